@@ -1,0 +1,15 @@
+package dev.sluice.error;
+
+/** A call to the OpenCL driver failed. */
+public final class DriverException extends SluiceException {
+  private final int code;
+
+  /** Creates an exception for an OpenCL error code. */
+  public DriverException(String message, int code) {
+    super(message);
+    this.code = code;
+  }
+
+  /** Returns the OpenCL error code, which is negative. */
+  public int code() { return code; }
+}

@@ -1,0 +1,38 @@
+package dev.sluice.type;
+
+import java.util.Set;
+/** A description of an OpenCL device. Immutable. Only Sluice implements it, and may add methods. */
+public interface DeviceInfo {
+  /** The kinds of device, from the most preferred to the least. */
+  enum Kind { /** A graphics processor. */ GPU, /** The host's processor. */ CPU, /** An FPGA board, its emulator, or another accelerator. */ FPGA }
+
+  /** Returns the name that the driver gives the device. */
+  String name();
+
+  /** Returns the name of the driver's platform. */
+  String platform();
+
+  /** Returns the kind of device. */
+  Kind kind();
+
+  /** Returns the driver's version, as it spells it. */
+  String driverVersion();
+
+  /** Returns the number of compute units. */
+  int computeUnits();
+
+  /** Returns the size of global memory, in bytes. */
+  long globalMemory();
+
+  /** Returns the local memory that one work-group may use, in bytes. */
+  long localMemory();
+
+  /** Returns the size of the largest buffer, in bytes. */
+  long maxAllocation();
+
+  /** Returns the most work-items that a work-group may have. */
+  long maxGroupSize();
+
+  /** Returns the extensions that the device lists, such as {@code cl_khr_fp64}. */
+  Set<String> extensions();
+}
