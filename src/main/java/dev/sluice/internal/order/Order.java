@@ -1,0 +1,408 @@
+package dev.sluice.internal.order;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.DependencyException;
+import dev.sluice.error.DriverException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.DeviceEvent;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+/**
+ * Runs tasks as if one at a time, in the order of their submission. Thread-safe.
+ *
+ * <p>A device task is enqueued as soon as all its predecessors are, with their events. Every other
+ * task, and one that cannot run because an input is spoiled, is held until its predecessors have
+ * ended. So failure never reaches the driver, whose handling of failed events is unsound. Ends are
+ * noticed on demand, by a thread that waits on a lane's events while anyone is interested.
+ */
+public final class Order {
+  /** The host is held back while this many tasks are unfinished. */
+  private static final int MOST_UNFINISHED = 8192;
+
+  final ReentrantLock lock = new ReentrantLock();
+  final Condition changed = lock.newCondition();
+  private final Context context;
+  private final Lanes lanes;
+  private final Duration timeout;
+  private final Timeline timeline = new Timeline();
+  private final Set<Task> unfinished = new LinkedHashSet<>();
+  private final Deque<Task> toAdvance = new ArrayDeque<>();
+  private final ExecutorService threads = new ThreadPoolExecutor(0, Integer.MAX_VALUE, 2, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> {
+    Thread thread = new Thread(work, "sluice-worker");
+    thread.setDaemon(true);
+    return thread;
+  });
+  private BooleanSupplier freeMemory = () -> false;
+  private long submitted;
+  private volatile boolean closed;
+
+  public Order(Context context, Duration timeout) {
+    this.context = context;
+    this.timeout = timeout;
+    lanes = new Lanes(context);
+  }
+
+  /** Names what to try when an enqueue finds the device out of memory. It returns whether it freed any. */
+  public void whenOutOfMemory(BooleanSupplier free) { freeMemory = free; }
+
+  public Executor threads() { return threads; }
+
+  public Timeline timeline() { return timeline; }
+
+  public Deadline deadline() { return Deadline.after(timeout); }
+
+  public boolean isClosed() { return closed; }
+
+  public void requireOpen() {
+    if (closed) { throw new UsageException("this Sluice is closed"); }
+  }
+
+  public void locked(Runnable action) {
+    lock.lock();
+    try {
+      action.run();
+      for (Task task = toAdvance.poll(); task != null; task = toAdvance.poll()) { advance(task); }
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  public Task submit(Task task) {
+    submit(List.of(task), () -> {});
+    return task;
+  }
+
+  /**
+   * Submits tasks that are ordered against all others, but not against each other.
+   *
+   * @param accepted runs under the lock, once nothing can refuse the tasks and before any starts
+   */
+  public void submit(List<Task> together, Runnable accepted) {
+    locked(() -> {
+      holdBack();
+      requireOpen();
+      for (Task task : together) {
+        task.accesses.forEach(access -> access.resource().requireOpen());
+        task.predecessors = Hazards.predecessors(task.accesses);
+        for (Task before : task.predecessors) { task.behindOpenEnded |= before.openEnded; }
+        task.openEnded |= task.behindOpenEnded;
+      }
+      if (together.size() > 1 && together.stream().noneMatch(task -> task.behindOpenEnded)) { startAsOne(together); }
+      accepted.run();
+      together.forEach(this::admit);
+      together.forEach(Hazards::supersede);
+      together.forEach(Hazards::record);
+    });
+  }
+
+  /** If one member of a pipeline cannot run, the others would wait for it for ever. */
+  private static void startAsOne(List<Task> together) {
+    List<Task> predecessors = together.stream().flatMap(task -> task.predecessors.stream()).distinct().toList();
+    List<Access> inputs = together.stream().flatMap(task -> task.accesses.stream()).toList();
+    for (Task task : together) {
+      task.predecessors = predecessors;
+      task.inputs = inputs;
+    }
+  }
+
+  private void admit(Task task) {
+    task.id = ++submitted;
+    task.submitted = context.isProfiling() ? System.nanoTime() : 0;
+    unfinished.add(task);
+    advance(task);
+  }
+
+  private void holdBack() {
+    if (unfinished.size() >= MOST_UNFINISHED) {
+      Waiting.until(this, unfinished.stream().filter(task -> !task.openEnded).limit(MOST_UNFINISHED / 2).toList(), deadline());
+    }
+  }
+
+  /** Starts a held task if it can, or leaves it with the predecessor that holds it. */
+  private void advance(Task task) {
+    if (task.state != Task.State.HELD) { return; }
+    boolean enqueues = task.work instanceof Work.OnDevice && task.failure == null;
+    for (; task.cleared < task.predecessors.size(); task.cleared++) {
+      Task before = task.predecessors.get(task.cleared);
+      if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {
+        before.waiting = Task.plus(before.waiting, task);
+        want(before);
+        return;
+      }
+    }
+    if (task.failure != null) {
+      end(task, task.failure);
+      return;
+    }
+    RuntimeException refusal = Hazards.refusal(task);
+    if (refusal != null) {
+      doom(task, refusal);
+    } else if (task.work instanceof Work.OnDevice work) {
+      enqueue(task, work, true);
+    } else {
+      task.state = Task.State.RUNNING;
+      task.startedAt = context.isProfiling() ? System.nanoTime() : 0;
+      if (task.work instanceof Work.OnHost work) {
+        threads.execute(() -> run(task, work));
+      } else if (task.work instanceof Work.Driven work) {
+        work.start(task);
+      }
+    }
+  }
+
+  /** The task still ends after its predecessors, since later tasks rely on that. */
+  private void doom(Task task, RuntimeException failure) {
+    task.failure = failure;
+    task.cleared = 0;
+    toAdvance.add(task);
+    if (task.work instanceof Work.Driven work) { work.wake(); }
+  }
+
+  private void enqueue(Task task, Work.OnDevice work, boolean mayRetry) {
+    try {
+      lanes.choose(task).enqueue(task, work);
+    } catch (DriverException e) {
+      if (mayRetry && Calls.isOutOfMemory(e) && freeMemory.getAsBoolean()) {
+        enqueue(task, work, false);
+      } else {
+        doom(task, new DriverException(task.name + ": " + e.getMessage(), e.code()));
+      }
+      return;
+    } catch (RuntimeException e) {
+      doom(task, e);
+      return;
+    }
+    task.state = Task.State.ENQUEUED;
+    Hazards.succeed(task);
+    toAdvance.addAll(task.waiting);
+    task.waiting = List.of();
+    if (!task.atEnd.isEmpty()) { want(task); }
+    changed.signalAll();
+  }
+
+  private void run(Task task, Work.OnHost work) {
+    RuntimeException failure = null;
+    try {
+      work.run(task);
+    } catch (RuntimeException | Error e) {
+      failure = e instanceof SluiceException known ? known : new SluiceException(task.name + " failed: " + e, e);
+    }
+    finish(task, failure);
+  }
+
+  /** Ends a task that the host drives, if it has started. One that has not is made to fail in its turn. */
+  public void finish(Task task, @Nullable RuntimeException failure) {
+    locked(() -> {
+      if (task.state == Task.State.RUNNING) {
+        task.endedAt = context.isProfiling() ? System.nanoTime() : 0;
+        end(task, failure == null ? task.cancellation : failure);
+      } else if (task.state == Task.State.HELD && task.failure == null && failure != null) {
+        doom(task, failure);
+      }
+    });
+  }
+
+  private void end(Task task, @Nullable RuntimeException failure) {
+    task.failure = failure;
+    if (failure != null) {
+      Hazards.fail(task, failure);
+    } else if (task.lane == null) {
+      Hazards.succeed(task);
+    }
+    if (context.isProfiling() && failure == null) { timeline.add(task); }
+    task.state = Task.State.ENDED;
+    unfinished.remove(task);
+    toAdvance.addAll(task.waiting);
+    task.waiting = task.predecessors = List.of();
+    task.accesses = task.inputs = List.of();
+    task.work = null;
+    task.atEnd.forEach(Runnable::run);
+    task.atEnd = List.of();
+    changed.signalAll();
+  }
+
+  /** Makes sure that the end of an enqueued task will be noticed. */
+  void want(Task task) {
+    Lane lane = task.lane;
+    if (lane != null && !task.hasEnded()) {
+      lane.wanted = Math.max(lane.wanted, task.sequence);
+      if (!lane.watched) {
+        lane.watched = true;
+        threads.execute(() -> locked(() -> watch(lane)));
+      }
+    }
+  }
+
+  private void watch(Lane lane) {
+    while (!lane.tasks.isEmpty() && lane.tasks.element().sequence <= lane.wanted) {
+      DeviceEvent event = null;
+      DriverException fault = null;
+      Task last = lane.tasks.getLast();
+      try {
+        event = lane.eventFrom(lane.tasks.element());
+      } catch (DriverException e) {
+        fault = e;
+      }
+      lock.unlock();
+      try {
+        lane.queue.flush();
+        if (event != null) { event.await(); } else { lane.queue.settle(); }
+      } catch (DriverException e) {
+        fault = e;
+      } finally {
+        lock.lock();
+      }
+      boolean more = true;
+      while (more) {
+        Task task = lane.tasks.element();
+        more = event != null ? task.event != event : task != last;
+        retire(task, fault);
+      }
+      locked(() -> {});
+    }
+    lane.watched = false;
+  }
+
+  /** Ends the first task of its lane, after its predecessors on other lanes, whose failure it inherits. */
+  private void retire(Task task, @Nullable DriverException fault) {
+    RuntimeException failure = fault == null ? null : new DriverException(task.name + ": " + fault.getMessage(), fault.code());
+    for (Task before : task.predecessors) {
+      want(before);
+      while (!before.hasEnded()) { changed.awaitUninterruptibly(); }
+      if (failure == null && before.failure != null) { failure = Hazards.refusal(task); }
+      if (failure == null && before.failure != null) { Hazards.succeed(task); }
+    }
+    requireNonNull(task.lane).tasks.remove();
+    DeviceEvent event = task.event;
+    if (event != null) {
+      if (context.isProfiling()) {
+        long[] times = event.times();
+        task.startedAt = task.submitted + times[1] - times[0];
+        task.endedAt = task.submitted + times[2] - times[0];
+      }
+      task.event = null;
+      event.release();
+    }
+    end(task, failure);
+  }
+
+  /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
+  public void await(List<Task> tasks, Deadline deadline) {
+    locked(() -> Waiting.until(this, tasks, deadline));
+    RuntimeException failure = firstFailure(tasks);
+    if (failure != null) { throw failure; }
+  }
+
+  public static @Nullable RuntimeException firstFailure(List<Task> tasks) {
+    return tasks.stream().map(task -> task.failure).filter(Objects::nonNull).min(Comparator.comparing(failure -> failure instanceof DependencyException)).orElse(null);
+  }
+
+  /** Runs an action when a task has ended. It runs under the lock, so it must be short. */
+  public void whenEnded(Task task, Runnable action) {
+    locked(() -> {
+      if (task.hasEnded()) {
+        action.run();
+      } else {
+        task.atEnd = Task.plus(task.atEnd, action);
+        want(task);
+      }
+    });
+  }
+
+  /** Cancels the unfinished tasks, unless the driver has one of them. Returns whether it did. */
+  public boolean cancel(List<Task> tasks, String why) {
+    boolean[] cancelled = {false};
+    locked(() -> {
+      if (tasks.stream().noneMatch(task -> task.state == Task.State.ENQUEUED)) { tasks.forEach(task -> cancelled[0] |= cancel(task, why)); }
+    });
+    return cancelled[0];
+  }
+
+  private boolean cancel(Task task, String why) {
+    if (task.hasEnded() || task.state == Task.State.ENQUEUED || task.failure != null || task.cancellation != null) { return false; }
+    RuntimeException reason = new CancelledException(task.name + " was cancelled" + why);
+    task.cancellation = reason;
+    if (task.state == Task.State.HELD) {
+      doom(task, reason);
+    } else if (task.work instanceof Work.Driven work) {
+      work.wake();
+    }
+    return true;
+  }
+
+  /** Refuses new uses of a resource, and runs an action under the lock when the pending ones have ended. */
+  public void close(Resource resource, Runnable release) {
+    locked(() -> {
+      if (!resource.closed) {
+        resource.closed = true;
+        afterAll(users(resource), release);
+        resource.readers.clear();
+        resource.writers.clear();
+      }
+    });
+  }
+
+  private static List<Task> users(Resource resource) {
+    return Stream.concat(resource.readers.stream(), resource.writers.stream()).map(Resource.Use::task).filter(task -> !task.hasEnded()).toList();
+  }
+
+  /** Runs an action under the lock when all these tasks have ended. */
+  public void afterAll(List<Task> tasks, Runnable action) {
+    int[] left = {tasks.size() + 1};
+    Runnable count = () -> {
+      if (--left[0] == 0) { action.run(); }
+    };
+    locked(() -> {
+      tasks.forEach(task -> whenEnded(task, count));
+      count.run();
+    });
+  }
+
+  /** Returns whether a use would have to wait for an earlier one. */
+  public boolean isBusy(Access access) {
+    boolean[] busy = {false};
+    locked(() -> busy[0] = !Hazards.predecessors(List.of(access)).isEmpty());
+    return busy[0];
+  }
+
+  public void forgetQueue(Object key) { locked(() -> lanes.forget(key)); }
+
+  public List<Task> unfinished() {
+    List<Task> tasks = new ArrayList<>();
+    locked(() -> tasks.addAll(unfinished));
+    return tasks;
+  }
+
+  /** Refuses new tasks and cancels what can be. The future completes when the rest has ended, which may be never. */
+  public CompletableFuture<Boolean> shutDown() {
+    CompletableFuture<Boolean> quiet = new CompletableFuture<>();
+    locked(() -> {
+      closed = true;
+      List.copyOf(unfinished).forEach(task -> cancel(task, " because its Sluice was closed"));
+      afterAll(List.copyOf(unfinished), () -> threads.execute(() -> quiet.complete(true)));
+    });
+    return quiet;
+  }
+}

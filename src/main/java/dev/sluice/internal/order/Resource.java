@@ -1,0 +1,58 @@
+package dev.sluice.internal.order;
+
+import dev.sluice.error.DependencyException;
+import dev.sluice.error.UsageException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+/** Something whose uses are ordered: a buffer, a pipe, a program's variables. {@link Order}'s lock guards it. */
+public final class Resource {
+  /** An unfinished command's use. */
+  record Use(Task task, Access access) {}
+
+  /** A range whose content is unknown because its writer failed. */
+  private record Spoiled(long from, long to, String writer, RuntimeException cause) {}
+
+  private final String name;
+  final List<Use> readers = new ArrayList<>();
+  final List<Use> writers = new ArrayList<>();
+  private List<Spoiled> spoiled = List.of();
+  volatile boolean closed;
+
+  /** The name stands in messages, as in "a buffer of 4 int". */
+  public Resource(String name) { this.name = name; }
+
+  public boolean isClosed() { return closed; }
+
+  public void requireOpen() {
+    if (closed) { throw new UsageException(name + " is closed"); }
+  }
+
+  void spoil(Access access, String writer, RuntimeException cause) {
+    heal(access);
+    spoiled = new ArrayList<>(spoiled);
+    spoiled.add(new Spoiled(access.from(), access.to(), writer, cause));
+  }
+
+  void heal(Access access) {
+    if (spoiled.isEmpty()) { return; }
+    List<Spoiled> rest = new ArrayList<>();
+    for (Spoiled part : spoiled) {
+      if (part.from < access.from()) { rest.add(new Spoiled(part.from, Math.min(part.to, access.from()), part.writer, part.cause)); }
+      if (part.to > access.to()) { rest.add(new Spoiled(Math.max(part.from, access.to()), part.to, part.writer, part.cause)); }
+    }
+    spoiled = rest;
+  }
+
+  /** Returns why a reader of this range cannot run, or null if it can. */
+  @Nullable RuntimeException refusal(Access access, String reader) {
+    for (Spoiled part : spoiled) {
+      if (part.from < access.to() && access.from() < part.to) {
+        return new DependencyException(reader + " needs " + name + ", but " + part.writer + " failed before it was written:\n" + part.cause.getMessage(), part.cause);
+      }
+    }
+    return null;
+  }
+
+  @Override public String toString() { return name; }
+}

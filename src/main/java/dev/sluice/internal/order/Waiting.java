@@ -1,0 +1,68 @@
+package dev.sluice.internal.order;
+
+import dev.sluice.error.DeadlockException;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+/** A user's wait: it has a deadline, ends on an interrupt, and notices when only another launch could end it. */
+final class Waiting {
+  /** How long another thread has to launch the other end of a channel. */
+  private static final long GRACE_NANOS = 700_000_000;
+  private static final long LOOK_EVERY_NANOS = 50_000_000;
+  private static final int MOST_NAMES = 8;
+
+  private Waiting() {}
+
+  /** Blocks until the tasks have ended. The caller holds the lock. */
+  static void until(Order order, List<Task> tasks, Deadline deadline) {
+    tasks.forEach(order::want);
+    for (Task task : tasks) {
+      while (!task.hasEnded()) {
+        order.want(task);
+        long left = deadline.nanosLeft();
+        if (left <= 0) { throw deadline.passed(describe(unfinishedBehind(tasks))); }
+        try {
+          if (!order.changed.await(Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS)) { checkStalls(tasks, deadline); }
+        } catch (InterruptedException e) {
+          throw Deadline.interrupted(task.name);
+        }
+      }
+    }
+  }
+
+  private static void checkStalls(List<Task> tasks, Deadline deadline) {
+    long now = System.nanoTime();
+    if (now - deadline.start() > GRACE_NANOS) {
+      for (Task task : unfinishedBehind(tasks)) {
+        Task.Stall stall = task.stall;
+        if (stall != null && now - stall.since() > GRACE_NANOS) { throw new DeadlockException(stall.message()); }
+      }
+    }
+  }
+
+  private static Set<Task> unfinishedBehind(List<Task> tasks) {
+    Set<Task> found = new TreeSet<>(Comparator.comparingLong(task -> task.id));
+    Deque<Task> work = new ArrayDeque<>(tasks);
+    while (!work.isEmpty()) {
+      Task task = work.pop();
+      if (!task.hasEnded() && found.add(task)) { work.addAll(task.predecessors); }
+    }
+    return found;
+  }
+
+  private static String describe(Set<Task> tasks) {
+    List<String> names = tasks.stream().map(task -> task.name).distinct().toList();
+    StringBuilder text = new StringBuilder("these have not ended: ").append(String.join(", ", names.subList(0, Math.min(MOST_NAMES, names.size()))));
+    if (names.size() > MOST_NAMES) { text.append(" and ").append(names.size() - MOST_NAMES).append(" more"); }
+    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
+      text.append("\nnote: native channels cannot say what they wait for; Fallback.ALWAYS (--fallback always --exact-depth) names the cause of a deadlock");
+    }
+    tasks.stream().map(task -> task.stall).filter(Objects::nonNull).map(Task.Stall::message).distinct().forEach(message -> text.append('\n').append(message));
+    return text.toString();
+  }
+}
