@@ -1,0 +1,84 @@
+package dev.sluice.internal.lower;
+
+import dev.sluice.internal.analysis.Jumps;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/**
+ * Finds the variables that may be needed after each suspend point: those in scope that are
+ * mentioned later, or in a loop around both.
+ */
+final class Liveness {
+  /** A variable in scope, with the number of loops that were open at its declaration. */
+  private record Visible(Variable variable, int loops) {}
+
+  /** A suspend point, with the start of each loop around it. */
+  private record Point(Stmt marker, int step, List<Visible> scope, List<Integer> loopStarts) {}
+
+  private final Map<Variable, Integer> lastUse = new HashMap<>();
+  private final List<Point> points = new ArrayList<>();
+  private final List<Visible> scope = new ArrayList<>();
+  private final List<Integer> loopStarts = new ArrayList<>();
+  private final boolean jumpsBack;
+  private int step;
+
+  Liveness(Stmt.Block code) {
+    jumpsBack = !Jumps.backwardLabels(code).isEmpty();
+    new Rewriter() {
+      @Override
+      public Expr expr(Expr expr) {
+        if (expr instanceof Expr.Ref ref) {
+          lastUse.put(ref.variable(), ++step);
+        }
+        return expr.map(this);
+      }
+
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        int outer = scope.size();
+        if (Suspension.isMarker(stmt)) {
+          points.add(new Point(stmt, ++step, List.copyOf(scope), List.copyOf(loopStarts)));
+        }
+        if (stmt instanceof Stmt.Loop) {
+          loopStarts.add(++step);
+        }
+        stmt.map(this);
+        if (stmt instanceof Stmt.Loop) {
+          loopStarts.remove(loopStarts.size() - 1);
+        }
+        scope.subList(outer, scope.size()).clear();
+        if (stmt instanceof Stmt.Declare declare) {
+          scope.add(new Visible(declare.variable(), loopStarts.size()));
+        }
+        return stmt;
+      }
+    }.stmt(code);
+  }
+
+  void forEach(BiConsumer<Stmt, List<Variable>> action) {
+    for (Point point : points) {
+      action.accept(
+          point.marker,
+          point.scope.stream()
+              .filter(
+                  visible -> {
+                    int from =
+                        jumpsBack
+                            ? 0
+                            : visible.loops < point.loopStarts.size()
+                                ? point.loopStarts.get(visible.loops)
+                                : point.step;
+                    return lastUse.getOrDefault(visible.variable, 0) > from;
+                  })
+              .map(Visible::variable)
+              .toList());
+    }
+  }
+}

@@ -1,0 +1,160 @@
+package dev.sluice.internal.lower;
+
+import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Constants;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Parser;
+import dev.sluice.internal.lang.Quote;
+import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Rewrites kernels that the host resumes: those with a grid barrier or a retried pipe call, and
+ * those whose arrays need global memory. Their work-group barriers are suspend points too, which a
+ * vote of the group passes.
+ */
+public final class Phases {
+  /**
+   * A kernel in this form. It takes its own parameters, with an offset into the group's frame for
+   * each piece of local memory, and then those of {@code sluice_phase} in phases.cl.
+   */
+  public record Phased(List<Suspension.Site> sites, long frameBytes, long groupBytes) {}
+
+  /** The rewritten unit, and the kernels in this form by name. */
+  public record Result(Unit unit, Map<String, Phased> kernels) {}
+
+  private Phases() {}
+
+  public static boolean suspends(Node node) {
+    return Uses.calls(node, name -> name.equals("grid_barrier") || name.equals(Pipes.RETRIED));
+  }
+
+  /** Rewrites the named kernels. {@code onHost} says that the device is a CPU. */
+  public static Result lower(Unit unit, Set<String> names, boolean onHost) {
+    Map<String, Phased> phased = new HashMap<>();
+    List<Unit.Item> added = new ArrayList<>();
+    for (Routine kernel :
+        unit.kernels().stream().filter(candidate -> names.contains(candidate.name())).toList()) {
+      Stmt.Block inlined =
+          Lifting.inline(
+              unit, kernel.body(), node -> suspends(node) || GroupCalls.needsInlining(node));
+      Routine helper =
+          GroupCalls.asHelper(
+              kernel.withBody(
+                  Lifting.replace(
+                      GroupCalls.lower(inlined, Suspension.BARRIER::at),
+                      Phases::suspends,
+                      Phases::suspension)));
+      Resumable resumable =
+          new Resumable(
+              kernel.name(),
+              helper.body(),
+              helper.parameters(),
+              Library.buffers(helper.parameters()));
+      Map<String, String> defines = new HashMap<>(Suspension.macros());
+      defines.put(
+          "HAS_BARRIERS",
+          resumable.sites.stream().anyMatch(site -> site.reason() == Suspension.BARRIER)
+              ? "1"
+              : "0");
+      defines.put("LOOKS_FIRST", onHost ? "1" : "0");
+      Unit library = Parser.shipped("phases.cl", defines);
+      if (phased.isEmpty()) {
+        added.add(library.routine("sluice_group_goes_on").orElseThrow());
+      }
+      Routine body =
+          Routine.helper(
+              "sluice_resume_" + kernel.name(),
+              Type.Scalar.UINT,
+              Library.concat(
+                  helper.parameters(),
+                  List.of(resumable.resume, resumable.frameBytes, resumable.groupBytes)),
+              Quote.stmt(kernel.at(), "$0 return $1;", resumable.body, resumable.state),
+              kernel.at());
+      added.addAll(
+          List.of(
+              Library.definition(resumable.frameType),
+              Library.definition(resumable.groupType),
+              body,
+              wrapper(kernel, body, library.routine("sluice_phase").orElseThrow())));
+      phased.put(
+          kernel.name(), new Phased(resumable.sites, resumable.frameSize(), resumable.groupSize()));
+    }
+    Unit rest =
+        GroupCalls.withOpenHelpers(
+            unit.without(
+                item -> item instanceof Routine routine && names.contains(routine.name())));
+    return new Result(Library.pruned(rest.with(List.of(), added)), phased);
+  }
+
+  private static Routine wrapper(Routine kernel, Routine body, Routine template) {
+    List<Variable> own =
+        kernel.parameters().stream()
+            .map(
+                parameter ->
+                    parameter.asParameter(
+                        Library.isLocalPointer(parameter) ? Type.Scalar.ULONG : parameter.type()))
+            .toList();
+    Stmt.Block run =
+        Library.dispatching(
+            template,
+            call ->
+                Library.call(
+                    body.name(),
+                    Library.concat(
+                        IntStream.range(0, own.size())
+                            .mapToObj(
+                                i ->
+                                    Library.isLocalPointer(kernel.parameters().get(i))
+                                        ? Quote.expr(
+                                            call.at(),
+                                            "($0)($1 + $2)",
+                                            body.parameters().get(i).type(),
+                                            call.argument(2),
+                                            own.get(i))
+                                        : own.get(i).ref())
+                            .toList(),
+                        call.arguments()),
+                    call.at()));
+    return Routine.kernel(
+        kernel.name(), Library.concat(own, template.parameters()), run, kernel.at());
+  }
+
+  private static Expr suspension(Expr.Call call, Lifting.Output out) {
+    if (!call.name().equals(Pipes.RETRIED)) {
+      out.emit(Suspension.GRID_BARRIER.at(call.at()));
+      return Lifting.VOID;
+    }
+    Expr attempt = call.argument(0);
+    boolean reserves = Constants.is(call.argument(1), 1);
+    Expr result =
+        out.held("sluice_outcome", reserves ? Type.Scalar.ULONG : Type.Scalar.INT, attempt);
+    // A second attempt lets a loop that reads until the pipe is empty see what came meanwhile.
+    boolean repeatable =
+        !attempt.contains(
+            node ->
+                node instanceof Expr part
+                    && (part.written().isPresent()
+                        || (part instanceof Expr.Call inner
+                            && !inner.name().startsWith("sluice_")
+                            && !Uses.isArithmetic(inner))));
+    out.emit(
+        Quote.stmt(
+            call.at(),
+            "if (" + (reserves ? "!" : "") + "$0) { $1 $2 }",
+            result,
+            Suspension.RETRY.at(call.at()),
+            repeatable ? Quote.stmt(call.at(), "$0 = $1;", result, attempt) : Stmt.nothing()));
+    return result;
+  }
+}

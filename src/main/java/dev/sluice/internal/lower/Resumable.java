@@ -1,0 +1,431 @@
+package dev.sluice.internal.lower;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.analysis.CountedLoop;
+import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Layout;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Quote;
+import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Space;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Types;
+import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Turns a body with suspend points into one that saves its live variables and leaves, and later
+ * comes back to the same point.
+ *
+ * <p>It re-enters through its own loops and branches, skipping statements while {@link #resume} is
+ * set. A jump into a loop would be shorter, but stops compilers from optimising the loop. A saved
+ * pointer is an offset from one of the launch's buffers, since addresses may change between
+ * launches.
+ */
+final class Resumable {
+  private static final String LEAVE = "sluice_leave";
+
+  /** Holds the number of the site to come back to, or 0 to start. */
+  final Variable resume = Variable.parameter("sluice_resume", Type.Scalar.UINT);
+
+  /** Holds the state to report, after the body. */
+  final Variable state = Variable.automatic("sluice_state", Type.Scalar.UINT);
+
+  final Variable frameBytes =
+      Variable.parameter("sluice_frame_bytes", Type.globalPointer(Type.Scalar.CHAR));
+  final Variable groupBytes =
+      Variable.parameter("sluice_group_bytes", Type.globalPointer(Type.Scalar.CHAR));
+
+  /** Site 0 is the start. */
+  final List<Suspension.Site> sites =
+      new ArrayList<>(List.of(new Suspension.Site(Suspension.START, Position.GENERATED)));
+
+  final Type.Tagged frameType;
+  final Type.Tagged groupType;
+  final Stmt body;
+
+  private final Variable frame;
+  private final Variable bases;
+  private final int baseCount;
+  private final Map<Variable, Expr> slots = new HashMap<>();
+  private final Map<Variable, Expr> recomputed = new HashMap<>();
+  private final Map<Stmt, List<Variable>> liveAt = new IdentityHashMap<>();
+  private final List<Expr> residentPointers = new ArrayList<>();
+  private int labels;
+
+  /**
+   * Transforms a body.
+   *
+   * @param parameters those of the routine that will hold the body, which has them again at each
+   *     resumption
+   * @param buffers the pointers from which saved pointers may be derived
+   */
+  Resumable(String name, Stmt.Block source, List<Variable> parameters, List<Variable> buffers) {
+    Stmt.Block code = withOwnCopies(source, parameters);
+    Set<Variable> escaping = Uses.escaping(code);
+    List<Variable> shared =
+        Uses.declared(code).stream()
+            .filter(variable -> variable.type().space() == Space.LOCAL)
+            .toList();
+    List<Variable> resident =
+        Uses.declared(code).stream()
+            .filter(
+                variable ->
+                    !shared.contains(variable)
+                        && (escaping.contains(variable) || Residents.isLarge(variable)))
+            .toList();
+    findRecomputed(code, parameters, Library.concat(shared, resident));
+    Set<Variable> saved = new LinkedHashSet<>();
+    new Liveness(code)
+        .forEach(
+            (site, live) -> {
+              List<Variable> kept =
+                  live.stream()
+                      .filter(
+                          variable ->
+                              variable.constant().isEmpty()
+                                  && !shared.contains(variable)
+                                  && !resident.contains(variable))
+                      .toList();
+              liveAt.put(site, kept);
+              kept.stream()
+                  .filter(variable -> !recomputed.containsKey(variable))
+                  .forEach(saved::add);
+            });
+    List<Variable> fields = Library.concat(saved, resident);
+    frameType =
+        Library.struct(
+            "sluice_frame_" + name,
+            fields.stream().map(variable -> stored(variable, saved.contains(variable))).toList());
+    groupType =
+        Library.struct(
+            "sluice_group_" + name,
+            shared.stream().map(variable -> stored(variable, false)).toList());
+    frame = Variable.automatic("sluice_frame", Type.globalPointer(frameType));
+    Variable group = Variable.automatic("sluice_group", Type.globalPointer(groupType));
+    Map<Variable, Expr> places = new HashMap<>();
+    for (int i = 0; i < fields.size(); i++) {
+      (saved.contains(fields.get(i)) ? slots : places)
+          .put(fields.get(i), field(frame, frameType, i));
+    }
+    resident.forEach(
+        variable ->
+            residentPointers.addAll(
+                Library.leaves(
+                    requireNonNull(places.get(variable)), variable.type(), Type::isPointer)));
+    for (int i = 0; i < shared.size(); i++) {
+      places.put(shared.get(i), field(group, groupType, i));
+    }
+    List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
+    Library.concat(buffers, List.of(frameBytes, groupBytes))
+        .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
+    baseCount = starts.size();
+    bases = Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, baseCount));
+    Stmt entered = new Residents(places).stmt(block(code));
+    Position at = Position.GENERATED;
+    body =
+        Quote.stmt(
+            at,
+            "$0 $1 $2 $3 if ($4) { $5 } $6 sluice_leave: $7",
+            declare(frame, frameBytes),
+            declare(group, groupBytes),
+            fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()))
+                ? new Stmt.Declare(bases, new Expr.Braces(starts, at))
+                : Stmt.nothing(),
+            new Stmt.Declare(state, Expr.number(Suspension.ENDED.ordinal())),
+            resume,
+            relocation(residentPointers, false),
+            entered,
+            relocation(residentPointers, true));
+  }
+
+  /** Returns the bytes that each work-item needs. */
+  long frameSize() {
+    return Layout.required(frameType, Position.GENERATED).size();
+  }
+
+  /** Returns the bytes that each work-group needs. */
+  long groupSize() {
+    return Layout.required(groupType, Position.GENERATED).size();
+  }
+
+  private static Stmt declare(Variable typed, Variable bytes) {
+    return new Stmt.Declare(typed, new Expr.Cast(typed.type(), bytes.ref(), typed.at()));
+  }
+
+  private static Expr field(Variable pointer, Type.Tagged struct, int index) {
+    return Quote.expr(Position.GENERATED, "$0->$1", pointer, struct.members().get(index).name());
+  }
+
+  private static Variable stored(Variable variable, boolean saved) {
+    Type type =
+        saved && variable.type().isPointer() ? Type.Scalar.ULONG : variable.type().unqualified();
+    return variable.copy(
+        variable.type().has("volatile") ? type.qualified(Space.NONE, Set.of("volatile")) : type,
+        Variable.Kind.FIELD);
+  }
+
+  /**
+   * A parameter that the body changes, or takes the address of, becomes a variable like any other.
+   */
+  private static Stmt.Block withOwnCopies(Stmt.Block source, List<Variable> parameters) {
+    Set<Variable> changed = Uses.modified(source);
+    changed.addAll(Uses.escaping(source));
+    Map<Variable, Expr> copies = new HashMap<>();
+    List<Stmt> first = new ArrayList<>();
+    for (Variable parameter : parameters.stream().filter(changed::contains).toList()) {
+      Variable copy = parameter.copy(parameter.type().unqualified(), Variable.Kind.AUTOMATIC);
+      first.add(new Stmt.Declare(copy, parameter.ref()));
+      copies.put(parameter, copy.ref());
+    }
+    Stmt.Block copied =
+        new Stmt.Block(
+            Library.concat(first, Rewriter.substituting(copies).block(source).statements()),
+            source.at());
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return variable.type().has("const") && variable.constant().isEmpty()
+            ? variable.copy(variable.type().unqualified(), variable.kind())
+            : variable;
+      }
+
+      @Override
+      public Stmt stmt(Stmt original) {
+        Stmt stmt = original.map(this);
+        if (stmt instanceof Stmt.Loop loop
+            && !loop.start().isEmpty()
+            && loop.contains(Suspension::isMarker)) {
+          return new Stmt.Block(
+              Library.concat(
+                  loop.start(),
+                  List.of(
+                      new Stmt.Loop(
+                          List.of(),
+                          loop.condition(),
+                          loop.step(),
+                          loop.body(),
+                          false,
+                          List.of(),
+                          loop.at()))),
+              loop.at());
+        }
+        return stmt instanceof Stmt.Return ? new Stmt.Goto(LEAVE, stmt.at()) : stmt;
+      }
+    }.block(copied);
+  }
+
+  /** Finds the variables that are set once, from parameters and the work-item's place alone. */
+  private void findRecomputed(Stmt.Block code, List<Variable> parameters, List<Variable> moved) {
+    Set<Variable> modified = Uses.modified(code);
+    Set<Variable> declared = new HashSet<>(Uses.declared(code));
+    for (Stmt.Declare declare : code.all(Stmt.Declare.class)) {
+      Variable variable = declare.variable();
+      Expr initial = declare.initial();
+      if (initial != null
+          && !(initial instanceof Expr.Braces)
+          && !variable.type().isArray()
+          && !modified.contains(variable)
+          && !moved.contains(variable)
+          && Uses.isArithmetic(initial)
+          && initial.variables().stream()
+              .allMatch(
+                  used ->
+                      recomputed.containsKey(used)
+                          || parameters.contains(used)
+                          || (!declared.contains(used) && !used.isPerCall()))) {
+        Expr value =
+            new Expr.Cast(
+                variable.type().unqualified(),
+                Rewriter.substituting(recomputed).expr(initial),
+                initial.at());
+        if (CountedLoop.cost(value) < 64
+            && !variable.type().isStruct()
+            && !variable.type().isPointer()) {
+          recomputed.put(variable, value);
+        }
+      }
+    }
+  }
+
+  private Stmt relocation(List<Expr> pointers, boolean packs) {
+    return Stmt.of(
+        pointers.stream()
+            .map(
+                pointer ->
+                    Quote.stmt(
+                        Position.GENERATED,
+                        "$0 = ($1)$2;",
+                        pointer,
+                        Types.of(pointer).unqualified(),
+                        relocated(pointer, packs)))
+            .toList());
+  }
+
+  private Expr relocated(Expr pointer, boolean packs) {
+    return Quote.expr(
+        Position.GENERATED,
+        packs ? "sluice_pack((ulong)$0, $1, $2)" : "sluice_unpack((ulong)$0, $1, $2)",
+        pointer,
+        bases,
+        baseCount);
+  }
+
+  private Stmt.Block block(Stmt.Block block) {
+    List<Stmt> statements = block.statements();
+    List<Boolean> holds =
+        statements.stream().map(stmt -> stmt.contains(Suspension::isMarker)).toList();
+    int last = holds.lastIndexOf(true);
+    List<Stmt> result = new ArrayList<>();
+    List<Stmt> skipped = new ArrayList<>();
+    for (int i = 0; i <= last; i++) {
+      Stmt stmt = statements.get(i);
+      if (holds.get(i)) {
+        if (!skipped.isEmpty()) {
+          Quote.stmt(Position.GENERATED, "if (!$0) $1", resume, Stmt.of(skipped).asBlock())
+              .addTo(result);
+        }
+        skipped.clear();
+        Stmt entered = enter(stmt);
+        (i == last
+                ? entered
+                : Quote.stmt(stmt.at(), "if ($0 < $1) $2", resume, sites.size(), entered.asBlock()))
+            .addTo(result);
+      } else if (stmt instanceof Stmt.Declare declare) {
+        declaration(declare, result, skipped);
+      } else {
+        skipped.add(stmt);
+      }
+    }
+    result.addAll(statements.subList(last + 1, statements.size()));
+    return new Stmt.Block(result, block.at());
+  }
+
+  /** The variable stays visible after the statements that a resumption skips. */
+  private void declaration(Stmt.Declare declare, List<Stmt> result, List<Stmt> skipped) {
+    Variable variable = declare.variable();
+    if (variable.constant().isPresent()) {
+      result.add(declare);
+      return;
+    }
+    // Saving a value that was never set would be undefined.
+    Expr zero =
+        variable.type().isArray() || variable.type().isStruct()
+            ? new Expr.Braces(List.of(Expr.number(0)), declare.at())
+            : Expr.number(0);
+    result.add(
+        new Stmt.Declare(
+            variable,
+            slots.containsKey(variable) && declare.initial() == null && !variable.type().isArray()
+                ? zero
+                : null,
+            declare.at()));
+    if (declare.initial() != null) {
+      Residents.initialisation(variable.ref(), variable, declare.initial(), declare.at())
+          .addTo(skipped);
+    }
+  }
+
+  private Stmt enter(Stmt stmt) {
+    if (stmt instanceof Stmt.Block block) {
+      return block(block);
+    }
+    if (stmt instanceof Stmt.If branch) {
+      Stmt.Block then = block(branch.then());
+      Expr condition =
+          Quote.expr(branch.at(), "$0 ? $0 < $1 : !!$2", resume, sites.size(), branch.condition());
+      return new Stmt.If(condition, then, block(branch.otherwise()), branch.at());
+    }
+    if (stmt instanceof Stmt.Loop loop) {
+      Expr condition =
+          loop.condition() == null || loop.bodyFirst()
+              ? loop.condition()
+              : Quote.expr(loop.at(), "$0 || $1", resume, loop.condition());
+      return new Stmt.Loop(
+          List.of(),
+          condition,
+          loop.step(),
+          block(loop.body()),
+          loop.bodyFirst(),
+          List.of(),
+          loop.at());
+    }
+    return stmt instanceof Stmt.Switch choice ? enterSwitch(choice) : site(stmt);
+  }
+
+  /** The cases become labels, so that a resumption can walk through the body from its top. */
+  private Stmt enterSwitch(Stmt.Switch choice) {
+    List<Stmt> dispatch = new ArrayList<>();
+    Stmt.Block labelled =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            if (stmt instanceof Stmt.Case label) {
+              String name = "sluice_case_" + ++labels;
+              dispatch.addAll(List.of(label, new Stmt.Goto(name, label.at())));
+              return new Stmt.Label(name, label.at());
+            }
+            return stmt instanceof Stmt.Switch || Suspension.isMarker(stmt) ? stmt : stmt.map(this);
+          }
+        }.block(choice.body());
+    return Quote.stmt(
+        choice.at(),
+        "switch (0) { default: if (!$0) { $1 break; } $2 }",
+        resume,
+        new Stmt.Switch(choice.value(), Stmt.of(dispatch).asBlock(), choice.at()),
+        block(labelled));
+  }
+
+  private Stmt site(Stmt marker) {
+    Suspension.Site site = Suspension.site(marker);
+    Position at = Position.GENERATED;
+    List<Stmt> save = new ArrayList<>();
+    List<Stmt> restore = new ArrayList<>();
+    for (Variable variable :
+        site.reason() == Suspension.BAD_INDEX
+            ? List.<Variable>of()
+            : requireNonNull(liveAt.get(marker))) {
+      Expr slot = slots.get(variable);
+      if (slot == null) {
+        restore.add(Quote.stmt(at, "$0 = $1;", variable, requireNonNull(recomputed.get(variable))));
+      } else if (variable.type().isPointer()) {
+        save.add(Quote.stmt(at, "$0 = $1;", slot, relocated(variable.ref(), true)));
+        restore.add(
+            Quote.stmt(
+                at,
+                "$0 = ($1)$2;",
+                variable,
+                new Type.Pointer(variable.type().pointee()),
+                relocated(slot, false)));
+      } else {
+        save.addAll(
+            List.of(
+                Library.copy(at, slot, variable.ref(), variable.type()),
+                relocation(Library.leaves(slot, variable.type(), Type::isPointer), true)));
+        restore.addAll(
+            List.of(
+                relocation(Library.leaves(slot, variable.type(), Type::isPointer), false),
+                Library.copy(at, variable.ref(), slot, variable.type())));
+      }
+    }
+    sites.add(site);
+    return Quote.stmt(
+        site.at(),
+        "if (!$0) { $1 $2 = $3; goto sluice_leave; } $4 $0 = 0;",
+        resume,
+        Stmt.of(save),
+        state,
+        (sites.size() - 1) * 16 + site.reason().ordinal(),
+        Stmt.of(restore));
+  }
+}

@@ -1,0 +1,381 @@
+package dev.sluice.internal.lower;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.analysis.ChannelCall;
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.CountedLoop;
+import dev.sluice.internal.analysis.Jumps;
+import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Constants;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Quote;
+import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Space;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Types;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lang.Variable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Turns a channel kernel into a resumable function that the scheduler calls. */
+final class StageFunction extends ChannelRule {
+  /** Loops that cost less than this spend no fuel of their own. */
+  private static final long SMALL_LOOP = 4096;
+
+  private static final int NODES_PER_FUEL = 32;
+  private static final int MOST_CACHED = 8;
+
+  /** A ring's end, kept in variables for the length of a turn. */
+  private record Cached(
+      int ring, boolean writes, Variable next, Variable limit, Variable mask, Variable data) {}
+
+  final Routine function;
+  final Resumable resumable;
+  private final ChannelGraph channels;
+  private final Variable stage;
+  private final Variable rings;
+  private final Variable arena =
+      Variable.parameter("sluice_arena", Type.globalPointer(Type.Scalar.CHAR));
+  private final Variable turn;
+  private final Variable fuel = Variable.automatic("sluice_fuel", Type.Scalar.LONG);
+  private final Variable many = Variable.automatic("sluice_many", Type.Scalar.BOOL);
+  private final Map<Integer, Cached> cached = new LinkedHashMap<>();
+  private final boolean single;
+  private int labels;
+
+  StageFunction(Unit unit, ChannelGraph channels, Routine kernel) {
+    this.channels = channels;
+    stage =
+        Variable.parameter("sluice_self", Type.globalPointer(Library.type(unit, "sluice_stage")));
+    rings =
+        Variable.parameter("sluice_rings", Type.globalPointer(Library.type(unit, "sluice_ring")));
+    turn =
+        Variable.parameter("sluice_my_turn", new Type.Pointer(Library.type(unit, "sluice_turn")));
+    single = Stages.isSingleItem(kernel);
+    Stmt.Block body =
+        Lifting.inline(
+            unit,
+            kernel.body(),
+            node ->
+                channels.isCall(node)
+                    || GroupCalls.needsInlining(node)
+                    || VirtualItems.isQuestion(node)
+                    || Uses.calls(node, "get_compute_id"::equals)
+                    || (node instanceof Stmt.Loop loop && !isSmall(loop)));
+    List<ChannelCall> calls =
+        body.all(Expr.Call.class).stream().filter(channels::isCall).map(ChannelCall::of).toList();
+    cache(calls);
+    body =
+        new Loops(Jumps.backwardLabels(body))
+            .block(calls.stream().allMatch(ChannelCall::blocking) ? body : notingWrites(body));
+    body =
+        GroupCalls.lower(
+            Lifting.replace(body, channels::isCall, this),
+            at ->
+                single
+                    ? Stmt.nothing()
+                    : Quote.stmt(at, "if ($0) { $1 }", many, Suspension.BARRIER.at(at)));
+    if (ChannelGraph.isAutorun(kernel)) {
+      body = restarting(body);
+    }
+    Routine helper = GroupCalls.asHelper(withRingNumbers(kernel.withBody(body)));
+    resumable =
+        new Resumable(
+            kernel.name(),
+            helper.body(),
+            helper.parameters(),
+            Library.buffers(helper.parameters()));
+    Position at = Position.GENERATED;
+    Stmt whole =
+        Quote.stmt(
+            at,
+            "$0 $1 $2 $3 $4 $5->fuel = $6; return $7;",
+            new Stmt.Declare(fuel, Quote.expr(at, "$0->fuel", turn)),
+            new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
+            Stmt.of(cached.values().stream().map(this::load).toList()),
+            resumable.body,
+            Stmt.of(cached.values().stream().map(this::store).toList()),
+            turn,
+            fuel,
+            resumable.state);
+    whole =
+        Rewriter.bottomUp(this::withoutOtherWorkItems)
+            .stmt(VirtualItems.from(Quote.expr(at, "&$0->place", stage)).stmt(whole));
+    function =
+        Routine.helper(
+            "sluice_stage_" + kernel.name(),
+            Type.Scalar.UINT,
+            Library.concat(
+                helper.parameters(),
+                List.of(
+                    resumable.resume,
+                    resumable.frameBytes,
+                    resumable.groupBytes,
+                    stage,
+                    rings,
+                    arena,
+                    turn)),
+            whole,
+            kernel.at());
+  }
+
+  /** One work-item runs all stages, so a fence has nothing to order. */
+  private Expr withoutOtherWorkItems(Expr expr) {
+    if (Uses.calls(expr, name -> name.endsWith("mem_fence"))) {
+      return Lifting.VOID;
+    }
+    return Uses.calls(expr, "get_compute_id"::equals)
+        ? Quote.expr(expr.at(), "(int)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
+        : expr;
+  }
+
+  /** A pipe parameter holds the number of its ring. */
+  private static Routine withRingNumbers(Routine kernel) {
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return ChannelCall.isConduit(variable.type())
+            ? variable.asParameter(Type.Scalar.UINT)
+            : variable;
+      }
+    }.routine(kernel);
+  }
+
+  private static boolean isSmall(Stmt.Loop loop) {
+    return loop.all(Stmt.Loop.class).stream()
+            .allMatch(
+                part ->
+                    (part.bodyFirst() && Constants.is(requireNonNull(part.condition()), 0))
+                        || CountedLoop.of(part)
+                            .filter(counted -> counted.trips().isPresent())
+                            .isPresent())
+        && CountedLoop.cost(loop) < SMALL_LOOP * 8;
+  }
+
+  private Stmt spend(Node code) {
+    return Quote.stmt(
+        code.at(),
+        "if (($0 -= $1) < 0) { $2 }",
+        fuel,
+        1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL,
+        Suspension.FUEL.at(code.at()));
+  }
+
+  /** Makes loops spend fuel, and the work-items of a group go through a channel loop in step. */
+  private final class Loops extends Rewriter {
+    private final Set<String> backward;
+
+    Loops(Set<String> backward) {
+      this.backward = backward;
+    }
+
+    @Override
+    public Stmt stmt(Stmt original) {
+      if (original instanceof Stmt.Label label && backward.contains(label.name())) {
+        return Stmt.of(List.of(label, spend(label)));
+      }
+      if (original instanceof Stmt.Pragma pragma && !pragma.text().startsWith("OPENCL")) {
+        return Stmt.nothing();
+      }
+      if (!(original instanceof Stmt.Loop before)) {
+        return original.map(this);
+      }
+      Stmt.Loop loop = before.map(this);
+      Stmt body = loop.body();
+      if (!single && before.contains(channels::isCall)) {
+        body =
+            Lifting.followedBy(
+                loop.body(),
+                Quote.stmt(loop.at(), "if ($0) { $1 }", many, Suspension.ITERATION.at(loop.at())),
+                "sluice_step" + ++labels);
+      }
+      return loop.withBody(
+              Stmt.of(List.of(isSmall(before) ? Stmt.nothing() : spend(before.body()), body))
+                  .asBlock())
+          .withHints(List.of());
+    }
+
+    @Override
+    public Expr expr(Expr expr) {
+      return expr;
+    }
+  }
+
+  /**
+   * A stage that polls is stuck only if it changes nothing, so it reports its writes through
+   * pointers.
+   */
+  private Stmt.Block notingWrites(Stmt.Block body) {
+    return Rewriter.bottomUp(
+            expr -> {
+              boolean writes =
+                  expr.written()
+                          .filter(
+                              target ->
+                                  Uses.root(target).isEmpty()
+                                      && Types.of(target).space() == Space.GLOBAL)
+                          .isPresent()
+                      || (expr instanceof Expr.Call call
+                          && !channels.isCall(call)
+                          && call.arguments().stream()
+                              .map(Types::of)
+                              .anyMatch(
+                                  type ->
+                                      type.pointee().space() == Space.GLOBAL
+                                          && !type.pointee().has("const")));
+              return writes ? Quote.expr(expr.at(), "($0->wrote = 1, $1)", turn, expr) : expr;
+            })
+        .block(body);
+  }
+
+  /** An autorun kernel starts again when it returns. */
+  private Stmt.Block restarting(Stmt.Block body) {
+    Stmt once =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return stmt instanceof Stmt.Return
+                ? new Stmt.Goto("sluice_again", stmt.at())
+                : stmt.map(this);
+          }
+        }.stmt(body);
+    return Quote.stmt(body.at(), "for (;;) { $0 $1 sluice_again:; }", spend(body), once).asBlock();
+  }
+
+  private void cache(List<ChannelCall> calls) {
+    for (ChannelCall call : calls) {
+      boolean own =
+          call.channel().kind() != Variable.Kind.PARAMETER
+              && calls.stream()
+                  .filter(other -> other.channel() == call.channel())
+                  .allMatch(
+                      other ->
+                          other.flatIndex().isPresent()
+                              && (other.writes() == call.writes()
+                                  || !other.flatIndex().equals(call.flatIndex())));
+      if (own && cached.size() < MOST_CACHED) {
+        String name = call.channel().name();
+        cached.computeIfAbsent(
+            channels.ringsOf(call).findFirst().orElseThrow(),
+            ring ->
+                new Cached(
+                    ring,
+                    call.writes(),
+                    Variable.automatic(name + "_next", Type.Scalar.ULONG),
+                    Variable.automatic(name + "_limit", Type.Scalar.ULONG),
+                    Variable.automatic(name + "_mask", Type.Scalar.ULONG),
+                    Variable.automatic(name + "_data", Type.globalPointer(call.element()))));
+      }
+    }
+  }
+
+  private Stmt load(Cached end) {
+    Position at = Position.GENERATED;
+    Expr ring = Quote.expr(at, "$0[$1]", rings, end.ring);
+    return Stmt.of(
+        List.of(
+            new Stmt.Declare(end.next, Quote.expr(at, end.writes ? "$0.tail" : "$0.head", ring)),
+            new Stmt.Declare(
+                end.limit, Quote.expr(at, end.writes ? "$0.head + $0.capacity" : "$0.tail", ring)),
+            new Stmt.Declare(end.mask, Quote.expr(at, "$0.mask", ring)),
+            new Stmt.Declare(
+                end.data, Quote.expr(at, "($0)($1 + $2.base)", end.data.type(), arena, ring))));
+  }
+
+  private Stmt store(Cached end) {
+    return Quote.stmt(
+        Position.GENERATED,
+        end.writes
+            ? "$0[$1].tail = $2; $0[$1].highest = max($0[$1].highest, $2 - $0[$1].head);"
+            : "$0[$1].head = $2;",
+        rings,
+        end.ring,
+        end.next);
+  }
+
+  @Override
+  void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
+    Position at = call.call().at();
+    Expr number = ringNumber(call, out);
+    Cached end = cached.get((int) Constants.value(number).orElse(-1));
+    Expr ring = Quote.expr(at, "$0[$1]", rings, number);
+    Expr blocked =
+        end != null
+            ? Quote.expr(at, "$0 >= $1", end.next, end.limit)
+            : Quote.expr(
+                at,
+                call.writes() ? "$0.tail - $0.head >= $0.capacity" : "$0.tail == $0.head",
+                ring);
+    Expr slot =
+        end != null
+            ? Quote.expr(at, "$0[$1++ & $2]", end.data, end.next, end.mask)
+            : Quote.expr(
+                at,
+                "(($0)($1 + $2.base))[$2.$3++ & $2.mask]",
+                Type.globalPointer(call.element()),
+                arena,
+                ring,
+                call.writes() ? "tail" : "head");
+    Stmt move =
+        Quote.stmt(
+            at,
+            !call.writes()
+                ? "$1 = $0;"
+                : end != null
+                    ? "$0 = $1;"
+                    : "$0 = $1; $2.highest = max($2.highest, $2.tail - $2.head);",
+            slot,
+            value,
+            ring);
+    Stmt wait =
+        Quote.stmt(
+            at,
+            "$0->ring = $1; $2",
+            turn,
+            number,
+            (!call.blocking()
+                    ? Suspension.POLL
+                    : call.writes() ? Suspension.FULL : Suspension.EMPTY)
+                .at(at));
+    // The scheduler resumes a waiting stage only when it can go on.
+    out.emit(
+        call.blocking()
+            ? Quote.stmt(at, "if ($0) { $1 } $2", blocked, wait, move)
+            : Quote.stmt(at, "$3 = !$0; if ($3) { $2 } else { $1 }", blocked, wait, move, moved));
+  }
+
+  private Expr ringNumber(ChannelCall call, Lifting.Output out) {
+    Position at = call.call().at();
+    if (call.channel().kind() == Variable.Kind.PARAMETER) {
+      return call.channel().ref();
+    }
+    int first = channels.firstRing(call.channel());
+    if (call.flatIndex().isPresent()) {
+      return Expr.number(first + call.flatIndex().getAsLong());
+    }
+    List<Long> shape = ChannelGraph.shape(call.channel());
+    Expr flat = Expr.number(0);
+    for (int i = 0; i < shape.size(); i++) {
+      Expr index = out.held("sluice_index", Type.Scalar.ULONG, call.indexes().get(i));
+      out.emit(
+          Quote.stmt(
+              at,
+              "if ($0 >= $1) { $2->ring = $3; $4 }",
+              index,
+              shape.get(i),
+              turn,
+              first,
+              Suspension.BAD_INDEX.at(at)));
+      flat = i == 0 ? index : Quote.expr(at, "$0 * $1 + $2", flat, shape.get(i), index);
+    }
+    return out.held("sluice_ring_number", Type.Scalar.UINT, Quote.expr(at, "$0 + $1", first, flat));
+  }
+}

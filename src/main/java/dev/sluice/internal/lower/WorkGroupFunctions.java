@@ -1,0 +1,214 @@
+package dev.sluice.internal.lower;
+
+import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Parser;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Quote;
+import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Space;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Types;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lang.Variable;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Gives OpenCL 1.2 the work-group functions, the linear ids, and sub-groups of one work-item. */
+public final class WorkGroupFunctions {
+  /**
+   * The name of the hidden parameter: local memory of eight bytes for each work-item, and for 32
+   * more.
+   */
+  public static final String SCRATCH = "sluice_scratch";
+
+  private static final String ITEMS = "(get_local_size(0) * get_local_size(1) * get_local_size(2))";
+
+  private final Variable scratch =
+      Variable.parameter(SCRATCH, new Type.Pointer(Type.Scalar.ULONG.in(Space.LOCAL)));
+  private final Map<String, Unit> instances = new LinkedHashMap<>();
+
+  private WorkGroupFunctions() {}
+
+  public static Unit lower(Unit unit) {
+    WorkGroupFunctions pass = new WorkGroupFunctions();
+    Unit rewritten =
+        Rewriter.bottomUp(
+                expr ->
+                    expr instanceof Expr.Call call && unit.isBuiltIn(call) ? pass.call(call) : expr)
+            .unit(unit);
+    return HiddenParameter.pass(
+        Library.addFirst(
+            rewritten,
+            pass.instances.values().stream()
+                .flatMap(instance -> instance.items().stream())
+                .toList()),
+        pass.scratch);
+  }
+
+  public static boolean isSubGroupCall(Node node) {
+    return Uses.calls(
+        node,
+        name ->
+            name.contains("sub_group") && !name.startsWith("intel_") && !name.endsWith("_pipe"));
+  }
+
+  /** Makes each work-item a sub-group, which the specification allows. */
+  public static Unit singleItemSubGroups(Unit unit) {
+    return Rewriter.bottomUp(
+            expr ->
+                isSubGroupCall(expr) && unit.isBuiltIn((Expr.Call) expr)
+                    ? subGroup((Expr.Call) expr)
+                    : expr)
+        .unit(unit);
+  }
+
+  private static Expr subGroup(Expr.Call call) {
+    Position at = call.at();
+    String name = call.name();
+    return switch (name) {
+      case "get_sub_group_size", "get_max_sub_group_size" -> Quote.expr(at, "1u");
+      case "get_num_sub_groups", "get_enqueued_num_sub_groups" -> Quote.expr(at, "(uint)" + ITEMS);
+      case "get_sub_group_id" ->
+          Quote.expr(
+              at,
+              "(uint)$0",
+              linearId(
+                  Quote.expr(at, "get_local_id(0)"),
+                  Quote.expr(at, "get_local_id(1)"),
+                  Quote.expr(at, "get_local_id(2)")));
+      case "get_sub_group_local_id" -> Quote.expr(at, "0u");
+      case "sub_group_barrier" -> Lifting.VOID;
+      case "sub_group_any", "sub_group_all" -> Quote.expr(at, "!!$0", call.argument(0));
+      default -> {
+        if (name.startsWith("sub_group_scan_exclusive_")) {
+          yield Quote.expr(
+              at,
+              "((void)$0, ($1)" + identity(operation(call), scalar(call)) + ")",
+              call.argument(0),
+              scalar(call));
+        }
+        yield Stream.of("broadcast", "reduce_", "scan_inclusive_")
+                .anyMatch(rest -> name.startsWith("sub_group_" + rest))
+            ? call.argument(0)
+            : call;
+      }
+    };
+  }
+
+  private static Expr linearId(Expr x, Expr y, Expr z) {
+    return Quote.expr(
+        x.at(), "((size_t)$2 * get_local_size(1) + $1) * get_local_size(0) + $0", x, y, z);
+  }
+
+  /**
+   * Returns a broadcast with one index in the place of two or three. Any other expression stays.
+   */
+  static Expr linearBroadcast(Expr expr) {
+    return expr instanceof Expr.Call call
+            && call.name().equals("work_group_broadcast")
+            && call.arguments().size() > 2
+        ? call.with(
+            call.name(),
+            List.of(
+                call.argument(0),
+                linearId(
+                    call.argument(1),
+                    call.argument(2),
+                    call.arguments().size() > 3 ? call.argument(3) : Expr.number(0))))
+        : expr;
+  }
+
+  private Expr call(Expr.Call call) {
+    Position at = call.at();
+    String name = call.name();
+    return switch (name) {
+      case "work_group_barrier" -> call.with("barrier", List.of(call.argument(0)));
+      case "get_enqueued_local_size" -> call.with("get_local_size", call.arguments());
+      case "get_local_linear_id" ->
+          linearId(
+              Quote.expr(at, "get_local_id(0)"),
+              Quote.expr(at, "get_local_id(1)"),
+              Quote.expr(at, "get_local_id(2)"));
+      case "get_global_linear_id" ->
+          Quote.expr(
+              at,
+              "((get_global_id(2) - get_global_offset(2)) * get_global_size(1) + get_global_id(1) -"
+                  + " get_global_offset(1)) * get_global_size(0) + get_global_id(0) -"
+                  + " get_global_offset(0)");
+      case "work_group_any", "work_group_all" ->
+          call(
+              call.with(
+                  name.endsWith("any") ? "work_group_reduce_max" : "work_group_reduce_min",
+                  List.of(Quote.expr(at, "(int)((int)$0 != 0)", call.argument(0)))));
+      case "work_group_broadcast" ->
+          instance(call, "broadcast", ((Expr.Call) linearBroadcast(call)).argument(1));
+      default ->
+          name.startsWith("work_group_reduce_") || name.startsWith("work_group_scan_")
+              ? instance(
+                  call,
+                  operation(call),
+                  Expr.number(name.contains("exclusive") ? 0 : name.contains("inclusive") ? 1 : 2))
+              : call;
+    };
+  }
+
+  private static String operation(Expr.Call call) {
+    String operation = call.name().substring(call.name().lastIndexOf('_') + 1);
+    if (!Set.of("add", "min", "max", "mul").contains(operation)) {
+      throw call.at().error("Sluice has no fallback for " + call.name());
+    }
+    return operation;
+  }
+
+  private static Type.Scalar scalar(Expr.Call call) {
+    if (!(Types.promoted(Types.of(call.argument(0))) instanceof Type.Scalar scalar)) {
+      throw call.at()
+          .error(
+              call.name()
+                  + " takes an integer or a floating-point scalar, and Sluice cannot tell that this"
+                  + " is one",
+              "cast the argument to the type that is meant");
+    }
+    return scalar.isFloating() ? scalar : Type.Scalar.integer(scalar.bytes(), scalar.isUnsigned());
+  }
+
+  private static String identity(String operation, Type.Scalar type) {
+    if (operation.equals("add") || operation.equals("mul")) {
+      return operation.equals("add") ? "0" : "1";
+    }
+    if (type.isFloating()) {
+      return operation.equals("min") ? "INFINITY" : "-INFINITY";
+    }
+    return operation.equals("min")
+        ? type.name() + "_MAX"
+        : type.isUnsigned() ? "0" : type.name() + "_MIN";
+  }
+
+  private Expr instance(Expr.Call call, String operation, Expr second) {
+    Type.Scalar type = scalar(call);
+    String name = "sluice_group_" + operation + "_" + type.spelling();
+    instances.computeIfAbsent(
+        name,
+        key -> {
+          Map<String, String> defines = new HashMap<>(Map.of("NAME", name, "T", type.spelling()));
+          if (!operation.equals("broadcast")) {
+            defines.put("IDENTITY", identity(operation, type));
+            defines.put(
+                "COMBINE(a,b)",
+                operation.equals("add")
+                    ? "(a + b)"
+                    : operation.equals("mul")
+                        ? "(a * b)"
+                        : (type.isFloating() ? "f" : "") + operation + "(a, b)");
+          }
+          return Parser.shipped("collectives.cl", defines);
+        });
+    return new Expr.Call(name, List.of(call.argument(0), second, scratch.ref()), type, call.at());
+  }
+}
