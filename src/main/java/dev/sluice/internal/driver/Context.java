@@ -17,7 +17,11 @@ import org.jocl.cl_device_id;
 import org.jocl.cl_queue_properties;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-/** An OpenCL context on one device. It tracks what is made in it, so that closing releases all of it. */
+
+/**
+ * An OpenCL context on one device. It tracks what is made in it, so that closing releases all of
+ * it.
+ */
 public final class Context {
   private static final Logger LOG = LoggerFactory.getLogger(Context.class);
 
@@ -40,10 +44,13 @@ public final class Context {
 
     abstract int release();
 
-    @Override public final void close() {
+    @Override
+    public final void close() {
       if (context.handles.remove(this)) {
         int code = Calls.attempt("clRelease", this::release);
-        if (code != 0) { LOG.debug("a release failed with {}", code); }
+        if (code != 0) {
+          LOG.debug("a release failed with {}", code);
+        }
       }
     }
   }
@@ -54,28 +61,51 @@ public final class Context {
     cl_context_properties properties = new cl_context_properties();
     properties.addProperty(CL.CL_CONTEXT_PLATFORM, device.platformId);
     synchronized (Devices.LOCK) {
-      id = SignalHandlers.keptDuring(() -> Calls.create("clCreateContext", code -> CL.clCreateContext(properties, 1, new cl_device_id[] {device.id}, null, null, code)));
+      id =
+          SignalHandlers.keptDuring(
+              () ->
+                  Calls.create(
+                      "clCreateContext",
+                      code ->
+                          CL.clCreateContext(
+                              properties, 1, new cl_device_id[] {device.id}, null, null, code)));
     }
   }
 
-  public Device device() { return device; }
+  public Device device() {
+    return device;
+  }
 
-  public boolean isProfiling() { return profiling; }
+  public boolean isProfiling() {
+    return profiling;
+  }
 
   /** Returns the number of driver objects that are alive, events aside. */
-  public int handleCount() { return handles.size(); }
+  public int handleCount() {
+    return handles.size();
+  }
 
   <T> T create(String name, Function<int[], T> call) {
-    if (closed) { throw new UsageException("this Sluice is closed"); }
+    if (closed) {
+      throw new UsageException("this Sluice is closed");
+    }
     return Calls.create(name, call);
   }
 
   @SuppressWarnings("deprecation") // The newer call crashes OpenCL 1.2 drivers.
   public CommandQueue newQueue() {
-    return new CommandQueue(this, create("clCreateCommandQueue", code -> CL.clCreateCommandQueue(id, device.id, profiling ? CL.CL_QUEUE_PROFILING_ENABLE : 0, code)));
+    return new CommandQueue(
+        this,
+        create(
+            "clCreateCommandQueue",
+            code ->
+                CL.clCreateCommandQueue(
+                    id, device.id, profiling ? CL.CL_QUEUE_PROFILING_ENABLE : 0, code)));
   }
 
-  /** Lends an idle queue, and waits for all that the work enqueued on it, also if the work throws. */
+  /**
+   * Lends an idle queue, and waits for all that the work enqueued on it, also if the work throws.
+   */
   public void withQueue(Consumer<CommandQueue> work) {
     CommandQueue spare = spareQueues.poll();
     CommandQueue queue = spare != null ? spare : newQueue();
@@ -90,27 +120,66 @@ public final class Context {
     }
   }
 
-  /** Creates the default device queue, without which {@code enqueue_kernel} fails and the host sees no error. */
+  /**
+   * Creates the default device queue, without which {@code enqueue_kernel} fails and the host sees
+   * no error.
+   */
   public synchronized void ensureDeviceQueue(long bytes) {
     if (!hasDeviceQueue) {
       cl_queue_properties properties = new cl_queue_properties();
-      properties.addProperty(CL.CL_QUEUE_PROPERTIES, CL.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL.CL_QUEUE_ON_DEVICE | CL.CL_QUEUE_ON_DEVICE_DEFAULT);
+      properties.addProperty(
+          CL.CL_QUEUE_PROPERTIES,
+          CL.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+              | CL.CL_QUEUE_ON_DEVICE
+              | CL.CL_QUEUE_ON_DEVICE_DEFAULT);
       properties.addProperty(CL.CL_QUEUE_SIZE, Math.min(bytes, device.maxDeviceQueueBytes()));
-      handles.add(new CommandQueue(this, create("clCreateCommandQueueWithProperties", code -> CL.clCreateCommandQueueWithProperties(id, device.id, properties, code))));
+      handles.add(
+          new CommandQueue(
+              this,
+              create(
+                  "clCreateCommandQueueWithProperties",
+                  code -> CL.clCreateCommandQueueWithProperties(id, device.id, properties, code))));
       hasDeviceQueue = true;
     }
   }
 
-  public Memory allocate(long bytes) { return buffer(CL.CL_MEM_READ_WRITE, bytes); }
+  public Memory allocate(long bytes) {
+    return buffer(CL.CL_MEM_READ_WRITE, bytes);
+  }
 
   /** Allocates host memory that the device reaches by DMA once it is mapped. */
-  public Memory allocatePinned(long bytes) { return buffer(CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR, bytes); }
+  public Memory allocatePinned(long bytes) {
+    return buffer(CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR, bytes);
+  }
 
-  private Memory buffer(long flags, long bytes) { return new Memory(this, create("clCreateBuffer", code -> CL.clCreateBuffer(id, flags, Math.max(1, bytes), null, code)), bytes); }
+  private Memory buffer(long flags, long bytes) {
+    return new Memory(
+        this,
+        create(
+            "clCreateBuffer", code -> CL.clCreateBuffer(id, flags, Math.max(1, bytes), null, code)),
+        bytes);
+  }
+
+  /** What the host itself does with a pipe, which only Intel's FPGA runtimes allow. */
+  public enum HostAccess {
+    NONE,
+    READS,
+    WRITES
+  }
 
   /** AMD refuses any flags, and a property list even if it is empty. */
-  public Memory newPipe(int packetBytes, int packets) {
-    return new Memory(this, create("clCreatePipe", code -> CL.clCreatePipe(id, 0, packetBytes, packets, null, code)), (long) packetBytes * packets);
+  public Memory newPipe(int packetBytes, int packets, HostAccess access) {
+    long flags =
+        access == HostAccess.NONE
+            ? 0
+            : access == HostAccess.READS
+                ? CL.CL_MEM_HOST_READ_ONLY | CL.CL_MEM_WRITE_ONLY
+                : CL.CL_MEM_HOST_WRITE_ONLY | CL.CL_MEM_READ_ONLY;
+    return new Memory(
+        this,
+        create(
+            "clCreatePipe", code -> CL.clCreatePipe(id, flags, packetBytes, packets, null, code)),
+        (long) packetBytes * packets);
   }
 
   /** Releases everything. No command may be running. */
@@ -119,6 +188,8 @@ public final class Context {
     List<Handle> all = new ArrayList<>(handles);
     Collections.reverse(all);
     all.forEach(Handle::close);
-    synchronized (Devices.LOCK) { Calls.attempt("clRelease", () -> CL.clReleaseContext(id)); }
+    synchronized (Devices.LOCK) {
+      Calls.attempt("clRelease", () -> CL.clReleaseContext(id));
+    }
   }
 }

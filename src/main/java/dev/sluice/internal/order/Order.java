@@ -1,5 +1,7 @@
 package dev.sluice.internal.order;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.DriverException;
@@ -28,7 +30,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
+
 /**
  * Runs tasks as if one at a time, in the order of their submission. Thread-safe.
  *
@@ -49,11 +51,18 @@ public final class Order {
   private final Timeline timeline = new Timeline();
   private final Set<Task> unfinished = new LinkedHashSet<>();
   private final Deque<Task> toAdvance = new ArrayDeque<>();
-  private final ExecutorService threads = new ThreadPoolExecutor(0, Integer.MAX_VALUE, 2, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> {
-    Thread thread = new Thread(work, "sluice-worker");
-    thread.setDaemon(true);
-    return thread;
-  });
+  private final ExecutorService threads =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          2,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          work -> {
+            Thread thread = new Thread(work, "sluice-worker");
+            thread.setDaemon(true);
+            return thread;
+          });
   private BooleanSupplier freeMemory = () -> false;
   private long submitted;
   private volatile boolean closed;
@@ -64,26 +73,43 @@ public final class Order {
     lanes = new Lanes(context);
   }
 
-  /** Names what to try when an enqueue finds the device out of memory. It returns whether it freed any. */
-  public void whenOutOfMemory(BooleanSupplier free) { freeMemory = free; }
+  /**
+   * Names what to try when an enqueue finds the device out of memory. It returns whether it freed
+   * any.
+   */
+  public void whenOutOfMemory(BooleanSupplier free) {
+    freeMemory = free;
+  }
 
-  public Executor threads() { return threads; }
+  public Executor threads() {
+    return threads;
+  }
 
-  public Timeline timeline() { return timeline; }
+  public Timeline timeline() {
+    return timeline;
+  }
 
-  public Deadline deadline() { return Deadline.after(timeout); }
+  public Deadline deadline() {
+    return Deadline.after(timeout);
+  }
 
-  public boolean isClosed() { return closed; }
+  public boolean isClosed() {
+    return closed;
+  }
 
   public void requireOpen() {
-    if (closed) { throw new UsageException("this Sluice is closed"); }
+    if (closed) {
+      throw new UsageException("this Sluice is closed");
+    }
   }
 
   public void locked(Runnable action) {
     lock.lock();
     try {
       action.run();
-      for (Task task = toAdvance.poll(); task != null; task = toAdvance.poll()) { advance(task); }
+      for (Task task = toAdvance.poll(); task != null; task = toAdvance.poll()) {
+        advance(task);
+      }
     } finally {
       lock.unlock();
     }
@@ -100,26 +126,32 @@ public final class Order {
    * @param accepted runs under the lock, once nothing can refuse the tasks and before any starts
    */
   public void submit(List<Task> together, Runnable accepted) {
-    locked(() -> {
-      holdBack();
-      requireOpen();
-      for (Task task : together) {
-        task.accesses.forEach(access -> access.resource().requireOpen());
-        task.predecessors = Hazards.predecessors(task.accesses);
-        for (Task before : task.predecessors) { task.behindOpenEnded |= before.openEnded; }
-        task.openEnded |= task.behindOpenEnded;
-      }
-      if (together.size() > 1 && together.stream().noneMatch(task -> task.behindOpenEnded)) { startAsOne(together); }
-      accepted.run();
-      together.forEach(this::admit);
-      together.forEach(Hazards::supersede);
-      together.forEach(Hazards::record);
-    });
+    locked(
+        () -> {
+          holdBack();
+          requireOpen();
+          for (Task task : together) {
+            task.accesses.forEach(access -> access.resource().requireOpen());
+            task.predecessors = Hazards.predecessors(task.accesses);
+            for (Task before : task.predecessors) {
+              task.behindOpenEnded |= before.openEnded;
+            }
+            task.openEnded |= task.behindOpenEnded;
+          }
+          if (together.size() > 1 && together.stream().noneMatch(task -> task.behindOpenEnded)) {
+            startAsOne(together);
+          }
+          accepted.run();
+          together.forEach(this::admit);
+          together.forEach(Hazards::supersede);
+          together.forEach(Hazards::record);
+        });
   }
 
   /** If one member of a pipeline cannot run, the others would wait for it for ever. */
   private static void startAsOne(List<Task> together) {
-    List<Task> predecessors = together.stream().flatMap(task -> task.predecessors.stream()).distinct().toList();
+    List<Task> predecessors =
+        together.stream().flatMap(task -> task.predecessors.stream()).distinct().toList();
     List<Access> inputs = together.stream().flatMap(task -> task.accesses.stream()).toList();
     for (Task task : together) {
       task.predecessors = predecessors;
@@ -136,13 +168,18 @@ public final class Order {
 
   private void holdBack() {
     if (unfinished.size() >= MOST_UNFINISHED) {
-      Waiting.until(this, unfinished.stream().filter(task -> !task.openEnded).limit(MOST_UNFINISHED / 2).toList(), deadline());
+      Waiting.until(
+          this,
+          unfinished.stream().filter(task -> !task.openEnded).limit(MOST_UNFINISHED / 2).toList(),
+          deadline());
     }
   }
 
   /** Starts a held task if it can, or leaves it with the predecessor that holds it. */
   private void advance(Task task) {
-    if (task.state != Task.State.HELD) { return; }
+    if (task.state != Task.State.HELD) {
+      return;
+    }
     boolean enqueues = task.work instanceof Work.OnDevice && task.failure == null;
     for (; task.cleared < task.predecessors.size(); task.cleared++) {
       Task before = task.predecessors.get(task.cleared);
@@ -177,7 +214,9 @@ public final class Order {
     task.failure = failure;
     task.cleared = 0;
     toAdvance.add(task);
-    if (task.work instanceof Work.Driven work) { work.wake(); }
+    if (task.work instanceof Work.Driven work) {
+      work.wake();
+    }
   }
 
   private void enqueue(Task task, Work.OnDevice work, boolean mayRetry) {
@@ -198,7 +237,9 @@ public final class Order {
     Hazards.succeed(task);
     toAdvance.addAll(task.waiting);
     task.waiting = List.of();
-    if (!task.atEnd.isEmpty()) { want(task); }
+    if (!task.atEnd.isEmpty()) {
+      want(task);
+    }
     changed.signalAll();
   }
 
@@ -207,21 +248,28 @@ public final class Order {
     try {
       work.run(task);
     } catch (RuntimeException | Error e) {
-      failure = e instanceof SluiceException known ? known : new SluiceException(task.name + " failed: " + e, e);
+      failure =
+          e instanceof SluiceException known
+              ? known
+              : new SluiceException(task.name + " failed: " + e, e);
     }
     finish(task, failure);
   }
 
-  /** Ends a task that the host drives, if it has started. One that has not is made to fail in its turn. */
+  /**
+   * Ends a task that the host drives, if it has started. One that has not is made to fail in its
+   * turn.
+   */
   public void finish(Task task, @Nullable RuntimeException failure) {
-    locked(() -> {
-      if (task.state == Task.State.RUNNING) {
-        task.endedAt = context.isProfiling() ? System.nanoTime() : 0;
-        end(task, failure == null ? task.cancellation : failure);
-      } else if (task.state == Task.State.HELD && task.failure == null && failure != null) {
-        doom(task, failure);
-      }
-    });
+    locked(
+        () -> {
+          if (task.state == Task.State.RUNNING) {
+            task.endedAt = context.isProfiling() ? System.nanoTime() : 0;
+            end(task, failure == null ? task.cancellation : failure);
+          } else if (task.state == Task.State.HELD && task.failure == null && failure != null) {
+            doom(task, failure);
+          }
+        });
   }
 
   private void end(Task task, @Nullable RuntimeException failure) {
@@ -231,7 +279,9 @@ public final class Order {
     } else if (task.lane == null) {
       Hazards.succeed(task);
     }
-    if (context.isProfiling() && failure == null) { timeline.add(task); }
+    if (context.isProfiling() && failure == null) {
+      timeline.add(task);
+    }
     task.state = Task.State.ENDED;
     unfinished.remove(task);
     toAdvance.addAll(task.waiting);
@@ -268,7 +318,11 @@ public final class Order {
       lock.unlock();
       try {
         lane.queue.flush();
-        if (event != null) { event.await(); } else { lane.queue.settle(); }
+        if (event != null) {
+          event.await();
+        } else {
+          lane.queue.settle();
+        }
       } catch (DriverException e) {
         fault = e;
       } finally {
@@ -285,14 +339,26 @@ public final class Order {
     lane.watched = false;
   }
 
-  /** Ends the first task of its lane, after its predecessors on other lanes, whose failure it inherits. */
+  /**
+   * Ends the first task of its lane, after its predecessors on other lanes, whose failure it
+   * inherits.
+   */
   private void retire(Task task, @Nullable DriverException fault) {
-    RuntimeException failure = fault == null ? null : new DriverException(task.name + ": " + fault.getMessage(), fault.code());
+    RuntimeException failure =
+        fault == null
+            ? null
+            : new DriverException(task.name + ": " + fault.getMessage(), fault.code());
     for (Task before : task.predecessors) {
       want(before);
-      while (!before.hasEnded()) { changed.awaitUninterruptibly(); }
-      if (failure == null && before.failure != null) { failure = Hazards.refusal(task); }
-      if (failure == null && before.failure != null) { Hazards.succeed(task); }
+      while (!before.hasEnded()) {
+        changed.awaitUninterruptibly();
+      }
+      if (failure == null && before.failure != null) {
+        failure = Hazards.refusal(task);
+      }
+      if (failure == null && before.failure != null) {
+        Hazards.succeed(task);
+      }
     }
     requireNonNull(task.lane).tasks.remove();
     DeviceEvent event = task.event;
@@ -312,36 +378,61 @@ public final class Order {
   public void await(List<Task> tasks, Deadline deadline) {
     locked(() -> Waiting.until(this, tasks, deadline));
     RuntimeException failure = firstFailure(tasks);
-    if (failure != null) { throw failure; }
+    if (failure != null) {
+      throw failure;
+    }
   }
 
   public static @Nullable RuntimeException firstFailure(List<Task> tasks) {
-    return tasks.stream().map(task -> task.failure).filter(Objects::nonNull).min(Comparator.comparing(failure -> failure instanceof DependencyException)).orElse(null);
+    return tasks.stream()
+        .map(task -> task.failure)
+        .filter(Objects::nonNull)
+        .min(Comparator.comparing(failure -> failure instanceof DependencyException))
+        .orElse(null);
   }
 
   /** Runs an action when a task has ended. It runs under the lock, so it must be short. */
   public void whenEnded(Task task, Runnable action) {
-    locked(() -> {
-      if (task.hasEnded()) {
-        action.run();
-      } else {
-        task.atEnd = Task.plus(task.atEnd, action);
-        want(task);
-      }
-    });
+    locked(
+        () -> {
+          if (task.hasEnded()) {
+            action.run();
+          } else {
+            task.atEnd = Task.plus(task.atEnd, action);
+            want(task);
+          }
+        });
   }
 
   /** Cancels the unfinished tasks, unless the driver has one of them. Returns whether it did. */
   public boolean cancel(List<Task> tasks, String why) {
     boolean[] cancelled = {false};
-    locked(() -> {
-      if (tasks.stream().noneMatch(task -> task.state == Task.State.ENQUEUED)) { tasks.forEach(task -> cancelled[0] |= cancel(task, why)); }
-    });
+    locked(
+        () -> {
+          if (tasks.stream().noneMatch(task -> task.state == Task.State.ENQUEUED)) {
+            tasks.forEach(task -> cancelled[0] |= cancel(task, why));
+          }
+        });
     return cancelled[0];
   }
 
+  /** Makes a host task that has not started do nothing, and spoil nothing. */
+  public void withdraw(Task task) {
+    locked(
+        () -> {
+          if (task.state == Task.State.HELD) {
+            task.work = (Work.OnHost) idle -> {};
+          }
+        });
+  }
+
   private boolean cancel(Task task, String why) {
-    if (task.hasEnded() || task.state == Task.State.ENQUEUED || task.failure != null || task.cancellation != null) { return false; }
+    if (task.hasEnded()
+        || task.state == Task.State.ENQUEUED
+        || task.failure != null
+        || task.cancellation != null) {
+      return false;
+    }
     RuntimeException reason = new CancelledException(task.name + " was cancelled" + why);
     task.cancellation = reason;
     if (task.state == Task.State.HELD) {
@@ -352,32 +443,43 @@ public final class Order {
     return true;
   }
 
-  /** Refuses new uses of a resource, and runs an action under the lock when the pending ones have ended. */
+  /**
+   * Refuses new uses of a resource, and runs an action under the lock when the pending ones have
+   * ended.
+   */
   public void close(Resource resource, Runnable release) {
-    locked(() -> {
-      if (!resource.closed) {
-        resource.closed = true;
-        afterAll(users(resource), release);
-        resource.readers.clear();
-        resource.writers.clear();
-      }
-    });
+    locked(
+        () -> {
+          if (!resource.closed) {
+            resource.closed = true;
+            afterAll(users(resource), release);
+            resource.readers.clear();
+            resource.writers.clear();
+          }
+        });
   }
 
   private static List<Task> users(Resource resource) {
-    return Stream.concat(resource.readers.stream(), resource.writers.stream()).map(Resource.Use::task).filter(task -> !task.hasEnded()).toList();
+    return Stream.concat(resource.readers.stream(), resource.writers.stream())
+        .map(Resource.Use::task)
+        .filter(task -> !task.hasEnded())
+        .toList();
   }
 
   /** Runs an action under the lock when all these tasks have ended. */
   public void afterAll(List<Task> tasks, Runnable action) {
     int[] left = {tasks.size() + 1};
-    Runnable count = () -> {
-      if (--left[0] == 0) { action.run(); }
-    };
-    locked(() -> {
-      tasks.forEach(task -> whenEnded(task, count));
-      count.run();
-    });
+    Runnable count =
+        () -> {
+          if (--left[0] == 0) {
+            action.run();
+          }
+        };
+    locked(
+        () -> {
+          tasks.forEach(task -> whenEnded(task, count));
+          count.run();
+        });
   }
 
   /** Returns whether a use would have to wait for an earlier one. */
@@ -387,7 +489,9 @@ public final class Order {
     return busy[0];
   }
 
-  public void forgetQueue(Object key) { locked(() -> lanes.forget(key)); }
+  public void forgetQueue(Object key) {
+    locked(() -> lanes.forget(key));
+  }
 
   public List<Task> unfinished() {
     List<Task> tasks = new ArrayList<>();
@@ -395,14 +499,18 @@ public final class Order {
     return tasks;
   }
 
-  /** Refuses new tasks and cancels what can be. The future completes when the rest has ended, which may be never. */
+  /**
+   * Refuses new tasks and cancels what can be. The future completes when the rest has ended, which
+   * may be never.
+   */
   public CompletableFuture<Boolean> shutDown() {
     CompletableFuture<Boolean> quiet = new CompletableFuture<>();
-    locked(() -> {
-      closed = true;
-      List.copyOf(unfinished).forEach(task -> cancel(task, " because its Sluice was closed"));
-      afterAll(List.copyOf(unfinished), () -> threads.execute(() -> quiet.complete(true)));
-    });
+    locked(
+        () -> {
+          closed = true;
+          List.copyOf(unfinished).forEach(task -> cancel(task, " because its Sluice was closed"));
+          afterAll(List.copyOf(unfinished), () -> threads.execute(() -> quiet.complete(true)));
+        });
     return quiet;
   }
 }

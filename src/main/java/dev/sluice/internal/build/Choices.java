@@ -1,0 +1,148 @@
+package dev.sluice.internal.build;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.Jumps;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.type.Fallback;
+import dev.sluice.type.Feature;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Decides for each feature that a program uses whether it runs natively or through its fallback,
+ * and says why.
+ */
+public final class Choices {
+  /** Intel's emulator runs no more kernels at once, and Sluice's own commands need a place too. */
+  private static final int MOST_EMULATED_KERNELS = 30;
+
+  private final Target target;
+  private final Options options;
+  private final Position start;
+  private final Map<Feature, String> replaced = new EnumMap<>(Feature.class);
+  private final Set<Feature> natives = EnumSet.noneOf(Feature.class);
+
+  Choices(Target target, Options options, Position start) {
+    this.target = target;
+    this.options = options;
+    this.start = start;
+  }
+
+  /** Returns the features that fall back, each with the reason. */
+  public Map<Feature, String> replaced() {
+    return replaced;
+  }
+
+  public Set<Feature> natives() {
+    return natives;
+  }
+
+  boolean replaces(Feature feature) {
+    return replaced.containsKey(feature);
+  }
+
+  boolean wouldBeNative(Feature feature) {
+    return switch (options.fallback()) {
+      case ALWAYS -> false;
+      case AUTO -> target.verdict(feature).trusted();
+      case NEVER -> target.verdict(feature).claimed();
+    };
+  }
+
+  void use(Feature feature) {
+    if (wouldBeNative(feature)) {
+      natives.add(feature);
+    } else if (options.fallback() == Fallback.NEVER) {
+      throw start.error(
+          "this program uses " + feature + ", which the device does not claim",
+          "Fallback.NEVER (--fallback never) forbids the fallback that would run it");
+    } else {
+      replaced.put(
+          feature,
+          options.fallback() == Fallback.ALWAYS
+              ? "fallbacks were asked for"
+              : target.verdict(feature).reason());
+    }
+  }
+
+  void force(Feature feature, String reason) {
+    if (natives.remove(feature)) {
+      replaced.put(feature, reason);
+    }
+  }
+
+  /** Applies the rules by which one fallback needs another. */
+  void reconcile(Unit unit, ChannelGraph channels, boolean retries, boolean resumes) {
+    boolean auto = options.fallback() == Fallback.AUTO;
+    if (auto && natives.contains(Feature.CHANNELS)) {
+      unsafeNatively(unit, channels).ifPresent(reason -> force(Feature.CHANNELS, reason));
+    }
+    if (auto && retries) {
+      force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
+    }
+    if (resumes || replaces(Feature.CHANNELS)) {
+      Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.WORK_GROUP_FUNCTIONS)
+          .forEach(feature -> force(feature, "the host resumes a kernel of this program"));
+    }
+    if (!replaced.isEmpty()) {
+      force(Feature.DEVICE_ENQUEUE, "a native child kernel cannot use another feature's fallback");
+    }
+    if (replaces(Feature.DEVICE_ENQUEUE)) {
+      force(Feature.PIPES, "device enqueue falls back");
+    }
+    if (replaces(Feature.DEVICE_ENQUEUE) || replaces(Feature.PIPES)) {
+      force(Feature.WORK_GROUP_FUNCTIONS, "pipes or device enqueue fall back");
+    }
+  }
+
+  private Optional<String> unsafeNatively(Unit unit, ChannelGraph channels) {
+    List<Routine> kernels =
+        channels.kernels().stream().map(name -> unit.routine(name).orElseThrow()).toList();
+    long copies =
+        kernels.stream()
+            .mapToLong(
+                kernel -> ChannelGraph.computeUnits(kernel).stream().reduce(1L, (a, b) -> a * b))
+            .sum();
+    return Optional.ofNullable(
+        options.exactDepth()
+            ? "only the fallback can explain a deadlock at exact depth"
+            : channels.hasFpgaPipes()
+                    || channels.rings().stream().anyMatch(ring -> !ring.io().isEmpty())
+                ? "only the fallback can end a stream from or to the host"
+                : copies > MOST_EMULATED_KERNELS
+                    ? "the emulator cannot run " + copies + " kernels at once"
+                    : kernels.stream()
+                            .anyMatch(
+                                kernel ->
+                                    !ChannelGraph.isAutorun(kernel)
+                                        && Jumps.isEndless(unit, kernel))
+                        ? "a launched kernel never ends, and could not be stopped natively"
+                        : null);
+  }
+
+  /** Returns the flags for the driver, with the language version that the native features need. */
+  String flags() {
+    boolean modern =
+        natives.stream().anyMatch(feature -> feature != Feature.CHANNELS)
+            || (options.languageVersion() >= 200
+                && !target.modernLanguage().isEmpty()
+                && wouldBeNative(Feature.GENERIC_POINTERS));
+    Stream<String> own =
+        options.flags().stream()
+            .filter(
+                flag ->
+                    !flag.startsWith("-cl-std=") || (!modern && options.languageVersion() < 200));
+    return Stream.concat(
+            own, modern ? Stream.of("-cl-std=" + target.modernLanguage()) : Stream.empty())
+        .collect(joining(" "));
+  }
+}

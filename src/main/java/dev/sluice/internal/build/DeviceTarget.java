@@ -1,0 +1,193 @@
+package dev.sluice.internal.build;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.type.Feature;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A real device as a target. It trusts a feature once a probe has given the known answer, and keeps
+ * that per driver version.
+ */
+public final class DeviceTarget implements Target {
+  private static final String PASSED = "passed";
+  private static final int MACRO_TEXT_BYTES = 1 << 16;
+
+  private final Context context;
+  private final Device device;
+  private final DiskCache cache;
+  private final long queueBytes;
+  private final Map<String, String> outcomes = new ConcurrentHashMap<>();
+
+  public DeviceTarget(Context context, DiskCache cache, long queueBytes) {
+    this.context = context;
+    this.cache = cache;
+    this.queueBytes = queueBytes;
+    device = context.device();
+  }
+
+  @Override
+  public Verdict verdict(Feature feature) {
+    if (!device.claims(feature)) {
+      return Verdict.UNCLAIMED;
+    }
+    if (feature == Feature.CHANNELS) {
+      return new Verdict(true, true, "the device has them");
+    }
+    String outcome = probe(feature.name(), "-cl-std=" + device.modernLanguage());
+    return new Verdict(
+        true,
+        outcome.equals(PASSED),
+        "the device claims it, "
+            + (outcome.equals(PASSED) ? "and its probe " : "but its probe ")
+            + outcome);
+  }
+
+  @Override
+  public boolean has(Fault fault) {
+    // No probe can try a division by zero and survive.
+    return fault == Fault.DIVISION_TRAPS
+        ? device.runsOnHost()
+        : !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
+  }
+
+  private String probe(String name, String options) {
+    String source = "#define PROBE_" + name + "\n" + SourceFile.shipped("probes.cl").text();
+    return outcomes.computeIfAbsent(
+        name, key -> cache.text(device.fingerprint() + source, () -> outcome(source, options)));
+  }
+
+  /** Runs a probe as probes.cl describes. */
+  String outcome(String source, String options) {
+    try {
+      if (source.startsWith("#define PROBE_DEVICE_ENQUEUE")) {
+        context.ensureDeviceQueue(queueBytes);
+      }
+      return run(source, options, 16).getInt() == 1 ? PASSED : "gave a wrong answer";
+    } catch (BuildException e) {
+      return "does not build";
+    }
+  }
+
+  private ByteBuffer run(String source, String options, int bytes) {
+    List<ByteBuffer> result = new ArrayList<>();
+    List<Memory> arguments = new ArrayList<>();
+    try (DeviceProgram program = DeviceProgram.compile(context, source, options)) {
+      arguments.add(context.allocate(bytes));
+      context.withQueue(
+          queue -> {
+            queue.zero(arguments.get(0), 0, bytes, CommandQueue.Link.NONE);
+            for (String name :
+                Stream.of("first", "second", "judge")
+                    .filter(program.kernelNames()::contains)
+                    .toList()) {
+              DeviceKernel kernel = program.kernel(name);
+              if (kernel.parameterCount() > arguments.size()) {
+                arguments.add(context.newPipe(4, 48, Context.HostAccess.NONE));
+              }
+              queue.launch(
+                  kernel,
+                  arguments.subList(0, kernel.parameterCount()),
+                  name.equals("judge") ? Range.linear(1, 1) : Range.linear(64, 16),
+                  CommandQueue.Link.NONE);
+            }
+            result.add(queue.fetch(arguments.get(0), 0, bytes));
+          });
+    } finally {
+      arguments.forEach(Memory::close);
+    }
+    return result.get(0);
+  }
+
+  @Override
+  public Map<String, String> macros(Set<String> names) {
+    if (device.isBoard()) {
+      return Map.of();
+    }
+    String source =
+        "#define TEXT(...) #__VA_ARGS__\n"
+            + "#define VALUE(...) TEXT(__VA_ARGS__)\n"
+            + "constant char text[] = \"\"\n"
+            + names.stream()
+                .map(
+                    name ->
+                        "#ifdef "
+                            + name
+                            + "\n\""
+                            + name
+                            + "=\" VALUE("
+                            + name
+                            + ") \"\\n\"\n#endif\n")
+                .collect(joining())
+            + ";\nkernel void judge(global char *out) { for (int i = 0; i < sizeof text && i < "
+            + MACRO_TEXT_BYTES
+            + "; i++) out[i] = text[i]; }";
+    String answer =
+        cache.text(
+            device.fingerprint() + source,
+            () -> {
+              try {
+                return StandardCharsets.UTF_8
+                    .decode(run(source, "", MACRO_TEXT_BYTES))
+                    .toString()
+                    .replace("\0", "");
+              } catch (BuildException e) {
+                return "";
+              }
+            });
+    return answer
+        .lines()
+        .filter(line -> line.contains("="))
+        .collect(
+            Collectors.toMap(
+                line -> line.substring(0, line.indexOf('=')),
+                line -> line.substring(line.indexOf('=') + 1)));
+  }
+
+  @Override
+  public String modernLanguage() {
+    return device.modernLanguage();
+  }
+
+  @Override
+  public int version() {
+    return device.version();
+  }
+
+  @Override
+  public Set<String> extensions() {
+    return device.extensions();
+  }
+
+  @Override
+  public long parameterBytes() {
+    return device.parameterBytes();
+  }
+
+  @Override
+  public long localMemory() {
+    return device.localMemory();
+  }
+
+  @Override
+  public boolean runsOnHost() {
+    return device.runsOnHost();
+  }
+}

@@ -1,0 +1,104 @@
+package dev.sluice.internal.build;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.type.Fallback;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** How to build a program. {@code flags} go to the driver. */
+public record Options(
+    Map<String, String> defines,
+    List<Path> includes,
+    List<String> flags,
+    Fallback fallback,
+    boolean gridBarriers,
+    boolean exactDepth) {
+  public static Options of(Fallback fallback) {
+    return new Options(Map.of(), List.of(), List.of(), fallback, false, false);
+  }
+
+  /** A definition never reaches the driver's command line, so its text cannot add options. */
+  public Options withDefine(String name, String value) {
+    if (!name.matches("[A-Za-z_]\\w*(\\([\\w\\s,.]*\\))?")) {
+      throw new UsageException("'" + name + "' is no name for a macro");
+    }
+    Map<String, String> all = new LinkedHashMap<>(defines);
+    all.put(name, value);
+    return new Options(all, includes, flags, fallback, gridBarriers, exactDepth);
+  }
+
+  /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
+  public Options withDefine(String definition) {
+    int equals = definition.indexOf('=');
+    return equals < 0
+        ? withDefine(definition, "1")
+        : withDefine(definition.substring(0, equals), definition.substring(equals + 1));
+  }
+
+  public Options withInclude(Path folder) {
+    return new Options(
+        defines,
+        Stream.concat(includes.stream(), Stream.of(folder)).toList(),
+        flags,
+        fallback,
+        gridBarriers,
+        exactDepth);
+  }
+
+  /**
+   * Takes options as a driver would. Sluice's own preprocessor serves {@code -D} and {@code -I}.
+   */
+  public Options withFlags(String text) {
+    Options result = this;
+    Iterator<String> words =
+        Pattern.compile("\\s+")
+            .splitAsStream(text.strip())
+            .filter(word -> !word.isEmpty())
+            .iterator();
+    while (words.hasNext()) {
+      String word = words.next();
+      if (word.startsWith("-D") || word.startsWith("-I")) {
+        String operand = word.length() == 2 && words.hasNext() ? words.next() : word.substring(2);
+        result =
+            word.startsWith("-D")
+                ? result.withDefine(operand)
+                : result.withInclude(Path.of(operand));
+      } else {
+        result =
+            new Options(
+                result.defines,
+                result.includes,
+                Stream.concat(result.flags.stream(), Stream.of(word)).toList(),
+                fallback,
+                gridBarriers,
+                exactDepth);
+      }
+    }
+    return result;
+  }
+
+  public Options withFallback(Fallback choice) {
+    return new Options(defines, includes, flags, choice, gridBarriers, exactDepth);
+  }
+
+  public Options withGridBarriers(boolean on) {
+    return new Options(defines, includes, flags, fallback, on, exactDepth);
+  }
+
+  public Options withExactDepth(boolean on) {
+    return new Options(defines, includes, flags, fallback, gridBarriers, on);
+  }
+
+  /** Returns the language version that the flags ask for, as 200, or 120 if they ask for none. */
+  int languageVersion() {
+    return flags.stream()
+        .filter(flag -> flag.matches("(?i)-cl-std=CL\\d\\.\\d"))
+        .map(flag -> 10 * Integer.parseInt(flag.replaceAll("\\D", "")))
+        .reduce(120, (earlier, later) -> later);
+  }
+}

@@ -1,0 +1,129 @@
+package dev.sluice.internal.build;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.Effects;
+import dev.sluice.internal.analysis.Jumps;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.lang.Builtins;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Printer;
+import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Space;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * What a launch must know of a kernel.
+ *
+ * @param requiredGroup the three sizes of {@code reqd_work_group_size}, or none
+ * @param localBytes the local memory that it declares
+ */
+public record Signature(
+    String name,
+    List<Parameter> parameters,
+    List<Long> requiredGroup,
+    long localBytes,
+    boolean readsVariables,
+    boolean writesVariables,
+    boolean autorun,
+    boolean singleItem,
+    boolean endless) {
+  /**
+   * A parameter, and what the kernel does to the memory that it points to. The type is UNKNOWN
+   * where a binary does not tell.
+   */
+  public record Parameter(Variable variable, boolean reads, boolean writes) {
+    public String name() {
+      return variable.name();
+    }
+
+    public Type type() {
+      return variable.type();
+    }
+  }
+
+  static Signature of(Unit unit, Routine kernel) {
+    Effects effects = new Effects(unit, kernel);
+    // A block at program scope is reached by no call, so it may touch any variable.
+    boolean unseen =
+        unit.all(Stmt.Declare.class).stream()
+            .anyMatch(global -> global.initial() instanceof Expr.Closure);
+    List<Long> group =
+        kernel
+            .attribute("reqd_work_group_size")
+            .map(size -> List.of(size.integer(0, 1), size.integer(1, 1), size.integer(2, 1)))
+            .orElse(List.of());
+    return new Signature(
+        kernel.name(),
+        kernel.parameters().stream()
+            .map(
+                parameter ->
+                    new Parameter(parameter, effects.reads(parameter), effects.writes(parameter)))
+            .toList(),
+        group,
+        Lowering.bytes(unit.reachableFrom(kernel), Space.LOCAL),
+        unseen || effects.readsProgramVariables(),
+        unseen || effects.writesProgramVariables(),
+        ChannelGraph.isAutorun(kernel),
+        kernel
+            .attribute("max_global_work_dim")
+            .filter(limit -> limit.integer(0, 0) == 0)
+            .isPresent(),
+        Jumps.isEndless(unit, kernel));
+  }
+
+  /** Takes the driver's word, and counts every buffer that is not const as written. */
+  static Signature of(String name, DeviceKernel kernel) {
+    List<Parameter> parameters = new ArrayList<>();
+    for (int i = 0; i < kernel.parameterCount(); i++) {
+      DeviceKernel.Described described =
+          kernel.parameter(i).orElse(new DeviceKernel.Described("", "", "none", false));
+      Space space = Space.valueOf(described.space().toUpperCase(Locale.ROOT));
+      Type named =
+          Builtins.type(described.typeName().replace("*", "").replace("unsigned ", "u").strip())
+              .orElse(Type.UNKNOWN);
+      Type type =
+          described.typeName().endsWith("*")
+              ? new Type.Pointer(named.in(space))
+              : space == Space.NONE ? named : Type.UNKNOWN;
+      parameters.add(
+          new Parameter(
+              Variable.parameter(
+                  described.name().isEmpty() ? "argument" + i : described.name(), type),
+              true,
+              !described.isConst() && space != Space.CONSTANT));
+    }
+    return new Signature(
+        name,
+        parameters,
+        kernel.requiredGroup(),
+        kernel.localBytes(),
+        true,
+        true,
+        false,
+        false,
+        false);
+  }
+
+  @Override
+  public String toString() {
+    return "kernel "
+        + name
+        + parameters.stream()
+            .map(
+                parameter ->
+                    parameter.type().equals(Type.UNKNOWN)
+                        ? parameter.name()
+                        : Printer.variable(parameter.variable())
+                            .replaceAll("\\b__(?=global|local|constant|read|write)", "")
+                            .replace("<unknown>", "?"))
+            .collect(joining(", ", "(", ")"));
+  }
+}

@@ -1,0 +1,106 @@
+package dev.sluice.internal.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.Mistakes;
+import dev.sluice.internal.lang.Parser;
+import dev.sluice.internal.lang.Preprocessor;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.lang.Token;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lower.Portability;
+import dev.sluice.internal.lower.Prelude;
+import dev.sluice.type.Diagnostic;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program after the front end.
+ *
+ * @param unit is missing if the parser did not understand the tokens
+ * @param unparsed says why then
+ */
+public record Source(
+    SourceFile file,
+    List<Token> tokens,
+    Map<String, SourceFile> files,
+    @Nullable Unit unit,
+    @Nullable BuildException unparsed,
+    List<Diagnostic> diagnostics) {
+  private static final int MOST_ROUNDS = 4;
+
+  /** Preprocesses, parses and checks. Needs {@link Limits#onDeepStack}. */
+  public static Source read(SourceFile file, Options options, Target target) {
+    Preprocessor.Result text = preprocess(file, options, target);
+    List<Token> tokens = Prelude.modernised(text.tokens());
+    List<Diagnostic> stray = Mistakes.strayCharacters(tokens);
+    if (!stray.isEmpty()) {
+      throw new BuildException(stray);
+    }
+    Unit unit;
+    try {
+      unit = parse(tokens, options);
+    } catch (BuildException e) {
+      if (String.valueOf(e.getMessage()).contains("than the limit of")) {
+        throw e;
+      }
+      return new Source(file, tokens, text.files(), null, e, text.warnings());
+    }
+    List<Diagnostic> found =
+        Stream.concat(text.warnings().stream(), Mistakes.in(unit, new ChannelGraph(unit)).stream())
+            .toList();
+    return new Source(file, tokens, text.files(), unit, null, found);
+  }
+
+  static Unit parse(List<Token> tokens, Options options) {
+    Unit unit = Parser.parse(tokens);
+    return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
+  }
+
+  /**
+   * Asks the driver about the reserved names that conditionals mention, until no new one turns up.
+   */
+  private static Preprocessor.Result preprocess(SourceFile file, Options options, Target target) {
+    Map<String, String> macros = new LinkedHashMap<>(PredefinedMacros.of(target, options));
+    Set<String> asked = new HashSet<>();
+    for (int round = 1; ; round++) {
+      macros.putAll(options.defines());
+      Set<String> unknown = new TreeSet<>();
+      Preprocessor.Result result = null;
+      BuildException failure = null;
+      try {
+        result = Preprocessor.run(file, macros, options.includes(), unknown);
+      } catch (BuildException e) {
+        failure = e;
+      }
+      unknown.removeIf(name -> !PredefinedMacros.mayBeTheDrivers(name) || !asked.add(name));
+      Map<String, String> answers =
+          unknown.isEmpty() || round == MOST_ROUNDS ? Map.of() : target.macros(unknown);
+      if (answers.isEmpty()) {
+        if (failure != null) {
+          throw failure;
+        }
+        return requireNonNull(result);
+      }
+      macros.putAll(answers);
+    }
+  }
+
+  public void throwErrors() {
+    List<Diagnostic> errors =
+        diagnostics.stream()
+            .filter(found -> found.severity() == Diagnostic.Severity.ERROR)
+            .toList();
+    if (!errors.isEmpty()) {
+      throw new BuildException(errors);
+    }
+  }
+}

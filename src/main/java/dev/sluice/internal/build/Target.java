@@ -1,0 +1,56 @@
+package dev.sluice.internal.build;
+
+import dev.sluice.type.Feature;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What the choice of passes needs to know about a device. The defaults describe plain OpenCL 1.2,
+ * for work without one.
+ */
+public interface Target {
+  Target PLAIN = new Target() {};
+
+  /** Whether the device claims a feature, whether it can be trusted with it, and why. */
+  record Verdict(boolean claimed, boolean trusted, String reason) {
+    static final Verdict UNCLAIMED = new Verdict(false, false, "the device does not claim it");
+  }
+
+  default Verdict verdict(Feature feature) {
+    return Verdict.UNCLAIMED;
+  }
+
+  default boolean has(Fault fault) {
+    return false;
+  }
+
+  /** Returns the {@code -cl-std} under which the claimed features exist. */
+  default String modernLanguage() {
+    return "";
+  }
+
+  default int version() {
+    return 120;
+  }
+
+  default Set<String> extensions() {
+    return Set.of("cl_khr_fp64");
+  }
+
+  /** Returns those of these macros that the device's compiler defines. */
+  default Map<String, String> macros(Set<String> names) {
+    return Map.of();
+  }
+
+  default long parameterBytes() {
+    return 1024;
+  }
+
+  default long localMemory() {
+    return 32 << 10;
+  }
+
+  default boolean runsOnHost() {
+    return false;
+  }
+}

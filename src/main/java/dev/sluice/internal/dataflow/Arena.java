@@ -1,0 +1,50 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.lang.Layout;
+import dev.sluice.internal.memory.Pool;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One buffer for a program's rings and frames, which grows by copying. */
+final class Arena {
+  /** Enough for any OpenCL type. */
+  static final int ALIGNMENT = 128;
+
+  private final Pool pool;
+  private @Nullable Memory memory;
+  private long used;
+
+  Arena(Pool pool) {
+    this.pool = pool;
+  }
+
+  long reserve(long bytes) {
+    long offset = used;
+    used += Layout.roundUp(bytes, ALIGNMENT);
+    return offset;
+  }
+
+  /** Returns the buffer, large enough for all that is reserved. */
+  Memory memory(CommandQueue queue) {
+    Memory old = memory;
+    if (old != null && old.bytes() >= used) {
+      return old;
+    }
+    Memory larger =
+        pool.take(Layout.roundUp(Math.max(used, old == null ? 1 : old.bytes() * 3 / 2), 4096));
+    if (old != null) {
+      queue.copy(old, 0, larger, 0, old.bytes(), CommandQueue.Link.NONE);
+      queue.finish();
+      pool.give(old);
+    }
+    memory = larger;
+    return larger;
+  }
+
+  void release() {
+    Optional.ofNullable(memory).ifPresent(pool::give);
+    memory = null;
+  }
+}

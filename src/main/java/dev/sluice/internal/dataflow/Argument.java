@@ -1,0 +1,19 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.type.ElementType;
+
+/** A kernel argument that has been checked against its parameter. */
+public sealed interface Argument permits Argument.Value, Argument.Buffer, PipeState {
+  /** A copied value, local memory, or null. */
+  record Value(KernelValue value) implements Argument {}
+
+  /** A buffer, or a slice of one. */
+  record Buffer(Region region, ElementType<?> type) implements Argument {
+    @Override
+    public String toString() {
+      return "a buffer of " + region.bytes() / type.bytes() + " " + type;
+    }
+  }
+}

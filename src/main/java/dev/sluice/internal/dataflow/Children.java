@@ -1,0 +1,209 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.order.Task;
+import dev.sluice.type.Feature;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Drains the queue that a kernel and its descendants fill, and keeps their events. The records are
+ * those of enqueue.cl.
+ */
+final class Children {
+  private static final int HEADER_BYTES = 16;
+  private static final int MARKER = -1;
+  private static final int SET_EVENT = -2;
+
+  /** The words of a record before its wait list. */
+  private static final int RECORD_WORDS = 15;
+
+  /** A child kernel or a marker, from its enqueue until it and its descendants have ended. */
+  static final class Child {
+    final int[] words;
+    final int at;
+    final int id;
+    int awaited;
+
+    /** Its own run, and its children that have not ended. */
+    int open = 1;
+
+    Child(int[] words, int at, int id) {
+      this.words = words;
+      this.at = at;
+      this.id = id;
+    }
+
+    int block() {
+      return words[at + 1];
+    }
+
+    int parent() {
+      return words[at + 2];
+    }
+
+    int event() {
+      return words[at + 3];
+    }
+
+    int waits() {
+      return words[at + 4];
+    }
+
+    int dimensions() {
+      return words[at + 5];
+    }
+
+    int offset(int d) {
+      return words[at + 6 + d];
+    }
+
+    long size(int d) {
+      return Integer.toUnsignedLong(words[at + 9 + d]);
+    }
+
+    long groupSize(int d) {
+      return Integer.toUnsignedLong(words[at + 12 + d]);
+    }
+
+    int payloadStart() {
+      return at + RECORD_WORDS + waits();
+    }
+
+    int end() {
+      return at + words[at];
+    }
+  }
+
+  final Memory queue;
+  private final Launch root;
+  private final Scratch scratch;
+  private final Task task;
+  private final Map<Integer, Child> unfinished = new HashMap<>();
+  private final Map<Integer, List<Child>> waitingFor = new HashMap<>();
+  private final BitSet completed = new BitSet();
+  private final Deque<Child> ready = new ArrayDeque<>();
+  private int ids;
+
+  Children(Launch root, Scratch scratch, Task task) {
+    this.root = root;
+    this.scratch = scratch;
+    this.task = task;
+    long bytes =
+        root.program().built.replaces(Feature.DEVICE_ENQUEUE)
+            ? root.program().engine.queueBytes
+            : 0;
+    queue = scratch.take(HEADER_BYTES + bytes);
+    scratch.queue().store(queue, 0, Scratch.bytes(HEADER_BYTES).putInt(0, (int) (bytes / 4)));
+  }
+
+  /** Runs generation after generation, once the root kernel has been enqueued for the last time. */
+  void run() {
+    ChildBatch batch = new ChildBatch(root, scratch, queue);
+    collect();
+    while (!ready.isEmpty()) {
+      task.checkCancelled();
+      List<Child> generation = List.copyOf(ready);
+      ready.clear();
+      batch.launch(generation.stream().filter(child -> child.block() != MARKER).toList());
+      collect();
+      generation.forEach(this::release);
+    }
+    if (!unfinished.isEmpty()) {
+      throw new DeadlockException(
+          "deadlock: "
+              + unfinished.size()
+              + " child kernel(s) of '"
+              + root.name()
+              + "' cannot end, as some wait for an event that nothing completes; set each user"
+              + " event with set_user_event_status");
+    }
+  }
+
+  private void collect() {
+    ByteBuffer header = scratch.queue().fetch(queue, 0, HEADER_BYTES);
+    int error = header.getInt(12);
+    if (error != 0) {
+      throw new SluiceException(
+          "kernel "
+              + root.name()
+              + ": "
+              + (error == 1
+                  ? "the device queue of " + root.program().engine.queueBytes + " bytes is full"
+                  : "enqueue_kernel failed with " + error + "; the device queue may be full")
+              + "; enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes");
+    }
+    int[] words = new int[header.getInt(4)];
+    if (words.length > 0) {
+      scratch.queue().fetch(queue, HEADER_BYTES, 4 * words.length).asIntBuffer().get(words);
+      scratch.queue().zero(queue, 4, 4, CommandQueue.Link.NONE);
+    }
+    for (int at = 0; at < words.length; at += words[at]) {
+      Child child = new Child(words, at, ++ids);
+      if (child.block() != SET_EVENT) {
+        admit(child, header.getInt(8));
+      } else if (child.dimensions() < 0) {
+        throw new SluiceException(
+            "kernel "
+                + root.name()
+                + ": a user event was set to the error "
+                + child.dimensions()
+                + ", so the child kernels that wait for it cannot run");
+      } else {
+        complete(child.event());
+      }
+    }
+  }
+
+  private void admit(Child child, int events) {
+    unfinished.put(child.id, child);
+    Child parent = unfinished.get(child.parent());
+    if (parent != null) {
+      parent.open++;
+    }
+    for (int i = 0; i < child.waits(); i++) {
+      int event = child.words[child.at + RECORD_WORDS + i];
+      if (event <= 0 || event > events) {
+        throw new SluiceException(
+            "kernel " + root.name() + ": a child kernel waits for an event that is not valid");
+      }
+      if (!completed.get(event)) {
+        child.awaited++;
+        waitingFor.computeIfAbsent(event, key -> new ArrayList<>()).add(child);
+      }
+    }
+    if (child.awaited == 0) {
+      ready.add(child);
+    }
+  }
+
+  private void release(Child ran) {
+    for (Child child = ran;
+        child != null && --child.open == 0;
+        child = unfinished.get(child.parent())) {
+      unfinished.remove(child.id);
+      complete(child.event());
+    }
+  }
+
+  private void complete(int event) {
+    if (event > 0) {
+      completed.set(event);
+      for (Child child : Objects.requireNonNullElse(waitingFor.remove(event), List.<Child>of())) {
+        if (--child.awaited == 0) {
+          ready.add(child);
+        }
+      }
+    }
+  }
+}

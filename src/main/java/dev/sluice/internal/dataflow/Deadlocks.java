@@ -1,0 +1,367 @@
+package dev.sluice.internal.dataflow;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.internal.lower.Suspension;
+import dev.sluice.type.Diagnostic;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
+
+/** Works out between slices who waits for whom, and says so. */
+final class Deadlocks {
+  private static final long TRIAL_NANOS = 400_000_000;
+  private static final long LARGEST_RING_BYTES = 256 << 20;
+  private static final int PROBE_ROUNDS = 300;
+
+  /** What can still end a wait, from the least hopeful on. */
+  enum Outlook {
+    DEAD,
+    NEEDS_LAUNCH,
+    NEEDS_HOST,
+    LIVE
+  }
+
+  /** The outlook of a wait, with the stages and the notes that explain it. */
+  static final class Finding {
+    Outlook outlook = Outlook.DEAD;
+    final Set<Seat> chain = new LinkedHashSet<>();
+    final Set<String> notes = new LinkedHashSet<>();
+
+    void allow(Outlook other) {
+      outlook = other.compareTo(outlook) > 0 ? other : outlook;
+    }
+  }
+
+  private final Machine machine;
+
+  /** For each ring, the seats that may write it and those that may read it. */
+  private final Map<Ring, List<Seat>> writers = new HashMap<>();
+
+  private final Map<Ring, List<Seat>> readers = new HashMap<>();
+
+  Deadlocks(Machine machine) {
+    this.machine = machine;
+  }
+
+  private List<Seat> ends(Ring ring, boolean writes) {
+    if (writers.isEmpty() && readers.isEmpty()) {
+      for (Seat seat : machine.seats) {
+        Stream.of(false, true)
+            .forEach(
+                written ->
+                    machine
+                        .rings(seat, written)
+                        .forEach(
+                            used ->
+                                (written ? writers : readers)
+                                    .computeIfAbsent(used, key -> new ArrayList<>())
+                                    .add(seat)));
+      }
+    }
+    return (writes ? writers : readers).getOrDefault(ring, List.of());
+  }
+
+  /**
+   * Follows the waits from a stage. A kernel that has ended is gone for good if the stage was
+   * launched with it.
+   */
+  Finding follow(Seat start, Predicate<Seat> gone) {
+    Finding finding = new Finding();
+    finding.chain.add(start);
+    return follow(finding, gone);
+  }
+
+  /** Follows the wait of the host at its end of a ring. */
+  Finding followHost(Ring ring, boolean hostWrites) {
+    Finding finding = new Finding();
+    finding.chain.addAll(
+        counterparts(ring, hostWrites, finding, seat -> seat.everLaunched && seat.queue.isEmpty()));
+    return follow(finding, seat -> seat.everLaunched && seat.queue.isEmpty());
+  }
+
+  private Finding follow(Finding finding, Predicate<Seat> gone) {
+    Deque<Seat> work = new ArrayDeque<>(finding.chain);
+    while (!work.isEmpty() && finding.outlook != Outlook.LIVE) {
+      Seat seat = work.pop();
+      Seat.Wait wait = seat.waiting();
+      List<Seat> next = new ArrayList<>();
+      if (machine.canRun(seat) || wait.reason() == Suspension.ENDED) {
+        finding.allow(
+            seat.signature.autorun() && wait.reason() == Suspension.ENDED
+                ? Outlook.DEAD
+                : Outlook.LIVE);
+      } else if (wait.reason() == Suspension.POLL) {
+        Stream.of(false, true)
+            .forEach(
+                writes ->
+                    machine.rings(seat, writes).stream()
+                        .filter(ring -> (writes ? ring.room() : ring.fill()) == 0)
+                        .forEach(ring -> next.addAll(counterparts(ring, writes, finding, gone))));
+      } else {
+        next.addAll(
+            counterparts(
+                machine.rings.get(wait.ring()), wait.reason() == Suspension.FULL, finding, gone));
+      }
+      next.stream().filter(finding.chain::add).forEach(work::add);
+    }
+    return finding;
+  }
+
+  /** Returns the running stages that could serve a wait on a ring, and notes what else could. */
+  private List<Seat> counterparts(
+      Ring ring, boolean waiterWrites, Finding finding, Predicate<Seat> gone) {
+    List<Seat> running = new ArrayList<>();
+    PipeState pipe = ring.pipe;
+    String verb = waiterWrites ? "reads" : "writes";
+    if (pipe != null && ring.hostEnd(!waiterWrites)) {
+      // The end of the stream is read first, since packets may come just before it.
+      boolean ended = waiterWrites ? pipe.resource.isClosed() : pipe.host.hasEnded();
+      finding.allow(
+          (waiterWrites ? pipe.host.room() > 0 && ring.fill() > 0 && !ended : pipe.host.count() > 0)
+              ? Outlook.LIVE
+              : ended ? Outlook.DEAD : Outlook.NEEDS_HOST);
+      finding.notes.add(
+          "the host "
+              + (ended ? "has ended the stream of" : verb)
+              + " '"
+              + ring.name
+              + "', which has carried "
+              + ring.written()
+              + " elements");
+    } else if (ends(ring, !waiterWrites).isEmpty()) {
+      boolean possible = pipe != null || !ring.io.isEmpty();
+      finding.allow(
+          possible
+                  && !(pipe != null
+                      && ring.written() > 0
+                      && !waiterWrites
+                      && finding.chain.stream()
+                          .allMatch(
+                              seat ->
+                                  seat.ticket == null || seat.ticket.group.closure().isClosed()))
+              ? Outlook.NEEDS_LAUNCH
+              : Outlook.DEAD);
+      finding.notes.add(
+          "no running kernel "
+              + verb
+              + " '"
+              + ring.name
+              + "'"
+              + (ring.io.isEmpty()
+                  ? ""
+                  : "; the host's end is program.io(\"" + ring.io + "\", ...)"));
+    }
+    for (Seat other : ends(ring, !waiterWrites)) {
+      Ticket queued = other.queue.peek();
+      if (other.ticket != null || other.signature.autorun()) {
+        running.add(other);
+      } else if (queued != null && queued.ready) {
+        finding.allow(Outlook.LIVE);
+      } else if (gone.test(other)) {
+        finding.notes.add(
+            "'"
+                + other.name()
+                + "' has ended after "
+                + (waiterWrites ? "reading " + ring.read() : "writing " + ring.written())
+                + " elements of '"
+                + ring.name
+                + "', and "
+                + (waiterWrites
+                    ? ring.written() + " have been written"
+                    : ring.read() + " have been read"));
+      } else {
+        finding.allow(
+            queued != null && !queued.task.isBehindOpenEnded()
+                ? Outlook.LIVE
+                : Outlook.NEEDS_LAUNCH);
+        finding.notes.add(
+            "'"
+                + other.name()
+                + "', which "
+                + verb
+                + " '"
+                + ring.name
+                + "', "
+                + (queued != null
+                    ? "waits for a buffer of an earlier launch"
+                    : other.everLaunched
+                        ? "has ended, and has not been launched again"
+                        : "has not been launched")
+                + "; launch them together, as a pipeline");
+      }
+    }
+    return running;
+  }
+
+  String describe(Finding finding) {
+    Stream<String> waits =
+        finding.chain.stream()
+            .map(Seat::waiting)
+            .filter(wait -> wait.reason() != Suspension.ENDED)
+            .distinct()
+            .limit(20)
+            .map(
+                wait -> {
+                  Ring ring = machine.rings.get(wait.ring());
+                  String what =
+                      switch (wait.reason()) {
+                        case EMPTY ->
+                            "waits to read '"
+                                + ring.name
+                                + "', which "
+                                + (ring.fill() == 0
+                                    ? "is empty"
+                                    : "holds too little for an iteration");
+                        case FULL ->
+                            "waits to write '"
+                                + ring.name
+                                + "', which is full"
+                                + (ring.exact
+                                    ? " at its depth of " + ring.depth
+                                    : " with " + ring.fill() + " elements");
+                        default -> "polls '" + ring.name + "' in vain";
+                      };
+                  return wait.at()
+                      .diagnostic(
+                          Diagnostic.Severity.ERROR, "deadlock: '" + wait.kernel() + "' " + what)
+                      .toString();
+                });
+    return Stream.concat(waits, finding.notes.stream().limit(20).map(note -> "note: " + note))
+        .collect(joining("\n"));
+  }
+
+  private Optional<Ring> smallestFull(Collection<Seat> seats, Predicate<Ring> eligible) {
+    return seats.stream()
+        .map(Seat::waiting)
+        .filter(wait -> wait.reason() == Suspension.FULL)
+        .map(wait -> machine.rings.get(wait.ring()))
+        .filter(
+            ring ->
+                2 * ring.capacity() * ring.elementBytes <= LARGEST_RING_BYTES
+                    && eligible.test(ring))
+        .min(Comparator.comparingLong(Ring::capacity));
+  }
+
+  /** Enlarges a roomy ring whose reader still runs, and returns whether there was one. */
+  boolean makeRoom(Finding finding) {
+    Optional<Ring> ring =
+        smallestFull(
+            finding.chain,
+            candidate ->
+                !candidate.exact
+                    && ends(candidate, false).stream().anyMatch(finding.chain::contains));
+    ring.ifPresent(full -> full.resize(2 * full.capacity(), machine.arena, machine.queue()));
+    return ring.isPresent();
+  }
+
+  /**
+   * Lets stuck stages go on with deeper channels, to learn the depths that they need. Their results
+   * are thrown away.
+   */
+  String depthsThatFinish(Finding finding) {
+    List<Seat> stages =
+        machine.component(finding.chain.iterator().next().component).stream()
+            .filter(seat -> seat.started && (seat.ticket != null || seat.signature.autorun()))
+            .toList();
+    Set<Ring> grown = new LinkedHashSet<>();
+    long start = System.nanoTime();
+    while (finding.chain.stream()
+            .anyMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED)
+        && System.nanoTime() - start < TRIAL_NANOS) {
+      long before = Machine.movement(machine.rings);
+      stages.forEach(seat -> seat.idles = false);
+      machine.slice(stages, false);
+      if (Machine.movement(machine.rings) == before
+          && stages.stream()
+              .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() == Suspension.FUEL)) {
+        Ring ring =
+            smallestFull(
+                    stages.stream()
+                        .filter(seat -> seat.isFinite() || finding.chain.contains(seat))
+                        .toList(),
+                    candidate -> candidate.exact)
+                .orElse(null);
+        if (ring == null) {
+          break;
+        }
+        grown.add(ring);
+        ring.resize(
+            ring.capacity() + (System.nanoTime() - start < TRIAL_NANOS / 2 ? 1 : ring.capacity()),
+            machine.arena,
+            machine.queue());
+      }
+    }
+    boolean finished =
+        finding.chain.stream()
+            .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED);
+    return grown.isEmpty()
+        ? ""
+        : "\nnote: "
+            + (finished ? "it finishes with " : "it has not finished even with ")
+            + grown.stream()
+                .map(ring -> "depth(" + ring.capacity() + ") on '" + ring.name + "'")
+                .collect(joining(", "));
+  }
+
+  /**
+   * Marks the polling stages that come back to a state that they had, while nothing moves and they
+   * write nothing.
+   */
+  void findIdlers(List<Seat> stages) {
+    Map<Seat, Set<List<Object>>> seen = new HashMap<>();
+    stages.stream()
+        .filter(seat -> seat.waiting().reason() == Suspension.POLL && !seat.idles)
+        .forEach(
+            seat -> {
+              seen.put(seat, new HashSet<>());
+              seat.words.set("wrote", 0);
+            });
+    long before = Machine.movement(machine.rings);
+    long start = System.nanoTime();
+    List<Seat> idlers = new ArrayList<>();
+    for (int round = 0;
+        round < PROBE_ROUNDS && !seen.isEmpty() && System.nanoTime() - start < TRIAL_NANOS / 4;
+        round++) {
+      machine.slice(stages, true);
+      if (Machine.movement(machine.rings) != before) {
+        return;
+      }
+      for (Seat seat : List.copyOf(seen.keySet())) {
+        Optional<ByteBuffer> saved =
+            seat.waiting().reason() == Suspension.POLL && seat.words.get("wrote") == 0
+                ? seat.saved(machine.arena, machine.queue())
+                : Optional.empty();
+        if (saved.isEmpty()
+            || (!requireNonNull(seen.get(seat))
+                    .add(
+                        List.of(
+                            saved.get().hashCode(), checksum(saved.get()), seat.words.get("item")))
+                && idlers.add(seat))) {
+          seen.remove(seat);
+        }
+      }
+    }
+    idlers.forEach(seat -> seat.idles = true);
+  }
+
+  private static long checksum(ByteBuffer bytes) {
+    CRC32C checksum = new CRC32C();
+    checksum.update(bytes.duplicate());
+    return checksum.getValue();
+  }
+}

@@ -1,0 +1,129 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.internal.build.Signature;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lang.Layout;
+import dev.sluice.internal.lower.Suspension;
+import dev.sluice.internal.order.Access;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A checked call of a kernel. */
+public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
+  LoadedProgram program() {
+    return kernel.program;
+  }
+
+  String name() {
+    return kernel.name();
+  }
+
+  Signature.Parameter parameter(int index) {
+    return kernel.signature.parameters().get(index);
+  }
+
+  /** Returns the pipes that it writes, or those that it reads. */
+  List<PipeState> pipes(boolean written) {
+    List<PipeState> found = new ArrayList<>(0);
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof PipeState pipe
+          && parameter(i).type().has("write_only") == written) {
+        found.add(pipe);
+      }
+    }
+    return found;
+  }
+
+  boolean retries() {
+    return kernel.phased != null
+        && kernel.phased.sites().stream().anyMatch(site -> site.reason() == Suspension.RETRY);
+  }
+
+  /** Refuses what has been closed since the check. */
+  public void requireOpen() {
+    program().engine.order().requireOpen();
+    program().resource.requireOpen();
+    for (int i = 0; i < arguments.size(); i++) {
+      Argument argument = arguments.get(i);
+      if (argument instanceof Argument.Buffer buffer
+          ? buffer.region().allocation().resource().isClosed()
+          : argument instanceof PipeState pipe && pipe.resource.isClosed()) {
+        throw kernel.mistake(
+            "the "
+                + (argument instanceof PipeState ? "pipe" : "buffer")
+                + " for '"
+                + parameter(i).name()
+                + "' is closed");
+      }
+    }
+  }
+
+  List<Access> accesses() {
+    List<Access> accesses = new ArrayList<>(arguments.size() + 2);
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Buffer buffer) {
+        accesses.add(buffer.region().access(mode(parameter(i).reads(), parameter(i).writes())));
+      } else if (arguments.get(i) instanceof PipeState pipe) {
+        accesses.add(
+            Access.whole(
+                pipe.resource, kernel.usesChannels ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
+      }
+    }
+    accesses.add(Access.whole(program().resource, Access.Mode.HOLD));
+    if (program().hasVariables) {
+      accesses.add(
+          Access.whole(
+              program().variablesResource,
+              mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
+    }
+    return accesses;
+  }
+
+  private static Access.Mode mode(boolean reads, boolean writes) {
+    return reads
+        ? (writes ? Access.Mode.READ_WRITE : Access.Mode.READ)
+        : writes ? Access.Mode.WRITE : Access.Mode.HOLD;
+  }
+
+  long scratchBytes() {
+    return 8 * (range.groupItems() + 32);
+  }
+
+  /**
+   * Returns the driver's values for the user's parameters, and then for the hidden ones that every
+   * form shares.
+   */
+  List<KernelValue> values(@Nullable Memory children) {
+    List<KernelValue> values = new ArrayList<>(arguments.size() + kernel.hidden.size());
+    for (Argument argument : arguments) {
+      values.add(
+          argument instanceof Argument.Buffer buffer
+              ? buffer.region().asArgument()
+              : argument instanceof PipeState pipe
+                  ? pipe.value()
+                  : ((Argument.Value) argument).value());
+    }
+    for (String name : kernel.hidden) {
+      values.add(program().hiddenValue(name, range.groupItems(), children));
+    }
+    return values;
+  }
+
+  /**
+   * Puts local memory into a group's frame after so many bytes, and offsets in its place. Returns
+   * the frame's size.
+   */
+  static long placeLocals(List<KernelValue> values, long groupBytes) {
+    long end = Layout.roundUp(groupBytes, Arena.ALIGNMENT);
+    for (int i = 0; i < values.size(); i++) {
+      if (values.get(i) instanceof KernelValue.Local local) {
+        values.set(i, KernelValue.ofLong(end));
+        end += Layout.roundUp(local.bytes(), Arena.ALIGNMENT);
+      }
+    }
+    return end;
+  }
+}

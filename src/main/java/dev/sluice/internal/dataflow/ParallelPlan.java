@@ -1,0 +1,300 @@
+package dev.sluice.internal.dataflow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.analysis.ChannelCall;
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.ParallelLoop;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Limits;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Space;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Variable;
+import dev.sluice.internal.lower.ParallelStages;
+import dev.sluice.internal.lower.Stages;
+import dev.sluice.internal.order.Access;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which stages of a launch run as NDRange kernels, and which neighbours fuse. Thread-safe.
+ */
+final class ParallelPlan {
+  private static final int RESERVED_BYTES = 64;
+
+  /**
+   * A stage in parallel form, with the iterations of each level. An autorun kernel has no launch
+   * and no levels.
+   */
+  record Step(
+      String kernel, @Nullable Launch launch, ParallelStages.Member member, List<Long> trips) {
+    /** Returns -1 for an autorun kernel. */
+    long iterations() {
+      return launch == null ? -1 : trips.stream().reduce(1L, (a, b) -> a * b);
+    }
+
+    Map<Integer, Integer> counts(boolean written) {
+      Map<Integer, Integer> counts = new HashMap<>();
+      member
+          .loop()
+          .counts()
+          .forEach(
+              (end, count) -> {
+                if (end.writes() == written) {
+                  counts.put(requireNonNull(member.rings().get(end)), count);
+                }
+              });
+      return counts;
+    }
+  }
+
+  /** The runs of fused stages, producers first, and why each other kernel stays serial. */
+  record Decision(List<List<Step>> runs, Map<String, String> serial) {}
+
+  private final LoadedProgram program;
+
+  /** A {@link ParallelLoop} or an obstacle for each kernel that was examined. */
+  private final Map<String, Object> examined = new ConcurrentHashMap<>();
+
+  private final Map<List<ParallelStages.Member>, DeviceProgram> compiled =
+      new ConcurrentHashMap<>();
+
+  ParallelPlan(LoadedProgram program) {
+    this.program = program;
+  }
+
+  private ParallelLoop loop(String kernel) throws ParallelLoop.Obstacle {
+    Object result =
+        examined.computeIfAbsent(
+            kernel,
+            name ->
+                Limits.onDeepStack(
+                    () -> {
+                      try {
+                        return program.built.lowered().parallel().examine(name);
+                      } catch (ParallelLoop.Obstacle e) {
+                        return e;
+                      }
+                    }));
+    if (result instanceof ParallelLoop.Obstacle obstacle) {
+      throw obstacle;
+    }
+    return (ParallelLoop) result;
+  }
+
+  /**
+   * {@code fresh} says whether an autorun kernel has yet to run serially, and {@code empty} whether
+   * a ring is.
+   */
+  Decision decide(
+      List<Launch> launches,
+      Topology.Closure closure,
+      Predicate<String> fresh,
+      IntPredicate empty) {
+    Map<String, @Nullable Launch> stages = new LinkedHashMap<>();
+    launches.forEach(launch -> stages.put(launch.name(), launch));
+    closure.autoruns().forEach(kernel -> stages.put(kernel, null));
+    Decision decision = new Decision(new ArrayList<>(), new LinkedHashMap<>());
+    String all =
+        program.built.options().exactDepth()
+            ? "channels hold their exact depth"
+            : launches.stream()
+                    .anyMatch(
+                        launch -> program.topology.polls(program.topology.component(launch.name())))
+                ? "a connected kernel has a channel call that does not block"
+                : Topology.shareWrittenMemory(launches)
+                    ? "stages share memory that one of them writes"
+                    : stages.size() < launches.size() + closure.autoruns().size()
+                        ? "a kernel is launched twice"
+                        : !closure.isClosed()
+                            ? "a channel's other end is not part of this launch"
+                            : "";
+    Map<String, Set<String>> upstream = upstream(stages);
+    List<Step> run = List.of();
+    for (String kernel :
+        stages.keySet().stream()
+            .sorted(Comparator.comparing(name -> requireNonNull(upstream.get(name)).size()))
+            .toList()) {
+      try {
+        String reason =
+            !all.isEmpty()
+                ? all
+                : requireNonNull(upstream.get(kernel)).contains(kernel)
+                    ? "it stands on a cycle of channels"
+                    : launchReason(kernel, stages.get(kernel), fresh);
+        if (reason.isEmpty()) {
+          Step step = step(kernel, stages.get(kernel));
+          if (!fuses(run, step, empty)) {
+            run = new ArrayList<>();
+            decision.runs.add(run);
+          }
+          run.add(step);
+          continue;
+        }
+        decision.serial.put(kernel, reason);
+      } catch (ParallelLoop.Obstacle e) {
+        decision.serial.put(kernel, String.valueOf(e.getMessage()));
+      }
+      run = List.of();
+    }
+    return decision;
+  }
+
+  /** Returns for each stage those from which a path of channels leads to it. */
+  private Map<String, Set<String>> upstream(Map<String, @Nullable Launch> stages) {
+    BiFunction<String, Boolean, Set<Object>> ends =
+        (kernel, written) -> {
+          Launch launch = stages.get(kernel);
+          return launch == null
+              ? program.topology.ends(kernel, written)
+              : program.topology.ends(launch, written);
+        };
+    Map<String, Set<String>> upstream = new HashMap<>();
+    for (String kernel : stages.keySet()) {
+      upstream.put(
+          kernel,
+          stages.keySet().stream()
+              .filter(
+                  other ->
+                      !Collections.disjoint(ends.apply(other, true), ends.apply(kernel, false)))
+              .collect(Collectors.toCollection(HashSet::new)));
+    }
+    upstream.forEach(
+        (via, before) ->
+            upstream.values().stream()
+                .filter(own -> own != before && own.contains(via))
+                .forEach(own -> own.addAll(before)));
+    return upstream;
+  }
+
+  private String launchReason(String kernel, @Nullable Launch launch, Predicate<String> fresh) {
+    if (launch == null) {
+      boolean copies =
+          !ChannelGraph.computeUnits(program.built.parsed().routine(kernel).orElseThrow())
+              .equals(List.of(1L, 1L, 1L));
+      return copies
+          ? "it has several compute units"
+          : !program.hiddenOf(kernel).isEmpty()
+              ? "it uses program-scope variables"
+              : program.topology.ends(kernel, false).isEmpty()
+                  ? "it runs by itself with no input"
+                  : fresh.test(kernel) ? "" : "it has already started as a serial stage";
+    }
+    List<Access> accesses = launch.accesses();
+    boolean aliased =
+        IntStream.range(0, accesses.size())
+            .anyMatch(
+                i ->
+                    accesses.subList(0, i).stream()
+                        .anyMatch(other -> Topology.conflict(accesses.get(i), other)));
+    return launch.range().items() > 1
+        ? "its work-items use channels in order"
+        : aliased ? "two of its parameters share a buffer that it writes" : "";
+  }
+
+  private Step step(String kernel, @Nullable Launch launch) throws ParallelLoop.Obstacle {
+    ParallelLoop loop = loop(kernel);
+    Map<Variable, Expr> numbers = new HashMap<>();
+    List<Variable> parameters = loop.kernel().parameters();
+    List<Argument> arguments = launch == null ? List.of() : launch.arguments();
+    for (int i = 0; i < arguments.size(); i++) {
+      Type type = parameters.get(i).type();
+      if (type.isIntegral()
+          && type.lanes() == 1
+          && arguments.get(i) instanceof Argument.Value value
+          && value.value() instanceof KernelValue.Bytes bytes) {
+        numbers.put(
+            parameters.get(i),
+            new Expr.Cast(
+                type,
+                Expr.number(
+                    ByteBuffer.wrap(Arrays.copyOf(bytes.array(), 8))
+                        .order(ByteOrder.LITTLE_ENDIAN)
+                        .getLong()),
+                Position.GENERATED));
+      }
+    }
+    Map<ParallelLoop.End, Integer> rings = new LinkedHashMap<>();
+    for (ParallelLoop.End end : loop.counts().keySet()) {
+      int parameter = parameters.indexOf(end.channel());
+      rings.put(
+          end,
+          parameter >= 0
+              ? ((PipeState) arguments.get(parameter)).ring()
+              : program.built.lowered().parallel().firstRing(end.channel()) + end.index());
+    }
+    return new Step(kernel, launch, new ParallelStages.Member(loop, rings), loop.trips(numbers));
+  }
+
+  private boolean fuses(List<Step> run, Step step, IntPredicate empty) {
+    Map<Integer, Integer> written = new HashMap<>();
+    run.forEach(member -> written.putAll(member.counts(true)));
+    Map<Integer, Integer> read = step.counts(false);
+    List<Integer> shared = read.keySet().stream().filter(written::containsKey).toList();
+    long iterations = run.stream().mapToLong(Step::iterations).max().orElse(0);
+    long bytes =
+        Stream.concat(run.stream(), Stream.of(step))
+            .mapToLong(
+                member ->
+                    Stages.parameterBytes(member.member.loop().kernel())
+                        + 8L * member.trips.size()
+                        + 24L * member.member.rings().size())
+            .sum();
+    long constants =
+        Stream.concat(run.stream(), Stream.of(step))
+            .flatMap(member -> member.member.loop().kernel().parameters().stream())
+            .filter(parameter -> parameter.type().pointee().space() == Space.CONSTANT)
+            .count();
+    return !shared.isEmpty()
+        && bytes + RESERVED_BYTES <= program.engine.context.device().parameterBytes()
+        && constants <= 8
+        && (step.launch == null
+            ? read.size() == 1
+            : iterations < 0 || iterations == step.iterations())
+        && shared.stream()
+            .allMatch(ring -> empty.test(ring) && Objects.equals(read.get(ring), written.get(ring)))
+        && step.member.rings().keySet().stream()
+            .allMatch(end -> ParallelStages.canVanish(ChannelCall.element(end.channel())));
+  }
+
+  DeviceKernel kernel(List<Step> run) {
+    Lowering lowering = program.built.lowered();
+    return compiled
+        .computeIfAbsent(
+            run.stream().map(Step::member).toList(),
+            members ->
+                program
+                    .engine
+                    .compiler()
+                    .compile(Limits.onDeepStack(() -> lowering.text(members)), lowering.flags()))
+        .kernel(ParallelStages.KERNEL);
+  }
+
+  void release() {
+    compiled.values().forEach(DeviceProgram::close);
+  }
+}

@@ -1,0 +1,492 @@
+package dev.sluice.internal.dataflow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.internal.build.Signature;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lower.Suspension;
+import dev.sluice.internal.order.Order;
+import dev.sluice.type.Diagnostic;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
+ * or stuck.
+ */
+final class Progress {
+  private static final Logger LOG = LoggerFactory.getLogger(Progress.class);
+  private static final long PROBE_EVERY_NANOS = 200_000_000;
+
+  /** A serial stage that moves this many elements on a GPU is worth a word. */
+  private static final long CRAWLING = 5_000_000;
+
+  private static final int BATCHES_IN_FLIGHT = 8;
+
+  private final Machine machine;
+  private final ParallelPlan parallel;
+  private final Map<String, Launch> servers;
+  private final AtomicLong epoch;
+  private final Order order;
+  private final List<Segment> segments = new ArrayList<>();
+  private final Map<String, String> serialReasons = new HashMap<>();
+  private final Set<String> reported = new HashSet<>();
+  private long lastProbe = System.nanoTime() - PROBE_EVERY_NANOS;
+  private int batches;
+
+  Progress(Machine machine, ParallelPlan parallel, Map<String, Launch> servers, AtomicLong epoch) {
+    this.machine = machine;
+    this.parallel = parallel;
+    this.servers = servers;
+    this.epoch = epoch;
+    order = machine.program.engine.order();
+  }
+
+  /**
+   * Returns whether another step may achieve more. {@code seenEpoch} was read before the inbox was
+   * emptied.
+   */
+  boolean step(long seenEpoch) {
+    dropRefused();
+    boolean changed = admit(false);
+    long before = Machine.movement(machine.rings);
+    pumpHostEnds();
+    boolean launched = false;
+    for (Segment segment : segments) {
+      launched |= segment.advance();
+    }
+    List<Seat> serial = serialStages();
+    if (Machine.movement(machine.rings) != before) {
+      machine.seats.forEach(seat -> seat.idles = false);
+    }
+    long beforeSlice = Machine.movement(machine.rings);
+    boolean ran = machine.slice(serial, false);
+    batches = ran ? 0 : batches + 1;
+    if (batches >= BATCHES_IN_FLIGHT || segments.stream().anyMatch(Segment::hasEnded)) {
+      machine.queue().finish();
+      batches = 0;
+    }
+    pumpHostEnds();
+    boolean moved = Machine.movement(machine.rings) != before;
+    if (Machine.movement(machine.rings) != beforeSlice) {
+      machine.seats.forEach(seat -> seat.idles = false);
+    }
+    changed |= finishEnded();
+    if (ran && !moved && !changed && System.nanoTime() - lastProbe > PROBE_EVERY_NANOS) {
+      new Deadlocks(machine).findIdlers(serial);
+      lastProbe = System.nanoTime();
+      return true;
+    }
+    changed = changed || (!moved && !launched && admit(true));
+    changed = changed || finishServers(moved) || judge(seenEpoch);
+    return changed || launched || ran || moved;
+  }
+
+  private void dropRefused() {
+    for (Seat seat : machine.seats) {
+      seat.queue.removeIf(
+          ticket -> {
+            RuntimeException refusal = ticket.refusal();
+            if (refusal != null) {
+              servers.remove(seat.name(), ticket.launch);
+              order.finish(ticket.task, refusal);
+            }
+            return refusal != null;
+          });
+    }
+    for (Seat seat : machine.seats) {
+      RuntimeException refusal = seat.ticket == null ? null : seat.ticket.refusal();
+      if (refusal != null) {
+        fail(List.of(seat), refusal);
+      }
+    }
+  }
+
+  /**
+   * A pipeline starts as a whole, so that it can be planned as one, unless it is {@code needed} in
+   * parts to get anywhere.
+   */
+  private boolean admit(boolean needed) {
+    boolean admitted = false;
+    for (Seat seat : machine.seats) {
+      Ticket next = seat.queue.peek();
+      if (next != null && isNext(next)) {
+        List<Ticket> group = next.group.tickets();
+        boolean whole = group.stream().allMatch(this::isNext);
+        boolean arriving =
+            !next.task.isBehindOpenEnded()
+                && group.stream()
+                    .anyMatch(
+                        ticket ->
+                            !ticket.ready
+                                && !ticket.task.isBehindOpenEnded()
+                                && ticket.refusal() == null);
+        if (whole || (!arriving && (needed || !next.group.closure().isClosed()))) {
+          seat(whole ? group : List.of(next), whole);
+          admitted = true;
+        }
+      }
+    }
+    return admitted;
+  }
+
+  private boolean isNext(Ticket ticket) {
+    Seat seat = machine.seat(ticket.launch.name());
+    return ticket.ready && seat.ticket == null && seat.queue.peek() == ticket;
+  }
+
+  private void seat(List<Ticket> tickets, boolean whole) {
+    Set<Integer> components = new HashSet<>();
+    for (Ticket ticket : tickets) {
+      Seat seat = machine.seat(ticket.launch.name());
+      seat.ticket = seat.queue.remove();
+      seat.started &= ticket.isEndless() && ticket.launch.equals(seat.launch);
+      seat.launch = ticket.launch;
+      seat.everLaunched = true;
+      seat.served &= ticket.implicit;
+      components.add(seat.component);
+    }
+    machine.seats.forEach(seat -> seat.idles = false);
+    components.forEach(machine::setCapacities);
+    Ticket.Group group = tickets.get(0).group;
+    boolean alone =
+        machine.seats.stream()
+            .noneMatch(
+                seat ->
+                    components.contains(seat.component)
+                        && ((seat.ticket != null && seat.ticket.group != group)
+                            || seat.segment != null));
+    if (whole && alone) {
+      ParallelPlan.Decision decision =
+          parallel.decide(
+              tickets.stream().map(ticket -> ticket.launch).toList(),
+              group.closure(),
+              kernel -> !machine.seat(kernel).started,
+              ring -> machine.rings.get(ring).fill() == 0);
+      serialReasons.putAll(decision.serial());
+      for (List<ParallelPlan.Step> run : decision.runs()) {
+        Segment segment = new Segment(machine, group, run, parallel.kernel(run));
+        segments.add(segment);
+        run.forEach(step -> machine.seat(step.kernel()).segment = segment);
+      }
+    }
+  }
+
+  /**
+   * Returns the serial stages that have a purpose now, started. An autorun kernel has one while a
+   * launch or the host can see its work.
+   */
+  private List<Seat> serialStages() {
+    Set<Integer> wanted = new HashSet<>();
+    for (Seat seat : machine.seats) {
+      if (seat.ticket != null
+          || (seat.signature.autorun()
+              && !wanted.contains(seat.component)
+              && isWantedByHost(seat))) {
+        wanted.add(seat.component);
+      }
+    }
+    List<Seat> stages =
+        machine.seats.stream()
+            .filter(
+                seat ->
+                    seat.segment == null
+                        && (seat.signature.autorun()
+                            ? wanted.contains(seat.component)
+                            : seat.ticket != null))
+            .toList();
+    stages.stream()
+        .filter(seat -> !seat.started && seat.signature.autorun())
+        .map(seat -> seat.component)
+        .distinct()
+        .filter(
+            component ->
+                machine.rings(machine.component(component)).stream()
+                    .anyMatch(ring -> ring.capacity() == 0))
+        .forEach(machine::setCapacities);
+    for (Seat seat : stages) {
+      Launch launch = seat.launch;
+      if (!seat.started) {
+        List<KernelValue> values =
+            launch != null
+                ? launch.values(null)
+                : machine.program.hiddenOf(seat.name()).stream()
+                    .map(name -> machine.program.hiddenValue(name, 1, null))
+                    .collect(Collectors.toCollection(ArrayList::new));
+        seat.start(
+            launch != null ? launch.range() : Range.SINGLE, values, machine.arena, machine.queue());
+      }
+    }
+    return stages;
+  }
+
+  private boolean isWantedByHost(Seat seat) {
+    return machine.rings.stream().anyMatch(ring -> ring.pipe != null)
+        && machine.rings(List.of(seat)).stream()
+            .anyMatch(
+                ring ->
+                    ring.pipe != null
+                        && !ring.pipe.host.hasFailed()
+                        && (ring.pipe.host.isAwaited()
+                            || (ring.hostEnd(true)
+                                && (ring.pipe.host.count() > 0 || ring.fill() > 0))));
+  }
+
+  private void pumpHostEnds() {
+    for (Ring ring : machine.rings) {
+      PipeState pipe = ring.pipe;
+      if (pipe != null && (pipe.hostWrites || pipe.hostReads)) {
+        ByteBuffer packets =
+            pipe.hostWrites
+                ? pipe.host.take(ring.room())
+                : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
+        if (packets.hasRemaining()) {
+          ring.layout()
+              .transfer(
+                  machine.queue(),
+                  machine.arena.memory(machine.queue()),
+                  pipe.hostWrites ? ring.written() : ring.read(),
+                  packets,
+                  pipe.hostWrites);
+          ring.advance(pipe.hostWrites, packets.remaining() / ring.elementBytes);
+          if (!pipe.hostWrites) {
+            pipe.host.put(packets);
+          }
+        }
+      }
+    }
+  }
+
+  private boolean finishEnded() {
+    boolean any = false;
+    for (Seat seat : machine.seats) {
+      Seat.Wait wait = seat.waiting();
+      if (wait.reason() == Suspension.BAD_INDEX) {
+        String array = machine.program.built.channels().rings().get(wait.ring()).variable().name();
+        fail(
+            machine.component(seat.component),
+            new SluiceException(
+                wait.at()
+                    .diagnostic(
+                        Diagnostic.Severity.ERROR,
+                        "'"
+                            + seat.name()
+                            + "' uses an index outside the channel array '"
+                            + array
+                            + "'")
+                    .toString()));
+        any = true;
+      } else if (seat.ticket != null && wait.reason() == Suspension.ENDED) {
+        reportCrawl(seat);
+        machine.component(seat.component).forEach(other -> other.served = true);
+        seat.started = false;
+        seat.launch = null;
+        finish(seat, null);
+        any = true;
+      }
+    }
+    for (Segment segment : List.copyOf(segments)) {
+      if (machine.seats.stream()
+              .noneMatch(seat -> seat.ticket != null && seat.ticket.group == segment.group)
+          || segment.hasEnded()) {
+        dissolve(segment);
+      }
+    }
+    return any;
+  }
+
+  private void dissolve(Segment segment) {
+    segments.remove(segment);
+    machine.seats.stream()
+        .filter(seat -> seat.segment == segment)
+        .forEach(seat -> seat.segment = null);
+  }
+
+  private void finish(Seat seat, @Nullable RuntimeException failure) {
+    Ticket ticket = seat.ticket;
+    seat.ticket = null;
+    if (ticket != null) {
+      ticket.task.stall("");
+      order.finish(ticket.task, failure);
+    }
+  }
+
+  private void reportCrawl(Seat seat) {
+    if (seat.segment == null
+        && !machine.program.engine.context.device().runsOnHost()
+        && Machine.movement(machine.rings(List.of(seat))) > CRAWLING
+        && reported.add(seat.name())) {
+      LOG.warn(
+          "'{}' runs as one work-item, which is slow on this device, because {}",
+          seat.name(),
+          serialReasons.getOrDefault(
+              seat.name(), "it was launched apart from the other end of its channels"));
+    }
+  }
+
+  /**
+   * The launch of an endless kernel ends when it has served others and has nothing left to do. Its
+   * state stays for later launches.
+   */
+  private boolean finishServers(boolean moved) {
+    boolean any = false;
+    Deadlocks deadlocks = new Deadlocks(machine);
+    for (Seat seat : machine.seats) {
+      if (seat.ticket != null && seat.signature.endless()) {
+        List<Seat> others = machine.component(seat.component);
+        List<Ring> inputs =
+            machine.rings(others).stream().filter(ring -> ring.hostEnd(true)).toList();
+        boolean wanted =
+            others.stream()
+                    .anyMatch(
+                        other ->
+                            other.isFinite()
+                                || (!other.signature.endless()
+                                    && other.queue.stream()
+                                        .anyMatch(
+                                            ticket ->
+                                                ticket.group == requireNonNull(seat.ticket).group)))
+                || inputs.stream()
+                    .anyMatch(
+                        ring ->
+                            !requireNonNull(ring.pipe).host.hasEnded()
+                                || ring.pipe.host.count() > 0);
+        boolean writes =
+            seat.signature.writesVariables()
+                || seat.signature.parameters().stream().anyMatch(Signature.Parameter::writes)
+                || machine.rings(others).stream().anyMatch(ring -> ring.hostEnd(false));
+        if (!wanted
+            && (seat.served || !inputs.isEmpty())
+            && (!writes || (!moved && isAtRest(seat, deadlocks)))) {
+          finish(seat, null);
+          any = true;
+        }
+      }
+    }
+    return any;
+  }
+
+  private boolean isAtRest(Seat seat, Deadlocks deadlocks) {
+    return machine.component(seat.component).stream()
+            .noneMatch(
+                other ->
+                    (other.ticket != null || other.signature.autorun())
+                        && machine.canRun(other)
+                        && other.waiting().reason() != Suspension.POLL)
+        && deadlocks.follow(seat, other -> true).outlook != Deadlocks.Outlook.NEEDS_HOST;
+  }
+
+  /**
+   * Fails what is stuck for good, and marks what only a later launch can free. Returns whether it
+   * changed what can run.
+   */
+  private boolean judge(long seenEpoch) {
+    Deadlocks deadlocks = new Deadlocks(machine);
+    for (Seat seat : machine.seats) {
+      Ticket ticket = seat.ticket;
+      if (ticket == null
+          || (ticket.isEndless()
+              && (seat.served
+                  || machine.component(seat.component).stream().anyMatch(Seat::isFinite)))) {
+        continue;
+      }
+      Deadlocks.Finding finding =
+          deadlocks.follow(
+              seat,
+              other ->
+                  ticket.group.includes(other.name())
+                      && other.queue.stream().noneMatch(queued -> queued.group == ticket.group));
+      ticket.task.stall(
+          finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
+      if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
+        if (!deadlocks.makeRoom(finding)) {
+          String message = deadlocks.describe(finding);
+          fail(
+              finding.chain,
+              new DeadlockException(
+                  message + (segments.isEmpty() ? deadlocks.depthsThatFinish(finding) : "")));
+        }
+        return true;
+      }
+    }
+    for (Ring ring : machine.rings) {
+      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
+        boolean dry =
+            (ring.hostEnd(true) ? ring.room() : ring.fill()) == 0
+                && deadlocks.followHost(ring, ring.hostEnd(true)).outlook == Deadlocks.Outlook.DEAD;
+        ring.pipe.host.dryWhile(() -> dry && epoch.get() == seenEpoch);
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Fails the launches of these seats with their whole pipelines, empties their channels, and
+   * restarts the connected autorun kernels.
+   */
+  private void fail(Collection<Seat> victims, RuntimeException failure) {
+    machine.settle();
+    Set<Ticket.Group> groups = Collections.newSetFromMap(new IdentityHashMap<>());
+    victims.stream()
+        .map(seat -> seat.ticket)
+        .filter(Objects::nonNull)
+        .forEach(ticket -> groups.add(ticket.group));
+    List<Seat> failed =
+        machine.seats.stream()
+            .filter(
+                seat ->
+                    (seat.ticket != null && groups.contains(seat.ticket.group))
+                        || (seat.signature.autorun()
+                            && victims.stream()
+                                .anyMatch(victim -> victim.component == seat.component)))
+            .toList();
+    Set<Ring> rings = new HashSet<>(machine.rings(failed));
+    groups.forEach(
+        group ->
+            Stream.concat(group.closure().read().stream(), group.closure().written().stream())
+                .forEach(end -> rings.add(machine.ring(end))));
+    for (Ring ring : rings) {
+      ring.empty();
+      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
+        ring.pipe.host.abort(failure);
+      }
+    }
+    List.copyOf(segments).stream()
+        .filter(segment -> groups.contains(segment.group))
+        .forEach(this::dissolve);
+    for (Seat seat : failed) {
+      Optional.ofNullable(seat.launch).ifPresent(launch -> servers.remove(seat.name(), launch));
+      seat.started = false;
+      seat.launch = null;
+    }
+    failed.forEach(seat -> finish(seat, failure));
+  }
+
+  /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
+  void failAll(RuntimeException failure, boolean queuedToo) {
+    fail(machine.seats, failure);
+    for (Seat seat : queuedToo ? machine.seats : List.<Seat>of()) {
+      seat.queue.forEach(ticket -> order.finish(ticket.task, failure));
+      seat.queue.clear();
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.lang.Variable;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+
+/**
+ * Runs a program's fallback channel launches. Other threads only post to it; one worker at a time
+ * does the rest, and leaves when nothing can move.
+ */
+final class Scheduler {
+  private final LoadedProgram program;
+  private final Order order;
+  private final Machine machine;
+  private final Progress progress;
+  private final Queue<Runnable> inbox = new ConcurrentLinkedQueue<>();
+  private final AtomicInteger wakeUps = new AtomicInteger();
+
+  /** Grows with each launch, which may revive a stream that had ended. */
+  private final AtomicLong epoch = new AtomicLong();
+
+  /** The latest launch of each endless kernel, which serves later launches too. */
+  private final Map<String, Launch> servers = new ConcurrentHashMap<>();
+
+  private final BitSet pipeRings = new BitSet();
+  private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+  private volatile boolean stopping;
+  final ParallelPlan parallel;
+
+  Scheduler(LoadedProgram program) {
+    this.program = program;
+    order = program.engine.order();
+    machine = new Machine(program);
+    parallel = new ParallelPlan(program);
+    progress = new Progress(machine, parallel, servers, epoch);
+  }
+
+  List<Task> submit(List<Launch> members) {
+    List<Launch> all = new ArrayList<>(members);
+    servers
+        .values()
+        .removeIf(
+            server -> server.accesses().stream().anyMatch(access -> access.resource().isClosed()));
+    servers.values().stream()
+        .filter(
+            server ->
+                members.stream().noneMatch(member -> member.name().equals(server.name()))
+                    && members.stream()
+                        .anyMatch(
+                            member ->
+                                program.topology.component(member.name())
+                                    == program.topology.component(server.name())))
+        .forEach(all::add);
+    Ticket.Group group = new Ticket.Group(new ArrayList<>(), program.topology.closure(all));
+    all.forEach(
+        launch ->
+            group
+                .tickets()
+                .add(
+                    new Ticket(
+                        launch, group, group.tickets().size() >= members.size(), this::wake)));
+    List<Task> tasks = group.tickets().stream().map(ticket -> ticket.task).toList();
+    order.submit(
+        tasks,
+        () -> {
+          members.stream()
+              .filter(launch -> launch.kernel().signature.endless())
+              .forEach(launch -> servers.put(launch.name(), launch));
+          post(
+              () ->
+                  group
+                      .tickets()
+                      .forEach(ticket -> machine.seat(ticket.launch.name()).queue.add(ticket)));
+        });
+    return tasks.subList(0, members.size());
+  }
+
+  /** Gives a pipe a ring, and returns its number. */
+  int attach(PipeState pipe, Variable parameter) {
+    int number;
+    synchronized (pipeRings) {
+      number = pipeRings.nextClearBit(program.built.channels().rings().size());
+      pipeRings.set(number);
+    }
+    post(
+        () ->
+            machine.setRing(
+                        number,
+                        parameter.name(),
+                        Math.max(pipe.capacity(), ChannelGraph.depth(parameter)),
+                        pipe.type().bytes(),
+                        "")
+                    .pipe =
+                pipe);
+    return number;
+  }
+
+  void attach(PipeState pipe, ChannelGraph.Ring channel) {
+    post(() -> machine.rings.get(channel.number()).pipe = pipe);
+  }
+
+  /** Lets another pipe have the ring of a closed one. */
+  void detach(PipeState pipe) {
+    post(
+        () -> {
+          synchronized (pipeRings) {
+            pipeRings.clear(pipe.ring());
+          }
+        });
+  }
+
+  private void post(Runnable change) {
+    inbox.add(change);
+    epoch.incrementAndGet();
+    wake();
+  }
+
+  void wake() {
+    if (wakeUps.getAndIncrement() == 0) {
+      order.threads().execute(this::work);
+    }
+  }
+
+  private void work() {
+    int seen;
+    do {
+      seen = wakeUps.get();
+      while (!stopped.isDone() && step()) {
+        seen = wakeUps.get();
+      }
+    } while (wakeUps.addAndGet(-seen) != 0);
+  }
+
+  private boolean step() {
+    long now = epoch.get();
+    try {
+      synchronized (machine) {
+        for (Runnable change = inbox.poll(); change != null; change = inbox.poll()) {
+          change.run();
+        }
+      }
+      if (!stopping) {
+        return progress.step(now);
+      }
+    } catch (RuntimeException | Error e) {
+      progress.failAll(
+          e instanceof SluiceException known
+              ? known
+              : new SluiceException("the channel fallback failed: " + e, e),
+          false);
+      return true;
+    }
+    progress.failAll(
+        new CancelledException(
+            "the launch was cancelled because its program or its Sluice was closed"),
+        true);
+    machine.release();
+    parallel.release();
+    stopped.complete(true);
+    return false;
+  }
+
+  /** Gives a reader the counters. They may be a slice behind while a launch runs. */
+  <T> T inspect(Function<Machine, T> reader) {
+    synchronized (machine) {
+      return reader.apply(machine);
+    }
+  }
+
+  CompletableFuture<Boolean> stop() {
+    stopping = true;
+    wake();
+    return stopped;
+  }
+}

@@ -1,0 +1,56 @@
+package dev.sluice.internal.dataflow;
+
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A launch of a stage, from the call until it ends. */
+final class Ticket implements Work.Driven {
+  /** The launches of one call. */
+  record Group(List<Ticket> tickets, Topology.Closure closure) {
+    boolean includes(String kernel) {
+      return tickets.stream().anyMatch(ticket -> ticket.launch.name().equals(kernel));
+    }
+  }
+
+  final Launch launch;
+  final Group group;
+  final Task task;
+
+  /** Whether it stands for an endless kernel of an earlier call, which serves this one too. */
+  final boolean implicit;
+
+  volatile boolean ready;
+  private final Runnable wake;
+
+  Ticket(Launch launch, Group group, boolean implicit, Runnable wake) {
+    this.launch = launch;
+    this.group = group;
+    this.implicit = implicit;
+    this.wake = wake;
+    task =
+        new Task(launch.kernel().taskName, launch.accesses(), this)
+            .openEnded(!group.closure.isClosed());
+  }
+
+  boolean isEndless() {
+    return launch.kernel().signature.endless();
+  }
+
+  /** Returns why it must not go on, if it was cancelled or an input has failed. */
+  @Nullable RuntimeException refusal() {
+    return task.cancellation() != null ? task.cancellation() : task.failure();
+  }
+
+  @Override
+  public void start(Task own) {
+    ready = true;
+    wake();
+  }
+
+  @Override
+  public void wake() {
+    wake.run();
+  }
+}

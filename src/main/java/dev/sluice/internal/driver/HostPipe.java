@@ -1,0 +1,33 @@
+package dev.sluice.internal.driver;
+
+import dev.sluice.error.UsageException;
+import org.jocl.CL;
+
+/** The host's end of an Intel host pipe. JOCL cannot look up extension functions, so JNA does. */
+public final class HostPipe {
+  private final com.sun.jna.Function function;
+  private final Memory pipe;
+
+  public HostPipe(Memory pipe, boolean writes) {
+    String name = writes ? "clWritePipeIntelFPGA" : "clReadPipeIntelFPGA";
+    com.sun.jna.Pointer address =
+        com.sun.jna.NativeLibrary.getInstance("OpenCL")
+            .getFunction("clGetExtensionFunctionAddressForPlatform")
+            .invokePointer(
+                new Object[] {
+                  new com.sun.jna.Pointer(pipe.context.device().platformId.getNativePointer()), name
+                });
+    if (address == null) {
+      throw new UsageException(pipe.context.device() + " has no host pipes");
+    }
+    function = com.sun.jna.Function.getFunction(address);
+    this.pipe = pipe;
+  }
+
+  /** Moves one packet from or into an array, unless the pipe is full or empty. */
+  public boolean move(byte[] packet) {
+    return function.invokeInt(
+            new Object[] {new com.sun.jna.Pointer(pipe.id.getNativePointer()), packet})
+        == CL.CL_SUCCESS;
+  }
+}
