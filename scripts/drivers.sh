@@ -1,0 +1,37 @@
+# The drivers that the tests run on. Needs setup.sh.
+
+drivers=${XDG_CACHE_HOME:-$HOME/.cache}/sluice/drivers
+
+# Installs a conda-forge package, and registers its library in a folder of its own.
+from_conda() {
+  local home=$drivers/$1
+  if [ ! -e "$home/$3" ]; then
+    command -v micromamba >/dev/null || return 1
+    say "installing $2"
+    micromamba create -q -y -p "$home" --override-channels -c conda-forge "$2" >&2 || return 1
+  fi
+  mkdir -p "$home/icd" "$home/cxx"
+  echo "$home/$3" >"$home/icd/driver.icd"
+  # The JVM would load the system's older libstdc++ first, and the driver would then fail to load.
+  ln -sf "$home/lib/libstdc++.so.6" "$home/cxx/"
+  export OCL_ICD_VENDORS=$home/icd LD_LIBRARY_PATH=$home/cxx
+}
+
+from_debian() {
+  [ -e "$3" ] || install_packages "$2" ocl-icd-libopencl1 || return 1
+  mkdir -p "$drivers/$1/icd"
+  if [[ $3 = *.icd ]]; then cat "$3"; else echo "$3"; fi >"$drivers/$1/icd/driver.icd"
+  export OCL_ICD_VENDORS=$drivers/$1/icd
+}
+
+# Makes the named driver the only one that this shell's children see, and installs it if need be.
+use_driver() {
+  case "$1" in
+    pocl) from_debian pocl pocl-opencl-icd /etc/OpenCL/vendors/pocl.icd ;;
+    oclgrind) from_debian oclgrind oclgrind /usr/lib/oclgrind/liboclgrind-rt-icd.so ;;
+    pocl7) from_conda pocl7 pocl-cpu=7.1 lib/libpocl.so.2.15.0 ;;
+    emulator) from_conda emulator intel-opencl-rt=2023.2.0 lib/intel-ocl-cpu/libintelocl_emu.so ;;
+    intel-cpu) from_conda intel-cpu intel-opencl-rt=2026.2.0 lib/intel-ocl-cpu/libintelocl.so ;;
+    *) say "no driver is called '$1'"; return 1 ;;
+  esac
+}

@@ -1,0 +1,52 @@
+# Functions that install and build. The caller sets $root. All messages go to standard error.
+
+say() { echo "sluice: $*" >&2; }
+
+# Installs Debian or Ubuntu packages.
+install_packages() {
+  say "installing $*"
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  { "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; } >&2
+}
+
+need_driver() {
+  if [ -z "${OCL_ICD_VENDORS:-}" ] && [ "$(uname)" = Linux ] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
+    say "this machine has no OpenCL platform, so PoCL will be its device"
+    install_packages pocl-opencl-icd ocl-icd-libopencl1 || say "could not install PoCL; see './sluice doctor'"
+  fi
+}
+
+maven() {
+  command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac" >/dev/null || install_packages default-jdk-headless
+  command -v mvn >/dev/null || install_packages maven
+  (cd "$root" && mvn -B -Dstyle.color=never "$@")
+}
+
+# Succeeds if the first path is missing, or older than anything under the others.
+outdated() { [ ! -e "$1" ] || [ -n "$(find "${@:2}" -newer "$1" -print -quit)" ]; }
+
+# Runs a command under a lock, as several copies of the script may start at once.
+alone() {
+  mkdir -p "$root/target"
+  (if command -v flock >/dev/null; then flock 9; fi; "$@") 9>"$root/target/.lock" >&2
+}
+
+build_now() {
+  if outdated "$root/target/.built" "$root/src/main" "$root/pom.xml"; then
+    say "building"
+    maven -q -Dmaven.test.skip package && touch "$root/target/.built"
+  fi
+}
+
+build() { alone build_now; }
+
+build_benchmarks() {
+  build
+  if outdated "$root/benchmarks/target/lib/benchmarks.jar" "$root/benchmarks/src" "$root/benchmarks/pom.xml" "$root/target/.built"; then
+    say "building the benchmarks"
+    alone maven -q -Dmaven.test.skip install
+    alone maven -q -f benchmarks/pom.xml package
+  fi
+}

@@ -1,0 +1,200 @@
+package dev.sluice;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.dataflow.Argument;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.NumberData;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.type.ElementType;
+import java.lang.reflect.Array;
+import java.nio.Buffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Elements in the device's memory. Sizes and positions count elements; see {@link ElementType} for
+ * how arrays hold vectors. Thread-safe.
+ *
+ * <p>A read waits for the commands that write what it reads, and for no others. A write has taken
+ * its copy when it returns.
+ *
+ * @param <A> the Java array type that holds the elements
+ */
+public final class DeviceBuffer<A> implements AutoCloseable {
+  private final Engine engine;
+  private final Region region;
+  private final ElementType<A> type;
+
+  DeviceBuffer(Engine engine, Region region, ElementType<A> type) {
+    this.engine = engine;
+    this.region = region;
+    this.type = type;
+  }
+
+  Region region() {
+    return region;
+  }
+
+  /** Returns the type of the elements. */
+  public ElementType<A> type() {
+    return type;
+  }
+
+  /** Returns the number of elements. */
+  public long size() {
+    return region.bytes() / type.bytes();
+  }
+
+  /** Returns a view of the same bytes as another type. */
+  public <B> DeviceBuffer<B> as(ElementType<B> other) {
+    if (region.bytes() % other.bytes() != 0 || region.offset() % other.bytes() != 0) {
+      throw new UsageException(
+          this
+              + " has "
+              + region.bytes()
+              + " bytes from byte "
+              + region.offset()
+              + " on, which make no whole "
+              + other
+              + " of "
+              + other.bytes()
+              + " bytes");
+    }
+    return new DeviceBuffer<>(engine, region, other);
+  }
+
+  /**
+   * Returns a view of a range. Commands on disjoint slices may overlap. As a kernel argument, a
+   * slice must start at the device's alignment, usually 128 to 512 bytes.
+   */
+  public DeviceBuffer<A> slice(long from, long count) {
+    return new DeviceBuffer<>(engine, range(from, count), type);
+  }
+
+  private Region range(long from, long count) {
+    if (from < 0 || count < 0 || from > size() - count) {
+      throw new UsageException(count + " elements from " + from + " on lie outside " + this);
+    }
+    return region.part(from * type.bytes(), count * type.bytes());
+  }
+
+  private Region range(long from, HostData data) {
+    return range(from, data.bytes() / type.bytes());
+  }
+
+  /** Returns all elements in a new array. */
+  public A read() {
+    return read(NumberData.newArray(type, size()));
+  }
+
+  /** Returns a range in a new array. */
+  public A read(long from, int count) {
+    return slice(from, count).read();
+  }
+
+  /** Reads all elements into an array of exactly that size, and returns the array. */
+  public A read(A target) {
+    engine.transfers().read(region, whole(target));
+    return target;
+  }
+
+  /** Reads so many elements into an array, from one of its indexes on. */
+  public void read(long from, A target, int targetIndex, int count) {
+    engine.transfers().read(range(from, count), part(target, targetIndex, count));
+  }
+
+  /**
+   * Fills what remains of an NIO buffer with the elements from a position on, and moves its
+   * position to its limit. A byte buffer gets the device's layout, in its own byte order.
+   */
+  public void read(long from, Buffer target) {
+    if (target.isReadOnly()) {
+      throw new UsageException("cannot read into a read-only NIO buffer");
+    }
+    HostData data = NumberData.of(type, target);
+    engine.transfers().read(range(from, data), data);
+    target.position(target.limit());
+  }
+
+  /** Starts a read of all elements in its turn, and returns at once. */
+  public CompletableFuture<A> readAsync() {
+    A target = NumberData.newArray(type, size());
+    return new Event(engine, List.of(engine.transfers().startRead(region, whole(target))))
+        .toFuture()
+        .thenApply(done -> target);
+  }
+
+  /** Replaces all elements by those of an array of exactly that size, and returns this buffer. */
+  public DeviceBuffer<A> write(A values) {
+    return write(region, whole(values));
+  }
+
+  /** Writes a whole array from a position on, and returns this buffer. */
+  public DeviceBuffer<A> write(long from, A values) {
+    HostData data = NumberData.of(type, values);
+    return write(range(from, data), data);
+  }
+
+  /** Writes so many elements of an array, from one of its indexes on, and returns this buffer. */
+  public DeviceBuffer<A> write(long from, A values, int valuesIndex, int count) {
+    return write(range(from, count), part(values, valuesIndex, count));
+  }
+
+  /**
+   * Writes what remains of an NIO buffer from a position on, and moves its position to its limit. A
+   * byte buffer holds the device's layout, in its own byte order.
+   */
+  public DeviceBuffer<A> write(long from, Buffer values) {
+    HostData data = NumberData.of(type, values);
+    write(range(from, data), data);
+    values.position(values.limit());
+    return this;
+  }
+
+  private DeviceBuffer<A> write(Region target, HostData data) {
+    engine.transfers().write(target, data);
+    return this;
+  }
+
+  private HostData whole(A array) {
+    HostData data = NumberData.of(type, array);
+    if (data.bytes() != region.bytes()) {
+      throw new UsageException(
+          "the array holds "
+              + data.bytes() / type.bytes()
+              + " elements, but this is "
+              + this
+              + "; give a position for a part");
+    }
+    return data;
+  }
+
+  private HostData part(A array, int index, int count) {
+    long entries = (long) count * type.width();
+    if (index < 0 || entries > Array.getLength(array) - index) {
+      throw new UsageException(
+          entries
+              + " entries from "
+              + index
+              + " on lie outside an array of "
+              + Array.getLength(array));
+    }
+    return NumberData.of(type, array, index, (int) entries);
+  }
+
+  /**
+   * Frees the memory, with all its views and slices, once the commands that use it have ended.
+   * Returns at once.
+   */
+  @Override
+  public void close() {
+    region.allocation().close();
+  }
+
+  /** Returns a description such as "a buffer of 4 float". */
+  @Override
+  public String toString() {
+    return new Argument.Buffer(region, type).toString();
+  }
+}

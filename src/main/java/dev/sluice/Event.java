@@ -1,0 +1,88 @@
+package dev.sluice;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The progress of a launched command. It holds no resource, so it may be dropped. Thread-safe. */
+public final class Event {
+  private final Engine engine;
+  private final List<Task> tasks;
+
+  Event(Engine engine, List<Task> tasks) {
+    this.engine = engine;
+    this.tasks = tasks;
+  }
+
+  /**
+   * Waits until the command has ended, at most for the {@link Sluice}'s timeout, and throws its
+   * failure. An interrupt ends the wait, and not the command.
+   */
+  public void await() {
+    engine.order().await(tasks, engine.order().deadline());
+  }
+
+  /**
+   * Waits as {@link #await()} does, but at most so long. Then it throws a {@link
+   * dev.sluice.error.DeadlineException}, and the command goes on.
+   */
+  public void await(Duration limit) {
+    engine.order().await(tasks, Deadline.after(limit));
+  }
+
+  /**
+   * Returns a future that completes with the command, on a thread of Sluice's own. Cancelling the
+   * future does not cancel the command.
+   */
+  public CompletableFuture<Void> toFuture() {
+    CompletableFuture<Void> future = new CompletableFuture<>();
+    engine
+        .order()
+        .afterAll(
+            tasks,
+            () ->
+                engine
+                    .order()
+                    .threads()
+                    .execute(
+                        () -> {
+                          RuntimeException failure = Order.firstFailure(tasks);
+                          if (failure == null) {
+                            future.complete(null);
+                          } else {
+                            future.completeExceptionally(failure);
+                          }
+                        }));
+    return future;
+  }
+
+  /**
+   * Stops the command if it has not reached the driver, or if a fallback runs it. The command then
+   * fails with a {@link dev.sluice.error.CancelledException}; its channels are emptied, and the
+   * connected autorun kernels restart.
+   *
+   * @return false if it has ended, or if the driver has it
+   */
+  public boolean cancel() {
+    return engine.order().cancel(tasks, "");
+  }
+
+  /**
+   * Waits, and returns the time from the command's start on the device to its end. Needs {@link
+   * Sluice.Builder#profiling}.
+   */
+  public Duration deviceTime() {
+    if (!engine.context().isProfiling()) {
+      throw new UsageException("the time on the device needs Sluice.builder().profiling()");
+    }
+    await();
+    return Duration.ofNanos(
+        tasks.stream().mapToLong(Task::endedAt).max().orElse(0)
+            - tasks.stream().mapToLong(Task::startedAt).min().orElse(0));
+  }
+}

@@ -1,0 +1,154 @@
+package dev.sluice;
+
+import dev.sluice.internal.dataflow.Argument;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.dataflow.Kernel;
+import dev.sluice.internal.dataflow.Launch;
+import dev.sluice.internal.dataflow.Launcher;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.order.Task;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A kernel with its arguments and its range. Each method returns a new call.
+ *
+ * <p>An argument is a {@link DeviceBuffer}, a {@link Pipe}, {@link LocalMemory}, a number, an array
+ * with a vector's components, or the bytes of a struct. It is checked against the kernel's
+ * signature at once. A number converts only where nothing is lost, except that a double may be
+ * given for a float, and an integer for its unsigned twin.
+ */
+public final class KernelCall extends Command {
+  private final Kernel kernel;
+  private final List<@Nullable Argument> arguments;
+  private final Range range;
+  private volatile @Nullable Launch checked;
+
+  KernelCall(Kernel kernel) {
+    this(kernel, Collections.nCopies(kernel.signature().parameters().size(), null), Range.SINGLE);
+  }
+
+  private KernelCall(Kernel kernel, List<@Nullable Argument> arguments, Range range) {
+    this.kernel = kernel;
+    this.arguments = arguments;
+    this.range = range;
+  }
+
+  /** Sets all arguments, in the order of the parameters. */
+  public KernelCall args(Object... values) {
+    if (values.length != arguments.size()) {
+      throw kernel.mistake(
+          "it takes "
+              + arguments.size()
+              + " argument(s), but got "
+              + values.length
+              + (values.length < arguments.size()
+                  ? ", so '"
+                      + kernel.signature().parameters().get(values.length).name()
+                      + "' is missing"
+                  : ""));
+    }
+    List<@Nullable Argument> all = new ArrayList<>(values.length);
+    for (int i = 0; i < values.length; i++) {
+      all.add(argument(i, values[i]));
+    }
+    return new KernelCall(kernel, all, range);
+  }
+
+  /** Sets the argument of the parameter with this name. */
+  public KernelCall arg(String name, Object value) {
+    return arg(kernel.indexOf(name), value);
+  }
+
+  /** Sets the argument at a position, counted from 0. */
+  public KernelCall arg(int position, Object value) {
+    Argument argument = argument(position, value);
+    List<@Nullable Argument> all = new ArrayList<>(arguments);
+    all.set(position, argument);
+    return new KernelCall(kernel, all, range);
+  }
+
+  private Argument argument(int position, Object value) {
+    return kernel.check(
+        position,
+        value instanceof DeviceBuffer<?> buffer
+            ? new Argument.Buffer(buffer.region(), buffer.type())
+            : value instanceof Pipe<?> pipe
+                ? pipe.state()
+                : value instanceof LocalMemory local ? local.request() : value);
+  }
+
+  /** Sets the number of work-items in each of 1 to 3 dimensions. An empty range does nothing. */
+  public KernelCall over(long... sizes) {
+    return with(new Range(extents("range", sizes, 0), range.group(), range.offset()));
+  }
+
+  /**
+   * Sets the size of a work-group. Without it, the kernel's required size is used, or one is
+   * chosen.
+   */
+  public KernelCall groupSize(long... sizes) {
+    return with(range.withGroup(extents("group size", sizes, 1)));
+  }
+
+  /** Sets the first global id in each dimension. */
+  public KernelCall offset(long... starts) {
+    return with(new Range(range.global(), range.group(), extents("offset", starts, 0)));
+  }
+
+  private KernelCall with(Range changed) {
+    return new KernelCall(kernel, arguments, changed);
+  }
+
+  private List<Long> extents(String what, long[] sizes, long least) {
+    List<Long> list = new ArrayList<>(sizes.length);
+    double product = 1;
+    for (long size : sizes) {
+      list.add(size);
+      product *= size < least ? Double.NaN : least == 0 && what.equals("offset") ? 1 : size;
+    }
+    if (sizes.length < 1 || sizes.length > 3 || Double.isNaN(product) || product > 1e18) {
+      throw kernel.mistake(
+          "the "
+              + what
+              + " "
+              + Range.format(list)
+              + " must have 1 to 3 dimensions, each at least "
+              + least
+              + ", and at most 10^18 work-items");
+    }
+    return list;
+  }
+
+  Launch checked() {
+    Launch launch = checked;
+    if (launch == null) {
+      launch = kernel.launch(arguments, range);
+      checked = launch;
+    }
+    return launch;
+  }
+
+  @Override
+  Engine engine() {
+    return kernel.program().engine();
+  }
+
+  @Override
+  List<Launch> launches() {
+    return List.of(checked());
+  }
+
+  @Override
+  List<Task> submit() {
+    return Launcher.submit(launches());
+  }
+
+  /** Returns the kernel's signature. */
+  @Override
+  public String toString() {
+    return kernel.signature().toString();
+  }
+}

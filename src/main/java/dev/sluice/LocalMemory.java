@@ -1,0 +1,30 @@
+package dev.sluice;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.dataflow.Kernel;
+
+/** The argument for a {@code local} pointer: so much memory for each work-group. Immutable. */
+public final class LocalMemory {
+  private final Kernel.LocalRequest request;
+
+  private LocalMemory(long count, boolean inBytes) {
+    if (count < 1) {
+      throw new UsageException("local memory needs a size of at least 1, and not " + count);
+    }
+    request = new Kernel.LocalRequest(count, inBytes);
+  }
+
+  /** Asks for so many elements of the type that the parameter points to. */
+  public static LocalMemory elements(long count) {
+    return new LocalMemory(count, false);
+  }
+
+  /** Asks for so many bytes. */
+  public static LocalMemory bytes(long count) {
+    return new LocalMemory(count, true);
+  }
+
+  Kernel.LocalRequest request() {
+    return request;
+  }
+}

@@ -1,0 +1,73 @@
+package dev.sluice;
+
+import dev.sluice.internal.dataflow.LoadedProgram;
+import dev.sluice.type.Diagnostic;
+import dev.sluice.type.ElementType;
+import java.util.List;
+
+/**
+ * A built program. It has its own channels, autorun kernels and program-scope variables, which
+ * outlive launches. Thread-safe.
+ */
+public final class Program implements AutoCloseable {
+  private final LoadedProgram loaded;
+
+  Program(LoadedProgram loaded) {
+    this.loaded = loaded;
+  }
+
+  /** Returns a call of a kernel, with no arguments yet and one work-item. */
+  public KernelCall kernel(String name) {
+    return new KernelCall(loaded.kernel(name));
+  }
+
+  /** Returns the names of the kernels that can be launched, in the order of the source. */
+  public List<String> kernelNames() {
+    return loaded.kernelNames();
+  }
+
+  /** Returns what looked like a mistake in the source. Each was logged at the build. */
+  public List<Diagnostic> warnings() {
+    return loaded.built().warnings();
+  }
+
+  /**
+   * Returns the host's end of the channel that has the attribute {@code io("name")}. The host's
+   * side buffers so many packets.
+   */
+  public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
+    return new Pipe<>(loaded.engine(), loaded.io(name, type, packets), type);
+  }
+
+  /** Returns the value of a writable program-scope variable, after the commands so far. */
+  public <A> A read(String variable, ElementType<A> type) {
+    try (DeviceBuffer<A> copy = staging(variable, type)) {
+      loaded.copyVariable(variable, copy.region(), false);
+      return copy.read();
+    }
+  }
+
+  /** Sets all of a writable program-scope variable, after the commands so far. */
+  public <A> void write(String variable, ElementType<A> type, A values) {
+    try (DeviceBuffer<A> copy = staging(variable, type)) {
+      loaded.copyVariable(variable, copy.write(values).region(), true);
+    }
+  }
+
+  private <A> DeviceBuffer<A> staging(String variable, ElementType<A> type) {
+    loaded.requireOpen();
+    return new DeviceBuffer<>(
+        loaded.engine(),
+        loaded.engine().allocate(type, loaded.variableBytes(variable, type) / type.bytes()),
+        type);
+  }
+
+  /**
+   * Cancels its fallback channel launches, and frees it once its other commands have ended. Returns
+   * at once.
+   */
+  @Override
+  public void close() {
+    loaded.close();
+  }
+}

@@ -1,0 +1,92 @@
+package dev.sluice;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.type.Fallback;
+import java.nio.file.Path;
+import java.util.function.BiFunction;
+
+/** A program that has not been built yet. Immutable: each method returns a new builder. */
+public final class ProgramBuilder {
+  private final Engine engine;
+  private final Options options;
+  private final BiFunction<ProgramCompiler, Options, BuiltProgram> build;
+
+  ProgramBuilder(
+      Engine engine, Options options, BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
+    this.engine = engine;
+    this.options = options;
+    this.build = build;
+  }
+
+  private ProgramBuilder with(Options changed) {
+    return new ProgramBuilder(engine, changed, build);
+  }
+
+  /** Defines a macro as 1. */
+  public ProgramBuilder define(String name) {
+    return define(name, 1);
+  }
+
+  /**
+   * Defines a macro. A number becomes a constant of its own type, a boolean 1 or 0, and anything
+   * else its text, which cannot add build options.
+   */
+  public ProgramBuilder define(String name, Object value) {
+    String text = value instanceof Boolean truth ? (truth ? "1" : "0") : value.toString();
+    if ((value instanceof Float || value instanceof Double)
+        && !Double.isFinite(((Number) value).doubleValue())) {
+      text = text.replace("NaN", "NAN").replace("Infinity", "INFINITY");
+    } else if (value.equals(Long.MIN_VALUE) || value.equals(Integer.MIN_VALUE)) {
+      text = value instanceof Long ? "LONG_MIN" : "INT_MIN";
+    } else {
+      text += value instanceof Float ? "f" : value instanceof Long ? "L" : "";
+    }
+    return with(options.withDefine(name, text));
+  }
+
+  /** Adds a folder in which to look for includes. */
+  public ProgramBuilder include(Path folder) {
+    return with(options.withInclude(folder));
+  }
+
+  /**
+   * Adds options for the driver's compiler, such as {@code -cl-fast-relaxed-math}. Sluice chooses
+   * {@code -cl-std} by itself where it must.
+   */
+  public ProgramBuilder options(String flags) {
+    return with(options.withFlags(flags));
+  }
+
+  /** Says when this program uses fallbacks, in the place of its {@link Sluice}'s choice. */
+  public ProgramBuilder fallback(Fallback choice) {
+    return with(options.withFallback(requireNonNull(choice)));
+  }
+
+  /**
+   * Makes channels hold only what they declare, so that a design that would hang on a board fails
+   * with a deadlock.
+   */
+  public ProgramBuilder exactDepth() {
+    return with(options.withExactDepth(true));
+  }
+
+  /**
+   * Makes each barrier with {@code CLK_GLOBAL_MEM_FENCE} a {@code grid_barrier()}, which holds the
+   * whole range.
+   */
+  public ProgramBuilder gridBarriers() {
+    return with(options.withGridBarriers(true));
+  }
+
+  /**
+   * Builds the program, or throws a {@link dev.sluice.error.BuildException} that names the line.
+   */
+  public Program build() {
+    return new Program(engine.load(compiler -> build.apply(compiler, options)));
+  }
+}

@@ -1,0 +1,329 @@
+package dev.sluice;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.SluiceException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.dataflow.PipeState;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.NumberData;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.type.DeviceInfo;
+import dev.sluice.type.ElementType;
+import dev.sluice.type.Fallback;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+
+/**
+ * One OpenCL device, and the owner of all that is made from it. Thread-safe.
+ *
+ * <p>Commands give the results that they would give one at a time, in the order of the calls.
+ * Sluice derives the events from what each command reads and writes, and lets the rest overlap.
+ */
+public final class Sluice implements AutoCloseable {
+  private final Engine engine;
+  private final Fallback fallback;
+
+  private Sluice(Engine engine, Fallback fallback) {
+    this.engine = engine;
+    this.fallback = fallback;
+  }
+
+  /**
+   * Opens the device that the variable {@code SLUICE_DEVICE} names, or the best one: a GPU before a
+   * CPU.
+   */
+  public static Sluice open() {
+    return builder().open();
+  }
+
+  /** Returns a builder with the defaults. */
+  public static Builder builder() {
+    return new Builder(
+        () -> Devices.choose(Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "")),
+        Fallback.AUTO,
+        Deadline.NEVER,
+        false,
+        64 << 20);
+  }
+
+  /**
+   * Returns the machine's devices, the best first. Throws a {@link
+   * dev.sluice.error.NoDeviceException} if there is none.
+   */
+  public static List<DeviceInfo> devices() {
+    return List.copyOf(Devices.all());
+  }
+
+  /** Returns the device. */
+  public DeviceInfo device() {
+    return engine.context().device();
+  }
+
+  /** Starts a program from a source file. Includes are looked for beside it. */
+  public ProgramBuilder program(Path file) {
+    return source(() -> SourceFile.read(file));
+  }
+
+  /** Starts a program from source text. */
+  public ProgramBuilder programText(String source) {
+    return source(() -> SourceFile.of("program.cl", source));
+  }
+
+  /**
+   * Starts a program from a resource on the class path, such as {@code kernels/flow.cl}. Includes
+   * are looked for beside it.
+   */
+  public ProgramBuilder programResource(String name) {
+    return source(
+        () ->
+            SourceFile.resource(name)
+                .orElseThrow(
+                    () -> new UsageException("the class path has no resource '" + name + "'")));
+  }
+
+  private ProgramBuilder source(Supplier<SourceFile> source) {
+    return new ProgramBuilder(
+        engine, Options.of(fallback), (compiler, options) -> compiler.build(source.get(), options));
+  }
+
+  /**
+   * Starts a program from a binary for this device, such as an {@code .aocx} file. If a {@code .cl}
+   * file of the same name lies beside it, arguments are checked and accesses inferred from that;
+   * give it the defines that the binary was built with.
+   */
+  public ProgramBuilder programBinary(Path binary) {
+    Path source =
+        binary.resolveSibling(
+            String.valueOf(binary.getFileName()).replaceFirst("\\.[^.]*$", "") + ".cl");
+    return new ProgramBuilder(
+        engine,
+        Options.of(fallback),
+        (compiler, options) ->
+            compiler.load(
+                binary, Files.isRegularFile(source) ? SourceFile.read(source) : null, options));
+  }
+
+  /** Allocates a buffer of so many elements, all zero. */
+  public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
+    Region region = engine.allocate(type, elements);
+    engine.order().submit(Transfers.zero(region));
+    return new DeviceBuffer<>(engine, region, type);
+  }
+
+  /** Allocates a buffer with a copy of an array. */
+  public <A> DeviceBuffer<A> upload(ElementType<A> type, A values) {
+    HostData data = NumberData.of(type, values);
+    DeviceBuffer<A> buffer =
+        new DeviceBuffer<>(engine, engine.allocate(type, data.bytes() / type.bytes()), type);
+    try {
+      return buffer.write(values);
+    } catch (RuntimeException e) {
+      buffer.close();
+      throw e;
+    }
+  }
+
+  /** Allocates a buffer of {@code char} with a copy of an array. */
+  public DeviceBuffer<byte[]> upload(byte[] values) {
+    return upload(ElementType.CHAR, values);
+  }
+
+  /** Allocates a buffer of {@code short} with a copy of an array. */
+  public DeviceBuffer<short[]> upload(short[] values) {
+    return upload(ElementType.SHORT, values);
+  }
+
+  /** Allocates a buffer of {@code int} with a copy of an array. */
+  public DeviceBuffer<int[]> upload(int[] values) {
+    return upload(ElementType.INT, values);
+  }
+
+  /** Allocates a buffer of {@code long} with a copy of an array. */
+  public DeviceBuffer<long[]> upload(long[] values) {
+    return upload(ElementType.LONG, values);
+  }
+
+  /** Allocates a buffer of {@code float} with a copy of an array. */
+  public DeviceBuffer<float[]> upload(float[] values) {
+    return upload(ElementType.FLOAT, values);
+  }
+
+  /** Allocates a buffer of {@code double} with a copy of an array. */
+  public DeviceBuffer<double[]> upload(double[] values) {
+    return upload(ElementType.DOUBLE, values);
+  }
+
+  /** Makes a pipe that holds so many packets. */
+  public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
+    return new Pipe<>(engine, new PipeState(engine, type, packets), type);
+  }
+
+  /** Makes a command of kernels that run together, connected by channels or pipes. */
+  public Pipeline pipeline(KernelCall... members) {
+    return pipeline(List.of(members));
+  }
+
+  /** Makes a command of kernels that run together, connected by channels or pipes. */
+  public Pipeline pipeline(List<KernelCall> members) {
+    members.forEach(this::requireOwn);
+    return new Pipeline(engine, members.stream().map(KernelCall::checked).toList());
+  }
+
+  /** Makes a command of others, which are checked now and launched in their order. */
+  public Sequence sequence(Command... commands) {
+    return sequence(List.of(commands));
+  }
+
+  /** Makes a command of others, which are checked now and launched in their order. */
+  public Sequence sequence(List<? extends Command> commands) {
+    commands.forEach(this::requireOwn);
+    return new Sequence(engine, List.copyOf(commands));
+  }
+
+  private void requireOwn(Command command) {
+    if (command.engine() != engine) {
+      throw new UsageException("this command belongs to another Sluice");
+    }
+    command.check();
+  }
+
+  /** Makes a command that copies one buffer or slice into another of the same size. */
+  public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
+    Copy copy = new Copy(engine, from, to);
+    copy.check();
+    return copy;
+  }
+
+  /**
+   * Makes a command that sets every element of a buffer or slice: to one number, or for vectors to
+   * one number for each component.
+   */
+  public Fill fill(DeviceBuffer<?> buffer, Number... value) {
+    Fill fill = new Fill(engine, buffer, value);
+    fill.check();
+    return fill;
+  }
+
+  /**
+   * Waits until all commands so far have ended, and throws the failure of one that fails meanwhile.
+   */
+  public void finish() {
+    engine.order().requireOpen();
+    engine.order().await(engine.order().unfinished(), engine.order().deadline());
+  }
+
+  /**
+   * Waits for all commands so far, and writes when each ran as a trace that Perfetto opens. Needs
+   * {@link Builder#profiling}.
+   */
+  public void writeTrace(Path file) {
+    if (!engine.context().isProfiling()) {
+      throw new UsageException("a trace needs Sluice.builder().profiling()");
+    }
+    finish();
+    try {
+      Files.writeString(file, engine.order().timeline().asTrace());
+    } catch (IOException e) {
+      throw new SluiceException("cannot write " + file + ": " + e, e);
+    }
+  }
+
+  /**
+   * Cancels what has not started and what a fallback runs, and releases everything. It returns
+   * within about a second even if a kernel never ends; the rest is then released when the device
+   * comes to rest.
+   */
+  @Override
+  public void close() {
+    engine.close();
+  }
+
+  /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */
+  public static final class Builder {
+    private final Supplier<Device> device;
+    private final Fallback fallback;
+    private final Duration timeout;
+    private final boolean profiling;
+    private final long queueBytes;
+
+    private Builder(
+        Supplier<Device> device,
+        Fallback fallback,
+        Duration timeout,
+        boolean profiling,
+        long queueBytes) {
+      this.device = device;
+      this.fallback = fallback;
+      this.timeout = timeout;
+      this.profiling = profiling;
+      this.queueBytes = queueBytes;
+    }
+
+    /**
+     * Chooses the best device that a text describes: {@code gpu}, {@code cpu}, {@code fpga}, or a
+     * part of its name or its platform's.
+     */
+    public Builder device(String text) {
+      return new Builder(() -> Devices.choose(text), fallback, timeout, profiling, queueBytes);
+    }
+
+    /** Chooses one of {@link Sluice#devices}. */
+    public Builder device(DeviceInfo chosen) {
+      if (!(chosen instanceof Device known)) {
+        throw new UsageException(chosen + " is not one of Sluice.devices()");
+      }
+      return new Builder(() -> known, fallback, timeout, profiling, queueBytes);
+    }
+
+    /** Says when programs use fallbacks. The default is {@link Fallback#AUTO}. */
+    public Builder fallback(Fallback choice) {
+      return new Builder(device, requireNonNull(choice), timeout, profiling, queueBytes);
+    }
+
+    /**
+     * Bounds every wait that has no deadline of its own, reads too. By default there is no bound.
+     */
+    public Builder timeout(Duration limit) {
+      if (limit.isNegative() || limit.isZero()) {
+        throw new UsageException("the timeout must be positive, and not " + limit);
+      }
+      return new Builder(device, fallback, limit, profiling, queueBytes);
+    }
+
+    /**
+     * Records when each command runs, for {@link Event#deviceTime} and {@link Sluice#writeTrace}.
+     */
+    public Builder profiling() {
+      return new Builder(device, fallback, timeout, true, queueBytes);
+    }
+
+    /**
+     * Sets the room for child kernels that wait to run. The default is 64 MiB; a native queue gets
+     * no more than its driver allows.
+     */
+    public Builder deviceQueueBytes(long bytes) {
+      if (bytes < 1024 || bytes > 1 << 30) {
+        throw new UsageException("a device queue has from 1024 to 2^30 bytes, and not " + bytes);
+      }
+      return new Builder(device, fallback, timeout, profiling, bytes);
+    }
+
+    /** Opens the device. */
+    public Sluice open() {
+      return new Sluice(new Engine(device.get(), timeout, profiling, queueBytes), fallback);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.sluice.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.analysis.Mistakes;
+import dev.sluice.internal.build.Source;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.lang.Limits;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.lang.Token;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.type.Diagnostic;
+import dev.sluice.type.Fallback;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+
+/** {@code sluice check}. */
+@CommandLine.Command(
+    name = "check",
+    description = "Names the mistakes in a source file. Needs no device.")
+final class CheckCommand extends Subcommand {
+  @Mixin SourceFlags source = new SourceFlags();
+
+  @Override
+  public Integer call() {
+    List<Diagnostic> found = new ArrayList<>();
+    try {
+      found.addAll(
+          Limits.onDeepStack(
+              () ->
+                  findings(
+                      Source.read(
+                          SourceFile.read(source.file()),
+                          source.options(Fallback.AUTO),
+                          Target.PLAIN))));
+    } catch (BuildException e) {
+      if (e.diagnostics().isEmpty()) {
+        throw e;
+      }
+      found.addAll(e.diagnostics());
+    }
+    found.forEach(out()::println);
+    return found.stream().anyMatch(finding -> finding.severity() == Diagnostic.Severity.ERROR)
+        ? Main.FAULT
+        : 0;
+  }
+
+  private static List<Diagnostic> findings(Source read) {
+    List<Diagnostic> found = new ArrayList<>(read.diagnostics());
+    Unit unit = read.unit();
+    Optional<Token> assembly =
+        read.tokens().stream()
+            .filter(token -> token.is("asm") || token.is("__asm") || token.is("__asm__"))
+            .findFirst();
+    if (unit != null) {
+      found.addAll(Mistakes.undeclaredNames(unit));
+    } else if (assembly.isPresent()) {
+      found.add(
+          assembly
+              .get()
+              .at()
+              .diagnostic(
+                  Diagnostic.Severity.WARNING,
+                  "Sluice does not read inline assembly, so this file is not checked",
+                  "the driver gets it as it is"));
+    } else {
+      throw requireNonNull(read.unparsed());
+    }
+    return found;
+  }
+}

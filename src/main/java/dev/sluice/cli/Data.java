@@ -1,0 +1,191 @@
+package dev.sluice.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Pipe;
+import dev.sluice.Sluice;
+import dev.sluice.internal.dataflow.Numbers;
+import dev.sluice.internal.memory.NumberData;
+import dev.sluice.type.ElementType;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The buffers and pipes of one run, by name. */
+final class Data {
+  private static final Pattern SIZED = Pattern.compile("\\s*(\\w+)\\s*\\[\\s*(\\d{1,18})\\s*]\\s*");
+  private static final Pattern LISTED = Pattern.compile("\\s*(\\w+)\\s*:(.*)", Pattern.DOTALL);
+
+  private final Map<String, Function<Sluice, Object>> recipes = new LinkedHashMap<>();
+  private final Map<String, Object> made = new HashMap<>();
+  private final Map<String, List<Long>> shapes = new HashMap<>();
+
+  /** Reads the flags' values, and the files that they name. It needs no device yet. */
+  Data(List<String> buffers, List<String> pipes) throws IOException {
+    for (String flag : buffers) {
+      String[] parts = split("--buffer", flag);
+      add(parts[0], buffer(parts[0], parts[1]));
+    }
+    for (String flag : pipes) {
+      String[] parts = split("--pipe", flag);
+      Matcher sized = SIZED.matcher(parts[1]);
+      long packets = sized.matches() ? Long.parseLong(sized.group(2)) : 0;
+      if (packets < 1 || packets > 1 << 30) {
+        throw new WrongUsage(
+            "--pipe " + flag + ": expected NAME=TYPE[PACKETS], with 1 to 2^30 packets");
+      }
+      ElementType<?> type = type(sized.group(1));
+      add(parts[0], cl -> cl.pipe(type, (int) packets));
+    }
+  }
+
+  static String[] split(String flag, String value) {
+    String[] parts = value.split("=", 2);
+    if (parts.length < 2 || !parts[0].matches("[A-Za-z_]\\w*") || parts[1].isEmpty()) {
+      throw new WrongUsage(flag + " " + value + ": expected NAME=...");
+    }
+    return parts;
+  }
+
+  private void add(String name, Function<Sluice, Object> recipe) {
+    if (recipes.put(name, recipe) != null) {
+      throw new WrongUsage("'" + name + "' is given twice");
+    }
+  }
+
+  private static ElementType<?> type(String name) {
+    return ElementType.named(name)
+        .orElseThrow(
+            () ->
+                new WrongUsage(
+                    "'"
+                        + name
+                        + "' is no element type; use an OpenCL name such as uint or float4"));
+  }
+
+  private Function<Sluice, Object> buffer(String name, String text) throws IOException {
+    Matcher sized = SIZED.matcher(text);
+    Matcher listed = LISTED.matcher(text);
+    if (sized.matches()) {
+      ElementType<?> type = type(sized.group(1));
+      return cl -> cl.buffer(type, Long.parseLong(sized.group(2)));
+    }
+    if (listed.matches() && !text.endsWith(".npy")) {
+      ElementType<?> type = type(listed.group(1));
+      ByteBuffer bytes = values(name, type, listed.group(2).split(",", -1));
+      return cl -> cl.buffer(type, bytes.limit() / type.bytes()).write(0, bytes);
+    }
+    if (!Files.isRegularFile(Path.of(text))) {
+      throw new WrongUsage(
+          "--buffer "
+              + name
+              + "="
+              + text
+              + ": expected TYPE[COUNT], TYPE:1,2,3 or an .npy file that exists");
+    }
+    Npy array = Npy.read(Path.of(text));
+    shapes.put(name, array.shape());
+    return cl ->
+        cl.buffer(array.type(), array.data().limit() / array.type().bytes()).write(0, array.data());
+  }
+
+  private static ByteBuffer values(String name, ElementType<?> type, String[] words) {
+    if (words.length % type.width() != 0) {
+      throw new WrongUsage(
+          "--buffer " + name + ": " + words.length + " numbers make no whole number of " + type);
+    }
+    ByteBuffer bytes =
+        ByteBuffer.allocate(words.length / type.width() * type.bytes())
+            .order(ByteOrder.nativeOrder());
+    for (int i = 0; i < words.length; i++) {
+      bytes.position(i / type.width() * type.bytes() + i % type.width() * type.component().bytes());
+      // A list of floats may spell one as an integer that it has to round.
+      Optional<Number> number =
+          NumberText.parse(words[i])
+              .map(
+                  value ->
+                      Numbers.scalar(type).isFloating() ? (Number) value.doubleValue() : value);
+      if (number.isEmpty() || !Numbers.put(bytes, Numbers.scalar(type), number.get())) {
+        throw new WrongUsage(
+            "--buffer " + name + ": '" + words[i].strip() + "' is no " + type.component());
+      }
+    }
+    return bytes.clear();
+  }
+
+  void require(String name) {
+    if (!recipes.containsKey(name)) {
+      throw new WrongUsage(
+          "no --buffer or --pipe is named '"
+              + name
+              + "'"
+              + (recipes.isEmpty() ? "" : "; there are: " + String.join(", ", recipes.keySet())));
+    }
+  }
+
+  void create(Sluice cl) {
+    recipes.forEach((name, recipe) -> made.put(name, recipe.apply(cl)));
+  }
+
+  Object get(String name) {
+    return requireNonNull(made.get(name));
+  }
+
+  /**
+   * NumPy has no vectors, so an array from a file serves as those that its last dimension spells.
+   */
+  Optional<DeviceBuffer<?>> asVectors(String name) {
+    List<Long> shape = shapes.getOrDefault(name, List.of());
+    if (shape.size() < 2
+        || shape.get(shape.size() - 1) == 3
+        || !(get(name) instanceof DeviceBuffer<?> buffer)) {
+      return Optional.empty();
+    }
+    return ElementType.named(buffer.type().name() + shape.get(shape.size() - 1)).map(buffer::as);
+  }
+
+  private ElementType<?> typeOf(String name) {
+    return get(name) instanceof Pipe<?> pipe ? pipe.type() : ((DeviceBuffer<?>) get(name)).type();
+  }
+
+  private Object content(String name) {
+    return requireNonNull(
+        get(name) instanceof Pipe<?> pipe ? pipe.drain() : ((DeviceBuffer<?>) get(name)).read());
+  }
+
+  void print(String name, PrintWriter out) {
+    Object content = content(name);
+    out.print(name + " =");
+    NumberText.print(out, typeOf(name), content);
+    out.println();
+  }
+
+  void save(String name, Path file) throws IOException {
+    ElementType<?> type = typeOf(name);
+    Object content = content(name);
+    long elements = Array.getLength(content) / type.width();
+    if (elements * type.bytes() > Integer.MAX_VALUE - 1024) {
+      throw new WrongUsage("'" + name + "' is larger than the limit of 2 GiB for an .npy file");
+    }
+    new Npy(
+            type.component(),
+            shapes.getOrDefault(
+                name,
+                type.width() == 1 ? List.of(elements) : List.of(elements, (long) type.width())),
+            NumberData.of(type.component(), content).encoded())
+        .write(file);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.sluice.cli;
+
+import dev.sluice.Sluice;
+import dev.sluice.samples.Denoise;
+import dev.sluice.samples.Edges;
+import dev.sluice.samples.Outcome;
+import dev.sluice.samples.Picture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code sluice demo}. */
+@CommandLine.Command(
+    name = "demo",
+    description =
+        "Denoises a picture with shared buffers, and finds its edges with an FPGA channel"
+            + " pipeline.")
+final class DemoCommand extends Subcommand {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "IMAGE",
+      description = "The default is a generated picture.")
+  @Nullable Path image;
+
+  @Option(
+      names = "--out",
+      paramLabel = "DIR",
+      description = "Where the PNG files go. The default is out.")
+  Path folder = Path.of("out");
+
+  @Mixin DeviceFlags where = new DeviceFlags();
+
+  @Override
+  public Integer call() throws IOException {
+    Picture picture = image == null ? Picture.generated(512, 512) : Picture.read(image);
+    Files.createDirectories(folder);
+    try (Sluice cl = where.builder().timeout(Duration.ofMinutes(10)).open()) {
+      out().println("device: " + cl.device());
+      Outcome denoised = Denoise.run(cl, picture);
+      report("denoised", denoised);
+      report("edges", Edges.run(cl, image == null ? denoised.picture() : picture));
+    }
+    return 0;
+  }
+
+  private void report(String name, Outcome outcome) throws IOException {
+    Path file = folder.resolve(name + ".png");
+    outcome.picture().write(file);
+    out()
+        .printf(
+            Locale.ROOT,
+            "%n%s%nwrote %s; time: %.1f ms%n",
+            outcome.plan(),
+            file,
+            outcome.time().toNanos() / 1e6);
+    out().flush();
+  }
+}

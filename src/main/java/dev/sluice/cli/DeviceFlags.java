@@ -1,0 +1,42 @@
+package dev.sluice.cli;
+
+import dev.sluice.Sluice;
+import dev.sluice.internal.build.DeviceTarget;
+import dev.sluice.internal.build.DiskCache;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.type.Fallback;
+import java.util.Objects;
+import java.util.function.Function;
+import picocli.CommandLine.Option;
+
+/** The flags that say where to run. */
+final class DeviceFlags {
+  @Option(
+      names = "--device",
+      paramLabel = "TEXT",
+      description =
+          "gpu, cpu, fpga or a part of a name. The default is SLUICE_DEVICE, or the best device.")
+  String device = Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "");
+
+  @Option(
+      names = "--fallback",
+      paramLabel = "auto|always|never",
+      description = "When to use fallbacks.")
+  Fallback fallback = Fallback.AUTO;
+
+  Sluice.Builder builder() {
+    return Sluice.builder().device(device).fallback(fallback);
+  }
+
+  /** Lends a device as the build sees it. */
+  static <T> T withTarget(Device device, Function<Target, T> work) {
+    Context context = new Context(device, false);
+    try {
+      return work.apply(new DeviceTarget(context, DiskCache.standard(), 1 << 20));
+    } finally {
+      context.close();
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.sluice.cli;
+
+import dev.sluice.internal.build.Fault;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Devices;
+import dev.sluice.type.Feature;
+import java.util.Locale;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+
+/** {@code sluice devices}. */
+@CommandLine.Command(
+    name = "devices",
+    description =
+        "Lists the devices, the best first, with what runs natively on each and its driver's"
+            + " faults.")
+final class DevicesCommand extends Subcommand {
+  @Override
+  public Integer call() {
+    for (Device device : Devices.all()) {
+      out()
+          .printf(
+              Locale.ROOT,
+              "%s%n  %s, driver %s, %d compute units, %d MiB%n",
+              device,
+              device.kind(),
+              device.driverVersion(),
+              device.computeUnits(),
+              device.globalMemory() >> 20);
+      out().print(DeviceFlags.<String>withTarget(device, DevicesCommand::table));
+    }
+    return 0;
+  }
+
+  private static String table(Target target) {
+    StringBuilder table = new StringBuilder();
+    for (Feature feature : Feature.values()) {
+      Target.Verdict verdict = target.verdict(feature);
+      table.append(
+          String.format(
+              Locale.ROOT,
+              "  %-22s %-9s %s%n",
+              feature,
+              verdict.trusted() ? "native" : "fallback",
+              verdict.reason()));
+    }
+    Stream.of(Fault.values())
+        .forEach(
+            fault ->
+                table.append(
+                    String.format(
+                        Locale.ROOT,
+                        "  %-22s %s%n",
+                        "driver fault",
+                        fault.describe(target.has(fault)))));
+    return table.toString();
+  }
+}

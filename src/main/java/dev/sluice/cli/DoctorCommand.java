@@ -1,0 +1,64 @@
+package dev.sluice.cli;
+
+import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.driver.Installation;
+import java.io.IOException;
+import java.util.List;
+import picocli.CommandLine;
+
+/** {@code sluice doctor}. */
+@CommandLine.Command(name = "doctor", description = "Explains why a driver does not load.")
+final class DoctorCommand extends Subcommand {
+  @Override
+  public Integer call() throws IOException {
+    out()
+        .println(
+            "Java "
+                + Runtime.version()
+                + " on "
+                + System.getProperty("os.name")
+                + " "
+                + System.getProperty("os.arch"));
+    if (System.getProperty("os.name", "").equals("Linux")) {
+      String loader = Installation.problem("libOpenCL.so.1");
+      out()
+          .println(
+              "the OpenCL loader: "
+                  + (loader.isEmpty()
+                      ? "loads"
+                      : loader + "\n  install it: apt-get install ocl-icd-libopencl1"));
+      List<Installation.Entry> entries = Installation.entries();
+      if (entries.isEmpty()) {
+        out()
+            .println(
+                Installation.vendors()
+                    + " has no .icd file, so no driver is registered\n"
+                    + "  install one: apt-get install pocl-opencl-icd");
+      }
+      entries.forEach(
+          entry ->
+              out()
+                  .println(
+                      entry.file()
+                          + ": "
+                          + entry.library()
+                          + ": "
+                          + (entry.problem().isEmpty()
+                              ? "loads"
+                              : entry.problem() + "\n  " + advice(entry))));
+    }
+    Devices.all().forEach(device -> out().println("device: " + device));
+    return 0;
+  }
+
+  private static String advice(Installation.Entry entry) {
+    if (entry.problem().contains("GLIBCXX") || entry.problem().contains("CXXABI")) {
+      return "the JVM has loaded an older libstdc++ than the driver needs; let LD_LIBRARY_PATH name"
+                 + " a folder with only a link to the driver's own libstdc++.so.6";
+    }
+    return entry.library().contains("nvidia")
+        ? "install NVIDIA's driver; in a container, give it the 'compute' capability"
+        : "install the package that has the missing library (for PoCL: apt-get install"
+              + " pocl-opencl-icd), or delete this .icd file";
+  }
+}

@@ -1,0 +1,101 @@
+package dev.sluice.cli;
+
+import dev.sluice.error.NoDeviceException;
+import dev.sluice.error.SluiceException;
+import java.io.BufferedWriter;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** Starts the command line. */
+@CommandLine.Command(
+    name = "sluice",
+    description =
+        "Runs OpenCL kernels that work together. The script also has: test, bench [NAME], bundle,"
+            + " classpath.",
+    subcommands = {
+      RunCommand.class,
+      CheckCommand.class,
+      LowerCommand.class,
+      DevicesCommand.class,
+      DoctorCommand.class,
+      DemoCommand.class
+    })
+public final class Main {
+  static final int FAULT = 1;
+  static final int WRONG_USAGE = 2;
+  static final int NO_DEVICE = 3;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Shows this help.")
+  boolean help;
+
+  private Main() {}
+
+  /** Runs a command, and ends the process with its status. */
+  public static void main(String[] args) {
+    System.setProperty("java.awt.headless", "true");
+    Logging.toStandardError();
+    PrintWriter out =
+        new PrintWriter(
+            new BufferedWriter(new OutputStreamWriter(System.out, Charset.defaultCharset())));
+    int status =
+        run(
+            out,
+            new PrintWriter(new OutputStreamWriter(System.err, Charset.defaultCharset()), true),
+            args);
+    // A kernel that never ends can keep a driver from unloading, but only an orderly exit flushes
+    // what kernels have printed.
+    CompletableFuture.delayedExecutor(status == 0 ? 2000 : 0, TimeUnit.MILLISECONDS)
+        .execute(() -> Runtime.getRuntime().halt(status));
+    System.exit(status);
+  }
+
+  static int run(PrintWriter out, PrintWriter err, String... args) {
+    CommandLine line =
+        new CommandLine(new Main())
+            .setOut(out)
+            .setErr(err)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setOverwrittenOptionsAllowed(true)
+            .setExpandAtFiles(false);
+    line.setParameterExceptionHandler(
+        (e, given) -> {
+          err.println(
+              "error: "
+                  + e.getMessage()
+                  + "\nnote: './sluice "
+                  + (e.getCommandLine() == line ? "" : e.getCommandLine().getCommandName() + " ")
+                  + "--help' shows the usage");
+          return WRONG_USAGE;
+        });
+    line.setExecutionExceptionHandler(
+        (e, command, parsed) -> {
+          if (!(e instanceof SluiceException
+              || e instanceof WrongUsage
+              || e instanceof IOException)) {
+            throw e;
+          }
+          String message = e instanceof IOException ? e.toString() : String.valueOf(e.getMessage());
+          err.println(
+              message.lines().findFirst().orElse("").contains("error: ")
+                  ? message
+                  : "error: " + message);
+          return e instanceof NoDeviceException
+              ? NO_DEVICE
+              : e instanceof SluiceException ? FAULT : WRONG_USAGE;
+        });
+    int status = line.execute(args);
+    out.flush();
+    err.flush();
+    return status;
+  }
+}

@@ -1,0 +1,140 @@
+package dev.sluice.cli;
+
+import dev.sluice.error.NoDeviceException;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.type.Diagnostic;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Runs a job again in a process whose only driver is Oclgrind, and puts its findings at the user's
+ * lines.
+ */
+final class RaceCheck {
+  private static final String LOG_VARIABLE = "OCLGRIND_LOG";
+  private static final String INSIDE = "SLUICE_UNDER_OCLGRIND";
+  private static final Pattern PLACE = Pattern.compile("At line (\\d+) \\(column \\d+\\) of (.*):");
+
+  private RaceCheck() {}
+
+  static boolean isInside() {
+    return System.getenv(INSIDE) != null;
+  }
+
+  static int run(Path source, List<String> arguments, PrintWriter out, PrintWriter err)
+      throws IOException, InterruptedException {
+    Path library =
+        Stream.of("/usr/lib/oclgrind", "/usr/lib", "/usr/lib64", "/usr/local/lib")
+            .map(folder -> Path.of(folder, "liboclgrind-rt-icd.so"))
+            .filter(Files::exists)
+            .findFirst()
+            .orElseThrow(
+                () -> new NoDeviceException("--races needs Oclgrind: apt-get install oclgrind"));
+    Path folder = Files.createTempDirectory("sluice-races");
+    try {
+      Files.writeString(folder.resolve("oclgrind.icd"), library + "\n");
+      List<String> command =
+          new ArrayList<>(
+              List.of(
+                  Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                  "--enable-native-access=ALL-UNNAMED",
+                  "-cp",
+                  System.getProperty("java.class.path"),
+                  Main.class.getName()));
+      command.addAll(arguments);
+      ProcessBuilder process =
+          new ProcessBuilder(command)
+              .redirectOutput(folder.resolve("out").toFile())
+              .redirectError(folder.resolve("err").toFile());
+      process
+          .environment()
+          .putAll(
+              Map.of(
+                  "OCL_ICD_VENDORS",
+                  folder.toString(),
+                  INSIDE,
+                  "1",
+                  "OCLGRIND_DATA_RACES",
+                  "1",
+                  "OCLGRIND_UNINITIALIZED",
+                  "1",
+                  LOG_VARIABLE,
+                  folder.resolve("log").toString()));
+      int status = process.start().waitFor();
+      out.print(text(folder.resolve("out")));
+      err.print(text(folder.resolve("err")));
+      Set<String> findings = findings(text(folder.resolve("log")), source);
+      findings.forEach(err::println);
+      return status > Main.NO_DEVICE || !findings.isEmpty() ? Main.FAULT : status;
+    } finally {
+      for (String name : List.of("oclgrind.icd", "out", "err", "log", "")) {
+        Files.deleteIfExists(folder.resolve(name));
+      }
+    }
+  }
+
+  private static String text(Path file) throws IOException {
+    return Files.exists(file) ? new String(Files.readAllBytes(file), Charset.defaultCharset()) : "";
+  }
+
+  /**
+   * A report starts with a line that is not indented. Reports that differ only in their work-items
+   * count once.
+   */
+  private static Set<String> findings(String log, Path source) {
+    Set<String> found = new LinkedHashSet<>();
+    for (String report : log.split("\n(?=\\S)", -1)) {
+      String what =
+          report
+              .strip()
+              .lines()
+              .findFirst()
+              .orElse("")
+              .replaceAll(" at (\\w+ memory )?address \\w+", "");
+      List<Position> places =
+          PLACE
+              .matcher(report)
+              .results()
+              .map(place -> position(place.group(2), Integer.parseInt(place.group(1)), source))
+              .toList();
+      if (!what.isEmpty() && !what.startsWith("Oclgrind: ")) {
+        String message =
+            what.replace("Invalid", "out-of-bounds or invalid").replace("nitialized", "nitialised");
+        found.add(
+            places.isEmpty()
+                ? "error: " + message
+                : places
+                    .get(0)
+                    .diagnostic(
+                        Diagnostic.Severity.ERROR,
+                        message,
+                        places.stream()
+                            .skip(1)
+                            .map(other -> "the other access is at " + other)
+                            .toArray(String[]::new))
+                    .toString());
+      }
+    }
+    return found;
+  }
+
+  private static Position position(String name, int line, Path source) {
+    SourceFile file =
+        name.startsWith("kernels/sluice/")
+            ? SourceFile.resource(name).orElseThrow()
+            : SourceFile.read(Files.isRegularFile(Path.of(name)) ? Path.of(name) : source);
+    return new Position(
+        file, line, file.line(line).length() - file.line(line).stripLeading().length() + 1);
+  }
+}

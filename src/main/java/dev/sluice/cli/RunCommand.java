@@ -1,0 +1,161 @@
+package dev.sluice.cli;
+
+import dev.sluice.Command;
+import dev.sluice.Program;
+import dev.sluice.Sequence;
+import dev.sluice.Sluice;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code sluice run}. */
+@CommandLine.Command(
+    name = "run",
+    description = "Builds a program, and launches its kernels on buffers and pipes.",
+    sortOptions = false)
+final class RunCommand extends Subcommand {
+  @Mixin SourceFlags source = new SourceFlags();
+  @Mixin DeviceFlags where = new DeviceFlags();
+
+  @Option(
+      names = "--buffer",
+      paramLabel = "NAME=TYPE[COUNT]|NAME=TYPE:1,2,3|NAME=FILE.npy",
+      description = "Makes a buffer.")
+  List<String> buffers = new ArrayList<>();
+
+  @Option(names = "--pipe", paramLabel = "NAME=TYPE[PACKETS]", description = "Makes a pipe.")
+  List<String> pipes = new ArrayList<>();
+
+  @Option(
+      names = "--launch",
+      paramLabel = "KERNEL(ARGS)[@GLOBAL[/GROUP]]",
+      description =
+          "Launches a kernel, or a pipeline of calls between |. An argument is a name, a number,"
+              + " (1,2) or local[COUNT].")
+  List<String> launches = new ArrayList<>();
+
+  @Option(
+      names = "--print",
+      paramLabel = "NAME",
+      description = "Prints a buffer, or what a pipe holds.")
+  List<String> printed = new ArrayList<>();
+
+  @Option(names = "--save", paramLabel = "NAME=FILE.npy", description = "Saves a buffer.")
+  List<String> saved = new ArrayList<>();
+
+  @Option(names = "--timeout", paramLabel = "SECONDS", description = "Bounds every wait.")
+  double timeout = Double.POSITIVE_INFINITY;
+
+  @Option(
+      names = "--repeat",
+      paramLabel = "N",
+      description =
+          "Runs all launches once to warm up, then N times, and prints the median seconds.")
+  @Nullable Integer repeat;
+
+  @Option(
+      names = "--explain",
+      description = "Prints how each kernel runs, and each channel's counts.")
+  boolean explain;
+
+  @Option(
+      names = "--dot",
+      paramLabel = "FILE.dot",
+      description = "Writes the graph of kernels and channels for Graphviz.")
+  @Nullable Path dot;
+
+  @Option(names = "--exact-depth", description = "Makes channels hold only what they declare.")
+  boolean exactDepth;
+
+  @Option(
+      names = "--queue-bytes",
+      paramLabel = "BYTES",
+      description = "The room for child kernels.")
+  @Nullable Long queueBytes;
+
+  @Option(names = "--trace", paramLabel = "FILE.json", description = "Writes a trace for Perfetto.")
+  @Nullable Path trace;
+
+  @Option(
+      names = "--races",
+      description = "Runs under Oclgrind, and reports races, overruns and uninitialised reads.")
+  boolean races;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Path file = source.file();
+    if (Double.isNaN(timeout) || timeout <= 0 || (repeat != null && repeat < 1)) {
+      throw new WrongUsage("--timeout and --repeat must be positive");
+    }
+    Data data = new Data(buffers, pipes);
+    List<List<CallText>> calls =
+        launches.stream().map(launch -> CallText.parse(launch, data)).toList();
+    printed.forEach(data::require);
+    saved.forEach(flag -> data.require(Data.split("--save", flag)[0]));
+    if (races && !RaceCheck.isInside()) {
+      return RaceCheck.run(file, originalArguments(), out(), err());
+    }
+    Sluice.Builder builder =
+        where.builder().timeout(Duration.ofNanos(Math.max(1, (long) (timeout * 1e9))));
+    builder = races ? builder.device("oclgrind") : builder;
+    builder = trace != null ? builder.profiling() : builder;
+    try (Sluice cl = (queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder).open()) {
+      Program program = (exactDepth ? source.builder(cl).exactDepth() : source.builder(cl)).build();
+      data.create(cl);
+      List<Command> commands =
+          calls.stream()
+              .<Command>map(
+                  members ->
+                      cl.pipeline(
+                          members.stream().map(member -> member.bind(program, data)).toList()))
+              .toList();
+      double seconds = run(cl.sequence(commands), commands);
+      for (String name : printed) {
+        data.print(name, out());
+      }
+      for (String flag : saved) {
+        data.save(Data.split("--save", flag)[0], Path.of(Data.split("--save", flag)[1]));
+      }
+      if (repeat != null) {
+        out().println("seconds = " + BigDecimal.valueOf(seconds).toPlainString());
+      }
+      if (trace != null) {
+        cl.writeTrace(trace);
+      }
+    }
+    return 0;
+  }
+
+  /** Returns the median time of the repeats. The plan is shown even if the launches fail. */
+  private double run(Sequence all, List<Command> commands) throws IOException {
+    double[] seconds = new double[repeat == null ? 0 : repeat];
+    try {
+      all.launch().await();
+      for (int i = 0; i < seconds.length; i++) {
+        long start = System.nanoTime();
+        all.launch().await();
+        seconds[i] = (System.nanoTime() - start) / 1e9;
+      }
+    } finally {
+      if (explain) {
+        commands.forEach(command -> out().println(command.explain()));
+      }
+      if (dot != null) {
+        Files.writeString(dot, all.explain().toDot());
+      }
+    }
+    Arrays.sort(seconds);
+    return seconds.length == 0
+        ? 0
+        : (seconds[seconds.length / 2] + seconds[(seconds.length - 1) / 2]) / 2;
+  }
+}

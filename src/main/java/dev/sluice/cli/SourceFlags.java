@@ -1,0 +1,78 @@
+package dev.sluice.cli;
+
+import dev.sluice.ProgramBuilder;
+import dev.sluice.Sluice;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.Options;
+import dev.sluice.type.Fallback;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The flags that say what to build. */
+final class SourceFlags {
+  @Parameters(
+      index = "0",
+      paramLabel = "FILE",
+      description = "OpenCL C source; for run, also a binary (.aocx, .bin, .xclbin).")
+  Path file = Path.of("");
+
+  @Option(names = "-D", paramLabel = "N=V", description = "Defines a macro.")
+  List<String> defines = new ArrayList<>();
+
+  @Option(names = "-I", paramLabel = "DIR", description = "Adds a folder of includes.")
+  List<Path> includes = new ArrayList<>();
+
+  @Option(
+      names = "--options",
+      paramLabel = "TEXT",
+      description = "Options for the driver's compiler.")
+  String flags = "";
+
+  @Option(
+      names = "--grid-barriers",
+      description = "Makes barriers with a global fence hold the whole range.")
+  boolean gridBarriers;
+
+  Path file() {
+    if (!Files.isReadable(file) || Files.isDirectory(file)) {
+      throw new WrongUsage("cannot read the file " + file);
+    }
+    return file;
+  }
+
+  Options options(Fallback fallback) {
+    try {
+      Options options = Options.of(fallback).withFlags(flags).withGridBarriers(gridBarriers);
+      for (String define : defines) {
+        options = options.withDefine(define);
+      }
+      for (Path folder : includes) {
+        options = options.withInclude(folder);
+      }
+      return options;
+    } catch (UsageException e) {
+      throw new WrongUsage(String.valueOf(e.getMessage()));
+    }
+  }
+
+  ProgramBuilder builder(Sluice cl) {
+    Options options = options(Fallback.AUTO);
+    ProgramBuilder builder =
+        (file.toString().matches(".*\\.(aocx|bin|xclbin)")
+                ? cl.programBinary(file())
+                : cl.program(file()))
+            .options(String.join(" ", options.flags()));
+    for (Map.Entry<String, String> define : options.defines().entrySet()) {
+      builder = builder.define(define.getKey(), define.getValue());
+    }
+    for (Path folder : options.includes()) {
+      builder = builder.include(folder);
+    }
+    return gridBarriers ? builder.gridBarriers() : builder;
+  }
+}

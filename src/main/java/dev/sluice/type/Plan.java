@@ -1,0 +1,72 @@
+package dev.sluice.type;
+
+import java.util.List;
+
+/**
+ * How kernels run, and why. Its {@code toString} is a report for people. Immutable. Only Sluice
+ * implements it, and may add methods.
+ */
+public interface Plan {
+  /** The way in which a kernel runs. Later releases may add constants. */
+  enum Form {
+    /** As the driver runs it. */
+    NATIVE,
+    /** As a range of work-items, with features that Sluice supplies. */
+    FALLBACK,
+    /** As a channel stage that takes turns with the others inside one work-item. */
+    SERIAL,
+    /** As a channel stage with one work-item for each iteration of its loop. */
+    PARALLEL
+  }
+
+  /** One kernel. The counts cover the fallback's launches of it so far. */
+  interface Stage {
+    /** Returns the kernel's name. */
+    String kernel();
+
+    /** Returns how it runs. */
+    Form form();
+
+    /** Returns why it runs so. */
+    String reason();
+
+    /** Returns how often it had to wait for an empty channel. */
+    long emptyStalls();
+
+    /** Returns how often it had to wait for a full channel. */
+    long fullStalls();
+  }
+
+  /**
+   * One channel, or one element of a channel array. The counts cover the fallback's launches so
+   * far, and are 0 natively.
+   */
+  interface Channel {
+    /** Returns the name, with its indexes. */
+    String name();
+
+    /** Returns the kernels that may write it. There is none if the host does. */
+    List<String> writers();
+
+    /** Returns the kernels that may read it. There is none if the host does. */
+    List<String> readers();
+
+    /** Returns the number of elements that its declaration lets it hold. */
+    long depth();
+
+    /** Returns the number of elements that were written. */
+    long traffic();
+
+    /** Returns the most elements that it held at once. */
+    long highestFill();
+  }
+
+  /** Returns the kernels, with the autorun kernels that they are connected to. */
+  List<Stage> stages();
+
+  /** Returns the channels that the kernels use. */
+  List<Channel> channels();
+
+  /** Returns the graph of kernels and channels in Graphviz's DOT language. */
+  String toDot();
+}
