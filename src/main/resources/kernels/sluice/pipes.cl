@@ -3,8 +3,9 @@
 // and a reservation needs no commit.
 
 // A claim is added first and taken back if it does not fit. Only one that fits moves the end, so no gap opens.
+// Each counter has 256 bytes to itself, so that a GPU works on them at the same time.
 typedef struct {
-  uint capacity, mask, head, tail, claimed_head, claimed_tail, padding[26];
+  uint capacity, mask, gap0[62], head, gap1[63], tail, gap2[63], claimed_head, gap3[63], claimed_tail, gap4[63];
 } sluice_pipe;
 
 // The top bit says that it is valid; then come the count and the first packet's number.

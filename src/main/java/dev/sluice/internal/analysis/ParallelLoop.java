@@ -103,6 +103,17 @@ public final class ParallelLoop {
       }
     }
     refuseCarriedState(modified);
+    for (Variable variable :
+        unit.reachableFrom(kernel).stream()
+            .flatMap(routine -> Uses.declared(routine.body()).stream())
+            .toList()) {
+      if (Layout.of(variable.type())
+          .filter(layout -> layout.size() > LARGEST_VARIABLE)
+          .isPresent()) {
+        throw new Obstacle(
+            variable.at(), "'" + variable.name() + "' is too large for each work-item to have one");
+      }
+    }
     Effects effects = new Effects(unit, kernel);
     for (Variable parameter : kernel.parameters()) {
       if (parameter.type().isPointer() && effects.writes(parameter)) {
@@ -160,13 +171,6 @@ public final class ParallelLoop {
                   + variable.name()
                   + "' is "
                   + (type.has("volatile") ? "volatile" : "local memory"));
-        }
-        if (Layout.of(variable.type())
-            .filter(layout -> layout.size() > LARGEST_VARIABLE)
-            .isPresent()) {
-          throw new Obstacle(
-              variable.at(),
-              "'" + variable.name() + "' is too large for each work-item to have one");
         }
       }
     }

@@ -93,6 +93,9 @@ public final class Choices {
       Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.WORK_GROUP_FUNCTIONS)
           .forEach(feature -> force(feature, "the host resumes a kernel of this program"));
     }
+    if (resumes || replaces(Feature.CHANNELS) || replaces(Feature.PROGRAM_VARIABLES)) {
+      force(Feature.C11_ATOMICS, "Sluice moves variables, which native atomic types forbid");
+    }
     if (!replaced.isEmpty()) {
       force(Feature.DEVICE_ENQUEUE, "a native child kernel cannot use another feature's fallback");
     }
@@ -141,8 +144,10 @@ public final class Choices {
             .filter(
                 flag ->
                     !flag.startsWith("-cl-std=") || (!modern && options.languageVersion() < 200));
-    return Stream.concat(
-            own, modern ? Stream.of("-cl-std=" + target.modernLanguage()) : Stream.empty())
-        .collect(joining(" "));
+    // Drivers print the count of their warnings to standard error, and nothing else of them.
+    String added =
+        (options.flags().contains("-Werror") ? "" : "-w")
+            + (modern ? " -cl-std=" + target.modernLanguage() : "");
+    return Stream.concat(own, Stream.of(added)).collect(joining(" "));
   }
 }

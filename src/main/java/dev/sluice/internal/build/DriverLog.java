@@ -1,6 +1,7 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.internal.lang.Literals;
 import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.SourceFile;
@@ -22,21 +23,25 @@ final class DriverLog {
 
   private DriverLog() {}
 
-  static BuildException explain(BuildException raw, Map<String, SourceFile> files) {
+  static BuildException explain(BuildException raw, String text, Map<String, SourceFile> files) {
     String log = String.valueOf(raw.getMessage());
     Set<Diagnostic> found = new LinkedHashSet<>();
     boolean allPlaced = true;
     for (String line : log.lines().toList()) {
       Matcher error = ERROR.matcher(line);
       if (error.matches() && (error.group(1) != null || error.group(5) != null)) {
+        Map.Entry<String, Integer> place =
+            error.group(2).equals("<kernel>")
+                ? presumed(text, Integer.parseInt(error.group(3)))
+                : Map.entry(error.group(2), Integer.parseInt(error.group(3)));
         SourceFile file =
             files.values().stream()
-                .filter(candidate -> Printer.fileName(candidate.name()).equals(error.group(2)))
+                .filter(candidate -> Printer.fileName(candidate.name()).equals(place.getKey()))
                 .findFirst()
                 .orElse(null);
         allPlaced &= file != null;
         if (file != null) {
-          int number = Integer.parseInt(error.group(3));
+          int number = place.getValue();
           found.add(
               new Position(
                       file,
@@ -60,5 +65,20 @@ final class DriverLog {
         Pattern.compile(quoted.find() ? "\\b" + Pattern.quote(quoted.group(1)) + "\\b" : "(?!)")
             .matcher(line);
     return name.find() ? name.start() + 1 : Math.min(reported, line.length() + 1);
+  }
+
+  /**
+   * Returns the file and line that a line of the driver's source stands for. NVIDIA ignores {@code
+   * #line} in its messages.
+   */
+  private static Map.Entry<String, Integer> presumed(String text, int physical) {
+    String file = "";
+    int number = 1;
+    for (String line : text.lines().limit(Math.max(0, physical - 1)).toList()) {
+      String[] words = line.split(" ", 3);
+      number = words[0].equals("#line") ? Integer.parseInt(words[1]) : number + 1;
+      file = words[0].equals("#line") && words.length > 2 ? Literals.unquote(words[2]) : file;
+    }
+    return Map.entry(file, number);
   }
 }

@@ -19,6 +19,7 @@ import dev.sluice.internal.lower.AddressSpaces;
 import dev.sluice.internal.lower.Atomics;
 import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.lower.DivisionGuard;
+import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.NativeEnds;
 import dev.sluice.internal.lower.ParallelStages;
 import dev.sluice.internal.lower.Phases;
@@ -30,6 +31,7 @@ import dev.sluice.internal.lower.Stages;
 import dev.sluice.internal.lower.WorkGroupFunctions;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Feature;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,7 @@ public final class Lowering {
   private final Options options;
   private final Choices choices;
   private final String text;
+  private final Map<String, GridSchedule> schedules = new HashMap<>();
   private Unit unit = new Unit(List.of());
   private boolean rewritten;
   private Map<String, Phases.Phased> phased = Map.of();
@@ -140,6 +143,10 @@ public final class Lowering {
           name ->
               channels.kernels().contains(name)
                   || !unit.routine(name).filter(Routine::isKernel).isPresent());
+      names.forEach(
+          name ->
+              GridSchedule.of(unit, unit.routine(name).orElseThrow())
+                  .ifPresent(schedule -> schedules.put(name, schedule)));
       Phases.Result result = Phases.lower(unit, names, target.runsOnHost());
       phased = result.kernels();
       apply(true, any -> result.unit());
@@ -208,6 +215,16 @@ public final class Lowering {
       Unit resolved = AddressSpaces.resolve(trial);
       if (resolved != trial) {
         choices.use(Feature.GENERIC_POINTERS);
+        if (options.fallback() == Fallback.AUTO
+            && !trial
+                .reaching(
+                    node ->
+                        Uses.calls(node, Set.of("to_global", "to_local", "to_private")::contains))
+                .isEmpty()) {
+          choices.force(
+              Feature.GENERIC_POINTERS,
+              "on CPUs, to_global and its kin accept pointers into any space");
+        }
         apply(choices.replaces(Feature.GENERIC_POINTERS), any -> resolved);
       }
     } catch (BuildException e) {
@@ -276,9 +293,14 @@ public final class Lowering {
     return text;
   }
 
-  /** Returns the source of the kernel that runs parallel stages together. */
-  public String text(List<ParallelStages.Member> members) {
-    return Printer.unit(withFaultsAvoided(AddressSpaces.resolve(parallel().fuse(members))));
+  /** Returns the source of a unit that is made for one launch: fused stages, or a phase. */
+  public String text(Unit made) {
+    return Printer.unit(withFaultsAvoided(AddressSpaces.resolve(made)));
+  }
+
+  /** Returns the kernels with grid barriers that the host may be able to split. */
+  public Map<String, GridSchedule> schedules() {
+    return schedules;
   }
 
   public String flags() {

@@ -10,6 +10,7 @@ import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.type.Diagnostic;
+import dev.sluice.type.Feature;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -61,10 +62,13 @@ public final class ProgramCompiler {
                 source.unit() == null
                     ? DeviceProgram.compile(
                         context, lowering.text(), lowering.flags() + " -cl-kernel-arg-info")
-                    : compile(lowering.text(), lowering.flags());
+                    // From a binary, PoCL 7.1 skips the initialisers of program-scope variables.
+                    : lowering.choices().natives().contains(Feature.PROGRAM_VARIABLES)
+                        ? DeviceProgram.compile(context, lowering.text(), lowering.flags())
+                        : compile(lowering.text(), lowering.flags());
             return described(file.name(), program, source, options, lowering);
           } catch (BuildException e) {
-            throw DriverLog.explain(e, source.files());
+            throw DriverLog.explain(e, lowering.text(), source.files());
           }
         });
   }

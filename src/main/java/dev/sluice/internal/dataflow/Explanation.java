@@ -75,7 +75,10 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
       reasons.add(
           stops.isEmpty()
               ? "its arrays are too large for the device, and live in global memory"
-              : "the host resumes it at " + String.join(", ", stops));
+              : (launch.kernel().split != null
+                      ? "the host splits it at "
+                      : "it saves its state, and the host resumes it, at ")
+                  + String.join(", ", stops));
     }
     String natives =
         lowering == null || lowering.choices().natives().isEmpty()

@@ -12,6 +12,7 @@ import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.WorkGroupFunctions;
 import dev.sluice.internal.memory.Region;
@@ -40,6 +41,7 @@ public final class Kernel {
   final List<String> hidden;
 
   final Phases.@Nullable Phased phased;
+  final @Nullable SplitRun split;
   final boolean usesChannels;
   final String taskName;
   private final List<Optional<ElementType<?>>> elementTypes;
@@ -54,6 +56,8 @@ public final class Kernel {
     device = program.engine.context.device();
     Lowering lowering = program.built.lowering();
     phased = lowering == null ? null : lowering.phased().get(name());
+    GridSchedule schedule = lowering == null ? null : lowering.schedules().get(name());
+    split = schedule == null ? null : new SplitRun(this, schedule);
     usesChannels = program.built.usesChannels(name());
     taskName = "kernel " + name();
     elementTypes =

@@ -5,10 +5,15 @@ import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.lang.Layout;
+import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lower.Suspension;
 import dev.sluice.internal.order.Access;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** A checked call of a kernel. */
@@ -35,6 +40,20 @@ public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
       }
     }
     return found;
+  }
+
+  /** Returns the bits of an argument that is one integer. */
+  OptionalLong integer(int index) {
+    Type type = index < arguments.size() ? parameter(index).type() : Type.UNKNOWN;
+    return type.isIntegral()
+            && type.lanes() == 1
+            && arguments.get(index) instanceof Argument.Value value
+            && value.value() instanceof KernelValue.Bytes bytes
+        ? OptionalLong.of(
+            ByteBuffer.wrap(Arrays.copyOf(bytes.array(), 8))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong())
+        : OptionalLong.empty();
   }
 
   boolean retries() {

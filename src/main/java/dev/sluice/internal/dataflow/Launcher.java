@@ -126,7 +126,14 @@ public final class Launcher {
                 launches.stream().flatMap(launch -> launch.accesses().stream()).toList(),
                 (Work.OnHost)
                     task ->
-                        engine.withScratch(scratch -> new Rounds(launches, scratch, task).run())));
+                        engine.withScratch(
+                            scratch -> {
+                              SplitRun split =
+                                  launches.size() == 1 ? launches.get(0).kernel().split : null;
+                              if (split == null || !split.run(launches.get(0), scratch, task)) {
+                                new Rounds(launches, scratch, task).run();
+                              }
+                            })));
   }
 
   private static List<Task> streams(List<Launch> members) {

@@ -3,6 +3,7 @@ package dev.sluice.internal.dataflow;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.CancelledException;
+import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.analysis.ChannelGraph;
@@ -149,7 +150,17 @@ public final class LoadedProgram {
   }
 
   DeviceKernel deviceKernel(String name) {
-    return built.device().kernel(name);
+    try {
+      return built.device().kernel(name);
+    } catch (DriverException e) {
+      if (built.device().kernelNames().contains(name)) {
+        throw e;
+      }
+      throw new UsageException(
+          "the driver has no kernel '"
+              + name
+              + "'; if a built-in function has that name, rename the kernel");
+    }
   }
 
   Scheduler scheduler() {
@@ -333,7 +344,10 @@ public final class LoadedProgram {
 
   private void release() {
     if (!runsForEver() && !engine.order().isClosed() && engine.programs.remove(this)) {
-      kernels.values().forEach(engine.order()::forgetQueue);
+      for (Kernel kernel : kernels.values()) {
+        engine.order().forgetQueue(kernel);
+        Optional.ofNullable(kernel.split).ifPresent(SplitRun::release);
+      }
       Optional.ofNullable(variables).ifPresent(engine.pool::give);
       built.device().close();
     }

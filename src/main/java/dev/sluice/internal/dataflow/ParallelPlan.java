@@ -8,20 +8,14 @@ import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
-import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Space;
-import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Variable;
 import dev.sluice.internal.lower.ParallelStages;
 import dev.sluice.internal.lower.Stages;
 import dev.sluice.internal.order.Access;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -222,21 +216,14 @@ final class ParallelPlan {
     List<Variable> parameters = loop.kernel().parameters();
     List<Argument> arguments = launch == null ? List.of() : launch.arguments();
     for (int i = 0; i < arguments.size(); i++) {
-      Type type = parameters.get(i).type();
-      if (type.isIntegral()
-          && type.lanes() == 1
-          && arguments.get(i) instanceof Argument.Value value
-          && value.value() instanceof KernelValue.Bytes bytes) {
-        numbers.put(
-            parameters.get(i),
-            new Expr.Cast(
-                type,
-                Expr.number(
-                    ByteBuffer.wrap(Arrays.copyOf(bytes.array(), 8))
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .getLong()),
-                Position.GENERATED));
-      }
+      Variable parameter = parameters.get(i);
+      requireNonNull(launch)
+          .integer(i)
+          .ifPresent(
+              bits ->
+                  numbers.put(
+                      parameter,
+                      new Expr.Cast(parameter.type(), Expr.number(bits), parameter.at())));
     }
     Map<ParallelLoop.End, Integer> rings = new LinkedHashMap<>();
     for (ParallelLoop.End end : loop.counts().keySet()) {
@@ -290,7 +277,9 @@ final class ParallelPlan {
                 program
                     .engine
                     .compiler()
-                    .compile(Limits.onDeepStack(() -> lowering.text(members)), lowering.flags()))
+                    .compile(
+                        Limits.onDeepStack(() -> lowering.text(lowering.parallel().fuse(members))),
+                        lowering.flags()))
         .kernel(ParallelStages.KERNEL);
   }
 

@@ -26,10 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PipeState implements Argument {
   /**
-   * The size of {@code sluice_pipe} in pipes.cl, whose words are capacity, mask, head, tail and the
-   * two claims.
+   * The places in {@code sluice_pipe} of pipes.cl: after the capacity and the mask come head, tail,
+   * and their claims.
    */
-  private static final int HEADER_BYTES = 128;
+  private static final int COUNTER_BYTES = 256;
+
+  private static final int HEADER_BYTES = 5 * COUNTER_BYTES;
 
   private enum Form {
     UNUSED,
@@ -283,9 +285,13 @@ public final class PipeState implements Argument {
 
   /** Returns the head and the tail of a fallback pipe. */
   ByteBuffer ends(Scratch scratch) {
-    return form == Form.RING
-        ? scratch.queue().fetch(requireNonNull(memory), 8, 8)
-        : Scratch.bytes(0);
+    ByteBuffer header =
+        form == Form.RING
+            ? scratch.queue().fetch(requireNonNull(memory), 0, HEADER_BYTES)
+            : Scratch.bytes(HEADER_BYTES);
+    return Scratch.bytes(8)
+        .putInt(0, header.getInt(COUNTER_BYTES))
+        .putInt(4, header.getInt(2 * COUNTER_BYTES));
   }
 
   private long count(Scratch scratch) {
@@ -314,8 +320,8 @@ public final class PipeState implements Argument {
     new RingLayout(HEADER_BYTES, storage(), type.bytes())
         .transfer(scratch.queue(), pipe, Integer.toUnsignedLong(position), packets, inward);
     ByteBuffer after = Scratch.bytes(4).putInt(0, position + packets.remaining() / type.bytes());
-    scratch.queue().store(pipe, 8 + word, after);
-    scratch.queue().store(pipe, 16 + word, after);
+    scratch.queue().store(pipe, (inward ? 2L : 1L) * COUNTER_BYTES, after);
+    scratch.queue().store(pipe, (inward ? 4L : 3L) * COUNTER_BYTES, after);
     return packets;
   }
 

@@ -81,7 +81,10 @@ final class Progress {
     long beforeSlice = Machine.movement(machine.rings);
     boolean ran = machine.slice(serial, false);
     batches = ran ? 0 : batches + 1;
-    if (batches >= BATCHES_IN_FLIGHT || segments.stream().anyMatch(Segment::hasEnded)) {
+    if (batches >= BATCHES_IN_FLIGHT
+        || machine.seats.stream()
+            .anyMatch(
+                seat -> seat.ticket != null && seat.segment != null && seat.segment.hasEnded())) {
       machine.queue().finish();
       batches = 0;
     }
@@ -300,14 +303,14 @@ final class Progress {
         machine.component(seat.component).forEach(other -> other.served = true);
         seat.started = false;
         seat.launch = null;
+        seat.segment = null;
         finish(seat, null);
         any = true;
       }
     }
     for (Segment segment : List.copyOf(segments)) {
       if (machine.seats.stream()
-              .noneMatch(seat -> seat.ticket != null && seat.ticket.group == segment.group)
-          || segment.hasEnded()) {
+          .noneMatch(seat -> seat.ticket != null && seat.ticket.group == segment.group)) {
         dissolve(segment);
       }
     }

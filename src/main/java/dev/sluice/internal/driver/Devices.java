@@ -1,5 +1,7 @@
 package dev.sluice.internal.driver;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sluice.error.DriverException;
 import dev.sluice.error.NoDeviceException;
 import dev.sluice.type.DeviceInfo;
@@ -13,15 +15,20 @@ import org.jocl.cl_device_id;
 import org.jocl.cl_platform_id;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.stream.Collectors.joining;
+
 /** Finds the machine's devices, once. */
 public final class Devices {
   /** Guards discovery and contexts, which share a table inside JOCL. */
   static final Object LOCK = new Object();
+
   private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
+
   /** JOCL's CL_DEVICE_TYPE_ALL is -1, which Mesa refuses. */
   private static final long ALL_TYPES = 0xFFFFFFFFL;
-  private static final String ADVICE = "install a driver (on Debian or Ubuntu: apt-get install pocl-opencl-icd), or run './sluice doctor' to see why one does not load";
+
+  private static final String ADVICE =
+      "install a driver (on Debian or Ubuntu: apt-get install pocl-opencl-icd), or run './sluice"
+          + " doctor' to see why one does not load";
   private static List<Device> found = List.of();
 
   private Devices() {}
@@ -29,46 +36,85 @@ public final class Devices {
   /** Returns all devices, the best first. There is at least one. */
   public static List<Device> all() {
     synchronized (LOCK) {
-      if (found.isEmpty()) { found = SignalHandlers.keptDuring(Devices::discover); }
+      if (found.isEmpty()) {
+        found = SignalHandlers.keptDuring(Devices::discover);
+      }
       return found;
     }
   }
 
-  /** Returns the best device that a text describes: a kind, or a part of a name. Any device matches a blank text. */
+  /**
+   * Returns the best device that a text describes: a kind, or a part of a name. Any device matches
+   * a blank text.
+   */
   public static Device choose(String text) {
     String wanted = text.strip().toLowerCase(Locale.ROOT);
-    boolean isKind = Stream.of(DeviceInfo.Kind.values()).anyMatch(kind -> kind.name().equalsIgnoreCase(wanted));
+    boolean isKind =
+        Stream.of(DeviceInfo.Kind.values()).anyMatch(kind -> kind.name().equalsIgnoreCase(wanted));
     return all().stream()
-        .filter(device -> isKind ? device.kind().name().equalsIgnoreCase(wanted) : (device + (device.isPocl() ? " pocl" : "")).toLowerCase(Locale.ROOT).contains(wanted))
+        .filter(
+            device ->
+                isKind
+                    ? device.kind().name().equalsIgnoreCase(wanted)
+                    : (device + (device.isPocl() ? " pocl" : ""))
+                        .toLowerCase(Locale.ROOT)
+                        .contains(wanted))
         .findFirst()
-        .orElseThrow(() -> new NoDeviceException("no device matches '" + text + "'; there are: " + all().stream().map(Device::toString).collect(joining("; "))));
+        .orElseThrow(
+            () ->
+                new NoDeviceException(
+                    "no device matches '"
+                        + text
+                        + "'; there are: "
+                        + all().stream().map(Device::toString).collect(joining("; "))));
   }
 
   private static List<Device> discover() {
     // JOCL unpacks its library under a fixed name, and not atomically, unless this is set.
     System.getProperties().putIfAbsent("uniqueLibraryNames", "true");
     int[] count = {0};
+    String listed = System.getenv("OCL_ICD_FILENAMES");
     try {
       Calls.attempt("clGetPlatformIDs", () -> CL.clGetPlatformIDs(0, null, count));
     } catch (LinkageError e) {
-      throw new NoDeviceException("the OpenCL loader does not load (" + String.valueOf(e.getMessage()).lines().findFirst().orElse("") + "); " + ADVICE);
+      throw new NoDeviceException(
+          "the OpenCL loader does not load ("
+              + String.valueOf(e.getMessage()).lines().findFirst().orElse("")
+              + "); "
+              + ADVICE);
+    }
+    if (listed != null) {
+      // The Khronos loader cuts this list up in place, so child processes would see only its first
+      // driver.
+      SignalHandlers.setVariable("OCL_ICD_FILENAMES", listed);
     }
     cl_platform_id[] platforms = new cl_platform_id[count[0]];
-    if (platforms.length > 0) { Calls.run("clGetPlatformIDs", () -> CL.clGetPlatformIDs(platforms.length, platforms, null)); }
+    if (platforms.length > 0) {
+      Calls.run("clGetPlatformIDs", () -> CL.clGetPlatformIDs(platforms.length, platforms, null));
+    }
     List<Device> devices = new ArrayList<>();
     for (cl_platform_id platform : platforms) {
       try {
         Calls.run("clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, 0, null, count));
         cl_device_id[] ids = new cl_device_id[count[0]];
-        Calls.run("clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, ids.length, ids, null));
+        Calls.run(
+            "clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, ids.length, ids, null));
         Stream.of(ids).forEach(id -> devices.add(new Device(platform, id)));
       } catch (DriverException e) {
         LOG.debug("a platform gives no device: {}", e.getMessage());
       }
     }
-    if (devices.isEmpty()) { throw new NoDeviceException("there is no OpenCL device; " + ADVICE); }
-    if (devices.stream().anyMatch(Device::isOclgrind)) { Calls.serialise(); }
-    devices.sort(Comparator.comparing(Device::isOclgrind).thenComparing(Device::kind).thenComparing(Device::sharesHostMemory).thenComparing(device -> -device.computeUnits()));
+    if (devices.isEmpty()) {
+      throw new NoDeviceException("there is no OpenCL device; " + ADVICE);
+    }
+    if (devices.stream().anyMatch(Device::isOclgrind)) {
+      Calls.serialise();
+    }
+    devices.sort(
+        Comparator.comparing(Device::isOclgrind)
+            .thenComparing(Device::kind)
+            .thenComparing(Device::sharesHostMemory)
+            .thenComparing(device -> -device.computeUnits()));
     return List.copyOf(devices);
   }
 }

@@ -1,21 +1,24 @@
 package dev.sluice.internal.driver;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
+
 /**
  * Keeps the JVM's signal handlers in place. Drivers and their compilers install their own, after
  * which {@code 7 / 0} gives 7, and a NullPointerException or a safepoint crashes the JVM.
  */
 final class SignalHandlers {
   private static final Logger LOG = LoggerFactory.getLogger(SignalHandlers.class);
+
   /** Larger than {@code struct sigaction} on any system. */
   private static final int ACTION_BYTES = 256;
+
   private static final int LAST_SIGNAL = 31;
   private static final com.sun.jna.@Nullable Function SIGACTION = link();
   private static final Map<Integer, byte[]> SAVED = new HashMap<>();
@@ -24,15 +27,28 @@ final class SignalHandlers {
   private SignalHandlers() {}
 
   private static com.sun.jna.@Nullable Function link() {
-    if (System.getProperty("os.name", "").startsWith("Windows")) { return null; }
+    if (System.getProperty("os.name", "").startsWith("Windows")) {
+      return null;
+    }
     try {
       com.sun.jna.NativeLibrary c = com.sun.jna.NativeLibrary.getInstance("c");
       Map.of("CL_DISABLE_STACK_TRACE", "1", "POCL_SIGFPE_HANDLER", "0")
-          .forEach((name, value) -> c.getFunction("setenv").invokeInt(new Object[] {name, value, 0}));
+          .forEach(
+              (name, value) -> c.getFunction("setenv").invokeInt(new Object[] {name, value, 0}));
       return c.getFunction("sigaction");
     } catch (LinkageError e) {
-      LOG.warn("JNA does not load, so a driver may replace the JVM's signal handlers: {}", e.toString());
+      LOG.warn(
+          "JNA does not load, so a driver may replace the JVM's signal handlers: {}", e.toString());
       return null;
+    }
+  }
+
+  /** Sets a variable of the process, which child processes inherit. */
+  static void setVariable(String name, String value) {
+    if (SIGACTION != null) {
+      com.sun.jna.NativeLibrary.getInstance("c")
+          .getFunction("setenv")
+          .invokeInt(new Object[] {name, value, 1});
     }
   }
 
@@ -50,7 +66,9 @@ final class SignalHandlers {
     if (SIGACTION != null && inside++ == 0) {
       for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
         byte[] action = new byte[ACTION_BYTES];
-        if (SIGACTION.invokeInt(new Object[] {signal, null, action}) == 0) { SAVED.put(signal, action); }
+        if (SIGACTION.invokeInt(new Object[] {signal, null, action}) == 0) {
+          SAVED.put(signal, action);
+        }
       }
     }
   }
@@ -58,7 +76,9 @@ final class SignalHandlers {
   private static synchronized void leave() {
     if (SIGACTION != null) {
       inside--;
-      SAVED.forEach((signal, action) -> requireNonNull(SIGACTION).invokeInt(new Object[] {signal, action, null}));
+      SAVED.forEach(
+          (signal, action) ->
+              requireNonNull(SIGACTION).invokeInt(new Object[] {signal, action, null}));
     }
   }
 }

@@ -310,6 +310,19 @@ public final class AddressSpaces {
         Expr expr = original.map(this);
         if (expr instanceof Expr.Assign assign && assign.op().equals("=")) {
           initialise(assign.target(), assign.value());
+          if (assign.value() instanceof Expr.Cast cast
+              && cast.type().isPointer()
+              && Types.of(cast.operand()).isIntegral()) {
+            // An integer has no space, so it takes that of the pointer which gets it.
+            return new Expr.Assign(
+                "=",
+                assign.target(),
+                new Expr.Cast(
+                    merged(cast.type(), Types.of(assign.target()), cast.at()),
+                    cast.operand(),
+                    cast.at()),
+                assign.at());
+          }
         }
         if (expr instanceof Expr.Cast cast && cast.operand() instanceof Expr.Braces) {
           initialise(cast, cast.operand());

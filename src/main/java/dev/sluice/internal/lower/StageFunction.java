@@ -190,17 +190,20 @@ final class StageFunction extends ChannelRule {
       }
       Stmt.Loop loop = before.map(this);
       Stmt body = loop.body();
+      Stmt inStep = Stmt.nothing();
       if (!single && before.contains(channels::isCall)) {
-        body =
-            Lifting.followedBy(
-                loop.body(),
-                Quote.stmt(loop.at(), "if ($0) { $1 }", many, Suspension.ITERATION.at(loop.at())),
-                "sluice_step" + ++labels);
+        inStep = Quote.stmt(loop.at(), "if ($0) { $1 }", many, Suspension.ITERATION.at(loop.at()));
+        body = Lifting.followedBy(loop.body(), inStep, "sluice_step" + ++labels);
       }
-      return loop.withBody(
-              Stmt.of(List.of(isSmall(before) ? Stmt.nothing() : spend(before.body()), body))
-                  .asBlock())
-          .withHints(List.of());
+      return Stmt.of(
+          List.of(
+              inStep,
+              loop.withBody(
+                      Stmt.of(
+                              List.of(
+                                  isSmall(before) ? Stmt.nothing() : spend(before.body()), body))
+                          .asBlock())
+                  .withHints(List.of())));
     }
 
     @Override

@@ -1,0 +1,165 @@
+package dev.sluice.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.Sluice;
+import dev.sluice.type.DeviceInfo;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+import org.openjdk.jmh.util.Statistics;
+
+/** Runs the comparisons whose names hold a text, and prints their ratios. */
+public final class Report {
+  /**
+   * A benchmark class with the methods {@code baseline} and {@code sluice}, or with the latter
+   * alone where only a rate counts.
+   */
+  private record Comparison(
+      String name, Class<?> benchmark, String variant, double units, String unit, String needs) {}
+
+  private static final List<Comparison> ALL =
+      List.of(
+          new Comparison(
+              "denoise-512", Denoising.class, "512", 512 * 512 * 100.0, "pixel iterations", ""),
+          new Comparison(
+              "denoise-2048", Denoising.class, "2048", 2048 * 2048 * 100.0, "pixel iterations", ""),
+          new Comparison(
+              "denoise-4096",
+              Denoising.class,
+              "4096",
+              4096 * 4096 * 100.0,
+              "pixel iterations",
+              "gpu"),
+          new Comparison("elementwise", Elementwise.class, "", Elementwise.SIZE, "elements", ""),
+          new Comparison(
+              "emulator-state",
+              AgainstEmulator.class,
+              "state",
+              AgainstEmulator.STREAMED,
+              "elements",
+              "Emulation"),
+          new Comparison(
+              "emulator-reply",
+              AgainstEmulator.class,
+              "reply",
+              AgainstEmulator.REQUESTS,
+              "requests",
+              "Emulation"),
+          new Comparison("stencil", Stencil.class, "", 2048 * 2048 * 100.0, "cell iterations", ""),
+          new Comparison(
+              "pipes-item",
+              AgainstNativePipes.class,
+              "item",
+              AgainstNativePipes.PACKETS,
+              "packets",
+              "Intel(R) OpenCL"),
+          new Comparison(
+              "pipes-group",
+              AgainstNativePipes.class,
+              "group",
+              AgainstNativePipes.PACKETS,
+              "packets",
+              "Intel(R) OpenCL"),
+          new Comparison("pipes-rate", PipeRate.class, "", PipeRate.PACKETS, "packets", "gpu"),
+          new Comparison("children", ChildTree.class, "", ChildTree.CHILDREN, "kernels", ""),
+          new Comparison("launches-all", Launches.class, "all", Launches.COUNT, "launches", ""),
+          new Comparison("launches-one", Launches.class, "one", Launches.COUNT, "launches", ""),
+          new Comparison("upload", Transfer.class, "upload", 4.0 * Transfer.SIZE, "bytes", "gpu"),
+          new Comparison(
+              "download", Transfer.class, "download", 4.0 * Transfer.SIZE, "bytes", "gpu"),
+          new Comparison(
+              "chains", Chains.class, "", Chains.CHAINS * Chains.LENGTH, "kernels", "gpu"));
+
+  private Report() {}
+
+  public static void main(String[] names) throws RunnerException {
+    System.out.println("device: " + Checks.device() + "; Java " + Runtime.version());
+    System.out.printf(
+        Locale.ROOT,
+        "%-16s %22s %22s %7s  %s%n",
+        "work",
+        "baseline, ms",
+        "Sluice, ms",
+        "ratio",
+        "Sluice's rate");
+    for (Comparison comparison : ALL) {
+      if (names.length == 0 || Stream.of(names).anyMatch(comparison.name::contains)) {
+        boolean present =
+            comparison.needs.equals("gpu")
+                ? Checks.device().kind() == DeviceInfo.Kind.GPU
+                : Sluice.devices().stream()
+                    .anyMatch(device -> device.toString().contains(comparison.needs));
+        System.out.println(
+            present
+                ? row(comparison)
+                : String.format(
+                    Locale.ROOT,
+                    "%-16s not run: it needs the device '%s'",
+                    comparison.name,
+                    comparison.needs));
+      }
+    }
+  }
+
+  private static String row(Comparison comparison) throws RunnerException {
+    ChainedOptionsBuilder options =
+        new OptionsBuilder()
+            .include(Pattern.quote(comparison.benchmark.getName() + "."))
+            .mode(Mode.AverageTime)
+            .timeUnit(TimeUnit.MILLISECONDS)
+            .forks(Integer.getInteger("forks", 1))
+            .warmupIterations(3)
+            .warmupTime(TimeValue.milliseconds(500))
+            .measurementIterations(7)
+            .measurementTime(TimeValue.milliseconds(300))
+            .timeout(TimeValue.minutes(2))
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT);
+    Map<String, Statistics> times = new HashMap<>();
+    for (RunResult result :
+        new Runner(
+                (comparison.variant.isEmpty()
+                        ? options
+                        : options.param("variant", comparison.variant))
+                    .build())
+            .run()) {
+      times.put(result.getPrimaryResult().getLabel(), result.getPrimaryResult().getStatistics());
+    }
+    Statistics sluice = requireNonNull(times.get("sluice"));
+    Statistics baseline = times.get("baseline");
+    return String.format(
+        Locale.ROOT,
+        "%-16s %22s %22s %7s  %,.1f million %s/s",
+        comparison.name,
+        baseline == null ? "-" : spread(baseline),
+        spread(sluice),
+        baseline == null
+            ? "-"
+            : String.format(
+                Locale.ROOT, "%.2f", baseline.getPercentile(50) / sluice.getPercentile(50)),
+        comparison.units / sluice.getPercentile(50) / 1e3,
+        comparison.unit);
+  }
+
+  /** Returns the median, and half the range as a percentage of it. */
+  private static String spread(Statistics times) {
+    return String.format(
+        Locale.ROOT,
+        "%.3f +-%2.0f%%",
+        times.getPercentile(50),
+        50 * (times.getMax() - times.getMin()) / times.getPercentile(50));
+  }
+}
