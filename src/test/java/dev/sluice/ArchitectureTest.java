@@ -1,0 +1,80 @@
+package dev.sluice;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A package may use only those below it. */
+class ArchitectureTest {
+  private static final List<String> LAYERS =
+      List.of(
+          "cli",
+          "samples",
+          "",
+          "internal.dataflow",
+          "internal.build",
+          "internal.memory",
+          "internal.order",
+          "internal.driver",
+          "internal.lower",
+          "internal.analysis",
+          "internal.lang",
+          "error",
+          "type");
+  private static final JavaClasses CLASSES = new ClassFileImporter().importPath("target/classes");
+
+  private static String[] packages(List<String> layers) {
+    return layers.stream()
+        .map(layer -> layer.isEmpty() ? "dev.sluice" : "dev.sluice." + layer)
+        .toArray(String[]::new);
+  }
+
+  @Test
+  void packagesUseOnlyThoseBelow() {
+    ArchRuleDefinition.classes().should().resideInAnyPackage(packages(LAYERS)).check(CLASSES);
+    for (int i = 1; i < LAYERS.size(); i++) {
+      ArchRuleDefinition.noClasses()
+          .that()
+          .resideInAnyPackage(packages(LAYERS.subList(i, i + 1)))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(packages(LAYERS.subList(0, i)))
+          .check(CLASSES);
+    }
+  }
+
+  @Test
+  void onlyTheDriverPackageCallsNativeCode() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideOutsideOfPackage("..internal.driver")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.jocl..", "com.sun.jna..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void samplesUseOnlyThePublicApi() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideInAPackage("..samples")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.sluice.internal..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheCommandLineUsesItsOptionalLibraries() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideOutsideOfPackage("..cli")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("picocli..", "ch.qos..")
+        .check(CLASSES);
+  }
+}

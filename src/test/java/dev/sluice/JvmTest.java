@@ -1,0 +1,139 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.error.BuildException;
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jocl.CL;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What drivers do to a JVM, each in a JVM of its own. */
+@Tag("driver")
+class JvmTest {
+  private static volatile int zero;
+  private static volatile String sometimes;
+
+  private static int once(Sluice cl, int amount) {
+    DeviceBuffer<int[]> y = cl.upload(new int[] {0, Integer.MIN_VALUE, -1});
+    cl.programText(
+            "kernel void k(global int *y) { y[2] = 7 / y[0] + y[1] % y[2]; y[0] = "
+                + amount
+                + "; }")
+        .build()
+        .kernel("k")
+        .args(y)
+        .launch();
+    return y.read()[0];
+  }
+
+  public static void main(String[] args) throws Exception {
+    if (args[0].equals("loaders")) {
+      java.net.URL[] path =
+          new java.net.URL[System.getProperty("java.class.path").split(":").length];
+      for (int i = 0; i < path.length; i++) {
+        path[i] = Path.of(System.getProperty("java.class.path").split(":")[i]).toUri().toURL();
+      }
+      for (int i = 0; i < 2; i++) {
+        Method main =
+            new java.net.URLClassLoader(path, ClassLoader.getPlatformClassLoader())
+                .loadClass(JvmTest.class.getName())
+                .getMethod("main", String[].class);
+        main.setAccessible(true);
+        main.invoke(null, (Object) new String[] {"plain"});
+      }
+      return;
+    }
+    if (args[0].equals("busy")) {
+      throwAndCollectInTheBackground();
+    }
+    Sluice cl = Driver.open();
+    if (args[0].equals("busy")) {
+      CL.setExceptionsEnabled(true);
+      assertThatThrownBy(cl.programText("kernel void k(void) { missing(); }")::build)
+          .isInstanceOf(BuildException.class);
+      IntStream.range(0, 3).forEach(i -> once(cl, new Random().nextInt()));
+    }
+    System.out.print(
+        once(cl, 5)
+            + " "
+            + catchThrowable(() -> System.out.print(7 / zero)).getClass().getSimpleName()
+            + ";");
+    if (args[0].equals("pending")) {
+      Event never =
+          cl.programText("kernel void spin(global volatile int *y) { while (*y == 0) {} }")
+              .build()
+              .kernel("spin")
+              .args(cl.buffer(INT, 1))
+              .launch();
+      assertThatThrownBy(() -> never.await(Duration.ofMillis(500)))
+          .hasMessageContaining("kernel spin");
+      cl.close();
+    }
+  }
+
+  private static void throwAndCollectInTheBackground() {
+    Thread thread =
+        new Thread(
+            () -> {
+              for (long i = 0; ; i++) {
+                sometimes = i % 50_000 == 0 ? null : "text";
+                try {
+                  zero = sometimes.length() - 4;
+                } catch (NullPointerException e) {
+                  if (i % 5_000_000 == 0) {
+                    System.gc();
+                  }
+                }
+              }
+            });
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"busy", "pending", "loaders"})
+  void theJvmStaysSoundAndExits(String scenario) {
+    assumeFalse(
+        Driver.device().isOclgrind() && scenario.equals("pending"),
+        "Oclgrind runs a kernel inside the call that flushes it");
+    Driver.Exit exit = Driver.run(Driver.java(JvmTest.class, scenario), Map.of());
+    assertThat(exit.status()).as(exit.err() + exit.out()).isZero();
+    assertThat(exit.out())
+        .isEqualTo("5 ArithmeticException;".repeat(scenario.equals("loaders") ? 2 : 1));
+  }
+
+  @Test
+  void twentyJvmsStartAtOnceOnOneCache(@TempDir Path cache) {
+    assumeTrue(Driver.isDefault());
+    List<CompletableFuture<Driver.Exit>> all =
+        IntStream.range(0, 20)
+            .mapToObj(
+                i ->
+                    CompletableFuture.supplyAsync(
+                        () ->
+                            Driver.run(
+                                Driver.java(JvmTest.class, "plain"),
+                                Map.of("SLUICE_CACHE", cache.toString())),
+                        work -> new Thread(work).start()))
+            .toList();
+    assertThat(all.stream().map(CompletableFuture::join))
+        .allSatisfy(
+            exit -> assertThat(exit.out()).as(exit.err()).isEqualTo("5 ArithmeticException;"));
+  }
+}

@@ -1,0 +1,24 @@
+package dev.sluice;
+
+import dev.sluice.type.Fallback;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+
+/** A test with a {@link Sluice} of its own, which runs once for each driver. */
+@Tag("driver")
+public abstract class OnDevice {
+  protected final Sluice cl = Driver.open();
+
+  @AfterEach
+  void closeDevice() {
+    cl.close();
+  }
+
+  protected Program build(String source) {
+    return cl.programText(source).build();
+  }
+
+  protected ProgramBuilder channels(String source) {
+    return cl.programText(Driver.CHANNELS + source).fallback(Fallback.ALWAYS);
+  }
+}

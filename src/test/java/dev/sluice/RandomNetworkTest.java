@@ -1,0 +1,53 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.UINT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.type.Fallback;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Random channel networks give the same in Java, in the fallback and, on the emulator, natively.
+ */
+class RandomNetworkTest extends OnDevice {
+  @Test
+  void theFallbackGivesWhatTheModelGives() {
+    int networks = Integer.getInteger("networks", Driver.isDefault() ? 8 : 2);
+    for (int seed = 0; seed < networks; seed++) {
+      check(
+          new RandomNetwork(seed, 6, Driver.device().isOclgrind() ? 20 : 3000),
+          seed % 4 == 3 ? builder -> builder.exactDepth() : builder -> builder);
+    }
+  }
+
+  @Test
+  void theEmulatorGivesWhatTheModelGives() {
+    assumeTrue(Driver.device().isEmulator());
+    IntStream.range(0, 6)
+        .forEach(
+            seed ->
+                check(new RandomNetwork(seed, 3, 3), builder -> builder.fallback(Fallback.NEVER)));
+  }
+
+  private void check(RandomNetwork network, UnaryOperator<ProgramBuilder> choice) {
+    Program program = choice.apply(channels(network.source())).build();
+    List<DeviceBuffer<int[]>> outputs =
+        network.expected().stream().map(values -> cl.buffer(UINT, values.length)).toList();
+    cl.pipeline(
+            IntStream.range(0, outputs.size())
+                .mapToObj(i -> program.kernel("k" + i).args(outputs.get(i), network.rounds))
+                .toList())
+        .launch()
+        .await();
+    for (int i = 0; i < outputs.size(); i++) {
+      assertThat(Arrays.mismatch(outputs.get(i).read(), network.expected().get(i)))
+          .as(network.source())
+          .isEqualTo(-1);
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.error.SluiceException;
+import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.order.Resource;
+import dev.sluice.type.Fallback;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Faults are contained, and load leaves nothing behind. */
+@Tag("driver")
+class RobustnessTest {
+  private static final String SOURCE =
+      Driver.CHANNELS
+          + """
+          channel int link;
+          kernel void add(global int *y, int amount) { y[get_global_id(0)] += amount; }
+          kernel void feed(global int *x) { for (int i = 0, sum = 0; i < 2; i++) write_channel_intel(link, sum += x[i]); }
+          kernel void drain(global int *y) { for (int i = 0; i < 2; i++) y[i] = read_channel_intel(link); }
+          """;
+
+  private static int[] job(Sluice cl) {
+    try (Program program = cl.programText(SOURCE).fallback(Fallback.ALWAYS).build();
+        DeviceBuffer<int[]> x = cl.upload(new int[] {1, 2});
+        DeviceBuffer<int[]> y = cl.buffer(INT, 2)) {
+      program.kernel("add").args(x, 10).over(2).launch();
+      cl.pipeline(program.kernel("feed").args(x), program.kernel("drain").args(y)).launch();
+      cl.copy(y, x).launch();
+      return x.read();
+    }
+  }
+
+  @Test
+  void anErrorAtEachDriverCallInTurnThrowsOrIsOvercomeAndTheRestWorksOn() {
+    assumeTrue(Driver.isDefault());
+    try (Sluice cl = Driver.open()) {
+      int thrown = 0;
+      AtomicInteger countdown = new AtomicInteger();
+      for (int failing = 1; countdown.get() <= 0; failing++) {
+        countdown.set(failing);
+        Calls.intercept(
+            name -> !name.equals("clRelease") && countdown.decrementAndGet() == 0 ? -5 : 0);
+        try {
+          assertThat(job(cl)).containsExactly(11, 23);
+        } catch (SluiceException e) {
+          assertThat(e).hasMessageContaining("CL_OUT_OF_RESOURCES");
+          thrown++;
+        } finally {
+          Calls.intercept(null);
+        }
+      }
+      assertThat(thrown).isGreaterThan(10);
+      assertThat(job(cl)).containsExactly(11, 23);
+    }
+  }
+
+  @Test
+  void outOfMemoryEmptiesThePoolAndThenReportsTheBytes() {
+    try (Sluice cl = Driver.open()) {
+      cl.buffer(INT, 7).close();
+      cl.finish();
+      AtomicInteger attempts = new AtomicInteger();
+      Calls.intercept(
+          name -> name.equals("clCreateBuffer") && attempts.incrementAndGet() > 0 ? -4 : 0);
+      assertThatThrownBy(() -> cl.buffer(INT, 1000))
+          .hasMessageContaining("out of device memory: 4000 bytes");
+      assertThat(attempts).hasValue(2);
+    } finally {
+      Calls.intercept(null);
+    }
+  }
+
+  @Test
+  void sixteenThreadsShareOneSluiceAndOneCall() {
+    int launches = Driver.device().isOclgrind() ? 20 : 1000;
+    ExecutorService threads = Executors.newFixedThreadPool(16);
+    try (Sluice cl = Driver.open()) {
+      DeviceBuffer<int[]> shared = cl.buffer(INT, 1);
+      KernelCall add = cl.programText(SOURCE).build().kernel("add").args(shared, 1);
+      List<CompletableFuture<Integer>> own =
+          IntStream.range(0, 16)
+              .mapToObj(
+                  thread ->
+                      CompletableFuture.supplyAsync(
+                          () -> {
+                            DeviceBuffer<int[]> mine = cl.buffer(INT, 1);
+                            IntStream.range(0, launches)
+                                .forEach(i -> (i % 2 == 0 ? add : add.args(mine, thread)).launch());
+                            return mine.read()[0];
+                          },
+                          threads))
+              .toList();
+      assertThat(own.stream().map(CompletableFuture::join))
+          .isEqualTo(IntStream.range(0, 16).mapToObj(thread -> thread * launches / 2).toList());
+      assertThat(shared.read()).containsExactly(8 * launches);
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  /** The properties {@code soak.launches} and {@code soak.cycles} make it longer. */
+  @Test
+  @Timeout(3600)
+  void aSoakLeavesHandlesThreadsAndMemoryFlat() throws InterruptedException {
+    assumeTrue(Driver.isDefault());
+    try (Sluice cl = Driver.open()) {
+      DeviceBuffer<int[]> count = cl.buffer(INT, 1);
+      KernelCall add = cl.programText(SOURCE).build().kernel("add").args(count, 1);
+      long heap = heapAfterCollection();
+      int launches = Integer.getInteger("soak.launches", 100_000);
+      for (int i = 0; i < launches; i++) {
+        add.launch();
+      }
+      assertThat(add.engine().order().unfinished()).hasSizeLessThanOrEqualTo(8192);
+      assertThat(count.read()).containsExactly(launches);
+      for (int i = 0; i < Integer.getInteger("soak.cycles", 150); i++) {
+        assertThat(job(cl)).containsExactly(11, 23);
+      }
+      assertThat(heapAfterCollection() - heap).isLessThan(8 << 20);
+      assertThat(add.engine().context().handleCount()).isLessThan(50);
+      assertThat(
+              Thread.getAllStackTraces().keySet().stream()
+                  .filter(thread -> thread.getName().startsWith("sluice")))
+          .hasSizeLessThan(24);
+    }
+  }
+
+  private static long heapAfterCollection() throws InterruptedException {
+    Thread.sleep(100);
+    System.gc();
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+  }
+
+  @Test
+  void aForgottenBufferIsReclaimed() throws InterruptedException {
+    try (Sluice cl = Driver.open()) {
+      Resource forgotten = cl.buffer(INT, 4).region().allocation().resource();
+      cl.finish();
+      while (!forgotten.isClosed()) {
+        heapAfterCollection();
+      }
+      assertThatThrownBy(forgotten::requireOpen).hasMessageContaining("closed");
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package dev.sluice.cli;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.sluice.Driver;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.type.Feature;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
+
+/** Runs each kernel under cases/ through the command line, as the comments at its top describe. */
+@Tag("driver")
+class CasesTest {
+  static Driver.Exit sluice(List<String> arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    return new Driver.Exit(
+        Main.run(new PrintWriter(out), new PrintWriter(err), arguments.toArray(String[]::new)),
+        out.toString(),
+        err.toString());
+  }
+
+  private static List<String> field(String text, String name) {
+    return text.lines()
+        .filter(line -> line.startsWith("// " + name + ":"))
+        .map(line -> line.substring(name.length() + 4).strip())
+        .toList();
+  }
+
+  /** Returns the choices under which a case runs differently on this driver. */
+  private static List<String> fallbacks(Path file, String text) {
+    Device device = Driver.device();
+    boolean hasResult = text.contains("// out:");
+    boolean usesChannels =
+        text.contains("channel") || text.contains("pipe_block") || text.contains("blocking");
+    if (!field(text, "check").isEmpty()
+        || (device.isOclgrind() && text.matches("(?s).*(0000|65536|never_ends|--timeout).*"))) {
+      return Driver.isDefault() ? List.of("auto") : List.of();
+    }
+    if (device.isEmulator() && usesChannels) {
+      return hasResult && !text.contains("--fallback")
+          ? List.of("auto", "always")
+          : List.of("always");
+    }
+    if (device.isEmulator() && text.contains("double")) {
+      return List.of();
+    }
+    if (device.claims(Feature.PIPES)
+        && !usesChannels
+        && hasResult
+        && !text.contains("--fallback")) {
+      return text.matches("(?s).*(retry|full pipe|grid_barrier).*")
+          ? List.of("auto")
+          : List.of("auto", "always", "never");
+    }
+    // Channels work alike on both PoCLs.
+    return usesChannels
+            && device.isPocl()
+            && !Driver.isDefault()
+            && !file.toString().contains("first")
+        ? List.of()
+        : List.of("auto");
+  }
+
+  @TestFactory
+  Stream<DynamicTest> cases() throws IOException {
+    List<DynamicTest> tests = new ArrayList<>();
+    for (Path file : Driver.cases()) {
+      String text = Files.readString(file);
+      fallbacks(file, text)
+          .forEach(
+              fallback ->
+                  tests.add(
+                      DynamicTest.dynamicTest(
+                          file.getFileName() + " " + fallback, () -> check(file, text, fallback))));
+    }
+    return tests.stream();
+  }
+
+  private static void check(Path file, String text, String fallback) {
+    boolean runs = field(text, "check").isEmpty();
+    List<String> arguments =
+        new ArrayList<>(
+            runs
+                ? List.of("run", file.toString(), "--timeout", "60", "--fallback", fallback)
+                : List.of("check", file.toString()));
+    Pattern.compile("'([^']*)'|\\S+")
+        .matcher(String.join(" ", field(text, "run")))
+        .results()
+        .forEach(word -> arguments.add(word.group(1) != null ? word.group(1) : word.group()));
+    if (Driver.device().isOclgrind()
+        && text.contains("// out:")
+        && !file.endsWith("divide_by_zero.cl")) {
+      arguments.add("--races");
+    }
+    // A kernel that never ends would take a core from all later tests.
+    boolean spins =
+        file.endsWith("never_ends.cl")
+            || (text.contains("autorun")
+                && Driver.device().isEmulator()
+                && fallback.equals("auto"));
+    Driver.Exit exit =
+        spins
+            ? Driver.run(Driver.java(Main.class, arguments.toArray(String[]::new)), Map.of())
+            : sluice(arguments);
+    String messages = exit.out() + exit.err();
+    assertThat(exit.status())
+        .as(file + " " + fallback + ": " + messages)
+        .isEqualTo(
+            Integer.parseInt(
+                Stream.concat(field(text, "exit").stream(), Stream.of("0"))
+                    .findFirst()
+                    .orElseThrow()));
+    for (String line : field(text, "out")) {
+      double[] got =
+          numbers(
+              exit.out()
+                  .lines()
+                  .filter(printed -> printed.startsWith(line.substring(0, line.indexOf('='))))
+                  .findFirst()
+                  .orElseThrow());
+      double[] wanted = numbers(line);
+      assertThat(got).as(file + " " + fallback).hasSameSizeAs(wanted);
+      IntStream.range(0, got.length)
+          .forEach(
+              i ->
+                  assertThat(got[i])
+                      .as(file + " " + fallback + ": " + exit.out())
+                      .isCloseTo(
+                          wanted[i], within(line.contains(".") ? 1e-5 * Math.abs(wanted[i]) : 0)));
+    }
+    List<String> lines = text.lines().toList();
+    IntStream.range(0, lines.size())
+        .filter(i -> lines.get(i).contains("// <- here"))
+        .forEach(i -> assertThat(messages).contains(file.getFileName() + ":" + (i + 1) + ":"));
+    String own =
+        messages
+            .lines()
+            .filter(line -> !line.matches("\\s*\\d+ \\|.*"))
+            .collect(joining("\n"))
+            .replace(file.toString(), "");
+    field(text, "says").forEach(word -> assertThat(own).containsIgnoringCase(word));
+    field(text, "silent").forEach(any -> assertThat(own).doesNotContain("warning"));
+  }
+
+  private static double[] numbers(String line) {
+    return Stream.of(line.substring(line.indexOf('=') + 1).strip().split(" "))
+        .mapToDouble(Double::parseDouble)
+        .toArray();
+  }
+}

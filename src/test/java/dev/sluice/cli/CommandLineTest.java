@@ -1,0 +1,128 @@
+package dev.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.Driver;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Flags, files and exit statuses. */
+@Tag("driver")
+class CommandLineTest {
+  private static final String SQUARE = "src/test/resources/cases/first/shared_buffer.cl";
+
+  @TempDir Path folder;
+
+  @BeforeEach
+  void onlyOnce() {
+    assumeTrue(Driver.isDefault());
+  }
+
+  private static Driver.Exit sluice(String line) {
+    return CasesTest.sluice(List.of(line.split(" ")));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "run none.cl|2",
+        "run FILE --buffer x=real[4]|2",
+        "run FILE --buffer x=uchar:256|2",
+        "run FILE --launch square(x,y)|2",
+        "run FILE --launch square(|2",
+        "run FILE --frobnicate|2",
+        "run FILE --print x|2",
+        "run FILE --launch cube()|1",
+        "run FILE --device abacus|3",
+        "run FILE --device abacus --device cpu|0",
+        "devices|0",
+        "doctor|0"
+      })
+  void exitStatusSaysWhoseMistakeItIs(String line, int status) {
+    assertThat(sluice(line.replace("FILE", SQUARE)).status()).isEqualTo(status);
+  }
+
+  @Test
+  void savesAndLoadsArraysAndTimesRepeats() {
+    Path file = folder.resolve("y.npy");
+    assertThat(
+            sluice(
+                    "run "
+                        + SQUARE
+                        + " --buffer x=float:1,2.5 --buffer y=float[2] --launch square(x,y)@2"
+                        + " --repeat 3 --save y="
+                        + file)
+                .out())
+        .matches("seconds = 0\\.\\d+\\s*");
+    assertThat(
+            sluice(
+                    "run "
+                        + SQUARE
+                        + " --buffer y="
+                        + file
+                        + " --buffer u=ulong2:18446744073709551615,1 --print y --print u")
+                .out()
+                .lines())
+        .containsExactly("y = 1 6.25", "u = 18446744073709551615 1");
+  }
+
+  @Test
+  void lowerShowsTheFallbackWithTheUsersNames() {
+    assertThat(sluice("lower src/test/resources/cases/first/feedback.cl").out())
+        .contains("sluice_frame->value = value;")
+        .doesNotContain("read_channel_intel");
+  }
+
+  @Test
+  void racesAndOverrunsAreReportedAtTheUsersLines() throws IOException {
+    assumeTrue(Files.exists(Path.of("/usr/lib/oclgrind")));
+    Path file =
+        Files.writeString(
+            folder.resolve("racy.cl"),
+            "#include \"put.h\"\n"
+                + "kernel void k(global int *y) {\n"
+                + "  y[0] = get_global_id(0);\n"
+                + "  put(y);\n"
+                + "  int unset[2];\n"
+                + "  y[2 + get_global_id(0)] = unset[get_global_id(0)];\n"
+                + "}\n");
+    Files.writeString(folder.resolve("put.h"), "\nvoid put(global int *y) { y[9] = 1; }\n");
+    Driver.Exit exit = sluice("run " + file + " --races --buffer y=int[4] --launch k(y)@2/1");
+    assertThat(exit.status()).isEqualTo(1);
+    assertThat(exit.err())
+        .containsPattern("racy.cl:3:.*race")
+        .containsPattern("put.h:2:.*out-of-bounds")
+        .containsPattern("racy.cl:6:.*ninitialised");
+  }
+
+  @Test
+  void doctorNamesADriverThatDoesNotLoad() throws IOException {
+    Files.writeString(folder.resolve("broken.icd"), "libmissing-driver.so\n");
+    Driver.Exit exit =
+        Driver.run(Driver.java(Main.class, "doctor"), Map.of("OCL_ICD_VENDORS", folder.toString()));
+    assertThat(exit.status()).isEqualTo(3);
+    assertThat(exit.out())
+        .contains(
+            "broken.icd",
+            "libmissing-driver.so: cannot open shared object file",
+            "apt-get install");
+  }
+
+  @Test
+  void demoWritesBothPictures() {
+    assertThat(sluice("demo --out " + folder).out())
+        .contains("device:", "kernel sobel: serial", "time:");
+    assertThat(folder.toFile().list()).containsExactlyInAnyOrder("denoised.png", "edges.png");
+  }
+}

@@ -1,0 +1,74 @@
+package dev.sluice.internal.build;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.Driver;
+import dev.sluice.internal.lang.Limits;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.type.Fallback;
+import dev.sluice.type.Feature;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Compiles the native and the fallback form of every case for an AMD GPU. Nothing runs. */
+class AmdTest {
+  private static final Target AMD =
+      new Target() {
+        @Override
+        public Verdict verdict(Feature feature) {
+          return new Verdict(
+              feature != Feature.CHANNELS, feature != Feature.CHANNELS, "as documented");
+        }
+
+        @Override
+        public String modernLanguage() {
+          return "CL2.0";
+        }
+
+        @Override
+        public Set<String> extensions() {
+          return Set.of("cl_khr_fp64", "cl_khr_subgroups");
+        }
+      };
+
+  @ParameterizedTest
+  @EnumSource(names = {"AUTO", "ALWAYS"})
+  void everyCaseCompiles(Fallback fallback, @TempDir Path folder) throws IOException {
+    assumeTrue(Files.exists(Path.of("/usr/bin/clang-15")));
+    for (Path file : Driver.cases()) {
+      String text = Files.readString(file);
+      if (text.contains("// out:")) {
+        Options options = Options.of(fallback).withGridBarriers(text.contains("--grid-barriers"));
+        Lowering lowering =
+            Limits.onDeepStack(
+                () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
+        List<String> command =
+            new ArrayList<>(
+                List.of(
+                    "clang-15",
+                    "-target",
+                    "amdgcn-amd-amdhsa",
+                    "-mcpu=gfx1030",
+                    "-nogpulib",
+                    "-cl-std=CL1.2",
+                    "-O1",
+                    "-S",
+                    "-o",
+                    folder.resolve("out.s").toString()));
+        command.addAll(List.of(lowering.flags().strip().split(" +")));
+        command.add(Files.writeString(folder.resolve("lowered.cl"), lowering.text()).toString());
+        Driver.Exit clang = Driver.run(command, Map.of());
+        assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
+      }
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.sluice.samples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.sluice.OnDevice;
+import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
+import org.junit.jupiter.api.Test;
+
+/** The samples against plain Java. */
+class SamplesTest extends OnDevice {
+  private static final int WIDTH = 12;
+  private static final int HEIGHT = 9;
+
+  private final Picture picture = Picture.generated(WIDTH, HEIGHT);
+
+  @Test
+  void denoisingGivesWhatJavaGives() {
+    float[] given = picture.planes();
+    float[] smooth = given.clone();
+    double[][] p = new double[2][given.length];
+    double step = Denoise.TAU / Denoise.WEIGHT;
+    for (int iteration = 0; iteration < Denoise.ITERATIONS; iteration++) {
+      for (int i = 0; i < given.length; i++) {
+        double[] slope = {
+          i % WIDTH + 1 < WIDTH ? smooth[i + 1] - smooth[i] : 0,
+          i / WIDTH % HEIGHT + 1 < HEIGHT ? smooth[i + WIDTH] - smooth[i] : 0
+        };
+        for (int d = 0; d < 2; d++) {
+          p[d][i] = (p[d][i] + step * slope[d]) / (1 + step * Math.hypot(slope[0], slope[1]));
+        }
+      }
+      for (int i = 0; i < given.length; i++) {
+        smooth[i] =
+            (float)
+                (given[i]
+                    + Denoise.WEIGHT
+                        * (p[0][i]
+                            - (i % WIDTH > 0 ? p[0][i - 1] : 0)
+                            + p[1][i]
+                            - (i / WIDTH % HEIGHT > 0 ? p[1][i - WIDTH] : 0)));
+      }
+    }
+    assertThat(Denoise.run(cl, picture).picture().planes()).containsExactly(smooth, within(1e-4f));
+  }
+
+  @Test
+  void edgesAreWhatJavaFinds() {
+    int pixels = WIDTH * HEIGHT;
+    IntToDoubleFunction grey =
+        i ->
+            0.299 * picture.planes()[i]
+                + 0.587 * picture.planes()[pixels + i]
+                + 0.114 * picture.planes()[2 * pixels + i];
+    float[] expected = new float[pixels];
+    Arrays.fill(expected, 1);
+    for (int y = 1; y < HEIGHT - 1; y++) {
+      for (int i = y * WIDTH + 1; i < (y + 1) * WIDTH - 1; i++) {
+        double[] slope = new double[2];
+        for (int k = -1; k <= 1; k++) {
+          slope[0] +=
+              (2 - Math.abs(k))
+                  * (grey.applyAsDouble(i + k * WIDTH + 1) - grey.applyAsDouble(i + k * WIDTH - 1));
+          slope[1] +=
+              (2 - Math.abs(k))
+                  * (grey.applyAsDouble(i + WIDTH + k) - grey.applyAsDouble(i - WIDTH + k));
+        }
+        expected[i] = (float) (1 - Math.min(1, Math.hypot(slope[0], slope[1])));
+      }
+    }
+    assertThat(Arrays.copyOf(Edges.run(cl, picture).picture().planes(), pixels))
+        .containsExactly(expected, within(1e-5f));
+  }
+}
