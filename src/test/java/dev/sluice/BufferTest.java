@@ -38,7 +38,7 @@ class BufferTest extends OnDevice {
             .toList();
     Program program =
         build(
-            "kernel void all("
+            "kernel void every("
                 + types.stream()
                     .map(type -> "global " + type + " *" + type + "_")
                     .collect(joining(", "))
@@ -48,7 +48,7 @@ class BufferTest extends OnDevice {
                     .collect(joining())
                 + "}");
     List<? extends DeviceBuffer<?>> buffers = types.stream().map(this::counting).toList();
-    program.kernel("all").args(buffers.toArray()).launch();
+    program.kernel("every").args(buffers.toArray()).launch();
     for (DeviceBuffer<?> buffer : buffers) {
       Object second = buffer.read(1, 1);
       int width = buffer.type().width();

@@ -24,7 +24,8 @@ import picocli.CommandLine.Option;
       LowerCommand.class,
       DevicesCommand.class,
       DoctorCommand.class,
-      DemoCommand.class
+      DemoCommand.class,
+      FlowCommand.class
     })
 public final class Main {
   static final int FAULT = 1;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -65,6 +66,8 @@ final class RaceCheck {
                   folder.toString(),
                   INSIDE,
                   "1",
+                  "OCLGRIND_BUILD_OPTIONS",
+                  "-cl-opt-disable",
                   "OCLGRIND_DATA_RACES",
                   "1",
                   "OCLGRIND_UNINITIALIZED",
@@ -101,7 +104,7 @@ final class RaceCheck {
               .lines()
               .findFirst()
               .orElse("")
-              .replaceAll(" at (\\w+ memory )?address \\w+", "");
+              .replaceAll("( at( \\w+ memory)?)? address \\w+", "");
       List<Position> places =
           PLACE
               .matcher(report)
@@ -130,10 +133,17 @@ final class RaceCheck {
   }
 
   private static Position position(String name, int line, Path source) {
+    // Oclgrind drops the folders that a path shares with the working directory.
+    Path found =
+        Stream.iterate(Path.of("").toAbsolutePath(), Objects::nonNull, Path::getParent)
+            .map(folder -> folder.resolve(name))
+            .filter(Files::isRegularFile)
+            .findFirst()
+            .orElse(source);
     SourceFile file =
         name.startsWith("kernels/sluice/")
             ? SourceFile.resource(name).orElseThrow()
-            : SourceFile.read(Files.isRegularFile(Path.of(name)) ? Path.of(name) : source);
+            : SourceFile.read(Files.isRegularFile(Path.of(name)) ? Path.of(name) : found);
     return new Position(
         file, line, file.line(line).length() - file.line(line).stripLeading().length() + 1);
   }

@@ -2,10 +2,15 @@ package dev.sluice.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.sluice.Driver;
 import dev.sluice.OnDevice;
 import java.util.Arrays;
+import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The samples against plain Java. */
@@ -71,5 +76,53 @@ class SamplesTest extends OnDevice {
     }
     assertThat(Arrays.copyOf(Edges.run(cl, picture).picture().planes(), pixels))
         .containsExactly(expected, within(1e-5f));
+  }
+
+  @Test
+  void quicksortSorts() {
+    int[] values =
+        new Random(1).ints(Driver.device().isOclgrind() ? 100 : 3001, -500, 500).toArray();
+    assertThat(Quicksort.sort(cl, values)).isEqualTo(IntStream.of(values).sorted().toArray());
+  }
+
+  @Test
+  void theSearchFindsTheDistancesOnAGrid() {
+    IntFunction<IntStream> neighbours =
+        node ->
+            IntStream.of(
+                node % WIDTH + 1 < WIDTH ? node + 1 : node,
+                node + WIDTH < WIDTH * HEIGHT ? node + WIDTH : node);
+    int[] targets = IntStream.range(0, WIDTH * HEIGHT).flatMap(neighbours).toArray();
+    assertThat(
+            BreadthFirst.distances(
+                cl,
+                IntStream.rangeClosed(0, WIDTH * HEIGHT).map(node -> 2 * node).toArray(),
+                targets,
+                1))
+        .isEqualTo(
+            IntStream.range(0, WIDTH * HEIGHT)
+                .map(node -> node % WIDTH == 0 ? -1 : node % WIDTH - 1 + node / WIDTH)
+                .toArray());
+  }
+
+  private static Picture waves(double right, double down) {
+    float[] planes = new float[3 * 64 * 64];
+    for (int i = 0; i < planes.length; i++) {
+      double x = i % 64 - right;
+      double y = (i >> 6 & 63) - down;
+      planes[i] =
+          (float) (0.5 + 0.2 * Math.sin(0.23 * x + 0.1 * y) + 0.2 * Math.cos(0.19 * y - 0.07 * x));
+    }
+    return new Picture(64, 64, planes);
+  }
+
+  @Test
+  void opticalFlowRecoversAKnownShift() {
+    assumeFalse(Driver.device().isOclgrind(), "too slow to simulate");
+    float[] flow = OpticalFlow.between(cl, waves(0, 0), waves(2.5, -1.25));
+    for (int pixel : new int[] {20 * 64 + 20, 32 * 64 + 32, 44 * 64 + 25}) {
+      assertThat(Arrays.copyOfRange(flow, 2 * pixel, 2 * pixel + 2))
+          .containsExactly(new float[] {2.5f, -1.25f}, within(0.05f));
+    }
   }
 }

@@ -146,7 +146,7 @@ public final class ProgramCompiler {
     // Oclgrind needs the source for its reports.
     boolean cached = !context.device().isOclgrind();
     Optional<byte[]> binary = cached ? cache.get(key) : Optional.empty();
-    if (binary.isPresent()) {
+    if (binary.filter(bytes -> bytes.length > 0).isPresent()) {
       try {
         return DeviceProgram.load(context, binary.get(), flags);
       } catch (DriverException | BuildException e) {
@@ -155,7 +155,10 @@ public final class ProgramCompiler {
     }
     DeviceProgram program = DeviceProgram.compile(context, text, flags);
     if (cached) {
-      cache.put(key, program::binary);
+      // To give a binary, PoCL compiles every kernel once more, so an empty entry notes the first
+      // build and the second stores it.
+      cache.put(
+          key, binary.isEmpty() && context.device().isPocl() ? () -> new byte[0] : program::binary);
     }
     return program;
   }

@@ -133,6 +133,13 @@ final class Children {
   private void collect() {
     ByteBuffer header = scratch.queue().fetch(queue, 0, HEADER_BYTES);
     int error = header.getInt(12);
+    if (error == 2) {
+      throw new DeadlockException(
+          "deadlock: a child kernel of '"
+              + root.name()
+              + "' goes on retrying a pipe call, but no other kernel uses the pipe while it runs;"
+              + " order the two ends with events");
+    }
     if (error != 0) {
       throw new SluiceException(
           "kernel "

@@ -5,14 +5,16 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_device_id;
 import org.jocl.cl_program;
+
 /** A program that the driver has built. */
 public final class DeviceProgram extends Context.Handle {
-  private static final int BUILD_ATTEMPTS = 3;
+  private static final int BUILD_ATTEMPTS = 30;
 
   private final cl_program id;
   private final Map<String, DeviceKernel> kernels = new HashMap<>();
@@ -25,11 +27,25 @@ public final class DeviceProgram extends Context.Handle {
   /** Builds source. A {@link BuildException} has the driver's log as its message. */
   public static DeviceProgram compile(Context context, String source, String options) {
     for (int attempt = 1; ; attempt++) {
+      Supplier<DeviceProgram> build =
+          () ->
+              new DeviceProgram(
+                      context,
+                      context.create(
+                          "clCreateProgramWithSource",
+                          code ->
+                              CL.clCreateProgramWithSource(
+                                  context.id, 1, new String[] {source}, null, code)))
+                  .built(options);
       try {
-        return new DeviceProgram(context, context.create("clCreateProgramWithSource", code -> CL.clCreateProgramWithSource(context.id, 1, new String[] {source}, null, code))).built(options);
+        return attempt == 1 ? build.get() : SignalHandlers.defendedDuring(build);
       } catch (BuildException e) {
-        // While PoCL builds, LLVM's signal handler takes one of the JVM's signals for a crash and deletes its files.
-        if (attempt == BUILD_ATTEMPTS || !String.valueOf(e.getMessage()).contains("unable to rename temporary")) { throw e; }
+        // While PoCL builds, LLVM's signal handler takes one of the JVM's signals for a crash and
+        // deletes its files.
+        if (attempt == BUILD_ATTEMPTS
+            || !String.valueOf(e.getMessage()).contains("unable to rename temporary")) {
+          throw e;
+        }
       }
     }
   }
@@ -37,14 +53,46 @@ public final class DeviceProgram extends Context.Handle {
   /** Loads a binary. A damaged one can end the process, so callers verify what they can. */
   public static DeviceProgram load(Context context, byte[] binary, String options) {
     cl_device_id[] device = {context.device().id};
-    return new DeviceProgram(context, SignalHandlers.keptDuring(() -> context.create("clCreateProgramWithBinary", code -> CL.clCreateProgramWithBinary(context.id, 1, device, new long[] {binary.length}, new byte[][] {binary}, new int[1], code)))).built(options);
+    return new DeviceProgram(
+            context,
+            SignalHandlers.keptDuring(
+                () ->
+                    context.create(
+                        "clCreateProgramWithBinary",
+                        code ->
+                            CL.clCreateProgramWithBinary(
+                                context.id,
+                                1,
+                                device,
+                                new long[] {binary.length},
+                                new byte[][] {binary},
+                                new int[1],
+                                code))))
+        .built(options);
   }
 
   private DeviceProgram built(String options) {
     try {
-      int code = SignalHandlers.keptDuring(() -> Calls.attempt("clBuildProgram", () -> CL.clBuildProgram(id, 1, new cl_device_id[] {context.device().id}, options, null, null)));
-      if (code == CL.CL_BUILD_PROGRAM_FAILURE) { throw new BuildException(log(), List.of()); }
-      if (code == CL.CL_INVALID_BUILD_OPTIONS) { throw new BuildException("the driver refuses the build options '" + options.strip() + "'\n" + log(), List.of()); }
+      int code =
+          SignalHandlers.keptDuring(
+              () ->
+                  Calls.attempt(
+                      "clBuildProgram",
+                      () ->
+                          CL.clBuildProgram(
+                              id,
+                              1,
+                              new cl_device_id[] {context.device().id},
+                              options,
+                              null,
+                              null)));
+      if (code == CL.CL_BUILD_PROGRAM_FAILURE) {
+        throw new BuildException(log(), List.of());
+      }
+      if (code == CL.CL_INVALID_BUILD_OPTIONS) {
+        throw new BuildException(
+            "the driver refuses the build options '" + options.strip() + "'\n" + log(), List.of());
+      }
       Calls.check("clBuildProgram", code);
       return this;
     } catch (RuntimeException e) {
@@ -53,32 +101,59 @@ public final class DeviceProgram extends Context.Handle {
     }
   }
 
-  private String log() { return Calls.text("clGetProgramBuildInfo", (size, value, out) -> CL.clGetProgramBuildInfo(id, context.device().id, CL.CL_PROGRAM_BUILD_LOG, size, value, out)); }
+  private String log() {
+    return Calls.text(
+        "clGetProgramBuildInfo",
+        (size, value, out) ->
+            CL.clGetProgramBuildInfo(
+                id, context.device().id, CL.CL_PROGRAM_BUILD_LOG, size, value, out));
+  }
 
-  private Calls.Query query(int question) { return (size, value, out) -> CL.clGetProgramInfo(id, question, size, value, out); }
+  private Calls.Query query(int question) {
+    return (size, value, out) -> CL.clGetProgramInfo(id, question, size, value, out);
+  }
 
   public byte[] binary() {
-    return SignalHandlers.keptDuring(() -> {
-      long[] size = {0};
-      Calls.run("clGetProgramInfo", () -> CL.clGetProgramInfo(id, CL.CL_PROGRAM_BINARY_SIZES, 8, Pointer.to(size), null));
-      ByteBuffer direct = ByteBuffer.allocateDirect((int) size[0]);
-      Calls.run("clGetProgramInfo", () -> CL.clGetProgramInfo(id, CL.CL_PROGRAM_BINARIES, 8, Pointer.to(Pointer.to(direct)), null));
-      byte[] binary = new byte[direct.capacity()];
-      direct.get(binary);
-      return binary;
-    });
+    return SignalHandlers.keptDuring(
+        () -> {
+          long[] size = {0};
+          Calls.run(
+              "clGetProgramInfo",
+              () -> CL.clGetProgramInfo(id, CL.CL_PROGRAM_BINARY_SIZES, 8, Pointer.to(size), null));
+          ByteBuffer direct = ByteBuffer.allocateDirect((int) size[0]);
+          Calls.run(
+              "clGetProgramInfo",
+              () ->
+                  CL.clGetProgramInfo(
+                      id, CL.CL_PROGRAM_BINARIES, 8, Pointer.to(Pointer.to(direct)), null));
+          byte[] binary = new byte[direct.capacity()];
+          direct.get(binary);
+          return binary;
+        });
   }
 
   public List<String> kernelNames() {
-    return Pattern.compile(";").splitAsStream(Calls.text("clGetProgramInfo", query(CL.CL_PROGRAM_KERNEL_NAMES))).filter(name -> !name.isEmpty()).toList();
+    return Pattern.compile(";")
+        .splitAsStream(Calls.text("clGetProgramInfo", query(CL.CL_PROGRAM_KERNEL_NAMES)))
+        .filter(name -> !name.isEmpty())
+        .toList();
   }
 
   /** Returns the program's one kernel object of this name. */
   public synchronized DeviceKernel kernel(String name) {
-    return kernels.computeIfAbsent(name, key -> new DeviceKernel(context, SignalHandlers.keptDuring(() -> context.create("clCreateKernel", code -> CL.clCreateKernel(id, name, code)))));
+    return kernels.computeIfAbsent(
+        name,
+        key ->
+            new DeviceKernel(
+                context,
+                SignalHandlers.keptDuring(
+                    () ->
+                        context.create(
+                            "clCreateKernel", code -> CL.clCreateKernel(id, name, code)))));
   }
 
-  @Override synchronized int release() {
+  @Override
+  synchronized int release() {
     kernels.values().forEach(DeviceKernel::close);
     return CL.clReleaseProgram(id);
   }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,6 +21,7 @@ final class SignalHandlers {
   /** Larger than {@code struct sigaction} on any system. */
   private static final int ACTION_BYTES = 256;
 
+  private static final int SIGSEGV = 11;
   private static final int LAST_SIGNAL = 31;
   private static final com.sun.jna.@Nullable Function SIGACTION = link();
   private static final Map<Integer, byte[]> SAVED = new HashMap<>();
@@ -62,6 +65,42 @@ final class SignalHandlers {
     }
   }
 
+  /**
+   * Runs a build while a thread keeps putting the JVM's handlers back. LLVM installs its own at a
+   * build unless it believes them to be in place, and drops that belief at the first signal, so in
+   * a busy JVM they must be gone before one comes.
+   */
+  static <T> T defendedDuring(Supplier<T> work) {
+    return keptDuring(
+        () -> {
+          AtomicBoolean running = new AtomicBoolean(SIGACTION != null);
+          Thread guard =
+              new Thread(
+                  () -> {
+                    while (running.get()) {
+                      restore(signal -> signal == SIGSEGV);
+                    }
+                  },
+                  "sluice-signals");
+          guard.setDaemon(true);
+          guard.start();
+          try {
+            return work.get();
+          } finally {
+            running.set(false);
+          }
+        });
+  }
+
+  private static synchronized void restore(IntPredicate wanted) {
+    SAVED.forEach(
+        (signal, action) -> {
+          if (wanted.test(signal)) {
+            requireNonNull(SIGACTION).invokeInt(new Object[] {signal, action, null});
+          }
+        });
+  }
+
   private static synchronized void enter() {
     if (SIGACTION != null && inside++ == 0) {
       for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
@@ -76,9 +115,7 @@ final class SignalHandlers {
   private static synchronized void leave() {
     if (SIGACTION != null) {
       inside--;
-      SAVED.forEach(
-          (signal, action) ->
-              requireNonNull(SIGACTION).invokeInt(new Object[] {signal, action, null}));
+      restore(signal -> true);
     }
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Position;
@@ -37,6 +38,8 @@ public final class DeviceEnqueue {
 
   /** The rewritten unit, and the children by the numbers of their blocks. */
   public record Result(Unit unit, Map<Integer, Child> children) {}
+
+  private static final int MOST_FAILURES = 1 << 20;
 
   private final Blocks blocks;
   private final Unit unit;
@@ -180,6 +183,34 @@ public final class DeviceEnqueue {
             .withBody(body));
   }
 
+  /**
+   * Only a launch from the host can be resumed, so a child that goes on retrying a pipe call gives
+   * up with an error.
+   */
+  private Expr withoutSuspension(Expr.Call call, Lifting.Output out, Variable failures) {
+    if (!call.name().equals(Pipes.RETRIED)) {
+      throw call.at()
+          .error(
+              "a child kernel cannot call grid_barrier(), since only a launch from the host can be"
+                  + " resumed");
+    }
+    boolean reserves = Constants.is(call.argument(1), 1);
+    Expr result =
+        out.held(
+            "sluice_outcome", reserves ? Type.Scalar.ULONG : Type.Scalar.INT, call.argument(0));
+    out.emit(
+        Quote.stmt(
+            call.at(),
+            "if ("
+                + (reserves ? "!" : "")
+                + "$0 && ++$1 > $2) { atomic_or(&$3->overflowed, 2); return; }",
+            result,
+            failures,
+            MOST_FAILURES,
+            queue));
+    return result;
+  }
+
   private Routine child(Blocks.Lowered block, Type.Tagged payloadType, int slots) {
     Position at = block.source.at();
     List<Variable> head =
@@ -245,14 +276,14 @@ public final class DeviceEnqueue {
             new Stmt.Evaluate(Library.call(block.name(), arguments, at)).asBlock(),
             node ->
                 usesContext(node)
+                    || Phases.suspends(node)
                     || VirtualItems.isQuestion(node)
                     || (node instanceof Stmt.Declare && cooperates(node)));
-    if (unit.reachableFrom(Routine.kernel("", List.of(), run, at)).stream()
-        .anyMatch(routine -> routine.body().contains(Phases::suspends))) {
-      throw at.error(
-          "a child kernel cannot call grid_barrier() or retry a pipe call, since only a launch from"
-              + " the host can be resumed");
-    }
+    Variable failures = Variable.automatic("sluice_failures", Type.Scalar.INT);
+    first.add(new Stmt.Declare(failures, Expr.number(0)));
+    run =
+        Lifting.replace(
+            run, Phases::suspends, (call, out) -> withoutSuspension(call, out, failures));
     Stmt body =
         Stmt.of(
             Library.concat(

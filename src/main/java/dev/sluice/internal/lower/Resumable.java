@@ -22,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Turns a body with suspend points into one that saves its live variables and leaves, and later
@@ -34,6 +35,12 @@ import java.util.Set;
  */
 final class Resumable {
   private static final String LEAVE = "sluice_leave";
+
+  /**
+   * With more saves than this over all sites, drivers take minutes to compile them, so the
+   * variables live in the frame.
+   */
+  private static final int MOST_SAVES = 600;
 
   /** Holds the number of the site to come back to, or 0 to start. */
   final Variable resume = Variable.parameter("sluice_resume", Type.Scalar.UINT);
@@ -77,13 +84,13 @@ final class Resumable {
         Uses.declared(code).stream()
             .filter(variable -> variable.type().space() == Space.LOCAL)
             .toList();
-    List<Variable> resident =
+    Set<Variable> resident =
         Uses.declared(code).stream()
             .filter(
                 variable ->
                     !shared.contains(variable)
                         && (escaping.contains(variable) || Residents.isLarge(variable)))
-            .toList();
+            .collect(Collectors.toCollection(LinkedHashSet::new));
     findRecomputed(code, parameters, Library.concat(shared, resident));
     Set<Variable> saved = new LinkedHashSet<>();
     new Liveness(code)
@@ -102,6 +109,12 @@ final class Resumable {
                   .filter(variable -> !recomputed.containsKey(variable))
                   .forEach(saved::add);
             });
+    if (liveAt.values().stream().flatMap(List::stream).filter(saved::contains).count()
+        > MOST_SAVES) {
+      resident.addAll(saved);
+      saved.clear();
+      liveAt.replaceAll((site, live) -> live.stream().filter(recomputed::containsKey).toList());
+    }
     List<Variable> fields = Library.concat(saved, resident);
     frameType =
         Library.struct(
