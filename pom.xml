@@ -186,6 +186,10 @@
     <profile>
       <!-- Error Prone and NullAway, on the sources alone. -->
       <id>lint</id>
+      <properties>
+        <!-- false lists all warnings, where the compiler would stop at the first file with one. -->
+        <lint.strict>true</lint.strict>
+      </properties>
       <build>
         <directory>target/lint</directory>
         <plugins>
@@ -195,7 +199,7 @@
               <execution>
                 <id>default-compile</id>
                 <configuration>
-                  <failOnWarning>true</failOnWarning>
+                  <failOnWarning>${lint.strict}</failOnWarning>
                   <compilerArgs>
                     <arg>-Xlint:all,-processing,-serial</arg>
                     <arg>-XDcompilePolicy=simple</arg>

@@ -65,7 +65,7 @@ class KernelCallTest extends OnDevice {
     assertThatThrownBy(() -> scale.arg("y", y).launch())
         .hasMessageContaining("no argument was given for 'gain'");
     assertThatThrownBy(() -> program.kernel("scales")).hasMessageContaining("scale, ids, table");
-    assertThatThrownBy(() -> scale.args(y, 1, 2, 3).over(1 << 20).groupSize(1 << 20).launch())
+    assertThatThrownBy(() -> scale.args(y, 1, 2, 3).over(1L << 40).groupSize(1L << 40).launch())
         .hasMessageContaining("too large");
     assertThatThrownBy(
             () ->

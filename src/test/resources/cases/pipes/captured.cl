@@ -1,5 +1,5 @@
 // A child kernel writes a captured pipe, and sub-groups reserve.
-// run: --pipe p=int[16] --buffer y=int[1] --launch 'parent(p, 3)' --launch 'get(p, y)@16/16' --print y
+// run: --fallback auto --pipe p=int[16] --buffer y=int[1] --launch 'parent(p, 3)' --launch 'get(p, y)@16/16' --print y
 // out: y = 360
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 kernel void parent(write_only pipe int p, int gain) {

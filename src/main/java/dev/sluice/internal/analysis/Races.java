@@ -141,7 +141,8 @@ final class Races {
   private static boolean shareLoop(Trace.Context a, Trace.Context b, Trace.Context c) {
     return Stream.of(a, b, c)
         .allMatch(
-            context -> !context.loops().isEmpty() && context.loops().get(0) == a.loops().get(0));
+            context ->
+                !context.loops().isEmpty() && context.loops().get(0).equals(a.loops().get(0)));
   }
 
   private static boolean fencesGlobal(Trace.Barrier barrier) {
@@ -310,7 +311,7 @@ final class Races {
                     touch.writes()
                         && !touch.atomic()
                         && touch.array().name().equals(flag.get().name())
-                        && touch.context().loops().stream().anyMatch(around -> around == loop))
+                        && touch.context().loops().contains(loop))
         && loop.body().all(Expr.Call.class).stream()
             .allMatch(call -> onlyLooks(call) || call.name().contains("fence"))) {
       out.warn(

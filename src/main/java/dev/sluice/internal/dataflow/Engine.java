@@ -11,6 +11,7 @@ import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.ProcessExit;
 import dev.sluice.internal.memory.Allocation;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.memory.Region;
@@ -162,6 +163,7 @@ public final class Engine {
       order.await(order.unfinished(), Deadline.after(PATIENCE.multipliedBy(2)));
     } catch (SluiceException e) {
       LOG.debug("the process exits with work pending", e);
+      ProcessExit.skipDriverHandlers();
     }
   }
 
@@ -195,6 +197,7 @@ public final class Engine {
                 order.threads());
     released.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
     if (!released.isDone()) {
+      ProcessExit.skipDriverHandlers();
       LOG.warn(
           "closed with these still running, so the device's memory is freed when they end: {}",
           order.unfinished().stream().map(Task::name).distinct().toList());

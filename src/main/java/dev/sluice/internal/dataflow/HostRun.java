@@ -115,7 +115,7 @@ final class HostRun {
       all.addAll(
           List.of(
               KernelValue.ofInt(row * sites.size()),
-              KernelValue.ofInt((row == 0 ? wake : Suspension.GRID_BARRIER).ordinal())));
+              KernelValue.ofInt((row == 0 ? wake : Suspension.GRID_BARRIER).code())));
       scratch.launch(launch.kernel().compiled(), all, launch.range());
     }
     IntBuffer seen =

@@ -37,6 +37,7 @@ public final class Launcher {
                         && launch.arguments().stream().anyMatch(PipeState.class::isInstance))
             .toList();
     boolean rounds = piped.stream().anyMatch(Launch::retries);
+    boolean inRounds = false;
     List<Task> tasks = new ArrayList<>();
     Set<LoadedProgram> streamed = new HashSet<>();
     for (Launch launch : launches) {
@@ -50,9 +51,10 @@ public final class Launcher {
                               other.kernel().usesChannels && other.program() == launch.program())
                       .toList()));
         }
-      } else if (!rounds || piped.stream().noneMatch(member -> member == launch)) {
+      } else if (!rounds || !piped.contains(launch)) {
         tasks.add(alone(launch));
-      } else if (launch == piped.get(0)) {
+      } else if (!inRounds) {
+        inRounds = true;
         tasks.add(hostDriven(piped));
       }
     }
@@ -92,7 +94,7 @@ public final class Launcher {
   }
 
   static boolean feeds(Launch producer, Launch consumer) {
-    return producer != consumer
+    return !producer.equals(consumer)
         && !Collections.disjoint(producer.pipes(true), consumer.pipes(false));
   }
 

@@ -89,7 +89,7 @@ public final class Numbers {
     }
     long bits = number.longValue();
     for (int i = 0; i < type.bytes(); i++) {
-      out.put((byte) (bits >> 8 * i));
+      out.put((byte) (bits >> (8 * i)));
     }
     int own =
         number instanceof Integer

@@ -299,7 +299,7 @@ public final class PipeState implements Argument {
       return engine.nativePipes.count(scratch, requireNonNull(memory), type.bytes());
     }
     ByteBuffer ends = ends(scratch);
-    return ends.getInt(4) - ends.getInt(0);
+    return Integer.toUnsignedLong(ends.getInt(4) - ends.getInt(0));
   }
 
   private void push(Scratch scratch, ByteBuffer packets) {

@@ -65,7 +65,7 @@ final class Scheduler {
                                 program.topology.component(member.name())
                                     == program.topology.component(server.name())))
         .forEach(all::add);
-    Ticket.Group group = new Ticket.Group(new ArrayList<>(), program.topology.closure(all));
+    Ticket.Group group = new Ticket.Group(program.topology.closure(all));
     all.forEach(
         launch ->
             group

@@ -120,7 +120,7 @@ final class Segment {
       step.trips().stream().skip(1).forEach(trips -> values.add(KernelValue.ofLong(trips)));
       for (Boundary boundary : boundaries) {
         Ring ring = boundary.ring;
-        if (boundary.step == step) {
+        if (boundary.step.kernel().equals(step.kernel())) {
           LongStream.of(
                   ring.layout().base(),
                   ring.layout().slots() - 1,

@@ -2,13 +2,29 @@ package dev.sluice.internal.dataflow;
 
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A launch of a stage, from the call until it ends. */
 final class Ticket implements Work.Driven {
   /** The launches of one call. */
-  record Group(List<Ticket> tickets, Topology.Closure closure) {
+  static final class Group {
+    private final List<Ticket> tickets = new ArrayList<>();
+    private final Topology.Closure closure;
+
+    Group(Topology.Closure closure) {
+      this.closure = closure;
+    }
+
+    List<Ticket> tickets() {
+      return tickets;
+    }
+
+    Topology.Closure closure() {
+      return closure;
+    }
+
     boolean includes(String kernel) {
       return tickets.stream().anyMatch(ticket -> ticket.launch.name().equals(kernel));
     }

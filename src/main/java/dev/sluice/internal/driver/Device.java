@@ -19,11 +19,13 @@ import java.util.stream.IntStream;
 import org.jocl.CL;
 import org.jocl.cl_device_id;
 import org.jocl.cl_platform_id;
+
 /** A device, with what it claims and the habits of its driver. */
 public final class Device implements DeviceInfo {
   private static final int OPENCL_C_ALL_VERSIONS = 0x1066;
   private static final int OPENCL_C_FEATURES = 0x106F;
   private static final int NON_UNIFORM_GROUPS = 0x1065;
+
   /** The size of a {@code cl_name_version}: a version of four bytes, and a name. */
   private static final int NAME_VERSION_BYTES = 68;
 
@@ -41,127 +43,236 @@ public final class Device implements DeviceInfo {
   Device(cl_platform_id platformId, cl_device_id id) {
     this.platformId = platformId;
     this.id = id;
-    platform = Calls.text("clGetPlatformInfo", (size, value, out) -> CL.clGetPlatformInfo(platformId, CL.CL_PLATFORM_NAME, size, value, out));
+    platform =
+        Calls.text(
+            "clGetPlatformInfo",
+            (size, value, out) ->
+                CL.clGetPlatformInfo(platformId, CL.CL_PLATFORM_NAME, size, value, out));
     name = text(CL.CL_DEVICE_NAME);
     version = versionIn(text(CL.CL_DEVICE_VERSION));
-    extensions = Collections.unmodifiableSet(new TreeSet<>(Pattern.compile("\\s+").splitAsStream(text(CL.CL_DEVICE_EXTENSIONS)).filter(word -> !word.isEmpty()).toList()));
+    extensions =
+        Collections.unmodifiableSet(
+            new TreeSet<>(
+                Pattern.compile("\\s+")
+                    .splitAsStream(text(CL.CL_DEVICE_EXTENSIONS))
+                    .filter(word -> !word.isEmpty())
+                    .toList()));
     maxItems = Calls.sizes("clGetDeviceInfo", query(CL.CL_DEVICE_MAX_WORK_ITEM_SIZES));
     int language = versionIn(text(CL.CL_DEVICE_OPENCL_C_VERSION));
     boolean two = language >= 200 && language < 300;
     if (version >= 300) {
-      nameVersions(OPENCL_C_FEATURES).forEach(entry -> languageFeatures.add(new String(entry, 4, entry.length - 4, StandardCharsets.US_ASCII).split("\0", -1)[0]));
-      two |= nameVersions(OPENCL_C_ALL_VERSIONS).stream().anyMatch(entry -> ByteBuffer.wrap(entry).order(ByteOrder.nativeOrder()).getInt() >>> 22 == 2);
+      nameVersions(OPENCL_C_FEATURES)
+          .forEach(
+              entry ->
+                  languageFeatures.add(
+                      new String(entry, 4, entry.length - 4, StandardCharsets.US_ASCII)
+                          .split("\0", -1)[0]));
+      two |=
+          nameVersions(OPENCL_C_ALL_VERSIONS).stream()
+              .anyMatch(
+                  entry ->
+                      ByteBuffer.wrap(entry).order(ByteOrder.nativeOrder()).getInt() >>> 22 == 2);
     }
     modernLanguage = two ? "CL2.0" : version >= 300 ? "CL3.0" : "";
   }
 
   private static int versionIn(String text) {
     Matcher digits = Pattern.compile("(\\d)\\.(\\d)").matcher(text);
-    return digits.find() ? 100 * Integer.parseInt(digits.group(1)) + 10 * Integer.parseInt(digits.group(2)) : 100;
+    return digits.find()
+        ? 100 * Integer.parseInt(digits.group(1)) + 10 * Integer.parseInt(digits.group(2))
+        : 100;
   }
 
   private List<byte[]> nameVersions(int question) {
     try {
       byte[] all = Calls.bytes("clGetDeviceInfo", query(question));
-      return IntStream.range(0, all.length / NAME_VERSION_BYTES).mapToObj(i -> Arrays.copyOfRange(all, i * NAME_VERSION_BYTES, (i + 1) * NAME_VERSION_BYTES)).toList();
+      return IntStream.range(0, all.length / NAME_VERSION_BYTES)
+          .mapToObj(
+              i -> Arrays.copyOfRange(all, i * NAME_VERSION_BYTES, (i + 1) * NAME_VERSION_BYTES))
+          .toList();
     } catch (DriverException e) {
       return List.of();
     }
   }
 
-  private Calls.Query query(int question) { return (size, value, out) -> CL.clGetDeviceInfo(id, question, size, value, out); }
-
-  private String text(int question) { return Calls.text("clGetDeviceInfo", query(question)); }
-
-  private long number(int question) { return numbers.computeIfAbsent(question, key -> Calls.number("clGetDeviceInfo", query(key))); }
-
-  @Override public String name() { return name; }
-
-  @Override public String platform() { return platform; }
-
-  @Override public Kind kind() {
-    long type = number(CL.CL_DEVICE_TYPE);
-    return (type & CL.CL_DEVICE_TYPE_CPU) != 0 ? Kind.CPU : (type & CL.CL_DEVICE_TYPE_GPU) != 0 ? Kind.GPU : Kind.FPGA;
+  private Calls.Query query(int question) {
+    return (size, value, out) -> CL.clGetDeviceInfo(id, question, size, value, out);
   }
 
-  @Override public String driverVersion() { return text(CL.CL_DRIVER_VERSION); }
+  private String text(int question) {
+    return Calls.text("clGetDeviceInfo", query(question));
+  }
 
-  @Override public int computeUnits() { return (int) number(CL.CL_DEVICE_MAX_COMPUTE_UNITS); }
+  private long number(int question) {
+    return numbers.computeIfAbsent(question, key -> Calls.number("clGetDeviceInfo", query(key)));
+  }
 
-  @Override public long globalMemory() { return number(CL.CL_DEVICE_GLOBAL_MEM_SIZE); }
+  @Override
+  public String name() {
+    return name;
+  }
 
-  @Override public long localMemory() { return number(CL.CL_DEVICE_LOCAL_MEM_SIZE); }
+  @Override
+  public String platform() {
+    return platform;
+  }
 
-  @Override public long maxAllocation() {
+  @Override
+  public Kind kind() {
+    long type = number(CL.CL_DEVICE_TYPE);
+    return (type & CL.CL_DEVICE_TYPE_CPU) != 0
+        ? Kind.CPU
+        : (type & CL.CL_DEVICE_TYPE_GPU) != 0 ? Kind.GPU : Kind.FPGA;
+  }
+
+  @Override
+  public String driverVersion() {
+    return text(CL.CL_DRIVER_VERSION);
+  }
+
+  @Override
+  public int computeUnits() {
+    return (int) number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
+  }
+
+  @Override
+  public long globalMemory() {
+    return number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
+  }
+
+  @Override
+  public long localMemory() {
+    return number(CL.CL_DEVICE_LOCAL_MEM_SIZE);
+  }
+
+  @Override
+  public long maxAllocation() {
     // NVIDIA reports a quarter of its memory, and allocates all of it.
     return isNvidia() ? globalMemory() : number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   }
 
-  @Override public long maxGroupSize() { return number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE); }
+  @Override
+  public long maxGroupSize() {
+    return number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  }
 
-  @Override public Set<String> extensions() { return extensions; }
+  @Override
+  public Set<String> extensions() {
+    return extensions;
+  }
 
-  public long maxItems(int dimension) { return maxItems[dimension]; }
+  public long maxItems(int dimension) {
+    return maxItems[dimension];
+  }
 
-  public long constantMemory() { return number(CL.CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE); }
+  public long constantMemory() {
+    return number(CL.CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  }
 
-  public long parameterBytes() { return number(CL.CL_DEVICE_MAX_PARAMETER_SIZE); }
+  public long parameterBytes() {
+    return number(CL.CL_DEVICE_MAX_PARAMETER_SIZE);
+  }
 
-  public long addressBits() { return number(CL.CL_DEVICE_ADDRESS_BITS); }
+  public long addressBits() {
+    return number(CL.CL_DEVICE_ADDRESS_BITS);
+  }
 
   /** Returns the multiple of bytes at which a sub-buffer may start. */
-  public long baseAlignment() { return Math.max(1, number(CL.CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8); }
+  public long baseAlignment() {
+    return Math.max(1, number(CL.CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
+  }
 
-  public boolean hasImages() { return number(CL.CL_DEVICE_IMAGE_SUPPORT) != 0; }
+  public boolean hasImages() {
+    return number(CL.CL_DEVICE_IMAGE_SUPPORT) != 0;
+  }
 
-  long maxDeviceQueueBytes() { return number(CL.CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE); }
+  long maxDeviceQueueBytes() {
+    return number(CL.CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);
+  }
 
   /** Returns the OpenCL version, as 120 or 300. */
-  public int version() { return version; }
+  public int version() {
+    return version;
+  }
 
   /** Returns the {@code -cl-std} under which the features of OpenCL 2.0 exist, or nothing. */
-  public String modernLanguage() { return modernLanguage; }
+  public String modernLanguage() {
+    return modernLanguage;
+  }
 
-  public boolean hasNonUniformGroups() { return version >= 300 ? number(NON_UNIFORM_GROUPS) != 0 : version >= 200; }
+  public boolean hasNonUniformGroups() {
+    return version >= 300 ? number(NON_UNIFORM_GROUPS) != 0 : version >= 200;
+  }
 
   public boolean claims(Feature feature) {
-    String macro = switch (feature) {
-      case CHANNELS -> "";
-      case PIPES -> "pipes";
-      case DEVICE_ENQUEUE -> "device_enqueue";
-      case PROGRAM_VARIABLES -> "program_scope_global_variables";
-      case WORK_GROUP_FUNCTIONS -> "work_group_collective_functions";
-      case GENERIC_POINTERS -> "generic_address_space";
-      case C11_ATOMICS -> "atomic_order_seq_cst";
-    };
-    if (feature == Feature.CHANNELS) { return extensions.contains("cl_intel_channels") || isBoard(); }
+    String macro =
+        switch (feature) {
+          case CHANNELS -> "";
+          case PIPES -> "pipes";
+          case DEVICE_ENQUEUE -> "device_enqueue";
+          case PROGRAM_VARIABLES -> "program_scope_global_variables";
+          case WORK_GROUP_FUNCTIONS -> "work_group_collective_functions";
+          case GENERIC_POINTERS -> "generic_address_space";
+          case C11_ATOMICS -> "atomic_order_seq_cst";
+        };
+    if (feature == Feature.CHANNELS) {
+      return extensions.contains("cl_intel_channels") || isBoard();
+    }
     return modernLanguage.equals("CL2.0") || languageFeatures.contains("__opencl_c_" + macro);
   }
 
   /** Intel's board runtime lists no channel extension, and has no compiler. */
-  public boolean isBoard() { return isBoardPlatform(platform); }
+  public boolean isBoard() {
+    return isBoardPlatform(platform);
+  }
 
-  static boolean isBoardPlatform(String platform) { return platform.contains("FPGA SDK for OpenCL") || platform.contains("Altera SDK for OpenCL"); }
+  static boolean isBoardPlatform(String platform) {
+    return platform.contains("FPGA SDK for OpenCL") || platform.contains("Altera SDK for OpenCL");
+  }
 
-  public boolean isEmulator() { return platform.contains("FPGA Emulation"); }
+  public boolean isEmulator() {
+    return platform.contains("FPGA Emulation");
+  }
 
-  public boolean isPocl() { return platform.contains("Portable Computing Language"); }
+  public boolean isPocl() {
+    return platform.contains("Portable Computing Language");
+  }
 
-  public boolean isNvidia() { return platform.contains("NVIDIA"); }
+  public boolean isNvidia() {
+    return platform.contains("NVIDIA");
+  }
 
-  public boolean isOclgrind() { return platform.contains("Oclgrind"); }
+  public boolean isOclgrind() {
+    return platform.contains("Oclgrind");
+  }
 
-  /** Returns whether kernels run on the host's cores, where an integer division by zero ends the process. */
-  public boolean runsOnHost() { return kind() == Kind.CPU || isEmulator(); }
+  /**
+   * Returns whether kernels run on the host's cores, where an integer division by zero ends the
+   * process.
+   */
+  public boolean runsOnHost() {
+    return kind() == Kind.CPU || isEmulator();
+  }
 
   /** Returns whether mapping a buffer copies nothing. */
-  public boolean sharesHostMemory() { return runsOnHost() || (kind() == Kind.GPU && number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY) != 0); }
+  @SuppressWarnings(
+      "deprecation") // OpenCL 2.0 drops the question, and every driver still answers it.
+  public boolean sharesHostMemory() {
+    return runsOnHost() || (kind() == Kind.GPU && number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY) != 0);
+  }
 
   /** Returns whether commands start without a flush. */
-  public boolean startsUnflushed() { return isPocl() || isNvidia(); }
+  public boolean startsUnflushed() {
+    return isPocl() || isNvidia();
+  }
 
   /** Returns a text that changes with the device or its driver. */
-  public String fingerprint() { return String.join("\n", platform, name, text(CL.CL_DEVICE_VERSION), driverVersion()); }
+  public String fingerprint() {
+    return String.join("\n", platform, name, text(CL.CL_DEVICE_VERSION), driverVersion());
+  }
 
-  @Override public String toString() { return name + " (" + platform + ")"; }
+  @Override
+  public String toString() {
+    return name + " (" + platform + ")";
+  }
 }

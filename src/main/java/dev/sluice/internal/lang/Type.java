@@ -6,26 +6,58 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
-/** A type as the source wrote it, with its typedef names and qualifiers. {@link #bare} looks through both. */
+
+/**
+ * A type as the source wrote it, with its typedef names and qualifiers. {@link #bare} looks through
+ * both.
+ */
 public sealed interface Type {
   /** The type of what Sluice cannot know, such as the result of a vendor's function. */
+  @SuppressWarnings(
+      "ClassInitializationDeadlock") // Limits initialises it before any compiler thread starts.
   Type UNKNOWN = new Opaque("<unknown>");
 
   /** The built-in scalars. Sizes are those of a device with 64-bit addresses. */
   enum Scalar implements Type {
-    VOID(1), BOOL(1), CHAR(1), UCHAR(1), SHORT(2), USHORT(2), INT(4), UINT(4), LONG(8), PTRDIFF_T(8), INTPTR_T(8), ULONG(8), SIZE_T(8), UINTPTR_T(8), HALF(2), FLOAT(4), DOUBLE(8);
+    VOID(1),
+    BOOL(1),
+    CHAR(1),
+    UCHAR(1),
+    SHORT(2),
+    USHORT(2),
+    INT(4),
+    UINT(4),
+    LONG(8),
+    PTRDIFF_T(8),
+    INTPTR_T(8),
+    ULONG(8),
+    SIZE_T(8),
+    UINTPTR_T(8),
+    HALF(2),
+    FLOAT(4),
+    DOUBLE(8);
 
     private final int bytes;
 
-    Scalar(int bytes) { this.bytes = bytes; }
+    Scalar(int bytes) {
+      this.bytes = bytes;
+    }
 
-    public int bytes() { return bytes; }
+    public int bytes() {
+      return bytes;
+    }
 
-    public boolean isFloating() { return compareTo(HALF) >= 0; }
+    public boolean isFloating() {
+      return compareTo(HALF) >= 0;
+    }
 
-    public boolean isUnsigned() { return name().startsWith("U") || this == SIZE_T || this == BOOL; }
+    public boolean isUnsigned() {
+      return name().startsWith("U") || this == SIZE_T || this == BOOL;
+    }
 
-    public String spelling() { return name().toLowerCase(Locale.ROOT); }
+    public String spelling() {
+      return name().toLowerCase(Locale.ROOT);
+    }
 
     /** Returns the integer type of a size. */
     public static Scalar integer(int bytes, boolean unsigned) {
@@ -47,7 +79,9 @@ public sealed interface Type {
   /** An array. Its length is missing where the source gives none. */
   record Array(Type element, @Nullable Expr length) implements Type {}
 
-  /** A type with an address space or with qualifiers such as {@code const} and {@code read_only}. */
+  /**
+   * A type with an address space or with qualifiers such as {@code const} and {@code read_only}.
+   */
   record Qualified(Type type, Space space, Set<String> qualifiers) implements Type {}
 
   /** A typedef name, unique in its unit. */
@@ -68,7 +102,10 @@ public sealed interface Type {
   /** An Intel FPGA channel. */
   record Channel(Type element) implements Type {}
 
-  /** A struct, union or enum. It has an identity, and is completed once, so that it can point to itself. */
+  /**
+   * A struct, union or enum. It has an identity, and is completed once, so that it can point to
+   * itself.
+   */
   final class Tagged implements Type {
     private final String keyword;
     private final String tag;
@@ -88,22 +125,39 @@ public sealed interface Type {
       return this;
     }
 
-    public String keyword() { return keyword; }
+    public String keyword() {
+      return keyword;
+    }
 
-    public String tag() { return tag; }
+    public String tag() {
+      return tag;
+    }
 
-    public boolean isEnum() { return keyword.equals("enum"); }
+    public boolean isEnum() {
+      return keyword.equals("enum");
+    }
 
-    public boolean isComplete() { return members != null; }
+    public boolean isComplete() {
+      return members != null;
+    }
 
-    public List<Variable> members() { return members == null ? List.of() : members; }
+    public List<Variable> members() {
+      return members == null ? List.of() : members;
+    }
 
-    public List<Attribute> attributes() { return attributes; }
+    public List<Attribute> attributes() {
+      return attributes;
+    }
 
     public Optional<Variable> field(String name) {
       for (Variable member : members()) {
-        Optional<Variable> found = member.name().isEmpty() && member.type().bare() instanceof Tagged inner ? inner.field(name) : Optional.of(member).filter(m -> m.name().equals(name));
-        if (found.isPresent()) { return found; }
+        Optional<Variable> found =
+            member.name().isEmpty() && member.type().bare() instanceof Tagged inner
+                ? inner.field(name)
+                : Optional.of(member).filter(m -> m.name().equals(name));
+        if (found.isPresent()) {
+          return found;
+        }
       }
       return Optional.empty();
     }
@@ -111,30 +165,50 @@ public sealed interface Type {
 
   /** Returns the type behind typedef names and qualifiers. */
   default Type bare() {
-    return this instanceof Qualified qualified ? qualified.type().bare() : this instanceof Alias alias ? alias.target().bare() : this;
+    return this instanceof Qualified qualified
+        ? qualified.type().bare()
+        : this instanceof Alias alias ? alias.target().bare() : this;
   }
 
   /** Returns the address space of an object of this type. An array lies where its elements do. */
   default Space space() {
-    return this instanceof Alias alias ? alias.target().space() : this instanceof Array array ? array.element().space() : Space.NONE;
+    return this instanceof Alias alias
+        ? alias.target().space()
+        : this instanceof Array array ? array.element().space() : Space.NONE;
   }
 
   default boolean has(String qualifier) {
-    if (this instanceof Qualified qualified) { return qualified.qualifiers().contains(qualifier) || qualified.type().has(qualifier); }
-    return this instanceof Alias alias ? alias.target().has(qualifier) : this instanceof Array array && array.element().has(qualifier);
+    if (this instanceof Qualified qualified) {
+      return qualified.qualifiers().contains(qualifier) || qualified.type().has(qualifier);
+    }
+    return this instanceof Alias alias
+        ? alias.target().has(qualifier)
+        : this instanceof Array array && array.element().has(qualifier);
   }
 
   /** Returns this type in another address space. */
   default Type in(Space space) {
-    if (space() == space) { return this; }
-    if (this instanceof Array array) { return new Array(array.element().in(space), array.length()); }
-    if (this instanceof Qualified qualified) { return qualified.type().in(Space.NONE).qualified(space, qualified.qualifiers()); }
-    return this instanceof Alias alias && space() != Space.NONE ? alias.target().in(space) : qualified(space, Set.of());
+    if (space() == space) {
+      return this;
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().in(space), array.length());
+    }
+    if (this instanceof Qualified qualified) {
+      return qualified.type().in(Space.NONE).qualified(space, qualified.qualifiers());
+    }
+    return this instanceof Alias alias && space() != Space.NONE
+        ? alias.target().in(space)
+        : qualified(space, Set.of());
   }
 
   default Type qualified(Space space, Set<String> qualifiers) {
-    if (space == Space.NONE && qualifiers.isEmpty()) { return this; }
-    if (this instanceof Array array) { return new Array(array.element().qualified(space, qualifiers), array.length()); }
+    if (space == Space.NONE && qualifiers.isEmpty()) {
+      return this;
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().qualified(space, qualifiers), array.length());
+    }
     Set<String> all = new TreeSet<>(qualifiers);
     if (this instanceof Qualified inner) {
       all.addAll(inner.qualifiers());
@@ -145,47 +219,80 @@ public sealed interface Type {
 
   /** Returns the type of a private, writable copy of an object of this type. */
   default Type unqualified() {
-    if (this instanceof Qualified qualified) { return qualified.type().unqualified(); }
-    if (this instanceof Array array) { return new Array(array.element().unqualified(), array.length()); }
-    boolean hidesQualifiers = space() != Space.NONE || has("const") || has("volatile") || has("restrict");
+    if (this instanceof Qualified qualified) {
+      return qualified.type().unqualified();
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().unqualified(), array.length());
+    }
+    boolean hidesQualifiers =
+        space() != Space.NONE || has("const") || has("volatile") || has("restrict");
     return this instanceof Alias alias && hidesQualifiers ? alias.target().unqualified() : this;
   }
 
   /** Returns what a pointer points to or an array holds, and UNKNOWN for any other type. */
   default Type pointee() {
-    if (bare() instanceof Pointer pointer) { return pointer.target(); }
-    return bare() instanceof Array array ? array.element().qualified(space(), has("const") ? Set.of("const") : Set.of()) : UNKNOWN;
+    if (bare() instanceof Pointer pointer) {
+      return pointer.target();
+    }
+    return bare() instanceof Array array
+        ? array.element().qualified(space(), has("const") ? Set.of("const") : Set.of())
+        : UNKNOWN;
   }
 
   /** Returns the element of an array of any rank, or this type. */
-  default Type innermost() { return isArray() ? pointee().innermost() : this; }
+  default Type innermost() {
+    return isArray() ? pointee().innermost() : this;
+  }
 
-  default boolean isArray() { return bare() instanceof Array; }
+  default boolean isArray() {
+    return bare() instanceof Array;
+  }
 
-  default boolean isPointer() { return bare() instanceof Pointer; }
+  default boolean isPointer() {
+    return bare() instanceof Pointer;
+  }
 
-  default boolean isStruct() { return bare() instanceof Tagged tagged && !tagged.isEnum(); }
+  default boolean isStruct() {
+    return bare() instanceof Tagged tagged && !tagged.isEnum();
+  }
 
-  default boolean isVoid() { return bare() == Scalar.VOID; }
+  default boolean isVoid() {
+    return bare() == Scalar.VOID;
+  }
 
-  /** Returns the scalar that this is or that this vector is made of, and VOID for any other type. */
+  /**
+   * Returns the scalar that this is or that this vector is made of, and VOID for any other type.
+   */
   default Scalar scalar() {
     Type bare = bare();
-    if (bare instanceof Tagged tagged && tagged.isEnum()) { return Scalar.INT; }
-    return bare instanceof Scalar scalar ? scalar : bare instanceof Vector vector ? vector.element() : Scalar.VOID;
+    if (bare instanceof Tagged tagged && tagged.isEnum()) {
+      return Scalar.INT;
+    }
+    return bare instanceof Scalar scalar
+        ? scalar
+        : bare instanceof Vector vector ? vector.element() : Scalar.VOID;
   }
 
   /** Returns whether this is an integer or a vector of them. */
-  default boolean isIntegral() { return scalar() != Scalar.VOID && !scalar().isFloating(); }
-
-  
+  default boolean isIntegral() {
+    return scalar() != Scalar.VOID && !scalar().isFloating();
+  }
 
   /** Returns the components of a vector, also behind a typedef, and 1 for any other type. */
-  default int lanes() { return bare() instanceof Vector vector ? vector.width() : 1; }
+  default int lanes() {
+    return bare() instanceof Vector vector ? vector.width() : 1;
+  }
 
-  static Type of(Scalar element, int width) { return width == 1 ? element : new Vector(element, width); }
+  static Type of(Scalar element, int width) {
+    return width == 1 ? element : new Vector(element, width);
+  }
 
-  static Type array(Type element, long length) { return new Array(element, Expr.number(length)); }
+  static Type array(Type element, long length) {
+    return new Array(element, Expr.number(length));
+  }
 
-  static Type globalPointer(Type target) { return new Pointer(target.in(Space.GLOBAL)); }
+  static Type globalPointer(Type target) {
+    return new Pointer(target.in(Space.GLOBAL));
+  }
 }

@@ -52,7 +52,7 @@ public final class GridSchedule {
   private final Unit unit;
   private final Routine kernel;
   private final List<Stmt> leaves = new ArrayList<>();
-  private final Map<Object, Integer> numbers = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
   private final List<Expr> conditions = new ArrayList<>();
   private final Set<Variable> tracked = new LinkedHashSet<>();
 
@@ -314,7 +314,7 @@ public final class GridSchedule {
     final Map<Variable, Long> values = new HashMap<>();
     final List<Phase> phases = new ArrayList<>();
     private final List<Variable> passed = tracked();
-    private final Map<Stmt, Boolean> followed = new IdentityHashMap<>();
+    private final IdentityHashMap<Stmt, Boolean> followed = new IdentityHashMap<>();
     private final Rewriter known;
     private int steps;
 

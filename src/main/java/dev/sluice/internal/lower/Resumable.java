@@ -66,7 +66,7 @@ final class Resumable {
   private final int baseCount;
   private final Map<Variable, Expr> slots = new HashMap<>();
   private final Map<Variable, Expr> recomputed = new HashMap<>();
-  private final Map<Stmt, List<Variable>> liveAt = new IdentityHashMap<>();
+  private final IdentityHashMap<Stmt, List<Variable>> liveAt = new IdentityHashMap<>();
   private final List<Expr> residentPointers = new ArrayList<>();
   private int labels;
 
@@ -155,7 +155,7 @@ final class Resumable {
             fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()))
                 ? new Stmt.Declare(bases, new Expr.Braces(starts, at))
                 : Stmt.nothing(),
-            new Stmt.Declare(state, Expr.number(Suspension.ENDED.ordinal())),
+            new Stmt.Declare(state, Expr.number(Suspension.ENDED.code())),
             resume,
             relocation(residentPointers, false),
             entered,
@@ -438,7 +438,7 @@ final class Resumable {
         resume,
         Stmt.of(save),
         state,
-        (sites.size() - 1) * 16 + site.reason().ordinal(),
+        (sites.size() - 1) * 16 + site.reason().code(),
         Stmt.of(restore));
   }
 }

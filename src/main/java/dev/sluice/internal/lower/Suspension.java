@@ -33,13 +33,20 @@ public enum Suspension {
   /** A place where resumable code can stop. */
   public record Site(Suspension reason, Position at) {}
 
+  /** Returns the number that stands for this reason on the device. */
+  @SuppressWarnings("EnumOrdinal") // The shipped OpenCL C gets the same numbers through macros().
+  public int code() {
+    return ordinal();
+  }
+
+  @SuppressWarnings("EnumOrdinal")
   public static Suspension of(long state) {
     return values()[(int) (state & 15)];
   }
 
   /** Returns the statement that stands for a suspend point until {@link Resumable} has run. */
   Stmt at(Position at) {
-    return new Stmt.Evaluate(Library.call(MARKER, List.of(Expr.number(ordinal())), at));
+    return new Stmt.Evaluate(Library.call(MARKER, List.of(Expr.number(code())), at));
   }
 
   static boolean isMarker(Node node) {
@@ -59,6 +66,6 @@ public enum Suspension {
     return Stream.of(values())
         .collect(
             Collectors.toMap(
-                reason -> "SLUICE_" + reason, reason -> String.valueOf(reason.ordinal())));
+                reason -> "SLUICE_" + reason, reason -> String.valueOf(reason.code())));
   }
 }

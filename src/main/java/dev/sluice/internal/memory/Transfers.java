@@ -10,10 +10,12 @@ import dev.sluice.internal.order.Work;
 import java.util.List;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+
 /** Reads, writes, copies and fills, as tasks. Thread-safe. */
 public final class Transfers {
   /** Up to this size, a transfer is one command on a private copy. */
   private static final int SMALL_BYTES = 1 << 20;
+
   private static final int SNAPSHOT_BYTES = 256 << 20;
 
   private final Order order;
@@ -24,7 +26,10 @@ public final class Transfers {
     bulk = new BulkCopy(context, order.threads());
   }
 
-  /** Has taken the data when it returns. It never waits for an earlier command, which might need a later one. */
+  /**
+   * Has taken the data when it returns. It never waits for an earlier command, which might need a
+   * later one.
+   */
   public void write(Region region, HostData data) {
     Access access = region.access(Access.Mode.OVERWRITE);
     if (region.bytes() > SMALL_BYTES && !order.isBusy(access)) {
@@ -37,7 +42,15 @@ public final class Transfers {
       Region part = region.part(done, Math.min(step, region.bytes() - done));
       HostMemory copy = new HostMemory((int) part.bytes());
       data.encode(done, copy.bytes());
-      Task task = submit(copy, new Task("a write", List.of(part.access(Access.Mode.OVERWRITE)), (Work.OnDevice) (queue, link) -> queue.write(part.memory(), part.offset(), copy.bytes(), link)));
+      Task task =
+          submit(
+              copy,
+              new Task(
+                  "a write",
+                  List.of(part.access(Access.Mode.OVERWRITE)),
+                  (Work.OnDevice)
+                      (queue, link) ->
+                          queue.write(part.memory(), part.offset(), copy.bytes(), link)));
       order.whenEnded(task, copy::close);
     }
   }
@@ -50,7 +63,15 @@ public final class Transfers {
       inBulk("a read", region, data, access);
     } else if (region.bytes() > 0) {
       HostMemory copy = new HostMemory((int) region.bytes());
-      Task task = submit(copy, new Task("a read", List.of(access), (Work.OnDevice) (queue, link) -> queue.read(region.memory(), region.offset(), copy.bytes(), link)));
+      Task task =
+          submit(
+              copy,
+              new Task(
+                  "a read",
+                  List.of(access),
+                  (Work.OnDevice)
+                      (queue, link) ->
+                          queue.read(region.memory(), region.offset(), copy.bytes(), link)));
       try {
         order.await(List.of(task), order.deadline());
         data.decode(0, copy.bytes());
@@ -61,7 +82,11 @@ public final class Transfers {
   }
 
   /** Starts a read. The data is complete when the task has ended. */
-  public Task startRead(Region region, HostData data) { return order.submit(bulkTask("a read", region, data, region.access(Access.Mode.READ), new ReentrantReadWriteLock())); }
+  public Task startRead(Region region, HostData data) {
+    return order.submit(
+        bulkTask(
+            "a read", region, data, region.access(Access.Mode.READ), new ReentrantReadWriteLock()));
+  }
 
   private void requireOpen(Region region) {
     order.requireOpen();
@@ -77,16 +102,30 @@ public final class Transfers {
     }
   }
 
-  private Task bulkTask(String name, Region region, HostData data, Access access, ReadWriteLock touching) {
-    return new Task(name, List.of(access), (Work.OnHost) task -> bulk.run(region, data.grain(), access.mode().writes(), (offset, window) -> {
-      touching.readLock().lock();
-      try {
-        task.checkCancelled();
-        if (access.mode().writes()) { data.encode(offset, window); } else { data.decode(offset, window); }
-      } finally {
-        touching.readLock().unlock();
-      }
-    }));
+  private Task bulkTask(
+      String name, Region region, HostData data, Access access, ReadWriteLock touching) {
+    return new Task(
+        name,
+        List.of(access),
+        (Work.OnHost)
+            task ->
+                bulk.run(
+                    region,
+                    data.grain(),
+                    access.mode().writes(),
+                    (offset, window) -> {
+                      touching.readLock().lock();
+                      try {
+                        task.checkCancelled();
+                        if (access.mode().writes()) {
+                          data.encode(offset, window);
+                        } else {
+                          data.decode(offset, window);
+                        }
+                      } finally {
+                        touching.readLock().unlock();
+                      }
+                    }));
   }
 
   private void inBulk(String name, Region region, HostData data, Access access) {
@@ -98,26 +137,44 @@ public final class Transfers {
       // Nothing may touch the caller's array once the call has returned.
       order.cancel(task, " because the wait for it ended");
       touching.writeLock().lock();
-      touching.writeLock().unlock();
-      throw e;
+      try {
+        throw e;
+      } finally {
+        touching.writeLock().unlock();
+      }
     }
   }
 
   public static Task zero(Region region) {
-    return task("a fill", region, List.of(region.access(Access.Mode.OVERWRITE)), (queue, link) -> queue.zero(region.memory(), region.offset(), region.bytes(), link));
+    return task(
+        "a fill",
+        region,
+        List.of(region.access(Access.Mode.OVERWRITE)),
+        (queue, link) -> queue.zero(region.memory(), region.offset(), region.bytes(), link));
   }
 
   /** The pattern's length is a power of two up to 128. */
   public static Task fill(Region region, byte[] pattern) {
-    return task("a fill", region, List.of(region.access(Access.Mode.OVERWRITE)), (queue, link) -> queue.fill(region.memory(), region.offset(), region.bytes(), pattern, link));
+    return task(
+        "a fill",
+        region,
+        List.of(region.access(Access.Mode.OVERWRITE)),
+        (queue, link) ->
+            queue.fill(region.memory(), region.offset(), region.bytes(), pattern, link));
   }
 
   public static Task copy(Region from, Region to) {
-    return task("a copy", to, List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE)), (queue, link) -> queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), link));
+    return task(
+        "a copy",
+        to,
+        List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE)),
+        (queue, link) ->
+            queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), link));
   }
 
   /** Some drivers refuse a command of no bytes. */
   private static Task task(String name, Region target, List<Access> accesses, Work.OnDevice work) {
-    return new Task(name, accesses, target.bytes() == 0 ? (Work.OnDevice) CommandQueue::mark : work);
+    return new Task(
+        name, accesses, target.bytes() == 0 ? (Work.OnDevice) CommandQueue::mark : work);
   }
 }

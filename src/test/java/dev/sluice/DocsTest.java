@@ -1,0 +1,103 @@
+package dev.sluice;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.type.Diagnostic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Compiles and runs the manual's Java examples, and checks its faulty kernels. Comments in each say
+ * what must come out.
+ */
+@Tag("driver")
+class DocsTest {
+  @BeforeEach
+  void onlyOnce() {
+    assumeTrue(Driver.isDefault());
+  }
+
+  private static List<String> blocks(String language) throws IOException {
+    List<String> found = new ArrayList<>();
+    try (Stream<Path> pages =
+        Stream.concat(Stream.of(Path.of("README.md")), Files.list(Path.of("docs")))) {
+      for (Path page : pages.toList()) {
+        Pattern.compile("(?s)```" + language + "\n(.*?)```")
+            .matcher(Files.readString(page))
+            .results()
+            .forEach(block -> found.add(block.group(1)));
+      }
+    }
+    assertThat(found).isNotEmpty();
+    return found;
+  }
+
+  @Test
+  void javaExamplesPrintWhatTheySay(@TempDir Path folder) throws IOException {
+    String all = String.join("\n", blocks("java"));
+    Path source =
+        Files.writeString(
+            folder.resolve("Examples.java"),
+            "import dev.sluice.*; import java.util.*; import static"
+                + " dev.sluice.type.ElementType.*;\n"
+                + "class Examples { public static void main(String[] args) {\n"
+                + all
+                + "} }");
+    List<String> command = new ArrayList<>(Driver.java(DocsTest.class));
+    command.set(command.size() - 1, source.toString());
+    Driver.Exit exit = Driver.run(command, Map.of());
+    assertThat(exit.out().lines())
+        .as(exit.err())
+        .isEqualTo(
+            Pattern.compile("// prints (.*)")
+                .matcher(all)
+                .results()
+                .map(printed -> printed.group(1))
+                .toList());
+  }
+
+  @Test
+  void faultyKernelsGetTheDiagnosticsThatTheySay() throws IOException {
+    for (String kernel : blocks("opencl")) {
+      List<Diagnostic> found;
+      try (Sluice cl = Driver.open()) {
+        found = cl.programText(kernel).build().warnings();
+      } catch (BuildException e) {
+        found = e.diagnostics();
+      }
+      assertThat(found)
+          .as(kernel)
+          .hasSize(
+              (int)
+                  kernel
+                      .lines()
+                      .filter(
+                          line ->
+                              line.contains(
+                                  kernel.contains("// error") ? "// error" : "// warning"))
+                      .count());
+      found.forEach(
+          finding ->
+              assertThat(finding.message())
+                  .contains(
+                      finding
+                          .sourceLine()
+                          .replaceAll(
+                              ".*// " + finding.severity().name().toLowerCase(Locale.ROOT) + ": ",
+                              "")));
+    }
+  }
+}
