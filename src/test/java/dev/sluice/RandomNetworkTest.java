@@ -1,15 +1,23 @@
 package dev.sluice;
 
 import static dev.sluice.type.ElementType.UINT;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sluice.cli.Main;
 import dev.sluice.type.Fallback;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Random channel networks give the same in Java, in the fallback and, on the emulator, natively.
@@ -48,6 +56,32 @@ class RandomNetworkTest extends OnDevice {
       assertThat(Arrays.mismatch(outputs.get(i).read(), network.expected().get(i)))
           .as(network.source())
           .isEqualTo(-1);
+    }
+  }
+
+  @Test
+  void oclgrindFindsNoRaceOrOverrun(@TempDir Path folder) throws IOException {
+    assumeTrue(Driver.device().isOclgrind());
+    for (int seed = 0; seed < Integer.getInteger("networks", 4); seed++) {
+      RandomNetwork network = new RandomNetwork(seed, 5, 10);
+      List<String> command =
+          new ArrayList<>(
+              Driver.java(
+                  Main.class,
+                  "run",
+                  Files.writeString(folder.resolve("network.cl"), network.source()).toString(),
+                  "--races",
+                  "--timeout",
+                  "60"));
+      IntStream.range(0, network.expected().size())
+          .forEach(i -> command.add("--buffer=y" + i + "=uint[10]"));
+      command.add(
+          "--launch="
+              + IntStream.range(0, network.expected().size())
+                  .mapToObj(i -> "k" + i + "(y" + i + ", 10)")
+                  .collect(joining("|")));
+      Driver.Exit exit = Driver.run(command, Map.of());
+      assertThat(exit.status()).as(exit.err()).isZero();
     }
   }
 }

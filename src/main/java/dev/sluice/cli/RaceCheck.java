@@ -111,7 +111,11 @@ final class RaceCheck {
               .results()
               .map(place -> position(place.group(2), Integer.parseInt(place.group(1)), source))
               .toList();
-      if (!what.isEmpty() && !what.startsWith("Oclgrind: ")) {
+      // Sluice copies captures byte by byte, with their padding.
+      boolean padding =
+          what.startsWith("Uninitialized value written")
+              && report.contains("kernels/sluice/enqueue.cl");
+      if (!what.isEmpty() && !what.startsWith("Oclgrind: ") && !padding) {
         String message =
             what.replace("Invalid", "out-of-bounds or invalid").replace("nitialized", "nitialised");
         found.add(

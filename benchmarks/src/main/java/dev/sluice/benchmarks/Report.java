@@ -77,6 +77,7 @@ public final class Report {
           new Comparison("children", ChildTree.class, "", ChildTree.CHILDREN, "kernels", ""),
           new Comparison("launches-all", Launches.class, "all", Launches.COUNT, "launches", ""),
           new Comparison("launches-one", Launches.class, "one", Launches.COUNT, "launches", ""),
+          new Comparison("front-end", FrontEnd.class, "", FrontEnd.LINES, "lines", ""),
           new Comparison("upload", Transfer.class, "upload", 4.0 * Transfer.SIZE, "bytes", "gpu"),
           new Comparison(
               "download", Transfer.class, "download", 4.0 * Transfer.SIZE, "bytes", "gpu"),
@@ -142,7 +143,7 @@ public final class Report {
     Statistics baseline = times.get("baseline");
     return String.format(
         Locale.ROOT,
-        "%-16s %22s %22s %7s  %,.1f million %s/s",
+        "%-16s %22s %22s %7s  %,.2f million %s/s",
         comparison.name,
         baseline == null ? "-" : spread(baseline),
         spread(sluice),

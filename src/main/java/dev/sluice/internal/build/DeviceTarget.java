@@ -89,7 +89,7 @@ public final class DeviceTarget implements Target {
   private ByteBuffer run(String source, String options, int bytes) {
     List<ByteBuffer> result = new ArrayList<>();
     List<Memory> arguments = new ArrayList<>();
-    try (DeviceProgram program = DeviceProgram.compile(context, source, options)) {
+    try (DeviceProgram program = DeviceProgram.compile(context, source, options + " -w")) {
       arguments.add(context.allocate(bytes));
       context.withQueue(
           queue -> {
@@ -189,5 +189,10 @@ public final class DeviceTarget implements Target {
   @Override
   public boolean runsOnHost() {
     return device.runsOnHost();
+  }
+
+  @Override
+  public boolean checksRaces() {
+    return device.isOclgrind();
   }
 }

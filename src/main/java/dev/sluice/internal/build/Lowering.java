@@ -147,7 +147,8 @@ public final class Lowering {
           name ->
               GridSchedule.of(unit, unit.routine(name).orElseThrow())
                   .ifPresent(schedule -> schedules.put(name, schedule)));
-      Phases.Result result = Phases.lower(unit, names, target.runsOnHost());
+      Phases.Result result =
+          Phases.lower(unit, names, target.runsOnHost() && !target.checksRaces());
       phased = result.kernels();
       apply(true, any -> result.unit());
     }

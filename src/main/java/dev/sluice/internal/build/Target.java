@@ -53,4 +53,9 @@ public interface Target {
   default boolean runsOnHost() {
     return false;
   }
+
+  /** Returns whether the device reports races, so that even harmless ones must be avoided. */
+  default boolean checksRaces() {
+    return false;
+  }
 }

@@ -13,6 +13,7 @@ import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +35,7 @@ final class ChildBatch {
 
   /** The pieces of one launch, as words. */
   private static final class Pieces {
-    final IntStream.Builder words = IntStream.builder();
+    int[] words = new int[PIECE_WORDS];
     int count;
     long items;
   }
@@ -72,7 +73,7 @@ final class ChildBatch {
     children.forEach(
         child -> words.put(child.words, child.payloadStart(), child.end() - child.payloadStart()));
     words.position(firstPiece * PIECE_WORDS);
-    launches.values().forEach(pieces -> words.put(pieces.words.build().toArray()));
+    launches.values().forEach(pieces -> words.put(pieces.words, 0, PIECE_WORDS * pieces.count));
     Memory batch =
         memory != null && memory.bytes() >= bytes.capacity()
             ? memory
@@ -108,7 +109,9 @@ final class ChildBatch {
                 .mapToObj(i -> child.words[child.payloadStart() + i])
                 .toList();
     long[] shape = new long[9];
-    for (int edges = 0; edges < 8; edges++) {
+    boolean ragged =
+        (child.size(0) % group[0] | child.size(1) % group[1] | child.size(2) % group[2]) != 0;
+    for (int edges = 0; edges < (ragged ? 8 : 1); edges++) {
       long items = 1;
       for (int d = 0; d < 3 && items > 0; d++) {
         boolean edge = (edges >> d & 1) != 0;
@@ -123,15 +126,20 @@ final class ChildBatch {
                 new Kind(
                     child.block(), block.cooperates() ? shape[0] * shape[1] * shape[2] : 0, locals),
                 key -> new Pieces());
-        pieces.words.add((int) pieces.items).add(child.id).add(payload).add(child.dimensions());
+        int at = PIECE_WORDS * pieces.count++;
+        int[] words = at < pieces.words.length ? pieces.words : Arrays.copyOf(pieces.words, 2 * at);
+        pieces.words = words;
+        words[at] = (int) pieces.items;
+        words[at + 1] = child.id;
+        words[at + 2] = payload;
+        words[at + 3] = child.dimensions();
         for (int i = 0; i < 18; i++) {
-          pieces.words.add(
+          words[at + 4 + i] =
               (int)
                   (i < 3
                       ? child.offset(i)
-                      : i < 6 ? child.size(i - 3) : i < 9 ? group[i - 6] : shape[i - 9]));
+                      : i < 6 ? child.size(i - 3) : i < 9 ? group[i - 6] : shape[i - 9]);
         }
-        pieces.count++;
         pieces.items += items;
         if (items >= 1L << 31 || pieces.items > MOST_ITEMS) {
           throw refusal(block, "has more work-items than one batch can hold");

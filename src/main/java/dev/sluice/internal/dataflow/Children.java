@@ -10,11 +10,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drains the queue that a kernel and its descendants fill, and keeps their events. The records are
@@ -89,11 +91,14 @@ final class Children {
   private final Launch root;
   private final Scratch scratch;
   private final Task task;
-  private final Map<Integer, Child> unfinished = new HashMap<>();
+
+  /** The children by their numbers, until they end. Number 0 is the root. */
+  private final List<@Nullable Child> numbered = new ArrayList<>(Collections.nCopies(1, null));
+
   private final Map<Integer, List<Child>> waitingFor = new HashMap<>();
   private final BitSet completed = new BitSet();
   private final Deque<Child> ready = new ArrayDeque<>();
-  private int ids;
+  private int unfinished;
 
   Children(Launch root, Scratch scratch, Task task) {
     this.root = root;
@@ -119,10 +124,10 @@ final class Children {
       collect();
       generation.forEach(this::release);
     }
-    if (!unfinished.isEmpty()) {
+    if (unfinished > 0) {
       throw new DeadlockException(
           "deadlock: "
-              + unfinished.size()
+              + unfinished
               + " child kernel(s) of '"
               + root.name()
               + "' cannot end, as some wait for an event that nothing completes; set each user"
@@ -156,7 +161,7 @@ final class Children {
       scratch.queue().zero(queue, 4, 4, CommandQueue.Link.NONE);
     }
     for (int at = 0; at < words.length; at += words[at]) {
-      Child child = new Child(words, at, ++ids);
+      Child child = new Child(words, at, numbered.size());
       if (child.block() != SET_EVENT) {
         admit(child, header.getInt(8));
       } else if (child.dimensions() < 0) {
@@ -173,8 +178,9 @@ final class Children {
   }
 
   private void admit(Child child, int events) {
-    unfinished.put(child.id, child);
-    Child parent = unfinished.get(child.parent());
+    numbered.add(child);
+    unfinished++;
+    Child parent = numbered.get(child.parent());
     if (parent != null) {
       parent.open++;
     }
@@ -197,8 +203,9 @@ final class Children {
   private void release(Child ran) {
     for (Child child = ran;
         child != null && --child.open == 0;
-        child = unfinished.get(child.parent())) {
-      unfinished.remove(child.id);
+        child = numbered.get(child.parent())) {
+      numbered.set(child.id, null);
+      unfinished--;
       complete(child.event());
     }
   }

@@ -14,11 +14,16 @@ import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
+
 /** An in-order queue. Commands return at once unless they say otherwise. */
 public final class CommandQueue extends Context.Handle {
   /** JOCL's public calls start a thread for each transfer that does not block. */
   private static final MethodHandle READ = transfer("clEnqueueReadBufferNative");
+
   private static final MethodHandle WRITE = transfer("clEnqueueWriteBufferNative");
+
+  private static final boolean CHECKS_INITIALISATION =
+      System.getenv("OCLGRIND_UNINITIALIZED") != null;
 
   /** The events that a command waits for, and the one that it signals. */
   public static final class Link {
@@ -32,13 +37,18 @@ public final class CommandQueue extends Context.Handle {
     public Link(List<DeviceEvent> after, boolean signals) {
       count = after.size();
       // Some drivers refuse an empty list.
-      this.after = count == 0 ? null : after.stream().map(event -> event.id).toArray(cl_event[]::new);
+      this.after =
+          count == 0 ? null : after.stream().map(event -> event.id).toArray(cl_event[]::new);
       signal = signals ? new DeviceEvent() : null;
     }
 
-    public @Nullable DeviceEvent signal() { return signal; }
+    public @Nullable DeviceEvent signal() {
+      return signal;
+    }
 
-    private @Nullable cl_event out() { return signal == null ? null : signal.id; }
+    private @Nullable cl_event out() {
+      return signal == null ? null : signal.id;
+    }
   }
 
   private final cl_command_queue id;
@@ -50,97 +60,221 @@ public final class CommandQueue extends Context.Handle {
 
   private static MethodHandle transfer(String name) {
     try {
-      return MethodHandles.privateLookupIn(CL.class, MethodHandles.lookup()).findStatic(CL.class, name,
-          MethodType.methodType(int.class, cl_command_queue.class, cl_mem.class, boolean.class, long.class, long.class, Pointer.class, int.class, cl_event[].class, cl_event.class));
+      return MethodHandles.privateLookupIn(CL.class, MethodHandles.lookup())
+          .findStatic(
+              CL.class,
+              name,
+              MethodType.methodType(
+                  int.class,
+                  cl_command_queue.class,
+                  cl_mem.class,
+                  boolean.class,
+                  long.class,
+                  long.class,
+                  Pointer.class,
+                  int.class,
+                  cl_event[].class,
+                  cl_event.class));
     } catch (ReflectiveOperationException e) {
-      throw new SluiceException("Sluice needs JOCL 2.0.6, but the JOCL on the class path lacks " + name, e);
+      throw new SluiceException(
+          "Sluice needs JOCL 2.0.6, but the JOCL on the class path lacks " + name, e);
     }
   }
 
-  public void launch(DeviceKernel kernel, List<? extends KernelValue> arguments, Range range, Link link) {
+  public void launch(
+      DeviceKernel kernel, List<? extends KernelValue> arguments, Range range, Link link) {
     synchronized (kernel) {
       kernel.set(arguments);
-      Calls.run("clEnqueueNDRangeKernel", () -> CL.clEnqueueNDRangeKernel(id, kernel.id, range.global().size(), Range.array(range.offset()), Range.array(range.global()), Range.array(range.group()), link.count, link.after, link.out()));
+      Calls.run(
+          "clEnqueueNDRangeKernel",
+          () ->
+              CL.clEnqueueNDRangeKernel(
+                  id,
+                  kernel.id,
+                  range.global().size(),
+                  Range.array(range.offset()),
+                  Range.array(range.global()),
+                  Range.array(range.group()),
+                  link.count,
+                  link.after,
+                  link.out()));
     }
   }
 
-  /** Copies into what remains of a direct buffer, which the caller keeps alive until the command has ended. */
-  public void read(Memory memory, long offset, ByteBuffer target, Link link) { transfer("clEnqueueReadBuffer", READ, memory, offset, target, link); }
+  /**
+   * Copies into what remains of a direct buffer, which the caller keeps alive until the command has
+   * ended.
+   */
+  public void read(Memory memory, long offset, ByteBuffer target, Link link) {
+    transfer("clEnqueueReadBuffer", READ, memory, offset, target, link);
+  }
 
-  /** Copies from what remains of a direct buffer, which the caller keeps alive until the command has ended. */
-  public void write(Memory memory, long offset, ByteBuffer source, Link link) { transfer("clEnqueueWriteBuffer", WRITE, memory, offset, source, link); }
+  /**
+   * Copies from what remains of a direct buffer, which the caller keeps alive until the command has
+   * ended.
+   */
+  public void write(Memory memory, long offset, ByteBuffer source, Link link) {
+    transfer("clEnqueueWriteBuffer", WRITE, memory, offset, source, link);
+    keepInitialised(memory);
+  }
 
-  private void transfer(String name, MethodHandle call, Memory memory, long offset, ByteBuffer host, Link link) {
-    Calls.run(name, () -> {
-      try {
-        return (int) call.invokeExact(id, memory.id, false, offset, (long) host.remaining(), Pointer.to(host.slice()), link.count, link.after, link.out());
-      } catch (Throwable e) {
-        throw new SluiceException(name + " threw " + e, e);
-      }
-    });
+  /**
+   * After a host command writes a part of a buffer, Oclgrind's checker takes the rest for
+   * uninitialised, until all of it is written at once.
+   */
+  private void keepInitialised(Memory memory) {
+    if (CHECKS_INITIALISATION && context.device().isOclgrind()) {
+      staged(
+          (int) memory.bytes(),
+          host -> {
+            read(memory, 0, host, Link.NONE);
+            transfer("clEnqueueWriteBuffer", WRITE, memory, 0, host, Link.NONE);
+            finish();
+          });
+    }
+  }
+
+  private void transfer(
+      String name, MethodHandle call, Memory memory, long offset, ByteBuffer host, Link link) {
+    Calls.run(
+        name,
+        () -> {
+          try {
+            return (int)
+                call.invokeExact(
+                    id,
+                    memory.id,
+                    false,
+                    offset,
+                    (long) host.remaining(),
+                    Pointer.to(host.slice()),
+                    link.count,
+                    link.after,
+                    link.out());
+          } catch (Throwable e) {
+            throw new SluiceException(name + " threw " + e, e);
+          }
+        });
   }
 
   /** Returns bytes of a buffer, after all earlier commands. Blocks. */
   public ByteBuffer fetch(Memory memory, long offset, int bytes) {
     ByteBuffer result = ByteBuffer.allocate(bytes).order(ByteOrder.nativeOrder());
-    staged(bytes, host -> {
-      read(memory, offset, host, Link.NONE);
-      finish();
-      result.put(host).flip();
-    });
+    staged(
+        bytes,
+        host -> {
+          read(memory, offset, host, Link.NONE);
+          finish();
+          result.put(host).flip();
+        });
     return result;
   }
 
   /** Writes what remains of any byte buffer, after all earlier commands. Blocks. */
   public void store(Memory memory, long offset, ByteBuffer source) {
-    staged(source.remaining(), host -> {
-      write(memory, offset, host.put(source.duplicate()).flip(), Link.NONE);
-      finish();
-    });
+    staged(
+        source.remaining(),
+        host -> {
+          write(memory, offset, host.put(source.duplicate()).flip(), Link.NONE);
+          finish();
+        });
   }
 
   /** A blocking call on a heap array would stop the garbage collector for the whole wait. */
   private void staged(int bytes, Consumer<ByteBuffer> transfer) {
     if (bytes > 0) {
-      try (HostMemory host = new HostMemory(bytes)) { transfer.accept(host.bytes()); }
+      try (HostMemory host = new HostMemory(bytes)) {
+        transfer.accept(host.bytes());
+      }
     }
   }
 
   public void copy(Memory from, long fromOffset, Memory to, long toOffset, long bytes, Link link) {
-    Calls.run("clEnqueueCopyBuffer", () -> CL.clEnqueueCopyBuffer(id, from.id, to.id, fromOffset, toOffset, bytes, link.count, link.after, link.out()));
+    Calls.run(
+        "clEnqueueCopyBuffer",
+        () ->
+            CL.clEnqueueCopyBuffer(
+                id,
+                from.id,
+                to.id,
+                fromOffset,
+                toOffset,
+                bytes,
+                link.count,
+                link.after,
+                link.out()));
+    keepInitialised(to);
   }
 
   /** The pattern's length is a power of two up to 128, and divides the offset and the bytes. */
   public void fill(Memory memory, long offset, long bytes, byte[] pattern, Link link) {
-    Calls.run("clEnqueueFillBuffer", () -> CL.clEnqueueFillBuffer(id, memory.id, Pointer.to(pattern), pattern.length, offset, bytes, link.count, link.after, link.out()));
+    Calls.run(
+        "clEnqueueFillBuffer",
+        () ->
+            CL.clEnqueueFillBuffer(
+                id,
+                memory.id,
+                Pointer.to(pattern),
+                pattern.length,
+                offset,
+                bytes,
+                link.count,
+                link.after,
+                link.out()));
+    keepInitialised(memory);
   }
 
   public void zero(Memory memory, long offset, long bytes, Link link) {
     fill(memory, offset, bytes, new byte[(int) Long.lowestOneBit(offset | bytes | 16)], link);
   }
 
-  public void mark(Link link) { Calls.run("clEnqueueMarker", () -> CL.clEnqueueMarkerWithWaitList(id, link.count, link.after, link.out())); }
+  public void mark(Link link) {
+    Calls.run(
+        "clEnqueueMarker",
+        () -> CL.clEnqueueMarkerWithWaitList(id, link.count, link.after, link.out()));
+  }
 
   /** Maps bytes of a buffer, in the machine's byte order. Blocks. */
   public ByteBuffer map(Memory memory, long offset, int bytes, boolean reads, boolean writes) {
-    long flags = !reads ? CL.CL_MAP_WRITE_INVALIDATE_REGION : writes ? CL.CL_MAP_READ | CL.CL_MAP_WRITE : CL.CL_MAP_READ;
-    return Calls.create("clEnqueueMapBuffer", code -> CL.clEnqueueMapBuffer(id, memory.id, true, flags, offset, bytes, 0, null, null, code)).order(ByteOrder.nativeOrder());
+    long flags =
+        !reads
+            ? CL.CL_MAP_WRITE_INVALIDATE_REGION
+            : writes ? CL.CL_MAP_READ | CL.CL_MAP_WRITE : CL.CL_MAP_READ;
+    return Calls.create(
+            "clEnqueueMapBuffer",
+            code ->
+                CL.clEnqueueMapBuffer(
+                    id, memory.id, true, flags, offset, bytes, 0, null, null, code))
+        .order(ByteOrder.nativeOrder());
   }
 
-  public void unmap(Memory memory, ByteBuffer mapped) { Calls.run("clEnqueueUnmapMemObject", () -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, null)); }
+  public void unmap(Memory memory, ByteBuffer mapped) {
+    Calls.run(
+        "clEnqueueUnmapMemObject",
+        () -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, null));
+  }
 
   /** A flush that fails loses nothing: the wait that follows flushes again. */
-  public void flush() { Calls.attempt("clFlush", () -> CL.clFlush(id)); }
+  public void flush() {
+    Calls.attempt("clFlush", () -> CL.clFlush(id));
+  }
 
   /** Blocks until all commands have ended. */
   public void finish() {
     int code = Calls.attempt("clFinish", () -> CL.clFinish(id));
-    if (code != 0) { settle(); }
+    if (code != 0) {
+      settle();
+    }
     Calls.check("clFinish", code);
   }
 
   /** Waits for the commands of failed work, so that the memory that they use can be freed. */
-  public void settle() { Calls.attempt("clFinish", () -> CL.clFinish(id)); }
+  public void settle() {
+    Calls.attempt("clFinish", () -> CL.clFinish(id));
+  }
 
-  @Override int release() { return CL.clReleaseCommandQueue(id); }
+  @Override
+  int release() {
+    return CL.clReleaseCommandQueue(id);
+  }
 }

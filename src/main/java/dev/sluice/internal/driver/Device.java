@@ -258,7 +258,9 @@ public final class Device implements DeviceInfo {
   @SuppressWarnings(
       "deprecation") // OpenCL 2.0 drops the question, and every driver still answers it.
   public boolean sharesHostMemory() {
-    return runsOnHost() || (kind() == Kind.GPU && number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY) != 0);
+    // Oclgrind's checks do not see what goes through a map.
+    return (runsOnHost() && !isOclgrind())
+        || (kind() == Kind.GPU && number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY) != 0);
   }
 
   /** Returns whether commands start without a flush. */

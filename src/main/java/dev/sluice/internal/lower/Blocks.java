@@ -346,12 +346,7 @@ final class Blocks extends Rewriter {
 
   static Expr relocated(String function, Expr pointer, Expr context) {
     return Quote.expr(
-        pointer.at(),
-        "$0((ulong)$1, $2.bases, $3)",
-        function,
-        pointer,
-        context,
-        Prelude.MOST_BASES);
+        pointer.at(), "$0((ulong)$1, $2.bases, sizeof($2.bases) / 8)", function, pointer, context);
   }
 
   /** Packs or unpacks the pointers inside a captured struct. */

@@ -159,10 +159,7 @@ public final class DeviceEnqueue {
   }
 
   private Stmt declareContext(List<Variable> bases, Position at) {
-    if (bases.size() >= Prelude.MOST_BASES) {
-      throw at.error(
-          "a kernel that enqueues may have at most " + (Prelude.MOST_BASES - 1) + " buffers");
-    }
+
     List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
     bases.forEach(base -> starts.add(new Expr.Cast(Type.Scalar.ULONG, base.ref(), at)));
     return new Stmt.Declare(

@@ -1,6 +1,7 @@
 package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Uses;
+import dev.sluice.internal.lang.Attribute;
 import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
@@ -39,8 +40,11 @@ public final class Phases {
     return Uses.calls(node, name -> name.equals("grid_barrier") || name.equals(Pipes.RETRIED));
   }
 
-  /** Rewrites the named kernels. {@code onHost} says that the device is a CPU. */
-  public static Result lower(Unit unit, Set<String> names, boolean onHost) {
+  /**
+   * Rewrites the named kernels. {@code looksFirst} allows a harmless race that spares a CPU's
+   * caches.
+   */
+  public static Result lower(Unit unit, Set<String> names, boolean looksFirst) {
     Map<String, Phased> phased = new HashMap<>();
     List<Unit.Item> added = new ArrayList<>();
     for (Routine kernel :
@@ -67,7 +71,7 @@ public final class Phases {
           resumable.sites.stream().anyMatch(site -> site.reason() == Suspension.BARRIER)
               ? "1"
               : "0");
-      defines.put("LOOKS_FIRST", onHost ? "1" : "0");
+      defines.put("LOOKS_FIRST", looksFirst ? "1" : "0");
       Unit library = Parser.shipped("phases.cl", defines);
       if (phased.isEmpty()) {
         added.add(library.routine("sluice_group_goes_on").orElseThrow());
@@ -127,7 +131,11 @@ public final class Phases {
                         call.arguments()),
                     call.at()));
     return Routine.kernel(
-        kernel.name(), Library.concat(own, template.parameters()), run, kernel.at());
+            kernel.name(), Library.concat(own, template.parameters()), run, kernel.at())
+        // Intel's emulator vectorises re-entered loops wrongly, and leaves a kernel with this hint
+        // alone.
+        .withAttributes(
+            List.of(new Attribute("vec_type_hint", List.of(new Expr.Name("float4", kernel.at())))));
   }
 
   private static Expr suspension(Expr.Call call, Lifting.Output out) {

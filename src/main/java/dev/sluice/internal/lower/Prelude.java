@@ -1,5 +1,6 @@
 package dev.sluice.internal.lower;
 
+import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.lang.Builtins;
 import dev.sluice.internal.lang.Preprocessor;
 import dev.sluice.internal.lang.SourceFile;
@@ -18,14 +19,28 @@ import java.util.Set;
  * and respells the built-in types and constants that the fallbacks replace.
  */
 public final class Prelude {
-  /**
-   * The most buffers that a kernel which enqueues may have. Captured pointers are offsets from
-   * them.
-   */
-  static final int MOST_BASES = 64;
+  /** Captured pointers are offsets from null or from one of a kernel's buffers. */
+  private final int bases;
 
   private final List<Token> tokens = new ArrayList<>();
   private final Map<String, List<Token>> spellings = new HashMap<>();
+
+  private Prelude(Unit parsed) {
+    bases =
+        1
+            + parsed.kernels().stream()
+                .mapToInt(
+                    kernel ->
+                        (int)
+                            kernel.parameters().stream()
+                                .filter(
+                                    parameter ->
+                                        parameter.type().isPointer()
+                                            || ChannelCall.isConduit(parameter.type()))
+                                .count())
+                .max()
+                .orElse(0);
+  }
 
   /** Respells what no driver knows: the channel functions from before 2017. */
   public static List<Token> modernised(List<Token> tokens) {
@@ -51,7 +66,7 @@ public final class Prelude {
    */
   public static List<Token> apply(
       List<Token> source, Unit parsed, Set<Feature> replaced, boolean resumable) {
-    Prelude self = new Prelude();
+    Prelude self = new Prelude(parsed);
     boolean channels = replaced.contains(Feature.CHANNELS);
     boolean enqueue = replaced.contains(Feature.DEVICE_ENQUEUE);
     self.add(resumable || channels || enqueue, "pointers.cl");
@@ -102,7 +117,7 @@ public final class Prelude {
   private void add(boolean wanted, String file) {
     if (wanted) {
       Map<String, String> defines = new HashMap<>(Suspension.macros());
-      defines.put("BASES", String.valueOf(MOST_BASES));
+      defines.put("BASES", String.valueOf(bases));
       tokens.addAll(tokensOf(SourceFile.shipped(file), defines));
     }
   }

@@ -9,11 +9,18 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
-/** A user's wait: it has a deadline, ends on an interrupt, and notices when only another launch could end it. */
+import org.slf4j.LoggerFactory;
+
+/**
+ * A user's wait: it has a deadline, ends on an interrupt, and notices when only another launch
+ * could end it.
+ */
 final class Waiting {
   /** How long another thread has to launch the other end of a channel. */
   private static final long GRACE_NANOS = 700_000_000;
+
   private static final long LOOK_EVERY_NANOS = 50_000_000;
+  private static final long LONG_WAIT_NANOS = 10_000_000_000L;
   private static final int MOST_NAMES = 8;
 
   private Waiting() {}
@@ -21,17 +28,36 @@ final class Waiting {
   /** Blocks until the tasks have ended. The caller holds the lock. */
   static void until(Order order, List<Task> tasks, Deadline deadline) {
     tasks.forEach(order::want);
+    boolean looked = false;
     for (Task task : tasks) {
       while (!task.hasEnded()) {
         order.want(task);
         long left = deadline.nanosLeft();
-        if (left <= 0) { throw deadline.passed(describe(unfinishedBehind(tasks))); }
+        if (left <= 0) {
+          throw deadline.passed(describe(unfinishedBehind(tasks)));
+        }
         try {
-          if (!order.changed.await(Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS)) { checkStalls(tasks, deadline); }
+          if (!order.changed.await(Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS)) {
+            checkStalls(tasks, deadline);
+          }
+          if (!looked && System.nanoTime() - deadline.start() > LONG_WAIT_NANOS) {
+            looked = true;
+            warnOfNativeChannels(unfinishedBehind(tasks));
+          }
         } catch (InterruptedException e) {
           throw Deadline.interrupted(task.name);
         }
       }
+    }
+  }
+
+  /**
+   * Nothing tells a native deadlock from slow work, so a wait with a far deadline at least says
+   * what it is for.
+   */
+  private static void warnOfNativeChannels(Set<Task> tasks) {
+    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
+      LoggerFactory.getLogger(Waiting.class).warn("still waiting, as {}", describe(tasks));
     }
   }
 
@@ -40,7 +66,9 @@ final class Waiting {
     if (now - deadline.start() > GRACE_NANOS) {
       for (Task task : unfinishedBehind(tasks)) {
         Task.Stall stall = task.stall;
-        if (stall != null && now - stall.since() > GRACE_NANOS) { throw new DeadlockException(stall.message()); }
+        if (stall != null && now - stall.since() > GRACE_NANOS) {
+          throw new DeadlockException(stall.message());
+        }
       }
     }
   }
@@ -50,19 +78,33 @@ final class Waiting {
     Deque<Task> work = new ArrayDeque<>(tasks);
     while (!work.isEmpty()) {
       Task task = work.pop();
-      if (!task.hasEnded() && found.add(task)) { work.addAll(task.predecessors); }
+      if (!task.hasEnded() && found.add(task)) {
+        work.addAll(task.predecessors);
+      }
     }
     return found;
   }
 
   private static String describe(Set<Task> tasks) {
     List<String> names = tasks.stream().map(task -> task.name).distinct().toList();
-    StringBuilder text = new StringBuilder("these have not ended: ").append(String.join(", ", names.subList(0, Math.min(MOST_NAMES, names.size()))));
-    if (names.size() > MOST_NAMES) { text.append(" and ").append(names.size() - MOST_NAMES).append(" more"); }
-    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
-      text.append("\nnote: native channels cannot say what they wait for; Fallback.ALWAYS (--fallback always --exact-depth) names the cause of a deadlock");
+    StringBuilder text =
+        new StringBuilder("these have not ended: ")
+            .append(String.join(", ", names.subList(0, Math.min(MOST_NAMES, names.size()))));
+    if (names.size() > MOST_NAMES) {
+      text.append(" and ").append(names.size() - MOST_NAMES).append(" more");
     }
-    tasks.stream().map(task -> task.stall).filter(Objects::nonNull).map(Task.Stall::message).distinct().forEach(message -> text.append('\n').append(message));
+    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
+      text.append(
+          "\n"
+              + "note: native channels cannot say what they wait for; Fallback.ALWAYS (--fallback"
+              + " always --exact-depth) names the cause of a deadlock");
+    }
+    tasks.stream()
+        .map(task -> task.stall)
+        .filter(Objects::nonNull)
+        .map(Task.Stall::message)
+        .distinct()
+        .forEach(message -> text.append('\n').append(message));
     return text.toString();
   }
 }
