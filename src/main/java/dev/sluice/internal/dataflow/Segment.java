@@ -90,10 +90,13 @@ final class Segment {
     return done == total;
   }
 
+  /** A batch that is not the last is cut to whole groups, where it has any. */
   private long batch() {
-    return Math.min(
-        Math.min(total - done, largestBatch),
-        boundaries.stream().mapToLong(Boundary::allows).min().orElse(Long.MAX_VALUE));
+    long most =
+        Math.min(
+            Math.min(total - done, largestBatch),
+            boundaries.stream().mapToLong(Boundary::allows).min().orElse(Long.MAX_VALUE));
+    return most == total - done || most < GROUP_SIZE ? most : most / GROUP_SIZE * GROUP_SIZE;
   }
 
   /** Launches one batch, and returns whether there was one. */
@@ -107,7 +110,6 @@ final class Segment {
             List.of(
                 machine.arena.memory(machine.queue()),
                 KernelValue.ofLong(done),
-                KernelValue.ofLong(batch),
                 KernelValue.ofInt(0)));
     for (ParallelPlan.Step step : steps) {
       Launch launch = step.launch();
@@ -129,15 +131,24 @@ final class Segment {
         }
       }
     }
-    machine
-        .queue()
-        .launch(
-            kernel,
-            values,
-            Range.linear(
-                batch,
-                Math.min(GROUP_SIZE, machine.program.engine.context.device().maxGroupSize())),
-            CommandQueue.Link.NONE);
+    // A guard against the end of the batch would keep CPUs from vectorising, so the rest runs in
+    // groups of one.
+    long groupSize = Math.min(GROUP_SIZE, machine.program.engine.context.device().maxGroupSize());
+    long whole = batch / groupSize * groupSize;
+    if (whole > 0) {
+      machine
+          .queue()
+          .launch(kernel, values, Range.linear(whole, groupSize), CommandQueue.Link.NONE);
+    }
+    if (whole < batch) {
+      machine
+          .queue()
+          .launch(
+              kernel,
+              values,
+              new Range(List.of(batch - whole), List.of(1L), List.of(whole)),
+              CommandQueue.Link.NONE);
+    }
     boundaries.forEach(
         boundary -> boundary.ring.advance(boundary.end.writes(), batch * boundary.count));
     vanished.forEach(

@@ -152,9 +152,9 @@ public final class ParallelStages {
    * Returns a unit whose kernel runs one iteration of each member per work-item. A ring with both
    * ends among the members vanishes.
    *
-   * <p>The parameters are the arena, the first iteration, the number of iterations, and a zero.
-   * Then come, for each member, its own but for pipes, the iterations of each inner level, and the
-   * base, mask and position of each ring that does not vanish.
+   * <p>The parameters are the arena, the first iteration, and a zero. Then come, for each member,
+   * its own but for pipes, the iterations of each inner level, and the base, mask and position of
+   * each ring that does not vanish.
    */
   public Unit fuse(List<Member> members) {
     Position at = Position.GENERATED;
@@ -163,11 +163,8 @@ public final class ParallelStages {
             List.of(
                 Variable.parameter("sluice_arena", Type.globalPointer(Type.Scalar.CHAR)),
                 Variable.parameter("sluice_first", Type.Scalar.ULONG),
-                Variable.parameter("sluice_count", Type.Scalar.ULONG),
                 Variable.parameter("sluice_zero", Type.Scalar.UINT)));
-    List<Stmt> body =
-        new ArrayList<>(
-            List.of(Quote.stmt(at, "if (get_global_id(0) >= $0) return;", parameters.get(2))));
+    List<Stmt> body = new ArrayList<>();
     Map<Integer, Variable> vanished = new HashMap<>();
     for (Member member : members) {
       member.rings.forEach(
@@ -285,7 +282,7 @@ public final class ParallelStages {
               void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
                 ParallelLoop.End end = ParallelLoop.End.of(call);
                 if (call.writes() && vanished.containsKey(member.rings.get(end))) {
-                  floats(value).forEach(number -> out.emit(fenced(number, parameters.get(3))));
+                  floats(value).forEach(number -> out.emit(fenced(number, parameters.get(2))));
                 }
                 out.emit(
                     Quote.stmt(
