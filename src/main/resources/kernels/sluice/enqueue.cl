@@ -87,6 +87,14 @@ void sluice_set_user_event_status(const sluice_context *context, sluice_clk_even
   sluice_append(context, -2, range, event, 0, 0, 0, 0);
 }
 
+uint sluice_take_digit(uint *number, uint base) {
+  // Most dimensions have size 1, and division is slow.
+  if (base == 1) return 0;
+  uint digit = *number % base;
+  *number /= base;
+  return digit;
+}
+
 // Finds the piece of this work-item and its place there, and copies the child's payload.
 uint sluice_enter_child(global const uint *batch, uint first_piece, uint pieces, sluice_item *place, uchar *payload,
                         uint bytes) {
@@ -104,13 +112,9 @@ uint sluice_enter_child(global const uint *batch, uint first_piece, uint pieces,
     place->global_size[d] = piece->global_size[d];
     place->enqueued_size[d] = piece->enqueued_size[d];
     place->local_size[d] = piece->local_size[d];
-    place->local_id[d] = item % piece->local_size[d];
-    item /= piece->local_size[d];
+    place->local_id[d] = sluice_take_digit(&item, piece->local_size[d]);
   }
-  for (int d = 0; d < 3; d++) {
-    place->group[d] = piece->first_group[d] + item % piece->groups[d];
-    item /= piece->groups[d];
-  }
+  for (int d = 0; d < 3; d++) place->group[d] = piece->first_group[d] + sluice_take_digit(&item, piece->groups[d]);
   for (uint i = 0; i < bytes; i++) payload[i] = ((global const uchar *)(batch + piece->payload))[i];
   return piece->task;
 }

@@ -38,6 +38,31 @@ final class ChildBatch {
     int[] words = new int[PIECE_WORDS];
     int count;
     long items;
+    long lastItems;
+
+    /**
+     * Adds a piece, and returns where its shape goes. {@code expected} is a guess at their final
+     * number.
+     */
+    int add(int task, int payload, long pieceItems, int expected) {
+      int at = PIECE_WORDS * count++;
+      words =
+          at < words.length
+              ? words
+              : Arrays.copyOf(words, Math.max(2 * at, count > 64 ? PIECE_WORDS * expected : 0));
+      words[at] = (int) items;
+      words[at + 1] = task;
+      words[at + 2] = payload;
+      items += pieceItems;
+      lastItems = pieceItems;
+      return at + 3;
+    }
+
+    /** Adds a piece with the shape of the last. */
+    void repeat(int task, int payload, int expected) {
+      int at = add(task, payload, lastItems, expected);
+      System.arraycopy(words, at - PIECE_WORDS, words, at, PIECE_WORDS - 3);
+    }
   }
 
   private final Launch root;
@@ -58,8 +83,15 @@ final class ChildBatch {
   void launch(List<Children.Child> children) {
     Map<Kind, Pieces> launches = new LinkedHashMap<>();
     int payloadWords = 0;
+    Children.Child model = null;
+    Pieces modelPieces = null;
     for (Children.Child child : children) {
-      split(child, payloadWords, launches);
+      if (model != null && modelPieces != null && child.hasShapeOf(model)) {
+        modelPieces.repeat(child.id, payloadWords, children.size());
+      } else {
+        modelPieces = split(child, payloadWords, launches);
+        model = child;
+      }
       payloadWords += child.end() - child.payloadStart();
     }
     if (launches.isEmpty()) {
@@ -88,9 +120,9 @@ final class ChildBatch {
 
   /**
    * A range that its group size does not divide has smaller groups at its far edges, so it makes up
-   * to eight pieces.
+   * to eight pieces. Returns where the piece went, if siblings of the same shape can repeat it.
    */
-  private void split(Children.Child child, int payload, Map<Kind, Pieces> launches) {
+  private @Nullable Pieces split(Children.Child child, int payload, Map<Kind, Pieces> launches) {
     DeviceEnqueue.Child block = block(child.block());
     long[] group = new long[3];
     for (int d = 0; d < 3; d++) {
@@ -109,6 +141,7 @@ final class ChildBatch {
                 .mapToObj(i -> child.words[child.payloadStart() + i])
                 .toList();
     long[] shape = new long[9];
+    Pieces pieces = null;
     boolean ragged =
         (child.size(0) % group[0] | child.size(1) % group[1] | child.size(2) % group[2]) != 0;
     for (int edges = 0; edges < (ragged ? 8 : 1); edges++) {
@@ -121,36 +154,38 @@ final class ChildBatch {
         items = Math.min(items * Math.min(shape[d] * shape[6 + d], 1L << 31), 1L << 32);
       }
       if (items > 0) {
-        Pieces pieces =
+        pieces =
             launches.computeIfAbsent(
                 new Kind(
                     child.block(), block.cooperates() ? shape[0] * shape[1] * shape[2] : 0, locals),
                 key -> new Pieces());
-        int at = PIECE_WORDS * pieces.count++;
-        int[] words = at < pieces.words.length ? pieces.words : Arrays.copyOf(pieces.words, 2 * at);
-        pieces.words = words;
-        words[at] = (int) pieces.items;
-        words[at + 1] = child.id;
-        words[at + 2] = payload;
-        words[at + 3] = child.dimensions();
+        int at = pieces.add(child.id, payload, items, 0);
+        pieces.words[at] = child.dimensions();
         for (int i = 0; i < 18; i++) {
-          words[at + 4 + i] =
+          pieces.words[at + 1 + i] =
               (int)
                   (i < 3
                       ? child.offset(i)
                       : i < 6 ? child.size(i - 3) : i < 9 ? group[i - 6] : shape[i - 9]);
         }
-        pieces.items += items;
-        if (items >= 1L << 31 || pieces.items > MOST_ITEMS) {
-          throw refusal(block, "has more work-items than one batch can hold");
+        if (items >= 1L << 31) {
+          throw refusal(block, "has 2^31 work-items or more");
         }
       }
     }
+    return ragged || block.locals() > 0 ? null : pieces;
   }
 
   private void launch(Kind kind, Pieces pieces, Memory batch, int firstPiece) {
     LoadedProgram program = root.program();
     DeviceEnqueue.Child block = block(kind.block);
+    if (pieces.items > MOST_ITEMS) {
+      throw refusal(
+          block,
+          "and its siblings have more than the "
+              + MOST_ITEMS
+              + " work-items that a batch can hold");
+    }
     DeviceKernel kernel = program.deviceKernel(block.kernel());
     List<KernelValue> values =
         new ArrayList<>(

@@ -9,6 +9,7 @@ import dev.sluice.type.Feature;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Deque;
@@ -76,6 +77,13 @@ final class Children {
 
     long groupSize(int d) {
       return Integer.toUnsignedLong(words[at + 12 + d]);
+    }
+
+    /** Returns whether it runs the same block over the same range. */
+    boolean hasShapeOf(Child other) {
+      return block() == other.block()
+          && Arrays.equals(
+              words, at + 5, at + RECORD_WORDS, other.words, other.at + 5, other.at + RECORD_WORDS);
     }
 
     int payloadStart() {

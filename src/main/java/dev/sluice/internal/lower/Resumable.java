@@ -23,18 +23,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Turns a body with suspend points into one that saves its live variables and leaves, and later
  * comes back to the same point.
  *
- * <p>It re-enters through its own loops and branches, skipping statements while {@link #resume} is
- * set. A jump into a loop would be shorter, but stops compilers from optimising the loop. A saved
+ * <p>It comes back by a jump, which is safe since the body has no real barrier left. A saved
  * pointer is an offset from one of the launch's buffers, since addresses may change between
  * launches.
  */
 final class Resumable {
   private static final String LEAVE = "sluice_leave";
+  private static final String SITE = "sluice_site";
 
   /**
    * With more saves than this over all sites, drivers take minutes to compile them, so the
@@ -68,7 +69,6 @@ final class Resumable {
   private final Map<Variable, Expr> recomputed = new HashMap<>();
   private final IdentityHashMap<Stmt, List<Variable>> liveAt = new IdentityHashMap<>();
   private final List<Expr> residentPointers = new ArrayList<>();
-  private int labels;
 
   /**
    * Transforms a body.
@@ -144,7 +144,39 @@ final class Resumable {
         .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
     baseCount = starts.size();
     bases = Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, baseCount));
-    Stmt entered = new Residents(places).stmt(block(code));
+    List<Stmt> constants = new ArrayList<>();
+    Stmt withSites =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            // A jump would skip the initialiser, and nothing can assign a constant later.
+            if (stmt instanceof Stmt.Declare declare
+                && declare.variable().constant().isPresent()
+                && !places.containsKey(declare.variable())) {
+              constants.add(
+                  new Stmt.Declare(
+                      declare.variable(), declare.variable().constant().get(), declare.at()));
+              return Stmt.nothing();
+            }
+            return Suspension.isMarker(stmt)
+                ? site(stmt)
+                : stmt instanceof Stmt.Declare declare ? zeroed(declare) : stmt.map(this);
+          }
+        }.stmt(code);
+    Stmt jumps =
+        Stmt.of(
+            IntStream.range(1, sites.size())
+                .mapToObj(
+                    site -> Quote.stmt(Position.GENERATED, "case $0: goto $1;", site, SITE + site))
+                .toList());
+    Stmt entered =
+        Quote.stmt(
+            Position.GENERATED,
+            "$0 switch ($1) { $2 } $3",
+            Stmt.of(constants),
+            resume,
+            jumps,
+            new Residents(places).stmt(withSites));
     Position at = Position.GENERATED;
     body =
         Quote.stmt(
@@ -294,109 +326,16 @@ final class Resumable {
         baseCount);
   }
 
-  private Stmt.Block block(Stmt.Block block) {
-    List<Stmt> statements = block.statements();
-    List<Boolean> holds =
-        statements.stream().map(stmt -> stmt.contains(Suspension::isMarker)).toList();
-    int last = holds.lastIndexOf(true);
-    List<Stmt> result = new ArrayList<>();
-    List<Stmt> skipped = new ArrayList<>();
-    for (int i = 0; i <= last; i++) {
-      Stmt stmt = statements.get(i);
-      if (holds.get(i)) {
-        if (!skipped.isEmpty()) {
-          Quote.stmt(Position.GENERATED, "if (!$0) $1", resume, Stmt.of(skipped).asBlock())
-              .addTo(result);
-        }
-        skipped.clear();
-        Stmt entered = enter(stmt);
-        (i == last
-                ? entered
-                : Quote.stmt(stmt.at(), "if ($0 < $1) $2", resume, sites.size(), entered.asBlock()))
-            .addTo(result);
-      } else if (stmt instanceof Stmt.Declare declare) {
-        declaration(declare, result, skipped);
-      } else {
-        skipped.add(stmt);
-      }
-    }
-    result.addAll(statements.subList(last + 1, statements.size()));
-    return new Stmt.Block(result, block.at());
-  }
-
-  /** The variable stays visible after the statements that a resumption skips. */
-  private void declaration(Stmt.Declare declare, List<Stmt> result, List<Stmt> skipped) {
+  /** Saving a value that was never set would be undefined. */
+  private Stmt zeroed(Stmt.Declare declare) {
     Variable variable = declare.variable();
-    if (variable.constant().isPresent()) {
-      result.add(declare);
-      return;
-    }
-    // Saving a value that was never set would be undefined.
     Expr zero =
-        variable.type().isArray() || variable.type().isStruct()
+        variable.type().isStruct()
             ? new Expr.Braces(List.of(Expr.number(0)), declare.at())
             : Expr.number(0);
-    result.add(
-        new Stmt.Declare(
-            variable,
-            slots.containsKey(variable) && declare.initial() == null && !variable.type().isArray()
-                ? zero
-                : null,
-            declare.at()));
-    if (declare.initial() != null) {
-      Residents.initialisation(variable.ref(), variable, declare.initial(), declare.at())
-          .addTo(skipped);
-    }
-  }
-
-  private Stmt enter(Stmt stmt) {
-    if (stmt instanceof Stmt.Block block) {
-      return block(block);
-    }
-    if (stmt instanceof Stmt.If branch) {
-      Stmt.Block then = block(branch.then());
-      Expr condition =
-          Quote.expr(branch.at(), "$0 ? $0 < $1 : !!$2", resume, sites.size(), branch.condition());
-      return new Stmt.If(condition, then, block(branch.otherwise()), branch.at());
-    }
-    if (stmt instanceof Stmt.Loop loop) {
-      Expr condition =
-          loop.condition() == null || loop.bodyFirst()
-              ? loop.condition()
-              : Quote.expr(loop.at(), "$0 || $1", resume, loop.condition());
-      return new Stmt.Loop(
-          List.of(),
-          condition,
-          loop.step(),
-          block(loop.body()),
-          loop.bodyFirst(),
-          List.of(),
-          loop.at());
-    }
-    return stmt instanceof Stmt.Switch choice ? enterSwitch(choice) : site(stmt);
-  }
-
-  /** The cases become labels, so that a resumption can walk through the body from its top. */
-  private Stmt enterSwitch(Stmt.Switch choice) {
-    List<Stmt> dispatch = new ArrayList<>();
-    Stmt.Block labelled =
-        new Rewriter() {
-          @Override
-          public Stmt stmt(Stmt stmt) {
-            if (stmt instanceof Stmt.Case label) {
-              String name = "sluice_case_" + ++labels;
-              dispatch.addAll(List.of(label, new Stmt.Goto(name, label.at())));
-              return new Stmt.Label(name, label.at());
-            }
-            return stmt instanceof Stmt.Switch || Suspension.isMarker(stmt) ? stmt : stmt.map(this);
-          }
-        }.block(choice.body());
-    return Quote.stmt(
-        choice.at(),
-        "switch (0) { default: if (!$0) { $1 break; } $2 }",
-        resume,
-        new Stmt.Switch(choice.value(), Stmt.of(dispatch).asBlock(), choice.at()),
-        block(labelled));
+    return slots.containsKey(variable) && declare.initial() == null && !variable.type().isArray()
+        ? new Stmt.Declare(variable, zero, declare.at())
+        : declare;
   }
 
   private Stmt site(Stmt marker) {
@@ -434,8 +373,8 @@ final class Resumable {
     sites.add(site);
     return Quote.stmt(
         site.at(),
-        "if (!$0) { $1 $2 = $3; goto sluice_leave; } $4 $0 = 0;",
-        resume,
+        "$1 $2 = $3; goto sluice_leave; $0: $4",
+        SITE + (sites.size() - 1),
         Stmt.of(save),
         state,
         (sites.size() - 1) * 16 + site.reason().code(),
