@@ -54,11 +54,11 @@ final class DoctorCommand extends Subcommand {
   private static String advice(Installation.Entry entry) {
     if (entry.problem().contains("GLIBCXX") || entry.problem().contains("CXXABI")) {
       return "the JVM has loaded an older libstdc++ than the driver needs; let LD_LIBRARY_PATH name"
-                 + " a folder with only a link to the driver's own libstdc++.so.6";
+          + " a folder with only a link to the driver's own libstdc++.so.6";
     }
     return entry.library().contains("nvidia")
         ? "install NVIDIA's driver; in a container, give it the 'compute' capability"
         : "install the package that has the missing library (for PoCL: apt-get install"
-              + " pocl-opencl-icd), or delete this .icd file";
+            + " pocl-opencl-icd), or delete this .icd file";
   }
 }

@@ -1,8 +1,10 @@
 package dev.sluice.error;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.sluice.type.Diagnostic;
 import java.util.List;
-import static java.util.stream.Collectors.joining;
+
 /** Kernel source that Sluice or the driver refuses. */
 public final class BuildException extends SluiceException {
   private final List<Diagnostic> diagnostics;
@@ -19,5 +21,7 @@ public final class BuildException extends SluiceException {
   }
 
   /** Returns the findings that have a place in the source. The message may say more. */
-  public List<Diagnostic> diagnostics() { return diagnostics; }
+  public List<Diagnostic> diagnostics() {
+    return diagnostics;
+  }
 }

@@ -11,5 +11,7 @@ public final class DriverException extends SluiceException {
   }
 
   /** Returns the OpenCL error code, which is negative. */
-  public int code() { return code; }
+  public int code() {
+    return code;
+  }
 }

@@ -1,10 +1,18 @@
 package dev.sluice.type;
 
 import java.util.Set;
+
 /** A description of an OpenCL device. Immutable. Only Sluice implements it, and may add methods. */
 public interface DeviceInfo {
   /** The kinds of device, from the most preferred to the least. */
-  enum Kind { /** A graphics processor. */ GPU, /** The host's processor. */ CPU, /** An FPGA board, its emulator, or another accelerator. */ FPGA }
+  enum Kind {
+    /** A graphics processor. */
+    GPU,
+    /** The host's processor. */
+    CPU,
+    /** An FPGA board, its emulator, or another accelerator. */
+    FPGA
+  }
 
   /** Returns the name that the driver gives the device. */
   String name();

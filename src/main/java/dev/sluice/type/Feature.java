@@ -1,6 +1,7 @@
 package dev.sluice.type;
 
 import java.util.Locale;
+
 /** A part of the kernel language that only some devices have. Later releases may add constants. */
 public enum Feature {
   /** Intel FPGA channels, and the blocking pipes of Intel and AMD (Xilinx) FPGAs. */
@@ -19,7 +20,8 @@ public enum Feature {
   C11_ATOMICS;
 
   /** Returns the name as it stands in a sentence, such as "device enqueue". */
-  @Override public String toString() {
+  @Override
+  public String toString() {
     return switch (this) {
       case WORK_GROUP_FUNCTIONS -> "work-group functions";
       case C11_ATOMICS -> "C11 atomics";

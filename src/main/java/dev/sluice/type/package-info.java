@@ -1,4 +1,7 @@
-/** The public vocabulary: element types, features, plans, devices and diagnostics. Uses no other package. */
+/**
+ * The public vocabulary: element types, features, plans, devices and diagnostics. Uses no other
+ * package.
+ */
 @NullMarked
 package dev.sluice.type;
 

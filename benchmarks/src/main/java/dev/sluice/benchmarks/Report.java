@@ -122,7 +122,7 @@ public final class Report {
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.MILLISECONDS)
             .forks(Integer.getInteger("forks", 1))
-            .warmupIterations(3)
+            .warmupIterations(Integer.getInteger("warmups", 6))
             .warmupTime(TimeValue.milliseconds(500))
             .measurementIterations(7)
             .measurementTime(TimeValue.milliseconds(300))

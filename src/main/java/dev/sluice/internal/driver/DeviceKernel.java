@@ -11,7 +11,11 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_kernel;
 import org.jspecify.annotations.Nullable;
-/** A kernel object. It remembers its arguments, since setting one through JOCL costs a good part of a launch. */
+
+/**
+ * A kernel object. It remembers its arguments, since setting one through JOCL costs a good part of
+ * a launch.
+ */
 public final class DeviceKernel extends Context.Handle {
   /** A parameter as the driver describes it. The space is a keyword such as "global". */
   public record Described(String name, String typeName, String space, boolean isConst) {}
@@ -29,7 +33,9 @@ public final class DeviceKernel extends Context.Handle {
   }
 
   void set(List<? extends KernelValue> arguments) {
-    while (current.size() < arguments.size()) { current.add(null); }
+    while (current.size() < arguments.size()) {
+      current.add(null);
+    }
     for (int i = 0; i < arguments.size(); i++) {
       KernelValue value = arguments.get(i);
       if (!value.equals(current.get(i))) {
@@ -42,52 +48,86 @@ public final class DeviceKernel extends Context.Handle {
   }
 
   private int set(int index, KernelValue value) {
-    if (value instanceof Memory memory) { return CL.clSetKernelArg(id, index, 8, memory.pointer); }
+    if (value instanceof Memory memory) {
+      return CL.clSetKernelArg(id, index, 8, memory.pointer);
+    }
     if (value instanceof KernelValue.Bytes copy) {
       byte[] bytes = copy.array();
-      if (bytes.length > SCRATCH_BYTES) { return CL.clSetKernelArg(id, index, bytes.length, Pointer.to(bytes)); }
+      if (bytes.length > SCRATCH_BYTES) {
+        return CL.clSetKernelArg(id, index, bytes.length, Pointer.to(bytes));
+      }
       scratch.put(0, bytes);
       return CL.clSetKernelArg(id, index, bytes.length, scratchPointer);
     }
-    return CL.clSetKernelArg(id, index, value instanceof KernelValue.Local local ? local.bytes() : 8, null);
+    return CL.clSetKernelArg(
+        id, index, value instanceof KernelValue.Local local ? local.bytes() : 8, null);
   }
 
-  private Calls.Query groupQuery(int question) { return (size, value, out) -> CL.clGetKernelWorkGroupInfo(id, context.device().id, question, size, value, out); }
+  private Calls.Query groupQuery(int question) {
+    return (size, value, out) ->
+        CL.clGetKernelWorkGroupInfo(id, context.device().id, question, size, value, out);
+  }
 
   public long maxGroupSize() {
-    long reported = Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_WORK_GROUP_SIZE));
+    long reported =
+        Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_WORK_GROUP_SIZE));
     // NVIDIA reports 256 for every kernel, and runs larger groups where the registers suffice.
     return context.device().isNvidia() ? context.device().maxGroupSize() : reported;
   }
 
-  /** Returns the local memory that the kernel declares. Ask before the first launch, which adds that of the arguments. */
-  public long localBytes() { return Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_LOCAL_MEM_SIZE)); }
+  /**
+   * Returns the local memory that the kernel declares. Ask before the first launch, which adds that
+   * of the arguments.
+   */
+  public long localBytes() {
+    return Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_LOCAL_MEM_SIZE));
+  }
 
   /** Returns the three sizes of {@code reqd_work_group_size}, or none. */
   public List<Long> requiredGroup() {
     long[] sizes = new long[3];
-    Calls.run("clGetKernelWorkGroupInfo", () -> groupQuery(CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ask(24, Pointer.to(sizes), null));
+    Calls.run(
+        "clGetKernelWorkGroupInfo",
+        () -> groupQuery(CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE).ask(24, Pointer.to(sizes), null));
     return sizes[0] == 0 ? List.of() : LongStream.of(sizes).boxed().toList();
   }
 
-  public int parameterCount() { return (int) Calls.number("clGetKernelInfo", (size, value, out) -> CL.clGetKernelInfo(id, CL.CL_KERNEL_NUM_ARGS, size, value, out)); }
+  public int parameterCount() {
+    return (int)
+        Calls.number(
+            "clGetKernelInfo",
+            (size, value, out) -> CL.clGetKernelInfo(id, CL.CL_KERNEL_NUM_ARGS, size, value, out));
+  }
 
   /** Describes a parameter, unless the program is a binary without that information. */
   public Optional<Described> parameter(int index) {
-    IntFunction<Calls.Query> query = question -> (size, value, out) -> CL.clGetKernelArgInfo(id, index, question, size, value, out);
+    IntFunction<Calls.Query> query =
+        question ->
+            (size, value, out) -> CL.clGetKernelArgInfo(id, index, question, size, value, out);
     try {
-      String space = switch ((int) Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_ADDRESS_QUALIFIER))) {
-        case CL.CL_KERNEL_ARG_ADDRESS_GLOBAL -> "global";
-        case CL.CL_KERNEL_ARG_ADDRESS_LOCAL -> "local";
-        case CL.CL_KERNEL_ARG_ADDRESS_CONSTANT -> "constant";
-        default -> "none";
-      };
-      long qualifiers = Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_QUALIFIER));
-      return Optional.of(new Described(Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_NAME)), Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_NAME)), space, (qualifiers & CL.CL_KERNEL_ARG_TYPE_CONST) != 0));
+      String space =
+          switch ((int)
+              Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_ADDRESS_QUALIFIER))) {
+            case CL.CL_KERNEL_ARG_ADDRESS_GLOBAL -> "global";
+            case CL.CL_KERNEL_ARG_ADDRESS_LOCAL -> "local";
+            case CL.CL_KERNEL_ARG_ADDRESS_CONSTANT -> "constant";
+            default -> "none";
+          };
+      long qualifiers =
+          Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_QUALIFIER));
+      return Optional.of(
+          new Described(
+              Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_NAME)),
+              Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_NAME)),
+              space,
+              (qualifiers & CL.CL_KERNEL_ARG_TYPE_CONST) != 0));
     } catch (DriverException e) {
       return Optional.empty();
     }
   }
 
-  @Override int release() { return CL.clReleaseKernel(id); }
+  @Override
+  int release() {
+    return CL.clReleaseKernel(id);
+  }
 }

@@ -5,7 +5,11 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jocl.CL;
-/** Memory outside the Java heap, aligned for DMA, that is freed at a known time and not by the garbage collector. */
+
+/**
+ * Memory outside the Java heap, aligned for DMA, that is freed at a known time and not by the
+ * garbage collector.
+ */
 public final class HostMemory implements AutoCloseable {
   /** Intel's boards copy by DMA only from addresses that are multiples of this. */
   private static final int ALIGNMENT = 64;
@@ -15,16 +19,24 @@ public final class HostMemory implements AutoCloseable {
 
   public HostMemory(int size) {
     long start = com.sun.jna.Native.malloc((long) size + ALIGNMENT);
-    if (start == 0) { throw new DriverException("the host has no " + size + " bytes left for a transfer", CL.CL_OUT_OF_HOST_MEMORY); }
+    if (start == 0) {
+      throw new DriverException(
+          "the host has no " + size + " bytes left for a transfer", CL.CL_OUT_OF_HOST_MEMORY);
+    }
     address = new AtomicLong(start);
     bytes = new com.sun.jna.Pointer(start).getByteBuffer(-start & (ALIGNMENT - 1), size);
   }
 
   /** Returns a new view, in the machine's byte order. It must not outlive this object. */
-  public ByteBuffer bytes() { return bytes.duplicate().order(ByteOrder.nativeOrder()); }
+  public ByteBuffer bytes() {
+    return bytes.duplicate().order(ByteOrder.nativeOrder());
+  }
 
-  @Override public void close() {
+  @Override
+  public void close() {
     long start = address.getAndSet(0);
-    if (start != 0) { com.sun.jna.Native.free(start); }
+    if (start != 0) {
+      com.sun.jna.Native.free(start);
+    }
   }
 }

@@ -4,6 +4,7 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_buffer_region;
 import org.jocl.cl_mem;
+
 /** A buffer or pipe of the driver. */
 public final class Memory extends Context.Handle implements KernelValue {
   final cl_mem id;
@@ -17,11 +18,27 @@ public final class Memory extends Context.Handle implements KernelValue {
     pointer = Pointer.to(id);
   }
 
-  public long bytes() { return bytes; }
-
-  public Memory part(long offset, long length) {
-    return new Memory(context, context.create("clCreateSubBuffer", code -> CL.clCreateSubBuffer(id, 0, CL.CL_BUFFER_CREATE_TYPE_REGION, new cl_buffer_region(offset, length), code)), length);
+  public long bytes() {
+    return bytes;
   }
 
-  @Override int release() { return CL.clReleaseMemObject(id); }
+  public Memory part(long offset, long length) {
+    return new Memory(
+        context,
+        context.create(
+            "clCreateSubBuffer",
+            code ->
+                CL.clCreateSubBuffer(
+                    id,
+                    0,
+                    CL.CL_BUFFER_CREATE_TYPE_REGION,
+                    new cl_buffer_region(offset, length),
+                    code)),
+        length);
+  }
+
+  @Override
+  int release() {
+    return CL.clReleaseMemObject(id);
+  }
 }

@@ -1,34 +1,64 @@
 package dev.sluice.internal.driver;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.util.stream.Collectors.joining;
-/** The work-items of a launch. Each list has one entry per dimension; the group and the offset may be empty. */
+
+/**
+ * The work-items of a launch. Each list has one entry per dimension; the group and the offset may
+ * be empty.
+ */
 public record Range(List<Long> global, List<Long> group, List<Long> offset) {
   public static final Range SINGLE = new Range(List.of(1L), List.of(), List.of());
 
-  public static Range linear(long items, long groupSize) { return new Range(List.of((items + groupSize - 1) / groupSize * groupSize), List.of(groupSize), List.of()); }
+  public static Range linear(long items, long groupSize) {
+    return new Range(
+        List.of((items + groupSize - 1) / groupSize * groupSize), List.of(groupSize), List.of());
+  }
 
-  public Range withGroup(List<Long> sizes) { return new Range(global, sizes, offset); }
+  public Range withGroup(List<Long> sizes) {
+    return new Range(global, sizes, offset);
+  }
 
-  public long items() { return product(global); }
+  public long items() {
+    return product(global);
+  }
 
-  public long groupItems() { return product(group); }
+  public long groupItems() {
+    return product(group);
+  }
 
-  public long size(int dimension) { return dimension < global.size() ? global.get(dimension) : 1; }
+  public long size(int dimension) {
+    return dimension < global.size() ? global.get(dimension) : 1;
+  }
 
-  public long groupSize(int dimension) { return dimension < group.size() ? group.get(dimension) : 1; }
+  public long groupSize(int dimension) {
+    return dimension < group.size() ? group.get(dimension) : 1;
+  }
 
-  public long start(int dimension) { return dimension < offset.size() ? offset.get(dimension) : 0; }
+  public long start(int dimension) {
+    return dimension < offset.size() ? offset.get(dimension) : 0;
+  }
 
-  /** Returns this range with a group size: its own, or the largest that divides it and has at most so many items. */
+  /**
+   * Returns this range with a group size: its own, or the largest that divides it and has at most
+   * so many items.
+   */
   public Range grouped(long mostItems) {
     List<Long> sizes = new ArrayList<>();
     for (long extent : global) {
-      long size = Math.max(1, Math.min(extent, Math.min(sizes.size() == 2 ? 64 : mostItems, mostItems / product(sizes))));
-      while (extent % size != 0) { size--; }
+      long size =
+          Math.max(
+              1,
+              Math.min(
+                  extent,
+                  Math.min(sizes.size() == 2 ? 64 : mostItems, mostItems / product(sizes))));
+      while (extent % size != 0) {
+        size--;
+      }
       sizes.add(size);
     }
     return group.isEmpty() ? withGroup(sizes) : this;
@@ -36,7 +66,9 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
 
   private static long product(List<Long> sizes) {
     long product = 1;
-    for (long size : sizes) { product *= size; }
+    for (long size : sizes) {
+      product *= size;
+    }
     return product;
   }
 
@@ -46,5 +78,7 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return sizes.isEmpty() ? null : array;
   }
 
-  public static String format(List<Long> sizes) { return sizes.stream().map(String::valueOf).collect(joining("x")); }
+  public static String format(List<Long> sizes) {
+    return sizes.stream().map(String::valueOf).collect(joining("x"));
+  }
 }

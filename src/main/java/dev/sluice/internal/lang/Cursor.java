@@ -4,17 +4,24 @@ import dev.sluice.error.BuildException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+
 /** The parsers' place in the tokens, and their depth of nesting. */
 final class Cursor {
   private final List<Token> tokens;
   private int index;
   private int depth;
 
-  Cursor(List<Token> tokens) { this.tokens = tokens; }
+  Cursor(List<Token> tokens) {
+    this.tokens = tokens;
+  }
 
-  Token peek() { return peek(0); }
+  Token peek() {
+    return peek(0);
+  }
 
-  Token peek(int ahead) { return tokens.get(Math.min(index + ahead, tokens.size() - 1)); }
+  Token peek(int ahead) {
+    return tokens.get(Math.min(index + ahead, tokens.size() - 1));
+  }
 
   Token take() {
     Token token = peek();
@@ -22,7 +29,9 @@ final class Cursor {
     return token;
   }
 
-  boolean atEnd() { return peek().kind() == Token.Kind.END; }
+  boolean atEnd() {
+    return peek().kind() == Token.Kind.END;
+  }
 
   boolean accept(String spelling) {
     boolean found = peek().is(spelling);
@@ -31,12 +40,16 @@ final class Cursor {
   }
 
   Token expect(String spelling) {
-    if (!peek().is(spelling)) { throw expected("'" + spelling + "'"); }
+    if (!peek().is(spelling)) {
+      throw expected("'" + spelling + "'");
+    }
     return take();
   }
 
   Token word() {
-    if (peek().kind() != Token.Kind.WORD) { throw expected("a name"); }
+    if (peek().kind() != Token.Kind.WORD) {
+      throw expected("a name");
+    }
     return take();
   }
 
@@ -45,14 +58,23 @@ final class Cursor {
     Position at = found.at();
     if (what.equals("';'") && index > 0 && index <= tokens.size()) {
       Token before = tokens.get(index - 1);
-      at = new Position(before.at().file(), before.at().line(), before.at().column() + before.text().length());
+      at =
+          new Position(
+              before.at().file(),
+              before.at().line(),
+              before.at().column() + before.text().length());
     }
-    return at.error("expected " + what + ", but found " + (atEnd() ? "the end" : "'" + found.text() + "'"));
+    return at.error(
+        "expected " + what + ", but found " + (atEnd() ? "the end" : "'" + found.text() + "'"));
   }
 
   void deepen(int levels) {
     depth += levels;
-    if (depth > Limits.NESTING) { throw peek().at().error("the code nests deeper than the limit of " + Limits.NESTING + " levels"); }
+    if (depth > Limits.NESTING) {
+      throw peek()
+          .at()
+          .error("the code nests deeper than the limit of " + Limits.NESTING + " levels");
+    }
   }
 
   <T> T nested(Supplier<T> parse) {
@@ -67,7 +89,9 @@ final class Cursor {
   <T> List<T> list(String close, Supplier<T> item) {
     List<T> items = new ArrayList<>();
     if (!peek().is(close)) {
-      do { items.add(item.get()); } while (accept(",") && !(close.equals("}") && peek().is(close)));
+      do {
+        items.add(item.get());
+      } while (accept(",") && !(close.equals("}") && peek().is(close)));
     }
     expect(close);
     return items;

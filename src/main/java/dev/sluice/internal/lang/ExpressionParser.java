@@ -4,12 +4,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+
 /** Parses expressions and initialisers. */
 final class ExpressionParser {
-  private static final Set<String> ASSIGNMENTS = Builtins.words("= += -= *= /= %= &= |= ^= <<= >>=");
+  private static final Set<String> ASSIGNMENTS =
+      Builtins.words("= += -= *= /= %= &= |= ^= <<= >>=");
   private static final Set<String> PREFIXES = Builtins.words("+ - ! ~ * &");
-  private static final Set<String> QUERIES = Builtins.words("sizeof vec_step __alignof__ __alignof _Alignof");
-  private static final Set<String> KEYWORDS = Builtins.words("if else for while do switch case default break continue return goto asm __asm __asm__ _Generic");
+  private static final Set<String> QUERIES =
+      Builtins.words("sizeof vec_step __alignof__ __alignof _Alignof");
+  private static final Set<String> KEYWORDS =
+      Builtins.words(
+          "if else for while do switch case default break continue return goto asm __asm __asm__"
+              + " _Generic");
 
   private final Parser parser;
   private final Cursor in;
@@ -37,27 +43,32 @@ final class ExpressionParser {
   }
 
   Expr expression() {
-    return in.nested(() -> {
-      Expr left = assignment();
-      while (in.peek().is(",")) {
-        in.deepen(1);
-        Position at = in.take().at();
-        left = new Expr.Binary(",", left, assignment(), at);
-      }
-      return left;
-    });
+    return in.nested(
+        () -> {
+          Expr left = assignment();
+          while (in.peek().is(",")) {
+            in.deepen(1);
+            Position at = in.take().at();
+            left = new Expr.Binary(",", left, assignment(), at);
+          }
+          return left;
+        });
   }
 
   Expr assignment() {
     Expr left = conditional();
-    if (!ASSIGNMENTS.contains(in.peek().text())) { return left; }
+    if (!ASSIGNMENTS.contains(in.peek().text())) {
+      return left;
+    }
     Token op = in.take();
     return new Expr.Assign(op.text(), left, in.nested(this::assignment), op.at());
   }
 
   Expr conditional() {
     Expr condition = in.nested(() -> binary(1));
-    if (!in.peek().is("?")) { return condition; }
+    if (!in.peek().is("?")) {
+      return condition;
+    }
     Position at = in.take().at();
     Expr then = expression();
     in.expect(":");
@@ -69,7 +80,9 @@ final class ExpressionParser {
     while (precedence(in.peek().text()) >= least) {
       in.deepen(1);
       Token op = in.take();
-      left = new Expr.Binary(op.text(), left, in.nested(() -> binary(precedence(op.text()) + 1)), op.at());
+      left =
+          new Expr.Binary(
+              op.text(), left, in.nested(() -> binary(precedence(op.text()) + 1)), op.at());
     }
     return left;
   }
@@ -77,11 +90,21 @@ final class ExpressionParser {
   private Expr unary() {
     Token token = in.peek();
     Position at = token.at();
-    if (token.is("++") || token.is("--")) { return new Expr.Step(in.take().text(), true, in.nested(this::unary), at); }
-    if (PREFIXES.contains(token.text())) { return new Expr.Unary(in.take().text(), in.nested(this::unary), at); }
-    if (in.accept("__extension__")) { return in.nested(this::unary); }
-    if (QUERIES.contains(token.text())) { return query(in.take()); }
-    if (!startsCast()) { return postfix(primary()); }
+    if (token.is("++") || token.is("--")) {
+      return new Expr.Step(in.take().text(), true, in.nested(this::unary), at);
+    }
+    if (PREFIXES.contains(token.text())) {
+      return new Expr.Unary(in.take().text(), in.nested(this::unary), at);
+    }
+    if (in.accept("__extension__")) {
+      return in.nested(this::unary);
+    }
+    if (QUERIES.contains(token.text())) {
+      return query(in.take());
+    }
+    if (!startsCast()) {
+      return postfix(primary());
+    }
     Type type = parenthesisedType();
     if (in.peek().is("{")) {
       Expr braces = initialiser();
@@ -93,12 +116,16 @@ final class ExpressionParser {
       // With one part it is a cast, and what follows belongs to the operand, as in (float4)(v).x.
       boolean cast = parts.size() == 1 && Types.of(parts.get(0)).scalar() == Type.Scalar.VOID;
       cast |= parts.size() == 1 && Types.of(parts.get(0)).lanes() > 1;
-      return cast ? new Expr.Cast(type, postfix(parts.get(0)), at) : postfix(new Expr.VectorOf(type, parts, at));
+      return cast
+          ? new Expr.Cast(type, postfix(parts.get(0)), at)
+          : postfix(new Expr.VectorOf(type, parts, at));
     }
     return new Expr.Cast(type, in.nested(this::unary), at);
   }
 
-  private boolean startsCast() { return in.peek().is("(") && parser.types.startsType(1); }
+  private boolean startsCast() {
+    return in.peek().is("(") && parser.types.startsType(1);
+  }
 
   private Type parenthesisedType() {
     in.expect("(");
@@ -107,13 +134,24 @@ final class ExpressionParser {
     return type;
   }
 
-  /** The query of an object becomes one of its type, so that it holds wherever a pass moves the object. */
+  /**
+   * The query of an object becomes one of its type, so that it holds wherever a pass moves the
+   * object.
+   */
   private Expr query(Token op) {
-    if (startsCast()) { return new Expr.TypeQuery(op.text(), parenthesisedType(), op.at()); }
+    if (startsCast()) {
+      return new Expr.TypeQuery(op.text(), parenthesisedType(), op.at());
+    }
     Expr operand = in.nested(this::unary);
-    boolean object = operand instanceof Expr.Ref || operand instanceof Expr.Index || operand instanceof Expr.Member || (operand instanceof Expr.Unary unary && unary.op().equals("*"));
+    boolean object =
+        operand instanceof Expr.Ref
+            || operand instanceof Expr.Index
+            || operand instanceof Expr.Member
+            || (operand instanceof Expr.Unary unary && unary.op().equals("*"));
     Type type = Types.of(operand);
-    return object && Layout.of(type).isPresent() ? new Expr.TypeQuery(op.text(), type.unqualified(), op.at()) : new Expr.ValueQuery(op.text(), operand, op.at());
+    return object && Layout.of(type).isPresent()
+        ? new Expr.TypeQuery(op.text(), type.unqualified(), op.at())
+        : new Expr.ValueQuery(op.text(), operand, op.at());
   }
 
   private Expr postfix(Expr start) {
@@ -125,9 +163,17 @@ final class ExpressionParser {
         in.expect("]");
       } else if (in.accept("(")) {
         List<Expr> arguments = in.list(")", this::assignment);
-        expr = expr instanceof Expr.Name name
-            ? new Expr.Call(name.text(), arguments, parser.scopes.find(name.text()) instanceof Routine routine && routine.attribute("overloadable").isEmpty() ? routine.result() : Type.UNKNOWN, expr.at())
-            : new Expr.Invoke(expr, arguments, at);
+        expr =
+            expr instanceof Expr.Name name
+                ? new Expr.Call(
+                    name.text(),
+                    arguments,
+                    parser.scopes.find(name.text()) instanceof Routine routine
+                            && routine.attribute("overloadable").isEmpty()
+                        ? routine.result()
+                        : Type.UNKNOWN,
+                    expr.at())
+                : new Expr.Invoke(expr, arguments, at);
       } else if (in.accept(".")) {
         expr = new Expr.Member(expr, parser.name(), expr.at());
       } else if (in.accept("->")) {
@@ -144,10 +190,14 @@ final class ExpressionParser {
   private Expr primary() {
     Token token = in.peek();
     Position at = token.at();
-    if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.CHARACTER) { return new Expr.Literal(in.take().text(), at); }
+    if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.CHARACTER) {
+      return new Expr.Literal(in.take().text(), at);
+    }
     if (token.kind() == Token.Kind.STRING) {
       StringJoiner text = new StringJoiner(" ");
-      while (in.peek().kind() == Token.Kind.STRING) { text.add(in.take().text()); }
+      while (in.peek().kind() == Token.Kind.STRING) {
+        text.add(in.take().text());
+      }
       return new Expr.Literal(text.toString(), at);
     }
     if (in.accept("(")) {
@@ -155,24 +205,43 @@ final class ExpressionParser {
       in.expect(")");
       return inner;
     }
-    if (in.accept("^")) { return closure(at); }
-    if (token.kind() != Token.Kind.WORD || KEYWORDS.contains(token.text()) || parser.types.startsType(0)) { throw in.expected("an expression"); }
+    if (in.accept("^")) {
+      return closure(at);
+    }
+    if (token.kind() != Token.Kind.WORD
+        || KEYWORDS.contains(token.text())
+        || parser.types.startsType(0)) {
+      throw in.expected("an expression");
+    }
     Object meaning = parser.scopes.find(in.take().text());
-    if (meaning instanceof Variable variable) { return new Expr.Ref(variable, at); }
-    return meaning instanceof Expr spliced ? spliced : new Expr.Name(meaning instanceof String spliced ? spliced : token.text(), at);
+    if (meaning instanceof Variable variable) {
+      return new Expr.Ref(variable, at);
+    }
+    return meaning instanceof Expr spliced
+        ? spliced
+        : new Expr.Name(meaning instanceof String spliced ? spliced : token.text(), at);
   }
 
   private Expr closure(Position at) {
-    Type written = parser.types.startsType(0) ? parser.types.typeName() : in.peek().is("(") ? parser.types.parameters().apply(Type.UNKNOWN) : Type.UNKNOWN;
-    Type.Signature signature = written instanceof Type.Signature given ? given : new Type.Signature(written, List.of(), false);
+    Type written =
+        parser.types.startsType(0)
+            ? parser.types.typeName()
+            : in.peek().is("(") ? parser.types.parameters().apply(Type.UNKNOWN) : Type.UNKNOWN;
+    Type.Signature signature =
+        written instanceof Type.Signature given
+            ? given
+            : new Type.Signature(written, List.of(), false);
     Stmt.Block body = parser.body(signature.parameters());
     Type result = signature.result();
     if (result.equals(Type.UNKNOWN)) {
       List<Expr> values = new ArrayList<>();
-      body.descend(node -> {
-        if (node instanceof Stmt.Return exit && exit.value() != null) { values.add(exit.value()); }
-        return node instanceof Stmt;
-      });
+      body.descend(
+          node -> {
+            if (node instanceof Stmt.Return exit && exit.value() != null) {
+              values.add(exit.value());
+            }
+            return node instanceof Stmt;
+          });
       result = values.isEmpty() ? Type.Scalar.VOID : Types.value(Types.of(values.get(0)));
     }
     return new Expr.Closure(new Type.Signature(result, signature.parameters(), false), body, at);
@@ -180,7 +249,9 @@ final class ExpressionParser {
 
   Expr initialiser() {
     Position at = in.peek().at();
-    return in.accept("{") ? new Expr.Braces(in.nested(() -> in.list("}", this::item)), at) : assignment();
+    return in.accept("{")
+        ? new Expr.Braces(in.nested(() -> in.list("}", this::item)), at)
+        : assignment();
   }
 
   private Expr item() {
@@ -195,7 +266,9 @@ final class ExpressionParser {
         in.expect("]");
       }
     }
-    if (path.isEmpty()) { return initialiser(); }
+    if (path.isEmpty()) {
+      return initialiser();
+    }
     in.expect("=");
     return new Expr.Designated(path, initialiser(), at);
   }

@@ -5,22 +5,47 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
-/** The size and alignment of a type in bytes, by OpenCL's rules, and the offsets of a struct's fields. */
+
+/**
+ * The size and alignment of a type in bytes, by OpenCL's rules, and the offsets of a struct's
+ * fields.
+ */
 public record Layout(long size, int alignment, List<Long> offsets) {
   /** Returns the layout of a type, unless it is incomplete or only the driver knows it. */
   public static Optional<Layout> of(Type type) {
-    if (type instanceof Type.Qualified qualified) { return of(qualified.type()); }
-    if (type instanceof Type.Alias alias) {
-      return of(alias.target()).map(inner -> new Layout(inner.size, aligned(alias.attributes(), 0) > 0 ? aligned(alias.attributes(), 0) : inner.alignment, inner.offsets));
+    if (type instanceof Type.Qualified qualified) {
+      return of(qualified.type());
     }
-    if (type.scalar() != Type.Scalar.VOID) { return plain(type.scalar().bytes() * (type.lanes() == 3 ? 4 : type.lanes())); }
-    if (type instanceof Type.Pointer) { return plain(8); }
+    if (type instanceof Type.Alias alias) {
+      return of(alias.target())
+          .map(
+              inner ->
+                  new Layout(
+                      inner.size,
+                      aligned(alias.attributes(), 0) > 0
+                          ? aligned(alias.attributes(), 0)
+                          : inner.alignment,
+                      inner.offsets));
+    }
+    if (type.scalar() != Type.Scalar.VOID) {
+      return plain(type.scalar().bytes() * (type.lanes() == 3 ? 4 : type.lanes()));
+    }
+    if (type instanceof Type.Pointer) {
+      return plain(8);
+    }
     if (type instanceof Type.Array array) {
       OptionalLong length = length(array);
-      return length.isEmpty() ? Optional.empty() : of(array.element()).map(element -> new Layout(element.size * length.getAsLong(), element.alignment, List.of()));
+      return length.isEmpty()
+          ? Optional.empty()
+          : of(array.element())
+              .map(
+                  element ->
+                      new Layout(element.size * length.getAsLong(), element.alignment, List.of()));
     }
     if (type instanceof Type.Tagged struct && struct.isComplete()) {
-      if (struct.layout == null) { struct.layout = struct(struct); }
+      if (struct.layout == null) {
+        struct.layout = struct(struct);
+      }
       return Optional.ofNullable(struct.layout);
     }
     return Builtins.atomicValue(type).flatMap(Layout::of);
@@ -28,17 +53,29 @@ public record Layout(long size, int alignment, List<Long> offsets) {
 
   /** Returns the layout of a type that a fallback must store. */
   public static Layout required(Type type, Position at) {
-    return of(type).orElseThrow(() -> at.error("Sluice must store a value of the type '" + Printer.type(type) + "' here, but its size is not known"));
+    return of(type)
+        .orElseThrow(
+            () ->
+                at.error(
+                    "Sluice must store a value of the type '"
+                        + Printer.type(type)
+                        + "' here, but its size is not known"));
   }
 
   /** Returns the length of an array, if it is one and the length is known. */
   public static OptionalLong length(Type type) {
-    return type.bare() instanceof Type.Array array && array.length() != null ? Constants.value(array.length()) : OptionalLong.empty();
+    return type.bare() instanceof Type.Array array && array.length() != null
+        ? Constants.value(array.length())
+        : OptionalLong.empty();
   }
 
-  public static long roundUp(long value, long multiple) { return (value + multiple - 1) / multiple * multiple; }
+  public static long roundUp(long value, long multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+  }
 
-  private static Optional<Layout> plain(int bytes) { return Optional.of(new Layout(bytes, bytes, List.of())); }
+  private static Optional<Layout> plain(int bytes) {
+    return Optional.of(new Layout(bytes, bytes, List.of()));
+  }
 
   private static @Nullable Layout struct(Type.Tagged struct) {
     boolean packed = Attribute.find(struct.attributes(), "packed").isPresent();
@@ -47,8 +84,15 @@ public record Layout(long size, int alignment, List<Long> offsets) {
     List<Long> offsets = new ArrayList<>();
     for (Variable field : struct.members()) {
       Optional<Layout> layout = of(field.type());
-      if (layout.isEmpty()) { return null; }
-      int own = aligned(field.attributes(), packed || Attribute.find(field.attributes(), "packed").isPresent() ? 1 : layout.get().alignment);
+      if (layout.isEmpty()) {
+        return null;
+      }
+      int own =
+          aligned(
+              field.attributes(),
+              packed || Attribute.find(field.attributes(), "packed").isPresent()
+                  ? 1
+                  : layout.get().alignment);
       long offset = struct.keyword().equals("union") ? 0 : roundUp(size, own);
       offsets.add(offset);
       size = Math.max(size, offset + layout.get().size);
@@ -59,6 +103,10 @@ public record Layout(long size, int alignment, List<Long> offsets) {
 
   /** Returns the larger of an alignment and what an {@code aligned} attribute asks for. */
   public static int aligned(List<Attribute> attributes, int least) {
-    return Math.max(least, Attribute.find(attributes, "aligned").map(attribute -> (int) attribute.integer(0, 16)).orElse(0));
+    return Math.max(
+        least,
+        Attribute.find(attributes, "aligned")
+            .map(attribute -> (int) attribute.integer(0, 16))
+            .orElse(0));
   }
 }

@@ -10,15 +10,22 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+
 /** The names that are visible while parsing, and the top-level items so far. */
 final class Scopes {
-  /** A name means a {@link Variable}, a {@link Type.Alias}, a {@link Routine} or, in a {@link Quote}, what is spliced in. */
+  /**
+   * A name means a {@link Variable}, a {@link Type.Alias}, a {@link Routine} or, in a {@link
+   * Quote}, what is spliced in.
+   */
   private final Deque<Map<String, Object>> scopes = new ArrayDeque<>(List.of(new HashMap<>()));
+
   private final Set<String> sourceWords = new HashSet<>();
   private int renamed;
   final List<Unit.Item> items = new ArrayList<>();
 
-  Scopes(List<Token> tokens) { tokens.forEach(token -> sourceWords.add(token.text())); }
+  Scopes(List<Token> tokens) {
+    tokens.forEach(token -> sourceWords.add(token.text()));
+  }
 
   <T> T inner(Supplier<T> parse) {
     scopes.push(new HashMap<>());
@@ -27,26 +34,40 @@ final class Scopes {
     return result;
   }
 
-  boolean atTop() { return scopes.size() == 1; }
+  boolean atTop() {
+    return scopes.size() == 1;
+  }
 
-  void define(String name, Object meaning) { scopes.element().put(name, meaning); }
+  void define(String name, Object meaning) {
+    scopes.element().put(name, meaning);
+  }
 
-  @Nullable Object here(String name) { return scopes.element().get(name); }
+  @Nullable Object here(String name) {
+    return scopes.element().get(name);
+  }
 
   @Nullable Object find(String name) {
     for (Map<String, Object> scope : scopes) {
       Object meaning = scope.get(name);
-      if (meaning != null) { return meaning; }
+      if (meaning != null) {
+        return meaning;
+      }
     }
     return null;
   }
 
-  /** Returns the name under which a type or enum constant of this scope can stand at the top level. */
-  String hoisted(String name) { return atTop() ? name : fresh(name); }
+  /**
+   * Returns the name under which a type or enum constant of this scope can stand at the top level.
+   */
+  String hoisted(String name) {
+    return atTop() ? name : fresh(name);
+  }
 
   String fresh(String stem) {
     String name;
-    do { name = stem + "_" + ++renamed; } while (sourceWords.contains(name));
+    do {
+      name = stem + "_" + ++renamed;
+    } while (sourceWords.contains(name));
     return name;
   }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+
 /** The text of one file, with line ends as {@code \n}. */
 public final class SourceFile {
   private final String name;
@@ -25,22 +26,37 @@ public final class SourceFile {
   private final int[] lineStarts;
 
   private SourceFile(String name, @Nullable Path folder, boolean onClassPath, String text) {
-    if (text.length() > Limits.SOURCE_BYTES) { throw tooLarge(name); }
+    if (text.length() > Limits.SOURCE_BYTES) {
+      throw tooLarge(name);
+    }
     this.name = name;
     this.folder = folder;
     this.onClassPath = onClassPath;
-    String plain = (text.startsWith("\uFEFF") ? text.substring(1) : text).replace("\r\n", "\n").replace('\r', '\n');
+    String plain =
+        (text.startsWith("\uFEFF") ? text.substring(1) : text)
+            .replace("\r\n", "\n")
+            .replace('\r', '\n');
     this.text = plain;
-    lineStarts = IntStream.rangeClosed(0, plain.length()).filter(i -> i == 0 || plain.charAt(i - 1) == '\n').toArray();
+    lineStarts =
+        IntStream.rangeClosed(0, plain.length())
+            .filter(i -> i == 0 || plain.charAt(i - 1) == '\n')
+            .toArray();
   }
 
-  public static SourceFile of(String name, String text) { return new SourceFile(name, null, false, text); }
+  public static SourceFile of(String name, String text) {
+    return new SourceFile(name, null, false, text);
+  }
 
   public static SourceFile read(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      return new SourceFile(file.toString(), file.resolveSibling(""), false, decode(file.toString(), in));
+      return new SourceFile(
+          file.toString(), file.resolveSibling(""), false, decode(file.toString(), in));
     } catch (IOException e) {
-      throw new UsageException("cannot read " + file + ": " + (e instanceof NoSuchFileException ? "there is no such file" : e.toString()));
+      throw new UsageException(
+          "cannot read "
+              + file
+              + ": "
+              + (e instanceof NoSuchFileException ? "there is no such file" : e.toString()));
     }
   }
 
@@ -49,20 +65,26 @@ public final class SourceFile {
     String path = name.startsWith("/") ? name.substring(1) : name;
     ClassLoader context = Thread.currentThread().getContextClassLoader();
     InputStream found = context == null ? null : context.getResourceAsStream(path);
-    try (InputStream in = found != null ? found : SourceFile.class.getResourceAsStream("/" + path)) {
-      return in == null ? Optional.empty() : Optional.of(new SourceFile(path, null, true, decode(path, in)));
+    try (InputStream in =
+        found != null ? found : SourceFile.class.getResourceAsStream("/" + path)) {
+      return in == null
+          ? Optional.empty()
+          : Optional.of(new SourceFile(path, null, true, decode(path, in)));
     } catch (IOException e) {
       throw new UsageException("cannot read the resource " + name + ": " + e);
     }
   }
 
   /** Returns OpenCL C that Sluice ships. */
-  public static SourceFile shipped(String name) { return resource("kernels/sluice/" + name).orElseThrow(); }
+  public static SourceFile shipped(String name) {
+    return resource("kernels/sluice/" + name).orElseThrow();
+  }
 
   /** Returns the file that {@code #include "relative"} finds beside this one. */
   Optional<SourceFile> sibling(String relative) {
     if (onClassPath) {
-      return resource(Path.of(name).resolveSibling(relative).normalize().toString().replace('\\', '/'));
+      return resource(
+          Path.of(name).resolveSibling(relative).normalize().toString().replace('\\', '/'));
     }
     return inFolder(folder == null ? Path.of("") : folder, relative);
   }
@@ -83,11 +105,18 @@ public final class SourceFile {
 
   private static String decode(String name, InputStream in) throws IOException {
     byte[] bytes = in.readNBytes(Limits.SOURCE_BYTES + 1);
-    if (bytes.length > Limits.SOURCE_BYTES) { throw tooLarge(name); }
+    if (bytes.length > Limits.SOURCE_BYTES) {
+      throw tooLarge(name);
+    }
     if (bytes.length >= 2) {
-      // Source starts with a byte-order mark or an ASCII character, whose other byte is zero in UTF-16.
-      if ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] != 0 && bytes[1] == 0)) { return new String(bytes, StandardCharsets.UTF_16LE); }
-      if ((bytes[0] == -2 && bytes[1] == -1) || (bytes[0] == 0 && bytes[1] != 0)) { return new String(bytes, StandardCharsets.UTF_16BE); }
+      // Source starts with a byte-order mark or an ASCII character, whose other byte is zero in
+      // UTF-16.
+      if ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] != 0 && bytes[1] == 0)) {
+        return new String(bytes, StandardCharsets.UTF_16LE);
+      }
+      if ((bytes[0] == -2 && bytes[1] == -1) || (bytes[0] == 0 && bytes[1] != 0)) {
+        return new String(bytes, StandardCharsets.UTF_16BE);
+      }
     }
     try {
       return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
@@ -98,12 +127,21 @@ public final class SourceFile {
   }
 
   private static BuildException tooLarge(String name) {
-    return new BuildException(name + " is larger than the limit of " + (Limits.SOURCE_BYTES >> 20) + " MiB for a source file", List.of());
+    return new BuildException(
+        name
+            + " is larger than the limit of "
+            + (Limits.SOURCE_BYTES >> 20)
+            + " MiB for a source file",
+        List.of());
   }
 
-  public String name() { return name; }
+  public String name() {
+    return name;
+  }
 
-  public String text() { return text; }
+  public String text() {
+    return text;
+  }
 
   Position at(int offset) {
     int found = Arrays.binarySearch(lineStarts, offset);
@@ -113,7 +151,11 @@ public final class SourceFile {
 
   /** Returns the text of a line, counted from 1, or nothing for a line that the file lacks. */
   public String line(int number) {
-    if (number < 1 || number > lineStarts.length) { return ""; }
-    return text.substring(lineStarts[number - 1], number < lineStarts.length ? lineStarts[number] - 1 : text.length());
+    if (number < 1 || number > lineStarts.length) {
+      return "";
+    }
+    return text.substring(
+        lineStarts[number - 1],
+        number < lineStarts.length ? lineStarts[number] - 1 : text.length());
   }
 }

@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+
 /** Parses specifiers, declarators and attributes. */
 final class TypeParser {
   /** What stands before the declarators. */
@@ -20,10 +21,13 @@ final class TypeParser {
   /** A declarator before the specifiers' type is known. */
   private record Shape(@Nullable Token name, UnaryOperator<Type> wrap) {}
 
-  private static final Set<String> STORAGE = Builtins.words("typedef static extern inline kernel register auto");
-  private static final Set<String> QUALIFIERS = Builtins.words("const volatile restrict read_only write_only read_write");
+  private static final Set<String> STORAGE =
+      Builtins.words("typedef static extern inline kernel register auto");
+  private static final Set<String> QUALIFIERS =
+      Builtins.words("const volatile restrict read_only write_only read_write");
   private static final Set<String> SPACES = Builtins.words("private global local constant generic");
-  private static final Set<String> INTEGER_WORDS = Builtins.words("signed unsigned char short int long");
+  private static final Set<String> INTEGER_WORDS =
+      Builtins.words("signed unsigned char short int long");
   private static final Set<String> OTHER_STARTS = Builtins.words("struct union enum typeof");
 
   private final Parser parser;
@@ -40,28 +44,47 @@ final class TypeParser {
   private static String plain(Token token) {
     String text = token.kind() == Token.Kind.WORD ? token.text() : "";
     String front = text.startsWith("__") ? text.substring(2) : text;
-    return text.startsWith("__") && front.endsWith("__") ? front.substring(0, front.length() - 2) : front;
+    return text.startsWith("__") && front.endsWith("__")
+        ? front.substring(0, front.length() - 2)
+        : front;
   }
 
-  static boolean isAttribute(Token token) { return token.is("__attribute__") || token.is("__attribute"); }
+  static boolean isAttribute(Token token) {
+    return token.is("__attribute__") || token.is("__attribute");
+  }
 
   boolean startsType(int ahead) {
     Token token = in.peek(ahead);
-    if (token.kind() != Token.Kind.WORD) { return false; }
+    if (token.kind() != Token.Kind.WORD) {
+      return false;
+    }
     Object meaning = scopes.find(token.text());
-    if (meaning != null) { return meaning instanceof Type; }
+    if (meaning != null) {
+      return meaning instanceof Type;
+    }
     String word = plain(token);
-    return STORAGE.contains(word) || QUALIFIERS.contains(word) || SPACES.contains(word) || INTEGER_WORDS.contains(word) || OTHER_STARTS.contains(word)
-        || isAttribute(token) || Builtins.type(token.text()).isPresent() || startsConduit(ahead);
+    return STORAGE.contains(word)
+        || QUALIFIERS.contains(word)
+        || SPACES.contains(word)
+        || INTEGER_WORDS.contains(word)
+        || OTHER_STARTS.contains(word)
+        || isAttribute(token)
+        || Builtins.type(token.text()).isPresent()
+        || startsConduit(ahead);
   }
 
   /** {@code channel} and {@code pipe} are ordinary names, unless a type follows. */
   private boolean startsConduit(int ahead) {
     Token next = in.peek(ahead + 1);
-    return (in.peek(ahead).is("channel") || in.peek(ahead).is("pipe")) && !next.is("channel") && !next.is("pipe") && startsType(ahead + 1);
+    return (in.peek(ahead).is("channel") || in.peek(ahead).is("pipe"))
+        && !next.is("channel")
+        && !next.is("pipe")
+        && startsType(ahead + 1);
   }
 
-  Specifiers specifiers() { return in.nested(this::readSpecifiers); }
+  Specifiers specifiers() {
+    return in.nested(this::readSpecifiers);
+  }
 
   private Specifiers readSpecifiers() {
     Set<String> storage = new TreeSet<>();
@@ -78,7 +101,11 @@ final class TypeParser {
         attributes.addAll(attributes());
       } else if (STORAGE.contains(word) || QUALIFIERS.contains(word)) {
         (STORAGE.contains(word) ? storage : qualifiers).add(plain(in.take()));
-      } else if (SPACES.contains(word) && !(typed && in.peek().is("generic") && in.peek(1).kind() != Token.Kind.WORD && !in.peek(1).is("*"))) {
+      } else if (SPACES.contains(word)
+          && !(typed
+              && in.peek().is("generic")
+              && in.peek(1).kind() != Token.Kind.WORD
+              && !in.peek(1).is("*"))) {
         space = Space.valueOf(plain(in.take()).toUpperCase(Locale.ROOT));
       } else if (INTEGER_WORDS.contains(word) && base == null) {
         integer.add(plain(in.take()));
@@ -91,11 +118,18 @@ final class TypeParser {
       }
     }
     if (base == null && integer.isEmpty()) {
-      boolean looksLikeType = in.peek().kind() == Token.Kind.WORD && (in.peek(1).kind() == Token.Kind.WORD || in.peek(1).is("*"));
-      throw looksLikeType ? in.peek().at().error("'" + in.peek().text() + "' is no type that Sluice knows") : in.expected("a type");
+      boolean looksLikeType =
+          in.peek().kind() == Token.Kind.WORD
+              && (in.peek(1).kind() == Token.Kind.WORD || in.peek(1).is("*"));
+      throw looksLikeType
+          ? in.peek().at().error("'" + in.peek().text() + "' is no type that Sluice knows")
+          : in.expected("a type");
     }
     Type type = base != null ? base : integer(integer);
-    type = conduit.equals("pipe") ? new Type.Pipe(type) : conduit.equals("channel") ? new Type.Channel(type) : type;
+    type =
+        conduit.equals("pipe")
+            ? new Type.Pipe(type)
+            : conduit.equals("channel") ? new Type.Channel(type) : type;
     return new Specifiers(type.qualified(space, qualifiers), storage, attributes);
   }
 
@@ -104,17 +138,23 @@ final class TypeParser {
       // OpenCL reserves "long long"; drivers give it 64 or 128 bits.
       return new Type.Opaque(words.contains("unsigned") ? "unsigned long long" : "long long");
     }
-    return Type.Scalar.integer(words.contains("char") ? 1 : words.contains("short") ? 2 : words.contains("long") ? 8 : 4, words.contains("unsigned"));
+    return Type.Scalar.integer(
+        words.contains("char") ? 1 : words.contains("short") ? 2 : words.contains("long") ? 8 : 4,
+        words.contains("unsigned"));
   }
 
   private Type named() {
     Token token = in.take();
-    if (scopes.find(token.text()) instanceof Type type) { return type; }
+    if (scopes.find(token.text()) instanceof Type type) {
+      return type;
+    }
     if (plain(token).equals("typeof")) {
       in.expect("(");
       Type type = startsType(0) ? typeName() : Types.of(parser.expressions.expression());
       in.expect(")");
-      if (type.equals(Type.UNKNOWN)) { throw token.at().error("Sluice cannot tell the type of this expression"); }
+      if (type.equals(Type.UNKNOWN)) {
+        throw token.at().error("Sluice cannot tell the type of this expression");
+      }
       return type;
     }
     return Builtins.type(token.text()).orElseGet(() -> tagged(token));
@@ -124,61 +164,104 @@ final class TypeParser {
     List<Attribute> attributes = new ArrayList<>(attributes());
     String tag = in.peek().kind() == Token.Kind.WORD ? in.take().text() : "";
     boolean defines = in.accept("{");
-    if (tag.isEmpty() && !defines) { throw in.expected("a name or '{'"); }
-    Object known = tag.isEmpty() ? null : defines ? scopes.here("tag " + tag) : scopes.find("tag " + tag);
-    Type.Tagged type = known instanceof Type.Tagged earlier ? earlier : new Type.Tagged(keyword.text(), tag.isEmpty() ? scopes.fresh("unnamed") : scopes.hoisted(tag));
+    if (tag.isEmpty() && !defines) {
+      throw in.expected("a name or '{'");
+    }
+    Object known =
+        tag.isEmpty() ? null : defines ? scopes.here("tag " + tag) : scopes.find("tag " + tag);
+    Type.Tagged type =
+        known instanceof Type.Tagged earlier
+            ? earlier
+            : new Type.Tagged(
+                keyword.text(), tag.isEmpty() ? scopes.fresh("unnamed") : scopes.hoisted(tag));
     if (known == null) {
       scopes.define("tag " + tag, type);
-      if (!type.isEnum() && !tag.isEmpty()) { scopes.items.add(new Unit.Definition(type, true, keyword.at())); }
+      if (!type.isEnum() && !tag.isEmpty()) {
+        scopes.items.add(new Unit.Definition(type, true, keyword.at()));
+      }
     }
     if (defines) {
       List<Variable> members = type.isEnum() ? enumerators() : fields();
-      if (type.isComplete()) { throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice"); }
+      if (type.isComplete()) {
+        throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice");
+      }
       attributes.addAll(attributes());
-      scopes.items.add(new Unit.Definition(type.complete(members, attributes), false, keyword.at()));
+      scopes.items.add(
+          new Unit.Definition(type.complete(members, attributes), false, keyword.at()));
     }
     return type;
   }
 
   private List<Variable> enumerators() {
     List<Variable> constants = new ArrayList<>();
-    return in.list("}", () -> {
-      Token name = in.word();
-      attributes();
-      Expr value = in.accept("=") ? parser.expressions.conditional()
-          : constants.isEmpty() ? Expr.number(0) : new Expr.Binary("+", constants.get(constants.size() - 1).ref(), Expr.number(1), name.at());
-      OptionalLong folded = Constants.value(value);
-      long bits = folded.orElse(0);
-      Type type = bits == (int) bits ? Type.Scalar.INT : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
-      Variable constant = new Variable(scopes.hoisted(name.text()), type, Variable.Kind.ENUM_CONSTANT, List.of(), name.at());
-      constant.setConstant(folded.isPresent() ? Expr.number(bits) : value);
-      scopes.define(name.text(), constant);
-      constants.add(constant);
-      return constant;
-    });
+    return in.list(
+        "}",
+        () -> {
+          Token name = in.word();
+          attributes();
+          Expr value =
+              in.accept("=")
+                  ? parser.expressions.conditional()
+                  : constants.isEmpty()
+                      ? Expr.number(0)
+                      : new Expr.Binary(
+                          "+",
+                          constants.get(constants.size() - 1).ref(),
+                          Expr.number(1),
+                          name.at());
+          OptionalLong folded = Constants.value(value);
+          long bits = folded.orElse(0);
+          Type type =
+              bits == (int) bits
+                  ? Type.Scalar.INT
+                  : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
+          Variable constant =
+              new Variable(
+                  scopes.hoisted(name.text()),
+                  type,
+                  Variable.Kind.ENUM_CONSTANT,
+                  List.of(),
+                  name.at());
+          constant.setConstant(folded.isPresent() ? Expr.number(bits) : value);
+          scopes.define(name.text(), constant);
+          constants.add(constant);
+          return constant;
+        });
   }
 
   private List<Variable> fields() {
     List<Variable> fields = new ArrayList<>();
     while (!in.accept("}")) {
-      if (in.accept(";")) { continue; }
+      if (in.accept(";")) {
+        continue;
+      }
       Specifiers specifiers = specifiers();
       do {
         Declarator field = declarator(specifiers);
-        if (in.peek().is(":")) { throw in.peek().at().error("OpenCL C has no bit fields"); }
+        if (in.peek().is(":")) {
+          throw in.peek().at().error("OpenCL C has no bit fields");
+        }
         if (field.type().innermost().bare() instanceof Type.Tagged inner && !inner.isComplete()) {
           throw field.at().error("the field '" + field.name() + "' has an incomplete type");
         }
-        fields.add(new Variable(field.name(), field.type(), Variable.Kind.FIELD, field.attributes(), field.at()));
+        fields.add(
+            new Variable(
+                field.name(), field.type(), Variable.Kind.FIELD, field.attributes(), field.at()));
       } while (in.accept(","));
-      if (!in.peek().is("}")) { in.expect(";"); }
+      if (!in.peek().is("}")) {
+        in.expect(";");
+      }
     }
     return fields;
   }
 
   Type typeName() {
     Declarator declarator = declarator(specifiers());
-    if (!declarator.name().isEmpty()) { throw declarator.at().error("expected a type, but found the name '" + declarator.name() + "'"); }
+    if (!declarator.name().isEmpty()) {
+      throw declarator
+          .at()
+          .error("expected a type, but found the name '" + declarator.name() + "'");
+    }
     return declarator.type();
   }
 
@@ -187,7 +270,11 @@ final class TypeParser {
     Position start = in.peek().at();
     Shape shape = in.nested(() -> shape(attributes));
     Token name = shape.name();
-    return new Declarator(name == null ? "" : name.text(), shape.wrap().apply(specifiers.type()), attributes, name == null ? start : name.at());
+    return new Declarator(
+        name == null ? "" : name.text(),
+        shape.wrap().apply(specifiers.type()),
+        attributes,
+        name == null ? start : name.at());
   }
 
   private Shape shape(List<Attribute> attributes) {
@@ -213,7 +300,9 @@ final class TypeParser {
     Token star = in.take();
     Set<String> qualifiers = new TreeSet<>();
     Space space = Space.NONE;
-    while (isAttribute(in.peek()) || QUALIFIERS.contains(plain(in.peek())) || SPACES.contains(plain(in.peek()))) {
+    while (isAttribute(in.peek())
+        || QUALIFIERS.contains(plain(in.peek()))
+        || SPACES.contains(plain(in.peek()))) {
       if (isAttribute(in.peek())) {
         attributes.addAll(attributes());
       } else if (SPACES.contains(plain(in.peek()))) {
@@ -225,9 +314,16 @@ final class TypeParser {
     Space own = space;
     return target -> {
       if (star.is("*") == target.bare() instanceof Type.Signature) {
-        throw star.at().error(star.is("*") ? "OpenCL C has no pointers to functions" : "a block needs a parameter list");
+        throw star.at()
+            .error(
+                star.is("*")
+                    ? "OpenCL C has no pointers to functions"
+                    : "a block needs a parameter list");
       }
-      return (target.bare() instanceof Type.Signature signature ? new Type.Closure(signature) : (Type) new Type.Pointer(target)).qualified(own, qualifiers);
+      return (target.bare() instanceof Type.Signature signature
+              ? new Type.Closure(signature)
+              : (Type) new Type.Pointer(target))
+          .qualified(own, qualifiers);
     };
   }
 
@@ -235,7 +331,9 @@ final class TypeParser {
     attributes.addAll(attributes());
     UnaryOperator<Type> own;
     if (in.accept("[")) {
-      while (QUALIFIERS.contains(plain(in.peek())) || in.peek().is("static")) { in.take(); }
+      while (QUALIFIERS.contains(plain(in.peek())) || in.peek().is("static")) {
+        in.take();
+      }
       Expr length = in.peek().is("]") ? null : folded(parser.expressions.assignment());
       in.expect("]");
       own = element -> new Type.Array(element, length);
@@ -248,7 +346,10 @@ final class TypeParser {
     return type -> own.apply(rest.apply(type));
   }
 
-  /** A constant that names variables is replaced by its value, so that the type means the same in any scope. */
+  /**
+   * A constant that names variables is replaced by its value, so that the type means the same in
+   * any scope.
+   */
   private static Expr folded(Expr expr) {
     OptionalLong value = expr.variables().isEmpty() ? OptionalLong.empty() : Constants.value(expr);
     return value.isPresent() ? Expr.number(value.getAsLong()) : expr;
@@ -257,16 +358,23 @@ final class TypeParser {
   /** Parses a parameter list, and returns what makes a signature of a result type. */
   UnaryOperator<Type> parameters() {
     in.expect("(");
-    if (in.peek().is("void") && in.peek(1).is(")")) { in.take(); }
+    if (in.peek().is("void") && in.peek(1).is(")")) {
+      in.take();
+    }
     List<Variable> parameters = new ArrayList<>();
-    boolean variadic = in.list(")", () -> in.accept("...") || !parameters.add(parameter())).contains(true);
+    boolean variadic =
+        in.list(")", () -> in.accept("...") || !parameters.add(parameter())).contains(true);
     return result -> new Type.Signature(result, parameters, variadic);
   }
 
   private Variable parameter() {
     Declarator declarator = declarator(specifiers());
-    Type type = declarator.type().isArray() ? new Type.Pointer(declarator.type().pointee()) : declarator.type();
-    return new Variable(declarator.name(), type, Variable.Kind.PARAMETER, declarator.attributes(), declarator.at());
+    Type type =
+        declarator.type().isArray()
+            ? new Type.Pointer(declarator.type().pointee())
+            : declarator.type();
+    return new Variable(
+        declarator.name(), type, Variable.Kind.PARAMETER, declarator.attributes(), declarator.at());
   }
 
   List<Attribute> attributes() {
@@ -275,7 +383,13 @@ final class TypeParser {
       in.take();
       in.expect("(");
       in.expect("(");
-      attributes.addAll(in.list(")", () -> new Attribute(plain(in.word()), in.accept("(") ? in.list(")", this::attributeArgument) : List.of())));
+      attributes.addAll(
+          in.list(
+              ")",
+              () ->
+                  new Attribute(
+                      plain(in.word()),
+                      in.accept("(") ? in.list(")", this::attributeArgument) : List.of())));
       in.expect(")");
     }
     return attributes;
@@ -283,6 +397,8 @@ final class TypeParser {
 
   private Expr attributeArgument() {
     Position at = in.peek().at();
-    return startsType(0) ? new Expr.Name(Printer.type(typeName()), at) : folded(parser.expressions.assignment());
+    return startsType(0)
+        ? new Expr.Name(Printer.type(typeName()), at)
+        : folded(parser.expressions.assignment());
   }
 }

@@ -12,7 +12,11 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-/** A translation unit. Every type is defined at its top level, wherever the source defined it. Immutable. */
+
+/**
+ * A translation unit. Every type is defined at its top level, wherever the source defined it.
+ * Immutable.
+ */
 public final class Unit {
   /** What stands at the top level. */
   public sealed interface Item permits Routine, Definition, Stmt.Declare, Stmt.Pragma {}
@@ -25,27 +29,49 @@ public final class Unit {
 
   public Unit(List<? extends Item> items) {
     this.items = List.copyOf(items);
-    routines().forEach(routine -> byName.computeIfAbsent(routine.name(), name -> new ArrayList<>()).add(routine));
+    routines()
+        .forEach(
+            routine ->
+                byName.computeIfAbsent(routine.name(), name -> new ArrayList<>()).add(routine));
   }
 
-  public List<Item> items() { return items; }
+  public List<Item> items() {
+    return items;
+  }
 
-  public <T extends Item> List<T> all(Class<T> kind) { return items.stream().filter(kind::isInstance).map(kind::cast).toList(); }
+  public <T extends Item> List<T> all(Class<T> kind) {
+    return items.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
 
   /** Returns the kernels and helpers that have a body. */
-  public List<Routine> routines() { return all(Routine.class).stream().filter(routine -> routine.definition() != null).toList(); }
-
-  public List<Routine> kernels() { return routines().stream().filter(Routine::isKernel).toList(); }
-
-  public Optional<Routine> routine(String name) { return byName.getOrDefault(name, List.of()).stream().findFirst(); }
-
-  /** Returns the definitions that a call may mean: none for a built-in, and several only for overloads. */
-  public List<Routine> callees(Expr.Call call) {
-    List<Routine> named = byName.getOrDefault(call.name(), List.of());
-    return named.size() < 2 ? named : named.stream().filter(routine -> routine.parameters().size() == call.arguments().size()).toList();
+  public List<Routine> routines() {
+    return all(Routine.class).stream().filter(routine -> routine.definition() != null).toList();
   }
 
-  public boolean isBuiltIn(Expr.Call call) { return !byName.containsKey(call.name()); }
+  public List<Routine> kernels() {
+    return routines().stream().filter(Routine::isKernel).toList();
+  }
+
+  public Optional<Routine> routine(String name) {
+    return byName.getOrDefault(name, List.of()).stream().findFirst();
+  }
+
+  /**
+   * Returns the definitions that a call may mean: none for a built-in, and several only for
+   * overloads.
+   */
+  public List<Routine> callees(Expr.Call call) {
+    List<Routine> named = byName.getOrDefault(call.name(), List.of());
+    return named.size() < 2
+        ? named
+        : named.stream()
+            .filter(routine -> routine.parameters().size() == call.arguments().size())
+            .toList();
+  }
+
+  public boolean isBuiltIn(Expr.Call call) {
+    return !byName.containsKey(call.name());
+  }
 
   /** Returns a routine and all that it calls, directly or not, each once. */
   public List<Routine> reachableFrom(Routine root) {
@@ -53,7 +79,9 @@ public final class Unit {
     Set<String> seen = new HashSet<>(Set.of(root.name()));
     for (int i = 0; i < found.size(); i++) {
       for (Expr.Call call : found.get(i).body().all(Expr.Call.class)) {
-        if (seen.add(call.name())) { found.addAll(byName.getOrDefault(call.name(), List.of())); }
+        if (seen.add(call.name())) {
+          found.addAll(byName.getOrDefault(call.name(), List.of()));
+        }
       }
     }
     return found;
@@ -64,13 +92,24 @@ public final class Unit {
     Map<String, List<String>> callers = new HashMap<>();
     Deque<String> work = new ArrayDeque<>();
     for (Routine routine : routines()) {
-      routine.body().all(Expr.Call.class).forEach(call -> callers.computeIfAbsent(call.name(), name -> new ArrayList<>()).add(routine.name()));
-      if (routine.body().contains(wanted)) { work.add(routine.name()); }
+      routine
+          .body()
+          .all(Expr.Call.class)
+          .forEach(
+              call ->
+                  callers
+                      .computeIfAbsent(call.name(), name -> new ArrayList<>())
+                      .add(routine.name()));
+      if (routine.body().contains(wanted)) {
+        work.add(routine.name());
+      }
     }
     Set<String> found = new HashSet<>();
     while (!work.isEmpty()) {
       String name = work.pop();
-      if (found.add(name)) { work.addAll(callers.getOrDefault(name, List.of())); }
+      if (found.add(name)) {
+        work.addAll(callers.getOrDefault(name, List.of()));
+      }
     }
     return found;
   }
@@ -79,10 +118,15 @@ public final class Unit {
     return new Unit(Stream.of(before, items, after).<Item>flatMap(List::stream).toList());
   }
 
-  public Unit without(Predicate<Item> dropped) { return new Unit(items.stream().filter(dropped.negate()).toList()); }
+  public Unit without(Predicate<Item> dropped) {
+    return new Unit(items.stream().filter(dropped.negate()).toList());
+  }
 
   /** Returns this unit with each routine, prototypes too, replaced. */
   public Unit mapRoutines(UnaryOperator<Routine> change) {
-    return new Unit(items.stream().map(item -> item instanceof Routine routine ? change.apply(routine) : item).toList());
+    return new Unit(
+        items.stream()
+            .map(item -> item instanceof Routine routine ? change.apply(routine) : item)
+            .toList());
   }
 }

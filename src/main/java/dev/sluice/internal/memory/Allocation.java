@@ -9,18 +9,25 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-/** The memory behind a buffer and its views. If it becomes unreachable while open, it is reclaimed and logged. */
+
+/**
+ * The memory behind a buffer and its views. If it becomes unreachable while open, it is reclaimed
+ * and logged.
+ */
 public final class Allocation {
   private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
   private static final Cleaner CLEANER = Cleaner.create();
 
   /** What is left to release. It must not refer to the allocation. */
-  private record Owned(Order order, Pool pool, Resource resource, Memory memory, Map<List<Long>, Memory> parts) {
+  private record Owned(
+      Order order, Pool pool, Resource resource, Memory memory, Map<List<Long>, Memory> parts) {
     void close() {
-      order.close(resource, () -> {
-        parts.values().forEach(Memory::close);
-        pool.give(memory);
-      });
+      order.close(
+          resource,
+          () -> {
+            parts.values().forEach(Memory::close);
+            pool.give(memory);
+          });
     }
 
     void reclaim() {
@@ -39,16 +46,29 @@ public final class Allocation {
     CLEANER.register(this, owned::reclaim);
   }
 
-  public Order order() { return owned.order; }
+  public Order order() {
+    return owned.order;
+  }
 
-  public Resource resource() { return owned.resource; }
+  public Resource resource() {
+    return owned.resource;
+  }
 
-  public Memory memory() { return owned.memory; }
+  public Memory memory() {
+    return owned.memory;
+  }
 
-  public Region whole() { return new Region(this, 0, owned.memory.bytes()); }
+  public Region whole() {
+    return new Region(this, 0, owned.memory.bytes());
+  }
 
-  Memory part(long offset, long bytes) { return owned.parts.computeIfAbsent(List.of(offset, bytes), key -> owned.memory.part(offset, bytes)); }
+  Memory part(long offset, long bytes) {
+    return owned.parts.computeIfAbsent(
+        List.of(offset, bytes), key -> owned.memory.part(offset, bytes));
+  }
 
   /** Frees the memory once the commands that use it have ended. */
-  public void close() { owned.close(); }
+  public void close() {
+    owned.close();
+  }
 }

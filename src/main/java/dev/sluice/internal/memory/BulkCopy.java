@@ -13,21 +13,27 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+
 /**
  * Moves large data on several threads, window by window. A device that shares the host's memory is
- * mapped. Any other goes through pinned staging, where one thread's copy overlaps the others' transfers.
+ * mapped. Any other goes through pinned staging, where one thread's copy overlaps the others'
+ * transfers.
  */
 final class BulkCopy {
   private static final int WINDOW_BYTES = 4 << 20;
   private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
 
   /** Copies between Java's data, from an offset on, and a window. */
-  interface Copier { void copy(long offset, ByteBuffer window); }
+  interface Copier {
+    void copy(long offset, ByteBuffer window);
+  }
 
   private final Context context;
   private final Executor threads;
+
   /** Mapped for good, and released with the context. The permits bound their number. */
   private final Deque<ByteBuffer> staging = new ConcurrentLinkedDeque<>();
+
   private final Semaphore permits = new Semaphore(2 * THREADS);
 
   BulkCopy(Context context, Executor threads) {
@@ -38,14 +44,27 @@ final class BulkCopy {
   void run(Region region, int grain, boolean toDevice, Copier copier) {
     long step = (long) WINDOW_BYTES / grain * grain;
     AtomicLong next = new AtomicLong();
-    
-    Runnable share = () -> context.withQueue(queue -> {
-      for (long offset = next.getAndAdd(step); offset < region.bytes(); offset = next.getAndAdd(step)) {
-        window(queue, region, offset, (int) Math.min(step, region.bytes() - offset), toDevice, copier);
-      }
-    });
+
+    Runnable share =
+        () ->
+            context.withQueue(
+                queue -> {
+                  for (long offset = next.getAndAdd(step);
+                      offset < region.bytes();
+                      offset = next.getAndAdd(step)) {
+                    window(
+                        queue,
+                        region,
+                        offset,
+                        (int) Math.min(step, region.bytes() - offset),
+                        toDevice,
+                        copier);
+                  }
+                });
     List<CompletableFuture<Void>> shares = new ArrayList<>();
-    for (long i = Math.min(THREADS, (region.bytes() + step - 1) / step); i > 0; i--) { shares.add(CompletableFuture.runAsync(share, i == 1 ? Runnable::run : threads)); }
+    for (long i = Math.min(THREADS, (region.bytes() + step - 1) / step); i > 0; i--) {
+      shares.add(CompletableFuture.runAsync(share, i == 1 ? Runnable::run : threads));
+    }
     try {
       CompletableFuture.allOf(shares.toArray(CompletableFuture<?>[]::new)).join();
     } catch (CompletionException e) {
@@ -53,7 +72,8 @@ final class BulkCopy {
     }
   }
 
-  private void window(CommandQueue queue, Region region, long offset, int bytes, boolean toDevice, Copier copier) {
+  private void window(
+      CommandQueue queue, Region region, long offset, int bytes, boolean toDevice, Copier copier) {
     long at = region.offset() + offset;
     if (context.device().sharesHostMemory()) {
       ByteBuffer mapped = queue.map(region.memory(), at, bytes, !toDevice, toDevice);
@@ -67,7 +87,10 @@ final class BulkCopy {
     permits.acquireUninterruptibly();
     ByteBuffer pinned = staging.poll();
     try {
-      pinned = pinned != null ? pinned : queue.map(context.allocatePinned(WINDOW_BYTES), 0, WINDOW_BYTES, true, true);
+      pinned =
+          pinned != null
+              ? pinned
+              : queue.map(context.allocatePinned(WINDOW_BYTES), 0, WINDOW_BYTES, true, true);
       ByteBuffer window = pinned.slice(0, bytes).order(ByteOrder.nativeOrder());
       if (toDevice) {
         copier.copy(offset, window);
@@ -79,7 +102,9 @@ final class BulkCopy {
         copier.copy(offset, window);
       }
     } finally {
-      if (pinned != null) { staging.push(pinned); }
+      if (pinned != null) {
+        staging.push(pinned);
+      }
       permits.release();
     }
   }

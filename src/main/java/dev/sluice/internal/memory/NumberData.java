@@ -12,6 +12,7 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.Locale;
+
 /** Numbers in a Java array or an NIO buffer, between its position and its limit. */
 public final class NumberData implements HostData {
   private final ElementType<?> type;
@@ -21,53 +22,106 @@ public final class NumberData implements HostData {
     this.type = type;
     this.values = values;
     if (values.remaining() % type.width() != 0) {
-      throw new UsageException(values.remaining() + " numbers make no whole number of " + type + ", which has " + type.width() + " each");
+      throw new UsageException(
+          values.remaining()
+              + " numbers make no whole number of "
+              + type
+              + ", which has "
+              + type.width()
+              + " each");
     }
   }
 
   /** Takes so many entries of an array of the type's own class. */
   public static HostData of(ElementType<?> type, Object array, int from, int entries) {
-    if (!type.arrayType().isInstance(array)) { throw new UsageException(type + " needs a " + type.arrayType().getSimpleName() + ", but got a " + array.getClass().getSimpleName()); }
-    Buffer all = array instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : array instanceof short[] shorts ? ShortBuffer.wrap(shorts)
-        : array instanceof int[] ints ? IntBuffer.wrap(ints) : array instanceof long[] longs ? LongBuffer.wrap(longs)
-        : array instanceof float[] floats ? FloatBuffer.wrap(floats) : DoubleBuffer.wrap((double[]) array);
+    if (!type.arrayType().isInstance(array)) {
+      throw new UsageException(
+          type
+              + " needs a "
+              + type.arrayType().getSimpleName()
+              + ", but got a "
+              + array.getClass().getSimpleName());
+    }
+    Buffer all =
+        array instanceof byte[] bytes
+            ? ByteBuffer.wrap(bytes)
+            : array instanceof short[] shorts
+                ? ShortBuffer.wrap(shorts)
+                : array instanceof int[] ints
+                    ? IntBuffer.wrap(ints)
+                    : array instanceof long[] longs
+                        ? LongBuffer.wrap(longs)
+                        : array instanceof float[] floats
+                            ? FloatBuffer.wrap(floats)
+                            : DoubleBuffer.wrap((double[]) array);
     return new NumberData(type, all.slice(from, entries));
   }
 
-  public static HostData of(ElementType<?> type, Object array) { return of(type, array, 0, Array.getLength(array)); }
+  public static HostData of(ElementType<?> type, Object array) {
+    return of(type, array, 0, Array.getLength(array));
+  }
 
-  /** A byte buffer holds the device's layout, in its own byte order. Any other buffer is like an array. */
+  /**
+   * A byte buffer holds the device's layout, in its own byte order. Any other buffer is like an
+   * array.
+   */
   public static HostData of(ElementType<?> type, Buffer buffer) {
     if (buffer instanceof ByteBuffer raw) {
-      if (raw.remaining() % type.bytes() != 0) { throw new UsageException(raw.remaining() + " bytes make no whole number of " + type + ", which has " + type.bytes() + " each"); }
-      ElementType<?> word = switch (type.component().bytes()) {
-        case 1 -> ElementType.CHAR;
-        case 2 -> ElementType.SHORT;
-        case 4 -> ElementType.INT;
-        default -> ElementType.LONG;
-      };
+      if (raw.remaining() % type.bytes() != 0) {
+        throw new UsageException(
+            raw.remaining()
+                + " bytes make no whole number of "
+                + type
+                + ", which has "
+                + type.bytes()
+                + " each");
+      }
+      ElementType<?> word =
+          switch (type.component().bytes()) {
+            case 1 -> ElementType.CHAR;
+            case 2 -> ElementType.SHORT;
+            case 4 -> ElementType.INT;
+            default -> ElementType.LONG;
+          };
       return new NumberData(word, view(word, raw.slice().order(raw.order())));
     }
     String wanted = type.arrayType().getComponentType().getName();
     if (!buffer.getClass().getSimpleName().toLowerCase(Locale.ROOT).contains(wanted)) {
-      throw new UsageException(type + " needs an NIO buffer of " + wanted + " or of bytes, but got " + buffer);
+      throw new UsageException(
+          type + " needs an NIO buffer of " + wanted + " or of bytes, but got " + buffer);
     }
     return new NumberData(type, buffer.slice());
   }
 
   public static <A> A newArray(ElementType<A> type, long elements) {
     long entries = elements * type.width();
-    if (entries > Integer.MAX_VALUE - 8) { throw new UsageException(elements + " " + type + " do not fit one Java array; read them in ranges"); }
-    return type.arrayType().cast(Array.newInstance(type.arrayType().getComponentType(), (int) entries));
+    if (entries > Integer.MAX_VALUE - 8) {
+      throw new UsageException(
+          elements + " " + type + " do not fit one Java array; read them in ranges");
+    }
+    return type.arrayType()
+        .cast(Array.newInstance(type.arrayType().getComponentType(), (int) entries));
   }
 
-  @Override public long bytes() { return (long) values.remaining() / type.width() * type.bytes(); }
+  @Override
+  public long bytes() {
+    return (long) values.remaining() / type.width() * type.bytes();
+  }
 
-  @Override public int grain() { return type.bytes(); }
+  @Override
+  public int grain() {
+    return type.bytes();
+  }
 
-  @Override public void encode(long offset, ByteBuffer window) { copy(offset, window, true); }
+  @Override
+  public void encode(long offset, ByteBuffer window) {
+    copy(offset, window, true);
+  }
 
-  @Override public void decode(long offset, ByteBuffer window) { copy(offset, window, false); }
+  @Override
+  public void decode(long offset, ByteBuffer window) {
+    copy(offset, window, false);
+  }
 
   private void copy(long offset, ByteBuffer window, boolean toDevice) {
     Buffer device = view(type, window.duplicate().order(ByteOrder.nativeOrder()));
@@ -75,7 +129,11 @@ public final class NumberData implements HostData {
     boolean padded = type.width() == 3;
     int run = padded ? 3 : device.capacity();
     for (int at = 0; at < device.capacity(); at += padded ? 4 : run, first += run) {
-      if (toDevice) { move(values, first, device, at, run); } else { move(device, at, values, first, run); }
+      if (toDevice) {
+        move(values, first, device, at, run);
+      } else {
+        move(device, at, values, first, run);
+      }
     }
   }
 
@@ -91,9 +149,13 @@ public final class NumberData implements HostData {
 
   private static void move(Buffer from, int source, Buffer to, int target, int count) {
     if (from instanceof FloatBuffer floats && to instanceof ShortBuffer halves) {
-      for (int i = 0; i < count; i++) { halves.put(target + i, Half.fromFloat(floats.get(source + i))); }
+      for (int i = 0; i < count; i++) {
+        halves.put(target + i, Half.fromFloat(floats.get(source + i)));
+      }
     } else if (from instanceof ShortBuffer halves && to instanceof FloatBuffer floats) {
-      for (int i = 0; i < count; i++) { floats.put(target + i, Half.toFloat(halves.get(source + i))); }
+      for (int i = 0; i < count; i++) {
+        floats.put(target + i, Half.toFloat(halves.get(source + i)));
+      }
     } else if (to instanceof ByteBuffer bytes) {
       bytes.put(target, (ByteBuffer) from, source, count);
     } else if (to instanceof ShortBuffer shorts) {

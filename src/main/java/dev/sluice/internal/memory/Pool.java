@@ -7,7 +7,11 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import java.util.ArrayDeque;
 import java.util.Deque;
-/** Allocates device memory, and keeps a bounded amount of what was freed for the next request of that size. Thread-safe. */
+
+/**
+ * Allocates device memory, and keeps a bounded amount of what was freed for the next request of
+ * that size. Thread-safe.
+ */
 public final class Pool {
   private static final int MOST_BUFFERS = 64;
 
@@ -25,9 +29,17 @@ public final class Pool {
   /** Returns memory with any content. */
   public synchronized Memory take(long bytes) {
     if (bytes > context.device().maxAllocation()) {
-      throw new UsageException("cannot allocate " + bytes + " bytes: the largest buffer on " + context.device().name() + " has " + context.device().maxAllocation() + " bytes");
+      throw new UsageException(
+          "cannot allocate "
+              + bytes
+              + " bytes: the largest buffer on "
+              + context.device().name()
+              + " has "
+              + context.device().maxAllocation()
+              + " bytes");
     }
-    Memory memory = spare.stream().filter(candidate -> candidate.bytes() == bytes).findFirst().orElse(null);
+    Memory memory =
+        spare.stream().filter(candidate -> candidate.bytes() == bytes).findFirst().orElse(null);
     if (memory != null) {
       spare.remove(memory);
       spareBytes -= bytes;
@@ -42,9 +54,23 @@ public final class Pool {
     try {
       return context.allocate(bytes);
     } catch (DriverException e) {
-      if (!Calls.isOutOfMemory(e)) { throw e; }
-      if (empty()) { return allocate(bytes); }
-      throw new DriverException("out of device memory: " + bytes + " bytes are wanted, and " + usedBytes + " of " + context.device().globalMemory() + " are in use (" + e.getMessage() + ")", e.code());
+      if (!Calls.isOutOfMemory(e)) {
+        throw e;
+      }
+      if (empty()) {
+        return allocate(bytes);
+      }
+      throw new DriverException(
+          "out of device memory: "
+              + bytes
+              + " bytes are wanted, and "
+              + usedBytes
+              + " of "
+              + context.device().globalMemory()
+              + " are in use ("
+              + e.getMessage()
+              + ")",
+          e.code());
     }
   }
 
@@ -69,5 +95,7 @@ public final class Pool {
     return any;
   }
 
-  public synchronized long usedBytes() { return usedBytes; }
+  public synchronized long usedBytes() {
+    return usedBytes;
+  }
 }

@@ -1,4 +1,7 @@
-/** Allocation, pooling and transfers between Java and the device. May use {@code internal.order} and {@code internal.driver}. */
+/**
+ * Allocation, pooling and transfers between Java and the device. May use {@code internal.order} and
+ * {@code internal.driver}.
+ */
 @NullMarked
 package dev.sluice.internal.memory;
 

@@ -15,19 +15,35 @@ public record Access(Resource resource, long from, long to, Mode mode) {
     /** Takes its turn after earlier uses, and passes no failure on. */
     TURN;
 
-    boolean reads() { return this == READ || this == READ_WRITE; }
+    boolean reads() {
+      return this == READ || this == READ_WRITE;
+    }
 
-    public boolean writes() { return this == WRITE || this == READ_WRITE || this == OVERWRITE; }
+    public boolean writes() {
+      return this == WRITE || this == READ_WRITE || this == OVERWRITE;
+    }
   }
 
-  public static Access whole(Resource resource, Mode mode) { return new Access(resource, 0, Long.MAX_VALUE, mode); }
+  public static Access whole(Resource resource, Mode mode) {
+    return new Access(resource, 0, Long.MAX_VALUE, mode);
+  }
 
-  boolean exclusive() { return mode.writes() || mode == Mode.TURN; }
+  boolean exclusive() {
+    return mode.writes() || mode == Mode.TURN;
+  }
 
   public boolean overlaps(Access other) {
-    return resource == other.resource && from < other.to && other.from < to && mode != Mode.HOLD && other.mode != Mode.HOLD;
+    return resource == other.resource
+        && from < other.to
+        && other.from < to
+        && mode != Mode.HOLD
+        && other.mode != Mode.HOLD;
   }
 
   /** Returns whether whatever must wait for the other use must wait for this one too. */
-  boolean covers(Access other) { return other.mode == Mode.HOLD ? mode == Mode.HOLD : mode != Mode.HOLD && from <= other.from && other.to <= to; }
+  boolean covers(Access other) {
+    return other.mode == Mode.HOLD
+        ? mode == Mode.HOLD
+        : mode != Mode.HOLD && from <= other.from && other.to <= to;
+  }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.internal.order;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceEvent;
@@ -8,19 +10,24 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
-import static java.util.Objects.requireNonNull;
+
 /** An in-order queue and its unfinished tasks. {@link Order}'s lock guards it. */
 final class Lane {
-  /** After this many launches of kernels that keep coming round, launches get no event of their own. */
+  /**
+   * After this many launches of kernels that keep coming round, launches get no event of their own.
+   */
   private static final int STEADY_AFTER = 16;
+
   private static final int EVENT_EVERY = 256;
   private static final int REMEMBERED_KERNELS = 8;
 
   final int number;
   final CommandQueue queue;
   final Deque<Task> tasks = new ArrayDeque<>();
+
   /** The last sequence number that someone waits for. */
   long wanted;
+
   boolean watched;
   private final boolean eager;
   private final boolean profiling;
@@ -57,28 +64,42 @@ final class Lane {
     task.sequence = ++sequence;
     task.openEnded |= last != null && last.openEnded;
     tasks.add(task);
-    if (!eager) { queue.flush(); }
+    if (!eager) {
+      queue.flush();
+    }
   }
 
   private boolean isSteady(Task task) {
     Object kernel = task.kernel;
-    if (kernel != null && recentKernels.contains(kernel)) { return ++streak > STEADY_AFTER && !profiling && !task.openEnded; }
+    if (kernel != null && recentKernels.contains(kernel)) {
+      return ++streak > STEADY_AFTER && !profiling && !task.openEnded;
+    }
     streak = 0;
-    if (kernel != null) { recentKernels.push(kernel); }
-    if (recentKernels.size() > REMEMBERED_KERNELS) { recentKernels.removeLast(); }
+    if (kernel != null) {
+      recentKernels.push(kernel);
+    }
+    if (recentKernels.size() > REMEMBERED_KERNELS) {
+      recentKernels.removeLast();
+    }
     return false;
   }
 
   /** Returns the first event that comes with or after the end of an unfinished task. */
   DeviceEvent eventFrom(Task task) {
-    if (task.event != null) { return task.event; }
+    if (task.event != null) {
+      return task.event;
+    }
     DeviceEvent first = null;
     for (Iterator<Task> later = tasks.descendingIterator(); later.hasNext(); ) {
       Task other = later.next();
-      if (other == task) { break; }
+      if (other == task) {
+        break;
+      }
       first = other.event != null ? other.event : first;
     }
-    if (first != null) { return first; }
+    if (first != null) {
+      return first;
+    }
     CommandQueue.Link link = new CommandQueue.Link(List.of(), true);
     queue.mark(link);
     tasks.getLast().event = link.signal();

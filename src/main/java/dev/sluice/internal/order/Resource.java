@@ -5,7 +5,11 @@ import dev.sluice.error.UsageException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-/** Something whose uses are ordered: a buffer, a pipe, a program's variables. {@link Order}'s lock guards it. */
+
+/**
+ * Something whose uses are ordered: a buffer, a pipe, a program's variables. {@link Order}'s lock
+ * guards it.
+ */
 public final class Resource {
   /** An unfinished command's use. */
   record Use(Task task, Access access) {}
@@ -20,12 +24,18 @@ public final class Resource {
   volatile boolean closed;
 
   /** The name stands in messages, as in "a buffer of 4 int". */
-  public Resource(String name) { this.name = name; }
+  public Resource(String name) {
+    this.name = name;
+  }
 
-  public boolean isClosed() { return closed; }
+  public boolean isClosed() {
+    return closed;
+  }
 
   public void requireOpen() {
-    if (closed) { throw new UsageException(name + " is closed"); }
+    if (closed) {
+      throw new UsageException(name + " is closed");
+    }
   }
 
   void spoil(Access access, String writer, RuntimeException cause) {
@@ -35,11 +45,17 @@ public final class Resource {
   }
 
   void heal(Access access) {
-    if (spoiled.isEmpty()) { return; }
+    if (spoiled.isEmpty()) {
+      return;
+    }
     List<Spoiled> rest = new ArrayList<>();
     for (Spoiled part : spoiled) {
-      if (part.from < access.from()) { rest.add(new Spoiled(part.from, Math.min(part.to, access.from()), part.writer, part.cause)); }
-      if (part.to > access.to()) { rest.add(new Spoiled(Math.max(part.from, access.to()), part.to, part.writer, part.cause)); }
+      if (part.from < access.from()) {
+        rest.add(new Spoiled(part.from, Math.min(part.to, access.from()), part.writer, part.cause));
+      }
+      if (part.to > access.to()) {
+        rest.add(new Spoiled(Math.max(part.from, access.to()), part.to, part.writer, part.cause));
+      }
     }
     spoiled = rest;
   }
@@ -48,11 +64,22 @@ public final class Resource {
   @Nullable RuntimeException refusal(Access access, String reader) {
     for (Spoiled part : spoiled) {
       if (part.from < access.to() && access.from() < part.to) {
-        return new DependencyException(reader + " needs " + name + ", but " + part.writer + " failed before it was written:\n" + part.cause.getMessage(), part.cause);
+        return new DependencyException(
+            reader
+                + " needs "
+                + name
+                + ", but "
+                + part.writer
+                + " failed before it was written:\n"
+                + part.cause.getMessage(),
+            part.cause);
       }
     }
     return null;
   }
 
-  @Override public String toString() { return name; }
+  @Override
+  public String toString() {
+    return name;
+  }
 }

@@ -4,28 +4,46 @@ import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-/** One command, from its submission to its end. {@link Order}'s lock guards what is not final or volatile. */
+
+/**
+ * One command, from its submission to its end. {@link Order}'s lock guards what is not final or
+ * volatile.
+ */
 public final class Task {
-  enum State { HELD, ENQUEUED, RUNNING, ENDED }
+  enum State {
+    HELD,
+    ENQUEUED,
+    RUNNING,
+    ENDED
+  }
 
   final String name;
   List<Access> accesses;
+
   /** The accesses whose failure stops this task: its own, or those of its whole pipeline. */
   List<Access> inputs;
+
   @Nullable Work work;
+
   /** Tasks with the same key have a queue to themselves. */
   @Nullable Object laneKey;
+
   @Nullable Object kernel;
+
   /** Whether its end may depend on a command that has not been submitted yet. */
   boolean openEnded;
+
   boolean behindOpenEnded;
   volatile State state = State.HELD;
   volatile @Nullable RuntimeException failure;
   volatile @Nullable RuntimeException cancellation;
+
   /** The unfinished tasks that it waited for at its submission, until it ends itself. */
   List<Task> predecessors = List.of();
+
   /** How many predecessors, from the first, no longer hold it back. */
   int cleared;
+
   List<Task> waiting = List.of();
   List<Runnable> atEnd = List.of();
   @Nullable Lane lane;
@@ -64,32 +82,56 @@ public final class Task {
     return this;
   }
 
-  public String name() { return name; }
+  public String name() {
+    return name;
+  }
 
-  public boolean hasEnded() { return state == State.ENDED; }
+  public boolean hasEnded() {
+    return state == State.ENDED;
+  }
 
-  public @Nullable RuntimeException failure() { return failure; }
+  public @Nullable RuntimeException failure() {
+    return failure;
+  }
 
-  /** Returns whether it waits for a task whose end may depend on a command that has not been submitted yet. */
-  public boolean isBehindOpenEnded() { return behindOpenEnded; }
+  /**
+   * Returns whether it waits for a task whose end may depend on a command that has not been
+   * submitted yet.
+   */
+  public boolean isBehindOpenEnded() {
+    return behindOpenEnded;
+  }
 
-  public @Nullable RuntimeException cancellation() { return cancellation; }
+  public @Nullable RuntimeException cancellation() {
+    return cancellation;
+  }
 
   public void checkCancelled() {
     RuntimeException reason = cancellation;
-    if (reason != null) { throw reason; }
+    if (reason != null) {
+      throw reason;
+    }
   }
 
   /** Makes waits for this task throw after a grace period. An empty message ends that. */
   public void stall(String message) {
     Stall before = stall;
-    stall = message.isEmpty() ? null : new Stall(message, before == null ? System.nanoTime() : before.since);
+    stall =
+        message.isEmpty()
+            ? null
+            : new Stall(message, before == null ? System.nanoTime() : before.since);
   }
 
-  /** Returns its start and end on the clock of {@link System#nanoTime}, if it ran under profiling. */
-  public long startedAt() { return startedAt; }
+  /**
+   * Returns its start and end on the clock of {@link System#nanoTime}, if it ran under profiling.
+   */
+  public long startedAt() {
+    return startedAt;
+  }
 
-  public long endedAt() { return endedAt; }
+  public long endedAt() {
+    return endedAt;
+  }
 
   static <T> List<T> plus(List<T> list, T item) {
     List<T> result = list.isEmpty() ? new ArrayList<>(2) : list;
@@ -97,5 +139,8 @@ public final class Task {
     return result;
   }
 
-  @Override public String toString() { return name; }
+  @Override
+  public String toString() {
+    return name;
+  }
 }

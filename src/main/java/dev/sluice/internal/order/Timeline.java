@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+
 /** When each task ran, kept under profiling. Thread-safe. */
 public final class Timeline {
   /** Older spans are dropped, so that memory stays flat. */
@@ -17,28 +18,68 @@ public final class Timeline {
   private final Deque<Span> spans = new ArrayDeque<>();
 
   synchronized void add(Task task) {
-    if (spans.size() == MOST_SPANS) { spans.remove(); }
-    spans.add(new Span(task.id, task.name, task.lane == null ? 0 : task.lane.number, task.startedAt, task.endedAt, task.predecessors.stream().map(before -> before.id).toList()));
+    if (spans.size() == MOST_SPANS) {
+      spans.remove();
+    }
+    spans.add(
+        new Span(
+            task.id,
+            task.name,
+            task.lane == null ? 0 : task.lane.number,
+            task.startedAt,
+            task.endedAt,
+            task.predecessors.stream().map(before -> before.id).toList()));
   }
 
-  public synchronized List<Span> spans() { return List.copyOf(spans); }
+  public synchronized List<Span> spans() {
+    return List.copyOf(spans);
+  }
 
-  /** Returns the spans in the Trace Event format, which Perfetto opens, with an arrow for each dependency. */
+  /**
+   * Returns the spans in the Trace Event format, which Perfetto opens, with an arrow for each
+   * dependency.
+   */
   public String asTrace() {
     Map<Long, Span> byId = new LinkedHashMap<>();
     spans().forEach(span -> byId.put(span.id, span));
     long origin = byId.values().stream().mapToLong(Span::start).min().orElse(0);
     StringJoiner events = new StringJoiner(",\n", "{\"traceEvents\":[\n", "\n]}\n");
-    byId.values().stream().map(Span::track).distinct().forEach(track ->
-        events.add(event("thread_name", "M", track, 0, "\"args\":{\"name\":\"" + (track == 0 ? "host" : "queue " + track) + "\"}")));
+    byId.values().stream()
+        .map(Span::track)
+        .distinct()
+        .forEach(
+            track ->
+                events.add(
+                    event(
+                        "thread_name",
+                        "M",
+                        track,
+                        0,
+                        "\"args\":{\"name\":\""
+                            + (track == 0 ? "host" : "queue " + track)
+                            + "\"}")));
     int arrows = 0;
     for (Span span : byId.values()) {
-      events.add(event(span.name, "X", span.track, span.start - origin, "\"dur\":" + (span.end - span.start) / 1e3));
+      events.add(
+          event(
+              span.name,
+              "X",
+              span.track,
+              span.start - origin,
+              "\"dur\":" + (span.end - span.start) / 1e3));
       for (long id : span.after) {
         Span before = byId.get(id);
         if (before != null) {
-          events.add(event("after", "s", before.track, Math.max(before.start, before.end - 1) - origin, "\"id\":" + ++arrows));
-          events.add(event("after", "f", span.track, span.start - origin, "\"bp\":\"e\",\"id\":" + arrows));
+          events.add(
+              event(
+                  "after",
+                  "s",
+                  before.track,
+                  Math.max(before.start, before.end - 1) - origin,
+                  "\"id\":" + ++arrows));
+          events.add(
+              event(
+                  "after", "f", span.track, span.start - origin, "\"bp\":\"e\",\"id\":" + arrows));
         }
       }
     }
@@ -47,6 +88,16 @@ public final class Timeline {
 
   /** Names are made of identifiers and plain words, so they need no escapes. */
   private static String event(String name, String phase, int track, long nanos, String rest) {
-    return "{\"name\":\"" + name + "\",\"cat\":\"sluice\",\"ph\":\"" + phase + "\",\"pid\":1,\"tid\":" + track + ",\"ts\":" + nanos / 1e3 + "," + rest + "}";
+    return "{\"name\":\""
+        + name
+        + "\",\"cat\":\"sluice\",\"ph\":\""
+        + phase
+        + "\",\"pid\":1,\"tid\":"
+        + track
+        + ",\"ts\":"
+        + nanos / 1e3
+        + ","
+        + rest
+        + "}";
   }
 }

@@ -1,15 +1,26 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
+
 /** What a task does once its turn has come. */
 public sealed interface Work {
   /** One command on a queue. It is called with {@link Order}'s lock held. */
-  non-sealed interface OnDevice extends Work { void enqueue(CommandQueue queue, CommandQueue.Link link); }
+  non-sealed interface OnDevice extends Work {
+    void enqueue(CommandQueue queue, CommandQueue.Link link);
+  }
 
-  /** Work that gets a thread of its own, after its inputs are complete. It should look at {@link Task#checkCancelled}. */
-  non-sealed interface OnHost extends Work { void run(Task task); }
+  /**
+   * Work that gets a thread of its own, after its inputs are complete. It should look at {@link
+   * Task#checkCancelled}.
+   */
+  non-sealed interface OnHost extends Work {
+    void run(Task task);
+  }
 
-  /** Work that another thread drives, and ends by {@link Order#finish}. Both methods are called with the lock held, and return at once. */
+  /**
+   * Work that another thread drives, and ends by {@link Order#finish}. Both methods are called with
+   * the lock held, and return at once.
+   */
   non-sealed interface Driven extends Work {
     void start(Task task);
 

@@ -26,7 +26,7 @@ class MistakesTest {
 
   private static String kernel(String body) {
     return "kernel void k(global volatile int *a, global int *b, local int *t, int n) { int g ="
-               + " get_global_id(0), l = get_local_id(0);\n"
+        + " get_global_id(0), l = get_local_id(0);\n"
         + body.replace("SYNC", "barrier(CLK_GLOBAL_MEM_FENCE)")
         + "\n}";
   }
