@@ -5,9 +5,15 @@ typedef struct {
   uint dimensions, offset[3], global_size[3], local_size[3];
 } sluice_ndrange_t;
 
-// The queue starts with this header. Records follow, and the host empties it after each batch.
+// The queue starts with this header. The shards' records follow, `capacity` words for each, and the host empties
+// them after each batch. Work-groups start at different shards, so that cores do not fight over one counter.
+#define SHARDS 8
 typedef struct {
-  uint capacity, used, events, overflowed;
+  uint capacity, unused, events, overflowed, gap[28];
+  // Once `claimed` has passed the capacity, `valid` says where the records end.
+  struct {
+    uint claimed, valid, gap[30];
+  } shards[SHARDS];
 } sluice_queue;
 
 // After a record come the events that it waits for, and then its payload: local sizes and captures.
@@ -20,7 +26,7 @@ typedef struct {
 // What a running kernel needs in order to enqueue.
 typedef struct {
   global sluice_queue *queue;
-  uint task;
+  uint task, shard;
   ulong bases[BASES];
 } sluice_context;
 
@@ -53,12 +59,18 @@ int sluice_append(const sluice_context *context, int block, sluice_ndrange_t ran
                   const sluice_clk_event_t *list, const uchar *payload, uint bytes) {
   global sluice_queue *queue = context->queue;
   uint words = sizeof(sluice_record) / 4 + waits + (bytes + 3) / 4;
-  uint at = atomic_add(&queue->used, words);
-  if (at > queue->capacity || words > queue->capacity - at) {
-    atomic_or(&queue->overflowed, 1);
-    return -161;  // CLK_DEVICE_QUEUE_FULL
+  uint shard = context->shard, at = 0;
+  for (int tried = 0;; tried++, shard = (shard + 1) % SHARDS) {
+    if (tried == SHARDS) {
+      atomic_or(&queue->overflowed, 1);
+      return -161;  // CLK_DEVICE_QUEUE_FULL
+    }
+    at = atomic_add(&queue->shards[shard].claimed, words);
+    if (at > queue->capacity) continue;
+    if (words <= queue->capacity - at) break;
+    queue->shards[shard].valid = at;
   }
-  global sluice_record *record = (global sluice_record *)((global uint *)(queue + 1) + at);
+  global sluice_record *record = (global sluice_record *)((global uint *)(queue + 1) + shard * queue->capacity + at);
   record->words = words;
   record->block = block;
   record->parent = context->task;

@@ -4,6 +4,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.order.Task;
 import dev.sluice.type.Feature;
 import java.nio.ByteBuffer;
@@ -24,7 +25,10 @@ import org.jspecify.annotations.Nullable;
  * those of enqueue.cl.
  */
 final class Children {
-  private static final int HEADER_BYTES = 16;
+  /** The header has a line for the whole queue, and one for each shard. */
+  private static final int LINE_BYTES = 128;
+
+  private static final int HEADER_BYTES = (1 + DeviceEnqueue.SHARDS) * LINE_BYTES;
   private static final int MARKER = -1;
   private static final int SET_EVENT = -2;
 
@@ -117,7 +121,12 @@ final class Children {
             ? root.program().engine.queueBytes
             : 0;
     queue = scratch.take(HEADER_BYTES + bytes);
-    scratch.queue().store(queue, 0, Scratch.bytes(HEADER_BYTES).putInt(0, (int) (bytes / 4)));
+    scratch
+        .queue()
+        .store(
+            queue,
+            0,
+            Scratch.bytes(HEADER_BYTES).putInt(0, (int) (bytes / 4 / DeviceEnqueue.SHARDS)));
   }
 
   /** Runs generation after generation, once the root kernel has been enqueued for the last time. */
@@ -163,15 +172,28 @@ final class Children {
                   : "enqueue_kernel failed with " + error + "; the device queue may be full")
               + "; enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes");
     }
-    int[] words = new int[header.getInt(4)];
-    if (words.length > 0) {
-      scratch.queue().fetch(queue, HEADER_BYTES, 4 * words.length).asIntBuffer().get(words);
-      scratch.queue().zero(queue, 4, 4, CommandQueue.Link.NONE);
+    long capacity = header.getInt(0);
+    for (int shard = 0; shard < DeviceEnqueue.SHARDS; shard++) {
+      int line = (1 + shard) * LINE_BYTES;
+      int[] words =
+          new int
+              [header.getInt(
+                  Integer.toUnsignedLong(header.getInt(line)) > capacity ? line + 4 : line)];
+      scratch
+          .queue()
+          .fetch(queue, HEADER_BYTES + 4 * capacity * shard, 4 * words.length)
+          .asIntBuffer()
+          .get(words);
+      read(words, header.getInt(8));
     }
+    scratch.queue().zero(queue, LINE_BYTES, HEADER_BYTES - LINE_BYTES, CommandQueue.Link.NONE);
+  }
+
+  private void read(int[] words, int events) {
     for (int at = 0; at < words.length; at += words[at]) {
       Child child = new Child(words, at, numbered.size());
       if (child.block() != SET_EVENT) {
-        admit(child, header.getInt(8));
+        admit(child, events);
       } else if (child.dimensions() < 0) {
         throw new SluiceException(
             "kernel "

@@ -39,6 +39,9 @@ public final class DeviceEnqueue {
   /** The rewritten unit, and the children by the numbers of their blocks. */
   public record Result(Unit unit, Map<Integer, Child> children) {}
 
+  /** The parts of the queue, as in enqueue.cl. */
+  public static final int SHARDS = 8;
+
   private static final int MOST_FAILURES = 1 << 20;
 
   private final Blocks blocks;
@@ -164,7 +167,13 @@ public final class DeviceEnqueue {
     bases.forEach(base -> starts.add(new Expr.Cast(Type.Scalar.ULONG, base.ref(), at)));
     return new Stmt.Declare(
         blocks.context,
-        new Expr.Braces(List.of(queue.ref(), Expr.number(0), new Expr.Braces(starts, at)), at));
+        new Expr.Braces(
+            List.of(
+                queue.ref(),
+                Expr.number(0),
+                Quote.expr(at, "get_group_id(0) * $0 / get_num_groups(0)", SHARDS),
+                new Expr.Braces(starts, at)),
+            at));
   }
 
   private Routine parent(Routine kernel) {

@@ -144,6 +144,26 @@ final class Resumable {
         .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
     baseCount = starts.size();
     bases = Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, baseCount));
+    Stmt entered = withJumps(code, places);
+    Position at = Position.GENERATED;
+    body =
+        Quote.stmt(
+            at,
+            "$0 $1 $2 $3 if ($4) { $5 } $6 sluice_leave: $7",
+            declare(frame, frameBytes),
+            declare(group, groupBytes),
+            fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()))
+                ? new Stmt.Declare(bases, new Expr.Braces(starts, at))
+                : Stmt.nothing(),
+            new Stmt.Declare(state, Expr.number(Suspension.ENDED.code())),
+            resume,
+            relocation(residentPointers, false),
+            entered,
+            relocation(residentPointers, true));
+  }
+
+  /** Returns the code with its sites, after a jump to the one to come back to. */
+  private Stmt withJumps(Stmt.Block code, Map<Variable, Expr> places) {
     List<Stmt> constants = new ArrayList<>();
     Stmt withSites =
         new Rewriter() {
@@ -169,29 +189,13 @@ final class Resumable {
                 .mapToObj(
                     site -> Quote.stmt(Position.GENERATED, "case $0: goto $1;", site, SITE + site))
                 .toList());
-    Stmt entered =
-        Quote.stmt(
-            Position.GENERATED,
-            "$0 switch ($1) { $2 } $3",
-            Stmt.of(constants),
-            resume,
-            jumps,
-            new Residents(places).stmt(withSites));
-    Position at = Position.GENERATED;
-    body =
-        Quote.stmt(
-            at,
-            "$0 $1 $2 $3 if ($4) { $5 } $6 sluice_leave: $7",
-            declare(frame, frameBytes),
-            declare(group, groupBytes),
-            fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()))
-                ? new Stmt.Declare(bases, new Expr.Braces(starts, at))
-                : Stmt.nothing(),
-            new Stmt.Declare(state, Expr.number(Suspension.ENDED.code())),
-            resume,
-            relocation(residentPointers, false),
-            entered,
-            relocation(residentPointers, true));
+    return Quote.stmt(
+        Position.GENERATED,
+        "$0 switch ($1) { $2 } $3",
+        Stmt.of(constants),
+        resume,
+        jumps,
+        new Residents(places).stmt(withSites));
   }
 
   /** Returns the bytes that each work-item needs. */
