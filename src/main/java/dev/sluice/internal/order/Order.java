@@ -21,10 +21,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -43,6 +39,9 @@ public final class Order {
   /** The host is held back while this many tasks are unfinished. */
   private static final int MOST_UNFINISHED = 8192;
 
+  private static final long LOCK_SPIN_NANOS = 100_000;
+  private static final long WAIT_SPIN_NANOS = 10_000_000;
+
   final ReentrantLock lock = new ReentrantLock();
   final Condition changed = lock.newCondition();
   private final Context context;
@@ -51,18 +50,7 @@ public final class Order {
   private final Timeline timeline = new Timeline();
   private final Set<Task> unfinished = new LinkedHashSet<>();
   private final Deque<Task> toAdvance = new ArrayDeque<>();
-  private final ExecutorService threads =
-      new ThreadPoolExecutor(
-          0,
-          Integer.MAX_VALUE,
-          2,
-          TimeUnit.SECONDS,
-          new SynchronousQueue<>(),
-          work -> {
-            Thread thread = new Thread(work, "sluice-worker");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final Workers threads;
   private BooleanSupplier freeMemory = () -> false;
   private long submitted;
   private volatile boolean closed;
@@ -71,6 +59,7 @@ public final class Order {
     this.context = context;
     this.timeout = timeout;
     lanes = new Lanes(context);
+    threads = new Workers(context.device());
   }
 
   /**
@@ -104,7 +93,7 @@ public final class Order {
   }
 
   public void locked(Runnable action) {
-    lock.lock();
+    acquire();
     try {
       action.run();
       for (Task task = toAdvance.poll(); task != null; task = toAdvance.poll()) {
@@ -112,6 +101,12 @@ public final class Order {
       }
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void acquire() {
+    if (!threads.spins || !Workers.spinUntil(lock::tryLock, LOCK_SPIN_NANOS)) {
+      lock.lock();
     }
   }
 
@@ -326,7 +321,7 @@ public final class Order {
       } catch (DriverException e) {
         fault = e;
       } finally {
-        lock.lock();
+        acquire();
       }
       boolean more = true;
       while (more) {
@@ -376,6 +371,11 @@ public final class Order {
 
   /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
   public void await(List<Task> tasks, Deadline deadline) {
+    if (threads.spins && !tasks.isEmpty()) {
+      locked(() -> tasks.forEach(this::want));
+      Workers.spinUntil(
+          tasks.get(tasks.size() - 1)::hasEnded, Math.min(WAIT_SPIN_NANOS, deadline.nanosLeft()));
+    }
     locked(() -> Waiting.until(this, tasks, deadline));
     RuntimeException failure = firstFailure(tasks);
     if (failure != null) {

@@ -1,0 +1,73 @@
+package dev.sluice.internal.order;
+
+import dev.sluice.internal.driver.Device;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Daemon threads that come and go with the work. Waking a thread can take longer than a GPU's
+ * kernel, so where the host has cores to spare, one worker stays awake for a moment after its work,
+ * and so do users who wait.
+ */
+final class Workers implements Executor {
+  private static final long LINGER_NANOS = 500_000;
+  private static final Runnable AWAKE = Thread::onSpinWait;
+
+  final boolean spins;
+
+  /** Holds AWAKE while a worker lingers, and then the work that it is handed. */
+  private final AtomicReference<@Nullable Runnable> lingering = new AtomicReference<>();
+
+  private final Executor pool =
+      new ThreadPoolExecutor(
+          0,
+          Integer.MAX_VALUE,
+          2,
+          TimeUnit.SECONDS,
+          new SynchronousQueue<>(),
+          work -> {
+            Thread thread = new Thread(work, "sluice-worker");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  Workers(Device device) {
+    spins = !device.runsOnHost() && Runtime.getRuntime().availableProcessors() > 2;
+  }
+
+  @Override
+  public void execute(Runnable work) {
+    if (!lingering.compareAndSet(AWAKE, work)) {
+      pool.execute(
+          () -> {
+            for (Runnable next = work; next != null; next = linger()) {
+              next.run();
+            }
+          });
+    }
+  }
+
+  private @Nullable Runnable linger() {
+    if (!spins || !lingering.compareAndSet(null, AWAKE)) {
+      return null;
+    }
+    spinUntil(() -> lingering.get() != AWAKE, LINGER_NANOS);
+    Runnable handed = lingering.getAndSet(null);
+    return handed == AWAKE ? null : handed;
+  }
+
+  /** Returns whether the condition came true in time. */
+  static boolean spinUntil(BooleanSupplier condition, long nanos) {
+    for (long start = System.nanoTime(); !condition.getAsBoolean(); Thread.onSpinWait()) {
+      if (System.nanoTime() - start > nanos) {
+        return false;
+      }
+    }
+    return true;
+  }
+}
