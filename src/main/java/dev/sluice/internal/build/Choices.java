@@ -90,7 +90,13 @@ public final class Choices {
       force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
     }
     if (resumes || replaces(Feature.CHANNELS)) {
-      Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.WORK_GROUP_FUNCTIONS)
+      // Phases and parallel stages are programs of their own, so native variables would be theirs
+      // alone.
+      Stream.of(
+              Feature.PIPES,
+              Feature.DEVICE_ENQUEUE,
+              Feature.WORK_GROUP_FUNCTIONS,
+              Feature.PROGRAM_VARIABLES)
           .forEach(feature -> force(feature, "the host resumes a kernel of this program"));
     }
     if (resumes || replaces(Feature.CHANNELS) || replaces(Feature.PROGRAM_VARIABLES)) {

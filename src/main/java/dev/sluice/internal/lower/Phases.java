@@ -64,7 +64,8 @@ public final class Phases {
               kernel.name(),
               helper.body(),
               helper.parameters(),
-              Library.buffers(helper.parameters()));
+              Library.buffers(helper.parameters()),
+              false);
       Map<String, String> defines = new HashMap<>(Suspension.macros());
       defines.put(
           "HAS_BARRIERS",

@@ -29,9 +29,8 @@ import java.util.stream.IntStream;
  * Turns a body with suspend points into one that saves its live variables and leaves, and later
  * comes back to the same point.
  *
- * <p>It comes back by a jump, which is safe since the body has no real barrier left. A saved
- * pointer is an offset from one of the launch's buffers, since addresses may change between
- * launches.
+ * <p>A saved pointer is an offset from one of the launch's buffers, since addresses may change
+ * between launches.
  */
 final class Resumable {
   private static final String LEAVE = "sluice_leave";
@@ -65,6 +64,7 @@ final class Resumable {
   private final Variable frame;
   private final Variable bases;
   private final int baseCount;
+  private final boolean jumps;
   private final Map<Variable, Expr> slots = new HashMap<>();
   private final Map<Variable, Expr> recomputed = new HashMap<>();
   private final IdentityHashMap<Stmt, List<Variable>> liveAt = new IdentityHashMap<>();
@@ -76,8 +76,16 @@ final class Resumable {
    * @param parameters those of the routine that will hold the body, which has them again at each
    *     resumption
    * @param buffers the pointers from which saved pointers may be derived
+   * @param jumps whether it comes back by a jump, which only a kernel without barriers may; see
+   *     {@link Reentry}
    */
-  Resumable(String name, Stmt.Block source, List<Variable> parameters, List<Variable> buffers) {
+  Resumable(
+      String name,
+      Stmt.Block source,
+      List<Variable> parameters,
+      List<Variable> buffers,
+      boolean jumps) {
+    this.jumps = jumps;
     Stmt.Block code = withOwnCopies(source, parameters);
     Set<Variable> escaping = Uses.escaping(code);
     List<Variable> shared =
@@ -144,7 +152,10 @@ final class Resumable {
         .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
     baseCount = starts.size();
     bases = Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, baseCount));
-    Stmt entered = withJumps(code, places);
+    Stmt entered =
+        jumps
+            ? withJumps(code, places)
+            : new Residents(places).stmt(new Reentry(resume, this::site, this::zeroed).block(code));
     Position at = Position.GENERATED;
     body =
         Quote.stmt(
@@ -183,7 +194,7 @@ final class Resumable {
                 : stmt instanceof Stmt.Declare declare ? zeroed(declare) : stmt.map(this);
           }
         }.stmt(code);
-    Stmt jumps =
+    Stmt cases =
         Stmt.of(
             IntStream.range(1, sites.size())
                 .mapToObj(
@@ -194,7 +205,7 @@ final class Resumable {
         "$0 switch ($1) { $2 } $3",
         Stmt.of(constants),
         resume,
-        jumps,
+        cases,
         new Residents(places).stmt(withSites));
   }
 
@@ -331,7 +342,7 @@ final class Resumable {
   }
 
   /** Saving a value that was never set would be undefined. */
-  private Stmt zeroed(Stmt.Declare declare) {
+  private Stmt.Declare zeroed(Stmt.Declare declare) {
     Variable variable = declare.variable();
     Expr zero =
         variable.type().isStruct()
@@ -377,8 +388,10 @@ final class Resumable {
     sites.add(site);
     return Quote.stmt(
         site.at(),
-        "$1 $2 = $3; goto sluice_leave; $0: $4",
-        SITE + (sites.size() - 1),
+        jumps
+            ? "$1 $2 = $3; goto sluice_leave; $0: $4"
+            : "if (!$0) { $1 $2 = $3; goto sluice_leave; } $4 $0 = 0;",
+        jumps ? SITE + (sites.size() - 1) : resume,
         Stmt.of(save),
         state,
         (sites.size() - 1) * 16 + site.reason().code(),

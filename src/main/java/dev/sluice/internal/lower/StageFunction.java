@@ -92,7 +92,8 @@ final class StageFunction extends ChannelRule {
             kernel.name(),
             helper.body(),
             helper.parameters(),
-            Library.buffers(helper.parameters()));
+            Library.buffers(helper.parameters()),
+            true);
     Position at = Position.GENERATED;
     Stmt whole =
         Quote.stmt(
