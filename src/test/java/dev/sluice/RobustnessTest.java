@@ -9,7 +9,13 @@ import dev.sluice.error.SluiceException;
 import dev.sluice.internal.driver.Calls;
 import dev.sluice.internal.order.Resource;
 import dev.sluice.type.Fallback;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -18,6 +24,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Faults are contained, and load leaves nothing behind. */
 @Tag("driver")
@@ -152,6 +159,54 @@ class RobustnessTest {
         heapAfterCollection();
       }
       assertThatThrownBy(forgotten::requireOpen).hasMessageContaining("closed");
+    }
+  }
+
+  @Test
+  void pendingTransfersHoldNoThreadAndLetTheCollectorRun() throws InterruptedException {
+    assumeTrue(Driver.isDefault());
+    try (Sluice cl = Driver.open()) {
+      Program program = cl.programText(SOURCE).build();
+      DeviceBuffer<int[]> y = cl.buffer(INT, 2);
+      program.kernel("drain").args(y).launch();
+      int threads = Thread.activeCount();
+      IntStream.range(0, 300).forEach(i -> y.write(new int[] {i, i}));
+      CompletableFuture<int[]> last = y.readAsync();
+      heapAfterCollection();
+      assertThat(Thread.activeCount() - threads).isLessThan(10);
+      program.kernel("feed").args(cl.buffer(INT, 2)).launch();
+      assertThat(last.join()).containsExactly(299, 299);
+    }
+  }
+
+  @Test
+  void transfersReachPastTwoGibibytes() {
+    assumeTrue(Driver.isDefault() && Driver.device().maxAllocation() > 3L << 30);
+    try (Sluice cl = Driver.open()) {
+      int[] values = new Random(1).ints(1 << 21).toArray();
+      long from = (1L << 29) - values.length / 2;
+      DeviceBuffer<int[]> large = cl.buffer(INT, from + values.length);
+      cl.finish();
+      assertThat(Arrays.mismatch(large.write(from, values).read(from, values.length), values))
+          .isEqualTo(-1);
+    }
+  }
+
+  @Test
+  void aDamagedCacheCostsOnlyARebuild(@TempDir Path cache) throws IOException {
+    assumeTrue(Driver.isDefault());
+    System.setProperty("sluice.cache", cache.toString());
+    try (Sluice cl = Driver.open()) {
+      IntStream.range(0, 2).forEach(i -> job(cl));
+      assertThat(cache.toFile().listFiles()).anyMatch(entry -> entry.length() > 1000);
+      for (File entry : cache.toFile().listFiles()) {
+        Files.write(
+            entry.toPath(),
+            Arrays.copyOf(Files.readAllBytes(entry.toPath()), (int) entry.length() / 2));
+      }
+      assertThat(job(cl)).containsExactly(11, 23);
+    } finally {
+      System.clearProperty("sluice.cache");
     }
   }
 }
