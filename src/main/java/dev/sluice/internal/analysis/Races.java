@@ -39,6 +39,7 @@ final class Races {
 
   void check() {
     trace.barriers.stream().filter(barrier -> !barrier.wholeRange()).forEach(this::reachedByAll);
+    trace.collectives.forEach(this::reachedByAll);
     trace.loops.forEach(this::spin);
     Map<Variable, List<Trace.Touch>> byArray =
         trace.touches.stream()
@@ -67,7 +68,10 @@ final class Races {
             guard ->
                 out.warn(
                     barrier.call().at(),
-                    "only some work-items of a work-group may reach this barrier",
+                    "only some work-items of a work-group may reach this "
+                        + (Builtins.isBarrier(barrier.call())
+                            ? "barrier"
+                            : "work-group function, which is a barrier"),
                     "the condition at "
                         + guard.at()
                         + " differs between work-items; drivers then hang, crash or give wrong"

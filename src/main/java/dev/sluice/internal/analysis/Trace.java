@@ -63,6 +63,10 @@ final class Trace {
   final Routine kernel;
   final List<Touch> touches = new ArrayList<>();
   final List<Barrier> barriers = new ArrayList<>();
+
+  /** The work-group functions, which all must reach, but which order no memory. */
+  final List<Barrier> collectives = new ArrayList<>();
+
   final List<Stmt.Loop> loops = new ArrayList<>();
   final Set<Variable> initialised = new HashSet<>();
   private final Unit unit;
@@ -261,6 +265,8 @@ final class Trace {
       barriers.add(
           new Barrier(
               ++step, call.with(call.name(), arguments), !Builtins.isBarrier(call), context));
+    } else if (call.name().startsWith("work_group_")) {
+      collectives.add(new Barrier(++step, call, false, context));
     } else if (Builtins.isAtomic(call) && !arguments.isEmpty()) {
       touch(
           new Expr.Unary("*", call.argument(0), call.at()),

@@ -129,7 +129,7 @@ final class ChildBatch {
       group[d] =
           child.groupSize(0) != 0
               ? child.groupSize(d)
-              : d == 0 ? Math.max(1, Math.min(USUAL_GROUP, child.size(0))) : 1;
+              : d == 0 && !block.branches() ? Math.max(1, Math.min(USUAL_GROUP, child.size(0))) : 1;
       if (group[d] == 0 || child.size(d) > MOST_ITEMS || child.offset(d) == -1) {
         throw refusal(block, "has a group size of 0, or a range or offset above " + MOST_ITEMS);
       }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Makes a kernel of each block that is enqueued. One launch of it runs a whole batch of children.
@@ -33,8 +34,11 @@ public final class DeviceEnqueue {
    * local memory, and hidden ones.
    *
    * @param cooperates whether its groups must be real ones
+   * @param branches whether they meet under a condition, which only a group of one is sure to agree
+   *     on
    */
-  public record Child(String kernel, int slots, int locals, boolean cooperates, Position at) {}
+  public record Child(
+      String kernel, int slots, int locals, boolean cooperates, boolean branches, Position at) {}
 
   /** The rewritten unit, and the children by the numbers of their blocks. */
   public record Result(Unit unit, Map<Integer, Child> children) {}
@@ -109,6 +113,15 @@ public final class DeviceEnqueue {
             !block.source.signature().parameters().isEmpty()
                 || unit.reachableFrom(child).stream()
                     .anyMatch(routine -> routine.body().contains(DeviceEnqueue::cooperates));
+        Set<String> meeting = unit.reaching(DeviceEnqueue::cooperates);
+        boolean branches =
+            unit.reachableFrom(child).stream()
+                .flatMap(routine -> routine.body().all(Stmt.If.class).stream())
+                .flatMap(branch -> Stream.of(branch.then(), branch.otherwise()))
+                .anyMatch(
+                    side ->
+                        side.contains(
+                            node -> cooperates(node) || Uses.calls(node, meeting::contains)));
         children.put(
             block.number,
             new Child(
@@ -116,6 +129,7 @@ public final class DeviceEnqueue {
                 slots,
                 block.source.signature().parameters().size(),
                 cooperates,
+                branches,
                 block.source.at()));
         types.add(Library.definition(block.payload));
         kernels.add(

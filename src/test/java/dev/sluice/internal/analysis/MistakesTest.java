@@ -42,6 +42,7 @@ class MistakesTest {
         "for (int i = 0; i < n; i++) { int v = a[g + 1]; SYNC; a[g] = v; SYNC; }@between"
             + " work-groups",
         "if (l < 4) SYNC;@only some",
+        "if (a[g]) n = work_group_reduce_add(l);@only some",
         "for (int i = 0; i < l; i++) SYNC;@only some",
         "int odd = 0; if (g & 1) odd = 1; if (odd) SYNC;@only some",
         "while (a[0] == 0) {}@spins",
