@@ -154,6 +154,9 @@ public final class Choices {
     String added =
         (options.flags().contains("-Werror") ? "" : "-w")
             + (modern ? " -cl-std=" + target.modernLanguage() : "");
-    return Stream.concat(own, Stream.of(added)).collect(joining(" "));
+    // Oclgrind runs optimised channel stages wrongly.
+    boolean plain = target.checksRaces() && replaces(Feature.CHANNELS);
+    return Stream.concat(own, Stream.of(added + (plain ? " -cl-opt-disable" : "")))
+        .collect(joining(" "));
   }
 }

@@ -31,7 +31,7 @@ final class DriverLog {
       Matcher error = ERROR.matcher(line);
       if (error.matches() && (error.group(1) != null || error.group(5) != null)) {
         Map.Entry<String, Integer> place =
-            error.group(2).equals("<kernel>")
+            Set.of("<kernel>", "input.cl").contains(error.group(2))
                 ? presumed(text, Integer.parseInt(error.group(3)))
                 : Map.entry(error.group(2), Integer.parseInt(error.group(3)));
         SourceFile file =
@@ -68,8 +68,8 @@ final class DriverLog {
   }
 
   /**
-   * Returns the file and line that a line of the driver's source stands for. NVIDIA ignores {@code
-   * #line} in its messages.
+   * Returns the file and line that a line of the driver's source stands for. NVIDIA and Oclgrind
+   * ignore {@code #line} in their messages.
    */
   private static Map.Entry<String, Integer> presumed(String text, int physical) {
     String file = "";
