@@ -1,13 +1,15 @@
 // Work-group functions for the type T, for any group size. scratch has a ulong for each work-item, and 32 more.
 // No barrier stands in a loop, which PoCL compiles badly.
+// Each ends with a barrier: PoCL 7 may otherwise run the code after a conditional call twice.
 #define ME ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
 
 #ifndef COMBINE
 T NAME(T value, size_t from, local ulong *scratch) {
-  barrier(CLK_LOCAL_MEM_FENCE);
   if (ME == from) *(local T *)scratch = value;
   barrier(CLK_LOCAL_MEM_FENCE);
-  return *(local T *)scratch;
+  value = *(local T *)scratch;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return value;
 }
 #else
 // Up to 32 work-items each scan a run of values; then everyone adds the totals of the runs before its own.
@@ -16,7 +18,6 @@ T NAME(T value, int upto, local ulong *scratch) {
   local T *totals = (local T *)scratch;
   local T *values = totals + 32;
   uint me = ME, size = get_local_size(0) * get_local_size(1) * get_local_size(2), run = (size + 31) / 32;
-  barrier(CLK_LOCAL_MEM_FENCE);
   values[me] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (me * run < size) {
@@ -28,6 +29,8 @@ T NAME(T value, int upto, local ulong *scratch) {
   uint count = upto == 2 ? size : me + upto;
   T result = IDENTITY;
   for (uint i = 0; i < count / run; i++) result = COMBINE(result, totals[i]);
-  return count % run ? COMBINE(result, values[count - 1]) : result;
+  if (count % run) result = COMBINE(result, values[count - 1]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return result;
 }
 #endif
