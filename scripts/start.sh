@@ -10,6 +10,7 @@ fi
 # Under the C locale, Java cannot open a file whose name has an accent.
 case "${LC_ALL:-${LC_CTYPE:-${LANG:-C}}}" in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
 flags=(--enable-native-access=ALL-UNNAMED -XX:MaxRAMPercentage=60)
+if [ -t 2 ]; then flags+=(-Dsluice.terminal=true); fi
 if [ "${1:-}" = bench ]; then
   shift
   exec "$java" "${flags[@]}" -cp "$own:$benchmarks" dev.sluice.benchmarks.Report "$@"

@@ -3,14 +3,19 @@ package dev.sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Argument;
 import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.memory.Rows;
 import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Elements in the device's memory. Sizes and positions count elements; see {@link ElementType} for
@@ -34,6 +39,10 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   Region region() {
     return region;
+  }
+
+  Engine engine() {
+    return engine;
   }
 
   /** Returns the type of the elements. */
@@ -72,6 +81,43 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return new DeviceBuffer<>(engine, range(from, count), type);
   }
 
+  /** Returns a view of all elements as rows of this width, which must fill the buffer exactly. */
+  public Box<A> box(long width, long height) {
+    return box(width, height, 1);
+  }
+
+  /** Returns a view of all elements as planes of rows, which must fill the buffer exactly. */
+  public Box<A> box(long width, long height, long depth) {
+    if (width < 0
+        || height < 0
+        || depth < 0
+        || (double) width * height * depth != (double) size()) {
+      throw new UsageException(
+          this
+              + " makes no box of "
+              + width
+              + "x"
+              + height
+              + "x"
+              + depth
+              + "; take a slice of that size");
+    }
+    return new Box<>(
+        this, 0, new long[] {width, height, depth}, new long[] {1, width, width * height});
+  }
+
+  /**
+   * Returns the address that kernels see for an element of a {@linkplain Sluice#sharedBuffer shared
+   * buffer}, or for its end. It is valid until the buffer is closed.
+   */
+  public long address(long index) {
+    if (region.memory().kind() != Memory.Kind.SHARED) {
+      throw new UsageException(this + " has no lasting address; make it with sharedBuffer");
+    }
+    region.allocation().resource().requireOpen();
+    return region.memory().sharedAddress() + range(index, 0).offset();
+  }
+
   private Region range(long from, long count) {
     if (from < 0 || count < 0 || from > size() - count) {
       throw new UsageException(count + " elements from " + from + " on lie outside " + this);
@@ -85,7 +131,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   /** Returns all elements in a new array. */
   public A read() {
-    return read(NumberData.newArray(type, size()));
+    return read(HostData.newArray(type, size()));
   }
 
   /** Returns a range in a new array. */
@@ -119,10 +165,88 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   /** Starts a read of all elements in its turn, and returns at once. */
   public CompletableFuture<A> readAsync() {
-    A target = NumberData.newArray(type, size());
+    A target = HostData.newArray(type, size());
     return new Event(engine, List.of(engine.transfers().startRead(region, whole(target))))
         .toFuture()
         .thenApply(done -> target);
+  }
+
+  /**
+   * Returns one field of every struct in a new array, and moves only that field from the device.
+   *
+   * @param path a field's name, or names with dots such as {@code body.mass}
+   * @param fieldType the field's type, or for an array that of its elements
+   */
+  public <B> B readField(String path, ElementType<B> fieldType) {
+    return gather(Fields.column(this, path, fieldType), fieldType);
+  }
+
+  /**
+   * Sets one field of every struct from an array as {@link #readField} gives it, and returns this
+   * buffer.
+   */
+  public <B> DeviceBuffer<A> writeField(String path, ElementType<B> fieldType, B values) {
+    scatter(Fields.column(this, path, fieldType), fieldType, values);
+    return this;
+  }
+
+  <B> B gather(Rows rows, ElementType<B> wanted) {
+    return engine
+        .copies()
+        .through(
+            rows.bytes(),
+            spare -> {
+              engine.copies().copy(rows, rows.packedIn(spare));
+              return new DeviceBuffer<>(engine, spare, wanted).read();
+            });
+  }
+
+  <B> void scatter(Rows rows, ElementType<B> given, B values) {
+    HostData data = HostData.of(given, values);
+    if (data.bytes() != rows.bytes()) {
+      throw new UsageException(
+          "the array holds "
+              + data.bytes() / given.bytes()
+              + " "
+              + given
+              + ", but "
+              + rows.bytes() / given.bytes()
+              + " are wanted");
+    }
+    engine
+        .copies()
+        .through(
+            rows.bytes(),
+            spare -> {
+              engine.transfers().write(spare, data);
+              return engine.copies().copy(rows.packedIn(spare), rows);
+            });
+  }
+
+  /**
+   * Waits for what writes the buffer, lends its bytes to a function on this thread, and returns the
+   * result. The bytes have the device's layout and byte order, and mean nothing after the call.
+   * They are the memory itself where the host can reach that, and else a copy. Later commands that
+   * write the buffer wait until the function returns. Map a slice of a buffer of 2 GiB or more.
+   */
+  public <R> R mapForReading(Function<ByteBuffer, R> reader) {
+    return engine.transfers().map(region, false, reader);
+  }
+
+  /**
+   * Lends the bytes as {@link #mapForReading} does, after all commands that use them. What the
+   * function changes stays, even if it throws.
+   */
+  public void mapForWriting(Consumer<ByteBuffer> writer) {
+    engine
+        .transfers()
+        .map(
+            region,
+            true,
+            bytes -> {
+              writer.accept(bytes);
+              return bytes;
+            });
   }
 
   /** Replaces all elements by those of an array of exactly that size, and returns this buffer. */
@@ -132,7 +256,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   /** Writes a whole array from a position on, and returns this buffer. */
   public DeviceBuffer<A> write(long from, A values) {
-    HostData data = NumberData.of(type, values);
+    HostData data = HostData.of(type, values);
     return write(range(from, data), data);
   }
 
@@ -158,7 +282,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   private HostData whole(A array) {
-    HostData data = NumberData.of(type, array);
+    HostData data = HostData.of(type, array);
     if (data.bytes() != region.bytes()) {
       throw new UsageException(
           "the array holds "
@@ -180,7 +304,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
               + " on lie outside an array of "
               + Array.getLength(array));
     }
-    return NumberData.of(type, array, index, (int) entries);
+    return HostData.of(type, array, index, (int) entries);
   }
 
   /**

@@ -4,7 +4,6 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.dataflow.Numbers;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.memory.Transfers;
 import dev.sluice.internal.order.Task;
 import dev.sluice.type.ElementType;
 import java.util.Arrays;
@@ -20,6 +19,12 @@ public final class Fill extends Command {
   Fill(Engine engine, DeviceBuffer<?> buffer, Number[] value) {
     this.engine = engine;
     ElementType<?> type = buffer.type();
+    if (!type.fields().isEmpty()) {
+      throw new UsageException(
+          "a fill takes numbers, so it cannot set "
+              + buffer
+              + "; fill as(UCHAR) of it to clear it");
+    }
     region = buffer.region();
     Object element =
         value.length != 1
@@ -50,6 +55,6 @@ public final class Fill extends Command {
 
   @Override
   List<Task> submit() {
-    return List.of(engine.order().submit(Transfers.fill(region, pattern)));
+    return List.of(engine.copies().fill(region, pattern));
   }
 }

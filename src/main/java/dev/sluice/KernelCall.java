@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A kernel with its arguments and its range. Each method returns a new call.
  *
- * <p>An argument is a {@link DeviceBuffer}, a {@link Pipe}, {@link LocalMemory}, a number, an array
- * with a vector's components, or the bytes of a struct. It is checked against the kernel's
- * signature at once. A number converts only where nothing is lost, except that a double may be
- * given for a float, and an integer for its unsigned twin.
+ * <p>An argument is a {@link DeviceBuffer}, a {@link DeviceImage}, a {@link Sampler}, a {@link
+ * Pipe}, {@link LocalMemory}, a number, an array with a vector's components, or a struct as a
+ * record or as its bytes. It is checked against the kernel's signature at once. A number converts
+ * only where nothing is lost, except that a double may be given for a float, and an integer for its
+ * unsigned twin.
  */
 public final class KernelCall extends Command {
   private final Kernel kernel;
@@ -75,9 +76,11 @@ public final class KernelCall extends Command {
         position,
         value instanceof DeviceBuffer<?> buffer
             ? new Argument.Buffer(buffer.region(), buffer.type())
-            : value instanceof Pipe<?> pipe
-                ? pipe.state()
-                : value instanceof LocalMemory local ? local.request() : value);
+            : value instanceof DeviceImage<?> image
+                ? image.image()
+                : value instanceof Pipe<?> pipe
+                    ? pipe.state()
+                    : value instanceof LocalMemory local ? local.request() : value);
   }
 
   /** Sets the number of work-items in each of 1 to 3 dimensions. An empty range does nothing. */

@@ -3,7 +3,7 @@ package dev.sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.dataflow.PipeState;
-import dev.sluice.internal.memory.NumberData;
+import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.type.ElementType;
 import java.nio.ByteBuffer;
@@ -69,7 +69,7 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   private void write(A packets, Deadline deadline) {
-    state.write(NumberData.of(type, packets).encoded(), deadline);
+    state.write(HostData.of(type, packets).encoded(), deadline);
   }
 
   /**
@@ -97,8 +97,8 @@ public final class Pipe<A> implements AutoCloseable {
       throw new UsageException("cannot read " + most + " packets");
     }
     ByteBuffer bytes = state.read(most, deadline);
-    A packets = NumberData.newArray(type, bytes.remaining() / type.bytes());
-    NumberData.of(type, packets).decode(0, bytes);
+    A packets = HostData.newArray(type, bytes.remaining() / type.bytes());
+    HostData.of(type, packets).decode(0, bytes);
     return packets;
   }
 

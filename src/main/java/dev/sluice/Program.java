@@ -58,7 +58,10 @@ public final class Program implements AutoCloseable {
     loaded.requireOpen();
     return new DeviceBuffer<>(
         loaded.engine(),
-        loaded.engine().allocate(type, loaded.variableBytes(variable, type) / type.bytes()),
+        loaded
+            .engine()
+            .allocator()
+            .plain(type, loaded.variableBytes(variable, type) / type.bytes()),
         type);
   }
 

@@ -5,26 +5,25 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.ProgramCompiler;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.function.BiFunction;
 
 /** A program that has not been built yet. Immutable: each method returns a new builder. */
 public final class ProgramBuilder {
-  private final Engine engine;
+  private final Sluice owner;
   private final Options options;
   private final BiFunction<ProgramCompiler, Options, BuiltProgram> build;
 
   ProgramBuilder(
-      Engine engine, Options options, BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
-    this.engine = engine;
+      Sluice owner, Options options, BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
+    this.owner = owner;
     this.options = options;
     this.build = build;
   }
 
   private ProgramBuilder with(Options changed) {
-    return new ProgramBuilder(engine, changed, build);
+    return new ProgramBuilder(owner, changed, build);
   }
 
   /** Defines a macro as 1. */
@@ -87,6 +86,10 @@ public final class ProgramBuilder {
    * Builds the program, or throws a {@link dev.sluice.error.BuildException} that names the line.
    */
   public Program build() {
-    return new Program(engine.load(compiler -> build.apply(compiler, options)));
+    return owner
+        .scopes()
+        .adopt(
+            new Program(owner.engine().load(compiler -> build.apply(compiler, options))),
+            Program::close);
   }
 }

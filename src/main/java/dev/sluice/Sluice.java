@@ -5,25 +5,31 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.dataflow.Bridge;
 import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.dataflow.PipeState;
+import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.memory.NumberData;
+import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.memory.Transfers;
 import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Timeline;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
+import dev.sluice.type.ImageFormat;
+import dev.sluice.type.Profile;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -33,8 +39,13 @@ import java.util.function.Supplier;
  * Sluice derives the events from what each command reads and writes, and lets the rest overlap.
  */
 public final class Sluice implements AutoCloseable {
+  static {
+    Bridge.INSTANCE.set(new ApiBridge());
+  }
+
   private final Engine engine;
   private final Fallback fallback;
+  private final Scope.Nest scopes = new Scope.Nest();
 
   private Sluice(Engine engine, Fallback fallback) {
     this.engine = engine;
@@ -67,6 +78,30 @@ public final class Sluice implements AutoCloseable {
     return List.copyOf(Devices.all());
   }
 
+  /**
+   * Returns the devices that a text describes, the best first: {@code gpu}, {@code cpu}, {@code
+   * fpga}, a part of a name or of a platform's, or nothing for all. Throws a {@link
+   * dev.sluice.error.NoDeviceException} if there is none.
+   */
+  public static List<DeviceInfo> devices(String text) {
+    return List.copyOf(Devices.matching(text));
+  }
+
+  Engine engine() {
+    return engine;
+  }
+
+  Scope.Nest scopes() {
+    return scopes;
+  }
+
+  /**
+   * Opens a scope, which closes what this thread makes from this {@code Sluice} until its own end.
+   */
+  public Scope scope() {
+    return new Scope(scopes);
+  }
+
   /** Returns the device. */
   public DeviceInfo device() {
     return engine.context().device();
@@ -96,7 +131,7 @@ public final class Sluice implements AutoCloseable {
 
   private ProgramBuilder source(Supplier<SourceFile> source) {
     return new ProgramBuilder(
-        engine, Options.of(fallback), (compiler, options) -> compiler.build(source.get(), options));
+        this, Options.of(fallback), (compiler, options) -> compiler.build(source.get(), options));
   }
 
   /**
@@ -109,7 +144,7 @@ public final class Sluice implements AutoCloseable {
         binary.resolveSibling(
             String.valueOf(binary.getFileName()).replaceFirst("\\.[^.]*$", "") + ".cl");
     return new ProgramBuilder(
-        engine,
+        this,
         Options.of(fallback),
         (compiler, options) ->
             compiler.load(
@@ -118,16 +153,69 @@ public final class Sluice implements AutoCloseable {
 
   /** Allocates a buffer of so many elements, all zero. */
   public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
-    Region region = engine.allocate(type, elements);
-    engine.order().submit(Transfers.zero(region));
-    return new DeviceBuffer<>(engine, region, type);
+    return zeroed(engine.allocator().plain(type, elements), type);
+  }
+
+  /**
+   * Allocates a zeroed buffer of less than 2 GiB in pinned host memory. Mapping it copies nothing,
+   * and a {@link #copy} between it and another buffer is one DMA transfer. Kernels cannot take it.
+   */
+  public <A> DeviceBuffer<A> pinnedBuffer(ElementType<A> type, long elements) {
+    return zeroed(engine.allocator().pinned(type, elements), type);
+  }
+
+  /**
+   * Allocates a zeroed buffer in shared virtual memory, whose elements have a lasting {@linkplain
+   * DeviceBuffer#address address}. As pointers may lead anywhere, a kernel that takes one is
+   * ordered as if it wrote all shared buffers. Needs {@link DeviceInfo#hasSharedMemory}.
+   */
+  public <A> DeviceBuffer<A> sharedBuffer(ElementType<A> type, long elements) {
+    return zeroed(engine.allocator().shared(type, elements), type);
+  }
+
+  private <A> DeviceBuffer<A> zeroed(Region region, ElementType<A> type) {
+    engine.copies().zero(region);
+    return owned(region, type);
+  }
+
+  <A> DeviceBuffer<A> owned(Region region, ElementType<A> type) {
+    return scopes.adopt(new DeviceBuffer<>(engine, region, type), DeviceBuffer::close);
+  }
+
+  /** Allocates an image of 2 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
+  public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height) {
+    return image(format, List.of((long) width, (long) height));
+  }
+
+  /** Allocates an image of 3 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
+  public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height, int depth) {
+    return image(format, List.of((long) width, (long) height, (long) depth));
+  }
+
+  private <A> DeviceImage<A> image(ImageFormat<A> format, List<Long> sizes) {
+    Image image = engine.allocator().image(format, sizes);
+    engine
+        .copies()
+        .through(
+            image.region().bytes(),
+            zeros -> {
+              engine.copies().zero(zeros);
+              return engine.copies().copy(image, zeros, true);
+            });
+    return scopes.adopt(new DeviceImage<>(engine, image, format), DeviceImage::close);
+  }
+
+  /** Allocates an image of {@link ImageFormat#RGBA8} with a copy of a picture. */
+  public DeviceImage<byte[]> image(BufferedImage picture) {
+    return image(ImageFormat.RGBA8, picture.getWidth(), picture.getHeight())
+        .write(BufferedImages.rgba(picture));
   }
 
   /** Allocates a buffer with a copy of an array. */
   public <A> DeviceBuffer<A> upload(ElementType<A> type, A values) {
-    HostData data = NumberData.of(type, values);
+    HostData data = HostData.of(type, values);
     DeviceBuffer<A> buffer =
-        new DeviceBuffer<>(engine, engine.allocate(type, data.bytes() / type.bytes()), type);
+        owned(engine.allocator().plain(type, data.bytes() / type.bytes()), type);
     try {
       return buffer.write(values);
     } catch (RuntimeException e) {
@@ -166,9 +254,18 @@ public final class Sluice implements AutoCloseable {
     return upload(ElementType.DOUBLE, values);
   }
 
+  /**
+   * Allocates a buffer of structs with a copy of an array of records; see {@link ElementType#of}.
+   */
+  @SuppressWarnings("unchecked") // An array's class names its own elements.
+  public <R extends Record> DeviceBuffer<R[]> upload(R[] values) {
+    return upload(ElementType.of((Class<R>) values.getClass().getComponentType()), values);
+  }
+
   /** Makes a pipe that holds so many packets. */
   public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
-    return new Pipe<>(engine, new PipeState(engine, type, packets), type);
+    return scopes.adopt(
+        new Pipe<>(engine, new PipeState(engine, type, packets), type), Pipe::close);
   }
 
   /** Makes a command of kernels that run together, connected by channels or pipes. */
@@ -200,11 +297,27 @@ public final class Sluice implements AutoCloseable {
     command.check();
   }
 
-  /** Makes a command that copies one buffer or slice into another of the same size. */
+  /**
+   * Makes a command that copies one buffer or slice into another of the same size. The source may
+   * belong to another {@code Sluice}; the copy then takes its turn on each of the two.
+   */
   public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
-    Copy copy = new Copy(engine, from, to);
-    copy.check();
-    return copy;
+    return Copy.of(engine, from, to);
+  }
+
+  /** Makes a command that copies a box into another of the same shape. The two may overlap. */
+  public <A> Copy copy(Box<A> from, Box<A> to) {
+    return Copy.of(engine, from, to);
+  }
+
+  /** Makes a command that sets all pixels of an image from a buffer of exactly that size. */
+  public <A> Copy copy(DeviceBuffer<A> from, DeviceImage<A> to) {
+    return Copy.of(engine, to, from, true);
+  }
+
+  /** Makes a command that copies all pixels of an image into a buffer of exactly that size. */
+  public <A> Copy copy(DeviceImage<A> from, DeviceBuffer<A> to) {
+    return Copy.of(engine, from, to, false);
   }
 
   /**
@@ -226,16 +339,29 @@ public final class Sluice implements AutoCloseable {
   }
 
   /**
+   * Waits for all commands so far, and returns the time of each kernel and each kind of transfer
+   * since the start. Needs {@link Builder#profiling}.
+   */
+  public Profile profile() {
+    return timeline("a profile").profile();
+  }
+
+  private Timeline timeline(String purpose) {
+    if (!engine.context().isProfiling()) {
+      throw new UsageException(purpose + " needs Sluice.builder().profiling()");
+    }
+    finish();
+    return engine.order().timeline();
+  }
+
+  /**
    * Waits for all commands so far, and writes when each ran as a trace that Perfetto opens. Needs
    * {@link Builder#profiling}.
    */
   public void writeTrace(Path file) {
-    if (!engine.context().isProfiling()) {
-      throw new UsageException("a trace needs Sluice.builder().profiling()");
-    }
-    finish();
+
     try {
-      Files.writeString(file, engine.order().timeline().asTrace());
+      Files.writeString(file, timeline("a trace").asTrace());
     } catch (IOException e) {
       throw new SluiceException("cannot write " + file + ": " + e, e);
     }
@@ -304,7 +430,8 @@ public final class Sluice implements AutoCloseable {
     }
 
     /**
-     * Records when each command runs, for {@link Event#deviceTime} and {@link Sluice#writeTrace}.
+     * Records when each command runs, for {@link Event#deviceTime}, {@link Sluice#profile} and
+     * {@link Sluice#writeTrace}.
      */
     public Builder profiling() {
       return new Builder(device, fallback, timeout, true, queueBytes);
@@ -323,7 +450,11 @@ public final class Sluice implements AutoCloseable {
 
     /** Opens the device. */
     public Sluice open() {
-      return new Sluice(new Engine(device.get(), timeout, profiling, queueBytes), fallback);
+      return open(profiles -> new Context(device.get(), profiles));
+    }
+
+    Sluice open(Function<Boolean, Context> context) {
+      return new Sluice(new Engine(context.apply(profiling), timeout, queueBytes), fallback);
     }
   }
 }

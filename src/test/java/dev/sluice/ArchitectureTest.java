@@ -4,6 +4,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A package may use only those below it. */
@@ -12,6 +13,10 @@ class ArchitectureTest {
       List.of(
           "cli",
           "samples",
+          "algorithms",
+          "stream",
+          "junit",
+          "interop",
           "",
           "internal.dataflow",
           "internal.build",
@@ -21,12 +26,12 @@ class ArchitectureTest {
           "internal.lower",
           "internal.analysis",
           "internal.lang",
-          "error",
-          "type");
+          "error+type");
   private static final JavaClasses CLASSES = new ClassFileImporter().importPath("target/classes");
 
   private static String[] packages(List<String> layers) {
     return layers.stream()
+        .flatMap(layer -> Stream.of(layer.split("\\+")))
         .map(layer -> layer.isEmpty() ? "dev.sluice" : "dev.sluice." + layer)
         .toArray(String[]::new);
   }
@@ -51,16 +56,16 @@ class ArchitectureTest {
         .that()
         .resideOutsideOfPackage("..internal.driver")
         .should()
-        .dependOnClassesThat()
+        .accessClassesThat()
         .resideInAnyPackage("org.jocl..", "com.sun.jna..")
         .check(CLASSES);
   }
 
   @Test
-  void samplesUseOnlyThePublicApi() {
+  void applicationsUseOnlyThePublicApi() {
     ArchRuleDefinition.noClasses()
         .that()
-        .resideInAPackage("..samples")
+        .resideInAnyPackage(packages(List.of("samples", "algorithms", "stream", "junit")))
         .should()
         .dependOnClassesThat()
         .resideInAPackage("dev.sluice.internal..")
@@ -75,6 +80,17 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("picocli..", "ch.qos..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheExtensionUsesJunit() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.sluice.junit")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("org.junit..")
         .check(CLASSES);
   }
 }

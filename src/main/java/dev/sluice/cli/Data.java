@@ -6,7 +6,7 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.Pipe;
 import dev.sluice.Sluice;
 import dev.sluice.internal.dataflow.Numbers;
-import dev.sluice.internal.memory.NumberData;
+import dev.sluice.internal.memory.HostData;
 import dev.sluice.type.ElementType;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -185,7 +185,7 @@ final class Data {
             shapes.getOrDefault(
                 name,
                 type.width() == 1 ? List.of(elements) : List.of(elements, (long) type.width())),
-            NumberData.of(type.component(), content).encoded())
+            HostData.of(type.component(), content).encoded())
         .write(file);
   }
 }

@@ -41,11 +41,17 @@ final class DemoCommand extends Subcommand {
   public Integer call() throws IOException {
     Picture picture = image == null ? Picture.generated(512, 512) : Picture.read(image);
     Files.createDirectories(folder);
-    try (Sluice cl = where.builder().timeout(Duration.ofMinutes(10)).open()) {
+    try (Sluice cl = where.builder().timeout(Duration.ofMinutes(10)).open();
+        ProgressLine progress = ProgressLine.on(err())) {
       out().println("device: " + cl.device());
+      progress.follow("denoising", cl);
       Outcome denoised = Denoise.run(cl, picture);
+      progress.clear();
       report("denoised", denoised);
-      report("edges", Edges.run(cl, image == null ? denoised.picture() : picture));
+      progress.follow("finding edges", cl);
+      Outcome edges = Edges.run(cl, image == null ? denoised.picture() : picture);
+      progress.clear();
+      report("edges", edges);
     }
     return 0;
   }

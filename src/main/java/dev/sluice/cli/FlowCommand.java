@@ -38,8 +38,11 @@ final class FlowCommand extends Subcommand {
     Picture before = Picture.read(first);
     Picture after = Picture.read(second);
     Path file = Files.createDirectories(folder).resolve("flow.png");
-    try (Sluice cl = where.builder().timeout(Duration.ofMinutes(10)).open()) {
+    try (Sluice cl = where.builder().timeout(Duration.ofMinutes(10)).open();
+        ProgressLine progress = ProgressLine.on(err())) {
+      progress.follow("finding the flow", cl);
       OpticalFlow.coloured(OpticalFlow.between(cl, before, after), before).write(file);
+      progress.clear();
       out().println("device: " + cl.device() + "\nwrote " + file);
     }
     return 0;

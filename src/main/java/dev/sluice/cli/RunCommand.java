@@ -85,6 +85,9 @@ final class RunCommand extends Subcommand {
   @Option(names = "--trace", paramLabel = "FILE.json", description = "Writes a trace for Perfetto.")
   @Nullable Path trace;
 
+  @Option(names = "--profile", description = "Prints the time of each kernel and kind of transfer.")
+  boolean profile;
+
   @Option(
       names = "--races",
       description = "Runs under Oclgrind, and reports races, overruns and uninitialised reads.")
@@ -107,8 +110,10 @@ final class RunCommand extends Subcommand {
     Sluice.Builder builder =
         where.builder().timeout(Duration.ofNanos(Math.max(1, (long) (timeout * 1e9))));
     builder = races ? builder.device("oclgrind") : builder;
-    builder = trace != null ? builder.profiling() : builder;
-    try (Sluice cl = (queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder).open()) {
+    builder = trace != null || profile ? builder.profiling() : builder;
+    try (Sluice cl = (queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder).open();
+        ProgressLine progress = ProgressLine.on(err())) {
+      progress.show("building " + file);
       Program program = (exactDepth ? source.builder(cl).exactDepth() : source.builder(cl)).build();
       data.create(cl);
       List<Command> commands =
@@ -118,7 +123,7 @@ final class RunCommand extends Subcommand {
                       cl.pipeline(
                           members.stream().map(member -> member.bind(program, data)).toList()))
               .toList();
-      double seconds = run(cl.sequence(commands), commands);
+      double seconds = run(cl, commands, progress);
       for (String name : printed) {
         data.print(name, out());
       }
@@ -128,6 +133,9 @@ final class RunCommand extends Subcommand {
       if (repeat != null) {
         out().println("seconds = " + BigDecimal.valueOf(seconds).toPlainString());
       }
+      if (profile) {
+        out().println(cl.profile());
+      }
       if (trace != null) {
         cl.writeTrace(trace);
       }
@@ -136,16 +144,20 @@ final class RunCommand extends Subcommand {
   }
 
   /** Returns the median time of the repeats. The plan is shown even if the launches fail. */
-  private double run(Sequence all, List<Command> commands) throws IOException {
+  private double run(Sluice cl, List<Command> commands, ProgressLine progress) throws IOException {
+    Sequence all = cl.sequence(commands);
+    progress.follow("running", cl);
     double[] seconds = new double[repeat == null ? 0 : repeat];
     try {
       all.launch().await();
       for (int i = 0; i < seconds.length; i++) {
+        progress.follow("repeat " + (i + 1) + " of " + seconds.length, cl);
         long start = System.nanoTime();
         all.launch().await();
         seconds[i] = (System.nanoTime() - start) / 1e9;
       }
     } finally {
+      progress.clear();
       if (explain) {
         commands.forEach(command -> out().println(command.explain()));
       }

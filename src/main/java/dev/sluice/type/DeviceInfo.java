@@ -43,4 +43,10 @@ public interface DeviceInfo {
 
   /** Returns the extensions that the device lists, such as {@code cl_khr_fp64}. */
   Set<String> extensions();
+
+  /** Returns whether it has images and samplers. */
+  boolean hasImages();
+
+  /** Returns whether it has shared virtual memory. */
+  boolean hasSharedMemory();
 }

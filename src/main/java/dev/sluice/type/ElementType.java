@@ -1,8 +1,11 @@
 package dev.sluice.type;
 
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -216,7 +219,16 @@ public final class ElementType<A> {
   /** {@code double16}. */
   public static final ElementType<double[]> DOUBLE16 = DOUBLE.vector(16);
 
+  private static final ClassValue<ElementType<?>> STRUCTS =
+      new ClassValue<>() {
+        @Override
+        protected ElementType<?> computeValue(Class<?> record) {
+          return new ElementType<>(record.arrayType(), new RecordLayout(record));
+        }
+      };
+
   private final String name;
+  private final @Nullable RecordLayout struct;
   private final Class<A> arrayType;
   private final int bytes;
   private final int width;
@@ -229,6 +241,26 @@ public final class ElementType<A> {
     this.bytes = bytes;
     this.width = width;
     this.component = component == null ? this : component;
+    struct = null;
+  }
+
+  private ElementType(Class<A> arrayType, RecordLayout struct) {
+    this.arrayType = arrayType;
+    this.struct = struct;
+    name = arrayType.getComponentType().getSimpleName();
+    bytes = struct.bytes;
+    width = 1;
+    component = this;
+  }
+
+  /**
+   * Returns the struct that has a record's components as its fields, laid out by OpenCL's rules. A
+   * component is a number, a boolean (one byte), a record, or an array as {@link Struct} describes.
+   * Wherever a kernel gets it, it is compared with the kernel's struct field by field.
+   */
+  @SuppressWarnings("unchecked") // Each record's entry was made with its own array class.
+  public static <R extends Record> ElementType<R[]> of(Class<R> record) {
+    return (ElementType<R[]>) STRUCTS.get(record);
   }
 
   private static <A> ElementType<A> scalar(String name, Class<A> arrayType, int bytes) {
@@ -278,6 +310,27 @@ public final class ElementType<A> {
   /** Returns the type of a vector's components, or this type if it is no vector. */
   public ElementType<A> component() {
     return component;
+  }
+
+  /** Returns the multiple of bytes at which an element starts. */
+  public int alignment() {
+    return struct == null ? bytes : struct.alignment;
+  }
+
+  /** Returns the fields of a struct in their order, and none for any other type. */
+  public List<Field> fields() {
+    return struct == null ? List.of() : Collections.unmodifiableList(struct.fields);
+  }
+
+  /**
+   * Returns the OpenCL C that declares a struct and those in it, and no text for any other type.
+   */
+  public String declaration() {
+    return String.join("", typedefs());
+  }
+
+  Set<String> typedefs() {
+    return struct == null ? Set.of() : struct.typedefs;
   }
 
   /** Returns the OpenCL name. */

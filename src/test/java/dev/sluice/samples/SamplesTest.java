@@ -26,7 +26,15 @@ class SamplesTest extends OnDevice {
     float[] smooth = given.clone();
     double[][] p = new double[2][given.length];
     double step = Denoise.TAU / Denoise.WEIGHT;
-    for (int iteration = 0; iteration < Denoise.ITERATIONS; iteration++) {
+    float[] before = given.clone();
+    for (int iteration = 0; iteration < Denoise.ROUND * Denoise.MOST_ROUNDS; iteration++) {
+      if (iteration > 0 && iteration % Denoise.ROUND == 0) {
+        if (IntStream.range(0, given.length)
+            .allMatch(i -> Math.abs(smooth[i] - before[i]) <= Denoise.SETTLED)) {
+          break;
+        }
+        System.arraycopy(smooth, 0, before, 0, given.length);
+      }
       for (int i = 0; i < given.length; i++) {
         double[] slope = {
           i % WIDTH + 1 < WIDTH ? smooth[i + 1] - smooth[i] : 0,

@@ -8,6 +8,7 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.lang.SourceFile;
@@ -90,7 +91,7 @@ public final class DeviceTarget implements Target {
     List<ByteBuffer> result = new ArrayList<>();
     List<Memory> arguments = new ArrayList<>();
     try (DeviceProgram program = DeviceProgram.compile(context, source, options + " -w")) {
-      arguments.add(context.allocate(bytes));
+      arguments.add(context.memories().plain(bytes));
       context.withQueue(
           queue -> {
             queue.zero(arguments.get(0), 0, bytes, CommandQueue.Link.NONE);
@@ -100,7 +101,7 @@ public final class DeviceTarget implements Target {
                     .toList()) {
               DeviceKernel kernel = program.kernel(name);
               if (kernel.parameterCount() > arguments.size()) {
-                arguments.add(context.newPipe(4, 48, Context.HostAccess.NONE));
+                arguments.add(context.memories().pipe(4, 48, Memories.HostAccess.NONE));
               }
               queue.launch(
                   kernel,

@@ -9,6 +9,7 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.order.Recording;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Feature;
 import java.io.IOException;
@@ -41,6 +42,21 @@ public final class ProgramCompiler {
   }
 
   public BuiltProgram build(SourceFile file, Options options) {
+    long start = System.nanoTime();
+    BuiltProgram built =
+        Recording.isOn()
+            ? BuildEvent.around(
+                file.name(), context.device().toString(), () -> fromSource(file, options))
+            : fromSource(file, options);
+    LOG.debug(
+        "built {} in {} ms, with the fallbacks {}",
+        file.name(),
+        (System.nanoTime() - start) / 1_000_000,
+        built.lowered().choices().replaced());
+    return built;
+  }
+
+  private BuiltProgram fromSource(SourceFile file, Options options) {
     if (context.device().isBoard()) {
       throw new UsageException(
           context.device().name() + " has no compiler; load an .aocx file with programBinary(...)");

@@ -65,7 +65,15 @@ public record Signature(
         kernel.parameters().stream()
             .map(
                 parameter ->
-                    new Parameter(parameter, effects.reads(parameter), effects.writes(parameter)))
+                    parameter.type().bare() instanceof Type.Opaque opaque
+                            && opaque.name().startsWith("image")
+                        ? new Parameter(
+                            parameter,
+                            !parameter.type().has("write_only"),
+                            parameter.type().has("write_only")
+                                || parameter.type().has("read_write"))
+                        : new Parameter(
+                            parameter, effects.reads(parameter), effects.writes(parameter)))
             .toList(),
         group,
         Lowering.bytes(unit.reachableFrom(kernel), Space.LOCAL),

@@ -9,10 +9,10 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.ProcessExit;
-import dev.sluice.internal.memory.Allocation;
+import dev.sluice.internal.memory.Allocator;
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Transfers;
@@ -21,11 +21,11 @@ import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
-import dev.sluice.type.ElementType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
@@ -60,6 +60,8 @@ public final class Engine {
   final Set<HostEnd> hostEnds = ConcurrentHashMap.newKeySet();
   final NativePipes nativePipes = new NativePipes(this);
   private final Order order;
+  private final Allocator allocator;
+  private final Copies copies;
   private final Transfers transfers;
   private final ProgramCompiler compiler;
   private final AtomicBoolean closing = new AtomicBoolean();
@@ -67,15 +69,18 @@ public final class Engine {
   /** Builds hold it shared, so that the context outlives them. */
   private final ReadWriteLock building = new ReentrantReadWriteLock();
 
-  public Engine(Device device, Duration timeout, boolean profiling, long queueBytes) {
-    context = new Context(device, profiling);
+  public Engine(Context context, Duration timeout, long queueBytes) {
+    this.context = context;
     this.queueBytes = queueBytes;
     pool = new Pool(context);
     order = new Order(context, timeout);
     order.whenOutOfMemory(pool::empty);
+    allocator = new Allocator(context, order, pool);
+    copies = new Copies(order, allocator);
     transfers = new Transfers(context, order);
     compiler = new ProgramCompiler(context, queueBytes);
     OPEN.add(this);
+    LOG.debug("opened {}", context.device());
   }
 
   public Context context() {
@@ -94,14 +99,12 @@ public final class Engine {
     return compiler;
   }
 
-  /** Returns memory with any content. */
-  public Region allocate(ElementType<?> type, long elements) {
-    if (elements < 0 || elements > Long.MAX_VALUE / type.bytes()) {
-      throw new UsageException("a buffer cannot have " + elements + " elements");
-    }
-    return new Allocation(
-            order, pool, elements * type.bytes(), "a buffer of " + elements + " " + type)
-        .whole();
+  public Allocator allocator() {
+    return allocator;
+  }
+
+  public Copies copies() {
+    return copies;
   }
 
   public LoadedProgram load(Function<ProgramCompiler, BuiltProgram> build) {
@@ -120,11 +123,29 @@ public final class Engine {
   public void requireOwn(Region region, String what) {
     if (region.allocation().order() != order) {
       throw new UsageException(
-          what + " belongs to another Sluice; read it there and upload it here");
+          what + " belongs to another Sluice; copy it to a buffer of this one");
     }
     if (region.allocation().resource().isClosed()) {
       throw new UsageException(what + " is closed");
     }
+  }
+
+  /** Returns why a kernel cannot take a region, as the rest of a sentence. */
+  public Optional<String> unfitForKernels(Region region) {
+    if (region.memory().isPinned()) {
+      return Optional.of(
+          "gets a pinned buffer, which lies on the host; copy it to a plain buffer, and give that");
+    }
+    if (region.offset() != 0
+        && region.bytes() > 0
+        && region.offset() % context.device().baseAlignment() != 0) {
+      return Optional.of(
+          "gets a slice that starts at byte "
+              + region.offset()
+              + ", but this device needs a multiple of "
+              + context.device().baseAlignment());
+    }
+    return Optional.empty();
   }
 
   /** Runs work of the host on a queue of its own, with memory that is freed afterwards. */

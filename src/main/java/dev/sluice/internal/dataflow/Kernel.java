@@ -15,9 +15,12 @@ import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.WorkGroupFunctions;
+import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Feature;
+import dev.sluice.type.Sampler;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -136,6 +139,10 @@ public final class Kernel {
                   && holds(index, pipe.type(), pipe.type().bytes(), false)
               ? pipe
               : null;
+    } else if (given instanceof Image image) {
+      argument = ImageArguments.image(this, parameter, image);
+    } else if (given instanceof Sampler sampler) {
+      argument = ImageArguments.sampler(this, parameter, sampler);
     } else if (given instanceof LocalRequest request) {
       argument =
           unknown || type.pointee().space() == Space.LOCAL ? local(parameter, request) : null;
@@ -152,9 +159,13 @@ public final class Kernel {
     return argument;
   }
 
-  /** Memory of numbers may stand for structs, which have no other form in Java. */
+  /** Memory of numbers may stand for structs, and its layout is then the user's to match. */
   private boolean holds(int index, ElementType<?> given, long bytes, boolean many) {
     Type element = element(signature.parameters().get(index).type());
+    Optional<String> difference = Structs.mismatch(element, given);
+    if (difference.isPresent()) {
+      throw mistake("for '" + signature.parameters().get(index).name() + "', " + difference.get());
+    }
     Optional<ElementType<?>> wanted = elementTypes.get(index);
     if (wanted.isPresent()) {
       return Numbers.alike(wanted.get(), given)
@@ -171,16 +182,9 @@ public final class Kernel {
         || region.allocation().resource().isClosed()) {
       program.engine.requireOwn(region, signature + ": the buffer for '" + parameter.name() + "'");
     }
-    if (region.offset() != 0
-        && region.bytes() > 0
-        && region.offset() % device.baseAlignment() != 0) {
-      throw mistake(
-          "the slice for '"
-              + parameter.name()
-              + "' starts at byte "
-              + region.offset()
-              + ", but this device needs a multiple of "
-              + device.baseAlignment());
+    Optional<String> unfit = program.engine.unfitForKernels(region);
+    if (unfit.isPresent()) {
+      throw mistake("'" + parameter.name() + "' " + unfit.get());
     }
     if (parameter.type().pointee().space() == Space.CONSTANT
         && region.bytes() > device.constantMemory()) {
@@ -218,6 +222,14 @@ public final class Kernel {
     Type type = signature.parameters().get(index).type();
     if (elementTypes.get(index).isPresent()) {
       return Numbers.encode(elementTypes.get(index).get(), given);
+    }
+    if (given instanceof Record record && (type.isStruct() || type.equals(Type.UNKNOWN))) {
+      ElementType<?> struct = ElementType.of(record.getClass());
+      Object[] one = (Object[]) HostData.newArray(struct, 1);
+      one[0] = record;
+      return holds(index, struct, struct.bytes(), false)
+          ? Optional.of(HostData.of(struct, one).encoded().array())
+          : Optional.empty();
     }
     if (given instanceof ByteBuffer || given instanceof byte[]) {
       ByteBuffer source =
@@ -262,14 +274,22 @@ public final class Kernel {
     return element.lanes() > 1
         ? "an array of the " + element.lanes() + " components of a " + name
         : element.isStruct()
-            ? "the " + Layout.of(element).map(Layout::size).orElse(0L) + " bytes of a " + name
-            : element.bare() instanceof Type.Opaque
-                ? name + ", which Sluice cannot pass"
+            ? "a record, or the "
+                + Layout.of(element).map(Layout::size).orElse(0L)
+                + " bytes of a "
+                + name
+            : element.bare() instanceof Type.Opaque opaque
+                ? switch (opaque.name()) {
+                  case "image2d_t" -> "a DeviceImage of 2 dimensions";
+                  case "image3d_t" -> "a DeviceImage of 3 dimensions";
+                  case "sampler_t" -> "a Sampler";
+                  default -> name + ", which Sluice cannot pass";
+                }
                 : "a number that fits " + name;
   }
 
   private static String describe(@Nullable Object given) {
-    if (given == null || given instanceof Argument) {
+    if (given == null || given instanceof Argument || given instanceof Image) {
       return String.valueOf(given);
     }
     if (given.getClass().isArray()) {
@@ -301,7 +321,10 @@ public final class Kernel {
       given.add(argument);
     }
     Launch launch = new Launch(this, given, checked(range));
-    local += hidden.contains(WorkGroupFunctions.SCRATCH) ? launch.scratchBytes() : 0;
+    local +=
+        hidden.contains(WorkGroupFunctions.SCRATCH)
+            ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
+            : 0;
     if (local > 0
         && local > (isStage() || phased != null ? device.maxAllocation() : device.localMemory())) {
       throw mistake(

@@ -82,14 +82,19 @@ public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
 
   List<Access> accesses() {
     List<Access> accesses = new ArrayList<>(arguments.size() + 2);
+    boolean shares = false;
     for (int i = 0; i < arguments.size(); i++) {
       if (arguments.get(i) instanceof Argument.Buffer buffer) {
         accesses.add(buffer.region().access(mode(parameter(i).reads(), parameter(i).writes())));
+        shares |= buffer.region().memory().kind() == Memory.Kind.SHARED;
       } else if (arguments.get(i) instanceof PipeState pipe) {
         accesses.add(
             Access.whole(
                 pipe.resource, kernel.usesChannels ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
       }
+    }
+    if (shares) {
+      accesses.addAll(program().engine.allocator().reachable());
     }
     accesses.add(Access.whole(program().resource, Access.Mode.HOLD));
     if (program().hasVariables) {
@@ -105,10 +110,6 @@ public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
     return reads
         ? (writes ? Access.Mode.READ_WRITE : Access.Mode.READ)
         : writes ? Access.Mode.WRITE : Access.Mode.HOLD;
-  }
-
-  long scratchBytes() {
-    return 8 * (range.groupItems() + 32);
   }
 
   /**

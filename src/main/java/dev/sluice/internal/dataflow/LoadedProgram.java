@@ -145,7 +145,7 @@ public final class LoadedProgram {
 
   KernelValue hiddenValue(String name, long groupItems, @Nullable Memory children) {
     return name.equals(WorkGroupFunctions.SCRATCH)
-        ? new KernelValue.Local(8 * (groupItems + 32))
+        ? new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems))
         : requireNonNull(name.equals(ProgramVariables.BUFFER) ? variables : children);
   }
 
@@ -226,6 +226,7 @@ public final class LoadedProgram {
                     new UsageException(
                         built.name() + " has no channel with the attribute io(\"" + name + "\")"));
     Type element = ChannelCall.element(ring.variable());
+    Structs.requireMatch(element, type, "the channel '" + ring.name() + "'");
     if (!Numbers.elementType(element)
         .map(wanted -> Numbers.alike(wanted, type))
         .orElse(ring.elementBytes() == type.bytes())) {
@@ -262,6 +263,7 @@ public final class LoadedProgram {
     Variable variable = variable(name);
     long bytes = Layout.required(variable.type(), variable.at()).size();
     Type leaf = variable.type().innermost();
+    Structs.requireMatch(leaf, type, "the variable '" + name + "'");
     if (!Numbers.elementType(Builtins.atomicValue(leaf).orElse(leaf))
         .map(wanted -> Numbers.alike(wanted, type))
         .orElse(bytes % type.bytes() == 0)) {

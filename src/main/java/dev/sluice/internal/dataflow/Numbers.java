@@ -31,7 +31,7 @@ public final class Numbers {
   }
 
   /** Returns whether memory of one type may be taken for the other: they differ at most in sign. */
-  static boolean alike(ElementType<?> a, ElementType<?> b) {
+  public static boolean alike(ElementType<?> a, ElementType<?> b) {
     return a.arrayType() == b.arrayType() && a.width() == b.width() && a.bytes() == b.bytes();
   }
 

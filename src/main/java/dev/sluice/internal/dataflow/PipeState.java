@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.analysis.ChannelGraph;
-import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.lang.Attribute;
 import dev.sluice.internal.lang.Variable;
@@ -131,12 +131,15 @@ public final class PipeState implements Argument {
       case RING -> memory = engine.pool.take(HEADER_BYTES + storage() * type.bytes());
       default ->
           memory =
-              engine.context.newPipe(
-                  type.bytes(),
-                  capacity,
-                  hostAccessible
-                      ? (hostReads ? Context.HostAccess.READS : Context.HostAccess.WRITES)
-                      : Context.HostAccess.NONE);
+              engine
+                  .context
+                  .memories()
+                  .pipe(
+                      type.bytes(),
+                      capacity,
+                      hostAccessible
+                          ? (hostReads ? Memories.HostAccess.READS : Memories.HostAccess.WRITES)
+                          : Memories.HostAccess.NONE);
     }
     form = wanted;
     if (wanted == Form.RING || wanted == Form.NATIVE) {

@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
@@ -47,6 +48,22 @@ public final class Calls {
 
   static void serialise() {
     serial = true;
+  }
+
+  static void onRightThread(Runnable calls) {
+    try {
+      CompletableFuture.runAsync(
+              () ->
+                  SignalHandlers.keptDuring(
+                      () -> {
+                        calls.run();
+                        return true;
+                      }),
+              serial ? ONE_THREAD : Runnable::run)
+          .join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
   }
 
   /** Returns the call's error code. */

@@ -42,6 +42,17 @@ public final class CommandQueue extends Context.Handle {
       signal = signals ? new DeviceEvent() : null;
     }
 
+    private Link(cl_event @Nullable [] after, @Nullable DeviceEvent signal) {
+      this.after = after;
+      this.signal = signal;
+      count = after == null ? 0 : after.length;
+    }
+
+    /** Returns the link of one of several commands that stand for this one. */
+    public Link part(boolean first, boolean last) {
+      return new Link(first ? after : null, last ? signal : null);
+    }
+
     public @Nullable DeviceEvent signal() {
       return signal;
     }
@@ -56,6 +67,11 @@ public final class CommandQueue extends Context.Handle {
   CommandQueue(Context context, cl_command_queue id) {
     super(context);
     this.id = id;
+  }
+
+  /** Runs an application's own calls on this queue, from the thread that the driver needs. */
+  public void lend(Consumer<cl_command_queue> calls) {
+    Calls.onRightThread(() -> calls.accept(id));
   }
 
   private static MethodHandle transfer(String name) {
@@ -204,6 +220,62 @@ public final class CommandQueue extends Context.Handle {
                 link.after,
                 link.out()));
     keepInitialised(to);
+  }
+
+  /**
+   * Rows of a buffer: where the first starts, and the bytes to the next row and to the next plane.
+   */
+  public record Rows(Memory memory, long offset, long rowPitch, long planePitch) {}
+
+  /** The shape is the bytes of a row, the rows of a plane, and the planes. */
+  public void copy(Rows from, Rows to, long[] shape, Link link) {
+    Calls.run(
+        "clEnqueueCopyBufferRect",
+        () ->
+            CL.clEnqueueCopyBufferRect(
+                id,
+                from.memory.id,
+                to.memory.id,
+                new long[] {from.offset, 0, 0},
+                new long[] {to.offset, 0, 0},
+                shape,
+                from.rowPitch,
+                from.planePitch,
+                to.rowPitch,
+                to.planePitch,
+                link.count,
+                link.after,
+                link.out()));
+    keepInitialised(to.memory);
+  }
+
+  /** Copies a whole image of three sizes from a buffer, or into it. */
+  public void copyImage(
+      Memory image, long[] sizes, Memory buffer, long offset, boolean intoImage, Link link) {
+    Calls.run(
+        "clEnqueueCopyImage",
+        () ->
+            intoImage
+                ? CL.clEnqueueCopyBufferToImage(
+                    id,
+                    buffer.id,
+                    image.id,
+                    offset,
+                    new long[3],
+                    sizes,
+                    link.count,
+                    link.after,
+                    link.out())
+                : CL.clEnqueueCopyImageToBuffer(
+                    id,
+                    image.id,
+                    buffer.id,
+                    new long[3],
+                    sizes,
+                    offset,
+                    link.count,
+                    link.after,
+                    link.out()));
   }
 
   /** The pattern's length is a power of two up to 128, and divides the offset and the bytes. */

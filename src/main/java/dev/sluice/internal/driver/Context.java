@@ -1,15 +1,19 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.LongStream;
 import org.jocl.CL;
 import org.jocl.cl_context;
 import org.jocl.cl_context_properties;
@@ -30,6 +34,9 @@ public final class Context {
   private final boolean profiling;
   private final Set<Handle> handles = Collections.synchronizedSet(new LinkedHashSet<>());
   private final Deque<CommandQueue> spareQueues = new ConcurrentLinkedDeque<>();
+  private final Memories memories = new Memories(this);
+  private final Map<Sampler, DeviceSampler> samplers = new ConcurrentHashMap<>();
+  private final boolean adopted;
   private boolean hasDeviceQueue;
   private volatile boolean closed;
 
@@ -55,7 +62,24 @@ public final class Context {
     }
   }
 
+  /** Works in the application's context, which it never releases. */
+  public Context(cl_context existing, cl_device_id wanted, boolean profiling) {
+    long[] devices =
+        Calls.sizes(
+            "clGetContextInfo",
+            (size, value, out) ->
+                CL.clGetContextInfo(existing, CL.CL_CONTEXT_DEVICES, size, value, out));
+    if (LongStream.of(devices).noneMatch(member -> member == wanted.getNativePointer())) {
+      throw new UsageException(wanted + " is no device of " + existing);
+    }
+    id = existing;
+    device = Devices.of(wanted);
+    this.profiling = profiling;
+    adopted = true;
+  }
+
   public Context(Device device, boolean profiling) {
+    adopted = false;
     this.device = device;
     this.profiling = profiling;
     cl_context_properties properties = new cl_context_properties();
@@ -143,43 +167,16 @@ public final class Context {
     }
   }
 
-  public Memory allocate(long bytes) {
-    return buffer(CL.CL_MEM_READ_WRITE, bytes);
+  public Memories memories() {
+    return memories;
   }
 
-  /** Allocates host memory that the device reaches by DMA once it is mapped. */
-  public Memory allocatePinned(long bytes) {
-    return buffer(CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR, bytes);
+  public DeviceSampler sampler(Sampler sampler) {
+    return samplers.computeIfAbsent(sampler, key -> DeviceSampler.of(this, key));
   }
 
-  private Memory buffer(long flags, long bytes) {
-    return new Memory(
-        this,
-        create(
-            "clCreateBuffer", code -> CL.clCreateBuffer(id, flags, Math.max(1, bytes), null, code)),
-        bytes);
-  }
-
-  /** What the host itself does with a pipe, which only Intel's FPGA runtimes allow. */
-  public enum HostAccess {
-    NONE,
-    READS,
-    WRITES
-  }
-
-  /** AMD refuses any flags, and a property list even if it is empty. */
-  public Memory newPipe(int packetBytes, int packets, HostAccess access) {
-    long flags =
-        access == HostAccess.NONE
-            ? 0
-            : access == HostAccess.READS
-                ? CL.CL_MEM_HOST_READ_ONLY | CL.CL_MEM_WRITE_ONLY
-                : CL.CL_MEM_HOST_WRITE_ONLY | CL.CL_MEM_READ_ONLY;
-    return new Memory(
-        this,
-        create(
-            "clCreatePipe", code -> CL.clCreatePipe(id, flags, packetBytes, packets, null, code)),
-        (long) packetBytes * packets);
+  public cl_context id() {
+    return id;
   }
 
   /** Releases everything. No command may be running. */
@@ -188,6 +185,12 @@ public final class Context {
     List<Handle> all = new ArrayList<>(handles);
     Collections.reverse(all);
     all.forEach(Handle::close);
+    if (!adopted) {
+      releaseOnce();
+    }
+  }
+
+  void releaseOnce() {
     synchronized (Devices.LOCK) {
       Calls.attempt("clRelease", () -> CL.clReleaseContext(id));
     }

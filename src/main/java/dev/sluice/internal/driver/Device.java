@@ -182,8 +182,29 @@ public final class Device implements DeviceInfo {
     return Math.max(1, number(CL.CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8);
   }
 
+  @Override
   public boolean hasImages() {
     return number(CL.CL_DEVICE_IMAGE_SUPPORT) != 0;
+  }
+
+  @Override
+  public boolean hasSharedMemory() {
+    return version >= 200
+        && (number(CL.CL_DEVICE_SVM_CAPABILITIES) & CL.CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
+  }
+
+  /** Returns the largest size of an image in each of its 2 or 3 dimensions. */
+  public List<Long> maxImage(int dimensions) {
+    return dimensions == 2
+        ? List.of(number(CL.CL_DEVICE_IMAGE2D_MAX_WIDTH), number(CL.CL_DEVICE_IMAGE2D_MAX_HEIGHT))
+        : List.of(
+            number(CL.CL_DEVICE_IMAGE3D_MAX_WIDTH),
+            number(CL.CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+            number(CL.CL_DEVICE_IMAGE3D_MAX_DEPTH));
+  }
+
+  public cl_device_id id() {
+    return id;
   }
 
   long maxDeviceQueueBytes() {

@@ -38,6 +38,9 @@ public final class DeviceKernel extends Context.Handle {
     }
     for (int i = 0; i < arguments.size(); i++) {
       KernelValue value = arguments.get(i);
+      if (value instanceof Memory memory && memory.shared != null) {
+        reachAllSharedMemory();
+      }
       if (!value.equals(current.get(i))) {
         int index = i;
         current.set(i, null);
@@ -47,9 +50,25 @@ public final class DeviceKernel extends Context.Handle {
     }
   }
 
+  /** A kernel may follow stored pointers only into the allocations that the driver was told of. */
+  private void reachAllSharedMemory() {
+    long[] addresses =
+        context.memories().sharedAddresses.stream().mapToLong(Long::longValue).toArray();
+    Calls.run(
+        "clSetKernelExecInfo",
+        () ->
+            CL.clSetKernelExecInfo(
+                id, CL.CL_KERNEL_EXEC_INFO_SVM_PTRS, 8L * addresses.length, Pointer.to(addresses)));
+  }
+
   private int set(int index, KernelValue value) {
     if (value instanceof Memory memory) {
-      return CL.clSetKernelArg(id, index, 8, memory.pointer);
+      return memory.shared != null
+          ? CL.clSetKernelArgSVMPointer(id, index, memory.shared)
+          : CL.clSetKernelArg(id, index, 8, memory.pointer);
+    }
+    if (value instanceof DeviceSampler sampler) {
+      return CL.clSetKernelArg(id, index, 8, sampler.pointer);
     }
     if (value instanceof KernelValue.Bytes copy) {
       byte[] bytes = copy.array();

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jocl.CL;
+import org.jocl.Pointer;
 import org.jocl.cl_device_id;
 import org.jocl.cl_platform_id;
 import org.slf4j.Logger;
@@ -48,25 +49,44 @@ public final class Devices {
    * a blank text.
    */
   public static Device choose(String text) {
+    return matching(text).get(0);
+  }
+
+  /** Returns all that a text describes. There is at least one. */
+  public static List<Device> matching(String text) {
     String wanted = text.strip().toLowerCase(Locale.ROOT);
     boolean isKind =
         Stream.of(DeviceInfo.Kind.values()).anyMatch(kind -> kind.name().equalsIgnoreCase(wanted));
+    List<Device> matches =
+        all().stream()
+            .filter(
+                device ->
+                    isKind
+                        ? device.kind().name().equalsIgnoreCase(wanted)
+                        : (device + (device.isPocl() ? " pocl" : ""))
+                            .toLowerCase(Locale.ROOT)
+                            .contains(wanted))
+            .toList();
+    if (matches.isEmpty()) {
+      throw new NoDeviceException(
+          "no device matches '"
+              + text
+              + "'; there are: "
+              + all().stream().map(Device::toString).collect(joining("; ")));
+    }
+    return matches;
+  }
+
+  /** Returns the device behind the application's handle, which may be a part of a listed one. */
+  static Device of(cl_device_id id) {
+    cl_platform_id platform = new cl_platform_id();
+    Calls.run(
+        "clGetDeviceInfo",
+        () -> CL.clGetDeviceInfo(id, CL.CL_DEVICE_PLATFORM, 8, Pointer.to(platform), null));
     return all().stream()
-        .filter(
-            device ->
-                isKind
-                    ? device.kind().name().equalsIgnoreCase(wanted)
-                    : (device + (device.isPocl() ? " pocl" : ""))
-                        .toLowerCase(Locale.ROOT)
-                        .contains(wanted))
+        .filter(device -> device.id.equals(id))
         .findFirst()
-        .orElseThrow(
-            () ->
-                new NoDeviceException(
-                    "no device matches '"
-                        + text
-                        + "'; there are: "
-                        + all().stream().map(Device::toString).collect(joining("; "))));
+        .orElseGet(() -> new Device(platform, id));
   }
 
   private static List<Device> discover() {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a driver takes as a kernel argument. */
 public sealed interface KernelValue
-    permits Memory, KernelValue.Bytes, KernelValue.Local, KernelValue.Null {
+    permits Memory, DeviceSampler, KernelValue.Bytes, KernelValue.Local, KernelValue.Null {
   /** A value that is passed as a copy, in the device's layout. Nobody changes the array. */
   final class Bytes implements KernelValue {
     private final byte[] bytes;

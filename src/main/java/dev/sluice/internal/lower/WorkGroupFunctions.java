@@ -21,10 +21,7 @@ import java.util.stream.Stream;
 
 /** Gives OpenCL 1.2 the work-group functions, the linear ids, and sub-groups of one work-item. */
 public final class WorkGroupFunctions {
-  /**
-   * The name of the hidden parameter: local memory of eight bytes for each work-item, and for 32
-   * more.
-   */
+  /** The name of the hidden parameter, which is local memory. */
   public static final String SCRATCH = "sluice_scratch";
 
   private static final String ITEMS = "(get_local_size(0) * get_local_size(1) * get_local_size(2))";
@@ -34,6 +31,11 @@ public final class WorkGroupFunctions {
   private final Map<String, Unit> instances = new LinkedHashMap<>();
 
   private WorkGroupFunctions() {}
+
+  /** Returns the size of {@link #SCRATCH}, as collectives.cl lays it out. */
+  public static long scratchBytes(long groupItems) {
+    return 8 * (groupItems + 32);
+  }
 
   public static Unit lower(Unit unit) {
     WorkGroupFunctions pass = new WorkGroupFunctions();

@@ -40,9 +40,8 @@ public final class Allocation {
 
   private final Owned owned;
 
-  public Allocation(Order order, Pool pool, long bytes, String name) {
-    order.requireOpen();
-    owned = new Owned(order, pool, new Resource(name), pool.take(bytes), new ConcurrentHashMap<>());
+  Allocation(Order order, Pool pool, Memory memory, String name) {
+    owned = new Owned(order, pool, new Resource(name), memory, new ConcurrentHashMap<>());
     CLEANER.register(this, owned::reclaim);
   }
 

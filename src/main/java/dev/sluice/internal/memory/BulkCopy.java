@@ -75,6 +75,10 @@ final class BulkCopy {
   private void window(
       CommandQueue queue, Region region, long offset, int bytes, boolean toDevice, Copier copier) {
     long at = region.offset() + offset;
+    if (region.memory().isPinned()) {
+      copier.copy(offset, region.part(offset, bytes).pinned());
+      return;
+    }
     if (context.device().sharesHostMemory()) {
       ByteBuffer mapped = queue.map(region.memory(), at, bytes, !toDevice, toDevice);
       try {
@@ -88,9 +92,7 @@ final class BulkCopy {
     ByteBuffer pinned = staging.poll();
     try {
       pinned =
-          pinned != null
-              ? pinned
-              : queue.map(context.allocatePinned(WINDOW_BYTES), 0, WINDOW_BYTES, true, true);
+          pinned != null ? pinned : context.memories().pinned(WINDOW_BYTES).pinned(0, WINDOW_BYTES);
       ByteBuffer window = pinned.slice(0, bytes).order(ByteOrder.nativeOrder());
       if (toDevice) {
         copier.copy(offset, window);

@@ -1,10 +1,45 @@
 package dev.sluice.internal.memory;
 
+import dev.sluice.error.UsageException;
+import dev.sluice.type.ElementType;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** Elements on the Java side of a transfer. Threads may copy disjoint windows at once. */
 public interface HostData {
+  /** Takes so many entries of an array of the type's own class. */
+  static HostData of(ElementType<?> type, Object array, int from, int entries) {
+    if (!type.arrayType().isInstance(array)) {
+      throw new UsageException(
+          type
+              + " needs a "
+              + type.arrayType().getSimpleName()
+              + ", but got a "
+              + array.getClass().getSimpleName());
+    }
+    return array instanceof Object[] records
+        ? new RecordData(type, records, from, entries)
+        : NumberData.of(type, array, from, entries);
+  }
+
+  static HostData of(ElementType<?> type, Object array) {
+    return of(type, array, 0, Array.getLength(array));
+  }
+
+  static <A> A newArray(ElementType<A> type, long elements) {
+    long entries = elements * type.width();
+    if (entries > Integer.MAX_VALUE - 8) {
+      throw new UsageException(
+          elements + " " + type + " do not fit one Java array; read them in ranges");
+    }
+    return type.arrayType()
+        .cast(Array.newInstance(type.arrayType().getComponentType(), (int) entries));
+  }
+
+  /** Throws if a part cannot be encoded, so that a write fails before it has changed anything. */
+  default void validate() {}
+
   /** Returns the size on the device. */
   long bytes();
 
@@ -22,6 +57,7 @@ public interface HostData {
 
   /** Returns data of at most 2 GiB in the device's form. */
   default ByteBuffer encoded() {
+    validate();
     ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(bytes())).order(ByteOrder.nativeOrder());
     encode(0, bytes);
     return bytes;

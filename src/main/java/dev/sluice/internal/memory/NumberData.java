@@ -2,7 +2,6 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
-import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -32,16 +31,7 @@ public final class NumberData implements HostData {
     }
   }
 
-  /** Takes so many entries of an array of the type's own class. */
-  public static HostData of(ElementType<?> type, Object array, int from, int entries) {
-    if (!type.arrayType().isInstance(array)) {
-      throw new UsageException(
-          type
-              + " needs a "
-              + type.arrayType().getSimpleName()
-              + ", but got a "
-              + array.getClass().getSimpleName());
-    }
+  static HostData of(ElementType<?> type, Object array, int from, int entries) {
     Buffer all =
         array instanceof byte[] bytes
             ? ByteBuffer.wrap(bytes)
@@ -55,10 +45,6 @@ public final class NumberData implements HostData {
                             ? FloatBuffer.wrap(floats)
                             : DoubleBuffer.wrap((double[]) array);
     return new NumberData(type, all.slice(from, entries));
-  }
-
-  public static HostData of(ElementType<?> type, Object array) {
-    return of(type, array, 0, Array.getLength(array));
   }
 
   /**
@@ -76,8 +62,14 @@ public final class NumberData implements HostData {
                 + type.bytes()
                 + " each");
       }
+      if (!type.fields().isEmpty() && raw.order() != ByteOrder.nativeOrder()) {
+        throw new UsageException(
+            "the bytes of "
+                + type
+                + " must be in the machine's order; call order(ByteOrder.nativeOrder())");
+      }
       ElementType<?> word =
-          switch (type.component().bytes()) {
+          switch (type.fields().isEmpty() ? type.component().bytes() : 1) {
             case 1 -> ElementType.CHAR;
             case 2 -> ElementType.SHORT;
             case 4 -> ElementType.INT;
@@ -86,21 +78,16 @@ public final class NumberData implements HostData {
       return new NumberData(word, view(word, raw.slice().order(raw.order())));
     }
     String wanted = type.arrayType().getComponentType().getName();
-    if (!buffer.getClass().getSimpleName().toLowerCase(Locale.ROOT).contains(wanted)) {
+    if (!type.fields().isEmpty()
+        || !buffer.getClass().getSimpleName().toLowerCase(Locale.ROOT).contains(wanted)) {
       throw new UsageException(
-          type + " needs an NIO buffer of " + wanted + " or of bytes, but got " + buffer);
+          type
+              + " needs an NIO buffer of "
+              + (type.fields().isEmpty() ? wanted + " or of " : "")
+              + "bytes, but got "
+              + buffer);
     }
     return new NumberData(type, buffer.slice());
-  }
-
-  public static <A> A newArray(ElementType<A> type, long elements) {
-    long entries = elements * type.width();
-    if (entries > Integer.MAX_VALUE - 8) {
-      throw new UsageException(
-          elements + " " + type + " do not fit one Java array; read them in ranges");
-    }
-    return type.arrayType()
-        .cast(Array.newInstance(type.arrayType().getComponentType(), (int) entries));
   }
 
   @Override

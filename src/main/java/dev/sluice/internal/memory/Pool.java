@@ -7,6 +7,8 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Iterator;
+import java.util.function.Supplier;
 
 /**
  * Allocates device memory, and keeps a bounded amount of what was freed for the next request of
@@ -28,6 +30,20 @@ public final class Pool {
 
   /** Returns memory with any content. */
   public synchronized Memory take(long bytes) {
+    for (Iterator<Memory> candidates = spare.iterator(); candidates.hasNext(); ) {
+      Memory memory = candidates.next();
+      if (memory.bytes() == bytes) {
+        candidates.remove();
+        spareBytes -= bytes;
+        usedBytes += bytes;
+        return memory;
+      }
+    }
+    return make(bytes, () -> context.memories().plain(bytes));
+  }
+
+  /** Returns new memory of any kind, for which it empties the pool if it must. */
+  public synchronized Memory make(long bytes, Supplier<Memory> maker) {
     if (bytes > context.device().maxAllocation()) {
       throw new UsageException(
           "cannot allocate "
@@ -38,27 +54,16 @@ public final class Pool {
               + context.device().maxAllocation()
               + " bytes");
     }
-    Memory memory =
-        spare.stream().filter(candidate -> candidate.bytes() == bytes).findFirst().orElse(null);
-    if (memory != null) {
-      spare.remove(memory);
-      spareBytes -= bytes;
-    } else {
-      memory = allocate(bytes);
-    }
-    usedBytes += bytes;
-    return memory;
-  }
-
-  private Memory allocate(long bytes) {
     try {
-      return context.allocate(bytes);
+      Memory memory = maker.get();
+      usedBytes += memory.bytes();
+      return memory;
     } catch (DriverException e) {
       if (!Calls.isOutOfMemory(e)) {
         throw e;
       }
       if (empty()) {
-        return allocate(bytes);
+        return make(bytes, maker);
       }
       throw new DriverException(
           "out of device memory: "
@@ -77,6 +82,10 @@ public final class Pool {
   /** Takes back memory that no command uses any more. */
   public synchronized void give(Memory memory) {
     usedBytes -= memory.bytes();
+    if (memory.kind() != Memory.Kind.PLAIN) {
+      memory.close();
+      return;
+    }
     spare.push(memory);
     spareBytes += memory.bytes();
     while (spareBytes > mostBytes || spare.size() > MOST_BUFFERS) {
@@ -93,9 +102,5 @@ public final class Pool {
     spare.clear();
     spareBytes = 0;
     return any;
-  }
-
-  public synchronized long usedBytes() {
-    return usedBytes;
   }
 }

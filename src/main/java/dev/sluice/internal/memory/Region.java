@@ -2,6 +2,7 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Access;
+import java.nio.ByteBuffer;
 
 /** A range of an allocation, in bytes. */
 public record Region(Allocation allocation, long offset, long bytes) {
@@ -17,6 +18,11 @@ public record Region(Allocation allocation, long offset, long bytes) {
   /** Returns the memory of the whole allocation. */
   public Memory memory() {
     return allocation.memory();
+  }
+
+  /** Returns a new view of a region of pinned memory. */
+  ByteBuffer pinned() {
+    return memory().pinned(offset, bytes);
   }
 
   /** Returns a buffer that starts where this region does, which must be aligned for the device. */

@@ -1,27 +1,37 @@
 package dev.sluice.internal.memory;
 
-import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.HostMemory;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.type.ElementType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Function;
 
-/** Reads, writes, copies and fills, as tasks. Thread-safe. */
+/** Moves data between Java and the device, as tasks. Thread-safe. */
 public final class Transfers {
   /** Up to this size, a transfer is one command on a private copy. */
   private static final int SMALL_BYTES = 1 << 20;
 
   private static final int SNAPSHOT_BYTES = 256 << 20;
 
+  private final Context context;
   private final Order order;
   private final BulkCopy bulk;
 
   public Transfers(Context context, Order order) {
+    this.context = context;
     this.order = order;
     bulk = new BulkCopy(context, order.threads());
   }
@@ -31,6 +41,7 @@ public final class Transfers {
    * later one.
    */
   public void write(Region region, HostData data) {
+    data.validate();
     Access access = region.access(Access.Mode.OVERWRITE);
     if (region.bytes() > SMALL_BYTES && !order.isBusy(access)) {
       inBulk("a write", region, data, access);
@@ -46,11 +57,14 @@ public final class Transfers {
           submit(
               copy,
               new Task(
-                  "a write",
-                  List.of(part.access(Access.Mode.OVERWRITE)),
-                  (Work.OnDevice)
-                      (queue, link) ->
-                          queue.write(part.memory(), part.offset(), copy.bytes(), link)));
+                      "a write",
+                      List.of(part.access(Access.Mode.OVERWRITE)),
+                      part.memory().isPinned()
+                          ? (Work.OnHost) own -> part.pinned().put(copy.bytes())
+                          : (Work.OnDevice)
+                              (queue, link) ->
+                                  queue.write(part.memory(), part.offset(), copy.bytes(), link))
+                  .moving(part.bytes()));
       order.whenEnded(task, copy::close);
     }
   }
@@ -59,7 +73,7 @@ public final class Transfers {
   public void read(Region region, HostData data) {
     Access access = region.access(Access.Mode.READ);
     requireOpen(region);
-    if (region.bytes() > SMALL_BYTES) {
+    if (region.bytes() > SMALL_BYTES || region.memory().isPinned()) {
       inBulk("a read", region, data, access);
     } else if (region.bytes() > 0) {
       HostMemory copy = new HostMemory((int) region.bytes());
@@ -67,11 +81,12 @@ public final class Transfers {
           submit(
               copy,
               new Task(
-                  "a read",
-                  List.of(access),
-                  (Work.OnDevice)
-                      (queue, link) ->
-                          queue.read(region.memory(), region.offset(), copy.bytes(), link)));
+                      "a read",
+                      List.of(access),
+                      (Work.OnDevice)
+                          (queue, link) ->
+                              queue.read(region.memory(), region.offset(), copy.bytes(), link))
+                  .moving(region.bytes()));
       try {
         order.await(List.of(task), order.deadline());
         data.decode(0, copy.bytes());
@@ -105,27 +120,28 @@ public final class Transfers {
   private Task bulkTask(
       String name, Region region, HostData data, Access access, ReadWriteLock touching) {
     return new Task(
-        name,
-        List.of(access),
-        (Work.OnHost)
-            task ->
-                bulk.run(
-                    region,
-                    data.grain(),
-                    access.mode().writes(),
-                    (offset, window) -> {
-                      touching.readLock().lock();
-                      try {
-                        task.checkCancelled();
-                        if (access.mode().writes()) {
-                          data.encode(offset, window);
-                        } else {
-                          data.decode(offset, window);
-                        }
-                      } finally {
-                        touching.readLock().unlock();
-                      }
-                    }));
+            name,
+            List.of(access),
+            (Work.OnHost)
+                task ->
+                    bulk.run(
+                        region,
+                        data.grain(),
+                        access.mode().writes(),
+                        (offset, window) -> {
+                          touching.readLock().lock();
+                          try {
+                            task.checkCancelled();
+                            if (access.mode().writes()) {
+                              data.encode(offset, window);
+                            } else {
+                              data.decode(offset, window);
+                            }
+                          } finally {
+                            touching.readLock().unlock();
+                          }
+                        }))
+        .moving(region.bytes());
   }
 
   private void inBulk(String name, Region region, HostData data, Access access) {
@@ -145,36 +161,102 @@ public final class Transfers {
     }
   }
 
-  public static Task zero(Region region) {
-    return task(
-        "a fill",
-        region,
-        List.of(region.access(Access.Mode.OVERWRITE)),
-        (queue, link) -> queue.zero(region.memory(), region.offset(), region.bytes(), link));
+  /**
+   * Copies from another device. Each side takes its turn on its own device, so the source is free
+   * as soon as it has been read.
+   */
+  public Task receive(Transfers source, Region from, Region to) {
+    Relay relay = new Relay(from.bytes());
+    Task read = source.startRead(from, relay);
+    source.order.whenEnded(read, relay::leave);
+    CountDownLatch arrived = new CountDownLatch(1);
+    source.order.whenEnded(read, arrived::countDown);
+    Work.OnHost write =
+        task -> {
+          awaitOrCancel(arrived, task);
+          RuntimeException failure = read.failure();
+          if (failure != null) {
+            throw failure;
+          }
+          bulk.run(to, relay.grain(), true, relay::encode);
+        };
+    try {
+      Task task =
+          order.submit(
+              new Task(
+                      "a copy from " + source.context.device().name(),
+                      List.of(to.access(Access.Mode.OVERWRITE)),
+                      write)
+                  .moving(to.bytes())
+                  .openEnded(read.isBehindOpenEnded()));
+      order.whenEnded(task, relay::leave);
+      return task;
+    } catch (RuntimeException e) {
+      relay.leave();
+      throw e;
+    }
   }
 
-  /** The pattern's length is a power of two up to 128. */
-  public static Task fill(Region region, byte[] pattern) {
-    return task(
-        "a fill",
-        region,
-        List.of(region.access(Access.Mode.OVERWRITE)),
-        (queue, link) ->
-            queue.fill(region.memory(), region.offset(), region.bytes(), pattern, link));
+  private static void awaitOrCancel(CountDownLatch latch, Task task) {
+    try {
+      while (!latch.await(50, TimeUnit.MILLISECONDS)) {
+        task.checkCancelled();
+      }
+    } catch (InterruptedException e) {
+      throw Deadline.interrupted(task.name());
+    }
   }
 
-  public static Task copy(Region from, Region to) {
-    return task(
-        "a copy",
-        to,
-        List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE)),
-        (queue, link) ->
-            queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), link));
+  /**
+   * Lends a region's bytes to this thread in their turn: the memory itself where the host can reach
+   * it, and else a copy.
+   */
+  public <T> T map(Region region, boolean writes, Function<ByteBuffer, T> work) {
+    if (region.bytes() > Integer.MAX_VALUE) {
+      throw new UsageException(
+          "an NIO buffer holds less than 2 GiB, and not " + region.bytes() + " bytes; map a slice");
+    }
+    Function<ByteBuffer, T> use =
+        bytes ->
+            work.apply(
+                (writes ? bytes.duplicate() : bytes.asReadOnlyBuffer())
+                    .order(ByteOrder.nativeOrder()));
+    return order.inTurn(
+        "a mapping",
+        region.access(writes ? Access.Mode.READ_WRITE : Access.Mode.READ),
+        () ->
+            region.memory().isPinned()
+                ? use.apply(region.memory().lend(region.pinned()))
+                : context.device().sharesHostMemory() && region.bytes() > 0
+                    ? inPlace(region, writes, use)
+                    : onCopy(region, writes, use));
   }
 
-  /** Some drivers refuse a command of no bytes. */
-  private static Task task(String name, Region target, List<Access> accesses, Work.OnDevice work) {
-    return new Task(
-        name, accesses, target.bytes() == 0 ? (Work.OnDevice) CommandQueue::mark : work);
+  private <T> T inPlace(Region region, boolean writes, Function<ByteBuffer, T> use) {
+    List<T> result = new ArrayList<>(1);
+    context.withQueue(
+        queue -> {
+          ByteBuffer mapped =
+              queue.map(region.memory(), region.offset(), (int) region.bytes(), true, writes);
+          try {
+            result.add(use.apply(region.memory().lend(mapped)));
+          } finally {
+            queue.unmap(region.memory(), mapped);
+          }
+        });
+    return result.get(0);
+  }
+
+  private <T> T onCopy(Region region, boolean writes, Function<ByteBuffer, T> use) {
+    ByteBuffer copy = ByteBuffer.allocateDirect((int) region.bytes());
+    HostData data = NumberData.of(ElementType.CHAR, copy);
+    bulk.run(region, 1, false, data::decode);
+    try {
+      return use.apply(copy);
+    } finally {
+      if (writes) {
+        bulk.run(region, 1, true, data::encode);
+      }
+    }
   }
 }

@@ -10,17 +10,19 @@ public record Access(Resource resource, long from, long to, Mode mode) {
     READ_WRITE,
     /** Writes all of the range, which clears an earlier failure. */
     OVERWRITE,
+    /** May read and write it through a stored pointer, unless it has been closed. */
+    REACH,
     /** Needs the resource to exist, and touches none of it. */
     HOLD,
     /** Takes its turn after earlier uses, and passes no failure on. */
     TURN;
 
     boolean reads() {
-      return this == READ || this == READ_WRITE;
+      return this == READ || this == READ_WRITE || this == REACH;
     }
 
     public boolean writes() {
-      return this == WRITE || this == READ_WRITE || this == OVERWRITE;
+      return this == WRITE || this == READ_WRITE || this == OVERWRITE || this == REACH;
     }
   }
 

@@ -24,6 +24,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -126,7 +127,11 @@ public final class Order {
           holdBack();
           requireOpen();
           for (Task task : together) {
-            task.accesses.forEach(access -> access.resource().requireOpen());
+            for (Access access : task.accesses) {
+              if (access.mode() != Access.Mode.REACH) {
+                access.resource().requireOpen();
+              }
+            }
             task.predecessors = Hazards.predecessors(task.accesses);
             for (Task before : task.predecessors) {
               task.behindOpenEnded |= before.openEnded;
@@ -158,6 +163,9 @@ public final class Order {
     task.id = ++submitted;
     task.submitted = context.isProfiling() ? System.nanoTime() : 0;
     unfinished.add(task);
+    if (Recording.isOn()) {
+      CommandEvent.follow(task);
+    }
     advance(task);
   }
 
@@ -416,6 +424,26 @@ public final class Order {
     return cancelled[0];
   }
 
+  /**
+   * Runs work on this thread in its turn, as if it were a command. The wait for the turn may fail.
+   */
+  public <T> T inTurn(String name, Access access, Supplier<T> work) {
+    Task gate =
+        new Task(
+            name,
+            List.of(new Access(access.resource(), access.from(), access.to(), Access.Mode.READ)),
+            (Work.OnHost) idle -> {});
+    Task turn = new Task(name, List.of(access), Work.Driven.IDLE).ownedByThisThread();
+    submit(List.of(gate, turn), () -> gate.predecessors = turn.predecessors);
+    try {
+      await(List.of(gate), deadline());
+      return work.get();
+    } finally {
+      withdraw(turn);
+      finish(turn, null);
+    }
+  }
+
   /** Makes a host task that has not started do nothing, and spoil nothing. */
   public void withdraw(Task task) {
     locked(
@@ -482,10 +510,13 @@ public final class Order {
         });
   }
 
-  /** Returns whether a use would have to wait for an earlier one. */
+  /** Returns whether a use would have to wait for more than transfers that are sure to end. */
   public boolean isBusy(Access access) {
     boolean[] busy = {false};
-    locked(() -> busy[0] = !Hazards.predecessors(List.of(access)).isEmpty());
+    locked(
+        () ->
+            busy[0] =
+                !Hazards.predecessors(List.of(access)).stream().allMatch(Task::isFreeTransfer));
     return busy[0];
   }
 

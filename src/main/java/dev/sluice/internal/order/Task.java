@@ -50,6 +50,11 @@ public final class Task {
   long sequence;
   @Nullable DeviceEvent event;
   volatile @Nullable Stall stall;
+
+  /** The thread whose own code is the task's work, so that it must not wait for the task. */
+  @Nullable Thread owner;
+
+  long bytes;
   long id;
   long submitted;
   volatile long startedAt;
@@ -70,6 +75,25 @@ public final class Task {
   public Task ofKernel(Object identity) {
     kernel = identity;
     return this;
+  }
+
+  /** Notes the size of a transfer, for the profile. */
+  public Task moving(long count) {
+    bytes = count;
+    return this;
+  }
+
+  /** Returns whether it is a transfer that stands first in its queue, and waits for nothing. */
+  boolean isFreeTransfer() {
+    return bytes > 0
+        && lane != null
+        && lane.tasks.peekFirst() == this
+        && predecessors.stream().allMatch(Task::hasEnded);
+  }
+
+  public Task ownedByThisThread() {
+    owner = Thread.currentThread();
+    return openEnded(true);
   }
 
   public Task onOwnQueue(Object key) {

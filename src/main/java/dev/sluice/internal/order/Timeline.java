@@ -1,7 +1,10 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.type.Profile;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +20,18 @@ public final class Timeline {
 
   private final Deque<Span> spans = new ArrayDeque<>();
 
+  private final Map<String, Totals.Sum> sums = new HashMap<>();
+
+  public synchronized Profile profile() {
+    return new Totals(
+        sums.values().stream()
+            .sorted(Comparator.comparing(Totals.Sum::total).reversed())
+            .map(Profile.Entry.class::cast)
+            .toList());
+  }
+
   synchronized void add(Task task) {
+    sums.merge(task.name, Totals.Sum.of(task), Totals.Sum::plus);
     if (spans.size() == MOST_SPANS) {
       spans.remove();
     }
@@ -86,10 +100,12 @@ public final class Timeline {
     return events.toString();
   }
 
-  /** Names are made of identifiers and plain words, so they need no escapes. */
+  /**
+   * An application names its own commands, so characters that JSON would need escaped are dropped.
+   */
   private static String event(String name, String phase, int track, long nanos, String rest) {
     return "{\"name\":\""
-        + name
+        + name.replaceAll("[\"\\\\\\p{Cntrl}]", " ")
         + "\",\"cat\":\"sluice\",\"ph\":\""
         + phase
         + "\",\"pid\":1,\"tid\":"

@@ -39,6 +39,7 @@ final class Waiting {
         try {
           if (!order.changed.await(Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS)) {
             checkStalls(tasks, deadline);
+            refuseOwnMapping(tasks);
           }
           if (!looked && System.nanoTime() - deadline.start() > LONG_WAIT_NANOS) {
             looked = true;
@@ -58,6 +59,16 @@ final class Waiting {
   private static void warnOfNativeChannels(Set<Task> tasks) {
     if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
       LoggerFactory.getLogger(Waiting.class).warn("still waiting, as {}", describe(tasks));
+    }
+  }
+
+  private static void refuseOwnMapping(List<Task> tasks) {
+    for (Task task : unfinishedBehind(tasks)) {
+      if (task.owner == Thread.currentThread() && task.state == Task.State.RUNNING) {
+        throw new DeadlockException(
+            "this wait needs a buffer that the same thread has mapped; wait after the mapping has"
+                + " ended");
+      }
     }
   }
 

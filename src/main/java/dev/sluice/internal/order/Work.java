@@ -22,6 +22,16 @@ public sealed interface Work {
    * the lock held, and return at once.
    */
   non-sealed interface Driven extends Work {
+    /** For a task whose driver finds out by itself when its turn has come. */
+    Driven IDLE =
+        new Driven() {
+          @Override
+          public void start(Task task) {}
+
+          @Override
+          public void wake() {}
+        };
+
     void start(Task task);
 
     /** Says that the task was cancelled, or has failed without a start. */

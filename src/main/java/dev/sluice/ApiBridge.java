@@ -1,0 +1,38 @@
+package dev.sluice;
+
+import dev.sluice.internal.dataflow.Bridge;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Task;
+import dev.sluice.type.ElementType;
+import java.util.List;
+import java.util.function.Function;
+
+/** The way behind the public objects. */
+final class ApiBridge implements Bridge {
+  @Override
+  public Engine engine(Object sluice) {
+    return ((Sluice) sluice).engine();
+  }
+
+  @Override
+  public Region region(Object buffer) {
+    return ((DeviceBuffer<?>) buffer).region();
+  }
+
+  @Override
+  public Object buffer(Object sluice, Region region, ElementType<?> type) {
+    return ((Sluice) sluice).owned(region, type);
+  }
+
+  @Override
+  public Object event(Engine engine, Task task) {
+    return new Event(engine, List.of(task));
+  }
+
+  @Override
+  public Object open(Object builder, Function<Boolean, Context> context) {
+    return ((Sluice.Builder) builder).open(context);
+  }
+}

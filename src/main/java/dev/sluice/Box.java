@@ -1,0 +1,91 @@
+package dev.sluice;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.memory.Rows;
+import java.util.Arrays;
+
+/**
+ * A rectangle or a box of a buffer's elements; see {@link DeviceBuffer#box}. It is a view, and
+ * needs no closing. Arrays hold it row by row, with no gaps. Immutable.
+ *
+ * @param <A> the Java array type that holds the elements
+ */
+public final class Box<A> {
+  private final DeviceBuffer<A> buffer;
+  private final long start;
+  private final long[] sizes;
+
+  /** The elements from one to the next in each dimension. */
+  private final long[] steps;
+
+  Box(DeviceBuffer<A> buffer, long start, long[] sizes, long[] steps) {
+    this.buffer = buffer;
+    this.start = start;
+    this.sizes = sizes;
+    this.steps = steps;
+  }
+
+  /** Returns the rectangle with this first corner and size, in each of the planes. */
+  public Box<A> part(long x, long y, long width, long height) {
+    return part(x, y, 0, width, height, sizes[2]);
+  }
+
+  /** Returns the box with this first corner and size. */
+  public Box<A> part(long x, long y, long z, long width, long height, long depth) {
+    long[] corner = {x, y, z};
+    long[] wanted = {width, height, depth};
+    long first = start;
+    for (int d = 0; d < 3; d++) {
+      if (corner[d] < 0 || wanted[d] < 0 || corner[d] > sizes[d] - wanted[d]) {
+        throw new UsageException(
+            wanted[d]
+                + " elements from "
+                + "xyz".charAt(d)
+                + " = "
+                + corner[d]
+                + " on lie outside "
+                + this);
+      }
+      first += corner[d] * steps[d];
+    }
+    return new Box<>(buffer, first, wanted, steps);
+  }
+
+  /**
+   * Returns its elements in a new array, after the commands that write between its first and its
+   * last.
+   */
+  public A read() {
+    return buffer.gather(rows(), buffer.type());
+  }
+
+  /** Replaces its elements by those of an array of exactly that size. */
+  public void write(A values) {
+    buffer.scatter(rows(), buffer.type(), values);
+  }
+
+  DeviceBuffer<A> buffer() {
+    return buffer;
+  }
+
+  boolean hasShapeOf(Box<?> other) {
+    return Arrays.equals(sizes, other.sizes)
+        && buffer.type().bytes() == other.buffer.type().bytes();
+  }
+
+  Rows rows() {
+    long bytes = buffer.type().bytes();
+    return Rows.in(
+        buffer.region(),
+        start * bytes,
+        new long[] {sizes[0] * bytes, sizes[1], sizes[2]},
+        steps[1] * bytes,
+        steps[2] * bytes);
+  }
+
+  /** Returns a description such as "a box of 4x3x1 float". */
+  @Override
+  public String toString() {
+    return "a box of " + sizes[0] + "x" + sizes[1] + "x" + sizes[2] + " " + buffer.type();
+  }
+}

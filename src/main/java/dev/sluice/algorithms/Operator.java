@@ -1,0 +1,87 @@
+package dev.sluice.algorithms;
+
+import static dev.sluice.type.ElementType.HALF;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.type.ElementType;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** An associative way to combine two elements. It need not be commutative. Immutable. */
+public final class Operator {
+  /** Addition. Integers wrap round. */
+  public static final Operator SUM = new Operator(type -> "a + b", type -> "(T)(0)");
+
+  /** Multiplication. Integers wrap round. */
+  public static final Operator PRODUCT = new Operator(type -> "a * b", type -> "(T)(1)");
+
+  /** The smaller. It passes over NaN, and its identity is the type's largest value or infinity. */
+  public static final Operator MIN =
+      new Operator(
+          type -> isFloating(type) ? "fmin(a, b)" : "min(a, b)",
+          type -> "(T)(" + (isFloating(type) ? "INFINITY" : limit(type, "_MAX")) + ")");
+
+  /**
+   * The larger. It passes over NaN, and its identity is the type's smallest value or minus
+   * infinity.
+   */
+  public static final Operator MAX =
+      new Operator(
+          type -> isFloating(type) ? "fmax(a, b)" : "max(a, b)",
+          type ->
+              "(T)("
+                  + (isFloating(type)
+                      ? "-INFINITY"
+                      : type.name().startsWith("u") ? "0" : limit(type, "_MIN"))
+                  + ")");
+
+  private final Function<ElementType<?>, String> expression;
+  private final Function<ElementType<?>, String> identity;
+
+  private Operator(
+      Function<ElementType<?>, String> expression, Function<ElementType<?>, String> identity) {
+    this.expression = expression;
+    this.identity = identity;
+  }
+
+  /**
+   * Returns an operator of two OpenCL C expressions, in which {@code T} is the element's type.
+   *
+   * @param expression combines an earlier element {@code a} with a later one {@code b}
+   * @param identity the value that changes no other
+   */
+  public static Operator of(String expression, String identity) {
+    requireNonNull(expression);
+    requireNonNull(identity);
+    return new Operator(type -> expression, type -> identity);
+  }
+
+  static boolean isFloating(ElementType<?> type) {
+    return type.arrayType() == float[].class || type.arrayType() == double[].class;
+  }
+
+  private static String limit(ElementType<?> type, String end) {
+    return type.component().name().toUpperCase(Locale.ROOT).replace("SHORT", "SHRT") + end;
+  }
+
+  /** Returns the OpenCL C that tiles.cl needs. */
+  String source(ElementType<?> type) {
+    if (type.component() == HALF) {
+      throw new UsageException("few devices compute in half; map the buffer to float first");
+    }
+    if (!type.fields().isEmpty() && List.of(SUM, PRODUCT, MIN, MAX).contains(this)) {
+      throw new UsageException(
+          "the struct " + type + " needs an operator of its own; see Operator.of");
+    }
+    return type.declaration()
+        + "typedef "
+        + type
+        + " T;\nT combine(T a, T b) {\n  return "
+        + expression.apply(type)
+        + ";\n}\nT identity(void) {\n  return "
+        + identity.apply(type)
+        + ";\n}\n";
+  }
+}

@@ -1,0 +1,175 @@
+package dev.sluice.internal.driver;
+
+import dev.sluice.error.DriverException;
+import dev.sluice.error.UsageException;
+import dev.sluice.type.ImageFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntToLongFunction;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.cl_image_desc;
+import org.jocl.cl_image_format;
+import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the kinds of {@link Memory}. Thread-safe. */
+public final class Memories {
+  /** What the host itself does with a pipe, which only Intel's FPGA runtimes allow. */
+  public enum HostAccess {
+    NONE,
+    READS,
+    WRITES
+  }
+
+  private final Context context;
+
+  /** The addresses of the shared allocations. */
+  final Set<Long> sharedAddresses = ConcurrentHashMap.newKeySet();
+
+  Memories(Context context) {
+    this.context = context;
+  }
+
+  public Memory plain(long bytes) {
+    return buffer(0, bytes, null, Memory.Kind.PLAIN);
+  }
+
+  /** Allocates host memory that the device reaches by DMA. */
+  public Memory pinned(int bytes) {
+    Memory memory = buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED);
+    try {
+      context.withQueue(memory::mapForGood);
+    } catch (RuntimeException e) {
+      memory.close();
+      throw e;
+    }
+    return memory;
+  }
+
+  /** Allocates shared virtual memory, with a buffer over it for transfers. */
+  public Memory shared(long bytes) {
+    Pointer start =
+        context.create(
+            "clSVMAlloc",
+            code -> {
+              Pointer made = CL.clSVMAlloc(context.id, CL.CL_MEM_READ_WRITE, Math.max(1, bytes), 0);
+              code[0] =
+                  made == null || made.getNativePointer() == 0
+                      ? CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
+                      : CL.clRetainContext(context.id);
+              return made;
+            });
+    Runnable free =
+        () -> {
+          sharedAddresses.remove(start.getNativePointer());
+          CL.clSVMFree(context.id, start);
+          context.releaseOnce();
+        };
+    try {
+      Memory memory = buffer(CL.CL_MEM_USE_HOST_PTR, bytes, start, Memory.Kind.SHARED);
+      memory.shared = start;
+      memory.afterRelease = free;
+      sharedAddresses.add(start.getNativePointer());
+      return memory;
+    } catch (RuntimeException e) {
+      free.run();
+      throw e;
+    }
+  }
+
+  private Memory buffer(long flags, long bytes, @Nullable Pointer host, Memory.Kind kind) {
+    Memory.collectLingering();
+    return new Memory(
+        context,
+        context.create(
+            "clCreateBuffer",
+            code ->
+                CL.clCreateBuffer(
+                    context.id, CL.CL_MEM_READ_WRITE | flags, Math.max(1, bytes), host, code)),
+        bytes,
+        kind);
+  }
+
+  /** Takes a reference of its own to a buffer that the application made in this context. */
+  public Memory adopt(cl_mem id) {
+    IntToLongFunction ask =
+        question ->
+            Calls.number(
+                "clGetMemObjectInfo",
+                (size, value, out) -> CL.clGetMemObjectInfo(id, question, size, value, out));
+    if (ask.applyAsLong(CL.CL_MEM_CONTEXT) != context.id.getNativePointer()
+        || ask.applyAsLong(CL.CL_MEM_TYPE) != CL.CL_MEM_OBJECT_BUFFER) {
+      throw new UsageException(id + " is no buffer of this Sluice's context");
+    }
+    long bytes = ask.applyAsLong(CL.CL_MEM_SIZE);
+    Calls.run("clRetainMemObject", () -> CL.clRetainMemObject(id));
+    return new Memory(context, id, bytes, Memory.Kind.ADOPTED);
+  }
+
+  /** AMD refuses any flags, and a property list even if it is empty. */
+  public Memory pipe(int packetBytes, int packets, HostAccess access) {
+    long flags =
+        access == HostAccess.NONE
+            ? 0
+            : access == HostAccess.READS
+                ? CL.CL_MEM_HOST_READ_ONLY | CL.CL_MEM_WRITE_ONLY
+                : CL.CL_MEM_HOST_WRITE_ONLY | CL.CL_MEM_READ_ONLY;
+    return new Memory(
+        context,
+        context.create(
+            "clCreatePipe",
+            code -> CL.clCreatePipe(context.id, flags, packetBytes, packets, null, code)),
+        (long) packetBytes * packets,
+        Memory.Kind.PLAIN);
+  }
+
+  public Memory image(ImageFormat<?> format, List<Long> sizes) {
+    cl_image_desc shape = new cl_image_desc();
+    shape.image_type = sizes.size() == 2 ? CL.CL_MEM_OBJECT_IMAGE2D : CL.CL_MEM_OBJECT_IMAGE3D;
+    shape.image_width = sizes.get(0);
+    shape.image_height = sizes.get(1);
+    shape.image_depth = sizes.size() == 2 ? 1 : sizes.get(2);
+    try {
+      return new Memory(
+          context,
+          context.create(
+              "clCreateImage",
+              code ->
+                  CL.clCreateImage(
+                      context.id, CL.CL_MEM_READ_WRITE, channels(format), shape, null, code)),
+          shape.image_width * shape.image_height * shape.image_depth * format.pixel().bytes(),
+          Memory.Kind.IMAGE);
+    } catch (DriverException e) {
+      if (e.code() == CL.CL_IMAGE_FORMAT_NOT_SUPPORTED
+          || e.code() == CL.CL_INVALID_IMAGE_FORMAT_DESCRIPTOR) {
+        throw new UsageException(
+            context.device().name()
+                + " has no images of "
+                + format
+                + "; every device with images has those of 4 channels");
+      }
+      throw e;
+    }
+  }
+
+  private static cl_image_format channels(ImageFormat<?> format) {
+    cl_image_format channels = new cl_image_format();
+    int width = format.pixel().width();
+    boolean fraction = format.isNormalized();
+    channels.image_channel_order = width == 1 ? CL.CL_R : width == 2 ? CL.CL_RG : CL.CL_RGBA;
+    channels.image_channel_data_type =
+        switch (format.pixel().component().name()) {
+          case "char" -> fraction ? CL.CL_SNORM_INT8 : CL.CL_SIGNED_INT8;
+          case "uchar" -> fraction ? CL.CL_UNORM_INT8 : CL.CL_UNSIGNED_INT8;
+          case "short" -> fraction ? CL.CL_SNORM_INT16 : CL.CL_SIGNED_INT16;
+          case "ushort" -> fraction ? CL.CL_UNORM_INT16 : CL.CL_UNSIGNED_INT16;
+          case "int" -> CL.CL_SIGNED_INT32;
+          case "uint" -> CL.CL_UNSIGNED_INT32;
+          case "half" -> CL.CL_HALF_FLOAT;
+          default -> CL.CL_FLOAT;
+        };
+    return channels;
+  }
+}

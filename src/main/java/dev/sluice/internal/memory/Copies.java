@@ -1,0 +1,157 @@
+package dev.sluice.internal.memory;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import dev.sluice.type.ElementType;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Function;
+
+/** Copies and fills within one device and its pinned memory. Thread-safe. */
+public final class Copies {
+  private final Order order;
+  private final Allocator allocator;
+
+  public Copies(Order order, Allocator allocator) {
+    this.order = order;
+    this.allocator = allocator;
+  }
+
+  public Task zero(Region region) {
+    return region.memory().isPinned()
+        ? fill(region, new byte[1])
+        : onDevice(
+            "a fill",
+            region.bytes(),
+            List.of(region.access(Access.Mode.OVERWRITE)),
+            (queue, link) -> queue.zero(region.memory(), region.offset(), region.bytes(), link));
+  }
+
+  /** The pattern's length is a power of two up to 128. */
+  public Task fill(Region region, byte[] pattern) {
+    List<Access> accesses = List.of(region.access(Access.Mode.OVERWRITE));
+    return region.memory().isPinned()
+        ? onHost("a fill", region.bytes(), accesses, task -> repeat(pattern, region.pinned()))
+        : onDevice(
+            "a fill",
+            region.bytes(),
+            accesses,
+            (queue, link) ->
+                queue.fill(region.memory(), region.offset(), region.bytes(), pattern, link));
+  }
+
+  private static void repeat(byte[] pattern, ByteBuffer target) {
+    target.put(0, pattern, 0, Math.min(pattern.length, target.capacity()));
+    for (long done = pattern.length; done < target.capacity(); done *= 2) {
+      target.put((int) done, target, 0, (int) Math.min(done, target.capacity() - done));
+    }
+  }
+
+  public Task copy(Region from, Region to) {
+    List<Access> accesses =
+        List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE));
+    if (from.memory().isPinned() && to.memory().isPinned()) {
+      return onHost("a copy", to.bytes(), accesses, task -> to.pinned().put(from.pinned()));
+    }
+    return onDevice(
+        "a copy",
+        to.bytes(),
+        accesses,
+        (queue, link) -> {
+          if (from.memory().isPinned()) {
+            queue.write(to.memory(), to.offset(), from.pinned(), link);
+          } else if (to.memory().isPinned()) {
+            queue.read(from.memory(), from.offset(), to.pinned(), link);
+          } else {
+            queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), link);
+          }
+        });
+  }
+
+  /** The two have one shape, and may overlap. */
+  public Task copy(Rows from, Rows to) {
+    if (from.region().memory().isPinned()
+        || from.region().allocation() == to.region().allocation()) {
+      return through(
+          from.region().bytes(),
+          spare -> {
+            copy(from.region(), spare);
+            return copy(from.movedTo(spare), to);
+          });
+    }
+    if (to.region().memory().isPinned()) {
+      return through(
+          to.region().bytes(),
+          spare -> {
+            copy(to.region(), spare);
+            copy(from, to.movedTo(spare));
+            return copy(spare, to.region());
+          });
+    }
+    Access written =
+        to.region()
+            .access(to.bytes() == to.region().bytes() ? Access.Mode.OVERWRITE : Access.Mode.WRITE);
+    return onDevice(
+        "a copy",
+        to.bytes(),
+        List.of(from.region().access(Access.Mode.READ), written),
+        (queue, link) ->
+            queue.copy(
+                from.forDriver(),
+                to.forDriver(),
+                new long[] {to.rowBytes(), to.rows(), to.planes()},
+                link));
+  }
+
+  public Task copy(Image image, Region buffer, boolean intoImage) {
+    if (buffer.memory().isPinned()) {
+      return through(
+          buffer.bytes(),
+          spare -> {
+            if (intoImage) {
+              copy(buffer, spare);
+            }
+            Task pixels = copy(image, spare, intoImage);
+            return intoImage ? pixels : copy(spare, buffer);
+          });
+    }
+    return onDevice(
+        "a copy",
+        buffer.bytes(),
+        List.of(
+            (intoImage ? buffer : image.region()).access(Access.Mode.READ),
+            (intoImage ? image.region() : buffer).access(Access.Mode.OVERWRITE)),
+        (queue, link) ->
+            queue.copyImage(
+                image.region().memory(),
+                new long[] {image.size(0), image.size(1), image.size(2)},
+                buffer.memory(),
+                buffer.offset(),
+                intoImage,
+                link));
+  }
+
+  /** Lends memory that is freed when the commands that the work submits have ended. */
+  public <T> T through(long bytes, Function<Region, T> work) {
+    Region spare = allocator.plain(ElementType.UCHAR, bytes);
+    try {
+      return work.apply(spare);
+    } finally {
+      spare.allocation().close();
+    }
+  }
+
+  /** Some drivers refuse a command of no bytes. */
+  private Task onDevice(String name, long bytes, List<Access> accesses, Work.OnDevice work) {
+    return order.submit(
+        new Task(name, accesses, bytes == 0 ? (Work.OnDevice) CommandQueue::mark : work)
+            .moving(bytes));
+  }
+
+  private Task onHost(String name, long bytes, List<Access> accesses, Work.OnHost work) {
+    return order.submit(new Task(name, accesses, work).moving(bytes));
+  }
+}

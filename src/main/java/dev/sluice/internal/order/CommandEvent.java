@@ -1,0 +1,50 @@
+package dev.sluice.internal.order;
+
+import jdk.jfr.Category;
+import jdk.jfr.DataAmount;
+import jdk.jfr.Description;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.StackTrace;
+import jdk.jfr.Timespan;
+import org.jspecify.annotations.Nullable;
+
+/** Flight Recorder's view of a task. */
+@Name("dev.sluice.Command")
+@Label("Command")
+@Category("Sluice")
+@Description("A kernel or a transfer, from its launch until its end was noticed")
+@StackTrace(false)
+final class CommandEvent extends jdk.jfr.Event {
+  @Label("Name")
+  String name = "";
+
+  @Label("Bytes")
+  @DataAmount
+  long bytes;
+
+  @Label("Time on the Device")
+  @Description("Known under profiling")
+  @Timespan
+  long deviceTime;
+
+  @Label("Failure")
+  @Nullable String failure;
+
+  static void follow(Task task) {
+    CommandEvent event = new CommandEvent();
+    if (event.isEnabled()) {
+      event.begin();
+      task.atEnd = Task.plus(task.atEnd, () -> event.report(task));
+    }
+  }
+
+  private void report(Task task) {
+    RuntimeException cause = task.failure;
+    name = task.name;
+    bytes = task.bytes;
+    deviceTime = task.endedAt - task.startedAt;
+    failure = cause == null ? null : cause.getMessage();
+    commit();
+  }
+}

@@ -1,0 +1,106 @@
+package dev.sluice.interop;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Event;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.dataflow.Bridge;
+import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jocl.cl_command_queue;
+import org.jocl.cl_mem;
+
+/**
+ * Raw OpenCL calls that take their turn among Sluice's commands, by the buffers that they declare.
+ * Immutable: each method returns a new command.
+ */
+public final class RawCommand {
+  /**
+   * What the calls may use, until their work returns. Only Sluice implements it, and may add
+   * methods.
+   */
+  public interface Handles {
+    /** Returns an empty in-order queue. */
+    cl_command_queue queue();
+
+    /**
+     * Returns the memory of a buffer or slice that the command has declared. It starts at the first
+     * element.
+     */
+    cl_mem memory(DeviceBuffer<?> buffer);
+  }
+
+  /** A declared buffer. */
+  record Use(Region region, Access.Mode mode) {}
+
+  private record Lent(cl_command_queue queue, List<Use> uses) implements Handles {
+    @Override
+    public cl_mem memory(DeviceBuffer<?> buffer) {
+      Region region = Bridge.get().region(buffer);
+      if (uses.stream().noneMatch(use -> use.region.equals(region))) {
+        throw new UsageException(
+            buffer + " was not declared; name it in reads(...) or writes(...)");
+      }
+      return region.asArgument().id();
+    }
+  }
+
+  private final Engine engine;
+  private final String name;
+  private final List<Use> uses;
+
+  RawCommand(Engine engine, String name, List<Use> uses) {
+    this.engine = engine;
+    this.name = name;
+    this.uses = uses;
+  }
+
+  /** Declares buffers that the calls only read. */
+  public RawCommand reads(DeviceBuffer<?>... buffers) {
+    return with(buffers, Access.Mode.READ);
+  }
+
+  /** Declares buffers that the calls write, and may read. */
+  public RawCommand writes(DeviceBuffer<?>... buffers) {
+    return with(buffers, Access.Mode.READ_WRITE);
+  }
+
+  private RawCommand with(DeviceBuffer<?>[] buffers, Access.Mode mode) {
+    List<Use> all = new ArrayList<>(uses);
+    for (DeviceBuffer<?> buffer : buffers) {
+      Region region = Bridge.get().region(buffer);
+      engine.requireOwn(region, buffer + " for " + name);
+      engine
+          .unfitForKernels(region)
+          .ifPresent(
+              why -> {
+                throw new UsageException(name + " " + why);
+              });
+      all.add(new Use(region, mode));
+    }
+    return new RawCommand(engine, name, all);
+  }
+
+  /**
+   * Returns at once. In the command's turn, a thread of Sluice's own runs the work, and the command
+   * ends when all that the work has put on the queue has ended. If the work throws, the command
+   * fails. The work must not wait for later commands on the declared buffers.
+   */
+  public Event launch(Consumer<Handles> work) {
+    Task task =
+        new Task(
+            name,
+            uses.stream().map(use -> use.region.access(use.mode)).toList(),
+            (Work.OnHost)
+                own ->
+                    engine
+                        .context()
+                        .withQueue(queue -> queue.lend(id -> work.accept(new Lent(id, uses)))));
+    return (Event) Bridge.get().event(engine, engine.order().submit(task));
+  }
+}

@@ -1,0 +1,86 @@
+package dev.sluice.junit;
+
+import dev.sluice.Sluice;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.Extension;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+import org.junit.platform.commons.support.AnnotationSupport;
+
+/** Makes the runs of a test that has {@link OnEachDevice}. */
+final class DeviceRuns implements TestTemplateInvocationContextProvider {
+  @Override
+  public boolean supportsTestTemplate(ExtensionContext context) {
+    return AnnotationSupport.isAnnotated(context.getTestMethod(), OnEachDevice.class);
+  }
+
+  @Override
+  public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(
+      ExtensionContext context) {
+    OnEachDevice asked =
+        AnnotationSupport.findAnnotation(context.getTestMethod(), OnEachDevice.class).orElseThrow();
+    Sluice.Builder builder = Sluice.builder().timeout(Duration.ofSeconds(asked.timeoutSeconds()));
+    return Sluice.devices(
+            asked.value().isEmpty()
+                ? Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "")
+                : asked.value())
+        .stream()
+        .flatMap(
+            device ->
+                Stream.of(asked.fallbacks())
+                    .map(
+                        fallback ->
+                            new Run(
+                                device + ", fallback " + fallback,
+                                builder.device(device).fallback(fallback))));
+  }
+
+  /** One run, whose device is opened when it is first asked for. */
+  private static final class Run
+      implements TestTemplateInvocationContext, ParameterResolver, AfterEachCallback {
+    private final String name;
+    private final Sluice.Builder builder;
+    private @Nullable Sluice cl;
+
+    Run(String name, Sluice.Builder builder) {
+      this.name = name;
+      this.builder = builder;
+    }
+
+    @Override
+    public String getDisplayName(int index) {
+      return name;
+    }
+
+    @Override
+    public List<Extension> getAdditionalExtensions() {
+      return List.of(this);
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
+      return parameter.getParameter().getType() == Sluice.class;
+    }
+
+    @Override
+    public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
+      cl = cl != null ? cl : builder.open();
+      return cl;
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+      if (cl != null) {
+        cl.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.sluice.stream;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.error.InterruptedWaitException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Runs a stream on one device. A thread uploads and launches in order, while the caller downloads.
+ */
+final class Conveyor<A, B> {
+  private final Station<A, B> station;
+  private final Shape<A, B> shape;
+  private final BlockingQueue<Slot<A, B>> free = new LinkedBlockingQueue<>();
+
+  /** What the caller does next. Each step says whether another follows. */
+  private final BlockingQueue<BooleanSupplier> steps = new LinkedBlockingQueue<>();
+
+  Conveyor(Station<A, B> station, Shape<A, B> shape) {
+    this.station = station;
+    this.shape = shape;
+  }
+
+  void run(Cutter<A> cutter, Output<B> output) {
+    List<Slot<A, B>> slots = new ArrayList<>();
+    try (Crew crew = new Crew()) {
+      while (slots.size() < shape.slots()) {
+        slots.add(new Slot<>(station, shape));
+      }
+      free.addAll(slots);
+      crew.start(() -> feed(cutter, output));
+      for (boolean more = true; more; ) {
+        more = steps.take().getAsBoolean();
+      }
+    } catch (InterruptedException e) {
+      throw Crew.interrupted();
+    } finally {
+      slots.forEach(Slot::close);
+    }
+  }
+
+  private void feed(Cutter<A> cutter, Output<B> output) {
+    try {
+      while (true) {
+        Slot<A, B> slot = free.take();
+        Cutter.Span span = cutter.next(false, piece -> piece.writeTo(slot.input));
+        if (span == null) {
+          steps.add(() -> false);
+          return;
+        }
+        DeviceBuffer<B> result = slot.process(span);
+        steps.add(
+            () -> {
+              output.take(result);
+              return free.add(slot);
+            });
+      }
+    } catch (InterruptedException e) {
+      steps.add(
+          () -> {
+            throw new InterruptedWaitException("a stream's thread was interrupted");
+          });
+    } catch (RuntimeException | Error e) {
+      steps.add(
+          () -> {
+            Crew.rethrow(e);
+            return false;
+          });
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.sluice.stream;
+
+import static dev.sluice.type.ElementType.UCHAR;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Scope;
+
+/** The device memory for one chunk at a time. */
+final class Slot<A, B> implements AutoCloseable {
+  final DeviceBuffer<A> input;
+  private final DeviceBuffer<B> output;
+  private final Station<A, B> station;
+  private final Shape<A, B> shape;
+
+  Slot(Station<A, B> station, Shape<A, B> shape) {
+    this.station = station;
+    this.shape = shape;
+    try (Scope scope = station.cl().scope()) {
+      input = station.cl().buffer(shape.in(), shape.inputs(shape.size()));
+      output = scope.keep(station.cl().buffer(shape.out(), shape.outputs(shape.size())));
+      scope.keep(input);
+    }
+  }
+
+  /**
+   * Launches the work on what has been written to the input, and returns where its results will be.
+   */
+  DeviceBuffer<B> process(Cutter.Span span) {
+    Chunk<A, B> chunk =
+        new Chunk<>(
+            span,
+            input.slice(0, (long) span.before() + span.count() + span.after()),
+            output.slice(0, shape.outputs(span.count())));
+    station.cl().fill(chunk.output().as(UCHAR), 0).launch();
+    station.work().accept(chunk);
+    return chunk.result();
+  }
+
+  @Override
+  public void close() {
+    input.close();
+    output.close();
+  }
+}

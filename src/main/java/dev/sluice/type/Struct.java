@@ -1,0 +1,45 @@
+package dev.sluice.type;
+
+import static java.lang.annotation.ElementType.RECORD_COMPONENT;
+import static java.lang.annotation.ElementType.TYPE;
+
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Annotations that shape a record as a struct; see {@link ElementType#of}. Without any, each
+ * component is the signed scalar of its Java type, at its natural alignment.
+ */
+public final class Struct {
+  private Struct() {}
+
+  /** Names a component's OpenCL type, such as {@code uint}, {@code half} or {@code float3}. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target(RECORD_COMPONENT)
+  public @interface As {
+    /** Returns the name of a scalar or vector type. */
+    String value();
+  }
+
+  /** Makes a component an array. One of several dimensions is given flat. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target(RECORD_COMPONENT)
+  public @interface Length {
+    /** Returns the number of elements, each of which may be a vector or a struct. */
+    int value();
+  }
+
+  /** Stands for {@code __attribute__((packed))} on a struct or on a field. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target({TYPE, RECORD_COMPONENT})
+  public @interface Packed {}
+
+  /** Stands for {@code __attribute__((aligned(n)))} on a struct or on a field. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target({TYPE, RECORD_COMPONENT})
+  public @interface Aligned {
+    /** Returns the alignment in bytes, which is a power of two. */
+    int value();
+  }
+}
