@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.cli.Main;
 import dev.sluice.type.Fallback;
+import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,9 +28,19 @@ class RandomNetworkTest extends OnDevice {
   void theFallbackGivesWhatTheModelGives() {
     int networks = Integer.getInteger("networks", Driver.isDefault() ? 8 : 2);
     for (int seed = 0; seed < networks; seed++) {
-      check(
-          new RandomNetwork(seed, 6, Driver.device().isOclgrind() ? 20 : 3000),
-          seed % 4 == 3 ? builder -> builder.exactDepth() : builder -> builder);
+      RandomNetwork network =
+          new RandomNetwork(
+              seed, 6, Driver.device().isOclgrind() ? 20 : seed % 4 == 0 ? 300_000 : 3000);
+      Plan plan =
+          check(network, seed % 4 == 3 ? builder -> builder.exactDepth() : builder -> builder);
+      for (int k = 0; seed % 2 == 0 && k < network.kinds.size(); k++) {
+        assertThat(plan.stages().get(k).form())
+            .as(network.source() + plan)
+            .isEqualTo(
+                network.kinds.get(k) == RandomNetwork.Kind.CARRIES
+                    ? Plan.Form.SERIAL
+                    : Plan.Form.PARALLEL);
+      }
     }
   }
 
@@ -42,21 +53,24 @@ class RandomNetworkTest extends OnDevice {
                 check(new RandomNetwork(seed, 3, 3), builder -> builder.fallback(Fallback.NEVER)));
   }
 
-  private void check(RandomNetwork network, UnaryOperator<ProgramBuilder> choice) {
+  private Plan check(RandomNetwork network, UnaryOperator<ProgramBuilder> choice) {
     Program program = choice.apply(channels(network.source())).build();
     List<DeviceBuffer<int[]>> outputs =
         network.expected().stream().map(values -> cl.buffer(UINT, values.length)).toList();
-    cl.pipeline(
+    Pipeline pipeline =
+        cl.pipeline(
             IntStream.range(0, outputs.size())
                 .mapToObj(i -> program.kernel("k" + i).args(outputs.get(i), network.rounds))
-                .toList())
-        .launch()
-        .await();
+                .toList());
+    for (int launches = network.plain ? 2 : 1; launches > 0; launches--) {
+      pipeline.launch().await();
+    }
     for (int i = 0; i < outputs.size(); i++) {
       assertThat(Arrays.mismatch(outputs.get(i).read(), network.expected().get(i)))
           .as(network.source())
           .isEqualTo(-1);
     }
+    return pipeline.explain();
   }
 
   @Test

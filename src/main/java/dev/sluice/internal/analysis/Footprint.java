@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Proves, for the arguments of one launch, that the iterations of a loop nest touch disjoint
- * elements of a buffer.
+ * Solves linear expressions over a loop nest, for the arguments of one launch: whether iterations
+ * touch disjoint elements of a buffer, and in which of them a comparison holds.
  */
 final class Footprint {
   /** A constant plus a multiple of each counter. */
@@ -58,7 +58,52 @@ final class Footprint {
                                     Math.max(1, trips)))));
   }
 
-  void requireDisjoint(Variable buffer, List<Expr.Index> accesses) throws ParallelLoop.Obstacle {
+  /** Returns those of some iterations in which a comparison holds. */
+  Iterations where(Iterations some, Expr comparison) {
+    Expr.Binary test = (Expr.Binary) known.apply(comparison);
+    OptionalLong constant = Constants.value(test);
+    if (constant.isPresent()) {
+      return constant.getAsLong() != 0 ? some : some.within(0, 0, 0);
+    }
+    try {
+      Type common = Types.common(Types.of(test.left()), Types.of(test.right()));
+      Linear difference =
+          linear(new Expr.Cast(common, test.left(), test.at()))
+              .plus(linear(new Expr.Cast(common, test.right(), test.at())), -1);
+      if (difference.factors.size() != 1
+          || !outer.containsAll(difference.factors.keySet())
+          || test.op().equals("!=")) {
+        throw Rate.conditional(test.at());
+      }
+      Variable counter = difference.factors.keySet().iterator().next();
+      long factor = requireNonNull(difference.factors.get(counter));
+      long atFirst =
+          Math.addExact(difference.constant, Math.multiplyExact(factor, span(counter).first));
+      long slope = Math.multiplyExact(factor, span(counter).stride);
+      long strict = test.op().length() == 1 ? 1 : 0;
+      Iterations result =
+          test.op().startsWith("<")
+              ? some
+              : nonNegative(some, outer.indexOf(counter), atFirst - strict, slope);
+      return test.op().startsWith(">")
+          ? result
+          : nonNegative(result, outer.indexOf(counter), -atFirst - strict, -slope);
+    } catch (ArithmeticException e) {
+      throw Rate.conditional(test.at());
+    }
+  }
+
+  /** Keeps the iterations k of a level in which {@code atFirst + slope * k >= 0}. */
+  private static Iterations nonNegative(Iterations some, int level, long atFirst, long slope) {
+    return slope > 0
+        ? some.within(level, -Math.floorDiv(atFirst, slope), Long.MAX_VALUE)
+        : some.within(
+            level,
+            0,
+            slope < 0 ? Math.floorDiv(atFirst, -slope) + 1 : atFirst >= 0 ? Long.MAX_VALUE : 0);
+  }
+
+  void requireDisjoint(Variable buffer, List<Expr.Index> accesses) {
     List<Long> steps = null;
     long low = Long.MAX_VALUE;
     long high = Long.MIN_VALUE;
@@ -96,8 +141,8 @@ final class Footprint {
     }
   }
 
-  private static ParallelLoop.Obstacle overlap(Variable buffer, Expr access) {
-    return new ParallelLoop.Obstacle(
+  private static Obstacle overlap(Variable buffer, Expr access) {
+    return new Obstacle(
         access.at(),
         "two iterations may use the same element of '" + buffer.name() + "', which is written");
   }
@@ -129,7 +174,8 @@ final class Footprint {
     Type type = Types.of(expr);
     for (boolean largest : new boolean[] {false, true}) {
       long value = extreme(form, largest, true);
-      if (!Constants.is(new Expr.Cast(type, Expr.number(value), expr.at()), value)) {
+      if (!Constants.is(new Expr.Cast(type, Expr.number(value), expr.at()), value)
+          || (value < 0 && type.scalar().isUnsigned())) {
         throw new ArithmeticException();
       }
     }

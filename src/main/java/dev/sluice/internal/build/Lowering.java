@@ -153,7 +153,13 @@ public final class Lowering {
       apply(true, any -> result.unit());
     }
     if (choices.replaces(Feature.CHANNELS)) {
-      parallel = new ParallelStages(unit);
+      parallel =
+          new ParallelStages(
+              unit,
+              options.flags().stream()
+                  .anyMatch(
+                      Set.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")::contains),
+              target.runsOnHost() && !target.checksRaces());
       Stages.Result result = Stages.lower(unit, target.parameterBytes());
       stages = result.stages();
       unit = result.unit().mapRoutines(Portability::withLocalsOutermost);

@@ -150,7 +150,15 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
               users.apply(true),
               users.apply(false),
               declared != null ? declared.depth() : ((PipeState) end).capacity(),
-              ring.map(Ring::written).orElse(0L),
+              ring.map(
+                      own ->
+                          own.written()
+                              + (declared == null
+                                  ? 0
+                                  : program
+                                      .scheduler()
+                                      .inspect(machine -> machine.bypassed.get(own.number))))
+                  .orElse(0L),
               ring.map(own -> own.words.get("highest")).orElse(0L)));
     }
   }
@@ -171,7 +179,7 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
     for (String kernel : kernels) {
       List<String> fused =
           decision.runs().stream()
-              .map(run -> run.stream().map(ParallelPlan.Step::kernel).toList())
+              .map(run -> run.steps.stream().map(Step::kernel).toList())
               .filter(run -> run.contains(kernel))
               .findFirst()
               .orElse(List.of());

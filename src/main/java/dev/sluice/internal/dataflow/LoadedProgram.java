@@ -351,6 +351,7 @@ public final class LoadedProgram {
         Optional.ofNullable(kernel.split).ifPresent(SplitRun::release);
       }
       Optional.ofNullable(variables).ifPresent(engine.pool::give);
+      Optional.ofNullable(scheduler).ifPresent(own -> own.parallel.release());
       built.device().close();
     }
   }

@@ -28,6 +28,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,12 @@ final class Machine {
   final List<Ring> rings = new ArrayList<>();
   final List<Seat> seats = new ArrayList<>();
   final Arena arena;
+
+  /**
+   * The elements that {@link Shortcut}s have moved on each declared channel. Any thread may use it.
+   */
+  final AtomicLongArray bypassed;
+
   private final Map<String, Integer> ringPlaces;
   private @Nullable CommandQueue queue;
   private @Nullable Memory control;
@@ -59,6 +66,7 @@ final class Machine {
   Machine(LoadedProgram program) {
     this.program = program;
     arena = new Arena(program.engine.pool);
+    bypassed = new AtomicLongArray(program.built.channels().rings().size());
     Lowering lowering = program.built.lowered();
     ringPlaces = Words.places(Library.type(lowering.unit(), "sluice_ring"));
     Map<String, Integer> stagePlaces = Words.places(Library.type(lowering.unit(), "sluice_stage"));

@@ -2,18 +2,17 @@ package dev.sluice.internal.dataflow;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.End;
+import dev.sluice.internal.analysis.Obstacle;
 import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Variable;
-import dev.sluice.internal.lower.ParallelStages;
-import dev.sluice.internal.lower.Stages;
+import dev.sluice.internal.lower.Member;
 import dev.sluice.internal.order.Access;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,7 +22,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
@@ -38,50 +37,21 @@ import org.jspecify.annotations.Nullable;
  * Decides which stages of a launch run as NDRange kernels, and which neighbours fuse. Thread-safe.
  */
 final class ParallelPlan {
-  private static final int RESERVED_BYTES = 64;
-
-  /**
-   * A stage in parallel form, with the iterations of each level. An autorun kernel has no launch
-   * and no levels.
-   */
-  record Step(
-      String kernel, @Nullable Launch launch, ParallelStages.Member member, List<Long> trips) {
-    /** Returns -1 for an autorun kernel. */
-    long iterations() {
-      return launch == null ? -1 : trips.stream().reduce(1L, (a, b) -> a * b);
-    }
-
-    Map<Integer, Integer> counts(boolean written) {
-      Map<Integer, Integer> counts = new HashMap<>();
-      member
-          .loop()
-          .counts()
-          .forEach(
-              (end, count) -> {
-                if (end.writes() == written) {
-                  counts.put(requireNonNull(member.rings().get(end)), count);
-                }
-              });
-      return counts;
-    }
-  }
-
   /** The runs of fused stages, producers first, and why each other kernel stays serial. */
-  record Decision(List<List<Step>> runs, Map<String, String> serial) {}
+  record Decision(List<FusedRun> runs, Map<String, String> serial) {}
 
   private final LoadedProgram program;
 
   /** A {@link ParallelLoop} or an obstacle for each kernel that was examined. */
   private final Map<String, Object> examined = new ConcurrentHashMap<>();
 
-  private final Map<List<ParallelStages.Member>, DeviceProgram> compiled =
-      new ConcurrentHashMap<>();
+  private final Map<List<Member>, DeviceProgram> compiled = new ConcurrentHashMap<>();
 
   ParallelPlan(LoadedProgram program) {
     this.program = program;
   }
 
-  private ParallelLoop loop(String kernel) throws ParallelLoop.Obstacle {
+  private ParallelLoop loop(String kernel) {
     Object result =
         examined.computeIfAbsent(
             kernel,
@@ -90,11 +60,11 @@ final class ParallelPlan {
                     () -> {
                       try {
                         return program.built.lowered().parallel().examine(name);
-                      } catch (ParallelLoop.Obstacle e) {
+                      } catch (Obstacle e) {
                         return e;
                       }
                     }));
-    if (result instanceof ParallelLoop.Obstacle obstacle) {
+    if (result instanceof Obstacle obstacle) {
       throw obstacle;
     }
     return (ParallelLoop) result;
@@ -128,7 +98,8 @@ final class ParallelPlan {
                             ? "a channel's other end is not part of this launch"
                             : "";
     Map<String, Set<String>> upstream = upstream(stages);
-    List<Step> run = List.of();
+    Device device = program.engine.context.device();
+    Fusion fusion = new Fusion(device.parameterBytes(), empty);
     for (String kernel :
         stages.keySet().stream()
             .sorted(Comparator.comparing(name -> requireNonNull(upstream.get(name)).size()))
@@ -141,20 +112,16 @@ final class ParallelPlan {
                     ? "it stands on a cycle of channels"
                     : launchReason(kernel, stages.get(kernel), fresh);
         if (reason.isEmpty()) {
-          Step step = step(kernel, stages.get(kernel));
-          if (!fuses(run, step, empty)) {
-            run = new ArrayList<>();
-            decision.runs.add(run);
-          }
-          run.add(step);
+          fusion.add(step(kernel, stages.get(kernel)));
           continue;
         }
         decision.serial.put(kernel, reason);
-      } catch (ParallelLoop.Obstacle e) {
+      } catch (Obstacle e) {
         decision.serial.put(kernel, String.valueOf(e.getMessage()));
       }
-      run = List.of();
+      fusion.interrupt();
     }
+    fusion.runs.forEach(run -> decision.runs.add(new FusedRun(run, device)));
     return decision;
   }
 
@@ -210,7 +177,7 @@ final class ParallelPlan {
         : aliased ? "two of its parameters share a buffer that it writes" : "";
   }
 
-  private Step step(String kernel, @Nullable Launch launch) throws ParallelLoop.Obstacle {
+  private Step step(String kernel, @Nullable Launch launch) {
     ParallelLoop loop = loop(kernel);
     Map<Variable, Expr> numbers = new HashMap<>();
     List<Variable> parameters = loop.kernel().parameters();
@@ -225,8 +192,10 @@ final class ParallelPlan {
                       parameter,
                       new Expr.Cast(parameter.type(), Expr.number(bits), parameter.at())));
     }
-    Map<ParallelLoop.End, Integer> rings = new LinkedHashMap<>();
-    for (ParallelLoop.End end : loop.counts().keySet()) {
+    Map<End, Integer> rings = new LinkedHashMap<>();
+    for (End end :
+        Stream.concat(loop.rates().keySet().stream(), loop.lastWrites().keySet().stream())
+            .toList()) {
       int parameter = parameters.indexOf(end.channel());
       rings.put(
           end,
@@ -234,53 +203,24 @@ final class ParallelPlan {
               ? ((PipeState) arguments.get(parameter)).ring()
               : program.built.lowered().parallel().firstRing(end.channel()) + end.index());
     }
-    return new Step(kernel, launch, new ParallelStages.Member(loop, rings), loop.trips(numbers));
+    return new Step(new Member(loop, rings, null, -1), launch, loop.bounds(numbers));
   }
 
-  private boolean fuses(List<Step> run, Step step, IntPredicate empty) {
-    Map<Integer, Integer> written = new HashMap<>();
-    run.forEach(member -> written.putAll(member.counts(true)));
-    Map<Integer, Integer> read = step.counts(false);
-    List<Integer> shared = read.keySet().stream().filter(written::containsKey).toList();
-    long iterations = run.stream().mapToLong(Step::iterations).max().orElse(0);
-    long bytes =
-        Stream.concat(run.stream(), Stream.of(step))
-            .mapToLong(
-                member ->
-                    Stages.parameterBytes(member.member.loop().kernel())
-                        + 8L * member.trips.size()
-                        + 24L * member.member.rings().size())
-            .sum();
-    long constants =
-        Stream.concat(run.stream(), Stream.of(step))
-            .flatMap(member -> member.member.loop().kernel().parameters().stream())
-            .filter(parameter -> parameter.type().pointee().space() == Space.CONSTANT)
-            .count();
-    return !shared.isEmpty()
-        && bytes + RESERVED_BYTES <= program.engine.context.device().parameterBytes()
-        && constants <= 8
-        && (step.launch == null
-            ? read.size() == 1
-            : iterations < 0 || iterations == step.iterations())
-        && shared.stream()
-            .allMatch(ring -> empty.test(ring) && Objects.equals(read.get(ring), written.get(ring)))
-        && step.member.rings().keySet().stream()
-            .allMatch(end -> ParallelStages.canVanish(ChannelCall.element(end.channel())));
-  }
-
-  DeviceKernel kernel(List<Step> run) {
+  DeviceProgram build(FusedRun run) {
     Lowering lowering = program.built.lowered();
-    return compiled
-        .computeIfAbsent(
-            run.stream().map(Step::member).toList(),
-            members ->
-                program
-                    .engine
-                    .compiler()
-                    .compile(
-                        Limits.onDeepStack(() -> lowering.text(lowering.parallel().fuse(members))),
-                        lowering.flags()))
-        .kernel(ParallelStages.KERNEL);
+    return compiled.computeIfAbsent(
+        run.members(),
+        members ->
+            program
+                .engine
+                .compiler()
+                .compile(
+                    Limits.onDeepStack(() -> lowering.text(lowering.parallel().fuse(members))),
+                    lowering.flags()));
+  }
+
+  Optional<DeviceProgram> built(FusedRun run) {
+    return Optional.ofNullable(compiled.get(run.members()));
   }
 
   void release() {

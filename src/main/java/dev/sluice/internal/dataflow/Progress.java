@@ -186,11 +186,14 @@ final class Progress {
               kernel -> !machine.seat(kernel).started,
               ring -> machine.rings.get(ring).fill() == 0);
       serialReasons.putAll(decision.serial());
-      for (List<ParallelPlan.Step> run : decision.runs()) {
-        Segment segment = new Segment(machine, group, run, parallel.kernel(run));
+      for (FusedRun run : decision.runs()) {
+        Segment segment = new Segment(machine, group, run, parallel.build(run));
         segments.add(segment);
-        run.forEach(step -> machine.seat(step.kernel()).segment = segment);
+        run.steps.forEach(step -> machine.seat(step.kernel()).segment = segment);
       }
+      group.shortcut =
+          Shortcut.of(tickets.stream().map(ticket -> ticket.launch).toList(), decision, parallel)
+              .orElse(null);
     }
   }
 
@@ -319,6 +322,7 @@ final class Progress {
 
   private void dissolve(Segment segment) {
     segments.remove(segment);
+    segment.release();
     machine.seats.stream()
         .filter(seat -> seat.segment == segment)
         .forEach(seat -> seat.segment = null);

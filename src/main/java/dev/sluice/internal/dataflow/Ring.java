@@ -20,6 +20,9 @@ final class Ring {
 
   private RingLayout layout;
 
+  /** The elements that stay in place after they are read, for a parallel stage's windows. */
+  private long history;
+
   Ring(int number, String name, long depth, long elementBytes, String io, Words words) {
     this.number = number;
     this.name = name;
@@ -68,12 +71,17 @@ final class Ring {
     words.set("head", written());
   }
 
+  /** Keeps at least so many elements after they are read, from the next resize on. */
+  void remember(long elements) {
+    history = Math.max(history, elements);
+  }
+
   /** Sets the capacity, and moves the content if that needs more slots. */
   void resize(long capacity, Arena arena, CommandQueue queue) {
-    if (capacity > layout.slots()) {
-      long slots = Long.highestOneBit(2 * capacity - 1);
+    if (capacity + history > layout.slots()) {
+      long slots = Long.highestOneBit(2 * (capacity + history) - 1);
       RingLayout larger = new RingLayout(arena.reserve(slots * elementBytes), slots, elementBytes);
-      for (long at = read(); at < written(); ) {
+      for (long at = Math.max(read() - history, written() - layout.slots()); at < written(); ) {
         long run = Math.min(written() - at, Math.min(layout.run(at), larger.run(at)));
         queue.copy(
             arena.memory(queue),

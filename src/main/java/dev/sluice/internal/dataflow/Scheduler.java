@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a program's fallback channel launches. Other threads only post to it; one worker at a time
@@ -36,6 +38,9 @@ final class Scheduler {
   /** The latest launch of each endless kernel, which serves later launches too. */
   private final Map<String, Launch> servers = new ConcurrentHashMap<>();
 
+  /** The latest launches on each set of connected kernels. */
+  private final Map<Integer, Ticket.Group> latest = new ConcurrentHashMap<>();
+
   private final BitSet pipeRings = new BitSet();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
   private volatile boolean stopping;
@@ -49,7 +54,33 @@ final class Scheduler {
     progress = new Progress(machine, parallel, servers, epoch);
   }
 
+  /**
+   * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
+   */
+  private @Nullable Shortcut shortcut(List<Launch> members) {
+    Ticket.Group last = latest.get(program.topology.component(members.get(0).name()));
+    Shortcut known = last == null ? null : last.shortcut;
+    if (last == null || known == null || known.members.equals(members)) {
+      return known;
+    }
+    if (members.size() != known.members.size()
+        || !members.stream().allMatch(member -> last.includes(member.name()))) {
+      return null;
+    }
+    Optional<Shortcut> own =
+        Shortcut.of(
+            members,
+            parallel.decide(members, last.closure(), kernel -> true, ring -> true),
+            parallel);
+    own.ifPresent(found -> last.shortcut = found);
+    return own.orElse(null);
+  }
+
   List<Task> submit(List<Launch> members) {
+    Shortcut shortcut = shortcut(members);
+    if (shortcut != null) {
+      return List.of(shortcut.submit(machine));
+    }
     List<Launch> all = new ArrayList<>(members);
     servers
         .values()
@@ -77,6 +108,7 @@ final class Scheduler {
     order.submit(
         tasks,
         () -> {
+          members.forEach(launch -> latest.put(program.topology.component(launch.name()), group));
           members.stream()
               .filter(launch -> launch.kernel().signature.endless())
               .forEach(launch -> servers.put(launch.name(), launch));
@@ -169,7 +201,7 @@ final class Scheduler {
             "the launch was cancelled because its program or its Sluice was closed"),
         true);
     machine.release();
-    parallel.release();
+
     stopped.complete(true);
     return false;
   }

@@ -13,6 +13,12 @@ final class Ticket implements Work.Driven {
     private final List<Ticket> tickets = new ArrayList<>();
     private final Topology.Closure closure;
 
+    /**
+     * Is set if it found its channels empty and leaves them so, as later launches of the same
+     * kernels then do.
+     */
+    volatile @Nullable Shortcut shortcut;
+
     Group(Topology.Closure closure) {
       this.closure = closure;
     }

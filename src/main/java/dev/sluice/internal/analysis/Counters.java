@@ -1,0 +1,250 @@
+package dev.sluice.internal.analysis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.lang.Constants;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Quote;
+import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Types;
+import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the variables that follow from the number of the iteration: those that step by a constant,
+ * columns that wrap round, and rows that step when a column does.
+ */
+final class Counters {
+  private static final int MOST_WRITES = 3;
+  private static final Expr UNKNOWN = new Expr.Name("unknown", Position.GENERATED);
+
+  /** The statements that give each such variable its value at the start of an iteration. */
+  final List<Stmt> settings = new ArrayList<>();
+
+  /** The columns, with the iterations after which each is 0 again. */
+  final Map<Variable, Expr> periods = new LinkedHashMap<>();
+
+  private final Map<Variable, Long> starts = new LinkedHashMap<>();
+  private final Set<Variable> modified;
+  private final Variable iteration;
+
+  /** The value of each candidate at the current statement, in terms of those at the start. */
+  private Map<Variable, Expr> values = new HashMap<>();
+
+  Counters(LoopNest nest, Set<Variable> carried, Set<Variable> modified, Variable iteration) {
+    this.modified = modified;
+    this.iteration = iteration;
+    Set<Variable> escaping = Uses.escaping(nest.repeated());
+    for (Variable variable : carried) {
+      long writes =
+          nest.body().all(Expr.class).stream()
+              .filter(
+                  expr -> expr.written().filter(target -> target.refersTo(variable)).isPresent())
+              .count();
+      if (variable.type().isIntegral()
+          && variable.type().lanes() == 1
+          && variable.type().scalar() != Type.Scalar.BOOL
+          && writes <= MOST_WRITES
+          && !escaping.contains(variable)) {
+        start(variable, nest.prologue()).ifPresent(start -> starts.put(variable, start));
+      }
+    }
+    starts.keySet().forEach(variable -> values.put(variable, variable.ref()));
+    run(nest.body());
+    starts.keySet().forEach(this::findStepOrColumn);
+    starts.keySet().forEach(this::findRow);
+  }
+
+  private static OptionalLong start(Variable variable, List<Stmt> prologue) {
+    OptionalLong start = OptionalLong.empty();
+    for (Stmt stmt : prologue) {
+      if (stmt instanceof Stmt.Declare declare
+          && declare.variable() == variable
+          && declare.initial() != null) {
+        start = Constants.value(declare.initial());
+      } else if (Uses.modified(stmt).contains(variable)) {
+        start =
+            stmt instanceof Stmt.Evaluate set
+                    && set.expr() instanceof Expr.Assign assign
+                    && assign.op().equals("=")
+                    && assign.target().refersTo(variable)
+                ? Constants.value(assign.value())
+                : OptionalLong.empty();
+      }
+    }
+    return start;
+  }
+
+  Set<Variable> found() {
+    return Uses.modified(Stmt.of(settings));
+  }
+
+  private void run(Stmt stmt) {
+    if (Collections.disjoint(Uses.modified(stmt), starts.keySet())) {
+      return;
+    }
+    if (stmt instanceof Stmt.Block block) {
+      block.statements().forEach(this::run);
+    } else if (stmt instanceof Stmt.Evaluate evaluate) {
+      value(evaluate.expr());
+    } else if (stmt instanceof Stmt.If branch) {
+      Expr condition = value(branch.condition());
+      Map<Variable, Expr> before = new HashMap<>(values);
+      run(branch.then());
+      Map<Variable, Expr> taken = values;
+      values = before;
+      run(branch.otherwise());
+      values.replaceAll(
+          (variable, other) ->
+              other.equals(taken.get(variable))
+                  ? other
+                  : new Expr.Conditional(
+                      condition, requireNonNull(taken.get(variable)), other, branch.at()));
+    } else {
+      forget(stmt);
+    }
+  }
+
+  private void forget(Node code) {
+    Uses.modified(code).forEach(variable -> values.replace(variable, UNKNOWN));
+  }
+
+  private Expr value(Expr expr) {
+    if (expr instanceof Expr.Ref ref) {
+      return values.getOrDefault(ref.variable(), expr);
+    }
+    if (expr.written().orElse(null) instanceof Expr.Ref target
+        && values.containsKey(target.variable())) {
+      Expr old = value(target);
+      Expr next =
+          expr instanceof Expr.Assign assign
+              ? assign.op().equals("=")
+                  ? value(assign.value())
+                  : new Expr.Binary(
+                      assign.op().replace("=", ""), old, value(assign.value()), expr.at())
+              : new Expr.Binary(
+                  ((Expr.Step) expr).op().substring(1), old, Expr.number(1), expr.at());
+      values.put(target.variable(), next);
+      return expr instanceof Expr.Step step && !step.prefix() ? old : next;
+    }
+    boolean lazy =
+        expr instanceof Expr.Conditional
+            || expr instanceof Expr.Statements
+            || (expr instanceof Expr.Binary binary && Set.of("&&", "||").contains(binary.op()));
+    if (lazy) {
+      forget(expr);
+    }
+    Expr mapped =
+        expr.map(
+            new Rewriter() {
+              @Override
+              public Expr expr(Expr part) {
+                return value(part);
+              }
+            });
+    if (lazy) {
+      forget(expr);
+    }
+    return mapped;
+  }
+
+  /** Returns k if the expression is the variable plus k. */
+  private static OptionalLong offset(Expr expr, Variable variable) {
+    if (expr instanceof Expr.Binary sum && (sum.op().equals("+") || sum.op().equals("-"))) {
+      OptionalLong left = offset(sum.left(), variable);
+      OptionalLong right = Constants.value(sum.right());
+      return left.isEmpty()
+              || right.isEmpty()
+              || (Types.of(sum).scalar().isUnsigned() && !variable.type().scalar().isUnsigned())
+          ? OptionalLong.empty()
+          : OptionalLong.of(left.getAsLong() + (sum.op().equals("+") ? 1 : -1) * right.getAsLong());
+    }
+    return expr.refersTo(variable) ? OptionalLong.of(0) : OptionalLong.empty();
+  }
+
+  private void findStepOrColumn(Variable variable) {
+    Expr next = requireNonNull(values.get(variable));
+    long start = requireNonNull(starts.get(variable));
+    offset(next, variable)
+        .ifPresent(
+            step ->
+                set(variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step, iteration)));
+    Expr period = start == 0 ? period(next, variable) : null;
+    if (period != null
+        && Uses.isArithmetic(period)
+        && Collections.disjoint(period.variables(), modified)
+        && !period.contains(UNKNOWN::equals)) {
+      periods.put(variable, period);
+      set(variable, Quote.expr(variable.at(), "$0 % $1", iteration, period));
+    }
+  }
+
+  private static @Nullable Expr period(Expr next, Variable column) {
+    OptionalLong one = OptionalLong.of(1);
+    if (next instanceof Expr.Binary rest
+        && offset(rest.left(), column).equals(one)
+        && Types.of(rest.right()).isIntegral()) {
+      long mask = Constants.value(rest.right()).orElse(-1);
+      return rest.op().equals("%")
+          ? Quote.expr(next.at(), "(long)$0", rest.right())
+          : rest.op().equals("&") && mask > 0 && Long.bitCount(mask + 1) == 1
+              ? Expr.number(mask + 1)
+              : null;
+    }
+    if (!(next instanceof Expr.Conditional choice)
+        || !(choice.condition() instanceof Expr.Binary test)
+        || !Types.of(test.right()).isIntegral()) {
+      return null;
+    }
+    long ahead = offset(test.left(), column).orElse(-1);
+    boolean wrapsIfTrue = Set.of("==", ">=", ">").contains(test.op());
+    return (wrapsIfTrue || Set.of("!=", "<", "<=").contains(test.op()))
+            && (ahead == 0 || ahead == 1)
+            && Constants.is(wrapsIfTrue ? choice.then() : choice.otherwise(), 0)
+            && offset(wrapsIfTrue ? choice.otherwise() : choice.then(), column).equals(one)
+        ? Quote.expr(
+            next.at(),
+            "(long)$0 + $1",
+            test.right(),
+            (test.op().equals(">") || test.op().equals("<=") ? 2 : 1) - ahead)
+        : null;
+  }
+
+  private void findRow(Variable row) {
+    periods.forEach(
+        (column, period) -> {
+          if (values.get(row) instanceof Expr.Conditional own
+              && values.get(column) instanceof Expr.Conditional wrap
+              && own.condition().equals(wrap.condition())) {
+            boolean wrapsIfTrue = Constants.is(wrap.then(), 0);
+            if (offset(wrapsIfTrue ? own.then() : own.otherwise(), row).equals(OptionalLong.of(1))
+                && (wrapsIfTrue ? own.otherwise() : own.then()).refersTo(row)) {
+              set(
+                  row,
+                  Quote.expr(
+                      row.at(),
+                      "$0 + $1 / $2",
+                      requireNonNull(starts.get(row)),
+                      iteration,
+                      period));
+            }
+          }
+        });
+  }
+
+  private void set(Variable variable, Expr value) {
+    Quote.stmt(variable.at(), "$0 = $1;", variable, value).addTo(settings);
+  }
+}

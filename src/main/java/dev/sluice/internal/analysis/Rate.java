@@ -1,0 +1,133 @@
+package dev.sluice.internal.analysis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Stmt;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * How often an iteration uses one end of a channel.
+ *
+ * @param guard comparisons of counters and arguments, all of which hold in the iterations that use
+ *     it at all
+ * @param at the first call
+ */
+public record Rate(int count, List<Expr> guard, Position at) {
+  private static final int MOST_CALLS = 4_096;
+  private static final Map<String, String> OPPOSITES =
+      Map.of("<", ">=", ">=", "<", ">", "<=", "<=", ">", "==", "!=", "!=", "==");
+
+  /** {@code known} spells a condition in counters and arguments, if it depends on no more. */
+  static Map<End, Rate> in(Node code, ChannelGraph channels, Function<Expr, Optional<Expr>> known) {
+    Map<End, Rate> total = new LinkedHashMap<>();
+    List<Node> all = new ArrayList<>();
+    code.descend(node -> node == code || !all.add(node));
+    List<Map<End, Rate>> parts = new ArrayList<>();
+    all.forEach(
+        part -> parts.add(part.contains(channels::isCall) ? in(part, channels, known) : Map.of()));
+    if (code instanceof Stmt.If || code instanceof Expr.Conditional) {
+      Map<End, Rate> then = parts.get(1);
+      Map<End, Rate> otherwise = parts.get(2);
+      boolean alike =
+          then.keySet().equals(otherwise.keySet())
+              && then.entrySet().stream()
+                  .allMatch(
+                      entry ->
+                          entry.getValue().isLike(requireNonNull(otherwise.get(entry.getKey()))));
+      Supplier<Expr> condition =
+          () -> known.apply((Expr) all.get(0)).orElseThrow(() -> conditional(code.at()));
+      parts.set(1, alike ? then : guarded(then, condition.get(), false));
+      parts.set(2, alike ? Map.of() : guarded(otherwise, condition.get(), true));
+    } else if (code instanceof Stmt.Switch
+        || (code instanceof Expr.Binary lazy
+            && Set.of("&&", "||").contains(lazy.op())
+            && !parts.get(1).isEmpty())) {
+      throw conditional(code.at());
+    } else if (code instanceof Stmt.Loop) {
+      throw new Obstacle(
+          code.at(),
+          "an inner loop uses a channel, and is neither short nor alone in the outer one");
+    }
+    if (channels.isCall(code)) {
+      parts.add(
+          Map.of(End.of(ChannelCall.of((Expr.Call) code)), new Rate(1, List.of(), code.at())));
+    }
+    parts.forEach(part -> part.forEach((end, rate) -> total.merge(end, rate, Rate::plus)));
+    if (total.values().stream().mapToInt(Rate::count).sum() > MOST_CALLS) {
+      throw new Obstacle(code.at(), "an iteration has too many channel calls");
+    }
+    return total;
+  }
+
+  static Obstacle conditional(Position at) {
+    return new Obstacle(
+        at, "a channel is used only under a condition that is no range of the loop's counters");
+  }
+
+  private static Map<End, Rate> guarded(Map<End, Rate> rates, Expr condition, boolean negated) {
+    Map<End, Rate> result = new LinkedHashMap<>(rates);
+    result.replaceAll(
+        (end, rate) ->
+            new Rate(
+                rate.count,
+                Stream.concat(conjuncts(condition, negated), rate.guard.stream()).toList(),
+                rate.at));
+    return result;
+  }
+
+  private static Stream<Expr> conjuncts(Expr condition, boolean negated) {
+    if (condition instanceof Expr.Cast cast
+        && cast.operand() instanceof Expr.Binary inner
+        && (OPPOSITES.containsKey(inner.op()) || Set.of("&&", "||").contains(inner.op()))) {
+      return conjuncts(inner, negated);
+    }
+    if (condition instanceof Expr.Unary not && not.op().equals("!")) {
+      return conjuncts(not.operand(), !negated);
+    }
+    if (condition instanceof Expr.Binary both && both.op().equals(negated ? "||" : "&&")) {
+      return Stream.concat(conjuncts(both.left(), negated), conjuncts(both.right(), negated));
+    }
+    Expr.Binary test =
+        condition instanceof Expr.Binary binary && OPPOSITES.containsKey(binary.op())
+            ? binary
+            : new Expr.Binary("!=", condition, Expr.number(0), condition.at());
+    return Stream.of(
+        negated
+            ? new Expr.Binary(
+                requireNonNull(OPPOSITES.get(test.op())), test.left(), test.right(), test.at())
+            : test);
+  }
+
+  private boolean hasGuardOf(Rate other) {
+    return guard.size() == other.guard.size()
+        && IntStream.range(0, guard.size())
+            .allMatch(i -> Reduction.isSame(guard.get(i), other.guard.get(i)));
+  }
+
+  private boolean isLike(Rate other) {
+    return count == other.count && hasGuardOf(other);
+  }
+
+  private Rate plus(Rate later) {
+    if (!hasGuardOf(later)) {
+      throw new Obstacle(later.at, "a channel is used under two different conditions");
+    }
+    return new Rate(count + later.count, guard, at);
+  }
+
+  public boolean isGuarded() {
+    return !guard.isEmpty();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.sluice.internal.dataflow;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.analysis.End;
+import dev.sluice.internal.analysis.Iterations;
+import dev.sluice.internal.analysis.ParallelLoop;
+import dev.sluice.internal.analysis.Rate;
+import dev.sluice.internal.lower.Member;
+import dev.sluice.internal.lower.Stages;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A stage in parallel form, for one launch. An autorun kernel has no launch and no levels. */
+record Step(Member member, @Nullable Launch launch, ParallelLoop.Bounds bounds) {
+  String kernel() {
+    return member.kernel();
+  }
+
+  ParallelLoop loop() {
+    return member.loop();
+  }
+
+  /** Returns -1 for an autorun kernel. */
+  long iterations() {
+    return launch == null ? -1 : bounds.all().count();
+  }
+
+  Iterations active(End end) {
+    return requireNonNull(bounds.active().get(end));
+  }
+
+  Rate rate(End end) {
+    return requireNonNull(loop().rates().getOrDefault(end, loop().lastWrites().get(end)));
+  }
+
+  Optional<End> end(int ring, boolean writes) {
+    return member.rings().keySet().stream()
+        .filter(end -> end.writes() == writes && member.ring(end) == ring)
+        .findFirst();
+  }
+
+  Step with(Member.@Nullable Pace pace, int pulledBy) {
+    return new Step(new Member(loop(), member.rings(), pace, pulledBy), launch, bounds);
+  }
+
+  /** Returns the room that its parameters take, at most. */
+  long parameterBytes() {
+    long levels = bounds.all().trips().size();
+    return Stages.parameterBytes(loop().kernel())
+        + 8 * (levels + 1)
+        + 24L * member.rings().size()
+        + 16 * levels * loop().rates().values().stream().filter(Rate::isGuarded).count();
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.type.Plan;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Windows, guards and reductions give in parallel, bit for bit, what they give one iteration at a
+ * time.
+ */
+class ParallelFormsTest extends OnDevice {
+  private static final int WIDTH = 10;
+
+  private ProgramBuilder design(int number) throws IOException {
+    return channels(Files.readString(Path.of("src/test/resources/parallel/designs.cl")))
+        .define("DESIGN", number);
+  }
+
+  private Pipeline pipeline(Program program, DeviceBuffer<int[]> y, int design, int size) {
+    int results =
+        switch (design) {
+          case 1 -> Math.max(0, size / WIDTH - 2) * (WIDTH - 2);
+          case 4 -> 5;
+          case 7 -> 1;
+          default -> size;
+        };
+    return cl.pipeline(
+        program
+            .kernel("feed")
+            .args(cl.upload(new Random(size).ints(size, -99, 99).toArray()), size),
+        program.kernel("design").args(size, WIDTH),
+        program.kernel("drain").args(y, results));
+  }
+
+  private int[] run(Program program, int design, int size, Plan.Form form) {
+    DeviceBuffer<int[]> y = cl.buffer(INT, size + 5);
+    Pipeline pipeline = pipeline(program, y, design, size);
+    assertThat(pipeline.explain().stages().get(1).form())
+        .as(pipeline.explain().toString())
+        .isEqualTo(form);
+    pipeline.launch().await();
+    return y.read();
+  }
+
+  /**
+   * A serial feed leaves the window to look back into a ring, which wraps round. A parallel one is
+   * computed for each tap.
+   */
+  @ParameterizedTest
+  @CsvSource({
+    "0,true", "0,false", "1,true", "1,false", "2,false", "3,false", "3,true", "4,false", "4,true",
+    "5,false"
+  })
+  void theParallelFormEqualsTheSerialOne(int design, boolean serialFeed) throws IOException {
+    assumeTrue(Driver.isDefault() || (serialFeed ? design == 1 : design == 3 || design == 4));
+    ProgramBuilder builder = serialFeed ? design(design).define("SERIAL_FEED") : design(design);
+    Program parallel = builder.build();
+    Program serial = builder.exactDepth().build();
+    for (int size :
+        Driver.device().isOclgrind() ? new int[] {40, 60} : new int[] {700_000, 0, 10, 30, 5_000}) {
+      assertThat(
+              Arrays.mismatch(
+                  run(parallel, design, size, Plan.Form.PARALLEL),
+                  run(serial, design, size, Plan.Form.SERIAL)))
+          .as("size " + size)
+          .isEqualTo(-1);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "6|'state' carries a value",
+        "7|keeps its order unless",
+        "8|'held' carries a value",
+        "9|neither a constant nor the column",
+        "10|no range of the loop's counters"
+      })
+  void aTrueRecurrenceStaysSerialAndIsNamed(int design, String reason) throws IOException {
+    assumeTrue(Driver.isDefault());
+    Plan.Stage stage =
+        pipeline(design(design).build(), cl.buffer(INT, 10), design, 10).explain().stages().get(1);
+    assertThat(stage.form()).isEqualTo(Plan.Form.SERIAL);
+    assertThat(stage.reason()).contains(reason).containsPattern("program.cl:\\d+");
+  }
+
+  @Test
+  void aFloatSumIsParallelWhenAllowed() throws IOException {
+    assumeTrue(Driver.isDefault());
+    assertThat(
+            run(
+                design(7).options("-cl-unsafe-math-optimizations").build(),
+                7,
+                9_000,
+                Plan.Form.PARALLEL)[0])
+        .isEqualTo(new Random(9_000).ints(9_000, -99, 99).sum());
+  }
+
+  @Test
+  void repeatedLaunchesAreCountedAndOrdered() throws IOException {
+    DeviceBuffer<int[]> y = cl.buffer(INT, 5);
+    Pipeline pipeline = pipeline(design(4).build(), y, 4, 30);
+    pipeline.launch();
+    int[] first = y.read();
+    cl.sequence(pipeline, cl.fill(y, 0), pipeline).launch();
+    assertThat(y.read()).isEqualTo(first);
+    assertThat(pipeline.explain().channels())
+        .extracting(Plan.Channel::traffic)
+        .containsExactly(90L, 15L);
+  }
+}
