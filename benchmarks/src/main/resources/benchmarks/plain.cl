@@ -22,3 +22,9 @@ kernel void count_up(global float *y, int rounds) {
   for (int i = 0; i < rounds; i++) value += 1.0f;
   y[get_global_id(0)] = value;
 }
+
+kernel void count_from(global const float *x, global float *y, int rounds) {
+  float value = x[get_global_id(0)];
+  for (int i = 0; i < rounds; i++) value += 1.0f;
+  y[get_global_id(0)] = value;
+}

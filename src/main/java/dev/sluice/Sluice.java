@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.WarmUp;
 import dev.sluice.internal.dataflow.Bridge;
 import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.dataflow.PipeState;
@@ -454,6 +455,7 @@ public final class Sluice implements AutoCloseable {
     }
 
     Sluice open(Function<Boolean, Context> context) {
+      WarmUp.start();
       return new Sluice(new Engine(context.apply(profiling), timeout, queueBytes), fallback);
     }
   }

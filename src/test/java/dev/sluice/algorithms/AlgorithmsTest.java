@@ -8,6 +8,7 @@ import static dev.sluice.type.ElementType.UINT;
 import static dev.sluice.type.ElementType.ULONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
@@ -93,6 +94,9 @@ class AlgorithmsTest extends OnDevice {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aSortByKeyIsStable(boolean wide) {
+    assumeFalse(
+        wide && Driver.device().isPocl() && !Driver.isDefault(),
+        "PoCL 7 runs the GPU's scatter wrongly, and never gets it");
     short[] keys = new short[size];
     IntStream.range(0, size).forEach(i -> keys[i] = (short) (random.nextInt(500) * 131));
     DeviceBuffer<int[]> places = cl.upload(IntStream.range(0, size).toArray());

@@ -41,6 +41,10 @@ final class Checks {
     return values;
   }
 
+  static int[] integers(int size, int bound) {
+    return new SplittableRandom(1).ints(size, -bound, bound).toArray();
+  }
+
   static void close(float[] got, IntToDoubleFunction wanted, double tolerance) {
     for (int i = 0; i < got.length; i++) {
       if (!(Math.abs(got[i] - wanted.applyAsDouble(i)) <= tolerance)) {

@@ -71,7 +71,7 @@ public class Denoising extends Pair {
         });
   }
 
-  private Runnable checked(float[] noisy, Supplier<float[]> result, IntConsumer run) {
+  Runnable checked(float[] noisy, Supplier<float[]> result, IntConsumer run) {
     run.accept(CHECKED_ITERATIONS);
     float[] smooth = noisy.clone();
     double[][] p = new double[2][noisy.length];

@@ -41,6 +41,7 @@ public class Elementwise extends Pair {
             program.kernel("scale").args(SIZE),
             program.kernel("bend").args(SIZE),
             program.kernel("store").args(y, SIZE));
+    cl.sequence(stream, cl.fill(y, 0)).launch().await();
     return checked(x, y::read, () -> stream.launch().await());
   }
 

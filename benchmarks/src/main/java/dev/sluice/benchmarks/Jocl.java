@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Jocl {
   final cl_command_queue queue;
-  private final cl_context context;
+  final cl_context context;
   private final cl_program program;
 
   @SuppressWarnings("deprecation") // The call that every driver has.
@@ -50,6 +50,17 @@ final class Jocl {
   cl_mem buffer(float[] values) {
     return CL.clCreateBuffer(
         context, CL.CL_MEM_COPY_HOST_PTR, 4L * values.length, Pointer.to(values), null);
+  }
+
+  cl_mem buffer(int[] values) {
+    return CL.clCreateBuffer(
+        context, CL.CL_MEM_COPY_HOST_PTR, 4L * values.length, Pointer.to(values), null);
+  }
+
+  int[] read(cl_mem memory, int[] target) {
+    CL.clEnqueueReadBuffer(
+        queue, memory, true, 0, 4L * target.length, Pointer.to(target), 0, null, null);
+    return target;
   }
 
   cl_kernel kernel(String name, Object... arguments) {

@@ -43,7 +43,24 @@ public final class Report {
               4096 * 4096 * 100.0,
               "pixel iterations",
               "gpu"),
+          new Comparison(
+              "aparapi-512",
+              AgainstAparapi.class,
+              "512",
+              512 * 512 * 100.0,
+              "pixel iterations",
+              ""),
+          new Comparison(
+              "aparapi-4096",
+              AgainstAparapi.class,
+              "4096",
+              4096 * 4096 * 100.0,
+              "pixel iterations",
+              "gpu"),
           new Comparison("elementwise", Elementwise.class, "", Elementwise.SIZE, "elements", ""),
+          new Comparison("edges", EdgeFilter.class, "", EdgeFilter.SIZE, "pixels", ""),
+          new Comparison("fir", Fir.class, "", Fir.SIZE, "samples", "gpu"),
+          new Comparison("second-build", SecondBuild.class, "", 1, "builds", ""),
           new Comparison(
               "emulator-state",
               AgainstEmulator.class,
@@ -82,6 +99,28 @@ public final class Report {
           new Comparison(
               "download", Transfer.class, "download", 4.0 * Transfer.SIZE, "bytes", "gpu"),
           new Comparison(
+              "pinned-up",
+              PinnedTransfer.class,
+              "upload",
+              4.0 * PinnedTransfer.SIZE,
+              "bytes",
+              "gpu"),
+          new Comparison(
+              "pinned-down",
+              PinnedTransfer.class,
+              "download",
+              4.0 * PinnedTransfer.SIZE,
+              "bytes",
+              "gpu"),
+          new Comparison("allocate", Allocating.class, "", 64 << 20, "bytes", "gpu"),
+          new Comparison("reduce", Primitives.class, "reduce", Primitives.SIZE, "elements", "gpu"),
+          new Comparison("scan", Primitives.class, "scan", Primitives.SIZE, "elements", "gpu"),
+          new Comparison("sort", Primitives.class, "sort", Primitives.SIZE, "keys", "gpu"),
+          new Comparison(
+              "stream-light", Streaming.class, "1", 4.0 * Streaming.SIZE, "bytes", "gpu"),
+          new Comparison(
+              "stream-heavy", Streaming.class, "5000", 4.0 * Streaming.SIZE, "bytes", "gpu"),
+          new Comparison(
               "chains", Chains.class, "", Chains.CHAINS * Chains.LENGTH, "kernels", "gpu"));
 
   private Report() {}
@@ -119,7 +158,6 @@ public final class Report {
     ChainedOptionsBuilder options =
         new OptionsBuilder()
             .include(Pattern.quote(comparison.benchmark.getName() + "."))
-            .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.MILLISECONDS)
             .forks(Integer.getInteger("forks", 1))
             .warmupIterations(Integer.getInteger("warmups", 6))
@@ -129,6 +167,11 @@ public final class Report {
             .timeout(TimeValue.minutes(2))
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT);
+    if (comparison.benchmark == SecondBuild.class) {
+      options.mode(Mode.SingleShotTime).forks(7).warmupIterations(0).measurementIterations(1);
+    } else {
+      options.mode(Mode.AverageTime);
+    }
     Map<String, Statistics> times = new HashMap<>();
     for (RunResult result :
         new Runner(
@@ -143,7 +186,7 @@ public final class Report {
     Statistics baseline = times.get("baseline");
     return String.format(
         Locale.ROOT,
-        "%-16s %22s %22s %7s  %,.2f million %s/s",
+        "%-16s %22s %22s %7s  %,.0f %s/s",
         comparison.name,
         baseline == null ? "-" : spread(baseline),
         spread(sluice),
@@ -151,7 +194,7 @@ public final class Report {
             ? "-"
             : String.format(
                 Locale.ROOT, "%.2f", baseline.getPercentile(50) / sluice.getPercentile(50)),
-        comparison.units / sluice.getPercentile(50) / 1e3,
+        comparison.units / sluice.getPercentile(50) * 1e3,
         comparison.unit);
   }
 

@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +28,9 @@ import org.slf4j.LoggerFactory;
 public final class ProgramCompiler {
   private static final Logger LOG = LoggerFactory.getLogger(ProgramCompiler.class);
   private static final Unit EMPTY = new Unit(List.of());
+
+  /** The hashes of recent builds in this process. */
+  private static final AtomicIntegerArray RECENT = new AtomicIntegerArray(1024);
 
   private final Context context;
   private final DiskCache cache = DiskCache.standard();
@@ -162,7 +166,7 @@ public final class ProgramCompiler {
     // Oclgrind needs the source for its reports.
     boolean cached = !context.device().isOclgrind();
     Optional<byte[]> binary = cached ? cache.get(key) : Optional.empty();
-    if (binary.filter(bytes -> bytes.length > 0).isPresent()) {
+    if (binary.isPresent()) {
       try {
         return DeviceProgram.load(context, binary.get(), flags);
       } catch (DriverException | BuildException e) {
@@ -170,12 +174,17 @@ public final class ProgramCompiler {
       }
     }
     DeviceProgram program = DeviceProgram.compile(context, text, flags);
-    if (cached) {
-      // To give a binary, PoCL compiles every kernel once more, so an empty entry notes the first
-      // build and the second stores it.
-      cache.put(
-          key, binary.isEmpty() && context.device().isPocl() ? () -> new byte[0] : program::binary);
+    // To give a binary, PoCL compiles every kernel once more. Its own cache serves other processes
+    // about as fast, so
+    // that pays only in one that builds the same source again and again.
+    if (cached && (!context.device().cachesBuilds() || isRepeated(key))) {
+      cache.put(key, program::binary);
     }
     return program;
+  }
+
+  private static boolean isRepeated(String key) {
+    int hash = key.hashCode();
+    return RECENT.getAndSet(Math.floorMod(hash, RECENT.length()), hash) == hash;
   }
 }

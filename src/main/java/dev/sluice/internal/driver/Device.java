@@ -259,6 +259,11 @@ public final class Device implements DeviceInfo {
     return platform.contains("Portable Computing Language");
   }
 
+  /** Returns whether the driver keeps builds by itself, and is slow to give a binary. */
+  public boolean cachesBuilds() {
+    return isPocl() && !"0".equals(System.getenv("POCL_KERNEL_CACHE"));
+  }
+
   public boolean isNvidia() {
     return platform.contains("NVIDIA");
   }

@@ -30,6 +30,9 @@ public final class Limits {
 
   private Limits() {}
 
+  /** Initialises this class, and so the types, before a second thread can. */
+  public static void prepare() {}
+
   /** Runs work on trees with a stack that fits the limits, whatever stack the caller has. */
   public static <T> T onDeepStack(Supplier<T> work) {
     CompletableFuture<T> result = new CompletableFuture<>();

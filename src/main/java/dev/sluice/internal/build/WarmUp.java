@@ -1,0 +1,41 @@
+package dev.sluice.internal.build;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.lang.Limits;
+import dev.sluice.internal.lang.Printer;
+import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.lower.DivisionGuard;
+import dev.sluice.type.Fallback;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Loads the front end's classes while the driver loads, which takes about as long. The first build
+ * then need not.
+ */
+public final class WarmUp {
+  private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+  private WarmUp() {}
+
+  public static void start() {
+    if (Runtime.getRuntime().availableProcessors() > 1 && !STARTED.getAndSet(true)) {
+      Limits.prepare();
+      Thread thread = new Thread(WarmUp::run, "sluice-warm-up");
+      thread.setDaemon(true);
+      thread.start();
+    }
+  }
+
+  private static void run() {
+    Options options = Options.of(Fallback.AUTO);
+    Source source =
+        Limits.onDeepStack(
+            () -> Source.read(SourceFile.shipped("warm_up.cl"), options, Target.PLAIN));
+    Unit unit = requireNonNull(source.unit());
+    DiskCache.standard().get(new Lowering(source, options, Target.PLAIN).text());
+    Printer.unit(DivisionGuard.apply(unit));
+    unit.kernels().forEach(kernel -> Signature.of(unit, kernel));
+  }
+}
