@@ -10,6 +10,7 @@ import dev.sluice.internal.order.Task;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,10 @@ public final class KernelCall extends Command {
   private final Kernel kernel;
   private final List<@Nullable Argument> arguments;
   private final Range range;
+
+  /** A call that differs only in copied values, so that its check holds for this one. */
+  private final @Nullable KernelCall model;
+
   private volatile @Nullable Launch checked;
 
   KernelCall(Kernel kernel) {
@@ -32,6 +37,12 @@ public final class KernelCall extends Command {
   }
 
   private KernelCall(Kernel kernel, List<@Nullable Argument> arguments, Range range) {
+    this(kernel, arguments, range, null);
+  }
+
+  private KernelCall(
+      Kernel kernel, List<@Nullable Argument> arguments, Range range, @Nullable KernelCall model) {
+    this.model = model;
     this.kernel = kernel;
     this.arguments = arguments;
     this.range = range;
@@ -67,8 +78,14 @@ public final class KernelCall extends Command {
   public KernelCall arg(int position, Object value) {
     Argument argument = argument(position, value);
     List<@Nullable Argument> all = new ArrayList<>(arguments);
-    all.set(position, argument);
-    return new KernelCall(kernel, all, range);
+    Argument old = all.set(position, argument);
+    return new KernelCall(
+        kernel,
+        all,
+        range,
+        old != null && old.isCopied() && argument.isCopied()
+            ? Objects.requireNonNullElse(model, this)
+            : null);
   }
 
   private Argument argument(int position, Object value) {
@@ -128,7 +145,8 @@ public final class KernelCall extends Command {
   Launch checked() {
     Launch launch = checked;
     if (launch == null) {
-      launch = kernel.launch(arguments, range);
+      launch =
+          model == null ? kernel.launch(arguments, range) : model.checked().withValues(arguments);
       checked = launch;
     }
     return launch;

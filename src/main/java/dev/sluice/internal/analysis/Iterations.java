@@ -14,7 +14,7 @@ public record Iterations(List<Long> trips, List<Long> firsts, List<Long> extents
   Iterations within(int level, long from, long to) {
     List<Long> newFirsts = new ArrayList<>(firsts);
     List<Long> newExtents = new ArrayList<>(extents);
-    newFirsts.set(level, Math.max(from, firsts.get(level)));
+    newFirsts.set(level, Math.min(trips.get(level), Math.max(from, firsts.get(level))));
     newExtents.set(
         level,
         Math.max(0, Math.min(to, firsts.get(level) + extents.get(level)) - newFirsts.get(level)));

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Position;
+import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Stmt;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,9 +24,10 @@ import java.util.stream.Stream;
  *
  * @param guard comparisons of counters and arguments, all of which hold in the iterations that use
  *     it at all
+ * @param tests the conditions that those come from, as the code has them, with their outcome then
  * @param at the first call
  */
-public record Rate(int count, List<Expr> guard, Position at) {
+public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Position at) {
   private static final int MOST_CALLS = 4_096;
   private static final Map<String, String> OPPOSITES =
       Map.of("<", ">=", ">=", "<", ">", "<=", "<=", ">", "==", "!=", "!=", "==");
@@ -48,8 +51,8 @@ public record Rate(int count, List<Expr> guard, Position at) {
                           entry.getValue().isLike(requireNonNull(otherwise.get(entry.getKey()))));
       Supplier<Expr> condition =
           () -> known.apply((Expr) all.get(0)).orElseThrow(() -> conditional(code.at()));
-      parts.set(1, alike ? then : guarded(then, condition.get(), false));
-      parts.set(2, alike ? Map.of() : guarded(otherwise, condition.get(), true));
+      parts.set(1, alike ? then : guarded(then, (Expr) all.get(0), condition.get(), false));
+      parts.set(2, alike ? Map.of() : guarded(otherwise, (Expr) all.get(0), condition.get(), true));
     } else if (code instanceof Stmt.Switch
         || (code instanceof Expr.Binary lazy
             && Set.of("&&", "||").contains(lazy.op())
@@ -62,7 +65,9 @@ public record Rate(int count, List<Expr> guard, Position at) {
     }
     if (channels.isCall(code)) {
       parts.add(
-          Map.of(End.of(ChannelCall.of((Expr.Call) code)), new Rate(1, List.of(), code.at())));
+          Map.of(
+              End.of(ChannelCall.of((Expr.Call) code)),
+              new Rate(1, List.of(), Map.of(), code.at())));
     }
     parts.forEach(part -> part.forEach((end, rate) -> total.merge(end, rate, Rate::plus)));
     if (total.values().stream().mapToInt(Rate::count).sum() > MOST_CALLS) {
@@ -76,14 +81,19 @@ public record Rate(int count, List<Expr> guard, Position at) {
         at, "a channel is used only under a condition that is no range of the loop's counters");
   }
 
-  private static Map<End, Rate> guarded(Map<End, Rate> rates, Expr condition, boolean negated) {
+  private static Map<End, Rate> guarded(
+      Map<End, Rate> rates, Expr test, Expr condition, boolean negated) {
     Map<End, Rate> result = new LinkedHashMap<>(rates);
     result.replaceAll(
-        (end, rate) ->
-            new Rate(
-                rate.count,
-                Stream.concat(conjuncts(condition, negated), rate.guard.stream()).toList(),
-                rate.at));
+        (end, rate) -> {
+          Map<Expr, Boolean> tests = new HashMap<>(rate.tests);
+          tests.put(test, !negated);
+          return new Rate(
+              rate.count,
+              Stream.concat(conjuncts(condition, negated), rate.guard.stream()).toList(),
+              tests,
+              rate.at);
+        });
     return result;
   }
 
@@ -124,10 +134,21 @@ public record Rate(int count, List<Expr> guard, Position at) {
     if (!hasGuardOf(later)) {
       throw new Obstacle(later.at, "a channel is used under two different conditions");
     }
-    return new Rate(count + later.count, guard, at);
+    return new Rate(count + later.count, guard, tests, at);
   }
 
   public boolean isGuarded() {
     return !guard.isEmpty();
+  }
+
+  /** Returns code for the iterations in which the guard holds, without its tests. */
+  public Stmt assumedIn(Stmt code) {
+    return new Rewriter() {
+      @Override
+      public Expr expr(Expr expr) {
+        Boolean outcome = tests.get(expr);
+        return outcome == null ? expr.map(this) : Expr.number(outcome ? 1 : 0);
+      }
+    }.stmt(code);
   }
 }

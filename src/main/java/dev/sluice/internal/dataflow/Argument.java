@@ -16,4 +16,11 @@ public sealed interface Argument permits Argument.Value, Argument.Buffer, PipeSt
       return "a buffer of " + region.bytes() / type.bytes() + " " + type;
     }
   }
+
+  /**
+   * Returns whether it is a number, a vector or a struct, on which no check of a launch depends.
+   */
+  default boolean isCopied() {
+    return this instanceof Value own && own.value() instanceof KernelValue.Bytes;
+  }
 }

@@ -2,6 +2,7 @@ package dev.sluice.internal.dataflow;
 
 import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.analysis.End;
+import dev.sluice.internal.analysis.Iterations;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -16,6 +17,7 @@ import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * A run of fused stages for one launch: what its kernels take, and what its iterations move. The
@@ -30,6 +32,11 @@ final class FusedRun {
 
   /** One end of a ring. */
   record Port(Step step, End end, int ring) {}
+
+  /** All that its kernels' source depends on. */
+  record Form(List<Member> members, boolean narrow) {}
+
+  private static final long MOST_NARROW = 1 << 30;
 
   final List<Step> steps;
 
@@ -77,7 +84,19 @@ final class FusedRun {
     }
   }
 
-  List<Member> members() {
+  Form form() {
+    return new Form(
+        members(),
+        total <= MOST_NARROW
+            && steps.stream()
+                .allMatch(
+                    step ->
+                        step.bounds().depth() <= MOST_NARROW && step.iterations() <= MOST_NARROW)
+            && Stream.concat(boundaries.stream(), vanished.stream())
+                .allMatch(port -> moved(port, total) <= MOST_NARROW));
+  }
+
+  private List<Member> members() {
     return steps.stream().map(Step::member).toList();
   }
 
@@ -106,15 +125,14 @@ final class FusedRun {
 
   private long own(Step step, long done) {
     Member.Pace pace = step.member().pace();
-    if (pace == null) {
-      return done;
-    }
-    Step writer =
-        steps.stream()
-            .filter(other -> other.kernel().equals(pace.kernel()))
-            .findFirst()
-            .orElseThrow();
-    return writer.active(pace.end()).among(own(writer, done));
+    return pace == null ? done : writer(pace).active(pace.end()).among(own(writer(pace), done));
+  }
+
+  private Step writer(Member.Pace pace) {
+    return steps.stream()
+        .filter(step -> step.kernel().equals(pace.kernel()))
+        .findFirst()
+        .orElseThrow();
   }
 
   /**
@@ -155,11 +173,20 @@ final class FusedRun {
             .mapToLong(step -> step.bounds().depth())
             .max()
             .orElse(0);
+    long cool = total;
+    for (Step step : steps) {
+      Member.Pace pace = step.member().pace();
+      if (pace != null && FusedKernels.holdsWhenSteady(members(), pace)) {
+        Iterations active = writer(pace).active(pace.end());
+        warm = Math.max(warm, Math.min(total, active.firsts().get(0)));
+        cool = Math.min(cool, active.firsts().get(0) + active.count());
+      }
+    }
     List<KernelValue> values =
         new ArrayList<>(
             List.of(arena, partials, KernelValue.ofLong(entries()), KernelValue.ofInt(0)));
     LongConsumer word = number -> values.add(KernelValue.ofLong(number));
-    LongStream.of(0, 0, warm).forEach(word);
+    LongStream.of(0, 0, warm, cool).forEach(word);
     for (Step step : steps) {
       Launch launch = step.launch();
       List<KernelValue> own = launch == null ? List.of() : launch.values(null);

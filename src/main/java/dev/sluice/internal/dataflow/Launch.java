@@ -13,11 +13,80 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A checked call of a kernel. */
-public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
+/** A checked call of a kernel. It keeps what each submission would work out again. Thread-safe. */
+public final class Launch {
+  private final Kernel kernel;
+  private final List<Argument> arguments;
+  private final Range range;
+  private final List<Access> accesses;
+  private final boolean sharesMemory;
+  private final boolean hasPipes;
+
+  Launch(Kernel kernel, List<Argument> arguments, Range range) {
+    this.kernel = kernel;
+    this.arguments = arguments;
+    this.range = range;
+    accesses = ownAccesses();
+    sharesMemory =
+        arguments.stream()
+            .anyMatch(
+                argument ->
+                    argument instanceof Argument.Buffer buffer
+                        && buffer.region().memory().kind() == Memory.Kind.SHARED);
+    hasPipes = arguments.stream().anyMatch(PipeState.class::isInstance);
+  }
+
+  private Launch(Launch model, List<Argument> arguments) {
+    this.arguments = arguments;
+    kernel = model.kernel;
+    range = model.range;
+    accesses = model.accesses;
+    sharesMemory = model.sharesMemory;
+    hasPipes = model.hasPipes;
+  }
+
+  /**
+   * Returns this launch with arguments that differ only in copied values, and so need no new check.
+   */
+  public Launch withValues(List<Argument> changed) {
+    return new Launch(this, changed);
+  }
+
+  Kernel kernel() {
+    return kernel;
+  }
+
+  List<Argument> arguments() {
+    return arguments;
+  }
+
+  Range range() {
+    return range;
+  }
+
+  boolean hasPipes() {
+    return hasPipes;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Launch that
+            && kernel == that.kernel
+            && arguments.equals(that.arguments)
+            && range.equals(that.range));
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(kernel, arguments, range);
+  }
+
   LoadedProgram program() {
     return kernel.program;
   }
@@ -81,21 +150,25 @@ public record Launch(Kernel kernel, List<Argument> arguments, Range range) {
   }
 
   List<Access> accesses() {
+    return sharesMemory
+        ? Stream.concat(accesses.stream(), program().engine.allocator().reachable().stream())
+            .toList()
+        : accesses;
+  }
+
+  private List<Access> ownAccesses() {
     List<Access> accesses = new ArrayList<>(arguments.size() + 2);
-    boolean shares = false;
     for (int i = 0; i < arguments.size(); i++) {
       if (arguments.get(i) instanceof Argument.Buffer buffer) {
         accesses.add(buffer.region().access(mode(parameter(i).reads(), parameter(i).writes())));
-        shares |= buffer.region().memory().kind() == Memory.Kind.SHARED;
+
       } else if (arguments.get(i) instanceof PipeState pipe) {
         accesses.add(
             Access.whole(
                 pipe.resource, kernel.usesChannels ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
       }
     }
-    if (shares) {
-      accesses.addAll(program().engine.allocator().reachable());
-    }
+
     accesses.add(Access.whole(program().resource, Access.Mode.HOLD));
     if (program().hasVariables) {
       accesses.add(

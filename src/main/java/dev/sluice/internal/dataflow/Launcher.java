@@ -26,15 +26,18 @@ public final class Launcher {
       bindPipes(given.get(0));
       return List.of(alone(given.get(0)));
     }
+    LoadedProgram first = given.isEmpty() ? null : given.get(0).program();
+    Task repeated =
+        first != null && given.get(0).kernel().isStage() ? first.scheduler().repeat(given) : null;
+    if (repeated != null) {
+      return List.of(repeated);
+    }
     List<Launch> launches =
         producersFirst(given.stream().filter(launch -> launch.range().items() > 0).toList());
     launches.forEach(Launcher::bindPipes);
     List<Launch> piped =
         launches.stream()
-            .filter(
-                launch ->
-                    !launch.kernel().usesChannels
-                        && launch.arguments().stream().anyMatch(PipeState.class::isInstance))
+            .filter(launch -> !launch.kernel().usesChannels && launch.hasPipes())
             .toList();
     boolean rounds = piped.stream().anyMatch(Launch::retries);
     boolean inRounds = false;
@@ -62,7 +65,7 @@ public final class Launcher {
   }
 
   static void bindPipes(Launch launch) {
-    for (int i = 0; i < launch.arguments().size(); i++) {
+    for (int i = 0; launch.hasPipes() && i < launch.arguments().size(); i++) {
       if (launch.arguments().get(i) instanceof PipeState pipe) {
         if (!launch.kernel().usesChannels
             && launch.pipes(true).contains(pipe)

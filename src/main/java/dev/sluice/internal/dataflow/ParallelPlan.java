@@ -45,7 +45,7 @@ final class ParallelPlan {
   /** A {@link ParallelLoop} or an obstacle for each kernel that was examined. */
   private final Map<String, Object> examined = new ConcurrentHashMap<>();
 
-  private final Map<List<Member>, DeviceProgram> compiled = new ConcurrentHashMap<>();
+  private final Map<FusedRun.Form, DeviceProgram> compiled = new ConcurrentHashMap<>();
 
   ParallelPlan(LoadedProgram program) {
     this.program = program;
@@ -209,18 +209,20 @@ final class ParallelPlan {
   DeviceProgram build(FusedRun run) {
     Lowering lowering = program.built.lowered();
     return compiled.computeIfAbsent(
-        run.members(),
-        members ->
+        run.form(),
+        form ->
             program
                 .engine
                 .compiler()
                 .compile(
-                    Limits.onDeepStack(() -> lowering.text(lowering.parallel().fuse(members))),
+                    Limits.onDeepStack(
+                        () ->
+                            lowering.text(lowering.parallel().fuse(form.members(), form.narrow()))),
                     lowering.flags()));
   }
 
   Optional<DeviceProgram> built(FusedRun run) {
-    return Optional.ofNullable(compiled.get(run.members()));
+    return Optional.ofNullable(compiled.get(run.form()));
   }
 
   void release() {

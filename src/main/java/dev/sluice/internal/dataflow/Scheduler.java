@@ -54,6 +54,13 @@ final class Scheduler {
     progress = new Progress(machine, parallel, servers, epoch);
   }
 
+  /** Submits the very launches that ran last, if they have a shortcut. */
+  @Nullable Task repeat(List<Launch> members) {
+    Ticket.Group last = latest.get(program.topology.component(members.get(0).name()));
+    Shortcut known = last == null ? null : last.shortcut;
+    return known != null && known.members.equals(members) ? known.submit(machine) : null;
+  }
+
   /**
    * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
    */

@@ -38,9 +38,7 @@ final class Shortcut {
    */
   static Optional<Shortcut> of(
       List<Launch> members, ParallelPlan.Decision decision, ParallelPlan plan) {
-    boolean piped =
-        members.stream()
-            .anyMatch(launch -> launch.arguments().stream().anyMatch(PipeState.class::isInstance));
+    boolean piped = members.stream().anyMatch(Launch::hasPipes);
     return decision.runs().stream()
         .filter(
             run ->

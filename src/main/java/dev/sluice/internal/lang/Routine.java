@@ -85,6 +85,10 @@ public record Routine(
         name, result, parameters, variadic, definition, isKernel, specifiers, kept, at);
   }
 
+  public Routine alwaysInlined() {
+    return withAttributes(List.of(new Attribute("always_inline", List.of())));
+  }
+
   public Routine prototype() {
     return new Routine(
         name, result, parameters, variadic, null, isKernel, specifiers, attributes, at);

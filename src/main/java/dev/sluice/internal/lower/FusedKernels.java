@@ -10,7 +10,6 @@ import dev.sluice.internal.analysis.Reduction;
 import dev.sluice.internal.analysis.Unrolling;
 import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.analysis.Windows;
-import dev.sluice.internal.lang.Attribute;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Position;
@@ -18,6 +17,7 @@ import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Quote;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Types;
@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -34,8 +35,8 @@ import java.util.function.Function;
  * Makes the kernels of a run of parallel stages. A ring with both ends among the members vanishes.
  *
  * <p>All three kernels take the arena, the partial results, the entries that each reduction has
- * there, a zero, two numbers, the iterations in which windows are not full yet, and then each
- * member's {@link MemberCode#parameters}.
+ * there, a zero, two numbers, the first iteration of the steady part and the first after it, and
+ * then each member's {@link MemberCode#parameters}.
  */
 public final class FusedKernels {
   /** Runs the iterations from the first number to before the second. */
@@ -54,7 +55,7 @@ public final class FusedKernels {
   private final List<Member> members;
   private final Map<String, MemberCode> codes = new LinkedHashMap<>();
   private final Variable arena =
-      Variable.parameter("sluice_arena", Type.globalPointer(Type.Scalar.CHAR));
+      Variable.parameter("sluice_arena", restricted(Type.globalPointer(Type.Scalar.CHAR)));
   private final Variable partials =
       Variable.parameter("sluice_partials", Type.globalPointer(Type.Scalar.CHAR));
   private final Variable entries = Variable.parameter("sluice_entries", Type.Scalar.ULONG);
@@ -62,8 +63,10 @@ public final class FusedKernels {
   private final Variable from = Variable.parameter("sluice_from", Type.Scalar.ULONG);
   private final Variable to = Variable.parameter("sluice_to", Type.Scalar.ULONG);
   private final Variable warm = Variable.parameter("sluice_warm", Type.Scalar.ULONG);
+  private final Variable cool = Variable.parameter("sluice_cool", Type.Scalar.ULONG);
   private final List<Variable> parameters =
-      new ArrayList<>(List.of(arena, partials, entries, zero, from, to, warm));
+      new ArrayList<>(List.of(arena, partials, entries, zero, from, to, warm, cool));
+  private final Type word;
   private final Accumulators accumulators;
 
   /**
@@ -72,19 +75,48 @@ public final class FusedKernels {
    */
   private final Map<Object, Routine> helpers = new LinkedHashMap<>();
 
-  FusedKernels(ChannelGraph channels, List<Member> members) {
+  private final boolean inBlocks;
+
+  /**
+   * @param narrow whether all counts fit an int, in which compilers can tell that indexes are
+   *     neighbours
+   * @param inBlocks whether a work-item takes a block of iterations, which a CPU's compiler
+   *     vectorises; else it takes every so many, so that a GPU's neighbours use neighbouring
+   *     addresses
+   */
+  FusedKernels(ChannelGraph channels, List<Member> members, boolean narrow, boolean inBlocks) {
+    this.inBlocks = inBlocks;
+    word = narrow ? Type.Scalar.INT : Type.Scalar.LONG;
     this.channels = channels;
     this.members = members;
     members.forEach(
         member ->
             codes.put(
-                member.kernel(), new MemberCode(member, ring -> Member.vanishes(members, ring))));
+                member.kernel(),
+                new MemberCode(member, word, ring -> Member.vanishes(members, ring))));
     codes.values().forEach(code -> parameters.addAll(code.parameters));
     accumulators =
         new Accumulators(
             members.stream().flatMap(member -> member.loop().reductions().stream()).toList(),
             partials,
             entries);
+  }
+
+  static Type restricted(Type pointer) {
+    return pointer.qualified(Space.NONE, Set.of("restrict"));
+  }
+
+  /**
+   * Returns whether a pace is a guard that holds all through the steady part, in which windows are
+   * full too.
+   */
+  public static boolean holdsWhenSteady(List<Member> members, Member.Pace pace) {
+    return members.stream()
+        .anyMatch(
+            writer ->
+                writer.kernel().equals(pace.kernel())
+                    && writer.pace() == null
+                    && writer.loop().nest().levels().size() == 1);
   }
 
   /** Returns the bytes of one partial result of each reduction. */
@@ -106,14 +138,12 @@ public final class FusedKernels {
     return Library.leaves(object, Types.of(object), type -> type.scalar().isFloating());
   }
 
-  /**
-   * Returns the helpers and then the kernels. A CPU's work-item takes a block of iterations, which
-   * its compiler vectorises; a GPU's takes every so many, so that neighbours use neighbouring
-   * addresses.
-   */
-  List<Routine> routines(boolean inBlocks) {
-    Variable next = Variable.automatic("sluice_next", Type.Scalar.ULONG);
-    Variable end = Variable.automatic("sluice_end", Type.Scalar.ULONG);
+  /** Returns the helpers and then the kernels. */
+  List<Routine> routines() {
+    Variable next = Variable.automatic("sluice_next", word);
+    Variable end = Variable.automatic("sluice_end", word);
+    Variable stop = Variable.automatic("sluice_stop", word);
+    Variable step = Variable.automatic("sluice_step", word);
     Expr share =
         Quote.expr(
             AT,
@@ -121,7 +151,6 @@ public final class FusedKernels {
             from,
             to);
     List<Member> pushed = members.stream().filter(member -> !member.isPulled()).toList();
-    String loop = "for (; $0 < $1; $0 += " + (inBlocks ? "1" : "get_global_size(0)") + ") $2";
     List<Stmt> body =
         new ArrayList<>(
             List.of(
@@ -131,20 +160,38 @@ public final class FusedKernels {
                     inBlocks
                         ? Quote.expr(AT, "min($0, (ulong)($1 + $2))", to, next, share)
                         : to.ref()),
+                new Stmt.Declare(stop, Quote.expr(AT, "min($0, ($1)$2)", end, word, cool)),
+                new Stmt.Declare(step, Quote.expr(AT, inBlocks ? "1" : "get_global_size(0)")),
                 accumulators.declarations()));
-    if (pushed.stream()
-        .anyMatch(member -> member.pace() == null && !member.loop().taps().isEmpty())) {
-      body.add(
-          Quote.stmt(
-              AT,
-              loop,
-              next,
-              Quote.expr(AT, "min($0, $1)", end, warm),
-              fresh(iteration(pushed, next.ref(), true, new HashMap<>()))));
-    }
-    body.add(
+    Stmt steady =
         Quote.stmt(
-            AT, loop, next, end, fresh(iteration(pushed, next.ref(), false, new HashMap<>()))));
+            AT,
+            "for (; $0 < $1; $0 += $2) $3",
+            next,
+            stop,
+            step,
+            fresh(iteration(pushed, next.ref(), false, new HashMap<>())));
+    boolean hasEdges =
+        pushed.stream()
+            .anyMatch(
+                member ->
+                    member.pace() == null
+                        ? !member.loop().taps().isEmpty()
+                        : holdsWhenSteady(members, member.pace()));
+    body.add(
+        !hasEdges
+            ? steady
+            : Quote.stmt(
+                AT,
+                "while ($0 < $1) { if ($0 >= ($2)$3 && $0 < $4) { $5 } else { $6 $0 += $7; } }",
+                next,
+                end,
+                word,
+                warm,
+                stop,
+                steady,
+                fresh(iteration(pushed, next.ref(), true, new HashMap<>())),
+                step));
     body.add(accumulators.store(Quote.expr(AT, "$0 > 0", from)));
     List<Routine> kernels =
         new ArrayList<>(List.of(Routine.kernel(LOOP, parameters, Stmt.of(body), AT)));
@@ -205,11 +252,13 @@ public final class FusedKernels {
         Expr writer = requireNonNull(numbers.get(pace.kernel()));
         own = code(pace.kernel()).rank(pace.end(), writer);
         runs =
-            Quote.expr(
-                AT,
-                "$0 && $1",
-                requireNonNull(running.get(pace.kernel())),
-                code(pace.kernel()).uses(pace.end(), writer));
+            !early && holdsWhenSteady(members, pace)
+                ? runs
+                : Quote.expr(
+                    AT,
+                    "$0 && $1",
+                    requireNonNull(running.get(pace.kernel())),
+                    code(pace.kernel()).uses(pace.end(), writer));
       }
       numbers.put(member.kernel(), own);
       running.put(member.kernel(), runs);
@@ -219,11 +268,22 @@ public final class FusedKernels {
               own,
               Expr.number(early || pace != null ? 1 : 0),
               member.loop().taps(),
-              accumulators.redirected(member.loop().nest().body()),
+              accumulators.redirected(early ? member.loop().nest().body() : steadyBody(member)),
               links);
       parts.add(pace == null ? body : Quote.stmt(AT, "if ($0) $1", runs, body));
     }
     return Stmt.of(parts);
+  }
+
+  private Stmt steadyBody(Member member) {
+    Stmt body = member.loop().nest().body();
+    for (Member follower : members) {
+      Member.Pace pace = follower.pace();
+      if (pace != null && pace.kernel().equals(member.kernel()) && holdsWhenSteady(members, pace)) {
+        body = requireNonNull(member.loop().rates().get(pace.end())).assumedIn(body);
+      }
+    }
+    return body;
   }
 
   private MemberCode code(String kernel) {
@@ -242,7 +302,7 @@ public final class FusedKernels {
       Stmt statements,
       Map<Integer, Variable> links) {
     List<Stmt> parts = code.entry(number);
-    Variable iteration = code.loop.iteration;
+
     for (Windows.Tap tap : taps) {
       Expr nothing =
           tap.variable().type().isStruct()
@@ -253,21 +313,29 @@ public final class FusedKernels {
         Expr past =
             call(
                 past(code, tap.source()),
-                Quote.expr(AT, "$0 - $1", iteration, code.delay(tap)),
+                Quote.expr(AT, "$0 - $1", number, hidden(code.delay(tap))),
                 early);
         parts.add(
             Quote.stmt(
                 AT,
                 "if (!$0 || $1 >= $2) $3 = $4;",
                 early,
-                iteration,
+                number,
                 code.delay(tap),
                 tap.variable(),
                 past));
       }
     }
     return withChannels(
-        code, parts, statements, code.loop.rates(), end -> code.rank(end, iteration.ref()), links);
+        code, parts, statements, code.loop.rates(), end -> code.rank(end, number), links);
+  }
+
+  /**
+   * A compiler that sees neighbouring taps carries their loads from one iteration to the next, and
+   * then cannot vectorise the loop.
+   */
+  private Expr hidden(Expr delay) {
+    return inBlocks ? Quote.expr(AT, "$0 * (int)($1 + 1)", delay, zero) : delay;
   }
 
   private Stmt epilogue(Member member) {
@@ -391,7 +459,7 @@ public final class FusedKernels {
     if (!helpers.containsKey(key)) {
       List<Variable> own =
           List.of(
-              Variable.parameter("sluice_number", Type.Scalar.ULONG),
+              Variable.parameter("sluice_number", word),
               Variable.parameter("sluice_early", Type.Scalar.INT));
       Stmt code = body.apply(own.get(0).ref(), own.get(1).ref());
       helpers.put(
@@ -402,7 +470,7 @@ public final class FusedKernels {
                   Library.concat(own, parameters),
                   code,
                   AT)
-              .withAttributes(List.of(new Attribute("always_inline", List.of()))));
+              .alwaysInlined());
     }
     return requireNonNull(helpers.get(key));
   }

@@ -42,50 +42,63 @@ final class MemberCode {
   /** What takes the place of the kernel's own parameters. */
   final Map<Variable, Expr> own = new HashMap<>();
 
+  /** The type in which iterations are counted. */
+  private final Type word;
+
   private final Position at;
   private final List<Expr> trips = new ArrayList<>();
   private final Expr row;
-  private final Map<End, List<Variable>> boxes = new HashMap<>();
+  private final Map<End, List<Expr>> boxes = new HashMap<>();
   private final Map<End, List<Variable>> rings = new HashMap<>();
 
-  MemberCode(Member member, IntPredicate vanishes) {
+  MemberCode(Member member, Type word, IntPredicate vanishes) {
+    this.word = word;
     this.member = member;
     loop = member.loop();
     at = loop.kernel().at();
     for (Variable declared : loop.kernel().parameters()) {
       if (!ChannelCall.isConduit(declared.type())) {
-        parameters.add(declared.asParameter(declared.type()));
+        // No two parameters of a parallel run share memory that is written.
+        parameters.add(
+            declared.asParameter(
+                declared.type().isPointer()
+                    ? FusedKernels.restricted(declared.type())
+                    : declared.type()));
         own.put(declared, parameters.get(parameters.size() - 1).ref());
       }
     }
     // A division by a constant is much the faster.
     loop.nest()
         .levels()
-        .forEach(level -> trips.add(orConstant(word("sluice_trips"), level.loop().trips())));
-    row = orConstant(word("sluice_row"), loop.constantRow());
+        .forEach(level -> trips.add(orConstant(count("sluice_trips"), level.loop().trips())));
+    row = orConstant(count("sluice_row"), loop.constantRow());
     for (End end : member.rings().keySet()) {
       String name = end.channel().name();
       if (loop.rates().containsKey(end) && requireNonNull(loop.rates().get(end)).isGuarded()) {
         boxes.put(
             end,
             IntStream.range(0, 2 * trips.size())
-                .mapToObj(i -> word(name + (i % 2 == 0 ? "_first" : "_extent")))
+                .mapToObj(i -> count(name + (i % 2 == 0 ? "_first" : "_extent")))
                 .toList());
       }
       if (!vanishes.test(member.ring(end))) {
         rings.put(
-            end, Stream.of("_base", "_mask", "_start").map(part -> word(name + part)).toList());
+            end, Stream.of("_base", "_mask", "_start").map(part -> number(name + part)).toList());
       }
     }
   }
 
-  private Variable word(String name) {
+  private Expr count(String name) {
+    return new Expr.Cast(word, number(name).ref(), at);
+  }
+
+  private Variable number(String name) {
     parameters.add(Variable.parameter(name, Type.Scalar.ULONG));
     return parameters.get(parameters.size() - 1);
   }
 
-  private static Expr orConstant(Variable parameter, OptionalLong constant) {
-    return constant.orElse(0) > 0 ? Expr.number(constant.getAsLong()) : parameter.ref();
+  private static Expr orConstant(Expr parameter, OptionalLong constant) {
+    return constant.orElse(0) > 0 ? Expr.number(constant.getAsLong()) : parameter;
   }
 
   /** Returns the iteration of each level, for one of the whole nest. */
@@ -104,7 +117,7 @@ final class MemberCode {
 
   /** Returns how many earlier iterations have used an end, for an iteration that uses it. */
   Expr rank(End end, Expr iteration) {
-    List<Variable> box = boxes.get(end);
+    List<Expr> box = boxes.get(end);
     if (box == null) {
       return iteration;
     }
@@ -125,14 +138,14 @@ final class MemberCode {
 
   /** Returns whether an iteration uses a guarded end. */
   Expr uses(End end, Expr iteration) {
-    List<Variable> box = requireNonNull(boxes.get(end));
+    List<Expr> box = requireNonNull(boxes.get(end));
     List<Expr> digits = digits(iteration);
     return IntStream.range(0, trips.size())
         .mapToObj(
             level ->
                 Quote.expr(
                     at,
-                    "$0 - $1 < $2",
+                    "$0 >= $1 && $0 < $1 + $2",
                     digits.get(level),
                     box.get(2 * level),
                     box.get(2 * level + 1)))
@@ -155,7 +168,7 @@ final class MemberCode {
   }
 
   Expr delay(Windows.Tap tap) {
-    return Quote.expr(at, "$0 + $1 * (ulong)$2", tap.iterations(), tap.rows(), row);
+    return Quote.expr(at, "$0 + $1 * ($3)$2", tap.iterations(), tap.rows(), row, word);
   }
 
   /**
@@ -164,7 +177,7 @@ final class MemberCode {
   List<Stmt> entry(Expr iteration) {
     List<Stmt> parts = new ArrayList<>(loop.nest().prologue());
     parts.add(new Stmt.Declare(loop.iteration, iteration));
-    List<Expr> digits = digits(loop.iteration.ref());
+    List<Expr> digits = digits(iteration);
     for (int i = 0; i < trips.size(); i++) {
       LoopNest.Level level = loop.nest().levels().get(i);
       CountedLoop counted = level.loop();

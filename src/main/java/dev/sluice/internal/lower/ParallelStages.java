@@ -55,8 +55,8 @@ public final class ParallelStages {
   }
 
   /** Returns a unit with the kernels that {@link FusedKernels} describes. */
-  public Unit fuse(List<Member> members) {
-    List<Routine> made = new FusedKernels(channels, members).routines(onCpu);
+  public Unit fuse(List<Member> members, boolean narrow) {
+    List<Routine> made = new FusedKernels(channels, members, narrow, onCpu).routines();
     Set<String> called =
         made.stream()
             .flatMap(routine -> unit.reachableFrom(routine).stream())

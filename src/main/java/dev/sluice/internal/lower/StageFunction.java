@@ -47,6 +47,13 @@ final class StageFunction extends ChannelRule {
   private final Variable turn;
   private final Variable fuel = Variable.automatic("sluice_fuel", Type.Scalar.LONG);
   private final Variable many = Variable.automatic("sluice_many", Type.Scalar.BOOL);
+
+  /**
+   * The fuel below which a channel loop stops after an iteration: any, if other work-items must
+   * have their turn.
+   */
+  private final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
+
   private final Map<Integer, Cached> cached = new LinkedHashMap<>();
   private final boolean single;
   private int labels;
@@ -100,7 +107,10 @@ final class StageFunction extends ChannelRule {
             at,
             "$0 $1 $2 $3 $4 $5->fuel = $6; return $7;",
             new Stmt.Declare(fuel, Quote.expr(at, "$0->fuel", turn)),
-            new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
+            Stmt.of(
+                List.of(
+                    new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
+                    new Stmt.Declare(reserve, Quote.expr(at, "($0->items - 1) << 32", stage)))),
             Stmt.of(cached.values().stream().map(this::load).toList()),
             resumable.body,
             Stmt.of(cached.values().stream().map(this::store).toList()),
@@ -112,20 +122,21 @@ final class StageFunction extends ChannelRule {
             .stmt(VirtualItems.from(Quote.expr(at, "&$0->place", stage)).stmt(whole));
     function =
         Routine.helper(
-            "sluice_stage_" + kernel.name(),
-            Type.Scalar.UINT,
-            Library.concat(
-                helper.parameters(),
-                List.of(
-                    resumable.resume,
-                    resumable.frameBytes,
-                    resumable.groupBytes,
-                    stage,
-                    rings,
-                    arena,
-                    turn)),
-            whole,
-            kernel.at());
+                "sluice_stage_" + kernel.name(),
+                Type.Scalar.UINT,
+                Library.concat(
+                    helper.parameters(),
+                    List.of(
+                        resumable.resume,
+                        resumable.frameBytes,
+                        resumable.groupBytes,
+                        stage,
+                        rings,
+                        arena,
+                        turn)),
+                whole,
+                kernel.at())
+            .alwaysInlined();
   }
 
   /** One work-item runs all stages, so a fence has nothing to order. */
@@ -162,12 +173,17 @@ final class StageFunction extends ChannelRule {
   }
 
   private Stmt spend(Node code) {
+    return spend(code, Expr.number(0), Suspension.FUEL.at(code.at()));
+  }
+
+  private Stmt spend(Node code, Expr least, Stmt stop) {
     return Quote.stmt(
         code.at(),
-        "if (($0 -= $1) < 0) { $2 }",
+        "if (($0 -= $1) < $2) { $3 }",
         fuel,
         1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL,
-        Suspension.FUEL.at(code.at()));
+        least,
+        stop);
   }
 
   /** Makes loops spend fuel, and the work-items of a group go through a channel loop in step. */
@@ -190,20 +206,34 @@ final class StageFunction extends ChannelRule {
         return original.map(this);
       }
       Stmt.Loop loop = before.map(this);
-      Stmt body = loop.body();
-      Stmt inStep = Stmt.nothing();
-      if (!single && before.contains(channels::isCall)) {
-        inStep = Quote.stmt(loop.at(), "if ($0) { $1 }", many, Suspension.ITERATION.at(loop.at()));
-        body = Lifting.followedBy(loop.body(), inStep, "sluice_step" + ++labels);
+      Position at = loop.at();
+      if (single || !before.contains(channels::isCall)) {
+        return loop.withBody(
+                Stmt.of(
+                        List.of(
+                            isSmall(before) ? Stmt.nothing() : spend(before.body()), loop.body()))
+                    .asBlock())
+            .withHints(List.of());
       }
+      Stmt inStep = Quote.stmt(at, "if ($0) { $1 }", many, Suspension.ITERATION.at(at));
+      // One test serves both reasons to stop, as this is the hottest code of a stage.
+      Stmt after =
+          isSmall(before)
+              ? inStep
+              : spend(
+                  before.body(),
+                  reserve.ref(),
+                  Quote.stmt(
+                      at,
+                      "if ($0) { $1 } else { $2 }",
+                      many,
+                      Suspension.ITERATION.at(at),
+                      Suspension.FUEL.at(at)));
       return Stmt.of(
           List.of(
               inStep,
               loop.withBody(
-                      Stmt.of(
-                              List.of(
-                                  isSmall(before) ? Stmt.nothing() : spend(before.body()), body))
-                          .asBlock())
+                      Lifting.followedBy(loop.body(), after, "sluice_step" + ++labels).asBlock())
                   .withHints(List.of())));
     }
 

@@ -203,7 +203,7 @@ public final class Stages {
                 call.with(
                     dispatch.name(), Library.concat(call.arguments(), Library.refs(parameters))));
     return List.of(
-        dispatch,
+        dispatch.alwaysInlined(),
         Routine.kernel(
             bankName(number), Library.concat(template.parameters(), parameters), run, at));
   }
