@@ -28,3 +28,8 @@ kernel void count_from(global const float *x, global float *y, int rounds) {
   for (int i = 0; i < rounds; i++) value += 1.0f;
   y[get_global_id(0)] = value;
 }
+
+kernel void score(global const float *x, global float *y) {
+  float value = x[get_global_id(0)];
+  y[get_global_id(0)] = log(1 + exp(value)) * sin(value);
+}

@@ -175,7 +175,7 @@ public final class Sluice implements AutoCloseable {
   }
 
   private <A> DeviceBuffer<A> zeroed(Region region, ElementType<A> type) {
-    engine.copies().zero(region);
+    engine.copies().zeroAtFirstUse(region);
     return owned(region, type);
   }
 
@@ -200,7 +200,7 @@ public final class Sluice implements AutoCloseable {
         .through(
             image.region().bytes(),
             zeros -> {
-              engine.copies().zero(zeros);
+              engine.copies().zeroAtFirstUse(zeros);
               return engine.copies().copy(image, zeros, true);
             });
     return scopes.adopt(new DeviceImage<>(engine, image, format), DeviceImage::close);

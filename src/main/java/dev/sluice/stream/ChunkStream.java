@@ -63,7 +63,7 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Sets the own elements of a chunk. By default it is the largest power of two of which three
+   * Sets the own elements of a chunk. By default it is the largest power of two of which four
    * chunks fit the budget.
    */
   public ChunkStream<A, B> chunkSize(int elements) {
@@ -87,7 +87,7 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Bounds the chunks' buffers on each device. The default is 384 MiB or a quarter of the device's
+   * Bounds the chunks' buffers on each device. The default is 512 MiB or a quarter of the device's
    * memory, whichever is less; with a {@link #chunkSize}, it is half of the device's memory.
    */
   public ChunkStream<A, B> budget(long bytes) {

@@ -18,10 +18,10 @@ record Shape<A, B>(
     int after,
     IntUnaryOperator outputs,
     long budget) {
-  /** One chunk each is uploaded, computed and downloaded. */
-  private static final int SLOTS = 3;
+  /** One chunk each is uploaded, computed and downloaded, and one takes up the slack. */
+  private static final int SLOTS = 4;
 
-  private static final long USUAL_BUDGET = 384L << 20;
+  private static final long USUAL_BUDGET = 512L << 20;
 
   /** Returns this shape with a size and a budget, of which at least one chunk fits. */
   Shape<A, B> settled(long deviceMemory) {

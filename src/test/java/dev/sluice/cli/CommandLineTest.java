@@ -122,7 +122,7 @@ class CommandLineTest {
   @Test
   void demoWritesBothPictures() {
     assertThat(sluice("demo --out " + folder).out())
-        .contains("device:", "kernel sobel: serial", "time:");
+        .contains("device:", "kernel sobel: parallel", "time:");
     assertThat(folder.toFile().list()).containsExactlyInAnyOrder("denoised.png", "edges.png");
   }
 }

@@ -118,7 +118,7 @@ class ChunkStreamTest extends OnDevice {
     List<Integer> ahead = new ArrayList<>();
     ChunkStream<int[], int[]> stream =
         ChunkStream.of(INT, INT)
-            .budget(3 * 64 * 8)
+            .budget(4 * 64 * 8)
             .on(cl, chunk -> cl.copy(chunk.input(), chunk.output()).launch());
     stream.run(
         Stream.generate(() -> new int[64])
@@ -129,9 +129,9 @@ class ChunkStreamTest extends OnDevice {
           assertThat(result).hasSize(64);
           ahead.add(pulled.get() - ahead.size());
         });
-    assertThat(ahead).hasSize(30).allMatch(chunks -> chunks <= 3);
+    assertThat(ahead).hasSize(30).allMatch(chunks -> chunks <= 4);
     assertThatThrownBy(() -> all(stream.chunkSize(1_000), pieces(9)))
-        .hasMessageContaining("the budget is 1536");
+        .hasMessageContaining("the budget is 2048");
   }
 
   @Test

@@ -94,6 +94,9 @@ public final class Report {
           new Comparison("children", ChildTree.class, "", ChildTree.CHILDREN, "kernels", ""),
           new Comparison("launches-all", Launches.class, "all", Launches.COUNT, "launches", ""),
           new Comparison("launches-one", Launches.class, "one", Launches.COUNT, "launches", ""),
+          new Comparison("batch-1k", Batches.class, "1024", 1024, "rows", ""),
+          new Comparison("batch-8k", Batches.class, "8192", 8192, "rows", ""),
+          new Comparison("batch-64k", Batches.class, "65536", 65_536, "rows", ""),
           new Comparison("front-end", FrontEnd.class, "", FrontEnd.LINES, "lines", ""),
           new Comparison("upload", Transfer.class, "upload", 4.0 * Transfer.SIZE, "bytes", "gpu"),
           new Comparison(

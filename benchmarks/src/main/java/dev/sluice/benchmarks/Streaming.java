@@ -52,7 +52,7 @@ public class Streaming extends Pair {
     parts.forEach(Runnable::run);
     check();
     Map<Runnable, Long> best = new HashMap<>();
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < 3; round++) {
       for (Runnable part : parts) {
         long start = System.nanoTime();
         part.run();
@@ -67,7 +67,7 @@ public class Streaming extends Pair {
     ChunkStream<float[], float[]> stream =
         ChunkStream.of(FLOAT, FLOAT)
             .chunkSize(CHUNK)
-            .budget(384 << 20)
+            .budget(512 << 20)
             .on(
                 cl,
                 chunk ->

@@ -1,6 +1,7 @@
 package dev.sluice.internal.dataflow;
 
 import dev.sluice.internal.build.Signature;
+import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
@@ -8,6 +9,7 @@ import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lower.Suspension;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Work;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -19,13 +21,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A checked call of a kernel. It keeps what each submission would work out again. Thread-safe. */
-public final class Launch {
+public final class Launch implements Work.OnDevice {
   private final Kernel kernel;
   private final List<Argument> arguments;
   private final Range range;
   private final List<Access> accesses;
   private final boolean sharesMemory;
   private final boolean hasPipes;
+
+  /** The order's lock guards it. */
+  private @Nullable List<KernelValue> enqueued;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
     this.kernel = kernel;
@@ -55,6 +60,13 @@ public final class Launch {
    */
   public Launch withValues(List<Argument> changed) {
     return new Launch(this, changed);
+  }
+
+  /** Enqueues a kernel that the host need not drive. */
+  @Override
+  public void enqueue(CommandQueue queue, CommandQueue.Link link) {
+    enqueued = enqueued == null || hasPipes ? values(null) : enqueued;
+    queue.launch(kernel.compiled(), enqueued, range, link);
   }
 
   Kernel kernel() {

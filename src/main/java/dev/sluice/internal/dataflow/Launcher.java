@@ -106,18 +106,7 @@ public final class Launcher {
     if (kernel.phased != null || kernel.hidden.contains(DeviceEnqueue.QUEUE)) {
       return hostDriven(List.of(launch));
     }
-    return kernel.program.engine.order().submit(onDevice(launch));
-  }
-
-  private static Task onDevice(Launch launch) {
-    Kernel kernel = launch.kernel();
-    return new Task(
-            kernel.taskName,
-            launch.accesses(),
-            (Work.OnDevice)
-                (queue, link) ->
-                    queue.launch(kernel.compiled(), launch.values(null), launch.range(), link))
-        .ofKernel(kernel);
+    return kernel.program.engine.order().launch(kernel.taskName, kernel, launch.accesses(), launch);
   }
 
   private static Task hostDriven(List<Launch> launches) {
@@ -150,7 +139,12 @@ public final class Launcher {
     boolean open = !program.topology.closure(members).isClosed();
     List<Task> tasks =
         members.stream()
-            .map(launch -> onDevice(launch).onOwnQueue(launch.kernel()).openEnded(open))
+            .map(
+                launch ->
+                    new Task(launch.kernel().taskName, launch.accesses(), launch)
+                        .ofKernel(launch.kernel())
+                        .onOwnQueue(launch.kernel())
+                        .openEnded(open))
             .toList();
     program.engine.order().submit(tasks, () -> {});
     for (int i = 0; i < tasks.size(); i++) {

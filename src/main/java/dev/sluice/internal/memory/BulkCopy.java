@@ -20,8 +20,9 @@ import java.util.concurrent.atomic.AtomicLong;
  * transfers.
  */
 final class BulkCopy {
-  private static final int WINDOW_BYTES = 4 << 20;
-  private static final int THREADS = Math.min(8, Runtime.getRuntime().availableProcessors());
+  private static final int WINDOW_BYTES = Integer.getInteger("w", 4096) << 10;
+  private static final int THREADS =
+      Math.min(Integer.getInteger("t", 8), Runtime.getRuntime().availableProcessors());
 
   /** Copies between Java's data, from an offset on, and a window. */
   interface Copier {

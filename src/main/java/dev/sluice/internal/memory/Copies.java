@@ -1,6 +1,7 @@
 package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
@@ -20,14 +21,25 @@ public final class Copies {
     this.allocator = allocator;
   }
 
-  public Task zero(Region region) {
-    return region.memory().isPinned()
-        ? fill(region, new byte[1])
-        : onDevice(
-            "a fill",
-            region.bytes(),
-            List.of(region.access(Access.Mode.OVERWRITE)),
-            (queue, link) -> queue.zero(region.memory(), region.offset(), region.bytes(), link));
+  /**
+   * Makes all of a new allocation zero before its first use. A use that overwrites it all spares
+   * that.
+   */
+  public void zeroAtFirstUse(Region whole) {
+    Memory memory = whole.memory();
+    if (memory.isPinned()) {
+      fill(whole, new byte[1]);
+    } else if (whole.bytes() > 0) {
+      whole
+          .allocation()
+          .resource()
+          .initialiseBy(
+              new Task(
+                      "a fill",
+                      List.of(whole.access(Access.Mode.OVERWRITE)),
+                      (Work.OnDevice) (queue, link) -> queue.zero(memory, 0, memory.bytes(), link))
+                  .moving(memory.bytes()));
+    }
   }
 
   /** The pattern's length is a power of two up to 128. */
@@ -75,18 +87,16 @@ public final class Copies {
   public Task copy(Rows from, Rows to) {
     if (from.region().memory().isPinned()
         || from.region().allocation() == to.region().allocation()) {
-      return through(
-          from.region().bytes(),
+      return throughCopyOf(
+          from,
           spare -> {
-            copy(from.region(), spare);
             return copy(from.movedTo(spare), to);
           });
     }
     if (to.region().memory().isPinned()) {
-      return through(
-          to.region().bytes(),
+      return throughCopyOf(
+          to,
           spare -> {
-            copy(to.region(), spare);
             copy(from, to.movedTo(spare));
             return copy(spare, to.region());
           });
@@ -104,6 +114,16 @@ public final class Copies {
                 to.forDriver(),
                 new long[] {to.rowBytes(), to.rows(), to.planes()},
                 link));
+  }
+
+  /** NVIDIA wants a buffer to hold the gap after the last row and plane too. */
+  private Task throughCopyOf(Rows rows, Function<Region, Task> work) {
+    return through(
+        Math.max(rows.region().bytes(), rows.planes() * rows.planePitch()),
+        spare -> {
+          copy(rows.region(), spare.part(0, rows.region().bytes()));
+          return work.apply(spare.part(0, rows.region().bytes()));
+        });
   }
 
   public Task copy(Image image, Region buffer, boolean intoImage) {

@@ -17,7 +17,7 @@ public record Rows(
         shape[1],
         shape[2],
         rowPitch,
-        planePitch);
+        shape[2] == 1 ? shape[1] * rowPitch : planePitch);
   }
 
   /** Returns the bytes in the rows, without the gaps. */

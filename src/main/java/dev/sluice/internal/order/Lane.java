@@ -69,6 +69,26 @@ final class Lane {
     }
   }
 
+  /** Returns whether a launch could follow the last task with no event, before or after it. */
+  boolean canExtend(Task task, Object kernel) {
+    return !watched
+        && task.event == null
+        && tasks.peekLast() == task
+        && task.atEnd.isEmpty()
+        && task.laneKey == null
+        && (streak + 1) % EVENT_EVERY != 0
+        && recentKernels.contains(kernel);
+  }
+
+  void extend(Task task, Work.OnDevice work) {
+    work.enqueue(queue, CommandQueue.Link.NONE);
+    streak++;
+    task.commands++;
+    if (!eager) {
+      queue.flush();
+    }
+  }
+
   private boolean isSteady(Task task) {
     Object kernel = task.kernel;
     if (kernel != null && recentKernels.contains(kernel)) {

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * noticed on demand, by a thread that waits on a lane's events while anyone is interested.
  */
 public final class Order {
-  /** The host is held back while this many tasks are unfinished. */
+  /** The host is held back while this many commands are unfinished. */
   private static final int MOST_UNFINISHED = 8192;
 
   private static final long LOCK_SPIN_NANOS = 100_000;
@@ -53,7 +53,9 @@ public final class Order {
   private final Deque<Task> toAdvance = new ArrayDeque<>();
   private final Workers threads;
   private BooleanSupplier freeMemory = () -> false;
+  private final Streak streak = new Streak();
   private long submitted;
+  private int unfinishedCommands;
   private volatile boolean closed;
 
   public Order(Context context, Duration timeout) {
@@ -117,6 +119,26 @@ public final class Order {
   }
 
   /**
+   * Submits a launch of a kernel. In a steady loop, its task may be that of the launches before it.
+   */
+  public Task launch(String name, Object kernel, List<Access> accesses, Work.OnDevice work) {
+    acquire();
+    try {
+      Task shared =
+          closed || unfinishedCommands >= MOST_UNFINISHED
+              ? null
+              : streak.join(kernel, accesses, work);
+      if (shared != null) {
+        unfinishedCommands++;
+        return shared;
+      }
+    } finally {
+      lock.unlock();
+    }
+    return submit(new Task(name, accesses, work).ofKernel(kernel));
+  }
+
+  /**
    * Submits tasks that are ordered against all others, but not against each other.
    *
    * @param accepted runs under the lock, once nothing can refuse the tasks and before any starts
@@ -132,6 +154,9 @@ public final class Order {
                 access.resource().requireOpen();
               }
             }
+          }
+          together.forEach(this::initialise);
+          for (Task task : together) {
             task.predecessors = Hazards.predecessors(task.accesses);
             for (Task before : task.predecessors) {
               task.behindOpenEnded |= before.openEnded;
@@ -146,6 +171,19 @@ public final class Order {
           together.forEach(Hazards::supersede);
           together.forEach(Hazards::record);
         });
+  }
+
+  private void initialise(Task user) {
+    for (Access access : user.accesses) {
+      Task initialiser = access.resource().initialiser;
+      if (initialiser != null && access.mode() != Access.Mode.HOLD) {
+        access.resource().initialiser = null;
+        if (access.mode() != Access.Mode.OVERWRITE || !access.covers(initialiser.accesses.get(0))) {
+          admit(initialiser);
+          Hazards.record(initialiser);
+        }
+      }
+    }
   }
 
   /** If one member of a pipeline cannot run, the others would wait for it for ever. */
@@ -163,6 +201,8 @@ public final class Order {
     task.id = ++submitted;
     task.submitted = context.isProfiling() ? System.nanoTime() : 0;
     unfinished.add(task);
+    unfinishedCommands++;
+    streak.follow(task);
     if (Recording.isOn()) {
       CommandEvent.follow(task);
     }
@@ -170,10 +210,14 @@ public final class Order {
   }
 
   private void holdBack() {
-    if (unfinished.size() >= MOST_UNFINISHED) {
+    if (unfinishedCommands >= MOST_UNFINISHED) {
+      int[] commands = {0};
       Waiting.until(
           this,
-          unfinished.stream().filter(task -> !task.openEnded).limit(MOST_UNFINISHED / 2).toList(),
+          unfinished.stream()
+              .filter(task -> !task.openEnded)
+              .takeWhile(task -> (commands[0] += task.commands) <= MOST_UNFINISHED / 2)
+              .toList(),
           deadline());
     }
   }
@@ -287,6 +331,7 @@ public final class Order {
     }
     task.state = Task.State.ENDED;
     unfinished.remove(task);
+    unfinishedCommands -= task.commands;
     toAdvance.addAll(task.waiting);
     task.waiting = task.predecessors = List.of();
     task.accesses = task.inputs = List.of();
@@ -510,13 +555,10 @@ public final class Order {
         });
   }
 
-  /** Returns whether a use would have to wait for more than transfers that are sure to end. */
+  /** Returns whether a use would have to wait for an earlier one. */
   public boolean isBusy(Access access) {
     boolean[] busy = {false};
-    locked(
-        () ->
-            busy[0] =
-                !Hazards.predecessors(List.of(access)).stream().allMatch(Task::isFreeTransfer));
+    locked(() -> busy[0] = !Hazards.predecessors(List.of(access)).isEmpty());
     return busy[0];
   }
 

@@ -23,6 +23,12 @@ public final class Resource {
   private List<Spoiled> spoiled = List.of();
   volatile boolean closed;
 
+  /**
+   * What gives it its first content. That runs before its first use, unless that use overwrites it
+   * all.
+   */
+  volatile @Nullable Task initialiser;
+
   /** The name stands in messages, as in "a buffer of 4 int". */
   public Resource(String name) {
     this.name = name;
@@ -36,6 +42,16 @@ public final class Resource {
     if (closed) {
       throw new UsageException(name + " is closed");
     }
+  }
+
+  /** The task must not refer to what owns this resource, or that would never be reclaimed. */
+  public void initialiseBy(Task task) {
+    initialiser = task;
+  }
+
+  /** Returns whether a use needs no more than its turn. */
+  boolean isReady() {
+    return !closed && spoiled.isEmpty() && initialiser == null;
   }
 
   void spoil(Access access, String writer, RuntimeException cause) {

@@ -54,6 +54,9 @@ public final class Task {
   /** The thread whose own code is the task's work, so that it must not wait for the task. */
   @Nullable Thread owner;
 
+  /** How many commands it stands for; see {@link Streak}. */
+  int commands = 1;
+
   long bytes;
   long id;
   long submitted;
@@ -81,14 +84,6 @@ public final class Task {
   public Task moving(long count) {
     bytes = count;
     return this;
-  }
-
-  /** Returns whether it is a transfer that stands first in its queue, and waits for nothing. */
-  boolean isFreeTransfer() {
-    return bytes > 0
-        && lane != null
-        && lane.tasks.peekFirst() == this
-        && predecessors.stream().allMatch(Task::hasEnded);
   }
 
   public Task ownedByThisThread() {

@@ -6,8 +6,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
+import dev.sluice.KernelCall;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
+import dev.sluice.Sluice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -145,6 +147,45 @@ class OrderPropertyTest extends OnDevice {
       assertThat(LongStream.range(0, 300).anyMatch(seed -> !agrees(program, seed, false))).isTrue();
     } finally {
       Hazards.rules = EnumSet.allOf(Hazards.Rule.class);
+    }
+  }
+
+  @Test
+  void steadyLoopsKeepTheirOrderWithAllElse() {
+    try (Sluice cl = Driver.open()) {
+      KernelCall step =
+          cl.programText(
+                  "kernel void step_on(global uint *to, global const uint *from, uint k) { *to = 31"
+                      + " * *to + *from + k; }")
+              .build()
+              .kernel("step_on");
+      List<DeviceBuffer<int[]>> buffers =
+          Stream.generate(() -> cl.buffer(UINT, 1)).limit(5).toList();
+      int[] model = new int[buffers.size()];
+      Random random = new Random(5);
+      for (int loop = 0; loop < (Driver.device().isOclgrind() ? 4 : 60); loop++) {
+        int[] path = random.ints(1 + random.nextInt(4), 0, model.length).toArray();
+        List<KernelCall> calls =
+            IntStream.range(0, path.length)
+                .mapToObj(
+                    i ->
+                        step.args(
+                            buffers.get(path[(i + 1) % path.length]), buffers.get(path[i]), 0))
+                .toList();
+        for (int k = 0, count = random.nextInt(600); k < count; k++) {
+          calls.get(k % path.length).arg(2, k).launch();
+          model[path[(k + 1) % path.length]] =
+              31 * model[path[(k + 1) % path.length]] + model[path[k % path.length]] + k;
+        }
+        int other = random.nextInt(model.length);
+        if (random.nextBoolean()) {
+          assertThat(buffers.get(other).read()).containsExactly(model[other]);
+        } else if (random.nextBoolean()) {
+          cl.fill(buffers.get(other), loop).launch();
+          model[other] = loop;
+        }
+      }
+      assertThat(buffers.stream().mapToInt(buffer -> buffer.read()[0]).toArray()).isEqualTo(model);
     }
   }
 }
