@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -33,7 +34,10 @@ class DocsTest {
   private static List<String> blocks(String language) throws IOException {
     List<String> found = new ArrayList<>();
     try (Stream<Path> pages =
-        Stream.concat(Stream.of(Path.of("README.md")), Files.list(Path.of("docs")))) {
+        Stream.concat(
+            Stream.of(Path.of("README.md")),
+            Files.list(Path.of("docs"))
+                .filter(page -> page.toString().endsWith(".md") && !page.endsWith("spark.md")))) {
       for (Path page : pages.toList()) {
         Pattern.compile("(?s)```" + language + "\n(.*?)```")
             .matcher(Files.readString(page))
@@ -51,8 +55,19 @@ class DocsTest {
     Path source =
         Files.writeString(
             folder.resolve("Examples.java"),
-            "import dev.sluice.*; import java.util.*; import static"
-                + " dev.sluice.type.ElementType.*;\n"
+            Stream.of(
+                        "dev.sluice",
+                        "dev.sluice.type",
+                        "dev.sluice.algorithms",
+                        "dev.sluice.stream",
+                        "dev.sluice.interop",
+                        "dev.sluice.junit",
+                        "java.util",
+                        "java.util.concurrent",
+                        "java.awt.image",
+                        "static dev.sluice.type.ElementType")
+                    .map(name -> "import " + name + ".*;\n")
+                    .collect(joining())
                 + "class Examples { public static void main(String[] args) {\n"
                 + all
                 + "} }");

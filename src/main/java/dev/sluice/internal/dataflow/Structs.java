@@ -60,15 +60,16 @@ final class Structs {
     long bytes = Layout.required(member.type(), member.at()).size();
     long leafBytes = Layout.required(leaf, member.at()).size();
     boolean sameName = member.name().isEmpty() || plain(member.name()).equals(plain(field.name()));
+    boolean sameLeaf =
+        leaf.isStruct()
+            ? !field.type().fields().isEmpty()
+            : Numbers.elementType(leaf.isPointer() ? Type.Scalar.ULONG : leaf)
+                .filter(own -> Numbers.alike(own, field.type()))
+                .isPresent();
+    boolean isUnion = leaf.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
     boolean sameType =
-        leaf.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union")
-            ? bytes == (long) field.length() * field.type().bytes()
-            : bytes == field.length() * leafBytes
-                && (leaf.isStruct()
-                    ? !field.type().fields().isEmpty()
-                    : Numbers.elementType(leaf.isPointer() ? Type.Scalar.ULONG : leaf)
-                        .filter(own -> Numbers.alike(own, field.type()))
-                        .isPresent());
+        (isUnion || sameLeaf)
+            && bytes == field.length() * (isUnion ? field.type().bytes() : leafBytes);
     if (!sameName || !sameType) {
       return Optional.of(
           path

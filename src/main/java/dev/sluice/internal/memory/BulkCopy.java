@@ -20,9 +20,10 @@ import java.util.concurrent.atomic.AtomicLong;
  * transfers.
  */
 final class BulkCopy {
-  private static final int WINDOW_BYTES = Integer.getInteger("w", 4096) << 10;
-  private static final int THREADS =
-      Math.min(Integer.getInteger("t", 8), Runtime.getRuntime().availableProcessors());
+  private static final int WINDOW_BYTES = 2 << 20;
+
+  /** A stream has an upload and a download at once, which with their waiters then fit 16 cores. */
+  private static final int THREADS = Math.min(6, Runtime.getRuntime().availableProcessors());
 
   /** Copies between Java's data, from an offset on, and a window. */
   interface Copier {

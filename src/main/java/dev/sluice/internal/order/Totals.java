@@ -46,7 +46,8 @@ public record Totals(List<Profile.Entry> entries) implements Profile {
                   decimal(entry.longest().toNanos() / 1e6),
                   entry.bytes() == 0
                       ? ""
-                      : decimal(entry.bytes() / Math.max(1.0, entry.total().toNanos())))
+                      : decimal(
+                          (double) entry.bytes() / (double) Math.max(1, entry.total().toNanos())))
               .stripTrailing());
     }
     return table.toString();
