@@ -156,7 +156,9 @@
           <java>
             <includes>
               <include>src/*/java/**/*.java</include>
+              <include>src/it/**/*.java</include>
               <include>benchmarks/src/*/java/**/*.java</include>
+              <include>spark/src/*/java/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
@@ -176,7 +178,10 @@
           <sourceDirectories>
             <directory>src/main/java</directory>
             <directory>src/test/java</directory>
+            <directory>src/it/consumer/src/main/java</directory>
             <directory>benchmarks/src/main/java</directory>
+            <directory>spark/src/main/java</directory>
+            <directory>spark/src/test/java</directory>
           </sourceDirectories>
         </configuration>
         <dependencies>
@@ -198,6 +203,27 @@
         <!-- false lists all warnings, where the compiler would stop at the first file with one. -->
         <lint.strict>true</lint.strict>
       </properties>
+      <!-- What the other modules' sources need, since they are checked here too. -->
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-core_2.13</artifactId>
+          <version>4.0.1</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-core</artifactId>
+          <version>1.37</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.aparapi</groupId>
+          <artifactId>aparapi</artifactId>
+          <version>3.0.2</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
       <build>
         <directory>target/lint</directory>
         <plugins>
@@ -207,9 +233,14 @@
               <execution>
                 <id>default-compile</id>
                 <configuration>
+                  <compileSourceRoots>
+                    <root>src/main/java</root>
+                    <root>spark/src/main/java</root>
+                    <root>benchmarks/src/main/java</root>
+                  </compileSourceRoots>
                   <failOnWarning>${lint.strict}</failOnWarning>
                   <compilerArgs>
-                    <arg>-Xlint:all,-processing,-serial</arg>
+                    <arg>-Xlint:all,-processing,-serial,-path</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</arg>
@@ -229,6 +260,123 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <!-- Adds the jars of sources and Javadoc, and the command line as one jar. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <excludePackageNames>dev.sluice.internal.*:dev.sluice.cli</excludePackageNames>
+              <doclint>all,-missing</doclint>
+              <legacyMode>true</legacyMode>
+              <detectOfflineLinks>false</detectOfflineLinks>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <version>3.6.2</version>
+            <configuration>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>cli</shadedClassifierName>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/module-info.class</exclude>
+                    <exclude>META-INF/INDEX.LIST</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+                  <mainClass>dev.sluice.cli.Main</mainClass>
+                  <manifestEntries>
+                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                  </manifestEntries>
+                </transformer>
+              </transformers>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>shade</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <!-- Compares the API of two jars; see scripts/check-release.sh. -->
+      <id>compatibility</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${released.jar}</path>
+                </file>
+              </oldVersion>
+              <newVersion>
+                <file>
+                  <path>${current.jar}</path>
+                </file>
+              </newVersion>
+              <parameter>
+                <excludes>
+                  <exclude>dev.sluice.internal</exclude>
+                  <exclude>dev.sluice.cli</exclude>
+                </excludes>
+                <ignoreMissingClassesByRegularExpressions>
+                  <pattern>org\.apache\.spark\..*</pattern>
+                </ignoreMissingClassesByRegularExpressions>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <overrideCompatibilityChangeParameters>
+                  <!-- The interfaces that may grow say that only Sluice implements them. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
+              </parameter>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -35,5 +35,17 @@
       <property name="format" value="^(?!.*(Manager|Helper|Utils?|Impl)$)[A-Z][A-Za-z0-9]*$"/>
     </module>
     <module name="MissingJavadocType"/>
+    <!-- Every public member of the API states its contract. -->
+    <module name="MissingJavadocMethod">
+      <property name="id" value="api"/>
+    </module>
+    <module name="JavadocVariable">
+      <property name="id" value="api"/>
+      <property name="accessModifiers" value="public"/>
+    </module>
+  </module>
+  <module name="SuppressionSingleFilter">
+    <property name="id" value="api"/>
+    <property name="files" value="[\\/](dev[\\/]sluice[\\/](internal|cli|benchmarks)|src[\\/](test|it))[\\/]"/>
   </module>
 </module>

@@ -2,6 +2,9 @@
 
 drivers=${XDG_CACHE_HOME:-$HOME/.cache}/sluice/drivers
 
+# Writes standard input to a file in one step, as another test may be reading it.
+replace() { cat >"$1.$BASHPID" && mv "$1.$BASHPID" "$1"; }
+
 # Installs a conda-forge package, and registers its library in a folder of its own.
 from_conda() {
   local home=$drivers/$1
@@ -11,22 +14,32 @@ from_conda() {
     micromamba create -q -y -p "$home" --override-channels -c conda-forge "$2" >&2 || return 1
   fi
   mkdir -p "$home/icd" "$home/cxx"
-  echo "$home/$3" >"$home/icd/driver.icd"
+  echo "$home/$3" | replace "$home/icd/driver.icd"
   # The JVM would load the system's older libstdc++ first, and the driver would then fail to load.
-  ln -sf "$home/lib/libstdc++.so.6" "$home/cxx/"
+  [ -e "$home/cxx/libstdc++.so.6" ] || ln -sf "$home/lib/libstdc++.so.6" "$home/cxx/"
   export OCL_ICD_VENDORS=$home/icd LD_LIBRARY_PATH=$home/cxx
 }
 
 from_debian() {
   [ -e "$3" ] || install_packages "$2" ocl-icd-libopencl1 || return 1
   mkdir -p "$drivers/$1/icd"
-  if [[ $3 = *.icd ]]; then cat "$3"; else echo "$3"; fi >"$drivers/$1/icd/driver.icd"
+  if [[ $3 = *.icd ]]; then cat "$3"; else echo "$3"; fi | replace "$drivers/$1/icd/driver.icd"
   export OCL_ICD_VENDORS=$drivers/$1/icd
 }
 
-# Makes the named driver the only one that this shell's children see, and installs it if need be.
+together() {
+  local name
+  mkdir -p "$drivers/$1"
+  for name in ${1//+/ }; do
+    use_driver "$name" && cp "$OCL_ICD_VENDORS/driver.icd" "$drivers/$1/$name.icd" || return 1
+  done
+  export OCL_ICD_VENDORS=$drivers/$1
+}
+
+# Makes a driver, or several with + between them, all that this shell's children see. It installs them if need be.
 use_driver() {
   case "$1" in
+    *+*) together "$1" ;;
     pocl) from_debian pocl pocl-opencl-icd /etc/OpenCL/vendors/pocl.icd ;;
     oclgrind) from_debian oclgrind oclgrind /usr/lib/oclgrind/liboclgrind-rt-icd.so ;;
     pocl7) from_conda pocl7 pocl-cpu=7.1 lib/libpocl.so.2.15.0 ;;

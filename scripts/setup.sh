@@ -21,7 +21,7 @@ need_driver() {
 maven() {
   command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac" >/dev/null || install_packages default-jdk-headless
   command -v mvn >/dev/null || install_packages maven
-  (cd "$root" && mvn -B -Dstyle.color=never "$@")
+  (cd "$root" && mvn -B --no-transfer-progress -Dstyle.color=never "$@")
 }
 
 # Succeeds if the first path is missing, or older than anything under the others.

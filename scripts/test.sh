@@ -1,31 +1,62 @@
 #!/usr/bin/env bash
-# Runs the tests that need no device once, and the others once for each driver, each in a JVM of its own.
-# Usage: test.sh [DRIVER...]. Under CI=true, a driver that cannot be installed is a failure.
+# Runs the tests in parts, each in a JVM of its own: test.sh [PART...]. A part is a driver, `plain` for the tests that need
+# no device, `pair` for those with two vendors, or `spark`. Under CI=true, a driver that cannot be installed is a failure.
 set -uo pipefail
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
-[ $# -gt 0 ] || set -- pocl emulator intel-cpu pocl7 oclgrind
-failed=() missing=()
+[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair emulator spark
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-command -v clang-15 >/dev/null || install_packages clang-15 || missing+=(clang-15)
-maven -q test-compile || exit 1
-maven surefire:test -DexcludedGroups=driver || failed+=("no device")
-for name in "$@"; do
-  mkdir "$scratch/$name"
-  (
-    use_driver "$name" || exit 77
-    say "testing on $name"
-    export TMPDIR=$scratch/$name POCL_CACHE_DIR=$scratch/$name/pocl SLUICE_CACHE=$scratch/$name/cache SLUICE_DEVICE=
-    maven surefire:test -Dgroups=driver -Dsurefire.reportNameSuffix="$name" -DargLine="-Djava.io.tmpdir=$TMPDIR"
-  )
-  case $? in 0) ;; 77) missing+=("$name") ;; *) failed+=("$name") ;; esac
-done
+use_drivers_of() {
+  case $1 in
+    plain) command -v clang-15 >/dev/null || install_packages clang-15 ;;
+    pair) use_driver pocl+intel-cpu ;;
+    spark) use_driver pocl+emulator ;;
+    *) use_driver "$1" ;;
+  esac
+}
 
+# Runs a part unless another lane has taken it, and prints its output in one piece.
+run_part() {
+  local part=$1 own=$scratch/$1 began=$SECONDS
+  mkdir "$own" 2>/dev/null || return 0
+  say "testing $part"
+  local surefire=(surefire:test -Dsurefire.reportNameSuffix="$part" -DtempDir="surefire-$part" -DargLine="-Djava.io.tmpdir=$own")
+  (
+    use_drivers_of "$part"
+    export TMPDIR=$own POCL_CACHE_DIR=$own/pocl SLUICE_CACHE=$own/cache SLUICE_DEVICE=
+    case $part in
+      plain) maven "${surefire[@]}" -DexcludedGroups=driver ;;
+      pair) maven "${surefire[@]}" -Dgroups=pair ;;
+      spark) maven -q -Dmaven.test.skip install && maven -f spark/pom.xml test ;;
+      *) maven "${surefire[@]}" -Dgroups=driver ;;
+    esac
+  ) >"$own.log" 2>&1 && mv "$own.log" "$own.passed"
+  [ ! -e "$own.passed" ] || grep -a 'Tests run:' "$own.passed" | tail -1 | sed "s/.*Tests run/sluice: $part passed in $((SECONDS - began)) s. Tests run/" >&2
+}
+
+shared=() alone=() missing=() failed=()
+for part in "$@"; do
+  if ! (use_drivers_of "$part"); then missing+=("$part")
+  # The emulator's kernels spin, so they need idle cores.
+  elif [[ $part = emulator || $part = spark ]]; then alone+=("$part")
+  else shared+=("$part")
+  fi
+done
+maven -q test-compile || exit 1
+for lane in 1 2; do
+  (for part in "${shared[@]}"; do run_part "$part"; done) &
+done
+wait
+for part in "${alone[@]}"; do run_part "$part"; done
+
+for part in "${shared[@]}" "${alone[@]}"; do
+  [ -e "$scratch/$part.passed" ] || { failed+=("$part"); cat "$scratch/$part.log"; }
+done
 if [ ${#missing[@]} -gt 0 ]; then
-  say "left out, as they could not be installed (Intel's drivers and PoCL 7 need micromamba): ${missing[*]}"
+  say "left out, as their drivers could not be installed (Intel's and PoCL 7 need micromamba): ${missing[*]}"
   [ "${CI:-}" != true ] || failed+=("${missing[@]}")
 fi
 [ ${#failed[@]} -eq 0 ] || { say "failed: ${failed[*]}"; exit 1; }

@@ -4,12 +4,5 @@ set -euo pipefail
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
-for name in ${1//+/ }; do
-  use_driver "$name"
-  if [ "$name" != "$1" ]; then
-    mkdir -p "$drivers/$1"
-    cp "$OCL_ICD_VENDORS/driver.icd" "$drivers/$1/$name.icd"
-    export OCL_ICD_VENDORS=$drivers/$1
-  fi
-done
+use_driver "$1"
 exec "${@:2}"

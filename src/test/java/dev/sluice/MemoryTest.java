@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -153,9 +154,11 @@ class MemoryTest extends OnDevice {
   }
 
   @Test
+  @Tag("pair")
   void aCopyFromAnotherSluiceTakesItsTurnOnBoth() {
     int size = Driver.device().isOclgrind() ? 100 : 3_000_000;
-    try (Sluice other = Driver.open()) {
+    try (Sluice other =
+        Driver.builder().device(Sluice.devices().get(Sluice.devices().size() - 1)).open()) {
       DeviceBuffer<int[]> here = cl.upload(count(size));
       DeviceBuffer<int[]> there = other.buffer(INT, size);
       KernelCall twice = twice().args(here).over(size);

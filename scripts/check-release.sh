@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Installs the jars from a fresh clone, and uses them from a project outside the checkout. Then it fails on any break of the API
+# since the last release, whose commit config/released-commit names. Usage: check-release.sh [COMMIT in its place]
+set -euo pipefail
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+source "$root/scripts/setup.sh"
+source "$root/scripts/drivers.sh"
+checkout=$root
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+fail() { say "$*"; exit 1; }
+maven_in() { root=$scratch/$1 maven -q "${@:2}"; }
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+if [ -e "$checkout/.git" ]; then
+  git clone -q "$checkout" "$scratch/current"
+else
+  mkdir "$scratch/current"
+  tar -C "$checkout" --exclude=target -cf - . | tar -C "$scratch/current" -xf -
+fi
+maven_in current -Prelease -Dmaven.test.skip install
+for kind in sources javadoc; do
+  [ -s "$scratch/current/target/sluice-$kind.jar" ] || fail "the jar of $kind is missing"
+done
+
+use_driver pocl
+cp -r "$scratch/current/src/it/consumer" "$scratch/consumer"
+maven_in consumer package
+libraries=$(ls "$scratch/consumer/target/lib" | tr '\n' ' ')
+[ "$libraries" = "jna.jar jocl.jar jspecify.jar slf4j-api.jar sluice.jar " ] || fail "a user's project gets $libraries"
+printed=$(timeout 120 "$java" -p "$scratch/consumer/target/lib:$scratch/consumer/target/classes" --add-modules ALL-MODULE-PATH -m example/example.Main)
+[ "$printed" = "dev.sluice [2, 5, 14]" ] || fail "a user's project prints $printed"
+printed=$(timeout 120 "$java" -jar "$scratch"/current/target/sluice-*cli.jar run "$scratch/consumer/src/main/resources/squares.cl" \
+  --buffer x=int:1,2,3 --launch 'square(x)@3' --print x)
+[ "$printed" = "x = 1 4 9" ] || fail "the command line's jar prints $printed"
+
+released=${1:-$(cat "$checkout/config/released-commit" 2>/dev/null || true)}
+if [ -z "$released" ]; then
+  say "the jars work; there is no release yet to compare their API with"
+  exit
+fi
+mkdir "$scratch/released"
+git -C "$checkout" archive "$released" | tar -C "$scratch/released" -xf -
+maven_in released -Dmaven.test.skip package
+compare() { maven_in current -Pcompatibility japicmp:cmp -Dreleased.jar="$scratch/released/$1" -Dcurrent.jar="$scratch/current/$1"; }
+compare target/sluice.jar
+if [ -d "$scratch/released/spark" ]; then
+  for tree in released current; do maven_in $tree -f spark/pom.xml -Dmaven.test.skip package; done
+  compare spark/target/sluice-spark.jar
+fi
+say "the jars work, and keep the API of $released"

@@ -1,0 +1,6 @@
+module example {
+  requires dev.sluice;
+
+  opens example to
+      dev.sluice;
+}
