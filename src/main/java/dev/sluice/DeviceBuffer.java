@@ -8,14 +8,17 @@ import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Rows;
+import dev.sluice.internal.order.Access;
 import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Elements in the device's memory. Sizes and positions count elements; see {@link ElementType} for
@@ -31,7 +34,14 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   private final Region region;
   private final ElementType<A> type;
 
+  private final boolean isSlice;
+
   DeviceBuffer(Engine engine, Region region, ElementType<A> type) {
+    this(engine, region, type, false);
+  }
+
+  private DeviceBuffer(Engine engine, Region region, ElementType<A> type, boolean isSlice) {
+    this.isSlice = isSlice;
     this.engine = engine;
     this.region = region;
     this.type = type;
@@ -70,7 +80,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
               + other.bytes()
               + " bytes");
     }
-    return new DeviceBuffer<>(engine, region, other);
+    return new DeviceBuffer<>(engine, region, other, isSlice);
   }
 
   /**
@@ -78,7 +88,20 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * slice must start at the device's alignment, usually 128 to 512 bytes.
    */
   public DeviceBuffer<A> slice(long from, long count) {
-    return new DeviceBuffer<>(engine, range(from, count), type);
+    return new DeviceBuffer<>(engine, range(from, count), type, true);
+  }
+
+  /**
+   * Returns whether it can be a kernel's argument: it is not pinned, and starts at the device's
+   * alignment.
+   */
+  public boolean fitsKernels() {
+    return engine.unfitForKernels(region).isEmpty();
+  }
+
+  /** Returns whether the two have a byte in common. */
+  public boolean overlaps(DeviceBuffer<?> other) {
+    return region.access(Access.Mode.READ).overlaps(other.region.access(Access.Mode.READ));
   }
 
   /** Returns a view of all elements as rows of this width, which must fill the buffer exactly. */
@@ -100,7 +123,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
               + height
               + "x"
               + depth
-              + "; take a slice of that size");
+              + "; the sizes must multiply to its own");
     }
     return new Box<>(
         this, 0, new long[] {width, height, depth}, new long[] {1, width, width * height});
@@ -309,11 +332,25 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   /**
    * Frees the memory, with all its views and slices, once the commands that use it have ended.
-   * Returns at once.
+   * Returns at once. Closing a slice does nothing.
    */
   @Override
   public void close() {
-    region.allocation().close();
+    if (!isSlice) {
+      region.allocation().close();
+    }
+  }
+
+  /** Returns whether the other is a view of the same bytes as the same type. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof DeviceBuffer<?> that && region.equals(that.region) && type == that.type;
+  }
+
+  /** Returns a hash that agrees with {@link #equals}. */
+  @Override
+  public int hashCode() {
+    return Objects.hash(region, type);
   }
 
   /** Returns a description such as "a buffer of 4 float". */

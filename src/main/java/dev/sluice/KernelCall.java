@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A kernel with its arguments and its range. Each method returns a new call.
  *
- * <p>An argument is a {@link DeviceBuffer}, a {@link DeviceImage}, a {@link Sampler}, a {@link
- * Pipe}, {@link LocalMemory}, a number, an array with a vector's components, or a struct as a
- * record or as its bytes. It is checked against the kernel's signature at once. A number converts
- * only where nothing is lost, except that a double may be given for a float, and an integer for its
- * unsigned twin.
+ * <p>An argument is a {@link DeviceBuffer}, a {@link DeviceImage}, a {@link
+ * dev.sluice.type.Sampler}, a {@link Pipe}, {@link LocalMemory}, a number, an array with a vector's
+ * components, or a struct as a record or as its bytes. It is checked against the kernel's signature
+ * at once. A number converts only where nothing is lost, except that a double may be given for a
+ * float, and an integer for its unsigned twin.
  */
 public final class KernelCall extends Command {
   private final Kernel kernel;

@@ -115,6 +115,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Starts a program from source text. */
   public ProgramBuilder programText(String source) {
+    requireNonNull(source, "the source is null");
     return source(() -> SourceFile.of("program.cl", source));
   }
 
@@ -206,7 +207,10 @@ public final class Sluice implements AutoCloseable {
     return scopes.adopt(new DeviceImage<>(engine, image, format), DeviceImage::close);
   }
 
-  /** Allocates an image of {@link ImageFormat#RGBA8} with a copy of a picture. */
+  /**
+   * Allocates an image of {@link ImageFormat#RGBA8} with a copy of a picture. A grey one keeps its
+   * stored levels, which {@code getRGB} would brighten.
+   */
   public DeviceImage<byte[]> image(BufferedImage picture) {
     return image(ImageFormat.RGBA8, picture.getWidth(), picture.getHeight())
         .write(BufferedImages.rgba(picture));
@@ -376,6 +380,12 @@ public final class Sluice implements AutoCloseable {
   @Override
   public void close() {
     engine.close();
+  }
+
+  /** Returns a description with the device's name. */
+  @Override
+  public String toString() {
+    return "Sluice on " + device();
   }
 
   /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */

@@ -4,6 +4,7 @@ import static dev.sluice.type.ElementType.FLOAT;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.UsageException;
 import java.io.IOException;
@@ -140,5 +141,15 @@ class KernelCallTest extends OnDevice {
           .content()
           .contains("\"name\":\"kernel scale\"", "\"ph\":\"s\"", "\"ph\":\"f\"");
     }
+  }
+
+  @Test
+  void aKernelThatTheDriverLacksSpoilsNothing() {
+    assumeTrue(Driver.isDefault());
+    DeviceBuffer<int[]> y = cl.upload(new int[] {4});
+    assertThatThrownBy(
+            build("kernel void step(global int *y) { *y = 1; }").kernel("step").args(y)::launch)
+        .hasMessageContaining("rename the kernel");
+    assertThat(y.read()).containsExactly(4);
   }
 }

@@ -9,11 +9,14 @@ import dev.sluice.KernelCall;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.DeviceInfo;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /**
  * Parallel algorithms on the buffers of one {@link Sluice}. Each takes its turn among the other
  * commands, and builds its kernels at its first use with a type, so keep this object. A target may
- * be the source itself, but must not overlap it in any other way. Thread-safe.
+ * be the source, or overlap it. A slice that does not {@linkplain DeviceBuffer#fitsKernels fit
+ * kernels} costs a copy. Thread-safe.
  */
 public final class Algorithms implements AutoCloseable {
   private static final long MOST_COUNTED = 0xFFFFFFFFL;
@@ -32,10 +35,31 @@ public final class Algorithms implements AutoCloseable {
 
   /** Sets each element of the target to an expression's value at its index. */
   public Event map(Expression expression, DeviceBuffer<?> target) {
-    Object[] arguments = expression.arguments(target);
-    return overAll(
-        kernels.program(expression.source(target.type())).kernel("map").args(arguments),
-        target.size());
+    KernelCall map =
+        Kernels.naming(
+                expression::describe, () -> kernels.program(expression.source(target.type())))
+            .kernel("map");
+    return launch(
+        operands ->
+            overAll(
+                map.args(expression.arguments(operands.target(target), operands)), target.size()));
+  }
+
+  private Event launch(Function<Operands, Event> work) {
+    try (Operands operands = new Operands(kernels.cl)) {
+      return operands.after(work.apply(operands));
+    }
+  }
+
+  private <A> Event launch(
+      DeviceBuffer<A> source,
+      DeviceBuffer<A> target,
+      BiFunction<DeviceBuffer<A>, DeviceBuffer<A>, Event> work) {
+    return launch(
+        operands -> {
+          DeviceBuffer<A> out = operands.target(target);
+          return work.apply(operands.source(source), out);
+        });
   }
 
   /** A round range lets the driver choose large groups. */
@@ -57,8 +81,8 @@ public final class Algorithms implements AutoCloseable {
 
   /** Reduces into a buffer of one element, and returns at once. */
   public <A> Event reduce(DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    requireSize(target, 1);
-    return new Scans(kernels, source.type(), operator).reduce(source, target);
+    requireSize("the target", target, 1);
+    return launch(source, target, new Scans(kernels, source.type(), operator)::reduce);
   }
 
   /**
@@ -67,8 +91,7 @@ public final class Algorithms implements AutoCloseable {
    */
   public <A> Event inclusiveScan(
       DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    requireSize(target, source.size());
-    return new Scans(kernels, source.type(), operator).scan(source, target, true);
+    return scan(source, operator, target, true);
   }
 
   /**
@@ -76,8 +99,14 @@ public final class Algorithms implements AutoCloseable {
    */
   public <A> Event exclusiveScan(
       DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    requireSize(target, source.size());
-    return new Scans(kernels, source.type(), operator).scan(source, target, false);
+    return scan(source, operator, target, false);
+  }
+
+  private <A> Event scan(
+      DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target, boolean inclusive) {
+    requireSize("the target", target, source.size());
+    Scans scans = new Scans(kernels, source.type(), operator);
+    return launch(source, target, (in, out) -> scans.scan(in, out, inclusive));
   }
 
   /** Compacts by a condition in which {@code x} is the element, such as {@code x > 0}. */
@@ -95,15 +124,16 @@ public final class Algorithms implements AutoCloseable {
       map(condition.asFlag(), ends);
       inclusiveScan(ends, Operator.SUM, ends);
       KernelCall compact =
-          kernels
-              .program(Kernels.opaque(source.type()), "compact.cl")
-              .kernel("compact")
-              .args(source.as(UCHAR), source.size(), ends, ends);
+          kernels.program(Kernels.opaque(source.type()), "compact.cl").kernel("compact");
       DeviceBuffer<A> kept =
           kernels.cl.buffer(
               source.type(),
               ends.size() == 0 ? 0 : Integer.toUnsignedLong(ends.read(ends.size() - 1, 1)[0]));
-      overAll(compact.arg("out", kept.as(UCHAR)), source.size());
+      launch(
+          source,
+          kept,
+          (in, out) ->
+              overAll(compact.args(in.as(UCHAR), in.size(), ends, out.as(UCHAR)), in.size()));
       return kept;
     }
   }
@@ -114,7 +144,8 @@ public final class Algorithms implements AutoCloseable {
    */
   public Event sort(DeviceBuffer<?> keys) {
     requireCountable(keys);
-    return new RadixSort(kernels, keys.type(), null).sort(keys, null);
+    RadixSort sort = new RadixSort(kernels, keys.type(), null);
+    return launch(operands -> sort.sort(operands.target(keys), null));
   }
 
   /**
@@ -123,14 +154,14 @@ public final class Algorithms implements AutoCloseable {
    */
   public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values) {
     requireCountable(keys);
-    requireSize(values, keys.size());
-    return new RadixSort(kernels, keys.type(), values.type()).sort(keys, values);
+    requireSize("the buffer of values", values, keys.size());
+    RadixSort sort = new RadixSort(kernels, keys.type(), values.type());
+    return launch(operands -> sort.sort(operands.target(keys), operands.target(values)));
   }
 
-  private static void requireSize(DeviceBuffer<?> buffer, long size) {
+  private static void requireSize(String what, DeviceBuffer<?> buffer, long size) {
     if (buffer.size() != size) {
-      throw new UsageException(
-          size + " element(s) are wanted, but this is " + buffer + "; take a slice");
+      throw new UsageException(what + " needs " + size + " element(s), but is " + buffer);
     }
   }
 

@@ -54,7 +54,10 @@ public final class Expression {
     return named(name, buffer);
   }
 
-  /** Makes a name stand for a number of its Java type. Another value needs no new build. */
+  /**
+   * Makes a name stand for a number of its Java type, so write {@code 2.5f} beside floats. Another
+   * value needs no new build.
+   */
   public Expression with(String name, Number value) {
     if (!NUMBER_TYPES.containsKey(value.getClass())) {
       throw new UsageException(
@@ -132,7 +135,15 @@ public final class Expression {
     return type.name();
   }
 
-  Object[] arguments(DeviceBuffer<?> target) {
+  /** Returns what a build error should say first. */
+  String describe() {
+    return "the expression '"
+        + text
+        + "', whose names are "
+        + Stream.concat(names.keySet().stream(), Stream.of("i")).distinct().toList();
+  }
+
+  Object[] arguments(DeviceBuffer<?> target, Operands operands) {
     names.forEach(
         (name, value) -> {
           if (value instanceof DeviceBuffer<?> buffer && buffer.size() != target.size()) {
@@ -146,7 +157,13 @@ public final class Expression {
                     + " elements are wanted; take a slice");
           }
         });
-    return Stream.concat(Stream.of(target, target.size()), names.values().stream()).toArray();
+    return Stream.concat(
+            Stream.of(target, target.size()),
+            names.values().stream()
+                .map(
+                    value ->
+                        value instanceof DeviceBuffer<?> buffer ? operands.source(buffer) : value))
+        .toArray();
   }
 
   /** Returns the OpenCL C text. */

@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.Program;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
+import dev.sluice.error.BuildException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Builds the algorithms' programs, and keeps the latest. Thread-safe. */
@@ -62,6 +64,16 @@ final class Kernels {
       }
     }
     return program;
+  }
+
+  /** Says whose code a build error is about, since the user has not seen the source around it. */
+  static <T> T naming(Supplier<String> code, Supplier<T> build) {
+    try {
+      return build.get();
+    } catch (BuildException e) {
+      throw new BuildException(
+          "cannot build " + code.get() + ":\n" + e.getMessage(), e.diagnostics());
+    }
   }
 
   private static String read(String file) {

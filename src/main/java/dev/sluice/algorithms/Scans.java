@@ -18,7 +18,11 @@ final class Scans {
     // An odd number of elements for each work-item avoids bank conflicts.
     int items = Math.min(15, 60 / type.bytes() | 1);
     tiling = Tiling.of(cl.device(), kernels.wide, items, (items + 2L) * type.bytes());
-    program = kernels.program(operator.source(type) + tiling.defines(), "tiles.cl", "scan.cl");
+    String source = operator.source(type) + tiling.defines();
+    program =
+        Kernels.naming(
+            () -> "the operator, whose names are a and b of the type T, which is " + type,
+            () -> kernels.program(source, "tiles.cl", "scan.cl"));
   }
 
   <A> Event reduce(DeviceBuffer<A> in, DeviceBuffer<A> out) {

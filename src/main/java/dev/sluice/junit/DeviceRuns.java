@@ -1,6 +1,8 @@
 package dev.sluice.junit;
 
 import dev.sluice.Sluice;
+import dev.sluice.error.NoDeviceException;
+import dev.sluice.type.DeviceInfo;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -28,11 +30,7 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
     OnEachDevice asked =
         AnnotationSupport.findAnnotation(context.getTestMethod(), OnEachDevice.class).orElseThrow();
     Sluice.Builder builder = Sluice.builder().timeout(Duration.ofSeconds(asked.timeoutSeconds()));
-    return Sluice.devices(
-            asked.value().isEmpty()
-                ? Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "")
-                : asked.value())
-        .stream()
+    return devices(asked.value()).stream()
         .flatMap(
             device ->
                 Stream.of(asked.fallbacks())
@@ -41,6 +39,17 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
                             new Run(
                                 device + ", fallback " + fallback,
                                 builder.device(device).fallback(fallback))));
+  }
+
+  private static List<DeviceInfo> devices(String wanted) {
+    List<DeviceInfo> allowed =
+        Sluice.devices(Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), ""));
+    try {
+      return wanted.isEmpty() ? allowed : Sluice.devices(wanted);
+    } catch (NoDeviceException e) {
+      org.junit.jupiter.api.Assumptions.assumeTrue(false, e.getMessage());
+      throw e;
+    }
   }
 
   /** One run, whose device is opened when it is first asked for. */

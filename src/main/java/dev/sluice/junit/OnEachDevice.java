@@ -11,7 +11,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /**
  * Stands in the place of {@code @Test}, and runs a test on each device with each choice of
  * fallbacks. The test, and its {@code @BeforeEach} and {@code @AfterEach} methods, may take a
- * {@link dev.sluice.Sluice}, which is closed after each run. With no device, the test fails.
+ * {@link dev.sluice.Sluice}, which is closed after each run. It fails on a machine with no device,
+ * and is skipped where none matches its {@link #value}.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
@@ -30,6 +31,9 @@ public @interface OnEachDevice {
    */
   Fallback[] fallbacks() default {Fallback.AUTO, Fallback.ALWAYS};
 
-  /** Returns the bound on each wait, in seconds. */
+  /**
+   * Returns the bound on each of Sluice's waits, in seconds. JUnit's {@code @Timeout} bounds the
+   * whole test.
+   */
   int timeoutSeconds() default 60;
 }

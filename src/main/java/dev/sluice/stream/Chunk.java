@@ -1,11 +1,12 @@
 package dev.sluice.stream;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.error.UsageException;
 
 /**
  * A part of a stream on a device. The work for it launches commands that read {@link #input} and
- * write {@link #output}, and need not wait for them. The buffers are reused, so neither keep nor
- * close them.
+ * write {@link #output}, and returns the event of the last. The buffers are reused, so neither keep
+ * nor close them.
  *
  * @param <A> the Java array type of the input
  * @param <B> the Java array type of the output
@@ -59,7 +60,15 @@ public final class Chunk<A, B> {
   }
 
   /** Passes on only the first so many elements of the output. */
-  public void keep(long elements) {
+  public void limit(long elements) {
+    if (elements < 0 || elements > output.size()) {
+      throw new UsageException(
+          "cannot limit an output of "
+              + output.size()
+              + " elements to "
+              + elements
+              + "; see outputSize");
+    }
     kept = output.slice(0, elements);
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.Event;
 import dev.sluice.Sluice;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
@@ -43,17 +45,20 @@ public final class ChunkStream<A, B> {
   /** Starts a stream with these types of input and output, and no device yet. */
   public static <A, B> ChunkStream<A, B> of(ElementType<A> input, ElementType<B> output) {
     return new ChunkStream<>(
-        new Shape<>(input, output, 0, 0, 0, IntUnaryOperator.identity(), 0), List.of());
+        new Shape<>(
+            requireNonNull(input), requireNonNull(output), 0, 0, 0, IntUnaryOperator.identity(), 0),
+        List.of());
   }
 
   /**
-   * Adds a device, with the work that launches its commands for a chunk.
+   * Adds a device, with the work that launches its commands for a chunk, and returns the event of
+   * the last.
    *
    * <p>On one device, the work is called once for each chunk, in order, so it may carry state.
    * Several devices share the chunks by their speed, and take over from one that fails or lags. The
    * work is then called from several threads, in any order, and maybe more than once for a chunk.
    */
-  public ChunkStream<A, B> on(Sluice cl, Consumer<Chunk<A, B>> work) {
+  public ChunkStream<A, B> on(Sluice cl, Function<Chunk<A, B>, Event> work) {
     return new ChunkStream<>(
         shape,
         Stream.concat(
@@ -133,6 +138,9 @@ public final class ChunkStream<A, B> {
    */
   public long run(Path source, Path target) {
     require(Files.isRegularFile(source), source + " is no regular file");
+    require(
+        Files.isDirectory(target.toAbsolutePath().resolveSibling("")),
+        "the folder of " + target + " does not exist");
     require(!Files.exists(target) || Files.isRegularFile(target), target + " is no regular file");
     try (FileChannel in = FileChannel.open(source)) {
       require(

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /**
  * Runs a stream on one device. A thread uploads and launches in order, while the caller downloads.
@@ -51,10 +52,10 @@ final class Conveyor<A, B> {
           steps.add(() -> false);
           return;
         }
-        DeviceBuffer<B> result = slot.process(span);
+        Supplier<DeviceBuffer<B>> result = slot.process(span);
         steps.add(
             () -> {
-              output.take(result);
+              output.take(result.get());
               return free.add(slot);
             });
       }

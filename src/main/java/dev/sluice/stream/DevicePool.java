@@ -146,7 +146,7 @@ final class DevicePool<A, B> {
         }
         long start = System.nanoTime();
         job.pieces.forEach(piece -> piece.writeTo(slot.input));
-        Runnable delivery = output.fetch(slot.process(job.span));
+        Runnable delivery = output.fetch(slot.process(job.span).get());
         change(
             () -> {
               member.nanos = System.nanoTime() - start;

@@ -1,9 +1,12 @@
 package dev.sluice.stream;
 
 import static dev.sluice.type.ElementType.UCHAR;
+import static java.util.Objects.requireNonNull;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Event;
 import dev.sluice.Scope;
+import java.util.function.Supplier;
 
 /** The device memory for one chunk at a time. */
 final class Slot<A, B> implements AutoCloseable {
@@ -23,17 +26,22 @@ final class Slot<A, B> implements AutoCloseable {
   }
 
   /**
-   * Launches the work on what has been written to the input, and returns where its results will be.
+   * Launches the work on what has been written to the input, and returns what waits for it and
+   * gives its results.
    */
-  DeviceBuffer<B> process(Cutter.Span span) {
+  Supplier<DeviceBuffer<B>> process(Cutter.Span span) {
     Chunk<A, B> chunk =
         new Chunk<>(
             span,
             input.slice(0, (long) span.before() + span.count() + span.after()),
             output.slice(0, shape.outputs(span.count())));
     station.cl().fill(chunk.output().as(UCHAR), 0).launch();
-    station.work().accept(chunk);
-    return chunk.result();
+    Event last =
+        requireNonNull(station.work().apply(chunk), "a stream's work must return its last event");
+    return () -> {
+      last.await();
+      return chunk.result();
+    };
   }
 
   @Override

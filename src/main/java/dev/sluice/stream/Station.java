@@ -1,7 +1,8 @@
 package dev.sluice.stream;
 
+import dev.sluice.Event;
 import dev.sluice.Sluice;
-import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A device, with the work that it does on each chunk. */
-record Station<A, B>(Sluice cl, Consumer<Chunk<A, B>> work) {}
+record Station<A, B>(Sluice cl, Function<Chunk<A, B>, Event> work) {}

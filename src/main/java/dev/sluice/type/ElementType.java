@@ -323,7 +323,8 @@ public final class ElementType<A> {
   }
 
   /**
-   * Returns the OpenCL C that declares a struct and those in it, and no text for any other type.
+   * Returns the OpenCL C that declares a struct and those in it, and no text for any other type. A
+   * field whose name OpenCL reserves gets an underscore after it.
    */
   public String declaration() {
     return String.join("", typedefs());

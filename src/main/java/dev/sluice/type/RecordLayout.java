@@ -14,6 +14,28 @@ import java.util.Set;
 final class RecordLayout {
   private static final int LARGEST_BYTES = 1 << 22;
 
+  /** The words of OpenCL C, other than types, that Java allows as names. */
+  private static final Set<String> KEYWORDS =
+      Set.of(
+          "auto",
+          "bool",
+          "constant",
+          "extern",
+          "generic",
+          "global",
+          "inline",
+          "kernel",
+          "local",
+          "pipe",
+          "register",
+          "restrict",
+          "signed",
+          "sizeof",
+          "struct",
+          "typedef",
+          "union",
+          "unsigned");
+
   final List<Field> fields = new ArrayList<>();
   final int bytes;
   final int alignment;
@@ -45,7 +67,16 @@ final class RecordLayout {
         throw mistake(component, "makes the struct larger than " + LARGEST_BYTES + " bytes");
       }
       typedefs.addAll(type.typedefs());
-      members.append("  ").append(field).append(attributes(component)).append(";\n");
+      boolean reserved =
+          ElementType.named(field.name()).isPresent() || KEYWORDS.contains(field.name());
+      members
+          .append("  ")
+          .append(
+              reserved
+                  ? new Field(field.name() + "_", type, field.length(), field.offset())
+                  : field)
+          .append(attributes(component))
+          .append(";\n");
     }
     alignment = widest;
     bytes = (int) roundUp(end, widest);

@@ -88,7 +88,7 @@ class AlgorithmsTest extends OnDevice {
         .hasMessageContaining("half");
     assertThatThrownBy(
             () -> algorithms.inclusiveScan(cl.buffer(INT, 2), Operator.SUM, cl.buffer(INT, 3)))
-        .hasMessageContaining("2 element(s) are wanted");
+        .hasMessageContaining("the target needs 2 element(s)");
   }
 
   @ParameterizedTest
@@ -164,8 +164,25 @@ class AlgorithmsTest extends OnDevice {
         .containsExactly(new Affine(3, 30));
     assertThatThrownBy(() -> algorithms.map(Expression.of("x + unknown").with("x", y), y))
         .isInstanceOf(BuildException.class)
-        .hasMessageContaining("unknown");
+        .hasMessageContaining("'x + unknown', whose names are [x, i]");
     assertThatThrownBy(() -> algorithms.map(Expression.of("x").with("x", cl.buffer(INT, 2)), y))
         .hasMessageContaining("'x' is a buffer of 2 int");
+  }
+
+  @Test
+  void slicesMayOverlapAndStartAnywhere() {
+    assumeTrue(Driver.isDefault());
+    Algorithms algorithms = Algorithms.on(cl);
+    DeviceBuffer<int[]> y = cl.upload(IntStream.range(0, size + 128).toArray());
+    algorithms.map(Expression.of("x").with("x", y.slice(0, size)), y.slice(128, size));
+    assertThat(Arrays.mismatch(y.read(128, size), IntStream.range(0, size).toArray()))
+        .isEqualTo(-1);
+    DeviceBuffer<int[]> x = cl.upload(new int[] {9, 3, 2, 1, 0});
+    try (DeviceBuffer<int[]> middle = x.slice(1, 3)) {
+      algorithms.sort(middle).await();
+      algorithms.inclusiveScan(middle, Operator.SUM, x.slice(2, 3));
+    }
+    assertThat(x.read()).containsExactly(9, 1, 1, 3, 6);
+    assertThatThrownBy(() -> algorithms.sortByKey(x, x)).hasMessageContaining("overlap");
   }
 }

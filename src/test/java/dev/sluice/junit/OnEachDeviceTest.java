@@ -45,6 +45,11 @@ class OnEachDeviceTest {
     FORMS.add(call.explain().stages().get(0).form());
   }
 
+  @OnEachDevice("no such device")
+  void aTestForAnotherDeviceIsSkipped(Sluice cl) {
+    USED.add(cl);
+  }
+
   @AfterAll
   static void eachDeviceRanBothWaysAndWasClosed() {
     assertThat(USED)

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
+import dev.sluice.Event;
 import dev.sluice.KernelCall;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
@@ -30,7 +31,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Flow;
 import java.util.concurrent.SubmissionPublisher;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -62,7 +63,7 @@ class ChunkStreamTest extends OnDevice {
           .toArray();
   private final ChunkStream<int[], int[]> shaped = ChunkStream.of(INT, INT).overlap(2, 3);
 
-  static Consumer<Chunk<int[], int[]>> stencil(Sluice cl) {
+  static Function<Chunk<int[], int[]>, Event> stencil(Sluice cl) {
     KernelCall call = cl.programText(STENCIL).build().kernel("stencil");
     return chunk ->
         call.args(chunk.input(), chunk.input().size(), chunk.before(), chunk.output())
@@ -101,7 +102,7 @@ class ChunkStreamTest extends OnDevice {
 
   @Test
   void chunksOverlapHoweverTheDataIsCut() {
-    Consumer<Chunk<int[], int[]>> work = stencil(cl);
+    Function<Chunk<int[], int[]>, Event> work = stencil(cl);
     for (int size : Driver.isDefault() ? new int[] {1, 7, 100, 999, 5_000} : new int[] {100}) {
       ChunkStream<int[], int[]> stream = shaped.chunkSize(size).on(cl, work);
       int[] target = new int[data.length];
@@ -153,11 +154,11 @@ class ChunkStreamTest extends OnDevice {
             .on(
                 cl,
                 chunk -> {
-                  cl.pipeline(
+                  chunk.limit(1);
+                  return cl.pipeline(
                           program.kernel("feed").args(chunk.input(), chunk.count()),
                           program.kernel("drain").args(chunk.output(), chunk.count()))
                       .launch();
-                  chunk.keep(1);
                 });
     assertThat(all(totals, pieces(50)))
         .isEqualTo(
@@ -172,7 +173,11 @@ class ChunkStreamTest extends OnDevice {
     bytes.asIntBuffer().put(data);
     Path file = Files.write(folder.resolve("data"), bytes.array());
     assertThatThrownBy(
-            () -> shaped.chunkSize(300).on(cl, chunk -> chunk.keep(chunk.start())).run(file, file))
+            () ->
+                shaped
+                    .chunkSize(300)
+                    .on(cl, chunk -> cl.copy(chunk.input(), chunk.output()).launch())
+                    .run(file, file))
         .isInstanceOf(UsageException.class);
     assertThat(file).hasBinaryContent(bytes.array());
     shaped.chunkSize(300).on(cl, stencil(cl)).run(file, file);
@@ -245,6 +250,15 @@ class ChunkStreamTest extends OnDevice {
     }
   }
 
+  private static Function<Chunk<int[], int[]>, Event> then(
+      Function<Chunk<int[], int[]>, Event> work, Runnable... after) {
+    return work.andThen(
+        event -> {
+          Stream.of(after).forEach(Runnable::run);
+          return event;
+        });
+  }
+
   private static void pause(long millis) {
     try {
       Thread.sleep(millis);
@@ -259,15 +273,15 @@ class ChunkStreamTest extends OnDevice {
     List<DeviceInfo> devices = Sluice.devices();
     assumeTrue(devices.size() > 1 || Driver.isDefault());
     Sluice other = Driver.builder().device(devices.get(devices.size() - 1)).open();
-    Consumer<Chunk<int[], int[]>> here = stencil(cl);
-    Consumer<Chunk<int[], int[]>> there = stencil(other);
+    Function<Chunk<int[], int[]>, Event> here = stencil(cl);
+    Function<Chunk<int[], int[]>, Event> there = stencil(other);
     ChunkStream<int[], int[]> small = shaped.chunkSize(10);
     Set<Sluice> used = ConcurrentHashMap.newKeySet();
     assertThat(
             all(
                 small
-                    .on(cl, here.andThen(chunk -> used.add(cl)).andThen(chunk -> pause(5)))
-                    .on(other, there.andThen(chunk -> used.add(other)).andThen(chunk -> pause(5))),
+                    .on(cl, then(here, () -> used.add(cl), () -> pause(5)))
+                    .on(other, then(there, () -> used.add(other), () -> pause(5))),
                 pieces(30)))
         .isEqualTo(expected);
     assertThat(used).hasSize(2);
@@ -277,16 +291,14 @@ class ChunkStreamTest extends OnDevice {
             all(
                 small
                     .on(cl, here)
-                    .on(other, there.andThen(chunk -> pause(stuck.incrementAndGet() * 1_000_000L))),
+                    .on(other, then(there, () -> pause(stuck.incrementAndGet() * 1_000_000L))),
                 pieces(30)))
         .isEqualTo(expected);
     assertThat(stuck.get()).isLessThanOrEqualTo(2);
 
     assertThat(
             all(
-                small
-                    .on(other, there.andThen(chunk -> other.close()))
-                    .on(cl, here.andThen(chunk -> pause(1))),
+                small.on(other, then(there, other::close)).on(cl, then(here, () -> pause(1))),
                 pieces(30)))
         .isEqualTo(expected);
     other.close();

@@ -320,6 +320,10 @@ public final class Kernel {
               : 0;
       given.add(argument);
     }
+    if (!isStage()) {
+      // A kernel that the driver lacks is refused here, before it can spoil a buffer.
+      compiled();
+    }
     Launch launch = new Launch(this, given, checked(range));
     local +=
         hidden.contains(WorkGroupFunctions.SCRATCH)

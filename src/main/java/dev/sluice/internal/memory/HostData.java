@@ -1,5 +1,7 @@
 package dev.sluice.internal.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
@@ -24,7 +26,7 @@ public interface HostData {
   }
 
   static HostData of(ElementType<?> type, Object array) {
-    return of(type, array, 0, Array.getLength(array));
+    return of(type, array, 0, Array.getLength(requireNonNull(array, "the array is null")));
   }
 
   static <A> A newArray(ElementType<A> type, long elements) {
