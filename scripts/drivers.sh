@@ -3,7 +3,7 @@
 drivers=${XDG_CACHE_HOME:-$HOME/.cache}/sluice/drivers
 
 # Writes standard input to a file in one step, as another test may be reading it.
-replace() { cat >"$1.$BASHPID" && mv "$1.$BASHPID" "$1"; }
+replace() { local new=$1.$BASHPID; cat >"$new" && mv "$new" "$1"; }
 
 # Installs a conda-forge package, and registers its library in a folder of its own.
 from_conda() {
