@@ -8,7 +8,9 @@ import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -118,5 +120,49 @@ class ParallelFormsTest extends OnDevice {
     assertThat(pipeline.explain().channels())
         .extracting(Plan.Channel::traffic)
         .containsExactly(90L, 15L);
+  }
+
+  @Test
+  void oddLoopsAreParallelOnlyWhereThatIsRight() throws IOException {
+    assumeTrue(Driver.isDefault());
+    String idioms = Files.readString(Path.of("src/test/resources/parallel/idioms.cl"));
+    ProgramBuilder builder =
+        channels(
+            "#define PUT(value) write_channel_intel(OUT, value)\n"
+                + idioms.replaceAll(
+                    "(?m)^STAGE\\((\\w+), (.*)\\)$",
+                    """
+                    channel int $1_out;
+                    #undef OUT
+                    #define OUT $1_out
+                    kernel void $1(global const int *x, global int *z, int n) { $2 }
+                    kernel void $1_drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(OUT); }
+                    """));
+    List<Program> programs = List.of(builder.build(), builder.exactDepth().build());
+    DeviceBuffer<int[]> x = cl.upload(new int[] {3, 1, 4, 15, 9, 2, 6, 5, 35, 8, 7, 10});
+    assertThat(programs.get(0).kernelNames())
+        .filteredOn(name -> !name.endsWith("_drain"))
+        .hasSize(13)
+        .allSatisfy(
+            name -> {
+              List<String> results = new ArrayList<>();
+              for (Program program : programs) {
+                List<DeviceBuffer<int[]>> outputs = List.of(cl.buffer(INT, 12), cl.buffer(INT, 12));
+                Pipeline pipeline =
+                    cl.pipeline(
+                        program.kernel(name).args(x, outputs.get(0), 12),
+                        program.kernel(name + "_drain").args(outputs.get(1), 12));
+                pipeline.launch();
+                if (results.isEmpty() && name.startsWith("parallel")) {
+                  assertThat(pipeline.explain().stages().get(0).form())
+                      .as(pipeline.explain().toString())
+                      .isEqualTo(Plan.Form.PARALLEL);
+                }
+                results.add(
+                    Arrays.toString(outputs.get(0).read())
+                        + Arrays.toString(outputs.get(1).read()));
+              }
+              assertThat(results.get(0)).as(name).isEqualTo(results.get(1));
+            });
   }
 }

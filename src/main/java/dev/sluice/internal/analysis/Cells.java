@@ -3,12 +3,14 @@ package dev.sluice.internal.analysis;
 import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Layout;
+import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Variable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,6 +46,7 @@ final class Cells {
   }
 
   final Set<Variable> state;
+  private final Set<Variable> lines = new HashSet<>();
 
   /** Says whether an index is the loop's column. */
   private final Predicate<Expr> column;
@@ -54,6 +57,22 @@ final class Cells {
   Cells(Set<Variable> state, Predicate<Expr> column) {
     this.state = state;
     this.column = column;
+  }
+
+  /**
+   * Takes the variables that an unrolled body writes at an index that is no constant for line
+   * buffers.
+   */
+  void findLines(Stmt body) {
+    body.all(Expr.class).stream()
+        .flatMap(expr -> expr.written().stream())
+        .filter(
+            target ->
+                target.contains(
+                    node ->
+                        node instanceof Expr.Index index
+                            && Constants.value(index.index()).isEmpty()))
+        .forEach(target -> Uses.root(target).ifPresent(lines::add));
   }
 
   /** Returns the cell that an expression is, if it is one. */
@@ -72,7 +91,7 @@ final class Cells {
       long number = Constants.value(index).orElse(COLUMN);
       if (!type.isArray()
           || (number == COLUMN
-              ? indexes.contains(COLUMN) || !column.test(index)
+              ? indexes.contains(COLUMN) || !lines.contains(ref.variable()) || !column.test(index)
               : number < 0 || number >= Layout.length(type).orElse(0))) {
         return null;
       }

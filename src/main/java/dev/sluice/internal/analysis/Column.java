@@ -47,10 +47,23 @@ final class Column implements Predicate<Expr> {
         && cast.type().scalar().bytes() >= 4) {
       index = cast.operand();
     }
-    if (chosen != null || nest.levels().isEmpty()) {
-      return chosen != null && Reduction.isSame(index, chosen);
+    if (nest.levels().isEmpty()) {
+      return false;
     }
     CountedLoop inner = nest.loops().get(nest.levels().size() - 1);
+    if (index instanceof Expr.Binary masked
+        && masked.op().equals("&")
+        && Long.bitCount(Constants.value(masked.right()).orElse(-1) + 1) == 1) {
+      index =
+          new Expr.Binary(
+              "%",
+              masked.left(),
+              Expr.number(Constants.value(masked.right()).orElseThrow() + 1),
+              masked.at());
+    }
+    if (chosen != null) {
+      return Reduction.isSame(index, chosen);
+    }
     Expr period =
         index instanceof Expr.Ref ref
             ? periods.get(ref.variable())

@@ -15,6 +15,7 @@ import dev.sluice.internal.lang.Variable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,10 @@ final class Counters {
   /** The columns, with the iterations after which each is 0 again. */
   final Map<Variable, Expr> periods = new LinkedHashMap<>();
 
+  /** The variables that one expression steps by a constant, with that. */
+  final Map<Variable, Long> strides = new HashMap<>();
+
+  private final Set<Variable> writtenOnce = new HashSet<>();
   private final Map<Variable, Long> starts = new LinkedHashMap<>();
   private final Set<Variable> modified;
   private final Variable iteration;
@@ -59,6 +64,7 @@ final class Counters {
           && writes <= MOST_WRITES
           && !escaping.contains(variable)) {
         start(variable, nest.prologue()).ifPresent(start -> starts.put(variable, start));
+        writtenOnce.addAll(writes == 1 ? Set.of(variable) : Set.of());
       }
     }
     starts.keySet().forEach(variable -> values.put(variable, variable.ref()));
@@ -99,6 +105,8 @@ final class Counters {
       block.statements().forEach(this::run);
     } else if (stmt instanceof Stmt.Evaluate evaluate) {
       value(evaluate.expr());
+    } else if (stmt instanceof Stmt.Declare declare && declare.initial() != null) {
+      value(declare.initial());
     } else if (stmt instanceof Stmt.If branch) {
       Expr condition = value(branch.condition());
       Map<Variable, Expr> before = new HashMap<>(values);
@@ -136,7 +144,16 @@ final class Counters {
                       assign.op().replace("=", ""), old, value(assign.value()), expr.at())
               : new Expr.Binary(
                   ((Expr.Step) expr).op().substring(1), old, Expr.number(1), expr.at());
-      values.put(target.variable(), next);
+      // A value that passes through a variable of another type is converted on the way.
+      values.put(
+          target.variable(),
+          next.variables().stream()
+                  .anyMatch(
+                      other ->
+                          starts.containsKey(other)
+                              && other.type().scalar() != target.variable().type().scalar())
+              ? UNKNOWN
+              : next);
       return expr instanceof Expr.Step step && !step.prefix() ? old : next;
     }
     boolean lazy =
@@ -181,6 +198,9 @@ final class Counters {
         .ifPresent(
             step ->
                 set(variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step, iteration)));
+    offset(next, variable).stream()
+        .filter(step -> writtenOnce.contains(variable))
+        .forEach(step -> strides.put(variable, step));
     Expr period = start == 0 ? period(next, variable) : null;
     if (period != null
         && Uses.isArithmetic(period)
@@ -216,9 +236,10 @@ final class Counters {
             && offset(wrapsIfTrue ? choice.otherwise() : choice.then(), column).equals(one)
         ? Quote.expr(
             next.at(),
-            "(long)$0 + $1",
+            "(long)($2)$0 + $1",
             test.right(),
-            (test.op().equals(">") || test.op().equals("<=") ? 2 : 1) - ahead)
+            (test.op().equals(">") || test.op().equals("<=") ? 2 : 1) - ahead,
+            Types.common(column.type(), Types.of(test.right())))
         : null;
   }
 

@@ -39,6 +39,7 @@ final class Footprint {
 
   private final Map<Variable, Span> spans = new HashMap<>();
   private final List<Variable> outer;
+  private boolean smallAndWrapping;
   private final UnaryOperator<Expr> known;
 
   Footprint(List<CountedLoop> nest, List<CountedLoop> inner, UnaryOperator<Expr> known) {
@@ -110,7 +111,7 @@ final class Footprint {
     for (Expr.Index access : accesses) {
       Linear index;
       try {
-        index = linear(known.apply(access.index()));
+        index = index(known.apply(access.index()));
       } catch (ArithmeticException e) {
         throw overlap(buffer, access);
       }
@@ -166,6 +167,21 @@ final class Footprint {
     return value;
   }
 
+  /**
+   * An unsigned {@code i - 1} wraps round where a guard skips it. That makes no two indexes equal,
+   * as long as all are small.
+   */
+  private Linear index(Expr expr) {
+    try {
+      return linear(expr);
+    } catch (ArithmeticException e) {
+      smallAndWrapping = true;
+      return linear(expr);
+    } finally {
+      smallAndWrapping = false;
+    }
+  }
+
   /** Throws an {@link ArithmeticException} if the expression is not linear, or could wrap round. */
   private Linear linear(Expr expr) {
     OptionalLong constant = Constants.value(expr);
@@ -174,8 +190,10 @@ final class Footprint {
     Type type = Types.of(expr);
     for (boolean largest : new boolean[] {false, true}) {
       long value = extreme(form, largest, true);
-      if (!Constants.is(new Expr.Cast(type, Expr.number(value), expr.at()), value)
-          || (value < 0 && type.scalar().isUnsigned())) {
+      if (smallAndWrapping
+          ? Math.abs(value) >= 1 << 30 || !type.isIntegral() || type.scalar().bytes() < 4
+          : !Constants.is(new Expr.Cast(type, Expr.number(value), expr.at()), value)
+              || (value < 0 && type.scalar().isUnsigned())) {
         throw new ArithmeticException();
       }
     }

@@ -9,6 +9,7 @@ import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
@@ -91,14 +92,24 @@ final class Independence {
             });
     Set<Variable> changed = Uses.modified(nest.body());
     Uses.declared(nest.body()).forEach(changed::remove);
+    Set<Variable> later = new HashSet<>(changed);
+    for (int i = nest.levels().size() - 1; i >= 0; i--) {
+      LoopNest.Level level = nest.levels().get(i);
+      Stmt.of(level.declarations()).variables().stream()
+          .filter(later::contains)
+          .findFirst()
+          .ifPresent(
+              variable -> {
+                throw Obstacle.carrying(variable, "");
+              });
+      later.add(level.loop().counter());
+    }
     changed.removeIf(
         variable -> variable.isPerCall() && isSetFirst(variable, nest.body(), channels));
     for (Variable variable : changed) {
       if (nest.levels().isEmpty()
           || !Uses.declared(Stmt.of(nest.prologue())).contains(variable)
-          || variable.type().innermost().isPointer()
-          || nest.levels().stream()
-              .anyMatch(level -> Stmt.of(level.declarations()).variables().contains(variable))) {
+          || variable.type().innermost().isPointer()) {
         throw Obstacle.carrying(variable, "");
       }
     }

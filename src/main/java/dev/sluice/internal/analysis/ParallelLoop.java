@@ -279,8 +279,12 @@ public final class ParallelLoop {
       throw new Obstacle(kernel.at(), "the length of a row does not follow from the arguments");
     }
     Footprint footprint = new Footprint(nest.loops(), innerLoops(nest), known);
-    written.forEach(
-        buffer -> footprint.requireDisjoint(buffer, Independence.accesses(nest.body(), buffer)));
+    for (Variable buffer : written) {
+      List<Expr.Index> accesses = Independence.accesses(nest.body(), buffer);
+      if (accesses.size() != 1 || !neverRepeats(accesses.get(0).index(), all.count())) {
+        footprint.requireDisjoint(buffer, accesses);
+      }
+    }
     rates.forEach(
         (end, rate) ->
             rate.guard()
@@ -288,6 +292,18 @@ public final class ParallelLoop {
                     test ->
                         active.put(end, footprint.where(requireNonNull(active.get(end)), test))));
     return new Bounds(all, row, Windows.depth(taps(), row), active);
+  }
+
+  /**
+   * Returns whether an index is a counter such as {@code k++}, that does not come round in so many
+   * iterations.
+   */
+  private boolean neverRepeats(Expr index, long iterations) {
+    return (index instanceof Expr.Step step ? step.target() : index) instanceof Expr.Ref ref
+        && counters.strides.getOrDefault(ref.variable(), 0L) != 0
+        && Math.abs((double) requireNonNull(counters.strides.get(ref.variable())))
+                * (double) iterations
+            < Math.scalb(1.0, 8 * ref.variable().type().scalar().bytes() - 1);
   }
 
   public Routine kernel() {

@@ -146,8 +146,26 @@ public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Positi
     return new Rewriter() {
       @Override
       public Expr expr(Expr expr) {
-        Boolean outcome = tests.get(expr);
-        return outcome == null ? expr.map(this) : Expr.number(outcome ? 1 : 0);
+        return expr instanceof Expr.Conditional choice
+            ? new Expr.Conditional(
+                test(choice.condition()), expr(choice.then()), expr(choice.otherwise()), expr.at())
+            : expr.map(this);
+      }
+
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        return stmt instanceof Stmt.If branch
+            ? new Stmt.If(
+                test(branch.condition()),
+                block(branch.then()),
+                block(branch.otherwise()),
+                stmt.at())
+            : stmt.map(this);
+      }
+
+      private Expr test(Expr condition) {
+        Boolean outcome = tests.get(condition);
+        return outcome == null ? expr(condition) : Expr.number(outcome ? 1 : 0);
       }
     }.stmt(code);
   }

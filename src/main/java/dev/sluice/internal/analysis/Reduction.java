@@ -28,6 +28,10 @@ public record Reduction(Variable variable, String op) {
         || (type.scalar().isFloating() && !reorders)) {
       return Optional.empty();
     }
+    if (body.contains(
+        node -> node instanceof Expr.Statements && node.variables().contains(variable))) {
+      return Optional.empty();
+    }
     Set<String> operations = new HashSet<>();
     body.descend(
         node -> {
@@ -71,12 +75,7 @@ public record Reduction(Variable variable, String op) {
       return OPERATORS.contains(op) && isTerm(assign.value(), variable) ? op : "";
     }
     if (assign.value() instanceof Expr.Binary binary && OPERATORS.contains(binary.op())) {
-      return (binary.left().refersTo(variable) && isTerm(binary.right(), variable))
-              || (!binary.op().equals("-")
-                  && binary.right().refersTo(variable)
-                  && isTerm(binary.left(), variable))
-          ? binary.op()
-          : "";
+      return holdsOnce(binary, binary.op().replace('-', '+'), variable) ? binary.op() : "";
     }
     if (assign.value() instanceof Expr.Call call
         && call.arguments().size() == 2
@@ -92,6 +91,18 @@ public record Reduction(Variable variable, String op) {
         : "";
   }
 
+  /** Returns whether an expression is the variable, combined with terms by one operation. */
+  private static boolean holdsOnce(Expr expr, String op, Variable variable) {
+    return expr.refersTo(variable)
+        || (expr instanceof Expr.Binary binary
+            && binary.op().replace('-', '+').equals(op)
+            && (isTerm(binary.right(), variable)
+                ? holdsOnce(binary.left(), op, variable)
+                : !binary.op().equals("-")
+                    && isTerm(binary.left(), variable)
+                    && holdsOnce(binary.right(), op, variable)));
+  }
+
   /**
    * Returns whether {@code test ? then : otherwise} is the min or the max of the variable and
    * something else.
@@ -102,7 +113,11 @@ public record Reduction(Variable variable, String op) {
         || !Set.of("<", "<=", ">", ">=").contains(order.op())
         || !(then.refersTo(variable) || otherwise.refersTo(variable))
         || !fits(other, variable)
-        || !Uses.isArithmetic(other)) {
+        || other.contains(
+            node ->
+                !(node instanceof Expr part)
+                    || part.written().isPresent()
+                    || (part instanceof Expr.Call && !Uses.isArithmetic(part)))) {
       return "";
     }
     boolean greater = order.op().startsWith(">");

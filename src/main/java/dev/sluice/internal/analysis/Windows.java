@@ -92,8 +92,9 @@ public final class Windows {
     Unrolling unrolling =
         new Unrolling(
             loop -> !Collections.disjoint(loop.variables(), cells.state), MOST_SHIFTS, MOST_SHIFTS);
-    for (Stmt stmt :
-        LoopNest.flattened(cells.state.isEmpty() ? given.body() : unrolling.block(given.body()))) {
+    Stmt.Block body = cells.state.isEmpty() ? given.body() : unrolling.block(given.body());
+    cells.findLines(body);
+    for (Stmt stmt : LoopNest.flattened(body)) {
       shifts.add(stmt);
       if (shifts.body.size() > MOST_STATEMENTS && !cells.state.isEmpty()) {
         throw Obstacle.carrying(
@@ -188,7 +189,7 @@ public final class Windows {
             value,
             value.type().scalar().isFloating()
                 ? "; a floating-point sum keeps its order unless -cl-unsafe-math-optimizations is"
-                      + " given"
+                    + " given"
                 : "");
       }
       List<Stmt> code = slice(value);
@@ -216,13 +217,7 @@ public final class Windows {
         Stmt stmt = earlier.get(i);
         List<End> ends = ends(stmt, channels);
         boolean throughPointer =
-            !Collections.disjoint(needed, escaping)
-                && stmt.variables().stream()
-                    .anyMatch(
-                        used ->
-                            used.kind() != Variable.Kind.PARAMETER
-                                && (used.type().isPointer() || used.type().isStruct())
-                                && !ends.stream().anyMatch(End::writes));
+            !Collections.disjoint(needed, escaping) && mayWriteThroughPointer(stmt);
         if (throughPointer
             || Stream.of(Uses.modified(stmt), Uses.declared(stmt), ends)
                 .anyMatch(touched -> touched.stream().anyMatch(needed::contains))) {
@@ -239,6 +234,20 @@ public final class Windows {
       }
     }
     return kept.stream().mapToObj(earlier::get).toList();
+  }
+
+  private boolean mayWriteThroughPointer(Stmt stmt) {
+    return stmt.variables().stream()
+            .anyMatch(
+                used ->
+                    used.kind() != Variable.Kind.PARAMETER
+                        && (used.type().innermost().isPointer()
+                            || used.type().innermost().isStruct()))
+        && stmt.contains(
+            node ->
+                (node instanceof Expr expr && expr.written().isPresent())
+                    || (node instanceof Expr.Call call
+                        && !(channels.isCall(call) && ChannelCall.of(call).writes())));
   }
 
   private static List<End> ends(Stmt code, ChannelGraph channels) {

@@ -135,8 +135,22 @@ final class Fusion {
     boolean matches =
         step.launch() == null
             ? step.loop().rates().keySet().stream().filter(end -> !end.writes()).count() == 1
-            : iterations < 0 || iterations == step.iterations();
+            : iterations < 0 ? feedsOnly(step) : iterations == step.iterations();
     return matches ? step.with(pace, -1) : null;
+  }
+
+  /**
+   * Returns whether the open run has no reader but this step, which may then bound its iterations.
+   */
+  private boolean feedsOnly(Step reader) {
+    List<Member> members =
+        Stream.concat(open.stream(), Stream.of(reader)).map(Step::member).toList();
+    return open.stream()
+        .allMatch(
+            step ->
+                step.member().rings().entrySet().stream()
+                    .allMatch(
+                        end -> !end.getKey().writes() || Member.vanishes(members, end.getValue())));
   }
 
   /** Returns how often a run does what has a pace, or -1 if it has no end. */

@@ -4,7 +4,9 @@ import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.analysis.Unrolling;
 import dev.sluice.internal.lang.Limits;
+import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
 import java.util.List;
@@ -50,8 +52,24 @@ public final class ParallelStages {
     return new ParallelLoop(
         unit,
         channels,
-        kernel.withBody(shortLoops.block(Lifting.inline(unit, kernel.body(), channels::isCall))),
+        kernel.withBody(
+            shortLoops.block(
+                withoutIdleLabels(Lifting.inline(unit, kernel.body(), channels::isCall)))),
         reorders);
+  }
+
+  /** HLS code names its loops by labels, which copies of it would declare twice. */
+  private static Stmt.Block withoutIdleLabels(Stmt.Block body) {
+    Set<String> targets =
+        body.all(Stmt.Goto.class).stream().map(Stmt.Goto::label).collect(Collectors.toSet());
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        return stmt instanceof Stmt.Label label && !targets.contains(label.name())
+            ? Stmt.nothing()
+            : stmt.map(this);
+      }
+    }.block(body);
   }
 
   /** Returns a unit with the kernels that {@link FusedKernels} describes. */

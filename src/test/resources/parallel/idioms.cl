@@ -1,0 +1,18 @@
+// One pipeline for each loop. A marked one must run in parallel; all must give what they give one iteration at a time.
+#define EMIT(guard, value) if (guard) PUT(value + guard)
+#define LOOP for (int i = 0; i < n; i++)
+#define NEST for (int r = 0; r < n / 4; r++)
+
+STAGE(carried_between_levels, int t = 0; NEST { int p = t; for (int k = 0; k < n / 3; k++) { t = x[4 * r + k]; PUT(t + 100 * p); } })
+STAGE(counter_between_levels, int k = 0; NEST { int p = k; for (k = 0; k < n / 3; k++) PUT(p); })
+STAGE(through_a_pointer, int last = 0; LOOP { int t = 0, *p = &t; PUT(last + (*p = x[i])); last = t; })
+STAGE(through_pointers, int last = 0; LOOP { int p = 0, q = 0, *both[2] = {&p, &q}; *both[i & 1] = x[i]; PUT(last); last = p - q; })
+STAGE(truncated, uchar t = 0; int k = 0; LOOP { PUT(k + 1000 * t); t = k + 100; k = t; })
+STAGE(unsigned_limit, uint k = 0; LOOP { PUT(k); if (k > n - 13) k = 0; else k++; })
+STAGE(running_sum, int s = 0; LOOP PUT(({ s += x[i]; }));)
+STAGE(parallel_labelled, int last = 0; main: LOOP { PUT(last); inner: for (int k = 0; k < 2; k++) last = x[i] + k; })
+STAGE(parallel_guard_as_value, int last = 0; LOOP { EMIT(n, last); last = x[i]; })
+STAGE(parallel_masked_column, int line[4] = {0}; LOOP { PUT(line[i & 3]); line[i & 3] = x[i]; })
+STAGE(parallel_own_index, int k = 0; LOOP { PUT(i); z[k++] = x[i]; })
+STAGE(parallel_unsigned_guard, for (uint i = 0; i < n; i++) { PUT(i); if (i >= 1) z[i - 1] = x[i]; })
+STAGE(parallel_sums, int s = 0, top = 0; LOOP { PUT(i); s = s + x[i] - 1; if (x[i] > top) top = x[i]; } z[0] = s; z[1] = top;)
