@@ -173,6 +173,7 @@
         <configuration>
           <configLocation>config/checkstyle.xml</configLocation>
           <consoleOutput>true</consoleOutput>
+          <excludes>module-info.java</excludes>
           <includeResources>false</includeResources>
           <includeTestResources>false</includeTestResources>
           <sourceDirectories>

@@ -1,6 +1,5 @@
 package dev.sluice.internal.driver;
 
-import java.util.function.Function;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
