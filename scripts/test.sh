@@ -53,7 +53,7 @@ wait
 for part in "${alone[@]}"; do run_part "$part"; done
 
 for part in "${shared[@]}" "${alone[@]}"; do
-  [ -e "$scratch/$part.passed" ] || { failed+=("$part"); cat "$scratch/$part.log"; }
+  [ -e "$scratch/$part.passed" ] || { failed+=("$part"); grep -av "at org\.\(apache\.maven\|codehaus\)" "$scratch/$part.log"; }
 done
 if [ ${#missing[@]} -gt 0 ]; then
   say "left out, as their drivers could not be installed (Intel's and PoCL 7 need micromamba): ${missing[*]}"

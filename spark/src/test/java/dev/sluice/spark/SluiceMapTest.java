@@ -181,4 +181,28 @@ class SluiceMapTest {
         .hasMessageContaining("'acl7'")
         .hasMessageContaining("discoveryPlugin");
   }
+
+  @Test
+  void theManualsExampleCompiles(@TempDir Path folder) throws IOException {
+    String example = Files.readString(Path.of("../docs/spark.md")).split("```(java)?")[1];
+    Path source =
+        Files.writeString(
+            folder.resolve("Example.java"),
+            """
+            import dev.sluice.*; import dev.sluice.spark.*; import java.util.stream.*; import org.apache.spark.sql.*;
+            class Example { Dataset<Float> of(Dataset<Float> amounts) { %s return scored; } }
+            """
+                .formatted(example));
+    assertThat(
+            javax.tools.ToolProvider.getSystemJavaCompiler()
+                .run(
+                    null,
+                    null,
+                    null,
+                    "-proc:none",
+                    "-cp",
+                    System.getProperty("java.class.path"),
+                    source.toString()))
+        .isZero();
+  }
 }

@@ -24,16 +24,7 @@ public record CountedLoop(
       return Optional.empty();
     }
     Variable counter = ref.variable();
-    Stmt first = loop.start().get(0);
-    Expr start =
-        first instanceof Stmt.Declare declare && declare.variable() == counter
-            ? declare.initial()
-            : first instanceof Stmt.Evaluate evaluate
-                    && evaluate.expr() instanceof Expr.Assign assign
-                    && assign.op().equals("=")
-                    && assign.target().refersTo(counter)
-                ? assign.value()
-                : null;
+    Expr start = Uses.assigned(loop.start().get(0), counter);
     long stride = stride(loop.step(), counter);
     boolean towards =
         test.op().equals("!=")

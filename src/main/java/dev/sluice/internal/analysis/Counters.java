@@ -76,18 +76,9 @@ final class Counters {
   private static OptionalLong start(Variable variable, List<Stmt> prologue) {
     OptionalLong start = OptionalLong.empty();
     for (Stmt stmt : prologue) {
-      if (stmt instanceof Stmt.Declare declare
-          && declare.variable() == variable
-          && declare.initial() != null) {
-        start = Constants.value(declare.initial());
-      } else if (Uses.modified(stmt).contains(variable)) {
-        start =
-            stmt instanceof Stmt.Evaluate set
-                    && set.expr() instanceof Expr.Assign assign
-                    && assign.op().equals("=")
-                    && assign.target().refersTo(variable)
-                ? Constants.value(assign.value())
-                : OptionalLong.empty();
+      Expr value = Uses.assigned(stmt, variable);
+      if (value != null || Uses.modified(stmt).contains(variable)) {
+        start = value == null ? OptionalLong.empty() : Constants.value(value);
       }
     }
     return start;

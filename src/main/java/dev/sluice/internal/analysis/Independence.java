@@ -135,10 +135,8 @@ final class Independence {
       return ((Expr.Call) evaluate.expr()).argument(1) instanceof Expr.Unary address
           && address.operand().refersTo(variable);
     }
-    return evaluate.expr() instanceof Expr.Assign assign
-        && assign.op().equals("=")
-        && assign.target().refersTo(variable)
-        && !assign.value().variables().contains(variable);
+    Expr value = Uses.assigned(first, variable);
+    return value != null && !value.variables().contains(variable);
   }
 
   static List<Expr.Index> accesses(Stmt body, Variable buffer) {

@@ -115,16 +115,7 @@ public record LoopNest(
     List<Stmt> body = new ArrayList<>(flattened(loop.body()));
     body.addAll(loop.step() == null ? List.of() : commaParts(loop.step()));
     Stmt step = last(body, counter);
-    Stmt start = last(prologue, counter);
-    Expr initial =
-        start instanceof Stmt.Declare declare && declare.variable() == counter
-            ? declare.initial()
-            : start instanceof Stmt.Evaluate set
-                    && set.expr() instanceof Expr.Assign assign
-                    && assign.op().equals("=")
-                    && assign.target().refersTo(counter)
-                ? assign.value()
-                : null;
+    Expr initial = Uses.assigned(last(prologue, counter), counter);
     if (initial == null
         || !(step instanceof Stmt.Evaluate stepping)
         || Uses.escaping(Stmt.of(prologue)).contains(counter)

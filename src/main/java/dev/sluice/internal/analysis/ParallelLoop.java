@@ -130,15 +130,7 @@ public final class ParallelLoop {
 
   private void checkPrologueAndEpilogue(LoopNest given) {
     Stmt before = Stmt.of(nest.prologue());
-    if (Jumps.returns(before)
-        || CountedLoop.cost(before) > LARGEST_PROLOGUE
-        || before.contains(
-            node ->
-                node instanceof Stmt.Goto
-                    || (node instanceof Stmt.Loop loop
-                        && CountedLoop.of(loop)
-                            .filter(counted -> counted.trips().isPresent())
-                            .isEmpty()))) {
+    if (!runsThrough(before) || CountedLoop.cost(before) > LARGEST_PROLOGUE) {
       throw new Obstacle(
           nest.prologue().get(0).at(),
           "the code before the loop is too much to repeat for each iteration");
@@ -155,19 +147,24 @@ public final class ParallelLoop {
               + lost.iterator().next().name()
               + "'");
     }
-    if (Jumps.returns(after)
-        || lastWrites.keySet().stream().anyMatch(end -> !end.writes() || rates.containsKey(end))
-        || after.contains(
+    if (!runsThrough(after)
+        || lastWrites.keySet().stream().anyMatch(end -> !end.writes() || rates.containsKey(end))) {
+      throw new Obstacle(
+          after.statements().get(0).at(),
+          "the code after the loop does more than store or send its results");
+    }
+  }
+
+  /** Returns whether code has no jump out of it, and no loop whose length is not known. */
+  private static boolean runsThrough(Stmt code) {
+    return !Jumps.returns(code)
+        && !code.contains(
             node ->
                 node instanceof Stmt.Goto
                     || (node instanceof Stmt.Loop loop
                         && CountedLoop.of(loop)
                             .filter(counted -> counted.trips().isPresent())
-                            .isEmpty()))) {
-      throw new Obstacle(
-          after.statements().get(0).at(),
-          "the code after the loop does more than store or send its results");
-    }
+                            .isEmpty()));
   }
 
   /** Notes the integer variables that are a formula of counters and of what never changes. */

@@ -56,12 +56,9 @@ public record Reduction(Variable variable, String op) {
   private static String operation(Stmt stmt, Variable variable) {
     if (stmt instanceof Stmt.If branch
         && branch.otherwise().statements().isEmpty()
-        && branch.then().statements().size() == 1
-        && branch.then().statements().get(0) instanceof Stmt.Evaluate set
-        && set.expr() instanceof Expr.Assign assign
-        && assign.op().equals("=")
-        && assign.target().refersTo(variable)) {
-      return extreme(branch.condition(), assign.value(), variable.ref(), variable);
+        && branch.then().statements().size() == 1) {
+      Expr value = Uses.assigned(branch.then().statements().get(0), variable);
+      return value == null ? "" : extreme(branch.condition(), value, variable.ref(), variable);
     }
     if (!(stmt instanceof Stmt.Evaluate evaluate)
         || evaluate.expr().written().filter(target -> target.refersTo(variable)).isEmpty()) {

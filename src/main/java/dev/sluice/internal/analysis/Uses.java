@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Simple questions about how a piece of code uses variables. */
 public final class Uses {
@@ -71,6 +72,18 @@ public final class Uses {
         variable -> variable.type().has("const") || variable.type().space() == Space.CONSTANT);
     code.all(Expr.class).forEach(expr -> expr.written().flatMap(Uses::root).ifPresent(found::add));
     return found;
+  }
+
+  /** Returns the value that a statement gives a variable, if that is all it does. */
+  static @Nullable Expr assigned(@Nullable Stmt stmt, Variable variable) {
+    return stmt instanceof Stmt.Declare declare && declare.variable() == variable
+        ? declare.initial()
+        : stmt instanceof Stmt.Evaluate set
+                && set.expr() instanceof Expr.Assign assign
+                && assign.op().equals("=")
+                && assign.target().refersTo(variable)
+            ? assign.value()
+            : null;
   }
 
   public static List<Variable> declared(Node code) {

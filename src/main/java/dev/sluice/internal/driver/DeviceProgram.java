@@ -1,6 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.error.UsageException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +19,8 @@ public final class DeviceProgram extends Context.Handle {
 
   private final cl_program id;
   private final Map<String, DeviceKernel> kernels = new HashMap<>();
+
+  private boolean released;
 
   private DeviceProgram(Context context, cl_program id) {
     super(context);
@@ -141,6 +144,9 @@ public final class DeviceProgram extends Context.Handle {
 
   /** Returns the program's one kernel object of this name. */
   public synchronized DeviceKernel kernel(String name) {
+    if (released) {
+      throw new UsageException("the program of the kernel '" + name + "' is closed");
+    }
     return kernels.computeIfAbsent(
         name,
         key ->
@@ -154,6 +160,7 @@ public final class DeviceProgram extends Context.Handle {
 
   @Override
   synchronized int release() {
+    released = true;
     kernels.values().forEach(DeviceKernel::close);
     return CL.clReleaseProgram(id);
   }

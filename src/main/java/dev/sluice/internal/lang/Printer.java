@@ -3,7 +3,6 @@ package dev.sluice.internal.lang;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -315,17 +314,7 @@ public final class Printer {
         || loop.start().stream()
             .anyMatch(
                 start -> !(start instanceof Stmt.Declare || start instanceof Stmt.Evaluate))) {
-      List<Stmt> parts = new ArrayList<>(loop.start());
-      parts.add(
-          new Stmt.Loop(
-              List.of(),
-              loop.condition(),
-              loop.step(),
-              loop.body(),
-              false,
-              loop.hints(),
-              loop.at()));
-      block(Position.GENERATED, "{", parts, "}");
+      block(Position.GENERATED, "{", loop.withStartOutside().statements(), "}");
       return;
     }
     loop.hints().forEach(out::line);

@@ -93,6 +93,13 @@ public sealed interface Stmt extends Node {
       return new Loop(start, condition, step, newBody, bodyFirst, hints, at);
     }
 
+    /** Returns a block of its start, and then the loop without that. */
+    public Block withStartOutside() {
+      List<Stmt> parts = new ArrayList<>(start);
+      parts.add(new Loop(List.of(), condition, step, body, bodyFirst, hints, at));
+      return new Block(parts, at);
+    }
+
     public Loop withHints(List<String> newHints) {
       return new Loop(start, condition, step, body, bodyFirst, newHints, at);
     }

@@ -213,8 +213,25 @@ public final class FusedKernels {
               AT));
     }
     return Library.concat(helpers.values(), kernels).stream()
-        .map(routine -> Unrolling.withFreshVariables().routine(routine))
+        .map(FusedKernels::withOwnVariables)
         .toList();
+  }
+
+  /**
+   * A helper's parameters lose their {@code restrict}, which Oclgrind cannot run once it is
+   * inlined.
+   */
+  private static Routine withOwnVariables(Routine routine) {
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return variable.copy(
+            !routine.isKernel() && variable.kind() == Variable.Kind.PARAMETER
+                ? variable.type().unqualified()
+                : variable.type(),
+            variable.kind());
+      }
+    }.routine(routine);
   }
 
   private static Stmt fresh(Stmt code) {

@@ -149,20 +149,7 @@ final class Lifting {
 
   private Stmt loop(Stmt.Loop loop) {
     if (loop.start().stream().anyMatch(this::holds)) {
-      return block(
-          new Stmt.Block(
-              Library.concat(
-                  loop.start(),
-                  List.of(
-                      new Stmt.Loop(
-                          List.of(),
-                          loop.condition(),
-                          loop.step(),
-                          loop.body(),
-                          loop.bodyFirst(),
-                          loop.hints(),
-                          loop.at()))),
-              loop.at()));
+      return block(loop.withStartOutside());
     }
     if (!holds(loop.condition()) && !holds(loop.step())) {
       return loop.withBody(block(loop.body()));

@@ -266,19 +266,7 @@ final class Resumable {
         if (stmt instanceof Stmt.Loop loop
             && !loop.start().isEmpty()
             && loop.contains(Suspension::isMarker)) {
-          return new Stmt.Block(
-              Library.concat(
-                  loop.start(),
-                  List.of(
-                      new Stmt.Loop(
-                          List.of(),
-                          loop.condition(),
-                          loop.step(),
-                          loop.body(),
-                          false,
-                          List.of(),
-                          loop.at()))),
-              loop.at());
+          return loop.withHints(List.of()).withStartOutside();
         }
         return stmt instanceof Stmt.Return ? new Stmt.Goto(LEAVE, stmt.at()) : stmt;
       }

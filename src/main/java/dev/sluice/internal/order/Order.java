@@ -1,7 +1,5 @@
 package dev.sluice.internal.order;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.DriverException;
@@ -9,7 +7,6 @@ import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Calls;
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.driver.DeviceEvent;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -33,8 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A device task is enqueued as soon as all its predecessors are, with their events. Every other
  * task, and one that cannot run because an input is spoiled, is held until its predecessors have
- * ended. So failure never reaches the driver, whose handling of failed events is unsound. Ends are
- * noticed on demand, by a thread that waits on a lane's events while anyone is interested.
+ * ended. So failure never reaches the driver, whose handling of failed events is unsound.
  */
 public final class Order {
   /** The host is held back while this many commands are unfinished. */
@@ -45,6 +41,7 @@ public final class Order {
 
   final ReentrantLock lock = new ReentrantLock();
   final Condition changed = lock.newCondition();
+  final Watcher watcher;
   private final Context context;
   private final Lanes lanes;
   private final Duration timeout;
@@ -62,6 +59,7 @@ public final class Order {
     this.context = context;
     this.timeout = timeout;
     lanes = new Lanes(context);
+    watcher = new Watcher(this, context.isProfiling());
     threads = new Workers(context.device());
   }
 
@@ -107,7 +105,7 @@ public final class Order {
     }
   }
 
-  private void acquire() {
+  void acquire() {
     if (!threads.spins || !Workers.spinUntil(lock::tryLock, LOCK_SPIN_NANOS)) {
       lock.lock();
     }
@@ -232,7 +230,7 @@ public final class Order {
       Task before = task.predecessors.get(task.cleared);
       if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {
         before.waiting = Task.plus(before.waiting, task);
-        want(before);
+        watcher.want(before);
         return;
       }
     }
@@ -285,7 +283,7 @@ public final class Order {
     toAdvance.addAll(task.waiting);
     task.waiting = List.of();
     if (!task.atEnd.isEmpty()) {
-      want(task);
+      watcher.want(task);
     }
     changed.signalAll();
   }
@@ -319,7 +317,7 @@ public final class Order {
         });
   }
 
-  private void end(Task task, @Nullable RuntimeException failure) {
+  void end(Task task, @Nullable RuntimeException failure) {
     task.failure = failure;
     if (failure != null) {
       Hazards.fail(task, failure);
@@ -341,91 +339,10 @@ public final class Order {
     changed.signalAll();
   }
 
-  /** Makes sure that the end of an enqueued task will be noticed. */
-  void want(Task task) {
-    Lane lane = task.lane;
-    if (lane != null && !task.hasEnded()) {
-      lane.wanted = Math.max(lane.wanted, task.sequence);
-      if (!lane.watched) {
-        lane.watched = true;
-        threads.execute(() -> locked(() -> watch(lane)));
-      }
-    }
-  }
-
-  private void watch(Lane lane) {
-    while (!lane.tasks.isEmpty() && lane.tasks.element().sequence <= lane.wanted) {
-      DeviceEvent event = null;
-      DriverException fault = null;
-      Task last = lane.tasks.getLast();
-      try {
-        event = lane.eventFrom(lane.tasks.element());
-      } catch (DriverException e) {
-        fault = e;
-      }
-      lock.unlock();
-      try {
-        lane.queue.flush();
-        if (event != null) {
-          event.await();
-        } else {
-          lane.queue.settle();
-        }
-      } catch (DriverException e) {
-        fault = e;
-      } finally {
-        acquire();
-      }
-      boolean more = true;
-      while (more) {
-        Task task = lane.tasks.element();
-        more = event != null ? task.event != event : task != last;
-        retire(task, fault);
-      }
-      locked(() -> {});
-    }
-    lane.watched = false;
-  }
-
-  /**
-   * Ends the first task of its lane, after its predecessors on other lanes, whose failure it
-   * inherits.
-   */
-  private void retire(Task task, @Nullable DriverException fault) {
-    RuntimeException failure =
-        fault == null
-            ? null
-            : new DriverException(task.name + ": " + fault.getMessage(), fault.code());
-    for (Task before : task.predecessors) {
-      want(before);
-      while (!before.hasEnded()) {
-        changed.awaitUninterruptibly();
-      }
-      if (failure == null && before.failure != null) {
-        failure = Hazards.refusal(task);
-      }
-      if (failure == null && before.failure != null) {
-        Hazards.succeed(task);
-      }
-    }
-    requireNonNull(task.lane).tasks.remove();
-    DeviceEvent event = task.event;
-    if (event != null) {
-      if (context.isProfiling()) {
-        long[] times = event.times();
-        task.startedAt = task.submitted + times[1] - times[0];
-        task.endedAt = task.submitted + times[2] - times[0];
-      }
-      task.event = null;
-      event.release();
-    }
-    end(task, failure);
-  }
-
   /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
   public void await(List<Task> tasks, Deadline deadline) {
     if (threads.spins && !tasks.isEmpty()) {
-      locked(() -> tasks.forEach(this::want));
+      locked(() -> tasks.forEach(watcher::want));
       Workers.spinUntil(
           tasks.get(tasks.size() - 1)::hasEnded, Math.min(WAIT_SPIN_NANOS, deadline.nanosLeft()));
     }
@@ -452,7 +369,7 @@ public final class Order {
             action.run();
           } else {
             task.atEnd = Task.plus(task.atEnd, action);
-            want(task);
+            watcher.want(task);
           }
         });
   }

@@ -27,11 +27,11 @@ final class Waiting {
 
   /** Blocks until the tasks have ended. The caller holds the lock. */
   static void until(Order order, List<Task> tasks, Deadline deadline) {
-    tasks.forEach(order::want);
+    tasks.forEach(order.watcher::want);
     boolean looked = false;
     for (Task task : tasks) {
       while (!task.hasEnded()) {
-        order.want(task);
+        order.watcher.want(task);
         long left = deadline.nanosLeft();
         if (left <= 0) {
           throw deadline.passed(describe(unfinishedBehind(tasks)));
