@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a channel kernel into a resumable function that the scheduler calls. */
 final class StageFunction extends ChannelRule {
@@ -32,10 +33,6 @@ final class StageFunction extends ChannelRule {
 
   private static final int NODES_PER_FUEL = 32;
   private static final int MOST_CACHED = 8;
-
-  /** A ring's end, kept in variables for the length of a turn. */
-  private record Cached(
-      int ring, boolean writes, Variable next, Variable limit, Variable mask, Variable data) {}
 
   final Routine function;
   final Resumable resumable;
@@ -54,7 +51,7 @@ final class StageFunction extends ChannelRule {
    */
   private final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
 
-  private final Map<Integer, Cached> cached = new LinkedHashMap<>();
+  private final Map<Integer, CachedEnd> cached = new LinkedHashMap<>();
   private final boolean single;
   private int labels;
 
@@ -111,9 +108,9 @@ final class StageFunction extends ChannelRule {
                 List.of(
                     new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
                     new Stmt.Declare(reserve, Quote.expr(at, "($0->items - 1) << 32", stage)))),
-            Stmt.of(cached.values().stream().map(this::load).toList()),
+            Stmt.of(cached.values().stream().map(end -> end.load(rings, arena)).toList()),
             resumable.body,
-            Stmt.of(cached.values().stream().map(this::store).toList()),
+            Stmt.of(cached.values().stream().map(end -> end.store(rings)).toList()),
             turn,
             fuel,
             resumable.state);
@@ -177,13 +174,11 @@ final class StageFunction extends ChannelRule {
   }
 
   private Stmt spend(Node code, Expr least, Stmt stop) {
-    return Quote.stmt(
-        code.at(),
-        "if (($0 -= $1) < $2) { $3 }",
-        fuel,
-        1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL,
-        least,
-        stop);
+    return Quote.stmt(code.at(), "if (($0 -= $1) < $2) { $3 }", fuel, price(code), least, stop);
+  }
+
+  private static long price(Node code) {
+    return 1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL;
   }
 
   /** Makes loops spend fuel, and the work-items of a group go through a channel loop in step. */
@@ -207,11 +202,18 @@ final class StageFunction extends ChannelRule {
       }
       Stmt.Loop loop = before.map(this);
       Position at = loop.at();
+      Stmt burst =
+          isSmall(before)
+              ? Stmt.nothing()
+              : new Burst(channels, StageFunction.this::cached)
+                  .of(loop, Quote.expr(at, "!$0", many), fuel, price(before.body()));
       if (single || !before.contains(channels::isCall)) {
         return loop.withBody(
                 Stmt.of(
                         List.of(
-                            isSmall(before) ? Stmt.nothing() : spend(before.body()), loop.body()))
+                            isSmall(before) ? Stmt.nothing() : spend(before.body()),
+                            burst,
+                            loop.body()))
                     .asBlock())
             .withHints(List.of());
       }
@@ -233,7 +235,11 @@ final class StageFunction extends ChannelRule {
           List.of(
               inStep,
               loop.withBody(
-                      Lifting.followedBy(loop.body(), after, "sluice_step" + ++labels).asBlock())
+                      Stmt.of(
+                              List.of(
+                                  burst,
+                                  Lifting.followedBy(loop.body(), after, "sluice_step" + ++labels)))
+                          .asBlock())
                   .withHints(List.of())));
     }
 
@@ -296,61 +302,34 @@ final class StageFunction extends ChannelRule {
                               && (other.writes() == call.writes()
                                   || !other.flatIndex().equals(call.flatIndex())));
       if (own && cached.size() < MOST_CACHED) {
-        String name = call.channel().name();
         cached.computeIfAbsent(
-            channels.ringsOf(call).findFirst().orElseThrow(),
-            ring ->
-                new Cached(
-                    ring,
-                    call.writes(),
-                    Variable.automatic(name + "_next", Type.Scalar.ULONG),
-                    Variable.automatic(name + "_limit", Type.Scalar.ULONG),
-                    Variable.automatic(name + "_mask", Type.Scalar.ULONG),
-                    Variable.automatic(name + "_data", Type.globalPointer(call.element()))));
+            channels.ringsOf(call).findFirst().orElseThrow(), ring -> CachedEnd.of(ring, call));
       }
     }
   }
 
-  private Stmt load(Cached end) {
-    Position at = Position.GENERATED;
-    Expr ring = Quote.expr(at, "$0[$1]", rings, end.ring);
-    return Stmt.of(
-        List.of(
-            new Stmt.Declare(end.next, Quote.expr(at, end.writes ? "$0.tail" : "$0.head", ring)),
-            new Stmt.Declare(
-                end.limit, Quote.expr(at, end.writes ? "$0.head + $0.capacity" : "$0.tail", ring)),
-            new Stmt.Declare(end.mask, Quote.expr(at, "$0.mask", ring)),
-            new Stmt.Declare(
-                end.data, Quote.expr(at, "($0)($1 + $2.base)", end.data.type(), arena, ring))));
-  }
-
-  private Stmt store(Cached end) {
-    return Quote.stmt(
-        Position.GENERATED,
-        end.writes
-            ? "$0[$1].tail = $2; $0[$1].highest = max($0[$1].highest, $2 - $0[$1].head);"
-            : "$0[$1].head = $2;",
-        rings,
-        end.ring,
-        end.next);
+  private @Nullable CachedEnd cached(ChannelCall call) {
+    return call.channel().kind() == Variable.Kind.PARAMETER || call.flatIndex().isEmpty()
+        ? null
+        : cached.get(channels.firstRing(call.channel()) + (int) call.flatIndex().getAsLong());
   }
 
   @Override
   void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
     Position at = call.call().at();
     Expr number = ringNumber(call, out);
-    Cached end = cached.get((int) Constants.value(number).orElse(-1));
+    CachedEnd end = cached(call);
     Expr ring = Quote.expr(at, "$0[$1]", rings, number);
     Expr blocked =
         end != null
-            ? Quote.expr(at, "$0 >= $1", end.next, end.limit)
+            ? Quote.expr(at, "$0 >= $1", end.next(), end.limit())
             : Quote.expr(
                 at,
                 call.writes() ? "$0.tail - $0.head >= $0.capacity" : "$0.tail == $0.head",
                 ring);
     Expr slot =
         end != null
-            ? Quote.expr(at, "$0[$1++ & $2]", end.data, end.next, end.mask)
+            ? end.slot(at)
             : Quote.expr(
                 at,
                 "(($0)($1 + $2.base))[$2.$3++ & $2.mask]",
