@@ -12,9 +12,8 @@ fail() { say "$*"; exit 1; }
 maven_in() { root=$scratch/$1 maven -q "${@:2}"; }
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 
-if [ -e "$checkout/.git" ]; then
-  git clone -q "$checkout" "$scratch/current"
-else
+if ! git clone -q "$checkout" "$scratch/current"; then
+  say "this is no git checkout, so a copy stands for the clone"
   mkdir "$scratch/current"
   tar -C "$checkout" --exclude=target -cf - . | tar -C "$scratch/current" -xf -
 fi
