@@ -16,3 +16,5 @@ STAGE(parallel_masked_column, int line[4] = {0}; LOOP { PUT(line[i & 3]); line[i
 STAGE(parallel_own_index, int k = 0; LOOP { PUT(i); z[k++] = x[i]; })
 STAGE(parallel_unsigned_guard, for (uint i = 0; i < n; i++) { PUT(i); if (i >= 1) z[i - 1] = x[i]; })
 STAGE(parallel_sums, int s = 0, top = 0; LOOP { PUT(i); s = s + x[i] - 1; if (x[i] > top) top = x[i]; } z[0] = s; z[1] = top;)
+STAGE(vast_loops, int tile[64][64] = {{0}}; LOOP { for (int a = 0; a < 64; a++) for (int b = 0; b < 64; b++) for (int c = 0; c < 64; c++) tile[a][b] += x[i] * c; PUT(tile[1][2]); })
+STAGE(parallel_volatile, global const volatile int *uncached = x; LOOP PUT(uncached[i]);)

@@ -4,6 +4,7 @@ import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.sluice.internal.driver.Calls;
 import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import org.jocl.CL;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -142,7 +144,7 @@ class ParallelFormsTest extends OnDevice {
     DeviceBuffer<int[]> x = cl.upload(new int[] {3, 1, 4, 15, 9, 2, 6, 5, 35, 8, 7, 10});
     assertThat(programs.get(0).kernelNames())
         .filteredOn(name -> !name.endsWith("_drain"))
-        .hasSize(13)
+        .hasSize(15)
         .allSatisfy(
             name -> {
               List<String> results = new ArrayList<>();
@@ -164,5 +166,21 @@ class ParallelFormsTest extends OnDevice {
               }
               assertThat(results.get(0)).as(name).isEqualTo(results.get(1));
             });
+  }
+
+  @Test
+  void stagesStaySerialIfTheDriverRefusesTheirParallelForm() throws IOException {
+    assumeTrue(Driver.isDefault());
+    DeviceBuffer<int[]> y = cl.buffer(INT, 5);
+    Pipeline pipeline = pipeline(design(4).build(), y, 4, 30);
+    Calls.intercept(call -> call.equals("clBuildProgram") ? CL.CL_BUILD_PROGRAM_FAILURE : 0);
+    try {
+      pipeline.launch().await();
+    } finally {
+      Calls.intercept(null);
+    }
+    assertThat(y.read()[1]).isEqualTo(new Random(30).ints(30, -99, 99).min().orElseThrow());
+    assertThat(pipeline.explain().stages())
+        .allMatch(stage -> stage.reason().contains("does not build"));
   }
 }

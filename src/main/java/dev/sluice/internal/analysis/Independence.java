@@ -15,7 +15,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Refuses what ties a stage to the order of its iterations, whatever its loop looks like. */
+/**
+ * Refuses what ties a stage to the order of its iterations, whatever its loop looks like. {@code
+ * volatile}, with which FPGA designs turn off a cache, does not: nothing else writes a parallel
+ * stage's memory while it runs.
+ */
 final class Independence {
   private static final long LARGEST_VARIABLE = 1_024;
 
@@ -42,14 +46,6 @@ final class Independence {
         // A parallel kernel spends no fuel, so each of its iterations must be sure to end.
         if (!loop.contains(channels::isCall) && CountedLoop.of(loop).isEmpty()) {
           throw new Obstacle(loop.at(), "a loop is not a plain counted one");
-        }
-      }
-      for (Variable variable :
-          Stream.concat(routine.parameters().stream(), Uses.declared(routine.body()).stream())
-              .toList()) {
-        if ((variable.type().isPointer() ? variable.type().pointee() : variable.type())
-            .has("volatile")) {
-          throw new Obstacle(variable.at(), "'" + variable.name() + "' is volatile");
         }
       }
     }

@@ -5,7 +5,7 @@ import dev.sluice.internal.lang.Variable;
 
 /** Why a stage stays serial. */
 public final class Obstacle extends RuntimeException {
-  Obstacle(Position at, String why) {
+  public Obstacle(Position at, String why) {
     super(why + " (" + at + ")", null, false, false);
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Quote;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Stmt;
@@ -25,13 +26,13 @@ public final class Unrolling extends Rewriter {
   private final Predicate<Stmt.Loop> wanted;
   private final long mostTrips;
   private final Map<Variable, Expr> constants = new HashMap<>();
-  private long copiesLeft;
+  private long nodesLeft;
 
   /** {@code wanted} is asked once for each loop, in the order of the source. */
-  public Unrolling(Predicate<Stmt.Loop> wanted, long mostTrips, long mostCopies) {
+  public Unrolling(Predicate<Stmt.Loop> wanted, long mostTrips, long mostNodes) {
     this.wanted = wanted;
     this.mostTrips = mostTrips;
-    copiesLeft = mostCopies;
+    nodesLeft = mostNodes;
   }
 
   @Override
@@ -54,15 +55,16 @@ public final class Unrolling extends Rewriter {
     }
     CountedLoop counted = wanted.test(loop) ? CountedLoop.of(loop).orElse(null) : null;
     long trips = counted == null ? -1 : counted.trips(this::expr).orElse(-1);
+    long nodes = counted == null ? 1 : loop.body().all(Node.class).size();
     if (counted == null
         || trips < 0
-        || trips > Math.min(mostTrips, copiesLeft)
+        || trips > Math.min(mostTrips, nodesLeft / nodes)
         || Jumps.breaks(loop.body())
         || Jumps.continues(loop.body())
         || loop.contains(Stmt.Label.class::isInstance)) {
       return loop.map(this).withHints(List.of());
     }
-    copiesLeft -= trips;
+    nodesLeft -= trips * nodes;
     long first = counted.first(this::expr).orElseThrow();
     LongFunction<Expr> value =
         i ->

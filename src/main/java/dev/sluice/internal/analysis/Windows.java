@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
  * back for ever.
  */
 public final class Windows {
-  private static final long MOST_SHIFTS = 300_000;
+  /** Enough for a shift register of about 100,000 cells. */
+  private static final long MOST_UNROLLED_NODES = 1_200_000;
+
   private static final int MOST_STATEMENTS = 8_192;
   private static final long MOST_RECOMPUTATIONS = 4_096;
   private static final int DEEPEST_CASCADE = 128;
@@ -91,7 +93,9 @@ public final class Windows {
     shifts = new Shifts(unit, channels, cells, zeroed);
     Unrolling unrolling =
         new Unrolling(
-            loop -> !Collections.disjoint(loop.variables(), cells.state), MOST_SHIFTS, MOST_SHIFTS);
+            loop -> !Collections.disjoint(loop.variables(), cells.state),
+            Long.MAX_VALUE,
+            MOST_UNROLLED_NODES);
     Stmt.Block body = cells.state.isEmpty() ? given.body() : unrolling.block(given.body());
     cells.findLines(body);
     for (Stmt stmt : LoopNest.flattened(body)) {

@@ -2,6 +2,7 @@ package dev.sluice.internal.dataflow;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.End;
 import dev.sluice.internal.analysis.Obstacle;
@@ -32,6 +33,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Decides which stages of a launch run as NDRange kernels, and which neighbours fuse. Thread-safe.
@@ -39,6 +42,8 @@ import org.jspecify.annotations.Nullable;
 final class ParallelPlan {
   /** The runs of fused stages, producers first, and why each other kernel stays serial. */
   record Decision(List<FusedRun> runs, Map<String, String> serial) {}
+
+  private static final Logger LOG = LoggerFactory.getLogger(ParallelPlan.class);
 
   private final LoadedProgram program;
 
@@ -206,9 +211,33 @@ final class ParallelPlan {
     return new Step(new Member(loop, rings, null, -1), launch, loop.bounds(numbers));
   }
 
-  DeviceProgram build(FusedRun run) {
+  /**
+   * Builds a decision's kernels. If the driver refuses one, its stages stay serial from now on, and
+   * this returns false.
+   */
+  boolean build(Decision decision) {
+    for (FusedRun run : decision.runs) {
+      try {
+        build(run);
+      } catch (BuildException e) {
+        LOG.warn(
+            "{} stay serial, as their parallel form does not build:\n{}",
+            run.steps.stream().map(Step::kernel).toList(),
+            e.getMessage());
+        run.steps.forEach(
+            step ->
+                examined.put(
+                    step.kernel(),
+                    new Obstacle(step.loop().kernel().at(), "its parallel form does not build")));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void build(FusedRun run) {
     Lowering lowering = program.built.lowered();
-    return compiled.computeIfAbsent(
+    compiled.computeIfAbsent(
         run.form(),
         form ->
             program

@@ -179,21 +179,23 @@ final class Progress {
                         && ((seat.ticket != null && seat.ticket.group != group)
                             || seat.segment != null));
     if (whole && alone) {
-      ParallelPlan.Decision decision =
-          parallel.decide(
-              tickets.stream().map(ticket -> ticket.launch).toList(),
-              group.closure(),
-              kernel -> !machine.seat(kernel).started,
-              ring -> machine.rings.get(ring).fill() == 0);
+      List<Launch> launches = tickets.stream().map(ticket -> ticket.launch).toList();
+      ParallelPlan.Decision decision;
+      do {
+        decision =
+            parallel.decide(
+                launches,
+                group.closure(),
+                kernel -> !machine.seat(kernel).started,
+                ring -> machine.rings.get(ring).fill() == 0);
+      } while (!parallel.build(decision));
       serialReasons.putAll(decision.serial());
       for (FusedRun run : decision.runs()) {
-        Segment segment = new Segment(machine, group, run, parallel.build(run));
+        Segment segment = new Segment(machine, group, run, parallel.built(run).orElseThrow());
         segments.add(segment);
         run.steps.forEach(step -> machine.seat(step.kernel()).segment = segment);
       }
-      group.shortcut =
-          Shortcut.of(tickets.stream().map(ticket -> ticket.launch).toList(), decision, parallel)
-              .orElse(null);
+      group.shortcut = Shortcut.of(launches, decision, parallel).orElse(null);
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -105,11 +106,15 @@ public final class DeviceProgram extends Context.Handle {
   }
 
   private String log() {
-    return Calls.text(
-        "clGetProgramBuildInfo",
-        (size, value, out) ->
-            CL.clGetProgramBuildInfo(
-                id, context.device().id, CL.CL_PROGRAM_BUILD_LOG, size, value, out));
+    try {
+      return Calls.text(
+          "clGetProgramBuildInfo",
+          (size, value, out) ->
+              CL.clGetProgramBuildInfo(
+                  id, context.device().id, CL.CL_PROGRAM_BUILD_LOG, size, value, out));
+    } catch (DriverException e) {
+      return "the build has failed, and the driver gives no log: " + e.getMessage();
+    }
   }
 
   private Calls.Query query(int question) {

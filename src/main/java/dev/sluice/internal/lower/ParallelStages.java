@@ -3,7 +3,6 @@ package dev.sluice.internal.lower;
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.analysis.Unrolling;
-import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Stmt;
@@ -18,6 +17,8 @@ import java.util.stream.Collectors;
  * Finds the stages that are parallel loops, and makes a unit of NDRange kernels for a run of them.
  */
 public final class ParallelStages {
+  private static final long MOST_UNROLLED_NODES = 200_000;
+
   private final Unit unit;
   private final ChannelGraph channels;
   private final boolean reorders;
@@ -48,7 +49,7 @@ public final class ParallelStages {
         new Unrolling(
             loop -> loop.contains(channels::isCall) && mainLoopSeen.getAndSet(true),
             ParallelLoop.MOST_UNROLLED,
-            Limits.NESTING);
+            MOST_UNROLLED_NODES);
     return new ParallelLoop(
         unit,
         channels,
