@@ -197,6 +197,7 @@ class StructTest extends OnDevice {
   void badRecordsAreRefusedBeforeAnythingChanges() {
     record Text(String words) {}
     record Open(int[] values) {}
+    record Vast(@Struct.Length(1 << 19) long[] values) {}
     record Chain(int value, Chain next) {}
     DeviceBuffer<Body[]> bodies = cl.upload(new Body[] {body(1), body(2)});
     Body shorter = new Body(true, new float[2], (short) 0, body(0).colours(), 0, new int[4]);
@@ -205,6 +206,7 @@ class StructTest extends OnDevice {
     assertThatThrownBy(() -> bodies.write(new Body[2])).hasMessageContaining("Body[0] is null");
     assertThat(bodies.readField("maxSpeed", SHORT)).containsExactly(1, 2);
     assertThatThrownBy(() -> of(Text.class)).hasMessageContaining("Text.words is a String");
+    assertThatThrownBy(() -> of(Vast.class)).hasMessageContaining("larger than");
     assertThatThrownBy(() -> of(Open.class)).hasMessageContaining("@Struct.Length");
     assertThatThrownBy(() -> of(Chain.class)).hasMessageContaining("contain itself");
   }

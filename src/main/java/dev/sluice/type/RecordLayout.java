@@ -12,7 +12,8 @@ import java.util.Set;
 
 /** Lays out a record by OpenCL's rules for structs. */
 final class RecordLayout {
-  private static final int LARGEST_BYTES = 1 << 22;
+  /** A struct must fit the window of a transfer. */
+  private static final int LARGEST_BYTES = 1 << 20;
 
   /** The words of OpenCL C, other than types, that Java allows as names. */
   private static final Set<String> KEYWORDS =
