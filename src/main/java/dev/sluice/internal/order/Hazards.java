@@ -24,11 +24,7 @@ final class Hazards {
   static List<Task> predecessors(List<Access> accesses) {
     List<Task> found = new ArrayList<>(4);
     Set<Rule> applied = rules;
-    for (int i = 0; i < accesses.size(); i++) {
-      Access access = accesses.get(i);
-      if (access.mode() == Access.Mode.HOLD) {
-        continue;
-      }
+    for (Access access : accesses) {
       if (applied.contains(access.exclusive() ? Rule.WRITE_AFTER_WRITE : Rule.READ_AFTER_WRITE)) {
         collect(access.resource().writers, access, found);
       }
@@ -51,42 +47,22 @@ final class Hazards {
 
   /** Forgets the uses that this task stands for from now on, as it ends after them. */
   static void supersede(Task task) {
-    for (int i = 0; i < task.accesses.size(); i++) {
-      Access access = task.accesses.get(i);
-      forget(
-          access.resource().readers,
-          access,
-          access.exclusive() ? null : task.lane,
-          access.exclusive());
+    for (Access access : task.accesses) {
+      Resource resource = access.resource();
+      resource.readers.removeIf(
+          use ->
+              use.task().hasEnded()
+                  || (access.covers(use.access())
+                      && (access.exclusive()
+                          || (task.lane != null && use.task().lane == task.lane))));
       if (access.exclusive()) {
-        forget(access.resource().writers, access, null, true);
+        resource.writers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
       }
-    }
-  }
-
-  /**
-   * Drops the ended uses, and those that an access covers, on one lane or on any. Every launch
-   * comes here, so it allocates nothing.
-   */
-  private static void forget(
-      List<Resource.Use> uses, Access access, @Nullable Lane lane, boolean anyLane) {
-    int kept = 0;
-    for (int i = 0; i < uses.size(); i++) {
-      Resource.Use use = uses.get(i);
-      if (!use.task().hasEnded()
-          && !(access.covers(use.access())
-              && (anyLane || (lane != null && use.task().lane == lane)))) {
-        uses.set(kept++, use);
-      }
-    }
-    while (uses.size() > kept) {
-      uses.remove(uses.size() - 1);
     }
   }
 
   static void record(Task task) {
-    for (int i = 0; i < task.accesses.size(); i++) {
-      Access access = task.accesses.get(i);
+    for (Access access : task.accesses) {
       (access.exclusive() ? access.resource().writers : access.resource().readers)
           .add(new Resource.Use(task, access));
     }
