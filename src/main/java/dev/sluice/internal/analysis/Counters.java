@@ -64,7 +64,9 @@ final class Counters {
           && writes <= MOST_WRITES
           && !escaping.contains(variable)) {
         start(variable, nest.prologue()).ifPresent(start -> starts.put(variable, start));
-        writtenOnce.addAll(writes == 1 ? Set.of(variable) : Set.of());
+        if (writes == 1) {
+          writtenOnce.add(variable);
+        }
       }
     }
     starts.keySet().forEach(variable -> values.put(variable, variable.ref()));
@@ -185,13 +187,13 @@ final class Counters {
   private void findStepOrColumn(Variable variable) {
     Expr next = requireNonNull(values.get(variable));
     long start = requireNonNull(starts.get(variable));
-    offset(next, variable)
-        .ifPresent(
-            step ->
-                set(variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step, iteration)));
-    offset(next, variable).stream()
-        .filter(step -> writtenOnce.contains(variable))
-        .forEach(step -> strides.put(variable, step));
+    OptionalLong step = offset(next, variable);
+    if (step.isPresent()) {
+      set(variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step.getAsLong(), iteration));
+      if (writtenOnce.contains(variable)) {
+        strides.put(variable, step.getAsLong());
+      }
+    }
     Expr period = start == 0 ? period(next, variable) : null;
     if (period != null
         && Uses.isArithmetic(period)
