@@ -30,7 +30,8 @@ public final class KernelCall extends Command {
   /** A call that differs only in copied values, so that its check holds for this one. */
   private final @Nullable KernelCall model;
 
-  private volatile @Nullable Launch checked;
+  /** Threads may each make their own, which its final fields publish safely. */
+  private @Nullable Launch checked;
 
   KernelCall(Kernel kernel) {
     this(kernel, Collections.nCopies(kernel.signature().parameters().size(), null), Range.SINGLE);
@@ -164,7 +165,7 @@ public final class KernelCall extends Command {
 
   @Override
   List<Task> submit() {
-    return Launcher.submit(launches());
+    return Launcher.submit(checked());
   }
 
   /** Returns the kernel's signature. */

@@ -17,7 +17,7 @@ import org.openjdk.jmh.annotations.Param;
 
 /**
  * 10,000 small dependent launches with one argument changing, against JOCL setting all arguments or
- * only that one.
+ * only that one. The baseline names its group size, which NVIDIA launches faster.
  */
 public class Launches extends Pair {
   static final int COUNT = 10_000;
@@ -46,7 +46,7 @@ public class Launches extends Pair {
             }
             step.putInt(0, i);
             CL.clSetKernelArg(kernel, 2, 4, pointer);
-            cl.launch(kernel, range, null);
+            cl.launch(kernel, range, range);
           }
           cl.finish();
         });
@@ -61,7 +61,8 @@ public class Launches extends Pair {
             .build()
             .kernel("step_towards")
             .args(y, cl.upload(Checks.random(SIZE)), 0)
-            .over(SIZE);
+            .over(SIZE)
+            .groupSize(SIZE);
     return checked(
         y::read,
         () -> {

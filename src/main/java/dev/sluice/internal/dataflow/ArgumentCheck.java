@@ -28,6 +28,9 @@ final class ArgumentCheck {
   private final Signature signature;
   private final List<Optional<ElementType<?>>> elementTypes;
 
+  /** For each parameter, the class of numbers that need no conversion. */
+  private final Class<?>[] exact;
+
   ArgumentCheck(Kernel kernel) {
     this.kernel = kernel;
     program = kernel.program;
@@ -36,6 +39,10 @@ final class ArgumentCheck {
         signature.parameters().stream()
             .map(parameter -> Numbers.elementType(element(parameter.type())))
             .toList();
+    exact =
+        signature.parameters().stream()
+            .map(parameter -> Numbers.exactClass(parameter.type()))
+            .toArray(Class<?>[]::new);
   }
 
   /** Returns the type of a value, or of what a buffer or pipe holds. */
@@ -48,9 +55,15 @@ final class ArgumentCheck {
   }
 
   Argument check(int index, @Nullable Object given) {
-    if (index < 0 || index >= elementTypes.size()) {
+    if (index < 0 || index >= exact.length) {
       throw kernel.mistake("there is no parameter " + index + "; they are counted from 0");
     }
+    return given != null && given.getClass() == exact[index]
+        ? new Argument.Value(Numbers.exactly((Number) given))
+        : converted(index, given);
+  }
+
+  private Argument converted(int index, @Nullable Object given) {
     Signature.Parameter parameter = signature.parameters().get(index);
     Type type = parameter.type();
     boolean unknown = type.equals(Type.UNKNOWN);

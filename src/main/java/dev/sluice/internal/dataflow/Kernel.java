@@ -7,9 +7,11 @@ import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.WorkGroupFunctions;
+import dev.sluice.internal.order.Order;
 import dev.sluice.type.Feature;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +25,10 @@ public final class Kernel {
   /** A request for local memory, in elements of the parameter's type or in bytes. */
   public record LocalRequest(long count, boolean inBytes) {}
 
+  private static final long USUAL_GROUP = 256;
+
   final LoadedProgram program;
+  final Order order;
   final Signature signature;
 
   /** The names of the parameters that the passes have added. */
@@ -42,6 +47,7 @@ public final class Kernel {
     this.program = program;
     this.signature = signature;
     this.hidden = hidden;
+    order = program.engine.order();
     device = program.engine.context.device();
     Lowering lowering = program.built.lowering();
     phased = lowering == null ? null : lowering.phased().get(name());
@@ -66,6 +72,10 @@ public final class Kernel {
 
   boolean isStage() {
     return usesChannels && program.built.replaces(Feature.CHANNELS);
+  }
+
+  boolean isHostDriven() {
+    return phased != null || hidden.contains(DeviceEnqueue.QUEUE);
   }
 
   DeviceKernel compiled() {
@@ -186,12 +196,19 @@ public final class Kernel {
                 + d);
       }
     }
-    // These forms lay out memory by the group, so the driver cannot be left to choose.
-    return isStage()
-        ? range.grouped(1)
-        : phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)
-            ? range.grouped(Math.min(256, maxGroupSize()))
-            : range;
+    return range.group().isEmpty() ? grouped(range) : range;
+  }
+
+  /** Chooses the size of a group, where that cannot be left to the driver or is faster. */
+  private Range grouped(Range range) {
+    // These forms lay out memory by the group.
+    if (isStage()) {
+      return range.grouped(1);
+    }
+    if (phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)) {
+      return range.grouped(Math.min(USUAL_GROUP, maxGroupSize()));
+    }
+    return device.choosesGroupsSlowly() ? range.inRows(USUAL_GROUP) : range;
   }
 
   private long maxGroupSize() {

@@ -28,9 +28,13 @@ public final class Launch implements Work.OnDevice {
   private final List<Access> accesses;
   private final boolean sharesMemory;
   private final boolean hasPipes;
+  private final boolean plain;
 
-  /** The order's lock guards it. */
-  private @Nullable List<KernelValue> enqueued;
+  /** The launch whose arguments differ only in copied values, or this one. */
+  private final Launch model;
+
+  /** The driver's values for a model. The order's lock guards them. */
+  private KernelValue @Nullable [] enqueued;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
     this.kernel = kernel;
@@ -44,6 +48,8 @@ public final class Launch implements Work.OnDevice {
                     argument instanceof Argument.Buffer buffer
                         && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(PipeState.class::isInstance);
+    plain = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+    model = this;
   }
 
   private Launch(Launch model, List<Argument> arguments) {
@@ -53,6 +59,8 @@ public final class Launch implements Work.OnDevice {
     accesses = model.accesses;
     sharesMemory = model.sharesMemory;
     hasPipes = model.hasPipes;
+    plain = model.plain;
+    this.model = model;
   }
 
   /**
@@ -65,8 +73,23 @@ public final class Launch implements Work.OnDevice {
   /** Enqueues a kernel that the host need not drive. */
   @Override
   public void enqueue(CommandQueue queue, CommandQueue.Link link) {
-    enqueued = enqueued == null || hasPipes ? values(null) : enqueued;
-    queue.launch(kernel.compiled(), enqueued, range, link);
+    KernelValue[] values = model.enqueued;
+    if (values == null || hasPipes) {
+      values = values(null).toArray(KernelValue[]::new);
+      model.enqueued = values;
+    }
+    // Launches of one model take turns with its array.
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Value given) {
+        values[i] = given.value();
+      }
+    }
+    queue.launch(kernel.compiled(), values, range, link);
+  }
+
+  /** Returns whether it is one launch of the driver, on buffers and values. */
+  boolean isPlain() {
+    return plain;
   }
 
   Kernel kernel() {

@@ -2,7 +2,6 @@ package dev.sluice.internal.dataflow;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.ArrayList;
@@ -15,7 +14,16 @@ import java.util.Set;
 public final class Launcher {
   private Launcher() {}
 
-  /** Submits one launch, or the members of a pipeline, and returns their tasks. */
+  /** Submits one launch. In a steady loop, joining the task before it makes all checks. */
+  public static List<Task> submit(Launch launch) {
+    Task shared =
+        launch.isPlain()
+            ? launch.kernel().order.join(launch.kernel(), launch.accesses(), launch)
+            : null;
+    return shared != null ? List.of(shared) : submit(List.of(launch));
+  }
+
+  /** Submits the members of a pipeline, and returns their tasks. */
   public static List<Task> submit(List<Launch> given) {
     for (Launch launch : given) {
       launch.requireOpen();
@@ -103,10 +111,11 @@ public final class Launcher {
 
   private static Task alone(Launch launch) {
     Kernel kernel = launch.kernel();
-    if (kernel.phased != null || kernel.hidden.contains(DeviceEnqueue.QUEUE)) {
+    if (kernel.isHostDriven()) {
       return hostDriven(List.of(launch));
     }
-    return kernel.program.engine.order().launch(kernel.taskName, kernel, launch.accesses(), launch);
+    return kernel.order.submit(
+        new Task(kernel.taskName, launch.accesses(), launch).ofKernel(kernel));
   }
 
   private static Task hostDriven(List<Launch> launches) {

@@ -1,5 +1,6 @@
 package dev.sluice.internal.dataflow;
 
+import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.lang.Builtins;
 import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Type;
@@ -28,6 +29,29 @@ public final class Numbers {
 
   public static Type.Scalar scalar(ElementType<?> type) {
     return Builtins.type(type.name()).orElseThrow().scalar();
+  }
+
+  /** Returns the class of Java's numbers whose bits a type takes as they are, or else Void. */
+  static Class<?> exactClass(Type type) {
+    return switch (elementType(type).map(ElementType::name).orElse("")) {
+      case "int", "uint" -> Integer.class;
+      case "long", "ulong" -> Long.class;
+      case "float" -> Float.class;
+      case "double" -> Double.class;
+      default -> Void.class;
+    };
+  }
+
+  /** Returns the bits of a number of an {@link #exactClass}. */
+  static KernelValue exactly(Number number) {
+    return number instanceof Integer whole
+        ? KernelValue.ofInt(whole)
+        : number instanceof Float fraction
+            ? KernelValue.ofInt(Float.floatToRawIntBits(fraction))
+            : KernelValue.ofLong(
+                number instanceof Double wide
+                    ? Double.doubleToRawLongBits(wide)
+                    : number.longValue());
   }
 
   /** Returns whether memory of one type may be taken for the other: they differ at most in sign. */

@@ -2,8 +2,6 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.SluiceException;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -12,15 +10,10 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
-import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
 /** An in-order queue. Commands return at once unless they say otherwise. */
 public final class CommandQueue extends Context.Handle {
-  /** JOCL's public calls start a thread for each transfer that does not block. */
-  private static final MethodHandle READ = transfer("clEnqueueReadBufferNative");
-
-  private static final MethodHandle WRITE = transfer("clEnqueueWriteBufferNative");
 
   private static final boolean CHECKS_INITIALISATION =
       System.getenv("OCLGRIND_UNINITIALIZED") != null;
@@ -74,43 +67,25 @@ public final class CommandQueue extends Context.Handle {
     Calls.onRightThread(() -> calls.accept(id));
   }
 
-  private static MethodHandle transfer(String name) {
-    try {
-      return MethodHandles.privateLookupIn(CL.class, MethodHandles.lookup())
-          .findStatic(
-              CL.class,
-              name,
-              MethodType.methodType(
-                  int.class,
-                  cl_command_queue.class,
-                  cl_mem.class,
-                  boolean.class,
-                  long.class,
-                  long.class,
-                  Pointer.class,
-                  int.class,
-                  cl_event[].class,
-                  cl_event.class));
-    } catch (ReflectiveOperationException e) {
-      throw new SluiceException(
-          "Sluice needs JOCL 2.0.6, but the JOCL on the class path lacks " + name, e);
-    }
-  }
-
   public void launch(
       DeviceKernel kernel, List<? extends KernelValue> arguments, Range range, Link link) {
+    launch(kernel, arguments.toArray(KernelValue[]::new), range, link);
+  }
+
+  public void launch(DeviceKernel kernel, KernelValue[] arguments, Range range, Link link) {
     synchronized (kernel) {
       kernel.set(arguments);
+      DeviceKernel.Extents extents = kernel.extents(range);
       Calls.run(
           "clEnqueueNDRangeKernel",
           () ->
               CL.clEnqueueNDRangeKernel(
                   id,
                   kernel.id,
-                  range.global().size(),
-                  Range.array(range.offset()),
-                  Range.array(range.global()),
-                  Range.array(range.group()),
+                  extents.global.length,
+                  extents.offset,
+                  extents.global,
+                  extents.group,
                   link.count,
                   link.after,
                   link.out()));
@@ -122,7 +97,7 @@ public final class CommandQueue extends Context.Handle {
    * ended.
    */
   public void read(Memory memory, long offset, ByteBuffer target, Link link) {
-    transfer("clEnqueueReadBuffer", READ, memory, offset, target, link);
+    transfer("clEnqueueReadBuffer", JoclInternals.READ, memory, offset, target, link);
   }
 
   /**
@@ -130,7 +105,7 @@ public final class CommandQueue extends Context.Handle {
    * ended.
    */
   public void write(Memory memory, long offset, ByteBuffer source, Link link) {
-    transfer("clEnqueueWriteBuffer", WRITE, memory, offset, source, link);
+    transfer("clEnqueueWriteBuffer", JoclInternals.WRITE, memory, offset, source, link);
     keepInitialised(memory);
   }
 
@@ -144,7 +119,7 @@ public final class CommandQueue extends Context.Handle {
           (int) memory.bytes(),
           host -> {
             read(memory, 0, host, Link.NONE);
-            transfer("clEnqueueWriteBuffer", WRITE, memory, 0, host, Link.NONE);
+            transfer("clEnqueueWriteBuffer", JoclInternals.WRITE, memory, 0, host, Link.NONE);
             finish();
           });
     }

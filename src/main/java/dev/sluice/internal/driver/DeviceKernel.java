@@ -2,8 +2,10 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
@@ -20,32 +22,63 @@ public final class DeviceKernel extends Context.Handle {
   /** A parameter as the driver describes it. The space is a keyword such as "global". */
   public record Described(String name, String typeName, String space, boolean isConst) {}
 
+  /** A range as the driver takes it. */
+  static final class Extents {
+    final long[] global;
+    final long @Nullable [] group;
+    final long @Nullable [] offset;
+    private final Range range;
+
+    private Extents(Range range) {
+      this.range = range;
+      global = array(range.global());
+      group = range.group().isEmpty() ? null : array(range.group());
+      offset = range.offset().isEmpty() ? null : array(range.offset());
+    }
+
+    private static long[] array(List<Long> sizes) {
+      long[] array = new long[sizes.size()];
+      Arrays.setAll(array, sizes::get);
+      return array;
+    }
+  }
+
   private static final int SCRATCH_BYTES = 128;
 
   final cl_kernel id;
-  private final List<@Nullable KernelValue> current = new ArrayList<>();
-  private final ByteBuffer scratch = ByteBuffer.allocateDirect(SCRATCH_BYTES);
-  private final Pointer scratchPointer = Pointer.to(scratch);
+  private @Nullable KernelValue[] current = {};
+  private Extents extents = new Extents(Range.SINGLE);
+  private final ByteBuffer scratch =
+      ByteBuffer.allocateDirect(SCRATCH_BYTES).order(ByteOrder.nativeOrder());
+  private final Pointer scratchPointer = JoclInternals.addressOf(scratch);
 
   DeviceKernel(Context context, cl_kernel id) {
     super(context);
     this.id = id;
   }
 
-  void set(List<? extends KernelValue> arguments) {
-    while (current.size() < arguments.size()) {
-      current.add(null);
+  @SuppressWarnings("ReferenceEquality") // Comparing the lists would cost as much as copying them.
+  Extents extents(Range range) {
+    if (extents.range != range) {
+      extents = new Extents(range);
     }
-    for (int i = 0; i < arguments.size(); i++) {
-      KernelValue value = arguments.get(i);
+    return extents;
+  }
+
+  void set(KernelValue[] arguments) {
+    if (current.length < arguments.length) {
+      current = Arrays.copyOf(current, arguments.length);
+    }
+    for (int i = 0; i < arguments.length; i++) {
+      KernelValue value = arguments[i];
       if (value instanceof Memory memory && memory.shared != null) {
         reachAllSharedMemory();
       }
-      if (!value.equals(current.get(i))) {
+      if (!Objects.equals(value, current[i])) {
         int index = i;
-        current.set(i, null);
+        current[i] = null;
         Calls.run("clSetKernelArg", () -> set(index, value));
-        current.set(i, value);
+        current[i] = value;
       }
     }
   }
@@ -65,10 +98,10 @@ public final class DeviceKernel extends Context.Handle {
     if (value instanceof Memory memory) {
       return memory.shared != null
           ? CL.clSetKernelArgSVMPointer(id, index, memory.shared)
-          : CL.clSetKernelArg(id, index, 8, memory.pointer);
+          : setHandle(index, memory.id.getNativePointer());
     }
     if (value instanceof DeviceSampler sampler) {
-      return CL.clSetKernelArg(id, index, 8, sampler.pointer);
+      return setHandle(index, sampler.id.getNativePointer());
     }
     if (value instanceof KernelValue.Bytes copy) {
       byte[] bytes = copy.array();
@@ -80,6 +113,11 @@ public final class DeviceKernel extends Context.Handle {
     }
     return CL.clSetKernelArg(
         id, index, value instanceof KernelValue.Local local ? local.bytes() : 8, null);
+  }
+
+  private int setHandle(int index, long handle) {
+    scratch.putLong(0, handle);
+    return CL.clSetKernelArg(id, index, 8, scratchPointer);
   }
 
   private Calls.Query groupQuery(int question) {

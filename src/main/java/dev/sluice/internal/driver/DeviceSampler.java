@@ -2,18 +2,15 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.type.Sampler;
 import org.jocl.CL;
-import org.jocl.Pointer;
 import org.jocl.cl_sampler;
 
 /** A sampler of the driver. */
 public final class DeviceSampler extends Context.Handle implements KernelValue {
-  private final cl_sampler id;
-  final Pointer pointer;
+  final cl_sampler id;
 
   private DeviceSampler(Context context, cl_sampler id) {
     super(context);
     this.id = id;
-    pointer = Pointer.to(id);
   }
 
   @SuppressWarnings("deprecation") // The newer call crashes OpenCL 1.2 drivers.

@@ -1,6 +1,7 @@
 package dev.sluice.internal.driver;
 
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,11 @@ public sealed interface KernelValue
     permits Memory, DeviceSampler, KernelValue.Bytes, KernelValue.Local, KernelValue.Null {
   /** A value that is passed as a copy, in the device's layout. Nobody changes the array. */
   final class Bytes implements KernelValue {
+    private static final VarHandle INT =
+        MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
+    private static final VarHandle LONG =
+        MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
     private final byte[] bytes;
 
     public Bytes(byte[] bytes) {
@@ -40,10 +46,14 @@ public sealed interface KernelValue
   }
 
   static KernelValue ofInt(int value) {
-    return new Bytes(ByteBuffer.allocate(4).order(ByteOrder.nativeOrder()).putInt(value).array());
+    byte[] bytes = new byte[4];
+    Bytes.INT.set(bytes, 0, value);
+    return new Bytes(bytes);
   }
 
   static KernelValue ofLong(long value) {
-    return new Bytes(ByteBuffer.allocate(8).order(ByteOrder.nativeOrder()).putLong(value).array());
+    byte[] bytes = new byte[8];
+    Bytes.LONG.set(bytes, 0, value);
+    return new Bytes(bytes);
   }
 }

@@ -34,7 +34,7 @@ public final class Memory extends Context.Handle implements KernelValue {
   }
 
   final cl_mem id;
-  final Pointer pointer;
+
   private final long bytes;
   private final Kind kind;
 
@@ -50,7 +50,6 @@ public final class Memory extends Context.Handle implements KernelValue {
     this.id = id;
     this.bytes = bytes;
     this.kind = kind;
-    pointer = Pointer.to(id);
   }
 
   public long bytes() {

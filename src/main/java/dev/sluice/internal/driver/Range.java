@@ -3,9 +3,7 @@ package dev.sluice.internal.driver;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The work-items of a launch. Each list has one entry per dimension; the group and the offset may
@@ -64,18 +62,26 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return group.isEmpty() ? withGroup(sizes) : this;
   }
 
+  /**
+   * Returns this range in groups along its first dimension, as large as divide it and have at most
+   * so many items. Where those would be small, it stays as it is.
+   */
+  public Range inRows(long mostItems) {
+    long size = Math.min(size(0), mostItems);
+    while (size > 0 && size(0) % size != 0) {
+      size--;
+    }
+    return size >= mostItems / 8 || (size > 0 && size == items())
+        ? withGroup(List.of(size, 1L, 1L).subList(0, global.size()))
+        : this;
+  }
+
   private static long product(List<Long> sizes) {
     long product = 1;
     for (long size : sizes) {
       product *= size;
     }
     return product;
-  }
-
-  static long @Nullable [] array(List<Long> sizes) {
-    long[] array = new long[sizes.size()];
-    Arrays.setAll(array, sizes::get);
-    return sizes.isEmpty() ? null : array;
   }
 
   public static String format(List<Long> sizes) {

@@ -106,7 +106,7 @@ public final class Order {
   }
 
   void acquire() {
-    if (!threads.spins || !Workers.spinUntil(lock::tryLock, LOCK_SPIN_NANOS)) {
+    if (!lock.tryLock() && !(threads.spins && Workers.spinUntil(lock::tryLock, LOCK_SPIN_NANOS))) {
       lock.lock();
     }
   }
@@ -117,23 +117,21 @@ public final class Order {
   }
 
   /**
-   * Submits a launch of a kernel. In a steady loop, its task may be that of the launches before it.
+   * Enqueues a launch of a steady loop as a part of the task before it, and returns that task. If
+   * it returns null, nothing has happened, and the launch needs a task of its own.
    */
-  public Task launch(String name, Object kernel, List<Access> accesses, Work.OnDevice work) {
+  public @Nullable Task join(Object kernel, List<Access> accesses, Work.OnDevice work) {
     acquire();
     try {
       Task shared =
           closed || unfinishedCommands >= MOST_UNFINISHED
               ? null
               : streak.join(kernel, accesses, work);
-      if (shared != null) {
-        unfinishedCommands++;
-        return shared;
-      }
+      unfinishedCommands += shared == null ? 0 : 1;
+      return shared;
     } finally {
       lock.unlock();
     }
-    return submit(new Task(name, accesses, work).ofKernel(kernel));
   }
 
   /**
@@ -342,9 +340,15 @@ public final class Order {
   /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
   public void await(List<Task> tasks, Deadline deadline) {
     if (threads.spins && !tasks.isEmpty()) {
-      locked(() -> tasks.forEach(watcher::want));
-      Workers.spinUntil(
-          tasks.get(tasks.size() - 1)::hasEnded, Math.min(WAIT_SPIN_NANOS, deadline.nanosLeft()));
+      Task last = tasks.get(tasks.size() - 1);
+      Deadline awake =
+          Deadline.after(Duration.ofNanos(Math.min(WAIT_SPIN_NANOS, deadline.nanosLeft())));
+      locked(
+          () -> {
+            watcher.poll(last, awake);
+            tasks.forEach(watcher::want);
+          });
+      Workers.spinUntil(last::hasEnded, awake.nanosLeft());
     }
     locked(() -> Waiting.until(this, tasks, deadline));
     RuntimeException failure = firstFailure(tasks);

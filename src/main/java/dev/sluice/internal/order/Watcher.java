@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +27,30 @@ final class Watcher {
       lane.wanted = Math.max(lane.wanted, task.sequence);
       if (!lane.watched) {
         lane.watched = true;
-        order.threads().execute(() -> order.locked(() -> watch(lane)));
+        order.threads().execute(() -> order.locked(() -> watch(lane, event -> true)));
       }
     }
   }
 
-  private void watch(Lane lane) {
+  /**
+   * Watches an enqueued task from this thread, for as long as it may stay awake, unless another
+   * thread does. Handing the wait to a worker and back takes as long as 20 small launches.
+   */
+  void poll(Task task, Deadline awake) {
+    Lane lane = task.lane;
+    if (lane != null && !task.hasEnded() && !lane.watched) {
+      lane.wanted = Math.max(lane.wanted, task.sequence);
+      lane.watched = true;
+      watch(
+          lane, event -> !task.hasEnded() && Workers.spinUntil(event::hasEnded, awake.nanosLeft()));
+    }
+  }
+
+  /**
+   * Ends the wanted tasks of a lane, and leaves them to a worker at an event that it may not wait
+   * for.
+   */
+  private void watch(Lane lane, Predicate<DeviceEvent> mayAwait) {
     while (!lane.tasks.isEmpty() && lane.tasks.element().sequence <= lane.wanted) {
       DeviceEvent event = null;
       DriverException fault = null;
@@ -41,18 +60,26 @@ final class Watcher {
       } catch (DriverException e) {
         fault = e;
       }
+      boolean ended = true;
       order.lock.unlock();
       try {
         lane.queue.flush();
-        if (event != null) {
+        if (event == null) {
+          lane.queue.settle();
+        } else if (mayAwait.test(event)) {
           event.await();
         } else {
-          lane.queue.settle();
+          ended = false;
         }
       } catch (DriverException e) {
         fault = e;
       } finally {
         order.acquire();
+      }
+      if (!ended) {
+        lane.watched = false;
+        want(lane.tasks.element());
+        return;
       }
       boolean more = true;
       while (more) {

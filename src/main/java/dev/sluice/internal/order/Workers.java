@@ -18,6 +18,9 @@ final class Workers implements Executor {
   private static final long LINGER_NANOS = 500_000;
   private static final Runnable AWAKE = Thread::onSpinWait;
 
+  /** Lets tests on a CPU take the paths of a GPU. */
+  static volatile boolean alwaysSpins;
+
   final boolean spins;
 
   /** Holds AWAKE while a worker lingers, and then the work that it is handed. */
@@ -37,7 +40,7 @@ final class Workers implements Executor {
           });
 
   Workers(Device device) {
-    spins = !device.runsOnHost() && Runtime.getRuntime().availableProcessors() > 2;
+    spins = alwaysSpins || (!device.runsOnHost() && Runtime.getRuntime().availableProcessors() > 2);
   }
 
   @Override
@@ -63,6 +66,9 @@ final class Workers implements Executor {
 
   /** Returns whether the condition came true in time. */
   static boolean spinUntil(BooleanSupplier condition, long nanos) {
+    if (condition.getAsBoolean()) {
+      return true;
+    }
     for (long start = System.nanoTime(); !condition.getAsBoolean(); Thread.onSpinWait()) {
       if (System.nanoTime() - start > nanos) {
         return false;

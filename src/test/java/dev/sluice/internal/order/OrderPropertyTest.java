@@ -2,14 +2,17 @@ package dev.sluice.internal.order;
 
 import static dev.sluice.type.ElementType.UINT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
+import dev.sluice.Event;
 import dev.sluice.KernelCall;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
-import dev.sluice.Sluice;
+import dev.sluice.error.DeadlineException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -20,6 +23,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -137,6 +142,44 @@ class OrderPropertyTest extends OnDevice {
         .isEmpty();
   }
 
+  /** Runs the checks of this class again, with waits as they are beside a GPU. */
+  @Nested
+  class WhileWaitersSpin {
+    private final OrderPropertyTest checks;
+
+    WhileWaitersSpin() {
+      assumeTrue(Driver.isDefault());
+      Workers.alwaysSpins = true;
+      try {
+        checks = new OrderPropertyTest();
+      } finally {
+        Workers.alwaysSpins = false;
+      }
+    }
+
+    @AfterEach
+    void closeDevice() {
+      checks.cl.close();
+    }
+
+    @Test
+    void theOrderIsTheSame() {
+      checks.randomProgramsGiveWhatASequentialModelGives();
+      checks.steadyLoopsKeepTheirOrderWithAllElse();
+    }
+
+    @Test
+    void aWaitKeepsItsDeadlineAndTheCommandStillEnds() {
+      DeviceBuffer<int[]> y = checks.cl.buffer(UINT, SIZE);
+      int rounds = 200_000_000;
+      Event slow = checks.channels(SOURCE).build().kernel("blend").args(y, y, y, rounds).launch();
+      assertThatThrownBy(() -> slow.await(Duration.ofMillis(2)))
+          .isInstanceOf(DeadlineException.class);
+      slow.await();
+      assertThat(y.read()[0]).isEqualTo(slowly(1, rounds));
+    }
+  }
+
   @ParameterizedTest
   @EnumSource(Hazards.Rule.class)
   void theyDoNotWithoutARule(Hazards.Rule rule) {
@@ -152,40 +195,35 @@ class OrderPropertyTest extends OnDevice {
 
   @Test
   void steadyLoopsKeepTheirOrderWithAllElse() {
-    try (Sluice cl = Driver.open()) {
-      KernelCall step =
-          cl.programText(
-                  "kernel void step_on(global uint *to, global const uint *from, uint k) { *to = 31"
-                      + " * *to + *from + k; }")
-              .build()
-              .kernel("step_on");
-      List<DeviceBuffer<int[]>> buffers =
-          Stream.generate(() -> cl.buffer(UINT, 1)).limit(5).toList();
-      int[] model = new int[buffers.size()];
-      Random random = new Random(5);
-      for (int loop = 0; loop < (Driver.device().isOclgrind() ? 4 : 60); loop++) {
-        int[] path = random.ints(1 + random.nextInt(4), 0, model.length).toArray();
-        List<KernelCall> calls =
-            IntStream.range(0, path.length)
-                .mapToObj(
-                    i ->
-                        step.args(
-                            buffers.get(path[(i + 1) % path.length]), buffers.get(path[i]), 0))
-                .toList();
-        for (int k = 0, count = random.nextInt(600); k < count; k++) {
-          calls.get(k % path.length).arg(2, k).launch();
-          model[path[(k + 1) % path.length]] =
-              31 * model[path[(k + 1) % path.length]] + model[path[k % path.length]] + k;
-        }
-        int other = random.nextInt(model.length);
-        if (random.nextBoolean()) {
-          assertThat(buffers.get(other).read()).containsExactly(model[other]);
-        } else if (random.nextBoolean()) {
-          cl.fill(buffers.get(other), loop).launch();
-          model[other] = loop;
-        }
+    KernelCall step =
+        cl.programText(
+                "kernel void step_on(global uint *to, global const uint *from, uint k) { *to = 31"
+                    + " * *to + *from + k; }")
+            .build()
+            .kernel("step_on");
+    List<DeviceBuffer<int[]>> buffers = Stream.generate(() -> cl.buffer(UINT, 1)).limit(5).toList();
+    int[] model = new int[buffers.size()];
+    Random random = new Random(5);
+    for (int loop = 0; loop < (Driver.device().isOclgrind() ? 4 : 60); loop++) {
+      int[] path = random.ints(1 + random.nextInt(4), 0, model.length).toArray();
+      List<KernelCall> calls =
+          IntStream.range(0, path.length)
+              .mapToObj(
+                  i -> step.args(buffers.get(path[(i + 1) % path.length]), buffers.get(path[i]), 0))
+              .toList();
+      for (int k = 0, count = random.nextInt(600); k < count; k++) {
+        calls.get(k % path.length).arg(2, k).launch();
+        model[path[(k + 1) % path.length]] =
+            31 * model[path[(k + 1) % path.length]] + model[path[k % path.length]] + k;
       }
-      assertThat(buffers.stream().mapToInt(buffer -> buffer.read()[0]).toArray()).isEqualTo(model);
+      int other = random.nextInt(model.length);
+      if (random.nextBoolean()) {
+        assertThat(buffers.get(other).read()).containsExactly(model[other]);
+      } else if (random.nextBoolean()) {
+        cl.fill(buffers.get(other), loop).launch();
+        model[other] = loop;
+      }
     }
+    assertThat(buffers.stream().mapToInt(buffer -> buffer.read()[0]).toArray()).isEqualTo(model);
   }
 }
