@@ -29,7 +29,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -64,7 +63,7 @@ public final class Sluice implements AutoCloseable {
   /** Returns a builder with the defaults. */
   public static Builder builder() {
     return new Builder(
-        () -> Devices.choose(Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "")),
+        () -> Devices.choose(Devices.defaultChoice()),
         Fallback.AUTO,
         Deadline.NEVER,
         false,
@@ -76,7 +75,7 @@ public final class Sluice implements AutoCloseable {
    * dev.sluice.error.NoDeviceException} if there is none.
    */
   public static List<DeviceInfo> devices() {
-    return List.copyOf(Devices.all());
+    return devices("");
   }
 
   /**
@@ -85,7 +84,17 @@ public final class Sluice implements AutoCloseable {
    * dev.sluice.error.NoDeviceException} if there is none.
    */
   public static List<DeviceInfo> devices(String text) {
+    WarmUp.start();
     return List.copyOf(Devices.matching(text));
+  }
+
+  /**
+   * Returns the devices that the variable {@code SLUICE_DEVICE} describes, or all if it is not set.
+   * {@link #open()} takes the first. Throws a {@link dev.sluice.error.NoDeviceException} if there
+   * is none.
+   */
+  public static List<DeviceInfo> defaultDevices() {
+    return devices(Devices.defaultChoice());
   }
 
   Engine engine() {

@@ -6,8 +6,8 @@ import dev.sluice.internal.build.DiskCache;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Devices;
 import dev.sluice.type.Fallback;
-import java.util.Objects;
 import java.util.function.Function;
 import picocli.CommandLine.Option;
 
@@ -18,7 +18,7 @@ final class DeviceFlags {
       paramLabel = "TEXT",
       description =
           "gpu, cpu, fpga or a part of a name. The default is SLUICE_DEVICE, or the best device.")
-  String device = Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "");
+  String device = Devices.defaultChoice();
 
   @Option(
       names = "--fallback",

@@ -5,7 +5,6 @@ import dev.sluice.error.NoDeviceException;
 import dev.sluice.type.DeviceInfo;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -42,8 +41,7 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
   }
 
   private static List<DeviceInfo> devices(String wanted) {
-    List<DeviceInfo> allowed =
-        Sluice.devices(Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), ""));
+    List<DeviceInfo> allowed = Sluice.defaultDevices();
     try {
       return wanted.isEmpty() ? allowed : Sluice.devices(wanted);
     } catch (NoDeviceException e) {

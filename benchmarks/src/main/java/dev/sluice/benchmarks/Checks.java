@@ -9,7 +9,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntToDoubleFunction;
 
@@ -17,15 +17,16 @@ import java.util.function.IntToDoubleFunction;
 final class Checks {
   private Checks() {}
 
-  /** Returns the device that SLUICE_DEVICE names, or else a GPU, or else PoCL. */
+  /** Returns a GPU or else PoCL, as far as SLUICE_DEVICE allows. */
   static DeviceInfo device() {
-    DeviceInfo best = Sluice.devices().get(0);
-    String wanted =
-        Objects.requireNonNullElse(
-            System.getenv("SLUICE_DEVICE"), best.kind() == DeviceInfo.Kind.GPU ? "gpu" : "pocl");
-    try (Sluice cl = Sluice.builder().device(wanted).open()) {
-      return cl.device();
-    }
+    List<DeviceInfo> allowed = Sluice.defaultDevices();
+    return allowed.stream()
+        .filter(
+            device ->
+                device.kind() == DeviceInfo.Kind.GPU
+                    || device.platform().contains("Portable Computing Language"))
+        .findFirst()
+        .orElse(allowed.get(0));
   }
 
   static Sluice open() {

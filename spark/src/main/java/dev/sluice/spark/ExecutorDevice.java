@@ -9,7 +9,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -66,7 +65,7 @@ final class ExecutorDevice {
         return devices.get(index);
       }
     }
-    return Sluice.devices(Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "")).get(0);
+    return Sluice.defaultDevices().get(0);
   }
 
   <R> R withProgram(UUID id, SluiceMap.Source source, Function<Program, R> use) {

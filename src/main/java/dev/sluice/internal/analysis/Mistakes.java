@@ -49,7 +49,7 @@ public final class Mistakes {
     self.channelEnds();
     for (Routine kernel : unit.kernels()) {
       // Channel kernels order their work-items through the channels, and may poll memory.
-      if (!channels.kernels().contains(kernel.name())) {
+      if (!channels.kernels().contains(kernel.name()) && Races.arePossible(unit, kernel)) {
         new Races(new Trace(unit, kernel), self).check();
       }
     }

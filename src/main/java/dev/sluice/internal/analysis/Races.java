@@ -7,8 +7,10 @@ import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Rewriter;
+import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Stmt;
+import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,6 +37,27 @@ final class Races {
   Races(Trace trace, Mistakes out) {
     this.trace = trace;
     this.out = out;
+  }
+
+  /**
+   * Each warning concerns a barrier, a loop or a private array. A kernel with none needs no trace.
+   */
+  static boolean arePossible(Unit unit, Routine kernel) {
+    return unit.reachableFrom(kernel).stream()
+        .anyMatch(
+            routine ->
+                routine
+                    .body()
+                    .contains(
+                        node ->
+                            node instanceof Stmt.Loop
+                                || (node instanceof Stmt.Declare declare
+                                    && declare.variable().type().isArray())
+                                || Uses.calls(
+                                    node,
+                                    name ->
+                                        name.endsWith("barrier")
+                                            || name.startsWith("work_group_"))));
   }
 
   void check() {

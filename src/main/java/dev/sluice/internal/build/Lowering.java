@@ -125,8 +125,8 @@ public final class Lowering {
             .collect(Collectors.toSet());
     boolean resumes = gridBarriers || !retried.isEmpty() || !oversized.isEmpty();
     choices.reconcile(parsed, channels, !retried.isEmpty(), resumes);
-    unit =
-        Source.parse(Prelude.apply(tokens, parsed, choices.replaced().keySet(), resumes), options);
+    List<Token> prepared = Prelude.apply(tokens, parsed, choices.replaced().keySet(), resumes);
+    unit = prepared.equals(tokens) ? parsed : Source.parse(prepared, options);
     apply(used.contains(Feature.PROGRAM_VARIABLES), ProgramVariables::withAccess);
     boolean replacing = resumes || !choices.replaced().isEmpty();
     if (!choices.natives().contains(Feature.CHANNELS)) {
@@ -169,7 +169,7 @@ public final class Lowering {
             && channels.rings().stream().anyMatch(ring -> !ring.io().isEmpty()),
         NativeEnds::withPumps);
     apply(choices.natives().contains(Feature.DEVICE_ENQUEUE), DeviceEnqueue::checked);
-    resolveGenericPointers(tokens, replacing, resumes);
+    resolveGenericPointers(parsed, replacing, resumes);
     Unit finished = withFaultsAvoided(unit);
     apply(finished != unit, any -> finished);
   }
@@ -208,8 +208,8 @@ public final class Lowering {
   }
 
   /** Only the attempt to resolve them shows whether a program has generic pointers. */
-  private void resolveGenericPointers(List<Token> tokens, boolean replacing, boolean resumes) {
-    Unit trial = rewritten ? unit : Source.parse(tokens, options);
+  private void resolveGenericPointers(Unit parsed, boolean replacing, boolean resumes) {
+    Unit trial = rewritten ? unit : parsed;
     try {
       if (replacing) {
         unit = AddressSpaces.resolve(unit);

@@ -4,6 +4,7 @@ import dev.sluice.internal.lang.Builtins;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -35,6 +36,8 @@ final class PredefinedMacros {
       "pipes device_enqueue program_scope_global_variables work_group_collective_functions"
           + " generic_address_space";
 
+  private static final Pattern WORD = Pattern.compile("\\w+");
+
   private PredefinedMacros() {}
 
   static Map<String, String> of(Target target, Options options) {
@@ -52,7 +55,7 @@ final class PredefinedMacros {
           .forEach(name -> macros.put("M_" + name + suffix, "M_" + name + suffix));
     }
     target.extensions().stream()
-        .filter(name -> name.matches("\\w+"))
+        .filter(WORD.asMatchPredicate())
         .forEach(name -> macros.put(name, "1"));
     macros.put("__OPENCL_VERSION__", String.valueOf(target.version()));
     macros.put("__OPENCL_C_VERSION__", String.valueOf(options.languageVersion()));

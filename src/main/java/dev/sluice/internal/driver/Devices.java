@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jocl.CL;
 import org.jocl.Pointer;
@@ -50,6 +51,11 @@ public final class Devices {
    */
   public static Device choose(String text) {
     return matching(text).get(0);
+  }
+
+  /** Returns the text that describes the devices to use when the user names none. */
+  public static String defaultChoice() {
+    return Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "");
   }
 
   /** Returns all that a text describes. There is at least one. */

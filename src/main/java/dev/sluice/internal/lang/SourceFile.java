@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The text of one file, with line ends as {@code \n}. */
@@ -37,10 +36,17 @@ public final class SourceFile {
             .replace("\r\n", "\n")
             .replace('\r', '\n');
     this.text = plain;
-    lineStarts =
-        IntStream.rangeClosed(0, plain.length())
-            .filter(i -> i == 0 || plain.charAt(i - 1) == '\n')
-            .toArray();
+    lineStarts = lineStarts(plain);
+  }
+
+  private static int[] lineStarts(String text) {
+    int[] starts = new int[1];
+    int count = 1;
+    for (int end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) {
+      starts = count < starts.length ? starts : Arrays.copyOf(starts, 2 * count);
+      starts[count++] = end + 1;
+    }
+    return Arrays.copyOf(starts, count);
   }
 
   public static SourceFile of(String name, String text) {
