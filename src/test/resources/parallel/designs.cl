@@ -22,6 +22,11 @@ int weighted(const int *taps) {
   return sum;
 }
 
+void push(int *window, int value) {
+  for (int k = 0; k < 2; k++) window[k] = window[k + 1];
+  window[2] = value;
+}
+
 kernel void design(int n, int width) {
 #if DESIGN == 0  // One long shift register, cleared by a loop, with a while loop, a warm-up and a flush.
   int rows[2 * W + 3];
@@ -108,6 +113,34 @@ kernel void design(int n, int width) {
   int bins[8] = {0};
   for (int i = 0; i < n; i++) PUT(bins[GET & 7]++);
 #elif DESIGN == 10
-  for (int i = 0; i < n; i++) { int v = GET; if (i % 2) PUT(v); }
+  for (int i = 0; i < n; i++) { int v = GET; if (v & 2) PUT(v); }
+#elif DESIGN == 11  // One loop over a picture, with guards on a row and a column that it counts by hand.
+  int lines[2][64] = {{0}}, w[3] = {0}, column = 0, row = 0;
+  for (int i = 0; i < n; i++) {
+    int pixel = GET;
+    push(w, lines[0][column] + 3 * lines[1][column] - pixel);
+    lines[0][column] = lines[1][column];
+    lines[1][column] = pixel;
+    if (row >= 2 && column >= 2) PUT(w[0] - 2 * w[1] + 5 * w[2] + row);
+    if (++column == width) { column = 0; row++; }
+  }
+#elif DESIGN == 12  // A filter that keeps one result in ten.
+  int w[3] = {0};
+  for (int i = 0; i < n; i++) {
+    push(w, GET);
+    if (i % width == 7) PUT(w[0] + 2 * w[1] + 3 * w[2] + i / width);
+  }
+#elif DESIGN == 13  // A floating-point sum of each row, in its order.
+  for (int y = 0; y < n / width; y++) {
+    float sum = y;
+    for (int x = 0; x < width; x++) sum += GET * 0.37f;
+    PUT(as_int(sum));
+  }
+#elif DESIGN == 14  // A recurrence that starts anew in each row, however long that is.
+  int length = n > 1000 ? n / 50 : width;
+  for (int y = 0; y < n / length; y++) {
+    int state = y;
+    for (int x = 0; x < length; x++) PUT(state = state / 2 + GET);
+  }
 #endif
 }

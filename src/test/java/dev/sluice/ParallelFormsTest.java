@@ -13,10 +13,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.jocl.CL;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Windows, guards and reductions give in parallel, bit for bit, what they give one iteration at a
@@ -33,9 +35,10 @@ class ParallelFormsTest extends OnDevice {
   private Pipeline pipeline(Program program, DeviceBuffer<int[]> y, int design, int size) {
     int results =
         switch (design) {
-          case 1 -> Math.max(0, size / WIDTH - 2) * (WIDTH - 2);
+          case 1, 11 -> Math.max(0, size / WIDTH - 2) * (WIDTH - 2);
           case 4 -> 5;
           case 7 -> 1;
+          case 12, 13 -> size / WIDTH;
           default -> size;
         };
     return cl.pipeline(
@@ -62,8 +65,20 @@ class ParallelFormsTest extends OnDevice {
    */
   @ParameterizedTest
   @CsvSource({
-    "0,true", "0,false", "1,true", "1,false", "2,false", "3,false", "3,true", "4,false", "4,true",
-    "5,false"
+    "0,true",
+    "0,false",
+    "1,true",
+    "1,false",
+    "2,false",
+    "3,false",
+    "3,true",
+    "4,false",
+    "4,true",
+    "5,false",
+    "11,false",
+    "12,true",
+    "13,false",
+    "14,true"
   })
   void theParallelFormEqualsTheSerialOne(int design, boolean serialFeed) throws IOException {
     assumeTrue(Driver.isDefault() || (serialFeed ? design == 1 : design == 3 || design == 4));
@@ -144,7 +159,7 @@ class ParallelFormsTest extends OnDevice {
     DeviceBuffer<int[]> x = cl.upload(new int[] {3, 1, 4, 15, 9, 2, 6, 5, 35, 8, 7, 10});
     assertThat(programs.get(0).kernelNames())
         .filteredOn(name -> !name.endsWith("_drain"))
-        .hasSize(15)
+        .hasSize(25)
         .allSatisfy(
             name -> {
               List<String> results = new ArrayList<>();
@@ -166,6 +181,31 @@ class ParallelFormsTest extends OnDevice {
               }
               assertThat(results.get(0)).as(name).isEqualTo(results.get(1));
             });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PUT(GET); PUT(GET);", "for (int k = 0; k < 100; k++) PUT(GET);"})
+  void anAutorunKernelPassesOnAPartOfAnIteration(String iteration) {
+    assumeTrue(Driver.isDefault());
+    Program program =
+        channels(
+                """
+                channel int in, out;
+                #define GET read_channel_intel(in)
+                #define PUT(value) write_channel_intel(out, value)
+                __attribute__((max_global_work_dim(0))) __attribute__((autorun))
+                kernel void pass() { while (1) { %s } }
+                kernel void feed(int n) { for (int i = 0; i < n; i++) write_channel_intel(in, i); }
+                kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(out); }
+                """
+                    .formatted(iteration))
+            .build();
+    for (int size : new int[] {400, 255, 101}) {
+      DeviceBuffer<int[]> y = cl.buffer(INT, size);
+      cl.pipeline(program.kernel("feed").args(size), program.kernel("drain").args(y, size))
+          .launch();
+      assertThat(y.read()).isEqualTo(IntStream.range(0, size).toArray());
+    }
   }
 
   @Test

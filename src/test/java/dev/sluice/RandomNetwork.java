@@ -74,8 +74,9 @@ final class RandomNetwork {
             .replace("#", "" + link.number));
   }
 
-  private String repeated(int times, String statement) {
-    return switch (plain ? 7 : random.nextInt(8)) {
+  /** A window cannot look back into a loop whose length only the launch tells. */
+  private String repeated(int times, boolean mayStayALoop, String statement) {
+    return switch (plain ? 7 - random.nextInt(mayStayALoop ? 2 : 1) : random.nextInt(8)) {
       case 0 ->
           "{ int j = 0; do { S } while (++j < N); }"
               .replace("S", statement)
@@ -88,6 +89,10 @@ final class RandomNetwork {
           "for (int j = 0; j < N; j++) switch (j) { case 1: S continue; default: S }"
               .replace("S", statement)
               .replace("N", "" + times);
+      case 6 ->
+          "for (int j = 0; j < N + n / INT_MAX; j++) S"
+              .replace("S", statement)
+              .replace("j < N", "j < " + times);
       default -> "for (int j = 0; j < N; j++) S".replace("S", statement).replace("N", "" + times);
     };
   }
@@ -103,6 +108,7 @@ final class RandomNetwork {
                     .append(
                         repeated(
                             link.rate,
+                            kind != Kind.SHIFTS_UP && kind != Kind.SHIFTS_DOWN,
                             (random.nextBoolean()
                                     ? "v = get#(v);"
                                     : "v = 31 * v + read_channel_intel(c#);")
@@ -123,6 +129,7 @@ final class RandomNetwork {
           .append(
               repeated(
                   link.rate,
+                  true,
                   (random.nextBoolean() ? "put#(v + j);" : "write_channel_intel(c#, v + j);")
                       .replace("#", "" + link.number)))
           .append('\n');

@@ -104,6 +104,14 @@ public record CountedLoop(
     return wraps ? OptionalLong.empty() : OptionalLong.of(trips);
   }
 
+  long requiredTrips(UnaryOperator<Expr> known) {
+    return trips(known)
+        .orElseThrow(
+            () ->
+                new Obstacle(
+                    bound.at(), "the number of iterations does not follow from the arguments"));
+  }
+
   /** Returns about how many nodes the code evaluates, counting a loop that is not constant once. */
   public static long cost(Node code) {
     long[] cost = {0};

@@ -12,7 +12,6 @@ import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Types;
 import dev.sluice.internal.lang.Variable;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,8 +30,8 @@ final class Counters {
   private static final int MOST_WRITES = 3;
   private static final Expr UNKNOWN = new Expr.Name("unknown", Position.GENERATED);
 
-  /** The statements that give each such variable its value at the start of an iteration. */
-  final List<Stmt> settings = new ArrayList<>();
+  /** The value of each such variable at the start of an iteration, before its conversion. */
+  final Map<Variable, Expr> formulas = new LinkedHashMap<>();
 
   /** The columns, with the iterations after which each is 0 again. */
   final Map<Variable, Expr> periods = new LinkedHashMap<>();
@@ -86,8 +85,15 @@ final class Counters {
     return start;
   }
 
-  Set<Variable> found() {
-    return Uses.modified(Stmt.of(settings));
+  /** Returns the statements that give the variables their values at the start of an iteration. */
+  Stmt settings() {
+    return Stmt.of(
+        formulas.entrySet().stream()
+            .map(
+                formula ->
+                    Quote.stmt(
+                        formula.getKey().at(), "$0 = $1;", formula.getKey(), formula.getValue()))
+            .toList());
   }
 
   private void run(Stmt stmt) {
@@ -189,7 +195,8 @@ final class Counters {
     long start = requireNonNull(starts.get(variable));
     OptionalLong step = offset(next, variable);
     if (step.isPresent()) {
-      set(variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step.getAsLong(), iteration));
+      formulas.put(
+          variable, Quote.expr(variable.at(), "$0 + $1 * $2", start, step.getAsLong(), iteration));
       if (writtenOnce.contains(variable)) {
         strides.put(variable, step.getAsLong());
       }
@@ -200,7 +207,7 @@ final class Counters {
         && Collections.disjoint(period.variables(), modified)
         && !period.contains(UNKNOWN::equals)) {
       periods.put(variable, period);
-      set(variable, Quote.expr(variable.at(), "$0 % $1", iteration, period));
+      formulas.put(variable, Quote.expr(variable.at(), "$0 % $1", iteration, period));
     }
   }
 
@@ -245,7 +252,7 @@ final class Counters {
             boolean wrapsIfTrue = Constants.is(wrap.then(), 0);
             if (offset(wrapsIfTrue ? own.then() : own.otherwise(), row).equals(OptionalLong.of(1))
                 && (wrapsIfTrue ? own.otherwise() : own.then()).refersTo(row)) {
-              set(
+              formulas.put(
                   row,
                   Quote.expr(
                       row.at(),
@@ -256,9 +263,5 @@ final class Counters {
             }
           }
         });
-  }
-
-  private void set(Variable variable, Expr value) {
-    Quote.stmt(variable.at(), "$0 = $1;", variable, value).addTo(settings);
   }
 }

@@ -23,7 +23,7 @@ public record LoopNest(
   /** A loop of the nest, and the declarations between it and the next. */
   public record Level(CountedLoop loop, List<Stmt> declarations) {}
 
-  static LoopNest of(Routine kernel, ChannelGraph channels) {
+  static LoopNest of(Routine kernel, ChannelGraph channels, int mostLevels) {
     List<Stmt> statements = flattened(kernel.body());
     int first =
         (int) statements.stream().takeWhile(stmt -> !stmt.contains(channels::isCall)).count();
@@ -64,9 +64,11 @@ public record LoopNest(
                       stmt instanceof Stmt.Declare declare
                           && (declare.initial() == null || Uses.isArithmetic(declare.initial())))
               .toList();
-      if (declarations.size() != inner.size() - 1
+      if (levels.size() + 1 == mostLevels
+          || declarations.size() != inner.size() - 1
           || !(inner.get(inner.size() - 1) instanceof Stmt.Loop next)
-          || !next.contains(channels::isCall)) {
+          || !next.contains(channels::isCall)
+          || CountedLoop.of(next).isEmpty()) {
         levels.add(new Level(counted, List.of()));
         return new LoopNest(
             prologue,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Quote;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
@@ -23,16 +24,20 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stage whose iterations can run in any order, once its counters, reductions and windows are
- * taken out. Each reads and writes each channel a fixed number of times, or not at all outside a
+ * taken out. All read and write each channel the same number of times, or not at all outside a
  * range. What depends on arguments is checked at the launch. Immutable.
  */
 public final class ParallelLoop {
   private static final long LARGEST_PROLOGUE = 2_000;
 
-  /** An inner loop with more iterations becomes a level of the nest. */
+  /** A ring must hold what two iterations move. */
+  private static final long MOST_BYTES_OF_AN_ITERATION = 1 << 20;
+
+  /** An inner loop with more iterations stays a loop. */
   public static final int MOST_UNROLLED = 64;
 
   /**
@@ -41,13 +46,16 @@ public final class ParallelLoop {
    * @param row the iterations after which a line buffer's column comes round
    * @param depth how many iterations back its windows reach
    * @param active the iterations that use each end
+   * @param calls how often each of those uses it
    */
-  public record Bounds(Iterations all, long row, long depth, Map<End, Iterations> active) {}
+  public record Bounds(
+      Iterations all, long row, long depth, Map<End, Iterations> active, Map<End, Long> calls) {}
 
   /** The number of the iteration in the whole nest, which the body may use. */
   public final Variable iteration = Variable.automatic("sluice_iteration", Type.Scalar.ULONG);
 
   private final Routine kernel;
+  private final @Nullable CountedLoop flat;
   private final LoopNest nest;
   private final Counters counters;
   private final Column column;
@@ -66,10 +74,11 @@ public final class ParallelLoop {
    *
    * @param reorders whether floating-point sums may change their order
    */
-  public ParallelLoop(Unit unit, ChannelGraph channels, Routine kernel, boolean reorders) {
-    this.kernel = kernel;
+  public ParallelLoop(Unit unit, ChannelGraph channels, Reading reading, boolean reorders) {
+    kernel = reading.kernel();
+    flat = reading.flat();
     Independence.refuseWhatNeedsOrder(unit, channels, kernel);
-    LoopNest given = LoopNest.of(kernel, channels);
+    LoopNest given = LoopNest.of(kernel, channels, reading.levels());
     refuseJumps(given);
     Effects effects = new Effects(unit, kernel.withBody(given.repeated()));
     written =
@@ -86,7 +95,7 @@ public final class ParallelLoop {
     }
     reductions.forEach(reduction -> state.remove(reduction.variable()));
     counters = new Counters(given, state, modified, iteration);
-    state.removeAll(counters.found());
+    state.removeAll(counters.formulas.keySet());
     column = new Column(given, this::spelledOut, steadyColumns(given, state), modified);
     Set<Variable> untouchable = new HashSet<>(written);
     reductions.forEach(reduction -> untouchable.add(reduction.variable()));
@@ -96,7 +105,7 @@ public final class ParallelLoop {
             channels,
             given.with(
                 given.prologue(),
-                Quote.stmt(kernel.at(), "$0 $1", Stmt.of(counters.settings), given.body())),
+                Quote.stmt(kernel.at(), "$0 $1", counters.settings(), given.body())),
             new Cells(state, column),
             untouchable);
     nest = windows.nest;
@@ -106,6 +115,7 @@ public final class ParallelLoop {
     rates = Rate.in(nest.body(), channels, this::inCountersAndArguments);
     lastWrites = Rate.in(nest.epilogue(), channels, condition -> Optional.empty());
     checkPrologueAndEpilogue(given);
+    checkCalls(channels);
     Independence.refuseWhatCannotBeCopied(unit, kernel.withBody(nest.repeated()));
     Independence.refuseWhatCannotBeCopied(unit, kernel.withBody(nest.epilogue()));
     written.forEach(buffer -> Independence.refuseHiddenAccesses(nest, channels, buffer));
@@ -125,6 +135,28 @@ public final class ParallelLoop {
         || Jumps.returns(body)
         || body.contains(Stmt.Goto.class::isInstance)) {
       throw new Obstacle(body.at(), "a jump can end an iteration early");
+    }
+  }
+
+  private void checkCalls(ChannelGraph channels) {
+    rates.forEach(
+        (end, rate) -> {
+          if (!rate.isFixed() && looksBack(end)) {
+            throw new Obstacle(rate.at(), "a long inner loop reads a channel that feeds a window");
+          }
+        });
+    // A reader that is fused with an autorun kernel would wait for input that it does not need.
+    List<Expr.Call> calls =
+        nest.body().all(Expr.Call.class).stream().filter(channels::isCall).toList();
+    Expr.Call last =
+        calls.stream()
+            .filter(call -> ChannelCall.of(call).writes())
+            .reduce((a, b) -> b)
+            .orElse(null);
+    if (nest.levels().isEmpty()
+        && last != null
+        && !last.contains(node -> node == calls.get(calls.size() - 1))) {
+      throw new Obstacle(last.at(), "an autorun kernel reads after its last write");
     }
   }
 
@@ -148,6 +180,7 @@ public final class ParallelLoop {
               + "'");
     }
     if (!runsThrough(after)
+        || !lastWrites.values().stream().allMatch(Rate::isFixed)
         || lastWrites.keySet().stream().anyMatch(end -> !end.writes() || rates.containsKey(end))) {
       throw new Obstacle(
           after.statements().get(0).at(),
@@ -242,25 +275,33 @@ public final class ParallelLoop {
    */
   public Bounds bounds(Map<Variable, Expr> arguments) {
     UnaryOperator<Expr> known = expr -> Rewriter.substituting(arguments).expr(spelledOut(expr));
-    List<Long> trips =
-        nest.loops().stream()
-            .map(
-                loop ->
-                    loop.trips(known)
-                        .orElseThrow(
-                            () ->
-                                new Obstacle(
-                                    loop.bound().at(),
-                                    "the number of iterations does not follow from the arguments")))
-            .toList();
-    if (trips.stream().mapToDouble(Long::doubleValue).reduce(1, (a, b) -> a * b) > 1e18) {
+    List<Long> trips = nest.loops().stream().map(loop -> loop.requiredTrips(known)).toList();
+    Map<End, Long> calls = new HashMap<>();
+    lastWrites.forEach((end, rate) -> calls.put(end, (long) rate.count()));
+    rates.forEach(
+        (end, rate) ->
+            calls.put(
+                end,
+                rate.calls(
+                    known,
+                    MOST_BYTES_OF_AN_ITERATION
+                        / Math.max(
+                            1,
+                            Layout.required(ChannelCall.element(end.channel()), rate.at())
+                                .size()))));
+    if (trips.stream().mapToDouble(Long::doubleValue).reduce(1, (a, b) -> a * b)
+            * (double) calls.values().stream().reduce(1L, Math::max)
+        > 1e18) {
       throw new Obstacle(kernel.at(), "the iterations are too many to count");
     }
     Iterations all = Iterations.all(trips);
+    if (flat != null && flat.requiredTrips(known) != all.count()) {
+      throw new Obstacle(flat.bound().at(), "the loop ends in the middle of a row");
+    }
     Map<End, Iterations> active = new HashMap<>();
     rates.keySet().forEach(end -> active.put(end, all));
     if (all.count() == 0) {
-      return new Bounds(all, 1, 0, active);
+      return new Bounds(all, 1, 0, active, calls);
     }
     counters.periods.forEach(
         (counter, period) -> {
@@ -288,7 +329,7 @@ public final class ParallelLoop {
                 .forEach(
                     test ->
                         active.put(end, footprint.where(requireNonNull(active.get(end)), test))));
-    return new Bounds(all, row, Windows.depth(taps(), row), active);
+    return new Bounds(all, row, Windows.depth(taps(), row), active, calls);
   }
 
   /**
@@ -363,7 +404,7 @@ public final class ParallelLoop {
         && !hasEpilogue()
         && reductions.isEmpty()
         && taps().isEmpty()
-        && rates.values().stream().noneMatch(Rate::isGuarded);
+        && rates.values().stream().allMatch(rate -> rate.isFixed() && !rate.isGuarded());
   }
 
   /** Returns a guess at the work of one iteration, in nodes. */

@@ -8,6 +8,7 @@ import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Stmt;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,18 +17,26 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * How often an iteration uses one end of a channel.
  *
+ * @param count the calls outside inner loops
+ * @param looped for each other call, the inner loops around it
  * @param guard comparisons of counters and arguments, all of which hold in the iterations that use
  *     it at all
  * @param tests the conditions that those come from, as the code has them, with their outcome then
  * @param at the first call
  */
-public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Position at) {
+public record Rate(
+    int count,
+    List<List<CountedLoop>> looped,
+    List<Expr> guard,
+    Map<Expr, Boolean> tests,
+    Position at) {
   private static final int MOST_CALLS = 4_096;
   private static final Map<String, String> OPPOSITES =
       Map.of("<", ">=", ">=", "<", ">", "<=", "<=", ">", "==", "!=", "!=", "==");
@@ -58,19 +67,27 @@ public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Positi
             && Set.of("&&", "||").contains(lazy.op())
             && !parts.get(1).isEmpty())) {
       throw conditional(code.at());
-    } else if (code instanceof Stmt.Loop) {
-      throw new Obstacle(
-          code.at(),
-          "an inner loop uses a channel, and is neither short nor alone in the outer one");
+    } else if (code instanceof Stmt.Loop loop) {
+      CountedLoop counted =
+          CountedLoop.of(loop)
+              .filter(any -> !Jumps.breaks(loop.body()) && !Jumps.continues(loop.body()))
+              .orElseThrow(
+                  () ->
+                      new Obstacle(
+                          code.at(),
+                          "an inner loop that uses a channel is not a plain counted one"));
+      parts.replaceAll(LinkedHashMap::new);
+      parts.forEach(part -> part.replaceAll((end, rate) -> rate.inside(counted)));
     }
     if (channels.isCall(code)) {
       parts.add(
           Map.of(
               End.of(ChannelCall.of((Expr.Call) code)),
-              new Rate(1, List.of(), Map.of(), code.at())));
+              new Rate(1, List.of(), List.of(), Map.of(), code.at())));
     }
     parts.forEach(part -> part.forEach((end, rate) -> total.merge(end, rate, Rate::plus)));
-    if (total.values().stream().mapToInt(Rate::count).sum() > MOST_CALLS) {
+    if (total.values().stream().mapToInt(rate -> rate.count + rate.looped.size()).sum()
+        > MOST_CALLS) {
       throw new Obstacle(code.at(), "an iteration has too many channel calls");
     }
     return total;
@@ -90,6 +107,7 @@ public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Positi
           tests.put(test, !negated);
           return new Rate(
               rate.count,
+              rate.looped,
               Stream.concat(conjuncts(condition, negated), rate.guard.stream()).toList(),
               tests,
               rate.at);
@@ -127,14 +145,47 @@ public record Rate(int count, List<Expr> guard, Map<Expr, Boolean> tests, Positi
   }
 
   private boolean isLike(Rate other) {
-    return count == other.count && hasGuardOf(other);
+    return isFixed() && other.isFixed() && count == other.count && hasGuardOf(other);
   }
 
   private Rate plus(Rate later) {
     if (!hasGuardOf(later)) {
       throw new Obstacle(later.at, "a channel is used under two different conditions");
     }
-    return new Rate(count + later.count, guard, tests, at);
+    return new Rate(
+        count + later.count,
+        Stream.concat(looped.stream(), later.looped.stream()).toList(),
+        guard,
+        tests,
+        at);
+  }
+
+  private Rate inside(CountedLoop loop) {
+    List<List<CountedLoop>> calls = new ArrayList<>(Collections.nCopies(count, List.of(loop)));
+    looped.forEach(inner -> calls.add(Stream.concat(Stream.of(loop), inner.stream()).toList()));
+    return new Rate(0, calls, guard, tests, at);
+  }
+
+  /** Returns whether {@code count} is all its calls, whatever the arguments. */
+  public boolean isFixed() {
+    return looped.isEmpty();
+  }
+
+  /**
+   * Returns the calls of one iteration once known values are put in, if they are at most so many.
+   */
+  long calls(UnaryOperator<Expr> known, long most) {
+    double calls = count;
+    for (List<CountedLoop> loops : looped) {
+      calls +=
+          loops.stream()
+              .mapToDouble(loop -> (double) loop.requiredTrips(known))
+              .reduce(1, (a, b) -> a * b);
+    }
+    if (!isFixed() && calls > (double) most) {
+      throw new Obstacle(at, "one iteration moves more than " + most + " elements of a channel");
+    }
+    return (long) calls;
   }
 
   public boolean isGuarded() {

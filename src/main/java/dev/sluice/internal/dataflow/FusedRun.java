@@ -27,7 +27,9 @@ final class FusedRun {
   private static final long GROUP_SIZE = 256;
   private static final long ITERATIONS_OF_A_GPU_ITEM = 8;
   private static final long MOST_GPU_PARTIALS = 1 << 19;
-  private static final long SMALLEST_CPU_BLOCK = 2_048;
+  private static final long LEAST_COST_OF_A_CPU_ITEM = 1 << 17;
+  private static final long HEAVY_COST = 1 << 12;
+  private static final long HEAVY_GROUP_SIZE = 32;
   private static final long FOLDED_AT_ONCE = 64;
 
   /** One end of a ring. */
@@ -54,6 +56,7 @@ final class FusedRun {
   final long largestBatch;
 
   private final Device device;
+  private final long cost;
   private final long entryBytes;
   private final long group;
 
@@ -63,13 +66,20 @@ final class FusedRun {
     long iterations = Fusion.iterations(steps, null);
     total = iterations < 0 ? Long.MAX_VALUE : iterations;
     hasEpilogue = steps.stream().anyMatch(step -> step.loop().hasEpilogue());
-    long cost = steps.stream().mapToLong(step -> step.loop().cost()).sum();
+    cost = steps.stream().mapToLong(Step::cost).sum();
     largestBatch =
-        Math.max(1 << 12, (device.runsOnHost() ? 1L << 31 : 1L << 39) / Math.max(32, cost));
+        Math.max(
+            device.runsOnHost() ? 16L * device.computeUnits() : 1 << 12,
+            (device.runsOnHost() ? 1L << 31 : 1L << 39) / Math.max(32, cost));
     entryBytes =
         FusedKernels.partialBytes(
             steps.stream().flatMap(step -> step.loop().reductions().stream()).toList());
-    group = device.runsOnHost() ? 1 : Math.min(GROUP_SIZE, device.maxGroupSize());
+    // Few heavy iterations reach all of a GPU only in small groups.
+    boolean few = cost > HEAVY_COST && total < GROUP_SIZE * device.computeUnits();
+    group =
+        device.runsOnHost()
+            ? 1
+            : Math.min(few ? HEAVY_GROUP_SIZE : GROUP_SIZE, device.maxGroupSize());
     for (Step step : steps) {
       step.member()
           .rings()
@@ -106,7 +116,7 @@ final class FusedRun {
 
   /** Returns the elements that an end has moved after so many iterations. */
   long moved(Port port, long done) {
-    long count = port.step.rate(port.end).count();
+    long count = port.step.calls(port.end);
     Member member = port.step.member();
     if (member.isPulled()) {
       return done < total
@@ -143,7 +153,9 @@ final class FusedRun {
     long iterations = entryBytes > 0 ? Math.min(total, largestBatch) : batch;
     long wanted =
         device.runsOnHost()
-            ? Math.min(16L * device.computeUnits(), iterations / SMALLEST_CPU_BLOCK + 2)
+            ? Math.min(
+                16L * device.computeUnits(),
+                iterations / (LEAST_COST_OF_A_CPU_ITEM / Math.max(64, cost) + 1) + 2)
             : Math.min(
                 entryBytes > 0 ? MOST_GPU_PARTIALS : 1L << 30,
                 Math.max(
@@ -206,6 +218,9 @@ final class FusedRun {
                           step.active(end).firsts().get(level),
                           step.active(end).extents().get(level))
                       .forEach(word);
+                }
+                if (!step.rate(end).isFixed()) {
+                  word.accept(step.calls(end));
                 }
                 boundaries.stream()
                     .filter(port -> port.ring == ring)

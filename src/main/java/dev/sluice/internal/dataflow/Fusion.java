@@ -48,7 +48,8 @@ final class Fusion {
         .rates()
         .forEach(
             (end, rate) -> {
-              if (!end.writes() && (step.loop().looksBack(end) || rate.isGuarded())) {
+              if (!end.writes()
+                  && (step.loop().looksBack(end) || rate.isGuarded() || !rate.isFixed())) {
                 runs.stream()
                     .filter(run -> canPull(run, step, end) && fits(run, added, List.of(step)))
                     .findFirst()
@@ -93,8 +94,8 @@ final class Fusion {
                                 own ->
                                     Member.vanishes(members, own)
                                         && (own == ring || reader.end(own, false).isEmpty())))
-        && iterations(run, null) * writer.rate(writer.end(ring, true).orElseThrow()).count()
-            == reader.active(end).count() * reader.rate(end).count()
+        && iterations(run, null) * writer.calls(writer.end(ring, true).orElseThrow())
+            == reader.active(end).count() * reader.calls(end)
         && cost * (reader.loop().looksBack(end) ? reader.loop().recomputations() : 0)
             <= MOST_REPEATED_COST;
   }
@@ -117,7 +118,9 @@ final class Fusion {
             || step.loop().looksBack(end)
             || step.rate(end).isGuarded()
             || writer.loop().lastWrites().containsKey(other)
-            || writer.rate(other).count() != step.rate(end).count()) {
+            || !writer.rate(other).isFixed()
+            || !step.rate(end).isFixed()
+            || writer.calls(other) != step.calls(end)) {
           return null;
         }
         paces.add(

@@ -47,8 +47,7 @@ final class ParallelPlan {
 
   private final LoadedProgram program;
 
-  /** A {@link ParallelLoop} or an obstacle for each kernel that was examined. */
-  private final Map<String, Object> examined = new ConcurrentHashMap<>();
+  private final Map<String, StageLoops> loops = new ConcurrentHashMap<>();
 
   private final Map<FusedRun.Form, DeviceProgram> compiled = new ConcurrentHashMap<>();
 
@@ -56,23 +55,9 @@ final class ParallelPlan {
     this.program = program;
   }
 
-  private ParallelLoop loop(String kernel) {
-    Object result =
-        examined.computeIfAbsent(
-            kernel,
-            name ->
-                Limits.onDeepStack(
-                    () -> {
-                      try {
-                        return program.built.lowered().parallel().examine(name);
-                      } catch (Obstacle e) {
-                        return e;
-                      }
-                    }));
-    if (result instanceof Obstacle obstacle) {
-      throw obstacle;
-    }
-    return (ParallelLoop) result;
+  private StageLoops loops(String kernel) {
+    return loops.computeIfAbsent(
+        kernel, name -> new StageLoops(program.built.lowered().parallel(), name));
   }
 
   /**
@@ -117,7 +102,7 @@ final class ParallelPlan {
                     ? "it stands on a cycle of channels"
                     : launchReason(kernel, stages.get(kernel), fresh);
         if (reason.isEmpty()) {
-          fusion.add(step(kernel, stages.get(kernel)));
+          fusion.add(loops(kernel).first(loop -> step(loop, stages.get(kernel))));
           continue;
         }
         decision.serial.put(kernel, reason);
@@ -182,8 +167,7 @@ final class ParallelPlan {
         : aliased ? "two of its parameters share a buffer that it writes" : "";
   }
 
-  private Step step(String kernel, @Nullable Launch launch) {
-    ParallelLoop loop = loop(kernel);
+  private Step step(ParallelLoop loop, @Nullable Launch launch) {
     Map<Variable, Expr> numbers = new HashMap<>();
     List<Variable> parameters = loop.kernel().parameters();
     List<Argument> arguments = launch == null ? List.of() : launch.arguments();
@@ -226,9 +210,10 @@ final class ParallelPlan {
             e.getMessage());
         run.steps.forEach(
             step ->
-                examined.put(
-                    step.kernel(),
-                    new Obstacle(step.loop().kernel().at(), "its parallel form does not build")));
+                loops(step.kernel())
+                    .refuse(
+                        new Obstacle(
+                            step.loop().kernel().at(), "its parallel form does not build")));
         return false;
       }
     }

@@ -330,6 +330,22 @@ final class Progress {
         .forEach(seat -> seat.segment = null);
   }
 
+  /**
+   * A parallel autorun kernel runs only whole iterations, but its input may end within one. It has
+   * no state, so its serial form can take over. Returns whether there was one.
+   */
+  private boolean serialiseAutoruns(Set<Seat> stuck) {
+    List<Segment> endless =
+        stuck.stream()
+            .map(seat -> seat.segment)
+            .filter(Objects::nonNull)
+            .filter(Segment::isEndless)
+            .distinct()
+            .toList();
+    endless.forEach(this::dissolve);
+    return !endless.isEmpty();
+  }
+
   private void finish(Seat seat, @Nullable RuntimeException failure) {
     Ticket ticket = seat.ticket;
     seat.ticket = null;
@@ -427,7 +443,7 @@ final class Progress {
       ticket.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
       if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
-        if (!deadlocks.makeRoom(finding)) {
+        if (!deadlocks.makeRoom(finding) && !serialiseAutoruns(finding.chain)) {
           String message = deadlocks.describe(finding);
           fail(
               finding.chain,

@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * time.
  */
 final class Segment {
-  /** More than one iteration of a writer and one of a reader can move. */
-  private static final long SMALLEST_RING = 8_192;
 
   final Ticket.Group group;
   private final Machine machine;
@@ -35,7 +33,7 @@ final class Segment {
     boolean onHost = machine.program.engine.context.device().runsOnHost();
     for (FusedRun.Port port : run.boundaries) {
       Ring ring = ring(port);
-      long count = port.step().rate(port.end()).count();
+      long count = port.step().calls(port.end());
       long wanted =
           Math.min(
               (onHost ? 1L << 20 : 64L << 20)
@@ -45,10 +43,9 @@ final class Segment {
       if (port.step().loop().looksBack(port.end())) {
         ring.remember(Math.min(port.step().bounds().depth(), port.step().iterations()) * count);
       }
+      // It holds one iteration of its writer and one of its reader, whichever moves more.
       ring.resize(
-          Math.max(ring.capacity(), Math.max(Math.min(SMALLEST_RING, 4 * count), wanted)),
-          machine.arena,
-          machine.queue());
+          Math.max(ring.capacity(), Math.max(2 * count, wanted)), machine.arena, machine.queue());
     }
     partials =
         run.partialBytes() == 0 ? null : machine.program.engine.pool.take(run.partialBytes());
@@ -60,6 +57,10 @@ final class Segment {
 
   boolean hasEnded() {
     return done == run.end();
+  }
+
+  boolean isEndless() {
+    return run.total == Long.MAX_VALUE;
   }
 
   private boolean allows(FusedRun.Port port, long batch) {

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A stage in parallel form, for one launch. An autorun kernel has no launch and no levels. */
 record Step(Member member, @Nullable Launch launch, ParallelLoop.Bounds bounds) {
+  private static final long ELEMENT_COST = 16;
+
   String kernel() {
     return member.kernel();
   }
@@ -34,6 +36,17 @@ record Step(Member member, @Nullable Launch launch, ParallelLoop.Bounds bounds) 
     return requireNonNull(loop().rates().getOrDefault(end, loop().lastWrites().get(end)));
   }
 
+  /** Returns the elements that an iteration moves on an end, if it uses that. */
+  long calls(End end) {
+    return requireNonNull(bounds.calls().get(end));
+  }
+
+  /** Returns a guess at the work of one iteration, in nodes. */
+  long cost() {
+    return Math.max(
+        loop().cost(), ELEMENT_COST * bounds.calls().values().stream().reduce(0L, Long::sum));
+  }
+
   Optional<End> end(int ring, boolean writes) {
     return member.rings().keySet().stream()
         .filter(end -> end.writes() == writes && member.ring(end) == ring)
@@ -50,6 +63,7 @@ record Step(Member member, @Nullable Launch launch, ParallelLoop.Bounds bounds) 
     return Stages.parameterBytes(loop().kernel())
         + 8 * (levels + 1)
         + 24L * member.rings().size()
+        + 8 * loop().rates().values().stream().filter(rate -> !rate.isFixed()).count()
         + 16 * levels * loop().rates().values().stream().filter(Rate::isGuarded).count();
   }
 }

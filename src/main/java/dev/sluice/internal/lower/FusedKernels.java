@@ -396,12 +396,7 @@ public final class FusedKernels {
                 Variable link = links.get(ring);
                 Variable cursor = requireNonNull(cursors.get(end));
                 Expr position =
-                    Quote.expr(
-                        AT,
-                        "$0 * $1 + $2",
-                        rank.apply(end),
-                        requireNonNull(rates.get(end)).count(),
-                        cursor);
+                    Quote.expr(AT, "$0 * $1 + $2", rank.apply(end), code.calls(end), cursor);
                 Expr slot =
                     link != null
                         ? Quote.expr(AT, "$0[$1]", link, cursor)

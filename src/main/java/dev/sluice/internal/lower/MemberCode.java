@@ -7,6 +7,7 @@ import dev.sluice.internal.analysis.CountedLoop;
 import dev.sluice.internal.analysis.End;
 import dev.sluice.internal.analysis.LoopNest;
 import dev.sluice.internal.analysis.ParallelLoop;
+import dev.sluice.internal.analysis.Rate;
 import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.analysis.Windows;
 import dev.sluice.internal.lang.Expr;
@@ -34,8 +35,9 @@ final class MemberCode {
 
   /**
    * Its own parameters but for pipes; the iterations of each level, and of a row; and for each end,
-   * the first and the number of its iterations on each level if it is guarded, and its ring's base,
-   * mask and first position unless that vanishes.
+   * the first and the number of its iterations on each level if it is guarded, its calls in an
+   * iteration unless they are fixed, and its ring's base, mask and first position unless that
+   * vanishes.
    */
   final List<Variable> parameters = new ArrayList<>();
 
@@ -49,6 +51,7 @@ final class MemberCode {
   private final List<Expr> trips = new ArrayList<>();
   private final Expr row;
   private final Map<End, List<Expr>> boxes = new HashMap<>();
+  private final Map<End, Expr> calls = new HashMap<>();
   private final Map<End, List<Variable>> rings = new HashMap<>();
 
   MemberCode(Member member, Type word, IntPredicate vanishes) {
@@ -74,13 +77,15 @@ final class MemberCode {
     row = orConstant(count("sluice_row"), loop.constantRow());
     for (End end : member.rings().keySet()) {
       String name = end.channel().name();
-      if (loop.rates().containsKey(end) && requireNonNull(loop.rates().get(end)).isGuarded()) {
+      Rate rate = requireNonNull(loop.rates().getOrDefault(end, loop.lastWrites().get(end)));
+      if (rate.isGuarded()) {
         boxes.put(
             end,
             IntStream.range(0, 2 * trips.size())
                 .mapToObj(i -> count(name + (i % 2 == 0 ? "_first" : "_extent")))
                 .toList());
       }
+      calls.put(end, rate.isFixed() ? Expr.number(rate.count()) : count(name + "_each"));
       if (!vanishes.test(member.ring(end))) {
         rings.put(
             end, Stream.of("_base", "_mask", "_start").map(part -> number(name + part)).toList());
@@ -134,6 +139,11 @@ final class MemberCode {
               box.get(2 * level));
     }
     return rank;
+  }
+
+  /** Returns how often an iteration uses an end, if it does. */
+  Expr calls(End end) {
+    return requireNonNull(calls.get(end));
   }
 
   /** Returns whether an iteration uses a guarded end. */

@@ -2,9 +2,13 @@ package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.ParallelLoop;
+import dev.sluice.internal.analysis.Reading;
 import dev.sluice.internal.analysis.Unrolling;
+import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
+import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
@@ -41,8 +45,8 @@ public final class ParallelStages {
     return channels.firstRing(channel);
   }
 
-  /** Throws an {@link Obstacle} if the stage must stay serial. */
-  public ParallelLoop examine(String name) {
+  /** Returns the ways to take a stage as loops. Throws an {@link Obstacle} if there is none. */
+  public List<Reading> readings(String name) {
     Routine kernel = unit.routine(name).orElseThrow();
     AtomicBoolean mainLoopSeen = new AtomicBoolean(ChannelGraph.isAutorun(kernel));
     Unrolling shortLoops =
@@ -50,13 +54,32 @@ public final class ParallelStages {
             loop -> loop.contains(channels::isCall) && mainLoopSeen.getAndSet(true),
             ParallelLoop.MOST_UNROLLED,
             MOST_UNROLLED_NODES);
-    return new ParallelLoop(
-        unit,
-        channels,
-        kernel.withBody(
-            shortLoops.block(
-                withoutIdleLabels(Lifting.inline(unit, kernel.body(), channels::isCall)))),
-        reorders);
+    // A helper that shifts a window is inlined too, unless an early return would become a jump.
+    Stmt.Block body =
+        withoutIdleLabels(
+            Lifting.inline(
+                unit, kernel.body(), node -> channels.isCall(node) || writesCallersVariable(node)));
+    if (body.contains(Stmt.Goto.class::isInstance)) {
+      body = withoutIdleLabels(Lifting.inline(unit, kernel.body(), channels::isCall));
+    }
+    return Reading.all(kernel.withBody(shortLoops.block(body)), channels);
+  }
+
+  private static boolean writesCallersVariable(Node node) {
+    return node instanceof Expr expr
+        && expr.written().stream()
+            .flatMap(target -> target.variables().stream())
+            .anyMatch(
+                variable ->
+                    variable.kind() == Variable.Kind.PARAMETER
+                        && variable.type().isPointer()
+                        && Set.of(Space.NONE, Space.PRIVATE)
+                            .contains(variable.type().pointee().space()));
+  }
+
+  /** Throws an {@link Obstacle} if the stage's iterations depend on each other in this reading. */
+  public ParallelLoop examine(Reading reading) {
+    return new ParallelLoop(unit, channels, reading, reorders);
   }
 
   /** HLS code names its loops by labels, which copies of it would declare twice. */
