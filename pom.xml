@@ -286,7 +286,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
-              <excludePackageNames>dev.sluice.internal.*:dev.sluice.cli</excludePackageNames>
+              <excludePackageNames>dev.sluice.internal.*:dev.sluice.cli:dev.sluice.samples</excludePackageNames>
               <doclint>all,-missing</doclint>
               <legacyMode>true</legacyMode>
               <detectOfflineLinks>false</detectOfflineLinks>
@@ -361,6 +361,7 @@
                 <excludes>
                   <exclude>dev.sluice.internal</exclude>
                   <exclude>dev.sluice.cli</exclude>
+                  <exclude>dev.sluice.samples</exclude>
                 </excludes>
                 <ignoreMissingClassesByRegularExpressions>
                   <pattern>org\.apache\.spark\..*</pattern>

@@ -25,6 +25,21 @@ public final class Box<A> {
     this.steps = steps;
   }
 
+  /** Returns the elements in a row. */
+  public long width() {
+    return sizes[0];
+  }
+
+  /** Returns the rows in a plane. */
+  public long height() {
+    return sizes[1];
+  }
+
+  /** Returns the planes, of which a rectangle has 1. */
+  public long depth() {
+    return sizes[2];
+  }
+
   /** Returns the rectangle with this first corner and size, in each of the planes. */
   public Box<A> part(long x, long y, long width, long height) {
     return part(x, y, 0, width, height, sizes[2]);
@@ -59,9 +74,10 @@ public final class Box<A> {
     return buffer.gather(rows(), buffer.type());
   }
 
-  /** Replaces its elements by those of an array of exactly that size. */
-  public void write(A values) {
+  /** Replaces its elements by those of an array of exactly that size, and returns this box. */
+  public Box<A> write(A values) {
     buffer.scatter(rows(), buffer.type(), values);
+    return this;
   }
 
   DeviceBuffer<A> buffer() {

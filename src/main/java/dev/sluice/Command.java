@@ -9,14 +9,18 @@ import java.util.List;
 
 /**
  * Something to do on the device. Commands are immutable, and may be launched many times and from
- * any thread.
+ * any thread. Later releases may add kinds of command.
  */
 public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, Sequence {
   Command() {}
 
   /**
-   * Queues the command behind those whose memory it uses, and returns at once unless thousands are
-   * pending.
+   * Queues the command behind those whose memory it uses, and returns at once. If thousands are
+   * pending, it first waits for half of them, as any wait does. A failure while it runs is thrown
+   * by its {@link Event}, by what needs its results, or else by {@link Sluice#finish}.
+   *
+   * @throws dev.sluice.error.UsageException if an argument is missing, the range does not suit the
+   *     kernel, or something that it uses is closed
    */
   public final Event launch() {
     return new Event(engine(), submit());

@@ -36,7 +36,9 @@ public final class Copy extends Command {
               + source
               + " into "
               + target
-              + "; their sizes must be equal, so take a slice");
+              + (source.type().component().bytes() != target.type().component().bytes()
+                  ? "; a copy does not convert between their types"
+                  : "; their sizes must be equal, so take a slice"));
     }
     if (from.access(Access.Mode.READ).overlaps(to.access(Access.Mode.WRITE))) {
       throw new UsageException("the source and the target of a copy overlap");

@@ -1,5 +1,7 @@
 package dev.sluice;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Argument;
 import dev.sluice.internal.dataflow.Engine;
@@ -25,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * how arrays hold vectors. Thread-safe.
  *
  * <p>A read waits for the commands that write what it reads, and for no others. A write has taken
- * its copy when it returns.
+ * its copy when it returns, and an interrupt does not stop it. If the timeout passes during one,
+ * its range counts as failed until it is written again.
  *
  * @param <A> the Java array type that holds the elements
  */
@@ -65,7 +68,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return region.bytes() / type.bytes();
   }
 
-  /** Returns a view of the same bytes as another type. */
+  /** Returns the same bytes as another type. Closing the result does what closing this does. */
   public <B> DeviceBuffer<B> as(ElementType<B> other) {
     if (region.bytes() % other.bytes() != 0 || region.offset() % other.bytes() != 0) {
       throw new UsageException(
@@ -130,12 +133,12 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   /**
-   * Returns the address that kernels see for an element of a {@linkplain Sluice#sharedBuffer shared
+   * Returns the address that kernels see for an element of a {@linkplain Sluice#svmBuffer shared
    * buffer}, or for its end. It is valid until the buffer is closed.
    */
   public long address(long index) {
     if (region.memory().kind() != Memory.Kind.SHARED) {
-      throw new UsageException(this + " has no lasting address; make it with sharedBuffer");
+      throw new UsageException(this + " has no lasting address; make it with svmBuffer");
     }
     region.allocation().resource().requireOpen();
     return region.memory().sharedAddress() + range(index, 0).offset();
@@ -168,7 +171,10 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return target;
   }
 
-  /** Reads so many elements into an array, from one of its indexes on. */
+  /**
+   * Reads so many elements into an array, from one of its indexes on. The index counts the array's
+   * entries, and not vectors.
+   */
   public void read(long from, A target, int targetIndex, int count) {
     engine.transfers().read(range(from, count), part(target, targetIndex, count));
   }
@@ -186,7 +192,10 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     target.position(target.limit());
   }
 
-  /** Starts a read of all elements in its turn, and returns at once. */
+  /**
+   * Starts a read of all elements in its turn, and returns at once. The timeout does not bound the
+   * future.
+   */
   public CompletableFuture<A> readAsync() {
     A target = HostData.newArray(type, size());
     return new Event(engine, List.of(engine.transfers().startRead(region, whole(target))))
@@ -283,7 +292,10 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return write(range(from, data), data);
   }
 
-  /** Writes so many elements of an array, from one of its indexes on, and returns this buffer. */
+  /**
+   * Writes so many elements of an array, from one of its indexes on, and returns this buffer. The
+   * index counts the array's entries, and not vectors.
+   */
   public DeviceBuffer<A> write(long from, A values, int valuesIndex, int count) {
     return write(range(from, count), part(values, valuesIndex, count));
   }
@@ -318,6 +330,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   private HostData part(A array, int index, int count) {
+    requireNonNull(array, "the array is null");
     long entries = (long) count * type.width();
     if (index < 0 || entries > Array.getLength(array) - index) {
       throw new UsageException(
@@ -331,8 +344,8 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   /**
-   * Frees the memory, with all its views and slices, once the commands that use it have ended.
-   * Returns at once. Closing a slice does nothing.
+   * Frees the memory, with all its slices, once the commands that use it have ended. Returns at
+   * once. Closing a slice does nothing.
    */
   @Override
   public void close() {

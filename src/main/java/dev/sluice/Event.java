@@ -3,7 +3,6 @@ package dev.sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.order.Deadline;
-import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import java.time.Duration;
 import java.util.List;
@@ -36,8 +35,8 @@ public final class Event {
   }
 
   /**
-   * Returns a future that completes with the command, on a thread of Sluice's own. Cancelling the
-   * future does not cancel the command.
+   * Returns a future that completes with the command, on a thread of Sluice's own. The {@link
+   * Sluice}'s timeout does not bound it. Cancelling the future does not cancel the command.
    */
   public CompletableFuture<Void> toFuture() {
     CompletableFuture<Void> future = new CompletableFuture<>();
@@ -51,7 +50,7 @@ public final class Event {
                     .threads()
                     .execute(
                         () -> {
-                          RuntimeException failure = Order.firstFailure(tasks);
+                          RuntimeException failure = engine.order().failures().report(tasks);
                           if (failure == null) {
                             future.complete(null);
                           } else {
@@ -64,7 +63,8 @@ public final class Event {
   /**
    * Stops the command if it has not reached the driver, or if a fallback runs it. The command then
    * fails with a {@link dev.sluice.error.CancelledException}; its channels are emptied, and the
-   * connected autorun kernels restart.
+   * connected autorun kernels restart. Raw calls that have started run to their end, and then count
+   * as cancelled.
    *
    * @return false if it has ended, or if the driver has it
    */

@@ -4,7 +4,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Numbers;
 import dev.sluice.internal.memory.Rows;
 import dev.sluice.type.ElementType;
-import dev.sluice.type.Field;
+import dev.sluice.type.StructField;
 
 /** Finds one field in all structs of a buffer. */
 final class Fields {
@@ -15,7 +15,7 @@ final class Fields {
     long offset = 0;
     long length = 1;
     for (String name : path.split("\\.", -1)) {
-      Field field =
+      StructField field =
           length > 1
               ? null
               : holder.fields().stream()

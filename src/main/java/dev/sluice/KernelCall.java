@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * dev.sluice.type.Sampler}, a {@link Pipe}, {@link LocalMemory}, a number, an array with a vector's
  * components, or a struct as a record or as its bytes. It is checked against the kernel's signature
  * at once. A number converts only where nothing is lost, except that a double may be given for a
- * float, and an integer for its unsigned twin.
+ * float, and an integer as the bits of the unsigned type of its width. A boolean counts as 1 or 0,
+ * and a character as its code.
  */
 public final class KernelCall extends Command {
   private final Kernel kernel;
@@ -107,8 +108,8 @@ public final class KernelCall extends Command {
   }
 
   /**
-   * Sets the size of a work-group. Without it, the kernel's required size is used, or one is
-   * chosen.
+   * Sets the size of a work-group, which must divide the range. Without it, the kernel's required
+   * size is used, or one is chosen.
    */
   public KernelCall groupSize(long... sizes) {
     return with(range.withGroup(extents("group size", sizes, 1)));

@@ -74,7 +74,8 @@ public final class Pipe<A> implements AutoCloseable {
 
   /**
    * Takes up to so many packets. A stream waits for them, at most for the {@link Sluice}'s timeout,
-   * and gives fewer only at its end.
+   * and gives fewer only at its end. Any other pipe gives what it holds after the commands so far,
+   * which may be nothing.
    */
   public A read(int most) {
     return read(most, engine.order().deadline());
@@ -87,7 +88,10 @@ public final class Pipe<A> implements AutoCloseable {
     return read(most, Deadline.after(limit));
   }
 
-  /** Takes all packets of an OpenCL 2.0 pipe, or all that a stream gives until its end. */
+  /**
+   * Takes all packets of an OpenCL 2.0 pipe, or all that a stream gives until its end, but at most
+   * 1 GiB at a time.
+   */
   public A drain() {
     return read(Integer.MAX_VALUE / type.bytes() / 2);
   }

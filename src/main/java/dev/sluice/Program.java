@@ -12,7 +12,10 @@ import java.util.List;
 public final class Program implements AutoCloseable {
   private final LoadedProgram loaded;
 
-  Program(LoadedProgram loaded) {
+  private final Scope.Nest scopes;
+
+  Program(LoadedProgram loaded, Scope.Nest scopes) {
+    this.scopes = scopes;
     this.loaded = loaded;
   }
 
@@ -33,10 +36,11 @@ public final class Program implements AutoCloseable {
 
   /**
    * Returns the host's end of the channel that has the attribute {@code io("name")}. The host's
-   * side buffers so many packets.
+   * side buffers so many packets. A channel has one open end at a time.
    */
   public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
-    return new Pipe<>(loaded.engine(), loaded.io(name, type, packets), type);
+    return scopes.adopt(
+        new Pipe<>(loaded.engine(), loaded.io(name, type, packets), type), Pipe::close);
   }
 
   /** Returns the value of a writable program-scope variable, after the commands so far. */
@@ -72,5 +76,11 @@ public final class Program implements AutoCloseable {
   @Override
   public void close() {
     loaded.close();
+  }
+
+  /** Returns a description with the source's name. */
+  @Override
+  public String toString() {
+    return "the program " + loaded.built().name();
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.ProgramCompiler;
@@ -32,10 +33,21 @@ public final class ProgramBuilder {
   }
 
   /**
-   * Defines a macro. A number becomes a constant of its own type, a boolean 1 or 0, and anything
-   * else its text, which cannot add build options.
+   * Defines a macro. A long, a float and a double become constants of their own type, a boolean 1
+   * or 0, and any other number, a string or an enum constant its text, which cannot add build
+   * options. Other values are refused.
    */
   public ProgramBuilder define(String name, Object value) {
+    if (!(value instanceof Number
+        || value instanceof Boolean
+        || value instanceof CharSequence
+        || value instanceof Enum)) {
+      throw new UsageException(
+          "the macro "
+              + name
+              + " needs a number, a boolean or a string, and not a "
+              + value.getClass().getSimpleName());
+    }
     String text = value instanceof Boolean truth ? (truth ? "1" : "0") : value.toString();
     if ((value instanceof Float || value instanceof Double)
         && !Double.isFinite(((Number) value).doubleValue())) {
@@ -50,7 +62,7 @@ public final class ProgramBuilder {
 
   /** Adds a folder in which to look for includes. */
   public ProgramBuilder include(Path folder) {
-    return with(options.withInclude(folder));
+    return with(options.withInclude(requireNonNull(folder, "the folder is null")));
   }
 
   /**
@@ -83,13 +95,17 @@ public final class ProgramBuilder {
   }
 
   /**
-   * Builds the program, or throws a {@link dev.sluice.error.BuildException} that names the line.
+   * Reads the source, and builds a new program from it.
+   *
+   * @throws dev.sluice.error.BuildException with the line, if the source is wrong
+   * @throws UsageException if the file or the resource cannot be read
    */
   public Program build() {
     return owner
         .scopes()
         .adopt(
-            new Program(owner.engine().load(compiler -> build.apply(compiler, options))),
+            new Program(
+                owner.engine().load(compiler -> build.apply(compiler, options)), owner.scopes()),
             Program::close);
   }
 }

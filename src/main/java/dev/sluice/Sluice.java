@@ -54,7 +54,7 @@ public final class Sluice implements AutoCloseable {
 
   /**
    * Opens the device that the variable {@code SLUICE_DEVICE} names, or the best one: a GPU before a
-   * CPU.
+   * CPU. Throws a {@link dev.sluice.error.NoDeviceException} if there is none.
    */
   public static Sluice open() {
     return builder().open();
@@ -93,7 +93,7 @@ public final class Sluice implements AutoCloseable {
    * {@link #open()} takes the first. Throws a {@link dev.sluice.error.NoDeviceException} if there
    * is none.
    */
-  public static List<DeviceInfo> defaultDevices() {
+  public static List<DeviceInfo> selectedDevices() {
     return devices(Devices.defaultChoice());
   }
 
@@ -119,6 +119,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Starts a program from a source file. Includes are looked for beside it. */
   public ProgramBuilder program(Path file) {
+    requireNonNull(file, "the file is null");
     return source(() -> SourceFile.read(file));
   }
 
@@ -133,6 +134,7 @@ public final class Sluice implements AutoCloseable {
    * are looked for beside it.
    */
   public ProgramBuilder programResource(String name) {
+    requireNonNull(name, "the name is null");
     return source(
         () ->
             SourceFile.resource(name)
@@ -178,9 +180,9 @@ public final class Sluice implements AutoCloseable {
   /**
    * Allocates a zeroed buffer in shared virtual memory, whose elements have a lasting {@linkplain
    * DeviceBuffer#address address}. As pointers may lead anywhere, a kernel that takes one is
-   * ordered as if it wrote all shared buffers. Needs {@link DeviceInfo#hasSharedMemory}.
+   * ordered as if it wrote all SVM buffers. Needs {@link DeviceInfo#hasSvm}.
    */
-  public <A> DeviceBuffer<A> sharedBuffer(ElementType<A> type, long elements) {
+  public <A> DeviceBuffer<A> svmBuffer(ElementType<A> type, long elements) {
     return zeroed(engine.allocator().shared(type, elements), type);
   }
 
@@ -312,8 +314,9 @@ public final class Sluice implements AutoCloseable {
   }
 
   /**
-   * Makes a command that copies one buffer or slice into another of the same size. The source may
-   * belong to another {@code Sluice}; the copy then takes its turn on each of the two.
+   * Makes a command that copies one buffer or slice into another of the same size, which it must
+   * not overlap. The source may belong to another {@code Sluice}; the copy then takes its turn on
+   * each of the two.
    */
   public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
     return Copy.of(engine, from, to);
@@ -336,7 +339,7 @@ public final class Sluice implements AutoCloseable {
 
   /**
    * Makes a command that sets every element of a buffer or slice: to one number, or for vectors to
-   * one number for each component.
+   * one number for each component. It does not take structs.
    */
   public Fill fill(DeviceBuffer<?> buffer, Number... value) {
     Fill fill = new Fill(engine, buffer, value);
@@ -345,11 +348,17 @@ public final class Sluice implements AutoCloseable {
   }
 
   /**
-   * Waits until all commands so far have ended, and throws the failure of one that fails meanwhile.
+   * Waits until all commands so far have ended. It then throws the oldest failure that no wait,
+   * read or future has reported, whenever that happened. A cancellation is none.
    */
   public void finish() {
+    awaitAll();
+    engine.order().failures().throwUntold();
+  }
+
+  private void awaitAll() {
     engine.order().requireOpen();
-    engine.order().await(engine.order().unfinished(), engine.order().deadline());
+    engine.order().awaitEnd(engine.order().unfinished(), engine.order().deadline());
   }
 
   /**
@@ -364,7 +373,7 @@ public final class Sluice implements AutoCloseable {
     if (!engine.context().isProfiling()) {
       throw new UsageException(purpose + " needs Sluice.builder().profiling()");
     }
-    finish();
+    awaitAll();
     return engine.order().timeline();
   }
 
@@ -423,6 +432,7 @@ public final class Sluice implements AutoCloseable {
      * part of its name or its platform's.
      */
     public Builder device(String text) {
+      requireNonNull(text, "the text is null");
       return new Builder(() -> Devices.choose(text), fallback, timeout, profiling, queueBytes);
     }
 

@@ -103,14 +103,14 @@ class MemoryTest extends OnDevice {
   @Test
   void pointersInSharedMemoryLeadToOtherBuffers() {
     record Node(long next, int value) {}
-    if (!cl.device().hasSharedMemory()) {
-      assertThatThrownBy(() -> cl.sharedBuffer(INT, 1))
+    if (!cl.device().hasSvm()) {
+      assertThatThrownBy(() -> cl.svmBuffer(INT, 1))
           .isInstanceOf(UsageException.class)
           .hasMessageContaining("no shared virtual memory");
       return;
     }
-    DeviceBuffer<Node[]> head = cl.sharedBuffer(ElementType.of(Node.class), 1);
-    DeviceBuffer<Node[]> rest = cl.sharedBuffer(ElementType.of(Node.class), 2);
+    DeviceBuffer<Node[]> head = cl.svmBuffer(ElementType.of(Node.class), 1);
+    DeviceBuffer<Node[]> rest = cl.svmBuffer(ElementType.of(Node.class), 2);
     head.write(new Node[] {new Node(rest.address(1), 1)});
     rest.write(new Node[] {new Node(0, 100), new Node(rest.address(0), 10)});
     KernelCall sums =
@@ -121,10 +121,10 @@ class MemoryTest extends OnDevice {
                 """)
             .kernel("sums")
             .args(head);
-    cl.sharedBuffer(INT, 1).close();
+    cl.svmBuffer(INT, 1).close();
     cl.sequence(sums, sums).launch();
     assertThat(rest.readField("value", INT)).containsExactly(123, 12);
-    assertThatThrownBy(() -> cl.buffer(INT, 1).address(0)).hasMessageContaining("sharedBuffer");
+    assertThatThrownBy(() -> cl.buffer(INT, 1).address(0)).hasMessageContaining("svmBuffer");
   }
 
   @Test

@@ -144,6 +144,64 @@ class RobustnessTest {
     }
   }
 
+  @Test
+  void aSlidingSliceLeavesNoDriverObjectsBehind() throws InterruptedException {
+    assumeTrue(Driver.isDefault());
+    try (Sluice cl = Driver.open()) {
+      int step = (int) Driver.device().baseAlignment() / 4;
+      DeviceBuffer<int[]> y = cl.buffer(INT, 2000L * step);
+      KernelCall add = cl.programText(SOURCE).build().kernel("add");
+      KernelCall kept = add.args(y.slice(step, 1), 1);
+      kept.launch();
+      IntStream.range(0, 2000).forEach(i -> add.args(y.slice((long) i * step, 2), i).launch());
+      cl.finish();
+      for (int tries = 0; tries < 100 && add.engine().context().handleCount() > 50; tries++) {
+        heapAfterCollection();
+      }
+      assertThat(add.engine().context().handleCount()).isLessThanOrEqualTo(50);
+      kept.launch();
+      assertThat(y.read(step, 1)).containsExactly(3);
+    }
+  }
+
+  @Test
+  void theRingsOfClosedPipesAreUsedAgain() {
+    assumeTrue(Driver.isDefault());
+    try (Sluice cl = Driver.open()) {
+      KernelCall twice =
+          cl.programText(
+                  """
+                  #define HOST __attribute__((intel_host_accessible)) __attribute__((blocking))
+                  kernel void twice(HOST read_only pipe int in, HOST write_only pipe int out) {
+                    int value; read_pipe(in, &value); value *= 2; write_pipe(out, &value);
+                  }
+                  """)
+              .fallback(Fallback.ALWAYS)
+              .build()
+              .kernel("twice");
+      AtomicInteger allocations = new AtomicInteger();
+      for (int i = 0; i < 300; i++) {
+        try (Pipe<int[]> in = cl.pipe(INT, 8);
+            Pipe<int[]> out = cl.pipe(INT, 8)) {
+          Event event = twice.args(in, out).launch();
+          in.write(new int[] {i});
+          assertThat(out.read(1)).containsExactly(2 * i);
+          event.await();
+        }
+        if (i == 10) {
+          Calls.intercept(
+              name -> {
+                allocations.addAndGet(name.equals("clCreateBuffer") ? 1 : 0);
+                return 0;
+              });
+        }
+      }
+      assertThat(allocations).hasValueLessThan(4);
+    } finally {
+      Calls.intercept(null);
+    }
+  }
+
   private static long heapAfterCollection() throws InterruptedException {
     Thread.sleep(100);
     System.gc();
@@ -181,7 +239,7 @@ class RobustnessTest {
 
   @Test
   void transfersReachPastTwoGibibytes() {
-    assumeTrue(Driver.isDefault() && Driver.device().maxAllocation() > 3L << 30);
+    assumeTrue(Driver.isDefault() && Driver.device().maxBufferBytes() > 3L << 30);
     try (Sluice cl = Driver.open()) {
       int[] values = new Random(1).ints(1 << 21).toArray();
       long from = (1L << 29) - values.length / 2;

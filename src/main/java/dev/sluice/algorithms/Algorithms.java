@@ -14,9 +14,9 @@ import java.util.function.Function;
 
 /**
  * Parallel algorithms on the buffers of one {@link Sluice}. Each takes its turn among the other
- * commands, and builds its kernels at its first use with a type, so keep this object. A target may
- * be the source, or overlap it. A slice that does not {@linkplain DeviceBuffer#fitsKernels fit
- * kernels} costs a copy. Thread-safe.
+ * commands, and builds its kernels at its first use with a type, so keep this object. Those that
+ * return an event do not wait for the device. A target may be the source, or overlap it. A slice
+ * that does not {@linkplain DeviceBuffer#fitsKernels fit kernels} costs a copy. Thread-safe.
  */
 public final class Algorithms implements AutoCloseable {
   private static final long MOST_COUNTED = 0xFFFFFFFFL;
@@ -116,7 +116,7 @@ public final class Algorithms implements AutoCloseable {
 
   /**
    * Returns a new buffer of the elements at whose index a condition holds, in their order. It waits
-   * for their number. The source has fewer than 2^32 elements.
+   * for their number. The caller closes the buffer. The source has fewer than 2^32 elements.
    */
   public <A> DeviceBuffer<A> compact(DeviceBuffer<A> source, Expression condition) {
     requireCountable(source);

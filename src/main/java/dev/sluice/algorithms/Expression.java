@@ -51,7 +51,7 @@ public final class Expression {
    * float}.
    */
   public Expression with(String name, DeviceBuffer<?> buffer) {
-    return named(name, buffer);
+    return named(name, requireNonNull(buffer, "the buffer is null"));
   }
 
   /**

@@ -78,7 +78,7 @@ final class Kernels {
 
   private static String read(String file) {
     try (InputStream in =
-        requireNonNull(Kernels.class.getResourceAsStream("/kernels/algorithms/" + file))) {
+        requireNonNull(Kernels.class.getResourceAsStream("/kernels/sluice/algorithms/" + file))) {
       return new String(in.readAllBytes(), StandardCharsets.UTF_8);
     } catch (IOException e) {
       throw new SluiceException("cannot read " + file + " from Sluice's jar", e);

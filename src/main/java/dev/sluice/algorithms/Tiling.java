@@ -13,7 +13,7 @@ record Tiling(int side, int items) {
   static Tiling of(DeviceInfo device, boolean wide, int items, long itemBytes) {
     for (int side = 16; wide && side >= 4; side /= 2) {
       if ((long) side * side <= device.maxGroupSize()
-          && itemBytes * side * side <= device.localMemory()) {
+          && itemBytes * side * side <= device.localMemoryBytes()) {
         return new Tiling(side, items);
       }
     }

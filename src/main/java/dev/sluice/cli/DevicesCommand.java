@@ -4,7 +4,7 @@ import dev.sluice.internal.build.Fault;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.type.Feature;
+import dev.sluice.internal.lang.Feature;
 import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -27,7 +27,7 @@ final class DevicesCommand extends Subcommand {
               device.kind(),
               device.driverVersion(),
               device.computeUnits(),
-              device.globalMemory() >> 20);
+              device.globalMemoryBytes() >> 20);
       out().print(DeviceFlags.<String>withTarget(device, DevicesCommand::table));
     }
     return 0;

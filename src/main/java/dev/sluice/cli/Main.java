@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
     })
 public final class Main {
   static final int FAULT = 1;
-  static final int WRONG_USAGE = 2;
+  private static final int WRONG_USAGE = 2;
   static final int NO_DEVICE = 3;
 
   @Option(
@@ -38,6 +38,9 @@ public final class Main {
       scope = CommandLine.ScopeType.INHERIT,
       description = "Shows this help.")
   boolean help;
+
+  @Option(names = "--version", versionHelp = true, description = "Shows the version.")
+  boolean version;
 
   private Main() {}
 
@@ -68,6 +71,7 @@ public final class Main {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setOverwrittenOptionsAllowed(true)
             .setExpandAtFiles(false);
+    line.getCommandSpec().version("Sluice " + Main.class.getPackage().getImplementationVersion());
     line.setParameterExceptionHandler(
         (e, given) -> {
           err.println(

@@ -4,6 +4,7 @@ import dev.sluice.Command;
 import dev.sluice.Program;
 import dev.sluice.Sequence;
 import dev.sluice.Sluice;
+import dev.sluice.error.UsageException;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -12,6 +13,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -99,19 +102,20 @@ final class RunCommand extends Subcommand {
     if (Double.isNaN(timeout) || timeout <= 0 || (repeat != null && repeat < 1)) {
       throw new WrongUsage("--timeout and --repeat must be positive");
     }
+    Stream.concat(
+            Stream.of(dot, trace).filter(Objects::nonNull),
+            saved.stream().map(flag -> Path.of(Data.split("--save", flag)[1])))
+        .forEach(RunCommand::requireWritable);
     Data data = new Data(buffers, pipes);
     List<List<CallText>> calls =
         launches.stream().map(launch -> CallText.parse(launch, data)).toList();
     printed.forEach(data::require);
     saved.forEach(flag -> data.require(Data.split("--save", flag)[0]));
+    Sluice.Builder builder = builder();
     if (races && !RaceCheck.isInside()) {
       return RaceCheck.run(file, originalArguments(), out(), err());
     }
-    Sluice.Builder builder =
-        where.builder().timeout(Duration.ofNanos(Math.max(1, (long) (timeout * 1e9))));
-    builder = races ? builder.device("oclgrind") : builder;
-    builder = trace != null || profile ? builder.profiling() : builder;
-    try (Sluice cl = (queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder).open();
+    try (Sluice cl = builder.open();
         ProgressLine progress = ProgressLine.on(err())) {
       progress.show("building " + file);
       Program program = (exactDepth ? source.builder(cl).exactDepth() : source.builder(cl)).build();
@@ -141,6 +145,28 @@ final class RunCommand extends Subcommand {
       }
     }
     return 0;
+  }
+
+  private static void requireWritable(Path file) {
+    if (Files.isDirectory(file) || !Files.isDirectory(file.toAbsolutePath().resolveSibling(""))) {
+      throw new WrongUsage(
+          "cannot write "
+              + file
+              + ": "
+              + (Files.isDirectory(file) ? "it is a folder" : "its folder does not exist"));
+    }
+  }
+
+  private Sluice.Builder builder() {
+    Sluice.Builder builder =
+        where.builder().timeout(Duration.ofNanos(Math.max(1, (long) (timeout * 1e9))));
+    builder = races ? builder.device("oclgrind") : builder;
+    builder = trace != null || profile ? builder.profiling() : builder;
+    try {
+      return queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder;
+    } catch (UsageException e) {
+      throw new WrongUsage("--queue-bytes: " + e.getMessage());
+    }
   }
 
   /** Returns the median time of the repeats. The plan is shown even if the launches fail. */

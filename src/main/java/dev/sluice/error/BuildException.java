@@ -7,6 +7,8 @@ import java.util.List;
 
 /** Kernel source that Sluice or the driver refuses. */
 public final class BuildException extends SluiceException {
+  private static final long serialVersionUID = 1;
+
   private final List<Diagnostic> diagnostics;
 
   /** Creates an exception whose message is the diagnostics. */

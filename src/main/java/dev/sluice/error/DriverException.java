@@ -2,6 +2,8 @@ package dev.sluice.error;
 
 /** A call to the OpenCL driver failed. */
 public final class DriverException extends SluiceException {
+  private static final long serialVersionUID = 1;
+
   private final int code;
 
   /** Creates an exception for an OpenCL error code. */

@@ -1,5 +1,7 @@
 package dev.sluice.interop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
@@ -43,7 +45,7 @@ public final class Interop {
   /**
    * Returns a buffer over memory that the application made in the same context. It takes a
    * reference of its own, and closing it drops that. Adopt memory once, when the application's
-   * commands on it have ended; use a {@link #command} for later ones.
+   * commands on it have ended; use {@link #calls} for later ones.
    */
   @SuppressWarnings("unchecked") // The buffer is made with this type.
   public static <A> DeviceBuffer<A> adopt(Sluice cl, cl_mem memory, ElementType<A> type) {
@@ -56,9 +58,11 @@ public final class Interop {
     return (DeviceBuffer<A>) Bridge.get().buffer(cl, region, type);
   }
 
-  /** Starts a command of raw calls. The name stands in messages, profiles and traces. */
-  public static RawCommand command(Sluice cl, String name) {
-    return new RawCommand(engine(cl), name, List.of());
+  /**
+   * Starts raw calls, which run as one command. The name stands in messages, profiles and traces.
+   */
+  public static RawCalls calls(Sluice cl, String name) {
+    return new RawCalls(engine(cl), requireNonNull(name, "the name is null"), List.of());
   }
 
   private static Engine engine(Sluice cl) {

@@ -41,7 +41,7 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
   }
 
   private static List<DeviceInfo> devices(String wanted) {
-    List<DeviceInfo> allowed = Sluice.defaultDevices();
+    List<DeviceInfo> allowed = Sluice.selectedDevices();
     try {
       return wanted.isEmpty() ? allowed : Sluice.devices(wanted);
     } catch (NoDeviceException e) {

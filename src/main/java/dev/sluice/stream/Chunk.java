@@ -6,7 +6,7 @@ import dev.sluice.error.UsageException;
 /**
  * A part of a stream on a device. The work for it launches commands that read {@link #input} and
  * write {@link #output}, and returns the event of the last. The buffers are reused, so neither keep
- * nor close them.
+ * nor close them. It serves one call of the work, on that call's thread.
  *
  * @param <A> the Java array type of the input
  * @param <B> the Java array type of the output

@@ -28,7 +28,8 @@ import java.util.stream.Stream;
  * method that chooses something returns a new stream, and a stream may run many times.
  *
  * <p>A run waits on the calling thread, which also delivers the results. The source and the work
- * are called from other threads. An interrupt ends the run.
+ * are called from other threads. An interrupt ends the run, and what the source, the work or the
+ * sink throws is thrown by the run as it is.
  *
  * @param <A> the Java array type of the input
  * @param <B> the Java array type of the output
@@ -111,7 +112,7 @@ public final class ChunkStream<A, B> {
    * returns the number of results. The iterator may refill one array.
    */
   public long run(Iterator<A> source, Consumer<? super B> sink) {
-    return transfer(input(source), Output.to(sink));
+    return transfer(input(source), Output.to(requireNonNull(sink, "the sink is null")));
   }
 
   /**
@@ -128,7 +129,10 @@ public final class ChunkStream<A, B> {
   }
 
   private Input<A> input(Iterator<A> source) {
-    return new IteratorInput<>(shape.in(), source, (long) shape.before() + shape.after());
+    return new IteratorInput<>(
+        shape.in(),
+        requireNonNull(source, "the source is null"),
+        (long) shape.before() + shape.after());
   }
 
   /**
@@ -136,7 +140,7 @@ public final class ChunkStream<A, B> {
    * device's layout and the machine's byte order. The target is replaced only when all has
    * succeeded.
    */
-  public long run(Path source, Path target) {
+  public long runInto(Path source, Path target) {
     require(Files.isRegularFile(source), source + " is no regular file");
     require(
         Files.isDirectory(target.toAbsolutePath().resolveSibling("")),
@@ -170,6 +174,7 @@ public final class ChunkStream<A, B> {
    * it.
    */
   public Flow.Publisher<B> publish(Flow.Publisher<A> source) {
+    requireNonNull(source, "the source is null");
     settled();
     return subscriber -> new FlowRun<>(this, source, subscriber).start();
   }
@@ -178,7 +183,7 @@ public final class ChunkStream<A, B> {
     require(!stations.isEmpty(), "the stream has no device; give it one with on(...)");
     return shape.settled(
         stations.stream()
-            .mapToLong(station -> station.cl().device().globalMemory())
+            .mapToLong(station -> station.cl().device().globalMemoryBytes())
             .min()
             .orElseThrow());
   }

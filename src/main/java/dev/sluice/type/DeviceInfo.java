@@ -4,7 +4,7 @@ import java.util.Set;
 
 /** A description of an OpenCL device. Immutable. Only Sluice implements it, and may add methods. */
 public interface DeviceInfo {
-  /** The kinds of device, from the most preferred to the least. */
+  /** The kinds of device. Later releases may add constants. */
   enum Kind {
     /** A graphics processor. */
     GPU,
@@ -30,13 +30,13 @@ public interface DeviceInfo {
   int computeUnits();
 
   /** Returns the size of global memory, in bytes. */
-  long globalMemory();
+  long globalMemoryBytes();
 
   /** Returns the local memory that one work-group may use, in bytes. */
-  long localMemory();
+  long localMemoryBytes();
 
   /** Returns the size of the largest buffer, in bytes. */
-  long maxAllocation();
+  long maxBufferBytes();
 
   /** Returns the most work-items that a work-group may have. */
   long maxGroupSize();
@@ -48,5 +48,5 @@ public interface DeviceInfo {
   boolean hasImages();
 
   /** Returns whether it has shared virtual memory. */
-  boolean hasSharedMemory();
+  boolean hasSvm();
 }

@@ -318,7 +318,7 @@ public final class ElementType<A> {
   }
 
   /** Returns the fields of a struct in their order, and none for any other type. */
-  public List<Field> fields() {
+  public List<StructField> fields() {
     return struct == null ? List.of() : Collections.unmodifiableList(struct.fields);
   }
 

@@ -1,6 +1,9 @@
 package dev.sluice.type;
 
-/** When Sluice replaces a feature of the device by its own implementation. */
+/**
+ * When Sluice replaces a feature of the device by its own implementation. Later releases may add
+ * constants.
+ */
 public enum Fallback {
   /** Use a native feature where the device claims it and passes its probe. The default. */
   AUTO,

@@ -37,7 +37,7 @@ final class RecordLayout {
           "union",
           "unsigned");
 
-  final List<Field> fields = new ArrayList<>();
+  final List<StructField> fields = new ArrayList<>();
   final int bytes;
   final int alignment;
 
@@ -59,8 +59,9 @@ final class RecordLayout {
           record.isAnnotationPresent(Struct.Packed.class)
               || component.isAnnotationPresent(Struct.Packed.class);
       int own = aligned(component, packed ? 1 : type.alignment());
-      Field field =
-          new Field(component.getName(), type, length(component, type), (int) roundUp(end, own));
+      StructField field =
+          new StructField(
+              component.getName(), type, length(component, type), (int) roundUp(end, own));
       fields.add(field);
       end = field.offset() + (long) field.length() * type.bytes();
       widest = Math.max(widest, own);
@@ -74,7 +75,7 @@ final class RecordLayout {
           .append("  ")
           .append(
               reserved
-                  ? new Field(field.name() + "_", type, field.length(), field.offset())
+                  ? new StructField(field.name() + "_", type, field.length(), field.offset())
                   : field)
           .append(attributes(component))
           .append(";\n");

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.Driver;
 import dev.sluice.internal.driver.Device;
-import dev.sluice.type.Feature;
+import dev.sluice.internal.lang.Feature;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

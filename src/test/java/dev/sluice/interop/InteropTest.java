@@ -32,7 +32,7 @@ class InteropTest extends OnDevice {
     KernelCall twice = build(TWICE).kernel("twice").over(2);
     CompletableFuture<Boolean> go = new CompletableFuture<>();
     twice.args(x).launch();
-    Interop.command(cl, "a raw copy")
+    Interop.calls(cl, "a raw copy")
         .reads(x)
         .writes(y)
         .launch(
@@ -45,7 +45,7 @@ class InteropTest extends OnDevice {
     cl.fill(x, 0).launch();
     go.complete(true);
     assertThat(y.read()).containsExactly(4, 8);
-    Event undeclared = Interop.command(cl, "careless").writes(y).launch(raw -> raw.memory(x));
+    Event undeclared = Interop.calls(cl, "careless").writes(y).launch(raw -> raw.memory(x));
     assertThatThrownBy(undeclared::await).hasMessageContaining("was not declared");
     assertThatThrownBy(y::read).isInstanceOf(DependencyException.class);
   }

@@ -177,10 +177,10 @@ class ChunkStreamTest extends OnDevice {
                 shaped
                     .chunkSize(300)
                     .on(cl, chunk -> cl.copy(chunk.input(), chunk.output()).launch())
-                    .run(file, file))
+                    .runInto(file, file))
         .isInstanceOf(UsageException.class);
     assertThat(file).hasBinaryContent(bytes.array());
-    shaped.chunkSize(300).on(cl, stencil(cl)).run(file, file);
+    shaped.chunkSize(300).on(cl, stencil(cl)).runInto(file, file);
     bytes.asIntBuffer().put(expected);
     assertThat(file).hasBinaryContent(bytes.array());
     assertThat(folder.toFile().list()).containsExactly("data");

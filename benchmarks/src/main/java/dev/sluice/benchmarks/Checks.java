@@ -19,7 +19,7 @@ final class Checks {
 
   /** Returns a GPU or else PoCL, as far as SLUICE_DEVICE allows. */
   static DeviceInfo device() {
-    List<DeviceInfo> allowed = Sluice.defaultDevices();
+    List<DeviceInfo> allowed = Sluice.selectedDevices();
     return allowed.stream()
         .filter(
             device ->

@@ -65,7 +65,7 @@ final class ExecutorDevice {
         return devices.get(index);
       }
     }
-    return Sluice.defaultDevices().get(0);
+    return Sluice.selectedDevices().get(0);
   }
 
   <R> R withProgram(UUID id, SluiceMap.Source source, Function<Program, R> use) {

@@ -2,12 +2,12 @@ package dev.sluice.internal.analysis;
 
 import dev.sluice.internal.lang.Builtins;
 import dev.sluice.internal.lang.Expr;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
-import dev.sluice.type.Feature;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.type.Diagnostic;
-import dev.sluice.type.Feature;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.Jumps;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.type.Fallback;
-import dev.sluice.type.Feature;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;

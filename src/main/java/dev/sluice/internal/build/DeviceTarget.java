@@ -11,8 +11,8 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.SourceFile;
-import dev.sluice.type.Feature;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -183,8 +183,8 @@ public final class DeviceTarget implements Target {
   }
 
   @Override
-  public long localMemory() {
-    return device.localMemory();
+  public long localMemoryBytes() {
+    return device.localMemoryBytes();
   }
 
   @Override

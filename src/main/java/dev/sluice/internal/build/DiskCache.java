@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
@@ -21,11 +22,11 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,12 +55,18 @@ public final class DiskCache {
    * SLUICE_CACHE} names, or in the user's own.
    */
   public static DiskCache standard() {
-    String named = System.getProperty("sluice.cache", System.getenv("SLUICE_CACHE"));
-    String home =
-        Objects.requireNonNullElse(
-            System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
+    Path home =
+        folder(System.getenv("XDG_CACHE_HOME"))
+            .orElseGet(() -> Path.of(System.getProperty("user.home"), ".cache"));
     return new DiskCache(
-        named != null ? Path.of(named) : Path.of(home, "sluice", "binaries"), MOST_BYTES);
+        folder(System.getProperty("sluice.cache"))
+            .or(() -> folder(System.getenv("SLUICE_CACHE")))
+            .orElse(home.resolve("sluice").resolve("binaries")),
+        MOST_BYTES);
+  }
+
+  private static Optional<Path> folder(@Nullable String name) {
+    return name == null || name.isBlank() ? Optional.empty() : Optional.of(Path.of(name));
   }
 
   private Path file(String key) {
@@ -132,9 +139,17 @@ public final class DiskCache {
 
   /** Whoever can write to the folder could make this process run their code. */
   private boolean isPrivate() throws IOException {
-    return !isPosix()
-        || Collections.disjoint(
-            Files.getPosixFilePermissions(folder),
+    if (!isPosix()) {
+      return true;
+    }
+    PosixFileAttributes attributes = Files.readAttributes(folder, PosixFileAttributes.class);
+    // A container's user may have a number and no name, but on Linux it owns its process.
+    Path process = Path.of("/proc/self");
+    return (Files.exists(process)
+            ? attributes.owner().equals(Files.getOwner(process))
+            : attributes.owner().getName().equals(System.getProperty("user.name")))
+        && Collections.disjoint(
+            attributes.permissions(),
             Set.of(PosixFilePermission.GROUP_WRITE, PosixFilePermission.OTHERS_WRITE));
   }
 

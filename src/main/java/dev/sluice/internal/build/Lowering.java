@@ -8,6 +8,7 @@ import dev.sluice.internal.analysis.Features;
 import dev.sluice.internal.analysis.Retries;
 import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.lang.Builtins;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Printer;
@@ -30,7 +31,6 @@ import dev.sluice.internal.lower.ProgramVariables;
 import dev.sluice.internal.lower.Stages;
 import dev.sluice.internal.lower.WorkGroupFunctions;
 import dev.sluice.type.Fallback;
-import dev.sluice.type.Feature;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -283,7 +283,7 @@ public final class Lowering {
                             .contains(
                                 node -> Uses.calls(node, Builtins.WORK_ITEM_FUNCTIONS::contains)));
     return bytes(routines, Space.NONE) + bytes(routines, Space.PRIVATE) > LARGEST_PRIVATE_BYTES
-        || (forFpga && bytes(routines, Space.LOCAL) > target.localMemory());
+        || (forFpga && bytes(routines, Space.LOCAL) > target.localMemoryBytes());
   }
 
   /** Returns the size of the variables that routines declare in a space. */

@@ -1,6 +1,6 @@
 package dev.sluice.internal.build;
 
-import dev.sluice.type.Feature;
+import dev.sluice.internal.lang.Feature;
 import java.util.Map;
 import java.util.Set;
 
@@ -46,7 +46,7 @@ public interface Target {
     return 1024;
   }
 
-  default long localMemory() {
+  default long localMemoryBytes() {
     return 32 << 10;
   }
 

@@ -4,6 +4,10 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.memory.Pool;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +17,10 @@ final class Arena {
   static final int ALIGNMENT = 128;
 
   private final Pool pool;
+
+  /** The free places of each size. Rings have few sizes, as their slots are a power of two. */
+  private final Map<Long, Deque<Long>> freed = new HashMap<>();
+
   private @Nullable Memory memory;
   private long used;
 
@@ -20,7 +28,18 @@ final class Arena {
     this.pool = pool;
   }
 
+  /** Takes back a place, whose content the queue may still be copying. */
+  void free(long offset, long bytes) {
+    if (bytes > 0) {
+      freed.computeIfAbsent(bytes, size -> new ArrayDeque<>()).push(offset);
+    }
+  }
+
   long reserve(long bytes) {
+    Deque<Long> fitting = freed.get(bytes);
+    if (fitting != null && !fitting.isEmpty()) {
+      return fitting.pop();
+    }
     long offset = used;
     used += Layout.roundUp(bytes, ALIGNMENT);
     return offset;

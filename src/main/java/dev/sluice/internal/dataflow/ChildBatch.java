@@ -2,6 +2,7 @@ package dev.sluice.internal.dataflow;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.KernelException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -211,7 +212,7 @@ final class ChildBatch {
         values.stream()
             .mapToLong(value -> value instanceof KernelValue.Local piece ? piece.bytes() : 0)
             .sum();
-    long limit = program.engine.context.device().localMemory();
+    long limit = program.engine.context.device().localMemoryBytes();
     if (local > limit || kind.localBytes.contains(0)) {
       throw refusal(
           block,
@@ -235,7 +236,7 @@ final class ChildBatch {
   }
 
   private static SluiceException refusal(DeviceEnqueue.Child block, String what) {
-    return new SluiceException(
+    return new KernelException(
         block.at().diagnostic(Diagnostic.Severity.ERROR, "this child kernel " + what).toString());
   }
 }

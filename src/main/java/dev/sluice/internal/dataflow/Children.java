@@ -1,12 +1,12 @@
 package dev.sluice.internal.dataflow;
 
 import dev.sluice.error.DeadlockException;
-import dev.sluice.error.SluiceException;
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.order.Task;
-import dev.sluice.type.Feature;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -163,7 +163,7 @@ final class Children {
               + " order the two ends with events");
     }
     if (error != 0) {
-      throw new SluiceException(
+      throw new KernelException(
           "kernel "
               + root.name()
               + ": "
@@ -195,7 +195,7 @@ final class Children {
       if (child.block() != SET_EVENT) {
         admit(child, events);
       } else if (child.dimensions() < 0) {
-        throw new SluiceException(
+        throw new KernelException(
             "kernel "
                 + root.name()
                 + ": a user event was set to the error "
@@ -217,7 +217,7 @@ final class Children {
     for (int i = 0; i < child.waits(); i++) {
       int event = child.words[child.at + RECORD_WORDS + i];
       if (event <= 0 || event > events) {
-        throw new SluiceException(
+        throw new KernelException(
             "kernel " + root.name() + ": a child kernel waits for an event that is not valid");
       }
       if (!completed.get(event)) {

@@ -172,16 +172,18 @@ public final class Engine {
     try {
       order.await(task, deadline);
     } catch (DeadlineException | InterruptedWaitException | DeadlockException e) {
-      // Or it would take packets that nobody receives.
-      order.withdraw(task.get(0));
-      throw e;
+      // It must not take packets that nobody receives. Once it has started, it soon ends.
+      if (order.withdraw(task.get(0))) {
+        throw e;
+      }
+      order.awaitThroughInterrupts(task.get(0), Deadline.after(Deadline.NEVER));
     }
     return answer.get(0);
   }
 
   private void awaitQuiet() {
     try {
-      order.await(order.unfinished(), Deadline.after(PATIENCE.multipliedBy(2)));
+      order.awaitEnd(order.unfinished(), Deadline.after(PATIENCE.multipliedBy(2)));
     } catch (SluiceException e) {
       LOG.debug("the process exits with work pending", e);
       ProcessExit.skipDriverHandlers();
@@ -205,8 +207,7 @@ public final class Engine {
                 () -> {
                   building.writeLock().lock();
                   try {
-                    // Intel's emulator cannot stop an autorun kernel, and waits for it when its
-                    // program is released.
+                    // Intel's emulator would wait for its autorun kernels, which never end.
                     if (programs.stream().noneMatch(LoadedProgram::runsForEver)) {
                       context.close();
                     }

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.Suspension;
-import dev.sluice.type.Feature;
 import dev.sluice.type.Plan;
 import java.util.ArrayList;
 import java.util.Comparator;

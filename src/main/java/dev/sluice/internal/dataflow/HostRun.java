@@ -1,6 +1,6 @@
 package dev.sluice.internal.dataflow;
 
-import dev.sluice.error.SluiceException;
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
@@ -125,7 +125,7 @@ final class HostRun {
       List<Suspension.Site> barriers =
           waiting.stream().filter(site -> site.reason() == Suspension.GRID_BARRIER).toList();
       if (barriers.size() > 1) {
-        throw new SluiceException(
+        throw new KernelException(
             barriers
                 .get(0)
                 .at()

@@ -7,12 +7,12 @@ import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.WorkGroupFunctions;
 import dev.sluice.internal.order.Order;
-import dev.sluice.type.Feature;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -132,14 +132,15 @@ public final class Kernel {
             ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
             : 0;
     if (local > 0
-        && local > (isStage() || phased != null ? device.maxAllocation() : device.localMemory())) {
+        && local
+            > (isStage() || phased != null ? device.maxBufferBytes() : device.localMemoryBytes())) {
       throw mistake(
           "it wants "
               + local
               + " bytes of local memory, but "
               + device.name()
               + " has "
-              + device.localMemory()
+              + device.localMemoryBytes()
               + " bytes");
     }
     return launch;

@@ -109,7 +109,7 @@ final class Machine {
     while (rings.size() <= number) {
       rings.add(new Ring(rings.size(), "", 1, 1, "", new Words(ringPlaces)));
     }
-    rings.set(number, ring);
+    rings.set(number, ring).free(arena);
     return ring;
   }
 

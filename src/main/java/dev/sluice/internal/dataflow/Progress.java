@@ -3,7 +3,7 @@ package dev.sluice.internal.dataflow;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.DeadlockException;
-import dev.sluice.error.SluiceException;
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
@@ -292,7 +292,7 @@ final class Progress {
         String array = machine.program.built.channels().rings().get(wait.ring()).variable().name();
         fail(
             machine.component(seat.component),
-            new SluiceException(
+            new KernelException(
                 wait.at()
                     .diagnostic(
                         Diagnostic.Severity.ERROR,

@@ -92,10 +92,15 @@ final class Ring {
             CommandQueue.Link.NONE);
         at += run;
       }
+      free(arena);
       layout = larger;
       words.set("base", larger.base());
       words.set("mask", slots - 1);
     }
     words.set("capacity", capacity);
+  }
+
+  void free(Arena arena) {
+    arena.free(layout.base(), layout.slots() * elementBytes);
   }
 }

@@ -7,7 +7,7 @@ import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Variable;
 import dev.sluice.type.ElementType;
-import dev.sluice.type.Field;
+import dev.sluice.type.StructField;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -30,7 +30,7 @@ final class Structs {
       return Optional.empty();
     }
     List<Variable> members = struct.keyword().equals("union") ? List.of() : struct.members();
-    List<Field> fields = members.isEmpty() ? List.of() : given.fields();
+    List<StructField> fields = members.isEmpty() ? List.of() : given.fields();
     for (int i = 0; i < Math.max(members.size(), fields.size()); i++) {
       if (i == fields.size()) {
         return Optional.of(path + " lacks the field '" + Printer.variable(members.get(i)) + "'");
@@ -55,7 +55,8 @@ final class Structs {
         .filter(any -> layout.size() != given.bytes());
   }
 
-  private static Optional<String> compare(Variable member, long offset, Field field, String path) {
+  private static Optional<String> compare(
+      Variable member, long offset, StructField field, String path) {
     Type leaf = Builtins.atomicValue(member.type().innermost()).orElse(member.type().innermost());
     long bytes = Layout.required(member.type(), member.at()).size();
     long leafBytes = Layout.required(leaf, member.at()).size();

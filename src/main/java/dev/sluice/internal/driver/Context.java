@@ -19,6 +19,7 @@ import org.jocl.cl_context;
 import org.jocl.cl_context_properties;
 import org.jocl.cl_device_id;
 import org.jocl.cl_queue_properties;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,7 +38,7 @@ public final class Context {
   private final Memories memories = new Memories(this);
   private final Map<Sampler, DeviceSampler> samplers = new ConcurrentHashMap<>();
   private final boolean adopted;
-  private boolean hasDeviceQueue;
+  private @Nullable CommandQueue deviceQueue;
   private volatile boolean closed;
 
   /** A driver object that is released once. */
@@ -50,6 +51,11 @@ public final class Context {
     }
 
     abstract int release();
+
+    /** Leaves the release to another handle. */
+    final void disown() {
+      context.handles.remove(this);
+    }
 
     @Override
     public final void close() {
@@ -149,7 +155,7 @@ public final class Context {
    * no error.
    */
   public synchronized void ensureDeviceQueue(long bytes) {
-    if (!hasDeviceQueue) {
+    if (deviceQueue == null) {
       cl_queue_properties properties = new cl_queue_properties();
       properties.addProperty(
           CL.CL_QUEUE_PROPERTIES,
@@ -157,13 +163,12 @@ public final class Context {
               | CL.CL_QUEUE_ON_DEVICE
               | CL.CL_QUEUE_ON_DEVICE_DEFAULT);
       properties.addProperty(CL.CL_QUEUE_SIZE, Math.min(bytes, device.maxDeviceQueueBytes()));
-      handles.add(
+      deviceQueue =
           new CommandQueue(
               this,
               create(
                   "clCreateCommandQueueWithProperties",
-                  code -> CL.clCreateCommandQueueWithProperties(id, device.id, properties, code))));
-      hasDeviceQueue = true;
+                  code -> CL.clCreateCommandQueueWithProperties(id, device.id, properties, code)));
     }
   }
 

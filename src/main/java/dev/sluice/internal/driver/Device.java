@@ -1,8 +1,8 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.type.DeviceInfo;
-import dev.sluice.type.Feature;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -136,19 +136,19 @@ public final class Device implements DeviceInfo {
   }
 
   @Override
-  public long globalMemory() {
+  public long globalMemoryBytes() {
     return number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
   }
 
   @Override
-  public long localMemory() {
+  public long localMemoryBytes() {
     return number(CL.CL_DEVICE_LOCAL_MEM_SIZE);
   }
 
   @Override
-  public long maxAllocation() {
+  public long maxBufferBytes() {
     // NVIDIA reports a quarter of its memory, and allocates all of it.
-    return isNvidia() ? globalMemory() : number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    return isNvidia() ? globalMemoryBytes() : number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   }
 
   @Override
@@ -188,7 +188,7 @@ public final class Device implements DeviceInfo {
   }
 
   @Override
-  public boolean hasSharedMemory() {
+  public boolean hasSvm() {
     return version >= 200
         && (number(CL.CL_DEVICE_SVM_CAPABILITIES) & CL.CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
   }

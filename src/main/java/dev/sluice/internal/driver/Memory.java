@@ -91,6 +91,17 @@ public final class Memory extends Context.Handle implements KernelValue {
     return part;
   }
 
+  /**
+   * Returns an object for the same memory that the context does not keep reachable, and that
+   * releases nothing.
+   */
+  public Memory alias() {
+    Memory alias = new Memory(context, id, bytes, kind);
+    alias.shared = shared;
+    alias.disown();
+    return alias;
+  }
+
   void mapForGood(CommandQueue queue) {
     hostAddress =
         com.sun.jna.Pointer.nativeValue(

@@ -10,7 +10,7 @@ public record Position(SourceFile file, int line, int column) {
   public static final Position GENERATED = new Position(SourceFile.of("<sluice>", ""), 1, 1);
 
   public Diagnostic diagnostic(Diagnostic.Severity severity, String message, String... notes) {
-    return new Diagnostic(
+    return new Remark(
         severity, file.name(), line, column, message, file.line(line), List.of(notes));
   }
 

@@ -46,12 +46,16 @@ final class Liveness {
         if (Suspension.isMarker(stmt)) {
           points.add(new Point(stmt, ++step, List.copyOf(scope), List.copyOf(loopStarts)));
         }
-        if (stmt instanceof Stmt.Loop) {
+        if (stmt instanceof Stmt.Loop loop) {
+          // What the start declares lives through all iterations.
+          loop.start().forEach(this::stmt);
           loopStarts.add(++step);
-        }
-        stmt.map(this);
-        if (stmt instanceof Stmt.Loop) {
+          optional(loop.condition());
+          block(loop.body());
+          optional(loop.step());
           loopStarts.remove(loopStarts.size() - 1);
+        } else {
+          stmt.map(this);
         }
         scope.subList(outer, scope.size()).clear();
         if (stmt instanceof Stmt.Declare declare) {

@@ -2,12 +2,12 @@ package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.lang.Builtins;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Preprocessor;
 import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.lang.Token;
 import dev.sluice.internal.lang.Type;
 import dev.sluice.internal.lang.Unit;
-import dev.sluice.type.Feature;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

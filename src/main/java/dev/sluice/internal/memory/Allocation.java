@@ -4,9 +4,6 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
 import java.lang.ref.Cleaner;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,13 +16,12 @@ public final class Allocation {
   private static final Cleaner CLEANER = Cleaner.create();
 
   /** What is left to release. It must not refer to the allocation. */
-  private record Owned(
-      Order order, Pool pool, Resource resource, Memory memory, Map<List<Long>, Memory> parts) {
+  private record Owned(Order order, Pool pool, Resource resource, Memory memory, Parts parts) {
     void close() {
       order.close(
           resource,
           () -> {
-            parts.values().forEach(Memory::close);
+            parts.close();
             pool.give(memory);
           });
     }
@@ -41,7 +37,7 @@ public final class Allocation {
   private final Owned owned;
 
   Allocation(Order order, Pool pool, Memory memory, String name) {
-    owned = new Owned(order, pool, new Resource(name), memory, new ConcurrentHashMap<>());
+    owned = new Owned(order, pool, new Resource(name), memory, new Parts(memory));
     CLEANER.register(this, owned::reclaim);
   }
 
@@ -62,8 +58,7 @@ public final class Allocation {
   }
 
   Memory part(long offset, long bytes) {
-    return owned.parts.computeIfAbsent(
-        List.of(offset, bytes), key -> owned.memory.part(offset, bytes));
+    return owned.parts.get(offset, bytes);
   }
 
   /** Frees the memory once the commands that use it have ended. */

@@ -46,7 +46,7 @@ public final class Allocator {
   }
 
   public Region shared(ElementType<?> type, long elements) {
-    if (!context.device().hasSharedMemory()) {
+    if (!context.device().hasSvm()) {
       throw new UsageException(
           context.device().name()
               + " has no shared virtual memory; use a plain buffer, with indexes in the place of"
@@ -55,14 +55,14 @@ public final class Allocator {
     long bytes = bytes(type, elements);
     Region region =
         whole(
-            "a shared buffer of " + elements + " " + type,
+            "an SVM buffer of " + elements + " " + type,
             () -> pool.make(bytes, () -> context.memories().shared(bytes)));
     shared.removeIf(allocation -> allocation.resource().isClosed());
     shared.add(region.allocation());
     return region;
   }
 
-  /** Returns what a kernel with a shared argument may do to all shared buffers. */
+  /** Returns what a kernel with an SVM argument may do to all SVM buffers. */
   public List<Access> reachable() {
     return shared.stream()
         .map(Allocation::resource)

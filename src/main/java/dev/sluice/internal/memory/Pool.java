@@ -25,7 +25,7 @@ public final class Pool {
 
   public Pool(Context context) {
     this.context = context;
-    mostBytes = Math.min(context.device().globalMemory() / 8, 2L << 30);
+    mostBytes = Math.min(context.device().globalMemoryBytes() / 8, 2L << 30);
   }
 
   /** Returns memory with any content. */
@@ -44,14 +44,14 @@ public final class Pool {
 
   /** Returns new memory of any kind, for which it empties the pool if it must. */
   public synchronized Memory make(long bytes, Supplier<Memory> maker) {
-    if (bytes > context.device().maxAllocation()) {
+    if (bytes > context.device().maxBufferBytes()) {
       throw new UsageException(
           "cannot allocate "
               + bytes
               + " bytes: the largest buffer on "
               + context.device().name()
               + " has "
-              + context.device().maxAllocation()
+              + context.device().maxBufferBytes()
               + " bytes");
     }
     try {
@@ -71,7 +71,7 @@ public final class Pool {
               + " bytes are wanted, and "
               + usedBytes
               + " of "
-              + context.device().globalMemory()
+              + context.device().globalMemoryBytes()
               + " are in use ("
               + e.getMessage()
               + ")",

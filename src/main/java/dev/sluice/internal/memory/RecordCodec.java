@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
-import dev.sluice.type.Field;
+import dev.sluice.type.StructField;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InaccessibleObjectException;
@@ -29,7 +29,8 @@ final class RecordCodec {
       };
 
   /** A component. {@code entries} is the length of its Java array. */
-  private record Part(Field field, Method accessor, int entries, @Nullable RecordCodec inner) {
+  private record Part(
+      StructField field, Method accessor, int entries, @Nullable RecordCodec inner) {
     boolean isArray() {
       return accessor.getReturnType().isArray();
     }
@@ -60,7 +61,7 @@ final class RecordCodec {
           record.getDeclaredConstructor(
               Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
       constructor.setAccessible(true);
-      for (Field field : ElementType.of(record.asSubclass(Record.class)).fields()) {
+      for (StructField field : ElementType.of(record.asSubclass(Record.class)).fields()) {
         Method accessor = components[parts.size()].getAccessor();
         accessor.setAccessible(true);
         parts.add(

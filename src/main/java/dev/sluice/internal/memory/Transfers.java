@@ -148,9 +148,14 @@ public final class Transfers {
     ReadWriteLock touching = new ReentrantReadWriteLock();
     List<Task> task = List.of(order.submit(bulkTask(name, region, data, access, touching)));
     try {
-      order.await(task, order.deadline());
-    } catch (RuntimeException e) {
-      // Nothing may touch the caller's array once the call has returned.
+      // A write that stopped half-way would spoil the buffer.
+      if (access.mode().writes()) {
+        order.awaitThroughInterrupts(task.get(0), order.deadline());
+      } else {
+        order.await(task, order.deadline());
+      }
+    } catch (
+        RuntimeException e) { // Nothing may touch the caller's array once the call has returned.
       order.cancel(task, " because the wait for it ended");
       touching.writeLock().lock();
       try {

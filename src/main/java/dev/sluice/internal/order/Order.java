@@ -1,8 +1,8 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
-import dev.sluice.error.DependencyException;
 import dev.sluice.error.DriverException;
+import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Calls;
@@ -10,11 +10,9 @@ import dev.sluice.internal.driver.Context;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -46,6 +44,7 @@ public final class Order {
   private final Lanes lanes;
   private final Duration timeout;
   private final Timeline timeline = new Timeline();
+  private final Failures failures = new Failures();
   private final Set<Task> unfinished = new LinkedHashSet<>();
   private final Deque<Task> toAdvance = new ArrayDeque<>();
   private final Workers threads;
@@ -77,6 +76,10 @@ public final class Order {
 
   public Timeline timeline() {
     return timeline;
+  }
+
+  public Failures failures() {
+    return failures;
   }
 
   public Deadline deadline() {
@@ -319,6 +322,7 @@ public final class Order {
     task.failure = failure;
     if (failure != null) {
       Hazards.fail(task, failure);
+      failures.note(failure);
     } else if (task.lane == null) {
       Hazards.succeed(task);
     }
@@ -339,6 +343,15 @@ public final class Order {
 
   /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
   public void await(List<Task> tasks, Deadline deadline) {
+    awaitEnd(tasks, deadline);
+    RuntimeException failure = failures.report(tasks);
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  /** Waits for tasks, whether they fail or not. */
+  public void awaitEnd(List<Task> tasks, Deadline deadline) {
     if (threads.spins && !tasks.isEmpty()) {
       Task last = tasks.get(tasks.size() - 1);
       Deadline awake =
@@ -351,18 +364,6 @@ public final class Order {
       Workers.spinUntil(last::hasEnded, awake.nanosLeft());
     }
     locked(() -> Waiting.until(this, tasks, deadline));
-    RuntimeException failure = firstFailure(tasks);
-    if (failure != null) {
-      throw failure;
-    }
-  }
-
-  public static @Nullable RuntimeException firstFailure(List<Task> tasks) {
-    return tasks.stream()
-        .map(task -> task.failure)
-        .filter(Objects::nonNull)
-        .min(Comparator.comparing(failure -> failure instanceof DependencyException))
-        .orElse(null);
   }
 
   /** Runs an action when a task has ended. It runs under the lock, so it must be short. */
@@ -410,14 +411,42 @@ public final class Order {
     }
   }
 
-  /** Makes a host task that has not started do nothing, and spoil nothing. */
-  public void withdraw(Task task) {
-    locked(
-        () -> {
-          if (task.state == Task.State.HELD) {
-            task.work = (Work.OnHost) idle -> {};
+  /**
+   * Makes a host task that has not started do nothing, and spoil nothing. Returns whether it had
+   * not.
+   */
+  public boolean withdraw(Task task) {
+    acquire();
+    try {
+      if (task.state == Task.State.HELD) {
+        task.work = (Work.OnHost) idle -> {};
+      }
+      return task.state == Task.State.HELD;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Waits for a task that needs no other, through any interrupt, and throws its failure. */
+  public void awaitThroughInterrupts(Task task, Deadline deadline) {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          await(List.of(task), deadline);
+          return;
+        } catch (InterruptedWaitException e) {
+          interrupted |= Thread.interrupted();
+          if (task.failure == e) {
+            throw e;
           }
-        });
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   private boolean cancel(Task task, String why) {

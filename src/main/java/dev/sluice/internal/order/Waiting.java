@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -28,7 +27,8 @@ final class Waiting {
   /** Blocks until the tasks have ended. The caller holds the lock. */
   static void until(Order order, List<Task> tasks, Deadline deadline) {
     tasks.forEach(order.watcher::want);
-    boolean looked = false;
+    boolean warned = false;
+    long looked = System.nanoTime();
     for (Task task : tasks) {
       while (!task.hasEnded()) {
         order.watcher.want(task);
@@ -37,12 +37,14 @@ final class Waiting {
           throw deadline.passed(describe(unfinishedBehind(tasks)));
         }
         try {
-          if (!order.changed.await(Math.min(left, LOOK_EVERY_NANOS), TimeUnit.NANOSECONDS)) {
+          order.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
+          if (System.nanoTime() - looked >= LOOK_EVERY_NANOS) {
+            looked = System.nanoTime();
             checkStalls(tasks, deadline);
             refuseOwnMapping(tasks);
           }
-          if (!looked && System.nanoTime() - deadline.start() > LONG_WAIT_NANOS) {
-            looked = true;
+          if (!warned && System.nanoTime() - deadline.start() > LONG_WAIT_NANOS) {
+            warned = true;
             warnOfNativeChannels(unfinishedBehind(tasks));
           }
         } catch (InterruptedException e) {

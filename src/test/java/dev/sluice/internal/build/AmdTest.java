@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
+import dev.sluice.internal.lang.Feature;
 import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.type.Fallback;
-import dev.sluice.type.Feature;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
-package dev.sluice.type;
+package dev.sluice.internal.lang;
 
 import java.util.Locale;
 
-/** A part of the kernel language that only some devices have. Later releases may add constants. */
+/** A part of the kernel language that only some devices have. */
 public enum Feature {
   /** Intel FPGA channels, and the blocking pipes of Intel and AMD (Xilinx) FPGAs. */
   CHANNELS,

@@ -1,10 +1,13 @@
 package dev.sluice.interop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.dataflow.Bridge;
 import dev.sluice.internal.dataflow.Engine;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
@@ -17,9 +20,9 @@ import org.jocl.cl_mem;
 
 /**
  * Raw OpenCL calls that take their turn among Sluice's commands, by the buffers that they declare.
- * Immutable: each method returns a new command.
+ * Immutable: each method returns new ones.
  */
-public final class RawCommand {
+public final class RawCalls {
   /**
    * What the calls may use, until their work returns. Only Sluice implements it, and may add
    * methods.
@@ -36,17 +39,21 @@ public final class RawCommand {
   }
 
   /** A declared buffer. */
-  record Use(Region region, Access.Mode mode) {}
+  record Use(Region region, Memory memory, Access.Mode mode) {}
 
   private record Lent(cl_command_queue queue, List<Use> uses) implements Handles {
     @Override
     public cl_mem memory(DeviceBuffer<?> buffer) {
       Region region = Bridge.get().region(buffer);
-      if (uses.stream().noneMatch(use -> use.region.equals(region))) {
-        throw new UsageException(
-            buffer + " was not declared; name it in reads(...) or writes(...)");
-      }
-      return region.asArgument().id();
+      return uses.stream()
+          .filter(use -> use.region.equals(region))
+          .findFirst()
+          .orElseThrow(
+              () ->
+                  new UsageException(
+                      buffer + " was not declared; name it in reads(...) or writes(...)"))
+          .memory
+          .id();
     }
   }
 
@@ -54,23 +61,23 @@ public final class RawCommand {
   private final String name;
   private final List<Use> uses;
 
-  RawCommand(Engine engine, String name, List<Use> uses) {
+  RawCalls(Engine engine, String name, List<Use> uses) {
     this.engine = engine;
     this.name = name;
     this.uses = uses;
   }
 
   /** Declares buffers that the calls only read. */
-  public RawCommand reads(DeviceBuffer<?>... buffers) {
+  public RawCalls reads(DeviceBuffer<?>... buffers) {
     return with(buffers, Access.Mode.READ);
   }
 
   /** Declares buffers that the calls write, and may read. */
-  public RawCommand writes(DeviceBuffer<?>... buffers) {
+  public RawCalls writes(DeviceBuffer<?>... buffers) {
     return with(buffers, Access.Mode.READ_WRITE);
   }
 
-  private RawCommand with(DeviceBuffer<?>[] buffers, Access.Mode mode) {
+  private RawCalls with(DeviceBuffer<?>[] buffers, Access.Mode mode) {
     List<Use> all = new ArrayList<>(uses);
     for (DeviceBuffer<?> buffer : buffers) {
       Region region = Bridge.get().region(buffer);
@@ -81,17 +88,19 @@ public final class RawCommand {
               why -> {
                 throw new UsageException(name + " " + why);
               });
-      all.add(new Use(region, mode));
+      all.add(new Use(region, region.asArgument(), mode));
     }
-    return new RawCommand(engine, name, all);
+    return new RawCalls(engine, name, all);
   }
 
   /**
    * Returns at once. In the command's turn, a thread of Sluice's own runs the work, and the command
    * ends when all that the work has put on the queue has ended. If the work throws, the command
-   * fails. The work must not wait for later commands on the declared buffers.
+   * fails with a {@link dev.sluice.error.SluiceException} that has the cause. The work must not
+   * wait for later commands on the declared buffers.
    */
   public Event launch(Consumer<Handles> work) {
+    requireNonNull(work, "the work is null");
     Task task =
         new Task(
             name,

@@ -1,13 +1,13 @@
 package dev.sluice.type;
 
 /** A field of a struct, with its place on the device. Immutable. */
-public final class Field {
+public final class StructField {
   private final String name;
   private final ElementType<?> type;
   private final int length;
   private final int offset;
 
-  Field(String name, ElementType<?> type, int length, int offset) {
+  StructField(String name, ElementType<?> type, int length, int offset) {
     this.name = name;
     this.type = type;
     this.length = length;

@@ -1,0 +1,110 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.error.DeadlineException;
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.KernelException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What ends a wait, and what a wait that ends early leaves behind. */
+class WaitingTest extends OnDevice {
+  private static final String SOURCE =
+      """
+      channel int link, lanes[2];
+      kernel void stray(int lane) { write_channel_intel(lanes[lane], 1); }
+      kernel void take(global int *y) { *y = read_channel_intel(link); }
+      kernel void give() { write_channel_intel(link, 7); }
+      kernel void count(global int *y) { ++*y; }
+      """;
+
+  @BeforeEach
+  void onlyOnce() {
+    assumeTrue(Driver.isDefault());
+  }
+
+  @Test
+  void finishReportsEachFailureOnceHoweverLongAgoItHappened() {
+    Program program = channels(SOURCE).build();
+    KernelCall stray = program.kernel("stray").args(5);
+    stray.launch();
+    stray
+        .engine()
+        .order()
+        .awaitEnd(stray.engine().order().unfinished(), stray.engine().order().deadline());
+    assertThatThrownBy(cl::finish)
+        .isInstanceOf(KernelException.class)
+        .hasMessageContaining("lanes");
+    assertThatCode(cl::finish).doesNotThrowAnyException();
+    assertThatThrownBy(stray.launch()::await).isInstanceOf(KernelException.class);
+    assertThatCode(cl::finish).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aDeadlockIsFoundWhileAnotherThreadKeepsLaunching() {
+    Program program = channels(SOURCE).build();
+    DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+    KernelCall count = program.kernel("count").args(cl.buffer(INT, 1));
+    count.launch().await();
+    AtomicBoolean busy = new AtomicBoolean(true);
+    CompletableFuture<Void> other =
+        CompletableFuture.runAsync(
+            () -> {
+              while (busy.get()) {
+                count.launch().await();
+              }
+            },
+            work -> new Thread(work).start());
+    try {
+      assertThatThrownBy(program.kernel("take").args(y).launch()::await)
+          .isInstanceOf(DeadlockException.class);
+    } finally {
+      busy.set(false);
+      other.join();
+    }
+    program.kernel("give").launch();
+    assertThat(y.read()).containsExactly(7);
+  }
+
+  @Test
+  void anInterruptDoesNotStopALargeWrite() {
+    int[] values = IntStream.range(0, 1 << 22).toArray();
+    DeviceBuffer<int[]> y = cl.buffer(INT, values.length);
+    Thread.currentThread().interrupt();
+    try {
+      y.write(values);
+    } finally {
+      assertThat(Thread.interrupted()).isTrue();
+    }
+    assertThat(Arrays.mismatch(y.read(), values)).isEqualTo(-1);
+  }
+
+  @Test
+  void aReadOfAPipeThatRunsOutOfTimeLosesNoPacket() {
+    Pipe<int[]> pipe = cl.pipe(INT, 4);
+    KernelCall put =
+        build("kernel void put(write_only pipe int out) { int v = 3; write_pipe(out, &v); }")
+            .kernel("put")
+            .args(pipe);
+    for (int round = 0; round < 20; round++) {
+      put.launch().await();
+      int[] got;
+      try {
+        got = pipe.read(1, Duration.ZERO);
+      } catch (DeadlineException e) {
+        got = pipe.read(1);
+      }
+      assertThat(got).containsExactly(3);
+    }
+  }
+}
