@@ -262,7 +262,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * write the buffer wait until the function returns. Map a slice of a buffer of 2 GiB or more.
    */
   public <R> R mapForReading(Function<ByteBuffer, R> reader) {
-    return engine.transfers().map(region, false, reader);
+    return engine.transfers().mappings().map(region, false, reader);
   }
 
   /**
@@ -272,6 +272,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   public void mapForWriting(Consumer<ByteBuffer> writer) {
     engine
         .transfers()
+        .mappings()
         .map(
             region,
             true,

@@ -46,7 +46,7 @@ public final class Program implements AutoCloseable {
   /** Returns the value of a writable program-scope variable, after the commands so far. */
   public <A> A read(String variable, ElementType<A> type) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
-      loaded.copyVariable(variable, copy.region(), false);
+      loaded.state().copy(variable, copy.region(), false);
       return copy.read();
     }
   }
@@ -54,7 +54,7 @@ public final class Program implements AutoCloseable {
   /** Sets all of a writable program-scope variable, after the commands so far. */
   public <A> void write(String variable, ElementType<A> type, A values) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
-      loaded.copyVariable(variable, copy.write(values).region(), true);
+      loaded.state().copy(variable, copy.write(values).region(), true);
     }
   }
 
@@ -65,7 +65,7 @@ public final class Program implements AutoCloseable {
         loaded
             .engine()
             .allocator()
-            .plain(type, loaded.variableBytes(variable, type) / type.bytes()),
+            .plain(type, loaded.state().bytes(variable, type) / type.bytes()),
         type);
   }
 

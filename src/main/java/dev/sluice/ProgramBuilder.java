@@ -83,7 +83,7 @@ public final class ProgramBuilder {
    * with a deadlock.
    */
   public ProgramBuilder exactDepth() {
-    return with(options.withExactDepth(true));
+    return with(options.withExactDepth());
   }
 
   /**

@@ -90,8 +90,7 @@ public final class Choices {
       force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
     }
     if (resumes || replaces(Feature.CHANNELS)) {
-      // Phases and parallel stages are programs of their own, so native variables would be theirs
-      // alone.
+      // Phases and parallel stages are programs of their own, which share no native variables.
       Stream.of(
               Feature.PIPES,
               Feature.DEVICE_ENQUEUE,

@@ -72,15 +72,22 @@ public final class DeviceTarget implements Target {
   private String probe(String name, String options) {
     String source = "#define PROBE_" + name + "\n" + SourceFile.shipped("probes.cl").text();
     return outcomes.computeIfAbsent(
-        name, key -> cache.text(device.fingerprint() + source, () -> outcome(source, options)));
+        name,
+        key ->
+            cache.text(
+                device.fingerprint() + source,
+                () -> {
+                  if (name.equals(Feature.DEVICE_ENQUEUE.name())) {
+                    context.ensureDeviceQueue(queueBytes);
+                  }
+                  return outcome(source, options);
+                }));
   }
 
   /** Runs a probe as probes.cl describes. */
   String outcome(String source, String options) {
     try {
-      if (source.startsWith("#define PROBE_DEVICE_ENQUEUE")) {
-        context.ensureDeviceQueue(queueBytes);
-      }
+
       return run(source, options, 16).getInt() == 1 ? PASSED : "gave a wrong answer";
     } catch (BuildException e) {
       return "does not build";

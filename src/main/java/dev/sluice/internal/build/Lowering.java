@@ -15,6 +15,7 @@ import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Token;
+import dev.sluice.internal.lang.Types;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lower.AddressSpaces;
 import dev.sluice.internal.lower.Atomics;
@@ -22,6 +23,7 @@ import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.lower.DivisionGuard;
 import dev.sluice.internal.lower.GridSchedule;
 import dev.sluice.internal.lower.NativeEnds;
+import dev.sluice.internal.lower.NativeEnqueue;
 import dev.sluice.internal.lower.ParallelStages;
 import dev.sluice.internal.lower.Phases;
 import dev.sluice.internal.lower.Pipes;
@@ -29,6 +31,7 @@ import dev.sluice.internal.lower.Portability;
 import dev.sluice.internal.lower.Prelude;
 import dev.sluice.internal.lower.ProgramVariables;
 import dev.sluice.internal.lower.Stages;
+import dev.sluice.internal.lower.SubGroups;
 import dev.sluice.internal.lower.WorkGroupFunctions;
 import dev.sluice.type.Fallback;
 import java.util.HashMap;
@@ -126,7 +129,11 @@ public final class Lowering {
     boolean resumes = gridBarriers || !retried.isEmpty() || !oversized.isEmpty();
     choices.reconcile(parsed, channels, !retried.isEmpty(), resumes);
     List<Token> prepared = Prelude.apply(tokens, parsed, choices.replaced().keySet(), resumes);
-    unit = prepared.equals(tokens) ? parsed : Source.parse(prepared, options);
+    // Resolving generic pointers changes the structs that hold any, so those cannot be shared.
+    boolean shares =
+        parsed.all(Unit.Definition.class).stream()
+            .noneMatch(definition -> Types.holdsPointer(definition.type()));
+    unit = shares && prepared.equals(tokens) ? parsed : Source.parse(prepared, options);
     apply(used.contains(Feature.PROGRAM_VARIABLES), ProgramVariables::withAccess);
     boolean replacing = resumes || !choices.replaced().isEmpty();
     if (!choices.natives().contains(Feature.CHANNELS)) {
@@ -168,8 +175,9 @@ public final class Lowering {
         choices.natives().contains(Feature.CHANNELS)
             && channels.rings().stream().anyMatch(ring -> !ring.io().isEmpty()),
         NativeEnds::withPumps);
-    apply(choices.natives().contains(Feature.DEVICE_ENQUEUE), DeviceEnqueue::checked);
-    resolveGenericPointers(parsed, replacing, resumes);
+    apply(choices.natives().contains(Feature.DEVICE_ENQUEUE), NativeEnqueue::checked);
+    resolveGenericPointers(
+        rewritten ? unit : shares ? parsed : Source.parse(tokens, options), replacing, resumes);
     Unit finished = withFaultsAvoided(unit);
     apply(finished != unit, any -> finished);
   }
@@ -192,8 +200,8 @@ public final class Lowering {
     apply(
         (ownGroups || !hasSubGroups)
             && options.fallback() != Fallback.NEVER
-            && !unit.reaching(WorkGroupFunctions::isSubGroupCall).isEmpty(),
-        WorkGroupFunctions::singleItemSubGroups);
+            && !unit.reaching(SubGroups::isCall).isEmpty(),
+        SubGroups::lower);
     apply(choices.replaces(Feature.PIPES), source -> Pipes.lower(source, retried));
     if (choices.replaces(Feature.DEVICE_ENQUEUE)) {
       DeviceEnqueue.Result result = DeviceEnqueue.lower(unit);
@@ -208,8 +216,7 @@ public final class Lowering {
   }
 
   /** Only the attempt to resolve them shows whether a program has generic pointers. */
-  private void resolveGenericPointers(Unit parsed, boolean replacing, boolean resumes) {
-    Unit trial = rewritten ? unit : parsed;
+  private void resolveGenericPointers(Unit trial, boolean replacing, boolean resumes) {
     try {
       if (replacing) {
         unit = AddressSpaces.resolve(unit);

@@ -90,8 +90,8 @@ public record Options(
     return new Options(defines, includes, flags, fallback, on, exactDepth);
   }
 
-  public Options withExactDepth(boolean on) {
-    return new Options(defines, includes, flags, fallback, gridBarriers, on);
+  public Options withExactDepth() {
+    return new Options(defines, includes, flags, fallback, gridBarriers, true);
   }
 
   /** Returns the language version that the flags ask for, as 200, or 120 if they ask for none. */

@@ -41,10 +41,6 @@ public final class ProgramCompiler {
     target = new DeviceTarget(context, cache, queueBytes);
   }
 
-  public Target target() {
-    return target;
-  }
-
   public BuiltProgram build(SourceFile file, Options options) {
     long start = System.nanoTime();
     BuiltProgram built =
@@ -174,9 +170,8 @@ public final class ProgramCompiler {
       }
     }
     DeviceProgram program = DeviceProgram.compile(context, text, flags);
-    // To give a binary, PoCL compiles every kernel once more. Its own cache serves other processes
-    // about as fast, so
-    // that pays only in one that builds the same source again and again.
+    // To give a binary, PoCL compiles every kernel once more. Its own cache serves other
+    // processes well, so that pays only in one that builds the same source again and again.
     if (cached && (!context.device().cachesBuilds() || isRepeated(key))) {
       cache.put(key, program::binary);
     }

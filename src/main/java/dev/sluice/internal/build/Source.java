@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.analysis.ChannelGraph;
 import dev.sluice.internal.analysis.Mistakes;
+import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.Parser;
 import dev.sluice.internal.lang.Preprocessor;
 import dev.sluice.internal.lang.SourceFile;
@@ -49,7 +50,7 @@ public record Source(
     try {
       unit = parse(tokens, options);
     } catch (BuildException e) {
-      if (String.valueOf(e.getMessage()).contains("than the limit of")) {
+      if (Limits.isTooDeep(e)) {
         throw e;
       }
       return new Source(file, tokens, text.files(), null, e, text.warnings());
@@ -94,7 +95,7 @@ public record Source(
     }
   }
 
-  public void throwErrors() {
+  void throwErrors() {
     List<Diagnostic> errors =
         diagnostics.stream()
             .filter(found -> found.severity() == Diagnostic.Severity.ERROR)

@@ -1,32 +1,22 @@
 package dev.sluice.internal.dataflow;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.lower.Suspension;
 import dev.sluice.type.Diagnostic;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import java.util.zip.CRC32C;
 
 /** Works out between slices who waits for whom, and says so. */
 final class Deadlocks {
-  private static final long TRIAL_NANOS = 400_000_000;
-  private static final long LARGEST_RING_BYTES = 256 << 20;
-  private static final int PROBE_ROUNDS = 300;
 
   /** What can still end a wait, from the least hopeful on. */
   enum Outlook {
@@ -58,7 +48,7 @@ final class Deadlocks {
     this.machine = machine;
   }
 
-  private List<Seat> ends(Ring ring, boolean writes) {
+  List<Seat> ends(Ring ring, boolean writes) {
     if (writers.isEmpty() && readers.isEmpty()) {
       for (Seat seat : machine.seats) {
         Stream.of(false, true)
@@ -243,125 +233,5 @@ final class Deadlocks {
                 });
     return Stream.concat(waits, finding.notes.stream().limit(20).map(note -> "note: " + note))
         .collect(joining("\n"));
-  }
-
-  private Optional<Ring> smallestFull(Collection<Seat> seats, Predicate<Ring> eligible) {
-    return seats.stream()
-        .map(Seat::waiting)
-        .filter(wait -> wait.reason() == Suspension.FULL)
-        .map(wait -> machine.rings.get(wait.ring()))
-        .filter(
-            ring ->
-                2 * ring.capacity() * ring.elementBytes <= LARGEST_RING_BYTES
-                    && eligible.test(ring))
-        .min(Comparator.comparingLong(Ring::capacity));
-  }
-
-  /** Enlarges a roomy ring whose reader still runs, and returns whether there was one. */
-  boolean makeRoom(Finding finding) {
-    Optional<Ring> ring =
-        smallestFull(
-            finding.chain,
-            candidate ->
-                !candidate.exact
-                    && ends(candidate, false).stream().anyMatch(finding.chain::contains));
-    ring.ifPresent(full -> full.resize(2 * full.capacity(), machine.arena, machine.queue()));
-    return ring.isPresent();
-  }
-
-  /**
-   * Lets stuck stages go on with deeper channels, to learn the depths that they need. Their results
-   * are thrown away.
-   */
-  String depthsThatFinish(Finding finding) {
-    List<Seat> stages =
-        machine.component(finding.chain.iterator().next().component).stream()
-            .filter(seat -> seat.started && (seat.ticket != null || seat.signature.autorun()))
-            .toList();
-    Set<Ring> grown = new LinkedHashSet<>();
-    long start = System.nanoTime();
-    while (finding.chain.stream()
-            .anyMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED)
-        && System.nanoTime() - start < TRIAL_NANOS) {
-      long before = Machine.movement(machine.rings);
-      stages.forEach(seat -> seat.idles = false);
-      machine.slice(stages, false);
-      if (Machine.movement(machine.rings) == before
-          && stages.stream()
-              .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() == Suspension.FUEL)) {
-        Ring ring =
-            smallestFull(
-                    stages.stream()
-                        .filter(seat -> seat.isFinite() || finding.chain.contains(seat))
-                        .toList(),
-                    candidate -> candidate.exact)
-                .orElse(null);
-        if (ring == null) {
-          break;
-        }
-        grown.add(ring);
-        ring.resize(
-            ring.capacity() + (System.nanoTime() - start < TRIAL_NANOS / 2 ? 1 : ring.capacity()),
-            machine.arena,
-            machine.queue());
-      }
-    }
-    boolean finished =
-        finding.chain.stream()
-            .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED);
-    return grown.isEmpty()
-        ? ""
-        : "\nnote: "
-            + (finished ? "it finishes with " : "it has not finished even with ")
-            + grown.stream()
-                .map(ring -> "depth(" + ring.capacity() + ") on '" + ring.name + "'")
-                .collect(joining(", "));
-  }
-
-  /**
-   * Marks the polling stages that come back to a state that they had, while nothing moves and they
-   * write nothing.
-   */
-  void findIdlers(List<Seat> stages) {
-    Map<Seat, Set<List<Object>>> seen = new HashMap<>();
-    stages.stream()
-        .filter(seat -> seat.waiting().reason() == Suspension.POLL && !seat.idles)
-        .forEach(
-            seat -> {
-              seen.put(seat, new HashSet<>());
-              seat.words.set("wrote", 0);
-            });
-    long before = Machine.movement(machine.rings);
-    long start = System.nanoTime();
-    List<Seat> idlers = new ArrayList<>();
-    for (int round = 0;
-        round < PROBE_ROUNDS && !seen.isEmpty() && System.nanoTime() - start < TRIAL_NANOS / 4;
-        round++) {
-      machine.slice(stages, true);
-      if (Machine.movement(machine.rings) != before) {
-        return;
-      }
-      for (Seat seat : List.copyOf(seen.keySet())) {
-        Optional<ByteBuffer> saved =
-            seat.waiting().reason() == Suspension.POLL && seat.words.get("wrote") == 0
-                ? seat.saved(machine.arena, machine.queue())
-                : Optional.empty();
-        if (saved.isEmpty()
-            || (!requireNonNull(seen.get(seat))
-                    .add(
-                        List.of(
-                            saved.get().hashCode(), checksum(saved.get()), seat.words.get("item")))
-                && idlers.add(seat))) {
-          seen.remove(seat);
-        }
-      }
-    }
-    idlers.forEach(seat -> seat.idles = true);
-  }
-
-  private static long checksum(ByteBuffer bytes) {
-    CRC32C checksum = new CRC32C();
-    checksum.update(bytes.duplicate());
-    return checksum.getValue();
   }
 }

@@ -95,7 +95,7 @@ public final class Engine {
     return transfers;
   }
 
-  public ProgramCompiler compiler() {
+  ProgramCompiler compiler() {
     return compiler;
   }
 

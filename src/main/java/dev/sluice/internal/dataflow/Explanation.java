@@ -12,19 +12,17 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
-/** The plan of some launches, with the counters of their channels so far. */
-public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) implements Plan {
+/** Works out the plan of some launches, with the counters of their channels so far. */
+public final class Explanation {
   private record StageLine(
-      String kernel, Form form, String reason, long emptyStalls, long fullStalls)
+      String kernel, Plan.Form form, String reason, long emptyStalls, long fullStalls)
       implements Plan.Stage {}
 
   private record ChannelLine(
@@ -36,8 +34,13 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
       long highestFill)
       implements Plan.Channel {}
 
+  private final List<Plan.Stage> stages = new ArrayList<>();
+  private final List<Plan.Channel> channels = new ArrayList<>();
+
+  private Explanation() {}
+
   public static Plan of(List<Launch> launches) {
-    Explanation plan = new Explanation(new ArrayList<>(), new ArrayList<>());
+    Explanation plan = new Explanation();
     Map<LoadedProgram, List<Launch>> streams = new LinkedHashMap<>();
     for (Launch launch : launches) {
       if (launch.kernel().usesChannels) {
@@ -47,10 +50,10 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
       }
     }
     streams.forEach(plan::addStream);
-    return new Explanation(List.copyOf(plan.stages), List.copyOf(plan.channels));
+    return new PlanText(List.copyOf(plan.stages), List.copyOf(plan.channels));
   }
 
-  private static Stage plain(Launch launch) {
+  private static Plan.Stage plain(Launch launch) {
     Lowering lowering = launch.program().built.lowering();
     List<String> reasons = new ArrayList<>();
     if (lowering != null) {
@@ -89,7 +92,7 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
                     .collect(joining(", "));
     return new StageLine(
         launch.name(),
-        reasons.isEmpty() ? Form.NATIVE : Form.FALLBACK,
+        reasons.isEmpty() ? Plan.Form.NATIVE : Plan.Form.FALLBACK,
         reasons.isEmpty() ? natives : String.join("; ", reasons),
         0,
         0);
@@ -114,7 +117,7 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
                   stages.add(
                       new StageLine(
                           kernel,
-                          Form.NATIVE,
+                          Plan.Form.NATIVE,
                           "the device has channels, and the kernel a queue of its own",
                           0,
                           0)));
@@ -201,92 +204,10 @@ public record Explanation(List<Plan.Stage> stages, List<Plan.Channel> channels) 
       stages.add(
           new StageLine(
               kernel,
-              fused.isEmpty() ? Form.SERIAL : Form.PARALLEL,
+              fused.isEmpty() ? Plan.Form.SERIAL : Plan.Form.PARALLEL,
               why + reason,
               count.applyAsLong("empty_stalls"),
               count.applyAsLong("full_stalls")));
     }
-  }
-
-  private static List<String> orHost(List<String> kernels) {
-    return kernels.isEmpty() ? List.of("(outside)") : kernels;
-  }
-
-  private static String counts(Channel channel) {
-    return "depth "
-        + channel.depth()
-        + ", "
-        + channel.traffic()
-        + " elements, highest fill "
-        + channel.highestFill();
-  }
-
-  @Override
-  public String toDot() {
-    StringBuilder text = new StringBuilder("digraph sluice {\n  rankdir=LR;\n");
-    stages.forEach(
-        stage ->
-            text.append("  \"")
-                .append(stage.kernel())
-                .append("\" [shape=box, label=\"")
-                .append(stage.kernel())
-                .append("\\n")
-                .append(stage.form().name().toLowerCase(Locale.ROOT))
-                .append("\"];\n"));
-    for (Channel channel : channels) {
-      orHost(channel.writers())
-          .forEach(
-              writer ->
-                  orHost(channel.readers())
-                      .forEach(
-                          reader ->
-                              text.append("  \"")
-                                  .append(writer)
-                                  .append("\" -> \"")
-                                  .append(reader)
-                                  .append("\" [label=\"")
-                                  .append(channel.name())
-                                  .append("\\n")
-                                  .append(counts(channel))
-                                  .append("\"];\n")));
-    }
-    return text.append("}\n").toString();
-  }
-
-  @Override
-  public String toString() {
-    StringJoiner text = new StringJoiner("\n");
-    for (Stage stage : stages) {
-      String form =
-          stage.form().name().toLowerCase(Locale.ROOT)
-              + (stage.form() == Form.SERIAL || stage.form() == Form.PARALLEL ? " fallback" : "");
-      text.add(
-          "kernel "
-              + stage.kernel()
-              + ": "
-              + form
-              + " ("
-              + stage.reason()
-              + ")"
-              + (stage.form() == Form.SERIAL
-                  ? "; stalls: "
-                      + stage.emptyStalls()
-                      + " on empty, "
-                      + stage.fullStalls()
-                      + " on full"
-                  : ""));
-    }
-    channels.forEach(
-        channel ->
-            text.add(
-                "channel "
-                    + channel.name()
-                    + ": "
-                    + String.join(", ", orHost(channel.writers()))
-                    + " -> "
-                    + String.join(", ", orHost(channel.readers()))
-                    + "; "
-                    + counts(channel)));
-    return text.toString();
   }
 }

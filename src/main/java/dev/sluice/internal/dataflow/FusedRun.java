@@ -50,7 +50,7 @@ final class FusedRun {
   /** The iterations of the loop, which has no end if all its stages are autorun kernels. */
   final long total;
 
-  final boolean hasEpilogue;
+  private final boolean hasEpilogue;
 
   /** The most iterations of one launch, so that a cancellation is seen in time. */
   final long largestBatch;

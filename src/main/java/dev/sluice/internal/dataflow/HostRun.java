@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * children.
  */
 final class HostRun {
-  private static final int LARGEST_BURST = 64;
+  private static final int LARGEST_BURST = 16;
   private static final int HASHED_AT_ONCE = 1 << 24;
 
   final Launch launch;
@@ -148,7 +148,7 @@ final class HostRun {
         launch.retries()
             ? 1
             : Math.min(
-                launch.program().engine.context.device().runsOnHost() ? 1 : LARGEST_BURST / 4,
+                launch.program().engine.context.device().runsOnHost() ? 1 : LARGEST_BURST,
                 2 * burst);
   }
 

@@ -17,10 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A kernel of a loaded program. It checks arguments and ranges before the driver sees them.
- * Immutable.
- */
+/** A kernel of a loaded program. It checks whole calls before the driver sees them. Thread-safe. */
 public final class Kernel {
   /** A request for local memory, in elements of the parameter's type or in bytes. */
   public record LocalRequest(long count, boolean inBytes) {}
@@ -131,16 +128,15 @@ public final class Kernel {
         hidden.contains(WorkGroupFunctions.SCRATCH)
             ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
             : 0;
-    if (local > 0
-        && local
-            > (isStage() || phased != null ? device.maxBufferBytes() : device.localMemoryBytes())) {
+    long most = isStage() || phased != null ? device.maxBufferBytes() : device.localMemoryBytes();
+    if (local > 0 && local > most) {
       throw mistake(
           "it wants "
               + local
               + " bytes of local memory, but "
               + device.name()
               + " has "
-              + device.localMemoryBytes()
+              + most
               + " bytes");
     }
     return launch;

@@ -205,10 +205,10 @@ public final class Launch implements Work.OnDevice {
     }
 
     accesses.add(Access.whole(program().resource, Access.Mode.HOLD));
-    if (program().hasVariables) {
+    if (program().state().exists) {
       accesses.add(
           Access.whole(
-              program().variablesResource,
+              program().state().resource,
               mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
     }
     return accesses;

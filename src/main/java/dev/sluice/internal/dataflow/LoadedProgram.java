@@ -7,17 +7,12 @@ import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.analysis.ChannelCall;
 import dev.sluice.internal.analysis.ChannelGraph;
-import dev.sluice.internal.analysis.Features;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.lang.Builtins;
 import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Layout;
 import dev.sluice.internal.lang.Printer;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Type;
@@ -26,11 +21,7 @@ import dev.sluice.internal.lower.DeviceEnqueue;
 import dev.sluice.internal.lower.ProgramVariables;
 import dev.sluice.internal.lower.Stages;
 import dev.sluice.internal.lower.WorkGroupFunctions;
-import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Resource;
-import dev.sluice.internal.order.Task;
-import dev.sluice.internal.order.Work;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,12 +44,10 @@ public final class LoadedProgram {
   final Engine engine;
   final BuiltProgram built;
   final Resource resource;
-  final Resource variablesResource;
-  final boolean hasVariables;
   final Topology topology;
   private final Map<String, Kernel> kernels = new LinkedHashMap<>();
   private final Map<String, PipeState> ioPipes = new HashMap<>();
-  private final @Nullable Memory variables;
+  private final ProgramState state;
   private final @Nullable Scheduler scheduler;
   private final boolean nonUniform;
 
@@ -66,10 +55,9 @@ public final class LoadedProgram {
     this.engine = engine;
     this.built = built;
     resource = new Resource("the program " + built.name());
-    variablesResource = new Resource("the variables of " + built.name());
+
     Lowering lowering = built.lowering();
-    hasVariables =
-        Features.of(built.parsed(), built.channels()).contains(Feature.PROGRAM_VARIABLES);
+
     nonUniform =
         lowering != null
             && lowering.choices().replaced().isEmpty()
@@ -85,43 +73,8 @@ public final class LoadedProgram {
     if (lowering != null && lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)) {
       engine.context.ensureDeviceQueue(engine.queueBytes);
     }
-    variables =
-        lowering == null
-            ? null
-            : lowering
-                .unit()
-                .routine(ProgramVariables.INITIALISE)
-                .map(this::initialised)
-                .orElse(null);
+    state = new ProgramState(this);
     scheduler = built.replaces(Feature.CHANNELS) ? new Scheduler(this) : null;
-  }
-
-  private Memory initialised(Routine initialiser) {
-    Memory memory =
-        engine.pool.take(
-            Layout.required(initialiser.parameters().get(0).type().pointee(), initialiser.at())
-                .size());
-    engine
-        .order()
-        .submit(
-            new Task(
-                "the initialisers of a program",
-                List.of(
-                    Access.whole(variablesResource, Access.Mode.OVERWRITE),
-                    Access.whole(resource, Access.Mode.HOLD)),
-                (Work.OnHost)
-                    task ->
-                        engine.withScratch(
-                            scratch -> {
-                              scratch
-                                  .queue()
-                                  .zero(memory, 0, memory.bytes(), CommandQueue.Link.NONE);
-                              scratch.launch(
-                                  deviceKernel(initialiser.name()),
-                                  List.of(memory),
-                                  Range.linear(1, 1));
-                            })));
-    return memory;
   }
 
   /** Returns the names of the parameters that passes have added to a kernel. */
@@ -146,7 +99,7 @@ public final class LoadedProgram {
   KernelValue hiddenValue(String name, long groupItems, @Nullable Memory children) {
     return name.equals(WorkGroupFunctions.SCRATCH)
         ? new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems))
-        : requireNonNull(name.equals(ProgramVariables.BUFFER) ? variables : children);
+        : requireNonNull(name.equals(ProgramVariables.BUFFER) ? state.memory : children);
   }
 
   DeviceKernel deviceKernel(String name) {
@@ -178,6 +131,10 @@ public final class LoadedProgram {
 
   public BuiltProgram built() {
     return built;
+  }
+
+  public ProgramState state() {
+    return state;
   }
 
   public Engine engine() {
@@ -258,75 +215,13 @@ public final class LoadedProgram {
     return pipe;
   }
 
-  /** Returns the size of a program-scope variable, which must be made of this type. */
-  public long variableBytes(String name, ElementType<?> type) {
-    Variable variable = variable(name);
-    long bytes = Layout.required(variable.type(), variable.at()).size();
-    Type leaf = variable.type().innermost();
-    Structs.requireMatch(leaf, type, "the variable '" + name + "'");
-    if (!Numbers.elementType(Builtins.atomicValue(leaf).orElse(leaf))
-        .map(wanted -> Numbers.alike(wanted, type))
-        .orElse(bytes % type.bytes() == 0)) {
-      throw new UsageException(
-          "the variable '" + Printer.variable(variable) + "' does not hold " + type);
-    }
-    return bytes;
-  }
-
-  private Variable variable(String name) {
-    List<Variable> named =
-        built.lowering() == null ? List.of() : ProgramVariables.named(built.parsed());
-    return named.stream()
-        .filter(variable -> variable.name().equals(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new UsageException(
-                    built.name()
-                        + " has no writable program-scope variable '"
-                        + name
-                        + "'; it has: "
-                        + named));
-  }
-
-  /** Copies a variable into a region of its size, or the other way. */
-  public void copyVariable(String name, Region region, boolean stores) {
-    int which = ProgramVariables.named(built.parsed()).indexOf(variable(name));
-    List<KernelValue> values =
-        new ArrayList<>(
-            List.of(region.memory(), KernelValue.ofInt(which), KernelValue.ofInt(stores ? 1 : 0)));
-    Optional.ofNullable(variables).ifPresent(values::add);
-    boolean all = ProgramVariables.named(built.parsed()).size() == 1;
-    List<Access> accesses =
-        List.of(
-            region.access(stores ? Access.Mode.READ : Access.Mode.OVERWRITE),
-            Access.whole(resource, Access.Mode.HOLD),
-            Access.whole(
-                variablesResource,
-                !stores ? Access.Mode.READ : all ? Access.Mode.OVERWRITE : Access.Mode.WRITE));
-    engine
-        .order()
-        .submit(
-            new Task(
-                "a copy of the variable " + name,
-                accesses,
-                (Work.OnDevice)
-                    (queue, link) ->
-                        queue.launch(
-                            deviceKernel(ProgramVariables.ACCESS),
-                            values,
-                            new Range(List.of(region.bytes()), List.of(), List.of()),
-                            link)));
-  }
-
   /** Stops the channel fallback. The future completes when it no longer uses the device. */
   CompletableFuture<?> stop() {
     return scheduler == null ? CompletableFuture.completedFuture(true) : scheduler.stop();
   }
 
   /** Cancels its fallback pipelines, and frees it when its other commands have ended. */
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // Nobody waits for the release, which reports no failure.
+  @SuppressWarnings("FutureReturnValueIgnored") // The release reports no failure.
   public synchronized void close() {
     if (engine.order().isClosed()) {
       return;
@@ -350,7 +245,7 @@ public final class LoadedProgram {
         engine.order().forgetQueue(kernel);
         Optional.ofNullable(kernel.split).ifPresent(SplitRun::release);
       }
-      Optional.ofNullable(variables).ifPresent(engine.pool::give);
+      Optional.ofNullable(state.memory).ifPresent(engine.pool::give);
       Optional.ofNullable(scheduler).ifPresent(own -> own.parallel.release());
       built.device().close();
     }

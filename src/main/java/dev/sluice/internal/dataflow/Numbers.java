@@ -18,7 +18,7 @@ public final class Numbers {
   private Numbers() {}
 
   /** Returns the element type that has a scalar or vector type's layout, if there is one. */
-  public static Optional<ElementType<?>> elementType(Type type) {
+  static Optional<ElementType<?>> elementType(Type type) {
     Type.Scalar scalar = type.scalar();
     Type.Scalar plain =
         scalar.isFloating() ? scalar : Type.Scalar.integer(scalar.bytes(), scalar.isUnsigned());

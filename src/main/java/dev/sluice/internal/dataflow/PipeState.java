@@ -25,13 +25,6 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 public final class PipeState implements Argument {
-  /**
-   * The places in {@code sluice_pipe} of pipes.cl: after the capacity and the mask come head, tail,
-   * and their claims.
-   */
-  private static final int COUNTER_BYTES = 256;
-
-  private static final int HEADER_BYTES = 5 * COUNTER_BYTES;
 
   private enum Form {
     UNUSED,
@@ -49,6 +42,7 @@ public final class PipeState implements Argument {
   private volatile Form form = Form.UNUSED;
   private volatile @Nullable LoadedProgram owner;
   private volatile @Nullable Memory memory;
+  private volatile @Nullable PacketRing packetRing;
   private volatile int ring;
 
   /** Whether the host is one end of the stream, and which. */
@@ -96,10 +90,6 @@ public final class PipeState implements Argument {
     return form == Form.STREAM ? KernelValue.ofInt(ring) : requireNonNull(memory);
   }
 
-  private long storage() {
-    return Long.highestOneBit(2L * capacity - 1);
-  }
-
   /** Gives the pipe the form that a launch needs, or refuses if it has another. */
   synchronized void bind(Launch launch, Variable parameter) {
     LoadedProgram program = launch.program();
@@ -128,7 +118,11 @@ public final class PipeState implements Argument {
     owner = program;
     switch (wanted) {
       case STREAM -> ring = program.scheduler().attach(this, parameter);
-      case RING -> memory = engine.pool.take(HEADER_BYTES + storage() * type.bytes());
+      case RING -> {
+        PacketRing made = new PacketRing(engine.pool, capacity, type.bytes());
+        packetRing = made;
+        memory = made.memory;
+      }
       default ->
           memory =
               engine
@@ -155,14 +149,7 @@ public final class PipeState implements Argument {
                           engine.withScratch(
                               scratch -> {
                                 if (wanted == Form.RING) {
-                                  scratch
-                                      .queue()
-                                      .store(
-                                          requireNonNull(memory),
-                                          0,
-                                          Scratch.bytes(HEADER_BYTES)
-                                              .putInt(0, capacity)
-                                              .putInt(4, (int) storage() - 1));
+                                  requireNonNull(packetRing).clear(scratch.queue());
                                 }
                                 if (early.hasRemaining()) {
                                   push(scratch, early);
@@ -288,21 +275,13 @@ public final class PipeState implements Argument {
 
   /** Returns the head and the tail of a fallback pipe. */
   ByteBuffer ends(Scratch scratch) {
-    ByteBuffer header =
-        form == Form.RING
-            ? scratch.queue().fetch(requireNonNull(memory), 0, HEADER_BYTES)
-            : Scratch.bytes(HEADER_BYTES);
-    return Scratch.bytes(8)
-        .putInt(0, header.getInt(COUNTER_BYTES))
-        .putInt(4, header.getInt(2 * COUNTER_BYTES));
+    return form == Form.RING ? requireNonNull(packetRing).ends(scratch.queue()) : Scratch.bytes(8);
   }
 
   private long count(Scratch scratch) {
-    if (form == Form.NATIVE) {
-      return engine.nativePipes.count(scratch, requireNonNull(memory), type.bytes());
-    }
-    ByteBuffer ends = ends(scratch);
-    return Integer.toUnsignedLong(ends.getInt(4) - ends.getInt(0));
+    return form == Form.NATIVE
+        ? engine.nativePipes.count(scratch, requireNonNull(memory), type.bytes())
+        : requireNonNull(packetRing).count(scratch.queue());
   }
 
   private void push(Scratch scratch, ByteBuffer packets) {
@@ -314,18 +293,9 @@ public final class PipeState implements Argument {
   }
 
   private ByteBuffer move(Scratch scratch, ByteBuffer packets, boolean inward) {
-    Memory pipe = requireNonNull(memory);
-    if (form == Form.NATIVE) {
-      return engine.nativePipes.move(scratch, pipe, type.bytes(), packets, inward);
-    }
-    int word = inward ? 4 : 0;
-    int position = ends(scratch).getInt(word);
-    new RingLayout(HEADER_BYTES, storage(), type.bytes())
-        .transfer(scratch.queue(), pipe, Integer.toUnsignedLong(position), packets, inward);
-    ByteBuffer after = Scratch.bytes(4).putInt(0, position + packets.remaining() / type.bytes());
-    scratch.queue().store(pipe, (inward ? 2L : 1L) * COUNTER_BYTES, after);
-    scratch.queue().store(pipe, (inward ? 4L : 3L) * COUNTER_BYTES, after);
-    return packets;
+    return form == Form.NATIVE
+        ? engine.nativePipes.move(scratch, requireNonNull(memory), type.bytes(), packets, inward)
+        : requireNonNull(packetRing).move(scratch.queue(), packets, inward);
   }
 
   /** Ends a stream, and frees the pipe when the commands that use it have ended. */

@@ -10,11 +10,9 @@ import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.lower.Suspension;
 import dev.sluice.internal.order.Order;
 import dev.sluice.type.Diagnostic;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -26,36 +24,32 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
  * or stuck.
  */
 final class Progress {
-  private static final Logger LOG = LoggerFactory.getLogger(Progress.class);
   private static final long PROBE_EVERY_NANOS = 200_000_000;
-
-  /** A serial stage that moves this many elements on a GPU is worth a word. */
-  private static final long CRAWLING = 5_000_000;
 
   private static final int BATCHES_IN_FLIGHT = 8;
 
   private final Machine machine;
-  private final ParallelPlan parallel;
+  private final Admission admission;
+  private final HostPump host;
+  private final RingGrowth growth;
   private final Map<String, Launch> servers;
   private final AtomicLong epoch;
   private final Order order;
   private final List<Segment> segments = new ArrayList<>();
-  private final Map<String, String> serialReasons = new HashMap<>();
-  private final Set<String> reported = new HashSet<>();
   private long lastProbe = System.nanoTime() - PROBE_EVERY_NANOS;
   private int batches;
 
   Progress(Machine machine, ParallelPlan parallel, Map<String, Launch> servers, AtomicLong epoch) {
     this.machine = machine;
-    this.parallel = parallel;
+    admission = new Admission(machine, parallel, segments);
+    host = new HostPump(machine);
+    growth = new RingGrowth(machine);
     this.servers = servers;
     this.epoch = epoch;
     order = machine.program.engine.order();
@@ -67,9 +61,9 @@ final class Progress {
    */
   boolean step(long seenEpoch) {
     dropRefused();
-    boolean changed = admit(false);
+    boolean changed = admission.admit(false);
     long before = Machine.movement(machine.rings);
-    pumpHostEnds();
+    host.pump();
     boolean launched = false;
     for (Segment segment : segments) {
       launched |= segment.advance();
@@ -88,18 +82,18 @@ final class Progress {
       machine.queue().finish();
       batches = 0;
     }
-    pumpHostEnds();
+    host.pump();
     boolean moved = Machine.movement(machine.rings) != before;
     if (Machine.movement(machine.rings) != beforeSlice) {
       machine.seats.forEach(seat -> seat.idles = false);
     }
     changed |= finishEnded();
     if (ran && !moved && !changed && System.nanoTime() - lastProbe > PROBE_EVERY_NANOS) {
-      new Deadlocks(machine).findIdlers(serial);
+      new Idlers(machine).mark(serial);
       lastProbe = System.nanoTime();
       return true;
     }
-    changed = changed || (!moved && !launched && admit(true));
+    changed = changed || (!moved && !launched && admission.admit(true));
     changed = changed || finishServers(moved) || judge(seenEpoch);
     return changed || launched || ran || moved;
   }
@@ -125,81 +119,6 @@ final class Progress {
   }
 
   /**
-   * A pipeline starts as a whole, so that it can be planned as one, unless it is {@code needed} in
-   * parts to get anywhere.
-   */
-  private boolean admit(boolean needed) {
-    boolean admitted = false;
-    for (Seat seat : machine.seats) {
-      Ticket next = seat.queue.peek();
-      if (next != null && isNext(next)) {
-        List<Ticket> group = next.group.tickets();
-        boolean whole = group.stream().allMatch(this::isNext);
-        boolean arriving =
-            !next.task.isBehindOpenEnded()
-                && group.stream()
-                    .anyMatch(
-                        ticket ->
-                            !ticket.ready
-                                && !ticket.task.isBehindOpenEnded()
-                                && ticket.refusal() == null);
-        if (whole || (!arriving && (needed || !next.group.closure().isClosed()))) {
-          seat(whole ? group : List.of(next), whole);
-          admitted = true;
-        }
-      }
-    }
-    return admitted;
-  }
-
-  private boolean isNext(Ticket ticket) {
-    Seat seat = machine.seat(ticket.launch.name());
-    return ticket.ready && seat.ticket == null && seat.queue.peek() == ticket;
-  }
-
-  private void seat(List<Ticket> tickets, boolean whole) {
-    Set<Integer> components = new HashSet<>();
-    for (Ticket ticket : tickets) {
-      Seat seat = machine.seat(ticket.launch.name());
-      seat.ticket = seat.queue.remove();
-      seat.started &= ticket.isEndless() && ticket.launch.equals(seat.launch);
-      seat.launch = ticket.launch;
-      seat.everLaunched = true;
-      seat.served &= ticket.implicit;
-      components.add(seat.component);
-    }
-    machine.seats.forEach(seat -> seat.idles = false);
-    components.forEach(machine::setCapacities);
-    Ticket.Group group = tickets.get(0).group;
-    boolean alone =
-        machine.seats.stream()
-            .noneMatch(
-                seat ->
-                    components.contains(seat.component)
-                        && ((seat.ticket != null && seat.ticket.group != group)
-                            || seat.segment != null));
-    if (whole && alone) {
-      List<Launch> launches = tickets.stream().map(ticket -> ticket.launch).toList();
-      ParallelPlan.Decision decision;
-      do {
-        decision =
-            parallel.decide(
-                launches,
-                group.closure(),
-                kernel -> !machine.seat(kernel).started,
-                ring -> machine.rings.get(ring).fill() == 0);
-      } while (!parallel.build(decision));
-      serialReasons.putAll(decision.serial());
-      for (FusedRun run : decision.runs()) {
-        Segment segment = new Segment(machine, group, run, parallel.built(run).orElseThrow());
-        segments.add(segment);
-        run.steps.forEach(step -> machine.seat(step.kernel()).segment = segment);
-      }
-      group.shortcut = Shortcut.of(launches, decision, parallel).orElse(null);
-    }
-  }
-
-  /**
    * Returns the serial stages that have a purpose now, started. An autorun kernel has one while a
    * launch or the host can see its work.
    */
@@ -207,9 +126,7 @@ final class Progress {
     Set<Integer> wanted = new HashSet<>();
     for (Seat seat : machine.seats) {
       if (seat.ticket != null
-          || (seat.signature.autorun()
-              && !wanted.contains(seat.component)
-              && isWantedByHost(seat))) {
+          || (seat.signature.autorun() && !wanted.contains(seat.component) && host.wants(seat))) {
         wanted.add(seat.component);
       }
     }
@@ -247,43 +164,6 @@ final class Progress {
     return stages;
   }
 
-  private boolean isWantedByHost(Seat seat) {
-    return machine.rings.stream().anyMatch(ring -> ring.pipe != null)
-        && machine.rings(List.of(seat)).stream()
-            .anyMatch(
-                ring ->
-                    ring.pipe != null
-                        && !ring.pipe.host.hasFailed()
-                        && (ring.pipe.host.isAwaited()
-                            || (ring.hostEnd(true)
-                                && (ring.pipe.host.count() > 0 || ring.fill() > 0))));
-  }
-
-  private void pumpHostEnds() {
-    for (Ring ring : machine.rings) {
-      PipeState pipe = ring.pipe;
-      if (pipe != null && (pipe.hostWrites || pipe.hostReads)) {
-        ByteBuffer packets =
-            pipe.hostWrites
-                ? pipe.host.take(ring.room())
-                : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
-        if (packets.hasRemaining()) {
-          ring.layout()
-              .transfer(
-                  machine.queue(),
-                  machine.arena.memory(machine.queue()),
-                  pipe.hostWrites ? ring.written() : ring.read(),
-                  packets,
-                  pipe.hostWrites);
-          ring.advance(pipe.hostWrites, packets.remaining() / ring.elementBytes);
-          if (!pipe.hostWrites) {
-            pipe.host.put(packets);
-          }
-        }
-      }
-    }
-  }
-
   private boolean finishEnded() {
     boolean any = false;
     for (Seat seat : machine.seats) {
@@ -304,7 +184,7 @@ final class Progress {
                     .toString()));
         any = true;
       } else if (seat.ticket != null && wait.reason() == Suspension.ENDED) {
-        reportCrawl(seat);
+        admission.reportCrawl(seat);
         machine.component(seat.component).forEach(other -> other.served = true);
         seat.started = false;
         seat.launch = null;
@@ -352,19 +232,6 @@ final class Progress {
     if (ticket != null) {
       ticket.task.stall("");
       order.finish(ticket.task, failure);
-    }
-  }
-
-  private void reportCrawl(Seat seat) {
-    if (seat.segment == null
-        && !machine.program.engine.context.device().runsOnHost()
-        && Machine.movement(machine.rings(List.of(seat))) > CRAWLING
-        && reported.add(seat.name())) {
-      LOG.warn(
-          "'{}' runs as one work-item, which is slow on this device, because {}",
-          seat.name(),
-          serialReasons.getOrDefault(
-              seat.name(), "it was launched apart from the other end of its channels"));
     }
   }
 
@@ -443,12 +310,12 @@ final class Progress {
       ticket.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
       if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
-        if (!deadlocks.makeRoom(finding) && !serialiseAutoruns(finding.chain)) {
+        if (!growth.makeRoom(finding, deadlocks) && !serialiseAutoruns(finding.chain)) {
           String message = deadlocks.describe(finding);
           fail(
               finding.chain,
               new DeadlockException(
-                  message + (segments.isEmpty() ? deadlocks.depthsThatFinish(finding) : "")));
+                  message + (segments.isEmpty() ? growth.depthsThatFinish(finding) : "")));
         }
         return true;
       }

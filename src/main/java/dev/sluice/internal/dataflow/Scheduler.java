@@ -56,16 +56,20 @@ final class Scheduler {
 
   /** Submits the very launches that ran last, if they have a shortcut. */
   @Nullable Task repeat(List<Launch> members) {
-    Ticket.Group last = latest.get(program.topology.component(members.get(0).name()));
+    Ticket.Group last = latestBeside(members.get(0));
     Shortcut known = last == null ? null : last.shortcut;
     return known != null && known.members.equals(members) ? known.submit(machine) : null;
+  }
+
+  private Ticket.@Nullable Group latestBeside(Launch launch) {
+    return latest.get(program.topology.component(launch.name()));
   }
 
   /**
    * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
    */
   private @Nullable Shortcut shortcut(List<Launch> members) {
-    Ticket.Group last = latest.get(program.topology.component(members.get(0).name()));
+    Ticket.Group last = latestBeside(members.get(0));
     Shortcut known = last == null ? null : last.shortcut;
     if (last == null || known == null || known.members.equals(members)) {
       return known;

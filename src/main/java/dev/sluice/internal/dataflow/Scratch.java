@@ -18,12 +18,6 @@ record Scratch(CommandQueue queue, Pool pool, List<Memory> taken) {
     return memory;
   }
 
-  Memory zeros(long bytes) {
-    Memory memory = take(bytes);
-    queue.zero(memory, 0, memory.bytes(), CommandQueue.Link.NONE);
-    return memory;
-  }
-
   Memory holding(ByteBuffer content) {
     Memory memory = take(content.remaining());
     queue.store(memory, 0, content);

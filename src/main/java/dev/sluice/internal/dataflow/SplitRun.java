@@ -27,10 +27,10 @@ final class SplitRun {
   private static final int LAUNCHES_IN_FLIGHT = 128;
 
   /** A launch of one phase. */
-  private record Step(DeviceKernel kernel, List<Long> values) {}
+  private record PhaseLaunch(DeviceKernel kernel, List<Long> values) {}
 
   /** The steps for some arguments, kept since launches repeat. */
-  private record Planned(List<Object> key, Optional<List<Step>> steps) {}
+  private record Planned(List<Object> key, Optional<List<PhaseLaunch>> steps) {}
 
   private final Kernel kernel;
   private final GridSchedule schedule;
@@ -41,10 +41,10 @@ final class SplitRun {
   SplitRun(Kernel kernel, GridSchedule schedule) {
     this.kernel = kernel;
     this.schedule = schedule;
-    tracked = Limits.onDeepStack(schedule::tracked);
+    tracked = Limits.onDeepStack(schedule::passed);
   }
 
-  private synchronized Optional<List<Step>> steps(Launch launch) {
+  private synchronized Optional<List<PhaseLaunch>> steps(Launch launch) {
     List<Object> key =
         List.of(
             IntStream.range(0, launch.arguments().size()).mapToObj(launch::integer).toList(),
@@ -63,7 +63,8 @@ final class SplitRun {
                                       .filter(schedule::hasWork)
                                       .map(
                                           phase ->
-                                              new Step(compiled(phase.leaves()), phase.values()))
+                                              new PhaseLaunch(
+                                                  compiled(phase.leaves()), phase.values()))
                                       .toList())));
     }
     return latest.steps;
@@ -85,10 +86,10 @@ final class SplitRun {
 
   /** Returns false, having done nothing, if these arguments need the general form. */
   boolean run(Launch launch, Scratch scratch, Task task) {
-    Optional<List<Step>> steps = steps(launch);
+    Optional<List<PhaseLaunch>> steps = steps(launch);
     List<KernelValue> own = launch.values(null);
     int launched = 0;
-    for (Step step : steps.orElse(List.of())) {
+    for (PhaseLaunch step : steps.orElse(List.of())) {
       List<KernelValue> values = new ArrayList<>(own);
       for (int i = 0; i < tracked.size(); i++) {
         Type type = tracked.get(i).type();

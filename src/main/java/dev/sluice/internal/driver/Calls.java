@@ -1,6 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
+import dev.sluice.internal.lang.Futures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
@@ -8,7 +9,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
@@ -51,19 +51,15 @@ public final class Calls {
   }
 
   static void onRightThread(Runnable calls) {
-    try {
-      CompletableFuture.runAsync(
-              () ->
-                  SignalHandlers.keptDuring(
-                      () -> {
-                        calls.run();
-                        return true;
-                      }),
-              serial ? ONE_THREAD : Runnable::run)
-          .join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    }
+    Futures.joined(
+        CompletableFuture.runAsync(
+            () ->
+                SignalHandlers.keptDuring(
+                    () -> {
+                      calls.run();
+                      return true;
+                    }),
+            serial ? ONE_THREAD : Runnable::run));
   }
 
   /** Returns the call's error code. */
@@ -75,7 +71,7 @@ public final class Calls {
     }
     boolean handsOver = serial && !(Thread.currentThread() instanceof OnlyCaller);
     return handsOver
-        ? CompletableFuture.supplyAsync(() -> code(call), ONE_THREAD).join()
+        ? Futures.joined(CompletableFuture.supplyAsync(() -> code(call), ONE_THREAD))
         : code(call);
   }
 

@@ -264,7 +264,7 @@ public final class Device implements DeviceInfo {
     return isPocl() && !"0".equals(System.getenv("POCL_KERNEL_CACHE"));
   }
 
-  public boolean isNvidia() {
+  boolean isNvidia() {
     return platform.contains("NVIDIA");
   }
 
@@ -289,8 +289,7 @@ public final class Device implements DeviceInfo {
   }
 
   /** Returns whether mapping a buffer copies nothing. */
-  @SuppressWarnings(
-      "deprecation") // OpenCL 2.0 drops the question, and every driver still answers it.
+  @SuppressWarnings("deprecation") // OpenCL 2.0 drops the question, but drivers answer it.
   public boolean sharesHostMemory() {
     // Oclgrind's checks do not see what goes through a map.
     return (runsOnHost() && !isOclgrind())

@@ -44,8 +44,8 @@ public final class DeviceProgram extends Context.Handle {
       try {
         return attempt == 1 ? build.get() : SignalHandlers.defendedDuring(build);
       } catch (BuildException e) {
-        // While PoCL builds, LLVM's signal handler takes one of the JVM's signals for a crash and
-        // deletes its files.
+        // LLVM's signal handler may take one of the JVM's signals for a crash,
+        // and then deletes the files of PoCL's build.
         if (attempt == BUILD_ATTEMPTS
             || !String.valueOf(e.getMessage()).contains("unable to rename temporary")) {
           throw e;

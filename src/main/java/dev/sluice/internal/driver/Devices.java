@@ -110,9 +110,8 @@ public final class Devices {
               + ADVICE);
     }
     if (listed != null) {
-      // The Khronos loader cuts this list up in place, so child processes would see only its first
-      // driver.
-      SignalHandlers.setVariable("OCL_ICD_FILENAMES", listed);
+      // The Khronos loader cuts this list up in place, and child processes would inherit that.
+      ProcessVariables.set("OCL_ICD_FILENAMES", listed, true);
     }
     cl_platform_id[] platforms = new cl_platform_id[count[0]];
     if (platforms.length > 0) {

@@ -27,31 +27,28 @@ final class SignalHandlers {
   private static final Map<Integer, byte[]> SAVED = new HashMap<>();
   private static int inside;
 
+  static {
+    // These keep Intel's runtimes and PoCL from installing handlers at all.
+    ProcessVariables.set("CL_DISABLE_STACK_TRACE", "1", false);
+    ProcessVariables.set("POCL_SIGFPE_HANDLER", "0", false);
+  }
+
   private SignalHandlers() {}
+
+  static boolean hasCLibrary() {
+    return SIGACTION != null;
+  }
 
   private static com.sun.jna.@Nullable Function link() {
     if (System.getProperty("os.name", "").startsWith("Windows")) {
       return null;
     }
     try {
-      com.sun.jna.NativeLibrary c = com.sun.jna.NativeLibrary.getInstance("c");
-      Map.of("CL_DISABLE_STACK_TRACE", "1", "POCL_SIGFPE_HANDLER", "0")
-          .forEach(
-              (name, value) -> c.getFunction("setenv").invokeInt(new Object[] {name, value, 0}));
-      return c.getFunction("sigaction");
+      return com.sun.jna.NativeLibrary.getInstance("c").getFunction("sigaction");
     } catch (LinkageError e) {
       LOG.warn(
           "JNA does not load, so a driver may replace the JVM's signal handlers: {}", e.toString());
       return null;
-    }
-  }
-
-  /** Sets a variable of the process, which child processes inherit. */
-  static void setVariable(String name, String value) {
-    if (SIGACTION != null) {
-      com.sun.jna.NativeLibrary.getInstance("c")
-          .getFunction("setenv")
-          .invokeInt(new Object[] {name, value, 1});
     }
   }
 

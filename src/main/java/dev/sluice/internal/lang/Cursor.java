@@ -71,9 +71,7 @@ final class Cursor {
   void deepen(int levels) {
     depth += levels;
     if (depth > Limits.NESTING) {
-      throw peek()
-          .at()
-          .error("the code nests deeper than the limit of " + Limits.NESTING + " levels");
+      throw peek().at().error(Limits.TOO_DEEP);
     }
   }
 

@@ -115,8 +115,8 @@ public final class SourceFile {
       throw tooLarge(name);
     }
     if (bytes.length >= 2) {
-      // Source starts with a byte-order mark or an ASCII character, whose other byte is zero in
-      // UTF-16.
+      // Source starts with a byte-order mark, or with an ASCII character,
+      // whose other byte is zero in UTF-16.
       if ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] != 0 && bytes[1] == 0)) {
         return new String(bytes, StandardCharsets.UTF_16LE);
       }

@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Type {
   /** The type of what Sluice cannot know, such as the result of a vendor's function. */
-  @SuppressWarnings(
-      "ClassInitializationDeadlock") // Limits initialises it before any compiler thread starts.
+  @SuppressWarnings("ClassInitializationDeadlock") // Limits initialises it before any thread.
   Type UNKNOWN = new Opaque("<unknown>");
 
   /** The built-in scalars. Sizes are those of a device with 64-bit addresses. */
@@ -103,8 +102,8 @@ public sealed interface Type {
   record Channel(Type element) implements Type {}
 
   /**
-   * A struct, union or enum. It has an identity, and is completed once, so that it can point to
-   * itself.
+   * A struct, union or enum. It has an identity, and is completed later, so that it can point to
+   * itself. Only the resolution of generic pointers changes it again.
    */
   final class Tagged implements Type {
     private final String keyword;

@@ -109,7 +109,7 @@ public final class AddressSpaces {
   private Unit assemble(Map<String, Routine> kernels) {
     Unit everything =
         new Unit(
-            Library.<Routine>concat(
+            Generated.<Routine>concat(
                 kernels.values(),
                 copies.values().stream()
                     .flatMap(bySpaces -> bySpaces.values().stream())

@@ -100,7 +100,7 @@ public final class Atomics {
             : Expr.number(1);
     return new Expr.Call(
         "sluice_atomic_" + operation + "_" + type.spelling(),
-        Library.concat(arguments, List.of(ordered)),
+        Generated.concat(arguments, List.of(ordered)),
         operation.equals("compare_exchange") ? Type.Scalar.BOOL : type,
         call.at());
   }

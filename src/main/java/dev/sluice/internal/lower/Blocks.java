@@ -131,7 +131,7 @@ final class Blocks extends Rewriter {
     Stmt.Block body = block(literal.body());
     Set<Variable> own =
         new HashSet<>(
-            Library.concat(
+            Generated.concat(
                 Uses.declared(body), literal.signature().parameters(), List.of(context)));
     Map<Variable, Expr> inside = new HashMap<>();
     for (Variable variable : body.variables()) {
@@ -165,7 +165,7 @@ final class Blocks extends Rewriter {
         Routine.helper(
             block.name(),
             literal.signature().result(),
-            Library.concat(block.captures, literal.signature().parameters()),
+            Generated.concat(block.captures, literal.signature().parameters()),
             Rewriter.substituting(inside).block(body),
             literal.at()));
     return block;
@@ -177,7 +177,7 @@ final class Blocks extends Rewriter {
       Lowered block = block(call.block());
       return new Expr.Call(
           block.name(),
-          Library.concat(Library.refs(block.passed), exprs(call.arguments())),
+          Generated.concat(Generated.refs(block.passed), exprs(call.arguments())),
           block.source.signature().result(),
           call.at());
     }
@@ -214,7 +214,7 @@ final class Blocks extends Rewriter {
             ? new Expr.Call("sluice_ndrange_1D", sizes, range, at)
             : new Expr.Call(
                 "sluice_ndrange",
-                Library.concat(List.of(Expr.number(dimensions)), sizes),
+                Generated.concat(List.of(Expr.number(dimensions)), sizes),
                 range,
                 at);
       }
@@ -259,11 +259,11 @@ final class Blocks extends Rewriter {
             : exprs(call.arguments().subList(3, 6));
     return new Expr.Call(
         block.name() + "_enqueue",
-        Library.concat(
+        Generated.concat(
             List.of(Quote.expr(call.at(), "&$0", context), expr(call.argument(2))),
             events,
             sizes,
-            Library.refs(block.passed)),
+            Generated.refs(block.passed)),
         Type.Scalar.INT,
         call.at());
   }
@@ -279,7 +279,7 @@ final class Blocks extends Rewriter {
                 values.add(Variable.parameter("sluice_size" + values.size(), Type.Scalar.UINT)));
     block.captures.forEach(capture -> values.add(capture.asParameter(capture.type())));
     Type.Tagged payloadType =
-        Library.struct(
+        Generated.struct(
             block.name() + "_payload",
             values.stream()
                 .map(
@@ -313,15 +313,11 @@ final class Blocks extends Rewriter {
                 + " memory");
       }
       Expr field = new Expr.Member(payload.ref(), payloadType.members().get(i).name(), at);
+      Relocation pack = new Relocation(Quote.expr(at, "$0->bases", self), true);
       body.add(
-          value.type().isPointer()
-              ? Quote.stmt(
-                  at,
-                  "$0 = $1;",
-                  field,
-                  relocated("sluice_pack", value.ref(), Lifting.pointee(self.ref())))
-              : Quote.stmt(at, "$0 = $1;", field, value));
-      body.add(relocation("sluice_pack", field, Lifting.pointee(self.ref())));
+          Quote.stmt(
+              at, "$0 = $1;", field, value.type().isPointer() ? pack.of(value.ref()) : value));
+      body.add(pack.inside(field, Types.of(field)));
     }
     body.add(
         Quote.stmt(
@@ -339,28 +335,8 @@ final class Blocks extends Rewriter {
         Routine.helper(
             block.name() + "_enqueue",
             Type.Scalar.INT,
-            Library.concat(head, values),
+            Generated.concat(head, values),
             Stmt.of(body),
             at));
-  }
-
-  static Expr relocated(String function, Expr pointer, Expr context) {
-    return Quote.expr(
-        pointer.at(), "$0((ulong)$1, $2.bases, sizeof($2.bases) / 8)", function, pointer, context);
-  }
-
-  /** Packs or unpacks the pointers inside a captured struct. */
-  static Stmt relocation(String function, Expr object, Expr context) {
-    return Stmt.of(
-        Library.leaves(object, Types.of(object), Type::isPointer).stream()
-            .map(
-                pointer ->
-                    Quote.stmt(
-                        object.at(),
-                        "$0 = ($1)$2;",
-                        pointer,
-                        Types.of(pointer).unqualified(),
-                        relocated(function, pointer, context)))
-            .toList());
   }
 }

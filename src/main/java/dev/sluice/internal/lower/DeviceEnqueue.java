@@ -1,7 +1,6 @@
 package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Uses;
-import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Position;
@@ -11,6 +10,7 @@ import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.lang.Types;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
 import java.util.ArrayList;
@@ -62,35 +62,6 @@ public final class DeviceEnqueue {
     return new DeviceEnqueue(source).result();
   }
 
-  /**
-   * Keeps enqueues native, and makes one that fails store its error in word 3 of {@link #QUEUE},
-   * since the host would see none.
-   */
-  public static Unit checked(Unit source) {
-    Variable errors = Variable.parameter(QUEUE, Type.globalPointer(Type.Scalar.INT));
-    Variable status = Variable.parameter("status", Type.Scalar.INT);
-    Routine check =
-        Routine.helper(
-            "sluice_checked",
-            Type.Scalar.INT,
-            List.of(status, errors),
-            Quote.stmt(Position.GENERATED, "if ($0 != 0) $1[3] = $0; return $0;", status, errors),
-            Position.GENERATED);
-    Unit noting =
-        Rewriter.bottomUp(
-                expr ->
-                    Uses.calls(expr, "enqueue_kernel"::equals)
-                        ? Library.call(check.name(), List.of(expr, errors.ref()), expr.at())
-                        : expr)
-            .unit(source);
-    boolean inGlobalBlock =
-        noting.all(Stmt.Declare.class).stream()
-            .anyMatch(global -> global.variables().contains(errors));
-    return inGlobalBlock
-        ? source
-        : Library.addFirst(HiddenParameter.pass(noting, errors), List.of(check));
-  }
-
   private boolean usesContext(Node node) {
     return node instanceof Expr expr && expr.refersTo(blocks.context);
   }
@@ -131,7 +102,7 @@ public final class DeviceEnqueue {
                 cooperates,
                 branches,
                 block.source.at()));
-        types.add(Library.definition(block.payload));
+        types.add(Generated.definition(block.payload));
         kernels.add(
             cooperates
                 ? child
@@ -166,7 +137,7 @@ public final class DeviceEnqueue {
   }
 
   /** Returns the parameters from which captured pointers are offsets. */
-  public static List<Variable> bases(Routine kernel) {
+  private static List<Variable> bases(Routine kernel) {
     return Library.buffers(kernel.parameters()).stream()
         .filter(
             buffer ->
@@ -199,7 +170,9 @@ public final class DeviceEnqueue {
     return Portability.withLocalsOutermost(
         kernel
             .withSignature(
-                kernel.name(), kernel.result(), Library.concat(kernel.parameters(), List.of(queue)))
+                kernel.name(),
+                kernel.result(),
+                Generated.concat(kernel.parameters(), List.of(queue)))
             .withBody(body));
   }
 
@@ -214,17 +187,12 @@ public final class DeviceEnqueue {
               "a child kernel cannot call grid_barrier(), since only a launch from the host can be"
                   + " resumed");
     }
-    boolean reserves = Constants.is(call.argument(1), 1);
-    Expr result =
-        out.held(
-            "sluice_outcome", reserves ? Type.Scalar.ULONG : Type.Scalar.INT, call.argument(0));
+    Expr result = Pipes.attempt(call, out);
     out.emit(
         Quote.stmt(
             call.at(),
-            "if ("
-                + (reserves ? "!" : "")
-                + "$0 && ++$1 > $2) { atomic_or(&$3->overflowed, 2); return; }",
-            result,
+            "if ($0 && ++$1 > $2) { atomic_or(&$3->overflowed, 2); return; }",
+            Pipes.hasFailed(call, result),
             failures,
             MOST_FAILURES,
             queue));
@@ -275,13 +243,11 @@ public final class DeviceEnqueue {
               payload.ref(),
               payloadType.members().get(locals.size() + arguments.size()).name(),
               at);
-      first.add(Blocks.relocation("sluice_unpack", field, blocks.context.ref()));
+      Relocation unpack = new Relocation(Quote.expr(at, "$0.bases", blocks.context), false);
+      first.add(unpack.inside(field, Types.of(field)));
       arguments.add(
           capture.type().isPointer()
-              ? new Expr.Cast(
-                  Type.globalPointer(capture.type().pointee()),
-                  Blocks.relocated("sluice_unpack", field, blocks.context.ref()),
-                  at)
+              ? new Expr.Cast(Type.globalPointer(capture.type().pointee()), unpack.of(field), at)
               : field);
     }
     for (int i = 0; i < locals.size(); i++) {
@@ -293,7 +259,7 @@ public final class DeviceEnqueue {
     Stmt.Block run =
         Lifting.inline(
             linear,
-            new Stmt.Evaluate(Library.call(block.name(), arguments, at)).asBlock(),
+            new Stmt.Evaluate(Generated.call(block.name(), arguments, at)).asBlock(),
             node ->
                 usesContext(node)
                     || Phases.suspends(node)
@@ -306,12 +272,12 @@ public final class DeviceEnqueue {
             run, Phases::suspends, (call, out) -> withoutSuspension(call, out, failures));
     Stmt body =
         Stmt.of(
-            Library.concat(
+            Generated.concat(
                 first, List.of(VirtualItems.from(Quote.expr(at, "&$0", place)).stmt(run))));
     return Portability.withLocalsOutermost(
         Routine.kernel(
             block.name() + "_child",
-            Library.concat(head, buffers, locals, List.of(queue)),
+            Generated.concat(head, buffers, locals, List.of(queue)),
             body,
             at));
   }

@@ -135,7 +135,7 @@ public final class FusedKernels {
   }
 
   private static List<Expr> floats(Expr object) {
-    return Library.leaves(object, Types.of(object), type -> type.scalar().isFloating());
+    return Generated.leaves(object, Types.of(object), type -> type.scalar().isFloating());
   }
 
   /** Returns the helpers and then the kernels. */
@@ -207,12 +207,12 @@ public final class FusedKernels {
               FINISH,
               parameters,
               Stmt.of(
-                  Library.concat(
+                  Generated.concat(
                       List.of(accumulators.fold(from)),
                       pushed.stream().map(this::epilogue).toList())),
               AT));
     }
-    return Library.concat(helpers.values(), kernels).stream()
+    return Generated.concat(helpers.values(), kernels).stream()
         .map(FusedKernels::withOwnVariables)
         .toList();
   }
@@ -358,7 +358,7 @@ public final class FusedKernels {
   private Stmt epilogue(Member member) {
     MemberCode code = code(member.kernel());
     List<Stmt> before =
-        Library.concat(
+        Generated.concat(
             member.loop().nest().prologue(),
             List.of(accumulators.results(member.loop().reductions())));
     return !member.loop().hasEpilogue()
@@ -479,7 +479,7 @@ public final class FusedKernels {
           Routine.helper(
                   "sluice_" + name + "_at" + helpers.size(),
                   result,
-                  Library.concat(own, parameters),
+                  Generated.concat(own, parameters),
                   code,
                   AT)
               .alwaysInlined());
@@ -490,7 +490,7 @@ public final class FusedKernels {
   private Expr call(Routine helper, Expr number, Expr early) {
     return new Expr.Call(
         helper.name(),
-        Library.concat(List.of(number, early), Library.refs(parameters)),
+        Generated.concat(List.of(number, early), Generated.refs(parameters)),
         helper.result(),
         AT);
   }

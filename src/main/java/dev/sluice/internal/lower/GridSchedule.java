@@ -2,9 +2,7 @@ package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Jumps;
 import dev.sluice.internal.analysis.Uses;
-import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
-import dev.sluice.internal.lang.Limits;
 import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
@@ -40,21 +38,20 @@ import java.util.stream.Stream;
  * host follows the skeleton, and tracks the integers and buffer pointers that only it assigns.
  */
 public final class GridSchedule {
-  private static final int MOST_STEPS = 2_000_000;
   private static final int MOST_KERNELS = 32;
 
   /**
-   * The leaves between two barriers, by number, and the values of {@link #tracked} before them. A
+   * The leaves between two barriers, by number, and the values of {@link #passed} before them. A
    * pointer's value is the number of a parameter.
    */
   public record Phase(List<Integer> leaves, List<Long> values) {}
 
   private final Unit unit;
   private final Routine kernel;
-  private final List<Stmt> leaves = new ArrayList<>();
-  private final IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
+  final List<Stmt> leaves = new ArrayList<>();
+  final IdentityHashMap<Object, Integer> numbers = new IdentityHashMap<>();
   private final List<Expr> conditions = new ArrayList<>();
-  private final Set<Variable> tracked = new LinkedHashSet<>();
+  final Set<Variable> tracked = new LinkedHashSet<>();
 
   /** Declarations and early returns that every phase repeats. */
   private final List<Stmt> repeated = new ArrayList<>();
@@ -125,7 +122,7 @@ public final class GridSchedule {
 
   private boolean analyse() {
     split(kernel.body());
-    Library.concat(
+    Generated.concat(
             kernel.parameters(),
             leaves.stream()
                 .filter(Stmt.Declare.class::isInstance)
@@ -149,7 +146,7 @@ public final class GridSchedule {
               leaf ->
                   tracked.removeAll(
                       leaf instanceof Stmt.Declare declare
-                          ? Library.concat(Uses.modified(leaf), List.of(declare.variable()))
+                          ? Generated.concat(Uses.modified(leaf), List.of(declare.variable()))
                           : Uses.modified(leaf)));
     }
     Set<Variable> modified = Uses.modified(kernel.body());
@@ -220,7 +217,7 @@ public final class GridSchedule {
   }
 
   /** Returns the assignments that a leaf consists of, if it has nothing else. */
-  private static Optional<List<Expr.Assign>> assignments(Node leaf) {
+  static Optional<List<Expr.Assign>> assignments(Node leaf) {
     if (leaf instanceof Stmt.Declare declare) {
       return Optional.of(
           declare.initial() == null
@@ -233,7 +230,7 @@ public final class GridSchedule {
     }
     if (leaf instanceof Expr.Binary both && both.op().equals(",")) {
       return assignments(both.left())
-          .flatMap(left -> assignments(both.right()).map(right -> Library.concat(left, right)));
+          .flatMap(left -> assignments(both.right()).map(right -> Generated.concat(left, right)));
     }
     if (leaf instanceof Expr.Step step) {
       return assignments(
@@ -254,7 +251,7 @@ public final class GridSchedule {
                     leaf.at())));
   }
 
-  private boolean isTracked(Stmt leaf) {
+  boolean isTracked(Stmt leaf) {
     return assignments(leaf)
         .filter(
             all ->
@@ -273,7 +270,7 @@ public final class GridSchedule {
    * Returns the variables whose values each phase gets, in the order of its parameters after the
    * kernel's own.
    */
-  public List<Variable> tracked() {
+  public List<Variable> passed() {
     Set<Variable> modified = Uses.modified(kernel.body());
     return tracked.stream()
         .filter(
@@ -290,96 +287,11 @@ public final class GridSchedule {
    */
   public Optional<List<Phase>> phases(
       IntFunction<OptionalLong> arguments, IntToLongFunction globalSize) {
-    Walk walk = new Walk(globalSize);
-    for (int i = 0; i < kernel.parameters().size(); i++) {
-      walk.values.put(
-          kernel.parameters().get(i),
-          kernel.parameters().get(i).type().isPointer() ? i : arguments.apply(i).orElse(0));
-    }
     try {
-      walk.cut();
-      walk.run(kernel.body());
+      return Optional.of(new ScheduleWalk(this, globalSize).through(kernel, arguments))
+          .filter(phases -> phases.stream().map(Phase::leaves).distinct().count() <= MOST_KERNELS);
     } catch (NoSuchElementException e) {
       return Optional.empty();
-    }
-    return Optional.of(walk.phases)
-        .filter(phases -> phases.stream().map(Phase::leaves).distinct().count() <= MOST_KERNELS);
-  }
-
-  /**
-   * One way through the skeleton. It throws a {@link NoSuchElementException} where a value is
-   * undefined, or the way too long.
-   */
-  private final class Walk {
-    final Map<Variable, Long> values = new HashMap<>();
-    final List<Phase> phases = new ArrayList<>();
-    private final List<Variable> passed = tracked();
-    private final IdentityHashMap<Stmt, Boolean> followed = new IdentityHashMap<>();
-    private final Rewriter known;
-    private int steps;
-
-    Walk(IntToLongFunction globalSize) {
-      known =
-          Rewriter.bottomUp(
-              expr ->
-                  expr instanceof Expr.Ref ref && tracked.contains(ref.variable())
-                      ? new Expr.Cast(
-                          ref.variable().type().isPointer()
-                              ? Type.Scalar.INT
-                              : ref.variable().type(),
-                          Expr.number(values.getOrDefault(ref.variable(), 0L)),
-                          ref.at())
-                      : expr instanceof Expr.Call size
-                          ? new Expr.Cast(
-                              Type.Scalar.SIZE_T,
-                              Expr.number(
-                                  globalSize.applyAsLong(
-                                      (int) Constants.value(size.argument(0)).orElseThrow() & 3)),
-                              size.at())
-                          : expr);
-    }
-
-    void cut() {
-      phases.add(
-          new Phase(
-              new ArrayList<>(),
-              passed.stream().map(variable -> values.getOrDefault(variable, 0L)).toList()));
-    }
-
-    private long value(Expr expr) {
-      return Constants.value(known.expr(expr)).orElseThrow();
-    }
-
-    void run(Node node) {
-      Integer number = numbers.get(node);
-      if (++steps > MOST_STEPS || phases.get(phases.size() - 1).leaves.size() > Limits.NESTING) {
-        throw new NoSuchElementException();
-      }
-      if (number != null) {
-        phases.get(phases.size() - 1).leaves.add(number);
-        Stmt leaf = leaves.get(number);
-        if (followed.computeIfAbsent(leaf, GridSchedule.this::isTracked)) {
-          assignments(leaf)
-              .orElseThrow()
-              .forEach(
-                  assign ->
-                      values.put(((Expr.Ref) assign.target()).variable(), value(assign.value())));
-        }
-      } else if (node instanceof Stmt.Block block) {
-        block.statements().forEach(this::run);
-      } else if (node instanceof Stmt.If branch) {
-        run(value(branch.condition()) != 0 ? branch.then() : branch.otherwise());
-      } else if (node instanceof Stmt.Loop loop) {
-        loop.start().forEach(this::run);
-        for (boolean forced = loop.bodyFirst();
-            forced || loop.condition() == null || value(loop.condition()) != 0;
-            forced = false) {
-          run(loop.body());
-          Optional.ofNullable(loop.step()).ifPresent(this::run);
-        }
-      } else {
-        cut();
-      }
     }
   }
 
@@ -394,7 +306,7 @@ public final class GridSchedule {
   public Unit unit(List<Integer> path) {
     Map<Variable, Expr> inside = new HashMap<>();
     List<Variable> parameters = new ArrayList<>();
-    for (Variable variable : Library.concat(kernel.parameters(), tracked())) {
+    for (Variable variable : Generated.concat(kernel.parameters(), passed())) {
       Variable parameter =
           variable.asParameter(
               variable.type().isPointer()

@@ -23,7 +23,7 @@ final class HiddenParameter {
             expr ->
                 expr instanceof Expr.Call call && needing.contains(call.name())
                     ? call.with(
-                        call.name(), Library.concat(call.arguments(), List.of(parameter.ref())))
+                        call.name(), Generated.concat(call.arguments(), List.of(parameter.ref())))
                     : expr);
     return unit.mapRoutines(
         routine ->
@@ -32,7 +32,7 @@ final class HiddenParameter {
                     .withSignature(
                         routine.name(),
                         routine.result(),
-                        Library.concat(routine.parameters(), List.of(parameter)))
+                        Generated.concat(routine.parameters(), List.of(parameter)))
                     .withBody(calls.block(routine.body()))
                 : routine);
   }

@@ -144,7 +144,7 @@ final class Lifting {
             });
     boolean idle = rest instanceof Stmt.Evaluate evaluate && Uses.isArithmetic(evaluate.expr());
     return Stmt.of(
-        Library.concat(out.declarations, out.statements, idle ? List.of() : List.of(rest)));
+        Generated.concat(out.declarations, out.statements, idle ? List.of() : List.of(rest)));
   }
 
   private Stmt loop(Stmt.Loop loop) {

@@ -2,7 +2,6 @@ package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.lang.Attribute;
-import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Parser;
@@ -81,15 +80,15 @@ public final class Phases {
           Routine.helper(
               "sluice_resume_" + kernel.name(),
               Type.Scalar.UINT,
-              Library.concat(
+              Generated.concat(
                   helper.parameters(),
                   List.of(resumable.resume, resumable.frameBytes, resumable.groupBytes)),
               Quote.stmt(kernel.at(), "$0 return $1;", resumable.body, resumable.state),
               kernel.at());
       added.addAll(
           List.of(
-              Library.definition(resumable.frameType),
-              Library.definition(resumable.groupType),
+              Generated.definition(resumable.frameType),
+              Generated.definition(resumable.groupType),
               body,
               wrapper(kernel, body, library.routine("sluice_phase").orElseThrow())));
       phased.put(
@@ -114,9 +113,9 @@ public final class Phases {
         Library.dispatching(
             template,
             call ->
-                Library.call(
+                Generated.call(
                     body.name(),
-                    Library.concat(
+                    Generated.concat(
                         IntStream.range(0, own.size())
                             .mapToObj(
                                 i ->
@@ -132,9 +131,8 @@ public final class Phases {
                         call.arguments()),
                     call.at()));
     return Routine.kernel(
-            kernel.name(), Library.concat(own, template.parameters()), run, kernel.at())
-        // Intel's emulator vectorises re-entered loops wrongly, and leaves a kernel with this hint
-        // alone.
+            kernel.name(), Generated.concat(own, template.parameters()), run, kernel.at())
+        // Without this hint, Intel's emulator vectorises re-entered loops, and wrongly.
         .withAttributes(
             List.of(new Attribute("vec_type_hint", List.of(new Expr.Name("float4", kernel.at())))));
   }
@@ -145,9 +143,7 @@ public final class Phases {
       return Lifting.VOID;
     }
     Expr attempt = call.argument(0);
-    boolean reserves = Constants.is(call.argument(1), 1);
-    Expr result =
-        out.held("sluice_outcome", reserves ? Type.Scalar.ULONG : Type.Scalar.INT, attempt);
+    Expr result = Pipes.attempt(call, out);
     // A second attempt lets a loop that reads until the pipe is empty see what came meanwhile.
     boolean repeatable =
         !attempt.contains(
@@ -160,8 +156,8 @@ public final class Phases {
     out.emit(
         Quote.stmt(
             call.at(),
-            "if (" + (reserves ? "!" : "") + "$0) { $1 $2 }",
-            result,
+            "if ($0) { $1 $2 }",
+            Pipes.hasFailed(call, result),
             Suspension.RETRY.at(call.at()),
             repeatable ? Quote.stmt(call.at(), "$0 = $1;", result, attempt) : Stmt.nothing()));
     return result;

@@ -1,6 +1,7 @@
 package dev.sluice.internal.lower;
 
 import dev.sluice.internal.analysis.Retries;
+import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Printer;
@@ -50,6 +51,22 @@ public final class Pipes extends Rewriter {
     List<Routine> accessors = List.copyOf(pass.accessors.values());
     return Library.addFirst(new Unit(items), accessors.stream().map(Routine::prototype).toList())
         .with(List.of(), accessors);
+  }
+
+  /** Makes the call that {@link #RETRIED} wraps, and returns the variable with its result. */
+  static Expr attempt(Expr.Call retried, Lifting.Output out) {
+    return out.held(
+        "sluice_outcome",
+        reserves(retried) ? Type.Scalar.ULONG : Type.Scalar.INT,
+        retried.argument(0));
+  }
+
+  static Expr hasFailed(Expr.Call retried, Expr result) {
+    return reserves(retried) ? Quote.expr(retried.at(), "!$0", result) : result;
+  }
+
+  private static boolean reserves(Expr.Call retried) {
+    return Constants.is(retried.argument(1), 1);
   }
 
   @Override

@@ -40,8 +40,8 @@ public final class Portability {
   }
 
   /**
-   * Drops what only an FPGA compiler understands, and {@code inline}, under which C need not keep a
-   * definition.
+   * Drops what only an FPGA compiler understands, and the specifiers of functions, since under
+   * {@code inline} C need not keep a definition.
    */
   public static Unit withoutFpgaHints(Unit unit) {
     Unit plain =
@@ -133,7 +133,7 @@ public final class Portability {
           }
         }.block(kernel.body());
     return kernel.isKernel()
-        ? kernel.withBody(Stmt.of(Library.concat(locals, rest.statements())))
+        ? kernel.withBody(Stmt.of(Generated.concat(locals, rest.statements())))
         : kernel;
   }
 

@@ -95,7 +95,7 @@ public final class ProgramVariables {
       return unit;
     }
     Type.Tagged struct =
-        Library.struct(
+        Generated.struct(
             "sluice_variables",
             definitions.values().stream()
                 .map(
@@ -134,7 +134,7 @@ public final class ProgramVariables {
                         : expr)
             .unit(rest);
     return HiddenParameter.pass(
-        Library.addFirst(rewritten, List.of(Library.definition(struct))), buffer);
+        Library.addFirst(rewritten, List.of(Generated.definition(struct))), buffer);
   }
 
   private static Type fieldType(Type type) {

@@ -83,7 +83,7 @@ final class Residents extends Rewriter {
         at,
         "{ $0 $1 }",
         new Stmt.Declare(first, initial, at),
-        Library.copy(at, place, first.ref(), type));
+        Generated.copy(at, place, first.ref(), type));
   }
 
   private static boolean isFlat(Type type, Expr.Braces braces) {

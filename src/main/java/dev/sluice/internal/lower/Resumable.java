@@ -29,8 +29,7 @@ import java.util.stream.IntStream;
  * Turns a body with suspend points into one that saves its live variables and leaves, and later
  * comes back to the same point.
  *
- * <p>A saved pointer is an offset from one of the launch's buffers, since addresses may change
- * between launches.
+ * <p>Saved pointers undergo a {@link Relocation}.
  */
 final class Resumable {
   private static final String LEAVE = "sluice_leave";
@@ -62,8 +61,8 @@ final class Resumable {
   final Stmt body;
 
   private final Variable frame;
-  private final Variable bases;
-  private final int baseCount;
+  private final Relocation pack;
+  private final Relocation unpack;
   private final boolean jumps;
   private final Map<Variable, Expr> slots = new HashMap<>();
   private final Map<Variable, Expr> recomputed = new HashMap<>();
@@ -99,7 +98,7 @@ final class Resumable {
                     !shared.contains(variable)
                         && (escaping.contains(variable) || Residents.isLarge(variable)))
             .collect(Collectors.toCollection(LinkedHashSet::new));
-    findRecomputed(code, parameters, Library.concat(shared, resident));
+    findRecomputed(code, parameters, Generated.concat(shared, resident));
     Set<Variable> saved = new LinkedHashSet<>();
     new Liveness(code)
         .forEach(
@@ -123,13 +122,13 @@ final class Resumable {
       saved.clear();
       liveAt.replaceAll((site, live) -> live.stream().filter(recomputed::containsKey).toList());
     }
-    List<Variable> fields = Library.concat(saved, resident);
+    List<Variable> fields = Generated.concat(saved, resident);
     frameType =
-        Library.struct(
+        Generated.struct(
             "sluice_frame_" + name,
             fields.stream().map(variable -> stored(variable, saved.contains(variable))).toList());
     groupType =
-        Library.struct(
+        Generated.struct(
             "sluice_group_" + name,
             shared.stream().map(variable -> stored(variable, false)).toList());
     frame = Variable.automatic("sluice_frame", Type.globalPointer(frameType));
@@ -142,16 +141,18 @@ final class Resumable {
     resident.forEach(
         variable ->
             residentPointers.addAll(
-                Library.leaves(
+                Generated.leaves(
                     requireNonNull(places.get(variable)), variable.type(), Type::isPointer)));
     for (int i = 0; i < shared.size(); i++) {
       places.put(shared.get(i), field(group, groupType, i));
     }
     List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
-    Library.concat(buffers, List.of(frameBytes, groupBytes))
+    Generated.concat(buffers, List.of(frameBytes, groupBytes))
         .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
-    baseCount = starts.size();
-    bases = Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, baseCount));
+    Variable bases =
+        Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, starts.size()));
+    pack = new Relocation(bases.ref(), true);
+    unpack = new Relocation(bases.ref(), false);
     Stmt entered =
         jumps
             ? withJumps(code, places)
@@ -168,9 +169,9 @@ final class Resumable {
                 : Stmt.nothing(),
             new Stmt.Declare(state, Expr.number(Suspension.ENDED.code())),
             resume,
-            relocation(residentPointers, false),
+            unpack.inPlace(residentPointers),
             entered,
-            relocation(residentPointers, true));
+            pack.inPlace(residentPointers));
   }
 
   /** Returns the code with its sites, after a jump to the one to come back to. */
@@ -250,7 +251,7 @@ final class Resumable {
     }
     Stmt.Block copied =
         new Stmt.Block(
-            Library.concat(first, Rewriter.substituting(copies).block(source).statements()),
+            Generated.concat(first, Rewriter.substituting(copies).block(source).statements()),
             source.at());
     return new Rewriter() {
       @Override
@@ -306,29 +307,6 @@ final class Resumable {
     }
   }
 
-  private Stmt relocation(List<Expr> pointers, boolean packs) {
-    return Stmt.of(
-        pointers.stream()
-            .map(
-                pointer ->
-                    Quote.stmt(
-                        Position.GENERATED,
-                        "$0 = ($1)$2;",
-                        pointer,
-                        Types.of(pointer).unqualified(),
-                        relocated(pointer, packs)))
-            .toList());
-  }
-
-  private Expr relocated(Expr pointer, boolean packs) {
-    return Quote.expr(
-        Position.GENERATED,
-        packs ? "sluice_pack((ulong)$0, $1, $2)" : "sluice_unpack((ulong)$0, $1, $2)",
-        pointer,
-        bases,
-        baseCount);
-  }
-
   /** Saving a value that was never set would be undefined. */
   private Stmt.Declare zeroed(Stmt.Declare declare) {
     Variable variable = declare.variable();
@@ -354,23 +332,23 @@ final class Resumable {
       if (slot == null) {
         restore.add(Quote.stmt(at, "$0 = $1;", variable, requireNonNull(recomputed.get(variable))));
       } else if (variable.type().isPointer()) {
-        save.add(Quote.stmt(at, "$0 = $1;", slot, relocated(variable.ref(), true)));
+        save.add(Quote.stmt(at, "$0 = $1;", slot, pack.of(variable.ref())));
         restore.add(
             Quote.stmt(
                 at,
                 "$0 = ($1)$2;",
                 variable,
                 new Type.Pointer(variable.type().pointee()),
-                relocated(slot, false)));
+                unpack.of(slot)));
       } else {
         save.addAll(
             List.of(
-                Library.copy(at, slot, variable.ref(), variable.type()),
-                relocation(Library.leaves(slot, variable.type(), Type::isPointer), true)));
+                Generated.copy(at, slot, variable.ref(), variable.type()),
+                pack.inside(slot, variable.type())));
         restore.addAll(
             List.of(
-                relocation(Library.leaves(slot, variable.type(), Type::isPointer), false),
-                Library.copy(at, variable.ref(), slot, variable.type())));
+                unpack.inside(slot, variable.type()),
+                Generated.copy(at, variable.ref(), slot, variable.type())));
       }
     }
     sites.add(site);

@@ -121,7 +121,7 @@ final class StageFunction extends ChannelRule {
         Routine.helper(
                 "sluice_stage_" + kernel.name(),
                 Type.Scalar.UINT,
-                Library.concat(
+                Generated.concat(
                     helper.parameters(),
                     List.of(
                         resumable.resume,

@@ -125,8 +125,8 @@ public final class Stages {
       functions.add(stage.function);
       added.addAll(
           List.of(
-              Library.definition(stage.resumable.frameType),
-              Library.definition(stage.resumable.groupType),
+              Generated.definition(stage.resumable.frameType),
+              Generated.definition(stage.resumable.groupType),
               stage.function));
       staged.add(
           new Staged(
@@ -187,13 +187,14 @@ public final class Stages {
               at,
               "case $0: return $1;",
               member.kind(),
-              Library.call(function.name(), Library.concat(arguments, Library.refs(shared)), at)));
+              Generated.call(
+                  function.name(), Generated.concat(arguments, Generated.refs(shared)), at)));
     }
     Routine dispatch =
         Routine.helper(
             "sluice_dispatch" + number,
             Type.Scalar.UINT,
-            Library.concat(shared, parameters),
+            Generated.concat(shared, parameters),
             Quote.stmt(at, "switch ($0->kind) { $1 } return 0;", shared.get(3), Stmt.of(cases)),
             at);
     Stmt run =
@@ -201,10 +202,11 @@ public final class Stages {
             template,
             call ->
                 call.with(
-                    dispatch.name(), Library.concat(call.arguments(), Library.refs(parameters))));
+                    dispatch.name(),
+                    Generated.concat(call.arguments(), Generated.refs(parameters))));
     return List.of(
         dispatch.alwaysInlined(),
         Routine.kernel(
-            bankName(number), Library.concat(template.parameters(), parameters), run, at));
+            bankName(number), Generated.concat(template.parameters(), parameters), run, at));
   }
 }

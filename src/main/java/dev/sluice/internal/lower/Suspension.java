@@ -46,7 +46,7 @@ public enum Suspension {
 
   /** Returns the statement that stands for a suspend point until {@link Resumable} has run. */
   Stmt at(Position at) {
-    return new Stmt.Evaluate(Library.call(MARKER, List.of(Expr.number(code())), at));
+    return new Stmt.Evaluate(Generated.call(MARKER, List.of(Expr.number(code())), at));
   }
 
   static boolean isMarker(Node node) {

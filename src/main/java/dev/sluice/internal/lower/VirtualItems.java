@@ -25,7 +25,7 @@ final class VirtualItems {
             expr instanceof Expr.Call call && isQuestion(call)
                 ? new Expr.Call(
                     "sluice_" + call.name(),
-                    Library.concat(List.of(place), call.arguments()),
+                    Generated.concat(List.of(place), call.arguments()),
                     Types.of(call),
                     call.at())
                 : expr);

@@ -1,8 +1,6 @@
 package dev.sluice.internal.lower;
 
-import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.lang.Expr;
-import dev.sluice.internal.lang.Node;
 import dev.sluice.internal.lang.Parser;
 import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Quote;
@@ -17,14 +15,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
-/** Gives OpenCL 1.2 the work-group functions, the linear ids, and sub-groups of one work-item. */
+/** Gives OpenCL 1.2 the work-group functions and the linear ids. */
 public final class WorkGroupFunctions {
   /** The name of the hidden parameter, which is local memory. */
   public static final String SCRATCH = "sluice_scratch";
-
-  private static final String ITEMS = "(get_local_size(0) * get_local_size(1) * get_local_size(2))";
 
   private final Variable scratch =
       Variable.parameter(SCRATCH, new Type.Pointer(Type.Scalar.ULONG.in(Space.LOCAL)));
@@ -53,54 +48,11 @@ public final class WorkGroupFunctions {
         pass.scratch);
   }
 
-  public static boolean isSubGroupCall(Node node) {
-    return Uses.calls(
-        node,
-        name ->
-            name.contains("sub_group") && !name.startsWith("intel_") && !name.endsWith("_pipe"));
-  }
-
-  /** Makes each work-item a sub-group, which the specification allows. */
-  public static Unit singleItemSubGroups(Unit unit) {
-    return Rewriter.bottomUp(
-            expr ->
-                isSubGroupCall(expr) && unit.isBuiltIn((Expr.Call) expr)
-                    ? subGroup((Expr.Call) expr)
-                    : expr)
-        .unit(unit);
-  }
-
-  private static Expr subGroup(Expr.Call call) {
-    Position at = call.at();
-    String name = call.name();
-    return switch (name) {
-      case "get_sub_group_size", "get_max_sub_group_size" -> Quote.expr(at, "1u");
-      case "get_num_sub_groups", "get_enqueued_num_sub_groups" -> Quote.expr(at, "(uint)" + ITEMS);
-      case "get_sub_group_id" ->
-          Quote.expr(
-              at,
-              "(uint)$0",
-              linearId(
-                  Quote.expr(at, "get_local_id(0)"),
-                  Quote.expr(at, "get_local_id(1)"),
-                  Quote.expr(at, "get_local_id(2)")));
-      case "get_sub_group_local_id" -> Quote.expr(at, "0u");
-      case "sub_group_barrier" -> Lifting.VOID;
-      case "sub_group_any", "sub_group_all" -> Quote.expr(at, "!!$0", call.argument(0));
-      default -> {
-        if (name.startsWith("sub_group_scan_exclusive_")) {
-          yield Quote.expr(
-              at,
-              "((void)$0, ($1)" + identity(operation(call), scalar(call)) + ")",
-              call.argument(0),
-              scalar(call));
-        }
-        yield Stream.of("broadcast", "reduce_", "scan_inclusive_")
-                .anyMatch(rest -> name.startsWith("sub_group_" + rest))
-            ? call.argument(0)
-            : call;
-      }
-    };
+  static Expr localLinearId(Position at) {
+    return linearId(
+        Quote.expr(at, "get_local_id(0)"),
+        Quote.expr(at, "get_local_id(1)"),
+        Quote.expr(at, "get_local_id(2)"));
   }
 
   private static Expr linearId(Expr x, Expr y, Expr z) {
@@ -132,11 +84,7 @@ public final class WorkGroupFunctions {
     return switch (name) {
       case "work_group_barrier" -> call.with("barrier", List.of(call.argument(0)));
       case "get_enqueued_local_size" -> call.with("get_local_size", call.arguments());
-      case "get_local_linear_id" ->
-          linearId(
-              Quote.expr(at, "get_local_id(0)"),
-              Quote.expr(at, "get_local_id(1)"),
-              Quote.expr(at, "get_local_id(2)"));
+      case "get_local_linear_id" -> localLinearId(at);
       case "get_global_linear_id" ->
           Quote.expr(
               at,
@@ -160,7 +108,7 @@ public final class WorkGroupFunctions {
     };
   }
 
-  private static String operation(Expr.Call call) {
+  static String operation(Expr.Call call) {
     String operation = call.name().substring(call.name().lastIndexOf('_') + 1);
     if (!Set.of("add", "min", "max", "mul").contains(operation)) {
       throw call.at().error("Sluice has no fallback for " + call.name());
@@ -168,7 +116,7 @@ public final class WorkGroupFunctions {
     return operation;
   }
 
-  private static Type.Scalar scalar(Expr.Call call) {
+  static Type.Scalar scalar(Expr.Call call) {
     if (!(Types.promoted(Types.of(call.argument(0))) instanceof Type.Scalar scalar)) {
       throw call.at()
           .error(
@@ -180,7 +128,7 @@ public final class WorkGroupFunctions {
     return scalar.isFloating() ? scalar : Type.Scalar.integer(scalar.bytes(), scalar.isUnsigned());
   }
 
-  private static String identity(String operation, Type.Scalar type) {
+  static String identity(String operation, Type.Scalar type) {
     if (operation.equals("add") || operation.equals("mul")) {
       return operation.equals("add") ? "0" : "1";
     }

@@ -2,13 +2,13 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.lang.Futures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -67,11 +67,7 @@ final class BulkCopy {
     for (long i = Math.min(THREADS, (region.bytes() + step - 1) / step); i > 0; i--) {
       shares.add(CompletableFuture.runAsync(share, i == 1 ? Runnable::run : threads));
     }
-    try {
-      CompletableFuture.allOf(shares.toArray(CompletableFuture<?>[]::new)).join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
-    }
+    Futures.joined(CompletableFuture.allOf(shares.toArray(CompletableFuture<?>[]::new)));
   }
 
   private void window(

@@ -1,6 +1,5 @@
 package dev.sluice.internal.memory;
 
-import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.HostMemory;
 import dev.sluice.internal.order.Access;
@@ -8,16 +7,11 @@ import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
-import dev.sluice.type.ElementType;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.Function;
 
 /** Moves data between Java and the device, as tasks. Thread-safe. */
 public final class Transfers {
@@ -29,11 +23,17 @@ public final class Transfers {
   private final Context context;
   private final Order order;
   private final BulkCopy bulk;
+  private final Mappings mappings;
 
   public Transfers(Context context, Order order) {
     this.context = context;
     this.order = order;
     bulk = new BulkCopy(context, order.threads());
+    mappings = new Mappings(context, order, bulk);
+  }
+
+  public Mappings mappings() {
+    return mappings;
   }
 
   /**
@@ -209,59 +209,6 @@ public final class Transfers {
       }
     } catch (InterruptedException e) {
       throw Deadline.interrupted(task.name());
-    }
-  }
-
-  /**
-   * Lends a region's bytes to this thread in their turn: the memory itself where the host can reach
-   * it, and else a copy.
-   */
-  public <T> T map(Region region, boolean writes, Function<ByteBuffer, T> work) {
-    if (region.bytes() > Integer.MAX_VALUE) {
-      throw new UsageException(
-          "an NIO buffer holds less than 2 GiB, and not " + region.bytes() + " bytes; map a slice");
-    }
-    Function<ByteBuffer, T> use =
-        bytes ->
-            work.apply(
-                (writes ? bytes.duplicate() : bytes.asReadOnlyBuffer())
-                    .order(ByteOrder.nativeOrder()));
-    return order.inTurn(
-        "a mapping",
-        region.access(writes ? Access.Mode.READ_WRITE : Access.Mode.READ),
-        () ->
-            region.memory().isPinned()
-                ? use.apply(region.memory().lend(region.pinned()))
-                : context.device().sharesHostMemory() && region.bytes() > 0
-                    ? inPlace(region, writes, use)
-                    : onCopy(region, writes, use));
-  }
-
-  private <T> T inPlace(Region region, boolean writes, Function<ByteBuffer, T> use) {
-    List<T> result = new ArrayList<>(1);
-    context.withQueue(
-        queue -> {
-          ByteBuffer mapped =
-              queue.map(region.memory(), region.offset(), (int) region.bytes(), true, writes);
-          try {
-            result.add(use.apply(region.memory().lend(mapped)));
-          } finally {
-            queue.unmap(region.memory(), mapped);
-          }
-        });
-    return result.get(0);
-  }
-
-  private <T> T onCopy(Region region, boolean writes, Function<ByteBuffer, T> use) {
-    ByteBuffer copy = ByteBuffer.allocateDirect((int) region.bytes());
-    HostData data = NumberData.of(ElementType.CHAR, copy);
-    bulk.run(region, 1, false, data::decode);
-    try {
-      return use.apply(copy);
-    } finally {
-      if (writes) {
-        bulk.run(region, 1, true, data::encode);
-      }
     }
   }
 }

@@ -86,7 +86,7 @@ public final class Task {
     return this;
   }
 
-  public Task ownedByThisThread() {
+  Task ownedByThisThread() {
     owner = Thread.currentThread();
     return openEnded(true);
   }

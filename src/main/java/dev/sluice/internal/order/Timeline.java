@@ -16,7 +16,7 @@ public final class Timeline {
   private static final int MOST_SPANS = 200_000;
 
   /** A task's run, in nanoseconds. Track 0 is the host, and the others are queues. */
-  public record Span(long id, String name, int track, long start, long end, List<Long> after) {}
+  private record Span(long id, String name, int track, long start, long end, List<Long> after) {}
 
   private final Deque<Span> spans = new ArrayDeque<>();
 
@@ -45,7 +45,7 @@ public final class Timeline {
             task.predecessors.stream().map(before -> before.id).toList()));
   }
 
-  public synchronized List<Span> spans() {
+  private synchronized List<Span> spans() {
     return List.copyOf(spans);
   }
 

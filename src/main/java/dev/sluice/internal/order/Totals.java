@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 
 /** The time of finished tasks, by name. */
-public record Totals(List<Profile.Entry> entries) implements Profile {
+record Totals(List<Profile.Entry> entries) implements Profile {
   /** The tasks of one name. */
   record Sum(String name, long count, Duration total, Duration longest, long bytes)
       implements Profile.Entry {
