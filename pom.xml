@@ -369,11 +369,11 @@
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
                 <overrideCompatibilityChangeParameters>
-                  <!-- The interfaces that may grow say that only Sluice implements them. -->
+                  <!-- Only Sluice implements the library's interfaces; users implement those of the Spark module. -->
                   <overrideCompatibilityChangeParameter>
                     <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>
                     <binaryCompatible>true</binaryCompatible>
-                    <sourceCompatible>true</sourceCompatible>
+                    <sourceCompatible>${interfaces.may.grow}</sourceCompatible>
                     <semanticVersionLevel>MINOR</semanticVersionLevel>
                   </overrideCompatibilityChangeParameter>
                 </overrideCompatibilityChangeParameters>

@@ -41,10 +41,10 @@ fi
 mkdir "$scratch/released"
 git -C "$checkout" archive "$released" | tar -C "$scratch/released" -xf -
 maven_in released -Dmaven.test.skip package
-compare() { maven_in current -Pcompatibility japicmp:cmp -Dreleased.jar="$scratch/released/$1" -Dcurrent.jar="$scratch/current/$1"; }
-compare target/sluice.jar
+compare() { maven_in current -Pcompatibility japicmp:cmp -Dreleased.jar="$scratch/released/$1" -Dcurrent.jar="$scratch/current/$1" -Dinterfaces.may.grow="$2"; }
+compare target/sluice.jar true
 if [ -d "$scratch/released/spark" ]; then
   for tree in released current; do maven_in $tree -f spark/pom.xml -Dmaven.test.skip package; done
-  compare spark/target/sluice-spark.jar
+  compare spark/target/sluice-spark.jar false
 fi
 say "the jars work, and keep the API of $released"

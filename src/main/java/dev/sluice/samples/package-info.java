@@ -1,4 +1,7 @@
-/** Complete programs on the public API, like any application's. */
+/**
+ * Complete programs on the public API, like any application's. They serve the command line, and are
+ * no part of the API.
+ */
 @NullMarked
 package dev.sluice.samples;
 
