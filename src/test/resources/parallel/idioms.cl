@@ -2,6 +2,8 @@
 #define EMIT(guard, value) if (guard) PUT(value + guard)
 #define LOOP for (int i = 0; i < n; i++)
 #define NEST for (int r = 0; r < n / 4; r++)
+__attribute__((overloadable)) void clip(int *p, int m) { if (*p > m) *p = m; }
+__attribute__((overloadable)) void clip(float *p, float m) { if (*p > m) *p = m; }
 
 STAGE(carried_between_levels, int t = 0; NEST { int p = t; for (int k = 0; k < n / 3; k++) { t = x[4 * r + k]; PUT(t + 100 * p); } })
 STAGE(counter_between_levels, int k = 0; NEST { int p = k; for (k = 0; k < n / 3; k++) PUT(p); })
@@ -28,3 +30,11 @@ STAGE(ends_within_a_row, for (int i = 0; i < 3 * n - 2; i++) if (i % 3 == 0) PUT
 STAGE(guard_after_the_step, int c = 0; for (int i = 0; i < 2 * n; i++) { if (++c == 4) c = 0; if (c >= 2) PUT(i); })
 STAGE(triangle, NEST for (int k = 0; k < 2 * r + 2; k++) PUT(x[k]);)
 STAGE(inner_break, NEST { PUT(r); for (int k = 0; k < n; k++) { if (k == 3) break; PUT(x[k]); } })
+STAGE(parallel_odd_ones, for (int i = 0; i < 2 * n; i++) if (i & 1) PUT(x[i >> 1] + i);)
+STAGE(parallel_row_ends, for (int i = 0; i < 3 * n; i++) if ((i + 1) % (n / 4) == 0) PUT(i);)
+STAGE(parallel_decimator, int c = 0, r = 2; for (int i = 0; i < 5 * n; i++) { int v = x[i % 12]; if (++c == n - 7) { PUT(v + i); c = 0; r++; } })
+STAGE(parallel_overloads, LOOP { float v = x[i]; clip(&v, 7); PUT(v); })
+STAGE(parallel_late_unsigned, long k = 0; for (uint i = 0; i < 4 * n; i++) { if (i % 4 == 0) PUT(k); k++; })
+STAGE(all_but_the_middle, for (int i = 0; i < 3 * n / 2; i++) if (i % 3 != 1) PUT(i);)
+STAGE(wrap_with_its_value, int c = 0; for (int i = 0; i < 3 * n; i++) if (++c == 3) { PUT(c + i); c = 0; })
+STAGE(stepped_by_a_pointer, NEST { int k, *p = &k; for (k = 0; k < 8; k++) { PUT(k); ++*p; } })

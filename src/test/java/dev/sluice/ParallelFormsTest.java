@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import static dev.sluice.type.ElementType.FLOAT;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -159,7 +160,7 @@ class ParallelFormsTest extends OnDevice {
     DeviceBuffer<int[]> x = cl.upload(new int[] {3, 1, 4, 15, 9, 2, 6, 5, 35, 8, 7, 10});
     assertThat(programs.get(0).kernelNames())
         .filteredOn(name -> !name.endsWith("_drain"))
-        .hasSize(25)
+        .hasSize(33)
         .allSatisfy(
             name -> {
               List<String> results = new ArrayList<>();
@@ -200,12 +201,60 @@ class ParallelFormsTest extends OnDevice {
                 """
                     .formatted(iteration))
             .build();
-    for (int size : new int[] {400, 255, 101}) {
+    for (int size : new int[] {400, 100, 200, 255, 101}) {
       DeviceBuffer<int[]> y = cl.buffer(INT, size);
       cl.pipeline(program.kernel("feed").args(size), program.kernel("drain").args(y, size))
           .launch();
       assertThat(y.read()).isEqualTo(IntStream.range(0, size).toArray());
     }
+  }
+
+  @Test
+  void anAutorunKernelGivesAnEndlessReaderAllAndLetsItsFeedEnd() {
+    assumeTrue(Driver.isDefault());
+    Program program =
+        channels(
+                """
+                #define AUTORUN __attribute__((max_global_work_dim(0))) __attribute__((autorun)) kernel void
+                channel int a, b, c __attribute__((depth(8192))), d;
+                AUTORUN pairs() { while (1) for (int k = 0; k < 2; k++) write_channel_intel(b, read_channel_intel(a)); }
+                kernel void feed_a(int n) { for (int i = 0; i < n; i++) write_channel_intel(a, i + 1); }
+                kernel void sink(global int *y) { for (int i = 0; ; i++) y[i] = read_channel_intel(b); }
+                AUTORUN expand() { while (1) { int v = read_channel_intel(c); for (int k = 0; k < 100; k++) write_channel_intel(d, v + k); } }
+                kernel void feed_c(int n) { for (int i = 0; i < n; i++) write_channel_intel(c, i); }
+                kernel void some(global int *y) { for (int i = 0; i < 4; i++) y[i] = read_channel_intel(d); }
+                """)
+            .build();
+    DeviceBuffer<int[]> y = cl.buffer(INT, 4);
+    cl.pipeline(program.kernel("feed_a").args(3), program.kernel("sink").args(y)).launch();
+    assertThat(y.read()).containsExactly(1, 2, 3, 0);
+    cl.pipeline(program.kernel("feed_c").args(5000), program.kernel("some").args(y))
+        .launch()
+        .await();
+    assertThat(y.read()).containsExactly(0, 1, 2, 3);
+  }
+
+  @Test
+  void contractionStaysOffWhereTheSourceSaysSo() {
+    assumeTrue(Driver.isDefault());
+    Program program =
+        channels(
+                """
+                channel float out;
+                kernel void feed(int n) {
+                  for (int i = 0; i < n; i++) {
+                    #pragma OPENCL FP_CONTRACT OFF
+                    write_channel_intel(out, 0.1f * i + 1.7f * (0.37f * i));
+                  }
+                }
+                kernel void drain(global float *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(out); }
+                """)
+            .build();
+    DeviceBuffer<float[]> y = cl.buffer(FLOAT, 500);
+    cl.pipeline(program.kernel("feed").args(500), program.kernel("drain").args(y, 500)).launch();
+    float[] got = y.read();
+    assertThat(IntStream.range(0, 500).filter(i -> got[i] != 0.1f * i + 1.7f * (0.37f * i)))
+        .isEmpty();
   }
 
   @Test

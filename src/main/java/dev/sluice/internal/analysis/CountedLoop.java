@@ -47,6 +47,19 @@ public record CountedLoop(
         : Optional.empty();
   }
 
+  /** A loop looks counted although a pointer from outside it may step its counter. */
+  public static void refuseHiddenSteps(Stmt code) {
+    Set<Variable> escaping = Uses.escaping(code);
+    for (Stmt.Loop loop : code.all(Stmt.Loop.class)) {
+      Variable counter =
+          escaping.isEmpty() ? null : of(loop).map(CountedLoop::counter).orElse(null);
+      if (counter != null && escaping.contains(counter)) {
+        throw new Obstacle(
+            loop.at(), "the address of the counter '" + counter.name() + "' is taken");
+      }
+    }
+  }
+
   /** Returns what an expression adds to a counter, or 0 if it does anything else. */
   static long stride(Expr step, Variable counter) {
     if (step instanceof Expr.Step once && once.target().refersTo(counter)) {

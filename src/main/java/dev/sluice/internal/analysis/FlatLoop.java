@@ -1,5 +1,7 @@
 package dev.sluice.internal.analysis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.lang.Constants;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Position;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -58,7 +61,7 @@ final class FlatLoop {
     Stmt body = withCountersSpelledOut();
     List<Expr> widths = new ArrayList<>();
     body.all(Expr.Binary.class).stream()
-        .flatMap(binary -> width(binary).stream())
+        .flatMap(binary -> width(ofNumber(binary)).stream())
         .filter(width -> widths.stream().noneMatch(known -> isSame(known, width)))
         .limit(MOST_WIDTHS)
         .forEach(widths::add);
@@ -79,7 +82,8 @@ final class FlatLoop {
     Set<Variable> carried = Uses.modified(nest.body());
     Uses.declared(nest.body()).forEach(carried::remove);
     Counters counters = new Counters(nest, carried, modified, number);
-    List<Stmt> body = new ArrayList<>(LoopNest.flattened(nest.body()));
+    List<Stmt> body = new ArrayList<>();
+    LoopNest.flattened(nest.body()).forEach(stmt -> body.addAll(withWrapApart(stmt, counters)));
     counters.formulas.forEach(
         (counter, formula) -> {
           List<Integer> steps =
@@ -102,6 +106,77 @@ final class FlatLoop {
           }
         });
     return Stmt.of(body);
+  }
+
+  /**
+   * Turns {@code if (++c == W) { c = 0; rest }} into the wrap, and then the rest under a guard on
+   * the iteration's number.
+   */
+  private List<Stmt> withWrapApart(Stmt stmt, Counters counters) {
+    if (!(stmt instanceof Stmt.If branch)) {
+      return List.of(stmt);
+    }
+    Set<Variable> all = counters.formulas.keySet();
+    Map<Boolean, List<Stmt>> parts =
+        LoopNest.flattened(branch.then()).stream()
+            .collect(
+                Collectors.partitioningBy(part -> !Collections.disjoint(part.variables(), all)));
+    List<Stmt> steps = requireNonNull(parts.get(true));
+    List<Stmt> rest = requireNonNull(parts.get(false));
+    Expr period =
+        counters.periods.entrySet().stream()
+            .filter(
+                column ->
+                    steps.stream()
+                        .map(step -> Uses.assigned(step, column.getKey()))
+                        .anyMatch(value -> value != null && Constants.is(value, 0)))
+            .filter(
+                column ->
+                    steps.stream()
+                            .filter(step -> step.variables().contains(column.getKey()))
+                            .count()
+                        == 1)
+            .map(Map.Entry::getValue)
+            .findFirst()
+            .orElse(null);
+    if (period == null
+        || rest.isEmpty()
+        || !all.containsAll(Stmt.of(steps).variables())
+        || !Uses.declared(Stmt.of(steps)).isEmpty()
+        || Stmt.of(steps).contains(Expr.Call.class::isInstance)) {
+      return List.of(stmt);
+    }
+    return List.of(
+        new Stmt.If(branch.condition(), Stmt.of(steps).asBlock(), branch.otherwise(), branch.at()),
+        Quote.stmt(branch.at(), "if ($0 % $1 == $1 - 1) { $2 }", number, period, Stmt.of(rest)));
+  }
+
+  /**
+   * Turns {@code (i + 1) % W == 0} into {@code i % W == W - 1}, which is the same for the positive
+   * widths that a split has.
+   */
+  private Expr withPlainEndOfRow(Expr expr, Expr width) {
+    if (expr instanceof Expr.Binary test
+        && Set.of("==", "!=").contains(test.op())
+        && Constants.is(test.right(), 0)
+        && test.left() instanceof Expr.Binary rest
+        && rest.op().equals("%")
+        && width(ofNumber(rest)).filter(own -> isSame(own, width)).isPresent()
+        && !rest.equals(ofNumber(rest))) {
+      return new Expr.Binary(
+          test.op(), ofNumber(rest), Quote.expr(expr.at(), "$0 - 1", rest.right()), expr.at());
+    }
+    return expr;
+  }
+
+  /** Returns {@code i % W} for {@code (i + 1) % W}, and any other expression as it is. */
+  private static Expr.Binary ofNumber(Expr.Binary rest) {
+    return rest.op().equals("%")
+            && rest.left() instanceof Expr.Binary next
+            && next.op().equals("+")
+            && Constants.is(next.right(), 1)
+        ? new Expr.Binary("%", next.left(), rest.right(), rest.at())
+        : rest;
   }
 
   /** Returns W if the expression is the iteration's number divided by W, or the remainder. */
@@ -145,7 +220,7 @@ final class FlatLoop {
                             (Set.of("%", "&").contains(binary.op()) ? column : row).ref(),
                             expr.at())
                         : expr)
-            .stmt(body);
+            .stmt(Rewriter.bottomUp(expr -> withPlainEndOfRow(expr, width)).stmt(body));
     Expr index = Quote.expr(at, "$0 * ($3)$1 + $2", row, width, column, row.type());
     return reading(
         loop(
@@ -171,8 +246,13 @@ final class FlatLoop {
   }
 
   private Variable counter(String name) {
-    return Variable.automatic(
-        name, loop.counter().type().scalar().bytes() > 4 ? Type.Scalar.LONG : Type.Scalar.INT);
+    Type.Scalar own = loop.counter().type().scalar();
+    boolean fitsInt =
+        own.bytes() < 4
+            || (own.bytes() == 4
+                && !own.isUnsigned()
+                && Constants.value(loop.start()).orElse(-1) >= 0);
+    return Variable.automatic(name, fitsInt ? Type.Scalar.INT : Type.Scalar.LONG);
   }
 
   private Expr trips() {

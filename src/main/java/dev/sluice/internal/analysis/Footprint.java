@@ -66,14 +66,20 @@ final class Footprint {
     if (constant.isPresent()) {
       return constant.getAsLong() != 0 ? some : some.within(0, 0, 0);
     }
+    if (test.op().equals("!=")) {
+      Iterations below = where(some, new Expr.Binary("<", test.left(), test.right(), test.at()));
+      Iterations above = where(some, new Expr.Binary(">", test.left(), test.right(), test.at()));
+      if (below.count() > 0 && above.count() > 0) {
+        throw Rate.conditional(test.at());
+      }
+      return below.count() > 0 ? below : above;
+    }
     try {
       Type common = Types.common(Types.of(test.left()), Types.of(test.right()));
       Linear difference =
           linear(new Expr.Cast(common, test.left(), test.at()))
               .plus(linear(new Expr.Cast(common, test.right(), test.at())), -1);
-      if (difference.factors.size() != 1
-          || !outer.containsAll(difference.factors.keySet())
-          || test.op().equals("!=")) {
+      if (difference.factors.size() != 1 || !outer.containsAll(difference.factors.keySet())) {
         throw Rate.conditional(test.at());
       }
       Variable counter = difference.factors.keySet().iterator().next();

@@ -37,6 +37,8 @@ public final class ParallelLoop {
   /** A ring must hold what two iterations move. */
   private static final long MOST_BYTES_OF_AN_ITERATION = 1 << 20;
 
+  private static final long LONGEST_LONE_ROW = 1_024;
+
   /** An inner loop with more iterations stays a loop. */
   public static final int MOST_UNROLLED = 64;
 
@@ -297,6 +299,12 @@ public final class ParallelLoop {
     Iterations all = Iterations.all(trips);
     if (flat != null && flat.requiredTrips(known) != all.count()) {
       throw new Obstacle(flat.bound().at(), "the loop ends in the middle of a row");
+    }
+    // Its readers would wait for all of it, and their other inputs pile up meanwhile.
+    if (!trips.isEmpty()
+        && all.count() == 1
+        && calls.values().stream().anyMatch(count -> count > LONGEST_LONE_ROW)) {
+      throw new Obstacle(kernel.at(), "it has only one row");
     }
     Map<End, Iterations> active = new HashMap<>();
     rates.keySet().forEach(end -> active.put(end, all));

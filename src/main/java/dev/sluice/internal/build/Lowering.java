@@ -160,6 +160,7 @@ public final class Lowering {
       apply(true, any -> result.unit());
     }
     if (choices.replaces(Feature.CHANNELS)) {
+      apply(true, Portability::withOneContraction);
       parallel =
           new ParallelStages(
               unit,

@@ -83,6 +83,7 @@ final class Fusion {
         run.stream().filter(step -> step.end(ring, true).isPresent()).findFirst().orElse(null);
     long cost = run.stream().mapToLong(step -> step.loop().cost()).sum();
     return writer != null
+        && reader.launch() != null
         && empty.test(ring)
         && FusedKernels.canVanish(ChannelCall.element(end.channel()))
         && run.stream()

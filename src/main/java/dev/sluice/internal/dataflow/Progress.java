@@ -214,7 +214,7 @@ final class Progress {
    * A parallel autorun kernel runs only whole iterations, but its input may end within one. It has
    * no state, so its serial form can take over. Returns whether there was one.
    */
-  private boolean serialiseAutoruns(Set<Seat> stuck) {
+  private boolean serialiseAutoruns(Collection<Seat> stuck) {
     List<Segment> endless =
         stuck.stream()
             .map(seat -> seat.segment)
@@ -269,6 +269,9 @@ final class Progress {
         if (!wanted
             && (seat.served || !inputs.isEmpty())
             && (!writes || (!moved && isAtRest(seat, deadlocks)))) {
+          if (writes && serialiseAutoruns(others)) {
+            return true;
+          }
           finish(seat, null);
           any = true;
         }

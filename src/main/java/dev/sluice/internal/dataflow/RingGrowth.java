@@ -36,14 +36,23 @@ final class RingGrowth {
         .min(Comparator.comparingLong(Ring::capacity));
   }
 
-  /** Enlarges a roomy ring whose reader still runs, and returns whether there was one. */
+  /**
+   * Enlarges a roomy ring whose reader still runs, or that stands for the channels before an
+   * autorun kernel that is fused with its feed. Returns whether there was one.
+   */
   boolean makeRoom(Deadlocks.Finding finding, Deadlocks deadlocks) {
     Optional<Ring> ring =
         smallestFull(
             finding.chain,
             candidate ->
                 !candidate.exact
-                    && deadlocks.ends(candidate, false).stream().anyMatch(finding.chain::contains));
+                    && (deadlocks.ends(candidate, false).stream().anyMatch(finding.chain::contains)
+                        || deadlocks.ends(candidate, true).stream()
+                            .anyMatch(
+                                writer ->
+                                    writer.signature.autorun()
+                                        && writer.segment != null
+                                        && !writer.segment.isEndless())));
     ring.ifPresent(full -> full.resize(2 * full.capacity(), machine.arena, machine.queue()));
     return ring.isPresent();
   }

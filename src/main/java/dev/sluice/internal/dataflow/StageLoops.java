@@ -1,6 +1,5 @@
 package dev.sluice.internal.dataflow;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.analysis.Obstacle;
 import dev.sluice.internal.analysis.ParallelLoop;
@@ -35,19 +34,23 @@ final class StageLoops {
   }
 
   /**
-   * Returns what a function makes of the first loop for which it throws no obstacle, or throws the
-   * first obstacle.
+   * Returns what a function makes of the first loop for which it throws no obstacle. If there is
+   * none, it throws the function's first obstacle, which is the nearest miss, or else the first
+   * reading's.
    */
   synchronized <T> T first(Function<ParallelLoop, T> use) {
-    Obstacle first = null;
+    List<Obstacle> ofLoops = new ArrayList<>();
+    List<Obstacle> ofUses = new ArrayList<>();
     for (int i = 0; i < examined.size() || examineNext(); i++) {
+      ParallelLoop loop = null;
       try {
-        return use.apply(examined.get(i).get());
+        loop = examined.get(i).get();
+        return use.apply(loop);
       } catch (Obstacle e) {
-        first = first == null ? e : first;
+        (loop == null ? ofLoops : ofUses).add(e);
       }
     }
-    throw requireNonNull(first);
+    throw (ofUses.isEmpty() ? ofLoops : ofUses).get(0);
   }
 
   private boolean examineNext() {

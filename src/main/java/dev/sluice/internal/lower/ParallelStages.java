@@ -1,6 +1,9 @@
 package dev.sluice.internal.lower;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.analysis.CountedLoop;
+import dev.sluice.internal.analysis.Obstacle;
 import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.analysis.Reading;
 import dev.sluice.internal.analysis.Unrolling;
@@ -12,15 +15,20 @@ import dev.sluice.internal.lang.Space;
 import dev.sluice.internal.lang.Stmt;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lang.Variable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds the stages that are parallel loops, and makes a unit of NDRange kernels for a run of them.
  */
 public final class ParallelStages {
+  private static final Logger LOG = LoggerFactory.getLogger(ParallelStages.class);
   private static final long MOST_UNROLLED_NODES = 200_000;
 
   private final Unit unit;
@@ -48,20 +56,27 @@ public final class ParallelStages {
   /** Returns the ways to take a stage as loops. Throws an {@link Obstacle} if there is none. */
   public List<Reading> readings(String name) {
     Routine kernel = unit.routine(name).orElseThrow();
+    List<Reading> all = new ArrayList<>(readings(kernel, channels::isCall));
+    if (unit.reachableFrom(kernel).stream()
+        .anyMatch(routine -> routine.body().contains(ParallelStages::writesCallersVariable))) {
+      try {
+        all.addAll(readings(kernel, node -> channels.isCall(node) || writesCallersVariable(node)));
+      } catch (BuildException | Obstacle e) {
+        LOG.debug("the helpers that may shift a window of '{}' cannot be inlined", name, e);
+      }
+    }
+    return all;
+  }
+
+  private List<Reading> readings(Routine kernel, Predicate<Node> inlined) {
+    Stmt.Block body = withoutIdleLabels(Lifting.inline(unit, kernel.body(), inlined));
+    CountedLoop.refuseHiddenSteps(body);
     AtomicBoolean mainLoopSeen = new AtomicBoolean(ChannelGraph.isAutorun(kernel));
     Unrolling shortLoops =
         new Unrolling(
             loop -> loop.contains(channels::isCall) && mainLoopSeen.getAndSet(true),
             ParallelLoop.MOST_UNROLLED,
             MOST_UNROLLED_NODES);
-    // A helper that shifts a window is inlined too, unless an early return would become a jump.
-    Stmt.Block body =
-        withoutIdleLabels(
-            Lifting.inline(
-                unit, kernel.body(), node -> channels.isCall(node) || writesCallersVariable(node)));
-    if (body.contains(Stmt.Goto.class::isInstance)) {
-      body = withoutIdleLabels(Lifting.inline(unit, kernel.body(), channels::isCall));
-    }
     return Reading.all(kernel.withBody(shortLoops.block(body)), channels);
   }
 

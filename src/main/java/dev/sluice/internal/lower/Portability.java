@@ -4,6 +4,7 @@ import dev.sluice.internal.analysis.Uses;
 import dev.sluice.internal.lang.Builtins;
 import dev.sluice.internal.lang.Expr;
 import dev.sluice.internal.lang.Node;
+import dev.sluice.internal.lang.Position;
 import dev.sluice.internal.lang.Rewriter;
 import dev.sluice.internal.lang.Routine;
 import dev.sluice.internal.lang.Space;
@@ -14,6 +15,7 @@ import dev.sluice.internal.lang.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Small rewrites that make source written for one compiler acceptable to all. */
 public final class Portability {
@@ -63,6 +65,27 @@ public final class Portability {
                     Set.of(),
                     routine.attributes(),
                     routine.at()));
+  }
+
+  /**
+   * Stages leave their place and their blocks, so if any part of a program turns contraction off,
+   * all of it has it off.
+   */
+  public static Unit withOneContraction(Unit unit) {
+    Predicate<Object> concerns =
+        node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
+    Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
+    if (unit.items().stream().noneMatch(isOff) && unit.reaching(isOff::test).isEmpty()) {
+      return unit;
+    }
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
+      }
+    }.unit(unit)
+        .without(concerns::test)
+        .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
   }
 
   /**
