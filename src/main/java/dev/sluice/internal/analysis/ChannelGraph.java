@@ -64,6 +64,7 @@ public final class ChannelGraph {
             .toList();
     fpgaPipes =
         declared.stream().anyMatch(ChannelGraph::isPipe)
+            || hasBlockingPipeCalls(unit)
             || unit.kernels().stream()
                 .flatMap(kernel -> kernel.parameters().stream())
                 .anyMatch(
@@ -81,6 +82,14 @@ public final class ChannelGraph {
         calls.put(kernel.name(), found);
       }
     }
+  }
+
+  static boolean hasBlockingPipeCalls(Unit unit) {
+    return !unit.reaching(
+            node ->
+                Uses.calls(node, name -> name.endsWith("_pipe_block"))
+                    && unit.isBuiltIn((Expr.Call) node))
+        .isEmpty();
   }
 
   private static boolean isPipe(Variable variable) {

@@ -152,8 +152,7 @@ public final class Mistakes {
     }
     boolean xilinx =
         Attribute.find(variable.attributes(), "xcl_reqd_pipe_depth").isPresent()
-            || !unit.reaching(node -> Uses.calls(node, name -> name.endsWith("_pipe_block")))
-                .isEmpty();
+            || ChannelGraph.hasBlockingPipeCalls(unit);
     if (variable.type().innermost().bare() instanceof Type.Pipe && !xilinx) {
       pipeOnDevice(variable.at(), "the pipe '" + variable.name() + "'");
     }
