@@ -36,10 +36,11 @@ public final class Driver {
 
   /**
    * Returns whether this is the default driver, which alone runs the tests that do not depend on
-   * the driver.
+   * the driver. The property {@code everything} makes any driver run them.
    */
   public static boolean isDefault() {
-    return device().isPocl() && device().driverVersion().compareTo("7") < 0;
+    return Boolean.getBoolean("everything")
+        || (device().isPocl() && device().driverVersion().compareTo("7") < 0);
   }
 
   public static List<String> java(Class<?> main, String... arguments) {
