@@ -6,14 +6,12 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.KernelCall;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jocl.cl_kernel;
 import org.jocl.cl_mem;
-import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Param;
 
 /** 100 iterations of the denoising sample's three kernels, against plain JOCL. */
@@ -23,11 +21,6 @@ public class Denoising extends Pair {
 
   @Param("2048")
   public int variant;
-
-  /** Returns the group size, or null to leave it open. */
-  long @Nullable [] group() {
-    return null;
-  }
 
   @Override
   Runnable prepareBaseline() {
@@ -42,13 +35,12 @@ public class Denoising extends Pair {
       cl.kernel("update", cl.buffer(noisy), fields.get(2), smooth)
     };
     long[] range = {variant, variant};
-    long[] group = group();
     return checked(
         noisy,
         () -> cl.read(smooth, new float[noisy.length]),
         iterations -> {
           for (int i = 0; i < 3 * iterations; i++) {
-            cl.launch(kernels[i % 3], range, group);
+            cl.launch(kernels[i % 3], range, null);
           }
           cl.finish();
         });
@@ -68,10 +60,6 @@ public class Denoising extends Pair {
       program.kernel("divergence").args(fields.toArray()).over(variant, variant),
       program.kernel("update").args(cl.upload(noisy), fields.get(2), smooth).over(variant, variant)
     };
-    long[] group = group();
-    if (group != null) {
-      Arrays.setAll(calls, i -> calls[i].groupSize(group));
-    }
     return checked(
         noisy,
         smooth::read,

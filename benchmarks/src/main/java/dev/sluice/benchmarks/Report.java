@@ -35,13 +35,6 @@ public final class Report {
           new Comparison(
               "denoise-512", Denoising.class, "512", 512 * 512 * 100.0, "pixel iterations", ""),
           new Comparison(
-              "grouped-512",
-              GroupedDenoising.class,
-              "512",
-              512 * 512 * 100.0,
-              "pixel iterations",
-              "gpu"),
-          new Comparison(
               "denoise-2048", Denoising.class, "2048", 2048 * 2048 * 100.0, "pixel iterations", ""),
           new Comparison(
               "denoise-4096",

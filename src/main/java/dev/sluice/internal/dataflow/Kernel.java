@@ -196,16 +196,17 @@ public final class Kernel {
     return range.group().isEmpty() ? grouped(range) : range;
   }
 
-  /** Chooses the size of a group, where that cannot be left to the driver or is faster. */
+  /**
+   * Stages, phases and work-group functions lay out memory by the group, so the driver cannot be
+   * left to choose.
+   */
   private Range grouped(Range range) {
-    // These forms lay out memory by the group.
     if (isStage()) {
       return range.grouped(1);
     }
-    if (phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)) {
-      return range.grouped(Math.min(USUAL_GROUP, maxGroupSize()));
-    }
-    return device.choosesGroupsSlowly() ? range.inRows(USUAL_GROUP) : range;
+    return phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)
+        ? range.grouped(Math.min(USUAL_GROUP, maxGroupSize()))
+        : range;
   }
 
   private long maxGroupSize() {

@@ -268,14 +268,6 @@ public final class Device implements DeviceInfo {
     return platform.contains("NVIDIA");
   }
 
-  /**
-   * NVIDIA works out a row of up to 256 work-items at each launch with no group size, which adds a
-   * tenth to its cost.
-   */
-  public boolean choosesGroupsSlowly() {
-    return isNvidia();
-  }
-
   public boolean isOclgrind() {
     return platform.contains("Oclgrind");
   }

@@ -62,20 +62,6 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return group.isEmpty() ? withGroup(sizes) : this;
   }
 
-  /**
-   * Returns this range in groups along its first dimension, as large as divide it and have at most
-   * so many items. Where those would be small, it stays as it is.
-   */
-  public Range inRows(long mostItems) {
-    long size = Math.min(size(0), mostItems);
-    while (size > 0 && size(0) % size != 0) {
-      size--;
-    }
-    return size >= mostItems / 8 || (size > 0 && size == items())
-        ? withGroup(List.of(size, 1L, 1L).subList(0, global.size()))
-        : this;
-  }
-
   private static long product(List<Long> sizes) {
     long product = 1;
     for (long size : sizes) {

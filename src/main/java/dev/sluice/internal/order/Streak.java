@@ -2,7 +2,6 @@ package dev.sluice.internal.order;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,9 +32,7 @@ final class Streak {
     }
     List<Task> before = isJoined(accesses) ? null : Hazards.predecessors(accesses);
     if (before != null
-        && (joined.size() == MOST_KINDS
-            || !before.contains(task)
-            || before.stream().anyMatch(other -> other.lane != lane))) {
+        && (joined.size() == MOST_KINDS || !before.contains(task) || !areOn(lane, before))) {
       return null;
     }
     try {
@@ -46,18 +43,32 @@ final class Streak {
     }
     if (before != null) {
       joined.add(accesses);
-      task.predecessors =
-          Stream.concat(task.predecessors.stream(), before.stream())
-              .filter(other -> other != task)
-              .distinct()
-              .toList();
-      task.accesses =
-          task.inputs =
-              Stream.concat(task.accesses.stream(), accesses.stream()).distinct().toList();
+      before.removeIf(other -> other == task);
+      task.predecessors = union(task.predecessors, before);
+      task.accesses = task.inputs = union(task.accesses, accesses);
       Hazards.supersede(task);
       Hazards.record(task);
     }
     return task;
+  }
+
+  private static boolean areOn(Lane lane, List<Task> tasks) {
+    for (Task task : tasks) {
+      if (task.lane != lane) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static <T> List<T> union(List<T> known, List<T> more) {
+    List<T> all = new ArrayList<>(known);
+    for (T item : more) {
+      if (!all.contains(item)) {
+        all.add(item);
+      }
+    }
+    return all;
   }
 
   private boolean isJoined(List<Access> accesses) {
