@@ -352,7 +352,7 @@ public final class Order {
 
   /** Waits for tasks, whether they fail or not. */
   public void awaitEnd(List<Task> tasks, Deadline deadline) {
-    if (threads.spins && !tasks.isEmpty()) {
+    if (threads.spins && !tasks.isEmpty() && !tasks.get(tasks.size() - 1).keepsCoresBusy()) {
       Task last = tasks.get(tasks.size() - 1);
       Deadline awake =
           Deadline.after(Duration.ofNanos(Math.min(WAIT_SPIN_NANOS, deadline.nanosLeft())));

@@ -17,6 +17,8 @@ public final class Task {
     ENDED
   }
 
+  private static final long LARGE_BYTES = 32 << 20;
+
   final String name;
   List<Access> accesses;
 
@@ -99,6 +101,14 @@ public final class Task {
   public Task openEnded(boolean open) {
     openEnded = open;
     return this;
+  }
+
+  /**
+   * Returns whether it is a large copy on the host's threads, from which a spinning waiter would
+   * take a core.
+   */
+  boolean keepsCoresBusy() {
+    return bytes >= LARGE_BYTES && work instanceof Work.OnHost;
   }
 
   public String name() {
