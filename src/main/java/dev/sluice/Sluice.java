@@ -40,6 +40,7 @@ import java.util.function.Supplier;
  */
 public final class Sluice implements AutoCloseable {
   static {
+    WarmUp.start();
     Bridge.INSTANCE.set(new ApiBridge());
   }
 
@@ -84,7 +85,6 @@ public final class Sluice implements AutoCloseable {
    * dev.sluice.error.NoDeviceException} if there is none.
    */
   public static List<DeviceInfo> devices(String text) {
-    WarmUp.start();
     return List.copyOf(Devices.matching(text));
   }
 
@@ -484,7 +484,6 @@ public final class Sluice implements AutoCloseable {
     }
 
     Sluice open(Function<Boolean, Context> context) {
-      WarmUp.start();
       return new Sluice(new Engine(context.apply(profiling), timeout, queueBytes), fallback);
     }
   }

@@ -8,19 +8,17 @@ import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.lower.DivisionGuard;
 import dev.sluice.type.Fallback;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Loads the front end's classes while the driver loads, which takes about as long. The first build
- * then need not.
+ * Loads the front end's classes while the logger and the driver load, which takes about as long.
+ * The first build then need not.
  */
 public final class WarmUp {
-  private static final AtomicBoolean STARTED = new AtomicBoolean();
 
   private WarmUp() {}
 
   public static void start() {
-    if (Runtime.getRuntime().availableProcessors() > 1 && !STARTED.getAndSet(true)) {
+    if (Runtime.getRuntime().availableProcessors() > 1) {
       Limits.prepare();
       Thread thread = new Thread(WarmUp::run, "sluice-warm-up");
       thread.setDaemon(true);
