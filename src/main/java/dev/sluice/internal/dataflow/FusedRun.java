@@ -70,7 +70,7 @@ final class FusedRun {
     largestBatch =
         Math.max(
             device.runsOnHost() ? 16L * device.computeUnits() : 1 << 12,
-            (device.runsOnHost() ? 1L << 31 : 1L << 39) / Math.max(32, cost));
+            (device.runsOnHost() ? 1L << 33 : 1L << 39) / Math.max(32, cost));
     entryBytes =
         FusedKernels.partialBytes(
             steps.stream().flatMap(step -> step.loop().reductions().stream()).toList());

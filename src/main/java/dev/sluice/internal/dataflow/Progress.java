@@ -74,7 +74,14 @@ final class Progress {
     }
     long beforeSlice = Machine.movement(machine.rings);
     boolean ran = machine.slice(serial, false);
-    batches = ran ? 0 : batches + 1;
+    // A cancellation waits for what is in flight, so two long batches are enough.
+    batches =
+        ran
+            ? 0
+            : batches
+                + (segments.stream().anyMatch(segment -> segment.ranLong)
+                    ? BATCHES_IN_FLIGHT / 2
+                    : 1);
     if (batches >= BATCHES_IN_FLIGHT
         || machine.seats.stream()
             .anyMatch(

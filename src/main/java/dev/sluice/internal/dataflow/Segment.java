@@ -25,6 +25,9 @@ final class Segment {
   private final @Nullable Memory partials;
   private long done;
 
+  /** Whether its latest batch was as long as one may be. */
+  boolean ranLong;
+
   Segment(Machine machine, Ticket.Group group, FusedRun run, DeviceProgram program) {
     this.machine = machine;
     this.group = group;
@@ -109,6 +112,7 @@ final class Segment {
                 .forEach(
                     writes ->
                         ring(port).advance(writes, run.moved(port, next) - run.moved(port, done))));
+    ranLong = next - done == run.largestBatch;
     done = next;
     return true;
   }

@@ -6,6 +6,7 @@ import dev.sluice.type.ImageFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import org.jocl.CL;
 import org.jocl.Pointer;
@@ -33,14 +34,20 @@ public final class Memories {
   }
 
   public Memory plain(long bytes) {
-    return buffer(0, bytes, null, Memory.Kind.PLAIN);
+    return prepared(
+        buffer(0, bytes, null, Memory.Kind.PLAIN), memory -> HugePages.request(context, memory));
   }
 
   /** Allocates host memory that the device reaches by DMA. */
   public Memory pinned(int bytes) {
-    Memory memory = buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED);
+    return prepared(
+        buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED),
+        memory -> context.withQueue(memory::mapForGood));
+  }
+
+  private static Memory prepared(Memory memory, Consumer<Memory> preparation) {
     try {
-      context.withQueue(memory::mapForGood);
+      preparation.accept(memory);
     } catch (RuntimeException e) {
       memory.close();
       throw e;
