@@ -6,7 +6,7 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <name>Sluice</name>
   <description>OpenCL kernels that work together: shared buffers, channels and pipes, ordered for you.</description>
 

@@ -6,7 +6,7 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice-spark</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <name>Sluice for Spark</name>
   <description>Maps the partitions of a Spark Dataset through OpenCL kernels.</description>
 

@@ -1,6 +1,5 @@
 package dev.sluice.internal.dataflow;
 
-
 import dev.sluice.internal.analysis.Obstacle;
 import dev.sluice.internal.analysis.ParallelLoop;
 import dev.sluice.internal.analysis.Reading;
