@@ -11,10 +11,30 @@ install_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"; } >&2
 }
 
+# Succeeds if a library, given by its path or its name, is there to be loaded.
+has_library() {
+  local folder folders
+  IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
+  for folder in "" "${folders[@]/%//}"; do [ ! -f "$folder$1" ] || return 0; done
+  grep -qF "/$1" <<<"$(PATH=$PATH:/sbin ldconfig -p)"
+}
+
+# A removed driver leaves its .icd file behind, so the file alone says nothing.
+has_driver() {
+  local file
+  for file in "$@"; do
+    [ ! -s "$file" ] || ! has_library "$(tr -d '[:space:]' <"$file")" || return 0
+  done
+  return 1
+}
+
 need_driver() {
-  if [ -z "${OCL_ICD_VENDORS:-}" ] && [ "$(uname)" = Linux ] && ! compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null; then
+  [ -z "${OCL_ICD_VENDORS:-}" ] && [ "$(uname)" = Linux ] || return 0
+  if ! has_driver /etc/OpenCL/vendors/*.icd; then
     say "this machine has no OpenCL platform, so PoCL will be its device"
     install_packages pocl-opencl-icd ocl-icd-libopencl1 || say "could not install PoCL; see './sluice doctor'"
+  elif ! has_library libOpenCL.so; then
+    install_packages ocl-icd-libopencl1 || say "could not install the OpenCL loader; see './sluice doctor'"
   fi
 }
 
