@@ -21,7 +21,7 @@ from_conda() {
 }
 
 from_debian() {
-  { if [[ $3 = *.icd ]]; then has_driver "$3"; else [ -e "$3" ]; fi && has_library libOpenCL.so; } ||
+  { if [[ $3 = *.icd ]]; then has_driver "$3"; else [ -e "$3" ]; fi && has_library libOpenCL.so.1; } ||
     install_packages "$2" ocl-icd-libopencl1 || return 1
   mkdir -p "$drivers/$1/icd"
   if [[ $3 = *.icd ]]; then cat "$3"; else echo "$3"; fi | replace "$drivers/$1/icd/driver.icd"

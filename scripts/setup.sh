@@ -13,10 +13,11 @@ install_packages() {
 
 # Succeeds if a library, given by its path or its name, is there to be loaded.
 has_library() {
-  local folder folders
-  IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
-  for folder in "" "${folders[@]/%//}"; do [ ! -f "$folder$1" ] || return 0; done
-  grep -qF "/$1" <<<"$(PATH=$PATH:/sbin ldconfig -p)"
+  local folder
+  while read -r folder; do
+    [ ! -f "$folder/$1" ] || return 0
+  done < <(tr : '\n' <<<":${LD_LIBRARY_PATH:-}"; PATH=$PATH:/sbin ldconfig -p | sed -n 's#.*=> \(.*\)/.*#\1#p' | sort -u)
+  return 1
 }
 
 # A removed driver leaves its .icd file behind, so the file alone says nothing.
@@ -33,7 +34,7 @@ need_driver() {
   if ! has_driver /etc/OpenCL/vendors/*.icd; then
     say "this machine has no OpenCL platform, so PoCL will be its device"
     install_packages pocl-opencl-icd ocl-icd-libopencl1 || say "could not install PoCL; see './sluice doctor'"
-  elif ! has_library libOpenCL.so; then
+  elif ! has_library libOpenCL.so.1; then
     install_packages ocl-icd-libopencl1 || say "could not install the OpenCL loader; see './sluice doctor'"
   fi
 }
