@@ -33,9 +33,9 @@ printed=$(timeout 120 "$java" -jar "$scratch"/current/target/sluice-*cli.jar run
   --buffer x=int:1,2,3 --launch 'square(x)@3' --print x)
 [ "$printed" = "x = 1 4 9" ] || fail "the command line's jar prints $printed"
 
-released=${1:-$(cat "$checkout/config/released-commit" 2>/dev/null || true)}
-if [ -z "$released" ]; then
-  say "the jars work; there is no release yet to compare their API with"
+released=${1:-$(cat "$checkout/config/released-commit")}
+if ! git -C "$checkout" cat-file -e "$released^{commit}" 2>/dev/null; then
+  say "the jars work, but their API was NOT compared: this copy lacks the released commit $released"
   exit
 fi
 mkdir "$scratch/released"
