@@ -133,7 +133,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   /**
-   * Returns the address that kernels see for an element of a {@linkplain Sluice#svmBuffer shared
+   * Returns the address that kernels see for an element of an {@linkplain Sluice#svmBuffer SVM
    * buffer}, or for its end. It is valid until the buffer is closed.
    */
   public long address(long index) {

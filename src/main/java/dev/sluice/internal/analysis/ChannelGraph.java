@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -85,11 +86,11 @@ public final class ChannelGraph {
   }
 
   static boolean hasBlockingPipeCalls(Unit unit) {
-    return !unit.reaching(
-            node ->
-                Uses.calls(node, name -> name.endsWith("_pipe_block"))
-                    && unit.isBuiltIn((Expr.Call) node))
-        .isEmpty();
+    Predicate<Node> blocks =
+        node ->
+            Uses.calls(node, name -> name.endsWith("_pipe_block"))
+                && unit.isBuiltIn((Expr.Call) node);
+    return unit.routines().stream().anyMatch(routine -> routine.body().contains(blocks));
   }
 
   private static boolean isPipe(Variable variable) {

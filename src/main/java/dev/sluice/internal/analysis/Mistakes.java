@@ -150,10 +150,10 @@ public final class Mistakes {
           "local memory belongs to a work-group; declare it in the kernel, and pass a pointer to"
               + " helpers");
     }
-    boolean xilinx =
-        Attribute.find(variable.attributes(), "xcl_reqd_pipe_depth").isPresent()
-            || ChannelGraph.hasBlockingPipeCalls(unit);
-    if (variable.type().innermost().bare() instanceof Type.Pipe && !xilinx) {
+    // Xilinx's pipes do stand at program scope.
+    if (variable.type().innermost().bare() instanceof Type.Pipe
+        && Attribute.find(variable.attributes(), "xcl_reqd_pipe_depth").isEmpty()
+        && !ChannelGraph.hasBlockingPipeCalls(unit)) {
       pipeOnDevice(variable.at(), "the pipe '" + variable.name() + "'");
     }
   }

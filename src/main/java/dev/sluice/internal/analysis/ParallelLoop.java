@@ -370,6 +370,11 @@ public final class ParallelLoop {
     return lastWrites;
   }
 
+  /** Returns the rate of an end, in the loop or after it. */
+  public Rate rate(End end) {
+    return requireNonNull(rates.getOrDefault(end, lastWrites.get(end)));
+  }
+
   public List<Reduction> reductions() {
     return reductions;
   }

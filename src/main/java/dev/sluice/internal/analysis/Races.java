@@ -43,21 +43,13 @@ final class Races {
    * Each warning concerns a barrier, a loop or a private array. A kernel with none needs no trace.
    */
   static boolean arePossible(Unit unit, Routine kernel) {
-    return unit.reachableFrom(kernel).stream()
-        .anyMatch(
-            routine ->
-                routine
-                    .body()
-                    .contains(
-                        node ->
-                            node instanceof Stmt.Loop
-                                || (node instanceof Stmt.Declare declare
-                                    && declare.variable().type().isArray())
-                                || Uses.calls(
-                                    node,
-                                    name ->
-                                        name.endsWith("barrier")
-                                            || name.startsWith("work_group_"))));
+    return unit.reaches(
+        kernel,
+        node ->
+            node instanceof Stmt.Loop
+                || (node instanceof Stmt.Declare declare && declare.variable().type().isArray())
+                || Uses.calls(
+                    node, name -> name.endsWith("barrier") || name.startsWith("work_group_")));
   }
 
   void check() {

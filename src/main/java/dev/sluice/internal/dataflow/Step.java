@@ -33,7 +33,7 @@ record Step(Member member, @Nullable Launch launch, ParallelLoop.Bounds bounds) 
   }
 
   Rate rate(End end) {
-    return requireNonNull(loop().rates().getOrDefault(end, loop().lastWrites().get(end)));
+    return loop().rate(end);
   }
 
   /** Returns the elements that an iteration moves on an end, if it uses that. */

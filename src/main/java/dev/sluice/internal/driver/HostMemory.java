@@ -27,6 +27,10 @@ public final class HostMemory implements AutoCloseable {
     bytes = new com.sun.jna.Pointer(start).getByteBuffer(-start & (ALIGNMENT - 1), size);
   }
 
+  static long addressOf(ByteBuffer direct) {
+    return com.sun.jna.Pointer.nativeValue(com.sun.jna.Native.getDirectBufferPointer(direct));
+  }
+
   /** Returns a new view, in the machine's byte order. It must not outlive this object. */
   public ByteBuffer bytes() {
     return bytes.duplicate().order(ByteOrder.nativeOrder());

@@ -22,8 +22,7 @@ final class HugePages {
           queue -> {
             // PoCL maps the buffer's own memory. The advice changes no content, wherever it lands.
             ByteBuffer first = queue.map(memory, 0, 1, true, false);
-            long start =
-                com.sun.jna.Pointer.nativeValue(com.sun.jna.Native.getDirectBufferPointer(first));
+            long start = HostMemory.addressOf(first);
             long from = (start + PAGE_BYTES - 1) & -PAGE_BYTES;
             com.sun.jna.NativeLibrary.getInstance("c")
                 .getFunction("madvise")

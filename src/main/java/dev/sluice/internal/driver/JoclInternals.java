@@ -29,9 +29,7 @@ final class JoclInternals {
    */
   static Pointer addressOf(ByteBuffer direct) {
     Pointer pointer = new Pointer();
-    ADDRESS.set(
-        pointer,
-        com.sun.jna.Pointer.nativeValue(com.sun.jna.Native.getDirectBufferPointer(direct)));
+    ADDRESS.set(pointer, HostMemory.addressOf(direct));
     return pointer;
   }
 

@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A buffer, pipe or image of the driver. */
 public final class Memory extends Context.Handle implements KernelValue {
-  private static final Cleaner CLEANER = Cleaner.create();
+  /** Each cleaner is a thread, so all memory shares this one. */
+  public static final Cleaner CLEANER = Cleaner.create();
+
   private static final long MOST_LINGERING_BYTES = 1L << 30;
 
   /** The memory that is closed, and waits for the garbage collector to find its views. */
@@ -103,10 +105,7 @@ public final class Memory extends Context.Handle implements KernelValue {
   }
 
   void mapForGood(CommandQueue queue) {
-    hostAddress =
-        com.sun.jna.Pointer.nativeValue(
-            com.sun.jna.Native.getDirectBufferPointer(
-                queue.map(this, 0, (int) Math.max(1, bytes), true, true)));
+    hostAddress = HostMemory.addressOf(queue.map(this, 0, (int) Math.max(1, bytes), true, true));
   }
 
   /** Returns a new view of pinned memory, in the machine's byte order. */

@@ -87,6 +87,11 @@ public final class Unit {
     return found;
   }
 
+  /** Returns whether a routine, or one that it calls, holds a wanted node. */
+  public boolean reaches(Routine root, Predicate<Node> wanted) {
+    return reachableFrom(root).stream().anyMatch(routine -> routine.body().contains(wanted));
+  }
+
   /** Returns the names of the routines that hold a wanted node, or call one that does. */
   public Set<String> reaching(Predicate<Node> wanted) {
     Map<String, List<String>> callers = new HashMap<>();

@@ -82,8 +82,7 @@ public final class DeviceEnqueue {
         Routine child = child(block, block.payload, slots);
         boolean cooperates =
             !block.source.signature().parameters().isEmpty()
-                || unit.reachableFrom(child).stream()
-                    .anyMatch(routine -> routine.body().contains(DeviceEnqueue::cooperates));
+                || unit.reaches(child, DeviceEnqueue::cooperates);
         Set<String> meeting = unit.reaching(DeviceEnqueue::cooperates);
         boolean branches =
             unit.reachableFrom(child).stream()

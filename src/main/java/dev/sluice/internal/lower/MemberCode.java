@@ -77,7 +77,7 @@ final class MemberCode {
     row = orConstant(count("sluice_row"), loop.constantRow());
     for (End end : member.rings().keySet()) {
       String name = end.channel().name();
-      Rate rate = requireNonNull(loop.rates().getOrDefault(end, loop.lastWrites().get(end)));
+      Rate rate = loop.rate(end);
       if (rate.isGuarded()) {
         boxes.put(
             end,

@@ -57,8 +57,7 @@ public final class ParallelStages {
   public List<Reading> readings(String name) {
     Routine kernel = unit.routine(name).orElseThrow();
     List<Reading> all = new ArrayList<>(readings(kernel, channels::isCall));
-    if (unit.reachableFrom(kernel).stream()
-        .anyMatch(routine -> routine.body().contains(ParallelStages::writesCallersVariable))) {
+    if (unit.reaches(kernel, ParallelStages::writesCallersVariable)) {
       try {
         all.addAll(readings(kernel, node -> channels.isCall(node) || writesCallersVariable(node)));
       } catch (BuildException | Obstacle e) {

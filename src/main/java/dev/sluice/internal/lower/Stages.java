@@ -92,15 +92,8 @@ public final class Stages {
     long constants = 0;
     for (Routine kernel :
         channels.kernels().stream().map(name -> unit.routine(name).orElseThrow()).toList()) {
-      if (unit.reachableFrom(kernel).stream()
-          .anyMatch(
-              routine ->
-                  routine
-                      .body()
-                      .contains(
-                          node ->
-                              Phases.suspends(node)
-                                  || Uses.calls(node, "sluice_enqueue"::equals)))) {
+      if (unit.reaches(
+          kernel, node -> Phases.suspends(node) || Uses.calls(node, "sluice_enqueue"::equals))) {
         throw kernel
             .at()
             .error(

@@ -3,7 +3,6 @@ package dev.sluice.internal.memory;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
-import java.lang.ref.Cleaner;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -13,7 +12,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Allocation {
   private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
-  private static final Cleaner CLEANER = Cleaner.create();
 
   /** What is left to release. It must not refer to the allocation. */
   private record Owned(Order order, Pool pool, Resource resource, Memory memory, Parts parts) {
@@ -38,7 +36,7 @@ public final class Allocation {
 
   Allocation(Order order, Pool pool, Memory memory, String name) {
     owned = new Owned(order, pool, new Resource(name), memory, new Parts(memory));
-    CLEANER.register(this, owned::reclaim);
+    Memory.CLEANER.register(this, owned::reclaim);
   }
 
   public Order order() {

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 final class BulkCopy {
   private static final int WINDOW_BYTES = 2 << 20;
 
-  /** A stream has an upload and a download at once, which with their waiters then fit 16 cores. */
+  /** A stream has an upload and a download at once, which then still fit 16 cores. */
   private static final int THREADS = Math.min(7, Runtime.getRuntime().availableProcessors());
 
   /** Copies between Java's data, from an offset on, and a window. */

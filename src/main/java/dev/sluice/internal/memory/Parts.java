@@ -1,7 +1,6 @@
 package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.Memory;
-import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +13,6 @@ import java.util.Set;
  * end, so each is released when no launch refers to it any more. Thread-safe.
  */
 final class Parts {
-  private static final Cleaner CLEANER = Cleaner.create();
 
   /** A sub-buffer, and the alias through which all use it. */
   private record Part(Memory memory, WeakReference<Memory> lent) {}
@@ -37,7 +35,7 @@ final class Parts {
       Part part = new Part(memory, new WeakReference<>(alias));
       latest.put(key, part);
       open.add(memory);
-      CLEANER.register(alias, () -> release(key, part));
+      Memory.CLEANER.register(alias, () -> release(key, part));
     }
     return alias;
   }

@@ -154,8 +154,8 @@ public final class Transfers {
       } else {
         order.await(task, order.deadline());
       }
-    } catch (
-        RuntimeException e) { // Nothing may touch the caller's array once the call has returned.
+    } catch (RuntimeException e) {
+      // Nothing may touch the caller's array once the call has returned.
       order.cancel(task, " because the wait for it ended");
       touching.writeLock().lock();
       try {
