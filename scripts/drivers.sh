@@ -44,7 +44,10 @@ use_driver() {
     pocl) from_debian pocl pocl-opencl-icd /etc/OpenCL/vendors/pocl.icd ;;
     oclgrind) from_debian oclgrind oclgrind /usr/lib/oclgrind/liboclgrind-rt-icd.so ;;
     pocl7) from_conda pocl7 pocl-cpu=7.1 lib/libpocl.so.2.15.0 ;;
-    emulator) from_conda emulator intel-opencl-rt=2023.2.0 lib/intel-ocl-cpu/libintelocl_emu.so ;;
+    emulator)
+      # On a processor newer than itself, the emulator assumes the oldest, and its compiler aborts at vstore_half.
+      if grep -qw avx2 /proc/cpuinfo; then export CL_CONFIG_CPU_TARGET_ARCH=core-avx2; fi
+      from_conda emulator intel-opencl-rt=2023.2.0 lib/intel-ocl-cpu/libintelocl_emu.so ;;
     intel-cpu) from_conda intel-cpu intel-opencl-rt=2026.2.0 lib/intel-ocl-cpu/libintelocl.so ;;
     *) say "no driver is called '$1'"; return 1 ;;
   esac

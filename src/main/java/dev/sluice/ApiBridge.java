@@ -1,10 +1,10 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.Bridge;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Bridge;
+import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.ElementType;
 import java.util.List;
 import java.util.function.Function;

@@ -1,9 +1,8 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.Explanation;
-import dev.sluice.internal.dataflow.Launch;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.type.Plan;
 import java.util.List;
 
@@ -28,7 +27,7 @@ public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, S
 
   /** Says how its kernels run and why, with the counts of their channels so far. */
   public final Plan explain() {
-    return Explanation.of(launches());
+    return engine().explain(launches());
   }
 
   abstract Engine engine();

@@ -1,10 +1,10 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.ElementType;
 import java.util.List;
 import java.util.function.Supplier;
@@ -20,8 +20,8 @@ public final class Copy extends Command {
     engine = target;
     check =
         () -> {
-          source.requireOwn(from, "the source of the copy");
-          target.requireOwn(to, "the target of the copy");
+          source.bufferRules().requireOwn(from, "the source of the copy");
+          target.bufferRules().requireOwn(to, "the target of the copy");
         };
     check.run();
   }

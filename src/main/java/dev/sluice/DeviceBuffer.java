@@ -3,14 +3,14 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Argument;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Rows;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
@@ -99,7 +99,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * alignment.
    */
   public boolean fitsKernels() {
-    return engine.unfitForKernels(region).isEmpty();
+    return engine.bufferRules().unfitForKernels(region).isEmpty();
   }
 
   /** Returns whether the two have a byte in common. */

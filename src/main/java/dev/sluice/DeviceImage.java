@@ -1,9 +1,9 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Image;
+import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.ImageFormat;
 import java.awt.image.BufferedImage;
 

@@ -1,8 +1,8 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Numbers;
 import dev.sluice.internal.memory.Rows;
+import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.StructField;
 

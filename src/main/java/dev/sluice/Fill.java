@@ -1,10 +1,10 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.Numbers;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.util.Arrays;
 import java.util.Collections;
@@ -50,7 +50,7 @@ public final class Fill extends Command {
 
   @Override
   void check() {
-    engine.requireOwn(region, "the buffer to fill");
+    engine.bufferRules().requireOwn(region, "the buffer to fill");
   }
 
   @Override

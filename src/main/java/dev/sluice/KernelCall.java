@@ -1,12 +1,11 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.Argument;
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.Kernel;
-import dev.sluice.internal.dataflow.Launch;
-import dev.sluice.internal.dataflow.Launcher;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.Kernel;
+import dev.sluice.internal.runtime.launch.Launch;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -24,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * and a character as its code.
  */
 public final class KernelCall extends Command {
+  private final Engine engine;
   private final Kernel kernel;
   private final List<@Nullable Argument> arguments;
   private final Range range;
@@ -34,17 +34,27 @@ public final class KernelCall extends Command {
   /** Threads may each make their own, which its final fields publish safely. */
   private @Nullable Launch checked;
 
-  KernelCall(Kernel kernel) {
-    this(kernel, Collections.nCopies(kernel.signature().parameters().size(), null), Range.SINGLE);
-  }
-
-  private KernelCall(Kernel kernel, List<@Nullable Argument> arguments, Range range) {
-    this(kernel, arguments, range, null);
+  KernelCall(Engine engine, Kernel kernel) {
+    this(
+        engine,
+        kernel,
+        Collections.nCopies(kernel.signature().parameters().size(), null),
+        Range.SINGLE);
   }
 
   private KernelCall(
-      Kernel kernel, List<@Nullable Argument> arguments, Range range, @Nullable KernelCall model) {
+      Engine engine, Kernel kernel, List<@Nullable Argument> arguments, Range range) {
+    this(engine, kernel, arguments, range, null);
+  }
+
+  private KernelCall(
+      Engine engine,
+      Kernel kernel,
+      List<@Nullable Argument> arguments,
+      Range range,
+      @Nullable KernelCall model) {
     this.model = model;
+    this.engine = engine;
     this.kernel = kernel;
     this.arguments = arguments;
     this.range = range;
@@ -68,7 +78,7 @@ public final class KernelCall extends Command {
     for (int i = 0; i < values.length; i++) {
       all.add(argument(i, values[i]));
     }
-    return new KernelCall(kernel, all, range);
+    return new KernelCall(engine, kernel, all, range);
   }
 
   /** Sets the argument of the parameter with this name. */
@@ -82,6 +92,7 @@ public final class KernelCall extends Command {
     List<@Nullable Argument> all = new ArrayList<>(arguments);
     Argument old = all.set(position, argument);
     return new KernelCall(
+        engine,
         kernel,
         all,
         range,
@@ -121,7 +132,7 @@ public final class KernelCall extends Command {
   }
 
   private KernelCall with(Range changed) {
-    return new KernelCall(kernel, arguments, changed);
+    return new KernelCall(engine, kernel, arguments, changed);
   }
 
   private List<Long> extents(String what, long[] sizes, long least) {
@@ -156,7 +167,7 @@ public final class KernelCall extends Command {
 
   @Override
   Engine engine() {
-    return kernel.program().engine();
+    return engine;
   }
 
   @Override
@@ -166,7 +177,7 @@ public final class KernelCall extends Command {
 
   @Override
   List<Task> submit() {
-    return Launcher.submit(checked());
+    return engine.launcher().submit(checked());
   }
 
   /** Returns the kernel's signature. */

@@ -1,7 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Kernel;
+import dev.sluice.internal.runtime.launch.Kernel;
 
 /** The argument for a {@code local} pointer: so much memory for each work-group. Immutable. */
 public final class LocalMemory {

@@ -1,10 +1,10 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.PipeState;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.ElementType;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -1,9 +1,8 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.Launch;
-import dev.sluice.internal.dataflow.Launcher;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Launch;
 import java.util.List;
 
 /**
@@ -32,6 +31,6 @@ public final class Pipeline extends Command {
 
   @Override
   List<Task> submit() {
-    return Launcher.submit(members);
+    return engine.launcher().submit(members);
   }
 }

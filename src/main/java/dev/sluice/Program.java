@@ -1,6 +1,7 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.LoadedProgram;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.LoadedProgram;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.ElementType;
 import java.util.List;
@@ -10,18 +11,20 @@ import java.util.List;
  * outlive launches. Thread-safe.
  */
 public final class Program implements AutoCloseable {
+  private final Engine engine;
   private final LoadedProgram loaded;
 
   private final Scope.Nest scopes;
 
-  Program(LoadedProgram loaded, Scope.Nest scopes) {
+  Program(Engine engine, LoadedProgram loaded, Scope.Nest scopes) {
+    this.engine = engine;
     this.scopes = scopes;
     this.loaded = loaded;
   }
 
   /** Returns a call of a kernel, with no arguments yet and one work-item. */
   public KernelCall kernel(String name) {
-    return new KernelCall(loaded.kernel(name));
+    return new KernelCall(engine, loaded.kernel(name));
   }
 
   /** Returns the names of the kernels that can be launched, in the order of the source. */
@@ -31,7 +34,7 @@ public final class Program implements AutoCloseable {
 
   /** Returns what looked like a mistake in the source. Each was logged at the build. */
   public List<Diagnostic> warnings() {
-    return loaded.built().warnings();
+    return loaded.onDevice().built().warnings();
   }
 
   /**
@@ -39,14 +42,13 @@ public final class Program implements AutoCloseable {
    * side buffers so many packets. A channel has one open end at a time.
    */
   public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
-    return scopes.adopt(
-        new Pipe<>(loaded.engine(), loaded.io(name, type, packets), type), Pipe::close);
+    return scopes.adopt(new Pipe<>(engine, loaded.io(name, type, packets), type), Pipe::close);
   }
 
   /** Returns the value of a writable program-scope variable, after the commands so far. */
   public <A> A read(String variable, ElementType<A> type) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
-      loaded.state().copy(variable, copy.region(), false);
+      loaded.onDevice().state().copy(variable, copy.region(), false);
       return copy.read();
     }
   }
@@ -54,18 +56,17 @@ public final class Program implements AutoCloseable {
   /** Sets all of a writable program-scope variable, after the commands so far. */
   public <A> void write(String variable, ElementType<A> type, A values) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
-      loaded.state().copy(variable, copy.write(values).region(), true);
+      loaded.onDevice().state().copy(variable, copy.write(values).region(), true);
     }
   }
 
   private <A> DeviceBuffer<A> staging(String variable, ElementType<A> type) {
-    loaded.requireOpen();
+    loaded.onDevice().requireOpen();
     return new DeviceBuffer<>(
-        loaded.engine(),
-        loaded
-            .engine()
+        engine,
+        engine
             .allocator()
-            .plain(type, loaded.state().bytes(variable, type) / type.bytes()),
+            .plain(type, loaded.onDevice().state().bytes(variable, type) / type.bytes()),
         type);
   }
 
@@ -81,6 +82,6 @@ public final class Program implements AutoCloseable {
   /** Returns a description with the source's name. */
   @Override
   public String toString() {
-    return "the program " + loaded.built().name();
+    return "the program " + loaded.onDevice().built().name();
   }
 }

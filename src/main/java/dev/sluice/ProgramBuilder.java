@@ -105,7 +105,9 @@ public final class ProgramBuilder {
         .scopes()
         .adopt(
             new Program(
-                owner.engine().load(compiler -> build.apply(compiler, options)), owner.scopes()),
+                owner.engine(),
+                owner.engine().load(compiler -> build.apply(compiler, options)),
+                owner.scopes()),
             Program::close);
   }
 }

@@ -1,8 +1,8 @@
 package dev.sluice;
 
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.Launch;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.Launch;
 import java.util.ArrayList;
 import java.util.List;
 

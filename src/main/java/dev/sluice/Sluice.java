@@ -6,18 +6,17 @@ import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.WarmUp;
-import dev.sluice.internal.dataflow.Bridge;
-import dev.sluice.internal.dataflow.Engine;
-import dev.sluice.internal.dataflow.PipeState;
+import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.lang.SourceFile;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Timeline;
+import dev.sluice.internal.runtime.Bridge;
+import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
@@ -280,8 +279,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Makes a pipe that holds so many packets. */
   public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
-    return scopes.adopt(
-        new Pipe<>(engine, new PipeState(engine, type, packets), type), Pipe::close);
+    return scopes.adopt(new Pipe<>(engine, engine.pipes().open(type, packets), type), Pipe::close);
   }
 
   /** Makes a command of kernels that run together, connected by channels or pipes. */

@@ -3,6 +3,9 @@ package dev.sluice;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
+import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
+import dev.sluice.error.BuildException;
+import dev.sluice.type.Diagnostic;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -18,14 +21,31 @@ class ArchitectureTest {
           "junit",
           "interop",
           "",
-          "internal.dataflow",
+          "internal.runtime",
+          "internal.runtime.channel",
+          "internal.runtime.hosted",
+          "internal.runtime.pipe",
+          "internal.runtime.launch",
           "internal.build",
           "internal.memory",
           "internal.order",
           "internal.driver",
-          "internal.lower",
-          "internal.analysis",
-          "internal.lang",
+          "internal.compiler.fuse",
+          "internal.compiler.loop",
+          "internal.compiler.stage",
+          "internal.compiler.gridbarrier",
+          "internal.compiler.opencl2",
+          "internal.compiler.coroutine",
+          "internal.compiler.portability",
+          "internal.compiler.generic",
+          "internal.compiler.rewrite",
+          "internal.compiler.lint",
+          "internal.compiler.analysis",
+          "internal.compiler.preprocess",
+          "internal.compiler.syntax",
+          "internal.compiler.ast",
+          "internal.compiler.source",
+          "internal.concurrent",
           "error+type");
   private static final JavaClasses CLASSES = new ClassFileImporter().importPath("target/classes");
 
@@ -48,6 +68,17 @@ class ArchitectureTest {
           .resideInAnyPackage(packages(LAYERS.subList(0, i)))
           .check(CLASSES);
     }
+  }
+
+  @Test
+  void packagesFormNoCycle() {
+    // The released API has an exception that holds diagnostics, and types that throw exceptions.
+    SlicesRuleDefinition.slices()
+        .matching("dev.sluice.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(BuildException.class, Diagnostic.class)
+        .check(CLASSES);
   }
 
   @Test

@@ -3,13 +3,13 @@ package dev.sluice.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.analysis.Mistakes;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
-import dev.sluice.internal.lang.Token;
-import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.lint.Mistakes;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Fallback;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ final class CheckCommand extends Subcommand {
     List<Diagnostic> found = new ArrayList<>();
     try {
       found.addAll(
-          Limits.onDeepStack(
+          DeepStack.call(
               () ->
                   findings(
                       Source.read(

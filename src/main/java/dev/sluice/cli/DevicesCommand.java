@@ -2,9 +2,9 @@ package dev.sluice.cli;
 
 import dev.sluice.internal.build.Fault;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.lang.Feature;
 import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine;

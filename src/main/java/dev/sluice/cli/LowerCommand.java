@@ -5,9 +5,9 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
 import java.util.function.Function;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -28,7 +28,7 @@ final class LowerCommand extends Subcommand {
     Options options = source.options(where.fallback);
     Function<Target, String> lower =
         target ->
-            Limits.onDeepStack(
+            DeepStack.call(
                 () -> new Lowering(Source.read(file, options, target), options, target).text());
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));

@@ -1,7 +1,7 @@
 package dev.sluice.cli;
 
-import dev.sluice.internal.dataflow.Numbers;
-import dev.sluice.internal.lang.Type;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.io.PrintWriter;
 import java.lang.reflect.Array;

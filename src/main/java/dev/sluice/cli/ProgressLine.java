@@ -1,9 +1,9 @@
 package dev.sluice.cli;
 
 import dev.sluice.Sluice;
-import dev.sluice.internal.dataflow.Bridge;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Bridge;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;

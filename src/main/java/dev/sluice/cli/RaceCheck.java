@@ -1,8 +1,8 @@
 package dev.sluice.cli;
 
 import dev.sluice.error.NoDeviceException;
-import dev.sluice.internal.lang.Position;
-import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Diagnostic;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.dataflow.Bridge;
-import dev.sluice.internal.dataflow.Engine;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.Bridge;
+import dev.sluice.internal.runtime.Engine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -81,8 +81,9 @@ public final class RawCalls {
     List<Use> all = new ArrayList<>(uses);
     for (DeviceBuffer<?> buffer : buffers) {
       Region region = Bridge.get().region(buffer);
-      engine.requireOwn(region, buffer + " for " + name);
+      engine.bufferRules().requireOwn(region, buffer + " for " + name);
       engine
+          .bufferRules()
           .unfitForKernels(region)
           .ifPresent(
               why -> {

@@ -36,11 +36,11 @@ import java.util.stream.Stream;
  */
 public final class ChunkStream<A, B> {
   private final Shape<A, B> shape;
-  private final List<Station<A, B>> stations;
+  private final List<DeviceWork<A, B>> targets;
 
-  private ChunkStream(Shape<A, B> shape, List<Station<A, B>> stations) {
+  private ChunkStream(Shape<A, B> shape, List<DeviceWork<A, B>> targets) {
     this.shape = shape;
-    this.stations = stations;
+    this.targets = targets;
   }
 
   /** Starts a stream with these types of input and output, and no device yet. */
@@ -63,8 +63,8 @@ public final class ChunkStream<A, B> {
     return new ChunkStream<>(
         shape,
         Stream.concat(
-                stations.stream(),
-                Stream.of(new Station<>(requireNonNull(cl), requireNonNull(work))))
+                targets.stream(),
+                Stream.of(new DeviceWork<>(requireNonNull(cl), requireNonNull(work))))
             .toList());
   }
 
@@ -104,7 +104,7 @@ public final class ChunkStream<A, B> {
   private ChunkStream<A, B> with(
       int size, int before, int after, IntUnaryOperator outputs, long budget) {
     return new ChunkStream<>(
-        new Shape<>(shape.in(), shape.out(), size, before, after, outputs, budget), stations);
+        new Shape<>(shape.in(), shape.out(), size, before, after, outputs, budget), targets);
   }
 
   /**
@@ -180,20 +180,20 @@ public final class ChunkStream<A, B> {
   }
 
   private Shape<A, B> settled() {
-    require(!stations.isEmpty(), "the stream has no device; give it one with on(...)");
+    require(!targets.isEmpty(), "the stream has no device; give it one with on(...)");
     return shape.settled(
-        stations.stream()
-            .mapToLong(station -> station.cl().device().globalMemoryBytes())
+        targets.stream()
+            .mapToLong(target -> target.cl().device().globalMemoryBytes())
             .min()
             .orElseThrow());
   }
 
   private long transfer(Input<A> input, Output<B> output) {
     Shape<A, B> sizes = settled();
-    if (stations.size() == 1) {
-      new Conveyor<>(stations.get(0), sizes).run(new Cutter<>(input, sizes), output);
+    if (targets.size() == 1) {
+      new DeviceStream<>(targets.get(0), sizes).run(new Cutter<>(input, sizes), output);
     } else {
-      new DevicePool<>(stations, sizes).run(new Cutter<>(input, sizes), output);
+      new DevicePool<>(targets, sizes).run(new Cutter<>(input, sizes), output);
     }
     return output.count;
   }

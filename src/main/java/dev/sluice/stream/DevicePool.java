@@ -39,14 +39,14 @@ final class DevicePool<A, B> {
 
   /** A device of the pool. */
   private final class Member {
-    final Station<A, B> station;
+    final DeviceWork<A, B> target;
     boolean failed;
 
     /** The time that its last chunk took. */
     long nanos;
 
-    Member(Station<A, B> station) {
-      this.station = station;
+    Member(DeviceWork<A, B> target) {
+      this.target = target;
     }
   }
 
@@ -61,9 +61,9 @@ final class DevicePool<A, B> {
   private boolean inputEnded;
   private boolean stopped;
 
-  DevicePool(List<Station<A, B>> stations, Shape<A, B> shape) {
+  DevicePool(List<DeviceWork<A, B>> targets, Shape<A, B> shape) {
     this.shape = shape;
-    members = stations.stream().map(Member::new).toList();
+    members = targets.stream().map(Member::new).toList();
     mostAhead =
         (int)
             Math.max(
@@ -73,12 +73,12 @@ final class DevicePool<A, B> {
   }
 
   void run(Cutter<A> cutter, Output<B> output) {
-    try (Crew crew = new Crew()) {
+    try (StreamThreads threads = new StreamThreads()) {
       try {
-        crew.start(() -> cut(cutter));
+        threads.start(() -> cut(cutter));
         for (Member member : members) {
           for (int slot = 0; slot < Math.min(2, shape.slots()); slot++) {
-            crew.start(() -> serve(member, output));
+            threads.start(() -> serve(member, output));
           }
         }
         for (Runnable delivery = nextDelivery(); delivery != null; delivery = nextDelivery()) {
@@ -88,7 +88,7 @@ final class DevicePool<A, B> {
         change(() -> stopped = true);
       }
     } catch (InterruptedException e) {
-      throw Crew.interrupted();
+      throw StreamThreads.interrupted();
     }
   }
 
@@ -100,12 +100,12 @@ final class DevicePool<A, B> {
   private synchronized @Nullable Runnable nextDelivery() throws InterruptedException {
     while (jobs.isEmpty() ? !inputEnded : jobs.element().delivery == null) {
       if (members.stream().allMatch(member -> member.failed)) {
-        Crew.rethrow(requireNonNull(deviceFailure));
+        StreamThreads.rethrow(requireNonNull(deviceFailure));
       }
       wait();
     }
     if (jobs.isEmpty() && inputFailure != null) {
-      Crew.rethrow(inputFailure);
+      StreamThreads.rethrow(inputFailure);
     }
     notifyAll();
     return jobs.isEmpty() ? null : jobs.remove().delivery;
@@ -138,7 +138,7 @@ final class DevicePool<A, B> {
   }
 
   private void serve(Member member, Output<B> output) {
-    try (Slot<A, B> slot = new Slot<>(member.station, shape)) {
+    try (Slot<A, B> slot = new Slot<>(member.target, shape)) {
       while (true) {
         Job job = take(member);
         if (job == null) {
@@ -166,7 +166,7 @@ final class DevicePool<A, B> {
       deviceFailure = deviceFailure == null ? failure : deviceFailure;
       LOG.warn(
           "{} has failed, and leaves its chunks to the other devices: {}",
-          member.station.cl().device(),
+          member.target.cl().device(),
           failure.toString());
       notifyAll();
     }

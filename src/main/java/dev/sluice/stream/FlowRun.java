@@ -68,10 +68,10 @@ final class FlowRun<A, B> implements Flow.Subscription {
         wait();
       }
     } catch (InterruptedException e) {
-      throw Crew.interrupted();
+      throw StreamThreads.interrupted();
     }
     if (cancelled) {
-      throw Crew.interrupted();
+      throw StreamThreads.interrupted();
     }
     demand--;
   }
@@ -141,7 +141,7 @@ final class FlowRun<A, B> implements Flow.Subscription {
           ended = next == null;
         }
       } catch (InterruptedException | ExecutionException e) {
-        throw Crew.interrupted();
+        throw StreamThreads.interrupted();
       }
       Throwable cause = failure;
       if (ended && cause != null) {

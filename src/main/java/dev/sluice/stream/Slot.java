@@ -12,15 +12,15 @@ import java.util.function.Supplier;
 final class Slot<A, B> implements AutoCloseable {
   final DeviceBuffer<A> input;
   private final DeviceBuffer<B> output;
-  private final Station<A, B> station;
+  private final DeviceWork<A, B> target;
   private final Shape<A, B> shape;
 
-  Slot(Station<A, B> station, Shape<A, B> shape) {
-    this.station = station;
+  Slot(DeviceWork<A, B> target, Shape<A, B> shape) {
+    this.target = target;
     this.shape = shape;
-    try (Scope scope = station.cl().scope()) {
-      input = station.cl().buffer(shape.in(), shape.inputs(shape.size()));
-      output = scope.keep(station.cl().buffer(shape.out(), shape.outputs(shape.size())));
+    try (Scope scope = target.cl().scope()) {
+      input = target.cl().buffer(shape.in(), shape.inputs(shape.size()));
+      output = scope.keep(target.cl().buffer(shape.out(), shape.outputs(shape.size())));
       scope.keep(input);
     }
   }
@@ -35,9 +35,9 @@ final class Slot<A, B> implements AutoCloseable {
             span,
             input.slice(0, (long) span.before() + span.count() + span.after()),
             output.slice(0, shape.outputs(span.count())));
-    station.cl().fill(chunk.output().as(UCHAR), 0).launch();
+    target.cl().fill(chunk.output().as(UCHAR), 0).launch();
     Event last =
-        requireNonNull(station.work().apply(chunk), "a stream's work must return its last event");
+        requireNonNull(target.work().apply(chunk), "a stream's work must return its last event");
     return () -> {
       last.await();
       return chunk.result();

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.Driver;
+import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.driver.Device;
-import dev.sluice.internal.lang.Feature;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

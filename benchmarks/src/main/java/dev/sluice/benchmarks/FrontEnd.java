@@ -6,8 +6,8 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.type.Fallback;
 import java.util.stream.IntStream;
 
@@ -45,7 +45,7 @@ public class FrontEnd extends Pair {
             .forEach(
                 any ->
                     Checks.equal(
-                        Limits.onDeepStack(
+                        DeepStack.call(
                                 () ->
                                     new Lowering(
                                         Source.read(file, options, Target.PLAIN),

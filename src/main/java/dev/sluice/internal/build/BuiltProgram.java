@@ -2,13 +2,24 @@ package dev.sluice.internal.build;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.error.DriverException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.ProgramVariables;
+import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Unit;
 import dev.sluice.type.Diagnostic;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +37,9 @@ public record BuiltProgram(
     Unit parsed,
     ChannelGraph channels,
     List<Diagnostic> warnings) {
+  private static final Set<String> HIDDEN =
+      Set.of(ProgramVariables.BUFFER, WorkGroupFunctions.SCRATCH, DeviceEnqueue.QUEUE);
+
   public boolean replaces(Feature feature) {
     return lowering != null && lowering.choices().replaced().containsKey(feature);
   }
@@ -38,5 +52,37 @@ public record BuiltProgram(
   /** Returns whether a kernel may use channels, which any in a binary without source may. */
   public boolean usesChannels(String kernel) {
     return channels.kernels().contains(kernel) || (lowering == null && parsed.items().isEmpty());
+  }
+
+  /** Returns the names of the parameters that passes have added to a kernel. */
+  public List<String> hiddenOf(String kernel) {
+    if (lowering == null) {
+      return List.of();
+    }
+    Optional<Routine> lowered =
+        lowering.stages().stream()
+            .map(Stages.Staged::kernel)
+            .filter(stage -> stage.name().equals(kernel))
+            .findFirst()
+            .or(() -> lowering.unit().routine(kernel));
+    return lowered.stream()
+        .flatMap(routine -> routine.parameters().stream())
+        .map(Variable::name)
+        .filter(HIDDEN::contains)
+        .toList();
+  }
+
+  public DeviceKernel deviceKernel(String name) {
+    try {
+      return device.kernel(name);
+    } catch (DriverException e) {
+      if (device.kernelNames().contains(name)) {
+        throw e;
+      }
+      throw new UsageException(
+          "the driver has no kernel '"
+              + name
+              + "'; if a built-in function has that name, rename the kernel");
+    }
   }
 }

@@ -2,12 +2,12 @@ package dev.sluice.internal.build;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sluice.internal.analysis.ChannelGraph;
-import dev.sluice.internal.analysis.Jumps;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Position;
-import dev.sluice.internal.lang.Routine;
-import dev.sluice.internal.lang.Unit;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Fallback;
 import java.util.EnumMap;
 import java.util.EnumSet;

@@ -3,6 +3,8 @@ package dev.sluice.internal.build;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
@@ -11,8 +13,6 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.SourceFile;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.lang.Literals;
-import dev.sluice.internal.lang.Position;
-import dev.sluice.internal.lang.Printer;
-import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Diagnostic;
 import java.util.LinkedHashSet;
 import java.util.List;

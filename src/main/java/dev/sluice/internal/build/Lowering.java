@@ -3,36 +3,36 @@ package dev.sluice.internal.build;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.analysis.ChannelGraph;
-import dev.sluice.internal.analysis.Features;
-import dev.sluice.internal.analysis.Retries;
-import dev.sluice.internal.analysis.Uses;
-import dev.sluice.internal.lang.Builtins;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Layout;
-import dev.sluice.internal.lang.Position;
-import dev.sluice.internal.lang.Printer;
-import dev.sluice.internal.lang.Routine;
-import dev.sluice.internal.lang.Space;
-import dev.sluice.internal.lang.Token;
-import dev.sluice.internal.lang.Types;
-import dev.sluice.internal.lang.Unit;
-import dev.sluice.internal.lower.AddressSpaces;
-import dev.sluice.internal.lower.Atomics;
-import dev.sluice.internal.lower.DeviceEnqueue;
-import dev.sluice.internal.lower.DivisionGuard;
-import dev.sluice.internal.lower.GridSchedule;
-import dev.sluice.internal.lower.NativeEnds;
-import dev.sluice.internal.lower.NativeEnqueue;
-import dev.sluice.internal.lower.ParallelStages;
-import dev.sluice.internal.lower.Phases;
-import dev.sluice.internal.lower.Pipes;
-import dev.sluice.internal.lower.Portability;
-import dev.sluice.internal.lower.Prelude;
-import dev.sluice.internal.lower.ProgramVariables;
-import dev.sluice.internal.lower.Stages;
-import dev.sluice.internal.lower.SubGroups;
-import dev.sluice.internal.lower.WorkGroupFunctions;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Features;
+import dev.sluice.internal.compiler.analysis.Retries;
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.fuse.ParallelStages;
+import dev.sluice.internal.compiler.generic.AddressSpaces;
+import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
+import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.opencl2.Atomics;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.NativeEnqueue;
+import dev.sluice.internal.compiler.opencl2.Pipes;
+import dev.sluice.internal.compiler.opencl2.ProgramVariables;
+import dev.sluice.internal.compiler.opencl2.SubGroups;
+import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.stage.NativeEnds;
+import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Fallback;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the passes that a source needs on a target, and keeps what the host must know of their
- * results. Needs {@link Limits#onDeepStack}.
+ * results. Needs {@link DeepStack}.
  */
 public final class Lowering {
   /**
@@ -117,7 +117,8 @@ public final class Lowering {
             ? Retries.in(parsed)
             : Set.of();
     boolean gridBarriers =
-        parsed.routine("grid_barrier").isEmpty() && !parsed.reaching(Phases::suspends).isEmpty();
+        parsed.routine("grid_barrier").isEmpty()
+            && !parsed.reaching(Suspension::needsHost).isEmpty();
     Set<String> oversized =
         parsed.kernels().stream()
             .filter(
@@ -145,7 +146,8 @@ public final class Lowering {
     replaceOpenCl2(retried, resumes);
     if (resumes) {
       Set<String> names = new HashSet<>(oversized);
-      names.addAll(gridBarriers || !retried.isEmpty() ? unit.reaching(Phases::suspends) : Set.of());
+      names.addAll(
+          gridBarriers || !retried.isEmpty() ? unit.reaching(Suspension::needsHost) : Set.of());
       names.removeIf(
           name ->
               channels.kernels().contains(name)

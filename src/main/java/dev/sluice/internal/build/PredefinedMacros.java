@@ -1,6 +1,6 @@
 package dev.sluice.internal.build;
 
-import dev.sluice.internal.lang.Builtins;
+import dev.sluice.internal.compiler.ast.Builtins;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,13 +3,13 @@ package dev.sluice.internal.build;
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
-import dev.sluice.internal.lang.Unit;
 import dev.sluice.internal.order.Recording;
 import dev.sluice.type.Diagnostic;
 import java.io.IOException;
@@ -61,7 +61,7 @@ public final class ProgramCompiler {
       throw new UsageException(
           context.device().name() + " has no compiler; load an .aocx file with programBinary(...)");
     }
-    return Limits.onDeepStack(
+    return DeepStack.call(
         () -> {
           Source source = Source.read(file, options, target);
           Lowering lowering = new Lowering(source, options, target);
@@ -91,7 +91,7 @@ public final class ProgramCompiler {
 
   /** Loads a binary, with the signatures and the channel graph from its source if that is given. */
   public BuiltProgram load(Path binary, @Nullable SourceFile file, Options options) {
-    return Limits.onDeepStack(
+    return DeepStack.call(
         () -> {
           Source source = file == null ? null : Source.read(file, options, target);
           try {

@@ -3,16 +3,15 @@ package dev.sluice.internal.build;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.analysis.ChannelGraph;
-import dev.sluice.internal.analysis.Mistakes;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.Parser;
-import dev.sluice.internal.lang.Preprocessor;
-import dev.sluice.internal.lang.SourceFile;
-import dev.sluice.internal.lang.Token;
-import dev.sluice.internal.lang.Unit;
-import dev.sluice.internal.lower.Portability;
-import dev.sluice.internal.lower.Prelude;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.lint.Mistakes;
+import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.preprocess.Preprocessor;
+import dev.sluice.internal.compiler.source.Limits;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -38,7 +37,7 @@ public record Source(
     List<Diagnostic> diagnostics) {
   private static final int MOST_ROUNDS = 4;
 
-  /** Preprocesses, parses and checks. Needs {@link Limits#onDeepStack}. */
+  /** Preprocesses, parses and checks. Needs {@link DeepStack}. */
   public static Source read(SourceFile file, Options options, Target target) {
     Preprocessor.Result text = preprocess(file, options, target);
     List<Token> tokens = Prelude.modernised(text.tokens());

@@ -1,6 +1,6 @@
 package dev.sluice.internal.build;
 
-import dev.sluice.internal.lang.Feature;
+import dev.sluice.internal.compiler.ast.Feature;
 import java.util.Map;
 import java.util.Set;
 

@@ -2,11 +2,11 @@ package dev.sluice.internal.build;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.Printer;
-import dev.sluice.internal.lang.SourceFile;
-import dev.sluice.internal.lang.Unit;
-import dev.sluice.internal.lower.DivisionGuard;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Fallback;
 
 /**
@@ -19,7 +19,7 @@ public final class WarmUp {
 
   public static void start() {
     if (Runtime.getRuntime().availableProcessors() > 1) {
-      Limits.prepare();
+      DeepStack.prepare();
       Thread thread = new Thread(WarmUp::run, "sluice-warm-up");
       thread.setDaemon(true);
       thread.start();
@@ -29,8 +29,7 @@ public final class WarmUp {
   private static void run() {
     Options options = Options.of(Fallback.AUTO);
     Source source =
-        Limits.onDeepStack(
-            () -> Source.read(SourceFile.shipped("warm_up.cl"), options, Target.PLAIN));
+        DeepStack.call(() -> Source.read(SourceFile.shipped("warm_up.cl"), options, Target.PLAIN));
     Unit unit = requireNonNull(source.unit());
     DiskCache.standard().get(new Lowering(source, options, Target.PLAIN).text());
     Printer.unit(DivisionGuard.apply(unit));

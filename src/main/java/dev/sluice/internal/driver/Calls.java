@@ -1,7 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.lang.Futures;
+import dev.sluice.internal.concurrent.Futures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;

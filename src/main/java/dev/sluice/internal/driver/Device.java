@@ -1,7 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.lang.Feature;
+import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.type.DeviceInfo;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

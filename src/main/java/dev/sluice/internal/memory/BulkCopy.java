@@ -1,8 +1,8 @@
 package dev.sluice.internal.memory;
 
+import dev.sluice.internal.concurrent.Futures;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.lang.Futures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

@@ -54,7 +54,7 @@ final class Hazards {
               use.task().hasEnded()
                   || (access.covers(use.access())
                       && (access.exclusive()
-                          || (task.lane != null && use.task().lane == task.lane))));
+                          || (task.queue != null && use.task().queue == task.queue))));
       if (access.exclusive()) {
         resource.writers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
       }

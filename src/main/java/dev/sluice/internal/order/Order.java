@@ -41,7 +41,7 @@ public final class Order {
   final Condition changed = lock.newCondition();
   final Watcher watcher;
   private final Context context;
-  private final Lanes lanes;
+  private final TaskQueues queues;
   private final Duration timeout;
   private final Timeline timeline = new Timeline();
   private final Failures failures = new Failures();
@@ -49,7 +49,7 @@ public final class Order {
   private final Deque<Task> toAdvance = new ArrayDeque<>();
   private final Workers threads;
   private BooleanSupplier freeMemory = () -> false;
-  private final Streak streak = new Streak();
+  private final SteadyLoop steady = new SteadyLoop();
   private long submitted;
   private int unfinishedCommands;
   private volatile boolean closed;
@@ -57,7 +57,7 @@ public final class Order {
   public Order(Context context, Duration timeout) {
     this.context = context;
     this.timeout = timeout;
-    lanes = new Lanes(context);
+    queues = new TaskQueues(context);
     watcher = new Watcher(this, context.isProfiling());
     threads = new Workers(context.device());
   }
@@ -129,7 +129,7 @@ public final class Order {
       Task shared =
           closed || unfinishedCommands >= MOST_UNFINISHED
               ? null
-              : streak.join(kernel, accesses, work);
+              : steady.join(kernel, accesses, work);
       unfinishedCommands += shared == null ? 0 : 1;
       return shared;
     } finally {
@@ -201,7 +201,7 @@ public final class Order {
     task.submitted = context.isProfiling() ? System.nanoTime() : 0;
     unfinished.add(task);
     unfinishedCommands++;
-    streak.follow(task);
+    steady.follow(task);
     if (Recording.isOn()) {
       CommandEvent.follow(task);
     }
@@ -267,7 +267,7 @@ public final class Order {
 
   private void enqueue(Task task, Work.OnDevice work, boolean mayRetry) {
     try {
-      lanes.choose(task).enqueue(task, work);
+      queues.choose(task).enqueue(task, work);
     } catch (DriverException e) {
       if (mayRetry && Calls.isOutOfMemory(e) && freeMemory.getAsBoolean()) {
         enqueue(task, work, false);
@@ -323,7 +323,7 @@ public final class Order {
     if (failure != null) {
       Hazards.fail(task, failure);
       failures.note(failure);
-    } else if (task.lane == null) {
+    } else if (task.queue == null) {
       Hazards.succeed(task);
     }
     if (context.isProfiling() && failure == null) {
@@ -513,7 +513,7 @@ public final class Order {
   }
 
   public void forgetQueue(Object key) {
-    locked(() -> lanes.forget(key));
+    locked(() -> queues.forget(key));
   }
 
   public List<Task> unfinished() {

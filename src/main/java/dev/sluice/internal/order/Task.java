@@ -28,7 +28,7 @@ public final class Task {
   @Nullable Work work;
 
   /** Tasks with the same key have a queue to themselves. */
-  @Nullable Object laneKey;
+  @Nullable Object queueKey;
 
   @Nullable Object kernel;
 
@@ -48,7 +48,7 @@ public final class Task {
 
   List<Task> waiting = List.of();
   List<Runnable> atEnd = List.of();
-  @Nullable Lane lane;
+  @Nullable TaskQueue queue;
   long sequence;
   @Nullable DeviceEvent event;
   volatile @Nullable Stall stall;
@@ -56,7 +56,7 @@ public final class Task {
   /** The thread whose own code is the task's work, so that it must not wait for the task. */
   @Nullable Thread owner;
 
-  /** How many commands it stands for; see {@link Streak}. */
+  /** How many commands it stands for; see {@link SteadyLoop}. */
   int commands = 1;
 
   long bytes;
@@ -76,7 +76,7 @@ public final class Task {
     inputs = accesses;
   }
 
-  /** Marks a launch of a kernel, so that a lane can tell a steady loop. */
+  /** Marks a launch of a kernel, so that a queue can tell a steady loop. */
   public Task ofKernel(Object identity) {
     kernel = identity;
     return this;
@@ -94,7 +94,7 @@ public final class Task {
   }
 
   public Task onOwnQueue(Object key) {
-    laneKey = key;
+    queueKey = key;
     return this;
   }
 

@@ -39,7 +39,7 @@ public final class Timeline {
         new Span(
             task.id,
             task.name,
-            task.lane == null ? 0 : task.lane.number,
+            task.queue == null ? 0 : task.queue.number,
             task.startedAt,
             task.endedAt,
             task.predecessors.stream().map(before -> before.id).toList()));

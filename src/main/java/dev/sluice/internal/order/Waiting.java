@@ -59,7 +59,7 @@ final class Waiting {
    * what it is for.
    */
   private static void warnOfNativeChannels(Set<Task> tasks) {
-    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
+    if (tasks.stream().anyMatch(task -> task.queueKey != null)) {
       LoggerFactory.getLogger(Waiting.class).warn("still waiting, as {}", describe(tasks));
     }
   }
@@ -106,7 +106,7 @@ final class Waiting {
     if (names.size() > MOST_NAMES) {
       text.append(" and ").append(names.size() - MOST_NAMES).append(" more");
     }
-    if (tasks.stream().anyMatch(task -> task.laneKey != null)) {
+    if (tasks.stream().anyMatch(task -> task.queueKey != null)) {
       text.append(
           "\n"
               + "note: native channels cannot say what they wait for; Fallback.ALWAYS (--fallback"

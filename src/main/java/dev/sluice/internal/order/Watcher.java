@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices the ends of enqueued tasks, by a thread that waits on a lane's events while anyone is
+ * Notices the ends of enqueued tasks, by a thread that waits on a queue's events while anyone is
  * interested. {@link Order}'s lock guards it.
  */
 final class Watcher {
@@ -22,12 +22,12 @@ final class Watcher {
 
   /** Makes sure that the end of an enqueued task will be noticed. */
   void want(Task task) {
-    Lane lane = task.lane;
-    if (lane != null && !task.hasEnded()) {
-      lane.wanted = Math.max(lane.wanted, task.sequence);
-      if (!lane.watched) {
-        lane.watched = true;
-        order.threads().execute(() -> order.locked(() -> watch(lane, event -> true)));
+    TaskQueue queue = task.queue;
+    if (queue != null && !task.hasEnded()) {
+      queue.wanted = Math.max(queue.wanted, task.sequence);
+      if (!queue.watched) {
+        queue.watched = true;
+        order.threads().execute(() -> order.locked(() -> watch(queue, event -> true)));
       }
     }
   }
@@ -37,35 +37,36 @@ final class Watcher {
    * thread does. Handing the wait to a worker and back takes as long as 20 small launches.
    */
   void poll(Task task, Deadline awake) {
-    Lane lane = task.lane;
-    if (lane != null && !task.hasEnded() && !lane.watched) {
-      lane.wanted = Math.max(lane.wanted, task.sequence);
-      lane.watched = true;
+    TaskQueue queue = task.queue;
+    if (queue != null && !task.hasEnded() && !queue.watched) {
+      queue.wanted = Math.max(queue.wanted, task.sequence);
+      queue.watched = true;
       watch(
-          lane, event -> !task.hasEnded() && Workers.spinUntil(event::hasEnded, awake.nanosLeft()));
+          queue,
+          event -> !task.hasEnded() && Workers.spinUntil(event::hasEnded, awake.nanosLeft()));
     }
   }
 
   /**
-   * Ends the wanted tasks of a lane, and leaves them to a worker at an event that it may not wait
+   * Ends the wanted tasks of a queue, and leaves them to a worker at an event that it may not wait
    * for.
    */
-  private void watch(Lane lane, Predicate<DeviceEvent> mayAwait) {
-    while (!lane.tasks.isEmpty() && lane.tasks.element().sequence <= lane.wanted) {
+  private void watch(TaskQueue queue, Predicate<DeviceEvent> mayAwait) {
+    while (!queue.tasks.isEmpty() && queue.tasks.element().sequence <= queue.wanted) {
       DeviceEvent event = null;
       DriverException fault = null;
-      Task last = lane.tasks.getLast();
+      Task last = queue.tasks.getLast();
       try {
-        event = lane.eventFrom(lane.tasks.element());
+        event = queue.eventFrom(queue.tasks.element());
       } catch (DriverException e) {
         fault = e;
       }
       boolean ended = true;
       order.lock.unlock();
       try {
-        lane.queue.flush();
+        queue.commands.flush();
         if (event == null) {
-          lane.queue.settle();
+          queue.commands.settle();
         } else if (mayAwait.test(event)) {
           event.await();
         } else {
@@ -77,23 +78,23 @@ final class Watcher {
         order.acquire();
       }
       if (!ended) {
-        lane.watched = false;
-        want(lane.tasks.element());
+        queue.watched = false;
+        want(queue.tasks.element());
         return;
       }
       boolean more = true;
       while (more) {
-        Task task = lane.tasks.element();
+        Task task = queue.tasks.element();
         more = event != null ? task.event != event : task != last;
         retire(task, fault);
       }
       order.locked(() -> {});
     }
-    lane.watched = false;
+    queue.watched = false;
   }
 
   /**
-   * Ends the first task of its lane, after its predecessors on other lanes, whose failure it
+   * Ends the first task of its queue, after its predecessors on other queues, whose failure it
    * inherits.
    */
   private void retire(Task task, @Nullable DriverException fault) {
@@ -113,7 +114,7 @@ final class Watcher {
         Hazards.succeed(task);
       }
     }
-    requireNonNull(task.lane).tasks.remove();
+    requireNonNull(task.queue).tasks.remove();
     DeviceEvent event = task.event;
     if (event != null) {
       if (profiling) {

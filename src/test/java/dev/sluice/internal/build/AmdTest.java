@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
-import dev.sluice.internal.lang.Feature;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.type.Fallback;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,7 +49,7 @@ class AmdTest {
       if (text.contains("// out:")) {
         Options options = Options.of(fallback).withGridBarriers(text.contains("--grid-barriers"));
         Lowering lowering =
-            Limits.onDeepStack(
+            DeepStack.call(
                 () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
         List<String> command =
             new ArrayList<>(

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.Driver;
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.lang.Limits;
-import dev.sluice.internal.lang.SourceFile;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.type.Fallback;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -53,7 +53,7 @@ class FuzzTest {
       String source = String.join("", words);
       try {
         lowered +=
-            Limits.onDeepStack(
+            DeepStack.call(
                         () ->
                             new Lowering(
                                 Source.read(

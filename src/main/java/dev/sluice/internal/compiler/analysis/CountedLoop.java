@@ -1,0 +1,144 @@
+package dev.sluice.internal.compiler.analysis;
+
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import java.util.Collections;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
+
+/** A loop that steps one integer by a constant towards a bound, and changes neither in its body. */
+public record CountedLoop(
+    Variable counter, Expr start, String comparison, Expr bound, long stride) {
+  public static Optional<CountedLoop> of(Stmt.Loop loop) {
+    if (loop.start().size() != 1
+        || loop.step() == null
+        || !(loop.condition() instanceof Expr.Binary test)
+        || !(test.left() instanceof Expr.Ref ref)) {
+      return Optional.empty();
+    }
+    Variable counter = ref.variable();
+    Expr start = Uses.assigned(loop.start().get(0), counter);
+    long stride = stride(loop.step(), counter);
+    boolean towards =
+        test.op().equals("!=")
+            ? Math.abs(stride) == 1
+            : (stride > 0 ? Set.of("<", "<=") : Set.of(">", ">=")).contains(test.op());
+    if (start == null
+        || stride == 0
+        || !towards
+        || !counter.type().isIntegral()
+        || !Types.of(test.right()).isIntegral()) {
+      return Optional.empty();
+    }
+    Set<Variable> modified = Uses.modified(loop.body());
+    boolean steady =
+        !modified.contains(counter)
+            && Collections.disjoint(modified, test.right().variables())
+            && !test.right().variables().contains(counter);
+    return steady && Uses.isArithmetic(test.right()) && Uses.isArithmetic(start)
+        ? Optional.of(new CountedLoop(counter, start, test.op(), test.right(), stride))
+        : Optional.empty();
+  }
+
+  /** A loop looks counted although a pointer from outside it may step its counter. */
+  public static void refuseHiddenSteps(Stmt code) {
+    Set<Variable> escaping = Uses.escaping(code);
+    for (Stmt.Loop loop : code.all(Stmt.Loop.class)) {
+      Variable counter =
+          escaping.isEmpty() ? null : of(loop).map(CountedLoop::counter).orElse(null);
+      if (counter != null && escaping.contains(counter)) {
+        throw new Obstacle(
+            loop.at(), "the address of the counter '" + counter.name() + "' is taken");
+      }
+    }
+  }
+
+  /** Returns what an expression adds to a counter, or 0 if it does anything else. */
+  static long stride(Expr step, Variable counter) {
+    if (step instanceof Expr.Step once && once.target().refersTo(counter)) {
+      return once.op().equals("++") ? 1 : -1;
+    }
+    if (!(step instanceof Expr.Assign assign) || !assign.target().refersTo(counter)) {
+      return 0;
+    }
+    boolean spelledOut =
+        assign.op().equals("=")
+            && assign.value() instanceof Expr.Binary sum
+            && sum.left().refersTo(counter);
+    String op = spelledOut ? ((Expr.Binary) assign.value()).op() + "=" : assign.op();
+    long amount =
+        Constants.value(spelledOut ? ((Expr.Binary) assign.value()).right() : assign.value())
+            .orElse(0);
+    return op.equals("+=") ? amount : op.equals("-=") ? -amount : 0;
+  }
+
+  /** Returns the number of iterations of a loop with constant ends. */
+  public OptionalLong trips() {
+    return trips(UnaryOperator.identity());
+  }
+
+  public OptionalLong first(UnaryOperator<Expr> known) {
+    return Constants.value(new Expr.Cast(counter.type(), known.apply(start), start.at()));
+  }
+
+  /**
+   * Returns the number of iterations once known values are put in, unless the counter would wrap
+   * round.
+   */
+  public OptionalLong trips(UnaryOperator<Expr> known) {
+    OptionalLong from = first(known);
+    OptionalLong to = Constants.value(known.apply(bound));
+    long far = 1L << 60;
+    if (from.isEmpty()
+        || to.isEmpty()
+        || LongStream.of(from.getAsLong(), to.getAsLong(), stride)
+            .anyMatch(value -> value > far || value < -far)) {
+      return OptionalLong.empty();
+    }
+    long distance =
+        (to.getAsLong() - from.getAsLong()) * Long.signum(stride)
+            + (comparison.equals("<=") || comparison.equals(">=") ? 1 : 0);
+    long trips = Math.max(0, Math.floorDiv(distance + Math.abs(stride) - 1, Math.abs(stride)));
+    long last = from.getAsLong() + trips * stride;
+    boolean unsigned = Types.common(counter.type(), Types.of(bound)).scalar().isUnsigned();
+    boolean wraps =
+        !Constants.is(new Expr.Cast(counter.type(), Expr.number(last), start.at()), last)
+            || (unsigned
+                && LongStream.of(from.getAsLong(), to.getAsLong(), last)
+                    .anyMatch(value -> value < 0))
+            || (comparison.equals("!=") && distance < 0);
+    return wraps ? OptionalLong.empty() : OptionalLong.of(trips);
+  }
+
+  public long requiredTrips(UnaryOperator<Expr> known) {
+    return trips(known)
+        .orElseThrow(
+            () ->
+                new Obstacle(
+                    bound.at(), "the number of iterations does not follow from the arguments"));
+  }
+
+  /** Returns about how many nodes the code evaluates, counting a loop that is not constant once. */
+  public static long cost(Node code) {
+    long[] cost = {0};
+    code.descend(
+        node -> {
+          boolean loops = node instanceof Stmt.Loop;
+          cost[0] +=
+              node instanceof Stmt.Loop loop
+                  ? Math.min(of(loop).map(counted -> counted.trips().orElse(1)).orElse(1L), 1 << 20)
+                      * (1 + cost(loop.body()))
+                  : 1;
+          cost[0] = Math.min(cost[0], 1L << 40);
+          return !loops;
+        });
+    return cost[0];
+  }
+}

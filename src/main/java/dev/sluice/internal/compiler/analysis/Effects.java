@@ -1,0 +1,256 @@
+package dev.sluice.internal.compiler.analysis;
+
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * What a kernel reads and writes, whether or not its parameters are const.
+ *
+ * <p>Pointers are followed through variables, fields, helpers and blocks, regardless of the order
+ * of statements. A pointer that is lost from sight, in an integer or in global memory, counts as
+ * read and written.
+ */
+public final class Effects {
+  /** The memory that a kernel's parameter points to. */
+  private record Pointee(Variable parameter) {}
+
+  private final Unit unit;
+
+  /**
+   * For each place (a variable, a pointee, or a routine's name for its result), the places that it
+   * may point to.
+   */
+  private final Map<Object, Set<Object>> targets = new HashMap<>();
+
+  private final Set<Object> read = new HashSet<>();
+  private final Set<Object> written = new HashSet<>();
+  private boolean grew = true;
+
+  public Effects(Unit unit, Routine kernel) {
+    this.unit = unit;
+    kernel.parameters().forEach(parameter -> store(parameter, Set.of(new Pointee(parameter))));
+    List<Routine> routines = unit.reachableFrom(kernel);
+    while (grew) {
+      grew = false;
+      routines.forEach(routine -> run(routine.body(), routine.name()));
+    }
+  }
+
+  public boolean reads(Variable parameter) {
+    return read.contains(new Pointee(parameter));
+  }
+
+  public boolean writes(Variable parameter) {
+    return written.contains(new Pointee(parameter));
+  }
+
+  /**
+   * A pointer in a program-scope variable may lead to any other, so holding one counts as a write.
+   */
+  public boolean writesProgramVariables() {
+    return written.stream().anyMatch(Effects::lasts)
+        || read.stream()
+            .anyMatch(place -> lasts(place) && Types.holdsPointer(((Variable) place).type()));
+  }
+
+  public boolean readsProgramVariables() {
+    return read.stream().anyMatch(Effects::lasts);
+  }
+
+  private static boolean lasts(Object place) {
+    return place instanceof Variable variable && Uses.isProgramVariable(variable);
+  }
+
+  private void run(Stmt code, Object result) {
+    code.map(
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            if (stmt instanceof Stmt.Declare declare && declare.initial() != null) {
+              store(declare.variable(), value(declare.initial()));
+            } else if (stmt instanceof Stmt.Return exit && exit.value() != null) {
+              store(result, value(exit.value()));
+            } else {
+              stmt.map(this);
+            }
+            return stmt;
+          }
+
+          @Override
+          public Expr expr(Expr expr) {
+            value(expr);
+            return expr;
+          }
+        });
+  }
+
+  private void store(Object place, Set<Object> values) {
+    if (!values.isEmpty()) {
+      grew |= targets.computeIfAbsent(place, key -> new HashSet<>()).addAll(values);
+      if (place instanceof Pointee || lasts(place)) {
+        lose(values);
+      }
+    }
+  }
+
+  private void lose(Set<Object> places) {
+    Deque<Object> work = new ArrayDeque<>(places);
+    Set<Object> seen = new HashSet<>();
+    while (!work.isEmpty()) {
+      Object place = work.pop();
+      if (seen.add(place)) {
+        work.addAll(targets.getOrDefault(place, Set.of()));
+      }
+    }
+    read.addAll(seen);
+    written.addAll(seen);
+  }
+
+  private Set<Object> load(Set<Object> places) {
+    read.addAll(places);
+    Set<Object> values = new HashSet<>();
+    places.forEach(place -> values.addAll(targets.getOrDefault(place, Set.of())));
+    return values;
+  }
+
+  /** Returns the places that an lvalue may stand for. */
+  private Set<Object> places(Expr expr) {
+    if (expr instanceof Expr.Ref ref) {
+      return Set.of(ref.variable());
+    }
+    if (expr instanceof Expr.Member member) {
+      return places(member.base());
+    }
+    if (expr instanceof Expr.Index index && Types.of(index.base()).lanes() > 1) {
+      value(index.index());
+      return places(index.base());
+    }
+    if (Uses.isObject(expr)) {
+      return operands(expr);
+    }
+    store(expr.at(), value(expr));
+    return Set.of(expr.at());
+  }
+
+  /**
+   * Notes what evaluating an expression does, and returns the places that its value may point to.
+   */
+  private Set<Object> value(Expr expr) {
+    if (Uses.isObject(expr)) {
+      Type type = Types.of(expr);
+      if (type.isArray()) {
+        return places(expr);
+      }
+      Set<Object> values = load(places(expr));
+      // A number read from a union may be a pointer in disguise.
+      if (type.scalar() != Type.Scalar.VOID
+          && expr instanceof Expr.Member member
+          && Types.of(member.base()).bare() instanceof Type.Tagged tagged
+          && tagged.keyword().equals("union")) {
+        lose(values);
+      }
+      return type.scalar() == Type.Scalar.VOID ? values : Set.of();
+    }
+    if (expr instanceof Expr.Unary unary && unary.op().equals("&")) {
+      return places(unary.operand());
+    }
+    if (expr.written().isPresent()) {
+      Set<Object> places = places(expr.written().get());
+      written.addAll(places);
+      Set<Object> values = expr instanceof Expr.Assign assign ? value(assign.value()) : Set.of();
+      places.forEach(place -> store(place, values));
+      return expr instanceof Expr.Assign assign && assign.op().equals("=") ? values : load(places);
+    }
+    if (expr instanceof Expr.Call call) {
+      return call(call);
+    }
+    if (expr instanceof Expr.Closure block) {
+      run(block.body(), block.at());
+      lose(load(Set.of(block.at())));
+      return Set.of();
+    }
+    Set<Object> values = operands(expr);
+    if (expr instanceof Expr.Invoke
+        || expr instanceof Expr.Statements
+        || (expr instanceof Expr.Cast cast && cast.type().isIntegral())) {
+      lose(values);
+    }
+    boolean isNumber =
+        !values.isEmpty()
+            && (expr instanceof Expr.Binary || expr instanceof Expr.Unary)
+            && Types.of(expr).isIntegral();
+    return isNumber ? Set.of() : values;
+  }
+
+  private Set<Object> operands(Expr expr) {
+    Set<Object> values = new HashSet<>();
+    expr.map(
+        new Rewriter() {
+          @Override
+          public Expr expr(Expr operand) {
+            values.addAll(value(operand));
+            return operand;
+          }
+
+          @Override
+          public Stmt stmt(Stmt body) {
+            body.all(Stmt.Evaluate.class).forEach(part -> values.addAll(value(part.expr())));
+            run(body, body.at());
+            return body;
+          }
+        });
+    return values;
+  }
+
+  private Set<Object> call(Expr.Call call) {
+    List<Set<Object>> arguments = call.arguments().stream().map(this::value).toList();
+    if (!unit.isBuiltIn(call)) {
+      for (Routine callee : unit.callees(call)) {
+        for (int i = 0; i < Math.min(arguments.size(), callee.parameters().size()); i++) {
+          store(callee.parameters().get(i), arguments.get(i));
+        }
+      }
+      return load(Set.of(call.name()));
+    }
+    String name = call.name();
+    Set<Object> all = new HashSet<>();
+    for (int i = 0; i < arguments.size(); i++) {
+      Set<Object> places = arguments.get(i);
+      all.addAll(places);
+      if (name.startsWith("vstore")
+          || name.startsWith("write_image")
+          || (name.startsWith("read_pipe") && i > 0)
+          || (name.startsWith("async_work_group") && i == 0)) {
+        written.addAll(places);
+      } else if (Stream.of(
+              "vload",
+              "read_image",
+              "get_image",
+              "write_pipe",
+              "async_work_group",
+              "prefetch",
+              "printf",
+              "atomic_load")
+          .anyMatch(name::startsWith)) {
+        read.addAll(places);
+      } else if (!name.startsWith("to_")) {
+        lose(places);
+      }
+    }
+    return Types.of(call).scalar() == Type.Scalar.VOID ? all : Set.of();
+  }
+}

@@ -1,0 +1,103 @@
+package dev.sluice.internal.compiler.analysis;
+
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import java.util.EnumSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Finds which optional features a program uses. Generic pointers show only when they are resolved.
+ */
+public final class Features {
+  private static final Set<String> ENQUEUE_NAMES =
+      Builtins.words("enqueue_kernel enqueue_marker get_default_queue create_user_event");
+
+  private Features() {}
+
+  public static Set<Feature> of(Unit unit, ChannelGraph channels) {
+    Set<Feature> used = EnumSet.noneOf(Feature.class);
+    if (channels.isUsed()) {
+      used.add(Feature.CHANNELS);
+    }
+    Consumer<Variable> declared =
+        variable -> {
+          Type leaf =
+              variable.type().isPointer()
+                  ? variable.type().pointee().innermost()
+                  : variable.type().innermost();
+          if (leaf.bare() instanceof Type.Pipe && !channels.hasFpgaPipes()) {
+            used.add(Feature.PIPES);
+          }
+          if (leaf.bare() instanceof Type.Closure
+              || Stream.of("queue_t", "ndrange_t", "clk_event_t")
+                  .anyMatch(name -> leaf.bare().equals(new Type.Opaque(name)))) {
+            used.add(Feature.DEVICE_ENQUEUE);
+          }
+          if (Builtins.atomicValue(leaf).isPresent()) {
+            used.add(Feature.C11_ATOMICS);
+          }
+          if (Uses.isProgramVariable(variable)) {
+            used.add(Feature.PROGRAM_VARIABLES);
+          }
+        };
+    unit.all(Stmt.Declare.class).forEach(global -> declared.accept(global.variable()));
+    for (Unit.Definition definition : unit.all(Unit.Definition.class)) {
+      if (definition.type() instanceof Type.Tagged tagged) {
+        tagged.members().forEach(declared);
+      }
+    }
+    for (Routine routine : unit.routines()) {
+      routine.parameters().forEach(declared);
+      routine
+          .body()
+          .walk(
+              node -> {
+                if (node instanceof Stmt.Declare declare) {
+                  declared.accept(declare.variable());
+                }
+                if (node instanceof Expr.Closure) {
+                  used.add(Feature.DEVICE_ENQUEUE);
+                }
+                if (node instanceof Expr.Call call && unit.isBuiltIn(call)) {
+                  of(call).ifPresent(used::add);
+                }
+              });
+    }
+    return used;
+  }
+
+  private static Optional<Feature> of(Expr.Call call) {
+    String name = call.name();
+    if (ENQUEUE_NAMES.contains(name)) {
+      return Optional.of(Feature.DEVICE_ENQUEUE);
+    }
+    if ((name.startsWith("work_group_") && !name.endsWith("_pipe"))
+        || name.endsWith("_linear_id")
+        || name.equals("get_enqueued_local_size")) {
+      return Optional.of(Feature.WORK_GROUP_FUNCTIONS);
+    }
+    return isC11Atomic(name) ? Optional.of(Feature.C11_ATOMICS) : Optional.empty();
+  }
+
+  public static boolean isC11Atomic(String name) {
+    return Stream.of(
+            "fetch_",
+            "load",
+            "store",
+            "init",
+            "exchange",
+            "compare_exchange_",
+            "flag_",
+            "work_item_fence")
+        .anyMatch(rest -> name.startsWith("atomic_" + rest));
+  }
+}

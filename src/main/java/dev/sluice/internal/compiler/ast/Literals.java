@@ -1,0 +1,95 @@
+package dev.sluice.internal.compiler.ast;
+
+import java.util.Locale;
+import java.util.OptionalLong;
+
+/** The values and types of numbers, characters and strings as C spells them. */
+public final class Literals {
+  private Literals() {}
+
+  /** Returns the bits of an integer or character constant, or nothing for any other spelling. */
+  public static OptionalLong integer(String text) {
+    if (text.startsWith("'")) {
+      return character(text.substring(1, text.length() - 1));
+    }
+    String digits =
+        text.substring(0, text.length() - suffix(text).length()).toLowerCase(Locale.ROOT);
+    int radix =
+        digits.startsWith("0x")
+            ? 16
+            : digits.startsWith("0b") ? 2 : digits.startsWith("0") ? 8 : 10;
+    return parse(radix == 16 || radix == 2 ? digits.substring(2) : digits, radix);
+  }
+
+  private static OptionalLong parse(String digits, int radix) {
+    if (!digits.chars().allMatch(c -> Character.digit(c, radix) >= 0)) {
+      return OptionalLong.empty();
+    }
+    try {
+      return OptionalLong.of(Long.parseUnsignedLong(digits, radix));
+    } catch (NumberFormatException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  private static OptionalLong character(String body) {
+    if (body.length() == 1) {
+      return OptionalLong.of(body.charAt(0));
+    }
+    if (!body.startsWith("\\")) {
+      return OptionalLong.empty();
+    }
+    int simple = "abfnrtv\\'\"?".indexOf(body.charAt(1));
+    if (simple >= 0) {
+      return OptionalLong.of("\007\b\f\n\r\t\013\\'\"?".charAt(simple));
+    }
+    OptionalLong code =
+        body.charAt(1) == 'x' ? parse(body.substring(2), 16) : parse(body.substring(1), 8);
+    return code.isPresent() ? OptionalLong.of((byte) code.getAsLong()) : code;
+  }
+
+  private static String suffix(String text) {
+    int end = text.length();
+    while (end > 0 && "uUlL".indexOf(text.charAt(end - 1)) >= 0) {
+      end--;
+    }
+    return text.substring(end).toLowerCase(Locale.ROOT);
+  }
+
+  static Type type(String text) {
+    if (text.startsWith("\"")) {
+      return new Type.Pointer(Type.Scalar.CHAR.in(Space.CONSTANT));
+    }
+    if (text.startsWith("'")) {
+      return Type.Scalar.INT;
+    }
+    OptionalLong value = integer(text);
+    if (value.isEmpty()) {
+      char last = Character.toLowerCase(text.charAt(text.length() - 1));
+      return last == 'f' ? Type.Scalar.FLOAT : last == 'h' ? Type.Scalar.HALF : Type.Scalar.DOUBLE;
+    }
+    long bits = value.getAsLong();
+    boolean unsigned = suffix(text).contains("u");
+    if (!suffix(text).contains("l") && bits >>> 32 == 0) {
+      if (!unsigned && bits <= Integer.MAX_VALUE) {
+        return Type.Scalar.INT;
+      }
+      if (unsigned || text.startsWith("0")) {
+        return Type.Scalar.UINT;
+      }
+    }
+    return unsigned || bits < 0 ? Type.Scalar.ULONG : Type.Scalar.LONG;
+  }
+
+  public static String escape(String text) {
+    return text.replace("\\", "\\\\").replace("\"", "\\\"");
+  }
+
+  public static String quote(String text) {
+    return '"' + escape(text).replace('\n', ' ') + '"';
+  }
+
+  public static String unquote(String literal) {
+    return literal.substring(1, literal.length() - 1).replace("\\\"", "\"").replace("\\\\", "\\");
+  }
+}

@@ -1,0 +1,297 @@
+package dev.sluice.internal.compiler.ast;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A type as the source wrote it, with its typedef names and qualifiers. {@link #bare} looks through
+ * both.
+ */
+public sealed interface Type {
+  /** The type of what Sluice cannot know, such as the result of a vendor's function. */
+  @SuppressWarnings("ClassInitializationDeadlock") // DeepStack initialises it before any thread.
+  Type UNKNOWN = new Opaque("<unknown>");
+
+  /** The built-in scalars. Sizes are those of a device with 64-bit addresses. */
+  enum Scalar implements Type {
+    VOID(1),
+    BOOL(1),
+    CHAR(1),
+    UCHAR(1),
+    SHORT(2),
+    USHORT(2),
+    INT(4),
+    UINT(4),
+    LONG(8),
+    PTRDIFF_T(8),
+    INTPTR_T(8),
+    ULONG(8),
+    SIZE_T(8),
+    UINTPTR_T(8),
+    HALF(2),
+    FLOAT(4),
+    DOUBLE(8);
+
+    private final int bytes;
+
+    Scalar(int bytes) {
+      this.bytes = bytes;
+    }
+
+    public int bytes() {
+      return bytes;
+    }
+
+    public boolean isFloating() {
+      return compareTo(HALF) >= 0;
+    }
+
+    public boolean isUnsigned() {
+      return name().startsWith("U") || this == SIZE_T || this == BOOL;
+    }
+
+    public String spelling() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Returns the integer type of a size. */
+    public static Scalar integer(int bytes, boolean unsigned) {
+      return switch (bytes) {
+        case 1 -> unsigned ? UCHAR : CHAR;
+        case 2 -> unsigned ? USHORT : SHORT;
+        case 4 -> unsigned ? UINT : INT;
+        default -> unsigned ? ULONG : LONG;
+      };
+    }
+  }
+
+  /** A vector, such as {@code float4}. */
+  record Vector(Scalar element, int width) implements Type {}
+
+  /** A pointer. The address space is a qualifier of the target. */
+  record Pointer(Type target) implements Type {}
+
+  /** An array. Its length is missing where the source gives none. */
+  record Array(Type element, @Nullable Expr length) implements Type {}
+
+  /**
+   * A type with an address space or with qualifiers such as {@code const} and {@code read_only}.
+   */
+  record Qualified(Type type, Space space, Set<String> qualifiers) implements Type {}
+
+  /** A typedef name, unique in its unit. */
+  record Alias(String name, Type target, List<Attribute> attributes) implements Type {}
+
+  /** The type of a function. */
+  record Signature(Type result, List<Variable> parameters, boolean variadic) implements Type {}
+
+  /** The type of a block, as in {@code void (^)(void)}. */
+  record Closure(Signature signature) implements Type {}
+
+  /** A built-in type with no parts, such as {@code image2d_t} or {@code atomic_int}. */
+  record Opaque(String name) implements Type {}
+
+  /** An OpenCL 2.0 pipe, or an FPGA pipe. */
+  record Pipe(Type packet) implements Type {}
+
+  /** An Intel FPGA channel. */
+  record Channel(Type element) implements Type {}
+
+  /**
+   * A struct, union or enum. It has an identity, and is completed later, so that it can point to
+   * itself. Only the resolution of generic pointers changes it again.
+   */
+  final class Tagged implements Type {
+    private final String keyword;
+    private final String tag;
+    private @Nullable List<Variable> members;
+    private List<Attribute> attributes = List.of();
+    @Nullable Layout layout;
+
+    public Tagged(String keyword, String tag) {
+      this.keyword = keyword;
+      this.tag = tag;
+    }
+
+    /** Gives the fields, or the constants of an enum. An anonymous member has an empty name. */
+    public Tagged complete(List<Variable> members, List<Attribute> attributes) {
+      this.members = List.copyOf(members);
+      this.attributes = List.copyOf(attributes);
+      return this;
+    }
+
+    public String keyword() {
+      return keyword;
+    }
+
+    public String tag() {
+      return tag;
+    }
+
+    public boolean isEnum() {
+      return keyword.equals("enum");
+    }
+
+    public boolean isComplete() {
+      return members != null;
+    }
+
+    public List<Variable> members() {
+      return members == null ? List.of() : members;
+    }
+
+    public List<Attribute> attributes() {
+      return attributes;
+    }
+
+    public Optional<Variable> field(String name) {
+      for (Variable member : members()) {
+        Optional<Variable> found =
+            member.name().isEmpty() && member.type().bare() instanceof Tagged inner
+                ? inner.field(name)
+                : Optional.of(member).filter(m -> m.name().equals(name));
+        if (found.isPresent()) {
+          return found;
+        }
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** Returns the type behind typedef names and qualifiers. */
+  default Type bare() {
+    return this instanceof Qualified qualified
+        ? qualified.type().bare()
+        : this instanceof Alias alias ? alias.target().bare() : this;
+  }
+
+  /** Returns the address space of an object of this type. An array lies where its elements do. */
+  default Space space() {
+    return this instanceof Alias alias
+        ? alias.target().space()
+        : this instanceof Array array ? array.element().space() : Space.NONE;
+  }
+
+  default boolean has(String qualifier) {
+    if (this instanceof Qualified qualified) {
+      return qualified.qualifiers().contains(qualifier) || qualified.type().has(qualifier);
+    }
+    return this instanceof Alias alias
+        ? alias.target().has(qualifier)
+        : this instanceof Array array && array.element().has(qualifier);
+  }
+
+  /** Returns this type in another address space. */
+  default Type in(Space space) {
+    if (space() == space) {
+      return this;
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().in(space), array.length());
+    }
+    if (this instanceof Qualified qualified) {
+      return qualified.type().in(Space.NONE).qualified(space, qualified.qualifiers());
+    }
+    return this instanceof Alias alias && space() != Space.NONE
+        ? alias.target().in(space)
+        : qualified(space, Set.of());
+  }
+
+  default Type qualified(Space space, Set<String> qualifiers) {
+    if (space == Space.NONE && qualifiers.isEmpty()) {
+      return this;
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().qualified(space, qualifiers), array.length());
+    }
+    Set<String> all = new TreeSet<>(qualifiers);
+    if (this instanceof Qualified inner) {
+      all.addAll(inner.qualifiers());
+      return new Qualified(inner.type(), space == Space.NONE ? inner.space() : space, all);
+    }
+    return new Qualified(this, space == Space.NONE ? space() : space, all);
+  }
+
+  /** Returns the type of a private, writable copy of an object of this type. */
+  default Type unqualified() {
+    if (this instanceof Qualified qualified) {
+      return qualified.type().unqualified();
+    }
+    if (this instanceof Array array) {
+      return new Array(array.element().unqualified(), array.length());
+    }
+    boolean hidesQualifiers =
+        space() != Space.NONE || has("const") || has("volatile") || has("restrict");
+    return this instanceof Alias alias && hidesQualifiers ? alias.target().unqualified() : this;
+  }
+
+  /** Returns what a pointer points to or an array holds, and UNKNOWN for any other type. */
+  default Type pointee() {
+    if (bare() instanceof Pointer pointer) {
+      return pointer.target();
+    }
+    return bare() instanceof Array array
+        ? array.element().qualified(space(), has("const") ? Set.of("const") : Set.of())
+        : UNKNOWN;
+  }
+
+  /** Returns the element of an array of any rank, or this type. */
+  default Type innermost() {
+    return isArray() ? pointee().innermost() : this;
+  }
+
+  default boolean isArray() {
+    return bare() instanceof Array;
+  }
+
+  default boolean isPointer() {
+    return bare() instanceof Pointer;
+  }
+
+  default boolean isStruct() {
+    return bare() instanceof Tagged tagged && !tagged.isEnum();
+  }
+
+  default boolean isVoid() {
+    return bare() == Scalar.VOID;
+  }
+
+  /**
+   * Returns the scalar that this is or that this vector is made of, and VOID for any other type.
+   */
+  default Scalar scalar() {
+    Type bare = bare();
+    if (bare instanceof Tagged tagged && tagged.isEnum()) {
+      return Scalar.INT;
+    }
+    return bare instanceof Scalar scalar
+        ? scalar
+        : bare instanceof Vector vector ? vector.element() : Scalar.VOID;
+  }
+
+  /** Returns whether this is an integer or a vector of them. */
+  default boolean isIntegral() {
+    return scalar() != Scalar.VOID && !scalar().isFloating();
+  }
+
+  /** Returns the components of a vector, also behind a typedef, and 1 for any other type. */
+  default int lanes() {
+    return bare() instanceof Vector vector ? vector.width() : 1;
+  }
+
+  static Type of(Scalar element, int width) {
+    return width == 1 ? element : new Vector(element, width);
+  }
+
+  static Type array(Type element, long length) {
+    return new Array(element, Expr.number(length));
+  }
+
+  static Type globalPointer(Type target) {
+    return new Pointer(target.in(Space.GLOBAL));
+  }
+}

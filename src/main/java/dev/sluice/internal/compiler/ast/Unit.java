@@ -1,0 +1,138 @@
+package dev.sluice.internal.compiler.ast;
+
+import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * A translation unit. Every type is defined at its top level, wherever the source defined it.
+ * Immutable.
+ */
+public final class Unit {
+  /** What stands at the top level. */
+  public sealed interface Item permits Routine, Definition, Stmt.Declare, Stmt.Pragma {}
+
+  /** A typedef, or a struct, union or enum with or without its members. */
+  public record Definition(Type type, boolean forward, Position at) implements Item {}
+
+  private final List<Item> items;
+  private final Map<String, List<Routine>> byName = new HashMap<>();
+
+  public Unit(List<? extends Item> items) {
+    this.items = List.copyOf(items);
+    routines()
+        .forEach(
+            routine ->
+                byName.computeIfAbsent(routine.name(), name -> new ArrayList<>()).add(routine));
+  }
+
+  public List<Item> items() {
+    return items;
+  }
+
+  public <T extends Item> List<T> all(Class<T> kind) {
+    return items.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+
+  /** Returns the kernels and helpers that have a body. */
+  public List<Routine> routines() {
+    return all(Routine.class).stream().filter(routine -> routine.definition() != null).toList();
+  }
+
+  public List<Routine> kernels() {
+    return routines().stream().filter(Routine::isKernel).toList();
+  }
+
+  public Optional<Routine> routine(String name) {
+    return byName.getOrDefault(name, List.of()).stream().findFirst();
+  }
+
+  /**
+   * Returns the definitions that a call may mean: none for a built-in, and several only for
+   * overloads.
+   */
+  public List<Routine> callees(Expr.Call call) {
+    List<Routine> named = byName.getOrDefault(call.name(), List.of());
+    return named.size() < 2
+        ? named
+        : named.stream()
+            .filter(routine -> routine.parameters().size() == call.arguments().size())
+            .toList();
+  }
+
+  public boolean isBuiltIn(Expr.Call call) {
+    return !byName.containsKey(call.name());
+  }
+
+  /** Returns a routine and all that it calls, directly or not, each once. */
+  public List<Routine> reachableFrom(Routine root) {
+    List<Routine> found = new ArrayList<>(List.of(root));
+    Set<String> seen = new HashSet<>(Set.of(root.name()));
+    for (int i = 0; i < found.size(); i++) {
+      for (Expr.Call call : found.get(i).body().all(Expr.Call.class)) {
+        if (seen.add(call.name())) {
+          found.addAll(byName.getOrDefault(call.name(), List.of()));
+        }
+      }
+    }
+    return found;
+  }
+
+  /** Returns whether a routine, or one that it calls, holds a wanted node. */
+  public boolean reaches(Routine root, Predicate<Node> wanted) {
+    return reachableFrom(root).stream().anyMatch(routine -> routine.body().contains(wanted));
+  }
+
+  /** Returns the names of the routines that hold a wanted node, or call one that does. */
+  public Set<String> reaching(Predicate<Node> wanted) {
+    Map<String, List<String>> callers = new HashMap<>();
+    Deque<String> work = new ArrayDeque<>();
+    for (Routine routine : routines()) {
+      routine
+          .body()
+          .all(Expr.Call.class)
+          .forEach(
+              call ->
+                  callers
+                      .computeIfAbsent(call.name(), name -> new ArrayList<>())
+                      .add(routine.name()));
+      if (routine.body().contains(wanted)) {
+        work.add(routine.name());
+      }
+    }
+    Set<String> found = new HashSet<>();
+    while (!work.isEmpty()) {
+      String name = work.pop();
+      if (found.add(name)) {
+        work.addAll(callers.getOrDefault(name, List.of()));
+      }
+    }
+    return found;
+  }
+
+  public Unit with(List<? extends Item> before, List<? extends Item> after) {
+    return new Unit(Stream.of(before, items, after).<Item>flatMap(List::stream).toList());
+  }
+
+  public Unit without(Predicate<Item> dropped) {
+    return new Unit(items.stream().filter(dropped.negate()).toList());
+  }
+
+  /** Returns this unit with each routine, prototypes too, replaced. */
+  public Unit mapRoutines(UnaryOperator<Routine> change) {
+    return new Unit(
+        items.stream()
+            .map(item -> item instanceof Routine routine ? change.apply(routine) : item)
+            .toList());
+  }
+}

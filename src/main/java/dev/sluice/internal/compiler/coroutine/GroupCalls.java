@@ -1,0 +1,125 @@
+package dev.sluice.internal.compiler.coroutine;
+
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.generic.AddressSpaces;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * Prepares a body whose work-groups Sluice runs by itself: barriers become suspend points, and
+ * asynchronous copies loops.
+ */
+public final class GroupCalls {
+  private GroupCalls() {}
+
+  static boolean isOne(Node node) {
+    return node instanceof Expr.Call call
+        && (Builtins.isBarrier(call)
+            || call.name().startsWith("async_work_group_")
+            || call.name().equals("wait_group_events"));
+  }
+
+  /** Returns whether a node keeps a helper from staying one. */
+  public static boolean needsInlining(Node node) {
+    return isOne(node)
+        || (node instanceof Stmt.Declare declare
+            && (Residents.isLarge(declare.variable())
+                || declare.variable().type().space() == Space.LOCAL));
+  }
+
+  public static Stmt.Block lower(Stmt.Block body, Function<Position, Stmt> barrier) {
+    Stmt.Block plain =
+        new Rewriter() {
+          @Override
+          protected Variable declared(Variable variable) {
+            boolean event = variable.type().innermost().bare().equals(new Type.Opaque("event_t"));
+            return event
+                ? variable.copy(
+                    variable.type().isArray()
+                        ? Type.array(Type.Scalar.INT, Layout.length(variable.type()).orElse(1))
+                        : Type.Scalar.INT,
+                    variable.kind())
+                : variable;
+          }
+        }.block(body);
+    return Lifting.replace(
+        plain,
+        GroupCalls::isOne,
+        (call, out) -> {
+          if (!call.name().startsWith("async_")) {
+            out.emit(barrier.apply(call.at()));
+            return Lifting.VOID;
+          }
+          boolean strided = call.name().contains("strided");
+          boolean gathers = Types.of(call.argument(0)).pointee().space() == Space.LOCAL;
+          Expr stride = strided ? call.argument(3) : Expr.number(1);
+          out.emit(
+              Quote.stmt(
+                  call.at(),
+                  "if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) for (size_t i ="
+                      + " 0; i < $2; i++) $0[i * $3] = $1[i * $4];",
+                  call.argument(0),
+                  call.argument(1),
+                  call.argument(2),
+                  gathers ? Expr.number(1) : stride,
+                  gathers ? stride : Expr.number(1)));
+          return Expr.number(0);
+        });
+  }
+
+  /**
+   * Returns a kernel's parameters as a resumable helper takes them: local memory is global, and
+   * nothing is restricted.
+   */
+  public static Routine asHelper(Routine kernel) {
+    Routine open = AddressSpaces.open(kernel);
+    Map<Variable, Expr> replaced = new HashMap<>();
+    List<Variable> parameters = new ArrayList<>();
+    for (int i = 0; i < kernel.parameters().size(); i++) {
+      Type type = kernel.parameters().get(i).type();
+      parameters.add(
+          open.parameters()
+              .get(i)
+              .asParameter(
+                  !type.isPointer()
+                      ? type
+                      : Library.isLocalPointer(kernel.parameters().get(i))
+                          ? Type.globalPointer(type.pointee())
+                          : new Type.Pointer(type.pointee())));
+      replaced.put(open.parameters().get(i), parameters.get(i).ref());
+    }
+    return Routine.helper(
+        kernel.name(),
+        Type.Scalar.UINT,
+        parameters,
+        Rewriter.substituting(replaced).block(open.body()),
+        kernel.at());
+  }
+
+  /** Opens the helpers that resumable code may hand moved memory to. */
+  public static Unit withOpenHelpers(Unit unit) {
+    return unit.mapRoutines(
+        routine ->
+            routine.isKernel() || routine.attribute("overloadable").isPresent()
+                ? routine
+                : AddressSpaces.open(routine));
+  }
+}

@@ -1,0 +1,88 @@
+package dev.sluice.internal.compiler.coroutine;
+
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Variable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/**
+ * Finds the variables that may be needed after each suspend point: those in scope that are
+ * mentioned later, or in a loop around both.
+ */
+public final class Liveness {
+  /** A variable in scope, with the number of loops that were open at its declaration. */
+  private record Visible(Variable variable, int loops) {}
+
+  /** A suspend point, with the start of each loop around it. */
+  private record Point(Stmt marker, int step, List<Visible> scope, List<Integer> loopStarts) {}
+
+  private final Map<Variable, Integer> lastUse = new HashMap<>();
+  private final List<Point> points = new ArrayList<>();
+  private final List<Visible> scope = new ArrayList<>();
+  private final List<Integer> loopStarts = new ArrayList<>();
+  private final boolean jumpsBack;
+  private int step;
+
+  public Liveness(Stmt.Block code) {
+    jumpsBack = !Jumps.backwardLabels(code).isEmpty();
+    new Rewriter() {
+      @Override
+      public Expr expr(Expr expr) {
+        if (expr instanceof Expr.Ref ref) {
+          lastUse.put(ref.variable(), ++step);
+        }
+        return expr.map(this);
+      }
+
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        int outer = scope.size();
+        if (Suspension.isMarker(stmt)) {
+          points.add(new Point(stmt, ++step, List.copyOf(scope), List.copyOf(loopStarts)));
+        }
+        if (stmt instanceof Stmt.Loop loop) {
+          // What the start declares lives through all iterations.
+          loop.start().forEach(this::stmt);
+          loopStarts.add(++step);
+          optional(loop.condition());
+          block(loop.body());
+          optional(loop.step());
+          loopStarts.remove(loopStarts.size() - 1);
+        } else {
+          stmt.map(this);
+        }
+        scope.subList(outer, scope.size()).clear();
+        if (stmt instanceof Stmt.Declare declare) {
+          scope.add(new Visible(declare.variable(), loopStarts.size()));
+        }
+        return stmt;
+      }
+    }.stmt(code);
+  }
+
+  public void forEach(BiConsumer<Stmt, List<Variable>> action) {
+    for (Point point : points) {
+      action.accept(
+          point.marker,
+          point.scope.stream()
+              .filter(
+                  visible -> {
+                    int from =
+                        jumpsBack
+                            ? 0
+                            : visible.loops < point.loopStarts.size()
+                                ? point.loopStarts.get(visible.loops)
+                                : point.step;
+                    return lastUse.getOrDefault(visible.variable, 0) > from;
+                  })
+              .map(Visible::variable)
+              .toList());
+    }
+  }
+}

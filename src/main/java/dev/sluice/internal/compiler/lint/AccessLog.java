@@ -1,0 +1,384 @@
+package dev.sluice.internal.compiler.lint;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A kernel's memory accesses, barriers and loops in source order, with helpers expanded and each
+ * variable that is set once replaced by its value. It serves warnings, so it may give up on large
+ * code.
+ */
+final class AccessLog {
+  /** What a value may depend on. MEMORY is set for any value that is loaded. */
+  enum Source {
+    GLOBAL_ID,
+    LOCAL_ID,
+    GROUP_ID,
+    MEMORY
+  }
+
+  /** The conditions under which something happens, and the loops around it. */
+  record Context(List<Expr> guards, List<Stmt.Loop> loops) {
+    Context guardedBy(Expr condition) {
+      return new Context(Stream.concat(guards.stream(), Stream.of(condition)).toList(), loops);
+    }
+  }
+
+  /** An access to an element of an array or buffer. Larger steps come later. */
+  record Touch(
+      int step,
+      Variable array,
+      Expr index,
+      boolean writes,
+      boolean atomic,
+      Context context,
+      Position at) {}
+
+  /** A barrier of a work-group or, if {@code wholeRange}, a grid barrier. */
+  record Barrier(int step, Expr.Call call, boolean wholeRange, Context context) {}
+
+  private static final int MOST_STEPS = 20_000;
+  private static final int LARGEST_VALUE = 100;
+
+  final Routine kernel;
+  final List<Touch> touches = new ArrayList<>();
+  final List<Barrier> barriers = new ArrayList<>();
+
+  /** The work-group functions, which all must reach, but which order no memory. */
+  final List<Barrier> collectives = new ArrayList<>();
+
+  final List<Stmt.Loop> loops = new ArrayList<>();
+  final Set<Variable> initialised = new HashSet<>();
+  private final Unit unit;
+  private final Map<Variable, Expr> values = new HashMap<>();
+  private final Map<Variable, Set<Source>> sources = new HashMap<>();
+  private final Deque<String> callers = new ArrayDeque<>();
+  private Set<Variable> modified = Set.of();
+  private int step;
+
+  AccessLog(Unit unit, Routine kernel) {
+    this.unit = unit;
+    this.kernel = kernel;
+    enter(kernel, List.of(), new Context(List.of(), List.of()));
+  }
+
+  private void enter(Routine routine, List<Expr> arguments, Context context) {
+    if (callers.contains(routine.name()) || step > MOST_STEPS) {
+      return;
+    }
+    Set<Variable> outer = modified;
+    Routine copy =
+        new Rewriter() {
+          @Override
+          protected Variable declared(Variable variable) {
+            return callers.isEmpty() ? variable : variable.copy(variable.type(), variable.kind());
+          }
+        }.routine(routine);
+    callers.push(routine.name());
+    modified = Uses.modified(copy.body());
+    for (int i = 0; i < Math.min(arguments.size(), copy.parameters().size()); i++) {
+      define(copy.parameters().get(i), arguments.get(i));
+    }
+    statement(copy.body(), context);
+    modified = outer;
+    callers.pop();
+  }
+
+  private void define(Variable variable, Expr value) {
+    initialised.add(variable);
+    if (!modified.contains(variable)
+        && !variable.type().isArray()
+        && value.all(Expr.class).size() < LARGEST_VALUE) {
+      values.put(variable, value);
+    }
+    sources.put(variable, sources(value));
+  }
+
+  Expr resolved(Expr expr) {
+    return Rewriter.substituting(values).expr(expr);
+  }
+
+  /** Returns the context of what follows, which has more guards if some work-items have left. */
+  private Context statement(Stmt stmt, Context context) {
+    if (++step > MOST_STEPS || context.guards().size() > 200) {
+      return context;
+    }
+    if (stmt instanceof Stmt.Block block) {
+      Context current = context;
+      for (Stmt part : block.statements()) {
+        current = statement(part, current);
+      }
+    } else if (stmt instanceof Stmt.If branch) {
+      Expr condition = evaluate(branch.condition(), context);
+      statement(branch.then(), context.guardedBy(condition));
+      statement(branch.otherwise(), context.guardedBy(condition));
+      boolean leaves =
+          Stream.of(branch.then(), branch.otherwise())
+              .anyMatch(
+                  side ->
+                      side.statements().stream()
+                          .anyMatch(
+                              part ->
+                                  part instanceof Stmt.Return
+                                      || part instanceof Stmt.Break
+                                      || part instanceof Stmt.Continue));
+      return leaves ? context.guardedBy(condition) : context;
+    } else if (stmt instanceof Stmt.Switch choice) {
+      statement(choice.body(), context.guardedBy(evaluate(choice.value(), context)));
+    } else if (stmt instanceof Stmt.Loop loop) {
+      loop(loop, context);
+    } else if (stmt instanceof Stmt.Declare declare && declare.initial() != null) {
+      define(declare.variable(), evaluate(declare.initial(), context));
+    } else if (stmt instanceof Stmt.Evaluate evaluate) {
+      evaluate(evaluate.expr(), context);
+    } else if (stmt instanceof Stmt.Return exit && exit.value() != null) {
+      evaluate(exit.value(), context);
+    }
+    return context;
+  }
+
+  private void loop(Stmt.Loop loop, Context outer) {
+    loops.add(loop);
+    loop.start().forEach(start -> statement(start, outer));
+    Context inner =
+        new Context(
+            outer.guards(), Stream.concat(outer.loops().stream(), Stream.of(loop)).toList());
+    if (loop.condition() != null && !loop.bodyFirst()) {
+      inner = inner.guardedBy(evaluate(loop.condition(), inner));
+    }
+    statement(loop.body(), inner);
+    if (loop.step() != null) {
+      evaluate(loop.step(), inner);
+    }
+    if (loop.condition() != null && loop.bodyFirst()) {
+      evaluate(loop.condition(), inner);
+    }
+  }
+
+  /**
+   * Records what an expression does, and returns its value in terms of variables as they are now.
+   */
+  private Expr evaluate(Expr written, Context context) {
+    visit(written, context);
+    return frozen(resolved(written));
+  }
+
+  /** A variable that changes later must keep the sources that it has here. */
+  private Expr frozen(Expr expr) {
+    return Rewriter.bottomUp(
+            part ->
+                part instanceof Expr.Ref ref
+                        && modified.contains(ref.variable())
+                        && !Types.isAddress(ref.variable().type())
+                        && isPrivate(ref.variable())
+                    ? snapshot(ref)
+                    : part)
+        .expr(expr);
+  }
+
+  private Expr snapshot(Expr.Ref ref) {
+    Variable copy = ref.variable().copy(ref.variable().type(), ref.variable().kind());
+    sources.put(copy, sources(ref));
+    return new Expr.Ref(copy, ref.at());
+  }
+
+  private static boolean isPrivate(Variable variable) {
+    return variable.isPerCall() && variable.type().space() != Space.LOCAL;
+  }
+
+  private void visit(Expr expr, Context context) {
+    expr.descend(
+        node -> {
+          if (node instanceof Expr part && part.written().isPresent()) {
+            assignment(part, part.written().get(), context);
+            return false;
+          }
+          if (node instanceof Expr.Call call) {
+            call(call, context);
+            return false;
+          }
+          if (node instanceof Expr.Unary address && address.op().equals("&")) {
+            return false;
+          }
+          if (node instanceof Expr.Index
+              || (node instanceof Expr.Unary star && star.op().equals("*"))) {
+            touch((Expr) node, false, false, context);
+          }
+          return !(node instanceof Expr.Closure);
+        });
+  }
+
+  private void assignment(Expr whole, Expr target, Context context) {
+    Set<Source> from = EnumSet.noneOf(Source.class);
+    if (whole instanceof Expr.Assign assign) {
+      from.addAll(sources(evaluate(assign.value(), context)));
+    }
+    boolean replaces = whole instanceof Expr.Assign assign && assign.op().equals("=");
+    if (!replaces) {
+      visit(target, context);
+    }
+    touch(target, true, false, context);
+    Uses.root(target)
+        .filter(AccessLog::isPrivate)
+        .ifPresent(
+            variable -> {
+              if (!replaces || !(target instanceof Expr.Ref) || !context.guards().isEmpty()) {
+                boolean restarts =
+                    replaces
+                        && target instanceof Expr.Ref
+                        && context.guards().stream().noneMatch(this::diverges);
+                from.addAll(restarts ? Set.of() : sources(variable.ref()));
+                context.guards().stream()
+                    .filter(this::diverges)
+                    .forEach(guard -> from.addAll(sources(guard)));
+              }
+              sources.put(variable, from);
+            });
+  }
+
+  private void call(Expr.Call call, Context context) {
+    List<Expr> arguments =
+        call.arguments().stream().map(argument -> evaluate(argument, context)).toList();
+    if (!unit.isBuiltIn(call)) {
+      unit.callees(call).stream().limit(1).forEach(callee -> enter(callee, arguments, context));
+    } else if (Builtins.isBarrier(call) || call.name().equals("grid_barrier")) {
+      barriers.add(
+          new Barrier(
+              ++step, call.with(call.name(), arguments), !Builtins.isBarrier(call), context));
+    } else if (call.name().startsWith("work_group_")) {
+      collectives.add(new Barrier(++step, call, false, context));
+    } else if (Builtins.isAtomic(call) && !arguments.isEmpty()) {
+      touch(
+          new Expr.Unary("*", call.argument(0), call.at()),
+          !call.name().startsWith("atomic_load"),
+          true,
+          context);
+    }
+  }
+
+  private void touch(Expr lvalue, boolean writes, boolean atomic, Context context) {
+    Expr index = Expr.number(0);
+    Expr base = resolved(lvalue);
+    boolean element = false;
+    while (!(base instanceof Expr.Ref)) {
+      if (base instanceof Expr.Index part) {
+        index =
+            Constants.is(index, 0)
+                ? part.index()
+                : new Expr.Binary("+", part.index(), index, part.at());
+        base = part.base();
+        element = true;
+      } else if (base instanceof Expr.Binary sum
+          && (sum.op().equals("+") || sum.op().equals("-"))
+          && Types.isAddress(Types.of(sum.left()))) {
+        index = new Expr.Binary(sum.op(), index, sum.right(), sum.at());
+        base = sum.left();
+      } else if (base instanceof Expr.Unary unary) {
+        base = unary.operand();
+        element = true;
+      } else if (base instanceof Expr.Member || base instanceof Expr.Cast) {
+        base = base instanceof Expr.Member member ? member.base() : ((Expr.Cast) base).operand();
+      } else {
+        return;
+      }
+    }
+    Variable array = ((Expr.Ref) base).variable();
+    if (element
+        && !Types.of(lvalue).isArray()
+        && !(array.type().isPointer() && modified.contains(array) && !sources(base).isEmpty())) {
+      touches.add(new Touch(++step, array, frozen(index), writes, atomic, context, lvalue.at()));
+    }
+  }
+
+  /** Returns whether the work-items of one group may disagree on a value. */
+  boolean diverges(Expr value) {
+    return sources(value).contains(Source.GLOBAL_ID) || sources(value).contains(Source.LOCAL_ID);
+  }
+
+  Set<Source> sources(Expr value) {
+    Set<Source> found = EnumSet.noneOf(Source.class);
+    value.descend(
+        node -> {
+          if (node instanceof Expr.Binary binary && isGroupWide(binary)) {
+            found.add(Source.GROUP_ID);
+            return false;
+          }
+          if (node instanceof Expr.Ref ref) {
+            found.addAll(sources.getOrDefault(ref.variable(), Set.of()));
+          }
+          if (node instanceof Expr.Index
+              || (node instanceof Expr.Unary star && star.op().equals("*"))) {
+            found.add(Source.MEMORY);
+          }
+          if (node instanceof Expr.Call call) {
+            if (call.name().startsWith("work_group_") && !call.name().contains("_scan_")) {
+              found.add(Source.MEMORY);
+              return false;
+            }
+            Stream<Expr.Call> all =
+                Stream.concat(
+                    Stream.of(call),
+                    unit.callees(call).stream()
+                        .filter(callee -> callee.body().statements().size() == 1)
+                        .flatMap(callee -> callee.body().all(Expr.Call.class).stream()));
+            all.forEach(inner -> source(inner).ifPresent(found::add));
+          }
+          return true;
+        });
+    return found;
+  }
+
+  private Optional<Source> source(Expr.Call call) {
+    boolean alone =
+        call.arguments().size() == 1
+            && kernel
+                .attribute("reqd_work_group_size")
+                .filter(
+                    size ->
+                        size.integer((int) Constants.value(call.argument(0)).orElse(0) & 3, 1) == 1)
+                .isPresent();
+    return Optional.ofNullable(
+        switch (call.name()) {
+          case "get_global_id", "get_global_linear_id" ->
+              alone ? Source.GROUP_ID : Source.GLOBAL_ID;
+          case "get_local_id", "get_local_linear_id" -> alone ? null : Source.LOCAL_ID;
+          case "get_group_id" -> Source.GROUP_ID;
+          default -> Builtins.isAtomic(call) ? Source.MEMORY : null;
+        });
+  }
+
+  /**
+   * The global id less the local id, or divided by the group's size, is the same for a whole group.
+   */
+  private static boolean isGroupWide(Expr.Binary binary) {
+    String other =
+        binary.op().equals("-") ? "get_local_id" : binary.op().equals("/") ? "get_local_size" : "";
+    return Uses.calls(uncast(binary.left()), "get_global_id"::equals)
+        && Uses.calls(uncast(binary.right()), other::equals);
+  }
+
+  private static Expr uncast(Expr expr) {
+    return expr instanceof Expr.Cast cast ? uncast(cast.operand()) : expr;
+  }
+}

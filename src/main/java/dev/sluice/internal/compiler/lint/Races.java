@@ -1,0 +1,359 @@
+package dev.sluice.internal.compiler.lint;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Warns of code that expects more from barriers, or from other work-groups, than OpenCL promises.
+ */
+final class Races {
+  private static final int MOST_TOUCHES = 2_000;
+
+  private final AccessLog trace;
+  private final Mistakes out;
+
+  Races(AccessLog trace, Mistakes out) {
+    this.trace = trace;
+    this.out = out;
+  }
+
+  /**
+   * Each warning concerns a barrier, a loop or a private array. A kernel with none needs no trace.
+   */
+  static boolean arePossible(Unit unit, Routine kernel) {
+    return unit.reaches(
+        kernel,
+        node ->
+            node instanceof Stmt.Loop
+                || (node instanceof Stmt.Declare declare && declare.variable().type().isArray())
+                || Uses.calls(
+                    node, name -> name.endsWith("barrier") || name.startsWith("work_group_")));
+  }
+
+  void check() {
+    trace.barriers.stream().filter(barrier -> !barrier.wholeRange()).forEach(this::reachedByAll);
+    trace.collectives.forEach(this::reachedByAll);
+    trace.loops.forEach(this::spin);
+    Map<Variable, List<AccessLog.Touch>> byArray =
+        trace.touches.stream()
+            .limit(MOST_TOUCHES)
+            .collect(
+                Collectors.groupingBy(
+                    AccessLog.Touch::array, LinkedHashMap::new, Collectors.toList()));
+    byArray.forEach(
+        (array, touches) -> {
+          if (array.type().isPointer()
+              ? array.type().pointee().space() == Space.GLOBAL
+              : Uses.isProgramVariable(array)) {
+            acrossGroups(array, touches);
+          } else if (array.type().isArray()
+              && array.isPerCall()
+              && array.type().space() != Space.LOCAL) {
+            privateAsShared(array, touches);
+          }
+        });
+  }
+
+  private void reachedByAll(AccessLog.Barrier barrier) {
+    barrier.context().guards().stream()
+        .filter(trace::diverges)
+        .findFirst()
+        .ifPresent(
+            guard ->
+                out.warn(
+                    barrier.call().at(),
+                    "only some work-items of a work-group may reach this "
+                        + (Builtins.isBarrier(barrier.call())
+                            ? "barrier"
+                            : "work-group function, which is a barrier"),
+                    "the condition at "
+                        + guard.at()
+                        + " differs between work-items; drivers then hang, crash or give wrong"
+                        + " values",
+                    "let every work-item reach the barrier, and put the condition around the reads"
+                        + " and writes"));
+  }
+
+  private void privateAsShared(Variable array, List<AccessLog.Touch> touches) {
+    List<AccessLog.Touch> writes = touches.stream().filter(AccessLog.Touch::writes).toList();
+    Set<String> written =
+        writes.stream().map(write -> Printer.expr(write.index())).collect(Collectors.toSet());
+    boolean byId =
+        writes.stream().anyMatch(this::isById)
+            && writes.stream()
+                .allMatch(
+                    write ->
+                        isById(write)
+                            || write.context().guards().stream().anyMatch(trace::diverges));
+    for (AccessLog.Touch read : touches) {
+      if (byId
+          && !read.writes()
+          && !written.contains(Printer.expr(read.index()))
+          && writes.stream()
+              .anyMatch(
+                  write ->
+                      isById(write)
+                          && (between(write, read).isPresent()
+                              || (!trace.initialised.contains(array)
+                                  && writes.size() == 1
+                                  && write.context().loops().isEmpty())))) {
+        out.warn(
+            array.at(),
+            "'"
+                + array.name()
+                + "' is private, so each work-item has its own copy, but it is used as if the"
+                + " work-group shared it",
+            "each work-item writes its own element, and at "
+                + read.at()
+                + " reads one that it never wrote",
+            "declare it __local");
+        return;
+      }
+    }
+  }
+
+  private boolean isById(AccessLog.Touch touch) {
+    return trace.diverges(touch.index())
+        && !trace.sources(touch.index()).contains(AccessLog.Source.MEMORY);
+  }
+
+  /**
+   * Returns a work-group barrier that separates a write from a later read, unless a grid barrier
+   * does too.
+   */
+  private Optional<AccessLog.Barrier> between(AccessLog.Touch write, AccessLog.Touch read) {
+    List<AccessLog.Barrier> found =
+        trace.barriers.stream()
+            .filter(
+                barrier ->
+                    write.step() < read.step()
+                        ? write.step() < barrier.step() && barrier.step() < read.step()
+                        : (barrier.step() > write.step() || barrier.step() < read.step())
+                            && shareLoop(write.context(), read.context(), barrier.context()))
+            .toList();
+    return found.stream().anyMatch(AccessLog.Barrier::wholeRange)
+        ? Optional.empty()
+        : found.stream().max(Comparator.comparing(Races::fencesGlobal));
+  }
+
+  private static boolean shareLoop(AccessLog.Context a, AccessLog.Context b, AccessLog.Context c) {
+    return Stream.of(a, b, c)
+        .allMatch(
+            context ->
+                !context.loops().isEmpty() && context.loops().get(0).equals(a.loops().get(0)));
+  }
+
+  private static boolean fencesGlobal(AccessLog.Barrier barrier) {
+    return Printer.expr(barrier.call()).contains("CLK_GLOBAL_MEM_FENCE");
+  }
+
+  private void acrossGroups(Variable buffer, List<AccessLog.Touch> touches) {
+    boolean hasLocal =
+        trace.touches.stream()
+            .anyMatch(touch -> touch.array().type().pointee().space() == Space.LOCAL);
+    for (AccessLog.Touch write :
+        touches.stream().filter(AccessLog.Touch::writes).limit(50).toList()) {
+      for (AccessLog.Touch read : touches) {
+        Optional<AccessLog.Barrier> barrier =
+            read.writes()
+                ? Optional.empty()
+                : between(write, read)
+                    .filter(
+                        found -> fencesGlobal(found) || (!hasLocal && write.step() < read.step()));
+        if (barrier.isPresent() && crossesGroups(write, read)) {
+          out.warn(
+              barrier.get().call().at(),
+              "this barrier holds only one work-group, but '"
+                  + buffer.name()
+                  + "' passes data between work-groups across it",
+              "it is written at "
+                  + write.at()
+                  + " and read at "
+                  + read.at()
+                  + ", where another work-group may not have run yet",
+              "call grid_barrier() here, build with --grid-barriers, or split the kernel in two");
+          return;
+        }
+      }
+    }
+  }
+
+  private boolean crossesGroups(AccessLog.Touch write, AccessLog.Touch read) {
+    Set<AccessLog.Source> written = trace.sources(write.index());
+    Set<AccessLog.Source> wanted = trace.sources(read.index());
+    boolean knowsItsGroup =
+        wanted.contains(AccessLog.Source.GROUP_ID) || wanted.contains(AccessLog.Source.LOCAL_ID);
+    if (wanted.isEmpty()) {
+      // The last group to arrive may read all, if it counts arrivals with an atomic.
+      boolean counted =
+          trace.touches.stream()
+              .anyMatch(
+                  touch ->
+                      touch.atomic()
+                          && touch.array() != read.array()
+                          && touch.step() > write.step()
+                          && touch.step() < read.step());
+      boolean oneWriter =
+          write.context().guards().stream()
+              .anyMatch(guard -> trace.sources(guard).equals(Set.of(AccessLog.Source.GLOBAL_ID)));
+      return !counted
+          && !read.atomic()
+          && (written.contains(AccessLog.Source.GLOBAL_ID)
+              || written.contains(AccessLog.Source.GROUP_ID)
+              || (written.isEmpty() && (write.atomic() || oneWriter)));
+    }
+    if (Printer.expr(write.index()).equals(Printer.expr(read.index()))
+        || written.contains(AccessLog.Source.MEMORY)) {
+      return false;
+    }
+    if (written.equals(Set.of(AccessLog.Source.GROUP_ID)) && wanted.equals(written)) {
+      return read.index() instanceof Expr.Binary next
+          && Uses.calls(write.index(), "get_group_id"::equals)
+          && next.contains(node -> Uses.calls(node, "get_group_id"::equals));
+    }
+    boolean staysNear =
+        read.index()
+                .contains(
+                    node ->
+                        node instanceof Expr.Binary binary
+                            && Set.of("^", "&", "|", "/", ">>").contains(binary.op())
+                            && Constants.value(binary.right()).isPresent())
+            || read.context().guards().stream()
+                .anyMatch(guard -> trace.sources(guard).contains(AccessLog.Source.LOCAL_ID));
+    boolean ownSlots =
+        write.index() instanceof Expr.Binary
+            && write
+                .index()
+                .contains(
+                    node ->
+                        node instanceof Expr.Ref ref
+                            && ref.variable().kind() == Variable.Kind.AUTOMATIC);
+    return written.equals(Set.of(AccessLog.Source.GLOBAL_ID))
+        && !knowsItsGroup
+        && !staysNear
+        && !ownSlots
+        && !isOwnRecord(write.index(), read.index());
+  }
+
+  /** Returns whether both indexes are {@code id * size + field}. */
+  private static boolean isOwnRecord(Expr written, Expr read) {
+    Function<Expr, Expr> record =
+        index ->
+            index instanceof Expr.Binary sum
+                    && sum.op().equals("+")
+                    && Constants.value(sum.right()).isPresent()
+                ? sum.left()
+                : index;
+    return record.apply(written) instanceof Expr.Binary product
+        && product.op().equals("*")
+        && Printer.expr(product).equals(Printer.expr(record.apply(read)));
+  }
+
+  /** A loop spins if only a change of global memory, which it does not make itself, can end it. */
+  private void spin(Stmt.Loop loop) {
+    List<Expr> exits = new ArrayList<>();
+    if (!Constants.alwaysTrue(loop.condition())) {
+      exits.add(requireNonNull(loop.condition()));
+    }
+    loop.body().all(Stmt.If.class).stream()
+        .filter(branch -> Jumps.breaks(branch) || Jumps.returns(branch))
+        .forEach(branch -> exits.add(branch.condition()));
+    Set<Variable> changing = Uses.modified(loop);
+    changing.addAll(Uses.declared(loop.body()));
+    Map<Variable, List<Expr>> reloads = new HashMap<>();
+    loop.body()
+        .walk(
+            node -> {
+              if (node instanceof Expr expr && expr.written().isPresent()) {
+                Uses.root(expr.written().get())
+                    .ifPresent(
+                        variable ->
+                            reloads
+                                .computeIfAbsent(variable, key -> new ArrayList<>())
+                                .add(
+                                    expr instanceof Expr.Assign assign && assign.op().equals("=")
+                                        ? assign.value()
+                                        : expr));
+              } else if (node instanceof Stmt.Declare declare && declare.initial() != null) {
+                reloads
+                    .computeIfAbsent(declare.variable(), key -> new ArrayList<>())
+                    .add(declare.initial());
+              }
+            });
+    List<Expr> polled = new ArrayList<>();
+    for (Expr exit : exits) {
+      Map<Variable, Expr> latest = new HashMap<>();
+      exit.variables().stream()
+          .filter(variable -> reloads.getOrDefault(variable, List.of()).size() == 1)
+          .forEach(variable -> latest.put(variable, requireNonNull(reloads.get(variable)).get(0)));
+      polled.add(Rewriter.substituting(latest).expr(exit));
+    }
+    Optional<Variable> flag =
+        polled.stream()
+            .flatMap(exit -> exit.variables().stream())
+            .filter(
+                variable ->
+                    variable.type().pointee().space() == Space.GLOBAL
+                        || Uses.isProgramVariable(variable))
+            .findFirst();
+    boolean idle =
+        polled.stream()
+            .allMatch(
+                exit ->
+                    Collections.disjoint(exit.variables(), changing)
+                        && exit.all(Expr.Call.class).stream().allMatch(Races::onlyLooks));
+    if (flag.isPresent()
+        && idle
+        && trace.touches.stream()
+            .noneMatch(
+                touch ->
+                    touch.writes()
+                        && !touch.atomic()
+                        && touch.array().name().equals(flag.get().name())
+                        && touch.context().loops().contains(loop))
+        && loop.body().all(Expr.Call.class).stream()
+            .allMatch(call -> onlyLooks(call) || call.name().contains("fence"))) {
+      out.warn(
+          loop.at(),
+          "this loop spins until another work-group changes '" + flag.get().name() + "'",
+          "OpenCL does not promise that work-groups run at the same time, so it can hang for ever",
+          "wait with grid_barrier(), or split the kernel in two");
+    }
+  }
+
+  private static boolean onlyLooks(Expr.Call call) {
+    String name = call.name();
+    if (!Builtins.isAtomic(call)) {
+      return Builtins.isPure(call) || Builtins.WORK_ITEM_FUNCTIONS.contains(name);
+    }
+    return name.contains("load")
+        || name.contains("xchg")
+        || name.contains("exchange")
+        || name.contains("test_and_set")
+        || (call.arguments().size() > 1 && Constants.is(call.argument(1), 0));
+  }
+}

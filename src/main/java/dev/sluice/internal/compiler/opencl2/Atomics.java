@@ -1,0 +1,108 @@
+package dev.sluice.internal.compiler.opencl2;
+
+import dev.sluice.internal.compiler.analysis.Features;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Expresses C11 atomics with those of OpenCL 1.2. {@link Prelude} has made their types plain. */
+public final class Atomics {
+  private final Map<Type.Scalar, Unit> instances = new EnumMap<>(Type.Scalar.class);
+
+  private Atomics() {}
+
+  public static Unit lower(Unit unit) {
+    Atomics pass = new Atomics();
+    Unit rewritten =
+        Rewriter.bottomUp(
+                expr ->
+                    expr instanceof Expr.Call call
+                            && unit.isBuiltIn(call)
+                            && Features.isC11Atomic(call.name())
+                        ? pass.call(call)
+                        : expr)
+            .unit(unit);
+    List<Unit.Item> library = new ArrayList<>();
+    if (pass.instances.keySet().stream().anyMatch(type -> type.bytes() == 8)) {
+      Stream.of("base", "extended")
+          .forEach(
+              part ->
+                  library.add(
+                      new Stmt.Pragma(
+                          "OPENCL EXTENSION cl_khr_int64_" + part + "_atomics : enable",
+                          Position.GENERATED)));
+    }
+    pass.instances.values().forEach(instance -> library.addAll(instance.items()));
+    return Library.addFirst(rewritten, library);
+  }
+
+  private Expr call(Expr.Call call) {
+    Position at = call.at();
+    String operation =
+        call.name()
+            .substring("atomic_".length())
+            .replace("_explicit", "")
+            .replace("_strong", "")
+            .replace("_weak", "");
+    Expr object = call.argument(0);
+    return switch (operation) {
+      case "work_item_fence" -> Quote.expr(at, "(mem_fence($0), read_mem_fence($0))", object);
+      case "init" -> Quote.expr(at, "(void)(*$0 = $1)", object, call.argument(1));
+      case "load" -> instance(call, "load", 1, List.of(object, Expr.number(0)));
+      case "store" ->
+          Quote.expr(
+              at, "(void)$0", instance(call, "exchange", 2, List.of(object, call.argument(1))));
+      case "flag_clear" ->
+          Quote.expr(
+              at, "(void)$0", instance(call, "exchange", 1, List.of(object, Expr.number(0))));
+      case "flag_test_and_set" ->
+          Quote.expr(at, "$0 != 0", instance(call, "exchange", 1, List.of(object, Expr.number(1))));
+      case "compare_exchange" ->
+          instance(call, operation, 3, List.of(object, call.argument(1), call.argument(2)));
+      default -> instance(call, operation, 2, List.of(object, call.argument(1)));
+    };
+  }
+
+  private Expr instance(Expr.Call call, String operation, int orderIndex, List<Expr> arguments) {
+    Type.Scalar type = Types.of(call.argument(0)).pointee().scalar();
+    if (type.bytes() < 4 || (type.isFloating() && operation.startsWith("fetch_"))) {
+      throw call.at().error("OpenCL 1.2 cannot express " + call.name() + " on this type");
+    }
+    instances.computeIfAbsent(
+        type,
+        key ->
+            Library.shipped(
+                "atomics.cl",
+                Map.of(
+                    "T",
+                    type.spelling(),
+                    "BITS",
+                    (type.isFloating() ? Type.Scalar.integer(type.bytes(), false) : type)
+                        .spelling(),
+                    "PREFIX",
+                    type.bytes() == 4 ? "atomic_" : "atom_",
+                    "INTEGRAL",
+                    type.isFloating() ? "0" : "1")));
+    Expr ordered =
+        call.arguments().size() > orderIndex
+            ? Quote.expr(call.at(), "$0 != 0", call.argument(orderIndex))
+            : Expr.number(1);
+    return new Expr.Call(
+        "sluice_atomic_" + operation + "_" + type.spelling(),
+        Generated.concat(arguments, List.of(ordered)),
+        operation.equals("compare_exchange") ? Type.Scalar.BOOL : type,
+        call.at());
+  }
+}

@@ -1,0 +1,49 @@
+package dev.sluice.internal.compiler.opencl2;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.HiddenParameter;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.List;
+
+/** Lets the host see the failures of a device's own {@code enqueue_kernel}. */
+public final class NativeEnqueue {
+  private NativeEnqueue() {}
+
+  /**
+   * Keeps enqueues native, and makes one that fails store its error in word 3 of {@link
+   * DeviceEnqueue#QUEUE}, since the host would see none.
+   */
+  public static Unit checked(Unit source) {
+    Variable errors = Variable.parameter(DeviceEnqueue.QUEUE, Type.globalPointer(Type.Scalar.INT));
+    Variable status = Variable.parameter("status", Type.Scalar.INT);
+    Routine check =
+        Routine.helper(
+            "sluice_checked",
+            Type.Scalar.INT,
+            List.of(status, errors),
+            Quote.stmt(Position.GENERATED, "if ($0 != 0) $1[3] = $0; return $0;", status, errors),
+            Position.GENERATED);
+    Unit noting =
+        Rewriter.bottomUp(
+                expr ->
+                    Uses.calls(expr, "enqueue_kernel"::equals)
+                        ? Generated.call(check.name(), List.of(expr, errors.ref()), expr.at())
+                        : expr)
+            .unit(source);
+    boolean inGlobalBlock =
+        noting.all(Stmt.Declare.class).stream()
+            .anyMatch(global -> global.variables().contains(errors));
+    return inGlobalBlock
+        ? source
+        : Library.addFirst(HiddenParameter.pass(noting, errors), List.of(check));
+  }
+}

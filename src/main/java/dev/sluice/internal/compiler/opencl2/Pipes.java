@@ -1,0 +1,206 @@
+package dev.sluice.internal.compiler.opencl2;
+
+import dev.sluice.internal.compiler.analysis.Retries;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Makes OpenCL 2.0 pipes rings in global memory. A call that a loop retries is marked for the host
+ * to resume.
+ */
+public final class Pipes extends Rewriter {
+
+  private final Unit unit;
+  private final Set<Position> retried;
+  private final Type pointer;
+  private final Map<String, Routine> accessors = new LinkedHashMap<>();
+
+  private Pipes(Unit unit, Set<Position> retried) {
+    this.unit = unit;
+    this.retried = retried;
+    pointer = Type.globalPointer(Library.type(unit, "sluice_pipe"));
+  }
+
+  public static Unit lower(Unit unit, Set<Position> retried) {
+    Pipes pass = new Pipes(unit, retried);
+    List<Unit.Item> items = new ArrayList<>();
+    for (Unit.Item item : pass.unit(unit).items()) {
+      if (!(item instanceof Unit.Definition definition
+          && definition.type().bare() instanceof Type.Pipe)) {
+        items.add(item);
+      }
+    }
+    List<Routine> accessors = List.copyOf(pass.accessors.values());
+    return Library.addFirst(new Unit(items), accessors.stream().map(Routine::prototype).toList())
+        .with(List.of(), accessors);
+  }
+
+  /**
+   * Makes the call that {@link Suspension#RETRIED} wraps, and returns the variable with its result.
+   */
+  public static Expr attempt(Expr.Call retried, Lifting.Output out) {
+    return out.held(
+        "sluice_outcome",
+        reserves(retried) ? Type.Scalar.ULONG : Type.Scalar.INT,
+        retried.argument(0));
+  }
+
+  public static Expr hasFailed(Expr.Call retried, Expr result) {
+    return reserves(retried) ? Quote.expr(retried.at(), "!$0", result) : result;
+  }
+
+  private static boolean reserves(Expr.Call retried) {
+    return Constants.is(retried.argument(1), 1);
+  }
+
+  @Override
+  protected Variable declared(Variable variable) {
+    return variable.type().bare() instanceof Type.Pipe ? variable.asParameter(pointer) : variable;
+  }
+
+  @Override
+  public Expr expr(Expr original) {
+    Expr expr = original.map(this);
+    if (!(expr instanceof Expr.Call call) || !unit.isBuiltIn(call)) {
+      return expr;
+    }
+    if (call.name().equals("is_valid_reserve_id")) {
+      return Quote.expr(call.at(), "$0 != 0", call.argument(0));
+    }
+    if (!call.name().contains("_pipe")) {
+      return call;
+    }
+    Type declared = Types.of(((Expr.Call) original).argument(0));
+    if (!(declared.bare() instanceof Type.Pipe pipe)) {
+      throw call.at().error("the first argument of " + call.name() + " must be a pipe");
+    }
+    boolean writeOnly = declared.has("write_only");
+    if (!call.name().startsWith("get_") && call.name().contains("write_pipe") != writeOnly) {
+      throw call.at()
+          .error(
+              call.name()
+                  + " needs a "
+                  + (writeOnly ? "read_only" : "write_only")
+                  + " pipe, but '"
+                  + Printer.expr(call.argument(0))
+                  + "' is "
+                  + (writeOnly ? "write_only" : "read_only"));
+    }
+    Expr lowered = lowered(call, (Expr.Call) original, pipe.packet().unqualified(), writeOnly);
+    return Retries.canFail(call) && retried.contains(call.at())
+        ? Quote.expr(
+            call.at(),
+            "$0($1, $2)",
+            Suspension.RETRIED,
+            lowered,
+            call.name().contains("reserve") ? 1 : 0)
+        : lowered;
+  }
+
+  private Expr lowered(Expr.Call call, Expr.Call original, Type packet, boolean writes) {
+    Position at = call.at();
+    Expr pipe = call.argument(0);
+    String reserve = writes ? "sluice_reserve_write_pipe" : "sluice_reserve_read_pipe";
+    if (call.name().contains("commit_")) {
+      return Lifting.VOID;
+    }
+    if (call.name().contains("reserve_")) {
+      Expr own = new Expr.Call(reserve, List.of(pipe, call.argument(1)), Type.Scalar.ULONG, at);
+      return call.name().startsWith("work_group_")
+          ? Quote.expr(at, "work_group_broadcast(sluice_leads_group() ? $0 : 0UL, 0)", own)
+          : own;
+    }
+    if (call.name().equals("get_pipe_max_packets")) {
+      return Quote.expr(at, "+$0->capacity", pipe);
+    }
+    if (call.name().equals("get_pipe_num_packets")) {
+      return new Expr.Call(
+          writes ? "sluice_packets_written" : "sluice_packets_to_read",
+          List.of(pipe),
+          Type.Scalar.UINT,
+          at);
+    }
+    boolean indexed = call.arguments().size() == 4;
+    Type given = Types.of(original.argument(indexed ? 3 : 1)).pointee();
+    if (!given.equals(Type.UNKNOWN) && !Types.same(given, packet)) {
+      throw at.error(
+          call.name()
+              + " needs a pointer to "
+              + Printer.type(packet)
+              + ", the pipe's packet, but got one to "
+              + Printer.type(given));
+    }
+    Expr id =
+        indexed
+            ? call.argument(1)
+            : new Expr.Call(reserve, List.of(pipe, Expr.number(1)), Type.Scalar.ULONG, at);
+    return new Expr.Call(
+        accessor(packet, writes),
+        List.of(
+            pipe, id, indexed ? call.argument(2) : Expr.number(0), call.argument(indexed ? 3 : 1)),
+        Type.Scalar.INT,
+        at);
+  }
+
+  private String accessor(Type packet, boolean writes) {
+    return accessors
+        .computeIfAbsent(
+            writes + Printer.type(packet),
+            key -> {
+              List<Variable> parameters =
+                  List.of(
+                      Variable.parameter("p", pointer),
+                      Variable.parameter("id", Type.Scalar.ULONG),
+                      Variable.parameter("index", Type.Scalar.UINT),
+                      Variable.parameter(
+                          "value",
+                          new Type.Pointer(
+                              packet.qualified(Space.NONE, writes ? Set.of("const") : Set.of()))));
+              Expr slot =
+                  Quote.expr(
+                      Position.GENERATED,
+                      "*($0)sluice_packet($1, $2, $3, sizeof($4))",
+                      Type.globalPointer(packet),
+                      parameters.get(0),
+                      parameters.get(1),
+                      parameters.get(2),
+                      packet);
+              Stmt body =
+                  Quote.stmt(
+                      Position.GENERATED,
+                      "if (!sluice_is_reserved($0, $1)) return -1;"
+                          + (writes ? "$2 = *$3;" : "*$3 = $2;")
+                          + "return 0;",
+                      parameters.get(1),
+                      parameters.get(2),
+                      slot,
+                      parameters.get(3));
+              return Routine.helper(
+                  (writes ? "sluice_write_packet" : "sluice_read_packet") + accessors.size(),
+                  Type.Scalar.INT,
+                  parameters,
+                  body,
+                  Position.GENERATED);
+            })
+        .name();
+  }
+}

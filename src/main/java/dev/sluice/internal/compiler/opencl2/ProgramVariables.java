@@ -1,0 +1,174 @@
+package dev.sluice.internal.compiler.opencl2;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.Residents;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.HiddenParameter;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Makes writable program-scope variables the fields of a hidden buffer. */
+public final class ProgramVariables {
+  /** The name of the hidden parameter. */
+  public static final String BUFFER = "sluice_variables";
+
+  /** The kernel that runs the initialisers, on a buffer of zeros. */
+  public static final String INITIALISE = "sluice_initialise";
+
+  /** The kernel that copies a variable from or to a buffer, with one work-item for each byte. */
+  public static final String ACCESS = "sluice_access";
+
+  private ProgramVariables() {}
+
+  /**
+   * Returns the variables that the host can reach by name, in the order of the numbers that {@link
+   * #ACCESS} takes.
+   */
+  public static List<Variable> named(Unit unit) {
+    return unit.all(Stmt.Declare.class).stream()
+        .map(Stmt.Declare::variable)
+        .filter(
+            variable ->
+                Uses.isProgramVariable(variable)
+                    && variable.kind() == Variable.Kind.PROGRAM
+                    && !variable.type().has("const"))
+        .toList();
+  }
+
+  /** Adds the kernel {@link #ACCESS}, which is ordinary source and so serves natively too. */
+  public static Unit withAccess(Unit unit) {
+    Variable data = Variable.parameter("sluice_data", Type.globalPointer(Type.Scalar.CHAR));
+    Variable which = Variable.parameter("sluice_which", Type.Scalar.INT);
+    Variable stores = Variable.parameter("sluice_stores", Type.Scalar.INT);
+    List<Stmt> cases = new ArrayList<>();
+    for (Variable variable : named(unit)) {
+      cases.add(
+          Quote.stmt(
+              Position.GENERATED,
+              "if ($0 == $1) { global char *bytes = (global char *)&$2; size_t i ="
+                  + " get_global_id(0); if ($3) bytes[i] = $4[i]; else $4[i] = bytes[i]; }",
+              which,
+              cases.size(),
+              variable,
+              stores,
+              data));
+    }
+    return cases.isEmpty()
+        ? unit
+        : unit.with(
+            List.of(),
+            List.of(
+                Routine.kernel(
+                    ACCESS, List.of(data, which, stores), Stmt.of(cases), Position.GENERATED)));
+  }
+
+  public static Unit lower(Unit source) {
+    Unit unit = withConstantsInConstantMemory(source);
+    Map<String, Stmt.Declare> definitions = new LinkedHashMap<>();
+    for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
+      if (Uses.isProgramVariable(global.variable())) {
+        definitions.merge(
+            global.variable().name(),
+            global,
+            (first, later) ->
+                first.initial() != null || later.variable().kind() == Variable.Kind.EXTERN
+                    ? first
+                    : later);
+      }
+    }
+    if (definitions.isEmpty()) {
+      return unit;
+    }
+    Type.Tagged struct =
+        Generated.struct(
+            "sluice_variables",
+            definitions.values().stream()
+                .map(
+                    global ->
+                        global
+                            .variable()
+                            .copy(fieldType(global.variable().type()), Variable.Kind.FIELD))
+                .toList());
+    Variable buffer = Variable.parameter(BUFFER, Type.globalPointer(struct));
+    Function<Variable, Expr> field =
+        variable -> Quote.expr(variable.at(), "$0->$1", buffer, variable.name());
+    List<Stmt> initialisers = new ArrayList<>();
+    for (Stmt.Declare global : definitions.values()) {
+      if (global.initial() != null && !Initialisers.isZero(global.initial())) {
+        initialisers.add(
+            Residents.initialisation(
+                field.apply(global.variable()), global.variable(), global.initial(), global.at()));
+      }
+    }
+    initialisers.add(Quote.stmt(Position.GENERATED, "(void)$0;", buffer));
+    Unit rest =
+        unit.without(
+                item ->
+                    item instanceof Stmt.Declare global
+                        && Uses.isProgramVariable(global.variable()))
+            .with(
+                List.of(),
+                List.of(
+                    Routine.kernel(
+                        INITIALISE, List.of(), Stmt.of(initialisers), Position.GENERATED)));
+    Unit rewritten =
+        Rewriter.bottomUp(
+                expr ->
+                    expr instanceof Expr.Ref ref && Uses.isProgramVariable(ref.variable())
+                        ? field.apply(ref.variable())
+                        : expr)
+            .unit(rest);
+    return HiddenParameter.pass(
+        Library.addFirst(rewritten, List.of(Generated.definition(struct))), buffer);
+  }
+
+  private static Type fieldType(Type type) {
+    return type.unqualified()
+        .qualified(Space.NONE, type.has("volatile") ? Set.of("volatile") : Set.of());
+  }
+
+  /** A const variable whose address is never taken needs no buffer. */
+  private static Unit withConstantsInConstantMemory(Unit unit) {
+    Set<Variable> escaping = new HashSet<>();
+    unit.routines().forEach(routine -> escaping.addAll(Uses.escaping(routine.body())));
+    unit.all(Stmt.Declare.class).forEach(global -> escaping.addAll(Uses.escaping(global)));
+    Set<Variable> initialised =
+        unit.all(Stmt.Declare.class).stream()
+            .filter(global -> global.initial() != null)
+            .map(Stmt.Declare::variable)
+            .collect(Collectors.toSet());
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        boolean constant =
+            Uses.isProgramVariable(variable)
+                && variable.type().has("const")
+                && initialised.contains(variable)
+                && !escaping.contains(variable)
+                && !Types.holdsPointer(variable.type());
+        return constant
+            ? variable.copy(variable.type().in(Space.CONSTANT), variable.kind())
+            : variable;
+      }
+    }.unit(unit);
+  }
+}

@@ -1,0 +1,185 @@
+package dev.sluice.internal.compiler.portability;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Small rewrites that make source written for one compiler acceptable to all. */
+public final class Portability {
+  private Portability() {}
+
+  /** Makes each barrier with a global fence a grid barrier. */
+  public static Unit gridBarriers(Unit unit) {
+    return Rewriter.bottomUp(
+            expr ->
+                expr instanceof Expr.Call call
+                        && Builtins.isBarrier(call)
+                        && call.contains(
+                            node ->
+                                node instanceof Expr.Name name
+                                    && name.text().equals("CLK_GLOBAL_MEM_FENCE"))
+                    ? call.with("grid_barrier", List.of())
+                    : expr)
+        .unit(unit);
+  }
+
+  /** Returns whether a node means something only to an FPGA compiler. */
+  public static boolean isFpgaOnly(Node node) {
+    return Uses.calls(node, "__fpga_reg"::equals);
+  }
+
+  /**
+   * Drops what only an FPGA compiler understands, and the specifiers of functions, since under
+   * {@code inline} C need not keep a definition.
+   */
+  public static Unit withoutFpgaHints(Unit unit) {
+    Unit plain =
+        Rewriter.bottomUp(expr -> isFpgaOnly(expr) ? ((Expr.Call) expr).argument(0) : expr)
+            .unit(unit);
+    return plain
+        .without(
+            item ->
+                item instanceof Stmt.Pragma pragma && pragma.text().contains("cl_intel_channels"))
+        .mapRoutines(
+            routine ->
+                new Routine(
+                    routine.name(),
+                    routine.result(),
+                    routine.parameters(),
+                    routine.variadic(),
+                    routine.definition(),
+                    routine.isKernel(),
+                    Set.of(),
+                    routine.attributes(),
+                    routine.at()));
+  }
+
+  /**
+   * Stages leave their place and their blocks, so if any part of a program turns contraction off,
+   * all of it has it off.
+   */
+  public static Unit withOneContraction(Unit unit) {
+    Predicate<Object> concerns =
+        node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
+    Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
+    if (unit.items().stream().noneMatch(isOff) && unit.reaching(isOff::test).isEmpty()) {
+      return unit;
+    }
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
+      }
+    }.unit(unit)
+        .without(concerns::test)
+        .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
+  }
+
+  /**
+   * Moves the constants and static variables of functions to program scope, so that their bodies
+   * can be inlined.
+   */
+  public static Unit withLastingVariablesOutside(Unit unit) {
+    List<Unit.Item> items = new ArrayList<>();
+    Rewriter mover =
+        new Rewriter() {
+          private boolean lasts(Variable variable) {
+            return variable.kind() == Variable.Kind.STATIC
+                || (variable.kind() == Variable.Kind.AUTOMATIC
+                    && variable.type().space() == Space.CONSTANT);
+          }
+
+          @Override
+          protected Variable declared(Variable variable) {
+            return lasts(variable)
+                ? variable.renamed(
+                    variable.name() + "_sluice" + items.size(), Variable.Kind.PROGRAM)
+                : variable;
+          }
+
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            if (!(stmt instanceof Stmt.Declare declare) || !lasts(declare.variable())) {
+              return stmt.map(this);
+            }
+            Stmt.Declare moved = declare.map(this);
+            items.add(
+                moved.map(
+                    Rewriter.bottomUp(
+                        expr ->
+                            expr instanceof Expr.Ref ref && ref.variable().isPerCall()
+                                ? ref.variable().constant().orElse(expr)
+                                : expr)));
+            return Stmt.nothing();
+          }
+        };
+    for (Unit.Item item : unit.items()) {
+      Unit.Item rewritten = item instanceof Routine routine ? mover.routine(routine) : item;
+      items.add(rewritten);
+    }
+    return new Unit(items);
+  }
+
+  /**
+   * Declares a kernel's local memory at its outermost scope, where inlining or an FPGA design has
+   * put it deeper.
+   */
+  public static Routine withLocalsOutermost(Routine kernel) {
+    List<Stmt> locals = new ArrayList<>();
+    Stmt.Block rest =
+        new Rewriter() {
+          @Override
+          public Expr expr(Expr expr) {
+            return expr;
+          }
+
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return stmt instanceof Stmt.Declare declare
+                    && declare.variable().type().space() == Space.LOCAL
+                    && locals.add(stmt)
+                ? Stmt.nothing()
+                : stmt.map(this);
+          }
+        }.block(kernel.body());
+    return kernel.isKernel()
+        ? kernel.withBody(Stmt.of(Generated.concat(locals, rest.statements())))
+        : kernel;
+  }
+
+  /**
+   * Makes each local scalar an array of length 1, since old AMD compilers give two such scalars one
+   * address.
+   */
+  public static Unit localScalarsAsArrays(Unit unit) {
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return variable.type().space() == Space.LOCAL && !variable.type().isArray()
+            ? variable.copy(Type.array(variable.type(), 1), variable.kind())
+            : variable;
+      }
+
+      @Override
+      public Expr expr(Expr expr) {
+        return expr instanceof Expr.Ref ref && variable(ref.variable()) != ref.variable()
+            ? new Expr.Index(ref.map(this), Expr.number(0), ref.at())
+            : expr.map(this);
+      }
+    }.unit(unit);
+  }
+}

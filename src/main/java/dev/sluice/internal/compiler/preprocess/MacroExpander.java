@@ -1,0 +1,260 @@
+package dev.sluice.internal.compiler.preprocess;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.source.Lexer;
+import dev.sluice.internal.compiler.source.Limits;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.source.Token;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * Expands macros in a stream of tokens. Each token carries the macros that it came from, which ends
+ * recursion.
+ */
+final class MacroExpander {
+  /** What all the expanders of one translation share. */
+  static final class Table {
+    final Map<String, Macro> macros = new HashMap<>();
+
+    /** What {@code #line} adds to the physical line. */
+    int lineShift;
+
+    private int counter;
+    private long produced;
+    private int depth;
+
+    boolean defines(String name) {
+      return macros.containsKey(name) || DYNAMIC.contains(name);
+    }
+  }
+
+  private static final Set<String> DYNAMIC = Set.of("__LINE__", "__FILE__", "__COUNTER__");
+
+  private final Table table;
+  private final Supplier<Token> input;
+  private final Deque<Token> pending = new ArrayDeque<>();
+
+  MacroExpander(Table table, Supplier<Token> input) {
+    this.table = table;
+    this.input = input;
+  }
+
+  static MacroExpander over(Table table, List<Token> tokens, Position at) {
+    Iterator<Token> rest = tokens.iterator();
+    return new MacroExpander(
+        table, () -> rest.hasNext() ? rest.next() : new Token(Token.Kind.END, "", at));
+  }
+
+  static List<Token> expand(Table table, List<Token> tokens, Position at) {
+    if (++table.depth > Limits.MACRO_DEPTH) {
+      throw tooDeep(at);
+    }
+    MacroExpander expander = over(table, tokens, at);
+    List<Token> result = new ArrayList<>();
+    for (Token token = expander.next(); token.kind() != Token.Kind.END; token = expander.next()) {
+      result.add(token);
+    }
+    table.depth--;
+    return result;
+  }
+
+  private static BuildException tooDeep(Position at) {
+    return at.error("macros nest deeper than the limit of " + Limits.MACRO_DEPTH);
+  }
+
+  Token unexpanded() {
+    return pending.isEmpty() ? input.get() : pending.pop();
+  }
+
+  Token next() {
+    while (true) {
+      Token token = unexpanded();
+      if (token.kind() != Token.Kind.WORD || token.hidden().contains(token.text())) {
+        return token;
+      }
+      Macro macro = table.macros.get(token.text());
+      if (macro == null) {
+        return dynamic(token);
+      }
+      Set<String> hidden = new HashSet<>(token.hidden());
+      List<List<Token>> arguments = new ArrayList<>();
+      if (macro.parameters() != null) {
+        Token open = unexpanded();
+        if (!open.is("(")) {
+          pending.push(open);
+          return token;
+        }
+        hidden.retainAll(collect(token, macro, arguments).hidden());
+      }
+      hidden.add(token.text());
+      if (hidden.size() > Limits.MACRO_DEPTH) {
+        throw tooDeep(token.at());
+      }
+      push(token, substitute(token, macro, arguments), hidden);
+    }
+  }
+
+  private void push(Token use, List<Token> result, Set<String> hidden) {
+    IdentityHashMap<Set<String>, Set<String>> unions = new IdentityHashMap<>();
+    for (int i = result.size() - 1; i >= 0; i--) {
+      Token token = result.get(i);
+      Set<String> all =
+          token.hidden().isEmpty() || token.kind() == Token.Kind.NUMBER
+              ? hidden
+              : unions.computeIfAbsent(
+                  token.hidden(),
+                  own -> {
+                    Set<String> union = new HashSet<>(own);
+                    union.addAll(hidden);
+                    spend(union.size() / 4, use);
+                    return union;
+                  });
+      pending.push(token.moved(token.at(), i == 0 ? use.spaced() : token.spaced(), all));
+    }
+  }
+
+  private void spend(int tokens, Token use) {
+    table.produced += tokens;
+    if (table.produced > 2L * Limits.TOKENS) {
+      throw use.at().error("macro expansion passes the limit of " + 2L * Limits.TOKENS + " tokens");
+    }
+  }
+
+  private Token dynamic(Token token) {
+    return switch (token.text()) {
+      case "__LINE__" ->
+          made(Token.Kind.NUMBER, String.valueOf(token.at().line() + table.lineShift), token);
+      case "__COUNTER__" -> made(Token.Kind.NUMBER, String.valueOf(table.counter++), token);
+      case "__FILE__" -> made(Token.Kind.STRING, Literals.quote(token.at().file().name()), token);
+      default -> token;
+    };
+  }
+
+  private static Token made(Token.Kind kind, String text, Token like) {
+    return new Token(kind, text, like.at(), like.spaced(), false, Set.of());
+  }
+
+  /** Reads the arguments of a call, and returns its closing parenthesis. */
+  private Token collect(Token name, Macro macro, List<List<Token>> arguments) {
+    int wanted = requireNonNull(macro.parameters()).size();
+    arguments.add(new ArrayList<>());
+    int depth = 0;
+    Token token = unexpanded();
+    for (; depth > 0 || !token.is(")"); token = unexpanded()) {
+      if (token.kind() == Token.Kind.END) {
+        throw name.at().error("the call of the macro '" + name.text() + "' is never closed");
+      }
+      depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+      spend(1, name);
+      if (depth == 0 && token.is(",") && !(macro.variadic() && arguments.size() == wanted)) {
+        arguments.add(new ArrayList<>());
+      } else {
+        arguments.get(arguments.size() - 1).add(token);
+      }
+    }
+    if (wanted == 0 && arguments.get(0).isEmpty()) {
+      arguments.remove(0);
+    } else if (macro.variadic() && arguments.size() == wanted - 1) {
+      arguments.add(List.of());
+    }
+    if (arguments.size() != wanted) {
+      throw name.at()
+          .error(
+              "the macro '"
+                  + name.text()
+                  + "' takes "
+                  + wanted
+                  + " arguments, but got "
+                  + arguments.size());
+    }
+    return token;
+  }
+
+  private List<Token> substitute(Token use, Macro macro, List<List<Token>> arguments) {
+    List<Token> body = macro.body();
+    List<Token> result = new ArrayList<>();
+    Map<Integer, List<Token>> expanded = new HashMap<>();
+    boolean leftIsEmpty = true;
+    for (int i = 0; i < body.size(); i++) {
+      boolean pasted = body.get(i).is("##");
+      if (pasted) {
+        i++;
+      }
+      Token token = body.get(i).moved(use.at(), body.get(i).spaced(), Set.of());
+      int parameter = macro.parameterAt(i);
+      List<Token> piece = List.of(token);
+      if (token.is("#") && macro.parameterAt(i + 1) >= 0) {
+        piece =
+            List.of(
+                made(Token.Kind.STRING, stringize(arguments.get(macro.parameterAt(++i))), token));
+      } else if (parameter >= 0) {
+        boolean raw = pasted || (i + 1 < body.size() && body.get(i + 1).is("##"));
+        piece =
+            raw
+                ? arguments.get(parameter)
+                : expanded.computeIfAbsent(
+                    parameter, p -> expand(table, arguments.get(p), use.at()));
+      }
+      spend(piece.size() + 1, use);
+      int last = result.size() - 1;
+      if (pasted
+          && !leftIsEmpty
+          && macro.variadic()
+          && parameter == arguments.size() - 1
+          && result.get(last).is(",")) {
+        // GNU's ", ## __VA_ARGS__" drops the comma before no arguments.
+        if (piece.isEmpty()) {
+          result.remove(last);
+        }
+        result.addAll(piece);
+        leftIsEmpty = piece.isEmpty();
+        continue;
+      }
+      if (!piece.isEmpty()) {
+        Token head = piece.get(0);
+        result.add(
+            pasted && !leftIsEmpty
+                ? paste(result.remove(last), head)
+                : head.moved(head.at(), token.spaced(), head.hidden()));
+        result.addAll(piece.subList(1, piece.size()));
+        spend(result.get(result.size() - piece.size()).text().length() / 16, use);
+      }
+      leftIsEmpty = piece.isEmpty() && (!pasted || leftIsEmpty);
+    }
+    return result;
+  }
+
+  private static Token paste(Token left, Token right) {
+    String text = left.text() + right.text();
+    List<Token> tokens =
+        text.startsWith("/*") ? List.of() : Lexer.tokens(SourceFile.of("<paste>", text));
+    if (tokens.size() != 1) {
+      throw left.at()
+          .error("pasting '" + left.text() + "' and '" + right.text() + "' gives no valid token");
+    }
+    return made(tokens.get(0).kind(), text, left);
+  }
+
+  private static String stringize(List<Token> tokens) {
+    List<Token> escaped = new ArrayList<>();
+    for (Token token : tokens) {
+      boolean quoted = token.kind() == Token.Kind.STRING || token.kind() == Token.Kind.CHARACTER;
+      escaped.add(quoted ? token.respelled(Literals.escape(token.text())) : token);
+    }
+    return '"' + Token.spell(escaped) + '"';
+  }
+}

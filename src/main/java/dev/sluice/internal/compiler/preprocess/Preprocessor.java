@@ -1,0 +1,358 @@
+package dev.sluice.internal.compiler.preprocess;
+
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.source.Lexer;
+import dev.sluice.internal.compiler.source.Limits;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.syntax.Parser;
+import dev.sluice.type.Diagnostic;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the directives of a file and of what it includes. */
+public final class Preprocessor {
+  /**
+   * A preprocessed source.
+   *
+   * @param tokens ends with a token of the kind END
+   * @param files every file that was read, by name
+   */
+  public record Result(
+      List<Token> tokens, Map<String, SourceFile> files, List<Diagnostic> warnings) {}
+
+  /** A file that is being read, and its open conditionals. */
+  private static final class Open {
+    final Lexer lexer;
+    final Deque<Group> groups = new ArrayDeque<>();
+    Token ahead;
+
+    Open(SourceFile file) {
+      lexer = new Lexer(file);
+      ahead = lexer.next();
+    }
+
+    Token take() {
+      Token token = ahead;
+      ahead = lexer.next();
+      return token;
+    }
+
+    boolean active() {
+      return groups.isEmpty() || groups.element().active;
+    }
+  }
+
+  /** A branch of a conditional. It is settled once this or an earlier branch was taken. */
+  private record Group(Position at, boolean active, boolean settled, boolean last) {}
+
+  private final List<Path> includeFolders;
+  private final MacroExpander.Table table = new MacroExpander.Table();
+  private final Deque<Open> open = new ArrayDeque<>();
+  private final Set<String> once = new HashSet<>();
+  private final Set<String> unknown = new TreeSet<>();
+  private final Set<String> everDefined = new HashSet<>();
+  private final Map<String, SourceFile> files = new HashMap<>();
+  private final List<Diagnostic> warnings = new ArrayList<>();
+  private int includes;
+  private long charactersRead;
+
+  private Preprocessor(List<Path> includeFolders) {
+    this.includeFolders = includeFolders;
+  }
+
+  /**
+   * Preprocesses a file. A key of {@code defines} is a name, with a parameter list where it has
+   * one.
+   */
+  public static Result run(
+      SourceFile file, Map<String, String> defines, List<Path> includeFolders) {
+    return run(file, defines, includeFolders, new HashSet<>());
+  }
+
+  /**
+   * Also collects, even on failure, the names that conditionals asked about and that the source
+   * never defines.
+   */
+  public static Result run(
+      SourceFile file,
+      Map<String, String> defines,
+      List<Path> includeFolders,
+      Set<String> unknown) {
+    Preprocessor self = new Preprocessor(includeFolders);
+    defines.forEach(
+        (name, value) -> {
+          SourceFile line = SourceFile.of("<define>", name + " " + value);
+          self.define(line.at(0), Lexer.tokens(line));
+        });
+    self.enter(file, file.at(0));
+    try {
+      return self.drain();
+    } finally {
+      self.unknown.stream().filter(name -> !self.everDefined.contains(name)).forEach(unknown::add);
+    }
+  }
+
+  private Result drain() {
+    MacroExpander expander = new MacroExpander(table, this::read);
+    List<Token> tokens = new ArrayList<>();
+    Token token;
+    do {
+      token = expander.next();
+      tokens.add(token.is("_Pragma") ? pragmaOperator(token, expander) : token);
+      if (tokens.size() > Limits.TOKENS) {
+        throw token.at().error("the source passes the limit of " + Limits.TOKENS + " tokens");
+      }
+    } while (token.kind() != Token.Kind.END);
+    return new Result(tokens, files, warnings);
+  }
+
+  private Token pragmaOperator(Token operator, MacroExpander expander) {
+    Token left = expander.next();
+    Token text = expander.next();
+    if (!left.is("(") || text.kind() != Token.Kind.STRING || !expander.next().is(")")) {
+      throw operator.at().error("_Pragma takes one string in parentheses");
+    }
+    return pragma(
+        operator.at(), Lexer.tokens(SourceFile.of("<pragma>", Literals.unquote(text.text()))));
+  }
+
+  /** Returns the next token that no directive consumes or skips. */
+  private Token read() {
+    while (true) {
+      Open file = open.element();
+      Token token = file.take();
+      if (token.kind() == Token.Kind.END) {
+        if (!file.groups.isEmpty()) {
+          throw file.groups.element().at.error("this conditional has no #endif");
+        }
+        if (open.size() == 1) {
+          return token;
+        }
+        open.pop();
+      } else if (token.first() && token.is("#")) {
+        List<Token> line = new ArrayList<>();
+        while (!file.ahead.first()) {
+          line.add(file.take());
+        }
+        if (line.isEmpty()
+            || conditional(file, line.get(0), line.subList(1, line.size()))
+            || !file.active()) {
+          continue;
+        }
+        Token pragma = directive(line.get(0), line.subList(1, line.size()));
+        if (pragma != null) {
+          return pragma;
+        }
+      } else if (file.active()) {
+        return token;
+      }
+    }
+  }
+
+  private boolean conditional(Open file, Token name, List<Token> rest) {
+    switch (name.text()) {
+      case "if", "ifdef", "ifndef" -> {
+        boolean taken = file.active() && holds(name, rest);
+        file.groups.push(new Group(name.at(), taken, taken || !file.active(), false));
+      }
+      case "elif", "elifdef", "elifndef", "else", "endif" -> {
+        Group before = file.groups.poll();
+        if (before == null || (before.last && !name.is("endif"))) {
+          throw name.at().error("#" + name.text() + " has no #if that it could belong to");
+        }
+        if (!name.is("endif")) {
+          boolean taken = !before.settled && (name.is("else") || holds(name, rest));
+          file.groups.push(new Group(before.at, taken, before.settled || taken, name.is("else")));
+        }
+      }
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean holds(Token directive, List<Token> rest) {
+    if (directive.text().endsWith("def")) {
+      return isDefined(macroName(directive.at(), rest)) != directive.text().endsWith("ndef");
+    }
+    MacroExpander expander = MacroExpander.over(table, rest, directive.at());
+    List<Token> numbers = new ArrayList<>();
+    for (Token token = expander.next(); token.kind() != Token.Kind.END; token = expander.next()) {
+      if (token.kind() == Token.Kind.WORD) {
+        numbers.add(
+            new Token(
+                Token.Kind.NUMBER, wordInCondition(token, expander) ? "1L" : "0L", token.at()));
+      } else {
+        // Conditionals compute in the widest types.
+        numbers.add(
+            token.kind() == Token.Kind.NUMBER
+                    && !token.text().toLowerCase(Locale.ROOT).contains("l")
+                ? token.respelled(token.text() + "L")
+                : token);
+      }
+    }
+    numbers.add(new Token(Token.Kind.END, "", directive.at()));
+    return Constants.value(Parser.expression(numbers))
+            .orElseThrow(() -> directive.at().error("the condition is no integer constant"))
+        != 0;
+  }
+
+  private boolean wordInCondition(Token word, MacroExpander expander) {
+    if (word.is("defined")) {
+      Token next = expander.unexpanded();
+      String name = macroName(word.at(), List.of(next.is("(") ? expander.unexpanded() : next));
+      if (next.is("(") && !expander.unexpanded().is(")")) {
+        throw word.at().error("expected ')' after 'defined(" + name + "'");
+      }
+      return isDefined(name);
+    }
+    if (word.text().startsWith("__has_")) {
+      List<Token> operand = new ArrayList<>();
+      expander.unexpanded();
+      for (Token token = expander.next();
+          !token.is(")") && token.kind() != Token.Kind.END;
+          token = expander.next()) {
+        operand.add(token);
+      }
+      return word.is("__has_include") && find(word.at(), operand).isPresent();
+    }
+    unknown.add(word.text());
+    return word.is("true");
+  }
+
+  private boolean isDefined(String name) {
+    if (table.defines(name) || name.equals("__has_include")) {
+      return true;
+    }
+    unknown.add(name);
+    return false;
+  }
+
+  private @Nullable Token directive(Token name, List<Token> rest) {
+    Position at = name.at();
+    switch (name.text()) {
+      case "define" -> define(at, rest);
+      case "undef" -> table.macros.remove(macroName(at, rest));
+      case "include" -> include(at, rest);
+      case "error" -> throw at.error("#error " + Token.spell(rest));
+      case "warning" ->
+          warnings.add(at.diagnostic(Diagnostic.Severity.WARNING, "#warning " + Token.spell(rest)));
+      case "line" -> {
+        List<Token> operands = MacroExpander.expand(table, rest, at);
+        OptionalLong line =
+            operands.isEmpty() ? OptionalLong.empty() : Literals.integer(operands.get(0).text());
+        table.lineShift =
+            (int) line.orElseThrow(() -> at.error("#line needs a number")) - at.line() - 1;
+      }
+      case "pragma" -> {
+        if (rest.size() != 1 || !rest.get(0).is("once")) {
+          return pragma(at, rest);
+        }
+        once.add(at.file().identity());
+      }
+      default -> {
+        // "# 12 file" is a line marker that another preprocessor left.
+        if (name.kind() != Token.Kind.NUMBER) {
+          throw at.error("#" + name.text() + " is no preprocessor directive");
+        }
+      }
+    }
+    return null;
+  }
+
+  /**
+   * Expands the operands, as in {@code #pragma unroll LANES}; the driver will not know the macros.
+   */
+  private Token pragma(Position at, List<Token> words) {
+    List<Token> result = new ArrayList<>(words);
+    if (words.size() > 1 && !words.get(0).is("OPENCL") && !words.get(0).is("STDC")) {
+      result.subList(1, result.size()).clear();
+      result.addAll(MacroExpander.expand(table, words.subList(1, words.size()), at));
+    }
+    return new Token(Token.Kind.PRAGMA, Token.spell(result), at);
+  }
+
+  private void define(Position at, List<Token> line) {
+    String name = macroName(at, line);
+    table.macros.put(name, Macro.parse(line.get(0), line.subList(1, line.size())));
+    everDefined.add(name);
+  }
+
+  private static String macroName(Position at, List<Token> line) {
+    if (line.isEmpty() || line.get(0).kind() != Token.Kind.WORD) {
+      throw at.error("expected the name of a macro");
+    }
+    return line.get(0).text();
+  }
+
+  private void include(Position at, List<Token> operand) {
+    SourceFile file =
+        find(at, operand)
+            .orElseThrow(
+                () ->
+                    at.error(
+                        "cannot find the include file " + Token.spell(operand),
+                        "name its folder with -I, or with include(...) in Java"));
+    if (open.size() > Limits.INCLUDE_DEPTH) {
+      throw at.error("includes nest deeper than the limit of " + Limits.INCLUDE_DEPTH);
+    }
+    if (++includes > Limits.INCLUDES) {
+      throw at.error("the source passes the limit of " + Limits.INCLUDES + " includes");
+    }
+    if (once.isEmpty() || !once.contains(file.identity())) {
+      enter(file, at);
+    }
+  }
+
+  private void enter(SourceFile file, Position at) {
+    charactersRead += file.text().length();
+    if (charactersRead > 2L * Limits.SOURCE_BYTES) {
+      throw at.error(
+          "the included text passes the limit of " + (Limits.SOURCE_BYTES >> 19) + " MiB");
+    }
+    files.put(file.name(), file);
+    open.push(new Open(file));
+  }
+
+  private Optional<SourceFile> find(Position at, List<Token> operand) {
+    boolean computed = !operand.isEmpty() && operand.get(0).kind() == Token.Kind.WORD;
+    String text = Token.spell(computed ? MacroExpander.expand(table, operand, at) : operand);
+    int end =
+        text.startsWith("\"")
+            ? text.indexOf('"', 1)
+            : text.startsWith("<") ? text.indexOf('>') : -1;
+    if (end < 2) {
+      throw at.error("expected \"FILE\" or <FILE>");
+    }
+    String name = text.substring(1, end);
+    try {
+      Optional<SourceFile> found =
+          text.startsWith("\"") ? at.file().sibling(name) : Optional.empty();
+      for (Path folder : includeFolders) {
+        found = found.or(() -> SourceFile.inFolder(folder, name));
+      }
+      return found
+          .or(() -> at.file().sibling(name))
+          .or(() -> SourceFile.inFolder(Path.of(""), name));
+    } catch (InvalidPathException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,401 @@
+package dev.sluice.internal.compiler.stage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.CountedLoop;
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.GroupCalls;
+import dev.sluice.internal.compiler.coroutine.Resumable;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a channel kernel into a resumable function that the scheduler calls. */
+final class StageFunction extends ChannelRule {
+  /** Loops that cost less than this spend no fuel of their own. */
+  private static final long SMALL_LOOP = 4096;
+
+  private static final int NODES_PER_FUEL = 32;
+  private static final int MOST_CACHED = 8;
+
+  final Routine function;
+  final Resumable resumable;
+  private final ChannelGraph channels;
+  private final Variable stage;
+  private final Variable rings;
+  private final Variable arena =
+      Variable.parameter("sluice_arena", Type.globalPointer(Type.Scalar.CHAR));
+  private final Variable turn;
+  private final Variable fuel = Variable.automatic("sluice_fuel", Type.Scalar.LONG);
+  private final Variable many = Variable.automatic("sluice_many", Type.Scalar.BOOL);
+
+  /**
+   * The fuel below which a channel loop stops after an iteration: any, if other work-items must
+   * have their turn.
+   */
+  private final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
+
+  private final Map<Integer, CachedEnd> cached = new LinkedHashMap<>();
+  private final boolean single;
+  private int labels;
+
+  StageFunction(Unit unit, ChannelGraph channels, Routine kernel) {
+    this.channels = channels;
+    stage =
+        Variable.parameter("sluice_self", Type.globalPointer(Library.type(unit, "sluice_stage")));
+    rings =
+        Variable.parameter("sluice_rings", Type.globalPointer(Library.type(unit, "sluice_ring")));
+    turn =
+        Variable.parameter("sluice_my_turn", new Type.Pointer(Library.type(unit, "sluice_turn")));
+    single = Stages.isSingleItem(kernel);
+    Stmt.Block body =
+        Lifting.inline(
+            unit,
+            kernel.body(),
+            node ->
+                channels.isCall(node)
+                    || GroupCalls.needsInlining(node)
+                    || VirtualItems.isQuestion(node)
+                    || Uses.calls(node, "get_compute_id"::equals)
+                    || (node instanceof Stmt.Loop loop && !isSmall(loop)));
+    List<ChannelCall> calls =
+        body.all(Expr.Call.class).stream().filter(channels::isCall).map(ChannelCall::of).toList();
+    cache(calls);
+    body =
+        new Loops(Jumps.backwardLabels(body))
+            .block(calls.stream().allMatch(ChannelCall::blocking) ? body : notingWrites(body));
+    body =
+        GroupCalls.lower(
+            Lifting.replace(body, channels::isCall, this),
+            at ->
+                single
+                    ? Stmt.nothing()
+                    : Quote.stmt(at, "if ($0) { $1 }", many, Suspension.BARRIER.at(at)));
+    if (ChannelGraph.isAutorun(kernel)) {
+      body = restarting(body);
+    }
+    Routine helper = GroupCalls.asHelper(withRingNumbers(kernel.withBody(body)));
+    resumable =
+        new Resumable(
+            kernel.name(),
+            helper.body(),
+            helper.parameters(),
+            Library.buffers(helper.parameters()),
+            true);
+    Position at = Position.GENERATED;
+    Stmt whole =
+        Quote.stmt(
+            at,
+            "$0 $1 $2 $3 $4 $5->fuel = $6; return $7;",
+            new Stmt.Declare(fuel, Quote.expr(at, "$0->fuel", turn)),
+            Stmt.of(
+                List.of(
+                    new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
+                    new Stmt.Declare(reserve, Quote.expr(at, "($0->items - 1) << 32", stage)))),
+            Stmt.of(cached.values().stream().map(end -> end.load(rings, arena)).toList()),
+            resumable.body,
+            Stmt.of(cached.values().stream().map(end -> end.store(rings)).toList()),
+            turn,
+            fuel,
+            resumable.state);
+    whole =
+        Rewriter.bottomUp(this::withoutOtherWorkItems)
+            .stmt(VirtualItems.from(Quote.expr(at, "&$0->place", stage)).stmt(whole));
+    function =
+        Routine.helper(
+                "sluice_stage_" + kernel.name(),
+                Type.Scalar.UINT,
+                Generated.concat(
+                    helper.parameters(),
+                    List.of(
+                        resumable.resume,
+                        resumable.frameBytes,
+                        resumable.groupBytes,
+                        stage,
+                        rings,
+                        arena,
+                        turn)),
+                whole,
+                kernel.at())
+            .alwaysInlined();
+  }
+
+  /** One work-item runs all stages, so a fence has nothing to order. */
+  private Expr withoutOtherWorkItems(Expr expr) {
+    if (Uses.calls(expr, name -> name.endsWith("mem_fence"))) {
+      return Lifting.VOID;
+    }
+    return Uses.calls(expr, "get_compute_id"::equals)
+        ? Quote.expr(expr.at(), "(int)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
+        : expr;
+  }
+
+  /** A pipe parameter holds the number of its ring. */
+  private static Routine withRingNumbers(Routine kernel) {
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return ChannelCall.isConduit(variable.type())
+            ? variable.asParameter(Type.Scalar.UINT)
+            : variable;
+      }
+    }.routine(kernel);
+  }
+
+  private static boolean isSmall(Stmt.Loop loop) {
+    return loop.all(Stmt.Loop.class).stream()
+            .allMatch(
+                part ->
+                    (part.bodyFirst() && Constants.is(requireNonNull(part.condition()), 0))
+                        || CountedLoop.of(part)
+                            .filter(counted -> counted.trips().isPresent())
+                            .isPresent())
+        && CountedLoop.cost(loop) < SMALL_LOOP * 8;
+  }
+
+  private Stmt spend(Node code) {
+    return spend(code, Expr.number(0), Suspension.FUEL.at(code.at()));
+  }
+
+  private Stmt spend(Node code, Expr least, Stmt stop) {
+    return Quote.stmt(code.at(), "if (($0 -= $1) < $2) { $3 }", fuel, price(code), least, stop);
+  }
+
+  private static long price(Node code) {
+    return 1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL;
+  }
+
+  /** Makes loops spend fuel, and the work-items of a group go through a channel loop in step. */
+  private final class Loops extends Rewriter {
+    private final Set<String> backward;
+
+    Loops(Set<String> backward) {
+      this.backward = backward;
+    }
+
+    @Override
+    public Stmt stmt(Stmt original) {
+      if (original instanceof Stmt.Label label && backward.contains(label.name())) {
+        return Stmt.of(List.of(label, spend(label)));
+      }
+      if (original instanceof Stmt.Pragma pragma && !pragma.text().startsWith("OPENCL")) {
+        return Stmt.nothing();
+      }
+      if (!(original instanceof Stmt.Loop before)) {
+        return original.map(this);
+      }
+      Stmt.Loop loop = before.map(this);
+      Position at = loop.at();
+      Stmt burst =
+          isSmall(before)
+              ? Stmt.nothing()
+              : new Burst(channels, StageFunction.this::cached)
+                  .of(loop, Quote.expr(at, "!$0", many), fuel, price(before.body()));
+      if (single || !before.contains(channels::isCall)) {
+        return loop.withBody(
+                Stmt.of(
+                        List.of(
+                            isSmall(before) ? Stmt.nothing() : spend(before.body()),
+                            burst,
+                            loop.body()))
+                    .asBlock())
+            .withHints(List.of());
+      }
+      Stmt inStep = Quote.stmt(at, "if ($0) { $1 }", many, Suspension.ITERATION.at(at));
+      // One test serves both reasons to stop, as this is the hottest code of a stage.
+      Stmt after =
+          isSmall(before)
+              ? inStep
+              : spend(
+                  before.body(),
+                  reserve.ref(),
+                  Quote.stmt(
+                      at,
+                      "if ($0) { $1 } else { $2 }",
+                      many,
+                      Suspension.ITERATION.at(at),
+                      Suspension.FUEL.at(at)));
+      return Stmt.of(
+          List.of(
+              inStep,
+              loop.withBody(
+                      Stmt.of(
+                              List.of(
+                                  burst,
+                                  Lifting.followedBy(loop.body(), after, "sluice_step" + ++labels)))
+                          .asBlock())
+                  .withHints(List.of())));
+    }
+
+    @Override
+    public Expr expr(Expr expr) {
+      return expr;
+    }
+  }
+
+  /**
+   * A stage that polls is stuck only if it changes nothing, so it reports its writes through
+   * pointers.
+   */
+  private Stmt.Block notingWrites(Stmt.Block body) {
+    return Rewriter.bottomUp(
+            expr -> {
+              boolean writes =
+                  expr.written()
+                          .filter(
+                              target ->
+                                  Uses.root(target).isEmpty()
+                                      && Types.of(target).space() == Space.GLOBAL)
+                          .isPresent()
+                      || (expr instanceof Expr.Call call
+                          && !channels.isCall(call)
+                          && call.arguments().stream()
+                              .map(Types::of)
+                              .anyMatch(
+                                  type ->
+                                      type.pointee().space() == Space.GLOBAL
+                                          && !type.pointee().has("const")));
+              return writes ? Quote.expr(expr.at(), "($0->wrote = 1, $1)", turn, expr) : expr;
+            })
+        .block(body);
+  }
+
+  /** An autorun kernel starts again when it returns. */
+  private Stmt.Block restarting(Stmt.Block body) {
+    Stmt once =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return stmt instanceof Stmt.Return
+                ? new Stmt.Goto("sluice_again", stmt.at())
+                : stmt.map(this);
+          }
+        }.stmt(body);
+    return Quote.stmt(body.at(), "for (;;) { $0 $1 sluice_again:; }", spend(body), once).asBlock();
+  }
+
+  private void cache(List<ChannelCall> calls) {
+    for (ChannelCall call : calls) {
+      boolean own =
+          call.channel().kind() != Variable.Kind.PARAMETER
+              && calls.stream()
+                  .filter(other -> other.channel() == call.channel())
+                  .allMatch(
+                      other ->
+                          other.flatIndex().isPresent()
+                              && (other.writes() == call.writes()
+                                  || !other.flatIndex().equals(call.flatIndex())));
+      if (own && cached.size() < MOST_CACHED) {
+        cached.computeIfAbsent(
+            channels.ringsOf(call).findFirst().orElseThrow(), ring -> CachedEnd.of(ring, call));
+      }
+    }
+  }
+
+  private @Nullable CachedEnd cached(ChannelCall call) {
+    return call.channel().kind() == Variable.Kind.PARAMETER || call.flatIndex().isEmpty()
+        ? null
+        : cached.get(channels.firstRing(call.channel()) + (int) call.flatIndex().getAsLong());
+  }
+
+  @Override
+  protected void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
+    Position at = call.call().at();
+    Expr number = ringNumber(call, out);
+    CachedEnd end = cached(call);
+    Expr ring = Quote.expr(at, "$0[$1]", rings, number);
+    Expr blocked =
+        end != null
+            ? Quote.expr(at, "$0 >= $1", end.next(), end.limit())
+            : Quote.expr(
+                at,
+                call.writes() ? "$0.tail - $0.head >= $0.capacity" : "$0.tail == $0.head",
+                ring);
+    Expr slot =
+        end != null
+            ? end.slot(at)
+            : Quote.expr(
+                at,
+                "(($0)($1 + $2.base))[$2.$3++ & $2.mask]",
+                Type.globalPointer(call.element()),
+                arena,
+                ring,
+                call.writes() ? "tail" : "head");
+    Stmt move =
+        Quote.stmt(
+            at,
+            !call.writes()
+                ? "$1 = $0;"
+                : end != null
+                    ? "$0 = $1;"
+                    : "$0 = $1; $2.highest = max($2.highest, $2.tail - $2.head);",
+            slot,
+            value,
+            ring);
+    Stmt wait =
+        Quote.stmt(
+            at,
+            "$0->ring = $1; $2",
+            turn,
+            number,
+            (!call.blocking()
+                    ? Suspension.POLL
+                    : call.writes() ? Suspension.FULL : Suspension.EMPTY)
+                .at(at));
+    // The scheduler resumes a waiting stage only when it can go on.
+    out.emit(
+        call.blocking()
+            ? Quote.stmt(at, "if ($0) { $1 } $2", blocked, wait, move)
+            : Quote.stmt(at, "$3 = !$0; if ($3) { $2 } else { $1 }", blocked, wait, move, moved));
+  }
+
+  private Expr ringNumber(ChannelCall call, Lifting.Output out) {
+    Position at = call.call().at();
+    if (call.channel().kind() == Variable.Kind.PARAMETER) {
+      return call.channel().ref();
+    }
+    int first = channels.firstRing(call.channel());
+    if (call.flatIndex().isPresent()) {
+      return Expr.number(first + call.flatIndex().getAsLong());
+    }
+    List<Long> shape = ChannelGraph.shape(call.channel());
+    Expr flat = Expr.number(0);
+    for (int i = 0; i < shape.size(); i++) {
+      Expr index = out.held("sluice_index", Type.Scalar.ULONG, call.indexes().get(i));
+      out.emit(
+          Quote.stmt(
+              at,
+              "if ($0 >= $1) { $2->ring = $3; $4 }",
+              index,
+              shape.get(i),
+              turn,
+              first,
+              Suspension.BAD_INDEX.at(at)));
+      flat = i == 0 ? index : Quote.expr(at, "$0 * $1 + $2", flat, shape.get(i), index);
+    }
+    return out.held("sluice_ring_number", Type.Scalar.UINT, Quote.expr(at, "$0 + $1", first, flat));
+  }
+}

@@ -1,0 +1,286 @@
+package dev.sluice.internal.compiler.syntax;
+
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.Token;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+
+/** Parses expressions and initialisers. */
+final class ExpressionParser {
+  private static final Set<String> ASSIGNMENTS =
+      Builtins.words("= += -= *= /= %= &= |= ^= <<= >>=");
+  private static final Set<String> PREFIXES = Builtins.words("+ - ! ~ * &");
+  private static final Set<String> QUERIES =
+      Builtins.words("sizeof vec_step __alignof__ __alignof _Alignof");
+  private static final Set<String> KEYWORDS =
+      Builtins.words(
+          "if else for while do switch case default break continue return goto asm __asm __asm__"
+              + " _Generic");
+
+  private final Parser parser;
+  private final Cursor in;
+
+  ExpressionParser(Parser parser) {
+    this.parser = parser;
+    in = parser.in;
+  }
+
+  /** Returns how tightly a binary operator binds, from 1 to 10, or 0 for any other text. */
+  static int precedence(String op) {
+    return switch (op) {
+      case "||" -> 1;
+      case "&&" -> 2;
+      case "|" -> 3;
+      case "^" -> 4;
+      case "&" -> 5;
+      case "==", "!=" -> 6;
+      case "<", ">", "<=", ">=" -> 7;
+      case "<<", ">>" -> 8;
+      case "+", "-" -> 9;
+      case "*", "/", "%" -> 10;
+      default -> 0;
+    };
+  }
+
+  Expr expression() {
+    return in.nested(
+        () -> {
+          Expr left = assignment();
+          while (in.peek().is(",")) {
+            in.deepen(1);
+            Position at = in.take().at();
+            left = new Expr.Binary(",", left, assignment(), at);
+          }
+          return left;
+        });
+  }
+
+  Expr assignment() {
+    Expr left = conditional();
+    if (!ASSIGNMENTS.contains(in.peek().text())) {
+      return left;
+    }
+    Token op = in.take();
+    return new Expr.Assign(op.text(), left, in.nested(this::assignment), op.at());
+  }
+
+  Expr conditional() {
+    Expr condition = in.nested(() -> binary(1));
+    if (!in.peek().is("?")) {
+      return condition;
+    }
+    Position at = in.take().at();
+    Expr then = expression();
+    in.expect(":");
+    return new Expr.Conditional(condition, then, in.nested(this::conditional), at);
+  }
+
+  private Expr binary(int least) {
+    Expr left = in.nested(this::unary);
+    while (precedence(in.peek().text()) >= least) {
+      in.deepen(1);
+      Token op = in.take();
+      left =
+          new Expr.Binary(
+              op.text(), left, in.nested(() -> binary(precedence(op.text()) + 1)), op.at());
+    }
+    return left;
+  }
+
+  private Expr unary() {
+    Token token = in.peek();
+    Position at = token.at();
+    if (token.is("++") || token.is("--")) {
+      return new Expr.Step(in.take().text(), true, in.nested(this::unary), at);
+    }
+    if (PREFIXES.contains(token.text())) {
+      return new Expr.Unary(in.take().text(), in.nested(this::unary), at);
+    }
+    if (in.accept("__extension__")) {
+      return in.nested(this::unary);
+    }
+    if (QUERIES.contains(token.text())) {
+      return query(in.take());
+    }
+    if (!startsCast()) {
+      return postfix(primary());
+    }
+    Type type = parenthesisedType();
+    if (in.peek().is("{")) {
+      Expr braces = initialiser();
+      return postfix(new Expr.Cast(Initialisers.completed(type, braces), braces, at));
+    }
+    if (type.lanes() > 1 && in.peek().is("(") && !startsCast() && !in.peek(1).is("{")) {
+      in.take();
+      List<Expr> parts = in.list(")", this::assignment);
+      // With one part it is a cast, and what follows belongs to the operand, as in (float4)(v).x.
+      boolean cast = parts.size() == 1 && Types.of(parts.get(0)).scalar() == Type.Scalar.VOID;
+      cast |= parts.size() == 1 && Types.of(parts.get(0)).lanes() > 1;
+      return cast
+          ? new Expr.Cast(type, postfix(parts.get(0)), at)
+          : postfix(new Expr.VectorOf(type, parts, at));
+    }
+    return new Expr.Cast(type, in.nested(this::unary), at);
+  }
+
+  private boolean startsCast() {
+    return in.peek().is("(") && parser.types.startsType(1);
+  }
+
+  private Type parenthesisedType() {
+    in.expect("(");
+    Type type = parser.types.typeName();
+    in.expect(")");
+    return type;
+  }
+
+  /**
+   * The query of an object becomes one of its type, so that it holds wherever a pass moves the
+   * object.
+   */
+  private Expr query(Token op) {
+    if (startsCast()) {
+      return new Expr.TypeQuery(op.text(), parenthesisedType(), op.at());
+    }
+    Expr operand = in.nested(this::unary);
+    boolean object =
+        operand instanceof Expr.Ref
+            || operand instanceof Expr.Index
+            || operand instanceof Expr.Member
+            || (operand instanceof Expr.Unary unary && unary.op().equals("*"));
+    Type type = Types.of(operand);
+    return object && Layout.of(type).isPresent()
+        ? new Expr.TypeQuery(op.text(), type.unqualified(), op.at())
+        : new Expr.ValueQuery(op.text(), operand, op.at());
+  }
+
+  private Expr postfix(Expr start) {
+    Expr expr = start;
+    while (true) {
+      Position at = in.peek().at();
+      if (in.accept("[")) {
+        expr = new Expr.Index(expr, expression(), expr.at());
+        in.expect("]");
+      } else if (in.accept("(")) {
+        List<Expr> arguments = in.list(")", this::assignment);
+        expr =
+            expr instanceof Expr.Name name
+                ? new Expr.Call(
+                    name.text(),
+                    arguments,
+                    parser.scopes.find(name.text()) instanceof Routine routine
+                            && routine.attribute("overloadable").isEmpty()
+                        ? routine.result()
+                        : Type.UNKNOWN,
+                    expr.at())
+                : new Expr.Invoke(expr, arguments, at);
+      } else if (in.accept(".")) {
+        expr = new Expr.Member(expr, parser.name(), expr.at());
+      } else if (in.accept("->")) {
+        expr = new Expr.Member(new Expr.Unary("*", expr, at), parser.name(), expr.at());
+      } else if (in.peek().is("++") || in.peek().is("--")) {
+        expr = new Expr.Step(in.take().text(), false, expr, at);
+      } else {
+        return expr;
+      }
+      in.deepen(1);
+    }
+  }
+
+  private Expr primary() {
+    Token token = in.peek();
+    Position at = token.at();
+    if (token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.CHARACTER) {
+      return new Expr.Literal(in.take().text(), at);
+    }
+    if (token.kind() == Token.Kind.STRING) {
+      StringJoiner text = new StringJoiner(" ");
+      while (in.peek().kind() == Token.Kind.STRING) {
+        text.add(in.take().text());
+      }
+      return new Expr.Literal(text.toString(), at);
+    }
+    if (in.accept("(")) {
+      Expr inner = in.peek().is("{") ? new Expr.Statements(parser.block(), at) : expression();
+      in.expect(")");
+      return inner;
+    }
+    if (in.accept("^")) {
+      return closure(at);
+    }
+    if (token.kind() != Token.Kind.WORD
+        || KEYWORDS.contains(token.text())
+        || parser.types.startsType(0)) {
+      throw in.expected("an expression");
+    }
+    Object meaning = parser.scopes.find(in.take().text());
+    if (meaning instanceof Variable variable) {
+      return new Expr.Ref(variable, at);
+    }
+    return meaning instanceof Expr spliced
+        ? spliced
+        : new Expr.Name(meaning instanceof String spliced ? spliced : token.text(), at);
+  }
+
+  private Expr closure(Position at) {
+    Type written =
+        parser.types.startsType(0)
+            ? parser.types.typeName()
+            : in.peek().is("(") ? parser.types.parameters().apply(Type.UNKNOWN) : Type.UNKNOWN;
+    Type.Signature signature =
+        written instanceof Type.Signature given
+            ? given
+            : new Type.Signature(written, List.of(), false);
+    Stmt.Block body = parser.body(signature.parameters());
+    Type result = signature.result();
+    if (result.equals(Type.UNKNOWN)) {
+      List<Expr> values = new ArrayList<>();
+      body.descend(
+          node -> {
+            if (node instanceof Stmt.Return exit && exit.value() != null) {
+              values.add(exit.value());
+            }
+            return node instanceof Stmt;
+          });
+      result = values.isEmpty() ? Type.Scalar.VOID : Types.value(Types.of(values.get(0)));
+    }
+    return new Expr.Closure(new Type.Signature(result, signature.parameters(), false), body, at);
+  }
+
+  Expr initialiser() {
+    Position at = in.peek().at();
+    return in.accept("{")
+        ? new Expr.Braces(in.nested(() -> in.list("}", this::item)), at)
+        : assignment();
+  }
+
+  private Expr item() {
+    Position at = in.peek().at();
+    List<Expr> path = new ArrayList<>();
+    while (in.peek().is(".") || in.peek().is("[")) {
+      if (in.take().is(".")) {
+        path.add(new Expr.Name(parser.name(), at));
+      } else {
+        Expr index = conditional();
+        path.add(index instanceof Expr.Name ? new Expr.Unary("+", index, at) : index);
+        in.expect("]");
+      }
+    }
+    if (path.isEmpty()) {
+      return initialiser();
+    }
+    in.expect("=");
+    return new Expr.Designated(path, initialiser(), at);
+  }
+}

@@ -1,0 +1,415 @@
+package dev.sluice.internal.compiler.syntax;
+
+import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.Token;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Parses specifiers, declarators and attributes. */
+final class TypeParser {
+  /** What stands before the declarators. */
+  record Specifiers(Type type, Set<String> storage, List<Attribute> attributes) {}
+
+  /** A declared name, which is empty in a type name, with its whole type. */
+  record Declarator(String name, Type type, List<Attribute> attributes, Position at) {}
+
+  /** A declarator before the specifiers' type is known. */
+  private record Shape(@Nullable Token name, UnaryOperator<Type> wrap) {}
+
+  private static final Set<String> STORAGE =
+      Builtins.words("typedef static extern inline kernel register auto");
+  private static final Set<String> QUALIFIERS =
+      Builtins.words("const volatile restrict read_only write_only read_write");
+  private static final Set<String> SPACES = Builtins.words("private global local constant generic");
+  private static final Set<String> INTEGER_WORDS =
+      Builtins.words("signed unsigned char short int long");
+  private static final Set<String> OTHER_STARTS = Builtins.words("struct union enum typeof");
+
+  private final Parser parser;
+  private final Cursor in;
+  private final Scopes scopes;
+
+  TypeParser(Parser parser) {
+    this.parser = parser;
+    in = parser.in;
+    scopes = parser.scopes;
+  }
+
+  /** Returns a word without the underscores that keywords and attributes may have around them. */
+  private static String plain(Token token) {
+    String text = token.kind() == Token.Kind.WORD ? token.text() : "";
+    String front = text.startsWith("__") ? text.substring(2) : text;
+    return text.startsWith("__") && front.endsWith("__")
+        ? front.substring(0, front.length() - 2)
+        : front;
+  }
+
+  static boolean isAttribute(Token token) {
+    return token.is("__attribute__") || token.is("__attribute");
+  }
+
+  boolean startsType(int ahead) {
+    Token token = in.peek(ahead);
+    if (token.kind() != Token.Kind.WORD) {
+      return false;
+    }
+    Object meaning = scopes.find(token.text());
+    if (meaning != null) {
+      return meaning instanceof Type;
+    }
+    String word = plain(token);
+    return STORAGE.contains(word)
+        || QUALIFIERS.contains(word)
+        || SPACES.contains(word)
+        || INTEGER_WORDS.contains(word)
+        || OTHER_STARTS.contains(word)
+        || isAttribute(token)
+        || Builtins.type(token.text()).isPresent()
+        || startsConduit(ahead);
+  }
+
+  /** {@code channel} and {@code pipe} are ordinary names, unless a type follows. */
+  private boolean startsConduit(int ahead) {
+    Token next = in.peek(ahead + 1);
+    return (in.peek(ahead).is("channel") || in.peek(ahead).is("pipe"))
+        && !next.is("channel")
+        && !next.is("pipe")
+        && startsType(ahead + 1);
+  }
+
+  Specifiers specifiers() {
+    return in.nested(this::readSpecifiers);
+  }
+
+  private Specifiers readSpecifiers() {
+    Set<String> storage = new TreeSet<>();
+    Set<String> qualifiers = new TreeSet<>();
+    List<String> integer = new ArrayList<>();
+    List<Attribute> attributes = new ArrayList<>();
+    Space space = Space.NONE;
+    Type base = null;
+    String conduit = "";
+    while (startsType(0)) {
+      String word = plain(in.peek());
+      boolean typed = base != null || !integer.isEmpty();
+      if (isAttribute(in.peek())) {
+        attributes.addAll(attributes());
+      } else if (STORAGE.contains(word) || QUALIFIERS.contains(word)) {
+        (STORAGE.contains(word) ? storage : qualifiers).add(plain(in.take()));
+      } else if (SPACES.contains(word)
+          && !(typed
+              && in.peek().is("generic")
+              && in.peek(1).kind() != Token.Kind.WORD
+              && !in.peek(1).is("*"))) {
+        space = Space.valueOf(plain(in.take()).toUpperCase(Locale.ROOT));
+      } else if (INTEGER_WORDS.contains(word) && base == null) {
+        integer.add(plain(in.take()));
+      } else if (typed) {
+        break;
+      } else if (startsConduit(0)) {
+        conduit = in.take().text();
+      } else {
+        base = named();
+      }
+    }
+    if (base == null && integer.isEmpty()) {
+      boolean looksLikeType =
+          in.peek().kind() == Token.Kind.WORD
+              && (in.peek(1).kind() == Token.Kind.WORD || in.peek(1).is("*"));
+      throw looksLikeType
+          ? in.peek().at().error("'" + in.peek().text() + "' is no type that Sluice knows")
+          : in.expected("a type");
+    }
+    Type type = base != null ? base : integer(integer);
+    type =
+        conduit.equals("pipe")
+            ? new Type.Pipe(type)
+            : conduit.equals("channel") ? new Type.Channel(type) : type;
+    return new Specifiers(type.qualified(space, qualifiers), storage, attributes);
+  }
+
+  private Type integer(List<String> words) {
+    if (Collections.frequency(words, "long") > 1) {
+      // OpenCL reserves "long long"; drivers give it 64 or 128 bits.
+      return new Type.Opaque(words.contains("unsigned") ? "unsigned long long" : "long long");
+    }
+    return Type.Scalar.integer(
+        words.contains("char") ? 1 : words.contains("short") ? 2 : words.contains("long") ? 8 : 4,
+        words.contains("unsigned"));
+  }
+
+  private Type named() {
+    Token token = in.take();
+    if (scopes.find(token.text()) instanceof Type type) {
+      return type;
+    }
+    if (plain(token).equals("typeof")) {
+      in.expect("(");
+      Type type = startsType(0) ? typeName() : Types.of(parser.expressions.expression());
+      in.expect(")");
+      if (type.equals(Type.UNKNOWN)) {
+        throw token.at().error("Sluice cannot tell the type of this expression");
+      }
+      return type;
+    }
+    return Builtins.type(token.text()).orElseGet(() -> tagged(token));
+  }
+
+  private Type tagged(Token keyword) {
+    List<Attribute> attributes = new ArrayList<>(attributes());
+    String tag = in.peek().kind() == Token.Kind.WORD ? in.take().text() : "";
+    boolean defines = in.accept("{");
+    if (tag.isEmpty() && !defines) {
+      throw in.expected("a name or '{'");
+    }
+    Object known =
+        tag.isEmpty() ? null : defines ? scopes.here("tag " + tag) : scopes.find("tag " + tag);
+    Type.Tagged type =
+        known instanceof Type.Tagged earlier
+            ? earlier
+            : new Type.Tagged(
+                keyword.text(), tag.isEmpty() ? scopes.fresh("unnamed") : scopes.hoisted(tag));
+    if (known == null) {
+      scopes.define("tag " + tag, type);
+      if (!type.isEnum() && !tag.isEmpty()) {
+        scopes.items.add(new Unit.Definition(type, true, keyword.at()));
+      }
+    }
+    if (defines) {
+      List<Variable> members = type.isEnum() ? enumerators() : fields();
+      if (type.isComplete()) {
+        throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice");
+      }
+      attributes.addAll(attributes());
+      scopes.items.add(
+          new Unit.Definition(type.complete(members, attributes), false, keyword.at()));
+    }
+    return type;
+  }
+
+  private List<Variable> enumerators() {
+    List<Variable> constants = new ArrayList<>();
+    return in.list(
+        "}",
+        () -> {
+          Token name = in.word();
+          attributes();
+          Expr value =
+              in.accept("=")
+                  ? parser.expressions.conditional()
+                  : constants.isEmpty()
+                      ? Expr.number(0)
+                      : new Expr.Binary(
+                          "+",
+                          constants.get(constants.size() - 1).ref(),
+                          Expr.number(1),
+                          name.at());
+          OptionalLong folded = Constants.value(value);
+          long bits = folded.orElse(0);
+          Type type =
+              bits == (int) bits
+                  ? Type.Scalar.INT
+                  : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
+          Variable constant =
+              new Variable(
+                  scopes.hoisted(name.text()),
+                  type,
+                  Variable.Kind.ENUM_CONSTANT,
+                  List.of(),
+                  name.at());
+          constant.setConstant(folded.isPresent() ? Expr.number(bits) : value);
+          scopes.define(name.text(), constant);
+          constants.add(constant);
+          return constant;
+        });
+  }
+
+  private List<Variable> fields() {
+    List<Variable> fields = new ArrayList<>();
+    while (!in.accept("}")) {
+      if (in.accept(";")) {
+        continue;
+      }
+      Specifiers specifiers = specifiers();
+      do {
+        Declarator field = declarator(specifiers);
+        if (in.peek().is(":")) {
+          throw in.peek().at().error("OpenCL C has no bit fields");
+        }
+        if (field.type().innermost().bare() instanceof Type.Tagged inner && !inner.isComplete()) {
+          throw field.at().error("the field '" + field.name() + "' has an incomplete type");
+        }
+        fields.add(
+            new Variable(
+                field.name(), field.type(), Variable.Kind.FIELD, field.attributes(), field.at()));
+      } while (in.accept(","));
+      if (!in.peek().is("}")) {
+        in.expect(";");
+      }
+    }
+    return fields;
+  }
+
+  Type typeName() {
+    Declarator declarator = declarator(specifiers());
+    if (!declarator.name().isEmpty()) {
+      throw declarator
+          .at()
+          .error("expected a type, but found the name '" + declarator.name() + "'");
+    }
+    return declarator.type();
+  }
+
+  Declarator declarator(Specifiers specifiers) {
+    List<Attribute> attributes = new ArrayList<>(specifiers.attributes());
+    Position start = in.peek().at();
+    Shape shape = in.nested(() -> shape(attributes));
+    Token name = shape.name();
+    return new Declarator(
+        name == null ? "" : name.text(),
+        shape.wrap().apply(specifiers.type()),
+        attributes,
+        name == null ? start : name.at());
+  }
+
+  private Shape shape(List<Attribute> attributes) {
+    attributes.addAll(attributes());
+    if (in.peek().is("*") || in.peek().is("^")) {
+      UnaryOperator<Type> pointer = pointer(attributes);
+      Shape rest = in.nested(() -> shape(attributes));
+      return new Shape(rest.name(), type -> rest.wrap().apply(pointer.apply(type)));
+    }
+    Shape inner;
+    if (in.peek().is("(") && !in.peek(1).is(")") && !startsType(1)) {
+      in.take();
+      inner = in.nested(() -> shape(attributes));
+      in.expect(")");
+    } else {
+      inner = new Shape(in.peek().kind() == Token.Kind.WORD ? in.take() : null, type -> type);
+    }
+    UnaryOperator<Type> suffixes = suffixes(attributes);
+    return new Shape(inner.name(), type -> inner.wrap().apply(suffixes.apply(type)));
+  }
+
+  private UnaryOperator<Type> pointer(List<Attribute> attributes) {
+    Token star = in.take();
+    Set<String> qualifiers = new TreeSet<>();
+    Space space = Space.NONE;
+    while (isAttribute(in.peek())
+        || QUALIFIERS.contains(plain(in.peek()))
+        || SPACES.contains(plain(in.peek()))) {
+      if (isAttribute(in.peek())) {
+        attributes.addAll(attributes());
+      } else if (SPACES.contains(plain(in.peek()))) {
+        space = Space.valueOf(plain(in.take()).toUpperCase(Locale.ROOT));
+      } else {
+        qualifiers.add(plain(in.take()));
+      }
+    }
+    Space own = space;
+    return target -> {
+      if (star.is("*") == target.bare() instanceof Type.Signature) {
+        throw star.at()
+            .error(
+                star.is("*")
+                    ? "OpenCL C has no pointers to functions"
+                    : "a block needs a parameter list");
+      }
+      return (target.bare() instanceof Type.Signature signature
+              ? new Type.Closure(signature)
+              : (Type) new Type.Pointer(target))
+          .qualified(own, qualifiers);
+    };
+  }
+
+  private UnaryOperator<Type> suffixes(List<Attribute> attributes) {
+    attributes.addAll(attributes());
+    UnaryOperator<Type> own;
+    if (in.accept("[")) {
+      while (QUALIFIERS.contains(plain(in.peek())) || in.peek().is("static")) {
+        in.take();
+      }
+      Expr length = in.peek().is("]") ? null : folded(parser.expressions.assignment());
+      in.expect("]");
+      own = element -> new Type.Array(element, length);
+    } else if (in.peek().is("(")) {
+      own = parameters();
+    } else {
+      return type -> type;
+    }
+    UnaryOperator<Type> rest = in.nested(() -> suffixes(attributes));
+    return type -> own.apply(rest.apply(type));
+  }
+
+  /**
+   * A constant that names variables is replaced by its value, so that the type means the same in
+   * any scope.
+   */
+  private static Expr folded(Expr expr) {
+    OptionalLong value = expr.variables().isEmpty() ? OptionalLong.empty() : Constants.value(expr);
+    return value.isPresent() ? Expr.number(value.getAsLong()) : expr;
+  }
+
+  /** Parses a parameter list, and returns what makes a signature of a result type. */
+  UnaryOperator<Type> parameters() {
+    in.expect("(");
+    if (in.peek().is("void") && in.peek(1).is(")")) {
+      in.take();
+    }
+    List<Variable> parameters = new ArrayList<>();
+    boolean variadic =
+        in.list(")", () -> in.accept("...") || !parameters.add(parameter())).contains(true);
+    return result -> new Type.Signature(result, parameters, variadic);
+  }
+
+  private Variable parameter() {
+    Declarator declarator = declarator(specifiers());
+    Type type =
+        declarator.type().isArray()
+            ? new Type.Pointer(declarator.type().pointee())
+            : declarator.type();
+    return new Variable(
+        declarator.name(), type, Variable.Kind.PARAMETER, declarator.attributes(), declarator.at());
+  }
+
+  List<Attribute> attributes() {
+    List<Attribute> attributes = new ArrayList<>();
+    while (isAttribute(in.peek())) {
+      in.take();
+      in.expect("(");
+      in.expect("(");
+      attributes.addAll(
+          in.list(
+              ")",
+              () ->
+                  new Attribute(
+                      plain(in.word()),
+                      in.accept("(") ? in.list(")", this::attributeArgument) : List.of())));
+      in.expect(")");
+    }
+    return attributes;
+  }
+
+  private Expr attributeArgument() {
+    Position at = in.peek().at();
+    return startsType(0)
+        ? new Expr.Name(Printer.type(typeName()), at)
+        : folded(parser.expressions.assignment());
+  }
+}

@@ -1,0 +1,34 @@
+package dev.sluice.internal.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Task;
+import dev.sluice.type.ElementType;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets the packages above the public API reach behind its objects, which this layer cannot name.
+ * The API sets it when it loads.
+ */
+public interface Bridge {
+  AtomicReference<@Nullable Bridge> INSTANCE = new AtomicReference<>();
+
+  static Bridge get() {
+    return requireNonNull(INSTANCE.get());
+  }
+
+  Engine engine(Object sluice);
+
+  Region region(Object buffer);
+
+  Object buffer(Object sluice, Region region, ElementType<?> type);
+
+  Object event(Engine engine, Task task);
+
+  /** Opens a builder's {@code Sluice} on a context, which is told whether to profile. */
+  Object open(Object builder, Function<Boolean, Context> context);
+}

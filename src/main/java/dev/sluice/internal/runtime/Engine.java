@@ -1,0 +1,223 @@
+package dev.sluice.internal.runtime;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.ProcessExit;
+import dev.sluice.internal.memory.Allocator;
+import dev.sluice.internal.memory.Copies;
+import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.channel.Scheduler;
+import dev.sluice.internal.runtime.channel.Topology;
+import dev.sluice.internal.runtime.hosted.SplitRuns;
+import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.launch.HostWork;
+import dev.sluice.internal.runtime.launch.Kernel;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.ProgramOnDevice;
+import dev.sluice.internal.runtime.pipe.IoPipes;
+import dev.sluice.internal.runtime.pipe.NativePipes;
+import dev.sluice.internal.runtime.pipe.OpenPipes;
+import dev.sluice.type.Plan;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** All that one open device has. Thread-safe. */
+public final class Engine {
+  private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+  private static final Set<Engine> OPEN =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+  static {
+    // A driver that is compiling or running while the process unloads it can crash the exit.
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(() -> List.copyOf(OPEN).forEach(Engine::awaitQuiet), "sluice-exit"));
+  }
+
+  private final Context context;
+  private final Pool pool;
+  private final long queueBytes;
+  private final Map<ProgramOnDevice, LoadedProgram> programs = new ConcurrentHashMap<>();
+  private final HostWork hostWork;
+  private final BufferRules bufferRules;
+  private final OpenPipes pipes;
+  private final Launcher launcher;
+  private final Order order;
+  private final Allocator allocator;
+  private final Copies copies;
+  private final Transfers transfers;
+  private final ProgramCompiler compiler;
+  private final AtomicBoolean closing = new AtomicBoolean();
+
+  /** Builds hold it shared, so that the context outlives them. */
+  private final ReadWriteLock building = new ReentrantReadWriteLock();
+
+  public Engine(Context context, Duration timeout, long queueBytes) {
+    this.context = context;
+    this.queueBytes = queueBytes;
+    pool = new Pool(context);
+    order = new Order(context, timeout);
+    order.whenOutOfMemory(pool::empty);
+    allocator = new Allocator(context, order, pool);
+    copies = new Copies(order, allocator);
+    transfers = new Transfers(context, order);
+    compiler = new ProgramCompiler(context, queueBytes);
+    hostWork = new HostWork(context, pool, order);
+    bufferRules = new BufferRules(order, context.device());
+    pipes =
+        new OpenPipes(context, pool, order, hostWork, new NativePipes(compiler, context.device()));
+    launcher = new Launcher(order, hostWork, context.device(), queueBytes, this::loaded);
+    OPEN.add(this);
+    LOG.debug("opened {}", context.device());
+  }
+
+  public Context context() {
+    return context;
+  }
+
+  public Order order() {
+    return order;
+  }
+
+  public Transfers transfers() {
+    return transfers;
+  }
+
+  public BufferRules bufferRules() {
+    return bufferRules;
+  }
+
+  public OpenPipes pipes() {
+    return pipes;
+  }
+
+  public Launcher launcher() {
+    return launcher;
+  }
+
+  public Plan explain(List<Launch> launches) {
+    return Explanation.of(launches, this::loaded);
+  }
+
+  private LoadedProgram loaded(Launch launch) {
+    LoadedProgram program = programs.get(launch.program());
+    if (program == null) {
+      throw new UsageException("the program " + launch.program().built().name() + " is closed");
+    }
+    return program;
+  }
+
+  public Allocator allocator() {
+    return allocator;
+  }
+
+  public Copies copies() {
+    return copies;
+  }
+
+  public LoadedProgram load(Function<ProgramCompiler, BuiltProgram> build) {
+    building.readLock().lock();
+    try {
+      order.requireOpen();
+      LoadedProgram program = assembled(build.apply(compiler));
+      programs.put(program.onDevice(), program);
+      return program;
+    } finally {
+      building.readLock().unlock();
+    }
+  }
+
+  private LoadedProgram assembled(BuiltProgram built) {
+    Lowering lowering = built.lowering();
+    if (lowering != null && lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)) {
+      context.ensureDeviceQueue(queueBytes);
+    }
+    ProgramOnDevice program = new ProgramOnDevice(built, order, pool, hostWork);
+    Topology topology = new Topology(built);
+    Scheduler scheduler =
+        built.replaces(Feature.CHANNELS)
+            ? new Scheduler(program, topology, context, pool, order, copies, compiler)
+            : null;
+    return new LoadedProgram(
+        program,
+        built.kernels().values().stream()
+            .map(
+                signature -> new Kernel(program, signature, context, order, allocator, bufferRules))
+            .toList(),
+        topology,
+        scheduler,
+        new IoPipes(built, order, pipes, scheduler),
+        new SplitRuns(built, compiler),
+        order,
+        () -> programs.remove(program) != null);
+  }
+
+  private void awaitQuiet() {
+    try {
+      order.awaitEnd(order.unfinished(), Deadline.after(PATIENCE.multipliedBy(2)));
+    } catch (SluiceException e) {
+      LOG.debug("the process exits with work pending", e);
+      ProcessExit.skipDriverHandlers();
+    }
+  }
+
+  /**
+   * Releases everything, now if the device comes to rest within a second, and else when it does.
+   */
+  public void close() {
+    if (closing.getAndSet(true)) {
+      return;
+    }
+    List<CompletableFuture<?>> quiet = new ArrayList<>(List.of(order.shutDown()));
+    quiet.addAll(pipes.failAll(new CancelledException("the pipe's Sluice was closed")));
+    programs.values().forEach(program -> quiet.add(program.stop()));
+    CompletableFuture<Void> released =
+        CompletableFuture.allOf(quiet.toArray(CompletableFuture<?>[]::new))
+            .thenRunAsync(
+                () -> {
+                  building.writeLock().lock();
+                  try {
+                    // Intel's emulator would wait for its autorun kernels, which never end.
+                    if (programs.values().stream().noneMatch(LoadedProgram::runsForEver)) {
+                      context.close();
+                    }
+                    OPEN.remove(this);
+                  } finally {
+                    building.writeLock().unlock();
+                  }
+                },
+                order.threads());
+    released.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
+    if (!released.isDone()) {
+      ProcessExit.skipDriverHandlers();
+      LOG.warn(
+          "closed with these still running, so the device's memory is freed when they end: {}",
+          order.unfinished().stream().map(Task::name).distinct().toList());
+    }
+  }
+}

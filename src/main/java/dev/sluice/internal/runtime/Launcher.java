@@ -1,0 +1,167 @@
+package dev.sluice.internal.runtime;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.hosted.Rounds;
+import dev.sluice.internal.runtime.hosted.SplitRuns;
+import dev.sluice.internal.runtime.launch.HostWork;
+import dev.sluice.internal.runtime.launch.Kernel;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.ProgramOnDevice;
+import dev.sluice.internal.runtime.pipe.PipeState;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/** Submits launches as tasks, each in the form that its kernel needs. */
+public final class Launcher {
+  private final Order order;
+  private final HostWork hostWork;
+  private final Device device;
+  private final long queueBytes;
+  private final Function<Launch, LoadedProgram> programs;
+
+  Launcher(
+      Order order,
+      HostWork hostWork,
+      Device device,
+      long queueBytes,
+      Function<Launch, LoadedProgram> programs) {
+    this.order = order;
+    this.hostWork = hostWork;
+    this.device = device;
+    this.queueBytes = queueBytes;
+    this.programs = programs;
+  }
+
+  /** Submits one launch. In a steady loop, joining the task before it makes all checks. */
+  public List<Task> submit(Launch launch) {
+    Task shared = launch.isPlain() ? order.join(launch.kernel(), launch.accesses(), launch) : null;
+    return shared != null ? List.of(shared) : submit(List.of(launch));
+  }
+
+  /** Submits the members of a pipeline, and returns their tasks. */
+  public List<Task> submit(List<Launch> given) {
+    for (Launch launch : given) {
+      launch.requireOpen();
+    }
+    if (given.size() == 1
+        && !given.get(0).kernel().usesChannels
+        && given.get(0).range().items() > 0) {
+      bindPipes(given.get(0));
+      return List.of(alone(given.get(0)));
+    }
+
+    Task repeated =
+        !given.isEmpty() && given.get(0).kernel().isStage()
+            ? programs.apply(given.get(0)).scheduler().repeat(given)
+            : null;
+    if (repeated != null) {
+      return List.of(repeated);
+    }
+    List<Launch> launches =
+        producersFirst(given.stream().filter(launch -> launch.range().items() > 0).toList());
+    launches.forEach(this::bindPipes);
+    List<Launch> piped =
+        launches.stream()
+            .filter(launch -> !launch.kernel().usesChannels && launch.hasPipes())
+            .toList();
+    boolean rounds = piped.stream().anyMatch(Launch::retries);
+    boolean inRounds = false;
+    List<Task> tasks = new ArrayList<>();
+    Set<ProgramOnDevice> streamed = new HashSet<>();
+    for (Launch launch : launches) {
+      if (launch.kernel().usesChannels) {
+        if (streamed.add(launch.program())) {
+          tasks.addAll(
+              streams(
+                  launches.stream()
+                      .filter(
+                          other ->
+                              other.kernel().usesChannels && other.program() == launch.program())
+                      .toList()));
+        }
+      } else if (!rounds || !piped.contains(launch)) {
+        tasks.add(alone(launch));
+      } else if (!inRounds) {
+        inRounds = true;
+        tasks.add(hostDriven(piped));
+      }
+    }
+    return tasks;
+  }
+
+  private void bindPipes(Launch launch) {
+    if (launch.hasPipes()) {
+      PipeState.bindAll(launch, programs.apply(launch).scheduler);
+    }
+  }
+
+  /**
+   * Keeps the given order, except that a kernel comes after those that fill its pipes, where no
+   * cycle forbids that.
+   */
+  private static List<Launch> producersFirst(List<Launch> launches) {
+    List<Launch> rest = new ArrayList<>(launches);
+    List<Launch> sorted = new ArrayList<>();
+    while (!rest.isEmpty()) {
+      Launch next =
+          rest.stream()
+              .filter(launch -> rest.stream().noneMatch(other -> other.feeds(launch)))
+              .findFirst()
+              .orElse(rest.get(0));
+      rest.remove(next);
+      sorted.add(next);
+    }
+    return sorted;
+  }
+
+  private Task alone(Launch launch) {
+    Kernel kernel = launch.kernel();
+    if (kernel.isHostDriven()) {
+      return hostDriven(List.of(launch));
+    }
+    return order.submit(new Task(kernel.taskName, launch.accesses(), launch).ofKernel(kernel));
+  }
+
+  private Task hostDriven(List<Launch> launches) {
+    SplitRuns split = programs.apply(launches.get(0)).splitRuns;
+    String name = launches.stream().map(launch -> launch.kernel().taskName).collect(joining(" | "));
+    return hostWork.submit(
+        name,
+        launches.stream().flatMap(launch -> launch.accesses().stream()).toList(),
+        (scratch, task) -> {
+          if (launches.size() > 1 || !split.run(launches.get(0), scratch, task)) {
+            new Rounds(launches, scratch, task, device, queueBytes).run();
+          }
+        });
+  }
+
+  private List<Task> streams(List<Launch> members) {
+    LoadedProgram program = programs.apply(members.get(0));
+    if (members.get(0).kernel().isStage()) {
+      return program.scheduler().submit(members);
+    }
+    // Connected kernels need a queue each, and no event between them.
+    boolean open = !program.topology.closure(members).isClosed();
+    List<Task> tasks =
+        members.stream()
+            .map(
+                launch ->
+                    new Task(launch.kernel().taskName, launch.accesses(), launch)
+                        .ofKernel(launch.kernel())
+                        .onOwnQueue(launch.kernel())
+                        .openEnded(open))
+            .toList();
+    order.submit(tasks, () -> {});
+    for (int i = 0; i < tasks.size(); i++) {
+      program.ioPipes.noteNative(members.get(i), tasks.get(i));
+    }
+    return tasks;
+  }
+}

@@ -1,0 +1,238 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.type.Diagnostic;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Works out between slices who waits for whom, and says so. */
+final class Deadlocks {
+
+  /** What can still end a wait, from the least hopeful on. */
+  enum Outlook {
+    DEAD,
+    NEEDS_LAUNCH,
+    NEEDS_HOST,
+    LIVE
+  }
+
+  /** The outlook of a wait, with the stages and the notes that explain it. */
+  static final class Finding {
+    Outlook outlook = Outlook.DEAD;
+    final Set<StageInstance> chain = new LinkedHashSet<>();
+    final Set<String> notes = new LinkedHashSet<>();
+
+    void allow(Outlook other) {
+      outlook = other.compareTo(outlook) > 0 ? other : outlook;
+    }
+  }
+
+  private final ChannelState machine;
+
+  /** For each ring, the seats that may write it and those that may read it. */
+  private final Map<Ring, List<StageInstance>> writers = new HashMap<>();
+
+  private final Map<Ring, List<StageInstance>> readers = new HashMap<>();
+
+  Deadlocks(ChannelState machine) {
+    this.machine = machine;
+  }
+
+  List<StageInstance> ends(Ring ring, boolean writes) {
+    if (writers.isEmpty() && readers.isEmpty()) {
+      for (StageInstance seat : machine.seats) {
+        Stream.of(false, true)
+            .forEach(
+                written ->
+                    machine
+                        .rings(seat, written)
+                        .forEach(
+                            used ->
+                                (written ? writers : readers)
+                                    .computeIfAbsent(used, key -> new ArrayList<>())
+                                    .add(seat)));
+      }
+    }
+    return (writes ? writers : readers).getOrDefault(ring, List.of());
+  }
+
+  /**
+   * Follows the waits from a stage. A kernel that has ended is gone for good if the stage was
+   * launched with it.
+   */
+  Finding follow(StageInstance start, Predicate<StageInstance> gone) {
+    Finding finding = new Finding();
+    finding.chain.add(start);
+    return follow(finding, gone);
+  }
+
+  /** Follows the wait of the host at its end of a ring. */
+  Finding followHost(Ring ring, boolean hostWrites) {
+    Finding finding = new Finding();
+    finding.chain.addAll(
+        counterparts(ring, hostWrites, finding, seat -> seat.everLaunched && seat.queue.isEmpty()));
+    return follow(finding, seat -> seat.everLaunched && seat.queue.isEmpty());
+  }
+
+  private Finding follow(Finding finding, Predicate<StageInstance> gone) {
+    Deque<StageInstance> work = new ArrayDeque<>(finding.chain);
+    while (!work.isEmpty() && finding.outlook != Outlook.LIVE) {
+      StageInstance seat = work.pop();
+      StageInstance.Wait wait = seat.waiting();
+      List<StageInstance> next = new ArrayList<>();
+      if (machine.canRun(seat) || wait.reason() == Suspension.ENDED) {
+        finding.allow(
+            seat.signature.autorun() && wait.reason() == Suspension.ENDED
+                ? Outlook.DEAD
+                : Outlook.LIVE);
+      } else if (wait.reason() == Suspension.POLL) {
+        Stream.of(false, true)
+            .forEach(
+                writes ->
+                    machine.rings(seat, writes).stream()
+                        .filter(ring -> (writes ? ring.room() : ring.fill()) == 0)
+                        .forEach(ring -> next.addAll(counterparts(ring, writes, finding, gone))));
+      } else {
+        next.addAll(
+            counterparts(
+                machine.rings.get(wait.ring()), wait.reason() == Suspension.FULL, finding, gone));
+      }
+      next.stream().filter(finding.chain::add).forEach(work::add);
+    }
+    return finding;
+  }
+
+  /** Returns the running stages that could serve a wait on a ring, and notes what else could. */
+  private List<StageInstance> counterparts(
+      Ring ring, boolean waiterWrites, Finding finding, Predicate<StageInstance> gone) {
+    List<StageInstance> running = new ArrayList<>();
+    PipeState pipe = ring.pipe;
+    String verb = waiterWrites ? "reads" : "writes";
+    if (pipe != null && ring.hostEnd(!waiterWrites)) {
+      // The end of the stream is read first, since packets may come just before it.
+      boolean ended = waiterWrites ? pipe.resource().isClosed() : pipe.host.hasEnded();
+      finding.allow(
+          (waiterWrites ? pipe.host.room() > 0 && ring.fill() > 0 && !ended : pipe.host.count() > 0)
+              ? Outlook.LIVE
+              : ended ? Outlook.DEAD : Outlook.NEEDS_HOST);
+      finding.notes.add(
+          "the host "
+              + (ended ? "has ended the stream of" : verb)
+              + " '"
+              + ring.name
+              + "', which has carried "
+              + ring.written()
+              + " elements");
+    } else if (ends(ring, !waiterWrites).isEmpty()) {
+      boolean possible = pipe != null || !ring.io.isEmpty();
+      finding.allow(
+          possible
+                  && !(pipe != null
+                      && ring.written() > 0
+                      && !waiterWrites
+                      && finding.chain.stream()
+                          .allMatch(
+                              seat ->
+                                  seat.ticket == null || seat.ticket.group.closure().isClosed()))
+              ? Outlook.NEEDS_LAUNCH
+              : Outlook.DEAD);
+      finding.notes.add(
+          "no running kernel "
+              + verb
+              + " '"
+              + ring.name
+              + "'"
+              + (ring.io.isEmpty()
+                  ? ""
+                  : "; the host's end is program.io(\"" + ring.io + "\", ...)"));
+    }
+    for (StageInstance other : ends(ring, !waiterWrites)) {
+      StageLaunch queued = other.queue.peek();
+      if (other.ticket != null || other.signature.autorun()) {
+        running.add(other);
+      } else if (queued != null && queued.ready) {
+        finding.allow(Outlook.LIVE);
+      } else if (gone.test(other)) {
+        finding.notes.add(
+            "'"
+                + other.name()
+                + "' has ended after "
+                + (waiterWrites ? "reading " + ring.read() : "writing " + ring.written())
+                + " elements of '"
+                + ring.name
+                + "', and "
+                + (waiterWrites
+                    ? ring.written() + " have been written"
+                    : ring.read() + " have been read"));
+      } else {
+        finding.allow(
+            queued != null && !queued.task.isBehindOpenEnded()
+                ? Outlook.LIVE
+                : Outlook.NEEDS_LAUNCH);
+        finding.notes.add(
+            "'"
+                + other.name()
+                + "', which "
+                + verb
+                + " '"
+                + ring.name
+                + "', "
+                + (queued != null
+                    ? "waits for a buffer of an earlier launch"
+                    : other.everLaunched
+                        ? "has ended, and has not been launched again"
+                        : "has not been launched")
+                + "; launch them together, as a pipeline");
+      }
+    }
+    return running;
+  }
+
+  String describe(Finding finding) {
+    Stream<String> waits =
+        finding.chain.stream()
+            .map(StageInstance::waiting)
+            .filter(wait -> wait.reason() != Suspension.ENDED)
+            .distinct()
+            .limit(20)
+            .map(
+                wait -> {
+                  Ring ring = machine.rings.get(wait.ring());
+                  String what =
+                      switch (wait.reason()) {
+                        case EMPTY ->
+                            "waits to read '"
+                                + ring.name
+                                + "', which "
+                                + (ring.fill() == 0
+                                    ? "is empty"
+                                    : "holds too little for an iteration");
+                        case FULL ->
+                            "waits to write '"
+                                + ring.name
+                                + "', which is full"
+                                + (ring.exact
+                                    ? " at its depth of " + ring.depth
+                                    : " with " + ring.fill() + " elements");
+                        default -> "polls '" + ring.name + "' in vain";
+                      };
+                  return wait.at()
+                      .diagnostic(
+                          Diagnostic.Severity.ERROR, "deadlock: '" + wait.kernel() + "' " + what)
+                      .toString();
+                });
+    return Stream.concat(waits, finding.notes.stream().limit(20).map(note -> "note: " + note))
+        .collect(joining("\n"));
+  }
+}

@@ -1,0 +1,58 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The host's copy of a struct from scheduler.cl, all of whose fields are ulongs. */
+public final class DeviceStruct {
+  final long[] values;
+  private final Map<String, Integer> places;
+
+  /** Finds the places of a struct's fields, with those of nested structs under their own names. */
+  static Map<String, Integer> places(Type struct) {
+    Map<String, Integer> places = new HashMap<>();
+    Layout layout = Layout.required(struct, Position.GENERATED);
+    List<Variable> fields = ((Type.Tagged) struct.bare()).members();
+    for (int i = 0; i < fields.size(); i++) {
+      int word = (int) (layout.offsets().get(i) / 8);
+      places.put(fields.get(i).name(), word);
+      if (fields.get(i).type().isStruct()) {
+        places(fields.get(i).type()).forEach((name, inner) -> places.put(name, word + inner));
+      }
+    }
+    places.put("", (int) (layout.size() / 8));
+    return places;
+  }
+
+  DeviceStruct(Map<String, Integer> places) {
+    this.places = places;
+    values = new long[place("")];
+  }
+
+  private int place(String field) {
+    return requireNonNull(places.get(field));
+  }
+
+  public long get(String field) {
+    return values[place(field)];
+  }
+
+  void set(String field, long value) {
+    set(field, 0, value);
+  }
+
+  void set(String field, int index, long value) {
+    values[place(field) + index] = value;
+  }
+
+  void add(String field, long amount) {
+    values[place(field)] += amount;
+  }
+}

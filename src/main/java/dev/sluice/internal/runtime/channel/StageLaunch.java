@@ -1,0 +1,79 @@
+package dev.sluice.internal.runtime.channel;
+
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.launch.Launch;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A launch of a stage, from the call until it ends. */
+final class StageLaunch implements Work.Driven {
+  /** The launches of one call. */
+  static final class Group {
+    private final List<StageLaunch> tickets = new ArrayList<>();
+    private final Topology.Closure closure;
+
+    /**
+     * Is set if it found its channels empty and leaves them so, as later launches of the same
+     * kernels then do.
+     */
+    volatile @Nullable DirectLaunch shortcut;
+
+    Group(Topology.Closure closure) {
+      this.closure = closure;
+    }
+
+    List<StageLaunch> tickets() {
+      return tickets;
+    }
+
+    Topology.Closure closure() {
+      return closure;
+    }
+
+    boolean includes(String kernel) {
+      return tickets.stream().anyMatch(ticket -> ticket.launch.name().equals(kernel));
+    }
+  }
+
+  final Launch launch;
+  final Group group;
+  final Task task;
+
+  /** Whether it stands for an endless kernel of an earlier call, which serves this one too. */
+  final boolean implicit;
+
+  volatile boolean ready;
+  private final Runnable wake;
+
+  StageLaunch(Launch launch, Group group, boolean implicit, Runnable wake) {
+    this.launch = launch;
+    this.group = group;
+    this.implicit = implicit;
+    this.wake = wake;
+    task =
+        new Task(launch.kernel().taskName, launch.accesses(), this)
+            .openEnded(!group.closure.isClosed());
+  }
+
+  boolean isEndless() {
+    return launch.kernel().signature.endless();
+  }
+
+  /** Returns why it must not go on, if it was cancelled or an input has failed. */
+  @Nullable RuntimeException refusal() {
+    return task.cancellation() != null ? task.cancellation() : task.failure();
+  }
+
+  @Override
+  public void start(Task own) {
+    ready = true;
+    wake();
+  }
+
+  @Override
+  public void wake() {
+    wake.run();
+  }
+}

@@ -1,0 +1,257 @@
+package dev.sluice.internal.runtime.hosted;
+
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.KernelException;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.Scratch;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drains the queue that a kernel and its descendants fill, and keeps their events. The records are
+ * those of enqueue.cl.
+ */
+final class Children {
+  /** The header has a line for the whole queue, and one for each shard. */
+  private static final int LINE_BYTES = 128;
+
+  private static final int HEADER_BYTES = (1 + DeviceEnqueue.SHARDS) * LINE_BYTES;
+  private static final int MARKER = -1;
+  private static final int SET_EVENT = -2;
+
+  /** The words of a record before its wait list. */
+  private static final int RECORD_WORDS = 15;
+
+  /** A child kernel or a marker, from its enqueue until it and its descendants have ended. */
+  static final class Child {
+    final int[] words;
+    final int at;
+    final int id;
+    int awaited;
+
+    /** Its own run, and its children that have not ended. */
+    int open = 1;
+
+    Child(int[] words, int at, int id) {
+      this.words = words;
+      this.at = at;
+      this.id = id;
+    }
+
+    int block() {
+      return words[at + 1];
+    }
+
+    int parent() {
+      return words[at + 2];
+    }
+
+    int event() {
+      return words[at + 3];
+    }
+
+    int waits() {
+      return words[at + 4];
+    }
+
+    int dimensions() {
+      return words[at + 5];
+    }
+
+    int offset(int d) {
+      return words[at + 6 + d];
+    }
+
+    long size(int d) {
+      return Integer.toUnsignedLong(words[at + 9 + d]);
+    }
+
+    long groupSize(int d) {
+      return Integer.toUnsignedLong(words[at + 12 + d]);
+    }
+
+    /** Returns whether it runs the same block over the same range. */
+    boolean hasShapeOf(Child other) {
+      return block() == other.block()
+          && Arrays.equals(
+              words, at + 5, at + RECORD_WORDS, other.words, other.at + 5, other.at + RECORD_WORDS);
+    }
+
+    int payloadStart() {
+      return at + RECORD_WORDS + waits();
+    }
+
+    int end() {
+      return at + words[at];
+    }
+  }
+
+  final Memory queue;
+  private final Launch root;
+  private final Scratch scratch;
+  private final Task task;
+  private final Device device;
+  private final long queueBytes;
+
+  /** The children by their numbers, until they end. Number 0 is the root. */
+  private final List<@Nullable Child> numbered = new ArrayList<>(Collections.nCopies(1, null));
+
+  private final Map<Integer, List<Child>> waitingFor = new HashMap<>();
+  private final BitSet completed = new BitSet();
+  private final Deque<Child> ready = new ArrayDeque<>();
+  private int unfinished;
+
+  Children(Launch root, Scratch scratch, Task task, Device device, long queueBytes) {
+    this.device = device;
+    this.queueBytes = queueBytes;
+    this.root = root;
+    this.scratch = scratch;
+    this.task = task;
+    long bytes = root.program().built().replaces(Feature.DEVICE_ENQUEUE) ? queueBytes : 0;
+    queue = scratch.take(HEADER_BYTES + bytes);
+    scratch
+        .queue()
+        .store(
+            queue,
+            0,
+            Scratch.bytes(HEADER_BYTES).putInt(0, (int) (bytes / 4 / DeviceEnqueue.SHARDS)));
+  }
+
+  /** Runs generation after generation, once the root kernel has been enqueued for the last time. */
+  void run() {
+    ChildBatch batch = new ChildBatch(root, scratch, queue, device);
+    collect();
+    while (!ready.isEmpty()) {
+      task.checkCancelled();
+      List<Child> generation = List.copyOf(ready);
+      ready.clear();
+      batch.launch(generation.stream().filter(child -> child.block() != MARKER).toList());
+      collect();
+      generation.forEach(this::release);
+    }
+    if (unfinished > 0) {
+      throw new DeadlockException(
+          "deadlock: "
+              + unfinished
+              + " child kernel(s) of '"
+              + root.name()
+              + "' cannot end, as some wait for an event that nothing completes; set each user"
+              + " event with set_user_event_status");
+    }
+  }
+
+  private void collect() {
+    ByteBuffer header = scratch.queue().fetch(queue, 0, HEADER_BYTES);
+    int error = header.getInt(12);
+    if (error == 2) {
+      throw new DeadlockException(
+          "deadlock: a child kernel of '"
+              + root.name()
+              + "' goes on retrying a pipe call, but no other kernel uses the pipe while it runs;"
+              + " order the two ends with events");
+    }
+    if (error != 0) {
+      throw new KernelException(
+          "kernel "
+              + root.name()
+              + ": "
+              + (error == 1
+                  ? "the device queue of " + queueBytes + " bytes is full"
+                  : "enqueue_kernel failed with " + error + "; the device queue may be full")
+              + "; enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes");
+    }
+    long capacity = header.getInt(0);
+    for (int shard = 0; shard < DeviceEnqueue.SHARDS; shard++) {
+      int line = (1 + shard) * LINE_BYTES;
+      int[] words =
+          new int
+              [header.getInt(
+                  Integer.toUnsignedLong(header.getInt(line)) > capacity ? line + 4 : line)];
+      scratch
+          .queue()
+          .fetch(queue, HEADER_BYTES + 4 * capacity * shard, 4 * words.length)
+          .asIntBuffer()
+          .get(words);
+      read(words, header.getInt(8));
+    }
+    scratch.queue().zero(queue, LINE_BYTES, HEADER_BYTES - LINE_BYTES, CommandQueue.Link.NONE);
+  }
+
+  private void read(int[] words, int events) {
+    for (int at = 0; at < words.length; at += words[at]) {
+      Child child = new Child(words, at, numbered.size());
+      if (child.block() != SET_EVENT) {
+        admit(child, events);
+      } else if (child.dimensions() < 0) {
+        throw new KernelException(
+            "kernel "
+                + root.name()
+                + ": a user event was set to the error "
+                + child.dimensions()
+                + ", so the child kernels that wait for it cannot run");
+      } else {
+        complete(child.event());
+      }
+    }
+  }
+
+  private void admit(Child child, int events) {
+    numbered.add(child);
+    unfinished++;
+    Child parent = numbered.get(child.parent());
+    if (parent != null) {
+      parent.open++;
+    }
+    for (int i = 0; i < child.waits(); i++) {
+      int event = child.words[child.at + RECORD_WORDS + i];
+      if (event <= 0 || event > events) {
+        throw new KernelException(
+            "kernel " + root.name() + ": a child kernel waits for an event that is not valid");
+      }
+      if (!completed.get(event)) {
+        child.awaited++;
+        waitingFor.computeIfAbsent(event, key -> new ArrayList<>()).add(child);
+      }
+    }
+    if (child.awaited == 0) {
+      ready.add(child);
+    }
+  }
+
+  private void release(Child ran) {
+    for (Child child = ran;
+        child != null && --child.open == 0;
+        child = numbered.get(child.parent())) {
+      numbered.set(child.id, null);
+      unfinished--;
+      complete(child.event());
+    }
+  }
+
+  private void complete(int event) {
+    if (event > 0) {
+      completed.set(event);
+      for (Child child : Objects.requireNonNullElse(waitingFor.remove(event), List.<Child>of())) {
+        if (--child.awaited == 0) {
+          ready.add(child);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.sluice.internal.runtime.hosted;
+
+import dev.sluice.error.KernelException;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.type.Diagnostic;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One launch that the host sees to its end: through its phases, if it has any, and then through its
+ * children.
+ */
+final class HostRun {
+  private static final int LARGEST_BURST = 16;
+  private static final int HASHED_AT_ONCE = 1 << 24;
+
+  final Launch launch;
+  private final Scratch scratch;
+  private final Task task;
+  private final Device device;
+  private final @Nullable Children children;
+  private final List<KernelValue> values;
+  private final List<Suspension.Site> sites;
+
+  /** The states, the frames of work-items and of groups, and the sites that were seen. */
+  private final List<Memory> memory = new ArrayList<>();
+
+  private Suspension wake = Suspension.START;
+  private List<Suspension.Site> waiting = List.of();
+  private int burst = 1;
+
+  HostRun(Launch launch, Scratch scratch, Task task, Device device, long queueBytes) {
+    this.device = device;
+    this.launch = launch;
+    this.scratch = scratch;
+    this.task = task;
+    children =
+        launch.kernel().hidden.contains(DeviceEnqueue.QUEUE)
+            ? new Children(launch, scratch, task, device, queueBytes)
+            : null;
+    values = launch.values(children == null ? null : children.queue);
+    Phases.Phased phased = launch.kernel().phased;
+    sites = phased == null ? List.of() : phased.sites();
+    if (phased != null) {
+      long items = launch.range().items();
+      long groupBytes = Launch.placeLocals(values, phased.groupBytes());
+      memory.addAll(
+          List.of(
+              scratch.take(4 * items),
+              scratch.take(phased.frameBytes() * items),
+              scratch.take(groupBytes * (items / launch.range().groupItems())),
+              scratch.take(4L * sites.size() * LARGEST_BURST)));
+      values.addAll(
+          List.of(
+              memory.get(0),
+              memory.get(1),
+              KernelValue.ofLong(phased.frameBytes()),
+              memory.get(2),
+              KernelValue.ofLong(groupBytes),
+              memory.get(3)));
+    }
+  }
+
+  boolean hasEnded() {
+    return wake == Suspension.ENDED;
+  }
+
+  List<Position> waitingAt() {
+    return waiting.stream()
+        .filter(site -> site.reason() == Suspension.RETRY)
+        .map(Suspension.Site::at)
+        .toList();
+  }
+
+  /**
+   * Runs until the kernel ends or waits for a pipe. Returns whether it got past a grid barrier or
+   * ended.
+   */
+  boolean step() {
+    boolean progressed = false;
+    if (sites.isEmpty()) {
+      scratch.launch(launch.kernel().compiled(), values, launch.range());
+      wake = Suspension.ENDED;
+    } else {
+      do {
+        task.checkCancelled();
+        progressed |= wake != Suspension.RETRY;
+        phases();
+      } while (wake == Suspension.GRID_BARRIER);
+    }
+    if (hasEnded() && children != null) {
+      children.run();
+    }
+    return progressed || hasEnded();
+  }
+
+  /**
+   * Launches several phases before it looks, where only grid barriers can stop them. One after the
+   * end does nothing.
+   */
+  private void phases() {
+    scratch.queue().zero(memory.get(3), 0, memory.get(3).bytes(), CommandQueue.Link.NONE);
+    for (int row = 0; row < burst; row++) {
+      List<KernelValue> all = new ArrayList<>(values);
+      all.addAll(
+          List.of(
+              KernelValue.ofInt(row * sites.size()),
+              KernelValue.ofInt((row == 0 ? wake : Suspension.GRID_BARRIER).code())));
+      scratch.launch(launch.kernel().compiled(), all, launch.range());
+    }
+    IntBuffer seen =
+        scratch.queue().fetch(memory.get(3), 0, 4 * sites.size() * burst).asIntBuffer();
+    for (int row = 0; row < burst; row++) {
+      waiting = sites.stream().filter(site -> seen.get() != 0).toList();
+      List<Suspension.Site> barriers =
+          waiting.stream().filter(site -> site.reason() == Suspension.GRID_BARRIER).toList();
+      if (barriers.size() > 1) {
+        throw new KernelException(
+            barriers
+                .get(0)
+                .at()
+                .diagnostic(
+                    Diagnostic.Severity.ERROR,
+                    "work-items of '"
+                        + launch.name()
+                        + "' wait at different grid barriers: this one, and the one at "
+                        + barriers.get(1).at(),
+                    "every work-item that has not ended must reach the same grid_barrier(), through"
+                        + " the same calls")
+                .toString());
+      }
+    }
+    wake =
+        !waitingAt().isEmpty()
+            ? Suspension.RETRY
+            : waiting.isEmpty() ? Suspension.ENDED : Suspension.GRID_BARRIER;
+    burst = launch.retries() ? 1 : Math.min(device.runsOnHost() ? 1 : LARGEST_BURST, 2 * burst);
+  }
+
+  /** Returns a checksum of all that the kernel has saved, and of the buffers that it writes. */
+  long fingerprint() {
+    List<Memory> all = new ArrayList<>(memory.subList(0, Math.min(3, memory.size())));
+    for (int i = 0; i < launch.arguments().size(); i++) {
+      if (launch.parameter(i).writes()
+          && launch.arguments().get(i) instanceof Argument.Buffer buffer) {
+        all.add(buffer.region().asArgument());
+      }
+    }
+    CRC32 low = new CRC32();
+    CRC32C high = new CRC32C();
+    for (Memory part : all) {
+      for (long at = 0; at < part.bytes(); at += HASHED_AT_ONCE) {
+        ByteBuffer bytes =
+            scratch.queue().fetch(part, at, (int) Math.min(HASHED_AT_ONCE, part.bytes() - at));
+        low.update(bytes.duplicate());
+        high.update(bytes);
+      }
+    }
+    return high.getValue() << 32 | low.getValue();
+  }
+}

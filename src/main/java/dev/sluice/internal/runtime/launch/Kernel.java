@@ -1,0 +1,235 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.Signature;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.memory.Allocator;
+import dev.sluice.internal.order.Order;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A kernel of a loaded program. It checks whole calls before the driver sees them. Thread-safe. */
+public final class Kernel {
+  /** A request for local memory, in elements of the parameter's type or in bytes. */
+  public record LocalRequest(long count, boolean inBytes) {}
+
+  private static final long USUAL_GROUP = 256;
+
+  final ProgramOnDevice program;
+  final Order order;
+  final Context context;
+  final Allocator allocator;
+  public final Signature signature;
+
+  /** The names of the parameters that the passes have added. */
+  public final List<String> hidden;
+
+  public final Phases.@Nullable Phased phased;
+
+  public final boolean usesChannels;
+  public final String taskName;
+  private final ArgumentCheck argumentCheck;
+  private final Device device;
+  private final boolean nonUniform;
+  private volatile @Nullable DeviceKernel compiled;
+  private volatile long maxGroupSize;
+
+  public Kernel(
+      ProgramOnDevice program,
+      Signature signature,
+      Context context,
+      Order order,
+      Allocator allocator,
+      BufferRules rules) {
+    this.program = program;
+    this.signature = signature;
+    this.context = context;
+    this.order = order;
+    this.allocator = allocator;
+    hidden = program.built().hiddenOf(name());
+    device = context.device();
+    Lowering lowering = program.built().lowering();
+    phased = lowering == null ? null : lowering.phased().get(name());
+    nonUniform =
+        lowering != null
+            && lowering.choices().replaced().isEmpty()
+            && lowering.phased().isEmpty()
+            && lowering.flags().matches(".*-cl-std=CL[23].*")
+            && !lowering.flags().contains("-cl-uniform-work-group-size")
+            && device.hasNonUniformGroups();
+    usesChannels = program.built().usesChannels(name());
+    taskName = "kernel " + name();
+    argumentCheck = new ArgumentCheck(this, rules);
+  }
+
+  public String name() {
+    return signature.name();
+  }
+
+  public Signature signature() {
+    return signature;
+  }
+
+  public ProgramOnDevice program() {
+    return program;
+  }
+
+  public boolean isStage() {
+    return usesChannels && program.built().replaces(Feature.CHANNELS);
+  }
+
+  public boolean isHostDriven() {
+    return phased != null || hidden.contains(DeviceEnqueue.QUEUE);
+  }
+
+  public DeviceKernel compiled() {
+    DeviceKernel kernel = compiled;
+    if (kernel == null) {
+      kernel = program.built().deviceKernel(name());
+      compiled = kernel;
+    }
+    return kernel;
+  }
+
+  public UsageException mistake(String what) {
+    return new UsageException(signature + ": " + what);
+  }
+
+  public int indexOf(String parameter) {
+    for (int i = 0; i < signature.parameters().size(); i++) {
+      if (signature.parameters().get(i).name().equals(parameter)) {
+        return i;
+      }
+    }
+    throw mistake("there is no parameter '" + parameter + "'");
+  }
+
+  /** Checks what the user gives for a parameter. */
+  public Argument check(int index, @Nullable Object given) {
+    return argumentCheck.check(index, given);
+  }
+
+  /** Checks a whole call. */
+  public Launch launch(List<@Nullable Argument> arguments, Range range) {
+    program.requireOpen();
+    List<Argument> given = new ArrayList<>(arguments.size());
+    long local = signature.localBytes();
+    for (int i = 0; i < arguments.size(); i++) {
+      Argument argument = arguments.get(i);
+      if (argument == null) {
+        throw mistake("no argument was given for '" + signature.parameters().get(i).name() + "'");
+      }
+      local +=
+          argument instanceof Argument.Value value
+                  && value.value() instanceof KernelValue.Local piece
+              ? piece.bytes()
+              : 0;
+      given.add(argument);
+    }
+    if (!isStage()) {
+      // A kernel that the driver lacks is refused here, before it can spoil a buffer.
+      compiled();
+    }
+    Launch launch = new Launch(this, given, checked(range));
+    local +=
+        hidden.contains(WorkGroupFunctions.SCRATCH)
+            ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
+            : 0;
+    long most = isStage() || phased != null ? device.maxBufferBytes() : device.localMemoryBytes();
+    if (local > 0 && local > most) {
+      throw mistake(
+          "it wants "
+              + local
+              + " bytes of local memory, but "
+              + device.name()
+              + " has "
+              + most
+              + " bytes");
+    }
+    return launch;
+  }
+
+  private Range checked(Range asked) {
+    List<Long> required = signature.requiredGroup();
+    int dimensions = asked.global().size();
+    if ((!asked.group().isEmpty() && asked.group().size() != dimensions)
+        || (!asked.offset().isEmpty() && asked.offset().size() != dimensions)) {
+      throw mistake(
+          "the range "
+              + Range.format(asked.global())
+              + " has "
+              + dimensions
+              + " dimension(s), and its group size and offset must have as many");
+    }
+    Range range =
+        asked.group().isEmpty() && !required.isEmpty()
+            ? asked.withGroup(required.subList(0, dimensions))
+            : asked;
+    if (!required.isEmpty()
+        && !required.equals(List.of(range.groupSize(0), range.groupSize(1), range.groupSize(2)))) {
+      throw mistake(
+          "it requires the group size "
+              + Range.format(required)
+              + ", but got "
+              + Range.format(range.group()));
+    }
+    if (signature.singleItem() && range.items() > 1) {
+      throw mistake(
+          "it has max_global_work_dim(0), so it runs as one work-item, but the range is "
+              + Range.format(range.global()));
+    }
+    for (int d = 0; d < range.group().size(); d++) {
+      if (range.size(d) % range.groupSize(d) != 0 && !nonUniform) {
+        throw mistake(
+            "the group size "
+                + Range.format(range.group())
+                + " does not divide the range "
+                + Range.format(range.global())
+                + "; round the range up, and let the extra work-items do nothing");
+      }
+      if (!isStage()
+          && (range.groupSize(d) > device.maxItems(d) || range.groupItems() > maxGroupSize())) {
+        throw mistake(
+            "the group size "
+                + Range.format(range.group())
+                + " is too large: this kernel can have "
+                + maxGroupSize()
+                + " work-items in a group, and "
+                + device.maxItems(d)
+                + " in dimension "
+                + d);
+      }
+    }
+    return range.group().isEmpty() ? grouped(range) : range;
+  }
+
+  /**
+   * Stages, phases and work-group functions lay out memory by the group, so the driver cannot be
+   * left to choose.
+   */
+  private Range grouped(Range range) {
+    if (isStage()) {
+      return range.grouped(1);
+    }
+    return phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)
+        ? range.grouped(Math.min(USUAL_GROUP, maxGroupSize()))
+        : range;
+  }
+
+  private long maxGroupSize() {
+    if (maxGroupSize == 0) {
+      maxGroupSize = compiled().maxGroupSize();
+    }
+    return maxGroupSize;
+  }
+}

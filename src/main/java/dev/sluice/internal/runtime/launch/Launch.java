@@ -1,0 +1,261 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.internal.build.Signature;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Work;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A checked call of a kernel. It keeps what each submission would work out again. Thread-safe. */
+public final class Launch implements Work.OnDevice {
+  private final Kernel kernel;
+  private final List<Argument> arguments;
+  private final Range range;
+  private final List<Access> accesses;
+  private final boolean sharesMemory;
+  private final boolean hasPipes;
+  private final boolean plain;
+
+  /** The launch whose arguments differ only in copied values, or this one. */
+  private final Launch model;
+
+  /** The driver's values for a model. The order's lock guards them. */
+  private KernelValue @Nullable [] enqueued;
+
+  Launch(Kernel kernel, List<Argument> arguments, Range range) {
+    this.kernel = kernel;
+    this.arguments = arguments;
+    this.range = range;
+    accesses = ownAccesses();
+    sharesMemory =
+        arguments.stream()
+            .anyMatch(
+                argument ->
+                    argument instanceof Argument.Buffer buffer
+                        && buffer.region().memory().kind() == Memory.Kind.SHARED);
+    hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
+    plain = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+    model = this;
+  }
+
+  private Launch(Launch model, List<Argument> arguments) {
+    this.arguments = arguments;
+    kernel = model.kernel;
+    range = model.range;
+    accesses = model.accesses;
+    sharesMemory = model.sharesMemory;
+    hasPipes = model.hasPipes;
+    plain = model.plain;
+    this.model = model;
+  }
+
+  /**
+   * Returns this launch with arguments that differ only in copied values, and so need no new check.
+   */
+  public Launch withValues(List<Argument> changed) {
+    return new Launch(this, changed);
+  }
+
+  /** Enqueues a kernel that the host need not drive. */
+  @Override
+  public void enqueue(CommandQueue queue, CommandQueue.Link link) {
+    KernelValue[] values = model.enqueued;
+    if (values == null || hasPipes) {
+      values = values(null).toArray(KernelValue[]::new);
+      model.enqueued = values;
+    }
+    // Launches of one model take turns with its array.
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Value given) {
+        values[i] = given.value();
+      }
+    }
+    queue.launch(kernel.compiled(), values, range, link);
+  }
+
+  /** Returns whether it is one launch of the driver, on buffers and values. */
+  public boolean isPlain() {
+    return plain;
+  }
+
+  public Kernel kernel() {
+    return kernel;
+  }
+
+  public List<Argument> arguments() {
+    return arguments;
+  }
+
+  public Range range() {
+    return range;
+  }
+
+  public boolean hasPipes() {
+    return hasPipes;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Launch that
+            && kernel == that.kernel
+            && arguments.equals(that.arguments)
+            && range.equals(that.range));
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(kernel, arguments, range);
+  }
+
+  public ProgramOnDevice program() {
+    return kernel.program;
+  }
+
+  public String name() {
+    return kernel.name();
+  }
+
+  public Signature.Parameter parameter(int index) {
+    return kernel.signature.parameters().get(index);
+  }
+
+  /** Returns the pipes that it writes, or those that it reads. */
+  public List<Argument.Pipe> pipes(boolean written) {
+    List<Argument.Pipe> found = new ArrayList<>(0);
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Pipe pipe
+          && parameter(i).type().has("write_only") == written) {
+        found.add(pipe);
+      }
+    }
+    return found;
+  }
+
+  /** Returns the bits of an argument that is one integer. */
+  public OptionalLong integer(int index) {
+    Type type = index < arguments.size() ? parameter(index).type() : Type.UNKNOWN;
+    return type.isIntegral()
+            && type.lanes() == 1
+            && arguments.get(index) instanceof Argument.Value value
+            && value.value() instanceof KernelValue.Bytes bytes
+        ? OptionalLong.of(
+            ByteBuffer.wrap(Arrays.copyOf(bytes.array(), 8))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong())
+        : OptionalLong.empty();
+  }
+
+  public boolean retries() {
+    return kernel.phased != null
+        && kernel.phased.sites().stream().anyMatch(site -> site.reason() == Suspension.RETRY);
+  }
+
+  /** Refuses what has been closed since the check. */
+  public void requireOpen() {
+    program().requireOpen();
+    for (int i = 0; i < arguments.size(); i++) {
+      Argument argument = arguments.get(i);
+      if (argument instanceof Argument.Buffer buffer
+          ? buffer.region().allocation().resource().isClosed()
+          : argument instanceof Argument.Pipe pipe && pipe.resource().isClosed()) {
+        throw kernel.mistake(
+            "the "
+                + (argument instanceof Argument.Pipe ? "pipe" : "buffer")
+                + " for '"
+                + parameter(i).name()
+                + "' is closed");
+      }
+    }
+  }
+
+  public List<Access> accesses() {
+    return sharesMemory
+        ? Stream.concat(accesses.stream(), kernel.allocator.reachable().stream()).toList()
+        : accesses;
+  }
+
+  private List<Access> ownAccesses() {
+    List<Access> accesses = new ArrayList<>(arguments.size() + 2);
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Buffer buffer) {
+        accesses.add(buffer.region().access(mode(parameter(i).reads(), parameter(i).writes())));
+
+      } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
+        accesses.add(
+            Access.whole(
+                pipe.resource(), kernel.usesChannels ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
+      }
+    }
+
+    accesses.add(Access.whole(program().resource(), Access.Mode.HOLD));
+    if (program().state().exists) {
+      accesses.add(
+          Access.whole(
+              program().state().resource,
+              mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
+    }
+    return accesses;
+  }
+
+  private static Access.Mode mode(boolean reads, boolean writes) {
+    return reads
+        ? (writes ? Access.Mode.READ_WRITE : Access.Mode.READ)
+        : writes ? Access.Mode.WRITE : Access.Mode.HOLD;
+  }
+
+  /**
+   * Returns the driver's values for the user's parameters, and then for the hidden ones that every
+   * form shares.
+   */
+  public List<KernelValue> values(@Nullable Memory children) {
+    List<KernelValue> values = new ArrayList<>(arguments.size() + kernel.hidden.size());
+    for (Argument argument : arguments) {
+      values.add(
+          argument instanceof Argument.Buffer buffer
+              ? buffer.region().asArgument()
+              : argument instanceof Argument.Pipe pipe
+                  ? pipe.value()
+                  : ((Argument.Value) argument).value());
+    }
+    for (String name : kernel.hidden) {
+      values.add(program().hiddenValue(name, range.groupItems(), children));
+    }
+    return values;
+  }
+
+  /**
+   * Puts local memory into a group's frame after so many bytes, and offsets in its place. Returns
+   * the frame's size.
+   */
+  public static long placeLocals(List<KernelValue> values, long groupBytes) {
+    long end = Layout.roundUp(groupBytes, Layout.LARGEST_ALIGNMENT);
+    for (int i = 0; i < values.size(); i++) {
+      if (values.get(i) instanceof KernelValue.Local local) {
+        values.set(i, KernelValue.ofLong(end));
+        end += Layout.roundUp(local.bytes(), Layout.LARGEST_ALIGNMENT);
+      }
+    }
+    return end;
+  }
+
+  /** Returns whether it fills a pipe that another launch reads. */
+  public boolean feeds(Launch consumer) {
+    return !equals(consumer) && !Collections.disjoint(pipes(true), consumer.pipes(false));
+  }
+}

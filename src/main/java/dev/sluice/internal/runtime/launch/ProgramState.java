@@ -1,0 +1,133 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.compiler.analysis.Features;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.opencl2.ProgramVariables;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Resource;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import dev.sluice.type.ElementType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program's writable program-scope variables, native or in the fallback's hidden buffer.
+ * Thread-safe.
+ */
+public final class ProgramState {
+  final Resource resource;
+  final boolean exists;
+
+  /** The fallback's buffer. */
+  final @Nullable Memory memory;
+
+  private final Resource program;
+  private final Order order;
+  private final BuiltProgram built;
+
+  ProgramState(BuiltProgram built, Resource program, Order order, Pool pool, HostWork hostWork) {
+    this.built = built;
+    this.program = program;
+    this.order = order;
+    resource = new Resource("the variables of " + built.name());
+    exists = Features.of(built.parsed(), built.channels()).contains(Feature.PROGRAM_VARIABLES);
+    memory =
+        Optional.ofNullable(built.lowering())
+            .flatMap(lowering -> lowering.unit().routine(ProgramVariables.INITIALISE))
+            .map(initialiser -> initialised(initialiser, pool, hostWork))
+            .orElse(null);
+  }
+
+  private Memory initialised(Routine initialiser, Pool pool, HostWork hostWork) {
+    Memory made =
+        pool.take(
+            Layout.required(initialiser.parameters().get(0).type().pointee(), initialiser.at())
+                .size());
+    hostWork.submit(
+        "the initialisers of a program",
+        List.of(
+            Access.whole(resource, Access.Mode.OVERWRITE), Access.whole(program, Access.Mode.HOLD)),
+        (scratch, task) -> {
+          scratch.queue().zero(made, 0, made.bytes(), CommandQueue.Link.NONE);
+          scratch.launch(built.deviceKernel(initialiser.name()), List.of(made), Range.linear(1, 1));
+        });
+    return made;
+  }
+
+  /** Returns the size of a program-scope variable, which must be made of this type. */
+  public long bytes(String name, ElementType<?> type) {
+    Variable variable = variable(name);
+    long bytes = Layout.required(variable.type(), variable.at()).size();
+    Type leaf = variable.type().innermost();
+    Structs.requireMatch(leaf, type, "the variable '" + name + "'");
+    if (!Numbers.elementType(Builtins.atomicValue(leaf).orElse(leaf))
+        .map(wanted -> Numbers.alike(wanted, type))
+        .orElse(bytes % type.bytes() == 0)) {
+      throw new UsageException(
+          "the variable '" + Printer.variable(variable) + "' does not hold " + type);
+    }
+    return bytes;
+  }
+
+  private Variable variable(String name) {
+    List<Variable> named =
+        built.lowering() == null ? List.of() : ProgramVariables.named(built.parsed());
+    return named.stream()
+        .filter(variable -> variable.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new UsageException(
+                    built.name()
+                        + " has no writable program-scope variable '"
+                        + name
+                        + "'; it has: "
+                        + named));
+  }
+
+  /** Copies a variable into a region of its size, or the other way. */
+  public void copy(String name, Region region, boolean stores) {
+    int which = ProgramVariables.named(built.parsed()).indexOf(variable(name));
+    List<KernelValue> values =
+        new ArrayList<>(
+            List.of(region.memory(), KernelValue.ofInt(which), KernelValue.ofInt(stores ? 1 : 0)));
+    Optional.ofNullable(memory).ifPresent(values::add);
+    boolean all = ProgramVariables.named(built.parsed()).size() == 1;
+    List<Access> accesses =
+        List.of(
+            region.access(stores ? Access.Mode.READ : Access.Mode.OVERWRITE),
+            Access.whole(program, Access.Mode.HOLD),
+            Access.whole(
+                resource,
+                !stores ? Access.Mode.READ : all ? Access.Mode.OVERWRITE : Access.Mode.WRITE));
+    order.submit(
+        new Task(
+            "a copy of the variable " + name,
+            accesses,
+            (Work.OnDevice)
+                (queue, link) ->
+                    queue.launch(
+                        built.deviceKernel(ProgramVariables.ACCESS),
+                        values,
+                        new Range(List.of(region.bytes()), List.of(), List.of()),
+                        link)));
+  }
+}

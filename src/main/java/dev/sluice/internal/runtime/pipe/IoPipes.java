@@ -1,0 +1,112 @@
+package dev.sluice.internal.runtime.pipe;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.Numbers;
+import dev.sluice.internal.runtime.launch.Structs;
+import dev.sluice.type.ElementType;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The host's ends of a program's {@code io} channels. Thread-safe. */
+public final class IoPipes {
+  private final BuiltProgram built;
+  private final Order order;
+  private final OpenPipes pipes;
+  private final @Nullable StreamRings rings;
+
+  /** The lock of this object guards it. */
+  private final Map<String, PipeState> ioPipes = new HashMap<>();
+
+  /** The latest native launch at the device's end of each channel. */
+  private final Map<Integer, Task> latest = new ConcurrentHashMap<>();
+
+  /** {@code rings} is missing where channels are native. */
+  public IoPipes(BuiltProgram built, Order order, OpenPipes pipes, @Nullable StreamRings rings) {
+    this.built = built;
+    this.order = order;
+    this.pipes = pipes;
+    this.rings = rings;
+  }
+
+  /** Returns the host's end of the channel with this {@code io} attribute. */
+  public synchronized PipeState open(String name, ElementType<?> type, int packets) {
+    ChannelGraph.Ring ring =
+        built.channels().rings().stream()
+            .filter(candidate -> candidate.io().equals(name) && !name.isEmpty())
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new UsageException(
+                        built.name() + " has no channel with the attribute io(\"" + name + "\")"));
+    Type element = ChannelCall.element(ring.variable());
+    Structs.requireMatch(element, type, "the channel '" + ring.name() + "'");
+    if (!Numbers.elementType(element)
+        .map(wanted -> Numbers.alike(wanted, type))
+        .orElse(ring.elementBytes() == type.bytes())) {
+      throw new UsageException(
+          "the channel '"
+              + ring.name()
+              + "' carries "
+              + Printer.type(element)
+              + ", and not "
+              + type);
+    }
+    PipeState earlier = ioPipes.get(name);
+    if (earlier != null && !earlier.resource().isClosed()) {
+      throw new UsageException("the host's end of io(\"" + name + "\") is open already");
+    }
+    if (built.lowering() == null) {
+      throw new UsageException(
+          "in a binary, io(\""
+              + name
+              + "\") leads to the board's own interface, which the host cannot reach");
+    }
+    PipeState pipe = pipes.open(type, packets);
+    boolean inward =
+        built.channels().kernels().stream()
+            .anyMatch(kernel -> built.channels().ringsOf(kernel, false).get(ring.number()));
+    if (rings != null) {
+      pipe.bindIo(rings, ring, inward);
+    } else {
+      pipe.bindNativeIo(built, ring, inward, () -> latest.get(ring.number()));
+    }
+    ioPipes.put(name, pipe);
+    return pipe;
+  }
+
+  /** Notes a native launch, as its end is also the end of its streams from and to the host. */
+  public void noteNative(Launch launch, Task task) {
+    BitSet used = built.channels().ringsOf(launch.name(), true);
+    used.or(built.channels().ringsOf(launch.name(), false));
+    int[] io =
+        used.stream().filter(ring -> !built.channels().rings().get(ring).io().isEmpty()).toArray();
+    IntStream.of(io).forEach(ring -> latest.put(ring, task));
+    List<PipeState> hosted =
+        PipeState.in(launch).stream().filter(pipe -> pipe.hostReads || pipe.hostWrites).toList();
+    hosted.forEach(pipe -> pipe.deviceEnd = () -> task);
+    if (io.length > 0 || !hosted.isEmpty()) {
+      order.whenEnded(task, () -> {});
+    }
+  }
+
+  /** Ends all waits. The futures complete when no thread of a pipe uses the device. */
+  public synchronized List<CompletableFuture<?>> failAll(RuntimeException reason) {
+    return ioPipes.values().stream()
+        .<CompletableFuture<?>>map(pipe -> pipe.host.fail(reason))
+        .toList();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.sluice.internal.runtime.pipe;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.launch.HostWork;
+import dev.sluice.type.ElementType;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Makes the pipes of one open device, and ends their waits when it closes. Thread-safe. */
+public final class OpenPipes {
+  private final Context context;
+  private final Pool pool;
+  private final Order order;
+  private final HostWork hostWork;
+  private final NativePipes nativePipes;
+  private final Set<HostEnd> hostEnds = ConcurrentHashMap.newKeySet();
+
+  public OpenPipes(
+      Context context, Pool pool, Order order, HostWork hostWork, NativePipes nativePipes) {
+    this.context = context;
+    this.pool = pool;
+    this.order = order;
+    this.hostWork = hostWork;
+    this.nativePipes = nativePipes;
+  }
+
+  public PipeState open(ElementType<?> type, int capacity) {
+    order.requireOpen();
+    if (capacity < 1 || capacity > 1 << 30) {
+      throw new UsageException("a pipe holds from 1 to 2^30 packets, and not " + capacity);
+    }
+    PipeState pipe =
+        new PipeState(
+            type,
+            capacity,
+            context.memories(),
+            pool,
+            order,
+            hostWork,
+            nativePipes,
+            hostEnds::remove);
+    hostEnds.add(pipe.host);
+    return pipe;
+  }
+
+  /** Ends all waits. The futures complete when no thread of a pipe uses the device. */
+  public List<CompletableFuture<?>> failAll(RuntimeException reason) {
+    return hostEnds.stream().<CompletableFuture<?>>map(end -> end.fail(reason)).toList();
+  }
+}

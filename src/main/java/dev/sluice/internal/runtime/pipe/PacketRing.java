@@ -1,0 +1,58 @@
+package dev.sluice.internal.runtime.pipe;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.runtime.launch.Scratch;
+import java.nio.ByteBuffer;
+
+/** The host's view of a fallback pipe, as pipes.cl lays it out. */
+final class PacketRing {
+  /**
+   * In {@code sluice_pipe}, the capacity and the mask are followed by the head, the tail and their
+   * claims, this far apart.
+   */
+  private static final int COUNTER_BYTES = 256;
+
+  private static final int HEADER_BYTES = 5 * COUNTER_BYTES;
+  final Memory memory;
+  private final int capacity;
+  private final RingLayout layout;
+
+  PacketRing(Pool pool, int capacity, int packetBytes) {
+    this.capacity = capacity;
+    layout = new RingLayout(HEADER_BYTES, Long.highestOneBit(2L * capacity - 1), packetBytes);
+    memory = pool.take(HEADER_BYTES + layout.slots() * packetBytes);
+  }
+
+  void clear(CommandQueue queue) {
+    queue.store(
+        memory,
+        0,
+        Scratch.bytes(HEADER_BYTES).putInt(0, capacity).putInt(4, (int) layout.slots() - 1));
+  }
+
+  /** Returns the head and the tail. */
+  ByteBuffer ends(CommandQueue queue) {
+    ByteBuffer header = queue.fetch(memory, 0, HEADER_BYTES);
+    return Scratch.bytes(8)
+        .putInt(0, header.getInt(COUNTER_BYTES))
+        .putInt(4, header.getInt(2 * COUNTER_BYTES));
+  }
+
+  long count(CommandQueue queue) {
+    ByteBuffer ends = ends(queue);
+    return Integer.toUnsignedLong(ends.getInt(4) - ends.getInt(0));
+  }
+
+  /** Appends the packets, or fills them with the first ones and takes those. */
+  ByteBuffer move(CommandQueue queue, ByteBuffer packets, boolean inward) {
+    int position = ends(queue).getInt(inward ? 4 : 0);
+    layout.transfer(queue, memory, Integer.toUnsignedLong(position), packets, inward);
+    ByteBuffer after =
+        Scratch.bytes(4).putInt(0, position + (int) (packets.remaining() / layout.elementBytes()));
+    queue.store(memory, (inward ? 2L : 1L) * COUNTER_BYTES, after);
+    queue.store(memory, (inward ? 4L : 3L) * COUNTER_BYTES, after);
+    return packets;
+  }
+}

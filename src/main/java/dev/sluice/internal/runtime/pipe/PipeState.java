@@ -1,0 +1,386 @@
+package dev.sluice.internal.runtime.pipe;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memories;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Resource;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.HostWork;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.type.ElementType;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipe. It takes its form when a kernel first uses it; until then the host keeps its packets.
+ * Thread-safe.
+ */
+public final class PipeState implements Argument.Pipe {
+
+  private enum Form {
+    UNUSED,
+    RING,
+    NATIVE,
+    STREAM,
+    NATIVE_STREAM
+  }
+
+  private final Memories memories;
+  private final Pool pool;
+  private final Order order;
+  private final HostWork hostWork;
+  private final NativePipes nativePipes;
+  private final Consumer<HostEnd> forget;
+  private final Resource resource;
+  public final HostEnd host;
+  private final ElementType<?> type;
+  private final int capacity;
+  private volatile Form form = Form.UNUSED;
+  private volatile @Nullable StreamRings owner;
+  private volatile @Nullable Memory memory;
+  private volatile @Nullable PacketRing packetRing;
+  private volatile int ring;
+
+  /** Whether the host is one end of the stream, and which. */
+  public volatile boolean hostWrites;
+
+  public volatile boolean hostReads;
+
+  /** Gives the latest launch at the device's end of a native stream. */
+  volatile Supplier<@Nullable Task> deviceEnd = () -> null;
+
+  PipeState(
+      ElementType<?> type,
+      int capacity,
+      Memories memories,
+      Pool pool,
+      Order order,
+      HostWork hostWork,
+      NativePipes nativePipes,
+      Consumer<HostEnd> forget) {
+    this.memories = memories;
+    this.pool = pool;
+    this.order = order;
+    this.hostWork = hostWork;
+    this.nativePipes = nativePipes;
+    this.forget = forget;
+    this.type = type;
+    this.capacity = capacity;
+    resource = new Resource(toString());
+    host = new HostEnd(type.bytes(), capacity, this::wakeScheduler);
+  }
+
+  private void wakeScheduler() {
+    StreamRings rings = owner;
+    if (rings != null) {
+      rings.wake();
+    }
+  }
+
+  /** Returns the pipes among a launch's arguments. */
+  public static List<PipeState> in(Launch launch) {
+    return launch.arguments().stream()
+        .filter(PipeState.class::isInstance)
+        .map(PipeState.class::cast)
+        .toList();
+  }
+
+  /**
+   * Gives a launch's pipes the form that it needs. {@code rings} is its program's fallback, if it
+   * has one.
+   */
+  public static void bindAll(Launch launch, @Nullable StreamRings rings) {
+    for (int i = 0; launch.hasPipes() && i < launch.arguments().size(); i++) {
+      if (launch.arguments().get(i) instanceof PipeState pipe) {
+        if (!launch.kernel().usesChannels
+            && launch.pipes(true).contains(pipe)
+            && launch.pipes(false).contains(pipe)) {
+          throw launch.kernel().mistake("a kernel cannot both read and write one pipe");
+        }
+        pipe.bind(launch, launch.parameter(i).variable(), rings);
+      }
+    }
+  }
+
+  @Override
+  public Resource resource() {
+    return resource;
+  }
+
+  @Override
+  public boolean belongsTo(Order wanted) {
+    return order == wanted;
+  }
+
+  @Override
+  public ElementType<?> type() {
+    return type;
+  }
+
+  public int capacity() {
+    return capacity;
+  }
+
+  public int ring() {
+    return ring;
+  }
+
+  @Override
+  public KernelValue value() {
+    return form == Form.STREAM ? KernelValue.ofInt(ring) : requireNonNull(memory);
+  }
+
+  /** Gives the pipe the form that a launch needs, or refuses if it has another. */
+  private synchronized void bind(Launch launch, Variable parameter, @Nullable StreamRings rings) {
+    Form wanted =
+        launch.kernel().isStage()
+            ? Form.STREAM
+            : launch.kernel().usesChannels
+                ? Form.NATIVE_STREAM
+                : launch.program().built().replaces(Feature.PIPES) ? Form.RING : Form.NATIVE;
+    if (form != Form.UNUSED && (form != wanted || (form == Form.STREAM && owner != rings))) {
+      throw launch
+          .kernel()
+          .mistake(
+              "the pipe for '"
+                  + parameter.name()
+                  + "' was first used by a program that runs pipes in another form; build both with"
+                  + " Fallback.ALWAYS, or give each its own pipe");
+    }
+    boolean hostAccessible =
+        Attribute.find(parameter.attributes(), "intel_host_accessible").isPresent();
+    hostReads |= hostAccessible && parameter.type().has("write_only");
+    hostWrites |= hostAccessible && !parameter.type().has("write_only");
+    if (form != Form.UNUSED) {
+      return;
+    }
+    switch (wanted) {
+      case STREAM -> {
+        owner = rings;
+        ring = requireNonNull(rings).attach(this, parameter);
+      }
+      case RING -> {
+        PacketRing made = new PacketRing(pool, capacity, type.bytes());
+        packetRing = made;
+        memory = made.memory;
+      }
+      default ->
+          memory =
+              memories.pipe(
+                  type.bytes(),
+                  capacity,
+                  hostAccessible
+                      ? (hostReads ? Memories.HostAccess.READS : Memories.HostAccess.WRITES)
+                      : Memories.HostAccess.NONE);
+    }
+    form = wanted;
+    if (wanted == Form.RING || wanted == Form.NATIVE) {
+      ByteBuffer early = host.take(capacity);
+      hostWork.submit(
+          "the start of a pipe",
+          accesses(Access.Mode.OVERWRITE),
+          (scratch, task) -> {
+            if (wanted == Form.RING) {
+              requireNonNull(packetRing).clear(scratch.queue());
+            }
+            if (early.hasRemaining()) {
+              push(scratch, early);
+            }
+          });
+    } else if (wanted == Form.NATIVE_STREAM && hostAccessible) {
+      NativePump.start(
+          this,
+          NativePump.throughHostPipe(requireNonNull(memory), type.bytes(), hostWrites),
+          order.threads());
+    }
+  }
+
+  synchronized void bindIo(StreamRings rings, ChannelGraph.Ring channel, boolean inward) {
+    owner = rings;
+    ring = channel.number();
+    hostWrites = inward;
+    hostReads = !inward;
+    form = Form.STREAM;
+    rings.attach(this, channel);
+  }
+
+  synchronized void bindNativeIo(
+      BuiltProgram built,
+      ChannelGraph.Ring channel,
+      boolean inward,
+      Supplier<@Nullable Task> latest) {
+    deviceEnd = latest;
+    hostWrites = inward;
+    hostReads = !inward;
+    form = Form.NATIVE_STREAM;
+    NativePump.start(
+        this, NativePump.throughKernel(built, hostWork, channel, inward), order.threads());
+  }
+
+  /**
+   * Returns whether the kernel at the other end of a native stream has been launched and has ended.
+   */
+  boolean nativeEndHasEnded() {
+    Task task = deviceEnd.get();
+    return task != null && task.hasEnded();
+  }
+
+  private List<Access> accesses(Access.Mode mode) {
+    return List.of(Access.whole(resource, mode));
+  }
+
+  private boolean isOnDevice() {
+    order.requireOpen();
+    resource.requireOpen();
+    return form == Form.RING || form == Form.NATIVE;
+  }
+
+  public void write(ByteBuffer packets, Deadline deadline) {
+    int count = packets.remaining() / type.bytes();
+    synchronized (this) {
+      if (!isOnDevice()) {
+        if (hostReads) {
+          throw new UsageException("a kernel writes this pipe, so the host can only read it");
+        }
+        hostWrites = true;
+        if (form == Form.UNUSED) {
+          requireRoom(count, host.room());
+          host.write(packets, deadline);
+          return;
+        }
+      }
+    }
+    if (isOnDevice()) {
+      requireRoom(
+          count,
+          hostWork.ask(
+              "a write to a pipe",
+              accesses(Access.Mode.READ_WRITE),
+              deadline,
+              scratch -> {
+                long room = capacity - count(scratch);
+                if (count <= room) {
+                  push(scratch, packets);
+                }
+                return room;
+              }));
+    } else {
+      host.write(packets, deadline);
+    }
+  }
+
+  private void requireRoom(long count, long room) {
+    if (count > room) {
+      throw new UsageException(
+          "cannot write "
+              + count
+              + " packets: "
+              + this
+              + " has room for "
+              + room
+              + ", and no running kernel reads it; none was written");
+    }
+  }
+
+  public ByteBuffer read(int most, Deadline deadline) {
+    synchronized (this) {
+      if (!isOnDevice() && form == Form.UNUSED) {
+        return host.take(most);
+      }
+    }
+    if (isOnDevice()) {
+      return hostWork.ask(
+          "a read of a pipe",
+          accesses(Access.Mode.READ_WRITE),
+          deadline,
+          scratch -> pop(scratch, (int) Math.min(most, count(scratch))));
+    }
+    if (hostWrites) {
+      throw new UsageException("a kernel reads this pipe, so the host can only write it");
+    }
+    hostReads = true;
+    return host.read(most, deadline);
+  }
+
+  public long count() {
+    return isOnDevice()
+        ? hostWork.ask(
+            "the count of a pipe", accesses(Access.Mode.READ), order.deadline(), this::count)
+        : host.count();
+  }
+
+  public void end() {
+    hostWrites |= !hostReads;
+    host.end();
+  }
+
+  /** Returns the head and the tail of a fallback pipe. */
+  public ByteBuffer ends(Scratch scratch) {
+    return form == Form.RING ? requireNonNull(packetRing).ends(scratch.queue()) : Scratch.bytes(8);
+  }
+
+  private long count(Scratch scratch) {
+    return form == Form.NATIVE
+        ? nativePipes.count(scratch, requireNonNull(memory), type.bytes())
+        : requireNonNull(packetRing).count(scratch.queue());
+  }
+
+  private void push(Scratch scratch, ByteBuffer packets) {
+    move(scratch, packets, true);
+  }
+
+  private ByteBuffer pop(Scratch scratch, int count) {
+    return move(scratch, Scratch.bytes((long) count * type.bytes()), false);
+  }
+
+  private ByteBuffer move(Scratch scratch, ByteBuffer packets, boolean inward) {
+    return form == Form.NATIVE
+        ? nativePipes.move(scratch, requireNonNull(memory), type.bytes(), packets, inward)
+        : requireNonNull(packetRing).move(scratch.queue(), packets, inward);
+  }
+
+  /** Ends a stream, and frees the pipe when the commands that use it have ended. */
+  public void close() {
+    end();
+    if (form != Form.STREAM || !hostWrites) {
+      host.abort(new UsageException(this + " is closed"));
+    }
+    if (form != Form.NATIVE_STREAM) {
+      forget.accept(host);
+    }
+    order.close(
+        resource,
+        () -> {
+          Memory freed = memory;
+          if (form == Form.STREAM) {
+            requireNonNull(owner).detach(this);
+          } else if (freed != null && form == Form.RING) {
+            pool.give(freed);
+          } else if (freed != null && form == Form.NATIVE) {
+            freed.close();
+          }
+        });
+  }
+
+  @Override
+  public String toString() {
+    return "a pipe of " + capacity + " " + type;
+  }
+}

@@ -1,0 +1,61 @@
+package dev.sluice.internal.compiler.analysis;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.preprocess.Preprocessor;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.Parser;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What kernels read and write, without the help of const. */
+class EffectsTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "b[0] = a[0];|r w",
+        "a[0] += 1;|rw -",
+        "set(b + a[0]);|r w",
+        "*pick(a, b) = 1;|w w",
+        "vstore2(vload2(0, a), 0, b);|r w",
+        "atomic_inc(b);|- rw",
+        "global int *p = a; swap(&p, &b); *p = 1;|w w",
+        "S s = {a}; S t = s; b[0] = t.p[0];|r w",
+        "global int *all[2] = {a, a}; all[b[0]][0] = 1;|w r",
+        "ulong n = (ulong)a;|rw -",
+        "b[b - a] = sizeof(a[0]);|- w",
+        "((global int2 *)a)->x = 1;|w -",
+        "^{ b[0] = a[0]; }();|r w"
+      })
+  void followsPointers(String body, String expected) {
+    Unit unit =
+        Parser.parse(
+            Preprocessor.run(
+                    SourceFile.of(
+                        "a.cl",
+                        """
+                        typedef struct { global int *p; } S;
+                        void set(global int *to) { *to = 1; }
+                        global int *pick(global int *x, global int *y) { return x < y ? x : y; }
+                        void swap(global int **x, global int **y) { global int *was = *x; *x = *y; *y = was; }
+                        kernel void k(global int *a, global int *b) {
+                        """
+                            + body
+                            + "}"),
+                    Map.of(),
+                    List.of())
+                .tokens());
+    Effects effects = new Effects(unit, unit.kernels().get(0));
+    assertThat(
+            unit.kernels().get(0).parameters().stream()
+                .map(p -> (effects.reads(p) ? "r" : "") + (effects.writes(p) ? "w" : ""))
+                .map(mode -> mode.isEmpty() ? "-" : mode)
+                .collect(joining(" ")))
+        .isEqualTo(expected);
+  }
+}

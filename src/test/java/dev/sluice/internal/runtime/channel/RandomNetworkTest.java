@@ -1,0 +1,107 @@
+package dev.sluice.internal.runtime.channel;
+
+import static dev.sluice.type.ElementType.UINT;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
+import dev.sluice.OnDevice;
+import dev.sluice.Pipeline;
+import dev.sluice.Program;
+import dev.sluice.ProgramBuilder;
+import dev.sluice.cli.Main;
+import dev.sluice.type.Fallback;
+import dev.sluice.type.Plan;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Random channel networks give the same in Java, in the fallback and, on the emulator, natively.
+ */
+class RandomNetworkTest extends OnDevice {
+  @Test
+  void theFallbackGivesWhatTheModelGives() {
+    int networks = Integer.getInteger("networks", Driver.isDefault() ? 8 : 2);
+    for (int seed = 0; seed < networks; seed++) {
+      RandomNetwork network =
+          new RandomNetwork(
+              seed, 6, Driver.device().isOclgrind() ? 20 : seed % 4 == 0 ? 300_000 : 3000);
+      Plan plan =
+          check(network, seed % 4 == 3 ? builder -> builder.exactDepth() : builder -> builder);
+      for (int k = 0; seed % 2 == 0 && k < network.kinds.size(); k++) {
+        assertThat(plan.stages().get(k).form())
+            .as(network.source() + plan)
+            .isEqualTo(
+                network.kinds.get(k) == RandomNetwork.Kind.CARRIES
+                    ? Plan.Form.SERIAL
+                    : Plan.Form.PARALLEL);
+      }
+    }
+  }
+
+  @Test
+  void theEmulatorGivesWhatTheModelGives() {
+    assumeTrue(Driver.device().isEmulator());
+    IntStream.range(0, 6)
+        .forEach(
+            seed ->
+                check(new RandomNetwork(seed, 3, 3), builder -> builder.fallback(Fallback.NEVER)));
+  }
+
+  private Plan check(RandomNetwork network, UnaryOperator<ProgramBuilder> choice) {
+    Program program = choice.apply(channels(network.source())).build();
+    List<DeviceBuffer<int[]>> outputs =
+        network.expected().stream().map(values -> cl.buffer(UINT, values.length)).toList();
+    Pipeline pipeline =
+        cl.pipeline(
+            IntStream.range(0, outputs.size())
+                .mapToObj(i -> program.kernel("k" + i).args(outputs.get(i), network.rounds))
+                .toList());
+    for (int launches = network.plain ? 2 : 1; launches > 0; launches--) {
+      pipeline.launch().await();
+    }
+    for (int i = 0; i < outputs.size(); i++) {
+      assertThat(Arrays.mismatch(outputs.get(i).read(), network.expected().get(i)))
+          .as(network.source())
+          .isEqualTo(-1);
+    }
+    return pipeline.explain();
+  }
+
+  @Test
+  void oclgrindFindsNoRaceOrOverrun(@TempDir Path folder) throws IOException {
+    assumeTrue(Driver.device().isOclgrind());
+    for (int seed = 0; seed < Integer.getInteger("networks", 4); seed++) {
+      RandomNetwork network = new RandomNetwork(seed, 5, 10);
+      List<String> command =
+          new ArrayList<>(
+              Driver.java(
+                  Main.class,
+                  "run",
+                  Files.writeString(folder.resolve("network.cl"), network.source()).toString(),
+                  "--races",
+                  "--timeout",
+                  "60"));
+      IntStream.range(0, network.expected().size())
+          .forEach(i -> command.add("--buffer=y" + i + "=uint[10]"));
+      command.add(
+          "--launch="
+              + IntStream.range(0, network.expected().size())
+                  .mapToObj(i -> "k" + i + "(y" + i + ", 10)")
+                  .collect(joining("|")));
+      Driver.Exit exit = Driver.run(command, Map.of());
+      assertThat(exit.status()).as(exit.err()).isZero();
+    }
+  }
+}
