@@ -7,7 +7,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Features;
 import dev.sluice.internal.compiler.analysis.Retries;
 import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -234,9 +234,7 @@ public final class Lowering {
         choices.use(Feature.GENERIC_POINTERS);
         if (options.fallback() == Fallback.AUTO
             && !trial
-                .reaching(
-                    node ->
-                        Uses.calls(node, Set.of("to_global", "to_local", "to_private")::contains))
+                .reaching(node -> node.is(BuiltIn.Family.SPACE) && !node.is(BuiltIn.GET_FENCE))
                 .isEmpty()) {
           choices.force(
               Feature.GENERIC_POINTERS,
@@ -287,11 +285,7 @@ public final class Lowering {
                 .anyMatch(name -> kernel.attribute(name).isPresent())
             || routines.stream()
                 .noneMatch(
-                    routine ->
-                        routine
-                            .body()
-                            .contains(
-                                node -> Uses.calls(node, Builtins.WORK_ITEM_FUNCTIONS::contains)));
+                    routine -> routine.body().contains(node -> node.is(BuiltIn.Family.WORK_ITEM)));
     return bytes(routines, Space.NONE) + bytes(routines, Space.PRIVATE) > LARGEST_PRIVATE_BYTES
         || (forFpga && bytes(routines, Space.LOCAL) > target.localMemoryBytes());
   }

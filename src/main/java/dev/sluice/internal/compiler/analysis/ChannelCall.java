@@ -1,7 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Attribute;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -13,7 +13,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.Set;
 
 /**
  * A read or write of a channel or an FPGA pipe.
@@ -23,18 +22,11 @@ import java.util.Set;
  */
 public record ChannelCall(
     Expr.Call call, Variable channel, List<Expr> indexes, boolean writes, boolean blocking) {
-  private static final Set<String> CHANNEL_NAMES =
-      Builtins.words(
-          "read_channel_intel read_channel_nb_intel write_channel_intel write_channel_nb_intel"
-              + " read_pipe_block write_pipe_block");
 
   /** Returns whether a node is such a call, in a program whose pipes are FPGA pipes or not. */
   static boolean is(Node node, boolean fpgaPipes) {
-    return Uses.calls(
-        node,
-        name ->
-            CHANNEL_NAMES.contains(name)
-                || (fpgaPipes && (name.equals("read_pipe") || name.equals("write_pipe"))));
+    return node.is(BuiltIn.Family.CHANNEL)
+        || (fpgaPipes && (node.is(BuiltIn.READ_PIPE) || node.is(BuiltIn.WRITE_PIPE)));
   }
 
   /** Reads a call in which helpers' parameters have been replaced by their arguments. */
@@ -45,7 +37,7 @@ public record ChannelCall(
       indexes.push(index.index());
       named = index.base();
     }
-    boolean pipe = call.name().contains("_pipe");
+    boolean pipe = isOnPipe(call);
     Type type = Types.of(call.argument(0)).bare();
     if (!(named instanceof Expr.Ref ref)
         || !(pipe ? type instanceof Type.Pipe : type instanceof Type.Channel)) {
@@ -59,7 +51,7 @@ public record ChannelCall(
                   + Printer.expr(call.argument(0))
                   + "' does not");
     }
-    int wanted = call.name().equals("read_channel_intel") ? 1 : 2;
+    int wanted = call.is(BuiltIn.READ_CHANNEL) ? 1 : 2;
     if (call.arguments().size() != wanted) {
       throw call.at()
           .error(
@@ -73,11 +65,11 @@ public record ChannelCall(
     }
     boolean blocking =
         pipe
-            ? call.name().endsWith("_block")
+            ? call.is(BuiltIn.Family.CHANNEL)
                 || Attribute.find(ref.variable().attributes(), "blocking").isPresent()
-            : !call.name().contains("_nb_");
+            : call.is(BuiltIn.READ_CHANNEL) || call.is(BuiltIn.WRITE_CHANNEL);
     return new ChannelCall(
-        call, ref.variable(), List.copyOf(indexes), call.name().startsWith("write"), blocking);
+        call, ref.variable(), List.copyOf(indexes), call.builtIn().sends(), blocking);
   }
 
   /** Returns whether values of a type name channels or pipes. */
@@ -98,7 +90,13 @@ public record ChannelCall(
 
   /** Returns whether the value passes through a pointer, as with pipes. */
   public boolean byPointer() {
-    return call.name().contains("_pipe");
+    return isOnPipe(call);
+  }
+
+  private static boolean isOnPipe(Expr.Call call) {
+    return call.is(BuiltIn.Family.PIPE)
+        || call.is(BuiltIn.READ_PIPE_BLOCK)
+        || call.is(BuiltIn.WRITE_PIPE_BLOCK);
   }
 
   /** Returns the element's number in its array, if the indexes are constants within bounds. */

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -87,9 +88,7 @@ public final class ChannelGraph {
 
   public static boolean hasBlockingPipeCalls(Unit unit) {
     Predicate<Node> blocks =
-        node ->
-            Uses.calls(node, name -> name.endsWith("_pipe_block"))
-                && unit.isBuiltIn((Expr.Call) node);
+        node -> node.is(BuiltIn.READ_PIPE_BLOCK) || node.is(BuiltIn.WRITE_PIPE_BLOCK);
     return unit.routines().stream().anyMatch(routine -> routine.body().contains(blocks));
   }
 
@@ -219,7 +218,7 @@ public final class ChannelGraph {
   }
 
   public boolean isCall(Node node) {
-    return ChannelCall.is(node, fpgaPipes) && unit.isBuiltIn((Expr.Call) node);
+    return ChannelCall.is(node, fpgaPipes);
   }
 
   /**

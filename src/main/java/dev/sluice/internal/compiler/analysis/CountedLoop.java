@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.analysis;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -15,7 +16,7 @@ import java.util.stream.LongStream;
 
 /** A loop that steps one integer by a constant towards a bound, and changes neither in its body. */
 public record CountedLoop(
-    Variable counter, Expr start, String comparison, Expr bound, long stride) {
+    Variable counter, Expr start, Operator comparison, Expr bound, long stride) {
   public static Optional<CountedLoop> of(Stmt.Loop loop) {
     if (loop.start().size() != 1
         || loop.step() == null
@@ -27,9 +28,12 @@ public record CountedLoop(
     Expr start = Uses.assigned(loop.start().get(0), counter);
     long stride = stride(loop.step(), counter);
     boolean towards =
-        test.op().equals("!=")
+        test.op() == Operator.NOT_EQUAL
             ? Math.abs(stride) == 1
-            : (stride > 0 ? Set.of("<", "<=") : Set.of(">", ">=")).contains(test.op());
+            : (stride > 0
+                    ? Set.of(Operator.LESS, Operator.LESS_EQUAL)
+                    : Set.of(Operator.GREATER, Operator.GREATER_EQUAL))
+                .contains(test.op());
     if (start == null
         || stride == 0
         || !towards
@@ -63,20 +67,20 @@ public record CountedLoop(
   /** Returns what an expression adds to a counter, or 0 if it does anything else. */
   static long stride(Expr step, Variable counter) {
     if (step instanceof Expr.Step once && once.target().refersTo(counter)) {
-      return once.op().equals("++") ? 1 : -1;
+      return once.op() == Operator.ADD ? 1 : -1;
     }
     if (!(step instanceof Expr.Assign assign) || !assign.target().refersTo(counter)) {
       return 0;
     }
     boolean spelledOut =
-        assign.op().equals("=")
+        assign.op() == Operator.ASSIGN
             && assign.value() instanceof Expr.Binary sum
             && sum.left().refersTo(counter);
-    String op = spelledOut ? ((Expr.Binary) assign.value()).op() + "=" : assign.op();
+    Operator op = spelledOut ? ((Expr.Binary) assign.value()).op() : assign.op();
     long amount =
         Constants.value(spelledOut ? ((Expr.Binary) assign.value()).right() : assign.value())
             .orElse(0);
-    return op.equals("+=") ? amount : op.equals("-=") ? -amount : 0;
+    return op == Operator.ADD ? amount : op == Operator.SUBTRACT ? -amount : 0;
   }
 
   /** Returns the number of iterations of a loop with constant ends. */
@@ -104,7 +108,7 @@ public record CountedLoop(
     }
     long distance =
         (to.getAsLong() - from.getAsLong()) * Long.signum(stride)
-            + (comparison.equals("<=") || comparison.equals(">=") ? 1 : 0);
+            + (comparison == Operator.LESS_EQUAL || comparison == Operator.GREATER_EQUAL ? 1 : 0);
     long trips = Math.max(0, Math.floorDiv(distance + Math.abs(stride) - 1, Math.abs(stride)));
     long last = from.getAsLong() + trips * stride;
     boolean unsigned = Types.common(counter.type(), Types.of(bound)).scalar().isUnsigned();
@@ -113,7 +117,7 @@ public record CountedLoop(
             || (unsigned
                 && LongStream.of(from.getAsLong(), to.getAsLong(), last)
                     .anyMatch(value -> value < 0))
-            || (comparison.equals("!=") && distance < 0);
+            || (comparison == Operator.NOT_EQUAL && distance < 0);
     return wraps ? OptionalLong.empty() : OptionalLong.of(trips);
   }
 

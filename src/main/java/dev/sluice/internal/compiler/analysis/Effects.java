@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -15,7 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * What a kernel reads and writes, whether or not its parameters are const.
@@ -165,7 +165,7 @@ public final class Effects {
       }
       return type.scalar() == Type.Scalar.VOID ? values : Set.of();
     }
-    if (expr instanceof Expr.Unary unary && unary.op().equals("&")) {
+    if (expr instanceof Expr.Unary unary && unary.op() == Operator.ADDRESS) {
       return places(unary.operand());
     }
     if (expr.written().isPresent()) {
@@ -173,7 +173,9 @@ public final class Effects {
       written.addAll(places);
       Set<Object> values = expr instanceof Expr.Assign assign ? value(assign.value()) : Set.of();
       places.forEach(place -> store(place, values));
-      return expr instanceof Expr.Assign assign && assign.op().equals("=") ? values : load(places);
+      return expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN
+          ? values
+          : load(places);
     }
     if (expr instanceof Expr.Call call) {
       return call(call);
@@ -226,29 +228,39 @@ public final class Effects {
       }
       return load(Set.of(call.name()));
     }
-    String name = call.name();
+
     Set<Object> all = new HashSet<>();
     for (int i = 0; i < arguments.size(); i++) {
       Set<Object> places = arguments.get(i);
       all.addAll(places);
-      if (name.startsWith("vstore")
-          || name.startsWith("write_image")
-          || (name.startsWith("read_pipe") && i > 0)
-          || (name.startsWith("async_work_group") && i == 0)) {
-        written.addAll(places);
-      } else if (Stream.of(
-              "vload",
-              "read_image",
-              "get_image",
-              "write_pipe",
-              "async_work_group",
-              "prefetch",
-              "printf",
-              "atomic_load")
-          .anyMatch(name::startsWith)) {
-        read.addAll(places);
-      } else if (!name.startsWith("to_")) {
-        lose(places);
+      switch (call.builtIn()) {
+        case VSTORE, VSTORE_HALF, WRITE_IMAGEF, WRITE_IMAGEH, WRITE_IMAGEI, WRITE_IMAGEUI ->
+            written.addAll(places);
+        case READ_PIPE, READ_PIPE_BLOCK -> {
+          if (i > 0) {
+            written.addAll(places);
+          } else {
+            lose(places);
+          }
+        }
+        case ASYNC_WORK_GROUP_COPY, ASYNC_WORK_GROUP_STRIDED_COPY ->
+            (i == 0 ? written : read).addAll(places);
+        case VLOAD,
+            VLOAD_HALF,
+            READ_IMAGEF,
+            READ_IMAGEH,
+            READ_IMAGEI,
+            READ_IMAGEUI,
+            IMAGE_SIZE,
+            IMAGE_QUERY,
+            WRITE_PIPE,
+            WRITE_PIPE_BLOCK,
+            PREFETCH,
+            PRINTF,
+            ATOMIC_LOAD ->
+            read.addAll(places);
+        case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> {}
+        default -> lose(places);
       }
     }
     return Types.of(call).scalar() == Type.Scalar.VOID ? all : Set.of();

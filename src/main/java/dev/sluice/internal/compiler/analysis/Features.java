@@ -18,8 +18,6 @@ import java.util.stream.Stream;
  * Finds which optional features a program uses. Generic pointers show only when they are resolved.
  */
 public final class Features {
-  private static final Set<String> ENQUEUE_NAMES =
-      Builtins.words("enqueue_kernel enqueue_marker get_default_queue create_user_event");
 
   private Features() {}
 
@@ -67,7 +65,7 @@ public final class Features {
                 if (node instanceof Expr.Closure) {
                   used.add(Feature.DEVICE_ENQUEUE);
                 }
-                if (node instanceof Expr.Call call && unit.isBuiltIn(call)) {
+                if (node instanceof Expr.Call call) {
                   of(call).ifPresent(used::add);
                 }
               });
@@ -76,28 +74,17 @@ public final class Features {
   }
 
   private static Optional<Feature> of(Expr.Call call) {
-    String name = call.name();
-    if (ENQUEUE_NAMES.contains(name)) {
-      return Optional.of(Feature.DEVICE_ENQUEUE);
-    }
-    if ((name.startsWith("work_group_") && !name.endsWith("_pipe"))
-        || name.endsWith("_linear_id")
-        || name.equals("get_enqueued_local_size")) {
-      return Optional.of(Feature.WORK_GROUP_FUNCTIONS);
-    }
-    return isC11Atomic(name) ? Optional.of(Feature.C11_ATOMICS) : Optional.empty();
-  }
-
-  public static boolean isC11Atomic(String name) {
-    return Stream.of(
-            "fetch_",
-            "load",
-            "store",
-            "init",
-            "exchange",
-            "compare_exchange_",
-            "flag_",
-            "work_item_fence")
-        .anyMatch(rest -> name.startsWith("atomic_" + rest));
+    return Optional.ofNullable(
+        switch (call.builtIn().family()) {
+          case ENQUEUE -> Feature.DEVICE_ENQUEUE;
+          case WORK_GROUP -> Feature.WORK_GROUP_FUNCTIONS;
+          case C11_ATOMIC -> Feature.C11_ATOMICS;
+          default ->
+              switch (call.builtIn()) {
+                case GET_GLOBAL_LINEAR_ID, GET_LOCAL_LINEAR_ID, GET_ENQUEUED_LOCAL_SIZE ->
+                    Feature.WORK_GROUP_FUNCTIONS;
+                default -> null;
+              };
+        });
   }
 }

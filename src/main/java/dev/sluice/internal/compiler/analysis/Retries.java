@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.analysis;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -43,10 +44,10 @@ public final class Retries {
   /** Returns whether a node is a pipe call that fails when the pipe is full or empty. */
   public static boolean canFail(Node node) {
     return node instanceof Expr.Call call
-        && call.name().endsWith("_pipe")
         && call.arguments().size() == 2
-        && !call.name().contains("commit_")
-        && (call.name().contains("read_") || call.name().contains("write_"));
+        && (call.is(BuiltIn.READ_PIPE)
+            || call.is(BuiltIn.WRITE_PIPE)
+            || call.builtIn().reservesPackets());
   }
 
   /**

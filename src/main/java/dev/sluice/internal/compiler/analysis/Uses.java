@@ -1,8 +1,10 @@
 package dev.sluice.internal.compiler.analysis;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -30,7 +32,7 @@ public final class Uses {
       return Types.of(index.base()).isPointer() ? Optional.empty() : root(index.base());
     }
     if (lvalue instanceof Expr.Unary star
-        && star.op().equals("*")
+        && star.op() == Operator.DEREFERENCE
         && Types.of(star.operand()).isArray()) {
       return root(star.operand());
     }
@@ -46,7 +48,7 @@ public final class Uses {
           if (node instanceof Expr.Index index) {
             indexed.add(index.base());
           }
-          if (node instanceof Expr.Unary unary && unary.op().equals("&")) {
+          if (node instanceof Expr.Unary unary && unary.op() == Operator.ADDRESS) {
             root(unary.operand()).ifPresent(found::add);
           } else if (node instanceof Expr expr
               && isObject(expr)
@@ -62,7 +64,7 @@ public final class Uses {
     return expr instanceof Expr.Ref
         || expr instanceof Expr.Index
         || expr instanceof Expr.Member
-        || (expr instanceof Expr.Unary unary && unary.op().equals("*"));
+        || (expr instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE);
   }
 
   /** Returns the variables that the code may change after their declaration. */
@@ -80,7 +82,7 @@ public final class Uses {
         ? declare.initial()
         : stmt instanceof Stmt.Evaluate set
                 && set.expr() instanceof Expr.Assign assign
-                && assign.op().equals("=")
+                && assign.op() == Operator.ASSIGN
                 && assign.target().refersTo(variable)
             ? assign.value()
             : null;
@@ -102,17 +104,20 @@ public final class Uses {
                 || part instanceof Expr.Invoke
                 || part instanceof Expr.Index
                 || (part instanceof Expr.Unary unary
-                    && (unary.op().equals("*") || unary.op().equals("&")))
+                    && (unary.op() == Operator.DEREFERENCE || unary.op() == Operator.ADDRESS))
                 || (part instanceof Expr.Ref ref
                     && (ref.variable().type().has("volatile")
                         || ref.variable().type().space() == Space.LOCAL
                         || ref.variable().type().space() == Space.GLOBAL))
                 || (part instanceof Expr.Call call
                     && !(call.result().equals(Type.UNKNOWN)
-                        && (Builtins.isPure(call)
-                            || Builtins.WORK_ITEM_FUNCTIONS.contains(call.name())))));
+                        && (Builtins.isPure(call) || call.is(BuiltIn.Family.WORK_ITEM)))));
   }
 
+  /**
+   * Returns whether a node calls a routine of the program, or one that Sluice has added, with such
+   * a name.
+   */
   public static boolean calls(Node node, Predicate<String> names) {
     return node instanceof Expr.Call call && names.test(call.name());
   }

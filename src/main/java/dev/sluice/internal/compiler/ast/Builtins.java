@@ -1,24 +1,14 @@
 package dev.sluice.internal.compiler.ast;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.sluice.type.ElementType;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** What OpenCL C declares by itself: type names, constants, and the result types of functions. */
 public final class Builtins {
-  /** The functions whose answer depends on where a work-item stands in its range. */
-  public static final Set<String> WORK_ITEM_FUNCTIONS =
-      words(
-          "get_work_dim get_global_size get_global_id get_local_size get_enqueued_local_size"
-              + " get_local_id get_num_groups get_group_id get_global_offset get_global_linear_id"
-              + " get_local_linear_id");
 
   private static final Set<String> OPAQUE =
       words(
@@ -29,29 +19,7 @@ public final class Builtins {
               + " kernel_enqueue_flags_t clk_profiling_info atomic_int atomic_uint atomic_long"
               + " atomic_ulong atomic_float atomic_double atomic_flag atomic_size_t atomic_intptr_t"
               + " atomic_uintptr_t atomic_ptrdiff_t");
-  private static final Set<String> LIKE_FIRST =
-      words(
-          "acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil copysign"
-              + " cos cosh cospi erfc erf exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod"
-              + " fract frexp hypot ldexp lgamma lgamma_r log log2 log10 log1p logb mad maxmag"
-              + " minmag modf nextafter pow pown powr remainder remquo rint rootn round rsqrt sin"
-              + " sincos sinh sinpi sqrt tan tanh tanpi tgamma trunc degrees radians mix sign cross"
-              + " normalize fast_normalize add_sat hadd rhadd clz ctz mad_hi mad_sat mul_hi rotate"
-              + " sub_sat popcount mad24 mul24 bitselect select min max clamp __fpga_reg"
-              + " work_group_broadcast sub_group_broadcast");
-  private static final Set<String> TESTS =
-      words(
-          "isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isfinite"
-              + " isinf isnan isnormal isordered isunordered signbit");
-  private static final Set<String> GIVE_INT =
-      words(
-          "any all printf work_group_all work_group_any read_pipe write_pipe enqueue_kernel"
-              + " enqueue_marker get_compute_id get_image_width get_image_height get_image_depth");
-  private static final Set<String> GIVE_UINT =
-      words(
-          "get_work_dim get_pipe_num_packets get_pipe_max_packets get_sub_group_size"
-              + " get_max_sub_group_size get_num_sub_groups get_sub_group_id"
-              + " get_sub_group_local_id");
+
   private static final Map<String, Type> TYPES = new HashMap<>();
 
   static {
@@ -87,25 +55,9 @@ public final class Builtins {
         opaque.name().equals("atomic_flag") ? "int" : opaque.name().substring("atomic_".length()));
   }
 
-  public static boolean isBarrier(Expr.Call call) {
-    return call.name().equals("barrier") || call.name().equals("work_group_barrier");
-  }
-
-  public static boolean isAtomic(Expr.Call call) {
-    return call.name().startsWith("atomic_") || call.name().startsWith("atom_");
-  }
-
   /** Returns whether a built-in function computes its result from its arguments' values alone. */
   public static boolean isPure(Expr.Call call) {
-    String name = call.name();
-    boolean computes =
-        (LIKE_FIRST.contains(name) && !name.contains("_group_"))
-            || TESTS.contains(name)
-            || Stream.of("convert_", "as_", "native_", "half_", "fast_", "shuffle", "abs")
-                .anyMatch(name::startsWith)
-            || words("any all dot length distance step smoothstep upsample ilogb nan")
-                .contains(name);
-    return computes
+    return call.is(BuiltIn.Family.PURE)
         && call.arguments().stream().noneMatch(argument -> Types.isAddress(Types.of(argument)));
   }
 
@@ -138,88 +90,99 @@ public final class Builtins {
   }
 
   static Type result(Expr.Call call) {
-    String name = call.name();
-    if (GIVE_INT.contains(name)) {
-      return Type.Scalar.INT;
-    }
-    if (GIVE_UINT.contains(name)) {
-      return Type.Scalar.UINT;
-    }
-    if (WORK_ITEM_FUNCTIONS.contains(name)) {
-      return Type.Scalar.SIZE_T;
-    }
-    if (name.startsWith("convert_") || name.startsWith("as_")) {
-      return type(name.split("_", -1)[1]).orElse(Type.UNKNOWN);
-    }
-    if (call.arguments().isEmpty()) {
-      return Type.UNKNOWN;
-    }
-    Type first = Types.value(Types.of(call.argument(0)));
-    if (LIKE_FIRST.contains(name)
-        || Stream.of(
-                "native_",
-                "half_",
-                "work_group_reduce_",
-                "work_group_scan_",
-                "sub_group_reduce_",
-                "sub_group_scan_")
-            .anyMatch(name::startsWith)) {
-      return first;
-    }
-    if (TESTS.contains(name)) {
-      return Types.test(first);
-    }
-    if (name.startsWith("read_channel_")) {
-      return first.bare() instanceof Type.Channel channel ? channel.element() : Type.UNKNOWN;
-    }
-    if (name.startsWith("write_channel_nb")
-        || name.startsWith("atomic_compare_exchange")
-        || name.startsWith("atomic_flag_test")) {
-      return Type.Scalar.BOOL;
-    }
-    if (isAtomic(call)) {
-      return atomicValue(first.pointee()).orElse(first.pointee().unqualified());
-    }
-    return byShape(call, first);
+    return switch (call.builtIn()) {
+      case ANY_OR_ALL,
+          PRINTF,
+          WORK_GROUP_ALL,
+          WORK_GROUP_ANY,
+          SUB_GROUP_ALL,
+          SUB_GROUP_ANY,
+          READ_PIPE,
+          WRITE_PIPE,
+          ENQUEUE_KERNEL,
+          ENQUEUE_MARKER,
+          GET_COMPUTE_ID,
+          IMAGE_SIZE ->
+          Type.Scalar.INT;
+      case GET_WORK_DIM,
+          GET_PIPE_NUM_PACKETS,
+          GET_PIPE_MAX_PACKETS,
+          GET_SUB_GROUP_SIZE,
+          GET_MAX_SUB_GROUP_SIZE,
+          GET_NUM_SUB_GROUPS,
+          GET_ENQUEUED_NUM_SUB_GROUPS,
+          GET_SUB_GROUP_ID,
+          GET_SUB_GROUP_LOCAL_ID ->
+          Type.Scalar.UINT;
+      case CONVERT, REINTERPRET -> type(call.name().split("_", -1)[1]).orElse(Type.UNKNOWN);
+      case WRITE_CHANNEL_NB, ATOMIC_COMPARE_EXCHANGE, ATOMIC_FLAG_TEST_AND_SET -> Type.Scalar.BOOL;
+      case READ_IMAGEF -> new Type.Vector(Type.Scalar.FLOAT, 4);
+      case READ_IMAGEI -> new Type.Vector(Type.Scalar.INT, 4);
+      case READ_IMAGEUI -> new Type.Vector(Type.Scalar.UINT, 4);
+      case NONE -> Type.UNKNOWN;
+      default ->
+          call.is(BuiltIn.Family.WORK_ITEM)
+              ? Type.Scalar.SIZE_T
+              : call.arguments().isEmpty()
+                  ? Type.UNKNOWN
+                  : byArguments(call, Types.value(Types.of(call.argument(0))));
+    };
   }
 
-  private static Type byShape(Expr.Call call, Type first) {
-    String name = call.name();
-    Supplier<Type> last = () -> Types.value(Types.of(call.argument(call.arguments().size() - 1)));
-    if (name.startsWith("vload")) {
-      Type.Scalar element =
-          name.contains("half") ? Type.Scalar.FLOAT : last.get().pointee().scalar();
-      return type(element.spelling()
-              + name.chars()
-                  .filter(Character::isDigit)
-                  .mapToObj(Character::toString)
-                  .collect(joining()))
-          .orElse(Type.UNKNOWN);
+  private static Type byArguments(Expr.Call call, Type first) {
+    if (call.builtIn().isAtomic()) {
+      return atomicValue(first.pointee()).orElse(first.pointee().unqualified());
     }
-    Type.Scalar scalar = first.scalar();
-    return switch (name) {
-      case "read_imagef" -> new Type.Vector(Type.Scalar.FLOAT, 4);
-      case "read_imagei" -> new Type.Vector(Type.Scalar.INT, 4);
-      case "read_imageui" -> new Type.Vector(Type.Scalar.UINT, 4);
-      case "to_global", "to_local", "to_private" ->
-          new Type.Pointer(
-              first.pointee().in(Space.valueOf(name.substring(3).toUpperCase(Locale.ROOT))));
-      default ->
-          scalar == Type.Scalar.VOID
-              ? Type.UNKNOWN
-              : switch (name) {
-                case "abs", "abs_diff" ->
-                    Type.of(Type.Scalar.integer(scalar.bytes(), true), first.lanes());
-                case "upsample" ->
-                    Type.of(
-                        Type.Scalar.integer(2 * scalar.bytes(), scalar.isUnsigned()),
-                        first.lanes());
-                case "ilogb" -> Type.of(Type.Scalar.INT, first.lanes());
-                case "dot", "length", "distance", "fast_length", "fast_distance" -> scalar;
-                case "step", "smoothstep" -> last.get();
-                case "shuffle", "shuffle2" -> Type.of(scalar, last.get().lanes());
-                default -> Type.UNKNOWN;
-              };
+    Supplier<Type> last = () -> Types.value(Types.of(call.argument(call.arguments().size() - 1)));
+    return switch (call.builtIn()) {
+      case MIN,
+          MAX,
+          EXACT_MATH,
+          ROUNDED_MATH,
+          FPGA_REG,
+          WORK_GROUP_BROADCAST,
+          WORK_GROUP_REDUCE,
+          WORK_GROUP_SCAN_INCLUSIVE,
+          WORK_GROUP_SCAN_EXCLUSIVE,
+          SUB_GROUP_BROADCAST,
+          SUB_GROUP_REDUCE,
+          SUB_GROUP_SCAN_INCLUSIVE,
+          SUB_GROUP_SCAN_EXCLUSIVE ->
+          first;
+      case FLOAT_TEST -> Types.test(first);
+      case READ_CHANNEL, READ_CHANNEL_NB ->
+          first.bare() instanceof Type.Channel channel ? channel.element() : Type.UNKNOWN;
+      case VLOAD ->
+          type(last.get().pointee().scalar().spelling() + width(call)).orElse(Type.UNKNOWN);
+      case VLOAD_HALF -> Type.of(Type.Scalar.FLOAT, width(call));
+      case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> new Type.Pointer(first.pointee().in(target(call)));
+      default -> first.scalar() == Type.Scalar.VOID ? Type.UNKNOWN : byShape(call, first, last);
     };
+  }
+
+  private static Type byShape(Expr.Call call, Type first, Supplier<Type> last) {
+    Type.Scalar scalar = first.scalar();
+    return switch (call.builtIn()) {
+      case ABS -> Type.of(Type.Scalar.integer(scalar.bytes(), true), first.lanes());
+      case UPSAMPLE ->
+          Type.of(Type.Scalar.integer(2 * scalar.bytes(), scalar.isUnsigned()), first.lanes());
+      case ILOGB -> Type.of(Type.Scalar.INT, first.lanes());
+      case GEOMETRY -> scalar;
+      case STEP, SMOOTHSTEP -> last.get();
+      case SHUFFLE -> Type.of(scalar, last.get().lanes());
+      default -> Type.UNKNOWN;
+    };
+  }
+
+  /** Returns how many numbers a vector load or store moves. */
+  public static int width(Expr.Call call) {
+    return (int) Literals.integer(call.name().replaceAll("[^0-9]", "")).orElse(1);
+  }
+
+  /** Returns the space that {@code to_global} or one of its kin asks for. */
+  public static Space target(Expr.Call call) {
+    return call.is(BuiltIn.TO_GLOBAL)
+        ? Space.GLOBAL
+        : call.is(BuiltIn.TO_LOCAL) ? Space.LOCAL : Space.PRIVATE;
   }
 }

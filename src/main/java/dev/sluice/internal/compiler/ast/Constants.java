@@ -56,14 +56,14 @@ public final class Constants {
       return cast(cast.type(), cast.operand());
     }
     if (expr instanceof Expr.TypeQuery query) {
-      if (query.op().equals("vec_step")) {
+      if (query.op() == Operator.VEC_STEP) {
         return new Value(query.type().lanes() == 3 ? 4 : query.type().lanes(), Type.Scalar.INT);
       }
       return Layout.of(query.type())
           .map(
               layout ->
                   new Value(
-                      query.op().equals("sizeof") ? layout.size() : layout.alignment(),
+                      query.op() == Operator.SIZE_OF ? layout.size() : layout.alignment(),
                       Type.Scalar.SIZE_T))
           .orElse(null);
     }
@@ -92,67 +92,67 @@ public final class Constants {
     return value == null ? null : value.to(type.scalar());
   }
 
-  private static @Nullable Value unary(String op, @Nullable Value operand) {
+  private static @Nullable Value unary(Operator op, @Nullable Value operand) {
     if (operand == null) {
       return null;
     }
     Type.Scalar type = Types.promoted(operand.type).scalar();
     return switch (op) {
-      case "+" -> operand.to(type);
-      case "-" -> new Value(-operand.bits, type).to(type);
-      case "~" -> new Value(~operand.bits, type).to(type);
-      case "!" -> truth(operand.bits == 0);
+      case PLUS -> operand.to(type);
+      case NEGATE -> new Value(-operand.bits, type).to(type);
+      case COMPLEMENT -> new Value(~operand.bits, type).to(type);
+      case NOT -> truth(operand.bits == 0);
       default -> null;
     };
   }
 
   private static @Nullable Value binary(Expr.Binary binary) {
-    String op = binary.op();
+    Operator op = binary.op();
     Value left = evaluate(binary.left());
     if (left == null) {
       return null;
     }
-    if (op.equals(left.bits == 0 ? "&&" : "||")) {
+    if (op == (left.bits == 0 ? Operator.BOTH : Operator.EITHER)) {
       return truth(left.bits != 0);
     }
     Value right = evaluate(binary.right());
     if (right == null) {
       return null;
     }
-    boolean shift = op.equals("<<") || op.equals(">>");
+    boolean shift = op.isShift();
     Type.Scalar type =
         (shift ? Types.promoted(left.type) : Types.common(left.type, right.type)).scalar();
     long a = left.to(type).bits;
     long b = shift ? right.bits & (8L * type.bytes() - 1) : right.to(type).bits;
-    if (b == 0 && (op.equals("/") || op.equals("%"))) {
+    if (b == 0 && op.divides()) {
       return null;
     }
     boolean unsigned = type.isUnsigned();
     int order = unsigned ? Long.compareUnsigned(a, b) : Long.compare(a, b);
     return switch (op) {
-      case "&&", "||" -> truth(right.bits != 0);
-      case "==" -> truth(order == 0);
-      case "!=" -> truth(order != 0);
-      case "<" -> truth(order < 0);
-      case "<=" -> truth(order <= 0);
-      case ">" -> truth(order > 0);
-      case ">=" -> truth(order >= 0);
-      case "," -> right;
+      case BOTH, EITHER -> truth(right.bits != 0);
+      case EQUAL -> truth(order == 0);
+      case NOT_EQUAL -> truth(order != 0);
+      case LESS -> truth(order < 0);
+      case LESS_EQUAL -> truth(order <= 0);
+      case GREATER -> truth(order > 0);
+      case GREATER_EQUAL -> truth(order >= 0);
+      case COMMA -> right;
       default -> new Value(arithmetic(op, a, b, unsigned), type).to(type);
     };
   }
 
-  private static long arithmetic(String op, long a, long b, boolean unsigned) {
+  private static long arithmetic(Operator op, long a, long b, boolean unsigned) {
     return switch (op) {
-      case "+" -> a + b;
-      case "-" -> a - b;
-      case "*" -> a * b;
-      case "/" -> unsigned ? Long.divideUnsigned(a, b) : a / b;
-      case "%" -> unsigned ? Long.remainderUnsigned(a, b) : a % b;
-      case "&" -> a & b;
-      case "|" -> a | b;
-      case "^" -> a ^ b;
-      case "<<" -> a << b;
+      case ADD -> a + b;
+      case SUBTRACT -> a - b;
+      case MULTIPLY -> a * b;
+      case DIVIDE -> unsigned ? Long.divideUnsigned(a, b) : a / b;
+      case REMAINDER -> unsigned ? Long.remainderUnsigned(a, b) : a % b;
+      case AND -> a & b;
+      case OR -> a | b;
+      case XOR -> a ^ b;
+      case SHIFT_LEFT -> a << b;
       default -> unsigned ? a >>> b : a >> b;
     };
   }

@@ -37,15 +37,23 @@ public sealed interface Expr extends Node {
   }
 
   /** One of {@code + - ! ~ * &} before its operand. */
-  record Unary(String op, Expr operand, Position at) implements Expr {
+  record Unary(Operator op, Expr operand, Position at) implements Expr {
+    public String spelling() {
+      return op.toString();
+    }
+
     @Override
     public Expr map(Rewriter r) {
       return new Unary(op, r.expr(operand), at);
     }
   }
 
-  /** {@code ++} or {@code --}. */
-  record Step(String op, boolean prefix, Expr target, Position at) implements Expr {
+  /** {@code ++}, which adds, or {@code --}. */
+  record Step(Operator op, boolean prefix, Expr target, Position at) implements Expr {
+    public String spelling() {
+      return op.toString().repeat(2);
+    }
+
     @Override
     public Expr map(Rewriter r) {
       return new Step(op, prefix, r.expr(target), at);
@@ -53,7 +61,11 @@ public sealed interface Expr extends Node {
   }
 
   /** An operator between two operands, the comma and the lazy ones included. */
-  record Binary(String op, Expr left, Expr right, Position at) implements Expr {
+  record Binary(Operator op, Expr left, Expr right, Position at) implements Expr {
+    public String spelling() {
+      return op.toString();
+    }
+
     @Override
     public Expr map(Rewriter r) {
       return new Binary(op, r.expr(left), r.expr(right), at);
@@ -61,7 +73,11 @@ public sealed interface Expr extends Node {
   }
 
   /** {@code =}, or a compound assignment such as {@code +=}. */
-  record Assign(String op, Expr target, Expr value, Position at) implements Expr {
+  record Assign(Operator op, Expr target, Expr value, Position at) implements Expr {
+    public String spelling() {
+      return (op == Operator.ASSIGN ? "" : op) + "=";
+    }
+
     @Override
     public Expr map(Rewriter r) {
       return new Assign(op, r.expr(target), r.expr(value), at);
@@ -112,14 +128,25 @@ public sealed interface Expr extends Node {
   }
 
   /** A call by name. The result type is UNKNOWN unless the source declares the function. */
-  record Call(String name, List<Expr> arguments, Type result, Position at) implements Expr {
+  record Call(String name, BuiltIn builtIn, List<Expr> arguments, Type result, Position at)
+      implements Expr {
+    /** Makes a call of a built-in function, or of one that Sluice adds. */
+    public Call(String name, List<Expr> arguments, Type result, Position at) {
+      this(name, BuiltIn.named(name), arguments, result, at);
+    }
+
     @Override
     public Expr map(Rewriter r) {
-      return new Call(name, r.exprs(arguments), r.type(result), at);
+      return new Call(name, builtIn, r.exprs(arguments), r.type(result), at);
     }
 
     public Call with(String newName, List<Expr> newArguments) {
-      return new Call(newName, List.copyOf(newArguments), result, at);
+      return new Call(
+          newName,
+          builtIn == BuiltIn.NONE ? builtIn : BuiltIn.named(newName),
+          List.copyOf(newArguments),
+          result,
+          at);
     }
 
     /** Returns an argument that the function must have. */
@@ -156,7 +183,7 @@ public sealed interface Expr extends Node {
   }
 
   /** {@code sizeof}, {@code __alignof__} or {@code vec_step} of a type. */
-  record TypeQuery(String op, Type type, Position at) implements Expr {
+  record TypeQuery(Operator op, Type type, Position at) implements Expr {
     @Override
     public Expr map(Rewriter r) {
       return new TypeQuery(op, r.type(type), at);
@@ -166,7 +193,7 @@ public sealed interface Expr extends Node {
   /**
    * The same of an expression whose type only the driver knows. The expression is not evaluated.
    */
-  record ValueQuery(String op, Expr operand, Position at) implements Expr {
+  record ValueQuery(Operator op, Expr operand, Position at) implements Expr {
     @Override
     public Expr map(Rewriter r) {
       return new ValueQuery(op, r.expr(operand), at);
@@ -211,7 +238,7 @@ public sealed interface Expr extends Node {
           Position.GENERATED);
     }
     return value < 0
-        ? new Unary("-", number(-value), Position.GENERATED)
+        ? new Unary(Operator.NEGATE, number(-value), Position.GENERATED)
         : new Literal(Long.toString(value), Position.GENERATED);
   }
 }

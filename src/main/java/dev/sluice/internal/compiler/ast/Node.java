@@ -61,6 +61,15 @@ public sealed interface Node permits Expr, Stmt {
     return found;
   }
 
+  /** Returns whether this is a call of a built-in function. */
+  default boolean is(BuiltIn function) {
+    return this instanceof Expr.Call call && call.builtIn() == function;
+  }
+
+  default boolean is(BuiltIn.Family family) {
+    return this instanceof Expr.Call call && call.builtIn().family() == family;
+  }
+
   default boolean contains(Predicate<Node> wanted) {
     boolean[] found = {false};
     descend(

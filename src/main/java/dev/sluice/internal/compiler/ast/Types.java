@@ -8,7 +8,6 @@ import java.util.Set;
  * UNKNOWN.
  */
 public final class Types {
-  private static final Set<String> TESTS = Set.of("==", "!=", "<", ">", "<=", ">=", "&&", "||");
 
   private Types() {}
 
@@ -50,10 +49,10 @@ public final class Types {
       return member(of(member.base()), member.name());
     }
     if (expr instanceof Expr.TypeQuery query) {
-      return query.op().equals("vec_step") ? Type.Scalar.INT : Type.Scalar.SIZE_T;
+      return query.op() == Operator.VEC_STEP ? Type.Scalar.INT : Type.Scalar.SIZE_T;
     }
     if (expr instanceof Expr.ValueQuery query) {
-      return query.op().equals("vec_step") ? Type.Scalar.INT : Type.Scalar.SIZE_T;
+      return query.op() == Operator.VEC_STEP ? Type.Scalar.INT : Type.Scalar.SIZE_T;
     }
     if (expr instanceof Expr.Closure block) {
       return new Type.Closure(block.signature());
@@ -83,20 +82,20 @@ public final class Types {
     return type.isPointer() || type.isArray();
   }
 
-  private static Type unary(String op, Type operand) {
+  private static Type unary(Operator op, Type operand) {
     return switch (op) {
-      case "*" -> operand.pointee();
-      case "&" -> new Type.Pointer(operand);
-      case "!" -> test(operand);
+      case DEREFERENCE -> operand.pointee();
+      case ADDRESS -> new Type.Pointer(operand);
+      case NOT -> test(operand);
       default -> promoted(operand);
     };
   }
 
-  private static Type binary(String op, Type left, Type right) {
-    if (op.equals(",")) {
+  private static Type binary(Operator op, Type left, Type right) {
+    if (op == Operator.COMMA) {
       return value(right);
     }
-    if (TESTS.contains(op)) {
+    if (op.isComparison() || op.isLazy()) {
       return left.equals(Type.UNKNOWN) || right.equals(Type.UNKNOWN)
           ? Type.UNKNOWN
           : test(left.lanes() > 1 ? left : right);
@@ -106,7 +105,7 @@ public final class Types {
           ? Type.Scalar.PTRDIFF_T
           : value(isAddress(left) ? left : right);
     }
-    return op.equals("<<") || op.equals(">>") ? promoted(left) : common(left, right);
+    return op.isShift() ? promoted(left) : common(left, right);
   }
 
   private static Type either(Expr.Conditional choice) {

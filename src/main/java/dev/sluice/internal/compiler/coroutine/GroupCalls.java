@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.coroutine;
 
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Node;
@@ -32,9 +32,9 @@ public final class GroupCalls {
 
   static boolean isOne(Node node) {
     return node instanceof Expr.Call call
-        && (Builtins.isBarrier(call)
-            || call.name().startsWith("async_work_group_")
-            || call.name().equals("wait_group_events"));
+        && (call.builtIn().isBarrier()
+            || call.is(BuiltIn.Family.ASYNC_COPY)
+            || call.is(BuiltIn.WAIT_GROUP_EVENTS));
   }
 
   /** Returns whether a node keeps a helper from staying one. */
@@ -64,11 +64,11 @@ public final class GroupCalls {
         plain,
         GroupCalls::isOne,
         (call, out) -> {
-          if (!call.name().startsWith("async_")) {
+          if (!call.is(BuiltIn.Family.ASYNC_COPY)) {
             out.emit(barrier.apply(call.at()));
             return Lifting.VOID;
           }
-          boolean strided = call.name().contains("strided");
+          boolean strided = call.is(BuiltIn.ASYNC_WORK_GROUP_STRIDED_COPY);
           boolean gathers = Types.of(call.argument(0)).pointee().space() == Space.LOCAL;
           Expr stride = strided ? call.argument(3) : Expr.number(1);
           out.emit(

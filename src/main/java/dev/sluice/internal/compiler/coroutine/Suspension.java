@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.coroutine;
 
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -77,6 +78,6 @@ public enum Suspension {
 
   /** Returns whether a node is a call after which only the host can resume a kernel. */
   public static boolean needsHost(Node node) {
-    return Uses.calls(node, name -> name.equals("grid_barrier") || name.equals(RETRIED));
+    return node.is(BuiltIn.GRID_BARRIER) || Uses.calls(node, RETRIED::equals);
   }
 }

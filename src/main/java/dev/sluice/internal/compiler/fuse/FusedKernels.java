@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -420,9 +420,7 @@ public final class FusedKernels {
               }
             }));
     Stmt whole = Rewriter.substituting(code.own).stmt(Stmt.of(parts).asBlock());
-    return Rewriter.bottomUp(
-            expr -> Uses.calls(expr, name -> name.endsWith("mem_fence")) ? Lifting.VOID : expr)
-        .stmt(whole);
+    return Rewriter.bottomUp(expr -> expr.is(BuiltIn.MEM_FENCE) ? Lifting.VOID : expr).stmt(whole);
   }
 
   private Routine past(MemberCode code, Windows.Source source) {

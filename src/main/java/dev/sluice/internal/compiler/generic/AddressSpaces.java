@@ -3,8 +3,11 @@ package dev.sluice.internal.compiler.generic;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -240,7 +243,7 @@ public final class AddressSpaces {
         changed |= !wider.equals(types.put(variable, wider));
       } else if (target instanceof Expr.Index index) {
         flow(index.base(), new Type.Pointer(actual.in(Space.NONE)), at);
-      } else if (target instanceof Expr.Unary star && star.op().equals("*")) {
+      } else if (target instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE) {
         flow(star.operand(), new Type.Pointer(actual.in(Space.NONE)), at);
       } else if (target instanceof Expr.Member member
           && Types.of(member.base()).bare() instanceof Type.Tagged struct) {
@@ -309,14 +312,14 @@ public final class AddressSpaces {
       @Override
       public Expr expr(Expr original) {
         Expr expr = original.map(this);
-        if (expr instanceof Expr.Assign assign && assign.op().equals("=")) {
+        if (expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN) {
           initialise(assign.target(), assign.value());
           if (assign.value() instanceof Expr.Cast cast
               && cast.type().isPointer()
               && Types.of(cast.operand()).isIntegral()) {
             // An integer has no space, so it takes that of the pointer which gets it.
             return new Expr.Assign(
-                "=",
+                Operator.ASSIGN,
                 assign.target(),
                 new Expr.Cast(
                     merged(cast.type(), Types.of(assign.target()), cast.at()),
@@ -357,17 +360,17 @@ public final class AddressSpaces {
       }
 
       private Expr query(Expr.Call call) {
-        if (!Set.of("to_global", "to_local", "to_private", "get_fence").contains(call.name())) {
+        if (!call.is(BuiltIn.Family.SPACE)) {
           return call;
         }
         needed = true;
         Space space = Types.of(call.argument(0)).pointee().space();
-        if (call.name().equals("get_fence")) {
+        if (call.is(BuiltIn.GET_FENCE)) {
           return space == Space.GLOBAL || space == Space.LOCAL
               ? new Expr.Name("CLK_" + space + "_MEM_FENCE", call.at())
               : Expr.number(0);
         }
-        return call.name().endsWith(space.keyword())
+        return Builtins.target(call) == space
             ? call.argument(0)
             : Quote.expr(call.at(), "((void)$0, ($1)0)", call.argument(0), Types.of(call));
       }
@@ -420,13 +423,17 @@ public final class AddressSpaces {
         Routine copy = requireNonNull(known.get(entry)).get(0);
         for (int i = 0; i < Math.min(call.arguments().size(), copy.parameters().size()); i++) {
           if (call.argument(i) instanceof Expr.Unary address
-              && address.op().equals("&")
+              && address.op() == Operator.ADDRESS
               && Types.of(address.operand()).isPointer()) {
             flow(address.operand(), copy.parameters().get(i).type().pointee(), call.at());
           }
         }
         return new Expr.Call(
-            name, call.arguments(), callees.size() == 1 ? copy.result() : call.result(), call.at());
+            name,
+            BuiltIn.NONE,
+            call.arguments(),
+            callees.size() == 1 ? copy.result() : call.result(),
+            call.at());
       }
     }
   }

@@ -2,8 +2,10 @@ package dev.sluice.internal.compiler.gridbarrier;
 
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -104,7 +106,7 @@ public final class GridSchedule {
   }
 
   private static boolean isBarrier(Node node) {
-    return Uses.calls(node, "grid_barrier"::equals);
+    return node.is(BuiltIn.GRID_BARRIER);
   }
 
   private void split(Stmt stmt) {
@@ -217,7 +219,7 @@ public final class GridSchedule {
     return Uses.isArithmetic(expr)
         && !expr.contains(
             node ->
-                (node instanceof Expr.Call call && !call.name().equals("get_global_size"))
+                (node instanceof Expr.Call call && !call.is(BuiltIn.GET_GLOBAL_SIZE))
                     || !Types.of((Expr) node).isIntegral()
                     || (node instanceof Expr.Ref ref
                         && !tracked.contains(ref.variable())
@@ -231,31 +233,30 @@ public final class GridSchedule {
           declare.initial() == null
               ? List.of()
               : List.of(
-                  new Expr.Assign("=", declare.variable().ref(), declare.initial(), leaf.at())));
+                  new Expr.Assign(
+                      Operator.ASSIGN, declare.variable().ref(), declare.initial(), leaf.at())));
     }
     if (leaf instanceof Stmt.Evaluate evaluate) {
       return assignments(evaluate.expr());
     }
-    if (leaf instanceof Expr.Binary both && both.op().equals(",")) {
+    if (leaf instanceof Expr.Binary both && both.op() == Operator.COMMA) {
       return assignments(both.left())
           .flatMap(left -> assignments(both.right()).map(right -> Generated.concat(left, right)));
     }
     if (leaf instanceof Expr.Step step) {
-      return assignments(
-          new Expr.Assign(step.op().charAt(0) + "=", step.target(), Expr.number(1), leaf.at()));
+      return assignments(new Expr.Assign(step.op(), step.target(), Expr.number(1), leaf.at()));
     }
     if (!(leaf instanceof Expr.Assign assign)) {
       return Optional.empty();
     }
     return Optional.of(
         List.of(
-            assign.op().equals("=")
+            assign.op() == Operator.ASSIGN
                 ? assign
                 : new Expr.Assign(
-                    "=",
+                    Operator.ASSIGN,
                     assign.target(),
-                    new Expr.Binary(
-                        assign.op().replace("=", ""), assign.target(), assign.value(), leaf.at()),
+                    new Expr.Binary(assign.op(), assign.target(), assign.value(), leaf.at()),
                     leaf.at())));
   }
 

@@ -1,9 +1,10 @@
 package dev.sluice.internal.compiler.lint;
 
 import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -218,11 +219,11 @@ final class AccessLog {
             call(call, context);
             return false;
           }
-          if (node instanceof Expr.Unary address && address.op().equals("&")) {
+          if (node instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
             return false;
           }
           if (node instanceof Expr.Index
-              || (node instanceof Expr.Unary star && star.op().equals("*"))) {
+              || (node instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE)) {
             touch((Expr) node, false, false, context);
           }
           return !(node instanceof Expr.Closure);
@@ -234,7 +235,7 @@ final class AccessLog {
     if (whole instanceof Expr.Assign assign) {
       from.addAll(sources(evaluate(assign.value(), context)));
     }
-    boolean replaces = whole instanceof Expr.Assign assign && assign.op().equals("=");
+    boolean replaces = whole instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN;
     if (!replaces) {
       visit(target, context);
     }
@@ -262,16 +263,16 @@ final class AccessLog {
         call.arguments().stream().map(argument -> evaluate(argument, context)).toList();
     if (!unit.isBuiltIn(call)) {
       unit.callees(call).stream().limit(1).forEach(callee -> enter(callee, arguments, context));
-    } else if (Builtins.isBarrier(call) || call.name().equals("grid_barrier")) {
+    } else if (call.builtIn().isBarrier() || call.is(BuiltIn.GRID_BARRIER)) {
       barriers.add(
           new Barrier(
-              ++step, call.with(call.name(), arguments), !Builtins.isBarrier(call), context));
-    } else if (call.name().startsWith("work_group_")) {
+              ++step, call.with(call.name(), arguments), !call.builtIn().isBarrier(), context));
+    } else if (call.builtIn().isCollective()) {
       collectives.add(new Barrier(++step, call, false, context));
-    } else if (Builtins.isAtomic(call) && !arguments.isEmpty()) {
+    } else if (call.builtIn().isAtomic() && !arguments.isEmpty()) {
       touch(
-          new Expr.Unary("*", call.argument(0), call.at()),
-          !call.name().startsWith("atomic_load"),
+          new Expr.Unary(Operator.DEREFERENCE, call.argument(0), call.at()),
+          !call.is(BuiltIn.ATOMIC_LOAD),
           true,
           context);
     }
@@ -286,11 +287,11 @@ final class AccessLog {
         index =
             Constants.is(index, 0)
                 ? part.index()
-                : new Expr.Binary("+", part.index(), index, part.at());
+                : new Expr.Binary(Operator.ADD, part.index(), index, part.at());
         base = part.base();
         element = true;
       } else if (base instanceof Expr.Binary sum
-          && (sum.op().equals("+") || sum.op().equals("-"))
+          && (sum.op() == Operator.ADD || sum.op() == Operator.SUBTRACT)
           && Types.isAddress(Types.of(sum.left()))) {
         index = new Expr.Binary(sum.op(), index, sum.right(), sum.at());
         base = sum.left();
@@ -328,11 +329,13 @@ final class AccessLog {
             found.addAll(sources.getOrDefault(ref.variable(), Set.of()));
           }
           if (node instanceof Expr.Index
-              || (node instanceof Expr.Unary star && star.op().equals("*"))) {
+              || (node instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE)) {
             found.add(Source.MEMORY);
           }
           if (node instanceof Expr.Call call) {
-            if (call.name().startsWith("work_group_") && !call.name().contains("_scan_")) {
+            if (call.builtIn().isCollective()
+                && !call.is(BuiltIn.WORK_GROUP_SCAN_INCLUSIVE)
+                && !call.is(BuiltIn.WORK_GROUP_SCAN_EXCLUSIVE)) {
               found.add(Source.MEMORY);
               return false;
             }
@@ -359,12 +362,11 @@ final class AccessLog {
                         size.integer((int) Constants.value(call.argument(0)).orElse(0) & 3, 1) == 1)
                 .isPresent();
     return Optional.ofNullable(
-        switch (call.name()) {
-          case "get_global_id", "get_global_linear_id" ->
-              alone ? Source.GROUP_ID : Source.GLOBAL_ID;
-          case "get_local_id", "get_local_linear_id" -> alone ? null : Source.LOCAL_ID;
-          case "get_group_id" -> Source.GROUP_ID;
-          default -> Builtins.isAtomic(call) ? Source.MEMORY : null;
+        switch (call.builtIn()) {
+          case GET_GLOBAL_ID, GET_GLOBAL_LINEAR_ID -> alone ? Source.GROUP_ID : Source.GLOBAL_ID;
+          case GET_LOCAL_ID, GET_LOCAL_LINEAR_ID -> alone ? null : Source.LOCAL_ID;
+          case GET_GROUP_ID -> Source.GROUP_ID;
+          default -> call.builtIn().isAtomic() ? Source.MEMORY : null;
         });
   }
 
@@ -372,10 +374,10 @@ final class AccessLog {
    * The global id less the local id, or divided by the group's size, is the same for a whole group.
    */
   private static boolean isGroupWide(Expr.Binary binary) {
-    String other =
-        binary.op().equals("-") ? "get_local_id" : binary.op().equals("/") ? "get_local_size" : "";
-    return Uses.calls(uncast(binary.left()), "get_global_id"::equals)
-        && Uses.calls(uncast(binary.right()), other::equals);
+    return uncast(binary.left()).is(BuiltIn.GET_GLOBAL_ID)
+        && (binary.op() == Operator.SUBTRACT
+            ? uncast(binary.right()).is(BuiltIn.GET_LOCAL_ID)
+            : binary.op() == Operator.DIVIDE && uncast(binary.right()).is(BuiltIn.GET_LOCAL_SIZE));
   }
 
   private static Expr uncast(Expr expr) {

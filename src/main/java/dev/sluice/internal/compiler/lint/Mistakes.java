@@ -2,10 +2,11 @@ package dev.sluice.internal.compiler.lint;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -183,7 +184,7 @@ public final class Mistakes {
               if (node instanceof Stmt.Declare declare) {
                 declaration(routine, declare, outermost.contains(declare));
               }
-              if (Uses.calls(node, "clCreatePipe"::equals)) {
+              if (node.is(BuiltIn.CREATE_PIPE)) {
                 pipeOnDevice(node.at(), "this pipe");
               }
               if (node instanceof Expr expr) {
@@ -192,16 +193,16 @@ public final class Mistakes {
               if (node instanceof Expr.Call call
                   && !call.arguments().isEmpty()
                   && unit.isBuiltIn(call)
-                  && Builtins.isAtomic(call)) {
-                write(new Expr.Unary("*", call.argument(0), call.at()));
+                  && call.builtIn().isAtomic()) {
+                write(new Expr.Unary(Operator.DEREFERENCE, call.argument(0), call.at()));
               }
               if (node instanceof Expr.Call call
                   && !call.result().equals(Type.UNKNOWN)
                   && unit.isBuiltIn(call)
                   && channels.isUsed()
                   && !Builtins.isPure(call)
-                  && !call.name().equals("printf")
-                  && !call.name().equals("grid_barrier")) {
+                  && !call.is(BuiltIn.PRINTF)
+                  && !call.is(BuiltIn.GRID_BARRIER)) {
                 error(
                     call.at(),
                     "'" + call.name() + "' is declared but not defined",

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -50,8 +52,9 @@ final class Races {
         node ->
             node instanceof Stmt.Loop
                 || (node instanceof Stmt.Declare declare && declare.variable().type().isArray())
-                || Uses.calls(
-                    node, name -> name.endsWith("barrier") || name.startsWith("work_group_")));
+                || node.is(BuiltIn.BARRIER)
+                || node.is(BuiltIn.GRID_BARRIER)
+                || (node instanceof Expr.Call call && call.builtIn().isCollective()));
   }
 
   void check() {
@@ -87,7 +90,7 @@ final class Races {
                 out.warn(
                     barrier.call().at(),
                     "only some work-items of a work-group may reach this "
-                        + (Builtins.isBarrier(barrier.call())
+                        + (barrier.call().builtIn().isBarrier()
                             ? "barrier"
                             : "work-group function, which is a barrier"),
                     "the condition at "
@@ -232,15 +235,21 @@ final class Races {
     }
     if (written.equals(Set.of(AccessLog.Source.GROUP_ID)) && wanted.equals(written)) {
       return read.index() instanceof Expr.Binary next
-          && Uses.calls(write.index(), "get_group_id"::equals)
-          && next.contains(node -> Uses.calls(node, "get_group_id"::equals));
+          && write.index().is(BuiltIn.GET_GROUP_ID)
+          && next.contains(node -> node.is(BuiltIn.GET_GROUP_ID));
     }
     boolean staysNear =
         read.index()
                 .contains(
                     node ->
                         node instanceof Expr.Binary binary
-                            && Set.of("^", "&", "|", "/", ">>").contains(binary.op())
+                            && Set.of(
+                                    Operator.XOR,
+                                    Operator.AND,
+                                    Operator.OR,
+                                    Operator.DIVIDE,
+                                    Operator.SHIFT_RIGHT)
+                                .contains(binary.op())
                             && Constants.value(binary.right()).isPresent())
             || read.context().guards().stream()
                 .anyMatch(guard -> trace.sources(guard).contains(AccessLog.Source.LOCAL_ID));
@@ -264,12 +273,12 @@ final class Races {
     Function<Expr, Expr> record =
         index ->
             index instanceof Expr.Binary sum
-                    && sum.op().equals("+")
+                    && sum.op() == Operator.ADD
                     && Constants.value(sum.right()).isPresent()
                 ? sum.left()
                 : index;
     return record.apply(written) instanceof Expr.Binary product
-        && product.op().equals("*")
+        && product.op() == Operator.MULTIPLY
         && Printer.expr(product).equals(Printer.expr(record.apply(read)));
   }
 
@@ -295,7 +304,8 @@ final class Races {
                             reloads
                                 .computeIfAbsent(variable, key -> new ArrayList<>())
                                 .add(
-                                    expr instanceof Expr.Assign assign && assign.op().equals("=")
+                                    expr instanceof Expr.Assign assign
+                                            && assign.op() == Operator.ASSIGN
                                         ? assign.value()
                                         : expr));
               } else if (node instanceof Stmt.Declare declare && declare.initial() != null) {
@@ -336,7 +346,11 @@ final class Races {
                         && touch.array().name().equals(flag.get().name())
                         && touch.context().loops().contains(loop))
         && loop.body().all(Expr.Call.class).stream()
-            .allMatch(call -> onlyLooks(call) || call.name().contains("fence"))) {
+            .allMatch(
+                call ->
+                    onlyLooks(call)
+                        || call.is(BuiltIn.MEM_FENCE)
+                        || call.is(BuiltIn.ATOMIC_WORK_ITEM_FENCE))) {
       out.warn(
           loop.at(),
           "this loop spins until another work-group changes '" + flag.get().name() + "'",
@@ -346,14 +360,17 @@ final class Races {
   }
 
   private static boolean onlyLooks(Expr.Call call) {
-    String name = call.name();
-    if (!Builtins.isAtomic(call)) {
-      return Builtins.isPure(call) || Builtins.WORK_ITEM_FUNCTIONS.contains(name);
+    if (!call.builtIn().isAtomic()) {
+      return Builtins.isPure(call) || call.is(BuiltIn.Family.WORK_ITEM);
     }
-    return name.contains("load")
-        || name.contains("xchg")
-        || name.contains("exchange")
-        || name.contains("test_and_set")
+    return Set.of(
+                BuiltIn.ATOMIC_LOAD,
+                BuiltIn.ATOMIC_XCHG,
+                BuiltIn.ATOMIC_CMPXCHG,
+                BuiltIn.ATOMIC_EXCHANGE,
+                BuiltIn.ATOMIC_COMPARE_EXCHANGE,
+                BuiltIn.ATOMIC_FLAG_TEST_AND_SET)
+            .contains(call.builtIn())
         || (call.arguments().size() > 1 && Constants.is(call.argument(1), 0));
   }
 }

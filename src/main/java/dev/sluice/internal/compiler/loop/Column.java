@@ -1,8 +1,11 @@
 package dev.sluice.internal.compiler.loop;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Variable;
 import java.util.Collections;
 import java.util.Map;
@@ -53,11 +56,11 @@ final class Column implements Predicate<Expr> {
     }
     CountedLoop inner = nest.loops().get(nest.levels().size() - 1);
     if (index instanceof Expr.Binary masked
-        && masked.op().equals("&")
+        && masked.spelling().equals("&")
         && Long.bitCount(Constants.value(masked.right()).orElse(-1) + 1) == 1) {
       index =
           new Expr.Binary(
-              "%",
+              requireNonNull(Operator.infix("%")),
               masked.left(),
               Expr.number(Constants.value(masked.right()).orElseThrow() + 1),
               masked.at());
@@ -69,7 +72,7 @@ final class Column implements Predicate<Expr> {
         index instanceof Expr.Ref ref
             ? periods.get(ref.variable())
             : index instanceof Expr.Binary rest
-                    && rest.op().equals("%")
+                    && rest.spelling().equals("%")
                     && rest.left().refersTo(inner.counter())
                     && nest.levels().size() == 1
                     && inner.stride() == 1

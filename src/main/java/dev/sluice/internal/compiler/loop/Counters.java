@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -138,12 +139,14 @@ final class Counters {
       Expr old = value(target);
       Expr next =
           expr instanceof Expr.Assign assign
-              ? assign.op().equals("=")
+              ? assign.spelling().equals("=")
                   ? value(assign.value())
                   : new Expr.Binary(
-                      assign.op().replace("=", ""), old, value(assign.value()), expr.at())
-              : new Expr.Binary(
-                  ((Expr.Step) expr).op().substring(1), old, Expr.number(1), expr.at());
+                      requireNonNull(Operator.infix(assign.spelling().replace("=", ""))),
+                      old,
+                      value(assign.value()),
+                      expr.at())
+              : new Expr.Binary(((Expr.Step) expr).op(), old, Expr.number(1), expr.at());
       // A value that passes through a variable of another type is converted on the way.
       values.put(
           target.variable(),
@@ -159,7 +162,8 @@ final class Counters {
     boolean lazy =
         expr instanceof Expr.Conditional
             || expr instanceof Expr.Statements
-            || (expr instanceof Expr.Binary binary && Set.of("&&", "||").contains(binary.op()));
+            || (expr instanceof Expr.Binary binary
+                && Set.of("&&", "||").contains(binary.spelling()));
     if (lazy) {
       forget(expr);
     }
@@ -179,14 +183,16 @@ final class Counters {
 
   /** Returns k if the expression is the variable plus k. */
   private static OptionalLong offset(Expr expr, Variable variable) {
-    if (expr instanceof Expr.Binary sum && (sum.op().equals("+") || sum.op().equals("-"))) {
+    if (expr instanceof Expr.Binary sum
+        && (sum.spelling().equals("+") || sum.spelling().equals("-"))) {
       OptionalLong left = offset(sum.left(), variable);
       OptionalLong right = Constants.value(sum.right());
       return left.isEmpty()
               || right.isEmpty()
               || (Types.of(sum).scalar().isUnsigned() && !variable.type().scalar().isUnsigned())
           ? OptionalLong.empty()
-          : OptionalLong.of(left.getAsLong() + (sum.op().equals("+") ? 1 : -1) * right.getAsLong());
+          : OptionalLong.of(
+              left.getAsLong() + (sum.spelling().equals("+") ? 1 : -1) * right.getAsLong());
     }
     return expr.refersTo(variable) ? OptionalLong.of(0) : OptionalLong.empty();
   }
@@ -218,9 +224,9 @@ final class Counters {
         && offset(rest.left(), column).equals(one)
         && Types.of(rest.right()).isIntegral()) {
       long mask = Constants.value(rest.right()).orElse(-1);
-      return rest.op().equals("%")
+      return rest.spelling().equals("%")
           ? Quote.expr(next.at(), "(long)$0", rest.right())
-          : rest.op().equals("&") && mask > 0 && Long.bitCount(mask + 1) == 1
+          : rest.spelling().equals("&") && mask > 0 && Long.bitCount(mask + 1) == 1
               ? Expr.number(mask + 1)
               : null;
     }
@@ -230,8 +236,8 @@ final class Counters {
       return null;
     }
     long ahead = offset(test.left(), column).orElse(-1);
-    boolean wrapsIfTrue = Set.of("==", ">=", ">").contains(test.op());
-    return (wrapsIfTrue || Set.of("!=", "<", "<=").contains(test.op()))
+    boolean wrapsIfTrue = Set.of("==", ">=", ">").contains(test.spelling());
+    return (wrapsIfTrue || Set.of("!=", "<", "<=").contains(test.spelling()))
             && (ahead == 0 || ahead == 1)
             && Constants.is(wrapsIfTrue ? choice.then() : choice.otherwise(), 0)
             && offset(wrapsIfTrue ? choice.otherwise() : choice.then(), column).equals(one)
@@ -239,7 +245,7 @@ final class Counters {
             next.at(),
             "(long)($2)$0 + $1",
             test.right(),
-            (test.op().equals(">") || test.op().equals("<=") ? 2 : 1) - ahead,
+            (test.spelling().equals(">") || test.spelling().equals("<=") ? 2 : 1) - ahead,
             Types.common(column.type(), Types.of(test.right())))
         : null;
   }

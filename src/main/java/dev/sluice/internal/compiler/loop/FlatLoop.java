@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -52,7 +53,7 @@ final class FlatLoop {
   static List<Reading> readings(Routine kernel, LoopNest nest) {
     CountedLoop loop = nest.loops().get(0);
     return loop.stride() == 1
-            && Set.of("<", "<=", "!=").contains(loop.comparison())
+            && Set.of("<", "<=", "!=").contains(loop.comparison().toString())
             && Constants.value(loop.start()).isPresent()
             && !nest.epilogue().variables().contains(loop.counter())
         ? new FlatLoop(kernel, nest).readings()
@@ -159,10 +160,10 @@ final class FlatLoop {
    */
   private Expr withPlainEndOfRow(Expr expr, Expr width) {
     if (expr instanceof Expr.Binary test
-        && Set.of("==", "!=").contains(test.op())
+        && Set.of("==", "!=").contains(test.spelling())
         && Constants.is(test.right(), 0)
         && test.left() instanceof Expr.Binary rest
-        && rest.op().equals("%")
+        && rest.spelling().equals("%")
         && width(ofNumber(rest)).filter(own -> isSame(own, width)).isPresent()
         && !rest.equals(ofNumber(rest))) {
       return new Expr.Binary(
@@ -173,11 +174,11 @@ final class FlatLoop {
 
   /** Returns {@code i % W} for {@code (i + 1) % W}, and any other expression as it is. */
   private static Expr.Binary ofNumber(Expr.Binary rest) {
-    return rest.op().equals("%")
+    return rest.spelling().equals("%")
             && rest.left() instanceof Expr.Binary next
-            && next.op().equals("+")
+            && next.spelling().equals("+")
             && Constants.is(next.right(), 1)
-        ? new Expr.Binary("%", next.left(), rest.right(), rest.at())
+        ? new Expr.Binary(requireNonNull(Operator.infix("%")), next.left(), rest.right(), rest.at())
         : rest;
   }
 
@@ -194,7 +195,7 @@ final class FlatLoop {
     }
     long constant = Constants.value(right).orElse(-1);
     return Optional.ofNullable(
-        switch (binary.op()) {
+        switch (binary.spelling()) {
           case "%", "/" -> right;
           case "&" ->
               constant > 0 && Long.bitCount(constant + 1) == 1 ? Expr.number(constant + 1) : null;
@@ -219,7 +220,7 @@ final class FlatLoop {
                             && width(binary).filter(own -> isSame(own, width)).isPresent()
                         ? new Expr.Cast(
                             Types.of(binary),
-                            (Set.of("%", "&").contains(binary.op()) ? column : row).ref(),
+                            (Set.of("%", "&").contains(binary.spelling()) ? column : row).ref(),
                             expr.at())
                         : expr)
             .stmt(Rewriter.bottomUp(expr -> withPlainEndOfRow(expr, width)).stmt(body));
@@ -263,7 +264,7 @@ final class FlatLoop {
         "(long)$0 - (long)$1 + $2",
         loop.bound(),
         loop.start(),
-        loop.comparison().equals("<=") ? 1 : 0);
+        loop.comparison().toString().equals("<=") ? 1 : 0);
   }
 
   private Stmt loop(Variable counter, Expr trips, Stmt body) {

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -68,9 +69,17 @@ final class Footprint {
     if (constant.isPresent()) {
       return constant.getAsLong() != 0 ? some : some.within(0, 0, 0);
     }
-    if (test.op().equals("!=")) {
-      Iterations below = where(some, new Expr.Binary("<", test.left(), test.right(), test.at()));
-      Iterations above = where(some, new Expr.Binary(">", test.left(), test.right(), test.at()));
+    if (test.spelling().equals("!=")) {
+      Iterations below =
+          where(
+              some,
+              new Expr.Binary(
+                  requireNonNull(Operator.infix("<")), test.left(), test.right(), test.at()));
+      Iterations above =
+          where(
+              some,
+              new Expr.Binary(
+                  requireNonNull(Operator.infix(">")), test.left(), test.right(), test.at()));
       if (below.count() > 0 && above.count() > 0) {
         throw Rate.conditional(test.at());
       }
@@ -89,12 +98,12 @@ final class Footprint {
       long atFirst =
           Math.addExact(difference.constant, Math.multiplyExact(factor, span(counter).first));
       long slope = Math.multiplyExact(factor, span(counter).stride);
-      long strict = test.op().length() == 1 ? 1 : 0;
+      long strict = test.spelling().length() == 1 ? 1 : 0;
       Iterations result =
-          test.op().startsWith("<")
+          test.spelling().startsWith("<")
               ? some
               : nonNegative(some, outer.indexOf(counter), atFirst - strict, slope);
-      return test.op().startsWith(">")
+      return test.spelling().startsWith(">")
           ? result
           : nonNegative(result, outer.indexOf(counter), -atFirst - strict, -slope);
     } catch (ArithmeticException e) {
@@ -218,15 +227,15 @@ final class Footprint {
     if (expr instanceof Expr.Binary binary) {
       Linear left = linear(binary.left());
       Linear right = linear(binary.right());
-      if (binary.op().equals("+") || binary.op().equals("-")) {
-        return left.plus(right, binary.op().equals("+") ? 1 : -1);
+      if (binary.spelling().equals("+") || binary.spelling().equals("-")) {
+        return left.plus(right, binary.spelling().equals("+") ? 1 : -1);
       }
-      if (binary.op().equals("*") && (left.factors.isEmpty() || right.factors.isEmpty())) {
+      if (binary.spelling().equals("*") && (left.factors.isEmpty() || right.factors.isEmpty())) {
         return left.factors.isEmpty()
             ? ZERO.plus(right, left.constant)
             : ZERO.plus(left, right.constant);
       }
-      if (binary.op().equals("<<")
+      if (binary.spelling().equals("<<")
           && right.factors.isEmpty()
           && right.constant >= 0
           && right.constant < 31) {

@@ -5,7 +5,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -37,13 +37,13 @@ final class Independence {
         if (channels.isCall(call) && !ChannelCall.of(call).blocking()) {
           throw new Obstacle(call.at(), "a channel call does not block");
         }
-        if (Builtins.isAtomic(call)
+        if (call.builtIn().isAtomic()
             || name.equals("printf")
             || name.contains("barrier")
             || name.contains("_group")
             || name.equals("get_compute_id")
             || name.startsWith("write_image")
-            || Builtins.WORK_ITEM_FUNCTIONS.contains(name)) {
+            || call.is(BuiltIn.Family.WORK_ITEM)) {
           throw new Obstacle(call.at(), "it calls " + name);
         }
       }
@@ -160,7 +160,7 @@ final class Independence {
             .contains(
                 node ->
                     node instanceof Expr.Unary address
-                        && address.op().equals("&")
+                        && address.spelling().equals("&")
                         && !handedToChannels.contains(address)
                         && address.variables().contains(buffer));
     if (addressed

@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -149,7 +150,7 @@ public record LoopNest(
   }
 
   private static List<Stmt> commaParts(Expr expr) {
-    return expr instanceof Expr.Binary comma && comma.op().equals(",")
+    return expr instanceof Expr.Binary comma && comma.spelling().equals(",")
         ? Stream.concat(commaParts(comma.left()).stream(), commaParts(comma.right()).stream())
             .toList()
         : List.of(new Stmt.Evaluate(expr));
@@ -164,8 +165,7 @@ public record LoopNest(
     }
     boolean idle =
         stmt instanceof Stmt.Pragma
-            || (stmt instanceof Stmt.Evaluate evaluate
-                && Uses.calls(evaluate.expr(), name -> name.endsWith("mem_fence")));
+            || (stmt instanceof Stmt.Evaluate evaluate && evaluate.expr().is(BuiltIn.MEM_FENCE));
     return idle
         ? List.of()
         : stmt instanceof Stmt.Evaluate both && both.expr() instanceof Expr.Binary

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.source.Position;
@@ -69,7 +70,7 @@ public record Rate(
       parts.set(2, alike ? Map.of() : guarded(otherwise, (Expr) all.get(0), condition.get(), true));
     } else if (code instanceof Stmt.Switch
         || (code instanceof Expr.Binary lazy
-            && Set.of("&&", "||").contains(lazy.op())
+            && Set.of("&&", "||").contains(lazy.spelling())
             && !parts.get(1).isEmpty())) {
       throw conditional(code.at());
     } else if (code instanceof Stmt.Loop loop) {
@@ -123,23 +124,24 @@ public record Rate(
   private static Stream<Expr> conjuncts(Expr condition, boolean negated) {
     if (condition instanceof Expr.Cast cast
         && cast.operand() instanceof Expr.Binary inner
-        && (OPPOSITES.containsKey(inner.op()) || Set.of("&&", "||").contains(inner.op()))) {
+        && (OPPOSITES.containsKey(inner.spelling())
+            || Set.of("&&", "||").contains(inner.spelling()))) {
       return conjuncts(inner, negated);
     }
-    if (condition instanceof Expr.Unary not && not.op().equals("!")) {
+    if (condition instanceof Expr.Unary not && not.spelling().equals("!")) {
       return conjuncts(not.operand(), !negated);
     }
-    if (condition instanceof Expr.Binary both && both.op().equals(negated ? "||" : "&&")) {
+    if (condition instanceof Expr.Binary both && both.spelling().equals(negated ? "||" : "&&")) {
       return Stream.concat(conjuncts(both.left(), negated), conjuncts(both.right(), negated));
     }
     Expr.Binary test =
-        condition instanceof Expr.Binary binary && OPPOSITES.containsKey(binary.op())
+        condition instanceof Expr.Binary binary && OPPOSITES.containsKey(binary.spelling())
             ? binary
-            : new Expr.Binary("!=", condition, Expr.number(0), condition.at());
+            : new Expr.Binary(
+                requireNonNull(Operator.infix("!=")), condition, Expr.number(0), condition.at());
     return Stream.of(
         negated
-            ? new Expr.Binary(
-                requireNonNull(OPPOSITES.get(test.op())), test.left(), test.right(), test.at())
+            ? new Expr.Binary(test.op().opposite(), test.left(), test.right(), test.at())
             : test);
   }
 

@@ -68,12 +68,14 @@ public record Reduction(Variable variable, String op) {
     if (!(evaluate.expr() instanceof Expr.Assign assign)) {
       return "+";
     }
-    if (!assign.op().equals("=")) {
-      String op = assign.op().replace("=", "");
+    if (!assign.spelling().equals("=")) {
+      String op = assign.spelling().replace("=", "");
       return OPERATORS.contains(op) && isTerm(assign.value(), variable) ? op : "";
     }
-    if (assign.value() instanceof Expr.Binary binary && OPERATORS.contains(binary.op())) {
-      return holdsOnce(binary, binary.op().replace('-', '+'), variable) ? binary.op() : "";
+    if (assign.value() instanceof Expr.Binary binary && OPERATORS.contains(binary.spelling())) {
+      return holdsOnce(binary, binary.spelling().replace('-', '+'), variable)
+          ? binary.spelling()
+          : "";
     }
     if (assign.value() instanceof Expr.Call call
         && call.arguments().size() == 2
@@ -93,10 +95,10 @@ public record Reduction(Variable variable, String op) {
   private static boolean holdsOnce(Expr expr, String op, Variable variable) {
     return expr.refersTo(variable)
         || (expr instanceof Expr.Binary binary
-            && binary.op().replace('-', '+').equals(op)
+            && binary.spelling().replace('-', '+').equals(op)
             && (isTerm(binary.right(), variable)
                 ? holdsOnce(binary.left(), op, variable)
-                : !binary.op().equals("-")
+                : !binary.spelling().equals("-")
                     && isTerm(binary.left(), variable)
                     && holdsOnce(binary.right(), op, variable)));
   }
@@ -108,7 +110,7 @@ public record Reduction(Variable variable, String op) {
   private static String extreme(Expr test, Expr then, Expr otherwise, Variable variable) {
     Expr other = then.refersTo(variable) ? otherwise : then;
     if (!(test instanceof Expr.Binary order)
-        || !Set.of("<", "<=", ">", ">=").contains(order.op())
+        || !Set.of("<", "<=", ">", ">=").contains(order.spelling())
         || !(then.refersTo(variable) || otherwise.refersTo(variable))
         || !fits(other, variable)
         || other.contains(
@@ -118,7 +120,7 @@ public record Reduction(Variable variable, String op) {
                     || (part instanceof Expr.Call && !Uses.isArithmetic(part)))) {
       return "";
     }
-    boolean greater = order.op().startsWith(">");
+    boolean greater = order.spelling().startsWith(">");
     return isSame(order.left(), then) && isSame(order.right(), otherwise)
         ? (greater ? "max" : "min")
         : isSame(order.left(), otherwise) && isSame(order.right(), then)

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -85,7 +86,7 @@ final class Shifts {
   void add(Stmt stmt) {
     if (stmt instanceof Stmt.Evaluate evaluate
         && evaluate.expr() instanceof Expr.Assign assign
-        && assign.op().equals("=")) {
+        && assign.spelling().equals("=")) {
       Cells.Cell to = cells.at(assign.target());
       Cells.Cell from = to == null ? null : cells.at(assign.value());
       if (to != null
@@ -125,7 +126,7 @@ final class Shifts {
     return channels.isCall(expr)
             && ChannelCall.of((Expr.Call) expr).byPointer()
             && ((Expr.Call) expr).argument(1) instanceof Expr.Unary address
-            && address.op().equals("&")
+            && address.spelling().equals("&")
         ? address.operand()
         : null;
   }
@@ -173,7 +174,7 @@ final class Shifts {
             .filter(
                 expr ->
                     (expr instanceof Expr.Assign assign
-                            && assign.op().equals("=")
+                            && assign.spelling().equals("=")
                             && cell.equals(cells.at(assign.target())))
                         || (expr instanceof Expr.Call && sets(expr, cell)))
             .count();
@@ -233,10 +234,11 @@ final class Shifts {
         Expr.Call call = (Expr.Call) expr;
         return call.with(
             call.name(),
-            List.of(call.argument(0), new Expr.Unary("&", expr(addressed), call.at())));
+            List.of(
+                call.argument(0), new Expr.Unary(Operator.ADDRESS, expr(addressed), call.at())));
       }
       Variable root =
-          expr instanceof Expr.Unary address && address.op().equals("&")
+          expr instanceof Expr.Unary address && address.spelling().equals("&")
               ? root(address.operand())
               : null;
       if (root != null) {
@@ -317,7 +319,7 @@ final class Shifts {
                 expr ->
                     expr.written().filter(within).isPresent()
                         || (expr instanceof Expr.Unary address
-                            && address.op().equals("&")
+                            && address.spelling().equals("&")
                             && within.test(address.operand())));
   }
 }

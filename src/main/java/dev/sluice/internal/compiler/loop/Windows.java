@@ -134,7 +134,7 @@ public final class Windows {
                 && (declare.initial() == null || Initialisers.isZero(declare.initial()))
             : stmt instanceof Stmt.Evaluate set
                 && set.expr() instanceof Expr.Assign assign
-                && assign.op().equals("=")
+                && assign.spelling().equals("=")
                 && Initialisers.isZero(assign.value())
                 && Uses.root(assign.target()).filter(variables::contains).isPresent()
                 && !assign

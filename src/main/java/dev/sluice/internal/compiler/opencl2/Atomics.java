@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.analysis.Features;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -13,7 +13,9 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -28,9 +30,7 @@ public final class Atomics {
     Unit rewritten =
         Rewriter.bottomUp(
                 expr ->
-                    expr instanceof Expr.Call call
-                            && unit.isBuiltIn(call)
-                            && Features.isC11Atomic(call.name())
+                    expr instanceof Expr.Call call && call.is(BuiltIn.Family.C11_ATOMIC)
                         ? pass.call(call)
                         : expr)
             .unit(unit);
@@ -50,26 +50,21 @@ public final class Atomics {
 
   private Expr call(Expr.Call call) {
     Position at = call.at();
-    String operation =
-        call.name()
-            .substring("atomic_".length())
-            .replace("_explicit", "")
-            .replace("_strong", "")
-            .replace("_weak", "");
+    String operation = call.builtIn().name().substring("ATOMIC_".length()).toLowerCase(Locale.ROOT);
     Expr object = call.argument(0);
-    return switch (operation) {
-      case "work_item_fence" -> Quote.expr(at, "(mem_fence($0), read_mem_fence($0))", object);
-      case "init" -> Quote.expr(at, "(void)(*$0 = $1)", object, call.argument(1));
-      case "load" -> instance(call, "load", 1, List.of(object, Expr.number(0)));
-      case "store" ->
+    return switch (call.builtIn()) {
+      case ATOMIC_WORK_ITEM_FENCE -> Quote.expr(at, "(mem_fence($0), read_mem_fence($0))", object);
+      case ATOMIC_INIT -> Quote.expr(at, "(void)(*$0 = $1)", object, call.argument(1));
+      case ATOMIC_LOAD -> instance(call, "load", 1, List.of(object, Expr.number(0)));
+      case ATOMIC_STORE ->
           Quote.expr(
               at, "(void)$0", instance(call, "exchange", 2, List.of(object, call.argument(1))));
-      case "flag_clear" ->
+      case ATOMIC_FLAG_CLEAR ->
           Quote.expr(
               at, "(void)$0", instance(call, "exchange", 1, List.of(object, Expr.number(0))));
-      case "flag_test_and_set" ->
+      case ATOMIC_FLAG_TEST_AND_SET ->
           Quote.expr(at, "$0 != 0", instance(call, "exchange", 1, List.of(object, Expr.number(1))));
-      case "compare_exchange" ->
+      case ATOMIC_COMPARE_EXCHANGE ->
           instance(call, operation, 3, List.of(object, call.argument(1), call.argument(2)));
       default -> instance(call, operation, 2, List.of(object, call.argument(1)));
     };
@@ -77,7 +72,10 @@ public final class Atomics {
 
   private Expr instance(Expr.Call call, String operation, int orderIndex, List<Expr> arguments) {
     Type.Scalar type = Types.of(call.argument(0)).pointee().scalar();
-    if (type.bytes() < 4 || (type.isFloating() && operation.startsWith("fetch_"))) {
+    if (type.bytes() < 4
+        || (type.isFloating()
+            && EnumSet.range(BuiltIn.ATOMIC_FETCH_ADD, BuiltIn.ATOMIC_FETCH_MAX)
+                .contains(call.builtIn()))) {
       throw call.at().error("OpenCL 1.2 cannot express " + call.name() + " on this type");
     }
     instances.computeIfAbsent(
@@ -102,7 +100,7 @@ public final class Atomics {
     return new Expr.Call(
         "sluice_atomic_" + operation + "_" + type.spelling(),
         Generated.concat(arguments, List.of(ordered)),
-        operation.equals("compare_exchange") ? Type.Scalar.BOOL : type,
+        call.is(BuiltIn.ATOMIC_COMPARE_EXCHANGE) ? Type.Scalar.BOOL : type,
         call.at());
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -193,26 +194,26 @@ final class Blocks extends Rewriter {
 
   private Expr builtIn(Expr.Call original) {
     Position at = original.at();
-    if (original.name().equals("enqueue_kernel")) {
+    if (original.is(BuiltIn.ENQUEUE_KERNEL)) {
       return enqueue(original);
     }
-    if (original.name().equals("get_kernel_work_group_size")) {
+    if (original.is(BuiltIn.GET_KERNEL_WORK_GROUP_SIZE)) {
       return Quote.expr(at, "(uint)$0", CHILD_GROUP_SIZE);
     }
-    if (original.name().equals("get_kernel_preferred_work_group_size_multiple")) {
+    if (original.is(BuiltIn.GET_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)) {
       return Quote.expr(at, "1u");
     }
     Expr.Call call = (Expr.Call) original.map(this);
     int count = call.arguments().size();
-    return switch (call.name()) {
-      case "get_default_queue" -> Quote.expr(at, "1u");
-      case "ndrange_1D", "ndrange_2D", "ndrange_3D" -> {
+    return switch (call.builtIn()) {
+      case GET_DEFAULT_QUEUE -> Quote.expr(at, "1u");
+      case NDRANGE_1D, NDRANGE_2D, NDRANGE_3D -> {
         List<Expr> sizes =
             List.of(
                 count == 3 ? call.argument(0) : Expr.number(0),
                 call.argument(count == 3 ? 1 : 0),
                 count > 1 ? call.argument(count - 1) : Expr.number(0));
-        int dimensions = call.name().charAt("ndrange_".length()) - '0';
+        int dimensions = call.is(BuiltIn.NDRANGE_1D) ? 1 : call.is(BuiltIn.NDRANGE_2D) ? 2 : 3;
         yield dimensions == 1
             ? new Expr.Call("sluice_ndrange_1D", sizes, range, at)
             : new Expr.Call(
@@ -221,7 +222,7 @@ final class Blocks extends Rewriter {
                 range,
                 at);
       }
-      case "enqueue_marker" ->
+      case ENQUEUE_MARKER ->
           Quote.expr(
               at,
               "sluice_enqueue(&$0, -1, sluice_ndrange_1D(0, 0, 0), $1, $2, $3, 0, 0)",
@@ -229,17 +230,17 @@ final class Blocks extends Rewriter {
               call.argument(1),
               call.argument(2),
               call.argument(3));
-      case "create_user_event" -> Quote.expr(at, "sluice_new_event(&$0)", context);
-      case "set_user_event_status" ->
+      case CREATE_USER_EVENT -> Quote.expr(at, "sluice_new_event(&$0)", context);
+      case SET_USER_EVENT_STATUS ->
           Quote.expr(
               at,
               "sluice_set_user_event_status(&$0, $1, $2)",
               context,
               call.argument(0),
               call.argument(1));
-      case "retain_event", "release_event" -> Quote.expr(at, "(void)$0", call.argument(0));
-      case "is_valid_event" -> Quote.expr(at, "$0 != 0", call.argument(0));
-      case "capture_event_profiling_info" ->
+      case RETAIN_EVENT, RELEASE_EVENT -> Quote.expr(at, "(void)$0", call.argument(0));
+      case IS_VALID_EVENT -> Quote.expr(at, "$0 != 0", call.argument(0));
+      case CAPTURE_EVENT_PROFILING_INFO ->
           throw at.error("Sluice has no fallback for capture_event_profiling_info");
       default -> call;
     };

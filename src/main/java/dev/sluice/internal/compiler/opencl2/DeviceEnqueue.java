@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -137,7 +138,10 @@ public final class DeviceEnqueue {
   }
 
   private static boolean cooperates(Node node) {
-    return Uses.calls(node, name -> name.contains("barrier") || name.contains("work_group_"))
+    return node.is(BuiltIn.BARRIER)
+        || node.is(BuiltIn.GRID_BARRIER)
+        || node.is(BuiltIn.Family.ASYNC_COPY)
+        || node.is(BuiltIn.Family.WORK_GROUP)
         || (node instanceof Stmt.Declare declare
             && declare.variable().type().space() == Space.LOCAL);
   }

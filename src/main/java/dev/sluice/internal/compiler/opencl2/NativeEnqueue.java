@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -35,7 +35,7 @@ public final class NativeEnqueue {
     Unit noting =
         Rewriter.bottomUp(
                 expr ->
-                    Uses.calls(expr, "enqueue_kernel"::equals)
+                    expr.is(BuiltIn.ENQUEUE_KERNEL)
                         ? Generated.call(check.name(), List.of(expr, errors.ref()), expr.at())
                         : expr)
             .unit(source);

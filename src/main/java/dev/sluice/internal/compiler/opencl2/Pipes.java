@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Retries;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -83,10 +84,10 @@ public final class Pipes extends Rewriter {
     if (!(expr instanceof Expr.Call call) || !unit.isBuiltIn(call)) {
       return expr;
     }
-    if (call.name().equals("is_valid_reserve_id")) {
+    if (call.is(BuiltIn.IS_VALID_RESERVE_ID)) {
       return Quote.expr(call.at(), "$0 != 0", call.argument(0));
     }
-    if (!call.name().contains("_pipe")) {
+    if (!call.is(BuiltIn.Family.PIPE)) {
       return call;
     }
     Type declared = Types.of(((Expr.Call) original).argument(0));
@@ -94,7 +95,9 @@ public final class Pipes extends Rewriter {
       throw call.at().error("the first argument of " + call.name() + " must be a pipe");
     }
     boolean writeOnly = declared.has("write_only");
-    if (!call.name().startsWith("get_") && call.name().contains("write_pipe") != writeOnly) {
+    if (!call.is(BuiltIn.GET_PIPE_NUM_PACKETS)
+        && !call.is(BuiltIn.GET_PIPE_MAX_PACKETS)
+        && call.builtIn().sends() != writeOnly) {
       throw call.at()
           .error(
               call.name()
@@ -112,7 +115,7 @@ public final class Pipes extends Rewriter {
             "$0($1, $2)",
             Suspension.RETRIED,
             lowered,
-            call.name().contains("reserve") ? 1 : 0)
+            call.builtIn().reservesPackets() ? 1 : 0)
         : lowered;
   }
 
@@ -120,19 +123,19 @@ public final class Pipes extends Rewriter {
     Position at = call.at();
     Expr pipe = call.argument(0);
     String reserve = writes ? "sluice_reserve_write_pipe" : "sluice_reserve_read_pipe";
-    if (call.name().contains("commit_")) {
+    if (call.is(BuiltIn.COMMIT_READ_PIPE) || call.is(BuiltIn.COMMIT_WRITE_PIPE)) {
       return Lifting.VOID;
     }
-    if (call.name().contains("reserve_")) {
+    if (call.builtIn().reservesPackets()) {
       Expr own = new Expr.Call(reserve, List.of(pipe, call.argument(1)), Type.Scalar.ULONG, at);
-      return call.name().startsWith("work_group_")
+      return call.builtIn().isCollective()
           ? Quote.expr(at, "work_group_broadcast(sluice_leads_group() ? $0 : 0UL, 0)", own)
           : own;
     }
-    if (call.name().equals("get_pipe_max_packets")) {
+    if (call.is(BuiltIn.GET_PIPE_MAX_PACKETS)) {
       return Quote.expr(at, "+$0->capacity", pipe);
     }
-    if (call.name().equals("get_pipe_num_packets")) {
+    if (call.is(BuiltIn.GET_PIPE_NUM_PACKETS)) {
       return new Expr.Call(
           writes ? "sluice_packets_written" : "sluice_packets_to_read",
           List.of(pipe),

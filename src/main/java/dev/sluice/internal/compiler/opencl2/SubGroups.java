@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
-import java.util.stream.Stream;
 
 /** Makes each work-item a sub-group, which the specification allows. */
 public final class SubGroups {
@@ -18,34 +17,25 @@ public final class SubGroups {
   private SubGroups() {}
 
   public static boolean isCall(Node node) {
-    return Uses.calls(
-        node,
-        name ->
-            name.contains("sub_group") && !name.startsWith("intel_") && !name.endsWith("_pipe"));
+    return node.is(BuiltIn.Family.SUB_GROUP);
   }
 
   public static Unit lower(Unit unit) {
-    return Rewriter.bottomUp(
-            expr ->
-                isCall(expr) && unit.isBuiltIn((Expr.Call) expr)
-                    ? subGroup((Expr.Call) expr)
-                    : expr)
-        .unit(unit);
+    return Rewriter.bottomUp(expr -> isCall(expr) ? subGroup((Expr.Call) expr) : expr).unit(unit);
   }
 
   private static Expr subGroup(Expr.Call call) {
     Position at = call.at();
-    String name = call.name();
-    return switch (name) {
-      case "get_sub_group_size", "get_max_sub_group_size" -> Quote.expr(at, "1u");
-      case "get_num_sub_groups", "get_enqueued_num_sub_groups" -> Quote.expr(at, "(uint)" + ITEMS);
-      case "get_sub_group_id" -> Quote.expr(at, "(uint)$0", WorkGroupFunctions.localLinearId(at));
-      case "get_sub_group_local_id" -> Quote.expr(at, "0u");
-      case "sub_group_barrier" -> Lifting.VOID;
-      case "sub_group_any", "sub_group_all" -> Quote.expr(at, "!!$0", call.argument(0));
-      default -> {
-        if (name.startsWith("sub_group_scan_exclusive_")) {
-          yield Quote.expr(
+
+    return switch (call.builtIn()) {
+      case GET_SUB_GROUP_SIZE, GET_MAX_SUB_GROUP_SIZE -> Quote.expr(at, "1u");
+      case GET_NUM_SUB_GROUPS, GET_ENQUEUED_NUM_SUB_GROUPS -> Quote.expr(at, "(uint)" + ITEMS);
+      case GET_SUB_GROUP_ID -> Quote.expr(at, "(uint)$0", WorkGroupFunctions.localLinearId(at));
+      case GET_SUB_GROUP_LOCAL_ID -> Quote.expr(at, "0u");
+      case SUB_GROUP_BARRIER -> Lifting.VOID;
+      case SUB_GROUP_ANY, SUB_GROUP_ALL -> Quote.expr(at, "!!$0", call.argument(0));
+      case SUB_GROUP_SCAN_EXCLUSIVE ->
+          Quote.expr(
               at,
               "((void)$0, ($1)"
                   + WorkGroupFunctions.identity(
@@ -53,12 +43,8 @@ public final class SubGroups {
                   + ")",
               call.argument(0),
               WorkGroupFunctions.scalar(call));
-        }
-        yield Stream.of("broadcast", "reduce_", "scan_inclusive_")
-                .anyMatch(rest -> name.startsWith("sub_group_" + rest))
-            ? call.argument(0)
-            : call;
-      }
+      case SUB_GROUP_BROADCAST, SUB_GROUP_REDUCE, SUB_GROUP_SCAN_INCLUSIVE -> call.argument(0);
+      default -> call;
     };
   }
 }

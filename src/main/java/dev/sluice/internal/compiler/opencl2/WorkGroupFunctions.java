@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Combiner;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Space;
@@ -15,7 +17,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Gives OpenCL 1.2 the work-group functions and the linear ids. */
 public final class WorkGroupFunctions {
@@ -66,7 +68,7 @@ public final class WorkGroupFunctions {
    */
   static Expr linearBroadcast(Expr expr) {
     return expr instanceof Expr.Call call
-            && call.name().equals("work_group_broadcast")
+            && call.is(BuiltIn.WORK_GROUP_BROADCAST)
             && call.arguments().size() > 2
         ? call.with(
             call.name(),
@@ -81,40 +83,35 @@ public final class WorkGroupFunctions {
 
   private Expr call(Expr.Call call) {
     Position at = call.at();
-    String name = call.name();
-    return switch (name) {
-      case "work_group_barrier" -> call.with("barrier", List.of(call.argument(0)));
-      case "get_enqueued_local_size" -> call.with("get_local_size", call.arguments());
-      case "get_local_linear_id" -> localLinearId(at);
-      case "get_global_linear_id" ->
+    return switch (call.builtIn()) {
+      case WORK_GROUP_BARRIER -> call.with("barrier", List.of(call.argument(0)));
+      case GET_ENQUEUED_LOCAL_SIZE -> call.with("get_local_size", call.arguments());
+      case GET_LOCAL_LINEAR_ID -> localLinearId(at);
+      case GET_GLOBAL_LINEAR_ID ->
           Quote.expr(
               at,
               "((get_global_id(2) - get_global_offset(2)) * get_global_size(1) + get_global_id(1) -"
                   + " get_global_offset(1)) * get_global_size(0) + get_global_id(0) -"
                   + " get_global_offset(0)");
-      case "work_group_any", "work_group_all" ->
+      case WORK_GROUP_ANY, WORK_GROUP_ALL ->
           call(
               call.with(
-                  name.endsWith("any") ? "work_group_reduce_max" : "work_group_reduce_min",
+                  call.is(BuiltIn.WORK_GROUP_ANY)
+                      ? "work_group_reduce_max"
+                      : "work_group_reduce_min",
                   List.of(Quote.expr(at, "(int)((int)$0 != 0)", call.argument(0)))));
-      case "work_group_broadcast" ->
-          instance(call, "broadcast", ((Expr.Call) linearBroadcast(call)).argument(1));
-      default ->
-          name.startsWith("work_group_reduce_") || name.startsWith("work_group_scan_")
-              ? instance(
-                  call,
-                  operation(call),
-                  Expr.number(name.contains("exclusive") ? 0 : name.contains("inclusive") ? 1 : 2))
-              : call;
+      case WORK_GROUP_BROADCAST ->
+          instance(call, null, ((Expr.Call) linearBroadcast(call)).argument(1));
+      case WORK_GROUP_SCAN_EXCLUSIVE -> instance(call, operation(call), Expr.number(0));
+      case WORK_GROUP_SCAN_INCLUSIVE -> instance(call, operation(call), Expr.number(1));
+      case WORK_GROUP_REDUCE -> instance(call, operation(call), Expr.number(2));
+      default -> call;
     };
   }
 
-  static String operation(Expr.Call call) {
-    String operation = call.name().substring(call.name().lastIndexOf('_') + 1);
-    if (!Set.of("add", "min", "max", "mul").contains(operation)) {
-      throw call.at().error("Sluice has no fallback for " + call.name());
-    }
-    return operation;
+  static Combiner operation(Expr.Call call) {
+    return Combiner.of(call)
+        .orElseThrow(() -> call.at().error("Sluice has no fallback for " + call.name()));
   }
 
   static Type.Scalar scalar(Expr.Call call) {
@@ -129,32 +126,34 @@ public final class WorkGroupFunctions {
     return scalar.isFloating() ? scalar : Type.Scalar.integer(scalar.bytes(), scalar.isUnsigned());
   }
 
-  static String identity(String operation, Type.Scalar type) {
-    if (operation.equals("add") || operation.equals("mul")) {
-      return operation.equals("add") ? "0" : "1";
+  static String identity(Combiner operation, Type.Scalar type) {
+    if (operation == Combiner.ADD || operation == Combiner.MUL) {
+      return operation == Combiner.ADD ? "0" : "1";
     }
     if (type.isFloating()) {
-      return operation.equals("min") ? "INFINITY" : "-INFINITY";
+      return operation == Combiner.MIN ? "INFINITY" : "-INFINITY";
     }
-    return operation.equals("min")
+    return operation == Combiner.MIN
         ? type.name() + "_MAX"
         : type.isUnsigned() ? "0" : type.name() + "_MIN";
   }
 
-  private Expr instance(Expr.Call call, String operation, Expr second) {
+  /** A broadcast has no operation. */
+  private Expr instance(Expr.Call call, @Nullable Combiner operation, Expr second) {
     Type.Scalar type = scalar(call);
-    String name = "sluice_group_" + operation + "_" + type.spelling();
+    String name =
+        "sluice_group_" + (operation == null ? "broadcast" : operation) + "_" + type.spelling();
     instances.computeIfAbsent(
         name,
         key -> {
           Map<String, String> defines = new HashMap<>(Map.of("NAME", name, "T", type.spelling()));
-          if (!operation.equals("broadcast")) {
+          if (operation != null) {
             defines.put("IDENTITY", identity(operation, type));
             defines.put(
                 "COMBINE(a,b)",
-                operation.equals("add")
+                operation == Combiner.ADD
                     ? "(a + b)"
-                    : operation.equals("mul")
+                    : operation == Combiner.MUL
                         ? "(a * b)"
                         : (type.isFloating() ? "f" : "") + operation + "(a, b)");
           }

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.portability;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -57,14 +58,11 @@ public final class DivisionGuard extends Rewriter {
   @Override
   public Expr expr(Expr original) {
     Expr expr = original.map(this);
-    if (expr instanceof Expr.Binary binary
-        && (binary.op().equals("/") || binary.op().equals("%"))) {
+    if (expr instanceof Expr.Binary binary && binary.op().divides()) {
       return guard(binary.op(), binary.left(), binary.right(), binary.at()).orElse(expr);
     }
-    if (expr instanceof Expr.Assign assign
-        && (assign.op().equals("/=") || assign.op().equals("%="))) {
-      Optional<Expr> quotient =
-          guard(assign.op().substring(0, 1), assign.target(), assign.value(), assign.at());
+    if (expr instanceof Expr.Assign assign && assign.op().divides()) {
+      Optional<Expr> quotient = guard(assign.op(), assign.target(), assign.value(), assign.at());
       if (quotient.isPresent()
           && assign
               .target()
@@ -76,26 +74,26 @@ public final class DivisionGuard extends Rewriter {
         // The target must be evaluated once.
         Variable place =
             Variable.automatic("sluice_place", new Type.Pointer(Types.of(assign.target())));
-        Expr target = new Expr.Unary("*", place.ref(), assign.at());
+        Expr target = new Expr.Unary(Operator.DEREFERENCE, place.ref(), assign.at());
         return new Expr.Statements(
             Quote.stmt(
                     assign.at(),
                     "$0 $1 = $2;",
-                    new Stmt.Declare(place, new Expr.Unary("&", assign.target(), assign.at())),
+                    new Stmt.Declare(
+                        place, new Expr.Unary(Operator.ADDRESS, assign.target(), assign.at())),
                     target,
-                    guard(assign.op().substring(0, 1), target, assign.value(), assign.at())
-                        .orElseThrow())
+                    guard(assign.op(), target, assign.value(), assign.at()).orElseThrow())
                 .asBlock(),
             assign.at());
       }
       return quotient
-          .<Expr>map(value -> new Expr.Assign("=", assign.target(), value, assign.at()))
+          .<Expr>map(value -> new Expr.Assign(Operator.ASSIGN, assign.target(), value, assign.at()))
           .orElse(expr);
     }
     return expr;
   }
 
-  private Optional<Expr> guard(String op, Expr left, Expr right, Position at) {
+  private Optional<Expr> guard(Operator op, Expr left, Expr right, Position at) {
     long divisor = Constants.value(right).orElse(0);
     Type divisorType = divisor == 0 || divisor == -1 ? Types.of(right) : Type.UNKNOWN;
     if (!divisorType.isIntegral()
@@ -114,7 +112,7 @@ public final class DivisionGuard extends Rewriter {
     guarded.add(type);
     return Optional.of(
         new Expr.Call(
-            (op.equals("/") ? "sluice_divide_" : "sluice_remainder_") + Printer.type(type),
+            (op == Operator.DIVIDE ? "sluice_divide_" : "sluice_remainder_") + Printer.type(type),
             List.of(left, right),
             type,
             at));

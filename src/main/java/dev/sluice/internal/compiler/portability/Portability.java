@@ -1,7 +1,6 @@
 package dev.sluice.internal.compiler.portability;
 
-import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -27,7 +26,7 @@ public final class Portability {
     return Rewriter.bottomUp(
             expr ->
                 expr instanceof Expr.Call call
-                        && Builtins.isBarrier(call)
+                        && call.builtIn().isBarrier()
                         && call.contains(
                             node ->
                                 node instanceof Expr.Name name
@@ -39,7 +38,7 @@ public final class Portability {
 
   /** Returns whether a node means something only to an FPGA compiler. */
   public static boolean isFpgaOnly(Node node) {
-    return Uses.calls(node, "__fpga_reg"::equals);
+    return node.is(BuiltIn.FPGA_REG);
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -197,12 +198,12 @@ public final class Lifting {
       return expr;
     }
     Position at = expr.at();
-    if (expr instanceof Expr.Binary binary && binary.op().equals(",")) {
+    if (expr instanceof Expr.Binary binary && binary.op() == Operator.COMMA) {
       out.emit(statement(new Stmt.Evaluate(binary.left())));
       return lift(binary.right(), out);
     }
     if (expr instanceof Expr.Binary binary
-        && (binary.op().equals("&&") || binary.op().equals("||"))
+        && binary.op().isLazy()
         && holds(binary.right())
         && Types.of(binary).lanes() == 1) {
       Expr truth =
@@ -212,7 +213,10 @@ public final class Lifting {
       right.emit(Quote.stmt(at, "$0 = !!$1;", truth, lift(binary.right(), right)));
       out.emit(
           Quote.stmt(
-              at, binary.op().equals("&&") ? "if ($0) $1" : "if (!$0) $1", truth, right.block()));
+              at,
+              binary.op() == Operator.BOTH ? "if ($0) $1" : "if (!$0) $1",
+              truth,
+              right.block()));
       return truth;
     }
     if (expr instanceof Expr.Conditional choice
@@ -347,7 +351,7 @@ public final class Lifting {
       Expr argument = call.argument(i);
       boolean address =
           argument instanceof Expr.Unary unary
-              ? unary.op().equals("&") && unary.operand() instanceof Expr.Ref
+              ? unary.op() == Operator.ADDRESS && unary.operand() instanceof Expr.Ref
               : argument instanceof Expr.Ref && Types.of(argument).isArray();
       if (ChannelCall.isConduit(parameter.type())
           || (parameter.type().bare() instanceof Type.Opaque
@@ -371,7 +375,7 @@ public final class Lifting {
     parts.addAll(
         Rewriter.bottomUp(
                 expr ->
-                    expr instanceof Expr.Unary star && star.op().equals("*")
+                    expr instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE
                         ? pointee(star.operand())
                         : expr)
             .block(body)
@@ -393,9 +397,9 @@ public final class Lifting {
 
   /** Returns what a pointer points to, without taking an address where it is {@code &x}. */
   public static Expr pointee(Expr pointer) {
-    return pointer instanceof Expr.Unary address && address.op().equals("&")
+    return pointer instanceof Expr.Unary address && address.op() == Operator.ADDRESS
         ? address.operand()
-        : new Expr.Unary("*", pointer, pointer.at());
+        : new Expr.Unary(Operator.DEREFERENCE, pointer, pointer.at());
   }
 
   private Routine chosen(Expr.Call call) {

@@ -1,7 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
-import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -16,7 +15,7 @@ public final class VirtualItems {
   private VirtualItems() {}
 
   public static boolean isQuestion(Node node) {
-    return Uses.calls(node, Builtins.WORK_ITEM_FUNCTIONS::contains);
+    return node.is(BuiltIn.Family.WORK_ITEM);
   }
 
   public static Rewriter from(Expr place) {

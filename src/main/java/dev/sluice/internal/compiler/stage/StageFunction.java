@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -79,7 +80,7 @@ final class StageFunction extends ChannelRule {
                 channels.isCall(node)
                     || GroupCalls.needsInlining(node)
                     || VirtualItems.isQuestion(node)
-                    || Uses.calls(node, "get_compute_id"::equals)
+                    || node.is(BuiltIn.GET_COMPUTE_ID)
                     || (node instanceof Stmt.Loop loop && !isSmall(loop)));
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(channels::isCall).map(ChannelCall::of).toList();
@@ -145,10 +146,10 @@ final class StageFunction extends ChannelRule {
 
   /** One work-item runs all stages, so a fence has nothing to order. */
   private Expr withoutOtherWorkItems(Expr expr) {
-    if (Uses.calls(expr, name -> name.endsWith("mem_fence"))) {
+    if (expr.is(BuiltIn.MEM_FENCE)) {
       return Lifting.VOID;
     }
-    return Uses.calls(expr, "get_compute_id"::equals)
+    return expr.is(BuiltIn.GET_COMPUTE_ID)
         ? Quote.expr(expr.at(), "(int)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
         : expr;
   }

@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -18,11 +19,7 @@ import java.util.StringJoiner;
 
 /** Parses expressions and initialisers. */
 final class ExpressionParser {
-  private static final Set<String> ASSIGNMENTS =
-      Builtins.words("= += -= *= /= %= &= |= ^= <<= >>=");
-  private static final Set<String> PREFIXES = Builtins.words("+ - ! ~ * &");
-  private static final Set<String> QUERIES =
-      Builtins.words("sizeof vec_step __alignof__ __alignof _Alignof");
+
   private static final Set<String> KEYWORDS =
       Builtins.words(
           "if else for while do switch case default break continue return goto asm __asm __asm__"
@@ -36,23 +33,6 @@ final class ExpressionParser {
     in = parser.in;
   }
 
-  /** Returns how tightly a binary operator binds, from 1 to 10, or 0 for any other text. */
-  static int precedence(String op) {
-    return switch (op) {
-      case "||" -> 1;
-      case "&&" -> 2;
-      case "|" -> 3;
-      case "^" -> 4;
-      case "&" -> 5;
-      case "==", "!=" -> 6;
-      case "<", ">", "<=", ">=" -> 7;
-      case "<<", ">>" -> 8;
-      case "+", "-" -> 9;
-      case "*", "/", "%" -> 10;
-      default -> 0;
-    };
-  }
-
   Expr expression() {
     return in.nested(
         () -> {
@@ -60,7 +40,7 @@ final class ExpressionParser {
           while (in.peek().is(",")) {
             in.deepen(1);
             Position at = in.take().at();
-            left = new Expr.Binary(",", left, assignment(), at);
+            left = new Expr.Binary(Operator.COMMA, left, assignment(), at);
           }
           return left;
         });
@@ -68,11 +48,12 @@ final class ExpressionParser {
 
   Expr assignment() {
     Expr left = conditional();
-    if (!ASSIGNMENTS.contains(in.peek().text())) {
+    Operator op = Operator.assignment(in.peek().text());
+    if (op == null) {
       return left;
     }
-    Token op = in.take();
-    return new Expr.Assign(op.text(), left, in.nested(this::assignment), op.at());
+    Position at = in.take().at();
+    return new Expr.Assign(op, left, in.nested(this::assignment), at);
   }
 
   Expr conditional() {
@@ -88,30 +69,34 @@ final class ExpressionParser {
 
   private Expr binary(int least) {
     Expr left = in.nested(this::unary);
-    while (precedence(in.peek().text()) >= least) {
+    while (true) {
+      Operator op = Operator.infix(in.peek().text());
+      if (op == null || op.precedence() < least) {
+        return left;
+      }
       in.deepen(1);
-      Token op = in.take();
-      left =
-          new Expr.Binary(
-              op.text(), left, in.nested(() -> binary(precedence(op.text()) + 1)), op.at());
+      Position at = in.take().at();
+      left = new Expr.Binary(op, left, in.nested(() -> binary(op.precedence() + 1)), at);
     }
-    return left;
   }
 
   private Expr unary() {
     Token token = in.peek();
     Position at = token.at();
     if (token.is("++") || token.is("--")) {
-      return new Expr.Step(in.take().text(), true, in.nested(this::unary), at);
+      return new Expr.Step(step(), true, in.nested(this::unary), at);
     }
-    if (PREFIXES.contains(token.text())) {
-      return new Expr.Unary(in.take().text(), in.nested(this::unary), at);
+    Operator prefix = Operator.prefix(token.text());
+    if (prefix != null) {
+      in.take();
+      return new Expr.Unary(prefix, in.nested(this::unary), at);
     }
     if (in.accept("__extension__")) {
       return in.nested(this::unary);
     }
-    if (QUERIES.contains(token.text())) {
-      return query(in.take());
+    Operator query = Operator.query(token.text());
+    if (query != null) {
+      return query(query, in.take().at());
     }
     if (!startsCast()) {
       return postfix(primary());
@@ -134,6 +119,10 @@ final class ExpressionParser {
     return new Expr.Cast(type, in.nested(this::unary), at);
   }
 
+  private Operator step() {
+    return in.take().is("++") ? Operator.ADD : Operator.SUBTRACT;
+  }
+
   private boolean startsCast() {
     return in.peek().is("(") && parser.types.startsType(1);
   }
@@ -149,20 +138,20 @@ final class ExpressionParser {
    * The query of an object becomes one of its type, so that it holds wherever a pass moves the
    * object.
    */
-  private Expr query(Token op) {
+  private Expr query(Operator op, Position at) {
     if (startsCast()) {
-      return new Expr.TypeQuery(op.text(), parenthesisedType(), op.at());
+      return new Expr.TypeQuery(op, parenthesisedType(), at);
     }
     Expr operand = in.nested(this::unary);
     boolean object =
         operand instanceof Expr.Ref
             || operand instanceof Expr.Index
             || operand instanceof Expr.Member
-            || (operand instanceof Expr.Unary unary && unary.op().equals("*"));
+            || (operand instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE);
     Type type = Types.of(operand);
     return object && Layout.of(type).isPresent()
-        ? new Expr.TypeQuery(op.text(), type.unqualified(), op.at())
-        : new Expr.ValueQuery(op.text(), operand, op.at());
+        ? new Expr.TypeQuery(op, type.unqualified(), at)
+        : new Expr.ValueQuery(op, operand, at);
   }
 
   private Expr postfix(Expr start) {
@@ -188,9 +177,11 @@ final class ExpressionParser {
       } else if (in.accept(".")) {
         expr = new Expr.Member(expr, parser.name(), expr.at());
       } else if (in.accept("->")) {
-        expr = new Expr.Member(new Expr.Unary("*", expr, at), parser.name(), expr.at());
+        expr =
+            new Expr.Member(
+                new Expr.Unary(Operator.DEREFERENCE, expr, at), parser.name(), expr.at());
       } else if (in.peek().is("++") || in.peek().is("--")) {
-        expr = new Expr.Step(in.take().text(), false, expr, at);
+        expr = new Expr.Step(step(), false, expr, at);
       } else {
         return expr;
       }
@@ -273,7 +264,7 @@ final class ExpressionParser {
         path.add(new Expr.Name(parser.name(), at));
       } else {
         Expr index = conditional();
-        path.add(index instanceof Expr.Name ? new Expr.Unary("+", index, at) : index);
+        path.add(index instanceof Expr.Name ? new Expr.Unary(Operator.PLUS, index, at) : index);
         in.expect("]");
       }
     }

@@ -1,9 +1,11 @@
 package dev.sluice.internal.compiler.syntax;
 
 import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -48,7 +50,21 @@ public final class Parser {
         parser.scopes.items.addAll(parser.declaration());
       }
     }
-    return new Unit(parser.scopes.items);
+    return withOwnFunctionsResolved(new Unit(parser.scopes.items));
+  }
+
+  /** A function that the program defines hides a built-in one. A prototype alone does not. */
+  private static Unit withOwnFunctionsResolved(Unit unit) {
+    return unit.routines().stream()
+            .allMatch(routine -> BuiltIn.named(routine.name()) == BuiltIn.NONE)
+        ? unit
+        : Rewriter.bottomUp(
+                expr ->
+                    expr instanceof Expr.Call call && !unit.isBuiltIn(call)
+                        ? new Expr.Call(
+                            call.name(), BuiltIn.NONE, call.arguments(), call.result(), call.at())
+                        : expr)
+            .unit(unit);
   }
 
   public static Expr expression(List<Token> tokens) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -387,7 +388,7 @@ public final class Printer {
 
   private static int binding(Expr expr) {
     if (expr instanceof Expr.Binary binary) {
-      return binary.op().equals(",") ? COMMA : ExpressionParser.precedence(binary.op());
+      return binary.op() == Operator.COMMA ? COMMA : binary.op().precedence();
     }
     if (expr instanceof Expr.Assign) {
       return ASSIGNMENT;
@@ -414,7 +415,7 @@ public final class Printer {
       int own = binding(binary);
       // Compilers warn of arithmetic inside shifts and of mixed logic without parentheses.
       boolean bracketed = (own >= 1 && own <= 5) || own == 8;
-      boolean chain = binary.left() instanceof Expr.Binary left && left.op().equals(binary.op());
+      boolean chain = binary.left() instanceof Expr.Binary left && left.op() == binary.op();
       int operands = !bracketed ? own + 1 : own <= 2 ? 6 : PREFIX;
       return print(binary.left(), chain || !bracketed ? own : operands)
           + (own == COMMA ? "" : " ")
@@ -425,8 +426,8 @@ public final class Printer {
     if (expr instanceof Expr.Assign assign) {
       return print(assign.target(), PREFIX)
           + " "
-          + assign.op()
-          + " "
+          + (assign.op() == Operator.ASSIGN ? "" : assign.op())
+          + "= "
           + print(assign.value(), ASSIGNMENT);
     }
     if (expr instanceof Expr.Conditional choice) {
@@ -441,9 +442,10 @@ public final class Printer {
           + print(unary.operand(), unary.operand() instanceof Expr.Cast ? PREFIX : POSTFIX);
     }
     if (expr instanceof Expr.Step step) {
+      String sign = step.op().toString().repeat(2);
       return step.prefix()
-          ? step.op() + print(step.target(), POSTFIX)
-          : print(step.target(), POSTFIX) + step.op();
+          ? sign + print(step.target(), POSTFIX)
+          : print(step.target(), POSTFIX) + sign;
     }
     if (expr instanceof Expr.Cast cast) {
       // In parentheses after a vector type, commas would separate components.
@@ -466,7 +468,7 @@ public final class Printer {
       return print(index.base(), POSTFIX) + "[" + print(index.index(), COMMA) + "]";
     }
     if (expr instanceof Expr.Member member) {
-      return (member.base() instanceof Expr.Unary star && star.op().equals("*")
+      return (member.base() instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE
               ? print(star.operand(), POSTFIX) + "->"
               : print(member.base(), POSTFIX) + ".")
           + member.name();

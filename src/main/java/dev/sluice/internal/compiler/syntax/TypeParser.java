@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -216,7 +217,7 @@ final class TypeParser {
                   : constants.isEmpty()
                       ? Expr.number(0)
                       : new Expr.Binary(
-                          "+",
+                          Operator.ADD,
                           constants.get(constants.size() - 1).ref(),
                           Expr.number(1),
                           name.at());

@@ -6,13 +6,10 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.memory.Image;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Sampler;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Checks images and samplers against a kernel's parameters. */
 final class ImageArguments {
-  private static final Pattern ACCESS = Pattern.compile("(?:read|write)_image(f|h|i|ui)");
 
   private ImageArguments() {}
 
@@ -35,8 +32,14 @@ final class ImageArguments {
             call -> !call.arguments().isEmpty() && call.argument(0).refersTo(parameter.variable()))
         .forEach(
             call -> {
-              Matcher suffix = ACCESS.matcher(call.name());
-              if (suffix.matches() && !suffix.group(1).replace('h', 'f').equals(right)) {
+              String used =
+                  switch (call.builtIn()) {
+                    case READ_IMAGEF, READ_IMAGEH, WRITE_IMAGEF, WRITE_IMAGEH -> "f";
+                    case READ_IMAGEI, WRITE_IMAGEI -> "i";
+                    case READ_IMAGEUI, WRITE_IMAGEUI -> "ui";
+                    default -> right;
+                  };
+              if (!used.equals(right)) {
                 throw kernel.mistake(
                     "'"
                         + parameter.name()
