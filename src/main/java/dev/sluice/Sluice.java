@@ -13,10 +13,10 @@ import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Timeline;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Settings;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
@@ -47,9 +47,9 @@ public final class Sluice implements AutoCloseable {
   private final Fallback fallback;
   private final Scope.Nest scopes = new Scope.Nest();
 
-  private Sluice(Engine engine, Fallback fallback) {
+  private Sluice(Engine engine) {
     this.engine = engine;
-    this.fallback = fallback;
+    fallback = engine.settings().fallback();
   }
 
   /**
@@ -62,12 +62,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Returns a builder with the defaults. */
   public static Builder builder() {
-    return new Builder(
-        () -> Devices.choose(Devices.defaultChoice()),
-        Fallback.AUTO,
-        Deadline.NEVER,
-        false,
-        64 << 20);
+    return new Builder(() -> Devices.choose(Devices.defaultChoice()), Settings.DEFAULT);
   }
 
   /**
@@ -407,22 +402,11 @@ public final class Sluice implements AutoCloseable {
   /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */
   public static final class Builder {
     private final Supplier<Device> device;
-    private final Fallback fallback;
-    private final Duration timeout;
-    private final boolean profiling;
-    private final long queueBytes;
+    private final Settings settings;
 
-    private Builder(
-        Supplier<Device> device,
-        Fallback fallback,
-        Duration timeout,
-        boolean profiling,
-        long queueBytes) {
+    private Builder(Supplier<Device> device, Settings settings) {
       this.device = device;
-      this.fallback = fallback;
-      this.timeout = timeout;
-      this.profiling = profiling;
-      this.queueBytes = queueBytes;
+      this.settings = settings;
     }
 
     /**
@@ -431,7 +415,7 @@ public final class Sluice implements AutoCloseable {
      */
     public Builder device(String text) {
       requireNonNull(text, "the text is null");
-      return new Builder(() -> Devices.choose(text), fallback, timeout, profiling, queueBytes);
+      return new Builder(() -> Devices.choose(text), settings);
     }
 
     /** Chooses one of {@link Sluice#devices}. */
@@ -439,12 +423,12 @@ public final class Sluice implements AutoCloseable {
       if (!(chosen instanceof Device known)) {
         throw new UsageException(chosen + " is not one of Sluice.devices()");
       }
-      return new Builder(() -> known, fallback, timeout, profiling, queueBytes);
+      return new Builder(() -> known, settings);
     }
 
     /** Says when programs use fallbacks. The default is {@link Fallback#AUTO}. */
     public Builder fallback(Fallback choice) {
-      return new Builder(device, requireNonNull(choice), timeout, profiling, queueBytes);
+      return new Builder(device, settings.withFallback(requireNonNull(choice)));
     }
 
     /**
@@ -454,7 +438,7 @@ public final class Sluice implements AutoCloseable {
       if (limit.isNegative() || limit.isZero()) {
         throw new UsageException("the timeout must be positive, and not " + limit);
       }
-      return new Builder(device, fallback, limit, profiling, queueBytes);
+      return new Builder(device, settings.withTimeout(limit));
     }
 
     /**
@@ -462,7 +446,7 @@ public final class Sluice implements AutoCloseable {
      * {@link Sluice#writeTrace}.
      */
     public Builder profiling() {
-      return new Builder(device, fallback, timeout, true, queueBytes);
+      return new Builder(device, settings.withProfiling());
     }
 
     /**
@@ -473,7 +457,16 @@ public final class Sluice implements AutoCloseable {
       if (bytes < 1024 || bytes > 1 << 30) {
         throw new UsageException("a device queue has from 1024 to 2^30 bytes, and not " + bytes);
       }
-      return new Builder(device, fallback, timeout, profiling, bytes);
+      return new Builder(device, settings.withDeviceQueueBytes(bytes));
+    }
+
+    /**
+     * Says where the channel stages run that must run serially. By default, when the chosen device
+     * is a GPU and the machine also has a CPU device, they run on that CPU device. With {@code
+     * false}, everything stays on the chosen device.
+     */
+    public Builder serialStagesOnCpu(boolean allowed) {
+      return new Builder(device, settings.withSerialStagesOnCpu(allowed));
     }
 
     /** Opens the device. */
@@ -482,7 +475,7 @@ public final class Sluice implements AutoCloseable {
     }
 
     Sluice open(Function<Boolean, Context> context) {
-      return new Sluice(new Engine(context.apply(profiling), timeout, queueBytes), fallback);
+      return new Sluice(new Engine(context.apply(settings.profiling()), settings));
     }
   }
 }

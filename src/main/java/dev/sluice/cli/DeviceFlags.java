@@ -26,8 +26,14 @@ final class DeviceFlags {
       description = "When to use fallbacks.")
   Fallback fallback = Fallback.AUTO;
 
+  @Option(
+      names = "--no-cpu",
+      description =
+          "Keep serial channel stages on the chosen GPU, though the machine has a CPU device.")
+  boolean noCpu;
+
   Sluice.Builder builder() {
-    return Sluice.builder().device(device).fallback(fallback);
+    return Sluice.builder().device(device).fallback(fallback).serialStagesOnCpu(!noCpu);
   }
 
   /** Lends a device as the build sees it. */

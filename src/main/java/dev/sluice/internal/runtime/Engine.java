@@ -61,7 +61,7 @@ public final class Engine {
 
   private final Context context;
   private final Pool pool;
-  private final long queueBytes;
+  private final Settings settings;
   private final Map<ProgramOnDevice, LoadedProgram> programs = new ConcurrentHashMap<>();
   private final HostWork hostWork;
   private final BufferRules bufferRules;
@@ -77,11 +77,13 @@ public final class Engine {
   /** Builds hold it shared, so that the context outlives them. */
   private final ReadWriteLock building = new ReentrantReadWriteLock();
 
-  public Engine(Context context, Duration timeout, long queueBytes) {
+  public Engine(Context context, Settings settings) {
+    this.settings = settings;
+    long queueBytes = settings.deviceQueueBytes();
     this.context = context;
-    this.queueBytes = queueBytes;
+
     pool = new Pool(context);
-    order = new Order(context, timeout);
+    order = new Order(context, settings.timeout());
     order.whenOutOfMemory(pool::empty);
     allocator = new Allocator(context, order, pool);
     copies = new Copies(order, allocator);
@@ -94,6 +96,10 @@ public final class Engine {
     launcher = new Launcher(order, hostWork, context.device(), queueBytes, this::loaded);
     OPEN.add(this);
     LOG.debug("opened {}", context.device());
+  }
+
+  public Settings settings() {
+    return settings;
   }
 
   public Context context() {
@@ -155,7 +161,7 @@ public final class Engine {
   private LoadedProgram assembled(BuiltProgram built) {
     Lowering lowering = built.lowering();
     if (lowering != null && lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)) {
-      context.ensureDeviceQueue(queueBytes);
+      context.ensureDeviceQueue(settings.deviceQueueBytes());
     }
     ProgramOnDevice program = new ProgramOnDevice(built, order, pool, hostWork);
     Topology topology = new Topology(built);

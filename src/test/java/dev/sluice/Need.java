@@ -1,0 +1,40 @@
+package dev.sluice;
+
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.driver.Device;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.Assumptions;
+
+/** What a test can ask of the driver that it runs on. See {@link Needs}. */
+public enum Need {
+  /** Compiled kernels. A simulator is too slow for the test's sizes. */
+  SPEED(device -> !device.isOclgrind()),
+  /** A driver that reports races and overruns. */
+  RACE_DETECTION(Device::isOclgrind),
+  /** Loops of any length. Mesa's llvmpipe ends each after 65,535 rounds. */
+  LONG_LOOPS(device -> !device.name().contains("llvmpipe")),
+  NATIVE_CHANNELS(device -> device.claims(Feature.CHANNELS)),
+  NATIVE_PIPES(device -> device.claims(Feature.PIPES)),
+  NO_NATIVE_PIPES(device -> !device.claims(Feature.PIPES)),
+  NATIVE_DEVICE_ENQUEUE(device -> device.claims(Feature.DEVICE_ENQUEUE)),
+  IMAGES(Device::hasImages),
+  SVM(Device::hasSvm),
+  DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),
+  /** The result does not depend on the driver, so the default one alone runs the test. */
+  ONE_DRIVER(device -> Driver.isDefault());
+
+  private final Predicate<Device> test;
+
+  Need(Predicate<Device> test) {
+    this.test = test;
+  }
+
+  public boolean isMet() {
+    return test.test(Driver.device());
+  }
+
+  /** Skips the rest of a test, for a need that only some of its parameters have. */
+  public void assume() {
+    Assumptions.assumeTrue(isMet(), () -> "the driver lacks " + this);
+  }
+}
