@@ -1,16 +1,25 @@
 package dev.sluice.cli;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.error.NoDeviceException;
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Devices;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** {@code sluice lower}. */
 @CommandLine.Command(
@@ -22,14 +31,50 @@ final class LowerCommand extends Subcommand {
   @Mixin SourceFlags source = new SourceFlags();
   @Mixin DeviceFlags where = new DeviceFlags();
 
+  @Option(
+      names = "--after",
+      paramLabel = "PASS",
+      completionCandidates = PassNames.class,
+      description = "Prints the program as it is after a pass: ${COMPLETION-CANDIDATES}.")
+  @Nullable String after;
+
+  /** What {@code --after} accepts. */
+  static final class PassNames implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return Lowering.PASSES.iterator();
+    }
+  }
+
+  private String lowered(SourceFile file, Options options, Target target) {
+    Source read = Source.read(file, options, target);
+    if (after != null && read.unparsed() != null) {
+      throw read.unparsed();
+    }
+    Map<String, Unit> trees = new HashMap<>();
+    try {
+      String text = new Lowering(read, options, target, trees::put).text();
+      if (after == null) {
+        return text;
+      }
+    } catch (BuildException e) {
+      // What leads up to a pass that refuses the program is worth seeing.
+      if (!trees.containsKey(after)) {
+        throw e;
+      }
+    }
+    return Printer.unit(Objects.requireNonNull(trees.get(after)));
+  }
+
   @Override
   public Integer call() {
+    if (after != null && !Lowering.PASSES.contains(after)) {
+      throw new WrongUsage(
+          "there is no pass '" + after + "'; the passes are " + String.join(", ", Lowering.PASSES));
+    }
     SourceFile file = SourceFile.read(source.file());
     Options options = source.options(where.fallback);
-    Function<Target, String> lower =
-        target ->
-            DeepStack.call(
-                () -> new Lowering(Source.read(file, options, target), options, target).text());
+    Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));
     } catch (NoDeviceException e) {

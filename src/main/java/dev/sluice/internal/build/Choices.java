@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Fallback;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
 
 /**
  * Decides for each feature that a program uses whether it runs natively or through its fallback,
- * and says why.
+ * and says why. It changes only while its {@link Lowering} is made.
  */
 public final class Choices {
   /** Intel's emulator runs no more kernels at once, and Sluice's own commands need a place too. */
@@ -39,11 +40,11 @@ public final class Choices {
 
   /** Returns the features that fall back, each with the reason. */
   public Map<Feature, String> replaced() {
-    return replaced;
+    return Collections.unmodifiableMap(replaced);
   }
 
   public Set<Feature> natives() {
-    return natives;
+    return Collections.unmodifiableSet(natives);
   }
 
   boolean replaces(Feature feature) {

@@ -1,5 +1,9 @@
 package dev.sluice.internal.build;
 
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.portability.Portability;
+
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
@@ -15,5 +19,19 @@ public enum Fault {
 
   public String describe(boolean present) {
     return symptom + ": " + (present ? "yes, so " + rewrite : "no");
+  }
+
+  /**
+   * Returns the unit as a target can run it. The target is asked, which may take a probe, only if
+   * the unit is at risk.
+   */
+  Unit avoided(Unit unit, Target target) {
+    return switch (this) {
+      case SHARED_LOCAL_SCALARS ->
+          Portability.hasSeveralLocalScalars(unit) && target.has(this)
+              ? Portability.localScalarsAsArrays(unit)
+              : unit;
+      case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
+    };
   }
 }

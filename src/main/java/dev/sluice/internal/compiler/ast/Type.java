@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,7 +104,7 @@ public sealed interface Type {
 
   /**
    * A struct, union or enum. It has an identity, and is completed later, so that it can point to
-   * itself. Only the resolution of generic pointers changes it again.
+   * itself. The resolution of generic pointers changes copies of its own.
    */
   final class Tagged implements Type {
     private final String keyword;
@@ -160,6 +161,28 @@ public sealed interface Type {
       }
       return Optional.empty();
     }
+  }
+
+  /** Returns a type like this one, whose direct parts are changed. A struct has no such parts. */
+  default Type map(UnaryOperator<Type> change) {
+    if (this instanceof Pointer pointer) {
+      return new Pointer(change.apply(pointer.target()));
+    }
+    if (this instanceof Array array) {
+      return new Array(change.apply(array.element()), array.length());
+    }
+    if (this instanceof Qualified outer) {
+      return new Qualified(change.apply(outer.type()), outer.space(), outer.qualifiers());
+    }
+    if (this instanceof Pipe pipe) {
+      return new Pipe(change.apply(pipe.packet()));
+    }
+    if (this instanceof Channel channel) {
+      return new Channel(change.apply(channel.element()));
+    }
+    return this instanceof Alias alias
+        ? new Alias(alias.name(), change.apply(alias.target()), alias.attributes())
+        : this;
   }
 
   /** Returns the type behind typedef names and qualifiers. */

@@ -51,7 +51,8 @@ public final class AddressSpaces {
   }
 
   /** Returns the same unit if no generic pointer leaves private memory. */
-  public static Unit resolve(Unit unit) {
+  public static Unit resolve(Unit source) {
+    Unit unit = StructCopies.of(source);
     AddressSpaces pass = new AddressSpaces(unit);
     Map<String, Routine> kernels = new HashMap<>();
     while (pass.fieldChanged) {
@@ -63,7 +64,7 @@ public final class AddressSpaces {
                   kernels.put(
                       kernel.name(), pass.new Inference().run(kernel, kernel.name(), List.of())));
     }
-    return pass.needed ? pass.assemble(kernels) : unit;
+    return pass.needed ? pass.assemble(kernels) : source;
   }
 
   /**

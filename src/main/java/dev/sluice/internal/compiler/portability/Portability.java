@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.portability;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -168,7 +169,7 @@ public final class Portability {
     return new Rewriter() {
       @Override
       protected Variable declared(Variable variable) {
-        return variable.type().space() == Space.LOCAL && !variable.type().isArray()
+        return isLocalScalar(variable)
             ? variable.copy(Type.array(variable.type(), 1), variable.kind())
             : variable;
       }
@@ -180,5 +181,18 @@ public final class Portability {
             : expr.map(this);
       }
     }.unit(unit);
+  }
+
+  /** Returns whether some routine declares two or more local scalars. */
+  public static boolean hasSeveralLocalScalars(Unit unit) {
+    return unit.routines().stream()
+        .anyMatch(
+            routine ->
+                Uses.declared(routine.body()).stream().filter(Portability::isLocalScalar).count()
+                    > 1);
+  }
+
+  private static boolean isLocalScalar(Variable variable) {
+    return variable.type().space() == Space.LOCAL && !variable.type().isArray();
   }
 }

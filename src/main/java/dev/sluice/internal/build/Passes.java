@@ -1,0 +1,179 @@
+package dev.sluice.internal.build;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.fuse.ParallelStages;
+import dev.sluice.internal.compiler.generic.AddressSpaces;
+import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
+import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.opencl2.Atomics;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.NativeEnqueue;
+import dev.sluice.internal.compiler.opencl2.Pipes;
+import dev.sluice.internal.compiler.opencl2.ProgramVariables;
+import dev.sluice.internal.compiler.opencl2.SubGroups;
+import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.stage.NativeEnds;
+import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.type.Fallback;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * All passes, in their order. Generic pointers come late, so that the other passes and the shipped
+ * files may use them.
+ */
+final class Passes {
+  static final List<Pass> ALL =
+      List.of(
+          new Pass("prelude", draft -> true, Passes::prelude),
+          Pass.of(
+              "variable-access",
+              draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),
+              ProgramVariables::withAccess),
+          Pass.of("fpga-hints", Passes::dropsFpgaHints, Portability::withoutFpgaHints),
+          Pass.of("lasting-variables", Draft::fallsBack, Portability::withLastingVariablesOutside),
+          Pass.of("sub-groups", Passes::replacesSubGroups, SubGroups::lower),
+          Pass.replacing(
+              "pipes", Feature.PIPES, draft -> Pipes.lower(draft.unit, draft.needs.retried())),
+          Pass.replacing("device-enqueue", Feature.DEVICE_ENQUEUE, Passes::deviceEnqueue),
+          Pass.replacing(
+              "program-variables",
+              Feature.PROGRAM_VARIABLES,
+              draft -> ProgramVariables.lower(draft.unit)),
+          Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
+          Pass.of(
+              "work-group-functions",
+              Passes::replacesWorkGroupFunctions,
+              WorkGroupFunctions::lower),
+          new Pass("phases", draft -> draft.needs.resumes(), Passes::phases),
+          Pass.replacing(
+              "contraction", Feature.CHANNELS, draft -> Portability.withOneContraction(draft.unit)),
+          Pass.replacing("stages", Feature.CHANNELS, Passes::stages),
+          Pass.replacing(
+              "local-declarations",
+              Feature.CHANNELS,
+              draft -> draft.unit.mapRoutines(Portability::withLocalsOutermost)),
+          Pass.of("host-pumps", Passes::hasNativeHostEnds, NativeEnds::withPumps),
+          Pass.of(
+              "native-enqueue",
+              draft -> draft.choices.natives().contains(Feature.DEVICE_ENQUEUE),
+              NativeEnqueue::checked),
+          new Pass("generic-pointers", draft -> true, Passes::genericPointers),
+          avoiding(Fault.SHARED_LOCAL_SCALARS),
+          avoiding(Fault.DIVISION_TRAPS));
+
+  private Passes() {}
+
+  private static Pass avoiding(Fault fault) {
+    return new Pass(
+        fault.name().toLowerCase(Locale.ROOT).replace('_', '-'),
+        draft -> true,
+        draft -> fault.avoided(draft.unit, draft.target));
+  }
+
+  private static Unit prelude(Draft draft) {
+    List<Token> prepared =
+        Prelude.apply(
+            draft.tokens, draft.unit, draft.choices.replaced().keySet(), draft.needs.resumes());
+    return prepared.equals(draft.tokens) ? draft.unit : Source.parse(prepared, draft.options);
+  }
+
+  private static boolean dropsFpgaHints(Draft draft) {
+    return !draft.choices.natives().contains(Feature.CHANNELS)
+        && (draft.fallsBack() || !draft.unit.reaching(Portability::isFpgaOnly).isEmpty());
+  }
+
+  private static boolean replacesSubGroups(Draft draft) {
+    boolean ownGroups =
+        draft.needs.resumes()
+            || Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.CHANNELS)
+                .anyMatch(draft.choices::replaces);
+    boolean claimed =
+        Stream.of("cl_khr_subgroups", "cl_intel_subgroups")
+            .anyMatch(draft.target.extensions()::contains);
+    return (ownGroups || !claimed)
+        && draft.options.fallback() != Fallback.NEVER
+        && !draft.unit.reaching(SubGroups::isCall).isEmpty();
+  }
+
+  private static Unit deviceEnqueue(Draft draft) {
+    DeviceEnqueue.Result result = DeviceEnqueue.lower(draft.unit);
+    draft.children = result.children();
+    return result.unit();
+  }
+
+  private static boolean replacesWorkGroupFunctions(Draft draft) {
+    return draft.choices.replaces(Feature.WORK_GROUP_FUNCTIONS)
+        || draft.choices.replaces(Feature.PIPES);
+  }
+
+  private static Unit phases(Draft draft) {
+    Set<String> names = draft.needs.resumedKernels(draft.unit);
+    for (String name : names) {
+      GridSchedule.of(draft.unit, draft.unit.routine(name).orElseThrow())
+          .ifPresent(schedule -> draft.schedules.put(name, schedule));
+    }
+    Phases.Result result = Phases.lower(draft.unit, names, draft.isOnCpu());
+    draft.phased = result.kernels();
+    return result.unit();
+  }
+
+  private static Unit stages(Draft draft) {
+    boolean reorders =
+        Stream.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")
+            .anyMatch(draft.options.flags()::contains);
+    draft.parallel = new ParallelStages(draft.unit, reorders, draft.isOnCpu());
+    Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes());
+    draft.stages = result.stages();
+    return result.unit();
+  }
+
+  private static boolean hasNativeHostEnds(Draft draft) {
+    return draft.choices.natives().contains(Feature.CHANNELS)
+        && draft.needs.channels().rings().stream().anyMatch(ring -> !ring.io().isEmpty());
+  }
+
+  /** Only the attempt to resolve them shows whether a program has generic pointers. */
+  private static Unit genericPointers(Draft draft) {
+    Choices choices = draft.choices;
+    boolean couldBeNative = choices.wouldBeNative(Feature.GENERIC_POINTERS);
+    if (!draft.fallsBack()
+        && couldBeNative
+        && choices.natives().stream().anyMatch(feature -> feature != Feature.CHANNELS)) {
+      return draft.unit;
+    }
+    try {
+      Unit resolved = AddressSpaces.resolve(draft.unit);
+      if (draft.fallsBack() || resolved == draft.unit) {
+        return resolved;
+      }
+      choices.use(Feature.GENERIC_POINTERS);
+      if (draft.options.fallback() == Fallback.AUTO
+          && !draft
+              .unit
+              .reaching(node -> node.is(BuiltIn.Family.SPACE) && !node.is(BuiltIn.GET_FENCE))
+              .isEmpty()) {
+        choices.force(
+            Feature.GENERIC_POINTERS,
+            "on CPUs, to_global and its kin accept pointers into any space");
+      }
+      return choices.replaces(Feature.GENERIC_POINTERS) ? resolved : draft.unit;
+    } catch (BuildException e) {
+      if (!couldBeNative
+          || draft.needs.resumes()
+          || choices.replaces(Feature.CHANNELS)
+          || choices.replaces(Feature.C11_ATOMICS)) {
+        throw e;
+      }
+      choices.use(Feature.GENERIC_POINTERS);
+      return draft.unit;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+// target: faulty
+kernel void k(global int *y, int n) { *y = *y / n + *y / 4; }

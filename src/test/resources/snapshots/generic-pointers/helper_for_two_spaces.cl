@@ -1,0 +1,5 @@
+void bump(int *p) { ++*p; }
+kernel void k(global int *y, local int *shared) {
+  bump(y);
+  bump(shared);
+}

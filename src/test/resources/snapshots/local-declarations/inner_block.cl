@@ -1,0 +1,10 @@
+#pragma OPENCL EXTENSION cl_intel_channels : enable
+channel int c;
+kernel void feed(int x) { write_channel_intel(c, x); }
+kernel void drain(global int *y) { *y = read_channel_intel(c); }
+kernel void other(global int *y) {
+  if (*y) {
+    local int shared[4];
+    *y = shared[1] = 2;
+  }
+}

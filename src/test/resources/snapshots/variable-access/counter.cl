@@ -1,0 +1,2 @@
+global int launches;
+kernel void count(void) { launches++; }
