@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.loop.Reading;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.rewrite.Unrolling;
+import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -121,5 +122,10 @@ public final class ParallelStages {
             .map(Routine::name)
             .collect(Collectors.toSet());
     return Library.withoutChannels(unit, name -> !called.contains(name)).with(List.of(), made);
+  }
+
+  /** Returns the source of the parallel forms that need no launch to be made. */
+  public String text() {
+    return Printer.unit(unit);
   }
 }

@@ -1,0 +1,137 @@
+package dev.sluice.internal.compiler.rewrite;
+
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Makes floating-point contraction explicit, and turns the compiler's own off. A compiler contracts
+ * by the shape of the code, so two forms of one stage would else round differently. The rule is
+ * C's: a product that is an operand of a sum, in one expression.
+ */
+public final class Contraction extends Rewriter {
+  /** The function that contracts on a CPU, where {@code fma} may be a slow call. */
+  public static final String FUNCTION = "sluice_contracted";
+
+  private final boolean onCpu;
+  private final Set<Type> types = new LinkedHashSet<>();
+
+  private Contraction(boolean onCpu) {
+    this.onCpu = onCpu;
+  }
+
+  /**
+   * Stages leave their place and their blocks, so if any part of a program turns contraction off,
+   * all of it has it off.
+   */
+  public static Unit explicit(Unit unit, boolean onCpu) {
+    Predicate<Object> concerns =
+        node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
+    Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
+    boolean off = unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
+    Contraction pass = new Contraction(onCpu);
+    Unit plain =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
+          }
+        }.unit(off ? unit : unit.mapRoutines(pass::routine)).without(concerns::test);
+    List<Unit.Item> library = new ArrayList<>();
+    pass.types.forEach(
+        type ->
+            library.addAll(
+                Library.shipped("contraction.cl", Map.of("T", Printer.type(type))).items()));
+    return Library.addFirst(plain, library)
+        .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
+  }
+
+  @Override
+  public Expr expr(Expr original) {
+    Expr expr = original.map(this);
+    if (expr instanceof Expr.Binary sum) {
+      return contracted(sum).orElse(expr);
+    }
+    if (expr instanceof Expr.Assign assign && !acts(assign.target())) {
+      return contracted(new Expr.Binary(assign.op(), assign.target(), assign.value(), assign.at()))
+          .<Expr>map(value -> new Expr.Assign(Operator.ASSIGN, assign.target(), value, assign.at()))
+          .orElse(expr);
+    }
+    return expr;
+  }
+
+  private Optional<Expr> contracted(Expr.Binary sum) {
+    boolean subtracts = sum.op() == Operator.SUBTRACT;
+    if ((!subtracts && sum.op() != Operator.ADD)
+        || !(isProduct(sum.left()) || isProduct(sum.right()))) {
+      return Optional.empty();
+    }
+    Type type = Types.of(sum).bare();
+    if (type.scalar() != Type.Scalar.FLOAT && type.scalar() != Type.Scalar.DOUBLE) {
+      return Optional.empty();
+    }
+    boolean first = isProduct(sum.left()) && Types.same(Types.of(sum.left()), type);
+    Expr product = first ? sum.left() : sum.right();
+    Expr other = first ? sum.right() : sum.left();
+    // The call evaluates the product first, which must not change the order of two effects.
+    if (!isProduct(product)
+        || !Types.same(Types.of(product), type)
+        || (!first && acts(product) && acts(other))) {
+      return Optional.empty();
+    }
+    Expr.Binary factors = (Expr.Binary) product;
+    if (onCpu) {
+      types.add(type);
+    }
+    return Optional.of(
+        new Expr.Call(
+            onCpu ? FUNCTION : "fma",
+            List.of(
+                operand(type, factors.left(), subtracts && !first),
+                operand(type, factors.right(), false),
+                operand(type, other, subtracts && first)),
+            type,
+            sum.at()));
+  }
+
+  private static Expr operand(Type type, Expr expr, boolean negated) {
+    Expr typed = Types.same(Types.of(expr), type) ? expr : new Expr.Cast(type, expr, expr.at());
+    return negated ? new Expr.Unary(Operator.NEGATE, typed, expr.at()) : typed;
+  }
+
+  /** A product of constants is folded, and may stand where no call may. */
+  private static boolean isProduct(Expr expr) {
+    return expr instanceof Expr.Binary binary
+        && binary.op() == Operator.MULTIPLY
+        && expr.contains(
+            node ->
+                node instanceof Expr.Call
+                    || (node instanceof Expr.Ref ref && ref.variable().constant().isEmpty()));
+  }
+
+  private static boolean acts(Expr expr) {
+    return expr.contains(
+        node ->
+            node instanceof Expr part
+                && (part.written().isPresent()
+                    || (part instanceof Expr.Call call
+                        && !Builtins.isPure(call)
+                        && !call.name().equals(FUNCTION)
+                        && !call.is(BuiltIn.Family.WORK_ITEM))));
+  }
+}
