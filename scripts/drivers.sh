@@ -49,6 +49,12 @@ use_driver() {
       if grep -qw avx2 /proc/cpuinfo; then export CL_CONFIG_CPU_TARGET_ARCH=core-avx2; fi
       from_conda emulator intel-opencl-rt=2023.2.0 lib/intel-ocl-cpu/libintelocl_emu.so ;;
     intel-cpu) from_conda intel-cpu intel-opencl-rt=2026.2.0 lib/intel-ocl-cpu/libintelocl.so ;;
+    rusticl)
+      export LP_CL=1 RUSTICL_ENABLE=llvmpipe
+      from_debian rusticl mesa-opencl-icd /etc/OpenCL/vendors/rusticl.icd ;;
+    # The test bed: in the tests, a stand-in for the vendor's runtime lies over these drivers.
+    intel-board | xrt) export SLUICE_TEST_BED=$1; use_driver emulator ;;
+    rocm) export SLUICE_TEST_BED=$1; use_driver intel-cpu ;;
     *) say "no driver is called '$1'"; return 1 ;;
   esac
 }

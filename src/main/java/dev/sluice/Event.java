@@ -39,25 +39,7 @@ public final class Event {
    * Sluice}'s timeout does not bound it. Cancelling the future does not cancel the command.
    */
   public CompletableFuture<Void> toFuture() {
-    CompletableFuture<Void> future = new CompletableFuture<>();
-    engine
-        .order()
-        .afterAll(
-            tasks,
-            () ->
-                engine
-                    .order()
-                    .threads()
-                    .execute(
-                        () -> {
-                          RuntimeException failure = engine.order().failures().report(tasks);
-                          if (failure == null) {
-                            future.complete(null);
-                          } else {
-                            future.completeExceptionally(failure);
-                          }
-                        }));
-    return future;
+    return engine.order().future(tasks);
   }
 
   /**

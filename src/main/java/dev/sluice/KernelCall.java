@@ -62,7 +62,7 @@ public final class KernelCall extends Command {
 
   /** Sets all arguments, in the order of the parameters. */
   public KernelCall args(Object... values) {
-    if (values.length != arguments.size()) {
+    if (!kernel.takes(values.length)) {
       throw kernel.mistake(
           "it takes "
               + arguments.size()
@@ -77,6 +77,9 @@ public final class KernelCall extends Command {
     List<@Nullable Argument> all = new ArrayList<>(values.length);
     for (int i = 0; i < values.length; i++) {
       all.add(argument(i, values[i]));
+    }
+    while (all.size() < arguments.size()) {
+      all.add(null);
     }
     return new KernelCall(engine, kernel, all, range);
   }
@@ -124,6 +127,14 @@ public final class KernelCall extends Command {
    */
   public KernelCall groupSize(long... sizes) {
     return with(range.withGroup(extents("group size", sizes, 1)));
+  }
+
+  /**
+   * Returns the most work-items that a group of this kernel may have, which can be fewer than the
+   * device's {@code maxGroupSize()}.
+   */
+  public long maxGroupSize() {
+    return kernel.largestGroup();
   }
 
   /** Sets the first global id in each dimension. */

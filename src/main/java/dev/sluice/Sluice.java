@@ -62,7 +62,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Returns a builder with the defaults. */
   public static Builder builder() {
-    return new Builder(() -> Devices.choose(Devices.defaultChoice()), Settings.DEFAULT);
+    return new Builder(() -> Devices.matching(Devices.defaultChoice()), Settings.DEFAULT);
   }
 
   /**
@@ -144,23 +144,27 @@ public final class Sluice implements AutoCloseable {
   /**
    * Starts a program from a binary for this device, such as an {@code .aocx} file. If a {@code .cl}
    * file of the same name lies beside it, arguments are checked and accesses inferred from that;
-   * give it the defines that the binary was built with.
+   * give it the defines that the binary was built with. A source that does not fit the binary is
+   * left out, with a {@linkplain Program#warnings warning}.
    */
   public ProgramBuilder programBinary(Path binary) {
-    Path source =
-        binary.resolveSibling(
-            String.valueOf(binary.getFileName()).replaceFirst("\\.[^.]*$", "") + ".cl");
+    requireNonNull(binary, "the file is null");
     return new ProgramBuilder(
-        this,
-        Options.of(fallback),
-        (compiler, options) ->
-            compiler.load(
-                binary, Files.isRegularFile(source) ? SourceFile.read(source) : null, options));
+        this, Options.of(fallback), (compiler, options) -> compiler.load(binary, options));
   }
 
   /** Allocates a buffer of so many elements, all zero. */
   public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
     return zeroed(engine.allocator().plain(type, elements), type);
+  }
+
+  /**
+   * Allocates a zeroed buffer in one bank of a board's memory, counted from 0. Any other buffer
+   * takes the bank of the kernel argument that first uses it. Devices without banks ignore the
+   * number.
+   */
+  public <A> DeviceBuffer<A> bufferInBank(ElementType<A> type, long elements, int bank) {
+    return zeroed(engine.allocator().inBank(type, elements, bank), type);
   }
 
   /**
@@ -401,10 +405,10 @@ public final class Sluice implements AutoCloseable {
 
   /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */
   public static final class Builder {
-    private final Supplier<Device> device;
+    private final Supplier<List<Device>> device;
     private final Settings settings;
 
-    private Builder(Supplier<Device> device, Settings settings) {
+    private Builder(Supplier<List<Device>> device, Settings settings) {
       this.device = device;
       this.settings = settings;
     }
@@ -415,7 +419,7 @@ public final class Sluice implements AutoCloseable {
      */
     public Builder device(String text) {
       requireNonNull(text, "the text is null");
-      return new Builder(() -> Devices.choose(text), settings);
+      return new Builder(() -> Devices.matching(text), settings);
     }
 
     /** Chooses one of {@link Sluice#devices}. */
@@ -423,7 +427,7 @@ public final class Sluice implements AutoCloseable {
       if (!(chosen instanceof Device known)) {
         throw new UsageException(chosen + " is not one of Sluice.devices()");
       }
-      return new Builder(() -> known, settings);
+      return new Builder(() -> List.of(known), settings);
     }
 
     /** Says when programs use fallbacks. The default is {@link Fallback#AUTO}. */
@@ -471,7 +475,7 @@ public final class Sluice implements AutoCloseable {
 
     /** Opens the device. */
     public Sluice open() {
-      return open(profiles -> new Context(device.get(), profiles));
+      return open(profiles -> Devices.openFirst(device.get(), profiles));
     }
 
     Sluice open(Function<Boolean, Context> context) {

@@ -19,9 +19,11 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Transfers of every type and form. */
+@Tag("bed")
 class BufferTest extends OnDevice {
   @Test
   void everyTypeReachesKernelsInTheDevicesLayout() {

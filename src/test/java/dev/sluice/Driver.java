@@ -1,8 +1,12 @@
 package dev.sluice;
 
+import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Devices;
+import dev.sluice.testbed.TestBed;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,7 +14,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The driver that this JVM's tests run on. */
@@ -20,7 +27,40 @@ public final class Driver {
   /** What a process printed, and its exit status. */
   public record Exit(int status, String out, String err) {}
 
+  static {
+    TestBed.install();
+  }
+
   private Driver() {}
+
+  /** Starts a program from source. On a board, that is a binary with the source beside it. */
+  public static ProgramBuilder program(Sluice cl, String source) {
+    return TestBed.isBoard() ? cl.programBinary(binary(source, source)) : cl.programText(source);
+  }
+
+  /** Returns the file of a binary for this device, with a source beside it unless that is null. */
+  public static Path binary(String source, String beside) {
+    try {
+      Path folder = Files.createTempDirectory("design");
+      if (beside != null) {
+        Files.writeString(folder.resolve("design.cl"), beside);
+      }
+      return Files.write(
+          folder.resolve("design.aocx"),
+          TestBed.isBoard() ? TestBed.compile(source) : compiled(source));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static byte[] compiled(String source) {
+    Context context = new Context(device(), false);
+    try {
+      return DeviceProgram.compile(context, source, "").binary();
+    } finally {
+      context.close();
+    }
+  }
 
   public static Sluice.Builder builder() {
     return Sluice.builder().timeout(Duration.ofSeconds(60));
@@ -41,6 +81,24 @@ public final class Driver {
   public static boolean isDefault() {
     return Boolean.getBoolean("everything")
         || (device().isPocl() && device().driverVersion().compareTo("7") < 0);
+  }
+
+  /** Waits for what another thread brings about. The test's timeout bounds it. */
+  public static void awaitThat(BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean()) {
+      Thread.sleep(5);
+    }
+  }
+
+  /** Runs work on a new daemon thread. */
+  public static <T> CompletableFuture<T> inBackground(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(
+        work,
+        task -> {
+          Thread thread = new Thread(task);
+          thread.setDaemon(true);
+          thread.start();
+        });
   }
 
   public static List<String> java(Class<?> main, String... arguments) {

@@ -20,6 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Boxes, mappings, pinned and shared memory, and scopes. */
+@Tag("bed")
 class MemoryTest extends OnDevice {
   private static int[] count(int size) {
     return IntStream.range(0, size).toArray();

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.testbed.TestBed;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Assumptions;
 
@@ -17,6 +18,17 @@ public enum Need {
   NATIVE_PIPES(device -> device.claims(Feature.PIPES)),
   NO_NATIVE_PIPES(device -> !device.claims(Feature.PIPES)),
   NATIVE_DEVICE_ENQUEUE(device -> device.claims(Feature.DEVICE_ENQUEUE)),
+  /** Programs from source, and with them the fallbacks. Boards have none. */
+  COMPILER(device -> !device.isBoard()),
+  /** Programs from binaries, with native channels. */
+  BINARIES(device -> device.isEmulator() || TestBed.isBoard()),
+  BOARD(device -> TestBed.isBoard()),
+  INTEL_BOARD(device -> TestBed.is("intel-board")),
+  XRT(device -> TestBed.is("xrt")),
+  /** Host pipes, which only Intel's FPGA runtimes have. */
+  HOST_PIPES(device -> device.isEmulator() || TestBed.is("intel-board")),
+  /** A kernel that fails on the device, which only the test bed can give. */
+  FAULTY_KERNELS(device -> TestBed.isOn()),
   IMAGES(Device::hasImages),
   SVM(Device::hasSvm),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),

@@ -15,10 +15,10 @@ public abstract class OnDevice {
   }
 
   protected Program build(String source) {
-    return cl.programText(source).build();
+    return Driver.program(cl, source).build();
   }
 
   protected ProgramBuilder channels(String source) {
-    return cl.programText(Driver.CHANNELS + source).fallback(Fallback.ALWAYS);
+    return Driver.program(cl, Driver.CHANNELS + source).fallback(Fallback.ALWAYS);
   }
 }

@@ -38,8 +38,7 @@ final class RadixSort {
     }
     cl = kernels.cl;
     word = Kernels.word(key.bytes());
-    tiling = Tiling.of(cl.device(), kernels.wide, ITEMS, ITEMS * key.bytes() + TABLE_BYTES);
-    bits = tiling.side() == 1 && key.bytes() > 1 ? 8 : 4;
+
     String order =
         Operator.isFloating(key)
             ? "#define FLOAT_INFINITY "
@@ -48,20 +47,32 @@ final class RadixSort {
                     : key.bytes() == 4 ? "0x7F800000U" : "0x7FF0000000000000UL")
                 + "\n"
             : key.name().startsWith("u") ? "" : "#define SIGNED\n";
-    program =
-        kernels.program(
-            Operator.SUM.source(UINT)
-                + tiling.defines()
-                + order
-                + "#define BITS "
-                + bits
-                + "\ntypedef "
-                + word
-                + " K;\n"
-                + (value == null ? "" : "#define VALUES\n" + Kernels.opaque(value)),
-            "tiles.cl",
-            "sort.cl");
+    Tiling.Built built =
+        Tiling.widest(
+            kernels,
+            ITEMS,
+            ITEMS * key.bytes() + TABLE_BYTES,
+            tried ->
+                kernels.program(
+                    Operator.SUM.source(UINT)
+                        + tried.defines()
+                        + order
+                        + "#define BITS "
+                        + digitBits(tried, key)
+                        + "\ntypedef "
+                        + word
+                        + " K;\n"
+                        + (value == null ? "" : "#define VALUES\n" + Kernels.opaque(value)),
+                    "tiles.cl",
+                    "sort.cl"));
+    tiling = built.tiling();
+    program = built.program();
+    bits = digitBits(tiling, key);
     sums = new Scans(kernels, UINT, Operator.SUM);
+  }
+
+  private static int digitBits(Tiling tiling, ElementType<?> key) {
+    return tiling.side() == 1 && key.bytes() > 1 ? 8 : 4;
   }
 
   /** The number of passes is even, so the last one writes the given buffers. */

@@ -17,12 +17,19 @@ final class Scans {
     cl = kernels.cl;
     // An odd number of elements for each work-item avoids bank conflicts.
     int items = Math.min(15, 60 / type.bytes() | 1);
-    tiling = Tiling.of(cl.device(), kernels.wide, items, (items + 2L) * type.bytes());
-    String source = operator.source(type) + tiling.defines();
-    program =
+    Tiling.Built built =
         Kernels.naming(
             () -> "the operator, whose names are a and b of the type T, which is " + type,
-            () -> kernels.program(source, "tiles.cl", "scan.cl"));
+            () ->
+                Tiling.widest(
+                    kernels,
+                    items,
+                    (items + 2L) * type.bytes(),
+                    tried ->
+                        kernels.program(
+                            operator.source(type) + tried.defines(), "tiles.cl", "scan.cl")));
+    tiling = built.tiling();
+    program = built.program();
   }
 
   <A> Event reduce(DeviceBuffer<A> in, DeviceBuffer<A> out) {

@@ -1,7 +1,8 @@
 package dev.sluice.algorithms;
 
 import dev.sluice.KernelCall;
-import dev.sluice.type.DeviceInfo;
+import dev.sluice.Program;
+import java.util.function.Function;
 
 /**
  * How kernels cut a buffer: groups of {@code side * side} work-items, each with so many elements.
@@ -9,15 +10,35 @@ import dev.sluice.type.DeviceInfo;
 record Tiling(int side, int items) {
   private static final int SERIAL_ITEMS = 16_384;
 
-  /** Returns the widest tiling whose local memory fits, given what each work-item needs of it. */
-  static Tiling of(DeviceInfo device, boolean wide, int items, long itemBytes) {
-    for (int side = 16; wide && side >= 4; side /= 2) {
-      if ((long) side * side <= device.maxGroupSize()
-          && itemBytes * side * side <= device.localMemoryBytes()) {
-        return new Tiling(side, items);
+  /** A tiling, and the program that was built for it. */
+  record Built(Tiling tiling, Program program) {}
+
+  /**
+   * Builds the widest tiling that each kernel's own limit allows, and whose local memory fits,
+   * given what each work-item needs of it.
+   */
+  static Built widest(Kernels kernels, int items, long itemBytes, Function<Tiling, Program> build) {
+    long most =
+        kernels.wide
+            ? Math.min(
+                kernels.cl.device().maxGroupSize(),
+                kernels.cl.device().localMemoryBytes() / itemBytes)
+            : 1;
+    for (int side = 16; side >= 4; side /= 2) {
+      if ((long) side * side <= most) {
+        Tiling tiling = new Tiling(side, items);
+        Program program = build.apply(tiling);
+        most =
+            program.kernelNames().stream()
+                .mapToLong(name -> program.kernel(name).maxGroupSize())
+                .reduce(most, Math::min);
+        if ((long) side * side <= most) {
+          return new Built(tiling, program);
+        }
       }
     }
-    return new Tiling(1, SERIAL_ITEMS);
+    Tiling serial = new Tiling(1, SERIAL_ITEMS);
+    return new Built(serial, build.apply(serial));
   }
 
   long tiles(long count) {

@@ -1,6 +1,7 @@
 package dev.sluice.cli;
 
 import dev.sluice.Sluice;
+import dev.sluice.error.DriverException;
 import dev.sluice.internal.build.DeviceTarget;
 import dev.sluice.internal.build.DiskCache;
 import dev.sluice.internal.build.Target;
@@ -34,6 +35,15 @@ final class DeviceFlags {
 
   Sluice.Builder builder() {
     return Sluice.builder().device(device).fallback(fallback).serialStagesOnCpu(!noCpu);
+  }
+
+  /** Returns a text about a device, or a line that says why it cannot be opened. */
+  static String describe(Device device, Function<Target, String> text) {
+    try {
+      return withTarget(device, text);
+    } catch (DriverException e) {
+      return "\n  it cannot be opened: " + e.getMessage();
+    }
   }
 
   /** Lends a device as the build sees it. */

@@ -22,15 +22,25 @@ final class DevicesCommand extends Subcommand {
       out()
           .printf(
               Locale.ROOT,
-              "%s%n  %s, driver %s, %d compute units, %d MiB%n",
+              "%s%n  %s, driver %s, %d compute units, %d MiB",
               device,
               device.kind(),
               device.driverVersion(),
               device.computeUnits(),
               device.globalMemoryBytes() >> 20);
-      out().print(DeviceFlags.<String>withTarget(device, DevicesCommand::table));
+      out()
+          .println(
+              DeviceFlags.describe(
+                  device, target -> device.isBoard() ? board(device) : table(target)));
     }
+    Devices.problems().forEach(out()::println);
     return 0;
+  }
+
+  private static String board(Device device) {
+    return "\n  It has no compiler, so it runs "
+        + device.binaryExtension()
+        + " files as they are, with their own channels and pipes.";
   }
 
   private static String table(Target target) {
@@ -40,7 +50,7 @@ final class DevicesCommand extends Subcommand {
       table.append(
           String.format(
               Locale.ROOT,
-              "  %-22s %-9s %s%n",
+              "%n  %-22s %-9s %s",
               feature,
               verdict.trusted() ? "native" : "fallback",
               verdict.reason()));
@@ -51,7 +61,7 @@ final class DevicesCommand extends Subcommand {
                 table.append(
                     String.format(
                         Locale.ROOT,
-                        "  %-22s %s%n",
+                        "%n  %-22s %s",
                         "driver fault",
                         fault.describe(target.has(fault)))));
     return table.toString();

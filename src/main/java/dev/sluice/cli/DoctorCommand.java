@@ -1,5 +1,6 @@
 package dev.sluice.cli;
 
+import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.driver.Installation;
 import java.io.IOException;
@@ -7,7 +8,9 @@ import java.util.List;
 import picocli.CommandLine;
 
 /** {@code sluice doctor}. */
-@CommandLine.Command(name = "doctor", description = "Explains why a driver does not load.")
+@CommandLine.Command(
+    name = "doctor",
+    description = "Explains why a driver does not load, or a device does not open.")
 final class DoctorCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
@@ -47,7 +50,10 @@ final class DoctorCommand extends Subcommand {
                               ? "loads"
                               : entry.problem() + "\n  " + advice(entry))));
     }
-    Devices.all().forEach(device -> out().println("device: " + device));
+    for (Device device : Devices.all()) {
+      out().println("device: " + device + DeviceFlags.describe(device, target -> ""));
+    }
+    Devices.problems().forEach(out()::println);
     return 0;
   }
 

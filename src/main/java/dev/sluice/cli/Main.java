@@ -9,6 +9,7 @@ import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -87,7 +88,7 @@ public final class Main {
           if (!(e instanceof SluiceException
               || e instanceof WrongUsage
               || e instanceof IOException)) {
-            throw e;
+            return unexpected(e, err);
           }
           String message = e instanceof IOException ? e.toString() : String.valueOf(e.getMessage());
           err.println(
@@ -98,9 +99,23 @@ public final class Main {
               ? NO_DEVICE
               : e instanceof SluiceException ? FAULT : WRONG_USAGE;
         });
-    int status = line.execute(args);
+    int status;
+    try {
+      status = line.execute(args);
+    } catch (Error e) {
+      status = unexpected(e, err);
+    }
     out.flush();
     err.flush();
     return status;
+  }
+
+  private static int unexpected(Throwable failure, PrintWriter err) {
+    LoggerFactory.getLogger(Main.class).debug("the command has failed", failure);
+    err.println(
+        failure instanceof OutOfMemoryError
+            ? "error: out of memory; give Java more with -Xmx"
+            : "error: internal error: " + failure);
+    return FAULT;
   }
 }

@@ -39,7 +39,7 @@ public final class RawCalls {
   }
 
   /** A declared buffer. */
-  record Use(Region region, Memory memory, Access.Mode mode) {}
+  record Use(Region region, Memory memory, Access access) {}
 
   private record Lent(cl_command_queue queue, List<Use> uses) implements Handles {
     @Override
@@ -89,7 +89,12 @@ public final class RawCalls {
               why -> {
                 throw new UsageException(name + " " + why);
               });
-      all.add(new Use(region, region.asArgument(), mode));
+      if (region.isCopiedForKernels()) {
+        throw new UsageException(
+            name
+                + " gets a slice, which has no handle of its own on a board; declare the whole buffer");
+      }
+      all.add(new Use(region, region.asArgument(), region.argumentAccess(mode)));
     }
     return new RawCalls(engine, name, all);
   }
@@ -105,7 +110,7 @@ public final class RawCalls {
     Task task =
         new Task(
             name,
-            uses.stream().map(use -> use.region.access(use.mode)).toList(),
+            uses.stream().map(Use::access).toList(),
             (Work.OnHost)
                 own ->
                     engine

@@ -18,9 +18,11 @@ import org.jocl.Pointer;
 import org.jocl.cl_context;
 import org.jocl.cl_device_id;
 import org.jocl.cl_mem;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Raw JOCL beside Sluice. */
+@Tag("bed")
 class InteropTest extends OnDevice {
   private static final String TWICE =
       "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }";
@@ -60,7 +62,7 @@ class InteropTest extends OnDevice {
     for (int factor : new int[] {2, 4}) {
       try (Sluice guest = Interop.open(Driver.builder(), context, device)) {
         DeviceBuffer<int[]> x = Interop.adopt(guest, memory, INT);
-        guest.programText(TWICE).build().kernel("twice").args(x).over(2).launch();
+        Driver.program(guest, TWICE).build().kernel("twice").args(x).over(2).launch();
         assertThat(x.read()).containsExactly(3 * factor, 4 * factor);
         assertThat(Interop.context(guest)).isEqualTo(context);
       }

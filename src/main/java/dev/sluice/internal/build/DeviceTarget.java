@@ -3,6 +3,7 @@ package dev.sluice.internal.build;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.error.DriverException;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.CommandQueue;
@@ -73,15 +74,17 @@ public final class DeviceTarget implements Target {
     String source = "#define PROBE_" + name + "\n" + SourceFile.shipped("probes.cl").text();
     return outcomes.computeIfAbsent(
         name,
-        key ->
-            cache.text(
-                device.fingerprint() + source,
-                () -> {
-                  if (name.equals(Feature.DEVICE_ENQUEUE.name())) {
-                    context.ensureDeviceQueue(queueBytes);
-                  }
-                  return outcome(source, options);
-                }));
+        key -> {
+          try {
+            if (name.equals(Feature.DEVICE_ENQUEUE.name())) {
+              context.ensureDeviceQueue(queueBytes);
+            }
+            return cache.text(device.fingerprint() + source, () -> outcome(source, options));
+          } catch (DriverException e) {
+            // The next process tries again, as the cause may pass.
+            return "failed in the driver: " + e.getMessage();
+          }
+        });
   }
 
   /** Runs a probe as probes.cl describes. */

@@ -12,15 +12,13 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.order.Recording;
 import dev.sluice.type.Diagnostic;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicIntegerArray;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -59,7 +57,10 @@ public final class ProgramCompiler {
   private BuiltProgram fromSource(SourceFile file, Options options) {
     if (context.device().isBoard()) {
       throw new UsageException(
-          context.device().name() + " has no compiler; load an .aocx file with programBinary(...)");
+          context.device().name()
+              + " has no compiler; load an "
+              + context.device().binaryExtension()
+              + " file with programBinary(...)");
     }
     return DeepStack.call(
         () -> {
@@ -89,68 +90,25 @@ public final class ProgramCompiler {
         });
   }
 
-  /** Loads a binary, with the signatures and the channel graph from its source if that is given. */
-  public BuiltProgram load(Path binary, @Nullable SourceFile file, Options options) {
-    return DeepStack.call(
-        () -> {
-          Source source = file == null ? null : Source.read(file, options, target);
-          try {
-            byte[] bytes = Files.readAllBytes(binary);
-            if (bytes.length == 0) {
-              throw new UsageException(binary + " is empty");
-            }
-            return described(
-                binary.toString(),
-                DeviceProgram.load(context, bytes, String.join(" ", options.flags())),
-                source,
-                options,
-                null);
-          } catch (IOException e) {
-            throw new UsageException("cannot read " + binary + ": " + e);
-          } catch (DriverException e) {
-            throw new BuildException(
-                binary + " is no program for " + context.device() + ": " + e.getMessage(),
-                List.of());
-          }
-        });
+  /** Loads a binary; see {@link BinaryLoader}. */
+  public BuiltProgram load(Path binary, Options options) {
+    return DeepStack.call(() -> new BinaryLoader(context, target).load(binary, options));
   }
 
-  private BuiltProgram described(
-      String name,
-      DeviceProgram program,
-      @Nullable Source source,
-      Options options,
-      @Nullable Lowering lowering) {
-    Unit unit = source == null || source.unit() == null ? EMPTY : source.unit();
+  private static BuiltProgram described(
+      String name, DeviceProgram program, Source source, Options options, Lowering lowering) {
+    Unit unit = Objects.requireNonNullElse(source.unit(), EMPTY);
     Map<String, Signature> kernels = new LinkedHashMap<>();
     try {
       unit.kernels().forEach(kernel -> kernels.put(kernel.name(), Signature.of(unit, kernel)));
-      for (String kernel :
-          unit == EMPTY || lowering == null ? program.kernelNames() : List.<String>of()) {
-        Signature known =
-            kernels.computeIfAbsent(kernel, key -> Signature.of(kernel, program.kernel(kernel)));
-        if (!known.autorun()
-            && known.parameters().size() != program.kernel(kernel).parameterCount()) {
-          throw new UsageException(
-              name
-                  + " was not built from the source beside it: its '"
-                  + kernel
-                  + "' has "
-                  + program.kernel(kernel).parameterCount()
-                  + " parameters, but the source has "
-                  + known);
-        }
+      if (source.unit() == null) {
+        kernels.putAll(BinaryLoader.signaturesOf(program));
       }
     } catch (RuntimeException e) {
       program.close();
       throw e;
     }
-    List<Diagnostic> warnings =
-        source == null
-            ? List.of()
-            : source.diagnostics().stream()
-                .filter(found -> found.severity() == Diagnostic.Severity.WARNING)
-                .toList();
+    List<Diagnostic> warnings = BinaryLoader.warningsOf(source);
     warnings.forEach(warning -> LOG.warn("{}", warning));
     return new BuiltProgram(
         name, program, kernels, options, lowering, unit, new ChannelGraph(unit), warnings);

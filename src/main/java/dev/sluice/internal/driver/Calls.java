@@ -8,11 +8,13 @@ import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import org.jocl.CL;
 import org.jocl.CLException;
@@ -89,9 +91,22 @@ public final class Calls {
 
   static void check(String name, int code) {
     if (code != CL.CL_SUCCESS) {
-      throw new DriverException(
-          name + " failed with " + CL.stringFor_errorCode(code) + " (" + code + ")", code);
+      throw failure(name, code);
     }
+  }
+
+  /** Returns the failure of a call that this thread has just made. */
+  static DriverException failure(String name, int code) {
+    return failure(
+        name,
+        code,
+        DriverNotes.aboutCall(
+            thread -> thread.equals(Thread.currentThread()) || thread instanceof OnlyCaller));
+  }
+
+  static DriverException failure(String what, int code, String notes) {
+    return new DriverException(
+        what + " failed with " + CL.stringFor_errorCode(code) + " (" + code + ")" + notes, code);
   }
 
   /** Makes a call that returns an object, and its error code through an array. */
@@ -132,6 +147,15 @@ public final class Calls {
     return value.capacity() >= 8
         ? value.getLong()
         : value.capacity() >= 4 ? Integer.toUnsignedLong(value.getInt()) : 0;
+  }
+
+  /** Returns the answer to a question that some drivers refuse. */
+  static <T> Optional<T> optional(Supplier<T> answer) {
+    try {
+      return Optional.of(answer.get());
+    } catch (DriverException e) {
+      return Optional.empty();
+    }
   }
 
   static long[] sizes(String name, Query query) {

@@ -1,19 +1,22 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.error.DriverException;
 import dev.sluice.error.SluiceException;
 import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
+import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
 /** An in-order queue. Commands return at once unless they say otherwise. */
-public final class CommandQueue extends Context.Handle {
+public sealed class CommandQueue extends Context.Handle permits BoardQueue {
 
   private static final boolean CHECKS_INITIALISATION =
       System.getenv("OCLGRIND_UNINITIALIZED") != null;
@@ -49,17 +52,49 @@ public final class CommandQueue extends Context.Handle {
     public @Nullable DeviceEvent signal() {
       return signal;
     }
-
-    private @Nullable cl_event out() {
-      return signal == null ? null : signal.id;
-    }
   }
 
+  /** An enqueue, given the event to signal. */
+  private interface Enqueue {
+    int call(@Nullable cl_event event);
+  }
+
+  private static final Runnable NOTHING = () -> {};
+
   private final cl_command_queue id;
+  private final @Nullable UncheckedEvents unchecked;
+  private final @Nullable BackgroundFlush flushes;
+  private final boolean flushesForWaits;
 
   CommandQueue(Context context, cl_command_queue id) {
     super(context);
     this.id = id;
+    unchecked = context.device().failuresLast() ? null : new UncheckedEvents();
+    flushes = context.device().needsFlushes() ? new BackgroundFlush(this::flush) : null;
+    flushesForWaits = context.device().isNvidia();
+  }
+
+  private void enqueue(String name, Link link, Enqueue enqueue) {
+    enqueue(name, link, NOTHING, enqueue);
+  }
+
+  /** {@code afterwards} runs once the command has ended, or at once if it has no event. */
+  private void enqueue(String name, Link link, Runnable afterwards, Enqueue enqueue) {
+    DeviceEvent event =
+        link.signal != null ? link.signal : unchecked != null ? new DeviceEvent() : null;
+    int code = Calls.attempt(name, () -> enqueue.call(event == null ? null : event.id));
+    if (code != 0 || event == null) {
+      afterwards.run();
+      Calls.check(name, code);
+      return;
+    }
+    event.source = context.noteSource;
+    event.atRelease = afterwards;
+    if (unchecked != null && link.signal == null) {
+      unchecked.add(event);
+    } else if (unchecked != null) {
+      event.earlier = unchecked.take();
+    }
   }
 
   /** Runs an application's own calls on this queue, from the thread that the driver needs. */
@@ -75,10 +110,13 @@ public final class CommandQueue extends Context.Handle {
   public void launch(DeviceKernel kernel, KernelValue[] arguments, Range range, Link link) {
     synchronized (kernel) {
       kernel.set(arguments);
+      List<Memory> reached = kernel.reach(arguments);
       DeviceKernel.Extents extents = kernel.extents(range);
-      Calls.run(
+      enqueue(
           "clEnqueueNDRangeKernel",
-          () ->
+          link,
+          reached.isEmpty() ? NOTHING : () -> reached.forEach(Memory::letGo),
+          event ->
               CL.clEnqueueNDRangeKernel(
                   id,
                   kernel.id,
@@ -88,7 +126,7 @@ public final class CommandQueue extends Context.Handle {
                   extents.group,
                   link.count,
                   link.after,
-                  link.out()));
+                  event));
     }
   }
 
@@ -97,7 +135,7 @@ public final class CommandQueue extends Context.Handle {
    * ended.
    */
   public void read(Memory memory, long offset, ByteBuffer target, Link link) {
-    transfer("clEnqueueReadBuffer", JoclInternals.READ, memory, offset, target, link);
+    transfer("clEnqueueReadBuffer", JoclInternals.FOUND.read(), memory, offset, target, link);
   }
 
   /**
@@ -105,7 +143,7 @@ public final class CommandQueue extends Context.Handle {
    * ended.
    */
   public void write(Memory memory, long offset, ByteBuffer source, Link link) {
-    transfer("clEnqueueWriteBuffer", JoclInternals.WRITE, memory, offset, source, link);
+    transfer("clEnqueueWriteBuffer", JoclInternals.FOUND.write(), memory, offset, source, link);
     keepInitialised(memory);
   }
 
@@ -119,7 +157,8 @@ public final class CommandQueue extends Context.Handle {
           (int) memory.bytes(),
           host -> {
             read(memory, 0, host, Link.NONE);
-            transfer("clEnqueueWriteBuffer", JoclInternals.WRITE, memory, 0, host, Link.NONE);
+            transfer(
+                "clEnqueueWriteBuffer", JoclInternals.FOUND.write(), memory, 0, host, Link.NONE);
             finish();
           });
     }
@@ -127,21 +166,24 @@ public final class CommandQueue extends Context.Handle {
 
   private void transfer(
       String name, MethodHandle call, Memory memory, long offset, ByteBuffer host, Link link) {
-    Calls.run(
+    // Oclgrind would abort on the thread that a public call starts.
+    boolean blocks = JoclInternals.FOUND.isPublic() && context.device().isOclgrind();
+    enqueue(
         name,
-        () -> {
+        link,
+        event -> {
           try {
             return (int)
                 call.invokeExact(
                     id,
                     memory.id,
-                    false,
+                    blocks,
                     offset,
                     (long) host.remaining(),
                     Pointer.to(host.slice()),
                     link.count,
                     link.after,
-                    link.out());
+                    event);
           } catch (Throwable e) {
             throw new SluiceException(name + " threw " + e, e);
           }
@@ -181,32 +223,30 @@ public final class CommandQueue extends Context.Handle {
   }
 
   public void copy(Memory from, long fromOffset, Memory to, long toOffset, long bytes, Link link) {
-    Calls.run(
+    enqueue(
         "clEnqueueCopyBuffer",
-        () ->
+        link,
+        event ->
             CL.clEnqueueCopyBuffer(
-                id,
-                from.id,
-                to.id,
-                fromOffset,
-                toOffset,
-                bytes,
-                link.count,
-                link.after,
-                link.out()));
+                id, from.id, to.id, fromOffset, toOffset, bytes, link.count, link.after, event));
     keepInitialised(to);
   }
 
   /**
    * Rows of a buffer: where the first starts, and the bytes to the next row and to the next plane.
    */
-  public record Rows(Memory memory, long offset, long rowPitch, long planePitch) {}
+  public record Rows(Memory memory, long offset, long rowPitch, long planePitch) {
+    Rows from(long plane, long row) {
+      return new Rows(memory, offset + plane * planePitch + row * rowPitch, rowPitch, planePitch);
+    }
+  }
 
   /** The shape is the bytes of a row, the rows of a plane, and the planes. */
   public void copy(Rows from, Rows to, long[] shape, Link link) {
-    Calls.run(
+    enqueue(
         "clEnqueueCopyBufferRect",
-        () ->
+        link,
+        event ->
             CL.clEnqueueCopyBufferRect(
                 id,
                 from.memory.id,
@@ -220,44 +260,39 @@ public final class CommandQueue extends Context.Handle {
                 to.planePitch,
                 link.count,
                 link.after,
-                link.out()));
+                event));
     keepInitialised(to.memory);
   }
 
   /** Copies a whole image of three sizes from a buffer, or into it. */
   public void copyImage(
       Memory image, long[] sizes, Memory buffer, long offset, boolean intoImage, Link link) {
-    Calls.run(
+    cl_mem other = buffer.id();
+    enqueue(
         "clEnqueueCopyImage",
-        () ->
+        link,
+        event ->
             intoImage
                 ? CL.clEnqueueCopyBufferToImage(
-                    id,
-                    buffer.id,
-                    image.id,
-                    offset,
-                    new long[3],
-                    sizes,
-                    link.count,
-                    link.after,
-                    link.out())
+                    id, other, image.id, offset, new long[3], sizes, link.count, link.after, event)
                 : CL.clEnqueueCopyImageToBuffer(
                     id,
                     image.id,
-                    buffer.id,
+                    other,
                     new long[3],
                     sizes,
                     offset,
                     link.count,
                     link.after,
-                    link.out()));
+                    event));
   }
 
   /** The pattern's length is a power of two up to 128, and divides the offset and the bytes. */
   public void fill(Memory memory, long offset, long bytes, byte[] pattern, Link link) {
-    Calls.run(
+    enqueue(
         "clEnqueueFillBuffer",
-        () ->
+        link,
+        event ->
             CL.clEnqueueFillBuffer(
                 id,
                 memory.id,
@@ -267,7 +302,7 @@ public final class CommandQueue extends Context.Handle {
                 bytes,
                 link.count,
                 link.after,
-                link.out()));
+                event));
     keepInitialised(memory);
   }
 
@@ -275,10 +310,24 @@ public final class CommandQueue extends Context.Handle {
     fill(memory, offset, bytes, new byte[(int) Long.lowestOneBit(offset | bytes | 16)], link);
   }
 
+  /** Moves a buffer to the device. */
+  void migrate(Memory memory) {
+    enqueue(
+        "clEnqueueMigrateMemObjects",
+        Link.NONE,
+        event -> CL.clEnqueueMigrateMemObjects(id, 1, new cl_mem[] {memory.id}, 0, 0, null, event));
+  }
+
   public void mark(Link link) {
-    Calls.run(
+    mark(link, NOTHING);
+  }
+
+  void mark(Link link, Runnable afterwards) {
+    enqueue(
         "clEnqueueMarker",
-        () -> CL.clEnqueueMarkerWithWaitList(id, link.count, link.after, link.out()));
+        link,
+        afterwards,
+        event -> CL.clEnqueueMarkerWithWaitList(id, link.count, link.after, event));
   }
 
   /** Maps bytes of a buffer, in the machine's byte order. Blocks. */
@@ -287,41 +336,86 @@ public final class CommandQueue extends Context.Handle {
         !reads
             ? CL.CL_MAP_WRITE_INVALIDATE_REGION
             : writes ? CL.CL_MAP_READ | CL.CL_MAP_WRITE : CL.CL_MAP_READ;
-    return Calls.create(
-            "clEnqueueMapBuffer",
-            code ->
-                CL.clEnqueueMapBuffer(
-                    id, memory.id, true, flags, offset, bytes, 0, null, null, code))
-        .order(ByteOrder.nativeOrder());
+    ByteBuffer[] mapped = new ByteBuffer[1];
+    enqueue(
+        "clEnqueueMapBuffer",
+        Link.NONE,
+        event -> {
+          int[] code = {0};
+          mapped[0] =
+              CL.clEnqueueMapBuffer(
+                  id, memory.id, true, flags, offset, bytes, 0, null, event, code);
+          return code[0];
+        });
+    return mapped[0].order(ByteOrder.nativeOrder());
   }
 
   public void unmap(Memory memory, ByteBuffer mapped) {
-    Calls.run(
+    enqueue(
         "clEnqueueUnmapMemObject",
-        () -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, null));
+        Link.NONE,
+        event -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, event));
   }
 
-  /** A flush that fails loses nothing: the wait that follows flushes again. */
+  /** Makes sure that the commands so far will start, without waiting for the driver. */
+  public void flushSoon(Executor threads) {
+    if (flushes != null) {
+      flushes.request(threads);
+    }
+  }
+
+  /**
+   * Flushes before a wait on one of its events, where no flush in the background does. Only NVIDIA
+   * needs that, and returns at once.
+   */
+  public void flushForWait() {
+    if (flushesForWaits) {
+      flush();
+    }
+  }
+
+  /** May block. A flush that fails loses nothing, as a wait flushes too. */
   public void flush() {
     Calls.attempt("clFlush", () -> CL.clFlush(id));
   }
 
-  /** Blocks until all commands have ended. */
+  /** Blocks until all commands have ended, and throws if one has failed. */
   public void finish() {
     int code = Calls.attempt("clFinish", () -> CL.clFinish(id));
-    if (code != 0) {
+    try {
+      Calls.check("clFinish", code);
+    } catch (DriverException e) {
       settle();
+      throw e;
     }
-    Calls.check("clFinish", code);
+    List<DeviceEvent> ended = takeUnchecked();
+    try {
+      ended.forEach(DeviceEvent::check);
+    } finally {
+      ended.forEach(DeviceEvent::release);
+    }
+  }
+
+  private List<DeviceEvent> takeUnchecked() {
+    return unchecked == null ? List.of() : unchecked.take();
   }
 
   /** Waits for the commands of failed work, so that the memory that they use can be freed. */
   public void settle() {
     Calls.attempt("clFinish", () -> CL.clFinish(id));
+    takeUnchecked().forEach(DeviceEvent::release);
+  }
+
+  @Override
+  void beforeRelease() {
+    if (flushes != null) {
+      flushes.stop();
+    }
   }
 
   @Override
   int release() {
+    takeUnchecked().forEach(DeviceEvent::release);
     return CL.clReleaseCommandQueue(id);
   }
 }

@@ -11,10 +11,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jocl.CL;
+import org.jocl.cl_command_queue;
 import org.jocl.cl_context;
 import org.jocl.cl_context_properties;
 import org.jocl.cl_device_id;
@@ -38,8 +44,25 @@ public final class Context {
   private final Memories memories = new Memories(this);
   private final Map<Sampler, DeviceSampler> samplers = new ConcurrentHashMap<>();
   private final boolean adopted;
+
+  /** Stands for this context in {@link DriverNotes}, without keeping it reachable. */
+  final Object noteSource = new Object();
+
+  /**
+   * Counts the open context, and each object that outlives its close. JOCL frees the callback at
+   * the release.
+   */
+  private final AtomicInteger holders = new AtomicInteger(1);
+
+  private volatile Executor releases = Runnable::run;
+
+  /** This object's monitor guards it. */
   private @Nullable CommandQueue deviceQueue;
-  private volatile boolean closed;
+
+  /** Calls that need the context hold it shared. It guards {@link #closed}. */
+  private final ReadWriteLock users = new ReentrantReadWriteLock();
+
+  private boolean closed;
 
   /** A driver object that is released once. */
   public abstract static class Handle implements AutoCloseable {
@@ -52,6 +75,9 @@ public final class Context {
 
     abstract int release();
 
+    /** Waits for what still uses the object. */
+    void beforeRelease() {}
+
     /** Leaves the release to another handle. */
     final void disown() {
       context.handles.remove(this);
@@ -60,10 +86,16 @@ public final class Context {
     @Override
     public final void close() {
       if (context.handles.remove(this)) {
-        int code = Calls.attempt("clRelease", this::release);
-        if (code != 0) {
-          LOG.debug("a release failed with {}", code);
-        }
+        Runnable letGo = context.hold(false);
+        context.releases.execute(
+            () -> {
+              beforeRelease();
+              int code = Calls.attempt("clRelease", this::release);
+              if (code != 0) {
+                LOG.debug("a release failed with {}", code);
+              }
+              letGo.run();
+            });
       }
     }
   }
@@ -98,8 +130,18 @@ public final class Context {
                       "clCreateContext",
                       code ->
                           CL.clCreateContext(
-                              properties, 1, new cl_device_id[] {device.id}, null, null, code)));
+                              properties,
+                              1,
+                              new cl_device_id[] {device.id},
+                              (text, detail, size, source) -> DriverNotes.add(source, text),
+                              noteSource,
+                              code)));
     }
+  }
+
+  /** Lets releases, which may block, be put off while a thread holds a lock. */
+  public void releaseThrough(Executor executor) {
+    releases = executor;
   }
 
   public Device device() {
@@ -115,28 +157,46 @@ public final class Context {
     return handles.size();
   }
 
-  <T> T create(String name, Function<int[], T> call) {
-    if (closed) {
-      throw new UsageException("this Sluice is closed");
+  /** Runs work during which the context and its objects are not released. */
+  public <T> T whileOpen(Supplier<T> work) {
+    users.readLock().lock();
+    try {
+      if (closed) {
+        throw new UsageException("this Sluice is closed");
+      }
+      return work.get();
+    } finally {
+      users.readLock().unlock();
     }
-    return Calls.create(name, call);
+  }
+
+  <T> T create(String name, Function<int[], T> call) {
+    return whileOpen(() -> Calls.create(name, call));
   }
 
   @SuppressWarnings("deprecation") // The newer call crashes OpenCL 1.2 drivers.
   public CommandQueue newQueue() {
-    return new CommandQueue(
-        this,
+    cl_command_queue queue =
         create(
             "clCreateCommandQueue",
             code ->
                 CL.clCreateCommandQueue(
-                    id, device.id, profiling ? CL.CL_QUEUE_PROFILING_ENABLE : 0, code)));
+                    id, device.id, profiling ? CL.CL_QUEUE_PROFILING_ENABLE : 0, code));
+    return device.isBoard() ? new BoardQueue(this, queue) : new CommandQueue(this, queue);
   }
 
   /**
    * Lends an idle queue, and waits for all that the work enqueued on it, also if the work throws.
    */
   public void withQueue(Consumer<CommandQueue> work) {
+    whileOpen(
+        () -> {
+          lendQueue(work);
+          return true;
+        });
+  }
+
+  private void lendQueue(Consumer<CommandQueue> work) {
     CommandQueue spare = spareQueues.poll();
     CommandQueue queue = spare != null ? spare : newQueue();
     try {
@@ -184,18 +244,43 @@ public final class Context {
     return id;
   }
 
-  /** Releases everything. No command may be running. */
+  /** Releases everything, once no call needs it. No command may be running. */
   public void close() {
-    closed = true;
+    users.writeLock().lock();
+    try {
+      if (closed) {
+        return;
+      }
+      closed = true;
+    } finally {
+      users.writeLock().unlock();
+    }
     List<Handle> all = new ArrayList<>(handles);
     Collections.reverse(all);
     all.forEach(Handle::close);
-    if (!adopted) {
+    letGo();
+  }
+
+  /**
+   * Keeps the context until the result is run.
+   *
+   * @param againstApplication whether that holds also for a context that the application releases
+   */
+  Runnable hold(boolean againstApplication) {
+    if (adopted && againstApplication) {
+      Calls.attempt("clRetainContext", () -> CL.clRetainContext(id));
+      return this::releaseOnce;
+    }
+    return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0 ? this::letGo : () -> {};
+  }
+
+  private void letGo() {
+    if (holders.decrementAndGet() == 0 && !adopted) {
       releaseOnce();
     }
   }
 
-  void releaseOnce() {
+  private void releaseOnce() {
     synchronized (Devices.LOCK) {
       Calls.attempt("clRelease", () -> CL.clReleaseContext(id));
     }

@@ -33,6 +33,7 @@ public final class Device implements DeviceInfo {
   final cl_device_id id;
   private final String platform;
   private final String name;
+  private final boolean board;
   private final int version;
   private final Set<String> extensions;
   private final Set<String> languageFeatures = new TreeSet<>();
@@ -43,11 +44,8 @@ public final class Device implements DeviceInfo {
   Device(cl_platform_id platformId, cl_device_id id) {
     this.platformId = platformId;
     this.id = id;
-    platform =
-        Calls.text(
-            "clGetPlatformInfo",
-            (size, value, out) ->
-                CL.clGetPlatformInfo(platformId, CL.CL_PLATFORM_NAME, size, value, out));
+    platform = nameOf(platformId);
+    board = isBoardPlatform(platform);
     name = text(CL.CL_DEVICE_NAME);
     version = versionIn(text(CL.CL_DEVICE_VERSION));
     extensions =
@@ -74,6 +72,17 @@ public final class Device implements DeviceInfo {
                       ByteBuffer.wrap(entry).order(ByteOrder.nativeOrder()).getInt() >>> 22 == 2);
     }
     modernLanguage = two ? "CL2.0" : version >= 300 ? "CL3.0" : "";
+    // These sort the devices, so a device that cannot answer them must fail here.
+    kind();
+    computeUnits();
+    sharesHostMemory();
+  }
+
+  static String nameOf(cl_platform_id platform) {
+    return Calls.text(
+        "clGetPlatformInfo",
+        (size, value, out) ->
+            CL.clGetPlatformInfo(platform, CL.CL_PLATFORM_NAME, size, value, out));
   }
 
   private static int versionIn(String text) {
@@ -189,7 +198,8 @@ public final class Device implements DeviceInfo {
 
   @Override
   public boolean hasSvm() {
-    return version >= 200
+    return !isBoard()
+        && version >= 200
         && (number(CL.CL_DEVICE_SVM_CAPABILITIES) & CL.CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
   }
 
@@ -207,7 +217,7 @@ public final class Device implements DeviceInfo {
     return id;
   }
 
-  long maxDeviceQueueBytes() {
+  public long maxDeviceQueueBytes() {
     return number(CL.CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE);
   }
 
@@ -242,13 +252,25 @@ public final class Device implements DeviceInfo {
     return modernLanguage.equals("CL2.0") || languageFeatures.contains("__opencl_c_" + macro);
   }
 
-  /** Intel's board runtime lists no channel extension, and has no compiler. */
+  /** A board's runtime has no compiler, and lists no extension for its channels. */
   public boolean isBoard() {
-    return isBoardPlatform(platform);
+    return board;
   }
 
   static boolean isBoardPlatform(String platform) {
-    return platform.contains("FPGA SDK for OpenCL") || platform.contains("Altera SDK for OpenCL");
+    return platform.contains("FPGA SDK for OpenCL")
+        || platform.contains("Altera SDK for OpenCL")
+        || platform.equals("Xilinx");
+  }
+
+  /** Returns whether it is a board under XRT, AMD's runtime for Xilinx boards. */
+  public boolean isXrt() {
+    return platform.equals("Xilinx");
+  }
+
+  /** Returns the extension of the files that the offline compiler writes. */
+  public String binaryExtension() {
+    return isXrt() ? ".xclbin" : ".aocx";
   }
 
   public boolean isEmulator() {
@@ -288,9 +310,24 @@ public final class Device implements DeviceInfo {
         || (kind() == Kind.GPU && number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY) != 0);
   }
 
-  /** Returns whether commands start without a flush. */
-  public boolean startsUnflushed() {
+  /**
+   * Returns whether commands may lie in a queue until it is flushed. On a board, a flush waits for
+   * the queue's commands, and a thread's wait for the event starts them.
+   */
+  boolean needsFlushes() {
+    return !isPocl() && !isNvidia() && !isBoard();
+  }
+
+  /**
+   * Returns whether the commands after a failed one fail too, so that one event can speak for many.
+   */
+  public boolean failuresLast() {
     return isPocl() || isNvidia();
+  }
+
+  /** Returns whether a question about an event never has to wait for other calls. */
+  public boolean answersAtOnce() {
+    return !isBoard() && !isOclgrind();
   }
 
   /** Returns a text that changes with the device or its driver. */

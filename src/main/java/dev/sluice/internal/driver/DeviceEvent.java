@@ -1,14 +1,30 @@
 package dev.sluice.internal.driver;
 
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_event;
 
-/** The driver's event of one command. Its owner releases it. */
+/**
+ * The driver's event of one command. The thread that enqueues the command fills it in, and then
+ * leaves it to an owner, who releases it.
+ */
 public final class DeviceEvent {
   final cl_event id = new cl_event();
+
+  /** Stands for its context in {@link DriverNotes}. */
+  Object source = id;
+
+  /** The earlier commands of its queue that nobody else checks. */
+  List<DeviceEvent> earlier = List.of();
+
+  /** Lets go of what the command uses. */
+  Runnable atRelease = () -> {};
+
+  private final AtomicInteger holders = new AtomicInteger(1);
 
   DeviceEvent() {}
 
@@ -19,17 +35,37 @@ public final class DeviceEvent {
     while (code != 0 && !hasEnded()) {
       LockSupport.parkNanos(1_000_000);
     }
+    earlier.forEach(DeviceEvent::check);
+    // Boards' runtimes let the wait for a failed command succeed.
+    check();
     Calls.check("the command on the device", code);
   }
 
+  /** Throws if a command that has ended has not succeeded. */
+  void check() {
+    int status = status();
+    if (status < 0) {
+      throw Calls.failure("the command on the device", status, DriverNotes.aboutCommand(source));
+    }
+  }
+
   public boolean hasEnded() {
+    return status() <= CL.CL_COMPLETE;
+  }
+
+  boolean hasFailed() {
+    return status() < 0;
+  }
+
+  private int status() {
     int[] status = {0};
-    Calls.attempt(
-        "clGetEventInfo",
-        () ->
-            CL.clGetEventInfo(
-                id, CL.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, Pointer.to(status), null));
-    return status[0] <= CL.CL_COMPLETE;
+    int code =
+        Calls.attempt(
+            "clGetEventInfo",
+            () ->
+                CL.clGetEventInfo(
+                    id, CL.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, Pointer.to(status), null));
+    return code != 0 ? code : status[0];
   }
 
   /**
@@ -51,7 +87,16 @@ public final class DeviceEvent {
         .toArray();
   }
 
+  /** Keeps it until one more release, and returns false if it is gone already. */
+  public boolean retain() {
+    return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+  }
+
   public void release() {
-    Calls.attempt("clRelease", () -> CL.clReleaseEvent(id));
+    if (holders.decrementAndGet() == 0) {
+      earlier.forEach(DeviceEvent::release);
+      atRelease.run();
+      Calls.attempt("clRelease", () -> CL.clReleaseEvent(id));
+    }
   }
 }

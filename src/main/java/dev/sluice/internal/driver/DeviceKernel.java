@@ -7,16 +7,16 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.IntFunction;
 import java.util.stream.LongStream;
 import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_kernel;
+import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A kernel object. It remembers its arguments, since setting one through JOCL costs a good part of
- * a launch.
+ * a launch. Its monitor guards them.
  */
 public final class DeviceKernel extends Context.Handle {
   /** A parameter as the driver describes it. The space is a keyword such as "global". */
@@ -46,15 +46,22 @@ public final class DeviceKernel extends Context.Handle {
   private static final int SCRATCH_BYTES = 128;
 
   final cl_kernel id;
+  private final Parameters parameters;
+  private boolean hasSharedList;
   private @Nullable KernelValue[] current = {};
   private Extents extents = new Extents(Range.SINGLE);
   private final ByteBuffer scratch =
       ByteBuffer.allocateDirect(SCRATCH_BYTES).order(ByteOrder.nativeOrder());
-  private final Pointer scratchPointer = JoclInternals.addressOf(scratch);
+  private final Pointer scratchPointer = JoclInternals.FOUND.pointerTo(scratch);
 
   DeviceKernel(Context context, cl_kernel id) {
     super(context);
     this.id = id;
+    parameters = new Parameters(id, context.device());
+    parameters
+        .streams()
+        .forEach(
+            slot -> Calls.attempt("clSetKernelArg", () -> CL.clSetKernelArg(id, slot, 8, null)));
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing the lists would cost as much as copying them.
@@ -71,27 +78,84 @@ public final class DeviceKernel extends Context.Handle {
     }
     for (int i = 0; i < arguments.length; i++) {
       KernelValue value = arguments[i];
-      if (value instanceof Memory memory && memory.shared != null) {
-        reachAllSharedMemory();
-      }
+
       if (!Objects.equals(value, current[i])) {
-        int index = i;
+        int index = parameters.slot(i);
         current[i] = null;
-        Calls.run("clSetKernelArg", () -> set(index, value));
+        int code = Calls.attempt("clSetKernelArg", () -> set(index, value));
+        if (code != 0) {
+          throw refusal(i, code);
+        }
         current[i] = value;
       }
     }
   }
 
-  /** A kernel may follow stored pointers only into the allocations that the driver was told of. */
-  private void reachAllSharedMemory() {
-    long[] addresses =
-        context.memories().sharedAddresses.stream().mapToLong(Long::longValue).toArray();
-    Calls.run(
-        "clSetKernelExecInfo",
-        () ->
-            CL.clSetKernelExecInfo(
-                id, CL.CL_KERNEL_EXEC_INFO_SVM_PTRS, 8L * addresses.length, Pointer.to(addresses)));
+  private DriverException refusal(int index, int code) {
+    DriverException failure = Calls.failure("clSetKernelArg for argument " + index, code);
+    return context.device().isXrt() && code == CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
+        ? new DriverException(
+            failure.getMessage()
+                + "\nnote: the argument's bank is full, or the buffer lies in another. A buffer stays in the bank of its first kernel argument, so copy it to one for this argument, and load the binary again",
+            code)
+        : failure;
+  }
+
+  /** Returns whether the driver takes this memory for a parameter. */
+  public boolean accepts(int index, Memory memory) {
+    return Calls.optional(
+            () -> {
+              show(index, memory.id);
+              return true;
+            })
+        .isPresent();
+  }
+
+  /** Sets a new buffer as an argument, from which a board's runtime learns its bank. */
+  synchronized void show(int index, cl_mem buffer) {
+    if (index < current.length) {
+      current[index] = null;
+    }
+    int code =
+        Calls.attempt(
+            "clSetKernelArg", () -> setHandle(parameters.slot(index), buffer.getNativePointer()));
+    if (code != 0) {
+      throw refusal(index, code);
+    }
+  }
+
+  /**
+   * A kernel may follow stored pointers only into the allocations that the driver was told of. It
+   * keeps that list, which cannot be empty, and on AMD's GPUs a launch fails if one of them has
+   * been freed. So this renews the list, and returns its memory, of which the caller must let go.
+   */
+  List<Memory> reach(KernelValue[] arguments) {
+    boolean shares = false;
+    for (KernelValue value : arguments) {
+      shares |= value instanceof Memory memory && memory.shared != null;
+    }
+    if (!shares && !hasSharedList) {
+      return List.of();
+    }
+    List<Memory> listed =
+        shares ? context.memories().holdShared() : List.of(context.memories().anchor());
+    long[] addresses = listed.stream().mapToLong(Memory::sharedAddress).toArray();
+    int code =
+        Calls.attempt(
+            "clSetKernelExecInfo",
+            () ->
+                CL.clSetKernelExecInfo(
+                    id,
+                    CL.CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                    8L * addresses.length,
+                    Pointer.to(addresses)));
+    List<Memory> held = shares ? listed : List.of();
+    if (code != 0) {
+      held.forEach(Memory::letGo);
+    }
+    Calls.check("clSetKernelExecInfo", code);
+    hasSharedList = shares;
+    return held;
   }
 
   private int set(int index, KernelValue value) {
@@ -129,7 +193,10 @@ public final class DeviceKernel extends Context.Handle {
     long reported =
         Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_WORK_GROUP_SIZE));
     // NVIDIA reports 256 for every kernel, and runs larger groups where the registers suffice.
-    return context.device().isNvidia() ? context.device().maxGroupSize() : reported;
+    // XRT reports 0 for a kernel whose source gives no size.
+    return context.device().isNvidia() || reported == 0
+        ? context.device().maxGroupSize()
+        : reported;
   }
 
   /**
@@ -150,37 +217,25 @@ public final class DeviceKernel extends Context.Handle {
   }
 
   public int parameterCount() {
-    return (int)
-        Calls.number(
-            "clGetKernelInfo",
-            (size, value, out) -> CL.clGetKernelInfo(id, CL.CL_KERNEL_NUM_ARGS, size, value, out));
+    return parameters.count();
+  }
+
+  /**
+   * Returns whether the last two parameters may have been added for printf, so that a call may
+   * leave them out.
+   */
+  public boolean mayEndInPrintf() {
+    return parameters.mayEndInPrintf();
   }
 
   /** Describes a parameter, unless the program is a binary without that information. */
   public Optional<Described> parameter(int index) {
-    IntFunction<Calls.Query> query =
-        question ->
-            (size, value, out) -> CL.clGetKernelArgInfo(id, index, question, size, value, out);
-    try {
-      String space =
-          switch ((int)
-              Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_ADDRESS_QUALIFIER))) {
-            case CL.CL_KERNEL_ARG_ADDRESS_GLOBAL -> "global";
-            case CL.CL_KERNEL_ARG_ADDRESS_LOCAL -> "local";
-            case CL.CL_KERNEL_ARG_ADDRESS_CONSTANT -> "constant";
-            default -> "none";
-          };
-      long qualifiers =
-          Calls.number("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_QUALIFIER));
-      return Optional.of(
-          new Described(
-              Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_NAME)),
-              Calls.text("clGetKernelArgInfo", query.apply(CL.CL_KERNEL_ARG_TYPE_NAME)),
-              space,
-              (qualifiers & CL.CL_KERNEL_ARG_TYPE_CONST) != 0));
-    } catch (DriverException e) {
-      return Optional.empty();
-    }
+    return parameters.describe(index);
+  }
+
+  /** Returns whether the kernel writes or reads a pipe, where the driver says. */
+  public Optional<Boolean> writesPipe(int index) {
+    return parameters.writesPipe(index);
   }
 
   @Override

@@ -31,7 +31,11 @@ public final class Devices {
   private static final String ADVICE =
       "install a driver (on Debian or Ubuntu: apt-get install pocl-opencl-icd), or run './sluice"
           + " doctor' to see why one does not load";
+
+  /** {@link #LOCK} guards these two. */
   private static List<Device> found = List.of();
+
+  private static List<String> problems = List.of();
 
   private Devices() {}
 
@@ -43,6 +47,29 @@ public final class Devices {
       }
       return found;
     }
+  }
+
+  /** Returns a sentence for each platform or device that is left out, as it does not answer. */
+  public static List<String> problems() {
+    synchronized (LOCK) {
+      return problems;
+    }
+  }
+
+  private static String problemNotes() {
+    return problems().stream().map(problem -> "\nnote: " + problem).collect(joining());
+  }
+
+  /** Opens the best of some devices that can be opened. */
+  public static Context openFirst(List<Device> candidates, boolean profiling) {
+    for (Device device : candidates.subList(0, candidates.size() - 1)) {
+      try {
+        return new Context(device, profiling);
+      } catch (DriverException e) {
+        LOG.warn("{} cannot be opened, so the next device is taken: {}", device, e.getMessage());
+      }
+    }
+    return new Context(candidates.get(candidates.size() - 1), profiling);
   }
 
   /**
@@ -78,7 +105,8 @@ public final class Devices {
           "no device matches '"
               + text
               + "'; there are: "
-              + all().stream().map(Device::toString).collect(joining("; ")));
+              + all().stream().map(Device::toString).collect(joining("; "))
+              + problemNotes());
     }
     return matches;
   }
@@ -118,19 +146,11 @@ public final class Devices {
       Calls.run("clGetPlatformIDs", () -> CL.clGetPlatformIDs(platforms.length, platforms, null));
     }
     List<Device> devices = new ArrayList<>();
-    for (cl_platform_id platform : platforms) {
-      try {
-        Calls.run("clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, 0, null, count));
-        cl_device_id[] ids = new cl_device_id[count[0]];
-        Calls.run(
-            "clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, ids.length, ids, null));
-        Stream.of(ids).forEach(id -> devices.add(new Device(platform, id)));
-      } catch (DriverException e) {
-        LOG.debug("a platform gives no device: {}", e.getMessage());
-      }
-    }
+    List<String> leftOut = new ArrayList<>();
+    Stream.of(platforms).forEach(platform -> addDevices(platform, devices, leftOut));
+    problems = List.copyOf(leftOut);
     if (devices.isEmpty()) {
-      throw new NoDeviceException("there is no OpenCL device; " + ADVICE);
+      throw new NoDeviceException("there is no OpenCL device; " + ADVICE + problemNotes());
     }
     if (devices.stream().anyMatch(Device::isOclgrind)) {
       Calls.serialise();
@@ -141,5 +161,33 @@ public final class Devices {
             .thenComparing(Device::sharesHostMemory)
             .thenComparing(device -> -device.computeUnits()));
     return List.copyOf(devices);
+  }
+
+  private static void addDevices(
+      cl_platform_id platform, List<Device> devices, List<String> leftOut) {
+    String name = Calls.optional(() -> Device.nameOf(platform)).orElse("a platform");
+    int[] count = {0};
+    try {
+      Calls.run("clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, 0, null, count));
+      cl_device_id[] ids = new cl_device_id[count[0]];
+      Calls.run(
+          "clGetDeviceIDs", () -> CL.clGetDeviceIDs(platform, ALL_TYPES, ids.length, ids, null));
+      for (int i = 0; i < ids.length; i++) {
+        try {
+          devices.add(new Device(platform, ids[i]));
+        } catch (DriverException e) {
+          leftOut.add(
+              "device "
+                  + i
+                  + " of "
+                  + name
+                  + " cannot be opened: "
+                  + e.getMessage()
+                  + (Device.isBoardPlatform(name) ? "; another process may hold the board" : ""));
+        }
+      }
+    } catch (DriverException e) {
+      leftOut.add(name + " gives no device: " + e.getMessage());
+    }
   }
 }

@@ -16,15 +16,31 @@ public final class HostMemory implements AutoCloseable {
 
   private final AtomicLong address;
   private final ByteBuffer bytes;
+  private final long aligned;
+  private final long size;
 
-  public HostMemory(int size) {
-    long start = com.sun.jna.Native.malloc((long) size + ALIGNMENT);
+  public HostMemory(long size) {
+    long start = com.sun.jna.Native.malloc(size + ALIGNMENT);
     if (start == 0) {
       throw new DriverException(
           "the host has no " + size + " bytes left for a transfer", CL.CL_OUT_OF_HOST_MEMORY);
     }
     address = new AtomicLong(start);
-    bytes = new com.sun.jna.Pointer(start).getByteBuffer(-start & (ALIGNMENT - 1), size);
+    aligned = start + (-start & (ALIGNMENT - 1));
+    this.size = size;
+    bytes = window(0, (int) Math.min(size, Integer.MAX_VALUE));
+  }
+
+  long address() {
+    return aligned;
+  }
+
+  ByteBuffer window(long offset, int length) {
+    return new com.sun.jna.Pointer(aligned).getByteBuffer(offset, length);
+  }
+
+  void clear() {
+    new com.sun.jna.Pointer(aligned).clear(size);
   }
 
   static long addressOf(ByteBuffer direct) {

@@ -12,60 +12,74 @@ import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 import org.jocl.cl_mem;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
-/** The private parts of JOCL that Sluice uses, where its public ones are too slow. */
-final class JoclInternals {
-  /** The public calls start a thread for each transfer that does not block. */
-  static final MethodHandle READ = transfer("clEnqueueReadBufferNative");
+/**
+ * The private parts of JOCL that Sluice uses, where its public ones are slow. An application may
+ * bring a JOCL that lacks them, and the public calls then stand in.
+ *
+ * @param read {@code clEnqueueReadBuffer}, whose public form starts a thread for each transfer that
+ *     does not block
+ * @param address the native address inside a pointer
+ */
+record JoclInternals(MethodHandle read, MethodHandle write, @Nullable VarHandle address) {
+  private static final MethodType TRANSFER =
+      MethodType.methodType(
+          int.class,
+          cl_command_queue.class,
+          cl_mem.class,
+          boolean.class,
+          long.class,
+          long.class,
+          Pointer.class,
+          int.class,
+          cl_event[].class,
+          cl_event.class);
 
-  static final MethodHandle WRITE = transfer("clEnqueueWriteBufferNative");
-  private static final VarHandle ADDRESS = address("nativePointer");
+  static final JoclInternals FOUND =
+      find(
+          Boolean.getBoolean("sluice.jocl.public")
+              ? MethodHandles.publicLookup()
+              : MethodHandles.lookup());
 
-  private JoclInternals() {}
+  private static JoclInternals find(MethodHandles.Lookup own) {
+    try {
+      MethodHandles.Lookup inside = MethodHandles.privateLookupIn(CL.class, own);
+      return new JoclInternals(
+          inside.findStatic(CL.class, "clEnqueueReadBufferNative", TRANSFER),
+          inside.findStatic(CL.class, "clEnqueueWriteBufferNative", TRANSFER),
+          MethodHandles.privateLookupIn(NativePointerObject.class, own)
+              .findVarHandle(NativePointerObject.class, "nativePointer", long.class));
+    } catch (ReflectiveOperationException e) {
+      LoggerFactory.getLogger(JoclInternals.class).debug("using JOCL's public calls", e);
+      return new JoclInternals(
+          publicCall("clEnqueueReadBuffer"), publicCall("clEnqueueWriteBuffer"), null);
+    }
+  }
+
+  private static MethodHandle publicCall(String name) {
+    try {
+      return MethodHandles.lookup().findStatic(CL.class, name, TRANSFER);
+    } catch (ReflectiveOperationException e) {
+      throw new SluiceException("the JOCL on the class path lacks " + name, e);
+    }
+  }
+
+  boolean isPublic() {
+    return address == null;
+  }
 
   /**
    * Returns a pointer that JOCL need not resolve, which halves the cost of setting an argument. The
    * caller keeps the direct buffer alive.
    */
-  static Pointer addressOf(ByteBuffer direct) {
+  Pointer pointerTo(ByteBuffer direct) {
+    if (address == null) {
+      return Pointer.to(direct);
+    }
     Pointer pointer = new Pointer();
-    ADDRESS.set(pointer, HostMemory.addressOf(direct));
+    address.set(pointer, HostMemory.addressOf(direct));
     return pointer;
-  }
-
-  private static MethodHandle transfer(String name) {
-    try {
-      return MethodHandles.privateLookupIn(CL.class, MethodHandles.lookup())
-          .findStatic(
-              CL.class,
-              name,
-              MethodType.methodType(
-                  int.class,
-                  cl_command_queue.class,
-                  cl_mem.class,
-                  boolean.class,
-                  long.class,
-                  long.class,
-                  Pointer.class,
-                  int.class,
-                  cl_event[].class,
-                  cl_event.class));
-    } catch (ReflectiveOperationException e) {
-      throw lacking(name, e);
-    }
-  }
-
-  private static VarHandle address(String name) {
-    try {
-      return MethodHandles.privateLookupIn(NativePointerObject.class, MethodHandles.lookup())
-          .findVarHandle(NativePointerObject.class, name, long.class);
-    } catch (ReflectiveOperationException e) {
-      throw lacking(name, e);
-    }
-  }
-
-  private static SluiceException lacking(String name, Exception cause) {
-    return new SluiceException(
-        "Sluice needs JOCL 2.0.6, but the JOCL on the class path lacks " + name, cause);
   }
 }

@@ -8,7 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What a driver takes as a kernel argument. */
 public sealed interface KernelValue
-    permits Memory, DeviceSampler, KernelValue.Bytes, KernelValue.Local, KernelValue.Null {
+    permits Memory,
+        DeviceSampler,
+        KernelValue.Bytes,
+        KernelValue.Local,
+        KernelValue.Slice,
+        KernelValue.Null {
   /** A value that is passed as a copy, in the device's layout. Nobody changes the array. */
   final class Bytes implements KernelValue {
     private static final VarHandle INT =
@@ -39,6 +44,12 @@ public sealed interface KernelValue
 
   /** Local memory for each work-group. */
   record Local(long bytes) implements KernelValue {}
+
+  /**
+   * A range of memory that {@linkplain Memory#hasParts has no parts}. The kernel gets a copy, which
+   * is copied back if it is written.
+   */
+  record Slice(Memory memory, long offset, long bytes, boolean written) implements KernelValue {}
 
   /** The null pointer. */
   enum Null implements KernelValue {

@@ -26,20 +26,50 @@ public final class Memories {
 
   private final Context context;
 
-  /** The addresses of the shared allocations. */
-  final Set<Long> sharedAddresses = ConcurrentHashMap.newKeySet();
+  /** The allocations of shared virtual memory that have not been freed. */
+  private final Set<Memory> shared = ConcurrentHashMap.newKeySet();
+
+  /** This object's monitor guards it. */
+  private @Nullable Memory anchor;
 
   Memories(Context context) {
     this.context = context;
   }
 
   public Memory plain(long bytes) {
+    return plain(bytes, Unplaced.ANY_BANK);
+  }
+
+  /** Returns the number of banks that a buffer can ask for. */
+  public int banks() {
+    return context.device().isXrt() ? 1 << 16 : context.device().isBoard() ? 7 : Integer.MAX_VALUE;
+  }
+
+  /**
+   * Allocates memory in a bank of a board. Other devices have one memory, which serves for any
+   * bank.
+   */
+  public Memory plain(long bytes, int bank) {
+    if (context.device().isBoard()) {
+      Memory memory = new Memory(context, new cl_mem(), bytes, Memory.Kind.PLAIN);
+      memory.unplaced = new Unplaced(memory, bank);
+      memory.afterRelease = memory.unplaced::drop;
+      return memory;
+    }
     return prepared(
         buffer(0, bytes, null, Memory.Kind.PLAIN), memory -> HugePages.request(context, memory));
   }
 
   /** Allocates host memory that the device reaches by DMA. */
   public Memory pinned(int bytes) {
+    if (context.device().isBoard()) {
+      // A board reaches any aligned host memory, and XRT would take as much from a bank.
+      HostMemory host = new HostMemory(bytes);
+      Memory memory = new Memory(context, new cl_mem(), bytes, Memory.Kind.PINNED);
+      memory.hostAddress = host.address();
+      memory.afterRelease = host::close;
+      return memory;
+    }
     return prepared(
         buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED),
         memory -> context.withQueue(memory::mapForGood));
@@ -65,25 +95,44 @@ public final class Memories {
               code[0] =
                   made == null || made.getNativePointer() == 0
                       ? CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
-                      : CL.clRetainContext(context.id);
+                      : CL.CL_SUCCESS;
               return made;
             });
     Runnable free =
-        () -> {
-          sharedAddresses.remove(start.getNativePointer());
-          CL.clSVMFree(context.id, start);
-          context.releaseOnce();
-        };
+        () ->
+            Calls.attempt(
+                "clRelease",
+                () -> {
+                  CL.clSVMFree(context.id, start);
+                  return CL.CL_SUCCESS;
+                });
     try {
       Memory memory = buffer(CL.CL_MEM_USE_HOST_PTR, bytes, start, Memory.Kind.SHARED);
       memory.shared = start;
-      memory.afterRelease = free;
-      sharedAddresses.add(start.getNativePointer());
+      memory.afterRelease =
+          () -> {
+            shared.remove(memory);
+            free.run();
+          };
+      shared.add(memory);
       return memory;
     } catch (RuntimeException e) {
       free.run();
       throw e;
     }
+  }
+
+  /** Returns all shared memory, of which the caller must {@linkplain Memory#letGo let go}. */
+  List<Memory> holdShared() {
+    return shared.stream().filter(Memory::hold).toList();
+  }
+
+  /** Returns shared memory that lives as long as the context. */
+  synchronized Memory anchor() {
+    if (anchor == null) {
+      anchor = shared(1);
+    }
+    return anchor;
   }
 
   private Memory buffer(long flags, long bytes, @Nullable Pointer host, Memory.Kind kind) {

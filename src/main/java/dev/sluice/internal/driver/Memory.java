@@ -13,7 +13,10 @@ import org.jocl.cl_buffer_region;
 import org.jocl.cl_mem;
 import org.jspecify.annotations.Nullable;
 
-/** A buffer, pipe or image of the driver. */
+/**
+ * A buffer, pipe or image of the driver. {@link Memories} sets its fields before any other thread
+ * sees it.
+ */
 public final class Memory extends Context.Handle implements KernelValue {
   /** Each cleaner is a thread, so all memory shares this one. */
   public static final Cleaner CLEANER = Cleaner.create();
@@ -35,7 +38,13 @@ public final class Memory extends Context.Handle implements KernelValue {
     ADOPTED
   }
 
-  final cl_mem id;
+  /**
+   * On a board, it is the null handle while the memory is {@link #unplaced}, and for pinned memory.
+   */
+  volatile cl_mem id;
+
+  /** Holds the content of a board's buffer until a kernel needs it. */
+  @Nullable Unplaced unplaced;
 
   private final long bytes;
   private final Kind kind;
@@ -43,7 +52,9 @@ public final class Memory extends Context.Handle implements KernelValue {
   /** Counts this handle and the views that are lent. */
   private final AtomicInteger holders = new AtomicInteger(1);
 
-  private long hostAddress;
+  long hostAddress;
+
+  private volatile Runnable letGoOfContext = () -> {};
   @Nullable Pointer shared;
   Runnable afterRelease = () -> {};
 
@@ -62,7 +73,11 @@ public final class Memory extends Context.Handle implements KernelValue {
     return kind;
   }
 
+  /** Returns the driver's handle, for which a board's buffer must leave the host. */
   public cl_mem id() {
+    if (unplaced != null) {
+      unplaced.place(fresh -> {});
+    }
     return id;
   }
 
@@ -72,6 +87,18 @@ public final class Memory extends Context.Handle implements KernelValue {
 
   public long sharedAddress() {
     return requireNonNull(shared).getNativePointer();
+  }
+
+  /**
+   * Returns whether a range of it can be given to the driver as a sub-buffer. On a board that would
+   * be a copy, which only the runtime keeps track of.
+   */
+  public boolean hasParts() {
+    return !context.device().isBoard() && kind != Kind.PINNED && kind != Kind.IMAGE;
+  }
+
+  public boolean canStartPartAt(long offset) {
+    return offset % context.device().baseAlignment() == 0;
   }
 
   public Memory part(long offset, long length) {
@@ -121,15 +148,21 @@ public final class Memory extends Context.Handle implements KernelValue {
    */
   public ByteBuffer lend(ByteBuffer view) {
     holders.incrementAndGet();
-    CLEANER.register(
-        view,
-        () -> {
-          if (holders.decrementAndGet() == 0) {
-            LINGERING.addAndGet(-bytes);
-            Calls.attempt("clRelease", this::free);
-          }
-        });
+    CLEANER.register(view, this::letGo);
     return view;
+  }
+
+  /** Keeps the memory allocated until {@link #letGo}, and returns false if it is gone already. */
+  boolean hold() {
+    return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
+  }
+
+  void letGo() {
+    if (holders.decrementAndGet() == 0) {
+      LINGERING.addAndGet(-bytes);
+      Calls.attempt("clRelease", this::free);
+      letGoOfContext.run();
+    }
   }
 
   /**
@@ -143,15 +176,17 @@ public final class Memory extends Context.Handle implements KernelValue {
 
   @Override
   int release() {
-    if (holders.decrementAndGet() == 0) {
+    if (holders.compareAndSet(1, 0)) {
       return free();
     }
+    letGoOfContext = context.hold(shared != null);
     LINGERING.addAndGet(bytes);
+    letGo();
     return CL.CL_SUCCESS;
   }
 
   private int free() {
-    int code = CL.clReleaseMemObject(id);
+    int code = id.getNativePointer() == 0 ? CL.CL_SUCCESS : CL.clReleaseMemObject(id);
     afterRelease.run();
     return code;
   }

@@ -34,6 +34,21 @@ public final class Allocator {
     return whole("a buffer of " + elements + " " + type, () -> pool.take(bytes(type, elements)));
   }
 
+  public Region inBank(ElementType<?> type, long elements, int bank) {
+    if (bank < 0 || bank >= context.memories().banks()) {
+      throw new UsageException(
+          "there is no bank "
+              + bank
+              + (context.device().isBoard()
+                  ? "; they go from 0 to at most " + (context.memories().banks() - 1)
+                  : "; they are counted from 0"));
+    }
+    long bytes = bytes(type, elements);
+    return whole(
+        "a buffer of " + elements + " " + type,
+        () -> pool.make(bytes, () -> context.memories().plain(bytes, bank)));
+  }
+
   public Region pinned(ElementType<?> type, long elements) {
     long bytes = bytes(type, elements);
     if (bytes > Integer.MAX_VALUE) {

@@ -43,7 +43,8 @@ final class BulkCopy {
     this.threads = threads;
   }
 
-  void run(Region region, int grain, boolean toDevice, Copier copier) {
+  void run(Route route, int grain, boolean toDevice, Copier copier) {
+    Region region = route.region();
     long step = (long) WINDOW_BYTES / grain * grain;
     AtomicLong next = new AtomicLong();
 
@@ -56,7 +57,7 @@ final class BulkCopy {
                       offset = next.getAndAdd(step)) {
                     window(
                         queue,
-                        region,
+                        route,
                         offset,
                         (int) Math.min(step, region.bytes() - offset),
                         toDevice,
@@ -71,18 +72,18 @@ final class BulkCopy {
   }
 
   private void window(
-      CommandQueue queue, Region region, long offset, int bytes, boolean toDevice, Copier copier) {
-    long at = region.offset() + offset;
-    if (region.memory().isPinned()) {
-      copier.copy(offset, region.part(offset, bytes).pinned());
+      CommandQueue queue, Route route, long offset, int bytes, boolean toDevice, Copier copier) {
+    long at = route.offset() + offset;
+    if (route.memory().isPinned()) {
+      copier.copy(offset, route.region().part(offset, bytes).pinned());
       return;
     }
     if (context.device().sharesHostMemory()) {
-      ByteBuffer mapped = queue.map(region.memory(), at, bytes, !toDevice, toDevice);
+      ByteBuffer mapped = queue.map(route.memory(), at, bytes, !toDevice, toDevice);
       try {
         copier.copy(offset, mapped);
       } finally {
-        queue.unmap(region.memory(), mapped);
+        queue.unmap(route.memory(), mapped);
       }
       return;
     }
@@ -94,10 +95,10 @@ final class BulkCopy {
       ByteBuffer window = pinned.slice(0, bytes).order(ByteOrder.nativeOrder());
       if (toDevice) {
         copier.copy(offset, window);
-        queue.write(region.memory(), at, window, CommandQueue.Link.NONE);
+        queue.write(route.memory(), at, window, CommandQueue.Link.NONE);
         queue.finish();
       } else {
-        queue.read(region.memory(), at, window, CommandQueue.Link.NONE);
+        queue.read(route.memory(), at, window, CommandQueue.Link.NONE);
         queue.finish();
         copier.copy(offset, window);
       }

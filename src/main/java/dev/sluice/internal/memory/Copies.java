@@ -44,7 +44,8 @@ public final class Copies {
 
   /** The pattern's length is a power of two up to 128. */
   public Task fill(Region region, byte[] pattern) {
-    List<Access> accesses = List.of(region.access(Access.Mode.OVERWRITE));
+    Route route = region.route(Access.Mode.OVERWRITE);
+    List<Access> accesses = List.of(route.access());
     return region.memory().isPinned()
         ? onHost("a fill", region.bytes(), accesses, task -> repeat(pattern, region.pinned()))
         : onDevice(
@@ -52,7 +53,7 @@ public final class Copies {
             region.bytes(),
             accesses,
             (queue, link) ->
-                queue.fill(region.memory(), region.offset(), region.bytes(), pattern, link));
+                queue.fill(route.memory(), route.offset(), region.bytes(), pattern, link));
   }
 
   private static void repeat(byte[] pattern, ByteBuffer target) {
@@ -63,8 +64,10 @@ public final class Copies {
   }
 
   public Task copy(Region from, Region to) {
-    List<Access> accesses =
-        List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE));
+    boolean within = from.allocation() == to.allocation();
+    Route source = within ? from.direct(Access.Mode.READ) : from.route(Access.Mode.READ);
+    Route target = within ? to.direct(Access.Mode.OVERWRITE) : to.route(Access.Mode.OVERWRITE);
+    List<Access> accesses = List.of(source.access(), target.access());
     if (from.memory().isPinned() && to.memory().isPinned()) {
       return onHost("a copy", to.bytes(), accesses, task -> to.pinned().put(from.pinned()));
     }
@@ -74,11 +77,17 @@ public final class Copies {
         accesses,
         (queue, link) -> {
           if (from.memory().isPinned()) {
-            queue.write(to.memory(), to.offset(), from.pinned(), link);
+            queue.write(target.memory(), target.offset(), from.pinned(), link);
           } else if (to.memory().isPinned()) {
-            queue.read(from.memory(), from.offset(), to.pinned(), link);
+            queue.read(source.memory(), source.offset(), to.pinned(), link);
           } else {
-            queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), link);
+            queue.copy(
+                source.memory(),
+                source.offset(),
+                target.memory(),
+                target.offset(),
+                to.bytes(),
+                link);
           }
         });
   }

@@ -66,12 +66,13 @@ public final class Mappings {
   private <T> T onCopy(Region region, boolean writes, Function<ByteBuffer, T> use) {
     ByteBuffer copy = ByteBuffer.allocateDirect((int) region.bytes());
     HostData data = NumberData.of(ElementType.CHAR, copy);
-    bulk.run(region, 1, false, data::decode);
+    Route route = region.direct(Access.Mode.READ);
+    bulk.run(route, 1, false, data::decode);
     try {
       return use.apply(copy);
     } finally {
       if (writes) {
-        bulk.run(region, 1, true, data::encode);
+        bulk.run(route, 1, true, data::encode);
       }
     }
   }

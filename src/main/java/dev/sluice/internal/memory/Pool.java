@@ -6,13 +6,17 @@ import dev.sluice.internal.driver.Calls;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Allocates device memory, and keeps a bounded amount of what was freed for the next request of
- * that size. Thread-safe.
+ * that size. A board keeps none, as each buffer must find its own bank. Thread-safe; the monitor
+ * guards the counts, and is not held while the driver allocates.
  */
 public final class Pool {
   private static final int MOST_BUFFERS = 64;
@@ -25,11 +29,19 @@ public final class Pool {
 
   public Pool(Context context) {
     this.context = context;
-    mostBytes = Math.min(context.device().globalMemoryBytes() / 8, 2L << 30);
+    mostBytes =
+        context.device().isBoard()
+            ? -1
+            : Math.min(context.device().globalMemoryBytes() / 8, 2L << 30);
   }
 
   /** Returns memory with any content. */
-  public synchronized Memory take(long bytes) {
+  public Memory take(long bytes) {
+    Memory kept = takeSpare(bytes);
+    return kept != null ? kept : make(bytes, () -> context.memories().plain(bytes));
+  }
+
+  private synchronized @Nullable Memory takeSpare(long bytes) {
     for (Iterator<Memory> candidates = spare.iterator(); candidates.hasNext(); ) {
       Memory memory = candidates.next();
       if (memory.bytes() == bytes) {
@@ -39,11 +51,11 @@ public final class Pool {
         return memory;
       }
     }
-    return make(bytes, () -> context.memories().plain(bytes));
+    return null;
   }
 
   /** Returns new memory of any kind, for which it empties the pool if it must. */
-  public synchronized Memory make(long bytes, Supplier<Memory> maker) {
+  public Memory make(long bytes, Supplier<Memory> maker) {
     if (bytes > context.device().maxBufferBytes()) {
       throw new UsageException(
           "cannot allocate "
@@ -55,8 +67,8 @@ public final class Pool {
               + " bytes");
     }
     try {
-      Memory memory = maker.get();
-      usedBytes += memory.bytes();
+      Memory memory = context.whileOpen(maker);
+      use(memory.bytes());
       return memory;
     } catch (DriverException e) {
       if (!Calls.isOutOfMemory(e)) {
@@ -69,7 +81,7 @@ public final class Pool {
           "out of device memory: "
               + bytes
               + " bytes are wanted, and "
-              + usedBytes
+              + use(0)
               + " of "
               + context.device().globalMemoryBytes()
               + " are in use ("
@@ -79,28 +91,40 @@ public final class Pool {
     }
   }
 
+  private synchronized long use(long bytes) {
+    usedBytes += bytes;
+    return usedBytes;
+  }
+
   /** Takes back memory that no command uses any more. */
-  public synchronized void give(Memory memory) {
+  public void give(Memory memory) {
+    keep(memory).forEach(Memory::close);
+  }
+
+  /** Returns what there is no room for. */
+  private synchronized List<Memory> keep(Memory memory) {
     usedBytes -= memory.bytes();
-    if (memory.kind() != Memory.Kind.PLAIN) {
-      memory.close();
-      return;
+    if (memory.kind() != Memory.Kind.PLAIN || memory.bytes() > mostBytes) {
+      return List.of(memory);
     }
     spare.push(memory);
     spareBytes += memory.bytes();
-    while (spareBytes > mostBytes || spare.size() > MOST_BUFFERS) {
-      Memory dropped = memory.bytes() > mostBytes ? spare.pop() : spare.removeLast();
-      spareBytes -= dropped.bytes();
-      dropped.close();
+    return dropAbove(mostBytes, MOST_BUFFERS);
+  }
+
+  private synchronized List<Memory> dropAbove(long bytes, int buffers) {
+    List<Memory> dropped = new ArrayList<>(0);
+    while (spareBytes > bytes || spare.size() > buffers) {
+      dropped.add(spare.getLast());
+      spareBytes -= spare.removeLast().bytes();
     }
+    return dropped;
   }
 
   /** Releases all spare memory, and returns whether there was any. */
-  public synchronized boolean empty() {
-    boolean any = !spare.isEmpty();
-    spare.forEach(Memory::close);
-    spare.clear();
-    spareBytes = 0;
-    return any;
+  public boolean empty() {
+    List<Memory> all = dropAbove(0, 0);
+    all.forEach(Memory::close);
+    return !all.isEmpty();
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.memory;
 
+import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Access;
 import java.nio.ByteBuffer;
@@ -25,8 +26,49 @@ public record Region(Allocation allocation, long offset, long bytes) {
     return memory().pinned(offset, bytes);
   }
 
-  /** Returns a buffer that starts where this region does, which must be aligned for the device. */
+  /** Returns whether a kernel gets a sub-buffer for it. */
+  private boolean isPart() {
+    return bytes != memory().bytes() && bytes > 0 && memory().hasParts();
+  }
+
+  /** Returns whether a kernel gets a copy of it, as on a board. */
+  public boolean isCopiedForKernels() {
+    return offset > 0 && bytes > 0 && !memory().hasParts();
+  }
+
+  /** Returns the use that is made through {@link #asArgument}. */
+  public Access argumentAccess(Access.Mode mode) {
+    return isPart()
+        ? new Access(allocation.resource(), offset, offset + bytes, mode, true)
+        : access(mode);
+  }
+
+  /**
+   * Returns a buffer that starts where this region does, which must be aligned for the device, and
+   * not {@linkplain #isCopiedForKernels copied}.
+   */
   public Memory asArgument() {
-    return bytes == memory().bytes() || bytes == 0 ? memory() : allocation.part(offset, bytes);
+    return isPart() ? allocation.part(offset, bytes) : memory();
+  }
+
+  /** Returns what a kernel gets for it. */
+  public KernelValue asKernelValue(boolean written) {
+    return isCopiedForKernels()
+        ? new KernelValue.Slice(memory(), offset, bytes, written)
+        : asArgument();
+  }
+
+  /** Returns the way through the whole buffer. */
+  Route direct(Access.Mode mode) {
+    return new Route(this, memory(), offset, access(mode));
+  }
+
+  /** Returns a way that need not wait for the kernels on other slices, where there is one. */
+  Route route(Access.Mode mode) {
+    return isPart()
+            && memory().canStartPartAt(offset)
+            && allocation.order().hasPartsInUse(allocation.resource())
+        ? new Route(this, asArgument(), 0, argumentAccess(mode))
+        : direct(mode);
   }
 }

@@ -42,15 +42,18 @@ public final class Transfers {
    */
   public void write(Region region, HostData data) {
     data.validate();
-    Access access = region.access(Access.Mode.OVERWRITE);
-    if (region.bytes() > SMALL_BYTES && !order.isBusy(access)) {
-      inBulk("a write", region, data, access);
-      return;
-    }
     requireOpen(region);
+    if (region.bytes() > SMALL_BYTES) {
+      Route whole = region.route(Access.Mode.OVERWRITE);
+      if (!order.isBusy(whole.access())) {
+        inBulk("a write", whole, data);
+        return;
+      }
+    }
     long step = (long) SNAPSHOT_BYTES / data.grain() * data.grain();
     for (long done = 0; done < region.bytes(); done += step) {
       Region part = region.part(done, Math.min(step, region.bytes() - done));
+      Route route = part.route(Access.Mode.OVERWRITE);
       HostMemory copy = new HostMemory((int) part.bytes());
       data.encode(done, copy.bytes());
       Task task =
@@ -58,12 +61,12 @@ public final class Transfers {
               copy,
               new Task(
                       "a write",
-                      List.of(part.access(Access.Mode.OVERWRITE)),
+                      List.of(route.access()),
                       part.memory().isPinned()
                           ? (Work.OnHost) own -> part.pinned().put(copy.bytes())
                           : (Work.OnDevice)
                               (queue, link) ->
-                                  queue.write(part.memory(), part.offset(), copy.bytes(), link))
+                                  queue.write(route.memory(), route.offset(), copy.bytes(), link))
                   .moving(part.bytes()));
       order.whenEnded(task, copy::close);
     }
@@ -71,10 +74,10 @@ public final class Transfers {
 
   /** Waits for what writes the region, and for no more. */
   public void read(Region region, HostData data) {
-    Access access = region.access(Access.Mode.READ);
     requireOpen(region);
+    Route route = region.route(Access.Mode.READ);
     if (region.bytes() > SMALL_BYTES || region.memory().isPinned()) {
-      inBulk("a read", region, data, access);
+      inBulk("a read", route, data);
     } else if (region.bytes() > 0) {
       HostMemory copy = new HostMemory((int) region.bytes());
       Task task =
@@ -82,10 +85,10 @@ public final class Transfers {
               copy,
               new Task(
                       "a read",
-                      List.of(access),
+                      List.of(route.access()),
                       (Work.OnDevice)
                           (queue, link) ->
-                              queue.read(region.memory(), region.offset(), copy.bytes(), link))
+                              queue.read(route.memory(), route.offset(), copy.bytes(), link))
                   .moving(region.bytes()));
       try {
         order.await(List.of(task), order.deadline());
@@ -98,9 +101,9 @@ public final class Transfers {
 
   /** Starts a read. The data is complete when the task has ended. */
   public Task startRead(Region region, HostData data) {
+    requireOpen(region);
     return order.submit(
-        bulkTask(
-            "a read", region, data, region.access(Access.Mode.READ), new ReentrantReadWriteLock()));
+        bulkTask("a read", region.route(Access.Mode.READ), data, new ReentrantReadWriteLock()));
   }
 
   private void requireOpen(Region region) {
@@ -117,15 +120,15 @@ public final class Transfers {
     }
   }
 
-  private Task bulkTask(
-      String name, Region region, HostData data, Access access, ReadWriteLock touching) {
+  private Task bulkTask(String name, Route route, HostData data, ReadWriteLock touching) {
+    Access access = route.access();
     return new Task(
             name,
             List.of(access),
             (Work.OnHost)
                 task ->
                     bulk.run(
-                        region,
+                        route,
                         data.grain(),
                         access.mode().writes(),
                         (offset, window) -> {
@@ -141,15 +144,15 @@ public final class Transfers {
                             touching.readLock().unlock();
                           }
                         }))
-        .moving(region.bytes());
+        .moving(route.region().bytes());
   }
 
-  private void inBulk(String name, Region region, HostData data, Access access) {
+  private void inBulk(String name, Route route, HostData data) {
     ReadWriteLock touching = new ReentrantReadWriteLock();
-    List<Task> task = List.of(order.submit(bulkTask(name, region, data, access, touching)));
+    List<Task> task = List.of(order.submit(bulkTask(name, route, data, touching)));
     try {
       // A write that stopped half-way would spoil the buffer.
-      if (access.mode().writes()) {
+      if (route.access().mode().writes()) {
         order.awaitThroughInterrupts(task.get(0), order.deadline());
       } else {
         order.await(task, order.deadline());
@@ -183,7 +186,7 @@ public final class Transfers {
           if (failure != null) {
             throw failure;
           }
-          bulk.run(to, relay.grain(), true, relay::encode);
+          bulk.run(to.direct(Access.Mode.OVERWRITE), relay.grain(), true, relay::encode);
         };
     try {
       Task task =

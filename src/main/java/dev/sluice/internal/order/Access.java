@@ -1,7 +1,11 @@
 package dev.sluice.internal.order;
 
-/** A command's use of a range of a resource, in bytes. */
-public record Access(Resource resource, long from, long to, Mode mode) {
+/**
+ * A command's use of a range of a resource, in bytes.
+ *
+ * @param throughPart whether the driver gets a sub-buffer, and not the buffer itself
+ */
+public record Access(Resource resource, long from, long to, Mode mode, boolean throughPart) {
   /** What the command does there. */
   public enum Mode {
     READ,
@@ -26,8 +30,16 @@ public record Access(Resource resource, long from, long to, Mode mode) {
     }
   }
 
+  public Access(Resource resource, long from, long to, Mode mode) {
+    this(resource, from, to, mode, false);
+  }
+
   public static Access whole(Resource resource, Mode mode) {
     return new Access(resource, 0, Long.MAX_VALUE, mode);
+  }
+
+  public Access as(Mode other) {
+    return new Access(resource, from, to, other, throughPart);
   }
 
   boolean exclusive() {
@@ -42,10 +54,21 @@ public record Access(Resource resource, long from, long to, Mode mode) {
         && other.mode != Mode.HOLD;
   }
 
+  /**
+   * Returns whether one uses a buffer and the other a sub-buffer of it, which OpenCL leaves
+   * undefined for any ranges.
+   */
+  boolean crosses(Access other) {
+    return throughPart != other.throughPart && mode != Mode.HOLD && other.mode != Mode.HOLD;
+  }
+
   /** Returns whether whatever must wait for the other use must wait for this one too. */
   boolean covers(Access other) {
     return other.mode == Mode.HOLD
         ? mode == Mode.HOLD
-        : mode != Mode.HOLD && from <= other.from && other.to <= to;
+        : mode != Mode.HOLD
+            && throughPart == other.throughPart
+            && from <= other.from
+            && other.to <= to;
   }
 }

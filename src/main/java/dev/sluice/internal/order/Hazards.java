@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The three rules that order two uses of the same memory. */
+/**
+ * The three rules that order two uses of the same bytes, and the one that keeps a buffer and its
+ * sub-buffers apart.
+ */
 final class Hazards {
   /** A rule. Tests leave one out, to prove that they would notice. */
   enum Rule {
@@ -20,25 +23,48 @@ final class Hazards {
 
   private Hazards() {}
 
+  /** Gives their predecessors to tasks that are submitted together. */
+  static void link(List<Task> together) {
+    for (Task task : together) {
+      task.predecessors = predecessors(task.accesses);
+      for (Task before : task.predecessors) {
+        task.behindOpenEnded |= before.openEnded;
+      }
+      task.openEnded |= task.behindOpenEnded;
+    }
+    // If one member of a pipeline cannot run, the others would wait for it for ever.
+    if (together.size() > 1 && together.stream().noneMatch(task -> task.behindOpenEnded)) {
+      List<Task> predecessors =
+          together.stream().flatMap(task -> task.predecessors.stream()).distinct().toList();
+      List<Access> inputs = together.stream().flatMap(task -> task.accesses.stream()).toList();
+      for (Task task : together) {
+        task.predecessors = predecessors;
+        task.inputs = inputs;
+      }
+    }
+  }
+
   /** Returns the unfinished tasks that must end before one with these accesses starts. */
   static List<Task> predecessors(List<Access> accesses) {
     List<Task> found = new ArrayList<>(4);
     Set<Rule> applied = rules;
     for (Access access : accesses) {
       if (applied.contains(access.exclusive() ? Rule.WRITE_AFTER_WRITE : Rule.READ_AFTER_WRITE)) {
-        collect(access.resource().writers, access, found);
+        collect(access.resource().writers, access, true, found);
       }
-      if (access.exclusive() && applied.contains(Rule.WRITE_AFTER_READ)) {
-        collect(access.resource().readers, access, found);
+      if ((access.exclusive() || access.resource().hasParts)
+          && applied.contains(Rule.WRITE_AFTER_READ)) {
+        collect(access.resource().readers, access, access.exclusive(), found);
       }
     }
     return found;
   }
 
-  private static void collect(List<Resource.Use> uses, Access access, List<Task> found) {
+  private static void collect(
+      List<Resource.Use> uses, Access access, boolean byRange, List<Task> found) {
     for (Resource.Use use : uses) {
       if (!use.task().hasEnded()
-          && use.access().overlaps(access)
+          && ((byRange && use.access().overlaps(access)) || use.access().crosses(access))
           && (found.size() > 16 || !found.contains(use.task()))) {
         found.add(use.task());
       }
@@ -49,20 +75,40 @@ final class Hazards {
   static void supersede(Task task) {
     for (Access access : task.accesses) {
       Resource resource = access.resource();
-      resource.readers.removeIf(
-          use ->
-              use.task().hasEnded()
-                  || (access.covers(use.access())
-                      && (access.exclusive()
-                          || (task.queue != null && use.task().queue == task.queue))));
       if (access.exclusive()) {
+        resource.readers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
         resource.writers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
+      } else if (!(task.work instanceof Work.OnDevice)) {
+        resource.readers.removeIf(use -> use.task().hasEnded());
       }
     }
   }
 
+  /** Forgets the readers that an enqueued reader stands for, as they are before it on its queue. */
+  static void supersedeReaders(Task task) {
+    for (Access access : task.accesses) {
+      if (!access.exclusive()) {
+        access
+            .resource()
+            .readers
+            .removeIf(
+                use ->
+                    use.task().hasEnded()
+                        || (use.task() != task
+                            && use.task().queue == task.queue
+                            && access.covers(use.access())));
+      }
+    }
+  }
+
+  /** Forgets a task's own reads, before it is recorded with more. */
+  static void forget(Task task) {
+    task.accesses.forEach(access -> access.resource().readers.removeIf(use -> use.task() == task));
+  }
+
   static void record(Task task) {
     for (Access access : task.accesses) {
+      access.resource().hasParts |= access.throughPart();
       (access.exclusive() ? access.resource().writers : access.resource().readers)
           .add(new Resource.Use(task, access));
     }

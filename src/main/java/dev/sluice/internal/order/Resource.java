@@ -4,10 +4,11 @@ import dev.sluice.error.DependencyException;
 import dev.sluice.error.UsageException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something whose uses are ordered: a buffer, a pipe, a program's variables. {@link Order}'s lock
+ * Something whose uses are ordered: a buffer, a pipe, a program's variables. The {@link OrderLock}
  * guards it.
  */
 public final class Resource {
@@ -21,13 +22,17 @@ public final class Resource {
   final List<Use> readers = new ArrayList<>();
   final List<Use> writers = new ArrayList<>();
   private List<Spoiled> spoiled = List.of();
+
+  /** Whether any use has gone through a sub-buffer. */
+  boolean hasParts;
+
   volatile boolean closed;
 
   /**
    * What gives it its first content. That runs before its first use, unless that use overwrites it
    * all.
    */
-  volatile @Nullable Task initialiser;
+  private volatile @Nullable Task initialiser;
 
   /** The name stands in messages, as in "a buffer of 4 int". */
   public Resource(String name) {
@@ -47,6 +52,33 @@ public final class Resource {
   /** The task must not refer to what owns this resource, or that would never be reclaimed. */
   public void initialiseBy(Task task) {
     initialiser = task;
+  }
+
+  /** Returns the task that must run before this use, if it is the first. */
+  @Nullable Task initialiserFor(Access use) {
+    Task task = initialiser;
+    if (task == null || use.mode() == Access.Mode.HOLD) {
+      return null;
+    }
+    initialiser = null;
+    return use.mode() == Access.Mode.OVERWRITE && use.covers(task.accesses.get(0)) ? null : task;
+  }
+
+  private Stream<Use> pending() {
+    return Stream.concat(readers.stream(), writers.stream()).filter(use -> !use.task.hasEnded());
+  }
+
+  boolean hasPartsInUse() {
+    return hasParts && pending().anyMatch(use -> use.access.throughPart());
+  }
+
+  /** Refuses new uses, and returns the tasks of the pending ones. */
+  List<Task> close() {
+    closed = true;
+    List<Task> users = pending().map(Use::task).toList();
+    readers.clear();
+    writers.clear();
+    return users;
   }
 
   /** Returns whether a use needs no more than its turn. */

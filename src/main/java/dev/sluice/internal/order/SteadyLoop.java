@@ -7,13 +7,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets the launches of a steady loop share one task. They follow each other on one queue with no
  * event between them, so nothing could tell their ends apart, and a task for each would cost more
- * than all else that Sluice adds to a launch. {@link Order}'s lock guards it.
+ * than all else that Sluice adds to a launch. The {@link OrderLock} guards it.
  */
 final class SteadyLoop {
   private static final int MOST_KINDS = 8;
 
   private final List<List<Access>> joined = new ArrayList<>();
+  private final Claims claims;
+  private final Dispatcher dispatcher;
   private @Nullable Task latest;
+
+  SteadyLoop(Claims claims, Dispatcher dispatcher) {
+    this.claims = claims;
+    this.dispatcher = dispatcher;
+  }
 
   void follow(Task submitted) {
     latest = submitted;
@@ -21,13 +28,17 @@ final class SteadyLoop {
   }
 
   /**
-   * Enqueues a launch as a part of the latest task and returns that, or returns null and does
-   * nothing.
+   * Enqueues a launch as a part of the latest task and returns that, or returns null if it needs a
+   * task of its own.
    */
   @Nullable Task join(Object kernel, List<Access> accesses, Work.OnDevice work) {
     Task task = latest;
     TaskQueue queue = task == null ? null : task.queue;
-    if (task == null || queue == null || !queue.canExtend(task, kernel) || !areReady(accesses)) {
+    if (task == null
+        || queue == null
+        || !queue.canExtend(task, kernel)
+        || !claims.areFree(queue, kernel)
+        || !areReady(accesses)) {
       return null;
     }
     List<Task> before = isJoined(accesses) ? null : Hazards.predecessors(accesses);
@@ -35,21 +46,19 @@ final class SteadyLoop {
         && (joined.size() == MOST_KINDS || !before.contains(task) || !areOn(queue, before))) {
       return null;
     }
-    try {
-      queue.extend(task, work);
-    } catch (RuntimeException e) {
-      // A task of its own tries again, and reports the failure.
-      return null;
-    }
+
     if (before != null) {
       joined.add(accesses);
       before.removeIf(other -> other == task);
       task.predecessors = union(task.predecessors, before);
       task.accesses = task.inputs = union(task.accesses, accesses);
+      Hazards.forget(task);
       Hazards.supersede(task);
+      Hazards.supersedeReaders(task);
       Hazards.record(task);
     }
-    return task;
+    // If the driver refuses it, a task of its own tries again, and reports the failure.
+    return dispatcher.extend(task, kernel, work) ? task : null;
   }
 
   private static boolean areOn(TaskQueue queue, List<Task> tasks) {

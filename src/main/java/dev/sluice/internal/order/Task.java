@@ -1,17 +1,20 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One command, from its submission to its end. {@link Order}'s lock guards what is not final or
+ * One command, from its submission to its end. The {@link OrderLock} guards what is not final or
  * volatile.
  */
 public final class Task {
   enum State {
     HELD,
+    /** A thread is giving it to the driver. */
+    SENDING,
     ENQUEUED,
     RUNNING,
     ENDED
@@ -46,7 +49,12 @@ public final class Task {
   /** How many predecessors, from the first, no longer hold it back. */
   int cleared;
 
-  List<Task> waiting = List.of();
+  /** The task before it on a queue of their own, which must be enqueued first. */
+  @Nullable Task follows;
+
+  /** The steps that look at the tasks which it holds back. */
+  List<Runnable> waiting = List.of();
+
   List<Runnable> atEnd = List.of();
   @Nullable TaskQueue queue;
   long sequence;
@@ -61,7 +69,7 @@ public final class Task {
 
   long bytes;
   long id;
-  long submitted;
+  long sent;
   volatile long startedAt;
   volatile long endedAt;
 
@@ -109,6 +117,34 @@ public final class Task {
    */
   boolean keepsCoresBusy() {
     return bytes >= LARGE_BYTES && work instanceof Work.OnHost;
+  }
+
+  /** Refuses a task that uses something closed. */
+  void requireOpen() {
+    for (Access access : accesses) {
+      if (access.mode() != Access.Mode.REACH) {
+        access.resource().requireOpen();
+      }
+    }
+  }
+
+  boolean isWithDriver() {
+    return state == State.SENDING || state == State.ENQUEUED;
+  }
+
+  /**
+   * Makes a held task fail. It still ends after its predecessors, since later tasks rely on that.
+   */
+  void doom(RuntimeException reason) {
+    failure = reason;
+    cleared = 0;
+  }
+
+  /** Returns a failure of the driver with this task's name. */
+  RuntimeException named(RuntimeException cause) {
+    return cause instanceof DriverException driver
+        ? new DriverException(name + ": " + driver.getMessage(), driver.code())
+        : cause;
   }
 
   public String name() {

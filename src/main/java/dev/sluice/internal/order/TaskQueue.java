@@ -1,17 +1,18 @@
 package dev.sluice.internal.order;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
-import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
-/** An in-order queue and its unfinished tasks. {@link Order}'s lock guards it. */
+/**
+ * An in-order queue and its unfinished tasks. The {@link OrderLock} guards it, but for {@link
+ * #send}.
+ */
 final class TaskQueue {
   /**
    * After this many launches of kernels that keep coming round, launches get no event of their own.
@@ -22,52 +23,51 @@ final class TaskQueue {
   private static final int REMEMBERED_KERNELS = 8;
 
   final int number;
-  final CommandQueue commands;
   final Deque<Task> tasks = new ArrayDeque<>();
 
   /** The last sequence number that someone waits for. */
   long wanted;
 
   boolean watched;
-  private final boolean eager;
-  private final boolean profiling;
+
+  /** Whether a thread is enqueuing on it; see {@link Claims}. */
+  boolean claimed;
+
+  private final Context context;
+  private final Executor threads;
+  private final boolean mayLeaveOutEvents;
   private final Deque<Object> recentKernels = new ArrayDeque<>();
+  private volatile @Nullable CommandQueue commands;
   private long sequence;
   private long steadyLaunches;
 
-  TaskQueue(int number, Context context) {
+  TaskQueue(int number, Context context, Executor threads) {
     this.number = number;
-    commands = context.newQueue();
-    eager = context.device().startsUnflushed();
-    profiling = context.isProfiling();
+    this.context = context;
+    this.threads = threads;
+    mayLeaveOutEvents = context.device().failuresLast() && !context.isProfiling();
   }
 
-  void enqueue(Task task, Work.OnDevice work) {
-    List<DeviceEvent> after = new ArrayList<>(0);
-    for (Task before : task.predecessors) {
-      if (!before.hasEnded() && before.queue != this) {
-        TaskQueue other = requireNonNull(before.queue);
-        after.add(other.eventFrom(before));
-        other.commands.flush();
-      }
+  /** Returns the driver's queue, which exists once a task has been sent. */
+  CommandQueue commands() {
+    return Objects.requireNonNull(commands);
+  }
+
+  /** Enqueues a command. The caller has claimed the queue, and does not hold the lock. */
+  void send(Work.OnDevice work, CommandQueue.Link link) {
+    if (commands == null) {
+      commands = context.newQueue();
     }
-    boolean steady = isSteady(task);
+    work.enqueue(commands(), link);
+    commands().flushSoon(threads);
+  }
+
+  void add(Task task) {
     Task last = tasks.peekLast();
-    if (!steady && last != null) {
-      // Or a wait for the last task would have to wait for this one too.
-      eventFrom(last);
-    }
-    CommandQueue.Link link =
-        new CommandQueue.Link(after, !steady || steadyLaunches % EVENT_EVERY == 0);
-    work.enqueue(commands, link);
-    task.event = link.signal();
     task.queue = this;
     task.sequence = ++sequence;
     task.openEnded |= last != null && last.openEnded;
     tasks.add(task);
-    if (!eager) {
-      commands.flush();
-    }
   }
 
   /** Returns whether a launch could follow the last task with no event, before or after it. */
@@ -81,19 +81,19 @@ final class TaskQueue {
         && recentKernels.contains(kernel);
   }
 
-  void extend(Task task, Work.OnDevice work) {
-    work.enqueue(commands, CommandQueue.Link.NONE);
-    steadyLaunches++;
-    task.commands++;
-    if (!eager) {
-      commands.flush();
-    }
+  /** Returns whether a task is one more launch of a loop that has been going for a while. */
+  boolean isSteady(Task task) {
+    return mayLeaveOutEvents
+        && steadyLaunches >= STEADY_AFTER
+        && !task.openEnded
+        && task.kernel != null
+        && recentKernels.contains(task.kernel);
   }
 
-  private boolean isSteady(Task task) {
-    Object kernel = task.kernel;
+  /** Counts a command, and returns whether a steady loop is due for an event. */
+  boolean count(@Nullable Object kernel) {
     if (kernel != null && recentKernels.contains(kernel)) {
-      return ++steadyLaunches > STEADY_AFTER && !profiling && !task.openEnded;
+      return ++steadyLaunches % EVENT_EVERY == 0;
     }
     steadyLaunches = 0;
     if (kernel != null) {
@@ -102,34 +102,38 @@ final class TaskQueue {
     if (recentKernels.size() > REMEMBERED_KERNELS) {
       recentKernels.removeLast();
     }
-    return false;
+    return true;
   }
 
-  /** Returns the first event that comes with or after the end of an unfinished task. */
-  DeviceEvent eventFrom(Task task) {
+  /** Returns the first task that has an event, from an unfinished one on. */
+  @Nullable Task firstWithEventFrom(Task task) {
     if (task.event != null) {
-      return task.event;
+      return task;
     }
-    DeviceEvent first = null;
+    Task first = null;
     for (Iterator<Task> later = tasks.descendingIterator(); later.hasNext(); ) {
       Task other = later.next();
       if (other == task) {
         break;
       }
-      first = other.event != null ? other.event : first;
+      first = other.event != null ? other : first;
     }
-    if (first != null) {
-      return first;
-    }
-    CommandQueue.Link link = new CommandQueue.Link(List.of(), true);
-    commands.mark(link);
-    tasks.getLast().event = link.signal();
-    return requireNonNull(link.signal());
+    return first;
   }
 
-  /** Asks the driver whether all tasks have ended. */
+  /** Returns whether all tasks have ended, although nobody has waited for them. */
   boolean isIdle() {
     Task last = tasks.peekLast();
-    return last == null || (last.event != null && last.event.hasEnded());
+    return last == null
+        || (!watched
+            && last.event != null
+            && context.device().answersAtOnce()
+            && last.event.hasEnded());
+  }
+
+  void close() {
+    if (commands != null) {
+      commands().close();
+    }
   }
 }

@@ -1,6 +1,8 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlockException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -8,11 +10,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import org.slf4j.LoggerFactory;
 
 /**
- * A user's wait: it has a deadline, ends on an interrupt, and notices when only another launch
- * could end it.
+ * A user's wait: it has a deadline, ends on an interrupt or a close, and notices when only another
+ * launch could end it.
  */
 final class Waiting {
   /** How long another thread has to launch the other end of a channel. */
@@ -20,24 +23,58 @@ final class Waiting {
 
   private static final long LOOK_EVERY_NANOS = 50_000_000;
   private static final long LONG_WAIT_NANOS = 10_000_000_000L;
+  private static final long SPIN_NANOS = 10_000_000;
   private static final int MOST_NAMES = 8;
 
-  private Waiting() {}
+  private final OrderLock lock;
+  private final Watcher watcher;
+  private final boolean spins;
+  private final BooleanSupplier closed;
+
+  Waiting(OrderLock lock, Watcher watcher, boolean spins, BooleanSupplier closed) {
+    this.lock = lock;
+    this.watcher = watcher;
+    this.spins = spins;
+    this.closed = closed;
+  }
+
+  /** Blocks until the tasks have ended. Beside a GPU, it first stays awake for a moment. */
+  void awaitEnd(List<Task> tasks, Deadline deadline) {
+    if (spins && !tasks.isEmpty() && !tasks.get(tasks.size() - 1).keepsCoresBusy()) {
+      Task last = tasks.get(tasks.size() - 1);
+      Deadline awake = Deadline.after(Duration.ofNanos(Math.min(SPIN_NANOS, deadline.nanosLeft())));
+      lock.locked(
+          () -> {
+            watcher.poll(last, awake);
+            tasks.forEach(watcher::want);
+          });
+      Workers.spinUntil(last::hasEnded, awake.nanosLeft());
+    }
+    lock.locked(() -> until(tasks, deadline));
+  }
+
+  static CancelledException endedByClose(Task task) {
+    return new CancelledException(
+        "the wait for " + task.name + " has ended, because its Sluice was closed");
+  }
 
   /** Blocks until the tasks have ended. The caller holds the lock. */
-  static void until(Order order, List<Task> tasks, Deadline deadline) {
-    tasks.forEach(order.watcher::want);
+  void until(List<Task> tasks, Deadline deadline) {
+    tasks.forEach(watcher::want);
     boolean warned = false;
     long looked = System.nanoTime();
     for (Task task : tasks) {
       while (!task.hasEnded()) {
-        order.watcher.want(task);
+        if (closed.getAsBoolean()) {
+          throw endedByClose(task);
+        }
+        watcher.want(task);
         long left = deadline.nanosLeft();
         if (left <= 0) {
           throw deadline.passed(describe(unfinishedBehind(tasks)));
         }
         try {
-          order.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
+          lock.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
           if (System.nanoTime() - looked >= LOOK_EVERY_NANOS) {
             looked = System.nanoTime();
             checkStalls(tasks, deadline);

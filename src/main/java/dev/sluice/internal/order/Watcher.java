@@ -1,23 +1,26 @@
 package dev.sluice.internal.order;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
+import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Notices the ends of enqueued tasks, by a thread that waits on a queue's events while anyone is
- * interested. {@link Order}'s lock guards it.
+ * interested. The {@link OrderLock} guards it.
  */
 final class Watcher {
-  private final Order order;
-  private final boolean profiling;
+  private final OrderLock lock;
+  private final Claims claims;
+  private final Ledger ledger;
+  private final Executor threads;
 
-  Watcher(Order order, boolean profiling) {
-    this.order = order;
-    this.profiling = profiling;
+  Watcher(OrderLock lock, Claims claims, Ledger ledger, Executor threads) {
+    this.lock = lock;
+    this.claims = claims;
+    this.ledger = ledger;
+    this.threads = threads;
   }
 
   /** Makes sure that the end of an enqueued task will be noticed. */
@@ -27,8 +30,18 @@ final class Watcher {
       queue.wanted = Math.max(queue.wanted, task.sequence);
       if (!queue.watched) {
         queue.watched = true;
-        order.threads().execute(() -> order.locked(() -> watch(queue, event -> true)));
+        threads.execute(() -> lock.locked(() -> watch(queue, null)));
       }
+    }
+  }
+
+  /** Runs an action when a task has ended, which may be now. */
+  void whenEnded(Task task, Runnable action) {
+    if (task.hasEnded()) {
+      action.run();
+    } else {
+      task.atEnd = Task.plus(task.atEnd, action);
+      want(task);
     }
   }
 
@@ -48,64 +61,95 @@ final class Watcher {
   }
 
   /**
-   * Ends the wanted tasks of a queue, and leaves them to a worker at an event that it may not wait
-   * for.
+   * Ends the wanted tasks of a queue. A thread that only polls leaves them to a worker as soon as
+   * it would have to block.
    */
-  private void watch(TaskQueue queue, Predicate<DeviceEvent> mayAwait) {
+  private void watch(TaskQueue queue, @Nullable Predicate<DeviceEvent> poll) {
     while (!queue.tasks.isEmpty() && queue.tasks.element().sequence <= queue.wanted) {
-      DeviceEvent event = null;
-      DriverException fault = null;
-      Task last = queue.tasks.getLast();
-      try {
-        event = queue.eventFrom(queue.tasks.element());
-      } catch (DriverException e) {
-        fault = e;
-      }
-      boolean ended = true;
-      order.lock.unlock();
-      try {
-        queue.commands.flush();
-        if (event == null) {
-          queue.commands.settle();
-        } else if (mayAwait.test(event)) {
-          event.await();
-        } else {
-          ended = false;
-        }
-      } catch (DriverException e) {
-        fault = e;
-      } finally {
-        order.acquire();
-      }
-      if (!ended) {
+      Task first = queue.tasks.element();
+      Task last = queue.firstWithEventFrom(first);
+      if (last != null ? !await(queue, last, poll) : queue.claimed && poll != null) {
         queue.watched = false;
-        want(queue.tasks.element());
+        want(first);
         return;
       }
-      boolean more = true;
-      while (more) {
-        Task task = queue.tasks.element();
-        more = event != null ? task.event != event : task != last;
-        retire(task, fault);
+      if (last == null && queue.claimed) {
+        lock.changed.awaitUninterruptibly();
+      } else if (last == null) {
+        mark(queue);
       }
-      order.locked(() -> {});
+      lock.takeSteps();
     }
     queue.watched = false;
+  }
+
+  /**
+   * Without a marker, only the end of the whole queue tells that the memory of its tasks is free.
+   */
+  private void mark(TaskQueue queue) {
+    RuntimeException fault = claims.mark(queue);
+    if (fault != null) {
+      Task last = queue.tasks.getLast();
+      claims.take(queue, null);
+      lock.outside(queue.commands()::settle);
+      retireUpTo(queue, last, fault);
+      claims.give(queue, null);
+    }
+  }
+
+  /**
+   * Waits for a task's event and ends the tasks up to it, or returns false if polling has given up.
+   */
+  private boolean await(TaskQueue queue, Task last, @Nullable Predicate<DeviceEvent> poll) {
+    DeviceEvent event = Objects.requireNonNull(last.event);
+    boolean[] ended = {true};
+    RuntimeException fault =
+        lock.outside(
+            () -> {
+              queue.commands().flushForWait();
+              ended[0] = poll == null || poll.test(event);
+              if (ended[0]) {
+                finish(last, event);
+              }
+            });
+    if (ended[0]) {
+      retireUpTo(queue, last, fault);
+    }
+    return ended[0];
+  }
+
+  private void finish(Task task, DeviceEvent event) {
+    try {
+      event.await();
+      if (ledger.isProfiling()) {
+        long[] times = event.times();
+        task.startedAt = task.sent + times[1] - times[0];
+        task.endedAt = task.sent + times[2] - times[0];
+      }
+    } finally {
+      event.release();
+    }
+  }
+
+  private void retireUpTo(TaskQueue queue, Task last, @Nullable RuntimeException fault) {
+    while (!last.hasEnded()) {
+      retire(queue.tasks.element(), fault);
+    }
   }
 
   /**
    * Ends the first task of its queue, after its predecessors on other queues, whose failure it
    * inherits.
    */
-  private void retire(Task task, @Nullable DriverException fault) {
-    RuntimeException failure =
-        fault == null
-            ? null
-            : new DriverException(task.name + ": " + fault.getMessage(), fault.code());
+  private void retire(Task task, @Nullable RuntimeException fault) {
+    RuntimeException failure = fault == null ? null : task.named(fault);
     for (Task before : task.predecessors) {
       want(before);
+      if (!before.hasEnded()) {
+        lock.takeSteps();
+      }
       while (!before.hasEnded()) {
-        order.changed.awaitUninterruptibly();
+        lock.changed.awaitUninterruptibly();
       }
       if (failure == null && before.failure != null) {
         failure = Hazards.refusal(task);
@@ -114,17 +158,8 @@ final class Watcher {
         Hazards.succeed(task);
       }
     }
-    requireNonNull(task.queue).tasks.remove();
-    DeviceEvent event = task.event;
-    if (event != null) {
-      if (profiling) {
-        long[] times = event.times();
-        task.startedAt = task.submitted + times[1] - times[0];
-        task.endedAt = task.submitted + times[2] - times[0];
-      }
-      task.event = null;
-      event.release();
-    }
-    order.end(task, failure);
+    Objects.requireNonNull(task.queue).tasks.remove();
+    task.event = null;
+    ledger.end(task, failure);
   }
 }

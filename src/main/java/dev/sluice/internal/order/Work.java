@@ -4,7 +4,10 @@ import dev.sluice.internal.driver.CommandQueue;
 
 /** What a task does once its turn has come. */
 public sealed interface Work {
-  /** One command on a queue. It is called with {@link Order}'s lock held. */
+  /**
+   * Commands on a queue, of which the first takes the link's events and the last signals. It is
+   * called without the lock, on any thread.
+   */
   non-sealed interface OnDevice extends Work {
     void enqueue(CommandQueue queue, CommandQueue.Link link);
   }

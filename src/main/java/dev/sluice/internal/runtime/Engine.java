@@ -39,8 +39,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,17 +72,13 @@ public final class Engine {
   private final ProgramCompiler compiler;
   private final AtomicBoolean closing = new AtomicBoolean();
 
-  /** Builds hold it shared, so that the context outlives them. */
-  private final ReadWriteLock building = new ReentrantReadWriteLock();
-
   public Engine(Context context, Settings settings) {
     this.settings = settings;
     long queueBytes = settings.deviceQueueBytes();
     this.context = context;
 
     pool = new Pool(context);
-    order = new Order(context, settings.timeout());
-    order.whenOutOfMemory(pool::empty);
+    order = new Order(context, settings.timeout(), pool::empty);
     allocator = new Allocator(context, order, pool);
     copies = new Copies(order, allocator);
     transfers = new Transfers(context, order);
@@ -147,15 +141,13 @@ public final class Engine {
   }
 
   public LoadedProgram load(Function<ProgramCompiler, BuiltProgram> build) {
-    building.readLock().lock();
-    try {
-      order.requireOpen();
-      LoadedProgram program = assembled(build.apply(compiler));
-      programs.put(program.onDevice(), program);
-      return program;
-    } finally {
-      building.readLock().unlock();
-    }
+    order.requireOpen();
+    return context.whileOpen(
+        () -> {
+          LoadedProgram program = assembled(build.apply(compiler));
+          programs.put(program.onDevice(), program);
+          return program;
+        });
   }
 
   private LoadedProgram assembled(BuiltProgram built) {
@@ -206,16 +198,12 @@ public final class Engine {
         CompletableFuture.allOf(quiet.toArray(CompletableFuture<?>[]::new))
             .thenRunAsync(
                 () -> {
-                  building.writeLock().lock();
-                  try {
-                    // Intel's emulator would wait for its autorun kernels, which never end.
-                    if (programs.values().stream().noneMatch(LoadedProgram::runsForEver)) {
-                      context.close();
-                    }
-                    OPEN.remove(this);
-                  } finally {
-                    building.writeLock().unlock();
+
+                  // Intel's emulator would wait for its autorun kernels, which never end.
+                  if (programs.values().stream().noneMatch(LoadedProgram::runsForEver)) {
+                    context.close();
                   }
+                  OPEN.remove(this);
                 },
                 order.threads());
     released.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();

@@ -7,6 +7,7 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.hosted.Rounds;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
+import dev.sluice.internal.runtime.launch.CopiedSlices;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -146,6 +147,9 @@ public final class Launcher {
     LoadedProgram program = programs.apply(members.get(0));
     if (members.get(0).kernel().isStage()) {
       return program.scheduler().submit(members);
+    }
+    if (device.isBoard()) {
+      CopiedSlices.requireApart(members);
     }
     // Connected kernels need a queue each, and no event between them.
     boolean open = !program.topology.closure(members).isClosed();

@@ -3,12 +3,13 @@ package dev.sluice.internal.order;
 import static dev.sluice.type.ElementType.UINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
 import dev.sluice.error.DeadlineException;
@@ -25,6 +26,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,11 +34,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 /**
  * Random programs give what a sequential model gives, and stop doing so when a rule is taken away.
  */
+@Tag("bed")
 class OrderPropertyTest extends OnDevice {
   private static final int SIZE = 256;
   private static final String SOURCE =
       """
-      channel uint link;
+      channel uint link __attribute__((depth(256)));
       uint slowly(uint value, int rounds) {
         for (int i = 0; i < rounds; i++) value = value * 1664525u + 1013904223u ^ value >> 9;
         return value;
@@ -91,7 +94,9 @@ class OrderPropertyTest extends OnDevice {
             program,
             choice == 5,
             twins,
-            random.nextInt(3) == 0 ? (Driver.device().isOclgrind() ? 100 : 1_000_000) : 1);
+            random.nextInt(3) == 0
+                ? (!Need.SPEED.isMet() ? 100 : Need.LONG_LOOPS.isMet() ? 1_000_000 : 20_000)
+                : 1);
       }
     }
     return twins.stream().filter(twin -> !Arrays.equals(twin.device.read(), twin.model)).count()
@@ -137,18 +142,18 @@ class OrderPropertyTest extends OnDevice {
   void randomProgramsGiveWhatASequentialModelGives() {
     Program program = channels(SOURCE).build();
     assertThat(
-            LongStream.range(0, Driver.device().isOclgrind() ? 3 : 25)
+            LongStream.range(0, Driver.isDefault() ? 25 : Need.SPEED.isMet() ? 8 : 3)
                 .filter(seed -> !agrees(program, seed, true)))
         .isEmpty();
   }
 
   /** Runs the checks of this class again, with waits as they are beside a GPU. */
   @Nested
+  @Needs({Need.COMPILER, Need.SPEED, Need.LONG_LOOPS})
   class WhileWaitersSpin {
     private final OrderPropertyTest checks;
 
     WhileWaitersSpin() {
-      assumeTrue(Driver.isDefault());
       Workers.alwaysSpins = true;
       try {
         checks = new OrderPropertyTest();
@@ -182,8 +187,8 @@ class OrderPropertyTest extends OnDevice {
 
   @ParameterizedTest
   @EnumSource(Hazards.Rule.class)
+  @Needs(Need.ONE_DRIVER)
   void theyDoNotWithoutARule(Hazards.Rule rule) {
-    assumeTrue(Driver.isDefault());
     Program program = channels(SOURCE).build();
     Hazards.rules = EnumSet.complementOf(EnumSet.of(rule));
     try {
@@ -196,15 +201,14 @@ class OrderPropertyTest extends OnDevice {
   @Test
   void steadyLoopsKeepTheirOrderWithAllElse() {
     KernelCall step =
-        cl.programText(
+        build(
                 "kernel void step_on(global uint *to, global const uint *from, uint k) { *to = 31"
                     + " * *to + *from + k; }")
-            .build()
             .kernel("step_on");
     List<DeviceBuffer<int[]>> buffers = Stream.generate(() -> cl.buffer(UINT, 1)).limit(5).toList();
     int[] model = new int[buffers.size()];
     Random random = new Random(5);
-    for (int loop = 0; loop < (Driver.device().isOclgrind() ? 4 : 60); loop++) {
+    for (int loop = 0; loop < (Driver.isDefault() ? 60 : Need.SPEED.isMet() ? 10 : 4); loop++) {
       int[] path = random.ints(1 + random.nextInt(4), 0, model.length).toArray();
       List<KernelCall> calls =
           IntStream.range(0, path.length)

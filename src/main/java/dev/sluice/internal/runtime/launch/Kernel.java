@@ -119,12 +119,39 @@ public final class Kernel {
     return argumentCheck.check(index, given);
   }
 
+  /**
+   * Returns whether a call may have so many arguments. A binary may not say that its last two
+   * parameters are those of printf.
+   */
+  public boolean takes(int count) {
+    int all = signature.parameters().size();
+    return count == all
+        || (count == all - 2
+            && program.built().parsed().items().isEmpty()
+            && compiled().mayEndInPrintf());
+  }
+
+  /**
+   * Returns the most work-items in a group. A channel stage that a fallback runs has the device's
+   * limit.
+   */
+  public long largestGroup() {
+    return isStage() ? device.maxGroupSize() : maxGroupSize();
+  }
+
   /** Checks a whole call. */
   public Launch launch(List<@Nullable Argument> arguments, Range range) {
     program.requireOpen();
     List<Argument> given = new ArrayList<>(arguments.size());
     long local = signature.localBytes();
-    for (int i = 0; i < arguments.size(); i++) {
+    int count = arguments.size();
+    if (count >= 2
+        && arguments.get(count - 2) == null
+        && arguments.get(count - 1) == null
+        && takes(count - 2)) {
+      count -= 2;
+    }
+    for (int i = 0; i < count; i++) {
       Argument argument = arguments.get(i);
       if (argument == null) {
         throw mistake("no argument was given for '" + signature.parameters().get(i).name() + "'");
@@ -145,6 +172,12 @@ public final class Kernel {
         hidden.contains(WorkGroupFunctions.SCRATCH)
             ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
             : 0;
+    if (device.isBoard()) {
+      // Its compiler has built the local memory that the kernel needs, and the runtime's size is
+      // nominal.
+      CopiedSlices.requireApart(List.of(launch));
+      return launch;
+    }
     long most = isStage() || phased != null ? device.maxBufferBytes() : device.localMemoryBytes();
     if (local > 0 && local > most) {
       throw mistake(

@@ -5,9 +5,11 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Work;
 import java.nio.ByteBuffer;
@@ -18,6 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +37,7 @@ public final class Launch implements Work.OnDevice {
   /** The launch whose arguments differ only in copied values, or this one. */
   private final Launch model;
 
-  /** The driver's values for a model. The order's lock guards them. */
+  /** The driver's values for a model. The monitor of the driver's kernel guards them. */
   private KernelValue @Nullable [] enqueued;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
@@ -68,24 +71,28 @@ public final class Launch implements Work.OnDevice {
    * Returns this launch with arguments that differ only in copied values, and so need no new check.
    */
   public Launch withValues(List<Argument> changed) {
-    return new Launch(this, changed);
+    return new Launch(
+        this, changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size()));
   }
 
   /** Enqueues a kernel that the host need not drive. */
   @Override
   public void enqueue(CommandQueue queue, CommandQueue.Link link) {
-    KernelValue[] values = model.enqueued;
-    if (values == null || hasPipes) {
-      values = values(null).toArray(KernelValue[]::new);
-      model.enqueued = values;
-    }
-    // Launches of one model take turns with its array.
-    for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Value given) {
-        values[i] = given.value();
+    DeviceKernel compiled = kernel.compiled();
+    synchronized (compiled) {
+      KernelValue[] values = model.enqueued;
+      if (values == null || hasPipes) {
+        values = values(null).toArray(KernelValue[]::new);
+        model.enqueued = values;
       }
+      // Launches of one model take turns with its array.
+      for (int i = 0; i < arguments.size(); i++) {
+        if (arguments.get(i) instanceof Argument.Value given) {
+          values[i] = given.value();
+        }
+      }
+      queue.launch(compiled, values, range, link);
     }
-    queue.launch(kernel.compiled(), values, range, link);
   }
 
   /** Returns whether it is one launch of the driver, on buffers and values. */
@@ -194,7 +201,8 @@ public final class Launch implements Work.OnDevice {
     List<Access> accesses = new ArrayList<>(arguments.size() + 2);
     for (int i = 0; i < arguments.size(); i++) {
       if (arguments.get(i) instanceof Argument.Buffer buffer) {
-        accesses.add(buffer.region().access(mode(parameter(i).reads(), parameter(i).writes())));
+        accesses.add(
+            buffer.region().argumentAccess(mode(parameter(i).reads(), parameter(i).writes())));
 
       } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
         accesses.add(
@@ -228,7 +236,9 @@ public final class Launch implements Work.OnDevice {
     for (Argument argument : arguments) {
       values.add(
           argument instanceof Argument.Buffer buffer
-              ? buffer.region().asArgument()
+              ? buffer
+                  .region()
+                  .asKernelValue(buffer.region().isCopiedForKernels() && writes(buffer.region()))
               : argument instanceof Argument.Pipe pipe
                   ? pipe.value()
                   : ((Argument.Value) argument).value());
@@ -237,6 +247,16 @@ public final class Launch implements Work.OnDevice {
       values.add(program().hiddenValue(name, range.groupItems(), children));
     }
     return values;
+  }
+
+  /** Returns whether it writes any argument that is exactly this region. */
+  boolean writes(Region region) {
+    return IntStream.range(0, arguments.size())
+        .anyMatch(
+            i ->
+                arguments.get(i) instanceof Argument.Buffer buffer
+                    && buffer.region().equals(region)
+                    && parameter(i).writes());
   }
 
   /**

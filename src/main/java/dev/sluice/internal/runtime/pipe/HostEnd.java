@@ -11,6 +11,7 @@ import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ public final class HostEnd {
 
   /** Holds while the device's side can neither give nor take anything more. */
   private BooleanSupplier dry = () -> false;
+
+  /** Gives the failure of the latest native launch at the device's side, if it has failed. */
+  private Supplier<@Nullable RuntimeException> launchFailure = () -> null;
 
   private CompletableFuture<?> pump = CompletableFuture.completedFuture(true);
 
@@ -102,6 +106,7 @@ public final class HostEnd {
       if (failure != null) {
         throw failure;
       }
+      throwLaunchFailure();
       if (ended) {
         throw new UsageException("the stream into this pipe has been ended");
       }
@@ -142,9 +147,19 @@ public final class HostEnd {
     } finally {
       demand = waiters == 0 ? 0 : demand;
     }
+    if (packets < wanted) {
+      throwLaunchFailure();
+    }
     ByteBuffer result = take(wanted);
     wake.run();
     return result;
+  }
+
+  private void throwLaunchFailure() {
+    RuntimeException reason = launchFailure.get();
+    if (reason != null) {
+      throw reason;
+    }
   }
 
   private void pause(Deadline deadline, String state) {
@@ -174,7 +189,9 @@ public final class HostEnd {
     }
   }
 
-  synchronized void servedBy(CompletableFuture<?> thread) {
+  synchronized void servedBy(
+      CompletableFuture<?> thread, Supplier<@Nullable RuntimeException> failureOfLaunch) {
+    launchFailure = failureOfLaunch;
     pump = thread;
   }
 

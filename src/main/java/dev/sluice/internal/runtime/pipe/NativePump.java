@@ -6,12 +6,13 @@ import dev.sluice.internal.compiler.stage.NativeEnds;
 import dev.sluice.internal.driver.HostPipe;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Scratch;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -69,7 +70,7 @@ final class NativePump {
     };
   }
 
-  static void start(PipeState pipe, Mover mover, Executor threads) {
+  static void start(PipeState pipe, Mover mover, Order order) {
     pipe.host.servedBy(
         CompletableFuture.runAsync(
             () -> {
@@ -83,7 +84,11 @@ final class NativePump {
                 pipe.host.abort(e);
               }
             },
-            threads));
+            order.threads()),
+        () -> {
+          Task task = pipe.deviceEnd.get();
+          return task == null || !task.hasEnded() ? null : order.failures().report(List.of(task));
+        });
   }
 
   private static boolean turn(PipeState pipe, Mover mover) {

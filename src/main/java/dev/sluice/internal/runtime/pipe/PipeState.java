@@ -7,7 +7,9 @@ import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
@@ -57,6 +59,9 @@ public final class PipeState implements Argument.Pipe {
   private volatile @Nullable Memory memory;
   private volatile @Nullable PacketRing packetRing;
   private volatile int ring;
+
+  /** Whether it is a host pipe whose pump has not started. This object's monitor guards it. */
+  private boolean pumpIsDue;
 
   /** Whether the host is one end of the stream, and which. */
   public volatile boolean hostWrites;
@@ -114,7 +119,7 @@ public final class PipeState implements Argument.Pipe {
             && launch.pipes(false).contains(pipe)) {
           throw launch.kernel().mistake("a kernel cannot both read and write one pipe");
         }
-        pipe.bind(launch, launch.parameter(i).variable(), rings);
+        pipe.bind(launch, i, rings);
       }
     }
   }
@@ -148,7 +153,8 @@ public final class PipeState implements Argument.Pipe {
   }
 
   /** Gives the pipe the form that a launch needs, or refuses if it has another. */
-  private synchronized void bind(Launch launch, Variable parameter, @Nullable StreamRings rings) {
+  private synchronized void bind(Launch launch, int index, @Nullable StreamRings rings) {
+    Variable parameter = launch.parameter(index).variable();
     Form wanted =
         launch.kernel().isStage()
             ? Form.STREAM
@@ -171,6 +177,11 @@ public final class PipeState implements Argument.Pipe {
     if (form != Form.UNUSED) {
       return;
     }
+    boolean undescribed = wanted == Form.NATIVE_STREAM && parameter.type().equals(Type.UNKNOWN);
+    if (undescribed) {
+      hostWrites = hostWrites || isReadBy(launch.kernel().compiled(), index);
+      hostReads = !hostWrites;
+    }
     switch (wanted) {
       case STREAM -> {
         owner = rings;
@@ -186,7 +197,7 @@ public final class PipeState implements Argument.Pipe {
               memories.pipe(
                   type.bytes(),
                   capacity,
-                  hostAccessible
+                  hostAccessible || undescribed
                       ? (hostReads ? Memories.HostAccess.READS : Memories.HostAccess.WRITES)
                       : Memories.HostAccess.NONE);
     }
@@ -204,11 +215,39 @@ public final class PipeState implements Argument.Pipe {
               push(scratch, early);
             }
           });
-    } else if (wanted == Form.NATIVE_STREAM && hostAccessible) {
+    } else if (undescribed || (hostAccessible && wanted == Form.NATIVE_STREAM)) {
+      pumpIsDue = true;
+      // A pipe that no source describes may lead to another kernel, whose packets a pump would
+      // take.
+      if (!undescribed || hostWrites) {
+        startPump();
+      }
+    }
+  }
+
+  /**
+   * Finds out whether a kernel without source reads a pipe. A board refuses a host pipe of the
+   * wrong direction.
+   */
+  private boolean isReadBy(DeviceKernel kernel, int index) {
+    return kernel
+        .writesPipe(index)
+        .map(writes -> !writes)
+        .orElseGet(
+            () -> {
+              try (Memory trial = memories.pipe(type.bytes(), 1, Memories.HostAccess.READS)) {
+                return !kernel.accepts(index, trial);
+              }
+            });
+  }
+
+  private synchronized void startPump() {
+    if (pumpIsDue) {
+      pumpIsDue = false;
       NativePump.start(
           this,
           NativePump.throughHostPipe(requireNonNull(memory), type.bytes(), hostWrites),
-          order.threads());
+          order);
     }
   }
 
@@ -230,8 +269,7 @@ public final class PipeState implements Argument.Pipe {
     hostWrites = inward;
     hostReads = !inward;
     form = Form.NATIVE_STREAM;
-    NativePump.start(
-        this, NativePump.throughKernel(built, hostWork, channel, inward), order.threads());
+    NativePump.start(this, NativePump.throughKernel(built, hostWork, channel, inward), order);
   }
 
   /**
@@ -257,7 +295,11 @@ public final class PipeState implements Argument.Pipe {
     synchronized (this) {
       if (!isOnDevice()) {
         if (hostReads) {
-          throw new UsageException("a kernel writes this pipe, so the host can only read it");
+          throw new UsageException(
+              "a kernel writes this pipe, so the host can only read it"
+                  + (pumpIsDue
+                      ? "; if the binary does not tell and the kernel reads it, write to the pipe before the launch, even an empty array"
+                      : ""));
         }
         hostWrites = true;
         if (form == Form.UNUSED) {
@@ -316,10 +358,12 @@ public final class PipeState implements Argument.Pipe {
       throw new UsageException("a kernel reads this pipe, so the host can only write it");
     }
     hostReads = true;
+    startPump();
     return host.read(most, deadline);
   }
 
   public long count() {
+    startPump();
     return isOnDevice()
         ? hostWork.ask(
             "the count of a pipe", accesses(Access.Mode.READ), order.deadline(), this::count)

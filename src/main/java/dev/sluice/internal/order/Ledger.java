@@ -1,0 +1,82 @@
+package dev.sluice.internal.order;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The unfinished tasks, and all that must happen when one ends. The {@link OrderLock} guards it.
+ */
+final class Ledger {
+  private final OrderLock lock;
+  private final Failures failures;
+  private final @Nullable Timeline timeline;
+  private final Set<Task> unfinished = new LinkedHashSet<>();
+  private long submitted;
+  private int commands;
+
+  /** There is a timeline under profiling. */
+  Ledger(OrderLock lock, Failures failures, @Nullable Timeline timeline) {
+    this.lock = lock;
+    this.failures = failures;
+    this.timeline = timeline;
+  }
+
+  boolean isProfiling() {
+    return timeline != null;
+  }
+
+  /** Returns the time for a profile, which costs too much to ask for otherwise. */
+  long now() {
+    return isProfiling() ? System.nanoTime() : 0;
+  }
+
+  void enter(Task task) {
+    task.id = ++submitted;
+    unfinished.add(task);
+    commands++;
+    if (Recording.isOn()) {
+      CommandEvent.follow(task);
+    }
+  }
+
+  /** Counts one more command as a part of a task. */
+  void extend(Task task) {
+    task.commands++;
+    commands++;
+  }
+
+  int unfinishedCommands() {
+    return commands;
+  }
+
+  List<Task> unfinished() {
+    return List.copyOf(unfinished);
+  }
+
+  void end(Task task, @Nullable RuntimeException failure) {
+    task.failure = failure;
+    if (failure != null) {
+      Hazards.fail(task, failure);
+      failures.note(failure);
+    } else if (task.queue == null) {
+      Hazards.succeed(task);
+    }
+    if (timeline != null && failure == null) {
+      timeline.add(task);
+    }
+    task.state = Task.State.ENDED;
+    unfinished.remove(task);
+    commands -= task.commands;
+    task.waiting.forEach(lock::later);
+    task.waiting = List.of();
+    task.predecessors = List.of();
+    task.accesses = task.inputs = List.of();
+    task.work = null;
+    task.follows = null;
+    task.atEnd.forEach(Runnable::run);
+    task.atEnd = List.of();
+    lock.changed.signalAll();
+  }
+}

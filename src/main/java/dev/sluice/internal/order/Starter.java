@@ -1,0 +1,134 @@
+package dev.sluice.internal.order;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.SluiceException;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts each task when its turn has come, or ends it without a start. The {@link OrderLock} guards
+ * it.
+ *
+ * <p>A device task is enqueued as soon as all its predecessors are, with their events. Every other
+ * task, and one that cannot run because an input is spoiled, is held until its predecessors have
+ * ended. So failure never reaches the driver, whose handling of failed events is unsound.
+ */
+final class Starter {
+  private final OrderLock lock;
+  private final Ledger ledger;
+  private final Watcher watcher;
+  private final Dispatcher dispatcher;
+  private final Executor threads;
+
+  Starter(OrderLock lock, Ledger ledger, Watcher watcher, Dispatcher dispatcher, Executor threads) {
+    this.lock = lock;
+    this.ledger = ledger;
+    this.watcher = watcher;
+    this.dispatcher = dispatcher;
+    this.threads = threads;
+  }
+
+  /** Leaves a step that looks at a held task. */
+  void consider(Task task) {
+    lock.later(() -> advance(task));
+  }
+
+  /** Starts a held task if it can, or leaves it with the task that holds it. */
+  private void advance(Task task) {
+    if (task.state != Task.State.HELD) {
+      return;
+    }
+    Runnable again = () -> advance(task);
+    Task holder = holderOf(task);
+    if (holder != null) {
+      holder.waiting = Task.plus(holder.waiting, again);
+      watcher.want(holder);
+      return;
+    }
+    if (task.failure != null) {
+      ledger.end(task, task.failure);
+      return;
+    }
+    RuntimeException refusal = Hazards.refusal(task);
+    if (refusal != null) {
+      doom(task, refusal);
+    } else if (task.work instanceof Work.OnDevice work) {
+      dispatcher.enqueue(task, work, again);
+    } else {
+      task.state = Task.State.RUNNING;
+      task.startedAt = ledger.now();
+      if (task.work instanceof Work.OnHost work) {
+        threads.execute(() -> run(task, work));
+      } else if (task.work instanceof Work.Driven work) {
+        work.start(task);
+      }
+    }
+  }
+
+  private @Nullable Task holderOf(Task task) {
+    boolean enqueues =
+        task.work instanceof Work.OnDevice && task.failure == null && dispatcher.chainsByEvents();
+    for (; task.cleared < task.predecessors.size(); task.cleared++) {
+      Task before = task.predecessors.get(task.cleared);
+      if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {
+        return before;
+      }
+    }
+    Task ahead = task.follows;
+    return ahead == null || ahead.hasEnded() || ahead.state == Task.State.ENQUEUED ? null : ahead;
+  }
+
+  private void doom(Task task, RuntimeException failure) {
+    task.doom(failure);
+    consider(task);
+    if (task.work instanceof Work.Driven work) {
+      work.wake();
+    }
+  }
+
+  private void run(Task task, Work.OnHost work) {
+    try {
+      work.run(task);
+    } catch (RuntimeException | Error e) {
+      lock.locked(
+          () ->
+              finish(
+                  task,
+                  e instanceof SluiceException known
+                      ? known
+                      : new SluiceException(task.name + " failed: " + e, e)));
+      return;
+    }
+    lock.locked(() -> finish(task, null));
+  }
+
+  /** See {@link Order#finish}. */
+  void finish(Task task, @Nullable RuntimeException failure) {
+    if (task.state == Task.State.RUNNING) {
+      task.endedAt = ledger.now();
+      ledger.end(task, failure == null ? task.cancellation : failure);
+    } else if (task.state == Task.State.HELD && task.failure == null && failure != null) {
+      doom(task, failure);
+    }
+  }
+
+  /**
+   * Cancels a task, unless it has ended, has failed or is with the driver. Returns whether it did.
+   */
+  boolean cancel(Task task, String why) {
+    if (task.hasEnded()
+        || task.isWithDriver()
+        || task.failure != null
+        || task.cancellation != null) {
+      return false;
+    }
+    RuntimeException reason = new CancelledException(task.name + " was cancelled" + why);
+    task.cancellation = reason;
+    if (task.state == Task.State.HELD) {
+      doom(task, reason);
+    } else if (task.work instanceof Work.Driven work) {
+      work.wake();
+    }
+    return true;
+  }
+}
