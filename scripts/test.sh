@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Runs the tests in parts, each in a JVM of its own: test.sh [PART...]. A part is a driver, `plain` for the tests that need
-# no device, `pair` for those with two vendors, or `spark`. Under CI=true, a driver that cannot be installed is a failure.
+# no device, `pair` for those with two vendors, `spark`,
+# or a profile of the test bed (intel-board, xrt, rocm). Under CI=true, a driver that cannot be installed is a failure.
 set -uo pipefail
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
-[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair emulator spark
+[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair rusticl rocm emulator intel-board xrt spark
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -31,6 +32,8 @@ run_part() {
       plain) maven "${surefire[@]}" -DexcludedGroups=driver ;;
       pair) maven "${surefire[@]}" -Dgroups=pair ;;
       spark) maven -q -Dmaven.test.skip install && maven -f spark/pom.xml test ;;
+      intel-board | xrt | rocm) maven "${surefire[@]}" -Dgroups=bed ;;
+      rusticl) maven "${surefire[@]}" -Dgroups='bed | rusticl' ;;
       *) maven "${surefire[@]}" -Dgroups=driver ;;
     esac
   ) >"$own.log" 2>&1 && mv "$own.log" "$own.passed"

@@ -2,7 +2,6 @@ package dev.sluice;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.type.Diagnostic;
@@ -28,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 class DocsTest {
   @BeforeEach
   void onlyOnce() {
-    assumeTrue(Driver.isDefault());
+    Need.ONE_DRIVER.assume();
   }
 
   private static List<String> blocks(String language) throws IOException {

@@ -8,7 +8,6 @@ import static dev.sluice.type.ElementType.INT4;
 import static dev.sluice.type.ElementType.UCHAR4;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.type.ImageFormat;
 import dev.sluice.type.Sampler;
@@ -51,8 +50,8 @@ class ImageTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.IMAGES)
   void samplersInterpolateAndWrap() {
-    assumeTrue(cl.device().hasImages());
     DeviceBuffer<float[]> y = cl.buffer(FLOAT, 1);
     KernelCall probe =
         build(SOURCE)
@@ -78,8 +77,8 @@ class ImageTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.IMAGES)
   void volumesAreCopiedFromBuffersAndChecked() {
-    assumeTrue(cl.device().hasImages());
     Program program = build(SOURCE);
     DeviceImage<int[]> volume = cl.image(ImageFormat.of(INT4), 2, 1, 3);
     DeviceBuffer<int[]> y = cl.buffer(INT4, 1);

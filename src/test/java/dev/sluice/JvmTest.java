@@ -4,10 +4,9 @@ import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.internal.driver.Calls;
 import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,6 +61,9 @@ class JvmTest {
     if (args[0].equals("busy")) {
       throwAndCollectInTheBackground();
     }
+    if (args[0].equals("public")) {
+      System.setProperty("sluice.jocl.public", "true");
+    }
     Sluice cl = Driver.open();
     if (args[0].equals("busy")) {
       CL.setExceptionsEnabled(true);
@@ -74,6 +76,9 @@ class JvmTest {
             + " "
             + catchThrowable(() -> System.out.print(7 / zero)).getClass().getSimpleName()
             + ";");
+    if (args[0].equals("blocked")) {
+      leaveACallBlocked(cl);
+    }
     if (args[0].equals("pending")) {
       Event never =
           cl.programText("kernel void spin(global volatile int *y) { while (*y == 0) {} }")
@@ -85,6 +90,17 @@ class JvmTest {
           .hasMessageContaining("kernel spin");
       cl.close();
     }
+  }
+
+  private static void leaveACallBlocked(Sluice cl) {
+    CompletableFuture<Boolean> blocked = new CompletableFuture<>();
+    Calls.intercept(
+        name ->
+            name.equals("clEnqueueNDRangeKernel") && blocked.complete(true)
+                ? new CompletableFuture<Integer>().join()
+                : 0);
+    Driver.inBackground(() -> once(cl, 5));
+    blocked.join();
   }
 
   private static void throwAndCollectInTheBackground() {
@@ -107,11 +123,13 @@ class JvmTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"busy", "pending", "loaders"})
+  @ValueSource(strings = {"busy", "pending", "loaders", "blocked", "public"})
   void theJvmStaysSoundAndExits(String scenario) {
-    assumeFalse(
-        Driver.device().isOclgrind() && scenario.equals("pending"),
-        "Oclgrind runs a kernel inside the call that flushes it");
+    if (scenario.equals("pending")) {
+      // Oclgrind runs a kernel inside a call, which all other calls then wait for.
+      Need.ANY_THREAD.assume();
+      Need.LONG_LOOPS.assume();
+    }
     Driver.Exit exit = Driver.run(Driver.java(JvmTest.class, scenario), Map.of());
     assertThat(exit.status()).as(exit.err() + exit.out()).isZero();
     assertThat(exit.out())
@@ -119,8 +137,8 @@ class JvmTest {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void twentyJvmsStartAtOnceOnOneCache(@TempDir Path cache) {
-    assumeTrue(Driver.isDefault());
     List<CompletableFuture<Driver.Exit>> all =
         IntStream.range(0, 20)
             .mapToObj(

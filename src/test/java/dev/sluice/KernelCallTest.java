@@ -4,7 +4,6 @@ import static dev.sluice.type.ElementType.FLOAT;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.UsageException;
 import java.io.IOException;
@@ -144,8 +143,8 @@ class KernelCallTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void aKernelThatTheDriverLacksSpoilsNothing() {
-    assumeTrue(Driver.isDefault());
     DeviceBuffer<int[]> y = cl.upload(new int[] {4});
     assertThatThrownBy(
             build("kernel void step(global int *y) { *y = 1; }").kernel("step").args(y)::launch)

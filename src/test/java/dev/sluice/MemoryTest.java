@@ -157,7 +157,7 @@ class MemoryTest extends OnDevice {
   @Test
   @Tag("pair")
   void aCopyFromAnotherSluiceTakesItsTurnOnBoth() {
-    int size = Driver.device().isOclgrind() ? 100 : 3_000_000;
+    int size = Need.SPEED.isMet() ? 3_000_000 : 100;
     try (Sluice other =
         Driver.builder().device(Sluice.devices().get(Sluice.devices().size() - 1)).open()) {
       DeviceBuffer<int[]> here = cl.upload(count(size));

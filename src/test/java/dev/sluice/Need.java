@@ -29,6 +29,13 @@ public enum Need {
   HOST_PIPES(device -> device.isEmulator() || TestBed.is("intel-board")),
   /** A kernel that fails on the device, which only the test bed can give. */
   FAULTY_KERNELS(device -> TestBed.isOn()),
+  LARGE_BUFFERS(device -> device.maxBufferBytes() > 3L << 30 && !device.isOclgrind()),
+  /** A driver whose binaries Sluice keeps. Oclgrind needs the source. */
+  CACHED_BINARIES(device -> !device.isOclgrind()),
+  /** Calls from the application's own threads, on which Oclgrind aborts. */
+  ANY_THREAD(device -> !device.isOclgrind()),
+  /** Barriers in the wide form of the sort, which PoCL 7 runs wrongly, and never gets. */
+  WIDE_SCATTER(device -> !device.isPocl() || device.driverVersion().compareTo("7") < 0),
   IMAGES(Device::hasImages),
   SVM(Device::hasSvm),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),

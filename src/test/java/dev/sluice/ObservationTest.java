@@ -3,7 +3,6 @@ package dev.sluice;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.type.Profile;
 import java.io.IOException;
@@ -48,7 +47,6 @@ class ObservationTest extends OnDevice {
 
   @Test
   void flightRecorderSeesBuildsAndCommands(@TempDir Path folder) throws IOException {
-    assumeTrue(Driver.isDefault());
     try (jdk.jfr.Recording recording = new jdk.jfr.Recording()) {
       recording.start();
       work(cl);

@@ -3,7 +3,6 @@ package dev.sluice;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.driver.Calls;
@@ -50,8 +49,8 @@ class RobustnessTest {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void anErrorAtEachDriverCallInTurnThrowsOrIsOvercomeAndTheRestWorksOn() {
-    assumeTrue(Driver.isDefault());
     try (Sluice cl = Driver.open()) {
       int thrown = 0;
       AtomicInteger countdown = new AtomicInteger();
@@ -91,7 +90,7 @@ class RobustnessTest {
 
   @Test
   void sixteenThreadsShareOneSluiceAndOneCall() {
-    int launches = Driver.device().isOclgrind() ? 20 : 1000;
+    int launches = Need.SPEED.isMet() ? 1000 : 20;
     ExecutorService threads = Executors.newFixedThreadPool(16);
     try (Sluice cl = Driver.open()) {
       DeviceBuffer<int[]> shared = cl.buffer(INT, 1);
@@ -120,8 +119,8 @@ class RobustnessTest {
   /** The properties {@code soak.launches} and {@code soak.cycles} make it longer. */
   @Test
   @Timeout(3600)
+  @Needs(Need.SPEED)
   void aSoakLeavesHandlesThreadsAndMemoryFlat() throws InterruptedException {
-    assumeTrue(Driver.isDefault());
     try (Sluice cl = Driver.open()) {
       DeviceBuffer<int[]> count = cl.buffer(INT, 1);
       KernelCall add = cl.programText(SOURCE).build().kernel("add").args(count, 1);
@@ -132,7 +131,7 @@ class RobustnessTest {
       }
       assertThat(add.engine().order().unfinished()).hasSizeLessThanOrEqualTo(8192);
       assertThat(count.read()).containsExactly(launches);
-      for (int i = 0; i < Integer.getInteger("soak.cycles", 150); i++) {
+      for (int i = 0; i < Integer.getInteger("soak.cycles", Driver.isDefault() ? 150 : 10); i++) {
         assertThat(job(cl)).containsExactly(11, 23);
       }
       assertThat(heapAfterCollection() - heap).isLessThan(8 << 20);
@@ -146,7 +145,6 @@ class RobustnessTest {
 
   @Test
   void aSlidingSliceLeavesNoDriverObjectsBehind() throws InterruptedException {
-    assumeTrue(Driver.isDefault());
     try (Sluice cl = Driver.open()) {
       int step = (int) Driver.device().baseAlignment() / 4;
       DeviceBuffer<int[]> y = cl.buffer(INT, 2000L * step);
@@ -165,8 +163,8 @@ class RobustnessTest {
   }
 
   @Test
+  @Needs(Need.SPEED)
   void theRingsOfClosedPipesAreUsedAgain() {
-    assumeTrue(Driver.isDefault());
     try (Sluice cl = Driver.open()) {
       KernelCall twice =
           cl.programText(
@@ -222,9 +220,8 @@ class RobustnessTest {
 
   @Test
   void pendingTransfersHoldNoThreadAndLetTheCollectorRun() throws InterruptedException {
-    assumeTrue(Driver.isDefault());
     try (Sluice cl = Driver.open()) {
-      Program program = cl.programText(SOURCE).build();
+      Program program = cl.programText(SOURCE).fallback(Fallback.ALWAYS).build();
       DeviceBuffer<int[]> y = cl.buffer(INT, 2);
       program.kernel("drain").args(y).launch();
       int threads = Thread.activeCount();
@@ -238,8 +235,8 @@ class RobustnessTest {
   }
 
   @Test
+  @Needs(Need.LARGE_BUFFERS)
   void transfersReachPastTwoGibibytes() {
-    assumeTrue(Driver.isDefault() && Driver.device().maxBufferBytes() > 3L << 30);
     try (Sluice cl = Driver.open()) {
       int[] values = new Random(1).ints(1 << 21).toArray();
       long from = (1L << 29) - values.length / 2;
@@ -251,8 +248,8 @@ class RobustnessTest {
   }
 
   @Test
+  @Needs(Need.CACHED_BINARIES)
   void aDamagedCacheCostsOnlyARebuild(@TempDir Path cache) throws IOException {
-    assumeTrue(Driver.isDefault());
     System.setProperty("sluice.cache", cache.toString());
     try (Sluice cl = Driver.open()) {
       IntStream.range(0, 2).forEach(i -> job(cl));

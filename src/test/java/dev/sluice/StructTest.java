@@ -7,7 +7,6 @@ import static dev.sluice.type.ElementType.LONG;
 import static dev.sluice.type.ElementType.SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
@@ -146,8 +145,8 @@ class StructTest extends OnDevice {
             + " but at byte 16",
         "struct __attribute__((aligned(32))) { long id; Point point; }|Pair has 16 bytes, but 32"
       })
+  @Needs(Need.ONE_DRIVER)
   void aMismatchNamesTheField(String struct, String message) {
-    assumeTrue(Driver.isDefault());
     KernelCall call =
         build(POINT + "typedef " + struct + " S; kernel void k(global S *s) {}").kernel("k");
     assertThatThrownBy(() -> call.args(cl.buffer(of(Pair.class), 1)))
@@ -157,7 +156,7 @@ class StructTest extends OnDevice {
 
   @Test
   void fieldsMoveWithoutObjects() {
-    int count = Driver.isDefault() ? 2_000_000 : 100;
+    int count = Need.SPEED.isMet() ? 2_000_000 : 100;
     DeviceBuffer<Pair[]> pairs = cl.buffer(of(Pair.class), count);
     float[] values = new float[count];
     IntStream.range(0, count).forEach(i -> values[i] = i);

@@ -4,7 +4,6 @@ import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DeadlockException;
@@ -14,7 +13,6 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What ends a wait, and what a wait that ends early leaves behind. */
@@ -27,11 +25,6 @@ class WaitingTest extends OnDevice {
       kernel void give() { write_channel_intel(link, 7); }
       kernel void count(global int *y) { ++*y; }
       """;
-
-  @BeforeEach
-  void onlyOnce() {
-    assumeTrue(Driver.isDefault());
-  }
 
   @Test
   void finishReportsEachFailureOnceHoweverLongAgoItHappened() {

@@ -18,23 +18,21 @@ import picocli.CommandLine;
 final class DevicesCommand extends Subcommand {
   @Override
   public Integer call() {
-    for (Device device : Devices.all()) {
-      out()
-          .printf(
-              Locale.ROOT,
-              "%s%n  %s, driver %s, %d compute units, %d MiB",
-              device,
-              device.kind(),
-              device.driverVersion(),
-              device.computeUnits(),
-              device.globalMemoryBytes() >> 20);
-      out()
-          .println(
-              DeviceFlags.describe(
-                  device, target -> device.isBoard() ? board(device) : table(target)));
-    }
+    Devices.all().forEach(device -> out().println(report(device)));
     Devices.problems().forEach(out()::println);
     return 0;
+  }
+
+  static String report(Device device) {
+    return String.format(
+            Locale.ROOT,
+            "%s%n  %s, driver %s, %d compute units, %d MiB",
+            device,
+            device.kind(),
+            device.driverVersion(),
+            device.computeUnits(),
+            device.globalMemoryBytes() >> 20)
+        + DeviceFlags.describe(device, target -> device.isBoard() ? board(device) : table(target));
   }
 
   private static String board(Device device) {

@@ -14,14 +14,7 @@ import picocli.CommandLine;
 final class DoctorCommand extends Subcommand {
   @Override
   public Integer call() throws IOException {
-    out()
-        .println(
-            "Java "
-                + Runtime.version()
-                + " on "
-                + System.getProperty("os.name")
-                + " "
-                + System.getProperty("os.arch"));
+    out().println(machine());
     if (System.getProperty("os.name", "").equals("Linux")) {
       String loader = Installation.problem("libOpenCL.so.1");
       out()
@@ -31,6 +24,12 @@ final class DoctorCommand extends Subcommand {
                       ? "loads"
                       : loader + "\n  install it: apt-get install ocl-icd-libopencl1"));
       List<Installation.Entry> entries = Installation.entries();
+      if (System.getenv("XILINX_XRT") == null
+          && entries.stream().anyMatch(entry -> entry.library().contains("xilinxopencl"))) {
+        out()
+            .println(
+                "XILINX_XRT is not set, without which older versions of XRT end the process\n  source XRT's setup.sh");
+      }
       if (entries.isEmpty()) {
         out()
             .println(
@@ -50,11 +49,22 @@ final class DoctorCommand extends Subcommand {
                               ? "loads"
                               : entry.problem() + "\n  " + advice(entry))));
     }
+    // A driver may end the process when it starts.
+    out().flush();
     for (Device device : Devices.all()) {
       out().println("device: " + device + DeviceFlags.describe(device, target -> ""));
     }
     Devices.problems().forEach(out()::println);
     return 0;
+  }
+
+  static String machine() {
+    return "Java "
+        + Runtime.version()
+        + " on "
+        + System.getProperty("os.name")
+        + " "
+        + System.getProperty("os.arch");
   }
 
   private static String advice(Installation.Entry entry) {

@@ -25,6 +25,7 @@ import picocli.CommandLine.Option;
       LowerCommand.class,
       DevicesCommand.class,
       DoctorCommand.class,
+      SelfTestCommand.class,
       DemoCommand.class,
       FlowCommand.class
     })

@@ -8,11 +8,11 @@ import static dev.sluice.type.ElementType.UINT;
 import static dev.sluice.type.ElementType.ULONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Scope;
 import dev.sluice.error.BuildException;
@@ -31,7 +31,7 @@ class AlgorithmsTest extends OnDevice {
   record Affine(int times, int plus) {}
 
   private final Random random = new Random(1);
-  private final int size = Driver.device().isOclgrind() ? 4_000 : 100_003;
+  private final int size = Need.SPEED.isMet() ? 100_003 : 4_000;
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
@@ -72,8 +72,8 @@ class AlgorithmsTest extends OnDevice {
   }
 
   @Test
+  @Needs({Need.SPEED, Need.DOUBLES})
   void theOperatorsKnowEachTypesLimits() {
-    assumeTrue(Driver.isDefault());
     Algorithms algorithms = Algorithms.on(cl);
     assertThat(algorithms.reduce(cl.upload(UINT, new int[] {-1, 5}), Operator.MIN))
         .containsExactly(5);
@@ -94,9 +94,9 @@ class AlgorithmsTest extends OnDevice {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aSortByKeyIsStable(boolean wide) {
-    assumeFalse(
-        wide && Driver.device().isPocl() && !Driver.isDefault(),
-        "PoCL 7 runs the GPU's scatter wrongly, and never gets it");
+    if (wide) {
+      Need.WIDE_SCATTER.assume();
+    }
     short[] keys = new short[size];
     IntStream.range(0, size).forEach(i -> keys[i] = (short) (random.nextInt(500) * 131));
     DeviceBuffer<int[]> places = cl.upload(IntStream.range(0, size).toArray());
@@ -114,8 +114,8 @@ class AlgorithmsTest extends OnDevice {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @Needs({Need.SPEED, Need.DOUBLES, Need.WIDE_SCATTER})
   void numbersSortAsInJava(boolean wide) {
-    assumeTrue(Driver.isDefault());
     Algorithms algorithms = new Algorithms(cl, wide);
     float[] floats = new float[size];
     IntStream.range(4, size).forEach(i -> floats[i] = Float.intBitsToFloat(random.nextInt()));
@@ -170,8 +170,8 @@ class AlgorithmsTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.SPEED)
   void slicesMayOverlapAndStartAnywhere() {
-    assumeTrue(Driver.isDefault());
     Algorithms algorithms = Algorithms.on(cl);
     DeviceBuffer<int[]> y = cl.upload(IntStream.range(0, size + 128).toArray());
     algorithms.map(Expression.of("x").with("x", y.slice(0, size)), y.slice(128, size));

@@ -3,12 +3,13 @@ package dev.sluice.interop;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Sluice;
 import dev.sluice.error.DependencyException;
@@ -39,7 +40,7 @@ class InteropTest extends OnDevice {
         .writes(y)
         .launch(
             raw -> {
-              assertThat(Driver.device().isOclgrind() || go.join()).isTrue();
+              assertThat(!Need.ANY_THREAD.isMet() || go.join()).isTrue();
               CL.clEnqueueCopyBuffer(
                   raw.queue(), raw.memory(x), raw.memory(y), 0, 0, 8, 0, null, null);
             });
@@ -53,8 +54,8 @@ class InteropTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ANY_THREAD)
   void theApplicationsContextAndMemoryOutliveASluice() {
-    assumeFalse(Driver.device().isOclgrind());
     cl_device_id device = Interop.device(cl);
     cl_context context = CL.clCreateContext(null, 1, new cl_device_id[] {device}, null, null, null);
     cl_mem memory =

@@ -2,9 +2,9 @@ package dev.sluice.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
-import dev.sluice.Driver;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import java.util.Arrays;
 import java.util.Random;
@@ -88,8 +88,7 @@ class SamplesTest extends OnDevice {
 
   @Test
   void quicksortSorts() {
-    int[] values =
-        new Random(1).ints(Driver.device().isOclgrind() ? 100 : 3001, -500, 500).toArray();
+    int[] values = new Random(1).ints(Need.SPEED.isMet() ? 3001 : 100, -500, 500).toArray();
     assertThat(Quicksort.sort(cl, values)).isEqualTo(IntStream.of(values).sorted().toArray());
   }
 
@@ -125,8 +124,8 @@ class SamplesTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.SPEED)
   void opticalFlowRecoversAKnownShift() {
-    assumeFalse(Driver.device().isOclgrind(), "too slow to simulate");
     float[] flow = OpticalFlow.between(cl, waves(0, 0), waves(2.5, -1.25));
     for (int pixel : new int[] {20 * 64 + 20, 32 * 64 + 32, 44 * 64 + 25}) {
       assertThat(Arrays.copyOfRange(flow, 2 * pixel, 2 * pixel + 2))

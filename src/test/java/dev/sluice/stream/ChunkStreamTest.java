@@ -3,11 +3,11 @@ package dev.sluice.stream;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
@@ -103,7 +103,7 @@ class ChunkStreamTest extends OnDevice {
   @Test
   void chunksOverlapHoweverTheDataIsCut() {
     Function<Chunk<int[], int[]>, Event> work = stencil(cl);
-    for (int size : Driver.isDefault() ? new int[] {1, 7, 100, 999, 5_000} : new int[] {100}) {
+    for (int size : Need.SPEED.isMet() ? new int[] {1, 7, 100, 999, 5_000} : new int[] {100}) {
       ChunkStream<int[], int[]> stream = shaped.chunkSize(size).on(cl, work);
       int[] target = new int[data.length];
       assertThat(stream.runInto(data, target)).isEqualTo(data.length);
@@ -271,7 +271,7 @@ class ChunkStreamTest extends OnDevice {
   @Tag("pair")
   void aPoolSharesBySpeedAndSurvivesADevice() {
     List<DeviceInfo> devices = Sluice.devices();
-    assumeTrue(devices.size() > 1 || Driver.isDefault());
+
     Sluice other = Driver.builder().device(devices.get(devices.size() - 1)).open();
     Function<Chunk<int[], int[]>, Event> here = stencil(cl);
     Function<Chunk<int[], int[]>, Event> there = stencil(other);

@@ -53,6 +53,13 @@ final class DriverNotes {
     return take(note -> note.source.equals(source));
   }
 
+  /** Drops what was said during this thread's calls. */
+  static void forgetOwn() {
+    synchronized (NOTES) {
+      NOTES.removeIf(note -> note.thread.equals(Thread.currentThread()));
+    }
+  }
+
   private static String take(Predicate<Note> wanted) {
     synchronized (NOTES) {
       List<Note> taken = NOTES.stream().filter(wanted).toList();

@@ -26,8 +26,13 @@ public final class HostPipe {
 
   /** Moves one packet from or into an array, unless the pipe is full or empty. */
   public boolean move(byte[] packet) {
-    return function.invokeInt(
-            new Object[] {new com.sun.jna.Pointer(pipe.id.getNativePointer()), packet})
-        == CL.CL_SUCCESS;
+    int code =
+        function.invokeInt(
+            new Object[] {new com.sun.jna.Pointer(pipe.id.getNativePointer()), packet});
+    if (code != CL.CL_SUCCESS) {
+      // A board complains at each try until the pipe's kernel has been launched.
+      DriverNotes.forgetOwn();
+    }
+    return code == CL.CL_SUCCESS;
   }
 }

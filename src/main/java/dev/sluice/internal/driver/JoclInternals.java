@@ -43,7 +43,7 @@ record JoclInternals(MethodHandle read, MethodHandle write, @Nullable VarHandle 
               ? MethodHandles.publicLookup()
               : MethodHandles.lookup());
 
-  private static JoclInternals find(MethodHandles.Lookup own) {
+  static JoclInternals find(MethodHandles.Lookup own) {
     try {
       MethodHandles.Lookup inside = MethodHandles.privateLookupIn(CL.class, own);
       return new JoclInternals(

@@ -76,7 +76,7 @@ public final class Memory extends Context.Handle implements KernelValue {
   /** Returns the driver's handle, for which a board's buffer must leave the host. */
   public cl_mem id() {
     if (unplaced != null) {
-      unplaced.place(fresh -> {});
+      unplaced.placeWithoutKernel();
     }
     return id;
   }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.error.DriverException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -49,11 +50,14 @@ final class Parameters {
 
   /** Intel's runtime counts the two parameters of printf, and refuses to describe them. */
   private boolean isForPrintf(int slot) {
-    return device.isBoard()
-        && Calls.attempt(
-                "clGetKernelArgInfo",
-                () -> query(slot, CL.CL_KERNEL_ARG_NAME).ask(0, null, new long[1]))
-            == CL.CL_INVALID_ARG_INDEX;
+    try {
+      if (device.isBoard()) {
+        Calls.text("clGetKernelArgInfo", query(slot, CL.CL_KERNEL_ARG_NAME));
+      }
+      return false;
+    } catch (DriverException e) {
+      return e.code() == CL.CL_INVALID_ARG_INDEX;
+    }
   }
 
   /** Returns whether the last two may be those of printf, which only their names would tell. */
@@ -85,7 +89,9 @@ final class Parameters {
     if (space < 0) {
       return Optional.empty();
     }
-    long qualifiers = Math.max(0, number(slot, CL.CL_KERNEL_ARG_TYPE_QUALIFIER));
+    // XRT refuses this question, and prints an error.
+    long qualifiers =
+        device.isXrt() ? 0 : Math.max(0, number(slot, CL.CL_KERNEL_ARG_TYPE_QUALIFIER));
     return Optional.of(
         new DeviceKernel.Described(
             text(slot, CL.CL_KERNEL_ARG_NAME),

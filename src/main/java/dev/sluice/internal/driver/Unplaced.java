@@ -60,14 +60,27 @@ final class Unplaced {
   }
 
   /**
+   * Moves it to the device for a use that is no kernel argument. XRT may have no default bank, and
+   * fails all later commands if it misses one.
+   */
+  void placeWithoutKernel() {
+    place(bank == ANY_BANK && memory.context.device().isXrt() ? 0 : bank, fresh -> {});
+  }
+
+  void place(Consumer<cl_mem> setAsArgument) {
+    place(bank, setAsArgument);
+  }
+
+  /**
    * Makes the buffer on the device, has it set as an argument, and then moves the content there.
    * Blocks.
    */
-  synchronized void place(Consumer<cl_mem> setAsArgument) {
+  private synchronized void place(int chosen, Consumer<cl_mem> setAsArgument) {
     if (placed) {
       return;
     }
-    try (Memory fresh = new Memory(memory.context, create(), memory.bytes(), Memory.Kind.PLAIN)) {
+    try (Memory fresh =
+        new Memory(memory.context, create(chosen), memory.bytes(), Memory.Kind.PLAIN)) {
       setAsArgument.accept(fresh.id);
       memory.context.withQueue(queue -> upload(queue, fresh));
       memory.id = fresh.id;
@@ -77,15 +90,15 @@ final class Unplaced {
     drop();
   }
 
-  private cl_mem create() {
+  private cl_mem create(int chosen) {
     boolean xrt = memory.context.device().isXrt();
-    long flags = bank == ANY_BANK ? 0 : xrt ? XRT_EXTENDED : INTEL_FIRST_BANK * (bank + 1);
+    long flags = chosen == ANY_BANK ? 0 : xrt ? XRT_EXTENDED : INTEL_FIRST_BANK * (chosen + 1);
     Pointer extension =
         flags == XRT_EXTENDED
             ? Pointer.to(
                 ByteBuffer.allocateDirect(24)
                     .order(ByteOrder.nativeOrder())
-                    .putInt(0, XRT_BY_INDEX | bank))
+                    .putInt(0, XRT_BY_INDEX | chosen))
             : null;
     return memory.context.create(
         "clCreateBuffer",

@@ -6,12 +6,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** No board is here, so only its recognition can be tested. */
+/** What needs no driver. */
 class DeviceTest {
   @ParameterizedTest
   @CsvSource({
     "Intel(R) FPGA SDK for OpenCL(TM),true",
     "Altera SDK for OpenCL,true",
+    "Xilinx,true",
     "Intel(R) FPGA Emulation Platform for OpenCL(TM),false",
     "Intel(R) OpenCL,false"
   })

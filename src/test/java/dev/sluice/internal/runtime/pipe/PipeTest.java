@@ -4,15 +4,13 @@ import static dev.sluice.type.ElementType.FLOAT;
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.sluice.Driver;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipe;
 import dev.sluice.error.BuildException;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.type.Fallback;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,7 +25,9 @@ class PipeTest extends OnDevice {
   @ParameterizedTest
   @EnumSource(names = {"ALWAYS", "NEVER"})
   void theHostFillsCountsAndDrainsInItsTurn(Fallback fallback) {
-    assumeTrue(fallback == Fallback.ALWAYS || Driver.device().claims(Feature.PIPES));
+    if (fallback == Fallback.NEVER) {
+      Need.NATIVE_PIPES.assume();
+    }
     KernelCall twice = cl.programText(SOURCE).fallback(fallback).build().kernel("twice");
     Pipe<int[]> in = cl.pipe(INT, 3);
     Pipe<int[]> out = cl.pipe(INT, 5);
@@ -44,8 +44,8 @@ class PipeTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.NATIVE_PIPES)
   void aPipeKeepsTheFormOfItsFirstUse() {
-    assumeTrue(Driver.device().claims(Feature.PIPES));
     Object[] arguments = {cl.pipe(INT, 1), cl.pipe(INT, 1), 0};
     cl.programText(SOURCE)
         .fallback(Fallback.NEVER)
@@ -60,8 +60,8 @@ class PipeTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.NO_NATIVE_PIPES)
   void neverRefusesWhatTheDeviceDoesNotClaim() {
-    assumeFalse(Driver.device().claims(Feature.PIPES));
     assertThatThrownBy(cl.programText(SOURCE).fallback(Fallback.NEVER)::build)
         .isInstanceOf(BuildException.class)
         .hasMessageContaining("uses pipes");
