@@ -9,7 +9,7 @@ typedef struct {
 // them after each batch. Work-groups start at different shards, so that cores do not fight over one counter.
 #define SHARDS 8
 typedef struct {
-  uint capacity, unused, events, overflowed, gap[28];
+  uint capacity, unused, events, failures, gap[28];
   // Once `claimed` has passed the capacity, `valid` says where the records end.
   struct {
     uint claimed, valid, gap[30];
@@ -17,7 +17,7 @@ typedef struct {
 } sluice_queue;
 
 // After a record come the events that it waits for, and then its payload: local sizes and captures.
-// `block` is negative for a marker (-1) and for setting a user event (-2, with the status as dimensions).
+// `block` is negative for a marker and for setting a user event (with the status as dimensions).
 typedef struct {
   uint words, block, parent, event, waits;
   sluice_ndrange_t range;
@@ -62,7 +62,7 @@ int sluice_append(const sluice_context *context, int block, sluice_ndrange_t ran
   uint shard = context->shard, at = 0;
   for (int tried = 0;; tried++, shard = (shard + 1) % SHARDS) {
     if (tried == SHARDS) {
-      atomic_or(&queue->overflowed, 1);
+      atomic_or(&queue->failures, QUEUE_FULL);
       return -161;  // CLK_DEVICE_QUEUE_FULL
     }
     at = atomic_add(&queue->shards[shard].claimed, words);
@@ -96,7 +96,7 @@ int sluice_enqueue(const sluice_context *context, int block, sluice_ndrange_t ra
 void sluice_set_user_event_status(const sluice_context *context, sluice_clk_event_t event, int status) {
   sluice_ndrange_t range = sluice_ndrange_1D(0, 0, 0);
   range.dimensions = status;
-  sluice_append(context, -2, range, event, 0, 0, 0, 0);
+  sluice_append(context, SET_EVENT, range, event, 0, 0, 0, 0);
 }
 
 uint sluice_take_digit(uint *number, uint base) {

@@ -1,14 +1,18 @@
 // Runs one phase of a kernel that the host resumes. The kernel's own body takes the place of sluice_dispatch.
 
-// Returns whether the group can pass a barrier: some work-items wait at one, and none waits for a pipe.
-bool sluice_group_goes_on(uint state, bool first, volatile local uint *votes) {
+// Returns the reason for which work-items of this group go on now, or SLUICE_ENDED if none can. None goes on while one
+// waits for a pipe. Those that wait for their sub-group (SLUICE_ITERATION) come before those at a barrier of the group.
+uint sluice_group_goes_on(uint state, bool first, volatile local uint *votes) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   if (first) *votes = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if ((state & 15) == SLUICE_BARRIER) atomic_or(votes, 1);
-  if ((state & 15) == SLUICE_RETRY) atomic_or(votes, 2);
+  atomic_or(votes, 1 << (state & 15));
   barrier(CLK_LOCAL_MEM_FENCE);
-  return *votes == 1;
+  uint waiting = *votes;
+  return waiting & 1 << SLUICE_RETRY       ? SLUICE_ENDED
+         : waiting & 1 << SLUICE_ITERATION ? SLUICE_ITERATION
+         : waiting & 1 << SLUICE_BARRIER   ? SLUICE_BARRIER
+                                           : SLUICE_ENDED;
 }
 
 // Resumes the work-items that stopped for the reason `wake`, and sets seen[row + site] where any stops now.
@@ -19,18 +23,18 @@ kernel void sluice_phase(global uint *sluice_states, global char *sluice_frames,
   size_t within = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
   size_t item = group * get_local_size(0) * get_local_size(1) * get_local_size(2) + within;
   uint state = sluice_wake == SLUICE_START ? SLUICE_START : sluice_states[item];
-  bool runs = (state & 15) == sluice_wake;
+  uint wake = sluice_wake;
 #if HAS_BARRIERS
   local uint votes[1];
   do {
 #endif
-    if (runs) {
+    if ((state & 15) == wake) {
       state = sluice_dispatch(state >> 4, sluice_frames + item * sluice_frame_stride,
                               sluice_groups + group * sluice_group_stride);
     }
 #if HAS_BARRIERS
-    runs = (state & 15) == SLUICE_BARRIER;
-  } while (sluice_group_goes_on(state, within == 0, votes));
+    wake = sluice_group_goes_on(state, within == 0, votes);
+  } while (wake != SLUICE_ENDED);
 #endif
   sluice_states[item] = state;
   global uint *flag = sluice_seen + sluice_row + (state >> 4);

@@ -1,6 +1,7 @@
 // An asynchronous copy, and a barrier in a helper, in an NDRange stage.
 // run: --fallback always --buffer x=int:1,2,3,4,5,6,7,8 --buffer y=int[8] --launch 'k(x, y)@8/4 | s()' --print y
 // out: y = 8 6 4 2 16 14 12 10
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int a, b;
 void sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }

@@ -1,6 +1,8 @@
 // Roomy channels grow as far as the design needs.
 // run: --fallback always --buffer y=long[1] --launch 'send(50000) | receive(y)' --print y
 // out: y = 1249975000
+// needs: SPEED
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int body, header;
 kernel void send(int n) {

@@ -1,6 +1,7 @@
 // So many suspend points and live variables that the variables stay in the frame.
 // run: --fallback always --exact-depth --buffer y=int[2] --launch 'feed(128) | drain(y)' --print y
 // out: y = 2016 6112
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int link;
 #define EIGHT(X) X(a) X(b) X(c) X(d) X(e) X(f) X(g) X(h)

@@ -1,6 +1,8 @@
 // Arrays that an FPGA keeps on chip, in a channel kernel and in one without channels.
 // run: --fallback always --buffer y=int[2] --launch 'feed(1000000) | turn(y, 1000000)' --launch 'alone(y, 3000000)' --print y
 // out: y = 999999 2999990
+// needs: SPEED
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int link;
 void put(local int *table, int at, int value) { table[at] = value; }

@@ -3,6 +3,7 @@
 // exit: 1
 // says: deadlock
 // says: polls
+// needs: SPEED
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int lanes[2];
 kernel void feed(int n) {

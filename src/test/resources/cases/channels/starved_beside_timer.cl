@@ -2,6 +2,7 @@
 // run: --timeout 20 --buffer y=int[4] --launch 'feed(3) | drain(y, 4)'
 // exit: 1
 // says: deadlock
+// needs: SPEED
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int a, b; channel ulong ticks;
 __attribute__((max_global_work_dim(0))) __attribute__((autorun)) kernel void timer() { ulong t = 0; while (1) write_channel_nb_intel(ticks, t++); }

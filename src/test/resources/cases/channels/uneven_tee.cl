@@ -2,6 +2,7 @@
 // run: --fallback always --buffer y=int[2] --buffer z=int[4] --launch 'feed(4) | few(y, 2) | all_of(z, 4)' --print y --print z
 // out: y = 1 4
 // out: z = 1 4 13 40
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int in, left __attribute__((depth(8))), right;
 

@@ -1,6 +1,7 @@
 // A loop that only the data can end, with local memory and a private array kept across a barrier in a helper.
 // run: --buffer x=int:0,0,0,0,0,0,0,9 --buffer changed=int[16] --buffer y=int[8] --launch 'flood(x, changed, y, local[2])@8/2' --print y
 // out: y = 978 968 958 948 938 928 918 908
+// fallbacks: auto
 int exchange(global int *x, int me, int value) {
   grid_barrier();
   x[me] = value;

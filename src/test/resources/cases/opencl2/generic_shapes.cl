@@ -1,6 +1,7 @@
 // Generic pointers that are returned, cast, kept in a struct and set through a pointer.
 // run: --fallback auto --buffer x=int:1,2,3,4 --buffer y=int[3] --launch 'pick(x, y)@1/1' --print y
 // out: y = 47 3 110
+// fallbacks: auto
 typedef struct { int *values; int count; } View;
 int *last(int *values, int count) { return values + count - 1; }
 void advance(int **cursor, int *from) { *cursor = from + 2; }

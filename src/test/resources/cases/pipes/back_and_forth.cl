@@ -1,6 +1,7 @@
 // Two kernels retry on two pipes, through helpers, with struct packets.
 // run: --pipe there=int2[1] --pipe back=int2[1] --buffer y=int[1] --launch 'ask(there, back, y) | answer(there, back)' --print y
 // out: y = 179
+// fallbacks: auto
 typedef struct { int round, value; } Message;
 void send(write_only pipe Message p, Message m) {
   while (write_pipe(p, &m)) {}

@@ -1,6 +1,7 @@
 // A child kernel writes a captured pipe, and sub-groups reserve.
 // run: --fallback auto --pipe p=int[16] --buffer y=int[1] --launch 'parent(p, 3)' --launch 'get(p, y)@16/16' --print y
 // out: y = 360
+// fallbacks: auto
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 kernel void parent(write_only pipe int p, int gain) {
   enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(16), ^{

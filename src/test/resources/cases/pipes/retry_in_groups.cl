@@ -1,6 +1,7 @@
 // Groups retry their reservations; one work-item retries while the others wait at a barrier.
 // run: --pipe p=int[24] --buffer y=int[1] --launch 'put(p)@128/16 | get(p, y)@128/8' --print y
 // out: y = 8128
+// fallbacks: auto
 kernel void put(write_only pipe int p) {
   reserve_id_t block;
   do block = work_group_reserve_write_pipe(p, get_local_size(0));

@@ -3,50 +3,99 @@ package dev.sluice.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.lint.Mistakes;
+import dev.sluice.internal.compiler.lint.Illegal;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Devices;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Fallback;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
 /** {@code sluice check}. */
 @CommandLine.Command(
     name = "check",
-    description = "Names the mistakes in a source file. Needs no device.")
+    description = "Names the mistakes in source files. Needs no device.")
 final class CheckCommand extends Subcommand {
+  /** The room for the children of a probe. */
+  private static final long QUEUE_BYTES = 1 << 20;
+
+  @CommandLine.Parameters(
+      paramLabel = "FILE",
+      arity = "1..*",
+      description = "OpenCL C source. Each is a program of its own.")
+  List<Path> files = new ArrayList<>();
+
   @Mixin SourceFlags source = new SourceFlags();
+
+  @CommandLine.Option(
+      names = "--device",
+      paramLabel = "TEXT",
+      description = "Also builds each file on a device: gpu, cpu, fpga or a part of a name.")
+  @Nullable String device;
 
   @Override
   public Integer call() {
-    List<Diagnostic> found = new ArrayList<>();
-    try {
-      found.addAll(
-          DeepStack.call(
-              () ->
-                  findings(
-                      Source.read(
-                          SourceFile.read(source.file()),
-                          source.options(Fallback.AUTO),
-                          Target.PLAIN))));
-    } catch (BuildException e) {
-      if (e.diagnostics().isEmpty()) {
-        throw e;
-      }
-      found.addAll(e.diagnostics());
+    files.forEach(SourceFlags::readable);
+    Options options = source.options(Fallback.AUTO);
+    if (device == null) {
+      return report(file -> findings(Source.read(file, options, Target.PLAIN)));
     }
-    found.forEach(out()::println);
+    Logging.withoutBuildWarnings();
+    Context context = new Context(Devices.choose(device), false);
+    try {
+      ProgramCompiler compiler = new ProgramCompiler(context, QUEUE_BYTES);
+      return report(
+          file -> {
+            BuiltProgram built = compiler.build(file, options);
+            built.device().close();
+            return built.warnings();
+          });
+    } finally {
+      context.close();
+    }
+  }
+
+  /** Prints each finding once, although files may share a header, and returns the exit status. */
+  private int report(Function<SourceFile, List<Diagnostic>> check) {
+    Set<Diagnostic> found = new LinkedHashSet<>();
+    for (Path path : files) {
+      SourceFile file = SourceFile.read(path);
+      List<Diagnostic> own;
+      try {
+        own = DeepStack.call(() -> check.apply(file));
+      } catch (BuildException e) {
+        own = diagnostics(file, e);
+      }
+      own.stream().filter(found::add).forEach(out()::println);
+      out().flush();
+    }
     return found.stream().anyMatch(finding -> finding.severity() == Diagnostic.Severity.ERROR)
         ? Main.FAULT
         : 0;
+  }
+
+  private static List<Diagnostic> diagnostics(SourceFile file, BuildException failure) {
+    return failure.diagnostics().isEmpty()
+        ? List.of(
+            file.at(0).diagnostic(Diagnostic.Severity.ERROR, String.valueOf(failure.getMessage())))
+        : failure.diagnostics();
   }
 
   private static List<Diagnostic> findings(Source read) {
@@ -57,7 +106,7 @@ final class CheckCommand extends Subcommand {
             .filter(token -> token.is("asm") || token.is("__asm") || token.is("__asm__"))
             .findFirst();
     if (unit != null) {
-      found.addAll(Mistakes.undeclaredNames(unit));
+      found.addAll(Illegal.in(unit));
     } else if (assembly.isPresent()) {
       found.add(
           assembly

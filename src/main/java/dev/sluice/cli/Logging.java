@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import dev.sluice.internal.build.ProgramCompiler;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +34,15 @@ final class Logging {
       root.detachAndStopAllAppenders();
       root.addAppender(appender);
       root.setLevel(Level.toLevel(System.getenv("SLUICE_LOG"), Level.WARN));
+    }
+  }
+
+  /** For a command that prints the warnings of its builds by itself. */
+  static void withoutBuildWarnings() {
+    if (LoggerFactory.getLogger(ProgramCompiler.class)
+            instanceof ch.qos.logback.classic.Logger builds
+        && !builds.isInfoEnabled()) {
+      builds.setLevel(Level.ERROR);
     }
   }
 }

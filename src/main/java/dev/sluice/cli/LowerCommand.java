@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Devices;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
@@ -28,6 +29,9 @@ import picocli.CommandLine.Option;
         "Prints the OpenCL C that the driver gets. With no driver installed, it is for plain OpenCL"
             + " 1.2.")
 final class LowerCommand extends Subcommand {
+  @CommandLine.Parameters(paramLabel = "FILE", description = "OpenCL C source.")
+  Path path = Path.of("");
+
   @Mixin SourceFlags source = new SourceFlags();
   @Mixin DeviceFlags where = new DeviceFlags();
 
@@ -72,7 +76,7 @@ final class LowerCommand extends Subcommand {
       throw new WrongUsage(
           "there is no pass '" + after + "'; the passes are " + String.join(", ", Lowering.PASSES));
     }
-    SourceFile file = SourceFile.read(source.file());
+    SourceFile file = SourceFile.read(SourceFlags.readable(path));
     Options options = source.options(where.fallback);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {

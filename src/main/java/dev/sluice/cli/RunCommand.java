@@ -26,6 +26,11 @@ import picocli.CommandLine.Option;
     description = "Builds a program, and launches its kernels on buffers and pipes.",
     sortOptions = false)
 final class RunCommand extends Subcommand {
+  @CommandLine.Parameters(
+      paramLabel = "FILE",
+      description = "OpenCL C source, or a binary (.aocx, .bin, .xclbin).")
+  Path file = Path.of("");
+
   @Mixin SourceFlags source = new SourceFlags();
   @Mixin DeviceFlags where = new DeviceFlags();
 
@@ -98,7 +103,7 @@ final class RunCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Path file = source.file();
+    SourceFlags.readable(file);
     if (Double.isNaN(timeout) || timeout <= 0 || (repeat != null && repeat < 1)) {
       throw new WrongUsage("--timeout and --repeat must be positive");
     }
@@ -118,7 +123,8 @@ final class RunCommand extends Subcommand {
     try (Sluice cl = builder.open();
         ProgressLine progress = ProgressLine.on(err())) {
       progress.show("building " + file);
-      Program program = (exactDepth ? source.builder(cl).exactDepth() : source.builder(cl)).build();
+      Program program =
+          (exactDepth ? source.builder(cl, file).exactDepth() : source.builder(cl, file)).build();
       data.create(cl);
       List<Command> commands =
           calls.stream()

@@ -10,16 +10,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Stack;
+import picocli.CommandLine;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-/** The flags that say what to build. */
+/** The flags that say how to build. */
 final class SourceFlags {
-  @Parameters(
-      index = "0",
-      paramLabel = "FILE",
-      description = "OpenCL C source; for run, also a binary (.aocx, .bin, .xclbin).")
-  Path file = Path.of("");
 
   @Option(names = "-D", paramLabel = "N=V", description = "Defines a macro.")
   List<String> defines = new ArrayList<>();
@@ -30,6 +26,7 @@ final class SourceFlags {
   @Option(
       names = "--options",
       paramLabel = "TEXT",
+      parameterConsumer = AnyText.class,
       description = "Options for the driver's compiler.")
   String flags = "";
 
@@ -38,7 +35,22 @@ final class SourceFlags {
       description = "Makes barriers with a global fence hold the whole range.")
   boolean gridBarriers;
 
-  Path file() {
+  /** Takes the next word as the options, even if it looks like one of the command's own. */
+  static final class AnyText implements CommandLine.IParameterConsumer {
+    @Override
+    @SuppressWarnings("JdkObsolete")
+    public void consumeParameters(
+        Stack<String> words,
+        CommandLine.Model.ArgSpec option,
+        CommandLine.Model.CommandSpec command) {
+      if (words.isEmpty()) {
+        throw new CommandLine.ParameterException(command.commandLine(), "--options needs a text");
+      }
+      option.setValue(words.pop());
+    }
+  }
+
+  static Path readable(Path file) {
     if (!Files.isReadable(file) || Files.isDirectory(file)) {
       throw new WrongUsage("cannot read the file " + file);
     }
@@ -60,12 +72,12 @@ final class SourceFlags {
     }
   }
 
-  ProgramBuilder builder(Sluice cl) {
+  ProgramBuilder builder(Sluice cl, Path file) {
     Options options = options(Fallback.AUTO);
     ProgramBuilder builder =
         (file.toString().matches(".*\\.(aocx|bin|xclbin)")
-                ? cl.programBinary(file())
-                : cl.program(file()))
+                ? cl.programBinary(file)
+                : cl.program(file))
             .options(String.join(" ", options.flags()));
     for (Map.Entry<String, String> define : options.defines().entrySet()) {
       builder = builder.define(define.getKey(), define.getValue());

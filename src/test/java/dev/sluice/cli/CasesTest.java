@@ -5,8 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.Driver;
-import dev.sluice.internal.compiler.ast.Feature;
-import dev.sluice.internal.driver.Device;
+import dev.sluice.Need;
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Source;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.type.Fallback;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -15,6 +22,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,39 +49,44 @@ class CasesTest {
         .toList();
   }
 
-  /** Returns the choices under which a case runs differently on this driver. */
+  private static List<String> words(String text, String name) {
+    return field(text, name).stream().flatMap(line -> Stream.of(line.split(" "))).toList();
+  }
+
+  /** Returns the tree of a case, which is empty if that does not parse. */
+  private static Unit unit(Path file) {
+    Unit empty = new Unit(List.of());
+    try {
+      return Objects.requireNonNullElse(
+          Source.read(SourceFile.read(file), Options.of(Fallback.AUTO), Target.PLAIN).unit(),
+          empty);
+    } catch (BuildException e) {
+      return empty;
+    }
+  }
+
+  /**
+   * Returns the choices under which a case runs differently on this driver. A case may limit them
+   * with "fallbacks:".
+   */
   private static List<String> fallbacks(Path file, String text) {
-    Device device = Driver.device();
-    boolean hasResult = text.contains("// out:");
-    boolean usesChannels =
-        text.contains("channel") || text.contains("pipe_block") || text.contains("blocking");
-    if (!field(text, "check").isEmpty()
-        || (device.isOclgrind() && text.matches("(?s).*(0000|65536|never_ends|--timeout).*"))) {
-      return Driver.isDefault() ? List.of("auto") : List.of();
-    }
-    if (device.isEmulator() && usesChannels) {
-      return hasResult && !text.contains("--fallback")
-          ? List.of("auto", "always")
-          : List.of("always");
-    }
-    if (device.isEmulator() && text.contains("double")) {
+    if (!words(text, "needs").stream().map(Need::valueOf).allMatch(Need::isMet)
+        || (!field(text, "check").isEmpty() && !Need.ONE_DRIVER.isMet())) {
       return List.of();
     }
-    if (device.claims(Feature.PIPES)
-        && !usesChannels
-        && hasResult
-        && !text.contains("--fallback")) {
-      return text.matches("(?s).*(retry|full pipe|grid_barrier).*")
-          ? List.of("auto")
-          : List.of("auto", "always", "never");
-    }
-    // Channels work alike on both PoCLs.
-    return usesChannels
-            && device.isPocl()
-            && !Driver.isDefault()
-            && !file.toString().contains("first")
-        ? List.of()
-        : List.of("auto");
+    boolean hasResult = !field(text, "out").isEmpty();
+    boolean usesChannels = new ChannelGraph(unit(file)).isUsed();
+    // Only the fallback can report a deadlock.
+    List<String> differing =
+        usesChannels && Need.NATIVE_CHANNELS.isMet()
+            ? hasResult ? List.of("auto", "always") : List.of("always")
+            : !usesChannels && hasResult && Need.NATIVE_PIPES.isMet()
+                ? List.of("auto", "always", "never")
+                : List.of("auto");
+    List<String> allowed = words(text, "fallbacks");
+    return allowed.isEmpty() || differing.size() == 1
+        ? differing
+        : differing.stream().filter(allowed::contains).toList();
   }
 
   @TestFactory
@@ -102,17 +115,17 @@ class CasesTest {
         .matcher(String.join(" ", field(text, "run")))
         .results()
         .forEach(word -> arguments.add(word.group(1) != null ? word.group(1) : word.group()));
-    if (Driver.device().isOclgrind()
-        && text.contains("// out:")
-        && !file.endsWith("divide_by_zero.cl")) {
+    if (Need.RACE_DETECTION.isMet()
+        && !field(text, "out").isEmpty()
+        && field(text, "undefined").isEmpty()) {
       arguments.add("--races");
     }
     // A kernel that never ends would take a core from all later tests.
     boolean spins =
-        file.endsWith("never_ends.cl")
-            || (text.contains("autorun")
-                && Driver.device().isEmulator()
-                && fallback.equals("auto"));
+        !field(text, "endless").isEmpty()
+            || (Need.NATIVE_CHANNELS.isMet()
+                && fallback.equals("auto")
+                && unit(file).kernels().stream().anyMatch(ChannelGraph::isAutorun));
     Driver.Exit exit =
         spins
             ? Driver.run(Driver.java(Main.class, arguments.toArray(String[]::new)), Map.of())

@@ -82,12 +82,13 @@ public final class Choices {
   }
 
   /** Applies the rules by which one fallback needs another. */
-  void reconcile(Unit unit, ChannelGraph channels, boolean retries, boolean resumes) {
+  void reconcile(Unit unit, Needs needs) {
+    boolean resumes = needs.resumes();
     boolean auto = options.fallback() == Fallback.AUTO;
     if (auto && natives.contains(Feature.CHANNELS)) {
-      unsafeNatively(unit, channels).ifPresent(reason -> force(Feature.CHANNELS, reason));
+      unsafeNatively(unit, needs.channels()).ifPresent(reason -> force(Feature.CHANNELS, reason));
     }
-    if (auto && retries) {
+    if (auto && !needs.retried().isEmpty()) {
       force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
     }
     if (resumes || replaces(Feature.CHANNELS)) {

@@ -1,15 +1,19 @@
 package dev.sluice.internal.build;
 
+import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.fuse.ParallelStages;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.type.Fallback;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +26,10 @@ final class Draft {
   final Target target;
   final Needs needs;
   final Choices choices;
+
+  /** Whether Sluice gives kernels the sub-group sizes that they require. */
+  final boolean sizesSubGroups;
+
   final Map<String, GridSchedule> schedules = new HashMap<>();
   Unit unit;
   Map<String, Phases.Phased> phased = Map.of();
@@ -35,9 +43,30 @@ final class Draft {
     this.target = target;
     this.choices = choices;
     unit = parsed;
-    needs = Needs.of(parsed, options, target);
-    needs.features().forEach(choices::use);
-    choices.reconcile(parsed, needs.channels(), !needs.retried().isEmpty(), needs.resumes());
+    Needs plain = Needs.of(parsed, options, target);
+    plain.features().forEach(choices::use);
+    choices.reconcile(parsed, plain);
+    sizesSubGroups =
+        parsed.kernels().stream().anyMatch(SubGroups::requiresSize)
+            && (replacesSubGroups(plain)
+                || (options.fallback() != Fallback.NEVER
+                    && !target.extensions().contains("cl_intel_required_subgroup_size")));
+    needs = sizesSubGroups ? plain.withOwnSubGroups(parsed) : plain;
+    choices.reconcile(parsed, needs);
+  }
+
+  /**
+   * A driver's sub-groups do not serve where Sluice lays out the groups, or builds for OpenCL 1.2.
+   */
+  boolean replacesSubGroups(Needs known) {
+    boolean ownGroups =
+        known.resumes()
+            || Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.CHANNELS)
+                .anyMatch(choices::replaces);
+    boolean claimed =
+        Stream.of("cl_khr_subgroups", "cl_intel_subgroups").anyMatch(target.extensions()::contains);
+    return options.fallback() != Fallback.NEVER
+        && (ownGroups || !claimed || options.fallback() == Fallback.ALWAYS);
   }
 
   boolean fallsBack() {

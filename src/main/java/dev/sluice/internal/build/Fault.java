@@ -1,12 +1,16 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.portability.ClosingBarriers;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.Portability;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
+  CONDITIONAL_BARRIERS(
+      "a loop after a barrier under a condition is miscompiled",
+      "another barrier ends the condition"),
   DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
 
   private final String symptom;
@@ -31,6 +35,7 @@ public enum Fault {
           Portability.hasSeveralLocalScalars(unit) && target.has(this)
               ? Portability.localScalarsAsArrays(unit)
               : unit;
+      case CONDITIONAL_BARRIERS -> target.has(this) ? ClosingBarriers.apply(unit) : unit;
       case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
     };
   }

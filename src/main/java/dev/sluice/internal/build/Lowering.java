@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
@@ -119,12 +120,17 @@ public final class Lowering {
     for (Fault fault : Fault.values()) {
       result = fault.avoided(result, target);
     }
-    return Printer.unit(result);
+    return Printer.unit(KernelNames.renamed(result));
   }
 
   /** Returns the kernels with grid barriers that the host may be able to split. */
   public Map<String, GridSchedule> schedules() {
     return schedules;
+  }
+
+  /** Returns the name that a kernel has in {@link #text} and {@link #unit}. */
+  public String driverName(String kernel) {
+    return unit.items().isEmpty() ? kernel : KernelNames.of(kernel);
   }
 
   public String flags() {

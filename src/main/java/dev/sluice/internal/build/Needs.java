@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Fallback;
 import java.util.HashSet;
@@ -22,13 +23,15 @@ import java.util.stream.Stream;
  *
  * @param retried the pipe calls that a kernel repeats until they succeed
  * @param oversized the kernels whose arrays must move to global memory
+ * @param parting the kernels whose sub-groups Sluice must take turns between
  */
 record Needs(
     Set<Feature> features,
     ChannelGraph channels,
     Set<Position> retried,
     boolean gridBarriers,
-    Set<String> oversized) {
+    Set<String> oversized,
+    Set<String> parting) {
   /**
    * A work-item's arrays go to global memory above this size. GPUs reserve as much for each
    * resident work-item.
@@ -52,12 +55,30 @@ record Needs(
                     !channels.kernels().contains(kernel.name())
                         && isOversized(parsed, kernel, channels, target))
             .map(Routine::name)
-            .collect(Collectors.toSet()));
+            .collect(Collectors.toSet()),
+        Set.of());
+  }
+
+  /** Adds what it takes to give kernels sub-groups of the sizes that they require. */
+  Needs withOwnSubGroups(Unit parsed) {
+    Set<String> names = SubGroups.parting(parsed);
+    for (Routine kernel : parsed.kernels()) {
+      if (names.contains(kernel.name()) && channels.kernels().contains(kernel.name())) {
+        throw kernel
+            .at()
+            .error(
+                "the channel kernel '"
+                    + kernel.name()
+                    + "' requires a sub-group size, and its sub-groups may go separate ways",
+                "call sub-group functions only where the whole work-group does");
+      }
+    }
+    return new Needs(features, channels, retried, gridBarriers, oversized, names);
   }
 
   /** Returns whether the host must resume some kernel. */
   boolean resumes() {
-    return gridBarriers || !retried.isEmpty() || !oversized.isEmpty();
+    return gridBarriers || !retried.isEmpty() || !oversized.isEmpty() || !parting.isEmpty();
   }
 
   /**
@@ -65,6 +86,7 @@ record Needs(
    */
   Set<String> resumedKernels(Unit unit) {
     Set<String> names = new HashSet<>(oversized);
+    names.addAll(parting);
     if (gridBarriers || !retried.isEmpty()) {
       names.addAll(unit.reaching(Suspension::needsHost));
     }

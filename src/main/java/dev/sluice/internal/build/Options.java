@@ -3,11 +3,11 @@ package dev.sluice.internal.build;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** How to build a program. {@code flags} go to the driver. */
@@ -55,11 +55,7 @@ public record Options(
    */
   public Options withFlags(String text) {
     Options result = this;
-    Iterator<String> words =
-        Pattern.compile("\\s+")
-            .splitAsStream(text.strip())
-            .filter(word -> !word.isEmpty())
-            .iterator();
+    Iterator<String> words = words(text).iterator();
     while (words.hasNext()) {
       String word = words.next();
       if (word.startsWith("-D") || word.startsWith("-I")) {
@@ -80,6 +76,37 @@ public record Options(
       }
     }
     return result;
+  }
+
+  /**
+   * Splits at white space outside quotes, and drops the quotes. A backslash before a quote or a
+   * space keeps that.
+   */
+  private static List<String> words(String text) {
+    List<String> words = new ArrayList<>();
+    StringBuilder word = new StringBuilder();
+    char quote = 0;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c == '\\'
+          && quote != '\''
+          && i + 1 < text.length()
+          && "\"' ".indexOf(text.charAt(i + 1)) >= 0) {
+        word.append(text.charAt(++i));
+      } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+        quote = quote == 0 ? c : 0;
+      } else if (quote != 0 || !Character.isWhitespace(c)) {
+        word.append(c);
+      } else {
+        words.add(word.toString());
+        word.setLength(0);
+      }
+    }
+    if (quote != 0) {
+      throw new UsageException("a quote is never closed in the options " + text);
+    }
+    words.add(word.toString());
+    return words.stream().filter(found -> !found.isEmpty()).toList();
   }
 
   public Options withFallback(Fallback choice) {

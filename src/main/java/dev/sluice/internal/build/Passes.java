@@ -15,6 +15,7 @@ import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
@@ -39,7 +40,11 @@ final class Passes {
               ProgramVariables::withAccess),
           Pass.of("fpga-hints", Passes::dropsFpgaHints, Portability::withoutFpgaHints),
           Pass.of("lasting-variables", Draft::fallsBack, Portability::withLastingVariablesOutside),
-          Pass.of("sub-groups", Passes::replacesSubGroups, SubGroups::lower),
+          new Pass(
+              "sized-sub-groups",
+              draft -> draft.sizesSubGroups,
+              draft -> SubGroups.ofRequiredSize(draft.unit, draft.needs.parting())),
+          Pass.of("sub-groups", Passes::replacesSubGroups, SubGroups::ofOne),
           Pass.replacing(
               "pipes", Feature.PIPES, draft -> Pipes.lower(draft.unit, draft.needs.retried())),
           Pass.replacing("device-enqueue", Feature.DEVICE_ENQUEUE, Passes::deviceEnqueue),
@@ -67,7 +72,9 @@ final class Passes {
               NativeEnqueue::checked),
           new Pass("generic-pointers", draft -> true, Passes::genericPointers),
           avoiding(Fault.SHARED_LOCAL_SCALARS),
-          avoiding(Fault.DIVISION_TRAPS));
+          avoiding(Fault.CONDITIONAL_BARRIERS),
+          avoiding(Fault.DIVISION_TRAPS),
+          Pass.of("kernel-names", draft -> true, KernelNames::renamed));
 
   private Passes() {}
 
@@ -91,15 +98,7 @@ final class Passes {
   }
 
   private static boolean replacesSubGroups(Draft draft) {
-    boolean ownGroups =
-        draft.needs.resumes()
-            || Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.CHANNELS)
-                .anyMatch(draft.choices::replaces);
-    boolean claimed =
-        Stream.of("cl_khr_subgroups", "cl_intel_subgroups")
-            .anyMatch(draft.target.extensions()::contains);
-    return (ownGroups || !claimed)
-        && draft.options.fallback() != Fallback.NEVER
+    return draft.replacesSubGroups(draft.needs)
         && !draft.unit.reaching(SubGroups::isCall).isEmpty();
   }
 
@@ -118,6 +117,7 @@ final class Passes {
     Set<String> names = draft.needs.resumedKernels(draft.unit);
     for (String name : names) {
       GridSchedule.of(draft.unit, draft.unit.routine(name).orElseThrow())
+          .filter(schedule -> !draft.needs.parting().contains(name))
           .ifPresent(schedule -> draft.schedules.put(name, schedule));
     }
     Phases.Result result = Phases.lower(draft.unit, names, draft.isOnCpu());

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.opencl2.ChildQueue;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
@@ -118,6 +119,7 @@ public final class Prelude {
   private void add(boolean wanted, String file) {
     if (wanted) {
       Map<String, String> defines = new HashMap<>(Suspension.macros());
+      defines.putAll(ChildQueue.macros());
       defines.put("BASES", String.valueOf(bases));
       tokens.addAll(tokensOf(SourceFile.shipped(file), defines));
     }

@@ -6,6 +6,7 @@ import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.lint.Mistakes;
+import dev.sluice.internal.compiler.opencl2.QueueParameters;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.source.Limits;
@@ -61,7 +62,7 @@ public record Source(
   }
 
   static Unit parse(List<Token> tokens, Options options) {
-    Unit unit = Parser.parse(tokens);
+    Unit unit = QueueParameters.asDefault(Parser.parse(tokens));
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
   }
 

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -9,20 +10,19 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * What a kernel reads and writes, whether or not its parameters are const.
  *
  * <p>Pointers are followed through variables, fields, helpers and blocks, regardless of the order
- * of statements. A pointer that is lost from sight, in an integer or in global memory, counts as
- * read and written.
+ * of statements. A pointer that is lost from sight, in an integer, in bytes or in global memory,
+ * counts as read and written.
  */
 public final class Effects {
   /** The memory that a kernel's parameter points to. */
@@ -108,14 +108,7 @@ public final class Effects {
   }
 
   private void lose(Set<Object> places) {
-    Deque<Object> work = new ArrayDeque<>(places);
-    Set<Object> seen = new HashSet<>();
-    while (!work.isEmpty()) {
-      Object place = work.pop();
-      if (seen.add(place)) {
-        work.addAll(targets.getOrDefault(place, Set.of()));
-      }
-    }
+    Set<Object> seen = Graphs.reachable(places, place -> targets.getOrDefault(place, Set.of()));
     read.addAll(seen);
     written.addAll(seen);
   }
@@ -155,12 +148,11 @@ public final class Effects {
       if (type.isArray()) {
         return places(expr);
       }
-      Set<Object> values = load(places(expr));
-      // A number read from a union may be a pointer in disguise.
-      if (type.scalar() != Type.Scalar.VOID
-          && expr instanceof Expr.Member member
-          && Types.of(member.base()).bare() instanceof Type.Tagged tagged
-          && tagged.keyword().equals("union")) {
+      Set<Object> places = places(expr);
+      Set<Object> values = load(places);
+      if (!type.isPointer()
+          && !values.isEmpty()
+          && !places.stream().allMatch(place -> isReadAsDeclared(place, expr))) {
         lose(values);
       }
       return type.scalar() == Type.Scalar.VOID ? values : Set.of();
@@ -188,7 +180,8 @@ public final class Effects {
     Set<Object> values = operands(expr);
     if (expr instanceof Expr.Invoke
         || expr instanceof Expr.Statements
-        || (expr instanceof Expr.Cast cast && cast.type().isIntegral())) {
+        || (expr instanceof Expr.Cast cast && cast.type().isIntegral())
+        || isDistance(expr, values)) {
       lose(values);
     }
     boolean isNumber =
@@ -196,6 +189,46 @@ public final class Effects {
             && (expr instanceof Expr.Binary || expr instanceof Expr.Unary)
             && Types.of(expr).isIntegral();
     return isNumber ? Set.of() : values;
+  }
+
+  /** The distance between two objects, or from null, is an address in disguise. */
+  private static boolean isDistance(Expr expr, Set<Object> places) {
+    return expr instanceof Expr.Binary pair
+        && pair.op() == Operator.SUBTRACT
+        && !places.isEmpty()
+        && Types.isAddress(Types.of(pair.right()))
+        && (places.size() > 1 || pair.right().variables().isEmpty());
+  }
+
+  /**
+   * Returns whether a read sees a place with its own type, so that no pointer in it can come out as
+   * numbers.
+   */
+  private boolean isReadAsDeclared(Object place, Expr lvalue) {
+    Expr whole = lvalue;
+    while (whole instanceof Expr.Member
+        || (whole instanceof Expr.Index index && !Types.of(index.base()).isPointer())) {
+      whole = whole instanceof Expr.Member member ? member.base() : ((Expr.Index) whole).base();
+    }
+    Type seen = Types.of(whole).innermost();
+    return !targets.containsKey(place)
+        || (Types.holdsPointer(seen)
+            && !hasPart(seen, Effects::isUnion)
+            && (!(place instanceof Variable variable)
+                || hasPart(variable.type(), part -> Types.same(part, seen))));
+  }
+
+  private static boolean isUnion(Type type) {
+    return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
+  }
+
+  private static boolean hasPart(Type type, Predicate<Type> wanted) {
+    Type leaf = type.innermost();
+    return wanted.test(leaf)
+        || (leaf.isStruct()
+            && !isUnion(leaf)
+            && ((Type.Tagged) leaf.bare())
+                .members().stream().anyMatch(field -> hasPart(field.type(), wanted)));
   }
 
   private Set<Object> operands(Expr expr) {
@@ -243,8 +276,10 @@ public final class Effects {
             lose(places);
           }
         }
-        case ASYNC_WORK_GROUP_COPY, ASYNC_WORK_GROUP_STRIDED_COPY ->
-            (i == 0 ? written : read).addAll(places);
+        case ASYNC_WORK_GROUP_COPY, ASYNC_WORK_GROUP_STRIDED_COPY -> {
+          (i == 0 ? written : read).addAll(places);
+          lose(i == 0 ? Set.of() : load(places));
+        }
         case VLOAD,
             VLOAD_HALF,
             READ_IMAGEF,
@@ -258,7 +293,7 @@ public final class Effects {
             PREFETCH,
             PRINTF,
             ATOMIC_LOAD ->
-            read.addAll(places);
+            lose(load(places));
         case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> {}
         default -> lose(places);
       }

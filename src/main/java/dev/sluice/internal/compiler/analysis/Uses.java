@@ -60,7 +60,8 @@ public final class Uses {
     return found;
   }
 
-  static boolean isObject(Expr expr) {
+  /** Returns whether an expression stands for memory. */
+  public static boolean isObject(Expr expr) {
     return expr instanceof Expr.Ref
         || expr instanceof Expr.Index
         || expr instanceof Expr.Member
@@ -119,7 +120,9 @@ public final class Uses {
    * a name.
    */
   public static boolean calls(Node node, Predicate<String> names) {
-    return node instanceof Expr.Call call && names.test(call.name());
+    return node instanceof Expr.Call call
+        && call.builtIn() == BuiltIn.NONE
+        && names.test(call.name());
   }
 
   /** Returns whether a variable is writable and outlives launches. */

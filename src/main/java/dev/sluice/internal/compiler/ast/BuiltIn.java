@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.ast;
 
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /**
  * The built-in function that a call refers to. Functions that no pass tells apart share a constant.
@@ -38,15 +38,19 @@ public enum BuiltIn {
       "acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erfc"
           + " erf exp exp2 exp10 expm1 hypot lgamma lgamma_r log log2 log10 log1p mad pow pown powr"
           + " rootn rsqrt sin sincos sinh sinpi tan tanh tanpi tgamma degrees radians mix cross"
-          + " normalize fast_normalize native_* half_*"),
+          + " normalize fast_normalize (native|half)_(cos|divide|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sin|sqrt|tan)"),
   FPGA_REG(Family.PURE, "__fpga_reg"),
   FLOAT_TEST(
       Family.PURE,
       "isequal isnotequal isgreater isgreaterequal isless islessequal islessgreater isfinite isinf"
           + " isnan isnormal isordered isunordered signbit"),
   ANY_OR_ALL(Family.PURE, "any all"),
-  CONVERT(Family.PURE, "convert_*"),
-  REINTERPRET(Family.PURE, "as_*"),
+  CONVERT(
+      Family.PURE,
+      "convert_(u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?(_sat)?(_rt[eznp])?"),
+  REINTERPRET(
+      Family.PURE,
+      "as_((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|(size|ptrdiff|u?intptr)_t)"),
   ABS(Family.PURE, "abs abs_diff"),
   GEOMETRY(Family.PURE, "dot length distance fast_length fast_distance"),
   SHUFFLE(Family.PURE, "shuffle shuffle2"),
@@ -56,9 +60,9 @@ public enum BuiltIn {
   STEP(Family.PURE, "step"),
   SMOOTHSTEP(Family.PURE, "smoothstep"),
   VLOAD(Family.OTHER, "vload2 vload3 vload4 vload8 vload16"),
-  VLOAD_HALF(Family.OTHER, "vload_half* vloada_half*"),
+  VLOAD_HALF(Family.OTHER, "vloada?_half(2|3|4|8|16)?"),
   VSTORE(Family.OTHER, "vstore2 vstore3 vstore4 vstore8 vstore16"),
-  VSTORE_HALF(Family.OTHER, "vstore_half* vstorea_half*"),
+  VSTORE_HALF(Family.OTHER, "vstorea?_half(2|3|4|8|16)?(_rt[eznp])?"),
   PREFETCH(Family.OTHER, "prefetch"),
   PRINTF(Family.OTHER, "printf"),
   READ_IMAGEF(Family.READ_IMAGE, "read_imagef"),
@@ -70,7 +74,9 @@ public enum BuiltIn {
   WRITE_IMAGEI(Family.WRITE_IMAGE, "write_imagei"),
   WRITE_IMAGEUI(Family.WRITE_IMAGE, "write_imageui"),
   IMAGE_SIZE(Family.OTHER, "get_image_width get_image_height get_image_depth"),
-  IMAGE_QUERY(Family.OTHER, "get_image_*"),
+  IMAGE_QUERY(
+      Family.OTHER,
+      "get_image_(channel_data_type|channel_order|dim|array_size|num_samples|num_mip_levels)"),
   BARRIER(Family.OTHER, "barrier"),
   GRID_BARRIER(Family.OTHER, "grid_barrier"),
   GET_COMPUTE_ID(Family.OTHER, "get_compute_id"),
@@ -84,9 +90,12 @@ public enum BuiltIn {
   WORK_GROUP_ANY(Family.WORK_GROUP, "work_group_any"),
   WORK_GROUP_ALL(Family.WORK_GROUP, "work_group_all"),
   WORK_GROUP_BROADCAST(Family.WORK_GROUP, "work_group_broadcast"),
-  WORK_GROUP_REDUCE(Family.WORK_GROUP, "work_group_reduce_*"),
-  WORK_GROUP_SCAN_INCLUSIVE(Family.WORK_GROUP, "work_group_scan_inclusive_*"),
-  WORK_GROUP_SCAN_EXCLUSIVE(Family.WORK_GROUP, "work_group_scan_exclusive_*"),
+  WORK_GROUP_REDUCE(
+      Family.WORK_GROUP, "work_group_reduce_(add|mul|min|max|(logical_)?(and|or|xor))"),
+  WORK_GROUP_SCAN_INCLUSIVE(
+      Family.WORK_GROUP, "work_group_scan_inclusive_(add|mul|min|max|(logical_)?(and|or|xor))"),
+  WORK_GROUP_SCAN_EXCLUSIVE(
+      Family.WORK_GROUP, "work_group_scan_exclusive_(add|mul|min|max|(logical_)?(and|or|xor))"),
   GET_SUB_GROUP_SIZE(Family.SUB_GROUP, "get_sub_group_size"),
   GET_MAX_SUB_GROUP_SIZE(Family.SUB_GROUP, "get_max_sub_group_size"),
   GET_NUM_SUB_GROUPS(Family.SUB_GROUP, "get_num_sub_groups"),
@@ -97,14 +106,25 @@ public enum BuiltIn {
   SUB_GROUP_ANY(Family.SUB_GROUP, "sub_group_any"),
   SUB_GROUP_ALL(Family.SUB_GROUP, "sub_group_all"),
   SUB_GROUP_BROADCAST(Family.SUB_GROUP, "sub_group_broadcast"),
-  SUB_GROUP_REDUCE(Family.SUB_GROUP, "sub_group_reduce_*"),
-  SUB_GROUP_SCAN_INCLUSIVE(Family.SUB_GROUP, "sub_group_scan_inclusive_*"),
-  SUB_GROUP_SCAN_EXCLUSIVE(Family.SUB_GROUP, "sub_group_scan_exclusive_*"),
-  SUB_GROUP_OTHER(Family.SUB_GROUP, "sub_group_*"),
+  SUB_GROUP_REDUCE(Family.SUB_GROUP, "sub_group_reduce_(add|mul|min|max|(logical_)?(and|or|xor))"),
+  SUB_GROUP_SCAN_INCLUSIVE(
+      Family.SUB_GROUP, "sub_group_scan_inclusive_(add|mul|min|max|(logical_)?(and|or|xor))"),
+  SUB_GROUP_SCAN_EXCLUSIVE(
+      Family.SUB_GROUP, "sub_group_scan_exclusive_(add|mul|min|max|(logical_)?(and|or|xor))"),
+  SUB_GROUP_SHUFFLE(Family.SUB_GROUP, "sub_group_shuffle intel_sub_group_shuffle"),
+  SUB_GROUP_SHUFFLE_XOR(Family.SUB_GROUP, "sub_group_shuffle_xor intel_sub_group_shuffle_xor"),
+  SUB_GROUP_SHUFFLE_UP(Family.SUB_GROUP, "sub_group_shuffle_up intel_sub_group_shuffle_up"),
+  SUB_GROUP_SHUFFLE_DOWN(Family.SUB_GROUP, "sub_group_shuffle_down intel_sub_group_shuffle_down"),
+  SUB_GROUP_ROTATE(Family.SUB_GROUP, "sub_group_rotate"),
+  SUB_GROUP_BLOCK_READ(Family.SUB_GROUP, "intel_sub_group_block_read(_u[csil])?(2|4|8|16)?"),
+  SUB_GROUP_BLOCK_WRITE(Family.SUB_GROUP, "intel_sub_group_block_write(_u[csil])?(2|4|8|16)?"),
+  SUB_GROUP_OTHER(
+      Family.SUB_GROUP,
+      "sub_group_(elect|broadcast_first|inverse_ballot|(ballot|non_uniform|clustered).*) get_sub_group_(eq|ge|gt|le|lt)_mask intel_sub_group_.*"),
   ATOMIC_XCHG(Family.ATOMIC, "atomic_xchg atom_xchg"),
   ATOMIC_CMPXCHG(Family.ATOMIC, "atomic_cmpxchg atom_cmpxchg"),
   /** An addition, a minimum or another update of OpenCL 1.2. */
-  ATOMIC_UPDATE(Family.ATOMIC, "atomic_* atom_*"),
+  ATOMIC_UPDATE(Family.ATOMIC, "atom(ic)?_(add|sub|inc|dec|min|max|and|or|xor)"),
   ATOMIC_INIT(Family.C11_ATOMIC, "atomic_init"),
   ATOMIC_WORK_ITEM_FENCE(Family.C11_ATOMIC, "atomic_work_item_fence"),
   ATOMIC_LOAD(Family.C11_ATOMIC, "atomic_load atomic_load_explicit"),
@@ -120,7 +140,7 @@ public enum BuiltIn {
   ATOMIC_FETCH_AND(Family.C11_ATOMIC, "atomic_fetch_and atomic_fetch_and_explicit"),
   ATOMIC_FETCH_MIN(Family.C11_ATOMIC, "atomic_fetch_min atomic_fetch_min_explicit"),
   ATOMIC_FETCH_MAX(Family.C11_ATOMIC, "atomic_fetch_max atomic_fetch_max_explicit"),
-  ATOMIC_COMPARE_EXCHANGE(Family.C11_ATOMIC, "atomic_compare_exchange_*"),
+  ATOMIC_COMPARE_EXCHANGE(Family.C11_ATOMIC, "atomic_compare_exchange_(strong|weak)(_explicit)?"),
   TO_GLOBAL(Family.SPACE, "to_global"),
   TO_LOCAL(Family.SPACE, "to_local"),
   TO_PRIVATE(Family.SPACE, "to_private"),
@@ -183,13 +203,17 @@ public enum BuiltIn {
 
   private static final Map<String, BuiltIn> NAMED = new HashMap<>();
 
-  /** The longest prefix comes first. */
-  private static final Map<String, BuiltIn> PREFIXED = new TreeMap<>(Comparator.reverseOrder());
+  /** The functions whose names follow a pattern. The first that matches counts. */
+  private static final Map<Pattern, BuiltIn> PATTERNS = new LinkedHashMap<>();
 
   static {
     for (BuiltIn function : values()) {
       for (String name : Builtins.words(function.names)) {
-        (name.endsWith("*") ? PREFIXED : NAMED).put(name.replace("*", ""), function);
+        if (name.chars().allMatch(Character::isJavaIdentifierPart)) {
+          NAMED.put(name, function);
+        } else {
+          PATTERNS.put(Pattern.compile(name), function);
+        }
       }
     }
   }
@@ -197,7 +221,7 @@ public enum BuiltIn {
   private final Family family;
   private final String names;
 
-  /** A name that ends with a star stands for all that start so. */
+  /** Each name is a regular expression. */
   BuiltIn(Family family, String names) {
     this.family = family;
     this.names = names;
@@ -209,9 +233,12 @@ public enum BuiltIn {
     if (exact != null) {
       return exact;
     }
-    for (Map.Entry<String, BuiltIn> prefixed : PREFIXED.entrySet()) {
-      if (name.startsWith(prefixed.getKey())) {
-        return prefixed.getValue();
+    if (name.startsWith("sluice_")) {
+      return NONE;
+    }
+    for (Map.Entry<Pattern, BuiltIn> pattern : PATTERNS.entrySet()) {
+      if (pattern.getKey().matcher(name).matches()) {
+        return pattern.getValue();
       }
     }
     return NONE;

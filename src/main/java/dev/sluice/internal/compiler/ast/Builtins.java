@@ -145,6 +145,11 @@ public final class Builtins {
           WORK_GROUP_SCAN_INCLUSIVE,
           WORK_GROUP_SCAN_EXCLUSIVE,
           SUB_GROUP_BROADCAST,
+          SUB_GROUP_SHUFFLE,
+          SUB_GROUP_SHUFFLE_XOR,
+          SUB_GROUP_SHUFFLE_UP,
+          SUB_GROUP_SHUFFLE_DOWN,
+          SUB_GROUP_ROTATE,
           SUB_GROUP_REDUCE,
           SUB_GROUP_SCAN_INCLUSIVE,
           SUB_GROUP_SCAN_EXCLUSIVE ->
@@ -154,6 +159,8 @@ public final class Builtins {
           first.bare() instanceof Type.Channel channel ? channel.element() : Type.UNKNOWN;
       case VLOAD ->
           type(last.get().pointee().scalar().spelling() + width(call)).orElse(Type.UNKNOWN);
+      case SUB_GROUP_BLOCK_READ ->
+          first.isPointer() ? Type.of(first.pointee().scalar(), width(call)) : Type.UNKNOWN;
       case VLOAD_HALF -> Type.of(Type.Scalar.FLOAT, width(call));
       case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> new Type.Pointer(first.pointee().in(target(call)));
       default -> first.scalar() == Type.Scalar.VOID ? Type.UNKNOWN : byShape(call, first, last);

@@ -160,4 +160,15 @@ public final class Constants {
   private static Value truth(boolean holds) {
     return new Value(holds ? 1 : 0, Type.Scalar.INT);
   }
+
+  /** Returns whether an expression is a null pointer that suits every address space. */
+  public static boolean isNull(Expr expr) {
+    return expr instanceof Expr.Name name
+        ? name.text().equals("NULL")
+        : expr instanceof Expr.Cast cast && cast.type().isPointer()
+            ? cast.type().pointee().isVoid()
+                && cast.type().pointee().space() == Space.NONE
+                && isNull(cast.operand())
+            : is(expr, 0);
+  }
 }

@@ -112,6 +112,7 @@ public sealed interface Type {
     private @Nullable List<Variable> members;
     private List<Attribute> attributes = List.of();
     @Nullable Layout layout;
+    private Scalar underlying = Scalar.UINT;
 
     public Tagged(String keyword, String tag) {
       this.keyword = keyword;
@@ -122,7 +123,28 @@ public sealed interface Type {
     public Tagged complete(List<Variable> members, List<Attribute> attributes) {
       this.members = List.copyOf(members);
       this.attributes = List.copyOf(attributes);
+      if (isEnum()) {
+        underlying = fitting(members, Attribute.find(attributes, "packed").isPresent() ? 1 : 4);
+      }
       return this;
+    }
+
+    /**
+     * Returns the narrowest integer that holds all constants. It is unsigned unless one is
+     * negative.
+     */
+    private static Scalar fitting(List<Variable> constants, int leastBytes) {
+      long bits = 0;
+      boolean signed = false;
+      for (Variable constant : constants) {
+        long value = Constants.value(constant.ref()).orElse(0);
+        boolean negative = value < 0 && !constant.type().scalar().isUnsigned();
+        signed |= negative;
+        bits |= negative ? ~value : value;
+      }
+      int needed = 64 - Long.numberOfLeadingZeros(bits) + (signed ? 1 : 0);
+      return Scalar.integer(
+          Math.max(leastBytes, needed <= 8 ? 1 : needed <= 16 ? 2 : needed <= 32 ? 4 : 8), !signed);
     }
 
     public String keyword() {
@@ -289,7 +311,7 @@ public sealed interface Type {
   default Scalar scalar() {
     Type bare = bare();
     if (bare instanceof Tagged tagged && tagged.isEnum()) {
-      return Scalar.INT;
+      return tagged.underlying;
     }
     return bare instanceof Scalar scalar
         ? scalar

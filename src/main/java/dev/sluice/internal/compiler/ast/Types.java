@@ -112,7 +112,9 @@ public final class Types {
     Type then = value(of(choice.then()));
     Type otherwise = value(of(choice.otherwise()));
     if (then.isPointer() || otherwise.isPointer()) {
-      return then.isPointer() ? then : otherwise;
+      return then.isPointer() && !(otherwise.isPointer() && Constants.isNull(choice.then()))
+          ? then
+          : otherwise;
     }
     if (then.scalar() == Type.Scalar.VOID) {
       return then;

@@ -1,11 +1,8 @@
 package dev.sluice.internal.compiler.ast;
 
 import dev.sluice.internal.compiler.source.Position;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,7 +59,7 @@ public final class Unit {
    * overloads.
    */
   public List<Routine> callees(Expr.Call call) {
-    List<Routine> named = byName.getOrDefault(call.name(), List.of());
+    List<Routine> named = isBuiltIn(call) ? List.of() : byName.getOrDefault(call.name(), List.of());
     return named.size() < 2
         ? named
         : named.stream()
@@ -71,21 +68,33 @@ public final class Unit {
   }
 
   public boolean isBuiltIn(Expr.Call call) {
-    return !byName.containsKey(call.name());
+    return call.builtIn() != BuiltIn.NONE || !byName.containsKey(call.name());
   }
 
   /** Returns a routine and all that it calls, directly or not, each once. */
   public List<Routine> reachableFrom(Routine root) {
     List<Routine> found = new ArrayList<>(List.of(root));
-    Set<String> seen = new HashSet<>(Set.of(root.name()));
-    for (int i = 0; i < found.size(); i++) {
-      for (Expr.Call call : found.get(i).body().all(Expr.Call.class)) {
-        if (seen.add(call.name())) {
-          found.addAll(byName.getOrDefault(call.name(), List.of()));
-        }
-      }
-    }
+    Set<String> called = reachableFrom(root.body());
+    called.remove(root.name());
+    called.forEach(name -> found.addAll(byName.getOrDefault(name, List.of())));
     return found;
+  }
+
+  /** Returns the names of the functions that some code calls, directly or not. */
+  public Set<String> reachableFrom(Node code) {
+    return Graphs.reachable(
+        calledBy(code),
+        name ->
+            byName.getOrDefault(name, List.of()).stream()
+                .flatMap(routine -> calledBy(routine.body()).stream())
+                .toList());
+  }
+
+  private static List<String> calledBy(Node code) {
+    return code.all(Expr.Call.class).stream()
+        .filter(call -> call.builtIn() == BuiltIn.NONE)
+        .map(Expr.Call::name)
+        .toList();
   }
 
   /** Returns whether a routine, or one that it calls, holds a wanted node. */
@@ -96,28 +105,17 @@ public final class Unit {
   /** Returns the names of the routines that hold a wanted node, or call one that does. */
   public Set<String> reaching(Predicate<Node> wanted) {
     Map<String, List<String>> callers = new HashMap<>();
-    Deque<String> work = new ArrayDeque<>();
+    List<String> holders = new ArrayList<>();
     for (Routine routine : routines()) {
-      routine
-          .body()
-          .all(Expr.Call.class)
+      calledBy(routine.body())
           .forEach(
-              call ->
-                  callers
-                      .computeIfAbsent(call.name(), name -> new ArrayList<>())
-                      .add(routine.name()));
+              callee ->
+                  callers.computeIfAbsent(callee, name -> new ArrayList<>()).add(routine.name()));
       if (routine.body().contains(wanted)) {
-        work.add(routine.name());
+        holders.add(routine.name());
       }
     }
-    Set<String> found = new HashSet<>();
-    while (!work.isEmpty()) {
-      String name = work.pop();
-      if (found.add(name)) {
-        work.addAll(callers.getOrDefault(name, List.of()));
-      }
-    }
-    return found;
+    return Graphs.reachable(holders, name -> callers.getOrDefault(name, List.of()));
   }
 
   public Unit with(List<? extends Item> before, List<? extends Item> after) {

@@ -31,9 +31,11 @@ import java.util.stream.IntStream;
 public final class Phases {
   /**
    * A kernel in this form. It takes its own parameters, with an offset into the group's frame for
-   * each piece of local memory, and then those of {@code sluice_phase} in phases.cl.
+   * each piece of local memory, and then those of {@code sluice_phase} in phases.cl, whose names
+   * are the {@code parameters}.
    */
-  public record Phased(List<Suspension.Site> sites, long frameBytes, long groupBytes) {}
+  public record Phased(
+      List<Suspension.Site> sites, long frameBytes, long groupBytes, List<String> parameters) {}
 
   /** The rewritten unit, and the kernels in this form by name. */
   public record Result(Unit unit, Map<String, Phased> kernels) {}
@@ -71,7 +73,11 @@ public final class Phases {
       Map<String, String> defines = new HashMap<>(Suspension.macros());
       defines.put(
           "HAS_BARRIERS",
-          resumable.sites.stream().anyMatch(site -> site.reason() == Suspension.BARRIER)
+          resumable.sites.stream()
+                  .anyMatch(
+                      site ->
+                          site.reason() == Suspension.BARRIER
+                              || site.reason() == Suspension.ITERATION)
               ? "1"
               : "0");
       defines.put("LOOKS_FIRST", looksFirst ? "1" : "0");
@@ -95,7 +101,14 @@ public final class Phases {
               body,
               wrapper(kernel, body, library.routine("sluice_phase").orElseThrow())));
       phased.put(
-          kernel.name(), new Phased(resumable.sites, resumable.frameSize(), resumable.groupSize()));
+          kernel.name(),
+          new Phased(
+              resumable.sites,
+              resumable.frameSize(),
+              resumable.groupSize(),
+              library.routine("sluice_phase").orElseThrow().parameters().stream()
+                  .map(Variable::name)
+                  .toList()));
     }
     Unit rest =
         GroupCalls.withOpenHelpers(

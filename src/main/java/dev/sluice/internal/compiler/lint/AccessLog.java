@@ -1,20 +1,26 @@
 package dev.sluice.internal.compiler.lint;
 
+import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -24,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A kernel's memory accesses, barriers and loops in source order, with helpers expanded and each
@@ -31,12 +38,16 @@ import java.util.stream.Stream;
  * code.
  */
 final class AccessLog {
-  /** What a value may depend on. MEMORY is set for any value that is loaded. */
+  /**
+   * What a value may depend on. MEMORY is set for any value that is loaded, and SCAN for a place
+   * that the group has dealt out.
+   */
   enum Source {
     GLOBAL_ID,
     LOCAL_ID,
     GROUP_ID,
-    MEMORY
+    MEMORY,
+    SCAN
   }
 
   /** The conditions under which something happens, and the loops around it. */
@@ -71,7 +82,19 @@ final class AccessLog {
 
   final List<Stmt.Loop> loops = new ArrayList<>();
   final Set<Variable> initialised = new HashSet<>();
+
+  /** The private arrays that code may fill unseen, through a pointer. */
+  final Set<Variable> lent = new HashSet<>();
+
+  final Tiles tiles;
   private final Unit unit;
+
+  /** The latest value of each variable that changes, where that is known. */
+  private final Map<Variable, Expr> latest = new HashMap<>();
+
+  /** The pointers that the fields of each struct variable hold. */
+  private final Map<Variable, Map<String, Expr>> fields = new HashMap<>();
+
   private final Map<Variable, Expr> values = new HashMap<>();
   private final Map<Variable, Set<Source>> sources = new HashMap<>();
   private final Deque<String> callers = new ArrayDeque<>();
@@ -81,6 +104,15 @@ final class AccessLog {
   AccessLog(Unit unit, Routine kernel) {
     this.unit = unit;
     this.kernel = kernel;
+    tiles =
+        new Tiles(
+            kernel,
+            part ->
+                Optional.ofNullable(
+                    part instanceof Expr.Ref ref && !modified.contains(ref.variable())
+                        ? latest.get(ref.variable())
+                        : returned(part)),
+            this::diverges);
     enter(kernel, List.of(), new Context(List.of(), List.of()));
   }
 
@@ -98,6 +130,7 @@ final class AccessLog {
         }.routine(routine);
     callers.push(routine.name());
     modified = Uses.modified(copy.body());
+    lent.addAll(Uses.escaping(copy.body()));
     for (int i = 0; i < Math.min(arguments.size(), copy.parameters().size()); i++) {
       define(copy.parameters().get(i), arguments.get(i));
     }
@@ -108,16 +141,87 @@ final class AccessLog {
 
   private void define(Variable variable, Expr value) {
     initialised.add(variable);
+    note(variable.ref(), value);
     if (!modified.contains(variable)
         && !variable.type().isArray()
+        && !isHolder(variable)
         && value.all(Expr.class).size() < LARGEST_VALUE) {
       values.put(variable, value);
     }
     sources.put(variable, sources(value));
   }
 
+  /** Remembers the value of a whole variable, or the pointers that a struct gets. */
+  private void note(Expr target, Expr value) {
+    Optional<Variable> root = Uses.root(plain(target));
+    Type type = Types.of(target);
+    if (root.isEmpty()) {
+      return;
+    }
+    if (target instanceof Expr.Ref
+        && type.isIntegral()
+        && value.all(Expr.class).size() < LARGEST_VALUE) {
+      latest.put(root.get(), value);
+    } else if (value instanceof Expr.Braces braces && Types.holdsPointer(type)) {
+      Initialisers.mapped(
+          target,
+          braces,
+          (part, item) -> {
+            note(part, item);
+            return item;
+          });
+    } else if (value instanceof Expr.Cast literal && literal.operand() instanceof Expr.Braces) {
+      note(target, literal.operand());
+    } else if (target instanceof Expr.Member member && type.isPointer()) {
+      fields.computeIfAbsent(root.get(), key -> new HashMap<>()).put(member.name(), value);
+    } else if (type.isStruct()) {
+      Uses.root(plain(value))
+          .map(fields::get)
+          .ifPresent(
+              held ->
+                  fields
+                      .computeIfAbsent(root.get(), key -> new HashMap<>())
+                      .putAll(Map.copyOf(held)));
+    }
+  }
+
+  /** Returns an lvalue with each {@code *&x} as x. */
+  private static Expr plain(Expr lvalue) {
+    return lvalue instanceof Expr.Member member
+        ? new Expr.Member(plain(member.base()), member.name(), member.at())
+        : lvalue instanceof Expr.Unary star
+                && star.op() == Operator.DEREFERENCE
+                && star.operand() instanceof Expr.Unary address
+                && address.op() == Operator.ADDRESS
+            ? plain(address.operand())
+            : lvalue;
+  }
+
+  /** Returns the value of a call whose helper takes nothing and only returns an id or the like. */
+  private @Nullable Expr returned(Expr expr) {
+    return expr instanceof Expr.Call call
+            && call.arguments().isEmpty()
+            && unit.callees(call).size() == 1
+            && unit.callees(call).get(0).body().statements().stream().findFirst().orElse(null)
+                instanceof Stmt.Return exit
+            && exit.value() != null
+            && Uses.isArithmetic(exit.value())
+        ? exit.value()
+        : null;
+  }
+
   Expr resolved(Expr expr) {
-    return Rewriter.substituting(values).expr(expr);
+    return Rewriter.bottomUp(
+            part ->
+                part instanceof Expr.Ref ref
+                    ? values.getOrDefault(ref.variable(), part)
+                    : part instanceof Expr.Member member && !fields.isEmpty()
+                        ? Uses.root(plain(member))
+                            .map(fields::get)
+                            .map(held -> held.get(member.name()))
+                            .orElse(part)
+                        : part)
+        .expr(expr);
   }
 
   /** Returns the context of what follows, which has more guards if some work-items have left. */
@@ -134,6 +238,7 @@ final class AccessLog {
       Expr condition = evaluate(branch.condition(), context);
       statement(branch.then(), context.guardedBy(condition));
       statement(branch.otherwise(), context.guardedBy(condition));
+      Uses.modified(branch).forEach(latest::remove);
       boolean leaves =
           Stream.of(branch.then(), branch.otherwise())
               .anyMatch(
@@ -162,6 +267,9 @@ final class AccessLog {
   private void loop(Stmt.Loop loop, Context outer) {
     loops.add(loop);
     loop.start().forEach(start -> statement(start, outer));
+    Set<Variable> changing =
+        Uses.modified(loop.withStartOutside().statements().get(loop.start().size()));
+    count(loop, changing);
     Context inner =
         new Context(
             outer.guards(), Stream.concat(outer.loops().stream(), Stream.of(loop)).toList());
@@ -174,6 +282,47 @@ final class AccessLog {
     }
     if (loop.condition() != null && loop.bodyFirst()) {
       evaluate(loop.condition(), inner);
+    }
+    changing.forEach(latest::remove);
+  }
+
+  /**
+   * Gives each variable that a loop only steps the value of its start plus so many strides, and
+   * forgets all others that it changes.
+   */
+  private void count(Stmt.Loop loop, Set<Variable> changing) {
+    List<Expr> always = new ArrayList<>();
+    loop.body().statements().stream()
+        .filter(part -> part instanceof Stmt.Evaluate && !Jumps.continues(loop.body()))
+        .forEach(part -> always.add(((Stmt.Evaluate) part).expr()));
+    Optional.ofNullable(loop.step()).ifPresent(step -> always.addAll(step.all(Expr.class)));
+    List<Expr> writes =
+        Stream.concat(
+                loop.body().all(Expr.class).stream(),
+                Stream.ofNullable(loop.step()).flatMap(step -> step.all(Expr.class).stream()))
+            .filter(expr -> expr.written().isPresent())
+            .toList();
+    for (Variable counter : changing) {
+      Expr start = latest.remove(counter);
+      List<Expr> own =
+          start == null
+              ? List.of()
+              : writes.stream()
+                  .filter(write -> write.written().orElseThrow().refersTo(counter))
+                  .toList();
+      if (start != null && own.size() == 1 && always.contains(own.get(0))) {
+        Expr stride =
+            own.get(0) instanceof Expr.Assign assign
+                ? assign.op() == Operator.ADD || assign.op() == Operator.SUBTRACT
+                    ? assign.value()
+                    : null
+                : Expr.number(1);
+        if (stride != null && Collections.disjoint(stride.variables(), changing)) {
+          latest.put(
+              counter,
+              Quote.expr(loop.at(), "$0 + $1 * $2", start, frozen(resolved(stride)), "trips"));
+        }
+      }
     }
   }
 
@@ -192,6 +341,7 @@ final class AccessLog {
                 part instanceof Expr.Ref ref
                         && modified.contains(ref.variable())
                         && !Types.isAddress(ref.variable().type())
+                        && !isHolder(ref.variable())
                         && isPrivate(ref.variable())
                     ? snapshot(ref)
                     : part)
@@ -201,7 +351,13 @@ final class AccessLog {
   private Expr snapshot(Expr.Ref ref) {
     Variable copy = ref.variable().copy(ref.variable().type(), ref.variable().kind());
     sources.put(copy, sources(ref));
+    Optional.ofNullable(latest.get(ref.variable())).ifPresent(value -> latest.put(copy, value));
+
     return new Expr.Ref(copy, ref.at());
+  }
+
+  private static boolean isHolder(Variable variable) {
+    return variable.type().isStruct() && Types.holdsPointer(variable.type());
   }
 
   private static boolean isPrivate(Variable variable) {
@@ -232,12 +388,19 @@ final class AccessLog {
 
   private void assignment(Expr whole, Expr target, Context context) {
     Set<Source> from = EnumSet.noneOf(Source.class);
-    if (whole instanceof Expr.Assign assign) {
-      from.addAll(sources(evaluate(assign.value(), context)));
-    }
+    Expr value =
+        whole instanceof Expr.Assign assign ? evaluate(assign.value(), context) : Expr.number(1);
+    from.addAll(sources(value));
+    Uses.root(target).ifPresent(latest::remove);
     boolean replaces = whole instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN;
     if (!replaces) {
       visit(target, context);
+    } else {
+      note(
+          target instanceof Expr.Member member
+              ? new Expr.Member(resolved(member.base()), member.name(), member.at())
+              : target,
+          value);
     }
     touch(target, true, false, context);
     Uses.root(target)
@@ -307,7 +470,8 @@ final class AccessLog {
     Variable array = ((Expr.Ref) base).variable();
     if (element
         && !Types.of(lvalue).isArray()
-        && !(array.type().isPointer() && modified.contains(array) && !sources(base).isEmpty())) {
+        && !(array.type().isPointer() && modified.contains(array) && !sources(base).isEmpty())
+        && !array.type().isStruct()) {
       touches.add(new Touch(++step, array, frozen(index), writes, atomic, context, lvalue.at()));
     }
   }
@@ -321,6 +485,19 @@ final class AccessLog {
     Set<Source> found = EnumSet.noneOf(Source.class);
     value.descend(
         node -> {
+          if (node instanceof Expr.Binary binary && binary.op().isComparison()) {
+            Set<Source> sides = sources(binary.left());
+            sides.addAll(sources(binary.right()));
+            if ((sides.contains(Source.GLOBAL_ID) || sides.contains(Source.LOCAL_ID))
+                && tiles.isUniform(binary)) {
+              sides = EnumSet.of(Source.GROUP_ID);
+            }
+            found.addAll(sides);
+            return false;
+          }
+          if (isDealt(node)) {
+            found.addAll(Set.of(Source.SCAN, Source.LOCAL_ID));
+          }
           if (node instanceof Expr.Binary binary && isGroupWide(binary)) {
             found.add(Source.GROUP_ID);
             return false;
@@ -350,6 +527,30 @@ final class AccessLog {
           return true;
         });
     return found;
+  }
+
+  /**
+   * A scan gives each work-item a place of its own. So does one that the group has computed in
+   * local memory, and a local counter.
+   */
+  private static boolean isDealt(Node node) {
+    if (node instanceof Expr.Index index) {
+      return Types.of(index).space() == Space.LOCAL
+          && index.index().contains(part -> part.is(BuiltIn.GET_LOCAL_ID));
+    }
+    return node instanceof Expr.Call call
+        && switch (call.builtIn()) {
+          case WORK_GROUP_SCAN_INCLUSIVE,
+              WORK_GROUP_SCAN_EXCLUSIVE,
+              SUB_GROUP_SCAN_INCLUSIVE,
+              SUB_GROUP_SCAN_EXCLUSIVE ->
+              true;
+          case ATOMIC_UPDATE, ATOMIC_FETCH_ADD ->
+              !call.arguments().isEmpty()
+                  && Types.of(call.argument(0)).pointee().space() == Space.LOCAL
+                  && !Constants.is(call.argument(call.arguments().size() - 1), 0);
+          default -> false;
+        };
   }
 
   private Optional<Source> source(Expr.Call call) {

@@ -18,7 +18,6 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Diagnostic;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
@@ -51,18 +50,14 @@ public final class Mistakes {
     unit.all(Stmt.Declare.class).forEach(global -> self.programScope(global.variable()));
     unit.routines().forEach(self::routine);
     self.channelEnds();
+    self.channelPragma();
     for (Routine kernel : unit.kernels()) {
       // Channel kernels order their work-items through the channels, and may poll memory.
       if (!channels.kernels().contains(kernel.name()) && Races.arePossible(unit, kernel)) {
         new Races(new AccessLog(unit, kernel), self).check();
       }
     }
-    return self.found.stream()
-        .filter(
-            finding ->
-                finding.severity() == Diagnostic.Severity.ERROR
-                    || !finding.sourceLine().contains(SILENCER))
-        .toList();
+    return self.found.stream().filter(finding -> !isSilenced(finding)).toList();
   }
 
   /** Finds characters that are no part of C. They would stop the parser. */
@@ -109,33 +104,38 @@ public final class Mistakes {
         .toList();
   }
 
-  /**
-   * Finds names that nothing declares, for when no driver is there to. Built-in constants start
-   * with a capital or an underscore.
-   */
-  public static List<Diagnostic> undeclaredNames(Unit unit) {
-    List<Diagnostic> found = new ArrayList<>();
-    unit.routines()
-        .forEach(
-            routine ->
-                routine
-                    .body()
-                    .descend(
-                        node -> {
-                          if (node instanceof Expr.Name name
-                              && Character.isLowerCase(name.text().charAt(0))
-                              && !name.text().startsWith("memory_")
-                              && !name.text().startsWith("cl_")
-                              && !Types.of(name).isIntegral()) {
-                            found.add(
-                                name.at()
-                                    .diagnostic(
-                                        Diagnostic.Severity.ERROR,
-                                        "'" + name.text() + "' is not declared"));
-                          }
-                          return !(node instanceof Expr.Designated);
-                        }));
-    return found;
+  /** Returns whether a comment on its line silences a warning. */
+  public static boolean isSilenced(Diagnostic finding) {
+    return finding.severity() != Diagnostic.Severity.ERROR
+        && finding.sourceLine().contains(SILENCER);
+  }
+
+  /** Sluice needs no pragma, so one that is misspelt would show only in Intel's compiler. */
+  private void channelPragma() {
+    List<Stmt.Pragma> pragmas = unit.all(Stmt.Pragma.class);
+    if (channels.rings().stream()
+            .anyMatch(ring -> ring.variable().type().innermost().bare() instanceof Type.Channel)
+        && pragmas.stream()
+            .noneMatch(
+                pragma ->
+                    pragma
+                        .text()
+                        .matches("OPENCL EXTENSION (cl_intel_channels|all) ?: ?enable;?"))) {
+      pragmas.stream()
+          .filter(
+              pragma ->
+                  pragma
+                      .at()
+                      .file()
+                      .line(pragma.at().line())
+                      .matches("(?i).*(chan|cl_(intel|altera)_c).*"))
+          .forEach(
+              pragma ->
+                  warn(
+                      pragma.at(),
+                      "this pragma does not enable channels, so Intel's compiler refuses the design",
+                      "write: #pragma OPENCL EXTENSION cl_intel_channels : enable"));
+    }
   }
 
   private void error(Position at, String message, String... notes) {

@@ -1,25 +1,18 @@
 package dev.sluice.internal.compiler.lint;
 
-import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Printer;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +53,7 @@ final class Races {
   void check() {
     trace.barriers.stream().filter(barrier -> !barrier.wholeRange()).forEach(this::reachedByAll);
     trace.collectives.forEach(this::reachedByAll);
-    trace.loops.forEach(this::spin);
+    trace.loops.forEach(loop -> new Spin(loop, trace).check(out));
     Map<Variable, List<AccessLog.Touch>> byArray =
         trace.touches.stream()
             .limit(MOST_TOUCHES)
@@ -103,8 +96,30 @@ final class Races {
 
   private void privateAsShared(Variable array, List<AccessLog.Touch> touches) {
     List<AccessLog.Touch> writes = touches.stream().filter(AccessLog.Touch::writes).toList();
-    Set<String> written =
-        writes.stream().map(write -> Printer.expr(write.index())).collect(Collectors.toSet());
+    Set<Object> written =
+        writes.stream()
+            .map(write -> trace.tiles.polynomial(write.index()).terms())
+            .collect(Collectors.toSet());
+    // With all elements set, or a place that wraps round, no work-item need read what it never
+    // wrote.
+    boolean wraps =
+        writes.stream()
+            .anyMatch(
+                write ->
+                    write
+                            .index()
+                            .contains(
+                                node ->
+                                    node instanceof Expr.Binary pair
+                                        && (pair.op() == Operator.AND
+                                            || pair.op() == Operator.REMAINDER
+                                            || pair.op() == Operator.XOR))
+                        && (trace.initialised.contains(array)
+                            || !write.context().loops().isEmpty()
+                            || writes.size() > 1));
+    if (wraps) {
+      return;
+    }
     boolean byId =
         writes.stream().anyMatch(this::isById)
             && writes.stream()
@@ -115,14 +130,16 @@ final class Races {
     for (AccessLog.Touch read : touches) {
       if (byId
           && !read.writes()
-          && !written.contains(Printer.expr(read.index()))
+          && !written.contains(trace.tiles.polynomial(read.index()).terms())
           && writes.stream()
               .anyMatch(
                   write ->
                       isById(write)
                           && (between(write, read).isPresent()
                               || (!trace.initialised.contains(array)
+                                  && !trace.lent.contains(array)
                                   && writes.size() == 1
+                                  && write.context().guards().isEmpty()
                                   && write.context().loops().isEmpty())))) {
         out.warn(
             array.at(),
@@ -140,8 +157,10 @@ final class Races {
   }
 
   private boolean isById(AccessLog.Touch touch) {
-    return trace.diverges(touch.index())
-        && !trace.sources(touch.index()).contains(AccessLog.Source.MEMORY);
+    Set<AccessLog.Source> sources = trace.sources(touch.index());
+    return sources.contains(AccessLog.Source.SCAN)
+        ? !trace.initialised.contains(touch.array())
+        : trace.diverges(touch.index()) && !sources.contains(AccessLog.Source.MEMORY);
   }
 
   /**
@@ -280,97 +299,5 @@ final class Races {
     return record.apply(written) instanceof Expr.Binary product
         && product.op() == Operator.MULTIPLY
         && Printer.expr(product).equals(Printer.expr(record.apply(read)));
-  }
-
-  /** A loop spins if only a change of global memory, which it does not make itself, can end it. */
-  private void spin(Stmt.Loop loop) {
-    List<Expr> exits = new ArrayList<>();
-    if (!Constants.alwaysTrue(loop.condition())) {
-      exits.add(requireNonNull(loop.condition()));
-    }
-    loop.body().all(Stmt.If.class).stream()
-        .filter(branch -> Jumps.breaks(branch) || Jumps.returns(branch))
-        .forEach(branch -> exits.add(branch.condition()));
-    Set<Variable> changing = Uses.modified(loop);
-    changing.addAll(Uses.declared(loop.body()));
-    Map<Variable, List<Expr>> reloads = new HashMap<>();
-    loop.body()
-        .walk(
-            node -> {
-              if (node instanceof Expr expr && expr.written().isPresent()) {
-                Uses.root(expr.written().get())
-                    .ifPresent(
-                        variable ->
-                            reloads
-                                .computeIfAbsent(variable, key -> new ArrayList<>())
-                                .add(
-                                    expr instanceof Expr.Assign assign
-                                            && assign.op() == Operator.ASSIGN
-                                        ? assign.value()
-                                        : expr));
-              } else if (node instanceof Stmt.Declare declare && declare.initial() != null) {
-                reloads
-                    .computeIfAbsent(declare.variable(), key -> new ArrayList<>())
-                    .add(declare.initial());
-              }
-            });
-    List<Expr> polled = new ArrayList<>();
-    for (Expr exit : exits) {
-      Map<Variable, Expr> latest = new HashMap<>();
-      exit.variables().stream()
-          .filter(variable -> reloads.getOrDefault(variable, List.of()).size() == 1)
-          .forEach(variable -> latest.put(variable, requireNonNull(reloads.get(variable)).get(0)));
-      polled.add(Rewriter.substituting(latest).expr(exit));
-    }
-    Optional<Variable> flag =
-        polled.stream()
-            .flatMap(exit -> exit.variables().stream())
-            .filter(
-                variable ->
-                    variable.type().pointee().space() == Space.GLOBAL
-                        || Uses.isProgramVariable(variable))
-            .findFirst();
-    boolean idle =
-        polled.stream()
-            .allMatch(
-                exit ->
-                    Collections.disjoint(exit.variables(), changing)
-                        && exit.all(Expr.Call.class).stream().allMatch(Races::onlyLooks));
-    if (flag.isPresent()
-        && idle
-        && trace.touches.stream()
-            .noneMatch(
-                touch ->
-                    touch.writes()
-                        && !touch.atomic()
-                        && touch.array().name().equals(flag.get().name())
-                        && touch.context().loops().contains(loop))
-        && loop.body().all(Expr.Call.class).stream()
-            .allMatch(
-                call ->
-                    onlyLooks(call)
-                        || call.is(BuiltIn.MEM_FENCE)
-                        || call.is(BuiltIn.ATOMIC_WORK_ITEM_FENCE))) {
-      out.warn(
-          loop.at(),
-          "this loop spins until another work-group changes '" + flag.get().name() + "'",
-          "OpenCL does not promise that work-groups run at the same time, so it can hang for ever",
-          "wait with grid_barrier(), or split the kernel in two");
-    }
-  }
-
-  private static boolean onlyLooks(Expr.Call call) {
-    if (!call.builtIn().isAtomic()) {
-      return Builtins.isPure(call) || call.is(BuiltIn.Family.WORK_ITEM);
-    }
-    return Set.of(
-                BuiltIn.ATOMIC_LOAD,
-                BuiltIn.ATOMIC_XCHG,
-                BuiltIn.ATOMIC_CMPXCHG,
-                BuiltIn.ATOMIC_EXCHANGE,
-                BuiltIn.ATOMIC_COMPARE_EXCHANGE,
-                BuiltIn.ATOMIC_FLAG_TEST_AND_SET)
-            .contains(call.builtIn())
-        || (call.arguments().size() > 1 && Constants.is(call.argument(1), 0));
   }
 }

@@ -105,7 +105,7 @@ public final class Validity extends Rewriter {
         && !visible.contains(ref.variable())) {
       report(ref.at(), "'" + ref.variable() + "' is used outside its scope");
     }
-    if (expr instanceof Expr.Call call) {
+    if (expr instanceof Expr.Call call && !unit.isBuiltIn(call)) {
       unit.routine(call.name())
           .filter(
               callee ->

@@ -225,11 +225,12 @@ final class Blocks extends Rewriter {
       case ENQUEUE_MARKER ->
           Quote.expr(
               at,
-              "sluice_enqueue(&$0, -1, sluice_ndrange_1D(0, 0, 0), $1, $2, $3, 0, 0)",
+              "sluice_enqueue(&$0, $4, sluice_ndrange_1D(0, 0, 0), $1, $2, $3, 0, 0)",
               context,
               call.argument(1),
               call.argument(2),
-              call.argument(3));
+              call.argument(3),
+              ChildQueue.MARKER);
       case CREATE_USER_EVENT -> Quote.expr(at, "sluice_new_event(&$0)", context);
       case SET_USER_EVENT_STATUS ->
           Quote.expr(

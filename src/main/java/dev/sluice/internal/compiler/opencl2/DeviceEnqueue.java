@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -18,16 +17,17 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.rewrite.Relocation;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Makes a kernel of each block that is enqueued. One launch of it runs a whole batch of children.
@@ -36,29 +36,40 @@ public final class DeviceEnqueue {
   /** The name of the hidden parameter of every kernel that enqueues. */
   public static final String QUEUE = "sluice_children";
 
+  /** What a parameter of a block's kernel gets. */
+  public enum Role {
+    BATCH,
+    FIRST_PIECE,
+    PIECES,
+    ITEMS,
+    /** The next global buffer of the launch from the host, or null where it has no more. */
+    BUFFER,
+    /** The next piece of local memory that the block takes. */
+    LOCAL
+  }
+
   /**
-   * The kernel of a block. Its parameters are the batch, its first piece, the number of pieces and
-   * of work-items, {@code slots} buffers of the launch from the host, {@code locals} pieces of
-   * local memory, and hidden ones.
+   * The kernel of a block.
    *
+   * @param roles its parameters, up to the hidden ones
    * @param cooperates whether its groups must be real ones
-   * @param branches whether they meet under a condition, which only a group of one is sure to agree
-   *     on
    */
-  public record Child(
-      String kernel, int slots, int locals, boolean cooperates, boolean branches, Position at) {}
+  public record Child(String kernel, List<Role> roles, boolean cooperates, Position at) {
+    /** Returns the number of its pieces of local memory. */
+    public int locals() {
+      return Collections.frequency(roles, Role.LOCAL);
+    }
+  }
 
   /** The rewritten unit, and the children by the numbers of their blocks. */
   public record Result(Unit unit, Map<Integer, Child> children) {}
-
-  /** The parts of the queue, as in enqueue.cl. */
-  public static final int SHARDS = 8;
 
   private static final int MOST_FAILURES = 1 << 20;
 
   private final Blocks blocks;
   private final Unit unit;
   private final Variable queue;
+  private final Map<Variable, Role> roles = new HashMap<>();
 
   private DeviceEnqueue(Unit source) {
     blocks = new Blocks(source);
@@ -91,23 +102,13 @@ public final class DeviceEnqueue {
         boolean cooperates =
             !block.source.signature().parameters().isEmpty()
                 || unit.reaches(child, DeviceEnqueue::cooperates);
-        Set<String> meeting = unit.reaching(DeviceEnqueue::cooperates);
-        boolean branches =
-            unit.reachableFrom(child).stream()
-                .flatMap(routine -> routine.body().all(Stmt.If.class).stream())
-                .flatMap(branch -> Stream.of(branch.then(), branch.otherwise()))
-                .anyMatch(
-                    side ->
-                        side.contains(
-                            node -> cooperates(node) || Uses.calls(node, meeting::contains)));
+
         children.put(
             block.number,
             new Child(
                 child.name(),
-                slots,
-                block.source.signature().parameters().size(),
+                child.parameters().stream().filter(roles::containsKey).map(roles::get).toList(),
                 cooperates,
-                branches,
                 block.source.at()));
         types.add(Generated.definition(block.payload));
         kernels.add(
@@ -166,7 +167,10 @@ public final class DeviceEnqueue {
             List.of(
                 queue.ref(),
                 Expr.number(0),
-                Quote.expr(at, "get_group_id(0) * $0 / get_num_groups(0)", SHARDS),
+                Quote.expr(
+                    at,
+                    "get_group_id(0) * $0 / get_num_groups(0)",
+                    ShippedStruct.of(unit, "sluice_queue").length("shards")),
                 new Expr.Braces(starts, at)),
             at));
   }
@@ -201,31 +205,41 @@ public final class DeviceEnqueue {
     out.emit(
         Quote.stmt(
             call.at(),
-            "if ($0 && ++$1 > $2) { atomic_or(&$3->overflowed, 2); return; }",
+            "if ($0 && ++$1 > $2) { atomic_or(&$3->failures, $4); return; }",
             Pipes.hasFailed(call, result),
             failures,
             MOST_FAILURES,
-            queue));
+            queue,
+            ChildQueue.GAVE_UP));
     return result;
+  }
+
+  private Variable parameter(Role role, String name, Type type) {
+    Variable parameter = Variable.parameter(name, type);
+    roles.put(parameter, role);
+    return parameter;
   }
 
   private Routine child(Blocks.Lowered block, Type.Tagged payloadType, int slots) {
     Position at = block.source.at();
     List<Variable> head =
         List.of(
-            Variable.parameter("batch", Type.globalPointer(Type.Scalar.UINT)),
-            Variable.parameter("first_piece", Type.Scalar.UINT),
-            Variable.parameter("pieces", Type.Scalar.UINT),
-            Variable.parameter("items", Type.Scalar.UINT));
+            parameter(Role.BATCH, "batch", Type.globalPointer(Type.Scalar.UINT)),
+            parameter(Role.FIRST_PIECE, "first_piece", Type.Scalar.UINT),
+            parameter(Role.PIECES, "pieces", Type.Scalar.UINT),
+            parameter(Role.ITEMS, "items", Type.Scalar.UINT));
     List<Variable> buffers =
         IntStream.range(0, slots)
-            .mapToObj(i -> Variable.parameter("buffer" + i, Type.globalPointer(Type.Scalar.CHAR)))
+            .mapToObj(
+                i -> parameter(Role.BUFFER, "buffer" + i, Type.globalPointer(Type.Scalar.CHAR)))
             .toList();
     List<Variable> locals =
         block.source.signature().parameters().stream()
             .map(
                 local ->
-                    local.asParameter(
+                    parameter(
+                        Role.LOCAL,
+                        local.name(),
                         new Type.Pointer(new Type.Vector(Type.Scalar.LONG, 16).in(Space.LOCAL))))
             .toList();
     Variable place = Variable.automatic("sluice_place", Library.type(unit, "sluice_item"));

@@ -19,7 +19,7 @@ public final class NativeEnqueue {
   private NativeEnqueue() {}
 
   /**
-   * Keeps enqueues native, and makes one that fails store its error in word 3 of {@link
+   * Keeps enqueues native, and makes one that fails store its error in the header of {@link
    * DeviceEnqueue#QUEUE}, since the host would see none.
    */
   public static Unit checked(Unit source) {
@@ -30,7 +30,12 @@ public final class NativeEnqueue {
             "sluice_checked",
             Type.Scalar.INT,
             List.of(status, errors),
-            Quote.stmt(Position.GENERATED, "if ($0 != 0) $1[3] = $0; return $0;", status, errors),
+            Quote.stmt(
+                Position.GENERATED,
+                "if ($0 != 0) $1[$2] = $0; return $0;",
+                status,
+                errors,
+                ChildQueue.struct("sluice_queue").word("failures")),
             Position.GENERATED);
     Unit noting =
         Rewriter.bottomUp(
@@ -43,7 +48,7 @@ public final class NativeEnqueue {
         noting.all(Stmt.Declare.class).stream()
             .anyMatch(global -> global.variables().contains(errors));
     return inGlobalBlock
-        ? source
+        ? new Unit(source.items())
         : Library.addFirst(HiddenParameter.pass(noting, errors), List.of(check));
   }
 }

@@ -114,7 +114,7 @@ public final class WorkGroupFunctions {
         .orElseThrow(() -> call.at().error("Sluice has no fallback for " + call.name()));
   }
 
-  static Type.Scalar scalar(Expr.Call call) {
+  private static Type.Scalar scalar(Expr.Call call) {
     if (!(Types.promoted(Types.of(call.argument(0))) instanceof Type.Scalar scalar)) {
       throw call.at()
           .error(
@@ -133,9 +133,16 @@ public final class WorkGroupFunctions {
     if (type.isFloating()) {
       return operation == Combiner.MIN ? "INFINITY" : "-INFINITY";
     }
-    return operation == Combiner.MIN
-        ? type.name() + "_MAX"
-        : type.isUnsigned() ? "0" : type.name() + "_MIN";
+    String limits = type.name().replace("SHORT", "SHRT");
+    return operation == Combiner.MIN ? limits + "_MAX" : type.isUnsigned() ? "0" : limits + "_MIN";
+  }
+
+  static String combination(Combiner operation, Type.Scalar type, String left, String right) {
+    return switch (operation) {
+      case ADD -> "(" + left + " + " + right + ")";
+      case MUL -> "(" + left + " * " + right + ")";
+      default -> (type.isFloating() ? "f" : "") + operation + "(" + left + ", " + right + ")";
+    };
   }
 
   /** A broadcast has no operation. */
@@ -149,13 +156,7 @@ public final class WorkGroupFunctions {
           Map<String, String> defines = new HashMap<>(Map.of("NAME", name, "T", type.spelling()));
           if (operation != null) {
             defines.put("IDENTITY", identity(operation, type));
-            defines.put(
-                "COMBINE(a,b)",
-                operation == Combiner.ADD
-                    ? "(a + b)"
-                    : operation == Combiner.MUL
-                        ? "(a * b)"
-                        : (type.isFloating() ? "f" : "") + operation + "(a, b)");
+            defines.put("COMBINE(a,b)", combination(operation, type, "a", "b"));
           }
           return Library.shipped("collectives.cl", defines);
         });

@@ -33,6 +33,12 @@ final class MacroExpander {
     /** What {@code #line} adds to the physical line. */
     int lineShift;
 
+    private final Map<String, Set<String>> singles = new HashMap<>();
+    private final Map<Set<String>, Set<String>> sets = new HashMap<>();
+    private final IdentityHashMap<Set<String>, IdentityHashMap<Set<String>, Set<String>>> unions =
+        new IdentityHashMap<>();
+    private final IdentityHashMap<Set<String>, IdentityHashMap<Set<String>, Set<String>>>
+        intersections = new IdentityHashMap<>();
     private int counter;
     private long produced;
     private int depth;
@@ -90,7 +96,7 @@ final class MacroExpander {
       if (macro == null) {
         return dynamic(token);
       }
-      Set<String> hidden = new HashSet<>(token.hidden());
+      Set<String> hidden = token.hidden();
       List<List<Token>> arguments = new ArrayList<>();
       if (macro.parameters() != null) {
         Token open = unexpanded();
@@ -98,9 +104,9 @@ final class MacroExpander {
           pending.push(open);
           return token;
         }
-        hidden.retainAll(collect(token, macro, arguments).hidden());
+        hidden = combined(hidden, collect(token, macro, arguments).hidden(), false, token);
       }
-      hidden.add(token.text());
+      hidden = combined(hidden, table.singles.computeIfAbsent(token.text(), Set::of), true, token);
       if (hidden.size() > Limits.MACRO_DEPTH) {
         throw tooDeep(token.at());
       }
@@ -109,22 +115,39 @@ final class MacroExpander {
   }
 
   private void push(Token use, List<Token> result, Set<String> hidden) {
-    IdentityHashMap<Set<String>, Set<String>> unions = new IdentityHashMap<>();
+
     for (int i = result.size() - 1; i >= 0; i--) {
       Token token = result.get(i);
       Set<String> all =
           token.hidden().isEmpty() || token.kind() == Token.Kind.NUMBER
               ? hidden
-              : unions.computeIfAbsent(
-                  token.hidden(),
-                  own -> {
-                    Set<String> union = new HashSet<>(own);
-                    union.addAll(hidden);
-                    spend(union.size() / 4, use);
-                    return union;
-                  });
+              : combined(token.hidden(), hidden, true, use);
       pending.push(token.moved(token.at(), i == 0 ? use.spaced() : token.spaced(), all));
     }
+  }
+
+  /**
+   * Returns a union or an intersection. Millions of tokens share a few sets, so each is made once.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  private Set<String> combined(Set<String> left, Set<String> right, boolean unites, Token use) {
+    if (left == right) {
+      return left;
+    }
+    return (unites ? table.unions : table.intersections)
+        .computeIfAbsent(left, key -> new IdentityHashMap<>(2))
+        .computeIfAbsent(
+            right,
+            key -> {
+              Set<String> result = new HashSet<>(left);
+              if (unites) {
+                result.addAll(right);
+              } else {
+                result.retainAll(right);
+              }
+              spend(2 + result.size() / 2, use);
+              return table.sets.computeIfAbsent(Set.copyOf(result), same -> same);
+            });
   }
 
   private void spend(int tokens, Token use) {

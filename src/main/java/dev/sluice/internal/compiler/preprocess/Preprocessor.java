@@ -115,11 +115,15 @@ public final class Preprocessor {
     do {
       token = expander.next();
       tokens.add(token.is("_Pragma") ? pragmaOperator(token, expander) : token);
-      if (tokens.size() > Limits.TOKENS) {
-        throw token.at().error("the source passes the limit of " + Limits.TOKENS + " tokens");
-      }
+      requireFew(tokens, token);
     } while (token.kind() != Token.Kind.END);
     return new Result(tokens, files, warnings);
+  }
+
+  private static void requireFew(List<Token> tokens, Token last) {
+    if (tokens.size() > Limits.TOKENS) {
+      throw last.at().error("the source passes the limit of " + Limits.TOKENS + " tokens");
+    }
   }
 
   private Token pragmaOperator(Token operator, MacroExpander expander) {
@@ -149,6 +153,7 @@ public final class Preprocessor {
         List<Token> line = new ArrayList<>();
         while (!file.ahead.first()) {
           line.add(file.take());
+          requireFew(line, token);
         }
         if (line.isEmpty()
             || conditional(file, line.get(0), line.subList(1, line.size()))

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Unit;
@@ -21,7 +22,7 @@ public final class HiddenParameter {
     Rewriter calls =
         Rewriter.bottomUp(
             expr ->
-                expr instanceof Expr.Call call && needing.contains(call.name())
+                expr instanceof Expr.Call call && Uses.calls(call, needing::contains)
                     ? call.with(
                         call.name(), Generated.concat(call.arguments(), List.of(parameter.ref())))
                     : expr);

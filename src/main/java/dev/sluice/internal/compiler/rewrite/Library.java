@@ -55,21 +55,13 @@ public final class Library {
   /** Drops the routines that no kernel reaches, as they may use what a pass has taken away. */
   public static Unit pruned(Unit unit) {
     Set<String> used =
-        unit.kernels().stream()
-            .flatMap(kernel -> unit.reachableFrom(kernel).stream())
-            .map(Routine::name)
-            .collect(Collectors.toSet());
-    Set<String> called =
-        unit.routines().stream()
-            .filter(routine -> used.contains(routine.name()))
-            .flatMap(routine -> routine.body().all(Expr.Call.class).stream())
-            .map(Expr.Call::name)
-            .collect(Collectors.toSet());
-    return unit.without(
-        item ->
-            item instanceof Routine routine
-                && !used.contains(routine.name())
-                && !called.contains(routine.name()));
+        unit.reachableFrom(
+            Stmt.of(
+                Generated.<Stmt>concat(
+                    unit.kernels().stream().map(Routine::body).toList(),
+                    unit.all(Stmt.Declare.class))));
+    unit.kernels().forEach(kernel -> used.add(kernel.name()));
+    return unit.without(item -> item instanceof Routine routine && !used.contains(routine.name()));
   }
 
   /** Returns the parameters through which a routine reaches global memory. */

@@ -252,7 +252,7 @@ public final class Lifting {
     if (lifted.test(expr)) {
       return rule.replace((Expr.Call) rest, out);
     }
-    return rest instanceof Expr.Call call && inlined.contains(call.name())
+    return rest instanceof Expr.Call call && Uses.calls(call, inlined::contains)
         ? expand(call, out)
         : rest;
   }

@@ -117,7 +117,7 @@ public final class Lexer {
         }
       } else if (c == '/' && peek(1) == '*') {
         skipComment();
-      } else if (" \t\n\f\013\0\032".indexOf(c) >= 0) {
+      } else if (" \t\n\f\013\0\032".indexOf(c) >= 0 || isWideSpace(c)) {
         first |= take() == '\n';
       } else {
         break;
@@ -158,7 +158,10 @@ public final class Lexer {
     int at = from;
     while (at < text.length() && text.charAt(at) == '\\') {
       int end = at + 1;
-      while (end < text.length() && (text.charAt(end) == ' ' || text.charAt(end) == '\t')) {
+      while (end < text.length()
+          && (text.charAt(end) == ' '
+              || text.charAt(end) == '\t'
+              || isWideSpace(text.charAt(end)))) {
         end++;
       }
       if (end == text.length() || text.charAt(end) != '\n') {
@@ -167,6 +170,15 @@ public final class Lexer {
       at = end + 1;
     }
     return at;
+  }
+
+  /**
+   * Returns whether a character is a no-break space or one of its kin, which pasted code is full
+   * of.
+   */
+  private static boolean isWideSpace(char c) {
+    return c > 127
+        && (Character.getType(c) == Character.SPACE_SEPARATOR || c == 0x200B || c == 0xFEFF);
   }
 
   private static boolean isDigit(char c) {

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Limits;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,11 +62,38 @@ public final class Parser {
         ? unit
         : Rewriter.bottomUp(
                 expr ->
-                    expr instanceof Expr.Call call && !unit.isBuiltIn(call)
-                        ? new Expr.Call(
-                            call.name(), BuiltIn.NONE, call.arguments(), call.result(), call.at())
+                    expr instanceof Expr.Call call && unit.routine(call.name()).isPresent()
+                        ? resolved(unit, call)
                         : expr)
             .unit(unit);
+  }
+
+  /**
+   * Built-in functions are overloaded, so a call that cannot mean the program's own still means one
+   * of them.
+   */
+  private static Expr resolved(Unit unit, Expr.Call call) {
+    boolean own =
+        call.builtIn() == BuiltIn.NONE
+            || unit.routines().stream()
+                .anyMatch(
+                    routine ->
+                        routine.name().equals(call.name())
+                            && routine.parameters().size() == call.arguments().size()
+                            && IntStream.range(0, call.arguments().size())
+                                .allMatch(
+                                    i -> {
+                                      Type given = Types.of(call.argument(i));
+                                      return !routine.parameters().get(i).type().isPointer()
+                                          || given.scalar() == Type.Scalar.VOID
+                                          || Constants.isNull(call.argument(i));
+                                    }));
+    return new Expr.Call(
+        call.name(),
+        own ? BuiltIn.NONE : call.builtIn(),
+        call.arguments(),
+        own ? call.result() : Type.UNKNOWN,
+        call.at());
   }
 
   public static Expr expression(List<Token> tokens) {

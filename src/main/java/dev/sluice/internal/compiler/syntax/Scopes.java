@@ -72,4 +72,8 @@ final class Scopes {
     } while (sourceWords.contains(name));
     return name;
   }
+
+  void replace(Object old, Object meaning) {
+    scopes.element().replaceAll((name, known) -> known.equals(old) ? meaning : known);
+  }
 }

@@ -198,10 +198,23 @@ final class TypeParser {
         throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice");
       }
       attributes.addAll(attributes());
-      scopes.items.add(
-          new Unit.Definition(type.complete(members, attributes), false, keyword.at()));
+      type.complete(members, attributes);
+      if (type.isEnum()) {
+        retype(type);
+      }
+      scopes.items.add(new Unit.Definition(type, false, keyword.at()));
     }
     return type;
+  }
+
+  /**
+   * From the end of its enum on, a constant that is too large for an int has the enum's own type.
+   */
+  private void retype(Type.Tagged type) {
+    type.members().stream()
+        .filter(constant -> constant.type() != Type.Scalar.INT)
+        .forEach(
+            constant -> scopes.replace(constant, constant.copy(type.scalar(), constant.kind())));
   }
 
   private List<Variable> enumerators() {
@@ -224,9 +237,11 @@ final class TypeParser {
           OptionalLong folded = Constants.value(value);
           long bits = folded.orElse(0);
           Type type =
-              bits == (int) bits
-                  ? Type.Scalar.INT
-                  : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
+              bits < 0 && Types.of(value).scalar().isUnsigned()
+                  ? Type.Scalar.ULONG
+                  : bits == (int) bits
+                      ? Type.Scalar.INT
+                      : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
           Variable constant =
               new Variable(
                   scopes.hoisted(name.text()),

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.KernelException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.opencl2.ChildQueue;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -18,9 +20,11 @@ import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +36,20 @@ import org.jspecify.annotations.Nullable;
  * each size of group.
  */
 final class ChildBatch {
-  private static final int PIECE_WORDS = 22;
+  private static final ShippedStruct PIECE = ChildQueue.struct("sluice_piece");
+  private static final int PIECE_WORDS = PIECE.words();
+  private static final int FIRST_ITEM = PIECE.word("first_item");
+  private static final int TASK = PIECE.word("task");
+  private static final int PAYLOAD = PIECE.word("payload");
+  private static final int DIMENSIONS = PIECE.word("dimensions");
+  private static final int OFFSET = PIECE.word("offset");
+  private static final int GLOBAL_SIZE = PIECE.word("global_size");
+  private static final int ENQUEUED_SIZE = PIECE.word("enqueued_size");
+  private static final int LOCAL_SIZE = PIECE.word("local_size");
+  private static final int FIRST_GROUP = PIECE.word("first_group");
+  private static final int GROUPS = PIECE.word("groups");
   private static final long USUAL_GROUP = 64;
+  private static final long LARGEST_CHOSEN_GROUP = 256;
   private static final long MOST_ITEMS = 0xFFFFFF00L;
 
   /** What the children of one launch have in common. */
@@ -47,8 +63,8 @@ final class ChildBatch {
     long lastItems;
 
     /**
-     * Adds a piece, and returns where its shape goes. {@code expected} is a guess at their final
-     * number.
+     * Adds a piece with the shape of the last, and returns where it starts. {@code expected} is a
+     * guess at their final number.
      */
     int add(int task, int payload, long pieceItems, int expected) {
       int at = PIECE_WORDS * count++;
@@ -56,18 +72,15 @@ final class ChildBatch {
           at < words.length
               ? words
               : Arrays.copyOf(words, Math.max(2 * at, count > 64 ? PIECE_WORDS * expected : 0));
-      words[at] = (int) items;
-      words[at + 1] = task;
-      words[at + 2] = payload;
+      if (at > 0) {
+        System.arraycopy(words, at - PIECE_WORDS, words, at, PIECE_WORDS);
+      }
+      words[at + FIRST_ITEM] = (int) items;
+      words[at + TASK] = task;
+      words[at + PAYLOAD] = payload;
       items += pieceItems;
       lastItems = pieceItems;
-      return at + 3;
-    }
-
-    /** Adds a piece with the shape of the last. */
-    void repeat(int task, int payload, int expected) {
-      int at = add(task, payload, lastItems, expected);
-      System.arraycopy(words, at - PIECE_WORDS, words, at, PIECE_WORDS - 3);
+      return at;
     }
   }
 
@@ -95,7 +108,7 @@ final class ChildBatch {
     Pieces modelPieces = null;
     for (Children.Child child : children) {
       if (model != null && modelPieces != null && child.hasShapeOf(model)) {
-        modelPieces.repeat(child.id, payloadWords, children.size());
+        modelPieces.add(child.id, payloadWords, modelPieces.lastItems, children.size());
       } else {
         modelPieces = split(child, payloadWords, launches);
         model = child;
@@ -133,11 +146,16 @@ final class ChildBatch {
   private @Nullable Pieces split(Children.Child child, int payload, Map<Kind, Pieces> launches) {
     DeviceEnqueue.Child block = block(child.block());
     long[] group = new long[3];
+    long room =
+        child.groupSize(0) != 0
+            ? 0
+            : Math.min(
+                LARGEST_CHOSEN_GROUP,
+                root.program().built().deviceKernel(block.kernel()).maxGroupSize());
     for (int d = 0; d < 3; d++) {
       group[d] =
-          child.groupSize(0) != 0
-              ? child.groupSize(d)
-              : d == 0 && !block.branches() ? Math.max(1, Math.min(USUAL_GROUP, child.size(0))) : 1;
+          child.groupSize(0) != 0 ? child.groupSize(d) : Math.max(1, Math.min(room, child.size(d)));
+      room /= Math.max(1, group[d]);
       if (group[d] == 0 || child.size(d) > MOST_ITEMS || child.offset(d) == -1) {
         throw refusal(block, "has a group size of 0, or a range or offset above " + MOST_ITEMS);
       }
@@ -168,13 +186,14 @@ final class ChildBatch {
                     child.block(), block.cooperates() ? shape[0] * shape[1] * shape[2] : 0, locals),
                 key -> new Pieces());
         int at = pieces.add(child.id, payload, items, 0);
-        pieces.words[at] = child.dimensions();
-        for (int i = 0; i < 18; i++) {
-          pieces.words[at + 1 + i] =
-              (int)
-                  (i < 3
-                      ? child.offset(i)
-                      : i < 6 ? child.size(i - 3) : i < 9 ? group[i - 6] : shape[i - 9]);
+        pieces.words[at + DIMENSIONS] = child.dimensions();
+        for (int d = 0; d < 3; d++) {
+          pieces.words[at + OFFSET + d] = child.offset(d);
+          pieces.words[at + GLOBAL_SIZE + d] = (int) child.size(d);
+          pieces.words[at + ENQUEUED_SIZE + d] = (int) group[d];
+          pieces.words[at + LOCAL_SIZE + d] = (int) shape[d];
+          pieces.words[at + FIRST_GROUP + d] = (int) shape[3 + d];
+          pieces.words[at + GROUPS + d] = (int) shape[6 + d];
         }
         if (items >= 1L << 31) {
           throw refusal(block, "has 2^31 work-items or more");
@@ -195,23 +214,27 @@ final class ChildBatch {
               + " work-items that a batch can hold");
     }
     DeviceKernel kernel = program.built().deviceKernel(block.kernel());
-    List<KernelValue> values =
-        new ArrayList<>(
-            List.of(
-                batch,
-                KernelValue.ofInt(firstPiece),
-                KernelValue.ofInt(pieces.count),
-                KernelValue.ofInt((int) pieces.items)));
+    Deque<KernelValue> buffers = new ArrayDeque<>();
     List<KernelValue> rootValues = root.values(queue);
     for (int i = 0; i < root.arguments().size(); i++) {
       if (root.arguments().get(i) instanceof PipeState
           || root.parameter(i).type().pointee().space() == Space.GLOBAL) {
-        values.add(rootValues.get(i));
+        buffers.add(rootValues.get(i));
       }
     }
-    values.addAll(Collections.nCopies(4 + block.slots() - values.size(), KernelValue.Null.POINTER));
-    kind.localBytes.forEach(
-        bytes -> values.add(new KernelValue.Local(Integer.toUnsignedLong(bytes))));
+    Iterator<Integer> locals = kind.localBytes.iterator();
+    List<KernelValue> values = new ArrayList<>();
+    for (DeviceEnqueue.Role role : block.roles()) {
+      values.add(
+          switch (role) {
+            case BATCH -> batch;
+            case FIRST_PIECE -> KernelValue.ofInt(firstPiece);
+            case PIECES -> KernelValue.ofInt(pieces.count);
+            case ITEMS -> KernelValue.ofInt((int) pieces.items);
+            case BUFFER -> buffers.isEmpty() ? KernelValue.Null.POINTER : buffers.remove();
+            case LOCAL -> new KernelValue.Local(Integer.toUnsignedLong(locals.next()));
+          });
+    }
     program
         .built()
         .hiddenOf(block.kernel())
@@ -240,7 +263,9 @@ final class ChildBatch {
     scratch.launch(
         kernel,
         values,
-        Range.linear(pieces.items, block.cooperates() ? kind.groupItems : USUAL_GROUP));
+        Range.linear(
+            pieces.items,
+            block.cooperates() ? kind.groupItems : Math.min(USUAL_GROUP, kernel.maxGroupSize())));
   }
 
   private static SluiceException refusal(DeviceEnqueue.Child block, String what) {

@@ -3,7 +3,8 @@ package dev.sluice.internal.runtime.hosted;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.ast.Feature;
-import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.ChildQueue;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Memory;
@@ -28,15 +29,23 @@ import org.jspecify.annotations.Nullable;
  * those of enqueue.cl.
  */
 final class Children {
-  /** The header has a line for the whole queue, and one for each shard. */
-  private static final int LINE_BYTES = 128;
-
-  private static final int HEADER_BYTES = (1 + DeviceEnqueue.SHARDS) * LINE_BYTES;
-  private static final int MARKER = -1;
-  private static final int SET_EVENT = -2;
-
-  /** The words of a record before its wait list. */
-  private static final int RECORD_WORDS = 15;
+  private static final ShippedStruct HEADER = ChildQueue.struct("sluice_queue");
+  private static final ShippedStruct SHARD = HEADER.part("shards");
+  private static final ShippedStruct RECORD = ChildQueue.struct("sluice_record");
+  private static final int HEADER_BYTES = HEADER.bytes();
+  private static final int SHARDS = HEADER.length("shards");
+  private static final int SHARDS_AT = HEADER.offset("shards");
+  private static final int RECORD_WORDS = RECORD.words();
+  private static final int LENGTH = RECORD.word("words");
+  private static final int BLOCK = RECORD.word("block");
+  private static final int PARENT = RECORD.word("parent");
+  private static final int EVENT = RECORD.word("event");
+  private static final int WAITS = RECORD.word("waits");
+  private static final int RANGE = RECORD.word("range");
+  private static final int DIMENSIONS = RANGE + RECORD.part("range").word("dimensions");
+  private static final int OFFSET = RANGE + RECORD.part("range").word("offset");
+  private static final int SIZE = RANGE + RECORD.part("range").word("global_size");
+  private static final int GROUP_SIZE = RANGE + RECORD.part("range").word("local_size");
 
   /** A child kernel or a marker, from its enqueue until it and its descendants have ended. */
   static final class Child {
@@ -55,42 +64,47 @@ final class Children {
     }
 
     int block() {
-      return words[at + 1];
+      return words[at + BLOCK];
     }
 
     int parent() {
-      return words[at + 2];
+      return words[at + PARENT];
     }
 
     int event() {
-      return words[at + 3];
+      return words[at + EVENT];
     }
 
     int waits() {
-      return words[at + 4];
+      return words[at + WAITS];
     }
 
     int dimensions() {
-      return words[at + 5];
+      return words[at + DIMENSIONS];
     }
 
     int offset(int d) {
-      return words[at + 6 + d];
+      return words[at + OFFSET + d];
     }
 
     long size(int d) {
-      return Integer.toUnsignedLong(words[at + 9 + d]);
+      return Integer.toUnsignedLong(words[at + SIZE + d]);
     }
 
     long groupSize(int d) {
-      return Integer.toUnsignedLong(words[at + 12 + d]);
+      return Integer.toUnsignedLong(words[at + GROUP_SIZE + d]);
     }
 
     /** Returns whether it runs the same block over the same range. */
     boolean hasShapeOf(Child other) {
       return block() == other.block()
           && Arrays.equals(
-              words, at + 5, at + RECORD_WORDS, other.words, other.at + 5, other.at + RECORD_WORDS);
+              words,
+              at + RANGE,
+              at + RECORD_WORDS,
+              other.words,
+              other.at + RANGE,
+              other.at + RECORD_WORDS);
     }
 
     int payloadStart() {
@@ -98,7 +112,7 @@ final class Children {
     }
 
     int end() {
-      return at + words[at];
+      return at + words[at + LENGTH];
     }
   }
 
@@ -130,7 +144,8 @@ final class Children {
         .store(
             queue,
             0,
-            Scratch.bytes(HEADER_BYTES).putInt(0, (int) (bytes / 4 / DeviceEnqueue.SHARDS)));
+            Scratch.bytes(HEADER_BYTES)
+                .putInt(HEADER.offset("capacity"), (int) (bytes / 4 / SHARDS)));
   }
 
   /** Runs generation after generation, once the root kernel has been enqueued for the last time. */
@@ -141,7 +156,8 @@ final class Children {
       task.checkCancelled();
       List<Child> generation = List.copyOf(ready);
       ready.clear();
-      batch.launch(generation.stream().filter(child -> child.block() != MARKER).toList());
+      batch.launch(
+          generation.stream().filter(child -> child.block() != ChildQueue.MARKER).toList());
       collect();
       generation.forEach(this::release);
     }
@@ -158,8 +174,8 @@ final class Children {
 
   private void collect() {
     ByteBuffer header = scratch.queue().fetch(queue, 0, HEADER_BYTES);
-    int error = header.getInt(12);
-    if (error == 2) {
+    int error = header.getInt(HEADER.offset("failures"));
+    if (error == ChildQueue.GAVE_UP) {
       throw new DeadlockException(
           "deadlock: a child kernel of '"
               + root.name()
@@ -171,32 +187,34 @@ final class Children {
           "kernel "
               + root.name()
               + ": "
-              + (error == 1
+              + (error == ChildQueue.FULL
                   ? "the device queue of " + queueBytes + " bytes is full"
                   : "enqueue_kernel failed with " + error + "; the device queue may be full")
               + "; enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes");
     }
-    long capacity = header.getInt(0);
-    for (int shard = 0; shard < DeviceEnqueue.SHARDS; shard++) {
-      int line = (1 + shard) * LINE_BYTES;
+    long capacity = header.getInt(HEADER.offset("capacity"));
+    for (int shard = 0; shard < SHARDS; shard++) {
+      int line = SHARDS_AT + shard * SHARD.bytes();
+      int claimed = header.getInt(line + SHARD.offset("claimed"));
       int[] words =
           new int
-              [header.getInt(
-                  Integer.toUnsignedLong(header.getInt(line)) > capacity ? line + 4 : line)];
+              [Integer.toUnsignedLong(claimed) > capacity
+                  ? header.getInt(line + SHARD.offset("valid"))
+                  : claimed];
       scratch
           .queue()
           .fetch(queue, HEADER_BYTES + 4 * capacity * shard, 4 * words.length)
           .asIntBuffer()
           .get(words);
-      read(words, header.getInt(8));
+      read(words, header.getInt(HEADER.offset("events")));
     }
-    scratch.queue().zero(queue, LINE_BYTES, HEADER_BYTES - LINE_BYTES, CommandQueue.Link.NONE);
+    scratch.queue().zero(queue, SHARDS_AT, HEADER_BYTES - SHARDS_AT, CommandQueue.Link.NONE);
   }
 
   private void read(int[] words, int events) {
-    for (int at = 0; at < words.length; at += words[at]) {
+    for (int at = 0; at < words.length; at += words[at + LENGTH]) {
       Child child = new Child(words, at, numbered.size());
-      if (child.block() != SET_EVENT) {
+      if (child.block() != ChildQueue.SET_EVENT) {
         admit(child, events);
       } else if (child.dimensions() < 0) {
         throw new KernelException(

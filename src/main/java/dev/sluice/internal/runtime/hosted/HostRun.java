@@ -17,7 +17,10 @@ import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +41,13 @@ final class HostRun {
   private final List<KernelValue> values;
   private final List<Suspension.Site> sites;
 
-  /** The states, the frames of work-items and of groups, and the sites that were seen. */
-  private final List<Memory> memory = new ArrayList<>();
+  /** The states, and the frames of work-items and of groups. */
+  private final List<Memory> saved = new ArrayList<>();
+
+  /** What the parameters of {@code sluice_phase} get, by their names. */
+  private final Map<String, KernelValue> named = new HashMap<>();
+
+  private @Nullable Memory seenSites;
 
   private Suspension wake = Suspension.START;
   private List<Suspension.Site> waiting = List.of();
@@ -60,21 +68,20 @@ final class HostRun {
     if (phased != null) {
       long items = launch.range().items();
       long groupBytes = Launch.placeLocals(values, phased.groupBytes());
-      memory.addAll(
-          List.of(
-              scratch.take(4 * items),
-              scratch.take(phased.frameBytes() * items),
-              scratch.take(groupBytes * (items / launch.range().groupItems())),
-              scratch.take(4L * sites.size() * LARGEST_BURST)));
-      values.addAll(
-          List.of(
-              memory.get(0),
-              memory.get(1),
-              KernelValue.ofLong(phased.frameBytes()),
-              memory.get(2),
-              KernelValue.ofLong(groupBytes),
-              memory.get(3)));
+      named.put("sluice_states", take(4 * items));
+      named.put("sluice_frames", take(phased.frameBytes() * items));
+      named.put("sluice_frame_stride", KernelValue.ofLong(phased.frameBytes()));
+      named.put("sluice_groups", take(groupBytes * (items / launch.range().groupItems())));
+      named.put("sluice_group_stride", KernelValue.ofLong(groupBytes));
+      seenSites = scratch.take(4L * sites.size() * LARGEST_BURST);
+      named.put("sluice_seen", seenSites);
     }
+  }
+
+  private Memory take(long bytes) {
+    Memory memory = scratch.take(bytes);
+    saved.add(memory);
+    return memory;
   }
 
   boolean hasEnded() {
@@ -115,17 +122,19 @@ final class HostRun {
    * end does nothing.
    */
   private void phases() {
-    scratch.queue().zero(memory.get(3), 0, memory.get(3).bytes(), CommandQueue.Link.NONE);
+    Memory flags = Objects.requireNonNull(seenSites);
+    scratch.queue().zero(flags, 0, flags.bytes(), CommandQueue.Link.NONE);
     for (int row = 0; row < burst; row++) {
       List<KernelValue> all = new ArrayList<>(values);
-      all.addAll(
-          List.of(
-              KernelValue.ofInt(row * sites.size()),
-              KernelValue.ofInt((row == 0 ? wake : Suspension.GRID_BARRIER).code())));
+      named.put("sluice_row", KernelValue.ofInt(row * sites.size()));
+      named.put(
+          "sluice_wake", KernelValue.ofInt((row == 0 ? wake : Suspension.GRID_BARRIER).code()));
+      Objects.requireNonNull(launch.kernel().phased)
+          .parameters()
+          .forEach(name -> all.add(Objects.requireNonNull(named.get(name))));
       scratch.launch(launch.kernel().compiled(), all, launch.range());
     }
-    IntBuffer seen =
-        scratch.queue().fetch(memory.get(3), 0, 4 * sites.size() * burst).asIntBuffer();
+    IntBuffer seen = scratch.queue().fetch(flags, 0, 4 * sites.size() * burst).asIntBuffer();
     for (int row = 0; row < burst; row++) {
       waiting = sites.stream().filter(site -> seen.get() != 0).toList();
       List<Suspension.Site> barriers =
@@ -155,7 +164,7 @@ final class HostRun {
 
   /** Returns a checksum of all that the kernel has saved, and of the buffers that it writes. */
   long fingerprint() {
-    List<Memory> all = new ArrayList<>(memory.subList(0, Math.min(3, memory.size())));
+    List<Memory> all = new ArrayList<>(saved);
     for (int i = 0; i < launch.arguments().size(); i++) {
       if (launch.parameter(i).writes()
           && launch.arguments().get(i) instanceof Argument.Buffer buffer) {

@@ -82,7 +82,7 @@ final class SplitRun {
     return compiled
         .computeIfAbsent(
             path, key -> compiler.compile(lowering.text(schedule.unit(path)), lowering.flags()))
-        .kernel(kernel);
+        .kernel(lowering.driverName(kernel));
   }
 
   /** Returns false, having done nothing, if these arguments need the general form. */

@@ -28,7 +28,14 @@ class EffectsTest {
         "S s = {a}; S t = s; b[0] = t.p[0];|r w",
         "global int *all[2] = {a, a}; all[b[0]][0] = 1;|w r",
         "ulong n = (ulong)a;|rw -",
-        "b[b - a] = sizeof(a[0]);|- w",
+        "b[(b + 2) - b] = sizeof(a[0]);|- w",
+        "a[b - a] = 1;|rw rw",
+        "global int *p; for (int i = 0; i < 8; i++) ((char *)&p)[i] = ((char *)&b)[i]; *p = *a;|r rw",
+        "ulong n = *(ulong *)&b; *(global int *)n = 1;|- rw",
+        "S s = {b}; uint2 n = vload2(0, (uint *)&s); *(global int *)as_ulong(n) = 1;|- rw",
+        "struct N { ulong n; } n = *(struct N *)&b;|- rw",
+        "union { S s; struct { ulong n[1]; } t; } u = {{b}}; ulong n = u.t.n[0];|- rw",
+        "struct P { global int *p; int n[2]; } s = {a}, *t = &s; b[t->n[1]] = s.p[s.n[0]];|r w",
         "((global int2 *)a)->x = 1;|w -",
         "^{ b[0] = a[0]; }();|r w"
       })

@@ -2,12 +2,17 @@ package dev.sluice.internal.compiler.lint;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.Driver;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Fallback;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +55,16 @@ class MistakesTest {
         "int seen; do { seen = atomic_add(a, 0); } while (seen < n);@spins",
         "{ local int inner[4]; }@inner block",
         "pipe int p;@only the host",
+        "while (atomic_xchg(a, 1)) {} b[0]++; atomic_xchg(a, 0);@in step",
+        "while (atomic_cmpxchg(t, 0, 1)) {} b[0]++; atomic_xchg(t, 0);@in step",
+        "if (l == 0) while (atomic_cmpxchg(a, 1, 1) != 1) {}@another work-group",
+        "for (;;) { if (*a) goto out; } out:;@another work-group",
+        "for (int i = l; i < n; i += get_local_size(0)) SYNC;@only some",
+        "struct { global int *p; } s = {b}; s.p[g] = 1; SYNC; a[g] = s.p[n - 1 - g];@between work-groups",
+        "struct S { global int *p; } s, *v = &s; v->p = b; b[g] = 1; SYNC; struct S c = s; a[g] = c.p[g + 1];@between work-groups",
+        "int own[8]; own[work_group_scan_inclusive_add(1) - 1] = g; SYNC; b[g] = own[l];@__local",
+        "int own[8]; int at = t[l]; if (b[g]) own[at] = g; SYNC; b[g] = own[l];@__local",
+        "int own[8]; own[atomic_inc(t)] = g; SYNC; b[g] = own[l];@__local",
         "int own[8]; own[l] = 1; SYNC; b[g] = own[0];@__local"
       })
   void namesTheMistake(String body, String words) {
@@ -72,11 +87,82 @@ class MistakesTest {
             + " != old);",
         "int i; while ((i = atomic_inc(a)) < n) b[i] = 1;",
         "while (b[g] > 0) b[g]--;",
+        "int seen; do { seen = *a; } while (atomic_cmpxchg(a, seen, seen + 1) != seen);",
+        "for (;;) { int seen = *a; if (atomic_cmpxchg(a, seen, seen * 2) == seen) break; }",
+        "if (l == 0) { while (atomic_xchg(a, 1)) {} b[0]++; atomic_xchg(a, 0); }",
+        "for (;;) { if (n > 3) goto out; if (*a) break; n++; } out:;",
+        "for (;;) { goto out; if (*a) break; } out:;",
+        "global int *end = b + n; while (b >= end) {}",
+        "for (int i = l; i < l + n; i++) SYNC;",
+        "int i = g, end = g + 4 * n; while (i < end) { SYNC; i += 4; }",
+        "for (int i = l; i < n * get_local_size(0); i += get_local_size(0)) SYNC;",
+        "struct { global int *p; } in = {b}, out = {(global int *)a}; out.p[g] = 1; SYNC; out.p[g] += in.p[g + 1];",
+        "int own[8] = {0}; own[l % 8] = 1; SYNC; b[g] = own[n];",
+        "int own[8]; for (int i = 0; i < 8; i++) own[(i + l) & 7] = i; SYNC; b[g] = own[0];",
+        "int own[64]; for (int i = l; i < n; i += 8) own[i] = 1; SYNC; for (int j = l; j < n; j += 8) b[g] += own[j];",
+        "int own[8]; vstore8((int8)0, 0, own); own[l] = 1; b[g] = own[0];",
         "int own[8] = {0}; for (int i = 0; i < 8; i++) own[i] = l; SYNC; b[g] = own[l];",
         "if (l < 4) SYNC; // sluice: ignore"
       })
   void correctCodeGetsNoWarning(String body) {
     assertThat(findings(kernel(body))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"8, 0", "16, 1"})
+  void aTileTestIsUniformWhereTheGroupFitsTheTile(int group, int warnings) {
+    assertThat(
+            findings(
+                "__attribute__((reqd_work_group_size("
+                    + group
+                    + ", 1, 1))) "
+                    + kernel("if (l + get_group_id(0) * 8 < n / 8 * 8) SYNC;")))
+        .hasSize(warnings);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '@',
+      value = {
+        "n = clampp(n, 0, 1);@'clampp' is not declared",
+        "n = convert_flaot(n);@not declared",
+        "n = WIDTH;@'WIDTH' is not declared",
+        "int2 v = 0; n = v.z;@no part 'z'",
+        "int4 v = 0; n = v.s4;@no part 's4'",
+        "n = n.x;@no field",
+        "struct { int x; } s; n = s.y;@no field 'y'",
+        "int4 v = 0; float4 w = v;@convert_float4",
+        "const int c = 1; c++;@const",
+        "int own[n];@no constant",
+        "break;@outside any loop",
+        "goto nowhere;@no label",
+        "(n ? ^{} : ^{})();@between blocks",
+        "} kernel void j(bool on) {@cannot be a bool",
+        "} struct S { bool on; }; kernel void j(struct S s) {@cannot hold a bool",
+        "} kernel void j(int *p) {@must point into"
+      })
+  void checkNamesWhatEveryDriverRefuses(String body, String words) {
+    Unit unit =
+        Source.read(SourceFile.of("a.cl", kernel(body)), Options.of(Fallback.AUTO), Target.PLAIN)
+            .unit();
+    assertThat(Illegal.in(unit)).singleElement().asString().contains("a.cl:2:", words);
+  }
+
+  @Test
+  void checkPassesEveryCaseThatRuns() throws IOException {
+    for (Path file : Driver.cases()) {
+      Unit unit =
+          Files.readString(file).contains("// out:")
+              ? Source.read(
+                      SourceFile.read(file),
+                      Options.of(Fallback.AUTO).withDefine("N"),
+                      Target.PLAIN)
+                  .unit()
+              : null;
+      if (unit != null) {
+        assertThat(Illegal.in(unit)).isEmpty();
+      }
+    }
   }
 
   @Test

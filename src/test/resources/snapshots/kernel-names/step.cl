@@ -1,0 +1,1 @@
+kernel void step(global float *y) { *y = step(1.0f, *y); }
