@@ -42,6 +42,9 @@ final class LowerCommand extends Subcommand {
       description = "Prints the program as it is after a pass: ${COMPLETION-CANDIDATES}.")
   @Nullable String after;
 
+  @Option(names = "--parallel", description = "Prints the parallel forms of the channel stages.")
+  boolean parallel;
+
   /** What {@code --after} accepts. */
   static final class PassNames implements Iterable<String> {
     @Override
@@ -57,9 +60,13 @@ final class LowerCommand extends Subcommand {
     }
     Map<String, Unit> trees = new HashMap<>();
     try {
-      String text = new Lowering(read, options, target, trees::put).text();
+      Lowering lowering = new Lowering(read, options, target, trees::put);
+      if (parallel && lowering.stages().isEmpty()) {
+        throw new WrongUsage(
+            "--parallel needs a program whose channels fall back; try --fallback always");
+      }
       if (after == null) {
-        return text;
+        return parallel ? lowering.parallel().text() : lowering.text();
       }
     } catch (BuildException e) {
       // What leads up to a pass that refuses the program is worth seeing.

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -38,7 +39,11 @@ public record BuiltProgram(
     ChannelGraph channels,
     List<Diagnostic> warnings) {
   private static final Set<String> HIDDEN =
-      Set.of(ProgramVariables.BUFFER, WorkGroupFunctions.SCRATCH, DeviceEnqueue.QUEUE);
+      Set.of(
+          ProgramVariables.BUFFER,
+          ConstantTables.BUFFER,
+          WorkGroupFunctions.SCRATCH,
+          DeviceEnqueue.QUEUE);
 
   public boolean replaces(Feature feature) {
     return lowering != null && lowering.choices().replaced().containsKey(feature);
@@ -64,7 +69,7 @@ public record BuiltProgram(
             .map(Stages.Staged::kernel)
             .filter(stage -> stage.name().equals(kernel))
             .findFirst()
-            .or(() -> lowering.unit().routine(kernel));
+            .or(() -> lowering.unit().routine(lowering.driverName(kernel)));
     return lowered.stream()
         .flatMap(routine -> routine.parameters().stream())
         .map(Variable::name)
@@ -73,10 +78,11 @@ public record BuiltProgram(
   }
 
   public DeviceKernel deviceKernel(String name) {
+    String known = lowering == null ? name : lowering.driverName(name);
     try {
-      return device.kernel(name);
+      return device.kernel(known);
     } catch (DriverException e) {
-      if (device.kernelNames().contains(name)) {
+      if (device.kernelNames().contains(known)) {
         throw e;
       }
       throw new UsageException(

@@ -154,7 +154,11 @@ public final class Choices {
     // Drivers print the count of their warnings to standard error, and nothing else of them.
     String added =
         (options.flags().contains("-Werror") ? "" : "-w")
-            + (modern ? " -cl-std=" + target.modernLanguage() : "");
+            + (modern ? " -cl-std=" + target.modernLanguage() : "")
+            // Stages then give the same bits on a GPU as on a CPU.
+            + (replaces(Feature.CHANNELS) && !target.runsOnHost() && target.roundsOnRequest()
+                ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                : "");
     // Oclgrind runs optimised channel stages wrongly.
     boolean plain = target.checksRaces() && replaces(Feature.CHANNELS);
     return Stream.concat(own, Stream.of(added + (plain ? " -cl-opt-disable" : "")))

@@ -64,10 +64,12 @@ public final class DeviceTarget implements Target {
 
   @Override
   public boolean has(Fault fault) {
-    // No probe can try a division by zero and survive.
-    return fault == Fault.DIVISION_TRAPS
-        ? device.runsOnHost()
-        : !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
+    // No probe can try the first two and survive.
+    return switch (fault) {
+      case DIVISION_TRAPS -> device.runsOnHost();
+      case CONDITIONAL_BARRIERS -> device.isPocl();
+      default -> !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
+    };
   }
 
   private String probe(String name, String options) {

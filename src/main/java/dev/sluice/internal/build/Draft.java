@@ -7,9 +7,11 @@ import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
+import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.type.Fallback;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,14 @@ final class Draft {
   final Needs needs;
   final Choices choices;
 
+  /**
+   * The room for constant tables. The property {@code sluice.constantBytes} lowers it, for tests.
+   */
+  final long constantBytes;
+
+  final boolean movesTables;
+  ByteBuffer tables = ByteBuffer.allocate(0);
+
   /** Whether Sluice gives kernels the sub-group sizes that they require. */
   final boolean sizesSubGroups;
 
@@ -43,6 +53,10 @@ final class Draft {
     this.target = target;
     this.choices = choices;
     unit = parsed;
+    constantBytes =
+        Math.min(target.constantBytes(), Long.getLong("sluice.constantBytes", Long.MAX_VALUE));
+    movesTables =
+        options.fallback() != Fallback.NEVER && ConstantTables.exceed(parsed, constantBytes);
     Needs plain = Needs.of(parsed, options, target);
     plain.features().forEach(choices::use);
     choices.reconcile(parsed, plain);
@@ -70,7 +84,7 @@ final class Draft {
   }
 
   boolean fallsBack() {
-    return needs.resumes() || !choices.replaced().isEmpty();
+    return needs.resumes() || movesTables || !choices.replaced().isEmpty();
   }
 
   /** Returns whether code may be tuned for a CPU's caches, at the price of harmless races. */

@@ -9,7 +9,7 @@ import dev.sluice.internal.compiler.portability.Portability;
 public enum Fault {
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
   CONDITIONAL_BARRIERS(
-      "a loop after a barrier under a condition is miscompiled",
+      "a branch after a barrier under a condition is miscompiled",
       "another barrier ends the condition"),
   DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
 

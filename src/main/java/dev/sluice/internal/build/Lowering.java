@@ -19,6 +19,7 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.syntax.Printer;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,7 @@ public final class Lowering {
   private final Target target;
   private final Choices choices;
   private final String text;
+  private final ByteBuffer tables;
   private final Unit unit;
   private final Map<String, GridSchedule> schedules;
   private final Map<String, Phases.Phased> phased;
@@ -67,6 +69,7 @@ public final class Lowering {
       }
     }
     unit = draft.unit;
+    tables = draft.tables;
     text = unit == parsed ? Printer.tokens(source.tokens()) : Printer.unit(unit);
     schedules = Map.copyOf(draft.schedules);
     phased = Map.copyOf(draft.phased);
@@ -131,6 +134,11 @@ public final class Lowering {
   /** Returns the name that a kernel has in {@link #text} and {@link #unit}. */
   public String driverName(String kernel) {
     return unit.items().isEmpty() ? kernel : KernelNames.of(kernel);
+  }
+
+  /** Returns the content of {@link ConstantTables#BUFFER}. */
+  public ByteBuffer tables() {
+    return tables.duplicate();
   }
 
   public String flags() {

@@ -15,10 +15,12 @@ import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
+import dev.sluice.internal.compiler.stage.StageSource;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.type.Fallback;
 import java.util.List;
@@ -52,6 +54,7 @@ final class Passes {
               "program-variables",
               Feature.PROGRAM_VARIABLES,
               draft -> ProgramVariables.lower(draft.unit)),
+          new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
           Pass.of(
               "work-group-functions",
@@ -59,7 +62,9 @@ final class Passes {
               WorkGroupFunctions::lower),
           new Pass("phases", draft -> draft.needs.resumes(), Passes::phases),
           Pass.replacing(
-              "contraction", Feature.CHANNELS, draft -> Portability.withOneContraction(draft.unit)),
+              "stage-source",
+              Feature.CHANNELS,
+              draft -> StageSource.prepare(draft.unit, draft.target.runsOnHost())),
           Pass.replacing("stages", Feature.CHANNELS, Passes::stages),
           Pass.replacing(
               "local-declarations",
@@ -105,6 +110,12 @@ final class Passes {
   private static Unit deviceEnqueue(Draft draft) {
     DeviceEnqueue.Result result = DeviceEnqueue.lower(draft.unit);
     draft.children = result.children();
+    return result.unit();
+  }
+
+  private static Unit constantTables(Draft draft) {
+    ConstantTables.Result result = ConstantTables.lower(draft.unit, draft.constantBytes);
+    draft.tables = result.bytes();
     return result.unit();
   }
 

@@ -46,6 +46,19 @@ public interface Target {
     return 1024;
   }
 
+  /** Returns how many bytes all constant tables of a program may take. */
+  default long constantBytes() {
+    return Long.MAX_VALUE;
+  }
+
+  /**
+   * Returns whether the device can round divisions and square roots of floats correctly, when asked
+   * to.
+   */
+  default boolean roundsOnRequest() {
+    return false;
+  }
+
   default long localMemoryBytes() {
     return 32 << 10;
   }

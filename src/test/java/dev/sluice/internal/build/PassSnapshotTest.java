@@ -28,6 +28,11 @@ class PassSnapshotTest {
   static final Target FAULTY =
       new Target() {
         @Override
+        public long constantBytes() {
+          return 64;
+        }
+
+        @Override
         public boolean has(Fault fault) {
           return true;
         }

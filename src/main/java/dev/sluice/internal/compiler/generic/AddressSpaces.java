@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -77,6 +78,25 @@ public final class AddressSpaces {
       Type typeOf(Variable variable) {
         return variable.isPerCall() && !escaping.contains(variable)
             ? type(variable.type())
+            : changed(variable.type());
+      }
+    }.apply(unit);
+  }
+
+  /**
+   * Makes the pointers into constant memory generic, since a fallback moves tables to global
+   * memory. A kernel's parameters stay.
+   */
+  public static Unit withConstantPointersOpen(Unit unit) {
+    Set<Variable> fixed =
+        unit.kernels().stream()
+            .flatMap(kernel -> kernel.parameters().stream())
+            .collect(Collectors.toSet());
+    return new Retyping(Space.CONSTANT, Space.NONE) {
+      @Override
+      Type typeOf(Variable variable) {
+        return fixed.contains(variable) || !variable.isPerCall()
+            ? variable.type()
             : changed(variable.type());
       }
     }.apply(unit);

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /**
  * Ends each conditional stretch of code that holds a barrier with another barrier. Without one,
- * PoCL 3.1 miscompiles a loop there that only some work-items run. Jumps out of the stretch wait
+ * PoCL miscompiles branches there that only some work-items take. Jumps out of the stretch wait
  * until after the new barrier, so that all work-items reach it.
  */
 public final class ClosingBarriers {

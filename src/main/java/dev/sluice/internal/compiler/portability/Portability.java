@@ -12,11 +12,9 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
-import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Small rewrites that make source written for one compiler acceptable to all. */
 public final class Portability {
@@ -66,27 +64,6 @@ public final class Portability {
                     Set.of(),
                     routine.attributes(),
                     routine.at()));
-  }
-
-  /**
-   * Stages leave their place and their blocks, so if any part of a program turns contraction off,
-   * all of it has it off.
-   */
-  public static Unit withOneContraction(Unit unit) {
-    Predicate<Object> concerns =
-        node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
-    Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
-    if (unit.items().stream().noneMatch(isOff) && unit.reaching(isOff::test).isEmpty()) {
-      return unit;
-    }
-    return new Rewriter() {
-      @Override
-      public Stmt stmt(Stmt stmt) {
-        return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
-      }
-    }.unit(unit)
-        .without(concerns::test)
-        .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
   }
 
   /**

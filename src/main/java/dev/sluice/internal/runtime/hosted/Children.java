@@ -32,6 +32,7 @@ final class Children {
   private static final ShippedStruct HEADER = ChildQueue.struct("sluice_queue");
   private static final ShippedStruct SHARD = HEADER.part("shards");
   private static final ShippedStruct RECORD = ChildQueue.struct("sluice_record");
+  private static final int NO_EVENTS_LEFT = -100;
   private static final int HEADER_BYTES = HEADER.bytes();
   private static final int SHARDS = HEADER.length("shards");
   private static final int SHARDS_AT = HEADER.offset("shards");
@@ -183,14 +184,20 @@ final class Children {
               + " order the two ends with events");
     }
     if (error != 0) {
+      String enlarge = "enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes";
+      String fallBack = "build with Fallback.ALWAYS (--fallback always)";
+      boolean mayGrow = queueBytes < device.maxDeviceQueueBytes() && error != NO_EVENTS_LEFT;
       throw new KernelException(
           "kernel "
               + root.name()
               + ": "
               + (error == ChildQueue.FULL
-                  ? "the device queue of " + queueBytes + " bytes is full"
-                  : "enqueue_kernel failed with " + error + "; the device queue may be full")
-              + "; enlarge it with Sluice.builder().deviceQueueBytes(...) or --queue-bytes");
+                  ? "the device queue of " + queueBytes + " bytes is full; " + enlarge
+                  : "enqueue_kernel failed with "
+                      + error
+                      + "; the device queue may be full; "
+                      + (mayGrow ? enlarge + ", or " : "the driver's queue cannot be larger; ")
+                      + fallBack));
     }
     long capacity = header.getInt(HEADER.offset("capacity"));
     for (int shard = 0; shard < SHARDS; shard++) {

@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
+import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +27,7 @@ public final class ProgramOnDevice {
   private final Pool pool;
   private final Resource resource;
   private final ProgramState state;
+  private final @Nullable Memory tables;
 
   public ProgramOnDevice(BuiltProgram built, Order order, Pool pool, HostWork hostWork) {
     this.built = built;
@@ -30,6 +35,23 @@ public final class ProgramOnDevice {
     this.pool = pool;
     resource = new Resource("the program " + built.name());
     state = new ProgramState(built, resource, order, pool, hostWork);
+    ByteBuffer content =
+        built.lowering() == null ? ByteBuffer.allocate(0) : built.lowered().tables();
+    tables = content.hasRemaining() ? uploaded(content, hostWork) : null;
+  }
+
+  /** Waits for the upload, so that launches need not order themselves after it. */
+  private Memory uploaded(ByteBuffer content, HostWork hostWork) {
+    Memory memory = pool.take(content.remaining());
+    return hostWork.ask(
+        "the constant tables of a program",
+        List.of(Access.whole(resource, Access.Mode.HOLD)),
+        order.deadline(),
+        scratch -> {
+          scratch.queue().store(memory, 0, Scratch.bytes(content.remaining()).put(content).flip());
+          scratch.queue().finish();
+          return memory;
+        });
   }
 
   public BuiltProgram built() {
@@ -46,9 +68,14 @@ public final class ProgramOnDevice {
 
   /** Returns the value of a parameter that a pass has added. */
   public KernelValue hiddenValue(String name, long groupItems, @Nullable Memory children) {
-    return name.equals(WorkGroupFunctions.SCRATCH)
-        ? new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems))
-        : requireNonNull(name.equals(ProgramVariables.BUFFER) ? state.memory : children);
+    return requireNonNull(
+        switch (name) {
+          case WorkGroupFunctions.SCRATCH ->
+              new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems));
+          case ProgramVariables.BUFFER -> state.memory;
+          case ConstantTables.BUFFER -> tables;
+          default -> children;
+        });
   }
 
   public void requireOpen() {
@@ -59,6 +86,7 @@ public final class ProgramOnDevice {
   /** Frees it. No command may use it any more. */
   public void release() {
     Optional.ofNullable(state.memory).ifPresent(pool::give);
+    Optional.ofNullable(tables).ifPresent(pool::give);
     built.device().close();
   }
 }

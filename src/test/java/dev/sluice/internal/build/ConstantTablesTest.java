@@ -1,0 +1,61 @@
+package dev.sluice.internal.build;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.OnDevice;
+import dev.sluice.Program;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.type.ElementType;
+import dev.sluice.type.Fallback;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Tables give the same values from the hidden buffer as from the driver's own constant memory. */
+class ConstantTablesTest extends OnDevice {
+  private static final String TABLES =
+      """
+      typedef struct { char tag; float2 pair; short list[3]; } Row;
+      constant Row rows[3] = {{-1, (float2)(0.1f, -2), {1, 2}}, 7, (float2)(1.0f / 3), 4, 5, 6, [2].list[1] = 9};
+      constant float grid[2][20] = {{1.5, 0x1p-3f}, {[19] = 2 * 0.7f}};
+      float at(constant float *row, int i) { return row[i]; }
+      float value(int i, constant float *given) {
+        constant uint own[12] = {4000000000u, 1 << 5};
+        constant Row *row = rows + i % 3;
+        return row->tag + row->pair.y + row->list[1] + at(grid[i & 1], i % 20) + own[i % 12] % 1001 + at(given, 0);
+      }
+      channel float link;
+      kernel void plain(global float *y, constant float *given) { y[get_global_id(0)] = value(get_global_id(0), given); }
+      kernel void feed(constant float *given) { for (int i = 0; i < 40; i++) write_channel_intel(link, value(i, given)); }
+      kernel void drain(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(link); }
+      """;
+
+  @AfterEach
+  void restoreTheLimit() {
+    System.clearProperty("sluice.constantBytes");
+  }
+
+  @Test
+  void movedTablesKeepTheirValues() {
+    DeviceBuffer<float[]> given = cl.upload(new float[] {3});
+    DeviceBuffer<float[]> y = cl.buffer(ElementType.FLOAT, 40);
+    channels(TABLES).build().kernel("plain").args(y, given).over(40).launch();
+    float[] expected = y.read();
+    System.setProperty("sluice.constantBytes", "64");
+    Options options = Options.of(Fallback.ALWAYS);
+    assertThat(
+            new Lowering(
+                    Source.read(SourceFile.of("a.cl", TABLES), options, Target.PLAIN),
+                    options,
+                    Target.PLAIN)
+                .text())
+        .doesNotContain("4000000000");
+    Program moved = channels(TABLES).build();
+    DeviceBuffer<float[]> plain = cl.buffer(ElementType.FLOAT, 40);
+    DeviceBuffer<float[]> staged = cl.buffer(ElementType.FLOAT, 40);
+    moved.kernel("plain").args(plain, given).over(40).launch();
+    cl.pipeline(moved.kernel("feed").args(given), moved.kernel("drain").args(staged)).launch();
+    assertThat(plain.read()).isEqualTo(expected);
+    assertThat(staged.read()).isEqualTo(expected);
+  }
+}
