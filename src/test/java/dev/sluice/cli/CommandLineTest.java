@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
+import dev.sluice.Need;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -127,5 +130,64 @@ class CommandLineTest {
     assertThat(sluice("demo --out " + folder).out())
         .contains("device:", "kernel sobel: parallel", "time:");
     assertThat(folder.toFile().list()).containsExactlyInAnyOrder("denoised.png", "edges.png");
+  }
+
+  @Test
+  void checkTakesSeveralFilesAndBuildsThemOnADevice(@TempDir Path folder) throws IOException {
+    String good =
+        Files.writeString(folder.resolve("good.cl"), "kernel void k(global int *y) { *y = 1; }")
+            .toString();
+    String typo =
+        Files.writeString(folder.resolve("typo.cl"), "kernel void k(global int *y) { *y = one; }")
+            .toString();
+    String overload =
+        Files.writeString(
+                folder.resolve("overload.cl"), "kernel void k(global int *y) { *y = sqrt(y); }")
+            .toString();
+    Driver.Exit alone = CasesTest.sluice(List.of("check", typo, good, overload));
+    assertThat(alone.status()).isEqualTo(1);
+    assertThat(alone.out()).contains("typo.cl:1:").doesNotContain("good.cl", "overload.cl");
+    Driver.Exit built =
+        CasesTest.sluice(List.of("check", "--device", Driver.device().name(), good, overload));
+    assertThat(built.status()).isEqualTo(1);
+    assertThat(built.out()).contains("overload.cl:1:").doesNotContain("good.cl");
+  }
+
+  @Test
+  void aQuotedIncludeFolderMayHoldASpace(@TempDir Path folder) throws IOException {
+    Path headers = Files.createDirectory(folder.resolve("my headers"));
+    Files.writeString(headers.resolve("n.h"), "#define N 41");
+    Path file =
+        Files.writeString(
+            folder.resolve("k.cl"), "#include <n.h>\nkernel void k(global int *y) { *y = N + M; }");
+    assertThat(
+            CasesTest.sluice(
+                    List.of(
+                        "lower",
+                        file.toString(),
+                        "--options",
+                        "-I \"" + headers + "\" -DM='2 - 1'",
+                        "--after",
+                        "prelude"))
+                .out())
+        .contains("*y = 41 + 2 - 1;");
+  }
+
+  @Test
+  void macrosThatDoubleAreRefusedInASmallHeap(@TempDir Path folder) throws IOException {
+    Need.ONE_DRIVER.assume();
+    Path file =
+        Files.writeString(
+            folder.resolve("k.cl"),
+            "#define A0 x\n"
+                + IntStream.range(0, 25)
+                    .mapToObj(i -> "#define A" + (i + 1) + " A" + i + " A" + i + "\n")
+                    .collect(Collectors.joining())
+                + "A25");
+    Driver.Exit exit =
+        Driver.run(
+            Driver.java(Main.class, "check", file.toString()),
+            Map.of("JAVA_TOOL_OPTIONS", "-Xmx512m"));
+    assertThat(exit.out()).contains("macro expansion passes the limit");
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.analysis;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
@@ -55,6 +56,7 @@ public final class ChannelGraph {
   private final List<Ring> rings = new ArrayList<>();
   private final Map<Variable, Integer> firstRing = new LinkedHashMap<>();
   private final Map<String, List<ChannelCall>> calls = new LinkedHashMap<>();
+  private final Map<String, Variable> byName = new HashMap<>();
   private int visits;
 
   public ChannelGraph(Unit unit) {
@@ -143,19 +145,18 @@ public final class ChannelGraph {
   }
 
   private void number(Variable channel) {
-    Variable earlier =
-        firstRing.keySet().stream()
-            .filter(other -> other.name().equals(channel.name()))
-            .findFirst()
-            .orElse(null);
+    Variable earlier = byName.putIfAbsent(channel.name(), channel);
     if (earlier != null) {
       firstRing.put(channel, firstRing.get(earlier));
       return;
     }
     List<String> names = List.of(channel.name());
+    if (rings.size() == MOST_RINGS) {
+      throw tooMany(channel);
+    }
     for (long extent : shape(channel)) {
       if (extent < 0 || extent > MOST_RINGS || names.size() * extent + rings.size() > MOST_RINGS) {
-        throw channel.at().error("the program passes the limit of " + MOST_RINGS + " channels");
+        throw tooMany(channel);
       }
       names =
           names.stream()
@@ -169,6 +170,10 @@ public final class ChannelGraph {
             .orElse("");
     firstRing.put(channel, rings.size());
     names.forEach(name -> rings.add(new Ring(rings.size(), name, channel, depth(channel), io)));
+  }
+
+  private static BuildException tooMany(Variable channel) {
+    return channel.at().error("the program passes the limit of " + MOST_RINGS + " channels");
   }
 
   private void collect(Stmt body, Deque<String> callers, List<ChannelCall> found) {

@@ -63,9 +63,8 @@ public final class Builtins {
 
   static Type constant(String name) {
     return switch (name) {
-      case "true",
-          "false",
-          "INT_MAX",
+      case "true", "false" -> Type.Scalar.BOOL;
+      case "INT_MAX",
           "INT_MIN",
           "CHAR_BIT",
           "CHAR_MAX",
@@ -139,7 +138,6 @@ public final class Builtins {
           MAX,
           EXACT_MATH,
           ROUNDED_MATH,
-          FPGA_REG,
           WORK_GROUP_BROADCAST,
           WORK_GROUP_REDUCE,
           WORK_GROUP_SCAN_INCLUSIVE,
@@ -152,9 +150,12 @@ public final class Builtins {
           SUB_GROUP_ROTATE,
           SUB_GROUP_REDUCE,
           SUB_GROUP_SCAN_INCLUSIVE,
-          SUB_GROUP_SCAN_EXCLUSIVE ->
-          first;
-      case FLOAT_TEST -> Types.test(first);
+          SUB_GROUP_SCAN_EXCLUSIVE,
+          STEP,
+          SMOOTHSTEP ->
+          Overloads.gentype(call, first);
+      case FPGA_REG -> first;
+      case FLOAT_TEST -> Types.test(Overloads.gentype(call, first));
       case READ_CHANNEL, READ_CHANNEL_NB ->
           first.bare() instanceof Type.Channel channel ? channel.element() : Type.UNKNOWN;
       case VLOAD ->
@@ -168,17 +169,30 @@ public final class Builtins {
   }
 
   private static Type byShape(Expr.Call call, Type first, Supplier<Type> last) {
-    Type.Scalar scalar = first.scalar();
-    return switch (call.builtIn()) {
-      case ABS -> Type.of(Type.Scalar.integer(scalar.bytes(), true), first.lanes());
-      case UPSAMPLE ->
-          Type.of(Type.Scalar.integer(2 * scalar.bytes(), scalar.isUnsigned()), first.lanes());
-      case ILOGB -> Type.of(Type.Scalar.INT, first.lanes());
-      case GEOMETRY -> scalar;
-      case STEP, SMOOTHSTEP -> last.get();
-      case SHUFFLE -> Type.of(scalar, last.get().lanes());
-      default -> Type.UNKNOWN;
-    };
+    Type chosen =
+        switch (call.builtIn()) {
+          case ABS, ILOGB, GEOMETRY -> Overloads.gentype(call, first);
+          case UPSAMPLE -> Overloads.upsampled(first, last.get());
+          default -> first;
+        };
+    Type.Scalar scalar = chosen.scalar();
+    return scalar == Type.Scalar.VOID
+        ? Type.UNKNOWN
+        : switch (call.builtIn()) {
+          case ABS -> Type.of(Type.Scalar.integer(scalar.bytes(), true), chosen.lanes());
+          case UPSAMPLE ->
+              Type.of(Type.Scalar.integer(2 * scalar.bytes(), scalar.isUnsigned()), chosen.lanes());
+          case ILOGB -> Type.of(Type.Scalar.INT, chosen.lanes());
+          case NAN ->
+              Type.of(
+                  scalar.bytes() == 8
+                      ? Type.Scalar.DOUBLE
+                      : scalar.bytes() == 4 ? Type.Scalar.FLOAT : Type.Scalar.HALF,
+                  chosen.lanes());
+          case GEOMETRY -> scalar;
+          case SHUFFLE -> Type.of(scalar, last.get().lanes());
+          default -> Type.UNKNOWN;
+        };
   }
 
   /** Returns how many numbers a vector load or store moves. */

@@ -57,7 +57,7 @@ public final class Constants {
     }
     if (expr instanceof Expr.TypeQuery query) {
       if (query.op() == Operator.VEC_STEP) {
-        return new Value(query.type().lanes() == 3 ? 4 : query.type().lanes(), Type.Scalar.INT);
+        return new Value(query.type().lanes() == 3 ? 4 : query.type().lanes(), Type.Scalar.SIZE_T);
       }
       return Layout.of(query.type())
           .map(

@@ -48,11 +48,8 @@ public final class Types {
     if (expr instanceof Expr.Member member) {
       return member(of(member.base()), member.name());
     }
-    if (expr instanceof Expr.TypeQuery query) {
-      return query.op() == Operator.VEC_STEP ? Type.Scalar.INT : Type.Scalar.SIZE_T;
-    }
-    if (expr instanceof Expr.ValueQuery query) {
-      return query.op() == Operator.VEC_STEP ? Type.Scalar.INT : Type.Scalar.SIZE_T;
+    if (expr instanceof Expr.TypeQuery || expr instanceof Expr.ValueQuery) {
+      return Type.Scalar.SIZE_T;
     }
     if (expr instanceof Expr.Closure block) {
       return new Type.Closure(block.signature());
@@ -120,7 +117,14 @@ public final class Types {
       return then;
     }
     Type common = common(then, otherwise);
-    return common.lanes() == 1 && of(choice.condition()).lanes() > 1 ? Type.UNKNOWN : common;
+    int lanes = of(choice.condition()).lanes();
+    if (lanes == 1 || common.lanes() > 1 || common.equals(Type.UNKNOWN)) {
+      return common;
+    }
+    // A vector of conditions widens two scalars, and does not promote them.
+    return Type.of(
+        then.scalar().compareTo(otherwise.scalar()) > 0 ? then.scalar() : otherwise.scalar(),
+        lanes);
   }
 
   /** Returns the type of a comparison of such operands. */

@@ -110,7 +110,7 @@ final class MacroExpander {
       if (hidden.size() > Limits.MACRO_DEPTH) {
         throw tooDeep(token.at());
       }
-      push(token, substitute(token, macro, arguments), hidden);
+      push(token, substitute(token, macro, arguments, hidden), hidden);
     }
   }
 
@@ -207,17 +207,18 @@ final class MacroExpander {
     return token;
   }
 
-  private List<Token> substitute(Token use, Macro macro, List<List<Token>> arguments) {
+  private List<Token> substitute(
+      Token use, Macro macro, List<List<Token>> arguments, Set<String> hidden) {
     List<Token> body = macro.body();
-    List<Token> result = new ArrayList<>();
-    Map<Integer, List<Token>> expanded = new HashMap<>();
+    List<Token> result = new ArrayList<>(body.size());
+    Map<Integer, List<Token>> expanded = arguments.isEmpty() ? Map.of() : new HashMap<>();
     boolean leftIsEmpty = true;
     for (int i = 0; i < body.size(); i++) {
       boolean pasted = body.get(i).is("##");
       if (pasted) {
         i++;
       }
-      Token token = body.get(i).moved(use.at(), body.get(i).spaced(), Set.of());
+      Token token = body.get(i).moved(use.at(), body.get(i).spaced(), hidden);
       int parameter = macro.parameterAt(i);
       List<Token> piece = List.of(token);
       if (token.is("#") && macro.parameterAt(i + 1) >= 0) {

@@ -70,6 +70,8 @@ public final class Preprocessor {
   private final Map<String, SourceFile> files = new HashMap<>();
   private final List<Diagnostic> warnings = new ArrayList<>();
   private int includes;
+  private int tokensMade;
+  private final Map<List<String>, Optional<SourceFile>> found = new HashMap<>();
   private long charactersRead;
 
   private Preprocessor(List<Path> includeFolders) {
@@ -115,13 +117,13 @@ public final class Preprocessor {
     do {
       token = expander.next();
       tokens.add(token.is("_Pragma") ? pragmaOperator(token, expander) : token);
-      requireFew(tokens, token);
+      count(token);
     } while (token.kind() != Token.Kind.END);
     return new Result(tokens, files, warnings);
   }
 
-  private static void requireFew(List<Token> tokens, Token last) {
-    if (tokens.size() > Limits.TOKENS) {
+  private void count(Token last) {
+    if (++tokensMade > Limits.TOKENS) {
       throw last.at().error("the source passes the limit of " + Limits.TOKENS + " tokens");
     }
   }
@@ -140,6 +142,10 @@ public final class Preprocessor {
   private Token read() {
     while (true) {
       Open file = open.element();
+      if (!file.active() && !(file.ahead.first() && file.ahead.is("#"))) {
+        file.lexer.skipToDirective();
+        file.take();
+      }
       Token token = file.take();
       if (token.kind() == Token.Kind.END) {
         if (!file.groups.isEmpty()) {
@@ -153,7 +159,7 @@ public final class Preprocessor {
         List<Token> line = new ArrayList<>();
         while (!file.ahead.first()) {
           line.add(file.take());
-          requireFew(line, token);
+          count(token);
         }
         if (line.isEmpty()
             || conditional(file, line.get(0), line.subList(1, line.size()))
@@ -347,14 +353,17 @@ public final class Preprocessor {
       throw at.error("expected \"FILE\" or <FILE>");
     }
     String name = text.substring(1, end);
+    return found.computeIfAbsent(
+        List.of(at.file().name(), text), key -> search(at, name, text.startsWith("\"")));
+  }
+
+  private Optional<SourceFile> search(Position at, String name, boolean nearFirst) {
     try {
-      Optional<SourceFile> found =
-          text.startsWith("\"") ? at.file().sibling(name) : Optional.empty();
+      Optional<SourceFile> file = nearFirst ? at.file().sibling(name) : Optional.empty();
       for (Path folder : includeFolders) {
-        found = found.or(() -> SourceFile.inFolder(folder, name));
+        file = file.or(() -> SourceFile.inFolder(folder, name));
       }
-      return found
-          .or(() -> at.file().sibling(name))
+      return file.or(() -> at.file().sibling(name))
           .or(() -> SourceFile.inFolder(Path.of(""), name));
     } catch (InvalidPathException e) {
       return Optional.empty();

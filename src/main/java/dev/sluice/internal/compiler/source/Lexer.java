@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.source;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,8 +16,16 @@ public final class Lexer {
       Map.of("<:", "[", ":>", "]", "<%", "{", "%>", "}", "%:", "#");
   private static final String SINGLES = "[](){}.&*+-~!/%<>^|?:;=,#";
 
+  private static final String SECONDS = ".<>=+-&|#:%";
+
   private final SourceFile file;
   private final String text;
+
+  /** Tokens of one spelling share its text. */
+  private final Map<String, String> spellings = new HashMap<>();
+
+  private final StringBuilder spelling = new StringBuilder();
+  private int line = 1;
   private int offset;
   private boolean first = true;
 
@@ -37,16 +46,46 @@ public final class Lexer {
 
   public Token next() {
     boolean spaced = skipSpace();
-    Position at = file.at(offset);
-    StringBuilder spelling = new StringBuilder();
-    Token.Kind kind = offset == text.length() ? Token.Kind.END : scan(spelling);
+    Position at = file.at(offset, line);
+    line = at.line();
+    spelling.setLength(0);
+    Token.Kind kind = offset == text.length() ? Token.Kind.END : scan();
     Token token =
-        new Token(kind, spelling.toString(), at, spaced, first || kind == Token.Kind.END, Set.of());
+        new Token(
+            kind,
+            spellings.computeIfAbsent(spelling.toString(), same -> same),
+            at,
+            spaced,
+            first || kind == Token.Kind.END,
+            Set.of());
     first = false;
     return token;
   }
 
-  private Token.Kind scan(StringBuilder spelling) {
+  /**
+   * Passes over the rest of a group that a conditional skips, up to the next directive, without
+   * making tokens.
+   */
+  public void skipToDirective() {
+    for (skipSpace();
+        offset < text.length()
+            && !(first && (peek(0) == '#' || (peek(0) == '%' && peek(1) == ':')));
+        skipSpace()) {
+      first = false;
+      spelling.setLength(0);
+      if (peek(0) == '"' || peek(0) == '\'') {
+        quoted();
+      } else {
+        take();
+      }
+      while (offset < text.length() && "\n/\"'\\".indexOf(text.charAt(offset)) < 0) {
+        offset++;
+      }
+      offset = pastContinuations(offset);
+    }
+  }
+
+  private Token.Kind scan() {
     char c = peek(0);
     if (isDigit(c) || (c == '.' && isDigit(peek(1)))) {
       char last;
@@ -65,7 +104,7 @@ public final class Lexer {
       return Token.Kind.WORD;
     }
     if (c == '"' || c == '\'') {
-      return quoted(spelling);
+      return quoted();
     }
     if (SINGLES.indexOf(c) < 0) {
       spelling.append(take());
@@ -73,6 +112,10 @@ public final class Lexer {
         spelling.append(take());
       }
       return Token.Kind.STRAY;
+    }
+    if (SECONDS.indexOf(peek(1)) < 0) {
+      spelling.append(take());
+      return Token.Kind.PUNCTUATOR;
     }
     String three = new String(new char[] {c, peek(1), peek(2)});
     String two = three.substring(0, 2);
@@ -88,7 +131,7 @@ public final class Lexer {
   }
 
   /** An unclosed quote is one stray character, since skipped groups may hold prose. */
-  private Token.Kind quoted(StringBuilder spelling) {
+  private Token.Kind quoted() {
     char quote = take();
     int restart = offset;
     spelling.append(quote);

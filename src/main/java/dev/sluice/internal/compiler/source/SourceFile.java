@@ -155,6 +155,13 @@ public final class SourceFile {
     return new Position(this, index + 1, offset - lineStarts[index] + 1);
   }
 
+  /** Is quicker where the offset may still lie on a known line. */
+  Position at(int offset, int line) {
+    return line == lineStarts.length || offset < lineStarts[line]
+        ? new Position(this, line, offset - lineStarts[line - 1] + 1)
+        : at(offset);
+  }
+
   /** Returns the text of a line, counted from 1, or nothing for a line that the file lacks. */
   public String line(int number) {
     if (number < 1 || number > lineStarts.length) {

@@ -32,8 +32,11 @@ public record Token(
     return text.equals(spelling) && kind != Kind.PRAGMA;
   }
 
+  @SuppressWarnings("ReferenceEquality") // It only spares a copy.
   public Token moved(Position place, boolean space, Set<String> hide) {
-    return new Token(kind, text, place, space, false, hide);
+    return place == at && space == spaced && hide == hidden && !first
+        ? this
+        : new Token(kind, text, place, space, false, hide);
   }
 
   public Token placedAt(Position place) {
