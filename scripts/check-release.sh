@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # Installs the jars from a fresh clone, and uses them from a project outside the checkout. Then it fails on any break of the API
-# since the last release, whose commit config/released-commit names. Usage: check-release.sh [COMMIT in its place]
+# since the last release, whose commit config/released-commit names. A copy without that commit, such as a shallow clone,
+# compares with config/released-api.txt. Under CI=true, it is a failure if neither is there. Usage: check-release.sh [COMMIT in its place]
 set -euo pipefail
+export LC_ALL=C
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
@@ -34,8 +36,17 @@ printed=$(timeout 120 "$java" -jar "$scratch"/current/target/sluice-*cli.jar run
 [ "$printed" = "x = 1 4 9" ] || fail "the command line's jar prints $printed"
 
 released=${1:-$(cat "$checkout/config/released-commit")}
+listing=$checkout/config/released-api.txt
 if ! git -C "$checkout" cat-file -e "$released^{commit}" 2>/dev/null; then
-  say "the jars work, but their API was NOT compared: this copy lacks the released commit $released"
+  if [ "$(head -1 "$listing" 2>/dev/null)" != "# $released" ]; then
+    say "the jars work, but their API was NOT compared: this copy has neither the commit $released nor its listing"
+    [ "${CI:-}" != true ]
+    exit
+  fi
+  maven_in current -f spark/pom.xml -Dmaven.test.skip package
+  lost=$(comm -23 <(tail -n +2 "$listing") <("$checkout/scripts/list-api.sh" "$scratch/current"))
+  [ -z "$lost" ] || fail "these parts of the API of $released are gone or have changed:"$'\n'"$lost"
+  say "the jars work, and keep the API of $released, by its listing, as this copy lacks the commit"
   exit
 fi
 mkdir "$scratch/released"
@@ -46,5 +57,8 @@ compare target/sluice.jar true
 if [ -d "$scratch/released/spark" ]; then
   for tree in released current; do maven_in $tree -f spark/pom.xml -Dmaven.test.skip package; done
   compare spark/target/sluice-spark.jar false
+fi
+if [ $# = 0 ]; then
+  diff "$listing" <(echo "# $released"; "$checkout/scripts/list-api.sh" "$scratch/released") >&2 || fail "$listing is not the listing of $released"
 fi
 say "the jars work, and keep the API of $released"

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
@@ -27,8 +28,8 @@ final class ApiBridge implements Bridge {
   }
 
   @Override
-  public Object event(Engine engine, Task task) {
-    return new Event(engine, List.of(task));
+  public Object event(Order order, Task task) {
+    return new Event(order, List.of(task));
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.type.Plan;
 import java.util.List;
@@ -10,8 +10,12 @@ import java.util.List;
  * Something to do on the device. Commands are immutable, and may be launched many times and from
  * any thread. Later releases may add kinds of command.
  */
-public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, Sequence {
-  Command() {}
+public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, Sequence, Stoppable {
+  final Launcher launcher;
+
+  Command(Launcher launcher) {
+    this.launcher = launcher;
+  }
 
   /**
    * Queues the command behind those whose memory it uses, and returns at once. If thousands are
@@ -22,15 +26,13 @@ public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, S
    *     kernel, or something that it uses is closed
    */
   public final Event launch() {
-    return new Event(engine(), submit());
+    return new Event(launcher.order(), submit());
   }
 
   /** Says how its kernels run and why, with the counts of their channels so far. */
   public final Plan explain() {
-    return engine().explain(launches());
+    return launcher.explain(launches());
   }
-
-  abstract Engine engine();
 
   /** Throws if the command cannot be launched. */
   void check() {

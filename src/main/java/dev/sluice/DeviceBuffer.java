@@ -4,18 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Rows;
+import dev.sluice.internal.memory.Transfers;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -33,19 +35,25 @@ import org.jspecify.annotations.Nullable;
  * @param <A> the Java array type that holds the elements
  */
 public final class DeviceBuffer<A> implements AutoCloseable {
-  private final Engine engine;
+  private final Transfers transfers;
+  private final Copies copies;
+  private final BufferRules rules;
   private final Region region;
   private final ElementType<A> type;
 
   private final boolean isSlice;
 
-  DeviceBuffer(Engine engine, Region region, ElementType<A> type) {
-    this(engine, region, type, false);
-  }
-
-  private DeviceBuffer(Engine engine, Region region, ElementType<A> type, boolean isSlice) {
+  DeviceBuffer(
+      Transfers transfers,
+      Copies copies,
+      BufferRules rules,
+      Region region,
+      ElementType<A> type,
+      boolean isSlice) {
+    this.transfers = transfers;
+    this.copies = copies;
+    this.rules = rules;
     this.isSlice = isSlice;
-    this.engine = engine;
     this.region = region;
     this.type = type;
   }
@@ -54,8 +62,18 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return region;
   }
 
-  Engine engine() {
-    return engine;
+  /** Refuses it if it is closed. */
+  void requireOpen(String what) {
+    rules.requireOwn(region, what);
+  }
+
+  /** Starts a copy into a region of another {@code Sluice}. */
+  Task sendTo(Transfers receiver, Region target) {
+    return receiver.receive(transfers, region, target);
+  }
+
+  private <B> DeviceBuffer<B> view(Region part, ElementType<B> other, boolean slice) {
+    return new DeviceBuffer<>(transfers, copies, rules, part, other, slice);
   }
 
   /** Returns the type of the elements. */
@@ -83,7 +101,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
               + other.bytes()
               + " bytes");
     }
-    return new DeviceBuffer<>(engine, region, other, isSlice);
+    return view(region, other, isSlice);
   }
 
   /**
@@ -91,7 +109,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * slice must start at the device's alignment, usually 128 to 512 bytes.
    */
   public DeviceBuffer<A> slice(long from, long count) {
-    return new DeviceBuffer<>(engine, range(from, count), type, true);
+    return view(range(from, count), type, true);
   }
 
   /**
@@ -99,7 +117,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * alignment.
    */
   public boolean fitsKernels() {
-    return engine.bufferRules().unfitForKernels(region).isEmpty();
+    return rules.unfitForKernels(region).isEmpty();
   }
 
   /** Returns whether the two have a byte in common. */
@@ -167,7 +185,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
 
   /** Reads all elements into an array of exactly that size, and returns the array. */
   public A read(A target) {
-    engine.transfers().read(region, whole(target));
+    transfers.read(region, whole(target));
     return target;
   }
 
@@ -176,7 +194,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * entries, and not vectors.
    */
   public void read(long from, A target, int targetIndex, int count) {
-    engine.transfers().read(range(from, count), part(target, targetIndex, count));
+    transfers.read(range(from, count), part(target, targetIndex, count));
   }
 
   /**
@@ -188,7 +206,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
       throw new UsageException("cannot read into a read-only NIO buffer");
     }
     HostData data = NumberData.of(type, target);
-    engine.transfers().read(range(from, data), data);
+    transfers.read(range(from, data), data);
     target.position(target.limit());
   }
 
@@ -198,9 +216,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    */
   public CompletableFuture<A> readAsync() {
     A target = HostData.newArray(type, size());
-    return new Event(engine, List.of(engine.transfers().startRead(region, whole(target))))
-        .toFuture()
-        .thenApply(done -> target);
+    return transfers.readLater(region, whole(target)).thenApply(done -> target);
   }
 
   /**
@@ -223,14 +239,12 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   <B> B gather(Rows rows, ElementType<B> wanted) {
-    return engine
-        .copies()
-        .through(
-            rows.bytes(),
-            spare -> {
-              engine.copies().copy(rows, rows.packedIn(spare));
-              return new DeviceBuffer<>(engine, spare, wanted).read();
-            });
+    return copies.through(
+        rows.bytes(),
+        spare -> {
+          copies.copy(rows, rows.packedIn(spare));
+          return view(spare, wanted, true).read();
+        });
   }
 
   <B> void scatter(Rows rows, ElementType<B> given, B values) {
@@ -245,14 +259,12 @@ public final class DeviceBuffer<A> implements AutoCloseable {
               + rows.bytes() / given.bytes()
               + " are wanted");
     }
-    engine
-        .copies()
-        .through(
-            rows.bytes(),
-            spare -> {
-              engine.transfers().write(spare, data);
-              return engine.copies().copy(rows.packedIn(spare), rows);
-            });
+    copies.through(
+        rows.bytes(),
+        spare -> {
+          transfers.write(spare, data);
+          return copies.copy(rows.packedIn(spare), rows);
+        });
   }
 
   /**
@@ -262,7 +274,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * write the buffer wait until the function returns. Map a slice of a buffer of 2 GiB or more.
    */
   public <R> R mapForReading(Function<ByteBuffer, R> reader) {
-    return engine.transfers().mappings().map(region, false, reader);
+    return transfers.mappings().map(region, false, reader);
   }
 
   /**
@@ -270,8 +282,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
    * function changes stays, even if it throws.
    */
   public void mapForWriting(Consumer<ByteBuffer> writer) {
-    engine
-        .transfers()
+    transfers
         .mappings()
         .map(
             region,
@@ -313,7 +324,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   private DeviceBuffer<A> write(Region target, HostData data) {
-    engine.transfers().write(target, data);
+    transfers.write(target, data);
     return this;
   }
 

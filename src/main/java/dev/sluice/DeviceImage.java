@@ -1,9 +1,10 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Image;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.memory.Transfers;
 import dev.sluice.type.ImageFormat;
 import java.awt.image.BufferedImage;
 
@@ -15,12 +16,14 @@ import java.awt.image.BufferedImage;
  * @param <A> the Java array type that holds the pixels' channels
  */
 public final class DeviceImage<A> implements AutoCloseable {
-  private final Engine engine;
+  private final Transfers transfers;
+  private final Copies copies;
   private final Image image;
   private final ImageFormat<A> format;
 
-  DeviceImage(Engine engine, Image image, ImageFormat<A> format) {
-    this.engine = engine;
+  DeviceImage(Transfers transfers, Copies copies, Image image, ImageFormat<A> format) {
+    this.transfers = transfers;
+    this.copies = copies;
     this.image = image;
     this.format = format;
   }
@@ -51,14 +54,14 @@ public final class DeviceImage<A> implements AutoCloseable {
 
   /** Returns all pixels in a new array, after the commands that write the image. */
   public A read() {
-    return engine
-        .copies()
-        .through(
-            image.region().bytes(),
-            spare -> {
-              engine.copies().copy(image, spare, false);
-              return new DeviceBuffer<>(engine, spare, format.pixel()).read();
-            });
+    return copies.through(
+        image.region().bytes(),
+        spare -> {
+          copies.copy(image, spare, false);
+          A pixels = HostData.newArray(format.pixel(), spare.bytes() / format.pixel().bytes());
+          transfers.read(spare, HostData.of(format.pixel(), pixels));
+          return pixels;
+        });
   }
 
   /** Replaces all pixels by those of an array of exactly that size, and returns this image. */
@@ -71,14 +74,12 @@ public final class DeviceImage<A> implements AutoCloseable {
               + " pixels, but this is "
               + this);
     }
-    engine
-        .copies()
-        .through(
-            data.bytes(),
-            spare -> {
-              engine.transfers().write(spare, data);
-              return engine.copies().copy(image, spare, true);
-            });
+    copies.through(
+        data.bytes(),
+        spare -> {
+          transfers.write(spare, data);
+          return copies.copy(image, spare, true);
+        });
     return this;
   }
 

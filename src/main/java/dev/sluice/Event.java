@@ -2,19 +2,19 @@ package dev.sluice;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** The progress of a launched command. It holds no resource, so it may be dropped. Thread-safe. */
 public final class Event {
-  private final Engine engine;
+  private final Order order;
   private final List<Task> tasks;
 
-  Event(Engine engine, List<Task> tasks) {
-    this.engine = engine;
+  Event(Order order, List<Task> tasks) {
+    this.order = order;
     this.tasks = tasks;
   }
 
@@ -23,7 +23,7 @@ public final class Event {
    * failure. An interrupt ends the wait, and not the command.
    */
   public void await() {
-    engine.order().await(tasks, engine.order().deadline());
+    order.await(tasks, order.deadline());
   }
 
   /**
@@ -31,7 +31,15 @@ public final class Event {
    * dev.sluice.error.DeadlineException}, and the command goes on.
    */
   public void await(Duration limit) {
-    engine.order().await(tasks, Deadline.after(limit));
+    order.await(tasks, Deadline.after(limit));
+  }
+
+  /**
+   * Returns whether the command has ended, well or not. It never waits, and may say so a moment
+   * late.
+   */
+  public boolean isDone() {
+    return order.haveEnded(tasks);
   }
 
   /**
@@ -39,19 +47,19 @@ public final class Event {
    * Sluice}'s timeout does not bound it. Cancelling the future does not cancel the command.
    */
   public CompletableFuture<Void> toFuture() {
-    return engine.order().future(tasks);
+    return order.future(tasks);
   }
 
   /**
-   * Stops the command if it has not reached the driver, or if a fallback runs it. The command then
-   * fails with a {@link dev.sluice.error.CancelledException}; its channels are emptied, and the
-   * connected autorun kernels restart. Raw calls that have started run to their end, and then count
-   * as cancelled.
+   * Stops the command if it has not reached the driver, if a fallback runs it, or if it is {@link
+   * Stoppable}. The command then fails with a {@link dev.sluice.error.CancelledException}; its
+   * channels are emptied, and the connected autorun kernels restart. Raw calls that have started
+   * run to their end, and then count as cancelled.
    *
    * @return false if it has ended, or if the driver has it
    */
   public boolean cancel() {
-    return engine.order().cancel(tasks, "");
+    return order.cancel(tasks, "");
   }
 
   /**
@@ -59,7 +67,7 @@ public final class Event {
    * Sluice.Builder#profiling}.
    */
   public Duration deviceTime() {
-    if (!engine.context().isProfiling()) {
+    if (!order.isProfiling()) {
       throw new UsageException("the time on the device needs Sluice.builder().profiling()");
     }
     await();

@@ -1,9 +1,11 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
+import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.util.Arrays;
@@ -12,12 +14,16 @@ import java.util.List;
 
 /** Sets every element of a buffer or slice to one value. */
 public final class Fill extends Command {
-  private final Engine engine;
+  private final Copies copies;
+  private final BufferRules rules;
   private final Region region;
   private final byte[] pattern;
 
-  Fill(Engine engine, DeviceBuffer<?> buffer, Number[] value) {
-    this.engine = engine;
+  Fill(
+      Launcher launcher, Copies copies, BufferRules rules, DeviceBuffer<?> buffer, Number[] value) {
+    super(launcher);
+    this.copies = copies;
+    this.rules = rules;
     ElementType<?> type = buffer.type();
     if (!type.fields().isEmpty()) {
       throw new UsageException(
@@ -44,17 +50,12 @@ public final class Fill extends Command {
   }
 
   @Override
-  Engine engine() {
-    return engine;
-  }
-
-  @Override
   void check() {
-    engine.bufferRules().requireOwn(region, "the buffer to fill");
+    rules.requireOwn(region, "the buffer to fill");
   }
 
   @Override
   List<Task> submit() {
-    return List.of(engine.copies().fill(region, pattern));
+    return List.of(copies.fill(region, pattern));
   }
 }

@@ -1,11 +1,13 @@
 package dev.sluice;
 
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * and a character as its code.
  */
 public final class KernelCall extends Command {
-  private final Engine engine;
+
   private final Kernel kernel;
   private final List<@Nullable Argument> arguments;
   private final Range range;
@@ -34,27 +36,27 @@ public final class KernelCall extends Command {
   /** Threads may each make their own, which its final fields publish safely. */
   private @Nullable Launch checked;
 
-  KernelCall(Engine engine, Kernel kernel) {
+  KernelCall(Launcher launcher, Kernel kernel) {
     this(
-        engine,
+        launcher,
         kernel,
         Collections.nCopies(kernel.signature().parameters().size(), null),
         Range.SINGLE);
   }
 
   private KernelCall(
-      Engine engine, Kernel kernel, List<@Nullable Argument> arguments, Range range) {
-    this(engine, kernel, arguments, range, null);
+      Launcher launcher, Kernel kernel, List<@Nullable Argument> arguments, Range range) {
+    this(launcher, kernel, arguments, range, null);
   }
 
   private KernelCall(
-      Engine engine,
+      Launcher launcher,
       Kernel kernel,
       List<@Nullable Argument> arguments,
       Range range,
       @Nullable KernelCall model) {
+    super(launcher);
     this.model = model;
-    this.engine = engine;
     this.kernel = kernel;
     this.arguments = arguments;
     this.range = range;
@@ -81,7 +83,7 @@ public final class KernelCall extends Command {
     while (all.size() < arguments.size()) {
       all.add(null);
     }
-    return new KernelCall(engine, kernel, all, range);
+    return new KernelCall(launcher, kernel, all, range);
   }
 
   /** Sets the argument of the parameter with this name. */
@@ -95,7 +97,7 @@ public final class KernelCall extends Command {
     List<@Nullable Argument> all = new ArrayList<>(arguments);
     Argument old = all.set(position, argument);
     return new KernelCall(
-        engine,
+        launcher,
         kernel,
         all,
         range,
@@ -142,8 +144,27 @@ public final class KernelCall extends Command {
     return with(new Range(range.global(), range.group(), extents("offset", starts, 0)));
   }
 
+  /**
+   * Returns this call as a command that {@link Event#cancel} stops within milliseconds, and that
+   * lets other work in while it runs.
+   */
+  public Stoppable stoppable() {
+    return stoppable(Deadline.NEVER);
+  }
+
+  /**
+   * Returns a command as {@link #stoppable()} does, which is also cancelled if it has not ended so
+   * long after its launch.
+   */
+  public Stoppable stoppable(Duration limit) {
+    if (limit.isNegative() || limit.isZero()) {
+      throw kernel.mistake("the limit must be positive, and not " + limit);
+    }
+    return new Stoppable(launcher, checked(), limit);
+  }
+
   private KernelCall with(Range changed) {
-    return new KernelCall(engine, kernel, arguments, changed);
+    return new KernelCall(launcher, kernel, arguments, changed);
   }
 
   private List<Long> extents(String what, long[] sizes, long least) {
@@ -177,18 +198,13 @@ public final class KernelCall extends Command {
   }
 
   @Override
-  Engine engine() {
-    return engine;
-  }
-
-  @Override
   List<Launch> launches() {
     return List.of(checked());
   }
 
   @Override
   List<Task> submit() {
-    return engine.launcher().submit(checked());
+    return launcher.submit(checked());
   }
 
   /** Returns the kernel's signature. */

@@ -3,7 +3,7 @@ package dev.sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Deadline;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.ElementType;
 import java.nio.ByteBuffer;
@@ -20,12 +20,12 @@ import java.time.Duration;
  * @param <A> the Java array type that holds the packets
  */
 public final class Pipe<A> implements AutoCloseable {
-  private final Engine engine;
+  private final Order order;
   private final PipeState state;
   private final ElementType<A> type;
 
-  Pipe(Engine engine, PipeState state, ElementType<A> type) {
-    this.engine = engine;
+  Pipe(Order order, PipeState state, ElementType<A> type) {
+    this.order = order;
     this.state = state;
     this.type = type;
   }
@@ -57,7 +57,7 @@ public final class Pipe<A> implements AutoCloseable {
    * pipe takes all of them, or throws and takes none.
    */
   public void write(A packets) {
-    write(packets, engine.order().deadline());
+    write(packets, order.deadline());
   }
 
   /**
@@ -78,7 +78,7 @@ public final class Pipe<A> implements AutoCloseable {
    * which may be nothing.
    */
   public A read(int most) {
-    return read(most, engine.order().deadline());
+    return read(most, order.deadline());
   }
 
   /**

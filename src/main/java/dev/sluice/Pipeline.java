@@ -1,7 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
 import java.util.List;
 
@@ -11,17 +11,12 @@ import java.util.List;
  * since they may guard those with a channel.
  */
 public final class Pipeline extends Command {
-  private final Engine engine;
+
   private final List<Launch> members;
 
-  Pipeline(Engine engine, List<Launch> members) {
-    this.engine = engine;
+  Pipeline(Launcher launcher, List<Launch> members) {
+    super(launcher);
     this.members = members;
-  }
-
-  @Override
-  Engine engine() {
-    return engine;
   }
 
   @Override
@@ -31,6 +26,6 @@ public final class Pipeline extends Command {
 
   @Override
   List<Task> submit() {
-    return engine.launcher().submit(members);
+    return launcher.submit(members);
   }
 }

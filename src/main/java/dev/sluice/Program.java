@@ -1,6 +1,6 @@
 package dev.sluice;
 
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.LoadedProgram;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.ElementType;
@@ -11,20 +11,22 @@ import java.util.List;
  * outlive launches. Thread-safe.
  */
 public final class Program implements AutoCloseable {
-  private final Engine engine;
+  private final Launcher launcher;
+  private final Buffers buffers;
   private final LoadedProgram loaded;
 
   private final Scope.Nest scopes;
 
-  Program(Engine engine, LoadedProgram loaded, Scope.Nest scopes) {
-    this.engine = engine;
+  Program(Launcher launcher, Buffers buffers, LoadedProgram loaded, Scope.Nest scopes) {
+    this.launcher = launcher;
+    this.buffers = buffers;
     this.scopes = scopes;
     this.loaded = loaded;
   }
 
   /** Returns a call of a kernel, with no arguments yet and one work-item. */
   public KernelCall kernel(String name) {
-    return new KernelCall(engine, loaded.kernel(name));
+    return new KernelCall(launcher, loaded.kernel(name));
   }
 
   /** Returns the names of the kernels that can be launched, in the order of the source. */
@@ -42,7 +44,8 @@ public final class Program implements AutoCloseable {
    * side buffers so many packets. A channel has one open end at a time.
    */
   public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
-    return scopes.adopt(new Pipe<>(engine, loaded.io(name, type, packets), type), Pipe::close);
+    return scopes.adopt(
+        new Pipe<>(launcher.order(), loaded.io(name, type, packets), type), Pipe::close);
   }
 
   /** Returns the value of a writable program-scope variable, after the commands so far. */
@@ -62,12 +65,7 @@ public final class Program implements AutoCloseable {
 
   private <A> DeviceBuffer<A> staging(String variable, ElementType<A> type) {
     loaded.onDevice().requireOpen();
-    return new DeviceBuffer<>(
-        engine,
-        engine
-            .allocator()
-            .plain(type, loaded.onDevice().state().bytes(variable, type) / type.bytes()),
-        type);
+    return buffers.blank(type, loaded.onDevice().state().bytes(variable, type) / type.bytes());
   }
 
   /**

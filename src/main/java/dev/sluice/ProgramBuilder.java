@@ -3,28 +3,25 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 
 /** A program that has not been built yet. Immutable: each method returns a new builder. */
 public final class ProgramBuilder {
-  private final Sluice owner;
-  private final Options options;
-  private final BiFunction<ProgramCompiler, Options, BuiltProgram> build;
 
-  ProgramBuilder(
-      Sluice owner, Options options, BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
-    this.owner = owner;
+  private final Options options;
+  private final Function<Options, Program> build;
+
+  ProgramBuilder(Options options, Function<Options, Program> build) {
+
     this.options = options;
     this.build = build;
   }
 
   private ProgramBuilder with(Options changed) {
-    return new ProgramBuilder(owner, changed, build);
+    return new ProgramBuilder(changed, build);
   }
 
   /** Defines a macro as 1. */
@@ -101,13 +98,6 @@ public final class ProgramBuilder {
    * @throws UsageException if the file or the resource cannot be read
    */
   public Program build() {
-    return owner
-        .scopes()
-        .adopt(
-            new Program(
-                owner.engine(),
-                owner.engine().load(compiler -> build.apply(compiler, options)),
-                owner.scopes()),
-            Program::close);
+    return build.apply(options);
   }
 }

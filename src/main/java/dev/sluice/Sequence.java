@@ -1,24 +1,19 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Commands that are launched in their order. Its event ends when all of theirs have. */
 public final class Sequence extends Command {
-  private final Engine engine;
+
   private final List<Command> commands;
 
-  Sequence(Engine engine, List<Command> commands) {
-    this.engine = engine;
+  Sequence(Launcher launcher, List<Command> commands) {
+    super(launcher);
     this.commands = commands;
-  }
-
-  @Override
-  Engine engine() {
-    return engine;
   }
 
   @Override

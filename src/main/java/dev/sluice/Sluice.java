@@ -4,18 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.WarmUp;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Timeline;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.Settings;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
@@ -28,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -44,12 +49,19 @@ public final class Sluice implements AutoCloseable {
   }
 
   private final Engine engine;
-  private final Fallback fallback;
+  private final Order order;
+  private final Launcher launcher;
+  private final Buffers buffers;
+  private final CopyCommands copies;
   private final Scope.Nest scopes = new Scope.Nest();
 
   private Sluice(Engine engine) {
     this.engine = engine;
-    fallback = engine.settings().fallback();
+    order = engine.order();
+    launcher = engine.launcher();
+    buffers =
+        new Buffers(engine.allocator(), engine.transfers(), engine.copies(), engine.bufferRules());
+    copies = new CopyCommands(launcher, engine.copies(), engine.transfers(), engine.bufferRules());
   }
 
   /**
@@ -95,10 +107,6 @@ public final class Sluice implements AutoCloseable {
     return engine;
   }
 
-  Scope.Nest scopes() {
-    return scopes;
-  }
-
   /**
    * Opens a scope, which closes what this thread makes from this {@code Sluice} until its own end.
    */
@@ -137,8 +145,20 @@ public final class Sluice implements AutoCloseable {
   }
 
   private ProgramBuilder source(Supplier<SourceFile> source) {
+    return builderOf((compiler, options) -> compiler.build(source.get(), options));
+  }
+
+  private ProgramBuilder builderOf(BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
     return new ProgramBuilder(
-        this, Options.of(fallback), (compiler, options) -> compiler.build(source.get(), options));
+        Options.of(engine.settings().fallback()),
+        options ->
+            scopes.adopt(
+                new Program(
+                    launcher,
+                    buffers,
+                    engine.load(compiler -> build.apply(compiler, options)),
+                    scopes),
+                Program::close));
   }
 
   /**
@@ -149,13 +169,12 @@ public final class Sluice implements AutoCloseable {
    */
   public ProgramBuilder programBinary(Path binary) {
     requireNonNull(binary, "the file is null");
-    return new ProgramBuilder(
-        this, Options.of(fallback), (compiler, options) -> compiler.load(binary, options));
+    return builderOf((compiler, options) -> compiler.load(binary, options));
   }
 
   /** Allocates a buffer of so many elements, all zero. */
   public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
-    return zeroed(engine.allocator().plain(type, elements), type);
+    return zeroed(allocator -> allocator.plain(type, elements), type);
   }
 
   /**
@@ -164,7 +183,7 @@ public final class Sluice implements AutoCloseable {
    * number.
    */
   public <A> DeviceBuffer<A> bufferInBank(ElementType<A> type, long elements, int bank) {
-    return zeroed(engine.allocator().inBank(type, elements, bank), type);
+    return zeroed(allocator -> allocator.inBank(type, elements, bank), type);
   }
 
   /**
@@ -172,7 +191,7 @@ public final class Sluice implements AutoCloseable {
    * and a {@link #copy} between it and another buffer is one DMA transfer. Kernels cannot take it.
    */
   public <A> DeviceBuffer<A> pinnedBuffer(ElementType<A> type, long elements) {
-    return zeroed(engine.allocator().pinned(type, elements), type);
+    return zeroed(allocator -> allocator.pinned(type, elements), type);
   }
 
   /**
@@ -181,16 +200,15 @@ public final class Sluice implements AutoCloseable {
    * ordered as if it wrote all SVM buffers. Needs {@link DeviceInfo#hasSvm}.
    */
   public <A> DeviceBuffer<A> svmBuffer(ElementType<A> type, long elements) {
-    return zeroed(engine.allocator().shared(type, elements), type);
+    return zeroed(allocator -> allocator.shared(type, elements), type);
   }
 
-  private <A> DeviceBuffer<A> zeroed(Region region, ElementType<A> type) {
-    engine.copies().zeroAtFirstUse(region);
-    return owned(region, type);
+  private <A> DeviceBuffer<A> zeroed(Function<Allocator, Region> allocate, ElementType<A> type) {
+    return scopes.adopt(buffers.zeroed(allocate, type), DeviceBuffer::close);
   }
 
   <A> DeviceBuffer<A> owned(Region region, ElementType<A> type) {
-    return scopes.adopt(new DeviceBuffer<>(engine, region, type), DeviceBuffer::close);
+    return scopes.adopt(buffers.over(region, type), DeviceBuffer::close);
   }
 
   /** Allocates an image of 2 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
@@ -204,16 +222,7 @@ public final class Sluice implements AutoCloseable {
   }
 
   private <A> DeviceImage<A> image(ImageFormat<A> format, List<Long> sizes) {
-    Image image = engine.allocator().image(format, sizes);
-    engine
-        .copies()
-        .through(
-            image.region().bytes(),
-            zeros -> {
-              engine.copies().zeroAtFirstUse(zeros);
-              return engine.copies().copy(image, zeros, true);
-            });
-    return scopes.adopt(new DeviceImage<>(engine, image, format), DeviceImage::close);
+    return scopes.adopt(buffers.image(format, sizes), DeviceImage::close);
   }
 
   /**
@@ -229,7 +238,7 @@ public final class Sluice implements AutoCloseable {
   public <A> DeviceBuffer<A> upload(ElementType<A> type, A values) {
     HostData data = HostData.of(type, values);
     DeviceBuffer<A> buffer =
-        owned(engine.allocator().plain(type, data.bytes() / type.bytes()), type);
+        scopes.adopt(buffers.blank(type, data.bytes() / type.bytes()), DeviceBuffer::close);
     try {
       return buffer.write(values);
     } catch (RuntimeException e) {
@@ -278,7 +287,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Makes a pipe that holds so many packets. */
   public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
-    return scopes.adopt(new Pipe<>(engine, engine.pipes().open(type, packets), type), Pipe::close);
+    return scopes.adopt(new Pipe<>(order, engine.pipes().open(type, packets), type), Pipe::close);
   }
 
   /** Makes a command of kernels that run together, connected by channels or pipes. */
@@ -289,7 +298,7 @@ public final class Sluice implements AutoCloseable {
   /** Makes a command of kernels that run together, connected by channels or pipes. */
   public Pipeline pipeline(List<KernelCall> members) {
     members.forEach(this::requireOwn);
-    return new Pipeline(engine, members.stream().map(KernelCall::checked).toList());
+    return new Pipeline(launcher, members.stream().map(KernelCall::checked).toList());
   }
 
   /** Makes a command of others, which are checked now and launched in their order. */
@@ -300,11 +309,11 @@ public final class Sluice implements AutoCloseable {
   /** Makes a command of others, which are checked now and launched in their order. */
   public Sequence sequence(List<? extends Command> commands) {
     commands.forEach(this::requireOwn);
-    return new Sequence(engine, List.copyOf(commands));
+    return new Sequence(launcher, List.copyOf(commands));
   }
 
   private void requireOwn(Command command) {
-    if (command.engine() != engine) {
+    if (command.launcher != launcher) {
       throw new UsageException("this command belongs to another Sluice");
     }
     command.check();
@@ -316,22 +325,22 @@ public final class Sluice implements AutoCloseable {
    * each of the two.
    */
   public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
-    return Copy.of(engine, from, to);
+    return copies.of(from, to);
   }
 
   /** Makes a command that copies a box into another of the same shape. The two may overlap. */
   public <A> Copy copy(Box<A> from, Box<A> to) {
-    return Copy.of(engine, from, to);
+    return copies.of(from, to);
   }
 
   /** Makes a command that sets all pixels of an image from a buffer of exactly that size. */
   public <A> Copy copy(DeviceBuffer<A> from, DeviceImage<A> to) {
-    return Copy.of(engine, to, from, true);
+    return copies.of(to, from, true);
   }
 
   /** Makes a command that copies all pixels of an image into a buffer of exactly that size. */
   public <A> Copy copy(DeviceImage<A> from, DeviceBuffer<A> to) {
-    return Copy.of(engine, from, to, false);
+    return copies.of(from, to, false);
   }
 
   /**
@@ -339,7 +348,7 @@ public final class Sluice implements AutoCloseable {
    * one number for each component. It does not take structs.
    */
   public Fill fill(DeviceBuffer<?> buffer, Number... value) {
-    Fill fill = new Fill(engine, buffer, value);
+    Fill fill = new Fill(launcher, engine.copies(), engine.bufferRules(), buffer, value);
     fill.check();
     return fill;
   }
@@ -350,12 +359,12 @@ public final class Sluice implements AutoCloseable {
    */
   public void finish() {
     awaitAll();
-    engine.order().failures().throwUntold();
+    order.failures().throwUntold();
   }
 
   private void awaitAll() {
-    engine.order().requireOpen();
-    engine.order().awaitEnd(engine.order().unfinished(), engine.order().deadline());
+    order.requireOpen();
+    order.awaitEnd(order.unfinished(), order.deadline());
   }
 
   /**
@@ -367,11 +376,11 @@ public final class Sluice implements AutoCloseable {
   }
 
   private Timeline timeline(String purpose) {
-    if (!engine.context().isProfiling()) {
+    if (!order.isProfiling()) {
       throw new UsageException(purpose + " needs Sluice.builder().profiling()");
     }
     awaitAll();
-    return engine.order().timeline();
+    return order.timeline();
   }
 
   /**

@@ -61,6 +61,7 @@ class DocsTest {
                         "dev.sluice.stream",
                         "dev.sluice.interop",
                         "dev.sluice.junit",
+                        "java.time",
                         "java.util",
                         "java.util.concurrent",
                         "java.awt.image",

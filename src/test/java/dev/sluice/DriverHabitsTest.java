@@ -8,9 +8,11 @@ import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.Calls;
+import dev.sluice.type.Fallback;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -176,6 +178,26 @@ class DriverHabitsTest extends OnDevice {
     parent.launch();
     assertThat(y.read()).containsExactly(1);
     assertThat(parent.explain().toString()).contains("CL_OUT_OF_HOST_MEMORY");
+  }
+
+  @Test
+  @Needs(Need.ROCM)
+  void whenTheDriversQueueIsTooSmallTheAdviceWorks() {
+    String source =
+        "kernel void k(global int *y) { enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ atomic_inc(y); }); }";
+    Function<Fallback, Event> run =
+        fallback ->
+            cl.programText(source)
+                .fallback(fallback)
+                .build()
+                .kernel("k")
+                .args(cl.buffer(INT, 2))
+                .over(70_000)
+                .launch();
+    assertThatThrownBy(run.apply(Fallback.NEVER)::await)
+        .hasMessageContaining("Fallback.ALWAYS")
+        .hasMessageNotContaining("enlarge it");
+    run.apply(Fallback.ALWAYS).await();
   }
 
   @Test

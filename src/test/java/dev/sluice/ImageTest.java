@@ -14,9 +14,11 @@ import dev.sluice.type.Sampler;
 import java.awt.image.BufferedImage;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Images and samplers. */
+@Tag("rusticl")
 class ImageTest extends OnDevice {
   private static final String SOURCE =
       """

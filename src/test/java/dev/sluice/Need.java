@@ -24,6 +24,7 @@ public enum Need {
   BINARIES(device -> device.isEmulator() || TestBed.isBoard()),
   BOARD(device -> TestBed.isBoard()),
   INTEL_BOARD(device -> TestBed.is("intel-board")),
+  ROCM(device -> TestBed.is("rocm")),
   XRT(device -> TestBed.is("xrt")),
   /** Host pipes, which only Intel's FPGA runtimes have. */
   HOST_PIPES(device -> device.isEmulator() || TestBed.is("intel-board")),
@@ -36,6 +37,8 @@ public enum Need {
   ANY_THREAD(device -> !device.isOclgrind()),
   /** Barriers in the wide form of the sort, which PoCL 7 runs wrongly, and never gets. */
   WIDE_SCATTER(device -> !device.isPocl() || device.driverVersion().compareTo("7") < 0),
+  /** PoCL with a cache folder of its own, in which each compiled group size shows. */
+  KERNEL_CACHE(device -> device.isPocl() && System.getenv("POCL_CACHE_DIR") != null),
   IMAGES(Device::hasImages),
   SVM(Device::hasSvm),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),

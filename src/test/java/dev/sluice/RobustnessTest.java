@@ -129,13 +129,13 @@ class RobustnessTest {
       for (int i = 0; i < launches; i++) {
         add.launch();
       }
-      assertThat(add.engine().order().unfinished()).hasSizeLessThanOrEqualTo(8192);
+      assertThat(cl.engine().order().unfinished()).hasSizeLessThanOrEqualTo(8192);
       assertThat(count.read()).containsExactly(launches);
       for (int i = 0; i < Integer.getInteger("soak.cycles", Driver.isDefault() ? 150 : 10); i++) {
         assertThat(job(cl)).containsExactly(11, 23);
       }
       assertThat(heapAfterCollection() - heap).isLessThan(8 << 20);
-      assertThat(add.engine().context().handleCount()).isLessThan(50);
+      assertThat(cl.engine().context().handleCount()).isLessThan(50);
       assertThat(
               Thread.getAllStackTraces().keySet().stream()
                   .filter(thread -> thread.getName().startsWith("sluice")))
@@ -153,10 +153,10 @@ class RobustnessTest {
       kept.launch();
       IntStream.range(0, 2000).forEach(i -> add.args(y.slice((long) i * step, 2), i).launch());
       cl.finish();
-      for (int tries = 0; tries < 100 && add.engine().context().handleCount() > 50; tries++) {
+      for (int tries = 0; tries < 100 && cl.engine().context().handleCount() > 50; tries++) {
         heapAfterCollection();
       }
-      assertThat(add.engine().context().handleCount()).isLessThanOrEqualTo(50);
+      assertThat(cl.engine().context().handleCount()).isLessThanOrEqualTo(50);
       kept.launch();
       assertThat(y.read(step, 1)).containsExactly(3);
     }

@@ -8,14 +8,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
+import dev.sluice.internal.driver.Calls;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What ends a wait, and what a wait that ends early leaves behind. */
+@Tag("rusticl")
 class WaitingTest extends OnDevice {
   private static final String SOURCE =
       """
@@ -31,10 +35,7 @@ class WaitingTest extends OnDevice {
     Program program = channels(SOURCE).build();
     KernelCall stray = program.kernel("stray").args(5);
     stray.launch();
-    stray
-        .engine()
-        .order()
-        .awaitEnd(stray.engine().order().unfinished(), stray.engine().order().deadline());
+    cl.engine().order().awaitEnd(cl.engine().order().unfinished(), cl.engine().order().deadline());
     assertThatThrownBy(cl::finish)
         .isInstanceOf(KernelException.class)
         .hasMessageContaining("lanes");
@@ -67,6 +68,44 @@ class WaitingTest extends OnDevice {
     }
     program.kernel("give").launch();
     assertThat(y.read()).containsExactly(7);
+  }
+
+  @Test
+  void closingEndsEveryWaitAtOnce() {
+    CompletableFuture<Integer> driver = new CompletableFuture<>();
+    DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+    KernelCall count = channels(SOURCE).build().kernel("count").args(y);
+    Calls.intercept(name -> name.equals("clWaitForEvents") ? driver.join() : 0);
+    try {
+      Event pending = count.launch();
+      List<CompletableFuture<?>> waits =
+          List.of(
+              Driver.inBackground(
+                  () -> {
+                    pending.await();
+                    return true;
+                  }),
+              Driver.inBackground(y::read),
+              pending.toFuture(),
+              y.readAsync());
+      assertThat(pending.isDone()).isFalse();
+      cl.close();
+      assertThat(waits)
+          .allSatisfy(wait -> assertThatThrownBy(wait::join).hasMessageContaining("closed"));
+    } finally {
+      Calls.intercept(null);
+      driver.complete(0);
+    }
+  }
+
+  @Test
+  void anEventSaysWhenItIsDone() throws InterruptedException {
+    Program program = channels(SOURCE).build();
+    Event take = program.kernel("take").args(cl.buffer(INT, 1)).launch();
+    assertThat(take.isDone()).isFalse();
+    program.kernel("give").launch();
+    Driver.awaitThat(take::isDone);
+    Driver.awaitThat(program.kernel("count").args(cl.buffer(INT, 1)).launch()::isDone);
   }
 
   @Test

@@ -62,7 +62,13 @@ public final class Interop {
    * Starts raw calls, which run as one command. The name stands in messages, profiles and traces.
    */
   public static RawCalls calls(Sluice cl, String name) {
-    return new RawCalls(engine(cl), requireNonNull(name, "the name is null"), List.of());
+    Engine engine = engine(cl);
+    return new RawCalls(
+        engine.context(),
+        engine.order(),
+        engine.bufferRules(),
+        requireNonNull(name, "the name is null"),
+        List.of());
   }
 
   private static Engine engine(Sluice cl) {

@@ -5,13 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.Bridge;
-import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.launch.BufferRules;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -57,12 +59,16 @@ public final class RawCalls {
     }
   }
 
-  private final Engine engine;
+  private final Context context;
+  private final Order order;
+  private final BufferRules rules;
   private final String name;
   private final List<Use> uses;
 
-  RawCalls(Engine engine, String name, List<Use> uses) {
-    this.engine = engine;
+  RawCalls(Context context, Order order, BufferRules rules, String name, List<Use> uses) {
+    this.context = context;
+    this.order = order;
+    this.rules = rules;
     this.name = name;
     this.uses = uses;
   }
@@ -81,9 +87,8 @@ public final class RawCalls {
     List<Use> all = new ArrayList<>(uses);
     for (DeviceBuffer<?> buffer : buffers) {
       Region region = Bridge.get().region(buffer);
-      engine.bufferRules().requireOwn(region, buffer + " for " + name);
-      engine
-          .bufferRules()
+      rules.requireOwn(region, buffer + " for " + name);
+      rules
           .unfitForKernels(region)
           .ifPresent(
               why -> {
@@ -96,7 +101,7 @@ public final class RawCalls {
       }
       all.add(new Use(region, region.asArgument(), region.argumentAccess(mode)));
     }
-    return new RawCalls(engine, name, all);
+    return new RawCalls(context, order, rules, name, all);
   }
 
   /**
@@ -113,9 +118,7 @@ public final class RawCalls {
             uses.stream().map(Use::access).toList(),
             (Work.OnHost)
                 own ->
-                    engine
-                        .context()
-                        .withQueue(queue -> queue.lend(id -> work.accept(new Lent(id, uses)))));
-    return (Event) Bridge.get().event(engine, engine.order().submit(task));
+                    context.withQueue(queue -> queue.lend(id -> work.accept(new Lent(id, uses)))));
+    return (Event) Bridge.get().event(order, order.submit(task));
   }
 }

@@ -22,11 +22,13 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each algorithm against plain Java, with the tiles of a CPU and with those of a GPU. */
+@Tag("rusticl")
 class AlgorithmsTest extends OnDevice {
   record Affine(int times, int plus) {}
 

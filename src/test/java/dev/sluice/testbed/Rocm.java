@@ -13,6 +13,18 @@ import org.jocl.Pointer;
  * OpenCL leaves undefined.
  */
 final class Rocm extends StandIn {
+  /**
+   * The driver below has a queue without a limit, so this counts the children that a program has
+   * enqueued.
+   */
+  private static final String QUEUE_LIMIT =
+      """
+    #if __OPENCL_C_VERSION__ >= 200
+    global int stand_in_children;
+    #define enqueue_kernel(...) (atomic_inc(&stand_in_children) < 65536 ? enqueue_kernel(__VA_ARGS__) : CLK_ENQUEUE_FAILURE)
+    #endif
+    """;
+
   private final Set<Long> shared = new HashSet<>();
 
   @Override
@@ -33,6 +45,10 @@ final class Rocm extends StandIn {
       case "clCreateCommandQueueWithProperties" ->
           CL.clCreateCommandQueueWithProperties(
               call.get(0), call.get(1), deviceQueueBelow(), call.get(3));
+      // The queue holds 65,536 waiting children, of 128 bytes each:
+      // rocclr/device/rocm/rocvirtual.cpp:2992.
+      case "clCreateProgramWithSource" ->
+          call.with(2, new String[] {QUEUE_LIMIT + call.<String[]>get(2)[0]}).proceed();
       case "clSVMAlloc", "clSVMFree" -> track(call);
       // An empty list cannot take the place of an old one: opencl/amdocl/cl_svm.cpp:1016.
       case "clSetKernelExecInfo" -> call.number(2) == 0 ? CL.CL_INVALID_VALUE : super.serve(call);

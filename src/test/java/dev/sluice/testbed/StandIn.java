@@ -38,8 +38,9 @@ abstract class StandIn {
   final List<Queued> pending = new ArrayList<>();
   private final Map<Long, cl_mem> buffers = new HashMap<>();
   private final Map<cl_event, Queued> events = new IdentityHashMap<>();
-  private final Map<cl_context, Call> callbacks = new HashMap<>();
+
   private final Map<cl_kernel, Map<Long, Call>> settings = new HashMap<>();
+  private Call latestContext;
   private final Executor device =
       Executors.newCachedThreadPool(
           work -> {
@@ -52,7 +53,6 @@ abstract class StandIn {
   Object serve(Call call) {
     return switch (call.name()) {
       case "clCreateContext",
-          "clReleaseContext",
           "clCreateBuffer",
           "clCreateSubBuffer",
           "clReleaseMemObject",
@@ -80,7 +80,6 @@ abstract class StandIn {
   private Object track(Call call) {
     synchronized (this) {
       switch (call.name()) {
-        case "clReleaseContext" -> callbacks.remove(call.<cl_context>get(0));
         case "clReleaseKernel" -> settings.remove(call.<cl_kernel>get(0));
         case "clReleaseMemObject" -> {
           parts.remove(call.<cl_mem>get(0));
@@ -91,8 +90,8 @@ abstract class StandIn {
     }
     Object made = call.proceed();
     synchronized (this) {
-      if (made instanceof cl_context context && call.get(3) != null) {
-        callbacks.put(context, call);
+      if (made instanceof cl_context) {
+        latestContext = call;
       }
       if (made instanceof cl_mem memory) {
         know(memory);
@@ -108,13 +107,11 @@ abstract class StandIn {
     buffers.put(buffer.getNativePointer(), buffer);
   }
 
-  /** Tells the contexts' callbacks. */
+  /** Tells the callback of the latest context. */
   final synchronized void explain(String message) {
-    callbacks
-        .values()
-        .forEach(
-            create ->
-                create.<CreateContextFunction>get(3).function(message, null, 0, create.get(4)));
+    if (latestContext.get(3) instanceof CreateContextFunction callback) {
+      callback.function(message, null, 0, latestContext.get(4));
+    }
   }
 
   /** Returns the buffer that a {@code clSetKernelArg} passes, or null. */

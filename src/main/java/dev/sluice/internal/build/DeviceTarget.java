@@ -208,4 +208,14 @@ public final class DeviceTarget implements Target {
   public boolean checksRaces() {
     return device.isOclgrind();
   }
+
+  @Override
+  public long constantBytes() {
+    return device.constantMemory();
+  }
+
+  @Override
+  public boolean roundsOnRequest() {
+    return device.roundsOnRequest();
+  }
 }

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
@@ -48,12 +47,6 @@ public final class Context {
   /** Stands for this context in {@link DriverNotes}, without keeping it reachable. */
   final Object noteSource = new Object();
 
-  /**
-   * Counts the open context, and each object that outlives its close. JOCL frees the callback at
-   * the release.
-   */
-  private final AtomicInteger holders = new AtomicInteger(1);
-
   private volatile Executor releases = Runnable::run;
 
   /** This object's monitor guards it. */
@@ -86,7 +79,7 @@ public final class Context {
     @Override
     public final void close() {
       if (context.handles.remove(this)) {
-        Runnable letGo = context.hold(false);
+
         context.releases.execute(
             () -> {
               beforeRelease();
@@ -94,7 +87,6 @@ public final class Context {
               if (code != 0) {
                 LOG.debug("a release failed with {}", code);
               }
-              letGo.run();
             });
       }
     }
@@ -258,31 +250,18 @@ public final class Context {
     List<Handle> all = new ArrayList<>(handles);
     Collections.reverse(all);
     all.forEach(Handle::close);
-    letGo();
-  }
-
-  /**
-   * Keeps the context until the result is run.
-   *
-   * @param againstApplication whether that holds also for a context that the application releases
-   */
-  Runnable hold(boolean againstApplication) {
-    if (adopted && againstApplication) {
-      Calls.attempt("clRetainContext", () -> CL.clRetainContext(id));
-      return this::releaseOnce;
-    }
-    return holders.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0 ? this::letGo : () -> {};
-  }
-
-  private void letGo() {
-    if (holders.decrementAndGet() == 0 && !adopted) {
+    if (!adopted) {
       releaseOnce();
     }
   }
 
-  private void releaseOnce() {
-    synchronized (Devices.LOCK) {
-      Calls.attempt("clRelease", () -> CL.clReleaseContext(id));
-    }
+  /**
+   * JOCL's own call frees the callback while the context may live on, and reads freed memory as it
+   * does so.
+   */
+  void releaseOnce() {
+    Calls.attempt(
+        "clRelease",
+        () -> Loader.function("clReleaseContext").invokeInt(new Object[] {Loader.handle(id)}));
   }
 }

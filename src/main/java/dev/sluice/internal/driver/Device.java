@@ -178,6 +178,11 @@ public final class Device implements DeviceInfo {
     return number(CL.CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
   }
 
+  /** Returns whether a build option can make float division and square roots correctly rounded. */
+  public boolean roundsOnRequest() {
+    return (number(CL.CL_DEVICE_SINGLE_FP_CONFIG) & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  }
+
   public long parameterBytes() {
     return number(CL.CL_DEVICE_MAX_PARAMETER_SIZE);
   }
@@ -284,6 +289,10 @@ public final class Device implements DeviceInfo {
   /** Returns whether the driver keeps builds by itself, and is slow to give a binary. */
   public boolean cachesBuilds() {
     return isPocl() && !"0".equals(System.getenv("POCL_KERNEL_CACHE"));
+  }
+
+  public boolean compilesForEachGroupSize() {
+    return isPocl();
   }
 
   boolean isNvidia() {

@@ -4,6 +4,7 @@ import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,13 +15,14 @@ import org.jocl.Pointer;
 import org.jocl.cl_device_id;
 import org.jocl.cl_program;
 
-/** A program that the driver has built. */
+/** A program that the driver has built. Its monitor guards its kernels. */
 public final class DeviceProgram extends Context.Handle {
   private static final int BUILD_ATTEMPTS = 30;
 
   private final cl_program id;
   private final Map<String, DeviceKernel> kernels = new HashMap<>();
 
+  private final List<DeviceProgram> derived = new ArrayList<>();
   private boolean released;
 
   private DeviceProgram(Context context, cl_program id) {
@@ -163,8 +165,18 @@ public final class DeviceProgram extends Context.Handle {
                             "clCreateKernel", code -> CL.clCreateKernel(id, name, code)))));
   }
 
+  /** Makes another program close with this one. */
+  public synchronized void own(DeviceProgram other) {
+    if (released) {
+      other.close();
+    } else {
+      derived.add(other);
+    }
+  }
+
   @Override
   synchronized int release() {
+    derived.forEach(DeviceProgram::close);
     released = true;
     kernels.values().forEach(DeviceKernel::close);
     return CL.clReleaseProgram(id);

@@ -11,12 +11,8 @@ public final class HostPipe {
   public HostPipe(Memory pipe, boolean writes) {
     String name = writes ? "clWritePipeIntelFPGA" : "clReadPipeIntelFPGA";
     com.sun.jna.Pointer address =
-        com.sun.jna.NativeLibrary.getInstance("OpenCL")
-            .getFunction("clGetExtensionFunctionAddressForPlatform")
-            .invokePointer(
-                new Object[] {
-                  new com.sun.jna.Pointer(pipe.context.device().platformId.getNativePointer()), name
-                });
+        Loader.function("clGetExtensionFunctionAddressForPlatform")
+            .invokePointer(new Object[] {Loader.handle(pipe.context.device().platformId), name});
     if (address == null) {
       throw new UsageException(pipe.context.device() + " has no host pipes");
     }
@@ -26,9 +22,7 @@ public final class HostPipe {
 
   /** Moves one packet from or into an array, unless the pipe is full or empty. */
   public boolean move(byte[] packet) {
-    int code =
-        function.invokeInt(
-            new Object[] {new com.sun.jna.Pointer(pipe.id.getNativePointer()), packet});
+    int code = function.invokeInt(new Object[] {Loader.handle(pipe.id), packet});
     if (code != CL.CL_SUCCESS) {
       // A board complains at each try until the pipe's kernel has been launched.
       DriverNotes.forgetOwn();

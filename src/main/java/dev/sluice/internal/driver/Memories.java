@@ -95,7 +95,7 @@ public final class Memories {
               code[0] =
                   made == null || made.getNativePointer() == 0
                       ? CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
-                      : CL.CL_SUCCESS;
+                      : CL.clRetainContext(context.id);
               return made;
             });
     Runnable free =
@@ -104,6 +104,7 @@ public final class Memories {
                 "clRelease",
                 () -> {
                   CL.clSVMFree(context.id, start);
+                  context.releaseOnce();
                   return CL.CL_SUCCESS;
                 });
     try {

@@ -54,7 +54,6 @@ public final class Memory extends Context.Handle implements KernelValue {
 
   long hostAddress;
 
-  private volatile Runnable letGoOfContext = () -> {};
   @Nullable Pointer shared;
   Runnable afterRelease = () -> {};
 
@@ -161,7 +160,6 @@ public final class Memory extends Context.Handle implements KernelValue {
     if (holders.decrementAndGet() == 0) {
       LINGERING.addAndGet(-bytes);
       Calls.attempt("clRelease", this::free);
-      letGoOfContext.run();
     }
   }
 
@@ -176,12 +174,10 @@ public final class Memory extends Context.Handle implements KernelValue {
 
   @Override
   int release() {
-    if (holders.compareAndSet(1, 0)) {
+    if (holders.decrementAndGet() == 0) {
       return free();
     }
-    letGoOfContext = context.hold(shared != null);
     LINGERING.addAndGet(bytes);
-    letGo();
     return CL.CL_SUCCESS;
   }
 

@@ -62,6 +62,32 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return group.isEmpty() ? withGroup(sizes) : this;
   }
 
+  /** Returns the number of groups, which must divide the range. */
+  public long groups() {
+    return items() / groupItems();
+  }
+
+  /**
+   * Returns the largest box of at most so many groups that starts at a group, counted with x
+   * fastest.
+   */
+  public Range slice(long first, long most) {
+    List<Long> sizes = new ArrayList<>();
+    List<Long> starts = new ArrayList<>();
+    boolean whole = true;
+    long step = 1;
+    for (int d = 0; d < global.size(); d++) {
+      long count = size(d) / groupSize(d);
+      long at = first / step % count;
+      long taken = whole ? Math.max(1, Math.min(count - at, most / step)) : 1;
+      whole &= taken == count;
+      sizes.add(taken * groupSize(d));
+      starts.add(start(d) + at * groupSize(d));
+      step *= count;
+    }
+    return new Range(sizes, group, starts);
+  }
+
   private static long product(List<Long> sizes) {
     long product = 1;
     for (long size : sizes) {

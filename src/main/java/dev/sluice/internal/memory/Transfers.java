@@ -8,6 +8,7 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -99,8 +100,12 @@ public final class Transfers {
     }
   }
 
-  /** Starts a read. The data is complete when the task has ended. */
-  public Task startRead(Region region, HostData data) {
+  /** Starts a read. The data is complete when the future is. */
+  public CompletableFuture<Void> readLater(Region region, HostData data) {
+    return order.future(List.of(startRead(region, data)));
+  }
+
+  private Task startRead(Region region, HostData data) {
     requireOpen(region);
     return order.submit(
         bulkTask("a read", region.route(Access.Mode.READ), data, new ReentrantReadWriteLock()));

@@ -21,16 +21,17 @@ public record Deadline(long start, Duration limit) {
   }
 
   public DeadlineException passed(String what) {
-    return new DeadlineException(
-        "the deadline of "
-            + BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString()
-            + " s has passed, and "
-            + what);
+    return new DeadlineException("the deadline of " + this + " has passed, and " + what);
   }
 
   /** Keeps the thread's flag set. */
   public static InterruptedWaitException interrupted(String what) {
     Thread.currentThread().interrupt();
     return new InterruptedWaitException("the wait for " + what + " was interrupted");
+  }
+
+  @Override
+  public String toString() {
+    return BigDecimal.valueOf(limit.toMillis(), 3).stripTrailingZeros().toPlainString() + " s";
   }
 }

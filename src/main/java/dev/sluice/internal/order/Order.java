@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -210,6 +211,15 @@ public final class Order {
     }
   }
 
+  /**
+   * Returns whether these tasks are known to have ended, and makes sure that their ends will be
+   * noticed.
+   */
+  public boolean haveEnded(List<Task> tasks) {
+    lock.locked(() -> tasks.forEach(watcher::want));
+    return tasks.stream().allMatch(Task::hasEnded);
+  }
+
   /** Returns a future that ends as {@link #await} would, on a worker. */
   public CompletableFuture<Void> future(List<Task> tasks) {
     CompletableFuture<Void> future = new CompletableFuture<>();
@@ -268,6 +278,22 @@ public final class Order {
         () ->
             tasks.stream().noneMatch(Task::isWithDriver)
                 && tasks.stream().filter(task -> starter.cancel(task, why)).count() > 0);
+  }
+
+  /** Cancels tasks that have not ended by a deadline. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A cancellation reports no failure.
+  public void cancelAt(List<Task> tasks, Deadline deadline) {
+    CompletableFuture<Boolean> late =
+        new CompletableFuture<Boolean>()
+            .completeOnTimeout(true, deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+    late.thenAccept(
+        passed -> {
+          if (passed) {
+            threads.execute(
+                () -> cancel(tasks, " because its deadline of " + deadline + " has passed"));
+          }
+        });
+    afterAll(tasks, () -> late.complete(false));
   }
 
   /**

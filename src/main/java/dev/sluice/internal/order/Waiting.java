@@ -2,15 +2,15 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlockException;
+import dev.sluice.internal.compiler.ast.Graphs;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -124,15 +124,11 @@ final class Waiting {
   }
 
   private static Set<Task> unfinishedBehind(List<Task> tasks) {
-    Set<Task> found = new TreeSet<>(Comparator.comparingLong(task -> task.id));
-    Deque<Task> work = new ArrayDeque<>(tasks);
-    while (!work.isEmpty()) {
-      Task task = work.pop();
-      if (!task.hasEnded() && found.add(task)) {
-        work.addAll(task.predecessors);
-      }
-    }
-    return found;
+    return Graphs.<Task>reachable(tasks, task -> task.predecessors).stream()
+        .filter(task -> !task.hasEnded())
+        .collect(
+            Collectors.toCollection(
+                () -> new TreeSet<>(Comparator.comparingLong((Task task) -> task.id))));
   }
 
   private static String describe(Set<Task> tasks) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.type.ElementType;
 import java.util.concurrent.atomic.AtomicReference;
@@ -27,7 +28,7 @@ public interface Bridge {
 
   Object buffer(Object sluice, Region region, ElementType<?> type);
 
-  Object event(Engine engine, Task task);
+  Object event(Order order, Task task);
 
   /** Opens a builder's {@code Sluice} on a context, which is told whether to profile. */
   Object open(Object builder, Function<Boolean, Context> context);

@@ -27,7 +27,6 @@ import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.NativePipes;
 import dev.sluice.internal.runtime.pipe.OpenPipes;
-import dev.sluice.type.Plan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,7 +42,10 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** All that one open device has. Thread-safe. */
+/**
+ * Makes the parts of one open device, gives each its collaborators, and closes them. Only {@code
+ * Sluice} and the raw calls take parts from here. Thread-safe.
+ */
 public final class Engine {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
   private static final Duration PATIENCE = Duration.ofSeconds(1);
@@ -120,10 +122,6 @@ public final class Engine {
     return launcher;
   }
 
-  public Plan explain(List<Launch> launches) {
-    return Explanation.of(launches, this::loaded);
-  }
-
   private LoadedProgram loaded(Launch launch) {
     LoadedProgram program = programs.get(launch.program());
     if (program == null) {
@@ -165,7 +163,9 @@ public final class Engine {
         program,
         built.kernels().values().stream()
             .map(
-                signature -> new Kernel(program, signature, context, order, allocator, bufferRules))
+                signature ->
+                    new Kernel(
+                        program, signature, context, order, allocator, bufferRules, compiler))
             .toList(),
         topology,
         scheduler,

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.hosted.Rounds;
@@ -12,11 +13,16 @@ import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
+import dev.sluice.internal.runtime.launch.SharedBuffers;
+import dev.sluice.internal.runtime.launch.SlicedRun;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.type.Plan;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
@@ -25,6 +31,11 @@ public final class Launcher {
   private final HostWork hostWork;
   private final Device device;
   private final long queueBytes;
+  private final SharedBuffers shared = new SharedBuffers();
+
+  /** The slices of stoppable launches take turns with it. */
+  private final Semaphore turns = new Semaphore(1, true);
+
   private final Function<Launch, LoadedProgram> programs;
 
   Launcher(
@@ -40,10 +51,43 @@ public final class Launcher {
     this.programs = programs;
   }
 
+  /** Returns the order that its tasks are in. */
+  public Order order() {
+    return order;
+  }
+
+  public Plan explain(List<Launch> launches) {
+    return Explanation.of(launches, programs);
+  }
+
   /** Submits one launch. In a steady loop, joining the task before it makes all checks. */
   public List<Task> submit(Launch launch) {
     Task shared = launch.isPlain() ? order.join(launch.kernel(), launch.accesses(), launch) : null;
     return shared != null ? List.of(shared) : submit(List.of(launch));
+  }
+
+  /**
+   * Submits a launch that a cancellation or a deadline can stop. Only a plain one needs slices for
+   * that.
+   */
+  public List<Task> submitStoppable(Launch launch, Duration limit) {
+    List<Task> tasks;
+    if (launch.isPlain()) {
+      launch.requireOpen();
+      SlicedRun run = new SlicedRun(launch, device);
+      tasks =
+          List.of(
+              hostWork.submit(
+                  launch.kernel().taskName,
+                  launch.accesses(),
+                  (scratch, task) -> run.run(scratch.queue(), task, turns)));
+    } else {
+      tasks = submit(launch);
+    }
+    if (limit.compareTo(Deadline.NEVER) < 0) {
+      order.cancelAt(tasks, Deadline.after(limit));
+    }
+    return tasks;
   }
 
   /** Submits the members of a pipeline, and returns their tasks. */
@@ -144,6 +188,7 @@ public final class Launcher {
   }
 
   private List<Task> streams(List<Launch> members) {
+    shared.check(members);
     LoadedProgram program = programs.apply(members.get(0));
     if (members.get(0).kernel().isStage()) {
       return program.scheduler().submit(members);

@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
@@ -29,6 +30,7 @@ public final class Kernel {
   final Order order;
   final Context context;
   final Allocator allocator;
+  final MovableKernel movable;
   public final Signature signature;
 
   /** The names of the parameters that the passes have added. */
@@ -50,7 +52,8 @@ public final class Kernel {
       Context context,
       Order order,
       Allocator allocator,
-      BufferRules rules) {
+      BufferRules rules,
+      ProgramCompiler compiler) {
     this.program = program;
     this.signature = signature;
     this.context = context;
@@ -69,6 +72,7 @@ public final class Kernel {
             && device.hasNonUniformGroups();
     usesChannels = program.built().usesChannels(name());
     taskName = "kernel " + name();
+    movable = new MovableKernel(program.built(), name(), compiler, device);
     argumentCheck = new ArgumentCheck(this, rules);
   }
 

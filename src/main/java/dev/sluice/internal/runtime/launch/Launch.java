@@ -5,7 +5,6 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
@@ -34,11 +33,15 @@ public final class Launch implements Work.OnDevice {
   private final boolean hasPipes;
   private final boolean plain;
 
+  private final MovableKernel.@Nullable Padding padding;
+
   /** The launch whose arguments differ only in copied values, or this one. */
   private final Launch model;
 
-  /** The driver's values for a model. The monitor of the driver's kernel guards them. */
+  /** The driver's values for a model. Its monitor guards them. */
   private KernelValue @Nullable [] enqueued;
+
+  private boolean enqueuedPadded;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
     this.kernel = kernel;
@@ -53,6 +56,7 @@ public final class Launch implements Work.OnDevice {
                         && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
     plain = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+    padding = plain ? kernel.movable.paddingFor(range) : null;
     model = this;
   }
 
@@ -64,6 +68,7 @@ public final class Launch implements Work.OnDevice {
     sharesMemory = model.sharesMemory;
     hasPipes = model.hasPipes;
     plain = model.plain;
+    padding = model.padding;
     this.model = model;
   }
 
@@ -78,11 +83,12 @@ public final class Launch implements Work.OnDevice {
   /** Enqueues a kernel that the host need not drive. */
   @Override
   public void enqueue(CommandQueue queue, CommandQueue.Link link) {
-    DeviceKernel compiled = kernel.compiled();
-    synchronized (compiled) {
+    MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
+    synchronized (model) {
       KernelValue[] values = model.enqueued;
-      if (values == null || hasPipes) {
-        values = values(null).toArray(KernelValue[]::new);
+      if (values == null || hasPipes || (padded != null) != model.enqueuedPadded) {
+        model.enqueuedPadded = padded != null;
+        values = (padded == null ? values(null) : movableValues()).toArray(KernelValue[]::new);
         model.enqueued = values;
       }
       // Launches of one model take turns with its array.
@@ -91,7 +97,11 @@ public final class Launch implements Work.OnDevice {
           values[i] = given.value();
         }
       }
-      queue.launch(compiled, values, range, link);
+      queue.launch(
+          padded == null ? kernel.compiled() : padded.kernel(),
+          values,
+          padded == null ? range : padded.range(),
+          link);
     }
   }
 
@@ -246,6 +256,12 @@ public final class Launch implements Work.OnDevice {
     for (String name : kernel.hidden) {
       values.add(program().hiddenValue(name, range.groupItems(), children));
     }
+    return values;
+  }
+
+  List<KernelValue> movableValues() {
+    List<KernelValue> values = values(null);
+    values.add(MovableKernel.argument(range));
     return values;
   }
 

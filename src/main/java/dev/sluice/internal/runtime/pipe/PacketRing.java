@@ -1,20 +1,21 @@
 package dev.sluice.internal.runtime.pipe;
 
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.runtime.launch.Scratch;
 import java.nio.ByteBuffer;
+import java.util.Map;
 
 /** The host's view of a fallback pipe, as pipes.cl lays it out. */
 final class PacketRing {
-  /**
-   * In {@code sluice_pipe}, the capacity and the mask are followed by the head, the tail and their
-   * claims, this far apart.
-   */
-  private static final int COUNTER_BYTES = 256;
-
-  private static final int HEADER_BYTES = 5 * COUNTER_BYTES;
+  private static final ShippedStruct HEADER =
+      ShippedStruct.of(Library.shipped("pipes.cl", Map.of()), "sluice_pipe");
+  private static final int HEADER_BYTES = HEADER.bytes();
+  private static final int HEAD = HEADER.offset("head");
+  private static final int TAIL = HEADER.offset("tail");
   final Memory memory;
   private final int capacity;
   private final RingLayout layout;
@@ -29,15 +30,15 @@ final class PacketRing {
     queue.store(
         memory,
         0,
-        Scratch.bytes(HEADER_BYTES).putInt(0, capacity).putInt(4, (int) layout.slots() - 1));
+        Scratch.bytes(HEADER_BYTES)
+            .putInt(HEADER.offset("capacity"), capacity)
+            .putInt(HEADER.offset("mask"), (int) layout.slots() - 1));
   }
 
   /** Returns the head and the tail. */
   ByteBuffer ends(CommandQueue queue) {
     ByteBuffer header = queue.fetch(memory, 0, HEADER_BYTES);
-    return Scratch.bytes(8)
-        .putInt(0, header.getInt(COUNTER_BYTES))
-        .putInt(4, header.getInt(2 * COUNTER_BYTES));
+    return Scratch.bytes(8).putInt(0, header.getInt(HEAD)).putInt(4, header.getInt(TAIL));
   }
 
   long count(CommandQueue queue) {
@@ -51,8 +52,8 @@ final class PacketRing {
     layout.transfer(queue, memory, Integer.toUnsignedLong(position), packets, inward);
     ByteBuffer after =
         Scratch.bytes(4).putInt(0, position + (int) (packets.remaining() / layout.elementBytes()));
-    queue.store(memory, (inward ? 2L : 1L) * COUNTER_BYTES, after);
-    queue.store(memory, (inward ? 4L : 3L) * COUNTER_BYTES, after);
+    queue.store(memory, inward ? TAIL : HEAD, after);
+    queue.store(memory, HEADER.offset(inward ? "claimed_tail" : "claimed_head"), after);
     return packets;
   }
 }

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Prints each public type and member of a built checkout's jars on a line of its own: list-api.sh CHECKOUT
+set -euo pipefail
+export LC_ALL=C
+bin=${JAVA_HOME:+$JAVA_HOME/bin/}
+for jar in "$1/target/sluice.jar" "$1/spark/target/sluice-spark.jar"; do
+  "${bin}jar" tf "$jar" | sed -n 's/\.class$//p' | grep -Ev '/(internal|cli|samples)/|package-info' | xargs "${bin}javap" -protected -constants -cp "$jar"
+done | awk '/ {$/ { type = ""; if (/^public/) { print; match($0, /dev\.sluice[A-Za-z.$]*/); type = substr($0, RSTART, RLENGTH) } }
+  /^  / && type { print type ":" $0 }' | sed 's/dev\.sluice\.//g; s/java\.[a-z.]*//g; s/  */ /g' | sort -u

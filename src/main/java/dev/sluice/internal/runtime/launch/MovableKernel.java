@@ -1,0 +1,164 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.rewrite.WholeRange;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Range;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The form of a kernel that takes its range as an argument; see {@link WholeRange}. It is built at
+ * its first use. Thread-safe.
+ */
+final class MovableKernel {
+
+  /**
+   * The group that padded ranges run with. It is long enough to vectorise, and wastes little of a
+   * row.
+   */
+  private static final long ROW = 64;
+
+  /** So many groups for each core share uneven work well enough. */
+  private static final int GROUPS_PER_UNIT = 4;
+
+  /**
+   * Padding slows a light kernel by up to a third, so a size that comes this often is worth its own
+   * compilation.
+   */
+  private static final int PADDED_LAUNCHES = 1000;
+
+  private static final int MOST_SIZES = 4096;
+
+  private final BuiltProgram built;
+  private final String name;
+  private final ProgramCompiler compiler;
+  private final Device device;
+
+  /** The sizes of the first range, which the driver has chosen a group for. */
+  private final AtomicReference<@Nullable List<Long>> firstSizes = new AtomicReference<>();
+
+  private final Map<List<Long>, AtomicInteger> launchesLeft = new ConcurrentHashMap<>();
+
+  /** This object's monitor guards these three. */
+  private boolean examined;
+
+  private boolean ignoresGroups;
+  private @Nullable DeviceKernel compiled;
+
+  MovableKernel(BuiltProgram built, String name, ProgramCompiler compiler, Device device) {
+    this.built = built;
+    this.name = name;
+    this.compiler = compiler;
+    this.device = device;
+  }
+
+  /** Returns the lowered kernel, unless a second program could not stand in for the first. */
+  private Optional<Routine> source() {
+    Lowering lowering = built.lowering();
+    return lowering == null
+            || lowering.choices().natives().contains(Feature.PROGRAM_VARIABLES)
+            || lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)
+        ? Optional.empty()
+        : lowering.unit().routine(lowering.driverName(name));
+  }
+
+  synchronized boolean ignoresGroups() {
+    if (!examined) {
+      ignoresGroups =
+          DeepStack.call(
+              () ->
+                  source()
+                      .filter(kernel -> WholeRange.ignoresGroups(built.lowered().unit(), kernel))
+                      .isPresent());
+      examined = true;
+    }
+    return ignoresGroups;
+  }
+
+  synchronized Optional<DeviceKernel> compiled() {
+    Optional<Routine> kernel = source();
+    if (compiled == null && kernel.isPresent()) {
+      DeviceProgram program =
+          compiler.compile(
+              DeepStack.call(
+                  () -> Printer.unit(WholeRange.of(built.lowered().unit(), kernel.get()))),
+              built.lowered().flags());
+      built.device().own(program);
+      compiled = program.kernel(kernel.get().name());
+    }
+    return Optional.ofNullable(compiled);
+  }
+
+  /** The padded form of a range, and how often ranges of its size may still use it. */
+  record Padding(Range range, DeviceKernel kernel, AtomicInteger launchesLeft) {
+    boolean use() {
+      return launchesLeft.get() > 0 && launchesLeft.getAndDecrement() > 0;
+    }
+  }
+
+  /**
+   * Returns a padding for a range if the driver would otherwise compile the kernel again, for the
+   * group that it chose.
+   */
+  @Nullable Padding paddingFor(Range range) {
+    if (!device.compilesForEachGroupSize()
+        || !range.group().isEmpty()
+        || firstSizes.compareAndSet(null, range.global())
+        || range.global().equals(firstSizes.get())
+        || !ignoresGroups()) {
+      return null;
+    }
+    if (launchesLeft.size() > MOST_SIZES) {
+      launchesLeft.clear();
+    }
+    return new Padding(
+        padded(range),
+        compiled().orElseThrow(),
+        launchesLeft.computeIfAbsent(range.global(), key -> new AtomicInteger(PADDED_LAUNCHES)));
+  }
+
+  /**
+   * Returns a range that covers this one with one of three groups: a row, a column, or one
+   * work-item.
+   */
+  Range padded(Range range) {
+    List<Long> sizes = new ArrayList<>(range.global());
+    List<Long> group = new ArrayList<>(Collections.nCopies(sizes.size(), 1L));
+    long length = Math.min(ROW, compiled().orElseThrow().maxGroupSize());
+    int along = range.size(0) >= length / 2 ? 0 : 1;
+    if (range.size(along) >= length / 2
+        && along < sizes.size()
+        && range.items() >= length * GROUPS_PER_UNIT * device.computeUnits()) {
+      group.set(along, length);
+      sizes.set(along, (range.size(along) + length - 1) / length * length);
+    }
+    return new Range(sizes, group, range.offset());
+  }
+
+  /** Returns the argument that tells the kernel its range. */
+  static KernelValue argument(Range whole) {
+    ByteBuffer bytes = Scratch.bytes(8 * Long.BYTES);
+    for (int d = 0; d < 3; d++) {
+      bytes.putLong(d * Long.BYTES, whole.size(d)).putLong((3 + d) * Long.BYTES, whole.start(d));
+    }
+    return new KernelValue.Bytes(bytes.array());
+  }
+}

@@ -1,0 +1,94 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Task;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a launch as a series of short ones, between which it can be cancelled and other work gets
+ * its turn. One thread owns it.
+ */
+public final class SlicedRun {
+  private static final double SLICE_NANOS = 4e6;
+  private static final int MOST_GROWTH = 4;
+  private static final long USUAL_GROUP = 64;
+
+  private final Launch launch;
+  private final @Nullable DeviceKernel movable;
+  private final Range range;
+  private final long leastGroups;
+
+  /** Builds the kernel's sliceable form, if it has one and this is the first use. */
+  public SlicedRun(Launch launch, Device device) {
+    this.launch = launch;
+    Range whole = launch.range();
+    MovableKernel kernel = launch.kernel().movable;
+    boolean uniform = IntStream.range(0, 3).allMatch(d -> whole.size(d) % whole.groupSize(d) == 0);
+    movable =
+        uniform
+            ? kernel
+                .compiled()
+                .filter(form -> whole.groupItems() <= form.maxGroupSize())
+                .orElse(null)
+            : null;
+    range =
+        movable == null || !whole.group().isEmpty()
+            ? whole
+            : kernel.ignoresGroups()
+                ? kernel.padded(whole)
+                : whole.grouped(Math.min(USUAL_GROUP, movable.maxGroupSize()));
+    leastGroups = Math.max(1, device.computeUnits());
+  }
+
+  /**
+   * Runs to the end or to a cancellation. The slices of all launches on a device take turns with
+   * one permit.
+   */
+  public void run(CommandQueue queue, Task task, Semaphore turns) {
+    DeviceKernel kernel = movable;
+    if (kernel == null) {
+      // In one piece it would keep the permit for too long.
+      task.checkCancelled();
+      launch.enqueue(queue, CommandQueue.Link.NONE);
+      return;
+    }
+    List<KernelValue> values = launch.movableValues();
+    long wanted = leastGroups;
+    for (long done = 0; done < range.groups(); ) {
+      Range slice = range.slice(done, wanted);
+      awaitTurn(task, turns);
+      long start = System.nanoTime();
+      try {
+        task.checkCancelled();
+        queue.launch(kernel, values, slice, CommandQueue.Link.NONE);
+        queue.finish();
+      } finally {
+        turns.release();
+      }
+      double fitting =
+          (double) slice.groups() * SLICE_NANOS / (double) Math.max(1, System.nanoTime() - start);
+      wanted =
+          Math.max(leastGroups, (long) Math.min(fitting, (double) MOST_GROWTH * (double) wanted));
+      done += slice.groups();
+    }
+  }
+
+  private static void awaitTurn(Task task, Semaphore turns) {
+    try {
+      while (!turns.tryAcquire(50, TimeUnit.MILLISECONDS)) {
+        task.checkCancelled();
+      }
+    } catch (InterruptedException e) {
+      throw Deadline.interrupted(task.name());
+    }
+  }
+}
