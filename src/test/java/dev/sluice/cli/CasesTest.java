@@ -84,9 +84,8 @@ class CasesTest {
                 ? List.of("auto", "always", "never")
                 : List.of("auto");
     List<String> allowed = words(text, "fallbacks");
-    return allowed.isEmpty() || differing.size() == 1
-        ? differing
-        : differing.stream().filter(allowed::contains).toList();
+    List<String> both = differing.stream().filter(allowed::contains).toList();
+    return allowed.isEmpty() ? differing : both.isEmpty() ? allowed.subList(0, 1) : both;
   }
 
   @TestFactory

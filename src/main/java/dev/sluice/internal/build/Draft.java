@@ -63,8 +63,7 @@ final class Draft {
     sizesSubGroups =
         parsed.kernels().stream().anyMatch(SubGroups::requiresSize)
             && (replacesSubGroups(plain)
-                || (options.fallback() != Fallback.NEVER
-                    && !target.extensions().contains("cl_intel_required_subgroup_size")));
+                || (options.fallback() != Fallback.NEVER && !hasSizedSubGroups(parsed)));
     needs = sizesSubGroups ? plain.withOwnSubGroups(parsed) : plain;
     choices.reconcile(parsed, needs);
   }
@@ -81,6 +80,12 @@ final class Draft {
         Stream.of("cl_khr_subgroups", "cl_intel_subgroups").anyMatch(target.extensions()::contains);
     return options.fallback() != Fallback.NEVER
         && (ownGroups || !claimed || options.fallback() == Fallback.ALWAYS);
+  }
+
+  /** PoCL's sub-groups meet at barriers of the whole group, so they cannot go separate ways. */
+  private boolean hasSizedSubGroups(Unit parsed) {
+    return target.extensions().contains("cl_intel_required_subgroup_size")
+        && !(target.has(Fault.CONDITIONAL_BARRIERS) && !SubGroups.parting(parsed).isEmpty());
   }
 
   boolean fallsBack() {

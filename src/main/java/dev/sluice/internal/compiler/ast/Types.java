@@ -122,9 +122,10 @@ public final class Types {
       return common;
     }
     // A vector of conditions widens two scalars, and does not promote them.
+    Type.Scalar wider =
+        then.scalar().compareTo(otherwise.scalar()) > 0 ? then.scalar() : otherwise.scalar();
     return Type.of(
-        then.scalar().compareTo(otherwise.scalar()) > 0 ? then.scalar() : otherwise.scalar(),
-        lanes);
+        wider.isFloating() ? wider : Type.Scalar.integer(wider.bytes(), wider.isUnsigned()), lanes);
   }
 
   /** Returns the type of a comparison of such operands. */
