@@ -3,14 +3,18 @@ package dev.sluice;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.type.Plan;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Something to do on the device. Commands are immutable, and may be launched many times and from
  * any thread. Later releases may add kinds of command.
  */
-public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, Sequence, Stoppable {
+public abstract sealed class Command
+    permits KernelCall, Pipeline, Copy, Fill, Sequence, Stoppable, Loop {
   final Launcher launcher;
 
   Command(Launcher launcher) {
@@ -29,6 +33,22 @@ public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, S
     return new Event(launcher.order(), submit());
   }
 
+  /** Returns a command that runs this one so many times. */
+  public final Loop repeat(long rounds) {
+    return new Loop(this, rounds, null);
+  }
+
+  /**
+   * Returns a command that runs this one until a round leaves a flag other than 0, but at most so
+   * many times. The flag is one int, which is looked at after each round.
+   *
+   * @throws dev.sluice.error.UsageException unless this command is made of plain kernel calls,
+   *     fills and copies of buffers on the device
+   */
+  public final Loop repeatUntil(DeviceBuffer<int[]> flag, long mostRounds) {
+    return new Loop(this, mostRounds, Objects.requireNonNull(flag, "the flag is null"));
+  }
+
   /** Says how its kernels run and why, with the counts of their channels so far. */
   public final Plan explain() {
     return launcher.explain(launches());
@@ -41,6 +61,11 @@ public abstract sealed class Command permits KernelCall, Pipeline, Copy, Fill, S
 
   List<Launch> launches() {
     return List.of();
+  }
+
+  /** Returns it as a part of a loop's body, if it can go to a queue as it is. */
+  Optional<List<LoopStep>> steps() {
+    return Optional.empty();
   }
 
   abstract List<Task> submit();

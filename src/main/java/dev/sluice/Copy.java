@@ -2,17 +2,22 @@ package dev.sluice;
 
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A copy between buffers, boxes or images, which does not pass through Java's heap. */
 public final class Copy extends Command {
 
   private final Runnable check;
+  private final @Nullable List<LoopStep> steps;
   private final Supplier<Task> start;
 
-  Copy(Launcher launcher, Runnable check, Supplier<Task> start) {
+  Copy(Launcher launcher, Runnable check, Supplier<Task> start, @Nullable List<LoopStep> steps) {
     super(launcher);
+    this.steps = steps;
     this.check = check;
     this.start = start;
     check.run();
@@ -21,6 +26,11 @@ public final class Copy extends Command {
   @Override
   void check() {
     check.run();
+  }
+
+  @Override
+  Optional<List<LoopStep>> steps() {
+    return Optional.ofNullable(steps);
   }
 
   @Override

@@ -8,8 +8,11 @@ import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.type.ElementType;
+import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Checks the two sides of a copy, and makes its command. Immutable. */
 final class CopyCommands {
@@ -28,14 +31,16 @@ final class CopyCommands {
     this.rules = rules;
   }
 
-  private Copy within(Region from, Region to, Supplier<Task> start) {
+  private Copy within(
+      Region from, Region to, Supplier<Task> start, @Nullable List<LoopStep> steps) {
     return new Copy(
         launcher,
         () -> {
           rules.requireOwn(from, SOURCE);
           rules.requireOwn(to, TARGET);
         },
-        start);
+        start,
+        steps);
   }
 
   Copy of(DeviceBuffer<?> source, DeviceBuffer<?> target) {
@@ -56,14 +61,21 @@ final class CopyCommands {
       throw new UsageException("the source and the target of a copy overlap");
     }
     return from.allocation().order() == to.allocation().order()
-        ? within(from, to, () -> copies.copy(from, to))
+        ? within(
+            from,
+            to,
+            () -> copies.copy(from, to),
+            from.memory().isPinned() || to.memory().isPinned()
+                ? null
+                : to.bytes() == 0 ? List.of() : List.of(new LoopStep.Copy(from, to)))
         : new Copy(
             launcher,
             () -> {
               source.requireOpen(SOURCE);
               rules.requireOwn(to, TARGET);
             },
-            () -> source.sendTo(transfers, to));
+            () -> source.sendTo(transfers, to),
+            null);
   }
 
   Copy of(Box<?> from, Box<?> to) {
@@ -72,7 +84,10 @@ final class CopyCommands {
           "cannot copy " + from + " into " + to + "; their sizes must be equal");
     }
     return within(
-        from.buffer().region(), to.buffer().region(), () -> copies.copy(from.rows(), to.rows()));
+        from.buffer().region(),
+        to.buffer().region(),
+        () -> copies.copy(from.rows(), to.rows()),
+        null);
   }
 
   Copy of(DeviceImage<?> image, DeviceBuffer<?> buffer, boolean intoImage) {
@@ -92,6 +107,7 @@ final class CopyCommands {
     return within(
         intoImage ? elements : pixels,
         intoImage ? pixels : elements,
-        () -> copies.copy(image.image(), elements, intoImage));
+        () -> copies.copy(image.image(), elements, intoImage),
+        null);
   }
 }

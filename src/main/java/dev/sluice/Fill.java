@@ -6,11 +6,14 @@ import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 /** Sets every element of a buffer or slice to one value. */
 public final class Fill extends Command {
@@ -52,6 +55,16 @@ public final class Fill extends Command {
   @Override
   void check() {
     rules.requireOwn(region, "the buffer to fill");
+  }
+
+  @Override
+  Optional<List<LoopStep>> steps() {
+    return region.memory().isPinned()
+        ? Optional.empty()
+        : Optional.of(
+            region.bytes() == 0
+                ? List.of()
+                : List.of(new LoopStep.Fill(region, ByteBuffer.wrap(pattern))));
   }
 
   @Override

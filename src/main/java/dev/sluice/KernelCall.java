@@ -7,11 +7,13 @@ import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -200,6 +202,13 @@ public final class KernelCall extends Command {
   @Override
   List<Launch> launches() {
     return List.of(checked());
+  }
+
+  @Override
+  Optional<List<LoopStep>> steps() {
+    return checked().isPlain()
+        ? Optional.of(List.of(new LoopStep.Run(checked())))
+        : range.items() == 0 ? Optional.of(List.of()) : Optional.empty();
   }
 
   @Override

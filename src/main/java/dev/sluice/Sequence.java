@@ -3,8 +3,10 @@ package dev.sluice;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Commands that are launched in their order. Its event ends when all of theirs have. */
 public final class Sequence extends Command {
@@ -24,6 +26,14 @@ public final class Sequence extends Command {
   @Override
   List<Launch> launches() {
     return commands.stream().flatMap(command -> command.launches().stream()).distinct().toList();
+  }
+
+  @Override
+  Optional<List<LoopStep>> steps() {
+    List<Optional<List<LoopStep>>> parts = commands.stream().map(Command::steps).toList();
+    return parts.stream().allMatch(Optional::isPresent)
+        ? Optional.of(parts.stream().flatMap(part -> part.orElseThrow().stream()).toList())
+        : Optional.empty();
   }
 
   @Override

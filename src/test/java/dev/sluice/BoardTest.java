@@ -29,16 +29,16 @@ class BoardTest extends OnDevice {
   private static final String CONNECTED =
       TestBed.is("xrt")
           ? """
-        pipe int link __attribute__((xcl_reqd_pipe_depth(16)));
-        kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) { int v = x[i]; write_pipe_block(link, &v); } }
-        kernel void drain(global int *y, int n) { for (int i = 0, v; i < n; i++) { read_pipe_block(link, &v); y[i] = v; } }
-        """
+          pipe int link __attribute__((xcl_reqd_pipe_depth(16)));
+          kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) { int v = x[i]; write_pipe_block(link, &v); } }
+          kernel void drain(global int *y, int n) { for (int i = 0, v; i < n; i++) { read_pipe_block(link, &v); y[i] = v; } }
+          """
           : Driver.CHANNELS
               + """
-        channel int link __attribute__((depth(16)));
-        kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(link, x[i]); }
-        kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
-        """;
+              channel int link __attribute__((depth(16)));
+              kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(link, x[i]); }
+              kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
+              """;
   private static final String HOST_PIPES =
       """
       #pragma OPENCL EXTENSION cl_intel_fpga_host_pipe : enable
@@ -158,7 +158,8 @@ class BoardTest extends OnDevice {
   void localMemoryIsNotHeldToTheNominalSize(boolean withSource) {
     DeviceBuffer<int[]> y = cl.buffer(INT, 1);
     load(
-            "kernel void k(global int *y) { local volatile int tile[8192]; tile[8191] = 3; *y = tile[8191]; }",
+            "kernel void k(global int *y) { local volatile int tile[8192]; tile[8191] = 3; *y ="
+                + " tile[8191]; }",
             withSource)
         .kernel("k")
         .args(y)
@@ -211,7 +212,8 @@ class BoardTest extends OnDevice {
   void withoutSourceTheRuntimesNamesAndTypesAreUsed() {
     KernelCall scale =
         load(
-                "kernel void scale(global float *y, constant float *c, local float *t, float gain) { *t = *c; *y = gain * *t; }",
+                "kernel void scale(global float *y, constant float *c, local float *t, float gain)"
+                    + " { *t = *c; *y = gain * *t; }",
                 false)
             .kernel("scale");
     DeviceBuffer<float[]> y = cl.buffer(FLOAT, 1);
@@ -231,7 +233,8 @@ class BoardTest extends OnDevice {
   void aBufferTakesTheBankOfItsFirstArgumentAlsoAfterAWriteOrAnEarlierLife() {
     Program program =
         load(
-            "kernel void one(global int *x_bank1) { *x_bank1 += 1; } kernel void two(global int *x_bank2) { *x_bank2 += 2; }",
+            "kernel void one(global int *x_bank1) { *x_bank1 += 1; } kernel void two(global int"
+                + " *x_bank2) { *x_bank2 += 2; }",
             true);
     for (int bank : new int[] {1, 2, 1}) {
       try (DeviceBuffer<int[]> x = cl.upload(count(777))) {

@@ -159,7 +159,8 @@ class DriverHabitsTest extends OnDevice {
   void soDoesOneThatTheHostDrives() {
     KernelCall faulty =
         build(
-                "kernel void faulty(global int *x, int k) { while (*x < k) { grid_barrier(); *x += 20; } }")
+                "kernel void faulty(global int *x, int k) { while (*x < k) { grid_barrier(); *x +="
+                    + " 20; } }")
             .kernel("faulty");
     assertThatThrownBy(faulty.args(cl.buffer(INT, 1), 40).launch()::await)
         .hasMessageContaining("the kernel has hit a fault");
@@ -172,7 +173,8 @@ class DriverHabitsTest extends OnDevice {
     DeviceBuffer<int[]> y = cl.buffer(INT, 1);
     KernelCall parent =
         build(
-                "kernel void k(global int *y) { enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ *y = 1; }); }")
+                "kernel void k(global int *y) { enqueue_kernel(get_default_queue(),"
+                    + " CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ *y = 1; }); }")
             .kernel("k")
             .args(y);
     parent.launch();
@@ -184,7 +186,8 @@ class DriverHabitsTest extends OnDevice {
   @Needs(Need.ROCM)
   void whenTheDriversQueueIsTooSmallTheAdviceWorks() {
     String source =
-        "kernel void k(global int *y) { enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ atomic_inc(y); }); }";
+        "kernel void k(global int *y) { enqueue_kernel(get_default_queue(),"
+            + " CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), ^{ atomic_inc(y); }); }";
     Function<Fallback, Event> run =
         fallback ->
             cl.programText(source)

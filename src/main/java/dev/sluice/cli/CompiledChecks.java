@@ -82,7 +82,8 @@ final class CompiledChecks {
     Check.skipUnless(cl.device().hasSvm(), "the device has none");
     KernelCall poke =
         cl.programText(
-                "kernel void poke(global long *p, int v) { if (*p) *(global int *)*p = v; else *p = v; }")
+                "kernel void poke(global long *p, int v) { if (*p) *(global int *)*p = v; else *p ="
+                    + " v; }")
             .build()
             .kernel("poke");
     return random -> {
@@ -102,7 +103,8 @@ final class CompiledChecks {
     Check.skipUnless(cl.device().hasImages(), "the device has none");
     KernelCall red =
         cl.programText(
-                "kernel void red(read_only image2d_t in, global int *out) { out[get_global_id(0)] = rint(255 * read_imagef(in, (int2)(get_global_id(0), 0)).x); }")
+                "kernel void red(read_only image2d_t in, global int *out) { out[get_global_id(0)] ="
+                    + " rint(255 * read_imagef(in, (int2)(get_global_id(0), 0)).x); }")
             .build()
             .kernel("red");
     return random -> {

@@ -28,7 +28,8 @@ final class DoctorCommand extends Subcommand {
           && entries.stream().anyMatch(entry -> entry.library().contains("xilinxopencl"))) {
         out()
             .println(
-                "XILINX_XRT is not set, without which older versions of XRT end the process\n  source XRT's setup.sh");
+                "XILINX_XRT is not set, without which older versions of XRT end the process\n"
+                    + "  source XRT's setup.sh");
       }
       if (entries.isEmpty()) {
         out()

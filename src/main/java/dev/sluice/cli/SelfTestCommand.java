@@ -99,11 +99,12 @@ final class SelfTestCommand extends Subcommand {
     out()
         .println(
             """
-        The kernels are in FILE.cl. Compile them for your board, and keep the binary beside the source:
-          Intel: aoc FILE.cl -o FILE.aocx -board=BOARD
-          AMD:   for k in scramble mirror prints feed accumulate; do v++ -c --platform PLATFORM -k $k FILE.cl -o $k.xo; done
-                 v++ -l --platform PLATFORM scramble.xo mirror.xo prints.xo feed.xo accumulate.xo -o FILE.xclbin
-        Then run: ./sluice selftest --device fpga --binary FILE.aocx (or FILE.xclbin)"""
+            The kernels are in FILE.cl. Compile them for your board, and keep the binary beside the source:
+              Intel: aoc FILE.cl -o FILE.aocx -board=BOARD
+              AMD:   for k in scramble mirror prints feed accumulate; do v++ -c --platform PLATFORM -k $k FILE.cl -o $k.xo; done
+                     v++ -l --platform PLATFORM scramble.xo mirror.xo prints.xo feed.xo accumulate.xo -o FILE.xclbin
+            Then run: ./sluice selftest --device fpga --binary FILE.aocx (or FILE.xclbin)\
+            """
                 .replace("FILE", target.resolve("selftest").toString()));
     return 0;
   }

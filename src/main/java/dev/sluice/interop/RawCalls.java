@@ -97,7 +97,8 @@ public final class RawCalls {
       if (region.isCopiedForKernels()) {
         throw new UsageException(
             name
-                + " gets a slice, which has no handle of its own on a board; declare the whole buffer");
+                + " gets a slice, which has no handle of its own on a board; declare the whole"
+                + " buffer");
       }
       all.add(new Use(region, region.asArgument(), region.argumentAccess(mode)));
     }

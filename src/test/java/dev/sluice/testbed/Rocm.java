@@ -19,11 +19,11 @@ final class Rocm extends StandIn {
    */
   private static final String QUEUE_LIMIT =
       """
-    #if __OPENCL_C_VERSION__ >= 200
-    global int stand_in_children;
-    #define enqueue_kernel(...) (atomic_inc(&stand_in_children) < 65536 ? enqueue_kernel(__VA_ARGS__) : CLK_ENQUEUE_FAILURE)
-    #endif
-    """;
+      #if __OPENCL_C_VERSION__ >= 200
+      global int stand_in_children;
+      #define enqueue_kernel(...) (atomic_inc(&stand_in_children) < 65536 ? enqueue_kernel(__VA_ARGS__) : CLK_ENQUEUE_FAILURE)
+      #endif
+      """;
 
   private final Set<Long> shared = new HashSet<>();
 

@@ -25,14 +25,14 @@ final class Xrt extends Board {
   @Override
   String compiled(String source) {
     return """
-        #pragma OPENCL EXTENSION cl_intel_channels : enable
-        #undef INTELFPGA_CL
-        #define __xilinx__ 1
-        #define pipe channel
-        #define xcl_reqd_pipe_depth depth
-        #define read_pipe_block(from, to) (*(to) = read_channel_intel(from))
-        #define write_pipe_block(to, from) write_channel_intel(to, *(from))
-        """
+    #pragma OPENCL EXTENSION cl_intel_channels : enable
+    #undef INTELFPGA_CL
+    #define __xilinx__ 1
+    #define pipe channel
+    #define xcl_reqd_pipe_depth depth
+    #define read_pipe_block(from, to) (*(to) = read_channel_intel(from))
+    #define write_pipe_block(to, from) write_channel_intel(to, *(from))
+    """
         + source;
   }
 

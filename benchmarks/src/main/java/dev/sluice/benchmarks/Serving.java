@@ -25,12 +25,12 @@ public class Serving extends Pair {
   private static KernelCall churn(Sluice cl) {
     return cl.programText(
             """
-        kernel void churn(global uint *y, int rounds) {
-          uint v = get_global_id(0);
-          for (int i = 0; i < rounds; i++) v = v * 1664525u + (v >> 9);
-          if (get_global_id(1) == 0) y[get_global_id(0)] = v;
-        }
-        """)
+            kernel void churn(global uint *y, int rounds) {
+              uint v = get_global_id(0);
+              for (int i = 0; i < rounds; i++) v = v * 1664525u + (v >> 9);
+              if (get_global_id(1) == 0) y[get_global_id(0)] = v;
+            }
+            """)
         .build()
         .kernel("churn");
   }

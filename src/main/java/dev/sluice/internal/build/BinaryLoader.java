@@ -56,7 +56,8 @@ final class BinaryLoader {
                       .diagnostic(
                           Diagnostic.Severity.WARNING,
                           binary.getFileName()
-                              + " is loaded without this source, so its arguments are checked less, and every buffer counts as written",
+                              + " is loaded without this source, so its arguments are checked less,"
+                              + " and every buffer counts as written",
                           String.valueOf(e.getMessage())));
         }
       }

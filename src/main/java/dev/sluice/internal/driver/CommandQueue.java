@@ -59,8 +59,6 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     int call(@Nullable cl_event event);
   }
 
-  private static final Runnable NOTHING = () -> {};
-
   private final cl_command_queue id;
   private final @Nullable UncheckedEvents unchecked;
   private final @Nullable BackgroundFlush flushes;
@@ -75,7 +73,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   }
 
   private void enqueue(String name, Link link, Enqueue enqueue) {
-    enqueue(name, link, NOTHING, enqueue);
+    enqueue(name, link, () -> {}, enqueue);
   }
 
   /** {@code afterwards} runs once the command has ended, or at once if it has no event. */
@@ -115,7 +113,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
       enqueue(
           "clEnqueueNDRangeKernel",
           link,
-          reached.isEmpty() ? NOTHING : () -> reached.forEach(Memory::letGo),
+          reached.isEmpty() ? () -> {} : () -> reached.forEach(Memory::letGo),
           event ->
               CL.clEnqueueNDRangeKernel(
                   id,
@@ -319,7 +317,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   }
 
   public void mark(Link link) {
-    mark(link, NOTHING);
+    mark(link, () -> {});
   }
 
   void mark(Link link, Runnable afterwards) {

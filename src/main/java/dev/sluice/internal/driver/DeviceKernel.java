@@ -96,7 +96,10 @@ public final class DeviceKernel extends Context.Handle {
     return context.device().isXrt() && code == CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
         ? new DriverException(
             failure.getMessage()
-                + "\nnote: the argument's bank is full, or the buffer lies in another. A buffer stays in the bank of its first kernel argument, so copy it to one for this argument, and load the binary again",
+                + "\n"
+                + "note: the argument's bank is full, or the buffer lies in another. A buffer stays"
+                + " in the bank of its first kernel argument, so copy it to one for this argument,"
+                + " and load the binary again",
             code)
         : failure;
   }

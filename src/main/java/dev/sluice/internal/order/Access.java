@@ -54,6 +54,11 @@ public record Access(Resource resource, long from, long to, Mode mode, boolean t
         && other.mode != Mode.HOLD;
   }
 
+  /** Returns whether it replaces all that a later use needs. */
+  public boolean overwrites(Access later) {
+    return mode == Mode.OVERWRITE && resource == later.resource && covers(later);
+  }
+
   /**
    * Returns whether one uses a buffer and the other a sub-buffer of it, which OpenCL leaves
    * undefined for any ranges.

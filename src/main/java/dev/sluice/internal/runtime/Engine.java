@@ -23,6 +23,7 @@ import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.Loops;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.NativePipes;
@@ -89,7 +90,14 @@ public final class Engine {
     bufferRules = new BufferRules(order, context.device());
     pipes =
         new OpenPipes(context, pool, order, hostWork, new NativePipes(compiler, context.device()));
-    launcher = new Launcher(order, hostWork, context.device(), queueBytes, this::loaded);
+    launcher =
+        new Launcher(
+            order,
+            hostWork,
+            new Loops(hostWork, compiler, context.device()),
+            context.device(),
+            queueBytes,
+            this::loaded);
     OPEN.add(this);
     LOG.debug("opened {}", context.device());
   }

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
@@ -12,6 +13,8 @@ import dev.sluice.internal.runtime.launch.CopiedSlices;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.LoopStep;
+import dev.sluice.internal.runtime.launch.Loops;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.launch.SharedBuffers;
 import dev.sluice.internal.runtime.launch.SlicedRun;
@@ -24,11 +27,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
 public final class Launcher {
   private final Order order;
   private final HostWork hostWork;
+  private final Loops loops;
   private final Device device;
   private final long queueBytes;
   private final SharedBuffers shared = new SharedBuffers();
@@ -41,11 +46,13 @@ public final class Launcher {
   Launcher(
       Order order,
       HostWork hostWork,
+      Loops loops,
       Device device,
       long queueBytes,
       Function<Launch, LoadedProgram> programs) {
     this.order = order;
     this.hostWork = hostWork;
+    this.loops = loops;
     this.device = device;
     this.queueBytes = queueBytes;
     this.programs = programs;
@@ -88,6 +95,11 @@ public final class Launcher {
       order.cancelAt(tasks, Deadline.after(limit));
     }
     return tasks;
+  }
+
+  /** See {@link Loops#submit}. */
+  public Task submitLoop(List<LoopStep> body, long rounds, @Nullable Region flag) {
+    return loops.submit(body, rounds, flag);
   }
 
   /** Submits the members of a pipeline, and returns their tasks. */

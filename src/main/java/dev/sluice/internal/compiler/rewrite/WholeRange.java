@@ -12,7 +12,6 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.EnumSet;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -82,8 +81,7 @@ public final class WholeRange {
   public static Unit of(Unit unit, Routine kernel) {
     Unit library = Library.shipped("whole_range.cl", Map.of());
     Variable whole = Variable.parameter("sluice_whole", Builtins.type("ulong8").orElseThrow());
-    Set<String> kept = new HashSet<>(unit.reachableFrom(kernel.body()));
-    kept.add(kernel.name());
+
     // A kernel with barriers must not seem to leave early, and is never padded.
     Stmt first =
         Quote.stmt(
@@ -101,16 +99,8 @@ public final class WholeRange {
                         call.at())
                     : expr);
     Unit own =
-        unit.without(item -> item instanceof Routine routine && !kept.contains(routine.name()))
-            .mapRoutines(
-                routine ->
-                    routine.withBody(
-                        routine.name().equals(kernel.name())
-                            ? new Stmt.Block(
-                                Generated.concat(
-                                    List.of(first), asking.block(routine.body()).statements()),
-                                kernel.at())
-                            : asking.block(routine.body())));
+        KernelForms.alone(unit, kernel, first)
+            .mapRoutines(routine -> routine.withBody(asking.block(routine.body())));
     return Library.addFirst(HiddenParameter.pass(own, whole), library.items());
   }
 }

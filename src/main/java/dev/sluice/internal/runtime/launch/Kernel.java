@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.rewrite.KernelForms;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -31,6 +32,10 @@ public final class Kernel {
   final Context context;
   final Allocator allocator;
   final MovableKernel movable;
+
+  /** The form for loops that end by a flag. */
+  final DerivedKernel gated;
+
   public final Signature signature;
 
   /** The names of the parameters that the passes have added. */
@@ -73,6 +78,7 @@ public final class Kernel {
     usesChannels = program.built().usesChannels(name());
     taskName = "kernel " + name();
     movable = new MovableKernel(program.built(), name(), compiler, device);
+    gated = new DerivedKernel(program.built(), name(), compiler, KernelForms::gated);
     argumentCheck = new ArgumentCheck(this, rules);
   }
 

@@ -1,16 +1,10 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
-import dev.sluice.internal.compiler.ast.Feature;
-import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.rewrite.WholeRange;
-import dev.sluice.internal.compiler.syntax.DeepStack;
-import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import java.nio.ByteBuffer;
@@ -47,9 +41,7 @@ final class MovableKernel {
 
   private static final int MOST_SIZES = 4096;
 
-  private final BuiltProgram built;
-  private final String name;
-  private final ProgramCompiler compiler;
+  private final DerivedKernel form;
   private final Device device;
 
   /** The sizes of the first range, which the driver has chosen a group for. */
@@ -57,54 +49,25 @@ final class MovableKernel {
 
   private final Map<List<Long>, AtomicInteger> launchesLeft = new ConcurrentHashMap<>();
 
-  /** This object's monitor guards these three. */
-  private boolean examined;
-
-  private boolean ignoresGroups;
-  private @Nullable DeviceKernel compiled;
+  /** It is worked out at the first need. */
+  private volatile @Nullable Boolean ignoresGroups;
 
   MovableKernel(BuiltProgram built, String name, ProgramCompiler compiler, Device device) {
-    this.built = built;
-    this.name = name;
-    this.compiler = compiler;
+    form = new DerivedKernel(built, name, compiler, WholeRange::of);
     this.device = device;
   }
 
-  /** Returns the lowered kernel, unless a second program could not stand in for the first. */
-  private Optional<Routine> source() {
-    Lowering lowering = built.lowering();
-    return lowering == null
-            || lowering.choices().natives().contains(Feature.PROGRAM_VARIABLES)
-            || lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)
-        ? Optional.empty()
-        : lowering.unit().routine(lowering.driverName(name));
+  boolean ignoresGroups() {
+    Boolean known = ignoresGroups;
+    if (known == null) {
+      known = form.existsWith(WholeRange::ignoresGroups);
+      ignoresGroups = known;
+    }
+    return known;
   }
 
-  synchronized boolean ignoresGroups() {
-    if (!examined) {
-      ignoresGroups =
-          DeepStack.call(
-              () ->
-                  source()
-                      .filter(kernel -> WholeRange.ignoresGroups(built.lowered().unit(), kernel))
-                      .isPresent());
-      examined = true;
-    }
-    return ignoresGroups;
-  }
-
-  synchronized Optional<DeviceKernel> compiled() {
-    Optional<Routine> kernel = source();
-    if (compiled == null && kernel.isPresent()) {
-      DeviceProgram program =
-          compiler.compile(
-              DeepStack.call(
-                  () -> Printer.unit(WholeRange.of(built.lowered().unit(), kernel.get()))),
-              built.lowered().flags());
-      built.device().own(program);
-      compiled = program.kernel(kernel.get().name());
-    }
-    return Optional.ofNullable(compiled);
+  Optional<DeviceKernel> compiled() {
+    return form.compiled();
   }
 
   /** The padded form of a range, and how often ranges of its size may still use it. */

@@ -298,7 +298,8 @@ public final class PipeState implements Argument.Pipe {
           throw new UsageException(
               "a kernel writes this pipe, so the host can only read it"
                   + (pumpIsDue
-                      ? "; if the binary does not tell and the kernel reads it, write to the pipe before the launch, even an empty array"
+                      ? "; if the binary does not tell and the kernel reads it, write to the pipe"
+                          + " before the launch, even an empty array"
                       : ""));
         }
         hostWrites = true;

@@ -1,0 +1,70 @@
+package dev.sluice.internal.runtime.launch;
+
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.driver.DeviceKernel;
+import dev.sluice.internal.driver.DeviceProgram;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Another form of a kernel, in a program of its own that is built at its first use. Thread-safe.
+ */
+final class DerivedKernel {
+  private final BuiltProgram built;
+  private final String name;
+  private final ProgramCompiler compiler;
+  private final BiFunction<Unit, Routine, Unit> form;
+
+  /** This object's monitor guards it. */
+  private @Nullable DeviceKernel compiled;
+
+  DerivedKernel(
+      BuiltProgram built,
+      String name,
+      ProgramCompiler compiler,
+      BiFunction<Unit, Routine, Unit> form) {
+    this.built = built;
+    this.name = name;
+    this.compiler = compiler;
+    this.form = form;
+  }
+
+  /** Returns the lowered kernel, unless a second program could not stand in for the first. */
+  private Optional<Routine> source() {
+    Lowering lowering = built.lowering();
+    return lowering == null
+            || lowering.choices().natives().contains(Feature.PROGRAM_VARIABLES)
+            || lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)
+        ? Optional.empty()
+        : lowering.unit().routine(lowering.driverName(name));
+  }
+
+  /** Returns whether the form exists, and the kernel has a property. */
+  boolean existsWith(BiPredicate<Unit, Routine> property) {
+    return source()
+        .filter(kernel -> DeepStack.call(() -> property.test(built.lowered().unit(), kernel)))
+        .isPresent();
+  }
+
+  synchronized Optional<DeviceKernel> compiled() {
+    Optional<Routine> kernel = compiled == null ? source() : Optional.empty();
+    if (kernel.isPresent()) {
+      DeviceProgram program =
+          compiler.compile(
+              DeepStack.call(() -> Printer.unit(form.apply(built.lowered().unit(), kernel.get()))),
+              built.lowered().flags());
+      built.device().own(program);
+      compiled = program.kernel(kernel.get().name());
+    }
+    return Optional.ofNullable(compiled);
+  }
+}

@@ -1,0 +1,105 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.error.DependencyException;
+import dev.sluice.internal.driver.Calls;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Repeated commands give what a Java loop gives. */
+@Tag("bed")
+class LoopTest extends OnDevice {
+  private static final String SOURCE =
+      """
+      kernel void collatz(global const int *now, global int *next, global int *done) {
+        *next = *now % 2 ? 3 * *now + 1 : *now / 2;
+        if (*next == 1) *done = 1;
+      }
+      kernel void count(global int *rounds, global int *marks) { *rounds += marks[1]; marks[1] = 0; }
+      kernel void countTogether(global int *rounds, global int *marks) {
+        local int mark[1];
+        mark[0] = marks[1];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *rounds += mark[0];
+        marks[1] = 0;
+      }
+      """;
+
+  private final Program program = build(SOURCE);
+  private final DeviceBuffer<int[]> now = cl.upload(new int[] {27});
+  private final DeviceBuffer<int[]> done = cl.buffer(INT, 1);
+  private final DeviceBuffer<int[]> rounds = cl.buffer(INT, 1);
+  private final DeviceBuffer<int[]> marks = cl.buffer(INT, 3);
+
+  private static int after(int steps) {
+    return IntStream.range(0, steps).reduce(27, (n, step) -> n % 2 == 1 ? 3 * n + 1 : n / 2);
+  }
+
+  /** The flag is set by the first command of the last round. */
+  private Command round(String counter) {
+    DeviceBuffer<int[]> next = cl.buffer(INT, 1);
+    return cl.sequence(
+        program.kernel("collatz").args(now, next, done),
+        cl.copy(next, now),
+        cl.fill(marks.slice(1, 1), 1),
+        program.kernel(counter).args(rounds, marks));
+  }
+
+  @Test
+  void aCountedLoopRunsThatOftenAndTakesItsTurn() {
+    Loop five = round("count").repeat(5);
+    cl.sequence(five, round("count").repeat(0), five.repeat(2)).launch();
+    assertThat(List.of(now.read()[0], rounds.read()[0])).containsExactly(after(15), 15);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"count", "countTogether"})
+  void aFlagEndsTheLoopAfterTheWholeRoundThatSetsIt(String counter) {
+    round(counter).repeatUntil(done, 15).launch();
+    assertThat(now.read()).containsExactly(after(15));
+    round(counter).repeatUntil(done, Long.MAX_VALUE).launch();
+    assertThat(List.of(now.read()[0], rounds.read()[0])).containsExactly(1, 111);
+    assertThat(marks.read()).containsOnly(0);
+  }
+
+  @Test
+  @Needs(Need.COMPILER)
+  void theHostDoesNotWaitInEachRound() {
+    Loop loop = round("count").repeatUntil(done, 1000);
+    AtomicInteger waits = new AtomicInteger();
+    Calls.intercept(name -> name.equals("clFinish") && waits.incrementAndGet() < 0 ? -5 : 0);
+    try {
+      loop.launch().await();
+    } finally {
+      Calls.intercept(null);
+    }
+    assertThat(waits).hasValueBetween(1, 11);
+  }
+
+  @Test
+  void anEndlessLoopCanBeCancelledAndAFillInALoopClearsTheFailure() {
+    Event endless = round("count").repeat(Long.MAX_VALUE).launch();
+    assertThat(endless.cancel()).isTrue();
+    assertThatThrownBy(rounds::read).isInstanceOf(DependencyException.class);
+    cl.sequence(cl.fill(rounds, 0), cl.fill(marks, 4), program.kernel("count").args(rounds, marks))
+        .repeat(2)
+        .launch();
+    assertThat(rounds.read()).containsExactly(4);
+  }
+
+  @Test
+  void mistakesAreNamed() {
+    assertThatThrownBy(() -> round("count").repeat(-1)).hasMessageContaining("-1 rounds");
+    assertThatThrownBy(() -> round("count").repeatUntil(marks, 1)).hasMessageContaining("one int");
+    assertThatThrownBy(() -> cl.fill(cl.pinnedBuffer(INT, 1), 0).repeatUntil(done, 1))
+        .hasMessageContaining("read the flag in a Java loop");
+  }
+}
