@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,12 +32,46 @@ record CallText(String kernel, List<String> arguments, List<Long> global, List<L
                 + launch
                 + "': expected KERNEL(ARGS)[@GLOBAL[/GROUP]], as in scale(x, 2)@64x64/8x8");
       }
-      List<String> arguments =
-          call.group(2).isEmpty() ? List.of() : List.of(call.group(2).split(",(?![^()]*\\))", -1));
-      arguments.stream().filter(argument -> literal(argument).isEmpty()).forEach(data::require);
+      List<String> arguments = call.group(2).isEmpty() ? List.of() : split(call.group(2));
+      for (int i = 0; i < arguments.size(); i++) {
+        String argument = arguments.get(i);
+        if (data.awaitsStruct(argument)) {
+          data.parameter(call.group(1), i, argument);
+        } else if (!(argument.startsWith("(")
+                && data.parameter(call.group(1), i, argument).isPresent())
+            && literal(argument).isEmpty()) {
+          data.require(argument);
+        }
+      }
       calls.add(new CallText(call.group(1), arguments, sizes(call.group(3)), sizes(call.group(4))));
     }
     return calls;
+  }
+
+  /** Splits at the commas outside parentheses. */
+  private static List<String> split(String text) {
+    List<String> parts = new ArrayList<>();
+    int depth = 0;
+    int start = 0;
+    for (int i = 0; i < text.length(); i++) {
+      depth += text.charAt(i) == '(' ? 1 : text.charAt(i) == ')' ? -1 : 0;
+      if (depth == 0 && text.charAt(i) == ',') {
+        parts.add(text.substring(start, i));
+        start = i + 1;
+      }
+    }
+    parts.add(text.substring(start));
+    return parts;
+  }
+
+  private Object value(int index, Data data) {
+    String text = arguments.get(index);
+    Optional<StructText> struct =
+        text.startsWith("(") ? data.parameter(kernel, index, text) : Optional.empty();
+    return struct
+        .<Object>map(type -> type.parse(text))
+        .or(() -> literal(text))
+        .orElseGet(() -> data.get(text));
   }
 
   private static List<Long> sizes(@Nullable String text) {
@@ -63,10 +98,7 @@ record CallText(String kernel, List<String> arguments, List<Long> global, List<L
 
   KernelCall bind(Program program, Data data) {
     KernelCall call = program.kernel(kernel);
-    Object[] values =
-        arguments.stream()
-            .map(argument -> literal(argument).orElseGet(() -> data.get(argument)))
-            .toArray();
+    Object[] values = IntStream.range(0, arguments.size()).mapToObj(i -> value(i, data)).toArray();
     for (int i = 0; i < values.length; i++) {
       Optional<DeviceBuffer<?>> vectors = data.asVectors(arguments.get(i));
       values[i] =

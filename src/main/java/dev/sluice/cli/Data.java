@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Pipe;
 import dev.sluice.Sluice;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -16,13 +17,17 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The buffers and pipes of one run, by name. */
 final class Data {
@@ -33,8 +38,18 @@ final class Data {
   private final Map<String, Object> made = new HashMap<>();
   private final Map<String, List<Long>> shapes = new HashMap<>();
 
+  /** The buffers and pipes of structs, which the device holds as plain bytes. */
+  private final Map<String, StructText> structs = new HashMap<>();
+
+  /** The struct that a kernel takes each name for. */
+  private final Map<String, Type> takenAs = new HashMap<>();
+
+  private final Set<String> records = new HashSet<>();
+  private final Supplier<Unit> program;
+
   /** Reads the flags' values, and the files that they name. It needs no device yet. */
-  Data(List<String> buffers, List<String> pipes) throws IOException {
+  Data(List<String> buffers, List<String> pipes, Supplier<Unit> program) throws IOException {
+    this.program = program;
     for (String flag : buffers) {
       String[] parts = split("--buffer", flag);
       add(parts[0], buffer(parts[0], parts[1]));
@@ -47,7 +62,10 @@ final class Data {
         throw new WrongUsage(
             "--pipe " + flag + ": expected NAME=TYPE[PACKETS], with 1 to 2^30 packets");
       }
-      ElementType<?> type = type(sized.group(1));
+      ElementType<?> type =
+          struct(parts[0], sized.group(1))
+              .<ElementType<?>>map(Data::packet)
+              .orElseGet(() -> type(sized.group(1)));
       add(parts[0], cl -> cl.pipe(type, (int) packets));
     }
   }
@@ -73,12 +91,77 @@ final class Data {
                 new WrongUsage(
                     "'"
                         + name
-                        + "' is no element type; use an OpenCL name such as uint or float4"));
+                        + "' is no element type; use an OpenCL name such as uint or float4, or that of a struct of the program"));
+  }
+
+  /** Notes that a buffer or pipe holds structs, if a type's name is that of one. */
+  private Optional<StructText> struct(String name, String type) {
+    Optional<StructText> struct =
+        ElementType.named(type).isPresent()
+            ? Optional.empty()
+            : StructText.named(program.get(), type);
+    struct.ifPresent(found -> structs.put(name, found));
+    return struct;
+  }
+
+  private static ElementType<?> packet(StructText struct) {
+    return Stream.of("uchar", "ushort", "uint", "ulong", "ulong2", "ulong4", "ulong8", "ulong16")
+        .<ElementType<?>>map(Data::type)
+        .filter(type -> type.bytes() == struct.bytes())
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new WrongUsage(
+                    "--pipe takes a struct of 1, 2, 4 and so on up to 128 bytes, but a "
+                        + struct.name()
+                        + " has "
+                        + struct.bytes()));
+  }
+
+  private static Function<Sluice, Object> upload(ByteBuffer bytes) {
+    return cl -> cl.buffer(ElementType.UCHAR, bytes.limit()).write(0, bytes);
+  }
+
+  /** Returns the struct that a parameter is, and notes what a buffer for it holds. */
+  Optional<StructText> parameter(String kernel, int index, String argument) {
+    Type type =
+        program
+            .get()
+            .routine(kernel)
+            .filter(routine -> index < routine.parameters().size())
+            .map(routine -> routine.parameters().get(index).type())
+            .orElse(Type.UNKNOWN);
+    if (type.pointee().isStruct()) {
+      takenAs.putIfAbsent(argument, type.pointee());
+    }
+    return type.isStruct() ? Optional.of(StructText.of(type)) : Optional.empty();
+  }
+
+  /**
+   * Returns whether a name stands for a file of records, whose struct only a kernel's parameter
+   * tells.
+   */
+  boolean awaitsStruct(String name) {
+    return records.contains(name);
   }
 
   private Function<Sluice, Object> buffer(String name, String text) throws IOException {
     Matcher sized = SIZED.matcher(text);
     Matcher listed = LISTED.matcher(text);
+    Optional<StructText> struct =
+        sized.matches()
+            ? struct(name, sized.group(1))
+            : listed.matches() && !text.endsWith(".npy")
+                ? struct(name, listed.group(1))
+                : Optional.empty();
+    if (struct.isPresent()) {
+      return sized.matches()
+          ? cl ->
+              cl.buffer(
+                  ElementType.UCHAR,
+                  Math.min(Long.parseLong(sized.group(2)), 1L << 42) * struct.get().bytes())
+          : upload(struct.get().parse(listed.group(2)));
+    }
     if (sized.matches()) {
       ElementType<?> type = type(sized.group(1));
       return cl -> cl.buffer(type, Long.parseLong(sized.group(2)));
@@ -98,6 +181,24 @@ final class Data {
     }
     Npy array = Npy.read(Path.of(text));
     shapes.put(name, array.shape());
+    NpyRecords layout = array.records();
+    if (layout != null) {
+      records.add(name);
+      return cl -> {
+        StructText taken =
+            StructText.of(
+                Optional.ofNullable(takenAs.get(name))
+                    .orElseThrow(
+                        () ->
+                            new WrongUsage(
+                                text
+                                    + " holds records, but no kernel takes '"
+                                    + name
+                                    + "' as a buffer of structs")));
+        structs.put(name, taken);
+        return upload(taken.from(text, layout, array.data())).apply(cl);
+      };
+    }
     return cl ->
         cl.buffer(array.type(), array.data().limit() / array.type().bytes()).write(0, array.data());
   }
@@ -112,16 +213,7 @@ final class Data {
             .order(ByteOrder.nativeOrder());
     for (int i = 0; i < words.length; i++) {
       bytes.position(i / type.width() * type.bytes() + i % type.width() * type.component().bytes());
-      // A list of floats may spell one as an integer that it has to round.
-      Optional<Number> number =
-          NumberText.parse(words[i])
-              .map(
-                  value ->
-                      Numbers.scalar(type).isFloating() ? (Number) value.doubleValue() : value);
-      if (number.isEmpty() || !Numbers.put(bytes, Numbers.scalar(type), number.get())) {
-        throw new WrongUsage(
-            "--buffer " + name + ": '" + words[i].strip() + "' is no " + type.component());
-      }
+      NumberText.put(bytes, type, words[i], "--buffer " + name);
     }
     return bytes.clear();
   }
@@ -150,6 +242,7 @@ final class Data {
   Optional<DeviceBuffer<?>> asVectors(String name) {
     List<Long> shape = shapes.getOrDefault(name, List.of());
     if (shape.size() < 2
+        || structs.containsKey(name)
         || shape.get(shape.size() - 1) == 3
         || !(get(name) instanceof DeviceBuffer<?> buffer)) {
       return Optional.empty();
@@ -169,13 +262,28 @@ final class Data {
   void print(String name, PrintWriter out) {
     Object content = content(name);
     out.print(name + " =");
-    NumberText.print(out, typeOf(name), content);
+    StructText struct = structs.get(name);
+    if (struct != null) {
+      struct.print(out, HostData.of(typeOf(name), content).encoded());
+    } else {
+      NumberText.print(out, typeOf(name), content);
+    }
     out.println();
   }
 
   void save(String name, Path file) throws IOException {
     ElementType<?> type = typeOf(name);
     Object content = content(name);
+    StructText struct = structs.get(name);
+    if (struct != null) {
+      ByteBuffer bytes = HostData.of(type, content).encoded();
+      new Npy(
+              type,
+              shapes.getOrDefault(name, List.of((long) bytes.limit() / struct.bytes())),
+              bytes)
+          .write(file, struct.descr());
+      return;
+    }
     long elements = Array.getLength(content) / type.width();
     if (elements * type.bytes() > Integer.MAX_VALUE - 1024) {
       throw new WrongUsage("'" + name + "' is larger than the limit of 2 GiB for an .npy file");

@@ -15,13 +15,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An array in NumPy's file format, versions 1 to 3.
  *
  * @param data the numbers in C order, in the byte order that the buffer says
+ * @param records describes a structured array, whose data are bytes
  */
-record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
+record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data, @Nullable NpyRecords records) {
   private static final byte[] MAGIC = {(byte) 0x93, 'N', 'U', 'M', 'P', 'Y'};
   private static final int MOST_HEADER_BYTES = 1 << 16;
   private static final Map<String, String> TYPES =
@@ -37,6 +39,10 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
           Map.entry("f2", "half"),
           Map.entry("f4", "float"),
           Map.entry("f8", "double"));
+
+  Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
+    this(type, shape, data, null);
+  }
 
   static Npy read(Path file) throws IOException {
     try (FileChannel in = FileChannel.open(file)) {
@@ -65,14 +71,11 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
               + " bytes");
     }
     String header = StandardCharsets.UTF_8.decode(bytes.slice(start, length)).toString();
-    String descr = entry(name, header, "descr", "['\"]([^'\"]*)['\"]");
-    String code = descr.replaceFirst("^[<>|=]", "").replace("b1", "u1");
-    ElementType<?> type =
-        ElementType.named(TYPES.getOrDefault(code, ""))
-            .orElseThrow(
-                () ->
-                    new WrongUsage(
-                        name + " holds '" + descr + "', which is no OpenCL scalar type"));
+    Matcher list = Pattern.compile("['\"]descr['\"]\\s*:\\s*(?=\\[)").matcher(header);
+    NpyRecords records = list.find() ? NpyRecords.parse(name, header.substring(list.end())) : null;
+    String descr = records != null ? "|u1" : entry(name, header, "descr", "['\"]([^'\"]*)['\"]");
+    ElementType<?> type = type(name, descr);
+    int size = records != null ? records.bytes() : type.bytes();
     List<Long> shape =
         Pattern.compile("\\d+")
             .matcher(entry(name, header, "shape", "\\(([\\d\\s,L]*)\\)"))
@@ -84,7 +87,7 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
     double wanted =
         shape.contains(0L)
             ? 0
-            : shape.stream().mapToDouble(Long::doubleValue).reduce(type.bytes(), (a, b) -> a * b);
+            : shape.stream().mapToDouble(Long::doubleValue).reduce(size, (a, b) -> a * b);
     int present = bytes.limit() - start - length;
     if (wanted > present || shape.size() > 64) {
       throw new WrongUsage(
@@ -95,8 +98,31 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
     return new Npy(
         type,
         shape,
-        (fortran ? inCOrder(data, shape, type.bytes()) : data)
-            .order(descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN));
+        (fortran ? inCOrder(data, shape, size) : data)
+            .order(descr.startsWith(">") ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN),
+        records);
+  }
+
+  static ElementType<?> type(String file, String descr) {
+    return ElementType.named(
+            TYPES.getOrDefault(descr.replaceFirst("^[<>|=]", "").replace("b1", "u1"), ""))
+        .orElseThrow(
+            () -> new WrongUsage(file + " holds '" + descr + "', which is no OpenCL scalar type"));
+  }
+
+  static String code(ElementType<?> type) {
+    return (type.bytes() == 1 ? "|" : "<")
+        + TYPES.entrySet().stream()
+            .filter(entry -> entry.getValue().equals(type.name()))
+            .findFirst()
+            .orElseThrow()
+            .getKey();
+  }
+
+  static String tuple(List<Long> shape) {
+    return shape.stream()
+        .map(String::valueOf)
+        .collect(joining(", ", "(", shape.size() == 1 ? ",)" : ")"));
   }
 
   private static String entry(String name, String header, String key, String value) {
@@ -124,20 +150,16 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
 
   /** Writes version 1, as NumPy does. The data must be little-endian. */
   void write(Path file) throws IOException {
-    String code =
-        TYPES.entrySet().stream()
-            .filter(entry -> entry.getValue().equals(type.name()))
-            .findFirst()
-            .orElseThrow()
-            .getKey();
+    write(file, "'" + code(type) + "'");
+  }
+
+  void write(Path file, String descr) throws IOException {
     String header =
-        "{'descr': '"
-            + (type.bytes() == 1 ? "|" : "<")
-            + code
-            + "', 'fortran_order': False, 'shape': ("
-            + shape.stream().map(String::valueOf).collect(joining(", "))
-            + (shape.size() == 1 ? "," : "")
-            + "), }";
+        "{'descr': " + descr + ", 'fortran_order': False, 'shape': " + tuple(shape) + ", }";
+    if (header.length() > MOST_HEADER_BYTES - 128) {
+      throw new WrongUsage(
+          "the header of " + file + " would pass the limit of " + MOST_HEADER_BYTES + " bytes");
+    }
     byte[] padded =
         (header + " ".repeat(63 - (10 + header.length()) % 64) + "\n")
             .getBytes(StandardCharsets.US_ASCII);

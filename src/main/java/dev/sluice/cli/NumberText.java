@@ -1,11 +1,13 @@
 package dev.sluice.cli;
 
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.io.PrintWriter;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -51,6 +53,24 @@ final class NumberText {
                   Array.getLong(array, i) & (-1L >>> (64 - 8 * scalar.bytes())));
       out.print(' ');
       out.print(text.endsWith(".0") ? text.substring(0, text.length() - 2) : text);
+    }
+  }
+
+  /** Prints one number from its bytes. */
+  static void print(PrintWriter out, ElementType<?> type, ByteBuffer bytes) {
+    Object array = HostData.newArray(type, 1);
+    HostData.of(type, array).decode(0, bytes);
+    print(out, type, array);
+  }
+
+  /** Puts a number as a scalar type, which it must fit. */
+  static void put(ByteBuffer bytes, ElementType<?> type, String word, String where) {
+    // A list of floats may spell one as an integer that it has to round.
+    Optional<Number> number =
+        parse(word)
+            .map(value -> Numbers.scalar(type).isFloating() ? (Number) value.doubleValue() : value);
+    if (number.isEmpty() || !Numbers.put(bytes, Numbers.scalar(type), number.get())) {
+      throw new WrongUsage(where + ": '" + word.strip() + "' is no " + type.component());
     }
   }
 }

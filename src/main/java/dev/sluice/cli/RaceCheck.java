@@ -9,12 +9,16 @@ import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -25,12 +29,31 @@ import java.util.stream.Stream;
 final class RaceCheck {
   private static final String LOG_VARIABLE = "OCLGRIND_LOG";
   private static final String INSIDE = "SLUICE_UNDER_OCLGRIND";
+  private static final int LATE = 124;
+  private static final Pattern WORK_ITEM = Pattern.compile("Global\\((\\d+),(\\d+),(\\d+)\\)");
   private static final Pattern PLACE = Pattern.compile("At line (\\d+) \\(column \\d+\\) of (.*):");
 
   private RaceCheck() {}
 
   static boolean isInside() {
     return System.getenv(INSIDE) != null;
+  }
+
+  /** Ends this process with the one that started it. */
+  static void followParent() {
+    ProcessHandle.current()
+        .parent()
+        .ifPresent(parent -> parent.onExit().thenRun(() -> Runtime.getRuntime().halt(LATE)));
+  }
+
+  /**
+   * Oclgrind runs a kernel inside a driver call, which no deadline interrupts. So this ends the
+   * process, unless it is cancelled in time.
+   */
+  static CompletableFuture<Void> endAfter(Duration timeout) {
+    return CompletableFuture.runAsync(
+        () -> Runtime.getRuntime().halt(LATE),
+        CompletableFuture.delayedExecutor(timeout.toNanos(), TimeUnit.NANOSECONDS));
   }
 
   static int run(Path source, List<String> arguments, PrintWriter out, PrintWriter err)
@@ -50,6 +73,7 @@ final class RaceCheck {
               List.of(
                   Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                   "--enable-native-access=ALL-UNNAMED",
+                  "-Dsluice.serialStages=true",
                   "-cp",
                   System.getProperty("java.class.path"),
                   Main.class.getName()));
@@ -74,11 +98,21 @@ final class RaceCheck {
                   "1",
                   LOG_VARIABLE,
                   folder.resolve("log").toString()));
-      int status = process.start().waitFor();
+      Process child = process.start();
+      int status;
+      try {
+        status = child.waitFor();
+      } finally {
+        child.destroyForcibly();
+      }
       out.print(text(folder.resolve("out")));
       err.print(text(folder.resolve("err")));
       Set<String> findings = findings(text(folder.resolve("log")), source);
       findings.forEach(err::println);
+      if (status == LATE) {
+        err.println(
+            "error: the deadline has passed; what Oclgrind had found by then is shown above");
+      }
       return status > Main.NO_DEVICE || !findings.isEmpty() ? Main.FAULT : status;
     } finally {
       for (String name : List.of("oclgrind.icd", "out", "err", "log", "")) {
@@ -96,7 +130,7 @@ final class RaceCheck {
    * count once.
    */
   private static Set<String> findings(String log, Path source) {
-    Set<String> found = new LinkedHashSet<>();
+    Map<String, String> found = new LinkedHashMap<>();
     for (String report : log.split("\n(?=\\S)", -1)) {
       String what =
           report
@@ -118,7 +152,18 @@ final class RaceCheck {
       if (!what.isEmpty() && !what.startsWith("Oclgrind: ") && !padding) {
         String message =
             what.replace("Invalid", "out-of-bounds or invalid").replace("nitialized", "nitialised");
-        found.add(
+        List<String> items =
+            WORK_ITEM
+                .matcher(report)
+                .results()
+                .map(
+                    id ->
+                        id.group(1)
+                            + (id.group(2).equals("0") && id.group(3).equals("0")
+                                ? ""
+                                : "," + id.group(2) + "," + id.group(3)))
+                .toList();
+        String finding =
             places.isEmpty()
                 ? "error: " + message
                 : places
@@ -130,10 +175,18 @@ final class RaceCheck {
                             .skip(1)
                             .map(other -> "the other access is at " + other)
                             .toArray(String[]::new))
-                    .toString());
+                    .toString();
+        found.putIfAbsent(
+            finding,
+            finding
+                + (items.isEmpty()
+                    ? ""
+                    : "\nnote: first seen in the work-item"
+                        + (items.size() > 1 ? "s " : " ")
+                        + String.join(" and ", items)));
       }
     }
-    return found;
+    return new LinkedHashSet<>(found.values());
   }
 
   private static Position position(String name, int line, Path source) {

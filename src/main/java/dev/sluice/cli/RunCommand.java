@@ -5,6 +5,12 @@ import dev.sluice.Program;
 import dev.sluice.Sequence;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Source;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.driver.Devices;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Files;
@@ -14,6 +20,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -37,7 +45,7 @@ final class RunCommand extends Subcommand {
   @Option(
       names = "--buffer",
       paramLabel = "NAME=TYPE[COUNT]|NAME=TYPE:1,2,3|NAME=FILE.npy",
-      description = "Makes a buffer.")
+      description = "Makes a buffer. TYPE may be a struct of the program.")
   List<String> buffers = new ArrayList<>();
 
   @Option(names = "--pipe", paramLabel = "NAME=TYPE[PACKETS]", description = "Makes a pipe.")
@@ -101,6 +109,8 @@ final class RunCommand extends Subcommand {
       description = "Runs under Oclgrind, and reports races, overruns and uninitialised reads.")
   boolean races;
 
+  private @Nullable Unit unit;
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     SourceFlags.readable(file);
@@ -111,7 +121,7 @@ final class RunCommand extends Subcommand {
             Stream.of(dot, trace).filter(Objects::nonNull),
             saved.stream().map(flag -> Path.of(Data.split("--save", flag)[1])))
         .forEach(RunCommand::requireWritable);
-    Data data = new Data(buffers, pipes);
+    Data data = new Data(buffers, pipes, this::parsed);
     List<List<CallText>> calls =
         launches.stream().map(launch -> CallText.parse(launch, data)).toList();
     printed.forEach(data::require);
@@ -119,6 +129,9 @@ final class RunCommand extends Subcommand {
     Sluice.Builder builder = builder();
     if (races && !RaceCheck.isInside()) {
       return RaceCheck.run(file, originalArguments(), out(), err());
+    }
+    if (RaceCheck.isInside()) {
+      RaceCheck.followParent();
     }
     try (Sluice cl = builder.open();
         ProgressLine progress = ProgressLine.on(err())) {
@@ -133,7 +146,10 @@ final class RunCommand extends Subcommand {
                       cl.pipeline(
                           members.stream().map(member -> member.bind(program, data)).toList()))
               .toList();
+      Optional<CompletableFuture<Void>> watch =
+          RaceCheck.isInside() ? Optional.of(RaceCheck.endAfter(timeout())) : Optional.empty();
       double seconds = run(cl, commands, progress);
+      watch.ifPresent(end -> end.cancel(false));
       for (String name : printed) {
         data.print(name, out());
       }
@@ -163,9 +179,29 @@ final class RunCommand extends Subcommand {
     }
   }
 
+  /** Returns the program as the device's compiler sees it, for its structs. A binary has none. */
+  private Unit parsed() {
+    if (unit == null) {
+      Options options = source.options(where.fallback);
+      Unit read =
+          SourceFlags.isBinary(file)
+              ? null
+              : DeviceFlags.withTarget(
+                      Devices.choose(races && RaceCheck.isInside() ? "oclgrind" : where.device),
+                      target ->
+                          DeepStack.call(() -> Source.read(SourceFile.read(file), options, target)))
+                  .unit();
+      unit = Objects.requireNonNullElse(read, new Unit(List.of()));
+    }
+    return unit;
+  }
+
+  private Duration timeout() {
+    return Duration.ofNanos(Math.max(1, (long) (timeout * 1e9)));
+  }
+
   private Sluice.Builder builder() {
-    Sluice.Builder builder =
-        where.builder().timeout(Duration.ofNanos(Math.max(1, (long) (timeout * 1e9))));
+    Sluice.Builder builder = where.builder().timeout(timeout());
     builder = races ? builder.device("oclgrind") : builder;
     builder = trace != null || profile ? builder.profiling() : builder;
     try {

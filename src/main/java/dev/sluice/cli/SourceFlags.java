@@ -57,6 +57,10 @@ final class SourceFlags {
     return file;
   }
 
+  static boolean isBinary(Path file) {
+    return file.toString().matches(".*\\.(aocx|bin|xclbin)");
+  }
+
   Options options(Fallback fallback) {
     try {
       Options options = Options.of(fallback).withFlags(flags).withGridBarriers(gridBarriers);
@@ -75,10 +79,7 @@ final class SourceFlags {
   ProgramBuilder builder(Sluice cl, Path file) {
     Options options = options(Fallback.AUTO);
     ProgramBuilder builder =
-        (file.toString().matches(".*\\.(aocx|bin|xclbin)")
-                ? cl.programBinary(file)
-                : cl.program(file))
-            .options(String.join(" ", options.flags()));
+        (isBinary(file) ? cl.programBinary(file) : cl.program(file)).options(flags);
     for (Map.Entry<String, String> define : options.defines().entrySet()) {
       builder = builder.define(define.getKey(), define.getValue());
     }

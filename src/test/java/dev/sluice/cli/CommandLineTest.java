@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -189,5 +190,28 @@ class CommandLineTest {
             Driver.java(Main.class, "check", file.toString()),
             Map.of("JAVA_TOOL_OPTIONS", "-Xmx512m"));
     assertThat(exit.out()).contains("macro expansion passes the limit");
+  }
+
+  @Test
+  void savesAndLoadsStructsAsNumPyRecords() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("k.cl"),
+            "typedef struct { uchar tag; short3 at; int list[2]; } Row; kernel void k(global Row *y) { y[1].list[1]++; }");
+    Path saved = folder.resolve("rows.npy");
+    assertThat(
+            sluice(
+                    "run "
+                        + file
+                        + " --buffer y=Row:1,2,3,4,5,6,7,8,9,10,11,12 --launch k(y) --save y="
+                        + saved)
+                .status())
+        .isZero();
+    assertThat(Files.readString(saved, StandardCharsets.ISO_8859_1))
+        .contains(
+            "[('tag', '|u1'), ('', '|V7'), ('at', [('xyz', '<i2', (3,)), ('', '|V2')]), ('list', '<i4', (2,))]",
+            "'shape': (2,)");
+    assertThat(sluice("run " + file + " --buffer y=" + saved + " --launch k(y) --print y").out())
+        .contains("y = 1 2 3 4 5 6 7 8 9 10 11 14");
   }
 }

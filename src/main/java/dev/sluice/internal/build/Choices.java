@@ -148,6 +148,7 @@ public final class Choices {
                 && wouldBeNative(Feature.GENERIC_POINTERS));
     Stream<String> own =
         options.flags().stream()
+            .filter(flag -> !flag.startsWith(Options.FIRST))
             .filter(
                 flag ->
                     !flag.startsWith("-cl-std=") || (!modern && options.languageVersion() < 200));

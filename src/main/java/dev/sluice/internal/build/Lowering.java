@@ -24,6 +24,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +92,8 @@ public final class Lowering {
             default -> null;
           };
       boolean own =
-          function == BuiltIn.GRID_BARRIER
+          Set.of("ap_int", "ap_uint", "__ap_int").contains(token.text())
+              || function == BuiltIn.GRID_BARRIER
               || function.family() == BuiltIn.Family.CHANNEL
               || (options.gridBarriers() && function.isBarrier());
       if (own || (feature != null && !choices.wouldBeNative(feature))) {

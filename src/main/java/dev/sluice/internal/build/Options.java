@@ -1,6 +1,7 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +19,9 @@ public record Options(
     Fallback fallback,
     boolean gridBarriers,
     boolean exactDepth) {
+  /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
+  static final String FIRST = "-include=";
+
   public static Options of(Fallback fallback) {
     return new Options(Map.of(), List.of(), List.of(), fallback, false, false);
   }
@@ -51,7 +55,8 @@ public record Options(
   }
 
   /**
-   * Takes options as a driver would. Sluice's own preprocessor serves {@code -D} and {@code -I}.
+   * Takes options as a driver would. Sluice's own preprocessor serves {@code -D}, {@code -I} and
+   * {@code -include}.
    */
   public Options withFlags(String text) {
     Options result = this;
@@ -65,6 +70,7 @@ public record Options(
                 ? result.withDefine(operand)
                 : result.withInclude(Path.of(operand));
       } else {
+        word = word.equals("-include") && words.hasNext() ? FIRST + words.next() : word;
         result =
             new Options(
                 result.defines,
@@ -119,6 +125,14 @@ public record Options(
 
   public Options withExactDepth() {
     return new Options(defines, includes, flags, fallback, gridBarriers, true);
+  }
+
+  /** Returns the files that are read before the source. */
+  List<SourceFile> firstFiles() {
+    return flags.stream()
+        .filter(flag -> flag.startsWith(FIRST))
+        .map(flag -> SourceFile.read(Path.of(flag.substring(FIRST.length()))))
+        .toList();
   }
 
   /** Returns the language version that the flags ask for, as 200, or 120 if they ask for none. */

@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.KernelNames;
+import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
@@ -36,6 +37,10 @@ final class Passes {
   static final List<Pass> ALL =
       List.of(
           new Pass("prelude", draft -> true, Passes::prelude),
+          Pass.of(
+              "narrow-integers",
+              draft -> NarrowIntegers.areUsed(draft.unit),
+              NarrowIntegers::lower),
           Pass.of(
               "variable-access",
               draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),

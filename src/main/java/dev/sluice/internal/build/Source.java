@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.lint.Mistakes;
 import dev.sluice.internal.compiler.opencl2.QueueParameters;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
@@ -78,7 +79,12 @@ public record Source(
       Preprocessor.Result result = null;
       BuildException failure = null;
       try {
-        result = Preprocessor.run(file, macros, options.includes(), unknown);
+        result =
+            Preprocessor.run(
+                Generated.concat(options.firstFiles(), List.of(file)),
+                macros,
+                options.includes(),
+                unknown);
       } catch (BuildException e) {
         failure = e;
       }

@@ -89,7 +89,12 @@ public final class Constants {
 
   private static @Nullable Value cast(Type type, Expr operand) {
     Value value = type.isIntegral() && type.lanes() == 1 ? evaluate(operand) : null;
-    return value == null ? null : value.to(type.scalar());
+    return value == null
+        ? null
+        : new Value(
+                Narrow.of(type).map(narrow -> narrow.wrap(value.bits)).orElse(value.bits),
+                value.type)
+            .to(type.scalar());
   }
 
   private static @Nullable Value unary(Operator op, @Nullable Value operand) {

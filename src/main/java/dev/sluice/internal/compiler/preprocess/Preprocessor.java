@@ -84,15 +84,15 @@ public final class Preprocessor {
    */
   public static Result run(
       SourceFile file, Map<String, String> defines, List<Path> includeFolders) {
-    return run(file, defines, includeFolders, new HashSet<>());
+    return run(List.of(file), defines, includeFolders, new HashSet<>());
   }
 
   /**
-   * Also collects, even on failure, the names that conditionals asked about and that the source
-   * never defines.
+   * Reads files one after the other. Also collects, even on failure, the names that conditionals
+   * asked about and that the source never defines.
    */
   public static Result run(
-      SourceFile file,
+      List<SourceFile> files,
       Map<String, String> defines,
       List<Path> includeFolders,
       Set<String> unknown) {
@@ -102,7 +102,9 @@ public final class Preprocessor {
           SourceFile line = SourceFile.of("<define>", name + " " + value);
           self.define(line.at(0), Lexer.tokens(line));
         });
-    self.enter(file, file.at(0));
+    for (int i = files.size() - 1; i >= 0; i--) {
+      self.enter(files.get(i), files.get(i).at(0));
+    }
     try {
       return self.drain();
     } finally {
@@ -358,6 +360,10 @@ public final class Preprocessor {
   }
 
   private Optional<SourceFile> search(Position at, String name, boolean nearFirst) {
+    if (name.equals("ihc_apint.h")) {
+      // Intel's own header also declares widths that Sluice refuses.
+      return Optional.of(SourceFile.shipped(name));
+    }
     try {
       Optional<SourceFile> file = nearFirst ? at.file().sibling(name) : Optional.empty();
       for (Path folder : includeFolders) {

@@ -67,6 +67,11 @@ final class ExpressionParser {
     return new Expr.Conditional(condition, then, in.nested(this::conditional), at);
   }
 
+  /** Parses an expression that a {@code >} ends. */
+  Expr beforeAngle() {
+    return in.nested(() -> binary(Operator.SHIFT_LEFT.precedence()));
+  }
+
   private Expr binary(int least) {
     Expr left = in.nested(this::unary);
     while (true) {

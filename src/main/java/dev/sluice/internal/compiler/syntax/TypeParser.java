@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Narrow;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
@@ -14,12 +15,16 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Parses specifiers, declarators and attributes. */
@@ -45,6 +50,7 @@ final class TypeParser {
   private final Parser parser;
   private final Cursor in;
   private final Scopes scopes;
+  private final Set<Narrow> narrows = new HashSet<>();
 
   TypeParser(Parser parser) {
     this.parser = parser;
@@ -82,7 +88,8 @@ final class TypeParser {
         || OTHER_STARTS.contains(word)
         || isAttribute(token)
         || Builtins.type(token.text()).isPresent()
-        || startsConduit(ahead);
+        || startsConduit(ahead)
+        || startsNarrow(ahead);
   }
 
   /** {@code channel} and {@code pipe} are ordinary names, unless a type follows. */
@@ -92,6 +99,27 @@ final class TypeParser {
         && !next.is("channel")
         && !next.is("pipe")
         && startsType(ahead + 1);
+  }
+
+  private boolean startsNarrow(int ahead) {
+    return (in.peek(ahead).is("ap_int") || in.peek(ahead).is("ap_uint"))
+        && in.peek(ahead + 1).is("<");
+  }
+
+  private Type narrow(Expr width, boolean unsigned) {
+    long bits = Constants.value(width).orElse(0);
+    if (bits < 1 || bits > 64) {
+      throw width
+          .at()
+          .error(
+              "an arbitrary-precision integer needs a constant width of 1 to 64 bits, but this one has "
+                  + Printer.expr(width));
+    }
+    Narrow narrow = new Narrow((int) bits, unsigned);
+    if (narrows.add(narrow)) {
+      scopes.items.add(new Unit.Definition(narrow.type(false), false, Position.GENERATED));
+    }
+    return narrow.type(true);
   }
 
   Specifiers specifiers() {
@@ -159,6 +187,11 @@ final class TypeParser {
     Token token = in.take();
     if (scopes.find(token.text()) instanceof Type type) {
       return type;
+    }
+    if (token.text().startsWith("ap_") && in.accept("<")) {
+      Expr width = parser.expressions.beforeAngle();
+      in.expect(">");
+      return narrow(width, token.is("ap_uint"));
     }
     if (plain(token).equals("typeof")) {
       in.expect("(");
@@ -297,9 +330,21 @@ final class TypeParser {
     Position start = in.peek().at();
     Shape shape = in.nested(() -> shape(attributes));
     Token name = shape.name();
+    Type base = specifiers.type();
+    Optional<Attribute> width = Attribute.find(attributes, Narrow.ATTRIBUTE);
+    if (width.isPresent()) {
+      attributes.remove(width.get());
+      base =
+          narrow(
+                  width.get().arguments().stream().findFirst().orElse(new Expr.Literal("0", start)),
+                  base.scalar().isUnsigned())
+              .qualified(
+                  base.space(),
+                  Stream.of("const", "volatile").filter(base::has).collect(Collectors.toSet()));
+    }
     return new Declarator(
         name == null ? "" : name.text(),
-        shape.wrap().apply(specifiers.type()),
+        shape.wrap().apply(base),
         attributes,
         name == null ? start : name.at());
   }

@@ -1,0 +1,42 @@
+package dev.sluice.internal.compiler.ast;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One of Intel's arbitrary-precision integer types, such as {@code ap_int<10>}. It is stored in the
+ * smallest ordinary integer that holds it.
+ */
+public record Narrow(int bits, boolean unsigned) {
+  /** The attribute that gives the width. */
+  public static final String ATTRIBUTE = "ap_int";
+
+  public static Optional<Narrow> of(Type type) {
+    if (type instanceof Type.Qualified qualified) {
+      return of(qualified.type());
+    }
+    return type instanceof Type.Alias alias
+        ? Attribute.find(alias.attributes(), ATTRIBUTE)
+            .map(width -> new Narrow((int) width.integer(0, 0), alias.scalar().isUnsigned()))
+            .or(() -> of(alias.target()))
+        : Optional.empty();
+  }
+
+  /** Returns the ordinary type that stores it. */
+  public Type.Scalar container() {
+    return Type.Scalar.integer(bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8, unsigned);
+  }
+
+  /** Returns it as a typedef name. The definition that a driver sees lacks the attribute. */
+  public Type.Alias type(boolean withAttribute) {
+    return new Type.Alias(
+        "sluice_" + (unsigned ? "uint" : "int") + bits,
+        container(),
+        withAttribute ? List.of(new Attribute(ATTRIBUTE, List.of(Expr.number(bits)))) : List.of());
+  }
+
+  /** Returns the value that a number has in this type. */
+  long wrap(long value) {
+    return unsigned ? value << -bits >>> -bits : value << -bits >> -bits;
+  }
+}

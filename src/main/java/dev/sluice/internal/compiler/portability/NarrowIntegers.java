@@ -1,0 +1,277 @@
+package dev.sluice.internal.compiler.portability;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Narrow;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * Makes Intel's arbitrary-precision integers wrap at their widths. As in Intel's guide they are not
+ * promoted: an operation has the width of its wider operand, so the product of two 10-bit numbers
+ * has 10 bits. An ordinary operand counts as an int at least.
+ */
+public final class NarrowIntegers extends Rewriter {
+  private final Unit unit;
+  private Type result = Type.UNKNOWN;
+
+  private NarrowIntegers(Unit unit) {
+    this.unit = unit;
+  }
+
+  public static boolean areUsed(Unit unit) {
+    return unit.all(Unit.Definition.class).stream()
+        .anyMatch(
+            definition ->
+                definition.type() instanceof Type.Alias alias
+                    && alias.name().matches("sluice_u?int\\d+"));
+  }
+
+  public static Unit lower(Unit unit) {
+    NarrowIntegers pass = new NarrowIntegers(unit);
+    // An operation with an ordinary operand may have one of these types, which the source need not
+    // name.
+    List<Unit.Item> ordinary =
+        Stream.of(
+                new Narrow(32, false),
+                new Narrow(32, true),
+                new Narrow(64, false),
+                new Narrow(64, true))
+            .map(type -> Generated.definition(type.type(false)))
+            .toList();
+    return new Unit(
+            pass
+                .unit(unit)
+                .without(
+                    item ->
+                        ordinary.contains(item)
+                            || (item instanceof Stmt.Pragma pragma
+                                && pragma.text().contains("cl_intel_arbitrary_precision_integers")))
+                .items()
+                .stream()
+                .map(item -> item instanceof Stmt.Declare global ? pass.initialised(global) : item)
+                .toList())
+        .with(ordinary, List.of());
+  }
+
+  @Override
+  public Routine routine(Routine routine) {
+    result = routine.result();
+    return super.routine(routine);
+  }
+
+  @Override
+  public Stmt stmt(Stmt original) {
+    Stmt stmt = original.map(this);
+    return stmt instanceof Stmt.Declare declare
+        ? initialised(declare)
+        : stmt instanceof Stmt.Return exit && exit.value() != null
+            ? new Stmt.Return(fitted(exit.value(), result), exit.at())
+            : stmt;
+  }
+
+  private Stmt.Declare initialised(Stmt.Declare declare) {
+    return declare.initial() == null
+        ? declare
+        : new Stmt.Declare(
+            declare.variable(), stored(declare.variable().ref(), declare.initial()), declare.at());
+  }
+
+  private Expr stored(Expr target, Expr value) {
+    return value instanceof Expr.Braces braces
+        ? Initialisers.mapped(target, braces, this::stored)
+        : fitted(value, Types.of(target));
+  }
+
+  /**
+   * Operands are rewritten first. A rewritten one of a narrow type has that type, which its parent
+   * finds with {@link Types}.
+   */
+  @Override
+  public Expr expr(Expr original) {
+    if (original.written().isPresent()) {
+      return write(original, place(original.written().get()));
+    }
+    if (original instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
+      return new Expr.Unary(address.op(), place(address.operand()), address.at());
+    }
+    Expr expr = original.map(this);
+    Optional<Narrow> own = Narrow.of(Types.of(expr));
+    if (Uses.isObject(expr)) {
+      // The host may have left any bits in a buffer or an argument.
+      boolean trusted =
+          Uses.root(expr)
+              .filter(variable -> variable.kind() != Variable.Kind.PARAMETER)
+              .isPresent();
+      return own.isEmpty() || trusted ? expr : wrapped(expr, own.get());
+    }
+    if (expr instanceof Expr.Cast cast) {
+      return cast.operand() instanceof Expr.Braces
+          ? new Expr.Cast(cast.type(), stored(cast, cast.operand()), cast.at())
+          : own.isPresent() ? fitted(cast.operand(), cast.type()) : expr;
+    }
+    if (expr instanceof Expr.Unary unary && unary.op() != Operator.NOT) {
+      return Narrow.of(Types.of(unary.operand()))
+          .map(
+              type ->
+                  wrapped(
+                      new Expr.Unary(unary.op(), widened(unary.operand(), type, true), unary.at()),
+                      type))
+          .orElse(expr);
+    }
+    if (expr instanceof Expr.Conditional choice) {
+      return common(choice.then(), choice.otherwise())
+          .map(type -> wrapped(expr, type))
+          .orElse(expr);
+    }
+    return expr instanceof Expr.Binary pair
+        ? binary(pair.op(), pair.left(), pair.right(), pair.at())
+        : expr instanceof Expr.Call call ? call(call) : expr;
+  }
+
+  private Expr place(Expr lvalue) {
+    return lvalue.map(this);
+  }
+
+  private Expr write(Expr whole, Expr target) {
+    Position at = whole.at();
+    Operator op = whole instanceof Expr.Assign assign ? assign.op() : ((Expr.Step) whole).op();
+    Expr value = whole instanceof Expr.Assign assign ? expr(assign.value()) : Expr.number(1);
+    Type type = Types.of(target);
+    if (op == Operator.ASSIGN || (common(target, value).isEmpty() && Narrow.of(type).isEmpty())) {
+      return whole instanceof Expr.Step step
+          ? new Expr.Step(op, step.prefix(), target, at)
+          : new Expr.Assign(op, target, op == Operator.ASSIGN ? fitted(value, type) : value, at);
+    }
+    if (target.contains(
+        node ->
+            node instanceof Expr part
+                && (part.written().isPresent()
+                    || (part instanceof Expr.Call && !Uses.isArithmetic(part))))) {
+      // The target must be evaluated once.
+      Variable place = Variable.automatic("sluice_place", new Type.Pointer(type));
+      return new Expr.Statements(
+          Quote.stmt(
+                  at,
+                  "$0 $1;",
+                  new Stmt.Declare(place, new Expr.Unary(Operator.ADDRESS, target, at)),
+                  write(whole, Lifting.pointee(place.ref())))
+              .asBlock(),
+          at);
+    }
+    Expr old = Narrow.of(type).map(own -> wrapped(target, own)).orElse(target);
+    Expr assigned =
+        new Expr.Assign(Operator.ASSIGN, target, fitted(binary(op, old, value, at), type), at);
+    return whole instanceof Expr.Step step && !step.prefix()
+        ? fitted(
+            Quote.expr(at, op == Operator.ADD ? "(ulong)$0 - 1" : "(ulong)$0 + 1", assigned), type)
+        : assigned;
+  }
+
+  private Expr call(Expr.Call call) {
+    List<Expr> arguments = new ArrayList<>(call.arguments());
+    List<Routine> callees = unit.callees(call);
+    for (int i = 0;
+        callees.size() == 1 && i < Math.min(arguments.size(), callees.get(0).parameters().size());
+        i++) {
+      arguments.set(i, fitted(arguments.get(i), callees.get(0).parameters().get(i).type()));
+    }
+    if (call.builtIn().sends()
+        && arguments.size() == 2
+        && Types.of(arguments.get(0)).bare() instanceof Type.Channel channel) {
+      arguments.set(1, fitted(arguments.get(1), channel.element()));
+    }
+    return call.with(call.name(), arguments);
+  }
+
+  private static Expr binary(Operator op, Expr left, Expr right, Position at) {
+    Optional<Narrow> common =
+        op == Operator.COMMA || op.isLazy()
+            ? Optional.empty()
+            : op.isShift() ? Narrow.of(Types.of(left)) : common(left, right);
+    if (common.isEmpty()) {
+      return new Expr.Binary(op, left, right, at);
+    }
+    Narrow type = common.get();
+    boolean overflows = !op.isComparison() && !op.divides() && op != Operator.SHIFT_RIGHT;
+    Expr value =
+        new Expr.Binary(
+            op,
+            widened(left, type, overflows),
+            op.isShift() ? right : widened(right, type, overflows),
+            at);
+    boolean ordinary =
+        !op.isShift()
+            && Stream.of(left, right).noneMatch(side -> Narrow.of(Types.of(side)).equals(common));
+    return op.isComparison()
+        ? value
+        : ordinary ? new Expr.Cast(type.container(), value, at) : wrapped(value, type);
+  }
+
+  /** Returns the type of an operation on two integers, if one of them is narrow. */
+  private static Optional<Narrow> common(Expr left, Expr right) {
+    List<Type> types = List.of(Types.of(left), Types.of(right));
+    if (types.stream().allMatch(type -> Narrow.of(type).isEmpty())
+        || !types.stream().allMatch(type -> type.isIntegral() && type.lanes() == 1)) {
+      return Optional.empty();
+    }
+    return types.stream()
+        .map(
+            type ->
+                Narrow.of(type)
+                    .orElseGet(
+                        () ->
+                            new Narrow(
+                                8 * Types.promoted(type).scalar().bytes(),
+                                Types.promoted(type).scalar().isUnsigned())))
+        .max(Comparator.comparingInt(Narrow::bits).thenComparing(Narrow::unsigned));
+  }
+
+  /** Converts an operand to a type, and then to the int or long that computes for it. */
+  private static Expr widened(Expr operand, Narrow type, boolean unsigned) {
+    return new Expr.Cast(
+        Type.Scalar.integer(type.bits() > 32 ? 8 : 4, unsigned || type.unsigned()),
+        unsigned ? operand : fitted(operand, type.type(true)),
+        operand.at());
+  }
+
+  private static Expr fitted(Expr value, Type wanted) {
+    return Narrow.of(wanted)
+        .filter(type -> !Narrow.of(Types.of(value)).equals(Optional.of(type)))
+        .map(type -> wrapped(value, type))
+        .orElse(value);
+  }
+
+  private static Expr wrapped(Expr value, Narrow type) {
+    int bytes = type.bits() > 32 ? 8 : 4;
+    if (type.bits() == 8 * bytes) {
+      return new Expr.Cast(type.type(true), value, value.at());
+    }
+    return Quote.expr(
+        value.at(),
+        "($0)(($1)(($2)$3 << $4) >> $4)",
+        type.type(true),
+        Type.Scalar.integer(bytes, type.unsigned()),
+        Type.Scalar.integer(bytes, true),
+        Types.of(value).scalar().isFloating()
+            ? new Expr.Cast(Type.Scalar.LONG, value, value.at())
+            : value,
+        8 * bytes - type.bits());
+  }
+}
