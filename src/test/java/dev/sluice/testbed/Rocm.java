@@ -12,6 +12,7 @@ import org.jocl.Pointer;
  * kernels. It also fails a command that uses a buffer while another uses a sub-buffer of it, which
  * OpenCL leaves undefined.
  */
+@SuppressWarnings("deprecation") // Drivers still answer the question about unified memory.
 final class Rocm extends StandIn {
   /**
    * The driver below has a queue without a limit, so this counts the children that a program has

@@ -28,7 +28,7 @@ public class Serving extends Pair {
             kernel void churn(global uint *y, int rounds) {
               uint v = get_global_id(0);
               for (int i = 0; i < rounds; i++) v = v * 1664525u + (v >> 9);
-              if (get_global_id(1) == 0) y[get_global_id(0)] = v;
+              if (get_global_id(1) == 0 || v == 1) y[get_global_id(0)] = v;
             }
             """)
         .build()

@@ -362,12 +362,11 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     }
   }
 
-  /**
-   * Flushes before a wait on one of its events, where no flush in the background does. Only NVIDIA
-   * needs that, and returns at once.
-   */
+  /** Makes sure of a flush before a wait on one of its events, and returns at once. */
   public void flushForWait() {
-    if (flushesForWaits) {
+    if (flushes != null) {
+      flushes.hurry();
+    } else if (flushesForWaits) {
       flush();
     }
   }

@@ -328,10 +328,11 @@ public final class Device implements DeviceInfo {
   }
 
   /**
-   * Returns whether the commands after a failed one fail too, so that one event can speak for many.
+   * Returns whether no command succeeds after a kernel has failed, so that one event can speak for
+   * many. On NVIDIA the whole context fails, and on a CPU the process ends.
    */
   public boolean failuresLast() {
-    return isPocl() || isNvidia();
+    return isNvidia() || runsOnHost();
   }
 
   /** Returns whether a question about an event never has to wait for other calls. */

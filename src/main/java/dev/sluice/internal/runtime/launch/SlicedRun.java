@@ -27,6 +27,11 @@ public final class SlicedRun {
   private final Range range;
   private final long leastGroups;
 
+  /** The groups that have run, and those that the next slice should have. */
+  private long done;
+
+  private long wanted;
+
   /** Builds the kernel's sliceable form, if it has one and this is the first use. */
   public SlicedRun(Launch launch, Device device) {
     this.launch = launch;
@@ -47,6 +52,7 @@ public final class SlicedRun {
                 ? kernel.padded(whole)
                 : whole.grouped(Math.min(USUAL_GROUP, movable.maxGroupSize()));
     leastGroups = Math.max(1, device.computeUnits());
+    wanted = leastGroups;
   }
 
   /**
@@ -62,24 +68,31 @@ public final class SlicedRun {
       return;
     }
     List<KernelValue> values = launch.movableValues();
-    long wanted = leastGroups;
-    for (long done = 0; done < range.groups(); ) {
-      Range slice = range.slice(done, wanted);
+    while (done < range.groups()) {
       awaitTurn(task, turns);
-      long start = System.nanoTime();
       try {
-        task.checkCancelled();
-        queue.launch(kernel, values, slice, CommandQueue.Link.NONE);
-        queue.finish();
+        // The first slices are short, and a turn for each would keep a short launch waiting.
+        for (long start = System.nanoTime();
+            done < range.groups() && (double) (System.nanoTime() - start) < SLICE_NANOS / 2; ) {
+          task.checkCancelled();
+          runSlice(queue, kernel, values);
+        }
       } finally {
         turns.release();
       }
-      double fitting =
-          (double) slice.groups() * SLICE_NANOS / (double) Math.max(1, System.nanoTime() - start);
-      wanted =
-          Math.max(leastGroups, (long) Math.min(fitting, (double) MOST_GROWTH * (double) wanted));
-      done += slice.groups();
     }
+  }
+
+  private void runSlice(CommandQueue queue, DeviceKernel kernel, List<KernelValue> values) {
+    Range slice = range.slice(done, wanted);
+    long start = System.nanoTime();
+    queue.launch(kernel, values, slice, CommandQueue.Link.NONE);
+    queue.finish();
+    double fitting =
+        (double) slice.groups() * SLICE_NANOS / (double) Math.max(1, System.nanoTime() - start);
+    wanted =
+        Math.max(leastGroups, (long) Math.min(fitting, (double) MOST_GROWTH * (double) wanted));
+    done += slice.groups();
   }
 
   private static void awaitTurn(Task task, Semaphore turns) {
