@@ -97,11 +97,7 @@ public final class Calls {
 
   /** Returns the failure of a call that this thread has just made. */
   static DriverException failure(String name, int code) {
-    return failure(
-        name,
-        code,
-        DriverNotes.aboutCall(
-            thread -> thread.equals(Thread.currentThread()) || thread instanceof OnlyCaller));
+    return failure(name, code, DriverNotes.aboutCall());
   }
 
   static DriverException failure(String what, int code, String notes) {

@@ -19,6 +19,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jocl.CL;
+import org.jocl.CreateContextFunction;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_context;
 import org.jocl.cl_context_properties;
@@ -112,6 +113,9 @@ public final class Context {
     adopted = false;
     this.device = device;
     this.profiling = profiling;
+    // Oclgrind passes the callback's arguments in the wrong order, which crashes JOCL.
+    CreateContextFunction callback =
+        device.isOclgrind() ? null : (text, detail, size, source) -> DriverNotes.add(source, text);
     cl_context_properties properties = new cl_context_properties();
     properties.addProperty(CL.CL_CONTEXT_PLATFORM, device.platformId);
     synchronized (Devices.LOCK) {
@@ -125,8 +129,8 @@ public final class Context {
                               properties,
                               1,
                               new cl_device_id[] {device.id},
-                              (text, detail, size, source) -> DriverNotes.add(source, text),
-                              noteSource,
+                              callback,
+                              callback == null ? null : noteSource,
                               code)));
     }
   }

@@ -41,9 +41,10 @@ final class DriverNotes {
   }
 
   /** Takes what was said during a call that has just failed, as lines to append to a message. */
-  static String aboutCall(Predicate<Thread> caller) {
+  static String aboutCall() {
     long now = System.nanoTime();
-    return take(note -> now - note.time < FRESH_NANOS && caller.test(note.thread));
+    return take(
+        note -> now - note.time < FRESH_NANOS && note.thread.equals(Thread.currentThread()));
   }
 
   /**
