@@ -36,6 +36,7 @@ class ArchitectureTest {
           "internal.compiler.gridbarrier",
           "internal.compiler.opencl2",
           "internal.compiler.coroutine",
+          "internal.compiler.bounds",
           "internal.compiler.portability",
           "internal.compiler.generic",
           "internal.compiler.rewrite",

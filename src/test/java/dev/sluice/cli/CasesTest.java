@@ -30,7 +30,10 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
-/** Runs each kernel under cases/ through the command line, as the comments at its top describe. */
+/**
+ * Runs each kernel under cases/ through the command line, as the comments at its top describe. The
+ * property {@code cases.checked} adds {@code --checked}.
+ */
 @Tag("driver")
 class CasesTest {
   static Driver.Exit sluice(List<String> arguments) {
@@ -114,6 +117,9 @@ class CasesTest {
         .matcher(String.join(" ", field(text, "run")))
         .results()
         .forEach(word -> arguments.add(word.group(1) != null ? word.group(1) : word.group()));
+    if (runs && Boolean.getBoolean("cases.checked")) {
+      arguments.add("--checked");
+    }
     if (Need.RACE_DETECTION.isMet()
         && !field(text, "out").isEmpty()
         && field(text, "undefined").isEmpty()) {

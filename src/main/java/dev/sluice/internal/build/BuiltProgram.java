@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
@@ -41,6 +42,7 @@ public record BuiltProgram(
   private static final Set<String> HIDDEN =
       Set.of(
           ProgramVariables.BUFFER,
+          BoundsChecks.RECORDS,
           ConstantTables.BUFFER,
           WorkGroupFunctions.SCRATCH,
           DeviceEnqueue.QUEUE);
@@ -73,7 +75,7 @@ public record BuiltProgram(
     return lowered.stream()
         .flatMap(routine -> routine.parameters().stream())
         .map(Variable::name)
-        .filter(HIDDEN::contains)
+        .filter(name -> HIDDEN.contains(name) || name.startsWith(BoundsChecks.BYTES))
         .toList();
   }
 

@@ -91,6 +91,9 @@ public final class Choices {
     if (auto && !needs.retried().isEmpty()) {
       force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
     }
+    if (options.checked() && options.fallback() != Fallback.NEVER) {
+      force(Feature.DEVICE_ENQUEUE, "accesses are checked");
+    }
     if (resumes || replaces(Feature.CHANNELS)) {
       // Phases and parallel stages are programs of their own, which share no native variables.
       Stream.of(

@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.fuse.ParallelStages;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
@@ -46,6 +47,7 @@ final class Draft {
   Map<Integer, DeviceEnqueue.Child> children = Map.of();
   List<Stages.Staged> stages = List.of();
   @Nullable ParallelStages parallel;
+  BoundsChecks.@Nullable Table checks;
 
   Draft(List<Token> tokens, Unit parsed, Options options, Target target, Choices choices) {
     this.tokens = tokens;
@@ -89,7 +91,7 @@ final class Draft {
   }
 
   boolean fallsBack() {
-    return needs.resumes() || movesTables || !choices.replaced().isEmpty();
+    return needs.resumes() || movesTables || options.checked() || !choices.replaced().isEmpty();
   }
 
   /** Returns whether code may be tuned for a CPU's caches, at the price of harmless races. */

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.fuse.ParallelStages;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
@@ -27,6 +28,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What {@link Passes} make of a source for a target: the driver's text, and what the host must know
@@ -36,10 +39,13 @@ public final class Lowering {
   /** The names of the passes, in their order. */
   public static final List<String> PASSES = Passes.ALL.stream().map(Pass::name).toList();
 
+  private static final Logger LOG = LoggerFactory.getLogger(Lowering.class);
+
   private final Target target;
   private final Choices choices;
   private final String text;
   private final ByteBuffer tables;
+  private final BoundsChecks.@Nullable Table checks;
   private final Unit unit;
   private final Map<String, GridSchedule> schedules;
   private final Map<String, Phases.Phased> phased;
@@ -60,6 +66,12 @@ public final class Lowering {
     Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
     Draft draft = new Draft(source.tokens(), parsed, options, target, choices);
     if (source.unit() == null) {
+      if (options.checked()) {
+        LOG.warn(
+            "no access in {} is checked, as Sluice cannot read it: {}",
+            source.file().name(),
+            requireNonNull(source.unparsed()).getMessage());
+      }
       passThrough(source, options, choices);
     } else {
       for (Pass pass : Passes.ALL) {
@@ -71,6 +83,7 @@ public final class Lowering {
     }
     unit = draft.unit;
     tables = draft.tables;
+    checks = draft.checks;
     text = unit == parsed ? Printer.tokens(source.tokens()) : Printer.unit(unit);
     schedules = Map.copyOf(draft.schedules);
     phased = Map.copyOf(draft.phased);
@@ -141,6 +154,11 @@ public final class Lowering {
   /** Returns the content of {@link ConstantTables#BUFFER}. */
   public ByteBuffer tables() {
     return tables.duplicate();
+  }
+
+  /** Exists in checked mode. */
+  public BoundsChecks.@Nullable Table checks() {
+    return checks;
   }
 
   public String flags() {

@@ -18,12 +18,13 @@ public record Options(
     List<String> flags,
     Fallback fallback,
     boolean gridBarriers,
-    boolean exactDepth) {
+    boolean exactDepth,
+    boolean checked) {
   /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
   static final String FIRST = "-include=";
 
   public static Options of(Fallback fallback) {
-    return new Options(Map.of(), List.of(), List.of(), fallback, false, false);
+    return new Options(Map.of(), List.of(), List.of(), fallback, false, false, false);
   }
 
   /** A definition never reaches the driver's command line, so its text cannot add options. */
@@ -33,7 +34,7 @@ public record Options(
     }
     Map<String, String> all = new LinkedHashMap<>(defines);
     all.put(name, value);
-    return new Options(all, includes, flags, fallback, gridBarriers, exactDepth);
+    return new Options(all, includes, flags, fallback, gridBarriers, exactDepth, checked);
   }
 
   /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
@@ -51,7 +52,8 @@ public record Options(
         flags,
         fallback,
         gridBarriers,
-        exactDepth);
+        exactDepth,
+        checked);
   }
 
   /**
@@ -78,7 +80,8 @@ public record Options(
                 Stream.concat(result.flags.stream(), Stream.of(word)).toList(),
                 fallback,
                 gridBarriers,
-                exactDepth);
+                exactDepth,
+                checked);
       }
     }
     return result;
@@ -116,15 +119,19 @@ public record Options(
   }
 
   public Options withFallback(Fallback choice) {
-    return new Options(defines, includes, flags, choice, gridBarriers, exactDepth);
+    return new Options(defines, includes, flags, choice, gridBarriers, exactDepth, checked);
   }
 
   public Options withGridBarriers(boolean on) {
-    return new Options(defines, includes, flags, fallback, on, exactDepth);
+    return new Options(defines, includes, flags, fallback, on, exactDepth, checked);
+  }
+
+  public Options withChecks(boolean on) {
+    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, on);
   }
 
   public Options withExactDepth() {
-    return new Options(defines, includes, flags, fallback, gridBarriers, true);
+    return new Options(defines, includes, flags, fallback, gridBarriers, true, checked);
   }
 
   /** Returns the files that are read before the source. */

@@ -4,6 +4,7 @@ import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.fuse.ParallelStages;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
@@ -41,6 +42,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
+          new Pass("bounds", draft -> draft.options.checked(), Passes::bounds),
           Pass.of(
               "variable-access",
               draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),
@@ -60,6 +62,7 @@ final class Passes {
               Feature.PROGRAM_VARIABLES,
               draft -> ProgramVariables.lower(draft.unit)),
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
+          Pass.of("bounds-records", draft -> draft.options.checked(), BoundsChecks::withRecords),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
           Pass.of(
               "work-group-functions",
@@ -100,6 +103,12 @@ final class Passes {
         Prelude.apply(
             draft.tokens, draft.unit, draft.choices.replaced().keySet(), draft.needs.resumes());
     return prepared.equals(draft.tokens) ? draft.unit : Source.parse(prepared, draft.options);
+  }
+
+  private static Unit bounds(Draft draft) {
+    BoundsChecks.Result result = BoundsChecks.lower(draft.unit);
+    draft.checks = result.table();
+    return result.unit();
   }
 
   private static boolean dropsFpgaHints(Draft draft) {

@@ -57,7 +57,9 @@ class PassSnapshotTest {
     Target target =
         Map.of("// target: native", NATIVE, "// target: faulty", FAULTY)
             .getOrDefault(first, Target.PLAIN);
-    Options options = Options.of(target == NATIVE ? Fallback.NEVER : Fallback.AUTO);
+    Options options =
+        Options.of(target == NATIVE ? Fallback.NEVER : Fallback.AUTO)
+            .withChecks(pass.startsWith("bounds"));
     Source source = Source.read(file, options, target);
     List<Unit> trees = new ArrayList<>(List.of(source.unit()));
     new Lowering(source, options, target, (name, after) -> trees.add(after));

@@ -206,4 +206,15 @@ public final class Builtins {
         ? Space.GLOBAL
         : call.is(BuiltIn.TO_LOCAL) ? Space.LOCAL : Space.PRIVATE;
   }
+
+  /** Returns by how many numbers the offset of a vector load or store counts. */
+  public static int stride(Expr.Call call) {
+    return width(call) == 3 && call.name().contains("a_half") ? 4 : width(call);
+  }
+
+  /** Returns whether a barrier orders global memory. */
+  public static boolean fencesGlobal(Expr.Call barrier) {
+    return barrier.contains(
+        node -> node instanceof Expr.Name name && name.text().equals("CLK_GLOBAL_MEM_FENCE"));
+  }
 }

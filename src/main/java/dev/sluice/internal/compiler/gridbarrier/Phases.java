@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.gridbarrier;
 
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -114,7 +115,7 @@ public final class Phases {
         GroupCalls.withOpenHelpers(
             unit.without(
                 item -> item instanceof Routine routine && names.contains(routine.name())));
-    return new Result(Library.pruned(rest.with(List.of(), added)), phased);
+    return new Result(Library.prunedOfOwn(rest.with(List.of(), added)), phased);
   }
 
   private static Routine wrapper(Routine kernel, Routine body, Routine template) {
@@ -154,7 +155,7 @@ public final class Phases {
   }
 
   private static Expr suspension(Expr.Call call, Lifting.Output out) {
-    if (!call.name().equals(Suspension.RETRIED)) {
+    if (call.is(BuiltIn.GRID_BARRIER)) {
       out.emit(Suspension.GRID_BARRIER.at(call.at()));
       return Lifting.VOID;
     }

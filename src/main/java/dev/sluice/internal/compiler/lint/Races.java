@@ -1,8 +1,8 @@
 package dev.sluice.internal.compiler.lint;
 
-
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Operator;
@@ -190,7 +190,7 @@ final class Races {
   }
 
   private static boolean fencesGlobal(AccessLog.Barrier barrier) {
-    return Printer.expr(barrier.call()).contains("CLK_GLOBAL_MEM_FENCE");
+    return Builtins.fencesGlobal(barrier.call());
   }
 
   private void acrossGroups(Variable buffer, List<AccessLog.Touch> touches) {

@@ -135,7 +135,7 @@ public final class DeviceEnqueue {
                         : routine);
     blocks.routines.forEach(routine -> types.add(routine.prototype()));
     return new Result(
-        Library.pruned(Library.addFirst(rest, types).with(List.of(), kernels)), children);
+        Library.prunedOfOwn(Library.addFirst(rest, types).with(List.of(), kernels)), children);
   }
 
   private static boolean cooperates(Node node) {
@@ -195,7 +195,7 @@ public final class DeviceEnqueue {
    * up with an error.
    */
   private Expr withoutSuspension(Expr.Call call, Lifting.Output out, Variable failures) {
-    if (!call.name().equals(Suspension.RETRIED)) {
+    if (call.is(BuiltIn.GRID_BARRIER)) {
       throw call.at()
           .error(
               "a child kernel cannot call grid_barrier(), since only a launch from the host can be"

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.portability;
 
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -26,10 +27,7 @@ public final class Portability {
             expr ->
                 expr instanceof Expr.Call call
                         && call.builtIn().isBarrier()
-                        && call.contains(
-                            node ->
-                                node instanceof Expr.Name name
-                                    && name.text().equals("CLK_GLOBAL_MEM_FENCE"))
+                        && Builtins.fencesGlobal(call)
                     ? call.with("grid_barrier", List.of())
                     : expr)
         .unit(unit);

@@ -15,6 +15,8 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Parser;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -62,6 +64,16 @@ public final class Library {
                     unit.all(Stmt.Declare.class))));
     unit.kernels().forEach(kernel -> used.add(kernel.name()));
     return unit.without(item -> item instanceof Routine routine && !used.contains(routine.name()));
+  }
+
+  /** Prunes like {@link #pruned}, but keeps the shipped routines, which a later pass may call. */
+  public static Unit prunedOfOwn(Unit unit) {
+    Set<Unit.Item> kept = Collections.newSetFromMap(new IdentityHashMap<>());
+    kept.addAll(pruned(unit).items());
+    return unit.without(
+        item ->
+            !kept.contains(item)
+                && !(item instanceof Routine routine && routine.at().file().isShipped()));
   }
 
   /** Returns the parameters through which a routine reaches global memory. */

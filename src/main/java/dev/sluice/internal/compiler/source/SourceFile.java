@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The text of one file, with line ends as {@code \n}. */
 public final class SourceFile {
+  private static final String SHIPPED = "kernels/sluice/";
+
   private final String name;
   private final @Nullable Path folder;
   private final boolean onClassPath;
@@ -83,7 +85,11 @@ public final class SourceFile {
 
   /** Returns OpenCL C that Sluice ships. */
   public static SourceFile shipped(String name) {
-    return resource("kernels/sluice/" + name).orElseThrow();
+    return resource(SHIPPED + name).orElseThrow();
+  }
+
+  public boolean isShipped() {
+    return onClassPath && name.startsWith(SHIPPED);
   }
 
   /** Returns the file that {@code #include "relative"} finds beside this one. */

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.launch;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
@@ -28,6 +29,7 @@ public final class ProgramOnDevice {
   private final Resource resource;
   private final ProgramState state;
   private final @Nullable Memory tables;
+  final @Nullable BadAccesses badAccesses;
 
   public ProgramOnDevice(BuiltProgram built, Order order, Pool pool, HostWork hostWork) {
     this.built = built;
@@ -38,13 +40,18 @@ public final class ProgramOnDevice {
     ByteBuffer content =
         built.lowering() == null ? ByteBuffer.allocate(0) : built.lowered().tables();
     tables = content.hasRemaining() ? uploaded(content, hostWork) : null;
+    BoundsChecks.Table checks = built.lowering() == null ? null : built.lowered().checks();
+    badAccesses =
+        checks == null
+            ? null
+            : new BadAccesses(checks, zeros -> uploaded(zeros, hostWork), order, hostWork);
   }
 
   /** Waits for the upload, so that launches need not order themselves after it. */
   private Memory uploaded(ByteBuffer content, HostWork hostWork) {
     Memory memory = pool.take(content.remaining());
     return hostWork.ask(
-        "the constant tables of a program",
+        "a hidden buffer of a program",
         List.of(Access.whole(resource, Access.Mode.HOLD)),
         order.deadline(),
         scratch -> {
@@ -66,6 +73,27 @@ public final class ProgramOnDevice {
     return state;
   }
 
+  public boolean isChecked() {
+    return badAccesses != null;
+  }
+
+  /** Returns the value of a parameter that a pass has added to a kernel with these arguments. */
+  public KernelValue hiddenValue(
+      String name, List<Argument> arguments, long groupItems, @Nullable Memory children) {
+    if (!name.startsWith(BoundsChecks.BYTES)) {
+      return hiddenValue(name, groupItems, children);
+    }
+    Argument argument =
+        arguments.get(Integer.parseInt(name.substring(BoundsChecks.BYTES.length())));
+    return KernelValue.ofLong(
+        argument instanceof Argument.Buffer buffer
+            ? buffer.region().bytes()
+            : argument instanceof Argument.Value value
+                    && value.value() instanceof KernelValue.Local local
+                ? local.bytes()
+                : 0);
+  }
+
   /** Returns the value of a parameter that a pass has added. */
   public KernelValue hiddenValue(String name, long groupItems, @Nullable Memory children) {
     return requireNonNull(
@@ -74,6 +102,7 @@ public final class ProgramOnDevice {
               new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems));
           case ProgramVariables.BUFFER -> state.memory;
           case ConstantTables.BUFFER -> tables;
+          case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory;
           default -> children;
         });
   }
@@ -87,6 +116,7 @@ public final class ProgramOnDevice {
   public void release() {
     Optional.ofNullable(state.memory).ifPresent(pool::give);
     Optional.ofNullable(tables).ifPresent(pool::give);
+    Optional.ofNullable(badAccesses).ifPresent(records -> pool.give(records.memory));
     built.device().close();
   }
 }

@@ -1,0 +1,59 @@
+package dev.sluice.internal.compiler.bounds;
+
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * The object that a pointer may reach, as expressions.
+ *
+ * @param start a pointer to its first byte
+ * @param name its number among the names for messages
+ */
+record Extent(Expr start, Expr bytes, Expr name) {
+  /** Lets every access pass. */
+  static final Extent ANY =
+      new Extent(Expr.number(0), Quote.expr(Position.GENERATED, "ULONG_MAX"), Expr.number(0));
+
+  static final Extent NULL = new Extent(Expr.number(0), Expr.number(0), Expr.number(0));
+
+  /** Returns three new variables that hold the extent of a pointer. */
+  static List<Variable> shadows(Variable pointer, Variable.Kind kind) {
+    String name = "sluice_" + pointer.name();
+    Type start =
+        new Type.Pointer(
+            Type.Scalar.VOID.qualified(
+                pointer.type().pointee().space(), Set.of("const", "volatile")));
+    return List.of(
+        new Variable(name + "_start", start, kind, List.of(), pointer.at()),
+        new Variable(name + "_bytes", Type.Scalar.ULONG, kind, List.of(), pointer.at()),
+        new Variable(name + "_name", Type.Scalar.UINT, kind, List.of(), pointer.at()));
+  }
+
+  static Extent in(List<Variable> shadows) {
+    return new Extent(shadows.get(0).ref(), shadows.get(1).ref(), shadows.get(2).ref());
+  }
+
+  /** Returns the values for some shadows. */
+  List<Expr> fitting(List<Variable> shadows) {
+    return List.of(new Expr.Cast(shadows.get(0).type(), start, start.at()), bytes, name);
+  }
+
+  /** Returns the assignments that put it into some shadows. */
+  List<Expr> into(List<Variable> shadows) {
+    return equals(in(shadows))
+        ? List.of()
+        : IntStream.range(0, 3)
+            .<Expr>mapToObj(
+                i ->
+                    new Expr.Assign(
+                        Operator.ASSIGN, shadows.get(i).ref(), fitting(shadows).get(i), start.at()))
+            .toList();
+  }
+}

@@ -1,0 +1,1 @@
+kernel void k(global int *y, int n) { y[n] = 1; }
