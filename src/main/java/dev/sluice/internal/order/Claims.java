@@ -1,8 +1,14 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class Claims {
   private final OrderLock lock;
   private final List<Object> taken = new ArrayList<>();
-  private List<Runnable> parked = List.of();
+
+  /** The steps that wait, by what they wait for. This object stands for any queue. */
+  private final Map<Object, Deque<Runnable>> parked = new HashMap<>();
 
   Claims(OrderLock lock) {
     this.lock = lock;
@@ -31,17 +39,46 @@ final class Claims {
 
   void give(TaskQueue queue, @Nullable Object kernel) {
     queue.claimed = false;
+    lock.turnstile.noteProgress();
     taken.remove(kernel);
-    lock.handOver(parked);
-    parked = List.of();
+    if (!parked.isEmpty()) {
+      lock.handOver(
+          Stream.of(queue, Objects.requireNonNullElse(kernel, queue), this)
+              .distinct()
+              .filter(parked::containsKey)
+              .<Runnable>map(freed -> () -> resume(freed))
+              .toList());
+    }
     if (queue.watched) {
       lock.changed.signalAll();
     }
   }
 
-  /** Tries a step again when any claim has ended. */
-  void park(Runnable step) {
-    parked = Task.plus(parked, step);
+  /**
+   * Parks a step if a queue or a kernel is claimed, and returns whether it did. No queue stands for
+   * any.
+   */
+  boolean parks(Runnable step, @Nullable TaskQueue queue, @Nullable Object kernel) {
+    Object obstacle =
+        queue == null ? this : queue.claimed ? queue : areFree(queue, kernel) ? null : kernel;
+    return obstacle != null
+        && parked.computeIfAbsent(obstacle, key -> new ArrayDeque<>()).add(step);
+  }
+
+  /** Takes parked steps until one has to wait again, as the rest would too. */
+  private void resume(Object freed) {
+    for (Deque<Runnable> steps = parked.get(freed); steps != null; steps = parked.get(freed)) {
+      Runnable step = steps.remove();
+      int left = steps.size();
+      if (left == 0) {
+        parked.remove(freed);
+      }
+      step.run();
+      Deque<Runnable> after = parked.get(freed);
+      if (after != null && after.size() > left) {
+        return;
+      }
+    }
   }
 
   /** Gives the last task of a free queue an event, and returns why it could not. */

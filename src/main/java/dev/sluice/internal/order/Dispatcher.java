@@ -63,11 +63,12 @@ final class Dispatcher {
   void enqueue(Task task, Work.OnDevice work, Runnable again) {
     TaskQueue queue = queues.choose(task);
     TaskQueue unmarked = queue == null ? null : needingMarker(task, queue);
-    if (queue == null
-        || !claims.areFree(queue, task.kernel)
-        || (unmarked != null && unmarked.claimed)) {
-      claims.park(again);
-    } else if (unmarked != null) {
+    if (claims.parks(again, queue, task.kernel)
+        || queue == null
+        || (unmarked != null && claims.parks(again, unmarked, null))) {
+      return;
+    }
+    if (unmarked != null) {
       RuntimeException failure = claims.mark(unmarked);
       if (failure != null && task.state == Task.State.HELD && task.failure == null) {
         task.doom(task.named(failure));
@@ -157,10 +158,9 @@ final class Dispatcher {
     Hazards.supersedeReaders(task);
     lock.handOver(task.waiting);
     task.waiting = List.of();
-    if (board || !task.atEnd.isEmpty()) {
+    if (board || task.wanted || !task.atEnd.isEmpty()) {
       watcher.want(task);
     }
-    lock.changed.signalAll();
   }
 
   /**

@@ -88,15 +88,18 @@ final class Hazards {
   static void supersedeReaders(Task task) {
     for (Access access : task.accesses) {
       if (!access.exclusive()) {
-        access
-            .resource()
-            .readers
+        List<Resource.Use> readers = access.resource().readers;
+        // Thousands of held tasks may follow its own entry.
+        int own = 0;
+        while (own < readers.size() && readers.get(own).task() != task) {
+          own++;
+        }
+        readers
+            .subList(0, own)
             .removeIf(
                 use ->
                     use.task().hasEnded()
-                        || (use.task() != task
-                            && use.task().queue == task.queue
-                            && access.covers(use.access())));
+                        || (use.task().queue == task.queue && access.covers(use.access())));
       }
     }
   }

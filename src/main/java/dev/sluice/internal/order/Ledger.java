@@ -77,6 +77,8 @@ final class Ledger {
     task.follows = null;
     task.atEnd.forEach(Runnable::run);
     task.atEnd = List.of();
-    lock.changed.signalAll();
+    if (task.awaited) {
+      lock.changed.signalAll();
+    }
   }
 }

@@ -30,6 +30,7 @@ public final class Order {
   private final Failures failures = new Failures();
   private final Workers threads;
   private final OrderLock lock;
+
   private final Ledger ledger;
   private final TaskQueues queues;
   private final Watcher watcher;
@@ -108,13 +109,13 @@ public final class Order {
    * it returns null, the launch needs a task of its own.
    */
   public @Nullable Task join(Object kernel, List<Access> accesses, Work.OnDevice work) {
-    lock.acquire();
+    boolean inside = lock.acquireInTurn();
     try {
       return closed || ledger.unfinishedCommands() >= MOST_UNFINISHED
           ? null
           : steady.join(kernel, accesses, work);
     } finally {
-      lock.release();
+      lock.releaseInTurn(inside);
     }
   }
 
@@ -124,18 +125,20 @@ public final class Order {
    * @param accepted runs under the lock, once nothing can refuse the tasks and before any starts
    */
   public void submit(List<Task> together, Runnable accepted) {
-    lock.locked(
-        () -> {
-          holdBack();
-          requireOpen();
-          together.forEach(Task::requireOpen);
-          together.forEach(this::initialise);
-          Hazards.link(together);
-          accepted.run();
-          together.forEach(this::admit);
-          together.forEach(Hazards::supersede);
-          together.forEach(Hazards::record);
-        });
+    boolean inside = lock.acquireInTurn();
+    try {
+      holdBack();
+      requireOpen();
+      together.forEach(Task::requireOpen);
+      together.forEach(this::initialise);
+      Hazards.link(together);
+      accepted.run();
+      together.forEach(this::admit);
+      together.forEach(Hazards::supersede);
+      together.forEach(Hazards::record);
+    } finally {
+      lock.releaseInTurn(inside);
+    }
   }
 
   private void initialise(Task user) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * action may go {@link #outside}.
  */
 final class OrderLock {
-  private static final long SPIN_NANOS = 100_000;
+  static final long SPIN_NANOS = 100_000;
 
   /** Set on a worker while it takes the steps that were handed over to it. */
   private static final ThreadLocal<Boolean> HELPS = ThreadLocal.withInitial(() -> false);
@@ -26,12 +26,14 @@ final class OrderLock {
   private final ReentrantLock lock = new ReentrantLock();
   final Condition changed = lock.newCondition();
   private final Workers threads;
+  final Turnstile turnstile;
 
   /** The steps of the thread that holds the lock. */
   private final Deque<Runnable> steps = new ArrayDeque<>();
 
   OrderLock(Workers threads) {
     this.threads = threads;
+    turnstile = new Turnstile(threads.spins);
   }
 
   void acquire() {
@@ -47,6 +49,23 @@ final class OrderLock {
       }
     } finally {
       lock.unlock();
+    }
+  }
+
+  /** Acquires it behind the {@link Turnstile}, and returns what {@link #releaseInTurn} needs. */
+  boolean acquireInTurn() {
+    boolean inside = !lock.isHeldByCurrentThread() && turnstile.enter();
+    acquire();
+    return inside;
+  }
+
+  void releaseInTurn(boolean inside) {
+    try {
+      release();
+    } finally {
+      if (inside) {
+        turnstile.leave();
+      }
     }
   }
 
@@ -90,9 +109,11 @@ final class OrderLock {
     threads.execute(
         () -> {
           HELPS.set(true);
+          boolean inside = acquireInTurn();
           try {
-            locked(() -> steps.addAll(others));
+            steps.addAll(others);
           } finally {
+            releaseInTurn(inside);
             HELPS.set(false);
           }
         });

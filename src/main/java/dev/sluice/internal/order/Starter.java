@@ -42,7 +42,10 @@ final class Starter {
     Task holder = holderOf(task);
     if (holder != null) {
       holder.waiting = Task.plus(holder.waiting, again);
-      watcher.want(holder);
+      // A task that needs only the holder's place in a queue is told of that without a watcher.
+      if (!chains(task)) {
+        watcher.want(holder);
+      }
       return;
     }
     if (task.failure != null) {
@@ -65,9 +68,14 @@ final class Starter {
     }
   }
 
+  private boolean chains(Task task) {
+    return task.work instanceof Work.OnDevice
+        && task.failure == null
+        && dispatcher.chainsByEvents();
+  }
+
   private @Nullable Task holderOf(Task task) {
-    boolean enqueues =
-        task.work instanceof Work.OnDevice && task.failure == null && dispatcher.chainsByEvents();
+    boolean enqueues = chains(task);
     for (; task.cleared < task.predecessors.size(); task.cleared++) {
       Task before = task.predecessors.get(task.cleared);
       if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {

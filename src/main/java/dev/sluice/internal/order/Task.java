@@ -39,6 +39,13 @@ public final class Task {
   boolean openEnded;
 
   boolean behindOpenEnded;
+
+  /** Whether its end must be noticed, once it is enqueued. */
+  boolean wanted;
+
+  /** Whether a thread sleeps until its end. */
+  boolean awaited;
+
   volatile State state = State.HELD;
   volatile @Nullable RuntimeException failure;
   volatile @Nullable RuntimeException cancellation;

@@ -22,6 +22,7 @@ final class Waiting {
   private static final long GRACE_NANOS = 700_000_000;
 
   private static final long LOOK_EVERY_NANOS = 50_000_000;
+  private static final int LOOK_COST_FACTOR = 200;
   private static final long LONG_WAIT_NANOS = 10_000_000_000L;
   private static final long SPIN_NANOS = 10_000_000;
   private static final int MOST_NAMES = 8;
@@ -62,23 +63,32 @@ final class Waiting {
   void until(List<Task> tasks, Deadline deadline) {
     tasks.forEach(watcher::want);
     boolean warned = false;
-    long looked = System.nanoTime();
-    for (Task task : tasks) {
+    long nextLook = System.nanoTime() + LOOK_EVERY_NANOS;
+    // The last is likely to end last, so this thread wakes once.
+    for (int i = tasks.size() - 1; i >= 0; i--) {
+      Task task = tasks.get(i);
+      task.awaited = true;
       while (!task.hasEnded()) {
         if (closed.getAsBoolean()) {
           throw endedByClose(task);
         }
-        watcher.want(task);
         long left = deadline.nanosLeft();
         if (left <= 0) {
           throw deadline.passed(describe(unfinishedBehind(tasks)));
         }
         try {
           lock.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
-          if (System.nanoTime() - looked >= LOOK_EVERY_NANOS) {
-            looked = System.nanoTime();
-            checkStalls(tasks, deadline);
-            refuseOwnMapping(tasks);
+          long now = System.nanoTime();
+          if (now - nextLook >= 0) {
+            Set<Task> behind = unfinishedBehind(tasks);
+            checkStalls(behind, deadline);
+            refuseOwnMapping(behind);
+            // A look at thousands of tasks holds the lock, and many threads may be waiting.
+            nextLook =
+                now
+                    + Math.max(
+                        LOOK_EVERY_NANOS,
+                        Math.min(GRACE_NANOS, LOOK_COST_FACTOR * (System.nanoTime() - now)));
           }
           if (!warned && System.nanoTime() - deadline.start() > LONG_WAIT_NANOS) {
             warned = true;
@@ -101,8 +111,8 @@ final class Waiting {
     }
   }
 
-  private static void refuseOwnMapping(List<Task> tasks) {
-    for (Task task : unfinishedBehind(tasks)) {
+  private static void refuseOwnMapping(Set<Task> tasks) {
+    for (Task task : tasks) {
       if (task.owner == Thread.currentThread() && task.state == Task.State.RUNNING) {
         throw new DeadlockException(
             "this wait needs a buffer that the same thread has mapped; wait after the mapping has"
@@ -111,10 +121,10 @@ final class Waiting {
     }
   }
 
-  private static void checkStalls(List<Task> tasks, Deadline deadline) {
+  private static void checkStalls(Set<Task> tasks, Deadline deadline) {
     long now = System.nanoTime();
     if (now - deadline.start() > GRACE_NANOS) {
-      for (Task task : unfinishedBehind(tasks)) {
+      for (Task task : tasks) {
         Task.Stall stall = task.stall;
         if (stall != null && now - stall.since() > GRACE_NANOS) {
           throw new DeadlockException(stall.message());

@@ -23,8 +23,9 @@ final class Watcher {
     this.threads = threads;
   }
 
-  /** Makes sure that the end of an enqueued task will be noticed. */
+  /** Makes sure that the end of a task will be noticed, once it is enqueued. */
   void want(Task task) {
+    task.wanted = true;
     TaskQueue queue = task.queue;
     if (queue != null && !task.hasEnded()) {
       queue.wanted = Math.max(queue.wanted, task.sequence);
@@ -144,6 +145,7 @@ final class Watcher {
   private void retire(Task task, @Nullable RuntimeException fault) {
     RuntimeException failure = fault == null ? null : task.named(fault);
     for (Task before : task.predecessors) {
+      before.awaited = true;
       want(before);
       if (!before.hasEnded()) {
         lock.takeSteps();
