@@ -150,7 +150,7 @@ public final class Sluice implements AutoCloseable {
 
   private ProgramBuilder builderOf(BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
     return new ProgramBuilder(
-        Options.of(engine.settings().fallback()),
+        Options.of(engine.settings().fallback()).withChecks(engine.settings().checked()),
         options ->
             scopes.adopt(
                 new Program(
@@ -480,6 +480,14 @@ public final class Sluice implements AutoCloseable {
      */
     public Builder serialStagesOnCpu(boolean allowed) {
       return new Builder(device, settings.withSerialStagesOnCpu(allowed));
+    }
+
+    /**
+     * Makes kernels that are built from source check their accesses to memory. A bad access is left
+     * out, and fails its launch with a {@code KernelException}.
+     */
+    public Builder checked() {
+      return new Builder(device, settings.withChecks());
     }
 
     /** Opens the device. */

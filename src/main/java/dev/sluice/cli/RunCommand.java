@@ -109,6 +109,11 @@ final class RunCommand extends Subcommand {
       description = "Runs under Oclgrind, and reports races, overruns and uninitialised reads.")
   boolean races;
 
+  @Option(
+      names = "--checked",
+      description = "Checks each access to memory against the bounds of its buffer or array.")
+  boolean checked;
+
   private @Nullable Unit unit;
 
   @Override
@@ -202,6 +207,7 @@ final class RunCommand extends Subcommand {
 
   private Sluice.Builder builder() {
     Sluice.Builder builder = where.builder().timeout(timeout());
+    builder = checked ? builder.checked() : builder;
     builder = races ? builder.device("oclgrind") : builder;
     builder = trace != null || profile ? builder.profiling() : builder;
     try {

@@ -28,7 +28,9 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
       ExtensionContext context) {
     OnEachDevice asked =
         AnnotationSupport.findAnnotation(context.getTestMethod(), OnEachDevice.class).orElseThrow();
-    Sluice.Builder builder = Sluice.builder().timeout(Duration.ofSeconds(asked.timeoutSeconds()));
+    Sluice.Builder builder =
+        (asked.checked() ? Sluice.builder().checked() : Sluice.builder())
+            .timeout(Duration.ofSeconds(asked.timeoutSeconds()));
     return devices(asked.value()).stream()
         .flatMap(
             device ->

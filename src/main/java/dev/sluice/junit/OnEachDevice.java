@@ -36,4 +36,10 @@ public @interface OnEachDevice {
    * whole test.
    */
   int timeoutSeconds() default 60;
+
+  /**
+   * Returns whether kernels check their accesses, as with {@link
+   * dev.sluice.Sluice.Builder#checked()}.
+   */
+  boolean checked() default false;
 }

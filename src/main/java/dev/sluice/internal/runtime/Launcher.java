@@ -9,6 +9,7 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.hosted.Rounds;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
+import dev.sluice.internal.runtime.launch.BadAccesses;
 import dev.sluice.internal.runtime.launch.CopiedSlices;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
@@ -104,6 +105,10 @@ public final class Launcher {
 
   /** Submits the members of a pipeline, and returns their tasks. */
   public List<Task> submit(List<Launch> given) {
+    return BadAccesses.checked(given, submitted(given));
+  }
+
+  private List<Task> submitted(List<Launch> given) {
     for (Launch launch : given) {
       launch.requireOpen();
     }

@@ -10,27 +10,32 @@ public record Settings(
     Duration timeout,
     boolean profiling,
     long deviceQueueBytes,
-    boolean serialStagesOnCpu) {
+    boolean serialStagesOnCpu,
+    boolean checked) {
   public static final Settings DEFAULT =
-      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true);
+      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true, false);
 
   public Settings withFallback(Fallback choice) {
-    return new Settings(choice, timeout, profiling, deviceQueueBytes, serialStagesOnCpu);
+    return new Settings(choice, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, checked);
   }
 
   public Settings withTimeout(Duration limit) {
-    return new Settings(fallback, limit, profiling, deviceQueueBytes, serialStagesOnCpu);
+    return new Settings(fallback, limit, profiling, deviceQueueBytes, serialStagesOnCpu, checked);
   }
 
   public Settings withProfiling() {
-    return new Settings(fallback, timeout, true, deviceQueueBytes, serialStagesOnCpu);
+    return new Settings(fallback, timeout, true, deviceQueueBytes, serialStagesOnCpu, checked);
   }
 
   public Settings withDeviceQueueBytes(long bytes) {
-    return new Settings(fallback, timeout, profiling, bytes, serialStagesOnCpu);
+    return new Settings(fallback, timeout, profiling, bytes, serialStagesOnCpu, checked);
   }
 
   public Settings withSerialStagesOnCpu(boolean allowed) {
-    return new Settings(fallback, timeout, profiling, deviceQueueBytes, allowed);
+    return new Settings(fallback, timeout, profiling, deviceQueueBytes, allowed, checked);
+  }
+
+  public Settings withChecks() {
+    return new Settings(fallback, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, true);
   }
 }

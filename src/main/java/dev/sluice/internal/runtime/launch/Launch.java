@@ -55,7 +55,12 @@ public final class Launch implements Work.OnDevice {
                     argument instanceof Argument.Buffer buffer
                         && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
-    plain = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+    plain =
+        !kernel.program().isChecked()
+            && !hasPipes
+            && !kernel.usesChannels
+            && !kernel.isHostDriven()
+            && range.items() > 0;
     padding = plain ? kernel.movable.paddingFor(range) : null;
     model = this;
   }
@@ -254,7 +259,7 @@ public final class Launch implements Work.OnDevice {
                   : ((Argument.Value) argument).value());
     }
     for (String name : kernel.hidden) {
-      values.add(program().hiddenValue(name, range.groupItems(), children));
+      values.add(program().hiddenValue(name, arguments, range.groupItems(), children));
     }
     return values;
   }
