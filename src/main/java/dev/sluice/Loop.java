@@ -40,9 +40,9 @@ public final class Loop extends Command {
     }
     if (flag != null && steps == null) {
       throw new UsageException(
-          "a loop that ends by a flag takes kernel calls without channels, pipes, child kernels or"
-              + " grid barriers, and fills and copies of buffers on the device; for others, read"
-              + " the flag in a Java loop");
+          "a loop that ends by a flag takes kernel calls without channels, pipes, child kernels,"
+              + " grid barriers or checked mode, and fills and copies of buffers on the device; for"
+              + " others, read the flag in a Java loop");
     }
     check();
   }

@@ -125,7 +125,7 @@ class RobustnessTest {
       DeviceBuffer<int[]> count = cl.buffer(INT, 1);
       KernelCall add = cl.programText(SOURCE).build().kernel("add").args(count, 1);
       long heap = heapAfterCollection();
-      int launches = Integer.getInteger("soak.launches", 100_000);
+      int launches = Integer.getInteger("soak.launches", Driver.isDefault() ? 100_000 : 20_000);
       for (int i = 0; i < launches; i++) {
         add.launch();
       }

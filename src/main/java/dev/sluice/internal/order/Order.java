@@ -109,13 +109,13 @@ public final class Order {
    * it returns null, the launch needs a task of its own.
    */
   public @Nullable Task join(Object kernel, List<Access> accesses, Work.OnDevice work) {
-    boolean inside = lock.acquireInTurn();
+    lock.acquire();
     try {
       return closed || ledger.unfinishedCommands() >= MOST_UNFINISHED
           ? null
           : steady.join(kernel, accesses, work);
     } finally {
-      lock.releaseInTurn(inside);
+      lock.release();
     }
   }
 

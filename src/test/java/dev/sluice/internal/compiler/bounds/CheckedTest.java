@@ -37,11 +37,13 @@ class CheckedTest {
           Map.entry("vstore2((int2)(1), 0, y + n - 1);", "'y' at the index 4"),
           Map.entry("atomic_inc(&y[n]);", "'y' at the index 4"),
           Map.entry(
-              "local int tile[8]; event_t copy = async_work_group_copy(tile, y, n + 1, 0); wait_group_events(1, &copy);",
+              "local int tile[8]; event_t copy = async_work_group_copy(tile, y, n + 1, 0);"
+                  + " wait_group_events(1, &copy);",
               "reads 'y' at the index 4"),
           Map.entry("global int *p = y + n; grid_barrier(); *p = 1;", "'y' at the index 4"),
           Map.entry(
-              "enqueue_kernel(get_default_queue(), 0, ndrange_1D(n + 1), ^{ y[get_global_id(0)] = 1; });",
+              "enqueue_kernel(get_default_queue(), 0, ndrange_1D(n + 1), ^{ y[get_global_id(0)] ="
+                  + " 1; });",
               "in the work-item (4, 0, 0)"),
           Map.entry("global int *p = n > 3 ? 0 : y; *p = 1;", "through a null pointer"));
 
@@ -57,7 +59,8 @@ class CheckedTest {
     List<String> bodies = List.copyOf(new TreeSet<>(ARRAYS.keySet()));
     Program program =
         cl.programText(
-                "typedef struct { global int *start; } View; void put(int *to, int at) { to[at] = 1; }\n"
+                "typedef struct { global int *start; } View; void put(int *to, int at) { to[at] ="
+                    + " 1; }\n"
                     + IntStream.range(0, bodies.size())
                         .mapToObj(
                             i ->
@@ -86,10 +89,10 @@ class CheckedTest {
         cl.programText(
                 Driver.CHANNELS
                     + """
-        channel int link;
-        kernel void feed(global int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(link, x[i]); }
-        kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
-        """)
+                    channel int link;
+                    kernel void feed(global int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(link, x[i]); }
+                    kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
+                    """)
             .build();
     DeviceBuffer<int[]> x = cl.upload(new int[] {1, 2, 3});
     DeviceBuffer<int[]> spoilt = cl.buffer(ElementType.INT, 4);
