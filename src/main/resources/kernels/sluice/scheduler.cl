@@ -84,16 +84,15 @@ bool sluice_stopped(global sluice_stage *stage, global uint *states, uint state,
   return stage->state != SLUICE_ENDED && turn->fuel > 0;
 }
 
-// Runs the listed stages in rounds, until the fuel is spent or none can run.
+// Runs the stages that follow the rings in rounds, until the fuel is spent or none can run.
 // The program's own stage functions take the place of sluice_dispatch.
-kernel void sluice_run(global ulong *control, global char *arena, uint rings_at, uint stages_at, uint listed,
-                       long fuel, long turn_fuel) {
-  global sluice_ring *rings = (global sluice_ring *)(control + rings_at);
-  global sluice_stage *stages = (global sluice_stage *)(control + stages_at);
+kernel void sluice_run(global ulong *control, global char *arena, uint ring_count, uint listed, long fuel, long turn_fuel) {
+  global sluice_ring *rings = (global sluice_ring *)control;
+  global sluice_stage *stages = (global sluice_stage *)(rings + ring_count);
   for (bool ran = true; ran && fuel > 0;) {
     ran = false;
     for (uint i = 0; i < listed; i++) {
-      global sluice_stage *stage = stages + control[i];
+      global sluice_stage *stage = stages + i;
       if (!sluice_can_run(stage, rings)) continue;
       global uint *states = (global uint *)(arena + stage->states);
       sluice_turn turn = {turn_fuel, 0, 0};

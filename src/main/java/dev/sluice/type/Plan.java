@@ -1,5 +1,6 @@
 package dev.sluice.type;
 
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -13,9 +14,12 @@ public interface Plan {
     NATIVE,
     /** As a range of work-items, with features that Sluice supplies. */
     FALLBACK,
-    /** As a channel stage that takes turns with the others inside one work-item. */
+    /** As a channel stage inside one work-item. */
     SERIAL,
-    /** As a channel stage with one work-item for each iteration of its loop. */
+    /**
+     * As a channel stage with many work-items: for its iterations, for chunks of them, or as its
+     * own work-groups.
+     */
     PARALLEL
   }
 
@@ -29,6 +33,24 @@ public interface Plan {
 
     /** Returns why it runs so. */
     String reason();
+
+    /**
+     * Returns the name of the device on which it ran last. Beside a GPU, that of a serial stage may
+     * be the CPU.
+     */
+    String device();
+
+    /**
+     * Returns the time for which a channel stage of the fallback ran in its latest launch, or zero
+     * if that was not measured. Stages that run in one kernel share their time.
+     */
+    Duration time();
+
+    /**
+     * Returns how many of its chunks started from a wrong guess in its latest launch, and so ran
+     * again.
+     */
+    long failedSeams();
 
     /** Returns how often it had to wait for an empty channel. */
     long emptyStalls();

@@ -29,8 +29,16 @@ final class Checks {
         .orElse(allowed.get(0));
   }
 
+  static boolean isGpu() {
+    return device().kind() == DeviceInfo.Kind.GPU;
+  }
+
   static Sluice open() {
-    return Sluice.builder().device(device()).timeout(Duration.ofMinutes(1)).open();
+    return open(device());
+  }
+
+  static Sluice open(DeviceInfo device) {
+    return Sluice.builder().device(device).timeout(Duration.ofMinutes(1)).open();
   }
 
   static float[] random(int size) {

@@ -3,7 +3,6 @@ package dev.sluice.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Sluice;
-import dev.sluice.type.DeviceInfo;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -30,7 +29,7 @@ public final class Report {
   private record Comparison(
       String name, Class<?> benchmark, String variant, double units, String unit, String needs) {}
 
-  private static final List<Comparison> ALL =
+  private static final List<Comparison> OTHERS =
       List.of(
           new Comparison(
               "denoise-512", Denoising.class, "512", 512 * 512 * 100.0, "pixel iterations", ""),
@@ -128,21 +127,45 @@ public final class Report {
 
   private Report() {}
 
+  private static Stream<Comparison> designs() {
+    return Stream.concat(
+        Stream.of(Design.values())
+            .map(
+                design ->
+                    new Comparison(
+                        "design-" + design.file(),
+                        Designs.class,
+                        design.name(),
+                        (double) design.work * design.scale(),
+                        design.unit,
+                        "")),
+        Stream.of(Design.values())
+            .map(
+                design ->
+                    new Comparison(
+                        "first-" + design.file(),
+                        FirstLaunch.class,
+                        design.name(),
+                        1,
+                        "launches",
+                        "")));
+  }
+
   public static void main(String[] names) throws RunnerException {
     System.out.println("device: " + Checks.device() + "; Java " + Runtime.version());
     System.out.printf(
         Locale.ROOT,
-        "%-16s %22s %22s %7s  %s%n",
+        "%-18s %22s %22s %7s  %s%n",
         "work",
         "baseline, ms",
         "Sluice, ms",
         "ratio",
         "Sluice's rate");
-    for (Comparison comparison : ALL) {
+    for (Comparison comparison : Stream.concat(designs(), OTHERS.stream()).toList()) {
       if (names.length == 0 || Stream.of(names).anyMatch(comparison.name::contains)) {
         boolean present =
             comparison.needs.equals("gpu")
-                ? Checks.device().kind() == DeviceInfo.Kind.GPU
+                ? Checks.isGpu()
                 : Sluice.devices().stream()
                     .anyMatch(device -> device.toString().contains(comparison.needs));
         System.out.println(
@@ -150,7 +173,7 @@ public final class Report {
                 ? row(comparison)
                 : String.format(
                     Locale.ROOT,
-                    "%-16s not run: it needs the device '%s'",
+                    "%-18s not run: it needs the device '%s'",
                     comparison.name,
                     comparison.needs));
       }
@@ -170,8 +193,12 @@ public final class Report {
             .timeout(TimeValue.minutes(2))
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT);
-    if (comparison.benchmark == SecondBuild.class) {
-      options.mode(Mode.SingleShotTime).forks(7).warmupIterations(0).measurementIterations(1);
+    if (comparison.benchmark == SecondBuild.class || comparison.benchmark == FirstLaunch.class) {
+      options
+          .mode(Mode.SingleShotTime)
+          .forks(comparison.benchmark == SecondBuild.class ? 7 : 1)
+          .warmupIterations(0)
+          .measurementIterations(1);
     } else {
       options.mode(Mode.AverageTime);
     }
@@ -189,7 +216,7 @@ public final class Report {
     Statistics baseline = times.get("baseline");
     return String.format(
         Locale.ROOT,
-        "%-16s %22s %22s %7s  %,.0f %s/s",
+        "%-18s %22s %22s %7s  %,.0f %s/s",
         comparison.name,
         baseline == null ? "-" : spread(baseline),
         spread(sluice),

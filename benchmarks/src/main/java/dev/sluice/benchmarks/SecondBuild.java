@@ -54,7 +54,7 @@ public class SecondBuild extends Pair {
     firstResult().run();
   }
 
-  private static Path useNewCaches() {
+  static Path useNewCaches() {
     try {
       Path folder = Files.createTempDirectory("sluice-caches");
       Runtime.getRuntime().addShutdownHook(new Thread(() -> delete(folder.toFile())));

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.fuse.ParallelStages;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.opencl2.Atomics;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.NativeEnqueue;
@@ -154,8 +155,13 @@ final class Passes {
     boolean reorders =
         Stream.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")
             .anyMatch(draft.options.flags()::contains);
-    draft.parallel = new ParallelStages(draft.unit, reorders, draft.isOnCpu());
-    Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes());
+    Dialect dialect =
+        new Dialect(
+            draft.options.flags().contains("-cl-single-precision-constant")
+                || !draft.target.extensions().contains("cl_khr_fp64"),
+            draft.isOnCpu());
+    draft.parallel = new ParallelStages(draft.unit, reorders, dialect);
+    Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes(), dialect);
     draft.stages = result.stages();
     return result.unit();
   }

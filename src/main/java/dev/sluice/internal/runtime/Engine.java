@@ -17,7 +17,6 @@ import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.channel.Scheduler;
-import dev.sluice.internal.runtime.channel.Topology;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.HostWork;
@@ -28,6 +27,7 @@ import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.NativePipes;
 import dev.sluice.internal.runtime.pipe.OpenPipes;
+import dev.sluice.internal.runtime.placement.Topology;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -165,7 +165,15 @@ public final class Engine {
     Topology topology = new Topology(built);
     Scheduler scheduler =
         built.replaces(Feature.CHANNELS)
-            ? new Scheduler(program, topology, context, pool, order, copies, compiler)
+            ? new Scheduler(
+                program,
+                topology,
+                context,
+                pool,
+                order,
+                copies,
+                compiler,
+                settings.serialStagesOnCpu())
             : null;
     return new LoadedProgram(
         program,

@@ -8,14 +8,12 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
-import dev.sluice.internal.runtime.channel.ParallelPlan;
-import dev.sluice.internal.runtime.channel.Ring;
-import dev.sluice.internal.runtime.channel.Scheduler;
-import dev.sluice.internal.runtime.channel.Step;
-import dev.sluice.internal.runtime.channel.Topology;
+import dev.sluice.internal.runtime.channel.Observations;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.type.Plan;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -24,14 +22,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** Works out the plan of some launches, with the counters of their channels so far. */
 public final class Explanation {
   private record StageLine(
-      String kernel, Plan.Form form, String reason, long emptyStalls, long fullStalls)
-      implements Plan.Stage {}
+      String kernel,
+      Plan.Form form,
+      String reason,
+      String device,
+      Duration time,
+      long failedSeams,
+      long emptyStalls,
+      long fullStalls)
+      implements Plan.Stage {
+    StageLine(String device, String kernel, Plan.Form form, String reason) {
+      this(kernel, form, reason, device, Duration.ZERO, 0, 0, 0);
+    }
+  }
 
   private record ChannelLine(
       String name,
@@ -45,23 +53,27 @@ public final class Explanation {
   private final List<Plan.Stage> stages = new ArrayList<>();
   private final List<Plan.Channel> channels = new ArrayList<>();
 
-  private Explanation() {}
+  private final String device;
 
-  static Plan of(List<Launch> launches, Function<Launch, LoadedProgram> programs) {
-    Explanation plan = new Explanation();
+  private Explanation(String device) {
+    this.device = device;
+  }
+
+  static Plan of(String device, List<Launch> launches, Function<Launch, LoadedProgram> programs) {
+    Explanation plan = new Explanation(device);
     Map<LoadedProgram, List<Launch>> streams = new LinkedHashMap<>();
     for (Launch launch : launches) {
       if (launch.kernel().usesChannels) {
         streams.computeIfAbsent(programs.apply(launch), key -> new ArrayList<>()).add(launch);
       } else {
-        plan.stages.add(plain(launch));
+        plan.stages.add(plan.plain(launch));
       }
     }
     streams.forEach(plan::addStream);
     return new PlanText(List.copyOf(plan.stages), List.copyOf(plan.channels));
   }
 
-  private static Plan.Stage plain(Launch launch) {
+  private Plan.Stage plain(Launch launch) {
     Lowering lowering = launch.program().built().lowering();
     List<String> reasons = new ArrayList<>();
     if (lowering != null) {
@@ -99,11 +111,10 @@ public final class Explanation {
                     .map(Feature::toString)
                     .collect(joining(", "));
     return new StageLine(
+        device,
         launch.name(),
         reasons.isEmpty() ? Plan.Form.NATIVE : Plan.Form.FALLBACK,
-        reasons.isEmpty() ? natives : String.join("; ", reasons),
-        0,
-        0);
+        reasons.isEmpty() ? natives : String.join("; ", reasons));
   }
 
   private void addStream(LoadedProgram program, List<Launch> members) {
@@ -124,11 +135,10 @@ public final class Explanation {
               kernel ->
                   stages.add(
                       new StageLine(
+                          device,
                           kernel,
                           Plan.Form.NATIVE,
-                          "the device has channels, and the kernel a queue of its own",
-                          0,
-                          0)));
+                          "the device has channels, and the kernel a queue of its own")));
     }
     for (Object end :
         Stream.concat(closure.written().stream(), closure.read().stream())
@@ -147,77 +157,41 @@ public final class Explanation {
           end instanceof Integer number
               ? program.onDevice().built().channels().rings().get(number)
               : null;
-      Optional<Ring> ring =
-          !fallback
-              ? Optional.empty()
-              : program
-                  .scheduler()
-                  .inspect(
-                      machine ->
-                          end instanceof PipeState pipe && pipe.ring() >= machine.rings.size()
-                              ? Optional.empty()
-                              : Optional.of(machine.ring(end)));
+      Optional<Observations.Channel> ring =
+          fallback ? program.scheduler().observations.channel(end) : Optional.empty();
       channels.add(
           new ChannelLine(
-              declared != null ? declared.name() : ring.map(own -> own.name).orElse("pipe"),
+              declared != null
+                  ? declared.name()
+                  : ring.map(Observations.Channel::name).orElse("pipe"),
               users.apply(true),
               users.apply(false),
               declared != null ? declared.depth() : ((PipeState) end).capacity(),
-              ring.map(
-                      own ->
-                          own.written()
-                              + (declared == null
-                                  ? 0
-                                  : program
-                                      .scheduler()
-                                      .inspect(machine -> machine.bypassed.get(own.number))))
-                  .orElse(0L),
-              ring.map(own -> own.words.get("highest")).orElse(0L)));
+              ring.map(Observations.Channel::traffic).orElse(0L),
+              ring.map(Observations.Channel::highestFill).orElse(0L)));
     }
   }
 
   private void addStages(
       LoadedProgram program, List<Launch> members, Topology.Closure closure, Set<String> kernels) {
-    Scheduler scheduler = program.scheduler();
-    ParallelPlan.Decision decision =
-        scheduler.parallel.decide(
-            members,
-            closure,
-            kernel -> scheduler.inspect(machine -> !machine.seat(kernel).started),
-            ring -> true);
+    Map<String, Observations.Kernel> observed =
+        program.scheduler().observations.kernels(members, closure);
     String why =
         "channels fall back, as "
             + program.onDevice().built().lowered().choices().replaced().get(Feature.CHANNELS)
             + "; ";
     for (String kernel : kernels) {
-      List<String> fused =
-          decision.runs().stream()
-              .map(run -> run.steps.stream().map(Step::kernel).toList())
-              .filter(run -> run.contains(kernel))
-              .findFirst()
-              .orElse(List.of());
-      ToLongFunction<String> count =
-          field ->
-              scheduler.inspect(
-                  machine ->
-                      machine.seats.stream()
-                          .filter(seat -> seat.name().equals(kernel))
-                          .mapToLong(seat -> seat.words.get(field))
-                          .sum());
-      String reason =
-          fused.isEmpty()
-              ? decision.serial().get(kernel)
-              : "its iterations are independent"
-                  + (fused.size() > 1
-                      ? ", and " + String.join(" + ", fused) + " are fused into one kernel"
-                      : "");
+      Observations.Kernel own = requireNonNull(observed.get(kernel));
       stages.add(
           new StageLine(
               kernel,
-              fused.isEmpty() ? Plan.Form.SERIAL : Plan.Form.PARALLEL,
-              why + reason,
-              count.applyAsLong("empty_stalls"),
-              count.applyAsLong("full_stalls")));
+              own.parallel() ? Plan.Form.PARALLEL : Plan.Form.SERIAL,
+              why + own.reason(),
+              own.device(),
+              own.time(),
+              own.failedSeams(),
+              own.emptyStalls(),
+              own.fullStalls()));
     }
   }
 }

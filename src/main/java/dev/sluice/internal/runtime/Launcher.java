@@ -65,7 +65,7 @@ public final class Launcher {
   }
 
   public Plan explain(List<Launch> launches) {
-    return Explanation.of(launches, programs);
+    return Explanation.of(device.name(), launches, programs);
   }
 
   /** Submits one launch. In a steady loop, joining the task before it makes all checks. */

@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime;
 
+import dev.sluice.internal.runtime.placement.Stage;
 import dev.sluice.type.Plan;
 import java.util.List;
 import java.util.Locale;
@@ -68,6 +69,11 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
               + " ("
               + stage.reason()
               + ")"
+              + (stage.time().isZero()
+                  ? ""
+                  : String.format(
+                      Locale.ROOT, "; %.3f ms on %s", stage.time().toNanos() / 1e6, stage.device()))
+              + (stage.failedSeams() == 0 ? "" : "; failed seams: " + stage.failedSeams())
               + (stage.form() == Form.SERIAL
                   ? "; stalls: "
                       + stage.emptyStalls()

@@ -1,131 +1,198 @@
 package dev.sluice.internal.compiler.fuse;
 
-import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Node;
-import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.loop.ParallelLoop;
-import dev.sluice.internal.compiler.loop.Reading;
+import dev.sluice.internal.compiler.chunk.ChunkRun;
+import dev.sluice.internal.compiler.chunk.ChunkedLoop;
+import dev.sluice.internal.compiler.chunk.Planner;
+import dev.sluice.internal.compiler.chunk.StageLayout;
+import dev.sluice.internal.compiler.chunk.Stepper;
+import dev.sluice.internal.compiler.emit.Headers;
+import dev.sluice.internal.compiler.group.WorkGroups;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Inputs;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.loop.FlatLoop;
+import dev.sluice.internal.compiler.normal.Dialect;
+import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.Library;
-import dev.sluice.internal.compiler.rewrite.Lifting;
-import dev.sluice.internal.compiler.rewrite.Unrolling;
-import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.IntStream;
 
 /**
- * Finds the stages that are parallel loops, and makes a unit of NDRange kernels for a run of them.
+ * A program's stages as the parallel forms start from them. Each normal form is made when it is
+ * first needed. Thread-safe.
  */
 public final class ParallelStages {
-  private static final Logger LOG = LoggerFactory.getLogger(ParallelStages.class);
-  private static final long MOST_UNROLLED_NODES = 200_000;
+  /** The value of all integer arguments in {@link #text}. */
+  private static final long SAMPLE = 4096;
 
-  private final Unit unit;
-  private final ChannelGraph channels;
-  private final boolean reorders;
+  public final Unit unit;
+  public final ChannelGraph channels;
+  public final Headers headers;
+
+  /** Whether floating-point sums may change their order. */
+  public final boolean reorders;
+
   private final boolean onCpu;
+  private final Normaliser normaliser;
+  private final Map<List<Object>, Supplier<NormalForm>> forms = new ConcurrentHashMap<>();
 
-  /**
-   * Takes the unit as it is before {@link Stages}.
-   *
-   * @param reorders whether floating-point sums may change their order
-   */
-  public ParallelStages(Unit unit, boolean reorders, boolean onCpu) {
+  /** Takes the unit as it is before its stages become resumable. */
+  public ParallelStages(Unit unit, boolean reorders, Dialect dialect) {
     this.unit = unit;
     this.reorders = reorders;
-    this.onCpu = onCpu;
+    onCpu = dialect.onCpu();
     channels = new ChannelGraph(unit);
+    headers = new Headers(unit);
+    normaliser = new Normaliser(unit, channels, dialect);
   }
 
-  /** Returns the first ring of one of this unit's channels. */
-  public int firstRing(Variable channel) {
-    return channels.firstRing(channel);
+  public Routine kernel(String name) {
+    return unit.routine(name).orElseThrow();
   }
 
-  /** Returns the ways to take a stage as loops. Throws an {@link Obstacle} if there is none. */
-  public List<Reading> readings(String name) {
-    Routine kernel = unit.routine(name).orElseThrow();
-    List<Reading> all = new ArrayList<>(readings(kernel, channels::isCall));
-    if (unit.reaches(kernel, ParallelStages::writesCallersVariable)) {
+  /** Throws an {@link Obstacle} if the stage has no normal form. Needs {@link DeepStack}. */
+  public NormalForm form(String kernel, Shape shape) {
+    return forms
+        .computeIfAbsent(
+            List.of(kernel, shape),
+            key -> {
+              try {
+                NormalForm form = normaliser.of(kernel(kernel), shape);
+                return () -> form;
+              } catch (Obstacle e) {
+                return () -> {
+                  throw e;
+                };
+              }
+            })
+        .get();
+  }
+
+  /** Returns a normal form if it has been made. */
+  public Optional<NormalForm> made(String kernel, Shape shape) {
+    try {
+      return Optional.ofNullable(forms.get(List.of(kernel, shape))).map(Supplier::get);
+    } catch (Obstacle e) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Returns whether the work-items of a group meet or share memory, so that they cannot simply run
+   * one after the other.
+   */
+  public boolean needsGroups(String kernel) {
+    Set<String> users = unit.reaching(channels::isCall);
+    return kernel(kernel).parameters().stream().anyMatch(Library::isLocalPointer)
+        || unit.reaches(
+            kernel(kernel),
+            node ->
+                (node instanceof Expr.Call call && call.builtIn().isBarrier())
+                    || (node instanceof Stmt.Declare declare
+                        && declare.variable().type().space() == Space.LOCAL)
+                    || (node instanceof Stmt.Loop
+                        && node.contains(
+                            inner ->
+                                channels.isCall(inner)
+                                    || (inner instanceof Expr.Call call
+                                        && users.contains(call.name())))));
+  }
+
+  /**
+   * Returns each stage's parallel form on its own, for a launch of one work-item with all integer
+   * arguments 4096. Needs {@link DeepStack}.
+   */
+  public String text() {
+    StringBuilder text = new StringBuilder();
+    for (String name : channels.kernels()) {
+      text.append("// ---- ").append(name).append(": ");
       try {
-        all.addAll(readings(kernel, node -> channels.isCall(node) || writesCallersVariable(node)));
-      } catch (BuildException | Obstacle e) {
-        LOG.debug("the helpers that may shift a window of '{}' cannot be inlined", name, e);
+        text.append(sample(name));
+      } catch (Obstacle e) {
+        text.append("serial, as ").append(e.getMessage()).append("\n\n");
       }
     }
-    return all;
+    return text.toString();
   }
 
-  private List<Reading> readings(Routine kernel, Predicate<Node> inlined) {
-    Stmt.Block body = withoutIdleLabels(Lifting.inline(unit, kernel.body(), inlined));
-    CountedLoop.refuseHiddenSteps(body);
-    AtomicBoolean mainLoopSeen = new AtomicBoolean(ChannelGraph.isAutorun(kernel));
-    Unrolling shortLoops =
-        new Unrolling(
-            loop -> loop.contains(channels::isCall) && mainLoopSeen.getAndSet(true),
-            ParallelLoop.MOST_UNROLLED,
-            MOST_UNROLLED_NODES);
-    return Reading.all(kernel.withBody(shortLoops.block(body)), channels);
-  }
-
-  private static boolean writesCallersVariable(Node node) {
-    return node instanceof Expr expr
-        && expr.written().stream()
-            .flatMap(target -> target.variables().stream())
-            .anyMatch(
-                variable ->
-                    variable.kind() == Variable.Kind.PARAMETER
-                        && variable.type().isPointer()
-                        && Set.of(Space.NONE, Space.PRIVATE)
-                            .contains(variable.type().pointee().space()));
-  }
-
-  /** Throws an {@link Obstacle} if the stage's iterations depend on each other in this reading. */
-  public ParallelLoop examine(Reading reading) {
-    return new ParallelLoop(unit, channels, reading, reorders);
-  }
-
-  /** HLS code names its loops by labels, which copies of it would declare twice. */
-  private static Stmt.Block withoutIdleLabels(Stmt.Block body) {
-    Set<String> targets =
-        body.all(Stmt.Goto.class).stream().map(Stmt.Goto::label).collect(Collectors.toSet());
-    return new Rewriter() {
-      @Override
-      public Stmt stmt(Stmt stmt) {
-        return stmt instanceof Stmt.Label label && !targets.contains(label.name())
-            ? Stmt.nothing()
-            : stmt.map(this);
+  private String sample(String name) {
+    Routine kernel = kernel(name);
+    Optional<Attribute> required = kernel.attribute("reqd_work_group_size");
+    List<Long> group =
+        IntStream.range(0, 3)
+            .mapToObj(d -> required.map(size -> size.integer(d, 1)).orElse(1L))
+            .toList();
+    boolean ranged = unit.reaches(kernel, VirtualItems::isQuestion);
+    boolean meets = !group.equals(Shape.SINGLE.group()) && needsGroups(name);
+    NormalForm form =
+        form(
+            name,
+            ranged
+                ? new Shape(meets ? Shape.Mode.GROUP : Shape.Mode.ITEMS, 3, group)
+                : Shape.SINGLE);
+    Map<String, Long> values = new HashMap<>();
+    IntStream.range(0, kernel.parameters().size())
+        .forEach(i -> values.put(NormalForm.parameterName(kernel, i), SAMPLE));
+    IntStream.range(0, 3)
+        .forEach(
+            d ->
+                values.putAll(
+                    Map.of(
+                        Shape.SIZE + d,
+                        group.get(d) * (d == 0 ? SAMPLE : 1),
+                        Shape.OFFSET + d,
+                        0L,
+                        Shape.UNIT + d,
+                        0L)));
+    synchronized (form.graph()) {
+      if (form.all(Effect.Transfer.class).stream().anyMatch(transfer -> transfer.moved() != null)) {
+        throw new Obstacle(kernel.at(), "it polls");
       }
-    }.block(body);
-  }
-
-  /** Returns a unit with the kernels that {@link FusedKernels} describes. */
-  public Unit fuse(List<Member> members, boolean narrow) {
-    List<Routine> made = new FusedKernels(channels, members, narrow, onCpu).routines();
-    Set<String> called =
-        made.stream()
-            .flatMap(routine -> unit.reachableFrom(routine).stream())
-            .map(Routine::name)
-            .collect(Collectors.toSet());
-    return Library.withoutChannels(unit, name -> !called.contains(name)).with(List.of(), made);
-  }
-
-  /** Returns the source of the parallel forms that need no launch to be made. */
-  public String text() {
-    return Printer.unit(unit);
+      if (ranged && meets) {
+        return "work-groups\n"
+            + new WorkGroups(0, form, new Inputs(values), SAMPLE, onCpu, Long.MAX_VALUE).text();
+      }
+      try {
+        return "a flat loop\n"
+            + new FusedLoop(
+                    new Member(
+                        0, new FlatLoop(form, new Inputs(values), SAMPLE, reorders), Map.of()),
+                    onCpu,
+                    Long.MAX_VALUE)
+                .text();
+      } catch (Obstacle e) {
+        StageLayout layout = new StageLayout(form, onCpu);
+        List<Obstacle> obstacles = new ArrayList<>();
+        List<ChunkedLoop> loops = ChunkedLoop.of(layout, obstacles);
+        if (loops.isEmpty()) {
+          throw obstacles.isEmpty() ? e : obstacles.get(0);
+        }
+        return "chunks, as "
+            + e.getMessage()
+            + "\n"
+            + Stepper.text(layout, loops)
+            + loops.stream()
+                .map(loop -> Planner.of(loop).text() + ChunkRun.text(loop))
+                .collect(Collectors.joining());
+      }
+    }
   }
 }

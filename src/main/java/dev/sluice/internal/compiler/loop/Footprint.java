@@ -1,247 +1,140 @@
 package dev.sluice.internal.compiler.loop;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sluice.internal.compiler.analysis.CountedLoop;
-import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Constants;
-import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ast.Types;
-import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Interval;
+import dev.sluice.internal.compiler.ir.Linear;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
-import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/**
- * Solves linear expressions over a loop nest, for the arguments of one launch: whether iterations
- * touch disjoint elements of a buffer, and in which of them a comparison holds.
- */
+/** Decides whether the iterations of a flat loop touch different bytes of a buffer. */
 final class Footprint {
-  /** A constant plus a multiple of each counter. */
-  private record Linear(long constant, Map<Variable, Long> factors) {
-    Linear plus(Linear other, long times) {
-      Map<Variable, Long> sum = new HashMap<>(factors);
-      other.factors.forEach(
-          (counter, factor) ->
-              sum.merge(counter, Math.multiplyExact(factor, times), Math::addExact));
-      return new Linear(Math.addExact(constant, Math.multiplyExact(other.constant, times)), sum);
+  private static final long MOST_BITS = 1 << 24;
+
+  /** The bytes from an address on, in the iterations of a box. */
+  record Touch(Linear<Digit> address, int bytes, Optional<Box> box) {}
+
+  /** So many addresses at a distance. */
+  private record Axis(long distance, long count) {}
+
+  private Footprint() {}
+
+  static boolean isDisjoint(List<Touch> touches, long total) {
+    Touch first = touches.get(0);
+    if (touches.stream()
+        .anyMatch(touch -> !touch.address.factors().equals(first.address.factors()))) {
+      return false;
     }
-  }
-
-  /** The values that a counter takes. */
-  private record Span(long first, long stride, long trips) {}
-
-  private static final Linear ZERO = new Linear(0, Map.of());
-
-  private final Map<Variable, Span> spans = new HashMap<>();
-  private final List<Variable> outer;
-  private boolean smallAndWrapping;
-  private final UnaryOperator<Expr> known;
-
-  Footprint(List<CountedLoop> nest, List<CountedLoop> inner, UnaryOperator<Expr> known) {
-    this.known = known;
-    outer = nest.stream().map(CountedLoop::counter).toList();
-    Stream.concat(nest.stream(), inner.stream())
-        .forEach(
-            loop ->
-                loop.trips(known)
-                    .ifPresent(
-                        trips ->
-                            spans.put(
-                                loop.counter(),
-                                new Span(
-                                    loop.first(known).orElseThrow(),
-                                    loop.stride(),
-                                    Math.max(1, trips)))));
-  }
-
-  /** Returns those of some iterations in which a comparison holds. */
-  Iterations where(Iterations some, Expr comparison) {
-    Expr.Binary test = (Expr.Binary) known.apply(comparison);
-    OptionalLong constant = Constants.value(test);
-    if (constant.isPresent()) {
-      return constant.getAsLong() != 0 ? some : some.within(0, 0, 0);
+    Optional<Box> box =
+        first.box.filter(own -> touches.stream().allMatch(touch -> touch.box.equals(first.box)));
+    if (total == 1 || box.filter(own -> own.before(total) <= 1).isPresent()) {
+      return true;
     }
-    if (test.spelling().equals("!=")) {
-      Iterations below =
-          where(
-              some,
-              new Expr.Binary(
-                  requireNonNull(Operator.infix("<")), test.left(), test.right(), test.at()));
-      Iterations above =
-          where(
-              some,
-              new Expr.Binary(
-                  requireNonNull(Operator.infix(">")), test.left(), test.right(), test.at()));
-      if (below.count() > 0 && above.count() > 0) {
-        throw Rate.conditional(test.at());
-      }
-      return below.count() > 0 ? below : above;
+    List<Axis> axes =
+        axes(first.address, box.map(Box::sides).orElse(Map.of()), total)
+            .or(() -> axes(first.address, Map.of(), total))
+            .orElse(null);
+    if (axes == null) {
+      return false;
     }
-    try {
-      Type common = Types.common(Types.of(test.left()), Types.of(test.right()));
-      Linear difference =
-          linear(new Expr.Cast(common, test.left(), test.at()))
-              .plus(linear(new Expr.Cast(common, test.right(), test.at())), -1);
-      if (difference.factors.size() != 1 || !outer.containsAll(difference.factors.keySet())) {
-        throw Rate.conditional(test.at());
-      }
-      Variable counter = difference.factors.keySet().iterator().next();
-      long factor = requireNonNull(difference.factors.get(counter));
-      long atFirst =
-          Math.addExact(difference.constant, Math.multiplyExact(factor, span(counter).first));
-      long slope = Math.multiplyExact(factor, span(counter).stride);
-      long strict = test.spelling().length() == 1 ? 1 : 0;
-      Iterations result =
-          test.spelling().startsWith("<")
-              ? some
-              : nonNegative(some, outer.indexOf(counter), atFirst - strict, slope);
-      return test.spelling().startsWith(">")
-          ? result
-          : nonNegative(result, outer.indexOf(counter), -atFirst - strict, -slope);
-    } catch (ArithmeticException e) {
-      throw Rate.conditional(test.at());
-    }
-  }
-
-  /** Keeps the iterations k of a level in which {@code atFirst + slope * k >= 0}. */
-  private static Iterations nonNegative(Iterations some, int level, long atFirst, long slope) {
-    return slope > 0
-        ? some.within(level, -Math.floorDiv(atFirst, slope), Long.MAX_VALUE)
-        : some.within(
-            level,
-            0,
-            slope < 0 ? Math.floorDiv(atFirst, -slope) + 1 : atFirst >= 0 ? Long.MAX_VALUE : 0);
-  }
-
-  void requireDisjoint(Variable buffer, List<Expr.Index> accesses) {
-    List<Long> steps = null;
-    long low = Long.MAX_VALUE;
-    long high = Long.MIN_VALUE;
-    for (Expr.Index access : accesses) {
-      Linear index;
-      try {
-        index = index(known.apply(access.index()));
-      } catch (ArithmeticException e) {
-        throw overlap(buffer, access);
-      }
-      List<Long> own =
-          outer.stream()
-              .map(counter -> index.factors.getOrDefault(counter, 0L) * span(counter).stride)
-              .toList();
-      if (steps != null && !steps.equals(own)) {
-        throw overlap(buffer, access);
-      }
-      steps = own;
-      low = Math.min(low, extreme(index, false, false));
-      high = Math.max(high, extreme(index, true, false));
-    }
-    // Each level must step over all that the levels with smaller steps cover.
-    long covered = high - low + 1;
-    List<Long> found = steps == null ? List.of() : steps;
-    for (int level :
-        IntStream.range(0, found.size())
-            .boxed()
-            .sorted(Comparator.comparing(i -> Math.abs(found.get(i))))
+    long sweep = axes.stream().mapToLong(axis -> axis.distance * (axis.count - 1)).sum();
+    List<Touch> near = new ArrayList<>();
+    long end = Long.MIN_VALUE;
+    for (Touch touch :
+        touches.stream()
+            .sorted(Comparator.comparingLong(touch -> touch.address.constant()))
             .toList()) {
-      long trips = span(outer.get(level)).trips;
-      if (trips > 1 && Math.abs(found.get(level)) < covered) {
-        throw overlap(buffer, accesses.get(0));
+      if (!near.isEmpty() && touch.address.constant() >= end + sweep) {
+        if (!interleave(near, axes)) {
+          return false;
+        }
+        near.clear();
       }
-      covered += Math.abs(found.get(level)) * (trips - 1);
+      near.add(touch);
+      end = Math.max(end, touch.address.constant() + touch.bytes);
     }
-  }
-
-  private static Obstacle overlap(Variable buffer, Expr access) {
-    return new Obstacle(
-        access.at(),
-        "two iterations may use the same element of '" + buffer.name() + "', which is written");
-  }
-
-  private Span span(Variable counter) {
-    return requireNonNull(spans.get(counter));
-  }
-
-  /** Returns the largest or smallest value, over all iterations or within the first. */
-  private long extreme(Linear form, boolean largest, boolean overAll) {
-    long value = form.constant;
-    for (Map.Entry<Variable, Long> term : form.factors.entrySet()) {
-      Span span = span(term.getKey());
-      long first = Math.multiplyExact(term.getValue(), span.first);
-      long last =
-          !overAll && outer.contains(term.getKey())
-              ? first
-              : Math.multiplyExact(term.getValue(), span.first + span.stride * (span.trips - 1));
-      value = Math.addExact(value, largest ? Math.max(first, last) : Math.min(first, last));
-    }
-    return value;
+    return interleave(near, axes);
   }
 
   /**
-   * An unsigned {@code i - 1} wraps round where a guard skips it. That makes no two indexes equal,
-   * as long as all are small.
+   * Cuts the iteration's number into digits that the address and the sides share, and returns how
+   * each moves the address.
    */
-  private Linear index(Expr expr) {
-    try {
-      return linear(expr);
-    } catch (ArithmeticException e) {
-      smallAndWrapping = true;
-      return linear(expr);
-    } finally {
-      smallAndWrapping = false;
+  private static Optional<List<Axis>> axes(
+      Linear<Digit> address, Map<Digit, Interval> sides, long total) {
+    TreeSet<Long> cuts = new TreeSet<>(List.of(1L));
+    Stream.concat(address.factors().keySet().stream(), sides.keySet().stream())
+        .forEach(digit -> cuts.addAll(List.of(digit.stride(), digit.period())));
+    cuts.removeIf(cut -> cut >= total);
+    List<Axis> axes = new ArrayList<>();
+    for (long cut : cuts) {
+      Long next = cuts.higher(cut);
+      if (next != null && next % cut != 0) {
+        return Optional.empty();
+      }
+      Digit part = new Digit(cut, next == null ? (total - 1) / cut + 1 : next / cut);
+      Predicate<Digit> covers = digit -> digit.stride() <= cut && cut < digit.period();
+      boolean pinned =
+          sides.entrySet().stream()
+              .anyMatch(side -> covers.test(side.getKey()) && side.getValue().isPoint());
+      long count = pinned ? 1 : sides.containsKey(part) ? Box.width(sides.get(part)) : part.count();
+      if (count > 1) {
+        axes.add(
+            new Axis(
+                Math.abs(
+                    address.factors().keySet().stream()
+                        .filter(covers)
+                        .mapToLong(digit -> address.factor(digit) * (cut / digit.stride()))
+                        .sum()),
+                count));
+      }
     }
+    axes.sort(Comparator.comparingLong(Axis::distance));
+    return Optional.of(axes);
   }
 
-  /** Throws an {@link ArithmeticException} if the expression is not linear, or could wrap round. */
-  private Linear linear(Expr expr) {
-    OptionalLong constant = Constants.value(expr);
-    Linear form =
-        constant.isPresent() ? new Linear(constant.getAsLong(), Map.of()) : compound(expr);
-    Type type = Types.of(expr);
-    for (boolean largest : new boolean[] {false, true}) {
-      long value = extreme(form, largest, true);
-      if (smallAndWrapping
-          ? Math.abs(value) >= 1 << 30 || !type.isIntegral() || type.scalar().bytes() < 4
-          : !Constants.is(new Expr.Cast(type, Expr.number(value), expr.at()), value)
-              || (value < 0 && type.scalar().isUnsigned())) {
-        throw new ArithmeticException();
+  /**
+   * Repeats the bytes of one iteration along each axis, and returns whether no byte is met twice.
+   */
+  private static boolean interleave(List<Touch> touches, List<Axis> axes) {
+    long from = touches.get(0).address.constant();
+    long extent =
+        touches.stream()
+            .mapToLong(touch -> touch.address.constant() - from + touch.bytes)
+            .max()
+            .orElseThrow();
+    int overlapping = 0;
+    for (int i = 0; i < axes.size(); i++) {
+      overlapping = axes.get(i).distance < extent ? i + 1 : overlapping;
+      extent += axes.get(i).distance * (axes.get(i).count - 1);
+      if (axes.get(i).distance == 0 || (overlapping == i + 1 && extent > MOST_BITS)) {
+        return false;
       }
     }
-    return form;
-  }
-
-  private Linear compound(Expr expr) {
-    if (expr instanceof Expr.Ref ref && spans.containsKey(ref.variable())) {
-      return new Linear(0, Map.of(ref.variable(), 1L));
-    }
-    if (expr instanceof Expr.Cast cast) {
-      return linear(cast.operand());
-    }
-    if (expr instanceof Expr.Binary binary) {
-      Linear left = linear(binary.left());
-      Linear right = linear(binary.right());
-      if (binary.spelling().equals("+") || binary.spelling().equals("-")) {
-        return left.plus(right, binary.spelling().equals("+") ? 1 : -1);
-      }
-      if (binary.spelling().equals("*") && (left.factors.isEmpty() || right.factors.isEmpty())) {
-        return left.factors.isEmpty()
-            ? ZERO.plus(right, left.constant)
-            : ZERO.plus(left, right.constant);
-      }
-      if (binary.spelling().equals("<<")
-          && right.factors.isEmpty()
-          && right.constant >= 0
-          && right.constant < 31) {
-        return ZERO.plus(left, 1L << right.constant);
+    BitSet used = new BitSet();
+    touches.stream()
+        .limit(overlapping == 0 ? 0 : touches.size())
+        .forEach(
+            touch ->
+                used.set(
+                    (int) (touch.address.constant() - from),
+                    (int) (touch.address.constant() - from) + touch.bytes));
+    for (Axis axis : axes.subList(0, overlapping)) {
+      int[] one = used.stream().toArray();
+      for (int copy = 1; copy < axis.count; copy++) {
+        for (int place : one) {
+          if (used.get((int) (place + copy * axis.distance))) {
+            return false;
+          }
+          used.set((int) (place + copy * axis.distance));
+        }
       }
     }
-    throw new ArithmeticException();
+    return true;
   }
 }

@@ -1,4 +1,7 @@
-/** The analysis of a stage's loops. May use {@code compiler.rewrite} and what is below it. */
+/**
+ * The loop analysis for one launch: takes a nest of loops as one flat loop, and finds how its
+ * state, its guards and its addresses follow from the number of the iteration.
+ */
 @NullMarked
 package dev.sluice.internal.compiler.loop;
 

@@ -82,7 +82,17 @@ public final class Contraction extends Rewriter {
       return Optional.empty();
     }
     Type type = Types.of(sum).bare();
-    if (type.scalar() != Type.Scalar.FLOAT && type.scalar() != Type.Scalar.DOUBLE) {
+    // A literal such as 0.5 is a float on some devices, and under some options.
+    boolean isDouble =
+        type.scalar() == Type.Scalar.DOUBLE
+            && sum.contains(
+                node ->
+                    (node instanceof Expr.Ref
+                            || node instanceof Expr.Member
+                            || node instanceof Expr.Index
+                            || node instanceof Expr.Cast)
+                        && Types.of((Expr) node).scalar() == Type.Scalar.DOUBLE);
+    if (type.scalar() != Type.Scalar.FLOAT && !isDouble) {
       return Optional.empty();
     }
     boolean first = isProduct(sum.left()) && Types.same(Types.of(sum.left()), type);

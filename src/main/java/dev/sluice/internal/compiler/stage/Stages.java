@@ -12,6 +12,8 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.normal.Dialect;
+import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
@@ -23,6 +25,12 @@ import java.util.stream.Collectors;
 
 /** Replaces a program's channel kernels by scheduler kernels that run them as resumable stages. */
 public final class Stages {
+  /**
+   * A system property that keeps all stages serial and their code as it was written, for the race
+   * check.
+   */
+  public static final String AS_WRITTEN = "sluice.serialStages";
+
   /** The bytes of the scheduler's own parameters, and room for padding. */
   private static final int RESERVED_BYTES = 128;
 
@@ -83,7 +91,7 @@ public final class Stages {
   }
 
   /** Stages share a scheduler kernel as far as the device's limits on parameters allow. */
-  public static Result lower(Unit unit, long parameterBytes) {
+  public static Result lower(Unit unit, long parameterBytes, Dialect dialect) {
     ChannelGraph channels = new ChannelGraph(unit);
     Routine template = unit.routine("sluice_run").orElseThrow();
     List<Staged> staged = new ArrayList<>();
@@ -117,7 +125,11 @@ public final class Stages {
       }
       bytes += parameterBytes(kernel);
       constants += ownConstants;
-      StageFunction stage = new StageFunction(unit, channels, kernel);
+      StageFunction stage =
+          new StageFunction(
+              unit,
+              channels,
+              ShiftRegisters.sliding(unit, new Normaliser(unit, channels, dialect), kernel));
       functions.add(stage.function);
       added.addAll(
           List.of(

@@ -3,7 +3,9 @@ package dev.sluice.internal.runtime.channel;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -38,30 +40,30 @@ final class Deadlocks {
     }
   }
 
-  private final ChannelState machine;
+  private final ChannelState state;
 
-  /** For each ring, the seats that may write it and those that may read it. */
+  /** For each ring, the stages that may write it and those that may read it. */
   private final Map<Ring, List<StageInstance>> writers = new HashMap<>();
 
   private final Map<Ring, List<StageInstance>> readers = new HashMap<>();
 
-  Deadlocks(ChannelState machine) {
-    this.machine = machine;
+  Deadlocks(ChannelState state) {
+    this.state = state;
   }
 
   List<StageInstance> ends(Ring ring, boolean writes) {
     if (writers.isEmpty() && readers.isEmpty()) {
-      for (StageInstance seat : machine.seats) {
+      for (StageInstance stage : state.stages) {
         Stream.of(false, true)
             .forEach(
                 written ->
-                    machine
-                        .rings(seat, written)
+                    state
+                        .rings(stage, written)
                         .forEach(
                             used ->
                                 (written ? writers : readers)
                                     .computeIfAbsent(used, key -> new ArrayList<>())
-                                    .add(seat)));
+                                    .add(stage)));
       }
     }
     return (writes ? writers : readers).getOrDefault(ring, List.of());
@@ -81,32 +83,36 @@ final class Deadlocks {
   Finding followHost(Ring ring, boolean hostWrites) {
     Finding finding = new Finding();
     finding.chain.addAll(
-        counterparts(ring, hostWrites, finding, seat -> seat.everLaunched && seat.queue.isEmpty()));
-    return follow(finding, seat -> seat.everLaunched && seat.queue.isEmpty());
+        counterparts(
+            ring, hostWrites, finding, stage -> stage.everLaunched && stage.queue.isEmpty()));
+    return follow(finding, stage -> stage.everLaunched && stage.queue.isEmpty());
   }
 
   private Finding follow(Finding finding, Predicate<StageInstance> gone) {
     Deque<StageInstance> work = new ArrayDeque<>(finding.chain);
     while (!work.isEmpty() && finding.outlook != Outlook.LIVE) {
-      StageInstance seat = work.pop();
-      StageInstance.Wait wait = seat.waiting();
+      StageInstance stage = work.pop();
+      Wait wait = stage.waiting();
       List<StageInstance> next = new ArrayList<>();
-      if (machine.canRun(seat) || wait.reason() == Suspension.ENDED) {
+      if (state.canRun(stage) || wait.reason() == Suspension.ENDED) {
         finding.allow(
-            seat.signature.autorun() && wait.reason() == Suspension.ENDED
+            stage.signature.autorun() && wait.reason() == Suspension.ENDED
                 ? Outlook.DEAD
                 : Outlook.LIVE);
       } else if (wait.reason() == Suspension.POLL) {
         Stream.of(false, true)
             .forEach(
                 writes ->
-                    machine.rings(seat, writes).stream()
+                    state.rings(stage, writes).stream()
                         .filter(ring -> (writes ? ring.room() : ring.fill()) == 0)
                         .forEach(ring -> next.addAll(counterparts(ring, writes, finding, gone))));
       } else {
-        next.addAll(
-            counterparts(
-                machine.rings.get(wait.ring()), wait.reason() == Suspension.FULL, finding, gone));
+        Ring ring = state.rings.get(wait.ring());
+        boolean writes = wait.reason() == Suspension.FULL;
+        (writes ? ring.withSharers() : List.of(ring))
+            .stream()
+                .filter(own -> own.equals(ring) || own.fill() > 0)
+                .forEach(own -> next.addAll(counterparts(own, writes, finding, gone)));
       }
       next.stream().filter(finding.chain::add).forEach(work::add);
     }
@@ -143,8 +149,9 @@ final class Deadlocks {
                       && !waiterWrites
                       && finding.chain.stream()
                           .allMatch(
-                              seat ->
-                                  seat.ticket == null || seat.ticket.group.closure().isClosed()))
+                              stage ->
+                                  stage.serving == null
+                                      || stage.serving.group.closure().isClosed()))
               ? Outlook.NEEDS_LAUNCH
               : Outlook.DEAD);
       finding.notes.add(
@@ -159,7 +166,7 @@ final class Deadlocks {
     }
     for (StageInstance other : ends(ring, !waiterWrites)) {
       StageLaunch queued = other.queue.peek();
-      if (other.ticket != null || other.signature.autorun()) {
+      if (other.serving != null || other.signature.autorun()) {
         running.add(other);
       } else if (queued != null && queued.ready) {
         finding.allow(Outlook.LIVE);
@@ -208,7 +215,7 @@ final class Deadlocks {
             .limit(20)
             .map(
                 wait -> {
-                  Ring ring = machine.rings.get(wait.ring());
+                  Ring ring = state.rings.get(wait.ring());
                   String what =
                       switch (wait.reason()) {
                         case EMPTY ->

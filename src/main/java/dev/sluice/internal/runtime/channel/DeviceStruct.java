@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The host's copy of a struct from scheduler.cl, all of whose fields are ulongs. */
-public final class DeviceStruct {
+final class DeviceStruct {
   final long[] values;
   private final Map<String, Integer> places;
 
@@ -40,7 +40,7 @@ public final class DeviceStruct {
     return requireNonNull(places.get(field));
   }
 
-  public long get(String field) {
+  long get(String field) {
     return values[place(field)];
   }
 
@@ -54,5 +54,12 @@ public final class DeviceStruct {
 
   void add(String field, long amount) {
     values[place(field)] += amount;
+  }
+
+  /** Returns a count, and sets it to zero. */
+  long take(String field) {
+    long value = get(field);
+    set(field, 0);
+    return value;
   }
 }

@@ -1,85 +1,128 @@
 package dev.sluice.internal.runtime.channel;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.form.SweepLaunch;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Placement;
+import dev.sluice.internal.runtime.placement.Placer;
+import dev.sluice.internal.runtime.placement.Request;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.function.Function;
-import java.util.stream.LongStream;
+import java.util.stream.Collectors;
 
 /**
- * A pipeline that is one short fused run with no ring left. It needs nothing of the scheduler, so
+ * A pipeline that is one short fused loop with no ring left. It needs nothing of the scheduler, so
  * it goes to a queue as any kernel does. Immutable.
  */
 final class DirectLaunch {
   final List<Launch> members;
-  private final FusedRun run;
-  private final DeviceProgram kernels;
+  private final SweepLaunch launch;
+  private final Map<Integer, Long> vanished;
   private final String name;
-  private final List<KernelValue> values;
+  private final ChannelState state;
+  private final StageInstance first;
+  private final Map<Integer, List<KernelValue>> arguments = new HashMap<>();
 
-  private DirectLaunch(List<Launch> members, FusedRun run, DeviceProgram kernels) {
+  private DirectLaunch(
+      List<Launch> members,
+      Request request,
+      SweepLaunch launch,
+      Map<Integer, Long> vanished,
+      ChannelState state) {
+    this.state = state;
+    first = state.stage(members.get(0).name());
     this.members = members;
-    this.run = run;
-    this.kernels = kernels;
-    name = members.stream().map(launch -> launch.kernel().taskName).collect(joining(" | "));
-    values =
-        run.values(KernelValue.Null.POINTER, KernelValue.Null.POINTER, port -> LongStream.empty());
+    this.launch = launch;
+    this.vanished = vanished;
+    name =
+        members.stream().map(member -> member.kernel().taskName).collect(Collectors.joining(" | "));
+    request
+        .stages()
+        .forEach(
+            stage ->
+                members.stream()
+                    .filter(member -> member.name().equals(stage.kernel()))
+                    .forEach(member -> arguments.put(stage.number(), member.values(null))));
   }
 
-  /**
-   * Returns the shortcut for launches on empty channels, if they have one whose kernels are built.
-   */
+  /** Returns the shortcut for launches that found their channels empty, if they have one. */
   static Optional<DirectLaunch> of(
-      List<Launch> members, ParallelPlan.Decision decision, ParallelPlan plan) {
-    boolean piped = members.stream().anyMatch(Launch::hasPipes);
-    return decision.runs().stream()
+      List<Launch> members, Request request, Placer.Ready ready, ChannelState state) {
+    Collection<Placement.Form> forms = ready.placement().forms().values();
+    boolean whole =
+        request.closed()
+            && ready.sweeps().size() == 1
+            && members.stream().noneMatch(Launch::hasPipes)
+            && forms.stream()
+                .allMatch(
+                    form -> form instanceof Placement.Swept || form instanceof Placement.Fused);
+    return ready.sweeps().values().stream()
         .filter(
-            run ->
-                !piped
-                    && decision.serial().isEmpty()
-                    && decision.runs().size() == 1
-                    && run.boundaries.isEmpty()
-                    && run.total <= run.largestBatch)
+            launch ->
+                whole
+                    && launch.sweep.ports().isEmpty()
+                    && launch.sweep.steps() <= launch.largestBatch)
         .findFirst()
-        .flatMap(run -> plan.built(run).map(kernels -> new DirectLaunch(members, run, kernels)));
+        .map(
+            launch ->
+                new DirectLaunch(members, request, launch, ready.placement().vanished(), state))
+        .filter(
+            direct ->
+                direct.arguments.size() == members.size()
+                    && direct.launch.sweep.arguments().stream()
+                        .allMatch(
+                            argument ->
+                                !(argument instanceof Sweep.Given given)
+                                    || direct.arguments.containsKey(given.stage())));
   }
 
-  Task submit(Order order, Copies copies, AtomicLongArray bypassed) {
+  Task submit(Order order, Copies copies) {
     List<Access> accesses = new ArrayList<>();
-    members.forEach(launch -> accesses.addAll(launch.accesses()));
-    Function<List<KernelValue>, Task> submit =
-        all ->
+    members.forEach(member -> accesses.addAll(member.accesses()));
+    Function<KernelValue, Task> submit =
+        partials ->
             order.submit(
                 new Task(
                     name,
                     accesses,
                     (Work.OnDevice)
-                        (queue, link) -> run.launch(kernels, queue, all, 0, run.end(), link)));
+                        (queue, link) ->
+                            launch.launch(
+                                queue,
+                                argument ->
+                                    argument instanceof Sweep.Given given
+                                        ? requireNonNull(arguments.get(given.stage()))
+                                            .get(given.index())
+                                        : partials,
+                                0,
+                                launch.end(),
+                                launch.sweep.steady(),
+                                link)));
     Task task =
-        run.partialBytes() == 0
-            ? submit.apply(values)
+        launch.partialBytes() == 0
+            ? submit.apply(KernelValue.Null.POINTER)
             : copies.through(
-                run.partialBytes(),
+                launch.partialBytes(),
                 partials -> {
                   accesses.add(partials.access(Access.Mode.OVERWRITE));
-                  return submit.apply(
-                      run.values(
-                          KernelValue.Null.POINTER, partials.memory(), port -> LongStream.empty()));
+                  return submit.apply(partials.memory());
                 });
-    for (FusedRun.Port port : run.vanished) {
-      bypassed.addAndGet(port.ring(), run.moved(port, run.end()));
-    }
+    vanished.forEach(state.bypassed::addAndGet);
+    // Nobody times this launch, so explain() must not show an earlier one for it.
+    first.latest = null;
     return task;
   }
 }

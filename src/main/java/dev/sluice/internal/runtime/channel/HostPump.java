@@ -2,21 +2,23 @@ package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.runtime.launch.Scratch;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.List;
 
 /** Moves packets between the host's ends of streams and their rings. */
 final class HostPump {
-  private final ChannelState machine;
+  private final ChannelState state;
 
-  HostPump(ChannelState machine) {
-    this.machine = machine;
+  HostPump(ChannelState state) {
+    this.state = state;
   }
 
   /** Returns whether the host waits for a stage, or has packets for it. */
-  boolean wants(StageInstance seat) {
-    return machine.rings.stream().anyMatch(ring -> ring.pipe != null)
-        && machine.rings(List.of(seat)).stream()
+  boolean wants(StageInstance stage) {
+    return state.rings.stream().anyMatch(ring -> ring.pipe != null)
+        && state.rings(List.of(stage)).stream()
             .anyMatch(
                 ring ->
                     ring.pipe != null
@@ -27,7 +29,7 @@ final class HostPump {
   }
 
   void pump() {
-    for (Ring ring : machine.rings) {
+    for (Ring ring : state.rings) {
       PipeState pipe = ring.pipe;
       if (pipe != null && (pipe.hostWrites || pipe.hostReads)) {
         ByteBuffer packets =
@@ -35,14 +37,15 @@ final class HostPump {
                 ? pipe.host.take(ring.room())
                 : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
         if (packets.hasRemaining()) {
-          ring.layout()
+          Side home = state.workplace.home;
+          ring.on(home)
               .transfer(
-                  machine.queue(),
-                  machine.arena.memory(machine.queue()),
+                  home.queue(),
+                  home.memory(),
                   pipe.hostWrites ? ring.written() : ring.read(),
                   packets,
                   pipe.hostWrites);
-          ring.advance(pipe.hostWrites, packets.remaining() / ring.elementBytes);
+          ring.advance(pipe.hostWrites, packets.remaining() / ring.elementBytes, home);
           if (!pipe.hostWrites) {
             pipe.host.put(packets);
           }

@@ -17,10 +17,12 @@ import java.util.zip.CRC32C;
 final class IdlePollers {
   private static final int PROBE_ROUNDS = 300;
   private static final long TRIAL_NANOS = 100_000_000;
-  private final ChannelState machine;
+  private final ChannelState state;
+  private final RoundRobin rounds;
 
-  IdlePollers(ChannelState machine) {
-    this.machine = machine;
+  IdlePollers(ChannelState state, RoundRobin rounds) {
+    this.rounds = rounds;
+    this.state = state;
   }
 
   /**
@@ -30,38 +32,38 @@ final class IdlePollers {
   void mark(List<StageInstance> stages) {
     Map<StageInstance, Set<List<Object>>> seen = new HashMap<>();
     stages.stream()
-        .filter(seat -> seat.waiting().reason() == Suspension.POLL && !seat.idles)
+        .filter(stage -> stage.waiting().reason() == Suspension.POLL && !stage.idles)
         .forEach(
-            seat -> {
-              seen.put(seat, new HashSet<>());
-              seat.words.set("wrote", 0);
+            stage -> {
+              seen.put(stage, new HashSet<>());
+              stage.words.set("wrote", 0);
             });
-    long before = ChannelState.movement(machine.rings);
+    long before = ChannelState.movement(state.rings);
     long start = System.nanoTime();
     List<StageInstance> idlers = new ArrayList<>();
     for (int round = 0;
         round < PROBE_ROUNDS && !seen.isEmpty() && System.nanoTime() - start < TRIAL_NANOS;
         round++) {
-      machine.slice(stages, true);
-      if (ChannelState.movement(machine.rings) != before) {
+      rounds.run(stages, true);
+      if (ChannelState.movement(state.rings) != before) {
         return;
       }
-      for (StageInstance seat : List.copyOf(seen.keySet())) {
+      for (StageInstance stage : List.copyOf(seen.keySet())) {
         Optional<ByteBuffer> saved =
-            seat.waiting().reason() == Suspension.POLL && seat.words.get("wrote") == 0
-                ? seat.saved(machine.arena, machine.queue())
+            stage.waiting().reason() == Suspension.POLL && stage.words.get("wrote") == 0
+                ? stage.saved()
                 : Optional.empty();
         if (saved.isEmpty()
-            || (!requireNonNull(seen.get(seat))
+            || (!requireNonNull(seen.get(stage))
                     .add(
                         List.of(
-                            saved.get().hashCode(), checksum(saved.get()), seat.words.get("item")))
-                && idlers.add(seat))) {
-          seen.remove(seat);
+                            saved.get().hashCode(), checksum(saved.get()), stage.words.get("item")))
+                && idlers.add(stage))) {
+          seen.remove(stage);
         }
       }
     }
-    idlers.forEach(seat -> seat.idles = true);
+    idlers.forEach(stage -> stage.idles = true);
   }
 
   private static long checksum(ByteBuffer bytes) {

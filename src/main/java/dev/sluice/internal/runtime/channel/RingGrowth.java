@@ -2,7 +2,10 @@ package dev.sluice.internal.runtime.channel;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.type.Diagnostic;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -17,18 +20,21 @@ import java.util.function.Predicate;
  */
 final class RingGrowth {
   private static final long TRIAL_NANOS = 400_000_000;
+  private static final int SMALL_STEPS = 512;
   private static final long LARGEST_RING_BYTES = 256 << 20;
-  private final ChannelState machine;
+  private final ChannelState state;
+  private final RoundRobin rounds;
 
-  RingGrowth(ChannelState machine) {
-    this.machine = machine;
+  RingGrowth(ChannelState state, RoundRobin rounds) {
+    this.rounds = rounds;
+    this.state = state;
   }
 
-  private Optional<Ring> smallestFull(Collection<StageInstance> seats, Predicate<Ring> eligible) {
-    return seats.stream()
+  private Optional<Ring> smallestFull(Collection<StageInstance> stages, Predicate<Ring> eligible) {
+    return stages.stream()
         .map(StageInstance::waiting)
         .filter(wait -> wait.reason() == Suspension.FULL)
-        .map(wait -> machine.rings.get(wait.ring()))
+        .map(wait -> state.rings.get(wait.ring()))
         .filter(
             ring ->
                 2 * ring.capacity() * ring.elementBytes <= LARGEST_RING_BYTES
@@ -36,25 +42,46 @@ final class RingGrowth {
         .min(Comparator.comparingLong(Ring::capacity));
   }
 
-  /**
-   * Enlarges a roomy ring whose reader still runs, or that stands for the channels before an
-   * autorun kernel that is fused with its feed. Returns whether there was one.
-   */
+  /** Enlarges a roomy ring whose reader still runs. Returns whether there was one. */
   boolean makeRoom(Deadlocks.Finding finding, Deadlocks deadlocks) {
     Optional<Ring> ring =
-        smallestFull(
-            finding.chain,
-            candidate ->
-                !candidate.exact
-                    && (deadlocks.ends(candidate, false).stream().anyMatch(finding.chain::contains)
-                        || deadlocks.ends(candidate, true).stream()
-                            .anyMatch(
-                                writer ->
-                                    writer.signature.autorun()
-                                        && writer.segment != null
-                                        && !writer.segment.isEndless())));
-    ring.ifPresent(full -> full.resize(2 * full.capacity(), machine.arena, machine.queue()));
+        smallestFull(finding.chain, candidate -> isShort(candidate, finding, deadlocks));
+    ring.ifPresent(full -> full.resize(2 * full.capacity()));
     return ring.isPresent();
+  }
+
+  private static boolean isShort(Ring ring, Deadlocks.Finding finding, Deadlocks deadlocks) {
+    return !ring.exact && deadlocks.ends(ring, false).stream().anyMatch(finding.chain::contains);
+  }
+
+  /**
+   * Returns the failure of stages that only a ring beyond the limit would let go on, if that is why
+   * they are stuck.
+   */
+  Optional<RuntimeException> lackOfRoom(Deadlocks.Finding finding, Deadlocks deadlocks) {
+    return finding.chain.stream()
+        .map(StageInstance::waiting)
+        .filter(
+            wait ->
+                wait.reason() == Suspension.FULL
+                    && isShort(state.rings.get(wait.ring()), finding, deadlocks))
+        .findFirst()
+        .map(
+            wait ->
+                new KernelException(
+                    wait.at()
+                        .diagnostic(
+                            Diagnostic.Severity.ERROR,
+                            "'"
+                                + state.rings.get(wait.ring()).name
+                                + "' must hold more than "
+                                + state.rings.get(wait.ring()).capacity()
+                                + " elements for '"
+                                + wait.kernel()
+                                + "' to go on, and Sluice enlarges no channel beyond "
+                                + (LARGEST_RING_BYTES >> 20)
+                                + " MiB; declare the depth that it needs")
+                        .toString()));
   }
 
   /**
@@ -63,24 +90,34 @@ final class RingGrowth {
    */
   String depthsThatFinish(Deadlocks.Finding finding) {
     List<StageInstance> stages =
-        machine.component(finding.chain.iterator().next().component).stream()
-            .filter(seat -> seat.started && (seat.ticket != null || seat.signature.autorun()))
+        state.component(finding.chain.iterator().next().component).stream()
+            .filter(
+                stage -> stage.form != null && (stage.serving != null || stage.signature.autorun()))
             .toList();
     Set<Ring> grown = new LinkedHashSet<>();
-    long start = System.nanoTime();
+    long spent = 0;
+    int steps = 0;
     while (finding.chain.stream()
-            .anyMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED)
-        && System.nanoTime() - start < TRIAL_NANOS) {
-      long before = ChannelState.movement(machine.rings);
-      stages.forEach(seat -> seat.idles = false);
-      machine.slice(stages, false);
-      if (ChannelState.movement(machine.rings) == before
+            .anyMatch(stage -> stage.isFinite() && stage.waiting().reason() != Suspension.ENDED)
+        && spent < TRIAL_NANOS) {
+      long start = System.nanoTime();
+      long before = ChannelState.movement(state.rings);
+      stages.forEach(stage -> stage.idles = false);
+      rounds.run(stages, false);
+      // The first small steps take no time that counts, so that the advice does not depend on the
+      // machine.
+      spent +=
+          steps < SMALL_STEPS && stages.stream().noneMatch(state::canRun)
+              ? 0
+              : System.nanoTime() - start;
+      if (ChannelState.movement(state.rings) == before
           && stages.stream()
-              .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() == Suspension.FUEL)) {
+              .noneMatch(
+                  stage -> stage.isFinite() && stage.waiting().reason() == Suspension.FUEL)) {
         Ring ring =
             smallestFull(
                     stages.stream()
-                        .filter(seat -> seat.isFinite() || finding.chain.contains(seat))
+                        .filter(stage -> stage.isFinite() || finding.chain.contains(stage))
                         .toList(),
                     candidate -> candidate.exact)
                 .orElse(null);
@@ -88,15 +125,12 @@ final class RingGrowth {
           break;
         }
         grown.add(ring);
-        ring.resize(
-            ring.capacity() + (System.nanoTime() - start < TRIAL_NANOS / 2 ? 1 : ring.capacity()),
-            machine.arena,
-            machine.queue());
+        ring.resize(ring.capacity() + (++steps < SMALL_STEPS ? 1 : ring.capacity()));
       }
     }
     boolean finished =
         finding.chain.stream()
-            .noneMatch(seat -> seat.isFinite() && seat.waiting().reason() != Suspension.ENDED);
+            .noneMatch(stage -> stage.isFinite() && stage.waiting().reason() != Suspension.ENDED);
     return grown.isEmpty()
         ? ""
         : "\nnote: "

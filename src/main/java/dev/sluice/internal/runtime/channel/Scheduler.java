@@ -1,20 +1,30 @@
 package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.error.CancelledException;
+import dev.sluice.error.DriverException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.pipe.StreamRings;
+import dev.sluice.internal.runtime.placement.Placer;
+import dev.sluice.internal.runtime.placement.Request;
+import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.ring.Builds;
+import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.type.DeviceInfo;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -22,23 +32,26 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs a program's fallback channel launches. Other threads only post to it; one worker at a time
  * does the rest, and leaves when nothing can move.
  */
 public final class Scheduler implements StreamRings {
+  private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
   private final BuiltProgram built;
   private final Topology topology;
   private final Copies copies;
   private final Order order;
-  private final ChannelState machine;
+  private final ChannelState state;
   private final SchedulerStep progress;
   private final Queue<Runnable> inbox = new ConcurrentLinkedQueue<>();
   private final AtomicInteger wakeUps = new AtomicInteger();
@@ -55,7 +68,14 @@ public final class Scheduler implements StreamRings {
   private final BitSet pipeRings = new BitSet();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
   private volatile boolean stopping;
-  public final ParallelPlan parallel;
+  private final Placer placer;
+  private final Starts starts;
+  private final RoundRobin rounds;
+
+  /** Whether the stages have been stopped. Only the thread that steps uses it. */
+  private boolean ended;
+
+  public final Observations observations;
 
   public Scheduler(
       ProgramOnDevice program,
@@ -64,23 +84,72 @@ public final class Scheduler implements StreamRings {
       Pool pool,
       Order order,
       Copies copies,
-      ProgramCompiler compiler) {
+      ProgramCompiler compiler,
+      boolean usesCpu) {
     built = program.built();
     this.topology = topology;
     this.order = order;
     this.copies = copies;
-    machine = new ChannelState(program, topology, context, pool);
-    parallel = new ParallelPlan(built, topology, context.device(), compiler);
-    progress = new SchedulerStep(machine, parallel, order, servers, epoch);
+    Side home =
+        new Side(
+            context,
+            pool,
+            new Builds(compiler, built.lowered().flags(), order.threads(), this::wake),
+            false);
+    state =
+        new ChannelState(
+            program,
+            topology,
+            new Workplace(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()));
+    placer = new Placer(built, topology, home, order.threads());
+    rounds = new RoundRobin(state, new Offload(state));
+    starts = new Starts(state, placer, rounds, this::wake);
+    observations = new Observations(state, starts, placer);
+    progress = new SchedulerStep(state, rounds, starts, order, servers, epoch);
+  }
+
+  private Optional<Side> cpuBeside(Device chosen) {
+    String named = System.getProperty(Workplace.BESIDE);
+    try {
+      return (named != null
+              ? Devices.matching(named)
+              : chosen.runsOnHost() ? List.<Device>of() : Devices.all())
+          .stream()
+              .filter(
+                  device ->
+                      device.kind() == DeviceInfo.Kind.CPU
+                          && !device.isOclgrind()
+                          && !device.isEmulator())
+              .findFirst()
+              .map(
+                  device -> {
+                    Context context = new Context(device, false);
+                    String flags =
+                        built
+                            .lowered()
+                            .flags()
+                            .replace("-cl-fp32-correctly-rounded-divide-sqrt", "");
+                    return new Side(
+                        context,
+                        new Pool(context),
+                        new Builds(
+                            new ProgramCompiler(context, 0), flags, order.threads(), this::wake),
+                        true);
+                  });
+    } catch (DriverException e) {
+      LOG.warn(
+          "serial stages stay on {}, as the CPU device cannot be opened: {}",
+          chosen.name(),
+          e.getMessage());
+      return Optional.empty();
+    }
   }
 
   /** Submits the very launches that ran last, if they have a shortcut. */
   public @Nullable Task repeat(List<Launch> members) {
     StageLaunch.Group last = latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
-    return known != null && known.members.equals(members)
-        ? known.submit(order, copies, machine.bypassed)
-        : null;
+    return known != null && known.members.equals(members) ? known.submit(order, copies) : null;
   }
 
   private StageLaunch.@Nullable Group latestBeside(Launch launch) {
@@ -100,11 +169,10 @@ public final class Scheduler implements StreamRings {
         || !members.stream().allMatch(member -> last.includes(member.name()))) {
       return null;
     }
+    Request request =
+        starts.request(topology.component(members.get(0).name()), members, last.closure());
     Optional<DirectLaunch> own =
-        DirectLaunch.of(
-            members,
-            parallel.decide(members, last.closure(), kernel -> true, ring -> true),
-            parallel);
+        placer.readyNow(request).flatMap(ready -> DirectLaunch.of(members, request, ready, state));
     own.ifPresent(found -> last.shortcut = found);
     return own.orElse(null);
   }
@@ -112,7 +180,7 @@ public final class Scheduler implements StreamRings {
   public List<Task> submit(List<Launch> members) {
     DirectLaunch shortcut = shortcut(members);
     if (shortcut != null) {
-      return List.of(shortcut.submit(order, copies, machine.bypassed));
+      return List.of(shortcut.submit(order, copies));
     }
     List<Launch> all = new ArrayList<>(members);
     servers
@@ -133,11 +201,11 @@ public final class Scheduler implements StreamRings {
     all.forEach(
         launch ->
             group
-                .tickets()
+                .launches()
                 .add(
                     new StageLaunch(
-                        launch, group, group.tickets().size() >= members.size(), this::wake)));
-    List<Task> tasks = group.tickets().stream().map(ticket -> ticket.task).toList();
+                        launch, group, group.launches().size() >= members.size(), this::wake)));
+    List<Task> tasks = group.launches().stream().map(own -> own.task).toList();
     order.submit(
         tasks,
         () -> {
@@ -146,10 +214,7 @@ public final class Scheduler implements StreamRings {
               .filter(launch -> launch.kernel().signature.endless())
               .forEach(launch -> servers.put(launch.name(), launch));
           post(
-              () ->
-                  group
-                      .tickets()
-                      .forEach(ticket -> machine.seat(ticket.launch.name()).queue.add(ticket)));
+              () -> group.launches().forEach(own -> state.stage(own.launch.name()).queue.add(own)));
         });
     return tasks.subList(0, members.size());
   }
@@ -163,7 +228,7 @@ public final class Scheduler implements StreamRings {
     }
     post(
         () ->
-            machine.setRing(
+            state.setRing(
                         number,
                         parameter.name(),
                         Math.max(pipe.capacity(), ChannelGraph.depth(parameter)),
@@ -176,7 +241,7 @@ public final class Scheduler implements StreamRings {
 
   @Override
   public void attach(PipeState pipe, ChannelGraph.Ring channel) {
-    post(() -> machine.rings.get(channel.number()).pipe = pipe);
+    post(() -> state.rings.get(channel.number()).pipe = pipe);
   }
 
   @Override
@@ -206,16 +271,17 @@ public final class Scheduler implements StreamRings {
     int seen;
     do {
       seen = wakeUps.get();
-      while (!stopped.isDone() && step()) {
+      while (!ended && step()) {
         seen = wakeUps.get();
       }
     } while (wakeUps.addAndGet(-seen) != 0);
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // It completes another future.
   private boolean step() {
     long now = epoch.get();
     try {
-      synchronized (machine) {
+      synchronized (state) {
         for (Runnable change = inbox.poll(); change != null; change = inbox.poll()) {
           change.run();
         }
@@ -223,7 +289,8 @@ public final class Scheduler implements StreamRings {
       if (!stopping) {
         return progress.step(now);
       }
-    } catch (RuntimeException | Error e) {
+    } catch (RuntimeException | Error thrown) {
+      Throwable e = thrown instanceof CompletionException ? thrown.getCause() : thrown;
       progress.failAll(
           e instanceof SluiceException known
               ? known
@@ -235,21 +302,30 @@ public final class Scheduler implements StreamRings {
         new CancelledException(
             "the launch was cancelled because its program or its Sluice was closed"),
         true);
-    machine.release();
-
-    stopped.complete(true);
+    ended = true;
+    state.settle();
+    rounds.release();
+    state.release();
+    List<Side> sides = state.workplace.sides();
+    // The compilers still need the contexts.
+    placer
+        .idle()
+        .thenCompose(
+            idle ->
+                CompletableFuture.allOf(
+                    sides.stream()
+                        .map(side -> side.builds.idle())
+                        .toArray(CompletableFuture<?>[]::new)))
+        .whenComplete(
+            (idle, failure) -> {
+              sides.stream().filter(side -> side.isAway).forEach(side -> side.context.close());
+              stopped.complete(true);
+            });
     return false;
   }
 
-  /** Gives a reader the counters. They may be a slice behind while a launch runs. */
-  public <T> T inspect(Function<ChannelState, T> reader) {
-    synchronized (machine) {
-      return reader.apply(machine);
-    }
-  }
-
   public void releaseKernels() {
-    parallel.release();
+    state.workplace.home.builds.release();
   }
 
   public CompletableFuture<Boolean> stop() {

@@ -6,10 +6,10 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.driver.KernelValue;
-import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,8 +21,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,29 +33,34 @@ import org.jspecify.annotations.Nullable;
 final class SchedulerStep {
   private static final long PROBE_EVERY_NANOS = 200_000_000;
 
-  private static final int BATCHES_IN_FLIGHT = 8;
+  /** While elements move, this is how often the stages that do not take part are looked at. */
+  private static final long JUDGE_EVERY_NANOS = 20_000_000;
 
-  private final ChannelState machine;
+  private final ChannelState state;
   private final Admission admission;
   private final HostPump host;
   private final RingGrowth growth;
   private final Map<String, Launch> servers;
   private final AtomicLong epoch;
   private final Order order;
-  private final List<Segment> segments = new ArrayList<>();
+  private final RoundRobin rounds;
+  private final Starts starts;
+  private long lastJudged;
   private long lastProbe = System.nanoTime() - PROBE_EVERY_NANOS;
-  private int batches;
 
   SchedulerStep(
-      ChannelState machine,
-      ParallelPlan parallel,
+      ChannelState state,
+      RoundRobin rounds,
+      Starts starts,
       Order order,
       Map<String, Launch> servers,
       AtomicLong epoch) {
-    this.machine = machine;
-    admission = new Admission(machine, parallel, segments);
-    host = new HostPump(machine);
-    growth = new RingGrowth(machine);
+    this.state = state;
+    admission = new Admission(state, starts);
+    this.rounds = rounds;
+    this.starts = starts;
+    host = new HostPump(state);
+    growth = new RingGrowth(state, rounds);
     this.servers = servers;
     this.epoch = epoch;
     this.order = order;
@@ -68,199 +73,135 @@ final class SchedulerStep {
   boolean step(long seenEpoch) {
     dropRefused();
     boolean changed = admission.admit(false);
-    long before = ChannelState.movement(machine.rings);
+    List<StageInstance> active = activeStages();
+    long before = ChannelState.movement(state.rings);
     host.pump();
-    boolean launched = false;
-    for (Segment segment : segments) {
-      launched |= segment.advance();
+    if (ChannelState.movement(state.rings) != before) {
+      state.stages.forEach(stage -> stage.idles = false);
     }
-    List<StageInstance> serial = serialStages();
-    if (ChannelState.movement(machine.rings) != before) {
-      machine.seats.forEach(seat -> seat.idles = false);
-    }
-    long beforeSlice = ChannelState.movement(machine.rings);
-    boolean ran = machine.slice(serial, false);
-    // A cancellation waits for what is in flight, so two long batches are enough.
-    batches =
-        ran
-            ? 0
-            : batches
-                + (segments.stream().anyMatch(segment -> segment.ranLong)
-                    ? BATCHES_IN_FLIGHT / 2
-                    : 1);
-    if (batches >= BATCHES_IN_FLIGHT
-        || machine.seats.stream()
-            .anyMatch(
-                seat -> seat.ticket != null && seat.segment != null && seat.segment.hasEnded())) {
-      machine.queue().finish();
-      batches = 0;
-    }
+    long beforeRound = ChannelState.movement(state.rings);
+    boolean ran = rounds.run(active, false);
     host.pump();
-    boolean moved = ChannelState.movement(machine.rings) != before;
-    if (ChannelState.movement(machine.rings) != beforeSlice) {
-      machine.seats.forEach(seat -> seat.idles = false);
+    boolean moved = ChannelState.movement(state.rings) != before;
+    if (ChannelState.movement(state.rings) != beforeRound) {
+      state.stages.forEach(stage -> stage.idles = false);
     }
     changed |= finishEnded();
-    if (ran && !moved && !changed && System.nanoTime() - lastProbe > PROBE_EVERY_NANOS) {
-      new IdlePollers(machine).mark(serial);
+    if (ran
+        && !moved
+        && !changed
+        && System.nanoTime() - lastProbe > PROBE_EVERY_NANOS
+        && active.stream().anyMatch(stage -> stage.waiting().reason() == Suspension.POLL)) {
+      new IdlePollers(state, rounds).mark(active);
       lastProbe = System.nanoTime();
       return true;
     }
-    changed = changed || (!moved && !launched && admission.admit(true));
+    if (moved && System.nanoTime() - lastJudged < JUDGE_EVERY_NANOS) {
+      return true;
+    }
+    lastJudged = System.nanoTime();
+    changed = changed || (!moved && admission.admit(true));
     changed = changed || finishServers(moved) || judge(seenEpoch);
-    return changed || launched || ran || moved;
+    return changed || ran || moved;
   }
 
   private void dropRefused() {
-    for (StageInstance seat : machine.seats) {
-      seat.queue.removeIf(
-          ticket -> {
-            RuntimeException refusal = ticket.refusal();
+    for (StageInstance stage : state.stages) {
+      stage.queue.removeIf(
+          own -> {
+            RuntimeException refusal = own.refusal();
             if (refusal != null) {
-              servers.remove(seat.name(), ticket.launch);
-              order.finish(ticket.task, refusal);
+              servers.remove(stage.name(), own.launch);
+              order.finish(own.task, refusal);
             }
             return refusal != null;
           });
     }
-    for (StageInstance seat : machine.seats) {
-      RuntimeException refusal = seat.ticket == null ? null : seat.ticket.refusal();
+    for (StageInstance stage : state.stages) {
+      RuntimeException refusal = stage.serving == null ? null : stage.serving.refusal();
       if (refusal != null) {
-        fail(List.of(seat), refusal);
+        fail(List.of(stage), refusal);
       }
     }
   }
 
   /**
-   * Returns the serial stages that have a purpose now, started. An autorun kernel has one while a
-   * launch or the host can see its work.
+   * Returns the stages that have a purpose now, started. An autorun kernel has one while a launch
+   * or the host can see its work.
    */
-  private List<StageInstance> serialStages() {
-    Set<Integer> wanted = new HashSet<>();
-    for (StageInstance seat : machine.seats) {
-      if (seat.ticket != null
-          || (seat.signature.autorun() && !wanted.contains(seat.component) && host.wants(seat))) {
-        wanted.add(seat.component);
+  private List<StageInstance> activeStages() {
+    Set<Integer> wanted = new TreeSet<>();
+    for (StageInstance stage : state.stages) {
+      if (stage.serving != null
+          || (stage.signature.autorun()
+              && !wanted.contains(stage.component)
+              && host.wants(stage))) {
+        wanted.add(stage.component);
       }
     }
-    List<StageInstance> stages =
-        machine.seats.stream()
-            .filter(
-                seat ->
-                    seat.segment == null
-                        && (seat.signature.autorun()
-                            ? wanted.contains(seat.component)
-                            : seat.ticket != null))
-            .toList();
-    stages.stream()
-        .filter(seat -> !seat.started && seat.signature.autorun())
-        .map(seat -> seat.component)
-        .distinct()
-        .filter(
-            component ->
-                machine.rings(machine.component(component)).stream()
-                    .anyMatch(ring -> ring.capacity() == 0))
-        .forEach(machine::setCapacities);
-    for (StageInstance seat : stages) {
-      Launch launch = seat.launch;
-      if (!seat.started) {
-        List<KernelValue> values =
-            launch != null
-                ? launch.values(null)
-                : machine.program.built().hiddenOf(seat.name()).stream()
-                    .map(name -> machine.program.hiddenValue(name, 1, null))
-                    .collect(Collectors.toCollection(ArrayList::new));
-        seat.start(
-            launch != null ? launch.range() : Range.SINGLE, values, machine.arena, machine.queue());
-      }
+    List<StageInstance> active = new ArrayList<>();
+    for (int component : wanted) {
+      List<StageInstance> stages =
+          state.component(component).stream()
+              .filter(stage -> stage.signature.autorun() || stage.serving != null)
+              .toList();
+      active.addAll(starts.start(component, stages) ? stages : List.of());
     }
-    return stages;
+    return active;
   }
 
   private boolean finishEnded() {
     boolean any = false;
-    for (StageInstance seat : machine.seats) {
-      StageInstance.Wait wait = seat.waiting();
+    for (StageInstance stage : state.stages) {
+      Wait wait = stage.waiting();
       if (wait.reason() == Suspension.BAD_INDEX) {
-        String array =
-            machine.program.built().channels().rings().get(wait.ring()).variable().name();
+        String array = state.program.built().channels().rings().get(wait.ring()).variable().name();
         fail(
-            machine.component(seat.component),
+            state.component(stage.component),
             new KernelException(
                 wait.at()
                     .diagnostic(
                         Diagnostic.Severity.ERROR,
                         "'"
-                            + seat.name()
+                            + stage.name()
                             + "' uses an index outside the channel array '"
                             + array
                             + "'")
                     .toString()));
         any = true;
-      } else if (seat.ticket != null && wait.reason() == Suspension.ENDED) {
-        admission.reportCrawl(seat);
-        machine.component(seat.component).forEach(other -> other.served = true);
-        seat.started = false;
-        seat.launch = null;
-        seat.segment = null;
-        finish(seat, null);
+      } else if (stage.serving != null && wait.reason() == Suspension.ENDED) {
+
+        state.component(stage.component).forEach(other -> other.served = true);
+        stage.stop(true);
+        stage.launch = null;
+        finish(stage, null);
         any = true;
-      }
-    }
-    for (Segment segment : List.copyOf(segments)) {
-      if (machine.seats.stream()
-          .noneMatch(seat -> seat.ticket != null && seat.ticket.group == segment.group)) {
-        dissolve(segment);
       }
     }
     return any;
   }
 
-  private void dissolve(Segment segment) {
-    segments.remove(segment);
-    segment.release();
-    machine.seats.stream()
-        .filter(seat -> seat.segment == segment)
-        .forEach(seat -> seat.segment = null);
-  }
-
-  /**
-   * A parallel autorun kernel runs only whole iterations, but its input may end within one. It has
-   * no state, so its serial form can take over. Returns whether there was one.
-   */
-  private boolean serialiseAutoruns(Collection<StageInstance> stuck) {
-    List<Segment> endless =
-        stuck.stream()
-            .map(seat -> seat.segment)
-            .filter(Objects::nonNull)
-            .filter(Segment::isEndless)
-            .distinct()
-            .toList();
-    endless.forEach(this::dissolve);
-    return !endless.isEmpty();
-  }
-
-  private void finish(StageInstance seat, @Nullable RuntimeException failure) {
-    StageLaunch ticket = seat.ticket;
-    seat.ticket = null;
-    if (ticket != null) {
-      ticket.task.stall("");
-      order.finish(ticket.task, failure);
+  private void finish(StageInstance stage, @Nullable RuntimeException failure) {
+    StageLaunch own = stage.serving;
+    stage.serving = null;
+    if (own != null) {
+      own.task.stall("");
+      order.finish(own.task, failure);
     }
   }
 
   /**
-   * The launch of an endless kernel ends when it has served others and has nothing left to do. Its
+   * The launch of an endless kernel ends when it has own others and has nothing left to do. Its
    * state stays for later launches.
    */
   private boolean finishServers(boolean moved) {
     boolean any = false;
-    Deadlocks deadlocks = new Deadlocks(machine);
-    for (StageInstance seat : machine.seats) {
-      if (seat.ticket != null && seat.signature.endless()) {
-        List<StageInstance> others = machine.component(seat.component);
+    Deadlocks deadlocks = new Deadlocks(state);
+    for (StageInstance stage : state.stages) {
+      if (stage.serving != null && stage.signature.endless()) {
+        List<StageInstance> others = state.component(stage.component);
         List<Ring> inputs =
-            machine.rings(others).stream().filter(ring -> ring.hostEnd(true)).toList();
+            state.rings(others).stream().filter(ring -> ring.hostEnd(true)).toList();
         boolean wanted =
             others.stream()
                     .anyMatch(
@@ -269,24 +210,22 @@ final class SchedulerStep {
                                 || (!other.signature.endless()
                                     && other.queue.stream()
                                         .anyMatch(
-                                            ticket ->
-                                                ticket.group == requireNonNull(seat.ticket).group)))
+                                            own ->
+                                                own.group == requireNonNull(stage.serving).group)))
                 || inputs.stream()
                     .anyMatch(
                         ring ->
                             !requireNonNull(ring.pipe).host.hasEnded()
                                 || ring.pipe.host.count() > 0);
         boolean writes =
-            seat.signature.writesVariables()
-                || seat.signature.parameters().stream().anyMatch(Signature.Parameter::writes)
-                || machine.rings(others).stream().anyMatch(ring -> ring.hostEnd(false));
+            stage.signature.writesVariables()
+                || stage.signature.parameters().stream().anyMatch(Signature.Parameter::writes)
+                || state.rings(others).stream().anyMatch(ring -> ring.hostEnd(false));
         if (!wanted
-            && (seat.served || !inputs.isEmpty())
-            && (!writes || (!moved && isAtRest(seat, deadlocks)))) {
-          if (writes && serialiseAutoruns(others)) {
-            return true;
-          }
-          finish(seat, null);
+            && (stage.served || !inputs.isEmpty())
+            && (!writes || (!moved && isAtRest(stage, deadlocks)))) {
+
+          finish(stage, null);
           any = true;
         }
       }
@@ -294,14 +233,14 @@ final class SchedulerStep {
     return any;
   }
 
-  private boolean isAtRest(StageInstance seat, Deadlocks deadlocks) {
-    return machine.component(seat.component).stream()
+  private boolean isAtRest(StageInstance stage, Deadlocks deadlocks) {
+    return state.component(stage.component).stream()
             .noneMatch(
                 other ->
-                    (other.ticket != null || other.signature.autorun())
-                        && machine.canRun(other)
+                    (other.serving != null || other.signature.autorun())
+                        && state.canRun(other)
                         && other.waiting().reason() != Suspension.POLL)
-        && deadlocks.follow(seat, other -> true).outlook != Deadlocks.Outlook.NEEDS_HOST;
+        && deadlocks.follow(stage, other -> true).outlook != Deadlocks.Outlook.NEEDS_HOST;
   }
 
   /**
@@ -309,36 +248,39 @@ final class SchedulerStep {
    * changed what can run.
    */
   private boolean judge(long seenEpoch) {
-    Deadlocks deadlocks = new Deadlocks(machine);
-    for (StageInstance seat : machine.seats) {
-      StageLaunch ticket = seat.ticket;
-      if (ticket == null
-          || (ticket.isEndless()
-              && (seat.served
-                  || machine.component(seat.component).stream()
+    Deadlocks deadlocks = new Deadlocks(state);
+    for (StageInstance stage : state.stages) {
+      StageLaunch own = stage.serving;
+      if (own == null
+          || (own.isEndless()
+              && (stage.served
+                  || state.component(stage.component).stream()
                       .anyMatch(StageInstance::isFinite)))) {
         continue;
       }
       Deadlocks.Finding finding =
           deadlocks.follow(
-              seat,
+              stage,
               other ->
-                  ticket.group.includes(other.name())
-                      && other.queue.stream().noneMatch(queued -> queued.group == ticket.group));
-      ticket.task.stall(
+                  own.group.includes(other.name())
+                      && other.queue.stream().noneMatch(queued -> queued.group == own.group));
+      own.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
       if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
-        if (!growth.makeRoom(finding, deadlocks) && !serialiseAutoruns(finding.chain)) {
-          String message = deadlocks.describe(finding);
+        if (!growth.makeRoom(finding, deadlocks)) {
           fail(
               finding.chain,
-              new DeadlockException(
-                  message + (segments.isEmpty() ? growth.depthsThatFinish(finding) : "")));
+              growth
+                  .lackOfRoom(finding, deadlocks)
+                  .orElseGet(
+                      () ->
+                          new DeadlockException(
+                              deadlocks.describe(finding) + growth.depthsThatFinish(finding))));
         }
         return true;
       }
     }
-    for (Ring ring : machine.rings) {
+    for (Ring ring : state.rings) {
       if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
         boolean dry =
             (ring.hostEnd(true) ? ring.room() : ring.fill()) == 0
@@ -350,53 +292,51 @@ final class SchedulerStep {
   }
 
   /**
-   * Fails the launches of these seats with their whole pipelines, empties their channels, and
+   * Fails the launches of these stages with their whole pipelines, empties their channels, and
    * restarts the connected autorun kernels.
    */
   private void fail(Collection<StageInstance> victims, RuntimeException failure) {
-    machine.settle();
+    state.settle();
     Set<StageLaunch.Group> groups = Collections.newSetFromMap(new IdentityHashMap<>());
     victims.stream()
-        .map(seat -> seat.ticket)
+        .map(stage -> stage.serving)
         .filter(Objects::nonNull)
-        .forEach(ticket -> groups.add(ticket.group));
+        .forEach(own -> groups.add(own.group));
     List<StageInstance> failed =
-        machine.seats.stream()
+        state.stages.stream()
             .filter(
-                seat ->
-                    (seat.ticket != null && groups.contains(seat.ticket.group))
-                        || (seat.signature.autorun()
+                stage ->
+                    (stage.serving != null && groups.contains(stage.serving.group))
+                        || (stage.signature.autorun()
                             && victims.stream()
-                                .anyMatch(victim -> victim.component == seat.component)))
+                                .anyMatch(victim -> victim.component == stage.component)))
             .toList();
-    Set<Ring> rings = new HashSet<>(machine.rings(failed));
+    Set<Ring> rings = new HashSet<>(state.rings(failed));
     groups.forEach(
         group ->
             Stream.concat(group.closure().read().stream(), group.closure().written().stream())
-                .forEach(end -> rings.add(machine.ring(end))));
+                .forEach(end -> rings.add(state.ring(end))));
     for (Ring ring : rings) {
       ring.empty();
       if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
         ring.pipe.host.abort(failure);
       }
     }
-    List.copyOf(segments).stream()
-        .filter(segment -> groups.contains(segment.group))
-        .forEach(this::dissolve);
-    for (StageInstance seat : failed) {
-      Optional.ofNullable(seat.launch).ifPresent(launch -> servers.remove(seat.name(), launch));
-      seat.started = false;
-      seat.launch = null;
+
+    for (StageInstance stage : failed) {
+      Optional.ofNullable(stage.launch).ifPresent(launch -> servers.remove(stage.name(), launch));
+      stage.stop(false);
+      stage.launch = null;
     }
-    failed.forEach(seat -> finish(seat, failure));
+    failed.forEach(stage -> finish(stage, failure));
   }
 
   /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
   void failAll(RuntimeException failure, boolean queuedToo) {
-    fail(machine.seats, failure);
-    for (StageInstance seat : queuedToo ? machine.seats : List.<StageInstance>of()) {
-      seat.queue.forEach(ticket -> order.finish(ticket.task, failure));
-      seat.queue.clear();
+    fail(state.stages, failure);
+    for (StageInstance stage : queuedToo ? state.stages : List.<StageInstance>of()) {
+      stage.queue.forEach(own -> order.finish(own.task, failure));
+      stage.queue.clear();
     }
   }
 }

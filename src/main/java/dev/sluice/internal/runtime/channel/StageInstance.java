@@ -3,47 +3,61 @@ package dev.sluice.internal.runtime.channel;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.stage.Stages;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.form.Activity;
+import dev.sluice.internal.runtime.form.Residence;
+import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.form.SweepRun;
+import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Placement;
+import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The place of one stage, or of one compute unit of an autorun kernel. It runs one launch at a
- * time.
+ * One stage, or one compute unit of an autorun kernel. It runs one launch at a time. The
+ * scheduler's thread owns it.
  */
-public final class StageInstance {
-  /** What a stage has stopped for. The ring is known for EMPTY, FULL and BAD_INDEX. */
-  record Wait(Suspension reason, int ring, Position at, String kernel) {}
-
+final class StageInstance {
   final Stages.Staged staged;
   final int number;
   final int component;
   final Signature signature;
-  public final DeviceStruct words;
+  final List<Long> computeId;
+  final DeviceStruct words;
+  final Residence residence;
+  final Activity activity = new Activity();
   final Deque<StageLaunch> queue = new ArrayDeque<>();
 
   /** The launch that it serves now. An autorun kernel has none. */
-  @Nullable StageLaunch ticket;
+  @Nullable StageLaunch serving;
 
-  /** The launch whose state it holds. An endless one stays after its ticket has ended. */
+  /** The launch whose state it holds. That of an endless kernel stays after it has served. */
   @Nullable Launch launch;
 
-  @Nullable Segment segment;
-  List<KernelValue> values = List.of();
+  /** The launch that its activity tells of. Other threads read it. */
+  volatile @Nullable Launch latest;
 
-  /** Whether its frames hold a state. */
-  public boolean started;
+  /** Is missing until it has started. */
+  Placement.@Nullable Form form;
 
+  /** Runs it while its form is chunked, and is kept for its next launch. */
+  @Nullable SteppedRun stepped;
+
+  /** The fused loops that it is a part of, or its own work-groups. */
+  final List<SweepRun> sweeps = new ArrayList<>();
+
+  int partition;
   boolean everLaunched;
 
   /** Whether it polls, and was seen to change nothing by that. */
@@ -52,35 +66,48 @@ public final class StageInstance {
   /** Whether a finite launch that it may have served has ended. */
   boolean served;
 
-  private final List<Long> computeId;
-  private long area;
-  private long areaBytes;
-
   StageInstance(
       Stages.Staged staged,
       int number,
       int component,
       Signature signature,
       List<Long> computeId,
-      DeviceStruct words) {
+      DeviceStruct words,
+      Residence residence) {
     this.staged = staged;
     this.number = number;
     this.component = component;
     this.signature = signature;
     this.computeId = computeId;
     this.words = words;
+    this.residence = residence;
   }
 
-  public String name() {
+  String name() {
     return signature.name();
   }
 
   boolean isFinite() {
-    return ticket != null && !signature.endless();
+    return serving != null && !signature.endless();
   }
 
-  /** Makes the stage start from its top at its next turn. */
-  void start(Range range, List<KernelValue> arguments, Arena arena, CommandQueue commands) {
+  boolean isSerial() {
+    return form instanceof Placement.Serial;
+  }
+
+  Optional<SteppedRun> chunked() {
+    return Optional.ofNullable(stepped).filter(run -> form instanceof Placement.Chunked);
+  }
+
+  /** Returns whether it may write the memory of one of its arguments. */
+  boolean writes(int argument) {
+    return argument < signature.parameters().size()
+        && signature.parameters().get(argument).writes();
+  }
+
+  /** Makes the serial form start from its top at its next turn. */
+  void startSerially(List<KernelValue> arguments) {
+    Range range = launch != null ? launch.range() : Range.SINGLE;
     long items = range.groupItems();
     long groupBytes = Launch.placeLocals(arguments, staged.groupBytes());
     // Work-items that never stop in the middle can share one frame.
@@ -90,14 +117,10 @@ public final class StageInstance {
                 site ->
                     site.reason() == Suspension.ITERATION || site.reason() == Suspension.BARRIER);
     long stateBytes = Layout.roundUp(4 * items, Layout.LARGEST_ALIGNMENT);
-    long bytes = stateBytes + groupBytes + staged.frameBytes() * (interleaves ? items : 1);
-    if (bytes > areaBytes) {
-      area = arena.reserve(bytes);
-      areaBytes = bytes;
-    }
-    // On an FPGA, memory starts as zeros, and designs rely on that.
-    commands.zero(arena.memory(commands), area, bytes, CommandQueue.Link.NONE);
-    values = arguments;
+    residence.start(
+        stateBytes + groupBytes + staged.frameBytes() * (interleaves ? items : 1),
+        arguments,
+        this::writes);
     Map.of(
             "kind",
             (long) staged.kind(),
@@ -108,11 +131,11 @@ public final class StageInstance {
             "items",
             items,
             "states",
-            area,
+            0L,
             "group_frame",
-            area + stateBytes,
+            stateBytes,
             "frames",
-            area + stateBytes + groupBytes,
+            stateBytes + groupBytes,
             "frame_bytes",
             interleaves ? staged.frameBytes() : 0,
             "dimensions",
@@ -127,15 +150,37 @@ public final class StageInstance {
       words.set("group", d, 0);
       words.set("local_id", d, 0);
     }
-    started = true;
-    idles = false;
+  }
+
+  /** Brings the serial form's places up to date, as its state may have moved. */
+  void locate() {
+    long moved = residence.area() - words.get("states");
+    Stream.of("states", "group_frame", "frames").forEach(place -> words.add(place, moved));
+  }
+
+  /** Drops its state. With {@code keep}, what it has written on the CPU comes back. */
+  void stop(boolean keep) {
+    form = null;
+    sweeps.forEach(SweepRun::release);
+    sweeps.clear();
+    residence.leave(keep);
   }
 
   Wait waiting() {
-    if (segment != null) {
-      return segment.waiting();
+    if (!isSerial()) {
+      return form == null
+          ? Wait.of(Suspension.START, name())
+          : chunked()
+              .map(SteppedRun::waiting)
+              .or(
+                  () ->
+                      sweeps.stream()
+                          .map(SweepRun::waiting)
+                          .filter(wait -> wait.reason() != Suspension.ENDED)
+                          .findFirst())
+              .orElse(Wait.of(Suspension.ENDED, name()));
     }
-    long state = started ? words.get("state") : 0;
+    long state = words.get("state");
     return new Wait(
         Suspension.of(state),
         (int) words.get("ring"),
@@ -144,9 +189,10 @@ public final class StageInstance {
   }
 
   /** Returns all that a serial stage has saved, or nothing if that is too much to look at. */
-  Optional<ByteBuffer> saved(Arena arena, CommandQueue commands) {
-    return areaBytes > 4 << 20
+  Optional<ByteBuffer> saved() {
+    Side side = residence.side();
+    return residence.bytes() > 4 << 20
         ? Optional.empty()
-        : Optional.of(commands.fetch(arena.memory(commands), area, (int) areaBytes));
+        : Optional.of(side.queue().fetch(side.memory(), residence.area(), (int) residence.bytes()));
   }
 }

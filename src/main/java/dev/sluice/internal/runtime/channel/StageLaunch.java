@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.channel;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class StageLaunch implements Work.Driven {
   /** The launches of one call. */
   static final class Group {
-    private final List<StageLaunch> tickets = new ArrayList<>();
+    private final List<StageLaunch> launches = new ArrayList<>();
     private final Topology.Closure closure;
 
     /**
@@ -24,8 +25,8 @@ final class StageLaunch implements Work.Driven {
       this.closure = closure;
     }
 
-    List<StageLaunch> tickets() {
-      return tickets;
+    List<StageLaunch> launches() {
+      return launches;
     }
 
     Topology.Closure closure() {
@@ -33,7 +34,7 @@ final class StageLaunch implements Work.Driven {
     }
 
     boolean includes(String kernel) {
-      return tickets.stream().anyMatch(ticket -> ticket.launch.name().equals(kernel));
+      return launches.stream().anyMatch(own -> own.launch.name().equals(kernel));
     }
   }
 

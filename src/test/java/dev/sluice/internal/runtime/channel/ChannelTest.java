@@ -11,6 +11,8 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipe;
 import dev.sluice.Pipeline;
@@ -246,9 +248,9 @@ class ChannelTest extends OnDevice {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
+  @Needs(Need.NATIVE_CHANNELS)
   void aBinaryRunsWithOrWithoutItsSource(boolean withSource, @TempDir Path folder)
       throws IOException {
-    assumeTrue(Driver.device().isEmulator());
     Context context = new Context(Driver.device(), false);
     Path binary =
         Files.write(

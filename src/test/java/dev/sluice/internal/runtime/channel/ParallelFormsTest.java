@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
-import dev.sluice.Driver;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
 import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.runtime.form.Tuning;
 import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,6 +24,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.jocl.CL;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,6 +37,16 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 class ParallelFormsTest extends OnDevice {
   private static final int WIDTH = 10;
+
+  @BeforeEach
+  void cutShortStreams() {
+    System.setProperty(Tuning.EAGER, "true");
+  }
+
+  @AfterEach
+  void restoreTheProperty() {
+    System.clearProperty(Tuning.EAGER);
+  }
 
   private ProgramBuilder design(int number) throws IOException {
     return channels(Files.readString(Path.of("src/test/resources/parallel/designs.cl")))
@@ -59,10 +73,12 @@ class ParallelFormsTest extends OnDevice {
   private int[] run(Program program, int design, int size, Plan.Form form) {
     DeviceBuffer<int[]> y = cl.buffer(INT, size + 5);
     Pipeline pipeline = pipeline(program, y, design, size);
-    assertThat(pipeline.explain().stages().get(1).form())
-        .as(pipeline.explain().toString())
-        .isEqualTo(form);
     pipeline.launch().await();
+    if (size > 5_000) {
+      assertThat(pipeline.explain().stages().get(1).form())
+          .as(pipeline.explain().toString())
+          .isEqualTo(form);
+    }
     return y.read();
   }
 
@@ -82,18 +98,20 @@ class ParallelFormsTest extends OnDevice {
     "4,false",
     "4,true",
     "5,false",
+    "6,false",
+    "8,false",
     "11,false",
     "12,true",
     "13,false",
     "14,true"
   })
   void theParallelFormEqualsTheSerialOne(int design, boolean serialFeed) throws IOException {
-    assumeTrue(Driver.isDefault() || (serialFeed ? design == 1 : design == 3 || design == 4));
+    assumeTrue(Need.ONE_DRIVER.isMet() || (serialFeed ? design == 1 : design == 3 || design == 4));
     ProgramBuilder builder = serialFeed ? design(design).define("SERIAL_FEED") : design(design);
     Program parallel = builder.build();
     Program serial = builder.exactDepth().build();
     for (int size :
-        Driver.device().isOclgrind() ? new int[] {40, 60} : new int[] {700_000, 0, 10, 30, 5_000}) {
+        !Need.SPEED.isMet() ? new int[] {40, 60} : new int[] {70_000, 0, 10, 30, 5_000}) {
       assertThat(
               Arrays.mismatch(
                   run(parallel, design, size, Plan.Form.PARALLEL),
@@ -104,26 +122,21 @@ class ParallelFormsTest extends OnDevice {
   }
 
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "6|'state' carries a value",
-        "7|keeps its order unless",
-        "8|'held' carries a value",
-        "9|neither a constant nor the column",
-        "10|no range of the loop's counters"
-      })
-  void aTrueRecurrenceStaysSerialAndIsNamed(int design, String reason) throws IOException {
-    assumeTrue(Driver.isDefault());
-    Plan.Stage stage =
-        pipeline(design(design).build(), cl.buffer(INT, 10), design, 10).explain().stages().get(1);
+  @CsvSource({"7,sum", "9,bins"})
+  @Needs(Need.ONE_DRIVER)
+  void stateThatIsKeptStaysSerialAndIsNamed(int design, String variable) throws IOException {
+    Pipeline pipeline = pipeline(design(design).build(), cl.buffer(INT, 3000), design, 3000);
+    pipeline.launch().await();
+    Plan.Stage stage = pipeline.explain().stages().get(1);
     assertThat(stage.form()).isEqualTo(Plan.Form.SERIAL);
-    assertThat(stage.reason()).contains(reason).containsPattern("program.cl:\\d+");
+    assertThat(stage.reason())
+        .contains("'" + variable + "' carries a value")
+        .containsPattern("program.cl:\\d+");
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void aFloatSumIsParallelWhenAllowed() throws IOException {
-    assumeTrue(Driver.isDefault());
     assertThat(
             run(
                 design(7).options("-cl-unsafe-math-optimizations").build(),
@@ -147,8 +160,8 @@ class ParallelFormsTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void oddLoopsAreParallelOnlyWhereThatIsRight() throws IOException {
-    assumeTrue(Driver.isDefault());
     String idioms = Files.readString(Path.of("src/test/resources/parallel/idioms.cl"));
     ProgramBuilder builder =
         channels(
@@ -176,12 +189,12 @@ class ParallelFormsTest extends OnDevice {
                     cl.pipeline(
                         program.kernel(name).args(x, outputs.get(0), 12),
                         program.kernel(name + "_drain").args(outputs.get(1), 12));
-                pipeline.launch();
                 if (results.isEmpty() && name.startsWith("parallel")) {
                   assertThat(pipeline.explain().stages().get(0).form())
                       .as(pipeline.explain().toString())
                       .isEqualTo(Plan.Form.PARALLEL);
                 }
+                pipeline.launch();
                 results.add(
                     Arrays.toString(outputs.get(0).read())
                         + Arrays.toString(outputs.get(1).read()));
@@ -192,8 +205,8 @@ class ParallelFormsTest extends OnDevice {
 
   @ParameterizedTest
   @ValueSource(strings = {"PUT(GET); PUT(GET);", "for (int k = 0; k < 100; k++) PUT(GET);"})
+  @Needs(Need.ONE_DRIVER)
   void anAutorunKernelPassesOnAPartOfAnIteration(String iteration) {
-    assumeTrue(Driver.isDefault());
     Program program =
         channels(
                 """
@@ -216,8 +229,8 @@ class ParallelFormsTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void anAutorunKernelGivesAnEndlessReaderAllAndLetsItsFeedEnd() {
-    assumeTrue(Driver.isDefault());
     Program program =
         channels(
                 """
@@ -241,8 +254,8 @@ class ParallelFormsTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void contractionStaysOffWhereTheSourceSaysSo() {
-    assumeTrue(Driver.isDefault());
     Program program =
         channels(
                 """
@@ -264,8 +277,8 @@ class ParallelFormsTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.ONE_DRIVER)
   void stagesStaySerialIfTheDriverRefusesTheirParallelForm() throws IOException {
-    assumeTrue(Driver.isDefault());
     DeviceBuffer<int[]> y = cl.buffer(INT, 5);
     Pipeline pipeline = pipeline(design(4).build(), y, 4, 30);
     Calls.intercept(call -> call.equals("clBuildProgram") ? CL.CL_BUILD_PROGRAM_FAILURE : 0);

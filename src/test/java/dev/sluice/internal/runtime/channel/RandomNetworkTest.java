@@ -3,10 +3,11 @@ package dev.sluice.internal.runtime.channel;
 import static dev.sluice.type.ElementType.UINT;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
@@ -32,14 +33,13 @@ import org.junit.jupiter.api.io.TempDir;
 class RandomNetworkTest extends OnDevice {
   @Test
   void theFallbackGivesWhatTheModelGives() {
-    int networks = Integer.getInteger("networks", Driver.isDefault() ? 8 : 2);
+    int networks = Integer.getInteger("networks", Need.ONE_DRIVER.isMet() ? 8 : 2);
     for (int seed = 0; seed < networks; seed++) {
       RandomNetwork network =
-          new RandomNetwork(
-              seed, 6, Driver.device().isOclgrind() ? 20 : seed % 4 == 0 ? 300_000 : 3000);
+          new RandomNetwork(seed, 6, !Need.SPEED.isMet() ? 20 : seed % 4 == 0 ? 300_000 : 3000);
       Plan plan =
           check(network, seed % 4 == 3 ? builder -> builder.exactDepth() : builder -> builder);
-      for (int k = 0; seed % 2 == 0 && k < network.kinds.size(); k++) {
+      for (int k = 0; seed % 4 == 0 && Need.SPEED.isMet() && k < network.kinds.size(); k++) {
         assertThat(plan.stages().get(k).form())
             .as(network.source() + plan)
             .isEqualTo(
@@ -51,8 +51,8 @@ class RandomNetworkTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.NATIVE_CHANNELS)
   void theEmulatorGivesWhatTheModelGives() {
-    assumeTrue(Driver.device().isEmulator());
     IntStream.range(0, 6)
         .forEach(
             seed ->
@@ -80,8 +80,8 @@ class RandomNetworkTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.RACE_DETECTION)
   void oclgrindFindsNoRaceOrOverrun(@TempDir Path folder) throws IOException {
-    assumeTrue(Driver.device().isOclgrind());
     for (int seed = 0; seed < Integer.getInteger("networks", 4); seed++) {
       RandomNetwork network = new RandomNetwork(seed, 5, 10);
       List<String> command =

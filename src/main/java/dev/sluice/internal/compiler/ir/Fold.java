@@ -1,0 +1,129 @@
+package dev.sluice.internal.compiler.ir;
+
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operation by which a variable gathers values in any grouping, with the same result. The device
+ * knows each by its ordinal.
+ */
+public enum Fold {
+  ADD(Operator.ADD),
+  MULTIPLY(Operator.MULTIPLY),
+  AND(Operator.AND),
+  OR(Operator.OR),
+  XOR(Operator.XOR),
+  MIN(null),
+  MAX(null);
+
+  private final @Nullable Operator op;
+
+  Fold(@Nullable Operator op) {
+    this.op = op;
+  }
+
+  public Value apply(Graph graph, Value a, Value b) {
+    return op != null
+        ? graph.binary(op, a, b)
+        : graph.call(a.type, name().toLowerCase(Locale.ROOT), List.of(a, b));
+  }
+
+  /** Returns the value that changes nothing. */
+  public Value neutral(Graph graph, Type type) {
+    Type.Scalar scalar = type.scalar();
+    return graph.constant(
+        type,
+        switch (this) {
+          case ADD, OR, XOR -> 0;
+          case MULTIPLY -> 1;
+          case AND -> -1;
+          case MIN -> scalar.isUnsigned() ? -1 : Integers.most(scalar);
+          case MAX -> Integers.least(scalar);
+        });
+  }
+
+  /**
+   * Returns what a later value of a variable has gathered, if it is the variable folded with
+   * something. For {@code c ? sum + x : sum} that is {@code c ? x : 0}. The result may itself
+   * depend on the variable.
+   *
+   * @param gathered has for the variable, and for others that are known to be folds of it, what
+   *     they have gathered
+   */
+  public Optional<Value> gathered(
+      Graph graph, Value later, Type type, Map<Value, Optional<Value>> gathered) {
+    Optional<Value> result = gathered.get(later);
+    if (result == null) {
+      result = parts(graph, later, type, gathered);
+      gathered.put(later, result);
+    }
+    return result;
+  }
+
+  /**
+   * Returns what the next value of a loop's state has gathered, unless that depends on the state.
+   */
+  public Optional<Value> gathered(Graph graph, Value variable, Value next) {
+    return gathered(
+            graph,
+            next,
+            variable.type,
+            new HashMap<>(Map.of(variable, Optional.of(neutral(graph, variable.type)))))
+        .filter(value -> !value.leaves().contains(variable));
+  }
+
+  private Optional<Value> parts(
+      Graph graph, Value later, Type type, Map<Value, Optional<Value>> known) {
+    Function<Integer, Optional<Value>> operand =
+        index -> gathered(graph, later.operand(index), type, known);
+    if (later.kind == Value.Kind.SELECTION) {
+      return operand
+          .apply(1)
+          .flatMap(
+              then ->
+                  operand
+                      .apply(2)
+                      .map(otherwise -> graph.select(later.operand(0), then, otherwise)));
+    }
+    if (type == Type.Scalar.BOOL && (later.type != type || (this != AND && this != OR))) {
+      return Optional.empty();
+    }
+    // The low bits of a sum or a product depend only on those of its operands.
+    if (later.kind == Value.Kind.CONVERSION) {
+      boolean keeps =
+          op != null
+              && type.isIntegral()
+              && later.isInteger()
+              && later.operand(0).isInteger()
+              && later.type.scalar().bytes() >= type.scalar().bytes();
+      return keeps ? operand.apply(0) : Optional.empty();
+    }
+    boolean subtracts = this == ADD && later.op == Operator.SUBTRACT;
+    boolean matches =
+        op != null
+            ? later.op == op || subtracts
+            : later.kind == Value.Kind.CALL
+                && type.isIntegral()
+                && later.type.equals(type)
+                && BuiltIn.named(later.text) == (this == MIN ? BuiltIn.MIN : BuiltIn.MAX);
+    for (int side = 0; matches && side < (subtracts ? 1 : 2); side++) {
+      Optional<Value> before = operand.apply(side);
+      if (before.isPresent()) {
+        Value other = graph.convert(type, later.operand(1 - side));
+        return Optional.of(
+            subtracts
+                ? graph.binary(Operator.SUBTRACT, before.get(), other)
+                : apply(graph, before.get(), other));
+      }
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,62 @@
+package dev.sluice.internal.compiler.ir;
+
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * A sum of terms with constant factors, and a constant. Arithmetic on it throws {@link
+ * ArithmeticException} on overflow.
+ */
+public record Linear<T>(Map<T, Long> factors, long constant) {
+  public static <T> Linear<T> of(long constant) {
+    return new Linear<>(Map.of(), constant);
+  }
+
+  public static <T> Linear<T> term(T term) {
+    return new Linear<>(Map.of(term, 1L), 0);
+  }
+
+  /** Takes an index apart, as far as it is sums and multiples. An index does not overflow. */
+  public static Linear<Value> ofIndex(Value value) {
+    if (value.isConstant()) {
+      return of(value.bits);
+    }
+    if (value.kind == Value.Kind.CONVERSION
+        && value.operand(0).isInteger()
+        && value.type.scalar().bytes() >= 4) {
+      return ofIndex(value.operand(0));
+    }
+    if (value.op == Operator.ADD || value.op == Operator.SUBTRACT) {
+      Value right = value.operand(1);
+      Linear<Value> second =
+          right.isConstant() && right.type == Type.Scalar.UINT
+              ? of((int) right.bits)
+              : ofIndex(right);
+      return ofIndex(value.operand(0)).plus(second.times(value.op == Operator.ADD ? 1 : -1));
+    }
+    return value.isWithConstant(Operator.MULTIPLY)
+        ? ofIndex(value.operand(0)).times(value.operand(1).bits)
+        : value.isWithConstant(Operator.SHIFT_LEFT)
+            ? ofIndex(value.operand(0)).times(1L << value.operand(1).bits)
+            : term(value);
+  }
+
+  public Linear<T> plus(Linear<T> other) {
+    Map<T, Long> sum = new LinkedHashMap<>(factors);
+    other.factors.forEach((term, factor) -> sum.merge(term, factor, Math::addExact));
+    sum.values().removeIf(factor -> factor == 0);
+    return new Linear<>(sum, Math.addExact(constant, other.constant));
+  }
+
+  public Linear<T> times(long multiplier) {
+    Map<T, Long> product = new LinkedHashMap<>(multiplier == 0 ? Map.of() : factors);
+    product.replaceAll((term, factor) -> Math.multiplyExact(factor, multiplier));
+    return new Linear<>(product, Math.multiplyExact(constant, multiplier));
+  }
+
+  public long factor(T term) {
+    return factors.getOrDefault(term, 0L);
+  }
+}

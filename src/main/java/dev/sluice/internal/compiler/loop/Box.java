@@ -1,0 +1,181 @@
+package dev.sluice.internal.compiler.loop;
+
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ir.Interval;
+import dev.sluice.internal.compiler.ir.Linear;
+import dev.sluice.internal.compiler.ir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The iterations of a flat loop in which each of some digits lies in an interval, as under {@code
+ * if (row >= 2 && column >= 2)}.
+ *
+ * @param sides the digits with their intervals, from the highest down, such that together they make
+ *     up the iteration's number
+ * @param range the iterations to which it is limited besides
+ */
+public record Box(Map<Digit, Interval> sides, Interval range) {
+  /** Returns the box in which all conditions hold, or nothing if that is no box. */
+  static Optional<Box> of(
+      List<Value> conditions, Map<Digit, Interval> pinned, Evolution evolution, long total) {
+    Map<Digit, Interval> limits = new HashMap<>(pinned);
+    for (Value condition : conditions) {
+      if (!limit(condition, true, evolution, limits)) {
+        return Optional.empty();
+      }
+    }
+    Interval range =
+        Objects.requireNonNullElse(limits.remove(new Digit(1, total)), new Interval(0, total - 1));
+    List<Digit> digits = new ArrayList<>();
+    long reached = 1;
+    for (Digit digit :
+        limits.keySet().stream().sorted(Comparator.comparingLong(Digit::stride)).toList()) {
+      if (digit.stride() % reached != 0) {
+        return Optional.empty();
+      }
+      digits.addAll(List.of(new Digit(reached, digit.stride() / reached), digit));
+      reached = digit.period();
+    }
+    digits.add(new Digit(reached, (total - 1) / reached + 1));
+    Collections.reverse(digits);
+    Map<Digit, Interval> sides = new LinkedHashMap<>();
+    digits.stream()
+        .filter(digit -> digit.count() > 1 || limits.containsKey(digit))
+        .forEach(
+            digit ->
+                sides.put(digit, limits.getOrDefault(digit, new Interval(0, digit.count() - 1))));
+    return Optional.of(new Box(sides, range));
+  }
+
+  private static boolean limit(
+      Value condition, boolean holds, Evolution evolution, Map<Digit, Interval> limits) {
+    Operator op = condition.op;
+    if (op == Operator.NOT) {
+      return limit(condition.operand(0), !holds, evolution, limits);
+    }
+    if (op == (holds ? Operator.AND : Operator.OR)) {
+      return condition.operands.stream().allMatch(part -> limit(part, holds, evolution, limits));
+    }
+    Linear<Digit> difference =
+        op == null || !op.isComparison()
+            ? null
+            : evolution
+                .of(condition.operand(0))
+                .flatMap(
+                    a ->
+                        evolution
+                            .of(condition.operand(1))
+                            .map(b -> evolution.merged(a.plus(b.times(-1)))))
+                .orElse(null);
+    if (op == null || difference == null || difference.factors().size() != 1) {
+      return false;
+    }
+    Digit digit = difference.factors().keySet().iterator().next();
+    Interval side =
+        solved(
+            holds ? op : op.opposite(),
+            difference.factor(digit),
+            difference.constant(),
+            digit.count() - 1);
+    if (side != null) {
+      limits.merge(
+          digit,
+          side,
+          (a, b) -> new Interval(Math.max(a.least(), b.least()), Math.min(a.most(), b.most())));
+    }
+    return side != null;
+  }
+
+  /**
+   * Returns the d from 0 to the last for which {@code factor * d + constant} compares so with zero,
+   * if they are an interval.
+   */
+  private static @Nullable Interval solved(Operator op, long factor, long constant, long last) {
+    boolean rises = factor > 0;
+    long below = Math.floorDiv(-constant, factor);
+    long above = constant % factor == 0 ? below : below + 1;
+    Interval side =
+        switch (op) {
+          case EQUAL -> new Interval(above, below);
+          case NOT_EQUAL ->
+              above != below || below < 0 || below > last
+                  ? new Interval(0, last)
+                  : below == 0
+                      ? new Interval(1, last)
+                      : below == last ? new Interval(0, last - 1) : null;
+          case LESS, GREATER ->
+              rises == (op == Operator.LESS)
+                  ? new Interval(0, above - 1)
+                  : new Interval(below + 1, last);
+          default ->
+              rises == (op == Operator.LESS_EQUAL)
+                  ? new Interval(0, below)
+                  : new Interval(above, last);
+        };
+    return side == null
+        ? null
+        : new Interval(Math.max(0, side.least()), Math.min(last, side.most()));
+  }
+
+  public static long width(Interval side) {
+    return Math.max(0, side.most() - side.least() + 1);
+  }
+
+  /** Returns how many of its iterations come before one. */
+  public long before(long iteration) {
+    return width(range) == 0
+        ? 0
+        : withinSides(Math.max(range.least(), Math.min(range.most() + 1, iteration))) - skipped();
+  }
+
+  /** Returns how many iterations within its sides come before its range. */
+  public long skipped() {
+    return withinSides(range.least());
+  }
+
+  /** Returns by how much its rank grows with a digit. */
+  public long weight(Digit digit) {
+    return sides.entrySet().stream()
+        .filter(side -> side.getKey().stride() < digit.stride())
+        .mapToLong(side -> width(side.getValue()))
+        .reduce(1, Math::multiplyExact);
+  }
+
+  /** Returns whether its sides leave out nothing. */
+  public boolean isRange() {
+    for (Map.Entry<Digit, Interval> side : sides.entrySet()) {
+      if (width(side.getValue()) != side.getKey().count()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private long withinSides(long iteration) {
+    long count = 0;
+    long rest = iteration;
+    if (isRange()) {
+      return iteration;
+    }
+    for (Map.Entry<Digit, Interval> side : sides.entrySet()) {
+      long digit = rest / side.getKey().stride();
+      rest %= side.getKey().stride();
+      count +=
+          Math.max(0, Math.min(width(side.getValue()), digit - side.getValue().least()))
+              * weight(side.getKey());
+      if (digit < side.getValue().least() || digit > side.getValue().most()) {
+        break;
+      }
+    }
+    return count;
+  }
+}

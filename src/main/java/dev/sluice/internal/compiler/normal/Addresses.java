@@ -1,0 +1,187 @@
+package dev.sluice.internal.compiler.normal;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** Steps from an address to its elements and fields. */
+final class Addresses {
+  private static final int MOST_LEAVES = 4096;
+  private final Graph graph;
+
+  Addresses(Graph graph) {
+    this.graph = graph;
+  }
+
+  static long size(Type type, Position at) {
+    return type.isVoid()
+        ? 1
+        : Layout.of(type)
+            .orElseThrow(() -> new Obstacle(at, "it uses the type '" + Printer.type(type) + "'"))
+            .size();
+  }
+
+  private static long length(Type array, Position at) {
+    return Layout.length(array)
+        .orElseThrow(() -> new Obstacle(at, "it uses an array of unknown length"));
+  }
+
+  /** Returns the address of an array's first element. */
+  Operand.Address decayed(Operand.Address array, Position at) {
+    if (!(array.region() instanceof Operand.Own own)) {
+      return new Operand.Address(array.region(), array.offset(), array.type().pointee());
+    }
+    long length = length(array.type(), at);
+    return new Operand.Address(
+        new Operand.Own(own.variable(), own.path(), own.count() * length, true),
+        graph.with(Operator.MULTIPLY, array.offset(), length),
+        array.type().pointee());
+  }
+
+  Operand.Address plus(Operand.Address address, Value elements, Position at) {
+    if (address.region() instanceof Operand.Own own && !own.steps() && !elements.is(0)) {
+      throw new Obstacle(at, "it moves a pointer that does not point into an array");
+    }
+    return address.at(
+        graph.add(
+            address.offset(),
+            graph.with(Operator.MULTIPLY, graph.index(elements), stride(address, at))));
+  }
+
+  long stride(Operand.Address address, Position at) {
+    return address.region() instanceof Operand.Own ? 1 : size(address.type(), at);
+  }
+
+  /** Returns how many elements or fields an initialiser can fill. */
+  static long parts(Type type, Position at) {
+    return type.isArray() ? length(type, at) : isUnion(type) ? 1 : fields(type).size();
+  }
+
+  static List<Variable> fields(Type struct) {
+    return ((Type.Tagged) struct.bare()).members();
+  }
+
+  private static boolean isUnion(Type type) {
+    return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
+  }
+
+  /** Returns an array's element, or a struct's field, by its number. */
+  Operand.Address part(Operand.Address whole, long number, Position at) {
+    if (whole.type().isArray()) {
+      return plus(decayed(whole, at), graph.wide(number), at);
+    }
+    Variable field = fields(whole.type()).get((int) number);
+    if (isUnion(whole.type())
+        && size(fields(whole.type()).get(0).type(), at) < size(whole.type(), at)) {
+      throw new Obstacle(at, "it uses a union whose first member is not its largest");
+    }
+    if (!(whole.region() instanceof Operand.Own own)) {
+      long offset = Layout.required(whole.type(), at).offsets().get((int) number);
+      return new Operand.Address(
+          whole.region(), graph.with(Operator.ADD, whole.offset(), offset), field.type());
+    }
+    return isUnion(whole.type()) && number > 0
+        ? cast(part(whole, 0, at), field.type(), at)
+        : new Operand.Address(
+            new Operand.Own(own.variable(), own.path() + "_" + field.name(), own.count(), false),
+            whole.offset(),
+            field.type());
+  }
+
+  Operand.Address field(Operand.Address struct, String name, Position at) {
+    List<Variable> fields = fields(struct.type());
+    for (int i = 0; i < fields.size(); i++) {
+      Variable field = fields.get(i);
+      if (field.name().equals(name)) {
+        return part(struct, i, at);
+      }
+      if (field.name().isEmpty()
+          && field.type().bare() instanceof Type.Tagged inner
+          && inner.field(name).isPresent()) {
+        return field(part(struct, i, at), name, at);
+      }
+    }
+    throw new Obstacle(at, "it has no field '" + name + "'");
+  }
+
+  /** Returns an address as one of another type. */
+  Operand.Address cast(Operand.Address address, Type type, Position at) {
+    if (!(address.region() instanceof Operand.Own own) || Types.same(address.type(), type)) {
+      return new Operand.Address(address.region(), address.offset(), type);
+    }
+    if (address.type().isArray()) {
+      return cast(decayed(address, at), type, at);
+    }
+    if (address.type().isStruct()
+        && parts(address.type(), at) == 1
+        && size(fields(address.type()).get(0).type(), at) == size(address.type(), at)) {
+      return cast(part(address, 0, at), type, at);
+    }
+    if (address.type().scalar() == Type.Scalar.VOID) {
+      throw new Obstacle(at, "it casts a pointer to '" + own.variable().name() + "'");
+    }
+    return new Operand.Address(
+        new Operand.View(own, Graph.plain(address.type())),
+        graph.with(Operator.MULTIPLY, address.offset(), size(address.type(), at)),
+        type);
+  }
+
+  /** Returns the addresses of an object's numbers, vectors and pointers. */
+  List<Operand.Address> leaves(Operand.Address whole, Position at) {
+    if (!whole.type().isArray() && !whole.type().isStruct()) {
+      return List.of(whole);
+    }
+    List<Operand.Address> found = new ArrayList<>();
+    for (long i = 0; i < parts(whole.type(), at); i++) {
+      found.addAll(leaves(part(whole, i, at), at));
+      if (found.size() > MOST_LEAVES) {
+        throw new Obstacle(at, "it copies a struct of more than " + MOST_LEAVES + " numbers");
+      }
+    }
+    return found;
+  }
+
+  /** Returns the address of the first number in each region of a private variable. */
+  List<Operand.Address> regions(Operand.Address whole, Position at) {
+    if (whole.type().isArray()) {
+      return regions(decayed(whole, at), at);
+    }
+    return !whole.type().isStruct()
+        ? List.of(whole)
+        : LongStream.range(0, parts(whole.type(), at))
+            .boxed()
+            .flatMap(i -> regions(part(whole, i, at), at).stream())
+            .toList();
+  }
+
+  /**
+   * Returns the components that a name such as {@code xy}, {@code s0f} or {@code hi} chooses among
+   * so many.
+   */
+  static List<Integer> lanes(String name, int width) {
+    int half = (width + 1) / 2;
+    IntStream chosen =
+        switch (name) {
+          case "lo" -> IntStream.range(0, half);
+          case "hi" -> IntStream.range(half, 2 * half);
+          case "even" -> IntStream.range(0, half).map(i -> 2 * i);
+          case "odd" -> IntStream.range(0, half).map(i -> 2 * i + 1);
+          default ->
+              Character.toLowerCase(name.charAt(0)) == 's'
+                  ? name.substring(1).chars().map(c -> Character.digit(c, 16))
+                  : name.chars().map(c -> "xyzwrgba".indexOf(c) % 4);
+        };
+    return chosen.boxed().toList();
+  }
+}

@@ -1,0 +1,271 @@
+package dev.sluice.internal.compiler.normal;
+
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Contraction;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Evaluates calls: inlines helpers, and turns built-in functions into values and effects. */
+final class Calls {
+  private final Run run;
+  private final Graph graph;
+  private final Set<String> entered = new HashSet<>();
+  private final Map<String, Variable> results = new HashMap<>();
+
+  Calls(Run run) {
+    this.run = run;
+    graph = run.graph;
+  }
+
+  Operand evaluate(Expr.Call call) {
+    if (run.channels.isCall(call)) {
+      return transfer(ChannelCall.of(call));
+    }
+    if (call.name().equals(Contraction.FUNCTION)
+        || (run.unit.isBuiltIn(call) && Builtins.isPure(call))) {
+      return pure(call);
+    }
+    List<Routine> callees = run.unit.callees(call);
+    List<Routine> meant =
+        callees.stream()
+            .filter(
+                callee ->
+                    callees.size() == 1
+                        || fits(
+                            callee,
+                            call,
+                            callees.stream().anyMatch(other -> fits(other, call, true))))
+            .toList();
+    if (meant.size() == 1) {
+      return inline(meant.get(0), call);
+    }
+    if (call.is(BuiltIn.Family.WORK_ITEM) || call.is(BuiltIn.GET_COMPUTE_ID)) {
+      Value dimension =
+          call.arguments().isEmpty() ? graph.wide(0) : run.expressions.number(call.argument(0));
+      if (!dimension.isConstant() || dimension.bits < 0 || dimension.bits > 2) {
+        throw new Obstacle(call.at(), "it asks for a dimension that varies");
+      }
+      return new Operand.Numeric(
+          graph.convert(
+              Graph.plain(Types.of(call)), run.items.answer(call.builtIn(), (int) dimension.bits)));
+    }
+    switch (call.builtIn()) {
+      case MEM_FENCE, PREFETCH -> {}
+      case BARRIER, WORK_GROUP_BARRIER -> run.meet(true, call.at());
+      case VLOAD, VSTORE -> {
+        return moveVector(call);
+      }
+      default -> throw new Obstacle(call.at(), "it calls " + call.name());
+    }
+    return Operand.UNKNOWN;
+  }
+
+  /**
+   * Returns whether an overload takes a call's arguments, exactly or with its scalars converted.
+   */
+  private static boolean fits(Routine overload, Expr.Call call, boolean exactly) {
+    return IntStream.range(0, call.arguments().size())
+        .allMatch(
+            i -> {
+              Type wanted = Types.value(overload.parameters().get(i).type());
+              Type given = Types.value(Types.of(call.argument(i)));
+              return Types.same(wanted, given)
+                  || (!exactly
+                      && wanted.scalar() != Type.Scalar.VOID
+                      && given.bare() instanceof Type.Scalar);
+            });
+  }
+
+  private Operand pure(Expr.Call call) {
+    List<Value> arguments =
+        call.arguments().stream()
+            .map(run.expressions::number)
+            .map(
+                value ->
+                    value.type == Type.Scalar.BOOL ? graph.convert(Type.Scalar.INT, value) : value)
+            .toList();
+    boolean likeFirst =
+        call.is(BuiltIn.MIN)
+            || call.is(BuiltIn.MAX)
+            || call.is(BuiltIn.EXACT_MATH)
+            || call.is(BuiltIn.ROUNDED_MATH);
+    Type type = likeFirst ? arguments.get(0).type : Graph.plain(Types.of(call));
+    Type.Scalar second =
+        arguments.isEmpty()
+            ? type.scalar()
+            : arguments.get(Math.min(1, arguments.size() - 1)).type.scalar();
+    // Among arguments of several types, only the driver knows which overload is taken.
+    if (type.isVoid()
+        || (likeFirst
+            && second != type.scalar()
+            && (second.isFloating() || !type.scalar().isFloating()))) {
+      throw new Obstacle(call.at(), "Sluice does not know the type of this call of " + call.name());
+    }
+    boolean folds = call.is(BuiltIn.MIN) || call.is(BuiltIn.MAX);
+    return new Operand.Numeric(
+        graph.call(
+            type,
+            call.name(),
+            folds
+                ? arguments.stream().map(value -> graph.convert(type, value)).toList()
+                : arguments));
+  }
+
+  private Operand moveVector(Expr.Call call) {
+    Position at = call.at();
+    int width = Builtins.width(call);
+    int first = call.is(BuiltIn.VSTORE) ? 1 : 0;
+    Value stored = first == 0 ? null : run.expressions.number(call.argument(0));
+    Value offset =
+        graph.with(
+            Operator.MULTIPLY, graph.index(run.expressions.number(call.argument(first))), width);
+    Operand.Address start =
+        run.addresses.plus(
+            Arithmetic.pointer(run.expressions.evaluate(call.argument(first + 1)), at), offset, at);
+    List<Value> lanes = new ArrayList<>();
+    for (int i = 0; i < width; i++) {
+      Operand.Address lane = run.addresses.plus(start, graph.wide(i), at);
+      lanes.add(
+          Arithmetic.number(
+              stored == null
+                  ? run.variables.load(lane, at)
+                  : run.expressions.assign(lane, new Operand.Numeric(graph.lane(stored, i)), at),
+              at));
+    }
+    return new Operand.Numeric(graph.vector(Type.of(lanes.get(0).type.scalar(), width), lanes));
+  }
+
+  private Operand inline(Routine helper, Expr.Call call) {
+    List<Operand> arguments = call.arguments().stream().map(run.expressions::evaluate).toList();
+    if (arguments.size() != helper.parameters().size() || !entered.add(helper.name())) {
+      throw new Obstacle(call.at(), "it calls '" + helper.name() + "' from within itself");
+    }
+    try {
+      for (int i = 0; i < arguments.size(); i++) {
+        Variable parameter = helper.parameters().get(i);
+        if (arguments.get(i) instanceof Operand.Conduit conduit) {
+          run.conduits.put(parameter, conduit);
+        } else {
+          run.expressions.assign(run.variables.address(parameter), arguments.get(i), call.at());
+        }
+      }
+      Variable result =
+          results.computeIfAbsent(
+              helper.name(), name -> Variable.automatic(name, helper.result().unqualified()));
+      run.statements.function(helper.body(), helper.result().isVoid() ? null : result);
+      if (run.paths.current == null) {
+        // The helper never returns, so what follows it has no effect.
+        run.paths.current = new Paths.Way(List.of(graph.truth(false)), new LinkedHashMap<>());
+      }
+      Operand value =
+          helper.result().isVoid()
+              ? Operand.UNKNOWN
+              : run.variables.load(run.variables.address(result), call.at());
+      run.variables.forget(Generated.concat(helper.parameters(), List.of(result)));
+      return value;
+    } finally {
+      entered.remove(helper.name());
+    }
+  }
+
+  private Operand transfer(ChannelCall call) {
+    Position at = call.call().at();
+    Operand.Conduit conduit = (Operand.Conduit) run.expressions.evaluate(call.call().argument(0));
+    if (!Value.leaves(conduit.indexes()).stream().allMatch(Items::isKnownAtLaunch)) {
+      throw new Statements.VaryingChannel(at);
+    }
+    Type element = call.element();
+    Port port =
+        new Port(conduit.channel(), conduit.indexes(), call.writes(), Addresses.size(element, at));
+    Operand second =
+        call.call().arguments().size() > 1
+            ? run.expressions.evaluate(call.call().argument(1))
+            : Operand.UNKNOWN;
+    List<Operand.Address> leaves =
+        run.addresses.leaves(
+            new Operand.Address(
+                new Operand.Outside(
+                    new Storage("", Space.GLOBAL, Type.Scalar.CHAR, 0, conduit.channel())),
+                graph.wide(0),
+                element),
+            at);
+    if (leaves.stream().anyMatch(leaf -> leaf.type().scalar() == Type.Scalar.VOID)
+        || element.isArray()) {
+      throw new Obstacle(at, "its channel carries pointers or arrays");
+    }
+    List<Operand> values =
+        leaves.stream()
+            .<Operand>map(
+                leaf ->
+                    new Operand.Numeric(
+                        graph.variable(Graph.plain(leaf.type()), conduit.channel().name(), at)))
+            .toList();
+    Operand packet = element.isStruct() ? new Operand.Aggregate(values) : values.get(0);
+    if (call.writes()) {
+      packet =
+          run.arithmetic.converted(
+              call.byPointer() ? run.variables.load(Arithmetic.pointer(second, at), at) : second,
+              element,
+              at);
+    }
+    List<Operand> parts =
+        packet instanceof Operand.Aggregate whole ? whole.leaves() : List.of(packet);
+    Value moved =
+        call.blocking() ? graph.truth(true) : graph.variable(Type.Scalar.BOOL, "moved", at);
+    run.paths.effects.add(
+        new Effect.Transfer(
+            run.paths.guard(),
+            port,
+            IntStream.range(0, leaves.size())
+                .mapToObj(
+                    i ->
+                        new Effect.Piece(
+                            leaves.get(i).offset().bits, Arithmetic.number(parts.get(i), at)))
+                .toList(),
+            call.blocking() ? null : moved,
+            at));
+    return outcome(call, second, packet, moved);
+  }
+
+  private Operand outcome(ChannelCall call, Operand second, Operand packet, Value moved) {
+    Position at = call.call().at();
+    if (call.byPointer()) {
+      if (!call.writes()) {
+        run.paths.branch(
+            moved,
+            () -> run.expressions.assign(Arithmetic.pointer(second, at), packet, at),
+            () -> {});
+      }
+      return new Operand.Numeric(
+          graph.select(
+              moved, graph.constant(Type.Scalar.INT, 0), graph.constant(Type.Scalar.INT, -1)));
+    }
+    if (!call.writes() && !call.blocking()) {
+      run.expressions.assign(Arithmetic.pointer(second, at), new Operand.Numeric(moved), at);
+    }
+    return call.writes() ? new Operand.Numeric(moved) : packet;
+  }
+}

@@ -1,0 +1,344 @@
+package dev.sluice.internal.compiler.normal;
+
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Evaluates expressions on symbolic values, from left to right. */
+final class Expressions {
+  private final Run run;
+  private final Graph graph;
+  private final IdentityHashMap<Expr, Variable> temporaries = new IdentityHashMap<>();
+
+  Expressions(Run run) {
+    this.run = run;
+    graph = run.graph;
+  }
+
+  Value number(Expr expr) {
+    return Arithmetic.number(evaluate(expr), expr.at());
+  }
+
+  Value condition(@Nullable Expr expr) {
+    return expr == null ? graph.truth(true) : graph.convert(Type.Scalar.BOOL, number(expr));
+  }
+
+  Operand evaluate(Expr expr) {
+    Position at = expr.at();
+    run.paths.spend(1, at);
+    Operand conduit = conduit(expr);
+    if (conduit != null) {
+      return conduit;
+    }
+    if (expr instanceof Expr.Literal
+        || expr instanceof Expr.Name
+        || expr instanceof Expr.TypeQuery
+        || (expr instanceof Expr.Ref ref
+            && ref.variable().constant().isPresent()
+            && Constants.value(ref).isPresent())) {
+      return constant(expr);
+    }
+    if (isPlace(expr)) {
+      return run.variables.load(place(expr), at);
+    }
+    if (expr instanceof Expr.Unary unary) {
+      return unary.op() == Operator.ADDRESS
+          ? place(unary.operand())
+          : new Operand.Numeric(run.arithmetic.unary(unary.op(), number(unary.operand())));
+    }
+    if (expr instanceof Expr.Binary binary) {
+      return binary(binary);
+    }
+    if (expr instanceof Expr.Assign assign) {
+      Operand value = evaluate(assign.value());
+      Operand.Address target = place(assign.target());
+      return assign(
+          target,
+          assign.op() == Operator.ASSIGN
+              ? value
+              : run.arithmetic.binary(assign.op(), run.variables.load(target, at), value, at),
+          at);
+    }
+    if (expr instanceof Expr.Step step) {
+      Operand.Address target = place(step.target());
+      Operand before = run.variables.load(target, at);
+      Operand after =
+          assign(
+              target,
+              run.arithmetic.binary(
+                  step.op(), before, new Operand.Numeric(graph.constant(Type.Scalar.INT, 1)), at),
+              at);
+      return step.prefix() ? after : before;
+    }
+    if (expr instanceof Expr.Conditional choice) {
+      return choose(choice);
+    }
+    if (expr instanceof Expr.Cast cast) {
+      return run.arithmetic.converted(evaluate(cast.operand()), cast.type(), at);
+    }
+    if (expr instanceof Expr.VectorOf vector) {
+      return new Operand.Numeric(vector(Graph.plain(vector.type()), vector.parts(), true));
+    }
+    if (expr instanceof Expr.Call call) {
+      return run.calls.evaluate(call);
+    }
+    if (expr instanceof Expr.Statements group) {
+      return run.statements.value(group.body());
+    }
+    throw new Obstacle(at, "Sluice cannot follow '" + Printer.expr(expr) + "'");
+  }
+
+  private @Nullable Operand conduit(Expr expr) {
+    if (expr instanceof Expr.Ref ref && ChannelCall.isConduit(ref.variable().type())) {
+      return run.conduits.getOrDefault(
+          ref.variable(), new Operand.Conduit(ref.variable(), List.of()));
+    }
+    return expr instanceof Expr.Index index
+            && conduit(index.base()) instanceof Operand.Conduit array
+        ? new Operand.Conduit(
+            array.channel(),
+            Generated.concat(array.indexes(), List.of(graph.index(number(index.index())))))
+        : null;
+  }
+
+  private Operand constant(Expr expr) {
+    Type type = Graph.plain(Types.of(expr));
+    OptionalLong known = Constants.value(expr);
+    if (type.isVoid()) {
+      return Operand.UNKNOWN;
+    }
+    if (known.isPresent()) {
+      return new Operand.Numeric(graph.constant(type, known.getAsLong()));
+    }
+    Type real =
+        type == Type.Scalar.DOUBLE && run.dialect.floatLiterals() ? Type.Scalar.FLOAT : type;
+    return new Operand.Numeric(
+        graph.literal(
+            real,
+            expr instanceof Expr.Literal literal
+                ? literal.text()
+                : "((" + Printer.type(real) + ")" + Printer.expr(expr) + ")"));
+  }
+
+  private static boolean isPlace(Expr expr) {
+    return expr instanceof Expr.Ref
+        || expr instanceof Expr.Index
+        || expr instanceof Expr.Member
+        || (expr instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE)
+        || (expr instanceof Expr.Cast cast && cast.operand() instanceof Expr.Braces);
+  }
+
+  /** Returns the object that an expression names. Any other value is put into a temporary one. */
+  Operand.Address place(Expr expr) {
+    Position at = expr.at();
+    if (expr instanceof Expr.Ref ref) {
+      return run.address(ref.variable());
+    }
+    if (expr instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE) {
+      return Arithmetic.pointer(evaluate(unary.operand()), at);
+    }
+    if (expr instanceof Expr.Member member) {
+      Operand.Address base = place(member.base());
+      return base.type().isStruct()
+          ? run.addresses.field(base, member.name(), at)
+          : part(base, Addresses.lanes(member.name(), type(base).lanes()), at);
+    }
+    if (expr instanceof Expr.Index index) {
+      if (Types.of(index.base()).lanes() == 1) {
+        return Arithmetic.pointer(
+            run.arithmetic.binary(
+                Operator.ADD, evaluate(index.base()), evaluate(index.index()), at),
+            at);
+      }
+      Operand.Address base = place(index.base());
+      Value lane = number(index.index());
+      return part(base, List.of(lane.isConstant() ? (int) lane.bits : -1), at);
+    }
+    Variable temporary =
+        temporaries.computeIfAbsent(
+            expr, key -> Variable.automatic("value", Types.of(expr).unqualified()));
+    declare(
+        temporary,
+        expr instanceof Expr.Cast cast && cast.operand() instanceof Expr.Braces braces
+            ? braces
+            : expr);
+    return run.variables.address(temporary);
+  }
+
+  private static Type type(Operand.Address address) {
+    return address.lanes().isEmpty()
+        ? address.type()
+        : Type.of(address.type().scalar(), address.lanes().size());
+  }
+
+  private Operand.Address part(Operand.Address vector, List<Integer> lanes, Position at) {
+    if (vector.type().lanes() == 1
+        || lanes.stream()
+            .anyMatch(
+                lane -> lane < 0 || (!vector.lanes().isEmpty() && lane >= vector.lanes().size()))) {
+      throw new Obstacle(at, "Sluice cannot follow this part of a vector");
+    }
+    return new Operand.Address(
+        vector.region(),
+        vector.offset(),
+        vector.type(),
+        vector.lanes().isEmpty() ? lanes : lanes.stream().map(vector.lanes()::get).toList());
+  }
+
+  /** Converts a value to an object's type, and stores it there. */
+  Operand assign(Operand.Address target, Operand value, Position at) {
+    Operand converted = run.arithmetic.converted(value, type(target), at);
+    run.variables.store(target, converted, at);
+    return converted;
+  }
+
+  private Operand binary(Expr.Binary binary) {
+    Operand left = evaluate(binary.left());
+    if (binary.op() == Operator.COMMA) {
+      return evaluate(binary.right());
+    }
+    if (!binary.op().isLazy() || Types.of(binary).lanes() > 1) {
+      return run.arithmetic.binary(binary.op(), left, evaluate(binary.right()), binary.at());
+    }
+    boolean both = binary.op() == Operator.BOTH;
+    Value first = graph.convert(Type.Scalar.BOOL, Arithmetic.number(left, binary.at()));
+    Value[] second = {graph.truth(both)};
+    run.paths.branch(
+        both ? first : graph.not(first), () -> second[0] = condition(binary.right()), () -> {});
+    return new Operand.Numeric(graph.binary(both ? Operator.AND : Operator.OR, first, second[0]));
+  }
+
+  private Operand choose(Expr.Conditional choice) {
+    Value test = number(choice.condition());
+    Type type = Types.of(choice);
+    Function<Expr, Operand> arm =
+        expr ->
+            type.isPointer()
+                ? evaluate(expr)
+                : run.arithmetic.converted(
+                    evaluate(expr),
+                    run.dialect.floatLiterals() && type == Type.Scalar.DOUBLE
+                        ? Type.Scalar.FLOAT
+                        : type,
+                    expr.at());
+    if (type.equals(Type.UNKNOWN) && !choice.then().is(BuiltIn.Family.CHANNEL)) {
+      throw new Obstacle(choice.at(), "Sluice does not know the type of this choice");
+    }
+    if (test.type.lanes() > 1) {
+      Value then = Arithmetic.number(arm.apply(choice.then()), choice.at());
+      return new Operand.Numeric(
+          graph.call(
+              then.type,
+              "select",
+              List.of(Arithmetic.number(arm.apply(choice.otherwise()), choice.at()), then, test)));
+    }
+    Value condition = graph.convert(Type.Scalar.BOOL, test);
+    List<Operand> arms = new ArrayList<>();
+    run.paths.branch(
+        condition,
+        () -> arms.add(arm.apply(choice.then())),
+        () -> arms.add(arm.apply(choice.otherwise())));
+    return run.paths.select(condition, arms.get(0), arms.get(arms.size() - 1));
+  }
+
+  private Value vector(Type type, List<Expr> parts, boolean repeats) {
+    List<Value> lanes = new ArrayList<>();
+    for (Expr part : parts) {
+      Value value = number(part);
+      if (repeats && parts.size() == 1) {
+        return Arithmetic.number(
+            run.arithmetic.converted(new Operand.Numeric(value), type, part.at()), part.at());
+      }
+      IntStream.range(0, value.type.lanes())
+          .forEach(i -> lanes.add(graph.convert(type.scalar(), graph.lane(value, i))));
+    }
+    lanes.addAll(Collections.nCopies(type.lanes(), graph.constant(type.scalar(), 0)));
+    return graph.vector(type, lanes.subList(0, type.lanes()));
+  }
+
+  void declare(Variable variable, @Nullable Expr initial) {
+    run.variables.declare(variable, initial instanceof Expr.Braces);
+    if (initial != null && !(initial instanceof Expr.Braces && Initialisers.isZero(initial))) {
+      initialise(run.variables.address(variable), new ArrayDeque<>(List.of(initial)));
+    }
+  }
+
+  /**
+   * Fills an object from the next items of an initialiser, in which inner braces may be left out.
+   */
+  private void initialise(Operand.Address object, Deque<Expr> items) {
+    Expr next = items.element();
+    Type type = object.type();
+    boolean hasParts = type.isArray() || type.isStruct();
+    if (hasParts && next instanceof Expr.Braces braces) {
+      items.remove();
+      initialiseParts(object, new ArrayDeque<>(braces.items()), true);
+    } else if (hasParts && (type.isArray() || !Types.same(Types.of(next), type))) {
+      initialiseParts(object, items, false);
+    } else if (next instanceof Expr.Braces braces) {
+      items.remove();
+      assign(
+          object, new Operand.Numeric(vector(Graph.plain(type), braces.items(), false)), next.at());
+    } else if (type.lanes() > 1
+        && Types.of(next).lanes() == 1
+        && object.region() instanceof Operand.Own own
+        && (own.steps() || !own.path().isEmpty())) {
+      List<Expr> lanes =
+          Stream.generate(items::poll).limit(type.lanes()).filter(Objects::nonNull).toList();
+      assign(object, new Operand.Numeric(vector(Graph.plain(type), lanes, false)), next.at());
+    } else {
+      assign(object, evaluate(items.remove()), next.at());
+    }
+  }
+
+  private void initialiseParts(Operand.Address object, Deque<Expr> items, boolean braced) {
+    for (long part = 0; !items.isEmpty(); part++) {
+      Position at = items.element().at();
+      if (items.element() instanceof Expr.Designated named) {
+        if (!braced) {
+          return;
+        }
+        Expr first = named.path().get(0);
+        part =
+            first instanceof Expr.Name name
+                ? Addresses.fields(object.type()).stream()
+                    .map(Variable::name)
+                    .toList()
+                    .indexOf(name.text())
+                : Constants.value(first).orElse(-1);
+        if (part < 0 || named.path().size() > 1) {
+          throw new Obstacle(at, "Sluice cannot follow this initialiser");
+        }
+        items.remove();
+        items.push(named.value());
+      } else if (part >= Addresses.parts(object.type(), at)) {
+        return;
+      }
+      initialise(run.addresses.part(object, part, at), items);
+    }
+  }
+}

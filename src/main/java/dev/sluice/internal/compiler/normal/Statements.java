@@ -1,0 +1,348 @@
+package dev.sluice.internal.compiler.normal;
+
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Runs statements on symbolic values. A jump parks its way until the run arrives at the target. */
+final class Statements {
+  private static final int FEW_TRIPS = 32;
+  private static final int MOST_TRIPS = 256;
+
+  /** A shift register this short stays in a GPU's registers. */
+  private static final int MOST_GPU_CELLS = 64;
+
+  /** The operations that an unrolled loop may have, without and with a pragma that asks for it. */
+  private static final int SMALL = 2_000;
+
+  private static final int LARGE = 16_000;
+
+  /**
+   * Says that a channel's index is not known at the launch. Unrolling a loop around it may mend
+   * that.
+   */
+  static final class VaryingChannel extends RuntimeException {
+    final transient Position at;
+
+    VaryingChannel(Position at) {
+      super(null, null, false, false);
+      this.at = at;
+    }
+  }
+
+  /** The targets of the jumps in a call, a loop or a switch. */
+  private record Targets(
+      Object function, @Nullable Variable result, Object broken, Object continued) {}
+
+  private final Run run;
+  private final Paths paths;
+  private final Graph graph;
+  private final Set<Stmt> rolled = Collections.newSetFromMap(new IdentityHashMap<>());
+  private Targets targets = new Targets("", null, "", "");
+
+  Statements(Run run) {
+    this.run = run;
+    paths = run.paths;
+    graph = run.graph;
+  }
+
+  private void within(Targets inner, Runnable code) {
+    Targets outer = targets;
+    targets = inner;
+    try {
+      code.run();
+    } finally {
+      targets = outer;
+    }
+  }
+
+  void function(Stmt.Block body, @Nullable Variable result) {
+    Object function = new Object();
+    paths.region(
+        () ->
+            within(
+                new Targets(function, result, "", ""),
+                () -> {
+                  execute(body);
+                  paths.arrive(function);
+                }));
+    if (paths.waiting.keySet().stream()
+        .anyMatch(target -> target instanceof List<?> label && label.get(0).equals(function))) {
+      throw new Obstacle(body.at(), "it has a goto that leads back, or into a block");
+    }
+  }
+
+  /** Runs GNU's statement expression. */
+  Operand value(Stmt.Block body) {
+    Operand last = Operand.UNKNOWN;
+    if (body.contains(node -> node instanceof Stmt.Goto || node instanceof Stmt.Return)
+        || Jumps.breaks(body)
+        || Jumps.continues(body)) {
+      throw new Obstacle(body.at(), "it jumps out of an expression");
+    }
+    for (Stmt stmt : body.statements()) {
+      if (stmt instanceof Stmt.Evaluate evaluate) {
+        last = run.expressions.evaluate(evaluate.expr());
+      } else {
+        execute(stmt);
+      }
+    }
+    return last;
+  }
+
+  private void execute(Stmt stmt) {
+    if (stmt instanceof Stmt.Label label) {
+      paths.arrive(List.of(targets.function, label.name()));
+    } else if (stmt instanceof Stmt.Case label) {
+      paths.arrive(List.of(targets.broken, label));
+    } else if (stmt instanceof Stmt.Several several) {
+      several.statements().forEach(this::execute);
+    } else if (paths.current != null) {
+      executeReached(stmt);
+    }
+  }
+
+  private void executeReached(Stmt stmt) {
+    if (stmt instanceof Stmt.Block block) {
+      scope(block.statements(), () -> {});
+    } else if (stmt instanceof Stmt.Declare declare) {
+      if (!run.isShared(declare.variable())) {
+        run.expressions.declare(declare.variable(), declare.initial());
+      }
+    } else if (stmt instanceof Stmt.Evaluate evaluate) {
+      run.expressions.evaluate(evaluate.expr());
+    } else if (stmt instanceof Stmt.If branch) {
+      paths.branch(
+          run.expressions.condition(branch.condition()),
+          () -> execute(branch.then()),
+          () -> execute(branch.otherwise()));
+    } else if (stmt instanceof Stmt.Loop loop) {
+      scope(loop.start(), () -> paths.region(() -> loop(loop)));
+    } else if (stmt instanceof Stmt.Switch choice) {
+      paths.region(() -> choose(choice));
+    } else if (stmt instanceof Stmt.Goto jump) {
+      paths.jump(List.of(targets.function, jump.label()));
+    } else if (stmt instanceof Stmt.Break) {
+      paths.jump(targets.broken);
+    } else if (stmt instanceof Stmt.Continue) {
+      paths.jump(targets.continued);
+    } else if (stmt instanceof Stmt.Return exit) {
+      Operand value =
+          exit.value() == null ? Operand.UNKNOWN : run.expressions.evaluate(exit.value());
+      if (targets.result != null) {
+        run.expressions.assign(run.variables.address(targets.result), value, exit.at());
+      }
+      paths.jump(targets.function);
+    }
+  }
+
+  private void scope(List<Stmt> statements, Runnable last) {
+    statements.forEach(this::execute);
+    if (paths.current != null) {
+      last.run();
+    }
+    run.variables.forget(
+        statements.stream()
+            .filter(Stmt.Declare.class::isInstance)
+            .map(stmt -> ((Stmt.Declare) stmt).variable())
+            .toList());
+  }
+
+  private void choose(Stmt.Switch choice) {
+    Value value = run.arithmetic.unary(Operator.PLUS, run.expressions.number(choice.value()));
+    Object broken = new Object();
+    Object otherwise = broken;
+    Paths.Way rest = paths.current;
+    List<Stmt.Case> cases = new ArrayList<>();
+    choice
+        .body()
+        .descend(
+            node ->
+                !(node instanceof Stmt.Switch)
+                    && (!(node instanceof Stmt.Case label) || cases.add(label)));
+    for (Stmt.Case label : cases) {
+      if (!choice.body().statements().contains(label)) {
+        throw new Obstacle(label.at(), "it has a case inside a block");
+      }
+      if (label.value() == null) {
+        otherwise = List.of(broken, label);
+        continue;
+      }
+      Value matches =
+          graph.with(
+              Operator.EQUAL,
+              value,
+              Constants.value(label.value())
+                  .orElseThrow(
+                      () -> new Obstacle(label.at(), "Sluice does not know this case's value")));
+      paths.send(paths.where(rest, matches), List.of(broken, label));
+      rest = paths.where(rest, graph.not(matches));
+    }
+    paths.send(rest, otherwise);
+    paths.current = null;
+    within(
+        new Targets(targets.function, targets.result, broken, targets.continued),
+        () -> scope(choice.body().statements(), () -> {}));
+    paths.arrive(broken);
+  }
+
+  private void loop(Stmt.Loop loop) {
+    boolean inStep = run.shape.mode() == Shape.Mode.GROUP && run.usesChannels(loop);
+    Object broken = new Object();
+    Runnable test =
+        () -> {
+          Value goesOn = run.expressions.condition(loop.condition());
+          paths.branch(goesOn, () -> {}, () -> paths.jump(broken));
+        };
+    Runnable iteration =
+        () -> {
+          Object continued = new Object();
+          paths.region(
+              () ->
+                  within(
+                      new Targets(targets.function, targets.result, broken, continued),
+                      () -> {
+                        execute(loop.body());
+                        paths.arrive(continued);
+                      }));
+          if (paths.current != null) {
+            if (inStep) {
+              run.meet(false, loop.at());
+            }
+            Optional.ofNullable(loop.step()).ifPresent(run.expressions::evaluate);
+            test.run();
+          }
+        };
+    if (inStep) {
+      run.meet(false, loop.at());
+    }
+    int trips = trips(loop);
+    if (!loop.bodyFirst()) {
+      test.run();
+    }
+    boolean asked =
+        loop.hints().stream().anyMatch(hint -> hint.contains("unroll"))
+            && (!copiesWithin(loop.body()) || (trips <= MOST_GPU_CELLS && !run.dialect.onCpu()));
+    boolean tried = trips <= (asked ? MOST_TRIPS : FEW_TRIPS) && !rolled.contains(loop);
+    if (paths.current != null
+        && !(tried && unroll(iteration, trips, asked ? LARGE : SMALL, trips > 1))) {
+      if (tried) {
+        rolled.add(loop);
+      }
+      Runnable undo = mark();
+      try {
+        run.loops.build(loop, loop.at(), iteration);
+      } catch (VaryingChannel e) {
+        undo.run();
+        if (trips > MOST_TRIPS || !unroll(iteration, trips, 4 * LARGE, false)) {
+          throw e;
+        }
+      }
+    }
+    paths.arrive(broken);
+  }
+
+  /** Returns what takes the run back to where it is now. */
+  private Runnable mark() {
+    Paths.Way way = paths.where(paths.current, graph.truth(true));
+    Map<Object, Paths.Way> waiting = new LinkedHashMap<>(paths.waiting);
+    List<Effect> effects = paths.effects;
+    int count = effects.size();
+    return () -> {
+      paths.current = way;
+      paths.waiting = waiting;
+      paths.effects = effects;
+      effects.subList(count, effects.size()).clear();
+    };
+  }
+
+  /** Guesses a loop's trips from its head alone. */
+  private int trips(Stmt.Loop loop) {
+    Runnable undo = mark();
+    int trips = loop.bodyFirst() ? 1 : 0;
+    Value goesOn = run.expressions.condition(loop.condition());
+    for (; loop.step() != null && goesOn.is(1) && trips <= MOST_TRIPS; trips++) {
+      run.expressions.evaluate(loop.step());
+      goesOn = run.expressions.condition(loop.condition());
+    }
+    undo.run();
+    return goesOn.is(0) ? trips : Integer.MAX_VALUE;
+  }
+
+  /**
+   * Runs a loop iteration by iteration. Takes that back and returns false if it does not end in
+   * time, or its code grows too large.
+   */
+  private boolean unroll(Runnable iteration, int trips, long size, boolean innermost) {
+    Runnable undo = mark();
+    long start = graph.operations();
+    int effects = paths.effects.size();
+    for (int done = 1; paths.current != null; done++) {
+      iteration.run();
+      boolean nested =
+          innermost
+              && paths.effects.subList(effects, paths.effects.size()).stream()
+                  .anyMatch(Effect.Loop.class::isInstance);
+      if (done > trips
+          || (trips > 1 && (graph.operations() - start) * trips / done > size)
+          || (nested && !hasOnlyCopyLoops(effects))) {
+        undo.run();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean hasOnlyCopyLoops(int from) {
+    return Effect.all(paths.effects.subList(from, paths.effects.size()), Effect.Loop.class).stream()
+        .allMatch(
+            loop ->
+                loop.body().stream()
+                    .allMatch(
+                        effect ->
+                            effect instanceof Effect.Access access && access.storage().isOwn()));
+  }
+
+  /**
+   * Returns whether code only copies elements of arrays to other places in the same arrays, as a
+   * shift register's loop does.
+   */
+  private static boolean copiesWithin(Stmt.Block body) {
+    List<Expr.Assign> copies = body.all(Expr.Assign.class);
+    return !copies.isEmpty()
+        && copies.stream()
+            .allMatch(
+                copy ->
+                    copy.op() == Operator.ASSIGN
+                        && array(copy.target()) != null
+                        && array(copy.target()) == array(copy.value()));
+  }
+
+  private static @Nullable Variable array(Expr element) {
+    return element instanceof Expr.Index index
+        ? array(index.base())
+        : element instanceof Expr.Member member
+            ? array(member.base())
+            : element instanceof Expr.Unary unary
+                ? array(unary.operand())
+                : element instanceof Expr.Ref ref ? ref.variable() : null;
+  }
+}

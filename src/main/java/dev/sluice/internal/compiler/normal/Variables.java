@@ -1,0 +1,352 @@
+package dev.sluice.internal.compiler.normal;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads and stores at addresses. A private variable is split into cells that hold values, unless it
+ * is large or its index varies.
+ */
+final class Variables {
+  private static final long MOST_CELLS = 512;
+
+  /** An array this short stays in cells although its index varies. */
+  private static final long MOST_CHOICES = 16;
+
+  private static final int LOOKED_BACK = 256;
+
+  /** A region by its variable and its path. */
+  record Name(Variable variable, String path) {}
+
+  private final Paths paths;
+  private final Graph graph;
+  private final Addresses addresses;
+  private final Set<Name> indexed;
+  private final Map<Name, Storage> storages = new HashMap<>();
+
+  /** The cells that have been assigned since someone last emptied this. */
+  Set<Paths.Cell> assigned = new HashSet<>();
+
+  /**
+   * It adds to {@code indexed} the regions that must be arrays after all. Then the run is wrong,
+   * and must be repeated.
+   */
+  Variables(Paths paths, Addresses addresses, Set<Name> indexed) {
+    this.paths = paths;
+    this.addresses = addresses;
+    this.indexed = indexed;
+    graph = paths.graph;
+  }
+
+  Operand.Address address(Variable variable) {
+    Type type =
+        variable.kind() == Variable.Kind.PARAMETER ? Types.value(variable.type()) : variable.type();
+    return new Operand.Address(new Operand.Own(variable, "", 1, false), graph.wide(0), type);
+  }
+
+  private @Nullable Storage storage(Operand.Own own, Type leaf) {
+    Name name = new Name(own.variable(), own.path());
+    if (own.count() <= MOST_CELLS && !indexed.contains(name)) {
+      return null;
+    }
+    if (leaf.scalar() == Type.Scalar.VOID) {
+      throw new Obstacle(
+          own.variable().at(), "'" + own.variable().name() + "' is an array of pointers");
+    }
+    return storages.computeIfAbsent(
+        name,
+        key ->
+            new Storage(
+                own.variable().name() + own.path() + "_a" + storages.size(),
+                Space.NONE,
+                Graph.plain(leaf),
+                own.count(),
+                own.variable()));
+  }
+
+  /** Starts a variable's life with zeros. An array without an initialiser keeps what it had. */
+  void declare(Variable variable, boolean initialised) {
+    for (Operand.Address first : addresses.regions(address(variable), variable.at())) {
+      Operand.Own own = (Operand.Own) first.region();
+      Storage storage = storage(own, first.type());
+      if (first.type().scalar() == Type.Scalar.VOID) {
+        LongStream.range(0, own.count())
+            .forEach(
+                i ->
+                    paths
+                        .way()
+                        .cells()
+                        .put(new Paths.Cell(variable, own.path(), i), Operand.UNSET));
+      } else if (storage == null) {
+        Operand zero = new Operand.Numeric(graph.constant(Graph.plain(first.type()), 0));
+        LongStream.range(0, own.count())
+            .forEach(i -> paths.way().cells().put(new Paths.Cell(variable, own.path(), i), zero));
+      } else if (initialised) {
+        paths.effects.add(
+            new Effect.Fill(
+                paths.guard(), storage, 0, own.count(), graph.constant(storage.cell(), 0)));
+      }
+    }
+  }
+
+  void forget(Collection<Variable> variables) {
+    if (paths.current != null && !variables.isEmpty()) {
+      paths.way().cells().keySet().removeIf(cell -> variables.contains(cell.variable()));
+    }
+  }
+
+  /** Returns the value of an object. That of an array is a pointer. */
+  Operand load(Operand.Address address, Position at) {
+    if (address.type().isArray()) {
+      return addresses.decayed(address, at);
+    }
+    if (address.type().isStruct()) {
+      return new Operand.Aggregate(
+          addresses.leaves(address, at).stream().map(leaf -> load(leaf, at)).toList());
+    }
+    if (!address.lanes().isEmpty()) {
+      Value whole = number(address.at(address.offset()), at);
+      return new Operand.Numeric(
+          graph.vector(
+              Type.of(whole.type.scalar(), address.lanes().size()),
+              address.lanes().stream()
+                  .map(lane -> graph.lane(whole, Math.min(lane, whole.type.lanes() - 1)))
+                  .toList()));
+    }
+    if (address.region() instanceof Operand.View view) {
+      return new Operand.Numeric(
+          graph.vector(
+              Graph.plain(address.type()),
+              viewed(view, address, at).stream()
+                  .map(lane -> as(address.type(), number(lane, at)))
+                  .toList()));
+    }
+    Storage storage = storage(address, at);
+    if (storage != null) {
+      return new Operand.Numeric(fetch(storage, address, at));
+    }
+    Operand.Own own = (Operand.Own) address.region();
+    Operand blank =
+        address.type().scalar() == Type.Scalar.VOID
+            ? Operand.UNKNOWN
+            : new Operand.Numeric(graph.constant(Graph.plain(address.type()), 0));
+    Operand result = null;
+    for (long index : candidates(own, address.offset())) {
+      Operand held =
+          paths
+              .way()
+              .cells()
+              .getOrDefault(new Paths.Cell(own.variable(), own.path(), index), blank);
+      result =
+          result == null
+              ? held
+              : paths.select(graph.with(Operator.EQUAL, address.offset(), index), held, result);
+    }
+    return result == null ? blank : result;
+  }
+
+  private Value number(Operand.Address address, Position at) {
+    return Paths.varying(load(address, at));
+  }
+
+  private @Nullable Storage storage(Operand.Address address, Position at) {
+    if (address.region() instanceof Operand.Own own) {
+      return storage(own, address.type());
+    }
+    if (address.type().scalar() == Type.Scalar.VOID) {
+      throw new Obstacle(
+          at, "it keeps a value of the type '" + Printer.type(address.type()) + "' in memory");
+    }
+    return ((Operand.Outside) address.region()).storage();
+  }
+
+  private long[] candidates(Operand.Own own, Value offset) {
+    if (offset.isConstant()) {
+      return offset.bits >= 0 && offset.bits < own.count() ? new long[] {offset.bits} : new long[0];
+    }
+    if (own.count() <= MOST_CHOICES) {
+      return LongStream.range(0, own.count()).toArray();
+    }
+    indexed.add(new Name(own.variable(), own.path()));
+    return new long[0];
+  }
+
+  private static boolean isOutside(Storage storage, Value offset) {
+    return storage.isOwn()
+        && offset.isConstant()
+        && Long.compareUnsigned(offset.bits, storage.size()) >= 0;
+  }
+
+  private Value fetch(Storage storage, Operand.Address address, Position at) {
+    if (isOutside(storage, address.offset())) {
+      return graph.constant(storage.cell(), 0);
+    }
+    Value variable = graph.variable(Graph.plain(address.type()), storage.source().name(), at);
+    Effect.Access load =
+        new Effect.Access(false, paths.guard(), storage, address.offset(), variable, at);
+    List<Value> given = load.guard().conjuncts();
+    for (int i = paths.effects.size() - 1;
+        !storage.isVolatile() && i >= Math.max(0, paths.effects.size() - LOOKED_BACK);
+        i--) {
+      Effect earlier = paths.effects.get(i);
+      if (earlier instanceof Effect.Access access
+          && access.storage().equals(storage)
+          && access.offset().equals(load.offset())
+          && access.value().type.equals(variable.type)
+          && given.containsAll(access.guard().conjuncts())) {
+        return access.value();
+      }
+      if (mayChange(earlier, load)) {
+        break;
+      }
+    }
+    paths.effects.add(load);
+    return variable;
+  }
+
+  /**
+   * Memory outside the stage may also change through another pointer, and by what another stage
+   * does while this one waits.
+   */
+  private static boolean mayChange(Effect effect, Effect.Access load) {
+    Storage changed = effect.changed();
+    if (changed == null) {
+      return effect instanceof Effect.Loop
+          || (!load.storage().isOwn() && !(effect instanceof Effect.Access));
+    }
+    return changed.equals(load.storage())
+        ? !(effect instanceof Effect.Access store && store.isApartFrom(load))
+        : !changed.isOwn() && !load.storage().isOwn();
+  }
+
+  /** Stores a value that has the object's type. */
+  void store(Operand.Address address, Operand operand, Position at) {
+    if (address.type().isStruct()) {
+      List<Operand.Address> leaves = addresses.leaves(address, at);
+      if (!(operand instanceof Operand.Aggregate whole) || whole.leaves().size() != leaves.size()) {
+        throw new Obstacle(at, "Sluice cannot follow this struct");
+      }
+      IntStream.range(0, leaves.size())
+          .forEach(i -> store(leaves.get(i), whole.leaves().get(i), at));
+    } else if (!address.lanes().isEmpty()) {
+      storeLanes(address, Paths.varying(operand), at);
+    } else if (address.region() instanceof Operand.View view) {
+      List<Operand.Address> lanes = viewed(view, address, at);
+      IntStream.range(0, lanes.size())
+          .forEach(
+              i ->
+                  store(
+                      lanes.get(i),
+                      new Operand.Numeric(as(view.cell(), graph.lane(Paths.varying(operand), i))),
+                      at));
+    } else {
+      storeLeaf(address, operand, at);
+    }
+  }
+
+  private void storeLeaf(Operand.Address address, Operand operand, Position at) {
+    Storage storage = storage(address, at);
+    if (storage != null) {
+      if (!isOutside(storage, address.offset())) {
+        paths.effects.add(
+            new Effect.Access(
+                true, paths.guard(), storage, address.offset(), Paths.varying(operand), at));
+      }
+      return;
+    }
+    Operand.Own own = (Operand.Own) address.region();
+    for (long index : candidates(own, address.offset())) {
+      Paths.Cell cell = new Paths.Cell(own.variable(), own.path(), index);
+      assigned.add(cell);
+      paths
+          .way()
+          .cells()
+          .merge(
+              cell,
+              operand,
+              (old, unused) ->
+                  address.offset().isConstant()
+                      ? operand
+                      : paths.select(
+                          graph.with(Operator.EQUAL, address.offset(), index), operand, old));
+    }
+  }
+
+  private void storeLanes(Operand.Address address, Value parts, Position at) {
+    Type.Scalar scalar = parts.type.scalar();
+    int width = address.type().lanes();
+    if (address.region() instanceof Operand.Own) {
+      Value whole = number(address.at(address.offset()), at);
+      List<Value> lanes =
+          IntStream.range(0, width)
+              .mapToObj(
+                  i ->
+                      address.lanes().contains(i)
+                          ? graph.lane(parts, address.lanes().indexOf(i))
+                          : graph.lane(whole, i))
+              .toList();
+      store(address.at(address.offset()), new Operand.Numeric(graph.vector(whole.type, lanes)), at);
+      return;
+    }
+    for (int i = 0; i < address.lanes().size(); i++) {
+      store(
+          addresses.plus(
+              addresses.cast(address, scalar, at), graph.wide(address.lanes().get(i)), at),
+          new Operand.Numeric(graph.lane(parts, i)),
+          at);
+    }
+  }
+
+  /** Returns the components of a variable that lie where those of a view's object do. */
+  private List<Operand.Address> viewed(Operand.View view, Operand.Address address, Position at) {
+    int bytes = view.cell().scalar().bytes();
+    int width = Storage.bytes(view.cell()) / bytes;
+    if (address.type().scalar() == Type.Scalar.VOID
+        || address.type().scalar().bytes() != bytes
+        || (width > 1 && !address.offset().isConstant())) {
+      throw new Obstacle(at, "it uses '" + view.numbers().variable().name() + "' as another type");
+    }
+    Value first =
+        graph.with(Operator.SHIFT_RIGHT, address.offset(), Integer.numberOfTrailingZeros(bytes));
+    return IntStream.range(0, address.type().lanes())
+        .mapToObj(
+            i ->
+                width == 1
+                    ? new Operand.Address(
+                        view.numbers(), graph.with(Operator.ADD, first, i), view.cell())
+                    : new Operand.Address(
+                        view.numbers(),
+                        graph.wide((first.bits + i) / width),
+                        view.cell(),
+                        List.of((int) ((first.bits + i) % width))))
+        .toList();
+  }
+
+  private Value as(Type type, Value bits) {
+    Type scalar = Graph.plain(type.scalar());
+    return bits.isInteger() && scalar.isIntegral()
+        ? graph.convert(scalar, bits)
+        : bits.type.equals(scalar)
+            ? bits
+            : graph.call(scalar, "as_" + scalar.scalar().spelling(), List.of(bits));
+  }
+}

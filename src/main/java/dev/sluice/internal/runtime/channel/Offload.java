@@ -1,0 +1,214 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.DeviceSampler;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.form.Tuning;
+import dev.sluice.internal.runtime.form.Workplace;
+import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.ring.Side;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Moves stages that crawl in one work-item of a GPU to the CPU beside it, or warns of them where
+ * that cannot be.
+ */
+final class Offload {
+  private static final Logger LOG = LoggerFactory.getLogger(Offload.class);
+
+  /**
+   * A stage moves when it has crawled for this long, and for as long as its buffers take to be
+   * copied.
+   */
+  private static final long LEAST_NANOS = 1_500_000;
+
+  private static final long BYTES_A_NANOSECOND = 40;
+  private static final long WARNING_NANOS = 500_000_000;
+
+  private final ChannelState state;
+  private final Map<String, Boolean> portable = new HashMap<>();
+  private final Set<String> reported = new HashSet<>();
+
+  /** The launches that have had to move, which do so at once when they are repeated. */
+  private final Map<StageInstance, Optional<Launch>> moved = new HashMap<>();
+
+  Offload(ChannelState state) {
+    this.state = state;
+  }
+
+  void update(List<StageInstance> active) {
+    if (state.workplace.home.device().runsOnHost()
+        && System.getProperty(Workplace.BESIDE) == null) {
+      return;
+    }
+    active.stream()
+        .filter(StageInstance::isSerial)
+        .collect(Collectors.groupingBy(stage -> stage.partition))
+        .values()
+        .forEach(this::consider);
+    active.stream()
+        .filter(stage -> stage.chunked().isPresent())
+        .forEach(stage -> consider(List.of(stage)));
+  }
+
+  /** The stages of a partition are always on one side. */
+  private void consider(List<StageInstance> stages) {
+    long bytes =
+        stages.stream()
+            .flatMap(stage -> stage.residence.values().stream())
+            .mapToLong(value -> value instanceof Memory buffer ? buffer.bytes() : 0)
+            .sum();
+    long patience = Tuning.eager() ? 0 : Math.max(LEAST_NANOS, bytes / BYTES_A_NANOSECOND);
+    boolean wanted =
+        stages.stream()
+            .anyMatch(
+                stage ->
+                    stage.residence.side().isAway
+                        || stage.activity.crawled.get() > patience
+                        || (Optional.ofNullable(stage.launch).equals(moved.get(stage))
+                            && stage.chunked().map(SteppedRun::isSerial).orElse(true)));
+    if (!wanted) {
+      return;
+    }
+    Side away =
+        stages.stream().allMatch(stage -> canMove(stage, stages))
+            ? state.workplace.away().orElse(null)
+            : null;
+    CompletableFuture<Optional<DeviceProgram>> program =
+        away == null
+            ? CompletableFuture.completedFuture(Optional.empty())
+            : stages
+                .get(0)
+                .chunked()
+                .map(run -> run.kernels.stepper(away))
+                .orElseGet(() -> buildScheduler(away));
+    boolean goes = away != null && program.getNow(Optional.empty()).isPresent();
+    for (StageInstance stage : stages) {
+      stage.residence.moveTo(goes ? requireNonNull(away) : state.workplace.home);
+      if (goes) {
+        moved.put(stage, Optional.ofNullable(stage.launch));
+      } else if (program.isDone()
+          && stage.activity.crawled.get() > WARNING_NANOS
+          && reported.add(stage.name())) {
+        LOG.warn(
+            "'{}' runs as one work-item, which is slow on this device, because {}",
+            stage.name(),
+            stage.activity.reason);
+      }
+    }
+  }
+
+  /**
+   * A stage stays where its results would differ, and where the host or other kernels use its
+   * memory while it runs.
+   */
+  private boolean canMove(StageInstance stage, List<StageInstance> partition) {
+    Unit unit = state.program.built().parsed();
+    Launch launch = stage.launch;
+    boolean same =
+        portable.computeIfAbsent(
+            stage.name(),
+            name ->
+                DeepStack.call(
+                    () ->
+                        !unit.reaches(
+                            unit.routine(name).orElseThrow(),
+                            node ->
+                                node instanceof Expr.Call call
+                                    && unit.isBuiltIn(call)
+                                    && (call.is(BuiltIn.ROUNDED_MATH)
+                                        || call.is(BuiltIn.GEOMETRY)
+                                        || call.is(BuiltIn.SMOOTHSTEP)
+                                        || call.is(BuiltIn.PRINTF)
+                                        || call.is(BuiltIn.NONE)))));
+    if (!same
+        || stage.signature.readsVariables()
+        || stage.signature.writesVariables()
+        || state.program.built().lowered().parallel().reorders) {
+      return false;
+    }
+    if (launch == null) {
+      return true;
+    }
+    List<Region> regions = regions(launch).toList();
+    return (regions.isEmpty() || !stage.signature.endless())
+        && launch.values(null).stream()
+            .allMatch(
+                value ->
+                    !(value instanceof DeviceSampler)
+                        && !(value instanceof Memory memory
+                            && (memory.kind() == Memory.Kind.IMAGE
+                                || memory.kind() == Memory.Kind.SHARED)))
+        && partition.stream()
+            .map(other -> other.launch)
+            .filter(Objects::nonNull)
+            .flatMap(Offload::regions)
+            .allMatch(
+                other ->
+                    regions.stream()
+                        .allMatch(
+                            own ->
+                                own.equals(other)
+                                    || !own.access(Access.Mode.READ)
+                                        .overlaps(other.access(Access.Mode.READ))));
+  }
+
+  private static Stream<Region> regions(Launch launch) {
+    return launch.arguments().stream()
+        .filter(Argument.Buffer.class::isInstance)
+        .map(argument -> ((Argument.Buffer) argument).region());
+  }
+
+  private CompletableFuture<Optional<DeviceProgram>> buildScheduler(Side away) {
+    Lowering lowering = state.program.built().lowered();
+    Set<String> banks =
+        lowering.stages().stream()
+            .map(staged -> Stages.bankName(staged.bank()))
+            .collect(Collectors.toSet());
+    return away.builds.of(
+        Stages.class,
+        () ->
+            Printer.unit(
+                DivisionGuard.apply(
+                    Library.pruned(
+                        lowering
+                            .unit()
+                            .without(
+                                item ->
+                                    item instanceof Routine routine
+                                        && routine.isKernel()
+                                        && !banks.contains(routine.name()))))));
+  }
+
+  /** Returns the scheduler kernels for the CPU, if they have been built. */
+  Optional<DeviceProgram> scheduler() {
+    return state.workplace.away().flatMap(away -> away.builds.ready(Stages.class));
+  }
+}

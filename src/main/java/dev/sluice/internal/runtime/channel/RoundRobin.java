@@ -1,0 +1,240 @@
+package dev.sluice.internal.runtime.channel;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.runtime.form.Activity;
+import dev.sluice.internal.runtime.form.Runner;
+import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Runs stages side by side, a round at a time. Each sees the rings as they were at the round's
+ * start, so none waits for another on the device.
+ */
+final class RoundRobin {
+  private static final long LONGEST_NANOS = 10_000_000;
+
+  /**
+   * Serial stages that feed each other overlap only from round to round, so their rounds start
+   * short, and grow with the run.
+   */
+  private static final long SHORTEST_NANOS = 1_000_000;
+
+  private static final long ROUNDS_OF_A_RUN = 32;
+
+  private static final long MOST_FUEL = 50_000_000;
+  private static final int MOST_PARTITIONS = 16;
+  private static final int MOST_PATIENT_ROUNDS = 64;
+  private static final int GROWTH = 16;
+  private static final long SERIAL_RING_BYTES = 4 << 20;
+
+  private final ChannelState state;
+  private final Offload offload;
+  private final Map<List<Object>, SerialRun> serialRuns = new HashMap<>();
+  private final Map<Side, Long> fuel = new HashMap<>();
+
+  /** The rounds in a row in which something has moved. */
+  private int busy;
+
+  /** The time for which serial stages have run since the latest launch. */
+  private long serialNanos;
+
+  RoundRobin(ChannelState state, Offload offload) {
+    this.state = state;
+    this.offload = offload;
+  }
+
+  /**
+   * Makes the rounds of a new launch go as those of the one before did, so that its plans are found
+   * again.
+   */
+  void restart() {
+    busy = 0;
+    serialNanos = 0;
+  }
+
+  /** Returns whether serial stages have run long enough to be worth a core for each partition. */
+  private boolean isSplit() {
+    return serialNanos > SHORTEST_NANOS / 2;
+  }
+
+  /**
+   * Runs one round. With {@code oneTurn}, each serial stage has a single turn. Returns whether a
+   * stage has run, or has got the room to.
+   */
+  boolean run(List<StageInstance> active, boolean oneTurn) {
+
+    state.workplace.plans.trim();
+    offload.update(active);
+    boolean split = isSplit();
+    Set<Runner> all = runners(active, split);
+    boolean patient = busy % MOST_PATIENT_ROUNDS != 0;
+    List<Runner> runners = prepared(all, patient, oneTurn);
+    runners = runners.isEmpty() && patient ? prepared(all, false, oneTurn) : runners;
+    long before = ChannelState.movement(state.rings);
+
+    Map<Side, Long> crawled = execute(runners);
+    busy = ChannelState.movement(state.rings) == before ? 0 : busy + 1;
+    if (!oneTurn) {
+      crawled.forEach((side, took) -> adjustFuel(side, took, split && all.size() == 1));
+    }
+    boolean widened = false;
+    for (Runner runner : all) {
+      widened |= widenRings(runner, split);
+    }
+
+    return widened || !runners.isEmpty();
+  }
+
+  /**
+   * Returns the runners of some stages. The serial ones come first, so that their time can be told.
+   */
+  private Set<Runner> runners(List<StageInstance> active, boolean split) {
+    Map<List<Object>, List<StageInstance>> partitions = new LinkedHashMap<>();
+    Set<Runner> others = new LinkedHashSet<>();
+    for (StageInstance stage : active) {
+      if (stage.isSerial()) {
+        partitions
+            .computeIfAbsent(
+                List.of(stage.residence.side(), split ? stage.partition % MOST_PARTITIONS : 0),
+                key -> new ArrayList<>())
+            .add(stage);
+      }
+      stage.chunked().ifPresent(others::add);
+      others.addAll(stage.sweeps);
+    }
+    Set<Runner> runners = new LinkedHashSet<>();
+    partitions.forEach(
+        (key, stages) -> {
+          Side side = stages.get(0).residence.side();
+          runners.add(
+              serialRuns
+                  .computeIfAbsent(
+                      key,
+                      unused ->
+                          new SerialRun(
+                              state,
+                              side,
+                              side.isAway
+                                  ? offload.scheduler().orElseThrow()
+                                  : state.program.built().device()))
+                  .of(stages));
+        });
+    runners.addAll(others);
+    return runners;
+  }
+
+  private List<Runner> prepared(Set<Runner> all, boolean patient, boolean oneTurn) {
+    int rivals = 0;
+    for (Runner runner : all) {
+      rivals += runner instanceof SteppedRun ? 1 : 0;
+    }
+    Set<Runner> ready = new LinkedHashSet<>();
+    // What one stage promises may let another start.
+    for (int before = -1; before < ready.size() && (before < 0 || rivals > 1); ) {
+      before = ready.size();
+      for (Runner runner : all) {
+        if (!ready.contains(runner)
+            && runner.prepare(
+                new Runner.Round(
+                    patient, oneTurn ? 1 : fuel(runner.side()), Math.max(1, rivals)))) {
+          ready.add(runner);
+        }
+      }
+    }
+    return new ArrayList<>(ready);
+  }
+
+  private long fuel(Side side) {
+    return fuel.getOrDefault(side, SerialRun.TURN_FUEL);
+  }
+
+  /** Returns for each side how long its slowest runner took, of those that ran out of fuel. */
+  private Map<Side, Long> execute(List<Runner> runners) {
+    for (Side side : state.workplace.sides()) {
+      side.memory();
+      if (runners.size() > 1) {
+        side.queue().finish();
+      }
+    }
+    long start = System.nanoTime();
+    Deque<Map.Entry<Runner, CommandQueue>> running = new ArrayDeque<>();
+    for (Runner runner : runners) {
+      CommandQueue queue = runner.side().queue(running.size());
+      running.add(Map.entry(runner, queue));
+      runner.start(queue);
+      queue.flush();
+    }
+    Map<Side, Long> crawled = new HashMap<>();
+    for (Map.Entry<Runner, CommandQueue> next = running.poll();
+        next != null;
+        next = running.poll()) {
+      Runner runner = next.getKey();
+      next.getValue().finish();
+      if (runner.proceed(next.getValue())) {
+        next.getValue().flush();
+        running.add(next);
+        continue;
+      }
+      long took = System.nanoTime() - start;
+      boolean crawls = runner.isOutOfFuel();
+      for (Activity activity : runner.activities()) {
+        activity.nanos.addAndGet(took);
+        activity.crawled.addAndGet(crawls ? took : 0);
+        activity.device = runner.side().device().name();
+      }
+      if (crawls) {
+        crawled.merge(runner.side(), took, Math::max);
+      }
+    }
+    return crawled;
+  }
+
+  private void adjustFuel(Side side, long took, boolean alone) {
+    serialNanos += took;
+    long wanted =
+        !side.device().runsOnHost()
+            ? SHORTEST_NANOS
+            : alone
+                ? LONGEST_NANOS
+                : Math.min(LONGEST_NANOS, SHORTEST_NANOS + serialNanos / ROUNDS_OF_A_RUN);
+    fuel.put(
+        side,
+        Math.max(
+            SerialRun.TURN_FUEL,
+            Math.min(
+                Math.min(MOST_FUEL, 4 * fuel(side)), fuel(side) * wanted / Math.max(1, took))));
+  }
+
+  private boolean widenRings(Runner runner, boolean split) {
+    boolean any = false;
+    Side home = state.workplace.home;
+    for (Ring ring : runner instanceof SerialRun && !split ? List.<Ring>of() : runner.streams()) {
+      if (ring.isTight()) {
+        boolean serial = !(runner instanceof SteppedRun run) || run.isSerial();
+        any |=
+            home.budget.widen(
+                ring,
+                Math.min(
+                    GROWTH * ring.capacity(),
+                    serial ? Math.max(1, SERIAL_RING_BYTES / ring.elementBytes) : Long.MAX_VALUE),
+                1,
+                home);
+      }
+    }
+    return any;
+  }
+
+  void release() {
+    serialRuns.values().forEach(SerialRun::release);
+  }
+}

@@ -1,0 +1,202 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.form.Activity;
+import dev.sluice.internal.runtime.form.Runner;
+import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Runs serial stages in turns, inside one work-item of the scheduler kernels. */
+final class SerialRun implements Runner {
+  static final long TURN_FUEL = 16_384;
+
+  private final ChannelState state;
+  private final Side side;
+  private final DeviceProgram program;
+  private final Map<String, Integer> ringPlaces;
+
+  /** The host's and the device's copy of the structs, for each scheduler kernel. */
+  private final Map<Integer, ByteBuffer> hostCopies = new HashMap<>();
+
+  private final Map<Integer, Memory> deviceCopies = new HashMap<>();
+
+  private List<StageInstance> stages = List.of();
+  private Map<Integer, List<StageInstance>> banks = Map.of();
+  private List<DeviceStruct> rings = List.of();
+  private long fuel;
+
+  SerialRun(ChannelState state, Side side, DeviceProgram program) {
+    this.state = state;
+    this.side = side;
+    this.program = program;
+    ringPlaces =
+        DeviceStruct.places(Library.type(state.program.built().lowered().unit(), "sluice_ring"));
+  }
+
+  /** Gives it the stages of its next round. */
+  SerialRun of(List<StageInstance> some) {
+    stages = some;
+    return this;
+  }
+
+  @Override
+  public Side side() {
+    return side;
+  }
+
+  @Override
+  public boolean prepare(Round round) {
+    fuel = round.fuel();
+    banks =
+        stages.stream()
+            .collect(
+                Collectors.groupingBy(
+                    stage -> stage.staged.bank(), TreeMap::new, Collectors.toList()));
+    banks.values().removeIf(bank -> bank.stream().noneMatch(state::canRun));
+    if (banks.isEmpty()) {
+      return false;
+    }
+    rings = state.rings.stream().map(ring -> new DeviceStruct(ringPlaces)).toList();
+    for (Ring ring : state.rings(stages)) {
+      RingLayout slots = ring.on(side);
+      Map.of(
+              "head",
+              ring.read(),
+              "tail",
+              ring.written(),
+              "capacity",
+              Math.min(ring.capacity(), ring.fill() + ring.room()),
+              "mask",
+              slots.slots() - 1,
+              "base",
+              slots.base())
+          .forEach(rings.get(ring.number)::set);
+    }
+    stages.forEach(StageInstance::locate);
+    return true;
+  }
+
+  @Override
+  public void start(CommandQueue queue) {
+    banks.forEach((bank, listed) -> launch(queue, bank, listed));
+  }
+
+  private void launch(CommandQueue queue, int bank, List<StageInstance> listed) {
+    List<DeviceStruct> structs =
+        Generated.concat(rings, listed.stream().map(stage -> stage.words).toList());
+    int bytes = 8 * structs.stream().mapToInt(struct -> struct.values.length).sum();
+    if (!hostCopies.containsKey(bank) || hostCopies.get(bank).capacity() < bytes) {
+      hostCopies.put(bank, ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder()));
+      Optional.ofNullable(deviceCopies.put(bank, side.pool.take(bytes))).ifPresent(side.pool::give);
+    }
+    ByteBuffer host = requireNonNull(hostCopies.get(bank)).limit(bytes);
+    Memory memory = requireNonNull(deviceCopies.get(bank));
+    LongBuffer out = host.asLongBuffer();
+    structs.forEach(struct -> out.put(struct.values));
+    List<KernelValue> values =
+        new ArrayList<>(
+            List.of(
+                memory,
+                side.memory(),
+                KernelValue.ofInt(rings.size()),
+                KernelValue.ofInt(listed.size()),
+                KernelValue.ofLong(fuel),
+                KernelValue.ofLong(TURN_FUEL)));
+    Map<Integer, StageInstance> active = new HashMap<>();
+    listed.forEach(stage -> active.put(stage.staged.kind(), stage));
+    for (Stages.Staged staged : state.program.built().lowered().stages()) {
+      StageInstance stage = active.get(staged.kind());
+      if (staged.bank() == bank) {
+        values.addAll(
+            stage != null
+                ? stage.residence.values()
+                : staged.kernel().parameters().stream().map(SerialRun::placeholder).toList());
+      }
+    }
+    queue.write(memory, 0, host, CommandQueue.Link.NONE);
+    queue.launch(
+        program.kernel(Stages.bankName(bank)), values, Range.linear(1, 1), CommandQueue.Link.NONE);
+    queue.read(memory, 0, host, CommandQueue.Link.NONE);
+  }
+
+  private static KernelValue placeholder(Variable parameter) {
+    Type type = parameter.type();
+    if (type.isPointer()) {
+      return type.pointee().space() == Space.LOCAL
+          ? KernelValue.ofLong(0)
+          : KernelValue.Null.POINTER;
+    }
+    return new KernelValue.Bytes(
+        new byte
+            [ChannelCall.isConduit(type) ? 4 : (int) Layout.required(type, parameter.at()).size()]);
+  }
+
+  @Override
+  public boolean proceed(CommandQueue queue) {
+    banks.forEach(
+        (bank, listed) -> {
+          LongBuffer in = requireNonNull(hostCopies.get(bank)).asLongBuffer();
+          DeviceStruct after = new DeviceStruct(ringPlaces);
+          for (int number = 0; number < rings.size(); number++) {
+            in.get(after.values);
+            Ring ring = state.rings.get(number);
+            ring.advance(false, after.get("head") - rings.get(number).get("head"), side);
+            ring.advance(true, after.get("tail") - rings.get(number).get("tail"), side);
+            ring.noteFill(after.get("highest"));
+          }
+          for (StageInstance stage : listed) {
+            in.get(stage.words.values);
+            stage.activity.emptyStalls.addAndGet(stage.words.take("empty_stalls"));
+            stage.activity.fullStalls.addAndGet(stage.words.take("full_stalls"));
+          }
+        });
+    return false;
+  }
+
+  @Override
+  public Collection<Ring> streams() {
+    return state.rings(stages);
+  }
+
+  @Override
+  public boolean isOutOfFuel() {
+    return stages.stream()
+        .anyMatch(stage -> stage.waiting().reason() != Suspension.POLL && state.canRun(stage));
+  }
+
+  @Override
+  public List<Activity> activities() {
+    return stages.stream().map(stage -> stage.activity).toList();
+  }
+
+  void release() {
+    deviceCopies.values().forEach(side.pool::give);
+  }
+}

@@ -1,0 +1,295 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.runtime.form.StageKernels;
+import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.form.SweepRun;
+import dev.sluice.internal.runtime.form.Wait;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Placement;
+import dev.sluice.internal.runtime.placement.Placer;
+import dev.sluice.internal.runtime.placement.Request;
+import dev.sluice.internal.runtime.placement.Stage;
+import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.ring.Ring;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts stages in the forms that the {@link Placer} chooses for them. Connected stages wait while
+ * that takes its time.
+ */
+final class Starts {
+  private final ChannelState state;
+  private final Placer placer;
+  private final RoundRobin rounds;
+  private final Runnable wake;
+
+  /** The sets of connected stages whose launches have changed since they were placed. */
+  private final Set<Integer> changed = new HashSet<>();
+
+  Starts(ChannelState state, Placer placer, RoundRobin rounds, Runnable wake) {
+    this.state = state;
+    this.placer = placer;
+    this.rounds = rounds;
+    this.wake = wake;
+  }
+
+  void renew(int component) {
+    changed.add(component);
+  }
+
+  /**
+   * Describes connected stages for the placer. Any thread may call it.
+   *
+   * @param launches gives the launch of a stage, if it has one
+   */
+  Request request(
+      int component,
+      Function<StageInstance, @Nullable Launch> launches,
+      Function<StageInstance, Stage.Status> status,
+      boolean together,
+      boolean closed,
+      Set<Integer> filled) {
+    List<StageInstance> members = state.component(component);
+    Map<StageInstance, Launch> launched = new HashMap<>();
+    members.forEach(
+        stage ->
+            Optional.ofNullable(launches.apply(stage))
+                .ifPresent(launch -> launched.put(stage, launch)));
+    List<StageInstance> onVariables =
+        members.stream()
+            .filter(
+                stage ->
+                    (stage.signature.autorun() || launched.containsKey(stage))
+                        && (stage.signature.readsVariables() || stage.signature.writesVariables()))
+            .toList();
+    Set<Integer> sharers = new HashSet<>();
+    if (onVariables.stream().anyMatch(stage -> stage.signature.autorun())) {
+      onVariables.forEach(stage -> sharers.add(stage.number));
+    }
+    launched.forEach(
+        (stage, launch) ->
+            launched.forEach(
+                (other, own) -> {
+                  if (other != stage && Topology.conflict(launch, own)) {
+                    sharers.add(stage.number);
+                  }
+                }));
+    return new Request(
+        members.stream()
+            .map(
+                stage ->
+                    placer.stage(
+                        stage.number,
+                        stage.name(),
+                        stage.computeId,
+                        status.apply(stage),
+                        launched.get(stage)))
+            .toList(),
+        together,
+        closed,
+        filled,
+        sharers);
+  }
+
+  /** Describes launches that start together on empty channels. Any thread may call it. */
+  Request request(int component, List<Launch> launches, Topology.Closure closure) {
+    Map<String, Launch> byName = new HashMap<>();
+    launches.forEach(launch -> byName.put(launch.name(), launch));
+    return request(
+        component,
+        stage -> byName.get(stage.name()),
+        stage ->
+            byName.containsKey(stage.name()) || stage.signature.autorun()
+                ? Stage.Status.STARTING
+                : Stage.Status.IDLE,
+        true,
+        closure.isClosed(),
+        Set.of());
+  }
+
+  /**
+   * Starts those of some connected stages that have not started. Returns false if their kernels are
+   * not ready yet.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The next step looks at the result.
+  boolean start(int component, List<StageInstance> wanted) {
+    if (!changed.contains(component) && wanted.stream().allMatch(stage -> stage.form != null)) {
+      return true;
+    }
+    if (changed.contains(component)) {
+      wanted.stream().filter(this::isAtRest).forEach(stage -> stage.stop(false));
+    }
+    Set<StageLaunch.Group> groups =
+        wanted.stream()
+            .map(stage -> stage.serving)
+            .filter(Objects::nonNull)
+            .map(launch -> launch.group)
+            .collect(Collectors.toSet());
+    StageLaunch.Group group = groups.size() == 1 ? groups.iterator().next() : null;
+    boolean together =
+        group != null
+            && group.launches().stream()
+                .allMatch(
+                    launch ->
+                        state.stage(launch.launch.name()).serving == launch
+                            && state.stage(launch.launch.name()).sweeps.isEmpty());
+    Set<Integer> filled =
+        state.rings(state.component(component)).stream()
+            .filter(ring -> ring.fill() > 0)
+            .map(ring -> ring.number)
+            .collect(Collectors.toSet());
+    Request request =
+        request(
+            component,
+            stage -> stage.launch,
+            stage ->
+                stage.form != null
+                    ? Stage.Status.RUNNING
+                    : wanted.contains(stage) ? Stage.Status.STARTING : Stage.Status.IDLE,
+            together,
+            together && requireNonNull(group).closure().isClosed(),
+            filled);
+    CompletableFuture<Placer.Ready> ready = placer.ready(request);
+    if (!ready.isDone()) {
+      ready.whenComplete((result, failure) -> wake.run());
+      return false;
+    }
+    changed.remove(component);
+    apply(component, request, ready.join());
+    if (together) {
+      requireNonNull(group).shortcut =
+          DirectLaunch.of(
+                  group.launches().stream().map(launch -> launch.launch).toList(),
+                  request,
+                  ready.join(),
+                  state)
+              .orElse(null);
+    }
+    return true;
+  }
+
+  /**
+   * An autorun kernel that holds nothing may start anew, in the form that suits the new launches.
+   */
+  private boolean isAtRest(StageInstance stage) {
+    Wait wait = stage.waiting();
+    return stage.signature.autorun()
+        && (wait.reason() == Suspension.ENDED
+            || (wait.reason() == Suspension.EMPTY
+                && stage.sweeps.isEmpty()
+                && placer
+                    .restingRing(
+                        placer.stage(
+                            stage.number,
+                            stage.name(),
+                            stage.computeId,
+                            Stage.Status.RUNNING,
+                            null))
+                    .equals(OptionalInt.of(wait.ring()))));
+  }
+
+  private void apply(int component, Request request, Placer.Ready ready) {
+    Placement placement = ready.placement();
+    rounds.restart();
+    state.setCapacities(component, placement.exact());
+    Map<Integer, List<KernelValue>> arguments = new HashMap<>();
+    placement
+        .forms()
+        .keySet()
+        .forEach(number -> arguments.put(number, arguments(state.stages.get(number))));
+    for (Stage described : request.stages()) {
+      StageInstance stage = state.stages.get(described.number());
+      stage.partition = placement.partitions().getOrDefault(stage.number, stage.number);
+      Placement.Form form = placement.forms().get(stage.number);
+      if (form == null) {
+        if (stage.serving == null) {
+          stage.activity.restart(stage.activity.parallel, stage.activity.reason);
+        }
+        continue;
+      }
+      List<KernelValue> values = requireNonNull(arguments.get(stage.number));
+      Function<Port, Optional<Ring>> rings =
+          port ->
+              described.ring(port, placer.channels()).stream()
+                  .mapToObj(state.rings::get)
+                  .findFirst();
+      stage.form = form;
+      stage.idles = false;
+      stage.activity.restart(
+          !(form instanceof Placement.Serial || form instanceof Placement.Chunked),
+          form instanceof Placement.Chunked ? "it has not reached a long loop" : form.reason());
+      stage.latest = stage.launch;
+      if (form instanceof Placement.Serial) {
+        stage.startSerially(values);
+      } else if (form instanceof Placement.Chunked chunked) {
+        stepped(stage, chunked.kernels())
+            .restart(
+                described.inputs(),
+                chunked.weights(),
+                rings,
+                port -> placer.channels().firstRing(port.channel()),
+                values,
+                stage::writes);
+      } else if (form instanceof Placement.Swept swept) {
+        List<StageInstance> members = swept.members().stream().map(state.stages::get).toList();
+        SweepRun run =
+            new SweepRun(
+                requireNonNull(ready.sweeps().get(stage.number)),
+                state.workplace.home,
+                stage.name(),
+                swept.sweep().ports().keySet().stream()
+                    .collect(
+                        Collectors.toMap(
+                            port -> port,
+                            port -> rings.apply(port).orElseThrow(),
+                            (a, b) -> a,
+                            LinkedHashMap::new)),
+                arguments,
+                members.stream().map(member -> member.activity).toList());
+        members.forEach(member -> member.sweeps.add(run));
+      }
+    }
+    placement
+        .vanished()
+        .forEach(
+            (ring, elements) -> {
+              if (ring < state.bypassed.length()) {
+                state.bypassed.addAndGet(ring, elements);
+              }
+            });
+  }
+
+  private List<KernelValue> arguments(StageInstance stage) {
+    return stage.launch != null
+        ? stage.launch.values(null)
+        : state.program.built().hiddenOf(stage.name()).stream()
+            .map(name -> state.program.hiddenValue(name, 1, null))
+            .collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  private SteppedRun stepped(StageInstance stage, StageKernels kernels) {
+    if (stage.stepped == null || !stage.stepped.kernels.equals(kernels)) {
+      Optional.ofNullable(stage.stepped).ifPresent(SteppedRun::release);
+      stage.stepped = new SteppedRun(kernels, state.workplace, stage.residence, stage.activity);
+    }
+    return stage.stepped;
+  }
+}

@@ -1,0 +1,31 @@
+package dev.sluice.internal.runtime.form;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/**
+ * What a stage has really done in its latest launch. The scheduler's thread writes it, and any
+ * thread may read it.
+ */
+public final class Activity {
+
+  public volatile boolean parallel;
+  public volatile String reason = "";
+  public volatile String device = "";
+  public final AtomicLong nanos = new AtomicLong();
+  public final AtomicLong failedSeams = new AtomicLong();
+
+  /** The time for which it has run as one work-item since it last ran in parallel. */
+  public final AtomicLong crawled = new AtomicLong();
+
+  /** These two count over all launches. */
+  public final AtomicLong emptyStalls = new AtomicLong();
+
+  public final AtomicLong fullStalls = new AtomicLong();
+
+  public void restart(boolean inParallel, String why) {
+    parallel = inParallel;
+    reason = why;
+    Stream.of(nanos, failedSeams, crawled).forEach(count -> count.set(0));
+  }
+}

@@ -1,0 +1,122 @@
+package dev.sluice.internal.runtime.form;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.chunk.ChunkedLoop;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the runs of a loop have shown of how soon it forgets its state. It only guides the next
+ * guess; every seam is still checked.
+ *
+ * <p>Probes, which are small batches that do not count, first double the chunks and their warm-up
+ * together until the seams hold. Then they halve the way to the shortest warm-up for chunks of that
+ * length, which is far shorter where a chunk starts just as the state starts anew.
+ */
+final class Forgetting {
+  private static final long SHORTEST = 16;
+  private static final long LONGEST_OF_VARIABLES = 1 << 16;
+  private static final long LONGEST_OF_ARRAYS = 1 << 18;
+
+  /**
+   * A loop that has not forgotten is tried again after so many launches, as other data may let it.
+   */
+  private static final int PATIENCE = 64;
+
+  private final ChunkedLoop loop;
+  private final List<Obstacle> guessed;
+
+  /** The ticks of a warm-up, and a power of two that those of a chunk are a multiple of. */
+  long warmUp;
+
+  long period;
+
+  /** Whether the probes have ended. */
+  boolean proven;
+
+  /** Why the loop is serial, and the state that last differed at a seam. */
+  @Nullable Obstacle refusal;
+
+  @Nullable Obstacle suspect;
+
+  /** The longest warm-up that has failed with this period, and the shortest that has held, or 0. */
+  private long failing;
+
+  private long holding;
+
+  private int launches;
+
+  Forgetting(ChunkedLoop loop) {
+    this.loop = loop;
+    guessed = loop.guessed();
+    reset();
+  }
+
+  private void reset() {
+    refusal = null;
+    proven = guessed.isEmpty();
+    probe(proven ? 0 : loop.byRows ? 1 : Math.max(Tuning.eager() ? 1 : SHORTEST, loop.depth()));
+  }
+
+  private void probe(long ticks) {
+    period = Long.highestOneBit(Math.max(1, 2 * ticks - 1));
+    warmUp = ticks == 0 ? 0 : period;
+    failing = 0;
+    holding = 0;
+    if (period
+        > Math.max(loop.hasArrays() ? LONGEST_OF_ARRAYS : LONGEST_OF_VARIABLES, 4 * loop.depth())) {
+      refusal = suspect;
+    }
+  }
+
+  void launched() {
+    if (refusal != null && ++launches % PATIENCE == 0) {
+      reset();
+    }
+  }
+
+  /** Learns from a batch, unless another compute unit's has changed the guess since it began. */
+  void learn(ChunkBatch batch) {
+    if (batch.failed > 0) {
+      suspect =
+          batch.differing < guessed.size()
+              ? guessed.get((int) batch.differing)
+              : new Obstacle(loop.at, "a loop that the data steers does not end in a warm-up");
+    }
+    if (batch.warmUp != warmUp || batch.isProbe == proven || (batch.interrupted && batch.isProbe)) {
+      return;
+    }
+    if (!proven) {
+      probed(batch.failed == 0);
+    } else if (2 * batch.failed >= batch.chunks - 1 && batch.failed > 0) {
+      proven = false;
+      probe(2 * Math.max(1, warmUp));
+    } else if (batch.failed > 0
+        && (batch.good < batch.chunks
+            || warmUp < batch.length
+            || 8 * batch.failed > batch.chunks)) {
+      warmUp += (warmUp + 1) / 2;
+    }
+  }
+
+  private void probed(boolean held) {
+    if (!held && holding == 0) {
+      probe(2 * period);
+      return;
+    }
+    holding = held ? warmUp : holding;
+    failing = held ? failing : warmUp;
+    proven = holding - failing <= Math.max(Tuning.eager() ? 1 : SHORTEST / 2, holding / 16);
+    // A filter forgets at a pace that varies, and a probe sees few seams.
+    warmUp =
+        !proven
+            ? (failing + holding) / 2
+            : loop.hasArrays() || Tuning.eager() ? holding : 2 * holding;
+  }
+
+  /** Gives the loop up, and returns true. */
+  boolean refuse(String why) {
+    refusal = new Obstacle(loop.at, why);
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+package dev.sluice.internal.runtime.form;
+
+import dev.sluice.internal.compiler.chunk.Job;
+import dev.sluice.internal.compiler.chunk.StageLayout;
+import dev.sluice.internal.compiler.emit.Frame;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.runtime.ring.Side;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stage's {@link Job} on one side, with the host's copies of it and of the stage's variables. Its
+ * transfers do not block.
+ */
+final class Mailbox {
+  final Memory memory;
+
+  /** The stage's variables, as of the latest {@link #collect}. */
+  final ByteBuffer variables;
+
+  private final Frame job;
+  private final Side side;
+  private final ByteBuffer words;
+
+  /** A GPU's driver would wait for each transfer from memory that is not pinned. */
+  private final @Nullable Memory pinned;
+
+  Mailbox(StageLayout layout, Side side) {
+    this.side = side;
+    job = layout.job;
+    int bytes = (int) job.bytes();
+    pinned =
+        side.device().runsOnHost()
+            ? null
+            : side.context.memories().pinned(bytes + layout.variableBytes);
+    ByteBuffer host =
+        pinned == null
+            ? ByteBuffer.allocateDirect(bytes + layout.variableBytes)
+            : pinned.pinned(0, bytes + layout.variableBytes);
+    words = host.slice(0, bytes).order(ByteOrder.nativeOrder());
+    variables = host.slice(bytes, layout.variableBytes).order(ByteOrder.nativeOrder());
+    memory = side.pool.take(bytes);
+  }
+
+  long get(Object word) {
+    return job.get(words, word);
+  }
+
+  void put(Object word, long value) {
+    job.put(words, word, value);
+  }
+
+  void send(CommandQueue queue) {
+    queue.write(memory, 0, words, CommandQueue.Link.NONE);
+  }
+
+  void receive(CommandQueue queue) {
+    queue.read(memory, 0, words, CommandQueue.Link.NONE);
+  }
+
+  /** Receives the job and the variables. */
+  void collect(CommandQueue queue) {
+    long frame = get(Job.FRAME);
+    receive(queue);
+    if (variables.capacity() > 0) {
+      queue.read(side.memory(), frame, variables, CommandQueue.Link.NONE);
+    }
+  }
+
+  void release() {
+    side.pool.give(memory);
+    Optional.ofNullable(pinned).ifPresent(Memory::close);
+  }
+}

@@ -1,0 +1,163 @@
+package dev.sluice.internal.runtime.form;
+
+import dev.sluice.internal.compiler.chunk.ChunkedLoop;
+import dev.sluice.internal.compiler.chunk.Job;
+import dev.sluice.internal.compiler.chunk.Planner;
+import dev.sluice.internal.compiler.chunk.StageLayout;
+import dev.sluice.internal.compiler.emit.Frame;
+import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.runtime.ring.Side;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Runs planners, and keeps their plans. A plan depends on no streamed data, so a later launch with
+ * the same arguments finds it again.
+ */
+public final class Plans {
+  private static final long MOST_BYTES = 256 << 20;
+  private static final int MOST_PLANS = 8192;
+
+  /**
+   * The control's state at the start of every so many ticks of a batch.
+   *
+   * @param shortPort the port whose ring ends the batch, or -1
+   * @param leaves whether the loop ends in the tick after the batch
+   * @param repeats whether the batch ends because the stage stores to a place again
+   */
+  record Plan(
+      Memory table, long ticks, long spacing, boolean repeats, boolean leaves, int shortPort) {}
+
+  private final Map<List<Object>, Plan> kept = new LinkedHashMap<>(16, 0.75f, true);
+  private long bytes;
+
+  /**
+   * Returns the plan for a job that says where the loop is, what its ports allow, and how the plan
+   * is to be spaced.
+   *
+   * @param planning the side for which the program is built
+   */
+  Plan of(
+      Planner planner,
+      ChunkedLoop loop,
+      DeviceProgram program,
+      Side planning,
+      Side side,
+      Mailbox mailbox,
+      List<KernelValue> arguments) {
+    Frame job = loop.layout.job;
+    ByteBuffer words = Scratch.bytes(job.bytes());
+    for (Object word : planner.words()) {
+      job.put(words, word, mailbox.get(word));
+    }
+    ByteBuffer variables = Scratch.bytes(Math.max(1, mailbox.variables.capacity()));
+    for (Value variable : planner.variables((int) mailbox.get(Job.SITE))) {
+      int offset = (int) loop.layout.state.offset(variable);
+      variables.put(offset, mailbox.variables, offset, Storage.bytes(variable.type));
+    }
+    List<KernelValue> scalars = new ArrayList<>();
+    for (int index : planner.parameters()) {
+      scalars.add(arguments.get(index));
+    }
+    return kept.computeIfAbsent(
+        List.of(planner, side, words, variables, scalars),
+        key -> {
+          long places =
+              planner.buffers().stream()
+                  .mapToLong(buffer -> mailbox.get(StageLayout.bytesOf(buffer.name())))
+                  .max()
+                  .orElse(0);
+          Plan plan =
+              run(
+                  loop,
+                  program,
+                  planning,
+                  side,
+                  List.of(words, variables),
+                  Math.min(Planner.PLACES, Long.highestOneBit(2 * Math.max(128, places))),
+                  planner.buffers().size(),
+                  scalars);
+          bytes += plan.table.bytes();
+          return plan;
+        });
+  }
+
+  private static Plan run(
+      ChunkedLoop loop,
+      DeviceProgram program,
+      Side planning,
+      Side side,
+      List<ByteBuffer> inputs,
+      long places,
+      int buffers,
+      List<KernelValue> scalars) {
+    Frame job = loop.layout.job;
+    CommandQueue queue = planning.queue();
+    List<Memory> taken = new ArrayList<>();
+    try {
+      for (ByteBuffer input : inputs) {
+        taken.add(planning.pool.take(input.capacity()));
+        queue.store(taken.get(taken.size() - 1), 0, input);
+      }
+      Memory table = planning.pool.take(job.get(inputs.get(0), Job.ENTRIES) * loop.entry.bytes());
+      taken.add(table);
+      Memory marks = planning.pool.take(Math.max(16, buffers * places / 8));
+      taken.add(marks);
+      queue.zero(marks, 0, marks.bytes(), CommandQueue.Link.NONE);
+      queue.launch(
+          program.kernel(Planner.NAME),
+          Generated.concat(taken, List.of(KernelValue.ofLong(places)), scalars),
+          Range.linear(1, 1),
+          CommandQueue.Link.NONE);
+      ByteBuffer result = queue.fetch(taken.get(0), 0, (int) job.bytes());
+      Memory own =
+          side.context
+              .memories()
+              .plain(Math.max(1, job.get(result, Job.ENTRIES)) * loop.entry.bytes());
+      if (planning.equals(side)) {
+        queue.copy(table, 0, own, 0, own.bytes(), CommandQueue.Link.NONE);
+        queue.finish();
+      } else {
+        planning.copy(table, 0, side, own, 0, own.bytes());
+      }
+      return new Plan(
+          own,
+          job.get(result, Job.TICKS),
+          job.get(result, Job.SPACING),
+          job.get(result, Job.REPEATS) != 0,
+          job.get(result, Job.LEAVES) != 0,
+          (int) job.get(result, Job.SHORT) - 1);
+    } finally {
+      queue.settle();
+      taken.forEach(planning.pool::give);
+    }
+  }
+
+  /** Drops the plans that were used longest ago. No round may be running. */
+  public void trim() {
+    for (Iterator<Plan> eldest = kept.values().iterator();
+        bytes > MOST_BYTES || kept.size() > MOST_PLANS;
+        eldest.remove()) {
+      Memory table = eldest.next().table;
+      bytes -= table.bytes();
+      table.close();
+    }
+  }
+
+  public void release() {
+    kept.values().forEach(plan -> plan.table.close());
+    kept.clear();
+  }
+}

@@ -1,0 +1,154 @@
+package dev.sluice.internal.runtime.form;
+
+import dev.sluice.internal.compiler.chunk.Job;
+import dev.sluice.internal.compiler.chunk.StageLayout;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.ir.Bounds;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rings at a stage's ports, for one launch. The port of an index outside its array has none,
+ * and moves nothing.
+ */
+final class Ports {
+  private static final long MOST_AT_ONCE = 1 << 30;
+
+  final List<Ring> all = new ArrayList<>();
+  private final StageLayout layout;
+  private final @Nullable Ring[] rings;
+  private final int[] arrays;
+
+  /**
+   * Finds the rings.
+   *
+   * @param arrayOf gives the number of the first ring of a port's array
+   */
+  Ports(StageLayout layout, Function<Port, Optional<Ring>> ringOf, ToIntFunction<Port> arrayOf) {
+    this.layout = layout;
+    rings = new Ring[layout.ports.size()];
+    arrays = new int[rings.length];
+    for (int port = 0; port < rings.length; port++) {
+      Optional<Ring> ring = ringOf.apply(layout.ports.get(port));
+      rings[port] = ring.orElse(null);
+      ring.ifPresent(all::add);
+      arrays[port] = ring.isPresent() ? 0 : arrayOf.applyAsInt(layout.ports.get(port));
+    }
+  }
+
+  private boolean writes(int port) {
+    return layout.ports.get(port).writes();
+  }
+
+  private Optional<Ring> ring(Effect.Transfer transfer) {
+    return Optional.ofNullable(rings[layout.ports.indexOf(transfer.port())]);
+  }
+
+  long available(int port) {
+    Ring ring = rings[port];
+    return ring == null ? 0 : Math.min(MOST_AT_ONCE, ring.available(writes(port)));
+  }
+
+  boolean anyExact() {
+    for (Ring ring : all) {
+      if (ring.exact) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether one of some ports can move only a small part of what its ring holds. */
+  boolean anyLow(List<Integer> some) {
+    for (int port : some) {
+      Ring ring = rings[port];
+      if (ring != null && available(port) < ring.capacity() / 4) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Asks for a larger ring if a port, which may be -1, lacks room that it can be given. */
+  boolean wantMoreRoom(int port, Side home) {
+    Ring ring = port >= 0 && writes(port) ? rings[port] : null;
+    if (ring == null || ring.pipe != null || home.budget.widest(ring, 1, home) <= ring.capacity()) {
+      return false;
+    }
+    ring.askForRoom();
+    return true;
+  }
+
+  Wait waitAt(int port, Position at) {
+    Ring ring = rings[port];
+    String kernel = layout.form.kernel().name();
+    return ring == null
+        ? new Wait(Suspension.BAD_INDEX, arrays[port], at, kernel)
+        : new Wait(writes(port) ? Suspension.FULL : Suspension.EMPTY, ring.number, at, kernel);
+  }
+
+  /** A unit that passes on all that it reads need not copy it. */
+  void share(Bounds known) {
+    layout.forwarded.forEach(
+        (write, read) -> {
+          List<Value> needed = read.guard().conjuncts();
+          List<Value> given = write.guard().conjuncts();
+          if (given.containsAll(needed)
+              && given.stream().allMatch(part -> needed.contains(part) || known.of(part).is(1))) {
+            ring(write).ifPresent(copy -> ring(read).ifPresent(copy::share));
+          }
+        });
+  }
+
+  /**
+   * Lets the readers of shared rings start now on what so many ticks of an endless loop are sure to
+   * pass on.
+   */
+  void promise(Effect.Loop loop, long ticks) {
+    layout.forwarded.forEach(
+        (write, read) -> {
+          if (loop.again().is(1)
+              && read.guard().is(1)
+              && loop.body().contains(read)
+              && loop.all(Effect.Loop.class).isEmpty()) {
+            ring(write).ifPresent(ring -> ring.promise(ticks));
+          }
+        });
+  }
+
+  /** Brings the rings to a side, and says in a job where they are. */
+  void describe(Mailbox mailbox, Side side) {
+    for (int port = 0; port < rings.length; port++) {
+      Ring ring = rings[port];
+      mailbox.put(Job.End.LIMIT.of(port), available(port));
+      mailbox.put(Job.End.MOVED.of(port), 0);
+      if (ring != null) {
+        RingLayout slots = ring.on(side);
+        mailbox.put(Job.End.BASE.of(port), slots.base());
+        mailbox.put(Job.End.MASK.of(port), slots.slots() - 1);
+        mailbox.put(Job.End.FIRST.of(port), ring.moved(writes(port)) & (slots.slots() - 1));
+        mailbox.put(Job.End.SHARED.of(port), writes(port) && !ring.owner().equals(ring) ? 1 : 0);
+      }
+    }
+  }
+
+  void advance(Mailbox mailbox, Side side) {
+    for (int port = 0; port < rings.length; port++) {
+      Ring ring = rings[port];
+      if (ring != null) {
+        ring.advance(writes(port), mailbox.get(Job.End.MOVED.of(port)), side);
+      }
+    }
+  }
+}

@@ -1,0 +1,431 @@
+package dev.sluice.internal.runtime.form;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.chunk.ChunkedLoop;
+import dev.sluice.internal.compiler.chunk.Job;
+import dev.sluice.internal.compiler.chunk.StageLayout;
+import dev.sluice.internal.compiler.chunk.Stepper;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.ir.Bounds;
+import dev.sluice.internal.compiler.ir.Inputs;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a stage in batches of chunks where a loop allows that, and in one work-item, the stepper,
+ * everywhere else.
+ */
+public final class SteppedRun implements Runner {
+  private static final Logger LOG = LoggerFactory.getLogger(SteppedRun.class);
+  private static final long MOST_GRACE = 1 << 24;
+  private static final int FINER_ON_A_CPU = 16;
+  private static final int PROBED_ON_A_GPU = 32;
+
+  /** A batch of so many chunks is worth the way back from the CPU. */
+  private static final long WORTH_A_GPU = 2048;
+
+  public final StageKernels kernels;
+  private final StageLayout layout;
+  private final Workplace workplace;
+  private final Residence residence;
+  private final Activity activity;
+  private final Map<Side, Mailbox> mailboxes = new HashMap<>();
+  private final Map<Side, Memory> scratch = new HashMap<>();
+
+  /** The stage's variables, as of its latest turn on any side. */
+  private final ByteBuffer variables;
+
+  private final List<KernelValue> arguments = new ArrayList<>();
+  private Ports ports;
+  private Map<String, Long> inputs = Map.of();
+  private List<Long> weights = List.of();
+
+  private int site;
+  private Suspension reason = Suspension.START;
+  private long fuel;
+  private boolean outOfFuel;
+
+  /**
+   * The ticks that the stepper passes before chunks are tried again, and what that was last set to.
+   */
+  private long grace;
+
+  private long backOff;
+
+  private @Nullable ChunkBatch batch;
+  private int batchLoop;
+
+  public SteppedRun(
+      StageKernels kernels, Workplace workplace, Residence residence, Activity activity) {
+    this.kernels = kernels;
+    this.workplace = workplace;
+    this.residence = residence;
+    this.activity = activity;
+    layout = kernels.layout;
+    variables = ByteBuffer.allocate(layout.variableBytes);
+    ports = new Ports(layout, port -> Optional.empty(), port -> 0);
+  }
+
+  /** Makes the stage start from its top. See {@link Ports} and {@link StageKernels#weights}. */
+  public void restart(
+      Inputs known,
+      List<Long> loopWeights,
+      Function<Port, Optional<Ring>> ringOf,
+      ToIntFunction<Port> arrayOf,
+      List<KernelValue> values,
+      IntPredicate written) {
+    residence.start(layout.state.bytes(), values, written);
+    ports = new Ports(layout, ringOf, arrayOf);
+    inputs = new HashMap<>(known.values());
+    weights = loopWeights;
+    for (int index : layout.parameters) {
+      inputs.put(
+          StageLayout.bytesOf(NormalForm.parameterName(layout.form.kernel(), index)),
+          values.get(index) instanceof Memory buffer ? buffer.bytes() : 0L);
+    }
+    site = 0;
+    reason = Suspension.START;
+    grace = 0;
+    backOff = 0;
+    kernels.forgetting.forEach(Forgetting::launched);
+    if (ChannelGraph.isAutorun(layout.form.kernel())) {
+      ports.share(new Bounds(known));
+    }
+  }
+
+  @Override
+  public Side side() {
+    return residence.side();
+  }
+
+  private Mailbox mailbox() {
+    return mailboxes.computeIfAbsent(side(), side -> new Mailbox(layout, side));
+  }
+
+  /** Returns a bit for each loop that is worth a try. */
+  private long hot() {
+    long hot = 0;
+    for (int i = 0; i < weights.size(); i++) {
+      hot |= weights.get(i) > 0 && kernels.forgetting.get(i).refusal == null ? 1L << i : 0;
+    }
+    return ports.anyExact() ? 0 : hot;
+  }
+
+  /** Returns the loop at whose tick the stage stands, if chunks are to be tried there, or -1. */
+  private int hotLoop() {
+    for (long hot = reason == Suspension.FUEL && grace <= 0 ? hot() : 0; hot != 0; hot &= hot - 1) {
+      if (kernels.loops(true).get(Long.numberOfTrailingZeros(hot)).ownSite(site) > 0) {
+        return Long.numberOfTrailingZeros(hot);
+      }
+    }
+    return -1;
+  }
+
+  /** Returns whether it is known to forget in none of its loops. */
+  public boolean isSerial() {
+    return hot() == 0;
+  }
+
+  /**
+   * A stage that lacks the input for its next tick waits at the tick's start, where the next batch
+   * begins in step with the stream.
+   */
+  public Wait waiting() {
+    boolean atTransfer = reason == Suspension.EMPTY || reason == Suspension.FULL;
+    for (Map.Entry<Integer, Position> first :
+        layout.firstPorts(atTransfer || hotLoop() >= 0 ? site : 0).entrySet()) {
+      if (ports.available(first.getKey()) == 0) {
+        return ports.waitAt(first.getKey(), first.getValue());
+      }
+    }
+    return Wait.of(atTransfer ? Suspension.FUEL : reason, layout.form.kernel().name());
+  }
+
+  @Override
+  public boolean prepare(Round round) {
+    Suspension waits = waiting().reason();
+    if (waits != Suspension.FUEL && waits != Suspension.START) {
+      return false;
+    }
+    int loop = hotLoop();
+    batch = null;
+    fuel = round.fuel();
+    if (loop >= 0 && round.patient() && ports.anyLow(kernels.loops(true).get(loop).ports)) {
+      return false;
+    }
+    describe();
+    return loop < 0 || planBatch(loop, round);
+  }
+
+  private void describe() {
+    Mailbox mailbox = mailbox();
+    mailbox.put(Job.FRAME, residence.area());
+    for (String input : layout.inputs) {
+      mailbox.put(input, inputs.getOrDefault(input, 0L));
+    }
+    ports.describe(mailbox, side());
+    arguments.clear();
+    for (int index : layout.parameters) {
+      arguments.add(residence.values().get(index));
+    }
+  }
+
+  /**
+   * Makes a batch, or leaves the work to the stepper. Returns false while its kernels are being
+   * built.
+   */
+  private boolean planBatch(int index, Round round) {
+    Side side = side();
+    Side planning = workplace.away().orElse(side);
+    ChunkedLoop loop = kernels.loops(side.isCpu()).get(index);
+    Forgetting guess = kernels.forgetting.get(index);
+    CompletableFuture<Optional<DeviceProgram>> planner = kernels.planner(planning, index);
+    if (!planner.isDone() || planner.join().isEmpty()) {
+      return planner.isDone() && guess.refuse("its parallel form does not build");
+    }
+    long weight = weights.get(index);
+    long most =
+        Math.max(
+            3,
+            Math.min(
+                Tuning.chunks(side),
+                side.budget.scratchBytes() / round.rivals() / 2 / loop.chunk.bytes()));
+    long iterations = Tuning.mostTicks(side, planning, loop.cost);
+    mailbox().put(Job.FUEL, 2 * Math.max(weight, iterations));
+    Plans.Plan plan =
+        plan(
+            index,
+            planning,
+            Math.max(2, iterations / weight),
+            Tuning.shortestChunk(weight),
+            Long.highestOneBit(2 * most) * (side.isCpu() ? FINER_ON_A_CPU : 1));
+    if (!loop.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), workplace.home)) {
+      return false;
+    }
+    if (side.isAway
+        && !workplace.home.isCpu()
+        && guess.proven
+        && plan.ticks() > WORTH_A_GPU * Math.max(Tuning.shortestChunk(weight), guess.period)) {
+      activity.crawled.set(0);
+      residence.moveTo(workplace.home);
+      return prepare(round);
+    }
+    long length = ChunkBatch.length(plan, guess, most);
+    boolean isLong =
+        plan.ticks()
+            >= Math.max(
+                Tuning.fewestTicks(side, loop.cost) / weight,
+                3 * Math.max(guess.period, guess.warmUp));
+    if (!isLong
+        || !Tuning.pays(
+            side,
+            (double) plan.ticks() / length,
+            (loop.runsTwice ? 2 : 1) + (guess.proven ? (double) guess.warmUp / length : 0),
+            round.rivals(),
+            planning != side)) {
+      step(loop, guess, plan, isLong);
+      return true;
+    }
+    CompletableFuture<Optional<DeviceProgram>> program = kernels.chunks(side, index);
+    if (!program.isDone() || program.join().isEmpty()) {
+      return program.isDone() && guess.refuse("its parallel form does not build");
+    }
+    if (!guess.proven) {
+      plan =
+          plan(
+              index,
+              planning,
+              Math.min(most, side.isCpu() ? 4 : PROBED_ON_A_GPU) * guess.period,
+              guess.period,
+              2L * PROBED_ON_A_GPU);
+    }
+    ChunkBatch made =
+        new ChunkBatch(
+            loop, program.join().orElseThrow(), side, mailbox(), plan, arguments, guess, most);
+    if (!scratch.containsKey(side) || scratch.get(side).bytes() < made.scratchBytes()) {
+      Optional.ofNullable(scratch.remove(side)).ifPresent(side.pool::give);
+      scratch.put(side, side.pool.take(made.scratchBytes()));
+    }
+    if (!made.isProbe) {
+      ports.promise(loop.source, plan.ticks());
+    }
+    batch = made;
+    batchLoop = index;
+    return true;
+  }
+
+  private Plans.Plan plan(int index, Side planning, long ticks, long spacing, long entries) {
+    ChunkedLoop loop = kernels.loops(side().isCpu()).get(index);
+    Mailbox mailbox = mailbox();
+    mailbox.variables.put(0, variables, 0, variables.capacity());
+    mailbox.put(Job.SITE, loop.ownSite(site));
+    mailbox.put(Job.TICKS, ticks);
+    mailbox.put(Job.SPACING, spacing);
+    mailbox.put(Job.ENTRIES, entries);
+    return workplace.plans.of(
+        kernels.planners.get(index),
+        loop,
+        kernels.planner(planning, index).join().orElseThrow(),
+        planning,
+        side(),
+        mailbox,
+        residence.values());
+  }
+
+  /**
+   * Lets the stepper run a plan's ticks and the one after. The more often that happens in a row,
+   * the longer it goes on.
+   */
+  private void step(ChunkedLoop loop, Forgetting guess, Plans.Plan plan, boolean isLong) {
+    if (!activity.parallel && (plan.ticks() > 1 || plan.repeats())) {
+      Obstacle obstacle =
+          !guess.proven && guess.suspect != null
+              ? guess.suspect
+              : new Obstacle(
+                  loop.at,
+                  plan.repeats()
+                      ? "it stores to the same place in several iterations"
+                      : isLong
+                          ? "chunks of this loop would not be faster on this device"
+                          : "this loop had too few iterations at a time");
+      activity.reason = String.valueOf(obstacle.getMessage());
+    }
+    backOff = Math.min(MOST_GRACE, Math.max(2 * backOff, Math.max(1, plan.ticks())));
+    grace = Math.max(backOff - 1, plan.ticks());
+  }
+
+  @Override
+  public void start(CommandQueue queue) {
+    if (batch != null) {
+      batch.start(queue, requireNonNull(scratch.get(side())), weights.get(batchLoop));
+      return;
+    }
+    Mailbox mailbox = mailbox();
+    mailbox.put(Job.SITE, site);
+    mailbox.put(Job.FUEL, fuel);
+    mailbox.put(Job.HOT, hot());
+    mailbox.put(Job.GRACE, Math.max(0, grace));
+    mailbox.send(queue);
+    List<KernelValue> values = new ArrayList<>(List.of(mailbox.memory, side().memory()));
+    values.addAll(arguments);
+    queue.launch(
+        kernels.stepper(side()).join().orElseThrow().kernel(Stepper.NAME),
+        values,
+        Range.linear(1, 1),
+        CommandQueue.Link.NONE);
+    mailbox.collect(queue);
+  }
+
+  @Override
+  public boolean proceed(CommandQueue queue) {
+    ChunkBatch ended = batch;
+    if (ended != null && ended.proceed(queue)) {
+      return true;
+    }
+    Mailbox mailbox = mailbox();
+    outOfFuel = ended == null && mailbox.get(Job.FUEL) < 0;
+    if (ended == null) {
+      stepped(mailbox);
+    } else {
+      learn(ended);
+    }
+    if (ended == null || ended.good > 0) {
+      site =
+          ended == null
+              ? (int) mailbox.get(Job.SITE)
+              : kernels.loops(true).get(batchLoop).stepperSite((int) mailbox.get(Job.SITE));
+      variables.put(0, mailbox.variables, 0, variables.capacity());
+      ports.advance(mailbox, side());
+    }
+    if (ended == null || !ended.reachesEnd()) {
+      return false;
+    }
+    // The loop's last ticks belong to this round, so that the next stage finds its whole input.
+    batch = null;
+    describe();
+    start(queue);
+    return true;
+  }
+
+  private void stepped(Mailbox mailbox) {
+    reason = Suspension.of(mailbox.get(Job.REASON));
+    grace = mailbox.get(Job.GRACE);
+    if (reason == Suspension.EMPTY || reason == Suspension.FULL) {
+      (reason == Suspension.EMPTY ? activity.emptyStalls : activity.fullStalls).incrementAndGet();
+    }
+    for (Forgetting guess : kernels.forgetting) {
+      if (guess.refusal != null && (!activity.parallel || isSerial())) {
+        activity.parallel = false;
+        activity.reason = String.valueOf(guess.refusal.getMessage());
+      }
+    }
+  }
+
+  private void learn(ChunkBatch ended) {
+    LOG.debug(
+        "'{}' ran {} chunks of {} ticks after a warm-up of {}; {} seams failed, and {} chunks count",
+        layout.form.kernel().name(),
+        ended.chunks,
+        ended.length,
+        ended.warmUp,
+        ended.failed,
+        ended.good);
+    activity.failedSeams.addAndGet(ended.isProbe ? 0 : ended.failed);
+    kernels.forgetting.get(batchLoop).learn(ended);
+    backOff =
+        ended.good > 2 ? 0 : ended.interrupted ? Math.min(MOST_GRACE, 2 * backOff + 1) : backOff;
+    grace = ended.interrupted ? Math.max(backOff, ended.length + ended.warmUp) : 0;
+    if (ended.good > 2) {
+      activity.parallel = true;
+      activity.crawled.set(0);
+      activity.reason =
+          "it runs in chunks"
+              + (ended.warmUp == 0 ? "" : ", after a warm-up of " + ended.warmUp + " iterations");
+    }
+  }
+
+  @Override
+  public Collection<Ring> streams() {
+    return ports.all;
+  }
+
+  @Override
+  public boolean isOutOfFuel() {
+    return outOfFuel;
+  }
+
+  @Override
+  public List<Activity> activities() {
+    return List.of(activity);
+  }
+
+  public void release() {
+    mailboxes.values().forEach(Mailbox::release);
+    scratch.forEach((side, memory) -> side.pool.give(memory));
+  }
+}

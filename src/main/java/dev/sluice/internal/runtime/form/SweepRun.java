@@ -1,0 +1,219 @@
+package dev.sluice.internal.runtime.form;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.emit.Sweep;
+import dev.sluice.internal.compiler.ir.Interval;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.ring.Side;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a fused loop or a stage's work-groups, on as many steps at a time as its rings allow. */
+public final class SweepRun implements Runner {
+  private final SweepLaunch launch;
+  private final Sweep sweep;
+  private final Side side;
+  private final String kernel;
+  private final Map<Port, Ring> rings;
+  private final Map<Integer, List<KernelValue>> arguments;
+  private final List<Activity> activities;
+  private @Nullable Memory partials;
+  private long done;
+  private long next;
+
+  /** Takes the ring of each port, and the arguments of each stage by its number. */
+  public SweepRun(
+      SweepLaunch launch,
+      Side side,
+      String kernel,
+      Map<Port, Ring> rings,
+      Map<Integer, List<KernelValue>> arguments,
+      List<Activity> activities) {
+    this.launch = launch;
+    this.side = side;
+    this.kernel = kernel;
+    this.rings = rings;
+    this.arguments = arguments;
+    this.activities = activities;
+    sweep = launch.sweep;
+
+    rings.forEach(
+        (port, ring) -> {
+          ring.remember(sweep.history(port));
+          side.budget.widen(ring, Math.max(1, sweep.moved(port, launch.end())), rings.size(), side);
+          // It holds one step of its writer and one of its reader, whichever moves more.
+          ring.resize(Math.max(ring.capacity(), 2 * Math.max(sweep.mostMoved(port), 1)));
+        });
+    partials = launch.partialBytes() == 0 ? null : side.pool.take(launch.partialBytes());
+  }
+
+  /**
+   * Returns the largest number up to one for which something holds, which it does up to some number
+   * and then no more.
+   */
+  private static long last(long least, long most, LongPredicate holds) {
+    long low = least;
+    long high = most;
+    for (long tried = high; low < high; tried = (low + high + 1) / 2) {
+      if (holds.test(tried)) {
+        low = tried;
+      } else {
+        high = tried - 1;
+      }
+    }
+    return low;
+  }
+
+  /** Returns a port whose ring does not allow the steps up to one. */
+  private @Nullable Port blocking(long to) {
+    for (Port port : rings.keySet()) {
+      if (sweep.moved(port, to) - sweep.moved(port, done) > ring(port).available(port.writes())) {
+        return port;
+      }
+    }
+    return null;
+  }
+
+  private Ring ring(Port port) {
+    return requireNonNull(rings.get(port));
+  }
+
+  @Override
+  public Side side() {
+    return side;
+  }
+
+  @Override
+  public boolean prepare(Round round) {
+    long most = Math.min(launch.end(), done + launch.largestBatch);
+    next = last(done, most, to -> blocking(to) == null);
+    Port limit = next < most ? blocking(next + 1) : null;
+    boolean small =
+        limit != null && ring(limit).available(limit.writes()) < ring(limit).capacity() / 4;
+    if (next == done || (small && round.patient())) {
+      return false;
+    }
+    rings.values().forEach(ring -> ring.on(side));
+    return true;
+  }
+
+  /** Returns the slot that a port's first element would have in the lap in which a step starts. */
+  private long origin(Port port, long step) {
+    long first = ring(port).moved(port.writes()) - sweep.moved(port, done);
+    return first - ((first + sweep.moved(port, step)) & -ring(port).on(side).slots());
+  }
+
+  /**
+   * On a CPU each launch stays within one lap of each ring, and so do the delays of its steady
+   * steps.
+   */
+  @Override
+  public void start(CommandQueue queue) {
+    boolean laps = side.isCpu() && sweep.groupItems() == 0;
+    for (long from = done; from < next; ) {
+      long first = from;
+      long to =
+          !laps
+              ? next
+              : last(
+                  first,
+                  next,
+                  end ->
+                      rings.keySet().stream()
+                          .allMatch(
+                              port ->
+                                  origin(port, first) + sweep.moved(port, end)
+                                      <= ring(port).on(side).slots()));
+      long warm =
+          !laps
+              ? 0
+              : to == first
+                  ? first + 1
+                  : 1
+                      + last(
+                          first - 1,
+                          to,
+                          step ->
+                              rings.keySet().stream()
+                                  .anyMatch(
+                                      port ->
+                                          origin(port, first) + sweep.moved(port, step)
+                                              < sweep.history(port)));
+      from = Math.max(to, first + 1);
+      launch.launch(
+          queue,
+          argument -> value(argument, first),
+          first,
+          from,
+          new Interval(Math.max(warm, sweep.steady().least()), sweep.steady().most()),
+          CommandQueue.Link.NONE);
+    }
+  }
+
+  private KernelValue value(Sweep.Argument argument, long step) {
+    if (argument instanceof Sweep.Given given) {
+      return requireNonNull(arguments.get(given.stage())).get(given.index());
+    }
+    if (!(argument instanceof Sweep.OfRing own)) {
+      return partials == null ? KernelValue.Null.POINTER : partials;
+    }
+    RingLayout layout = ring(own.port()).on(side);
+    return switch (own.part()) {
+      case ARENA -> side.memory();
+      case BASE -> KernelValue.ofLong(layout.base());
+      case MASK -> KernelValue.ofLong(layout.slots() - 1);
+      case ORIGIN -> KernelValue.ofLong(origin(own.port(), step));
+    };
+  }
+
+  @Override
+  public boolean proceed(CommandQueue queue) {
+    rings.forEach(
+        (port, ring) ->
+            ring.advance(port.writes(), sweep.moved(port, next) - sweep.moved(port, done), side));
+    done = next;
+    return false;
+  }
+
+  @Override
+  public boolean isOutOfFuel() {
+    return false;
+  }
+
+  @Override
+  public List<Activity> activities() {
+    return activities;
+  }
+
+  public Wait waiting() {
+    Port port = done == launch.end() ? null : blocking(done + 1);
+    return port == null
+        ? Wait.of(done == launch.end() ? Suspension.ENDED : Suspension.FUEL, kernel)
+        : new Wait(
+            port.writes() ? Suspension.FULL : Suspension.EMPTY,
+            ring(port).number,
+            requireNonNull(sweep.ports().get(port)),
+            kernel);
+  }
+
+  public void release() {
+    Optional.ofNullable(partials).ifPresent(side.pool::give);
+    partials = null;
+  }
+
+  @Override
+  public Collection<Ring> streams() {
+    return List.of();
+  }
+}

@@ -1,0 +1,34 @@
+package dev.sluice.internal.runtime.ring;
+
+import dev.sluice.internal.driver.Device;
+
+/**
+ * Bounds the memory of parallel stages by the device's size alone. A CPU's rings should stay in its
+ * caches. A GPU needs long batches, as a batch takes as long as its longest chunk.
+ */
+public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
+  static Budget of(Device device) {
+    long all = Math.min(device.globalMemoryBytes() / 8, device.maxBufferBytes() / 2);
+    long ring = device.runsOnHost() ? (4L << 20) * device.computeUnits() : 1L << 31;
+    return new Budget(Long.highestOneBit(Math.min(ring, all / 4)), all, all);
+  }
+
+  /** Returns the capacity that a ring may grow to now, as one of so many like it. */
+  public long widest(Ring ring, int alike, Side home) {
+    long bytes =
+        Math.min(Math.min(ringBytes, allRingBytes / 2 / alike), allRingBytes - home.arena.used());
+    return ring.exact
+        ? 0
+        : Long.highestOneBit(Math.max(1, Math.min(1 << 30, bytes / ring.elementBytes)));
+  }
+
+  /** Enlarges a roomy ring towards a capacity. Returns whether it could. */
+  public boolean widen(Ring ring, long wanted, int alike, Side home) {
+    long capacity = Math.min(Long.highestOneBit(2 * wanted - 1), widest(ring, alike, home));
+    boolean grows = capacity > ring.capacity();
+    if (grows) {
+      ring.resize(capacity);
+    }
+    return grows;
+  }
+}

@@ -1,0 +1,86 @@
+package dev.sluice.internal.runtime.ring;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.driver.DeviceProgram;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Builds generated kernels for one device on other threads, each once, so that a scheduler never
+ * waits for a compiler. Thread-safe.
+ */
+public final class Builds {
+  private static final Logger LOG = LoggerFactory.getLogger(Builds.class);
+  private final ProgramCompiler compiler;
+  private final String flags;
+  private final Executor threads;
+  private final Runnable wake;
+  private final Map<Object, CompletableFuture<Optional<DeviceProgram>>> programs =
+      new ConcurrentHashMap<>();
+
+  /** It calls {@code wake} when a build has ended. */
+  public Builds(ProgramCompiler compiler, String flags, Executor threads, Runnable wake) {
+    this.compiler = compiler;
+    this.flags = flags;
+    this.threads = threads;
+    this.wake = wake;
+  }
+
+  /**
+   * Returns the program for a key, which is missing if the driver refuses its text. The first call
+   * starts the build.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Whoever is woken looks at the result.
+  public CompletableFuture<Optional<DeviceProgram>> of(Object key, Supplier<String> text) {
+    return programs.computeIfAbsent(
+        key,
+        unused -> {
+          CompletableFuture<Optional<DeviceProgram>> build =
+              CompletableFuture.supplyAsync(() -> built(DeepStack.call(text)), threads);
+          build.whenCompleteAsync((program, failure) -> wake.run(), threads);
+          return build;
+        });
+  }
+
+  /** Returns the program for a key if it has been built. */
+  public Optional<DeviceProgram> ready(Object key) {
+    CompletableFuture<Optional<DeviceProgram>> build = programs.get(key);
+    return build == null || build.isCompletedExceptionally()
+        ? Optional.empty()
+        : build.getNow(Optional.empty());
+  }
+
+  private Optional<DeviceProgram> built(String text) {
+    LOG.trace("building\n{}", text);
+    try {
+      long start = System.nanoTime();
+      DeviceProgram program = compiler.compile(text, flags);
+      LOG.debug(
+          "built {} characters of generated kernels in {} ms",
+          text.length(),
+          (System.nanoTime() - start) / 1_000_000);
+      return Optional.of(program);
+    } catch (BuildException e) {
+      LOG.warn("a stage stays serial, as its parallel form does not build:\n{}", e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  /** Completes when no build is running. */
+  public CompletableFuture<?> idle() {
+    return CompletableFuture.allOf(programs.values().toArray(CompletableFuture<?>[]::new))
+        .exceptionally(failure -> null);
+  }
+
+  public void release() {
+    programs.keySet().forEach(key -> ready(key).ifPresent(DeviceProgram::close));
+  }
+}

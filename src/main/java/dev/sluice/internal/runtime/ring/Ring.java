@@ -1,0 +1,297 @@
+package dev.sluice.internal.runtime.ring;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.pipe.RingLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A channel of the fallback, as the host sees it between rounds. Its slots lie on the chosen
+ * device, and also on the CPU beside it once a stage there uses them. A ring that only gets what is
+ * read from another can share that one's slots.
+ */
+public final class Ring {
+  public final int number;
+  public final String name;
+  public final long depth;
+  public final long elementBytes;
+  public final String io;
+
+  /** The pipe through which the host may be one of its ends. */
+  public @Nullable PipeState pipe;
+
+  /** Whether it holds only what it declares. */
+  public boolean exact;
+
+  private final Side home;
+
+  /** The slots on each side, and the position up to which they hold the content. */
+  private final Map<Side, RingLayout> layouts = new HashMap<>();
+
+  private final Map<Side, Long> present = new HashMap<>();
+
+  private final List<Ring> sharers = new ArrayList<>();
+  private @Nullable Ring source;
+
+  /** Other threads read the counts, which may then be a round behind. */
+  private volatile long written;
+
+  private volatile long highest;
+
+  private long read;
+  private long capacity;
+  private boolean pressed;
+  private boolean asked;
+  private long readAtResize;
+  private long promised;
+
+  /** The elements that stay in place after they are read, for a fused loop's delays. */
+  private long history;
+
+  public Ring(int number, String name, long depth, long elementBytes, String io, Side home) {
+    this.number = number;
+    this.name = name;
+    this.depth = depth;
+    this.elementBytes = Math.max(1, elementBytes);
+    this.io = io;
+    this.home = home;
+  }
+
+  public long written() {
+    return written;
+  }
+
+  public long read() {
+    return read;
+  }
+
+  /** Returns the count of one of its ends. */
+  public long moved(boolean writes) {
+    return writes ? written : read;
+  }
+
+  public long fill() {
+    return Math.max(written, promised) - read;
+  }
+
+  /**
+   * Says that its writer is sure to send so many more. If it shares its slots, they are there
+   * already, and can be read.
+   */
+  public void promise(long elements) {
+    promised = source == null ? promised : Math.max(promised, written + elements);
+  }
+
+  public long highest() {
+    return highest;
+  }
+
+  public long capacity() {
+    return owner().capacity;
+  }
+
+  public long room() {
+    return Math.max(0, capacity() - written + (source == null ? oldest() : read));
+  }
+
+  /** Returns how many elements one of its ends can move. */
+  public long available(boolean writes) {
+    return writes ? room() : fill();
+  }
+
+  private long oldest() {
+    long oldest = read;
+    for (Ring sharer : sharers) {
+      oldest = Math.min(oldest, sharer.oldest());
+    }
+    return oldest;
+  }
+
+  /** Returns the ring whose slots it uses. */
+  public Ring owner() {
+    return source == null ? this : source.owner();
+  }
+
+  /** Returns it and the rings whose readers keep its slots taken. */
+  public List<Ring> withSharers() {
+    return Stream.concat(
+            Stream.of(this), sharers.stream().flatMap(sharer -> sharer.withSharers().stream()))
+        .toList();
+  }
+
+  public boolean hostEnd(boolean writes) {
+    return pipe != null && (writes ? pipe.hostWrites : pipe.hostReads);
+  }
+
+  /** Returns its slots on a side, after bringing its content there. */
+  public RingLayout on(Side side) {
+    if (source != null) {
+      return source.on(side);
+    }
+    RingLayout own =
+        layouts.computeIfAbsent(
+            side,
+            key -> {
+              long slots = Long.highestOneBit(Math.max(1, 2 * (capacity + history) - 1));
+              return new RingLayout(side.arena.reserve(slots * elementBytes), slots, elementBytes);
+            });
+    if (present.getOrDefault(side, 0L) < written) {
+      present.forEach(
+          (other, end) -> {
+            if (end == written) {
+              copy(
+                  other,
+                  requireNonNull(layouts.get(other)),
+                  side,
+                  own,
+                  Math.max(present.getOrDefault(side, 0L), oldest() - history));
+            }
+          });
+    }
+    present.put(side, written);
+    return own;
+  }
+
+  private void copy(Side fromSide, RingLayout from, Side toSide, RingLayout to, long first) {
+    for (long at = Math.max(Math.max(0, first), written - Math.min(from.slots(), to.slots()));
+        at < written; ) {
+      long run = Math.min(written - at, Math.min(from.run(at), to.run(at)));
+      if (fromSide.equals(toSide)) {
+        toSide
+            .queue()
+            .copy(
+                toSide.memory(),
+                from.address(at),
+                toSide.memory(),
+                to.address(at),
+                run * elementBytes,
+                CommandQueue.Link.NONE);
+      } else {
+        fromSide.copy(
+            fromSide.memory(),
+            from.address(at),
+            toSide,
+            toSide.memory(),
+            to.address(at),
+            run * elementBytes);
+      }
+      at += run;
+    }
+  }
+
+  /** Notes elements that have been moved on a side. */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes.
+  public void advance(boolean writes, long elements, Side side) {
+    if (writes && elements > 0) {
+      written += elements;
+      present.computeIfPresent(side, (key, end) -> written);
+    } else if (!writes) {
+      read += elements;
+    }
+    highest = Math.max(highest, fill());
+    pressed |= writes && room() < capacity() / 4;
+  }
+
+  /**
+   * Returns whether it has been nearly full, and has been read to a good part, since its capacity
+   * last changed.
+   */
+  public boolean isTight() {
+    return asked || (pressed && read - readAtResize >= capacity() / 2);
+  }
+
+  /** Makes it tight. */
+  public void askForRoom() {
+    asked = true;
+  }
+
+  /** Notes a fill that it had within a round. */
+  public void noteFill(long fill) {
+    highest = Math.max(highest, fill);
+  }
+
+  public void empty() {
+    written = Math.max(written, promised);
+    read = written;
+    unshare();
+  }
+
+  /** Keeps at least so many elements after they are read, from the next resize on. */
+  public void remember(long elements) {
+    history = Math.max(history, elements);
+    owner().history = Math.max(owner().history, elements);
+  }
+
+  /** Sets the capacity, and moves the content if that needs more slots. */
+  public void resize(long wanted) {
+    if (source != null) {
+      source.resize(Math.max(wanted, capacity()));
+      return;
+    }
+    if (wanted != capacity) {
+      withSharers()
+          .forEach(
+              ring -> {
+                ring.pressed = false;
+                ring.asked = false;
+                ring.readAtResize = ring.read;
+              });
+    }
+    capacity = wanted;
+    if (layouts.values().stream().anyMatch(layout -> layout.slots() < capacity + history)) {
+      moveFrom(on(home));
+    }
+  }
+
+  private void moveFrom(RingLayout old) {
+    Map<Side, RingLayout> before = new HashMap<>(layouts);
+    layouts.clear();
+    present.clear();
+    copy(home, old, home, on(home), oldest() - history);
+    before.forEach((side, layout) -> side.arena.free(layout.base(), layout.slots() * elementBytes));
+  }
+
+  /**
+   * Shares the slots of the ring from which its writer takes all its elements, if the two are in
+   * step.
+   */
+  public void share(Ring other) {
+    if (source == null
+        && fill() == 0
+        && written == other.read
+        && !other.owner().equals(this)
+        && Stream.of(this, other).noneMatch(ring -> ring.exact || ring.pipe != null)) {
+      free();
+      source = other;
+      other.sharers.add(this);
+      other.remember(history);
+      other.resize(Math.max(capacity, other.capacity()));
+    }
+  }
+
+  /** Gives it slots of its own again. */
+  public void unshare() {
+    Ring shared = source;
+    if (shared != null && promised <= written) {
+      RingLayout old = on(home);
+      capacity = Math.max(capacity, written - oldest());
+      shared.sharers.remove(this);
+      source = null;
+      moveFrom(old);
+    }
+  }
+
+  public void free() {
+    layouts.forEach(
+        (side, layout) -> side.arena.free(layout.base(), layout.slots() * elementBytes));
+    layouts.clear();
+    present.clear();
+  }
+}

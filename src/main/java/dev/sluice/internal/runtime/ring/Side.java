@@ -1,0 +1,104 @@
+package dev.sluice.internal.runtime.ring;
+
+import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Pool;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A device on which a program's stages run, with their arena and their queues. */
+public final class Side {
+  private static final int MOST_QUEUES = 16;
+  private static final int COPIED_AT_ONCE = 256 << 20;
+
+  public final Context context;
+  public final Pool pool;
+  public final Arena arena;
+  public final Builds builds;
+  public final Budget budget;
+
+  /** Whether it is the CPU beside the chosen device. */
+  public final boolean isAway;
+
+  private final List<CommandQueue> queues = new ArrayList<>();
+
+  public Side(Context context, Pool pool, Builds builds, boolean isAway) {
+    this.context = context;
+    this.pool = pool;
+    this.builds = builds;
+    this.isAway = isAway;
+    budget = Budget.of(context.device());
+    arena = new Arena(pool, context.device().maxBufferBytes());
+  }
+
+  public Device device() {
+    return context.device();
+  }
+
+  /**
+   * Returns whether its work-items are a CPU's threads. Oclgrind counts as a GPU, so that it checks
+   * the code for those.
+   */
+  public boolean isCpu() {
+    return device().runsOnHost() && !device().isOclgrind();
+  }
+
+  /** Returns the queue for all that is not a part of a round. */
+  public CommandQueue queue() {
+    return queue(0);
+  }
+
+  /** Returns a queue for one of the runners of a round. Several may get the same. */
+  public CommandQueue queue(int runner) {
+    int number = device().isOclgrind() ? 0 : runner % MOST_QUEUES;
+    while (queues.size() <= number) {
+      queues.add(context.newQueue());
+    }
+    return queues.get(number);
+  }
+
+  /** Returns the arena's buffer. It is another one after the arena has grown. */
+  public Memory memory() {
+    return arena.memory(queue());
+  }
+
+  /** Copies bytes to another side, through a mapping of the CPU's buffer. Blocks. */
+  public void copy(Memory from, long fromOffset, Side other, Memory to, long toOffset, long bytes) {
+    Side cpu = isAway ? this : other;
+    for (long done = 0; done < bytes; done += COPIED_AT_ONCE) {
+      ByteBuffer mapped =
+          cpu.queue()
+              .map(
+                  isAway ? from : to,
+                  done + (isAway ? fromOffset : toOffset),
+                  (int) Math.min(COPIED_AT_ONCE, bytes - done),
+                  isAway,
+                  !isAway);
+      try {
+        if (isAway) {
+          other.queue().write(to, toOffset + done, mapped, CommandQueue.Link.NONE);
+        } else {
+          queue().read(from, fromOffset + done, mapped, CommandQueue.Link.NONE);
+        }
+        (isAway ? other : this).queue().finish();
+      } finally {
+        cpu.queue().unmap(isAway ? from : to, mapped);
+        cpu.queue().settle();
+      }
+    }
+  }
+
+  /** Waits for what is in flight, whether it fails or not. */
+  public void settle() {
+    queues.forEach(CommandQueue::settle);
+  }
+
+  public void release() {
+    settle();
+    queues.forEach(CommandQueue::close);
+    arena.release();
+  }
+}
