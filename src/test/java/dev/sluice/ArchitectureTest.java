@@ -33,6 +33,7 @@ class ArchitectureTest {
           "internal.memory",
           "internal.order",
           "internal.driver",
+          "internal.compiler.parallel",
           "internal.compiler.fuse",
           "internal.compiler.group",
           "internal.compiler.chunk",

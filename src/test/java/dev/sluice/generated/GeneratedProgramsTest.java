@@ -22,6 +22,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -36,6 +38,17 @@ class GeneratedProgramsTest extends OnDevice {
       cl.upload(
           new Random(1).ints(RandomProgram.COUNT).map(value -> value >> (value & 31)).toArray());
   private int parallelStages;
+
+  /** Streams this short would never run in chunks. */
+  @BeforeEach
+  void chunkEagerly() {
+    System.setProperty("sluice.eagerChunks", "true");
+  }
+
+  @AfterEach
+  void chunkAsUsual() {
+    System.clearProperty("sluice.eagerChunks");
+  }
 
   @Test
   void allFormsGiveTheSameValues() {

@@ -179,7 +179,18 @@ final class RandomProgram {
   }
 
   private void statement(boolean inRows) {
-    switch (random.nextInt(24)) {
+    int kind = random.nextInt(24);
+    if (kind < 8) {
+      accumulatorOrDelay(kind);
+    } else if (kind < 16) {
+      counterOrMemory(kind, inRows);
+    } else {
+      temporary();
+    }
+  }
+
+  private void accumulatorOrDelay(int kind) {
+    switch (kind) {
       case 0 ->
           state(
               "T sum@ = 1;",
@@ -236,7 +247,12 @@ final class RandomProgram {
                   "{ for (int j = 2; j > 0; j--) cells@[j] = cells@[j - 1]; cells@[0] = E; }"),
               "cells@[2]",
               false);
-      case 7 -> state("int cell@ = 4, old@ = 0;", "", "old@ = swap_in(&cell@, E);", "old@", false);
+      default -> state("int cell@ = 4, old@ = 0;", "", "old@ = swap_in(&cell@, E);", "old@", false);
+    }
+  }
+
+  private void counterOrMemory(int kind, boolean inRows) {
+    switch (kind) {
       case 8 ->
           state(
               "T count@ = 0;",
@@ -290,34 +306,33 @@ final class RandomProgram {
               "seen@",
               false);
       case 14 -> state("uint bins@[4] = {0};", "", "bins@[E & 3]++;", "bins@[1]", true);
-      case 15 -> state("", "", any("spare += 3;", "spare = E;", "spare--;"), "spare", false);
-      default -> {
-        String name = "t" + names++;
-        body.add(Code.line(any(INTEGERS) + " " + name + " = " + any(values) + ";"));
-        body.add(
-            Code.optional(
-                filled(
-                    any(
-                        name + " = E;",
-                        name + " = E;",
-                        "if (C) " + name + " = E;",
-                        "for (int j = 0; j < 3; j++) { if (C) break; "
-                            + name
-                            + " ^= j + (char)E; }",
-                        "switch (E & 3) { case 0: "
-                            + name
-                            + " = E; case 1: "
-                            + name
-                            + " ^= 1; break; default: "
-                            + name
-                            + " = 9; }",
-                        "{ uint own = E, *p = &own; *p += 2; " + name + " = own; }"),
-                    2,
-                    any(INTEGERS),
-                    0)));
-        values.add(name);
-      }
+      default -> state("", "", any("spare += 3;", "spare = E;", "spare--;"), "spare", false);
     }
+  }
+
+  private void temporary() {
+    String name = "t" + names++;
+    body.add(Code.line(any(INTEGERS) + " " + name + " = " + any(values) + ";"));
+    body.add(
+        Code.optional(
+            filled(
+                any(
+                    name + " = E;",
+                    name + " = E;",
+                    "if (C) " + name + " = E;",
+                    "for (int j = 0; j < 3; j++) { if (C) break; " + name + " ^= j + (char)E; }",
+                    "switch (E & 3) { case 0: "
+                        + name
+                        + " = E; case 1: "
+                        + name
+                        + " ^= 1; break; default: "
+                        + name
+                        + " = 9; }",
+                    "{ uint own = E, *p = &own; *p += 2; " + name + " = own; }"),
+                2,
+                any(INTEGERS),
+                0)));
+    values.add(name);
   }
 
   private Code stage(int number, Element in, Element out) {

@@ -51,19 +51,6 @@ public record CountedLoop(
         : Optional.empty();
   }
 
-  /** A loop looks counted although a pointer from outside it may step its counter. */
-  public static void refuseHiddenSteps(Stmt code) {
-    Set<Variable> escaping = Uses.escaping(code);
-    for (Stmt.Loop loop : code.all(Stmt.Loop.class)) {
-      Variable counter =
-          escaping.isEmpty() ? null : of(loop).map(CountedLoop::counter).orElse(null);
-      if (counter != null && escaping.contains(counter)) {
-        throw new Obstacle(
-            loop.at(), "the address of the counter '" + counter.name() + "' is taken");
-      }
-    }
-  }
-
   /** Returns what an expression adds to a counter, or 0 if it does anything else. */
   static long stride(Expr step, Variable counter) {
     if (step instanceof Expr.Step once && once.target().refersTo(counter)) {
@@ -119,14 +106,6 @@ public record CountedLoop(
                     .anyMatch(value -> value < 0))
             || (comparison == Operator.NOT_EQUAL && distance < 0);
     return wraps ? OptionalLong.empty() : OptionalLong.of(trips);
-  }
-
-  public long requiredTrips(UnaryOperator<Expr> known) {
-    return trips(known)
-        .orElseThrow(
-            () ->
-                new Obstacle(
-                    bound.at(), "the number of iterations does not follow from the arguments"));
   }
 
   /** Returns about how many nodes the code evaluates, counting a loop that is not constant once. */

@@ -38,10 +38,6 @@ public sealed interface Expr extends Node {
 
   /** One of {@code + - ! ~ * &} before its operand. */
   record Unary(Operator op, Expr operand, Position at) implements Expr {
-    public String spelling() {
-      return op.toString();
-    }
-
     @Override
     public Expr map(Rewriter r) {
       return new Unary(op, r.expr(operand), at);
@@ -50,10 +46,6 @@ public sealed interface Expr extends Node {
 
   /** {@code ++}, which adds, or {@code --}. */
   record Step(Operator op, boolean prefix, Expr target, Position at) implements Expr {
-    public String spelling() {
-      return op.toString().repeat(2);
-    }
-
     @Override
     public Expr map(Rewriter r) {
       return new Step(op, prefix, r.expr(target), at);
@@ -62,10 +54,6 @@ public sealed interface Expr extends Node {
 
   /** An operator between two operands, the comma and the lazy ones included. */
   record Binary(Operator op, Expr left, Expr right, Position at) implements Expr {
-    public String spelling() {
-      return op.toString();
-    }
-
     @Override
     public Expr map(Rewriter r) {
       return new Binary(op, r.expr(left), r.expr(right), at);
@@ -74,10 +62,6 @@ public sealed interface Expr extends Node {
 
   /** {@code =}, or a compound assignment such as {@code +=}. */
   record Assign(Operator op, Expr target, Expr value, Position at) implements Expr {
-    public String spelling() {
-      return (op == Operator.ASSIGN ? "" : op) + "=";
-    }
-
     @Override
     public Expr map(Rewriter r) {
       return new Assign(op, r.expr(target), r.expr(value), at);

@@ -1,4 +1,4 @@
-package dev.sluice.internal.compiler.fuse;
+package dev.sluice.internal.compiler.parallel;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
@@ -14,6 +14,8 @@ import dev.sluice.internal.compiler.chunk.Planner;
 import dev.sluice.internal.compiler.chunk.StageLayout;
 import dev.sluice.internal.compiler.chunk.Stepper;
 import dev.sluice.internal.compiler.emit.Headers;
+import dev.sluice.internal.compiler.fuse.FusedLoop;
+import dev.sluice.internal.compiler.fuse.Member;
 import dev.sluice.internal.compiler.group.WorkGroups;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Inputs;
