@@ -1,6 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Task;
@@ -9,7 +10,6 @@ import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -64,7 +64,7 @@ public final class Fill extends Command {
         : Optional.of(
             region.bytes() == 0
                 ? List.of()
-                : List.of(new LoopStep.Fill(region, ByteBuffer.wrap(pattern))));
+                : List.of(new LoopStep.Fill(region, new KernelValue.Bytes(pattern))));
   }
 
   @Override

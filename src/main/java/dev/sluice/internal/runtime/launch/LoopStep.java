@@ -60,7 +60,7 @@ public sealed interface LoopStep {
   }
 
   /** A fill of plain memory, of at least one byte. */
-  record Fill(Region region, ByteBuffer pattern) implements LoopStep {
+  record Fill(Region region, KernelValue.Bytes pattern) implements LoopStep {
     private static final int PATTERN_BYTES = 128;
 
     @Override

@@ -8,6 +8,7 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -118,7 +119,8 @@ final class MovableKernel {
 
   /** Returns the argument that tells the kernel its range. */
   static KernelValue argument(Range whole) {
-    ByteBuffer bytes = Scratch.bytes(8 * Long.BYTES);
+    ByteBuffer bytes = ByteBuffer.allocate(8 * Long.BYTES);
+    bytes.order(ByteOrder.nativeOrder());
     for (int d = 0; d < 3; d++) {
       bytes.putLong(d * Long.BYTES, whole.size(d)).putLong((3 + d) * Long.BYTES, whole.start(d));
     }
