@@ -91,7 +91,8 @@ final class Data {
                 new WrongUsage(
                     "'"
                         + name
-                        + "' is no element type; use an OpenCL name such as uint or float4, or that of a struct of the program"));
+                        + "' is no element type; use an OpenCL name such as uint or float4, or that"
+                        + " of a struct of the program"));
   }
 
   /** Notes that a buffer or pipe holds structs, if a type's name is that of one. */

@@ -197,7 +197,8 @@ class CommandLineTest {
     Path file =
         Files.writeString(
             folder.resolve("k.cl"),
-            "typedef struct { uchar tag; short3 at; int list[2]; } Row; kernel void k(global Row *y) { y[1].list[1]++; }");
+            "typedef struct { uchar tag; short3 at; int list[2]; } Row; kernel void k(global Row"
+                + " *y) { y[1].list[1]++; }");
     Path saved = folder.resolve("rows.npy");
     assertThat(
             sluice(
@@ -209,7 +210,8 @@ class CommandLineTest {
         .isZero();
     assertThat(Files.readString(saved, StandardCharsets.ISO_8859_1))
         .contains(
-            "[('tag', '|u1'), ('', '|V7'), ('at', [('xyz', '<i2', (3,)), ('', '|V2')]), ('list', '<i4', (2,))]",
+            "[('tag', '|u1'), ('', '|V7'), ('at', [('xyz', '<i2', (3,)), ('', '|V2')]), ('list',"
+                + " '<i4', (2,))]",
             "'shape': (2,)");
     assertThat(sluice("run " + file + " --buffer y=" + saved + " --launch k(y) --print y").out())
         .contains("y = 1 2 3 4 5 6 7 8 9 10 11 14");

@@ -384,7 +384,8 @@ final class RandomProgram {
     return Code.block(
         "kernel void stage"
             + number
-            + "_#(global const int *restrict x, global long *restrict y, int n, int rows, int columns, uint spare)",
+            + "_#(global const int *restrict x, global long *restrict y, int n, int rows, int"
+            + " columns, uint spare)",
         all);
   }
 

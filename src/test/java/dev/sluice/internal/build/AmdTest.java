@@ -47,7 +47,10 @@ class AmdTest {
     for (Path file : Driver.cases()) {
       String text = Files.readString(file);
       if (text.contains("// out:")) {
-        Options options = Options.of(fallback).withGridBarriers(text.contains("--grid-barriers")).withFlags(text.contains("--options") ? "-DN=4" : "");
+        Options options =
+            Options.of(fallback)
+                .withGridBarriers(text.contains("--grid-barriers"))
+                .withFlags(text.contains("--options") ? "-DN=4" : "");
         Lowering lowering =
             DeepStack.call(
                 () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));

@@ -38,7 +38,8 @@ public enum BuiltIn {
       "acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erfc"
           + " erf exp exp2 exp10 expm1 hypot lgamma lgamma_r log log2 log10 log1p mad pow pown powr"
           + " rootn rsqrt sin sincos sinh sinpi tan tanh tanpi tgamma degrees radians mix cross"
-          + " normalize fast_normalize (native|half)_(cos|divide|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sin|sqrt|tan)"),
+          + " normalize fast_normalize"
+          + " (native|half)_(cos|divide|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sin|sqrt|tan)"),
   FPGA_REG(Family.PURE, "__fpga_reg"),
   FLOAT_TEST(
       Family.PURE,
@@ -120,7 +121,8 @@ public enum BuiltIn {
   SUB_GROUP_BLOCK_WRITE(Family.SUB_GROUP, "intel_sub_group_block_write(_u[csil])?(2|4|8|16)?"),
   SUB_GROUP_OTHER(
       Family.SUB_GROUP,
-      "sub_group_(elect|broadcast_first|inverse_ballot|(ballot|non_uniform|clustered).*) get_sub_group_(eq|ge|gt|le|lt)_mask intel_sub_group_.*"),
+      "sub_group_(elect|broadcast_first|inverse_ballot|(ballot|non_uniform|clustered).*)"
+          + " get_sub_group_(eq|ge|gt|le|lt)_mask intel_sub_group_.*"),
   ATOMIC_XCHG(Family.ATOMIC, "atomic_xchg atom_xchg"),
   ATOMIC_CMPXCHG(Family.ATOMIC, "atomic_cmpxchg atom_cmpxchg"),
   /** An addition, a minimum or another update of OpenCL 1.2. */

@@ -343,7 +343,8 @@ final class CheckedBody extends Rewriter {
             .at()
             .diagnostic(
                 Diagnostic.Severity.WARNING,
-                "accesses through this pointer are not checked, as Sluice cannot tell what it points into",
+                "accesses through this pointer are not checked, as Sluice cannot tell what it"
+                    + " points into",
                 "keep the pointer in a variable or a parameter whose address is not taken"));
     return new Pointer(pointer, Extent.ANY);
   }

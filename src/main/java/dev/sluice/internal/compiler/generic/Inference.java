@@ -109,7 +109,8 @@ final class Inference {
               + given.keyword()
               + " memory",
           open
-              ? "a generic pointer cannot point into constant memory; use a variable or a helper for each"
+              ? "a generic pointer cannot point into constant memory; use a variable or a helper"
+                  + " for each"
               : "give both the same address space, or none to the one that must take either");
     }
     if (!found.atRunTime) {

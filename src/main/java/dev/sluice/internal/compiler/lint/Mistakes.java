@@ -133,7 +133,8 @@ public final class Mistakes {
               pragma ->
                   warn(
                       pragma.at(),
-                      "this pragma does not enable channels, so Intel's compiler refuses the design",
+                      "this pragma does not enable channels, so Intel's compiler refuses the"
+                          + " design",
                       "write: #pragma OPENCL EXTENSION cl_intel_channels : enable"));
     }
   }

@@ -80,8 +80,10 @@ final class Spin {
           "this loop spins on the lock "
               + name
               + ", which can hang where work-items run in step, as on a GPU",
-          "the work-item that holds the lock cannot go on to release it while others of its group still run the loop",
-          "update the data with atomic functions, or put the guarded code and the release inside the loop");
+          "the work-item that holds the lock cannot go on to release it while others of its group"
+              + " still run the loop",
+          "update the data with atomic functions, or put the guarded code and the release inside"
+              + " the loop");
     } else if (!(locks && taking.stream().anyMatch(this::isReleased))
         && flag.get().type().pointee().space() != Space.LOCAL
         && flag.get().type().space() != Space.LOCAL) {

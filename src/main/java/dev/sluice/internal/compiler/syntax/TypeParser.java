@@ -112,7 +112,8 @@ final class TypeParser {
       throw width
           .at()
           .error(
-              "an arbitrary-precision integer needs a constant width of 1 to 64 bits, but this one has "
+              "an arbitrary-precision integer needs a constant width of 1 to 64 bits, but this one"
+                  + " has "
                   + Printer.expr(width));
     }
     Narrow narrow = new Narrow((int) bits, unsigned);

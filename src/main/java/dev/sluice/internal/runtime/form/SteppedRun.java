@@ -388,7 +388,8 @@ public final class SteppedRun implements Runner {
 
   private void learn(ChunkBatch ended) {
     LOG.debug(
-        "'{}' ran {} chunks of {} ticks after a warm-up of {}; {} seams failed, and {} chunks count",
+        "'{}' ran {} chunks of {} ticks after a warm-up of {}; {} seams failed, and {} chunks"
+            + " count",
         layout.form.kernel().name(),
         ended.chunks,
         ended.length,

@@ -76,8 +76,10 @@ public final class SharedBuffers {
                     + "' while '"
                     + reader.launch().name()
                     + "' reads the same buffer, with no fence",
-                "connected kernels run side by side, and a channel does not order their other memory",
-                "write the buffer, call mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE), and then write the channel");
+                "connected kernels run side by side, and a channel does not order their other"
+                    + " memory",
+                "write the buffer, call mem_fence(CLK_GLOBAL_MEM_FENCE | CLK_CHANNEL_MEM_FENCE),"
+                    + " and then write the channel");
     if (given.add(warning)
         && !Mistakes.isSilenced(warning)
         && isUpstream(writer.launch(), reader.launch(), members)

@@ -30,7 +30,8 @@ class EffectsTest {
         "ulong n = (ulong)a;|rw -",
         "b[(b + 2) - b] = sizeof(a[0]);|- w",
         "a[b - a] = 1;|rw rw",
-        "global int *p; for (int i = 0; i < 8; i++) ((char *)&p)[i] = ((char *)&b)[i]; *p = *a;|r rw",
+        "global int *p; for (int i = 0; i < 8; i++) ((char *)&p)[i] = ((char *)&b)[i]; *p = *a;|r"
+            + " rw",
         "ulong n = *(ulong *)&b; *(global int *)n = 1;|- rw",
         "S s = {b}; uint2 n = vload2(0, (uint *)&s); *(global int *)as_ulong(n) = 1;|- rw",
         "struct N { ulong n; } n = *(struct N *)&b;|- rw",

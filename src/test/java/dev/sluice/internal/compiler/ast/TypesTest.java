@@ -43,9 +43,10 @@ class TypesTest {
       """;
   private static final List<String> TYPES =
       List.of(
-          ("bool,char,uchar,short,ushort,int,uint,long,ulong,size_t,ptrdiff_t,half,float,double,"
-                  + "enum Plain,enum Signed,enum Wide,enum Mixed,enum Tiny,enum Small,char2,uchar3,short4,ushort4,int4,uint4,long4,ulong2,float4,float3,"
-                  + "double4,float16,half4")
+          ("bool,char,uchar,short,ushort,int,uint,long,ulong,size_t,ptrdiff_t,half,float,double,enum"
+               + " Plain,enum Signed,enum Wide,enum Mixed,enum Tiny,enum"
+               + " Small,char2,uchar3,short4,ushort4,int4,uint4,long4,ulong2,float4,float3,"
+               + "double4,float16,half4")
               .split(","));
   private static final List<String> OBJECTS =
       List.of(
@@ -59,22 +60,30 @@ class TypesTest {
           "global half *");
   private static final List<String> CONSTANTS =
       words(
-          "0 -7 3u 5L 9UL 2147483648 0x80000000 020000000000 0x100000000 0xFFFFFFFFFFFFFFFF 4294967296u 'a' '\\xff' 1.0 1.f 1e3f"
-              + " 0x1p2 0x1.fp2f 1.0h true A B C D D2 E F G H I J (char)200 (uchar)-1 (bool)2 sizeof(Record) vec_step(int3) FLT_MAX M_PI M_PI_F INFINITY NAN HUGE_VAL MAXFLOAT");
+          "0 -7 3u 5L 9UL 2147483648 0x80000000 020000000000 0x100000000 0xFFFFFFFFFFFFFFFF"
+              + " 4294967296u 'a' '\\xff' 1.0 1.f 1e3f 0x1p2 0x1.fp2f 1.0h true A B C D D2 E F G H"
+              + " I J (char)200 (uchar)-1 (bool)2 sizeof(Record) vec_step(int3) FLT_MAX M_PI M_PI_F"
+              + " INFINITY NAN HUGE_VAL MAXFLOAT");
   private static final List<String> UNARY =
       words(
-          "+$0 -$0 ~$0 !$0 *$0 &$0 $0++ --$0 $0[1] $0.x $0.lo $0.odd $0.s01 $0.zyx $0.hi.even $0.v $0.a $0.a[1] $0.e $0.l $0.d"
-              + " sizeof($0) sizeof(+$0) vec_step($0) abs($0) clz($0) popcount($0) sqrt($0) fabs($0) native_sin($0) isnan($0) signbit($0) any($0) ilogb($0) nan($0) length($0)"
-              + " normalize($0) convert_short4_sat($0) convert_uchar($0) as_uint($0) vload4(0,$0) vload3(0,$0) vload_half(0,$0) vloada_half4(0,$0) atomic_inc($0)"
-              + " get_global_id($0) work_group_reduce_add($0) work_group_any($0) work_group_broadcast($0,0) sub_group_scan_inclusive_max($0) clamp($0,$0,$0) mad($0,$0,$0)"
-              + " select($0,$0,$0) smoothstep(0.f,1.f,$0) mix($0,$0,0.5f) mad24($0,$0,$0) ({$0;})");
+          "+$0 -$0 ~$0 !$0 *$0 &$0 $0++ --$0 $0[1] $0.x $0.lo $0.odd $0.s01 $0.zyx $0.hi.even $0.v"
+              + " $0.a $0.a[1] $0.e $0.l $0.d sizeof($0) sizeof(+$0) vec_step($0) abs($0) clz($0)"
+              + " popcount($0) sqrt($0) fabs($0) native_sin($0) isnan($0) signbit($0) any($0)"
+              + " ilogb($0) nan($0) length($0) normalize($0) convert_short4_sat($0)"
+              + " convert_uchar($0) as_uint($0) vload4(0,$0) vload3(0,$0) vload_half(0,$0)"
+              + " vloada_half4(0,$0) atomic_inc($0) get_global_id($0) work_group_reduce_add($0)"
+              + " work_group_any($0) work_group_broadcast($0,0) sub_group_scan_inclusive_max($0)"
+              + " clamp($0,$0,$0) mad($0,$0,$0) select($0,$0,$0) smoothstep(0.f,1.f,$0)"
+              + " mix($0,$0,0.5f) mad24($0,$0,$0) ({$0;})");
   private static final List<String> OPERATORS =
       words(
-          "$0+$1 $0-$1 $0*$1 $0/$1 $0%$1 $0&$1 $0^$1 $0<<$1 $0>>$1 $0<$1 $0==$1 $0&&$1 ($0,$1) 1?$0:$1");
+          "$0+$1 $0-$1 $0*$1 $0/$1 $0%$1 $0&$1 $0^$1 $0<<$1 $0>>$1 $0<$1 $0==$1 $0&&$1 ($0,$1)"
+              + " 1?$0:$1");
   private static final List<String> BINARY =
       words(
-          "$0=$1 $0+=$1 $0[$1] $0?$1:$1 min($0,$1) fmax($0,$1) pow($0,$1) ldexp($0,$1) step($0,$1) dot($0,$1) abs_diff($0,$1)"
-              + " add_sat($0,$1) mul24($0,$1) upsample($0,$1) isless($0,$1) shuffle($0,$1)");
+          "$0=$1 $0+=$1 $0[$1] $0?$1:$1 min($0,$1) fmax($0,$1) pow($0,$1) ldexp($0,$1) step($0,$1)"
+              + " dot($0,$1) abs_diff($0,$1) add_sat($0,$1) mul24($0,$1) upsample($0,$1)"
+              + " isless($0,$1) shuffle($0,$1)");
 
   private static List<String> words(String text) {
     return List.of(text.split(" "));

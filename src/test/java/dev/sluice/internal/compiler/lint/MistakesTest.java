@@ -60,8 +60,10 @@ class MistakesTest {
         "if (l == 0) while (atomic_cmpxchg(a, 1, 1) != 1) {}@another work-group",
         "for (;;) { if (*a) goto out; } out:;@another work-group",
         "for (int i = l; i < n; i += get_local_size(0)) SYNC;@only some",
-        "struct { global int *p; } s = {b}; s.p[g] = 1; SYNC; a[g] = s.p[n - 1 - g];@between work-groups",
-        "struct S { global int *p; } s, *v = &s; v->p = b; b[g] = 1; SYNC; struct S c = s; a[g] = c.p[g + 1];@between work-groups",
+        "struct { global int *p; } s = {b}; s.p[g] = 1; SYNC; a[g] = s.p[n - 1 - g];@between"
+            + " work-groups",
+        "struct S { global int *p; } s, *v = &s; v->p = b; b[g] = 1; SYNC; struct S c = s; a[g] ="
+            + " c.p[g + 1];@between work-groups",
         "int own[8]; own[work_group_scan_inclusive_add(1) - 1] = g; SYNC; b[g] = own[l];@__local",
         "int own[8]; int at = t[l]; if (b[g]) own[at] = g; SYNC; b[g] = own[l];@__local",
         "int own[8]; own[atomic_inc(t)] = g; SYNC; b[g] = own[l];@__local",
@@ -96,10 +98,12 @@ class MistakesTest {
         "for (int i = l; i < l + n; i++) SYNC;",
         "int i = g, end = g + 4 * n; while (i < end) { SYNC; i += 4; }",
         "for (int i = l; i < n * get_local_size(0); i += get_local_size(0)) SYNC;",
-        "struct { global int *p; } in = {b}, out = {(global int *)a}; out.p[g] = 1; SYNC; out.p[g] += in.p[g + 1];",
+        "struct { global int *p; } in = {b}, out = {(global int *)a}; out.p[g] = 1; SYNC; out.p[g]"
+            + " += in.p[g + 1];",
         "int own[8] = {0}; own[l % 8] = 1; SYNC; b[g] = own[n];",
         "int own[8]; for (int i = 0; i < 8; i++) own[(i + l) & 7] = i; SYNC; b[g] = own[0];",
-        "int own[64]; for (int i = l; i < n; i += 8) own[i] = 1; SYNC; for (int j = l; j < n; j += 8) b[g] += own[j];",
+        "int own[64]; for (int i = l; i < n; i += 8) own[i] = 1; SYNC; for (int j = l; j < n; j +="
+            + " 8) b[g] += own[j];",
         "int own[8]; vstore8((int8)0, 0, own); own[l] = 1; b[g] = own[0];",
         "int own[8] = {0}; for (int i = 0; i < 8; i++) own[i] = l; SYNC; b[g] = own[l];",
         "if (l < 4) SYNC; // sluice: ignore"
