@@ -68,11 +68,12 @@ final class Rocm extends StandIn {
   }
 
   private synchronized Object track(Call call) {
+    if (call.get(1) instanceof Pointer freed) {
+      shared.remove(freed.getNativePointer());
+    }
     Object made = call.proceed();
     if (made instanceof Pointer start) {
       shared.add(start.getNativePointer());
-    } else if (call.get(1) instanceof Pointer freed) {
-      shared.remove(freed.getNativePointer());
     }
     return made;
   }
