@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Repeated commands give what a Java loop gives. */
 @Tag("bed")
+@Needs(Need.SOUND_COMPILER)
 class LoopTest extends OnDevice {
   private static final String SOURCE =
       """

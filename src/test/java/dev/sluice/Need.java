@@ -14,6 +14,11 @@ public enum Need {
   RACE_DETECTION(Device::isOclgrind),
   /** Loops of any length. Mesa's llvmpipe ends each after 65,535 rounds. */
   LONG_LOOPS(device -> !device.name().contains("llvmpipe")),
+  /**
+   * A driver that takes every valid kernel. Mesa's rusticl 22.3 crashes on some, and runs others
+   * wrongly.
+   */
+  SOUND_COMPILER(device -> !device.platform().contains("rusticl")),
   NATIVE_CHANNELS(device -> device.claims(Feature.CHANNELS)),
   NATIVE_PIPES(device -> device.claims(Feature.PIPES)),
   NO_NATIVE_PIPES(device -> !device.claims(Feature.PIPES)),

@@ -15,11 +15,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What ends a wait, and what a wait that ends early leaves behind. */
-@Tag("rusticl")
 class WaitingTest extends OnDevice {
   private static final String SOURCE =
       """
