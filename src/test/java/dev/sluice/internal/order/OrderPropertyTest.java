@@ -92,7 +92,7 @@ class OrderPropertyTest extends OnDevice {
       } else {
         launch(
             program,
-            choice == 5,
+            choice == 5 && Need.SOUND_COMPILER.isMet(),
             twins,
             random.nextInt(3) == 0
                 ? (!Need.SPEED.isMet() ? 100 : Need.LONG_LOOPS.isMet() ? 1_000_000 : 20_000)
