@@ -77,21 +77,23 @@ public final class ChunkedLoop {
   private final List<Integer> stepperSites = new ArrayList<>();
 
   /**
-   * Returns a stage's outermost loops that can be cut. It adds to {@code obstacles} why the others
-   * cannot.
+   * Returns a stage's outermost loops that can be cut, each followed by those in it that change
+   * fewer arrays, such as the loop that uses a tile once it is loaded. It adds to {@code obstacles}
+   * why the others cannot.
    */
   public static List<ChunkedLoop> of(StageLayout layout, List<Obstacle> obstacles) {
     List<ChunkedLoop> regions = new ArrayList<>();
-    find(layout, layout.effects, regions, obstacles);
+    find(layout, layout.effects, Integer.MAX_VALUE, regions, obstacles);
     return regions.subList(0, Math.min(MOST, regions.size()));
   }
 
   private static void find(
       StageLayout layout,
       List<Effect> effects,
+      int arraysAround,
       List<ChunkedLoop> regions,
       List<Obstacle> obstacles) {
-    for (Effect effect : effects) {
+    for (Effect effect : arraysAround == 0 ? List.<Effect>of() : effects) {
       if (effect instanceof Effect.Loop loop
           && loop.all(Effect.class).stream()
               .anyMatch(inner -> inner instanceof Effect.Transfer || isOutsideStore(inner))) {
@@ -101,13 +103,16 @@ public final class ChunkedLoop {
               fine.ownSite(layout.sites.number(loop)) > 0
                   ? null
                   : new ChunkedLoop(layout, loop, true);
-          regions.addAll(
-              rows != null && rows.guessedVariables().isEmpty()
-                  ? List.of(rows, fine)
-                  : List.of(fine));
+          if (fine.arrays.size() < arraysAround) {
+            regions.addAll(
+                rows != null && rows.guessedVariables().isEmpty()
+                    ? List.of(rows, fine)
+                    : List.of(fine));
+          }
+          find(layout, loop.body(), Math.min(arraysAround, fine.arrays.size()), regions, obstacles);
         } catch (Obstacle e) {
           obstacles.add(e);
-          find(layout, loop.body(), regions, obstacles);
+          find(layout, loop.body(), arraysAround, regions, obstacles);
         }
       }
     }
@@ -485,5 +490,10 @@ public final class ChunkedLoop {
    */
   public boolean isEndlessSource() {
     return source.again().is(1) && ports.stream().allMatch(port -> layout.ports.get(port).writes());
+  }
+
+  /** Returns whether another loop lies within this one. */
+  public boolean holds(ChunkedLoop other) {
+    return source.all(Effect.Loop.class).contains(other.source);
   }
 }

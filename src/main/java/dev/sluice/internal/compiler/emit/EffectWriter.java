@@ -305,9 +305,10 @@ public class EffectWriter {
         code.filled("if ((uint)(%s + %s) > %s)", start, move.distance(), arrangement.slack()),
         () -> {
           long home = move.distance() > 0 ? 0 : arrangement.slack();
+          // The serial form would price a counted loop as if each shift ran it.
+          code.line("int i = 0;");
           code.block(
-              code.filled(
-                  "for (int i = 0; i < %s; i += %s)", arrangement.window(), Arrangement.STEP),
+              "do",
               () -> {
                 IntStream.range(0, Arrangement.STEP)
                     .forEach(
@@ -330,6 +331,7 @@ public class EffectWriter {
                                 arrangement.index("" + k, array.lanes),
                                 k));
               });
+          code.line("while ((i += %s) < %s);", Arrangement.STEP, arrangement.window());
           code.line("%s = %s;", start, home);
         });
     Map<Long, String> kept = new LinkedHashMap<>();

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * is the value.
  */
 public final class Bounds {
+  private static final Map<String, DoubleUnaryOperator> ROUNDINGS =
+      Map.of("ceil", Math::ceil, "floor", Math::floor);
+
   private final Function<Value, @Nullable Interval> known;
   private final Map<Value, Interval> found = new HashMap<>();
 
@@ -65,6 +69,12 @@ public final class Bounds {
     Interval any = Interval.of(value.type);
     if (value.isConstant()) {
       return Interval.of(value.bits);
+    }
+    if (value.kind == Value.Kind.CONVERSION && value.isInteger() && !value.operand(0).isInteger()) {
+      double real = real(value.operand(0));
+      return Math.abs(real) < 0x1p31 && Interval.of((long) real).fits(value.type)
+          ? Interval.of((long) real)
+          : any;
     }
     if (!value.isInteger()
         || value.operands.isEmpty()
@@ -155,5 +165,37 @@ public final class Bounds {
             value.type == Type.Scalar.BOOL && of(value).isPoint()
                 ? graph.truth(of(value).is(1))
                 : null);
+  }
+
+  /**
+   * Returns a floating-point value that simple arithmetic makes of known integers, as hosts' sizes
+   * often are, and else NaN.
+   */
+  private double real(Value value) {
+    if (value.isInteger()) {
+      return of(value).isPoint()
+              && Math.abs((double) of(value).least()) < 0x1p53
+              && (of(value).least() >= 0 || !value.type.scalar().isUnsigned())
+          ? of(value).least()
+          : Double.NaN;
+    }
+    double a =
+        value.operands.isEmpty() || value.type.lanes() > 1 || value.operands.size() > 2
+            ? Double.NaN
+            : real(value.operand(0));
+    double b = Double.isNaN(a) ? a : real(value.operand(value.operands.size() - 1));
+    double exact =
+        value.kind == Value.Kind.CONVERSION
+            ? a
+            : value.op == Operator.DIVIDE
+                ? a / b
+                : value.op == Operator.MULTIPLY
+                    ? a * b
+                    : value.kind == Value.Kind.CALL
+                        ? ROUNDINGS.getOrDefault(value.text, any -> Double.NaN).applyAsDouble(a)
+                        : Double.NaN;
+    return value.type == Type.Scalar.FLOAT
+        ? (float) exact
+        : value.type == Type.Scalar.DOUBLE ? exact : Double.NaN;
   }
 }

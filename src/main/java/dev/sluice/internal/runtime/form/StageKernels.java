@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.form;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.chunk.ChunkRun;
 import dev.sluice.internal.compiler.chunk.ChunkedLoop;
@@ -14,9 +16,9 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +62,7 @@ public final class StageKernels {
   }
 
   List<ChunkedLoop> loops(boolean onCpu) {
-    return Objects.requireNonNull(loops.get(onCpu));
+    return requireNonNull(loops.get(onCpu));
   }
 
   public NormalForm form() {
@@ -98,28 +100,41 @@ public final class StageKernels {
 
   /**
    * Returns for each loop the innermost iterations of one of its ticks, or 0 if it is not to be
-   * used in a launch. A nest is cut between its rows if it has enough of them, or if its finer
-   * ticks would store to one place.
+   * used in a launch. An outer loop yields to a long inner one with less state. A nest is cut
+   * between its rows if it has enough of them, or if its finer ticks would store to one place.
    */
   public List<Long> weights(Inputs inputs, Side side) {
-    List<Long> weights = new ArrayList<>();
     List<ChunkedLoop> all = loops(true);
+    Map<ChunkedLoop, OptionalLong> iterations = new HashMap<>();
+    all.forEach(loop -> iterations.put(loop, form().iterations(List.of(loop.source), inputs)));
+    Map<ChunkedLoop, Long> weights = new LinkedHashMap<>();
     for (ChunkedLoop loop : all) {
-      int index = weights.size();
-      OptionalLong whole = form().iterations(List.of(loop.source), inputs);
+      OptionalLong whole = requireNonNull(iterations.get(loop));
       long each =
           loop.byRows
               ? Math.max(1, form().iterations(loop.source.body(), inputs).orElse(UNKNOWN_ROW))
               : 1;
       boolean few =
-          whole.isPresent()
-              && (whole.getAsLong() < Tuning.fewestTicks(side, loop.cost)
-                  || (loop.byRows
-                      && whole.getAsLong() / each < Tuning.fewestRows(side)
-                      && !loop.updates()));
-      boolean covered = index > 0 && all.get(index - 1).byRows && weights.get(index - 1) > 0;
-      weights.add(few || covered || (loop.byRows && whole.isEmpty() && !loop.updates()) ? 0 : each);
+          (whole.isPresent() && whole.getAsLong() < Tuning.fewestTicks(side, loop.cost))
+              || (loop.byRows
+                  && whole.orElse(0) / each < Tuning.fewestRows(side)
+                  && !loop.updates());
+      boolean covered =
+          weights.entrySet().stream()
+              .anyMatch(
+                  earlier ->
+                      earlier.getValue() > 0
+                          && (earlier.getKey().source.equals(loop.source)
+                              || earlier.getKey().holds(loop)));
+      boolean yields =
+          all.stream()
+              .anyMatch(
+                  inner ->
+                      loop.holds(inner)
+                          && requireNonNull(iterations.get(inner)).orElse(0)
+                              >= Tuning.fewestRows(side) + Tuning.fewestTicks(side, inner.cost));
+      weights.put(loop, few || covered || yields ? 0 : each);
     }
-    return weights;
+    return List.copyOf(weights.values());
   }
 }

@@ -190,14 +190,13 @@ final class Network {
                     : Stream.of(
                         List.of(link.writer, link.reader), List.of(link.reader, link.writer)));
     Set<Integer> between = new HashSet<>(Graphs.reachable(sharers, neighbours));
-    for (int before = Integer.MAX_VALUE; between.size() < before; ) {
-      before = between.size();
-      List.copyOf(between).stream()
-          .filter(
-              stage ->
-                  !sharers.contains(stage)
-                      && neighbours.apply(stage).stream().filter(between::contains).count() < 2)
-          .forEach(between::remove);
+    for (int cut : List.copyOf(between)) {
+      // What hangs on the others by one stage alone is on no such way.
+      Set<Integer> beside =
+          Graphs.reachable(
+              sharers.stream().filter(sharer -> sharer != cut).toList(),
+              stage -> stage == cut ? List.of() : neighbours.apply(stage));
+      between.removeIf(stage -> stage != cut && !beside.contains(stage));
     }
     hold(
         between,
