@@ -59,7 +59,8 @@ public final class Parameters {
   }
 
   public void pointer(Sweep.Argument argument, String name) {
-    add(argument, name, "global char *restrict " + name, 8);
+    // The work-items of a group may talk through their scratch memory.
+add(argument, name, (argument == Sweep.OfLaunch.PARTIALS ? "global char *" : "global char *restrict ") + name, 8);
   }
 
   /**

@@ -1,4 +1,5 @@
 package dev.sluice.internal.compiler.group;
+import java.util.LinkedHashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -47,7 +48,11 @@ import org.jspecify.annotations.Nullable;
  * of the first work-item, then those of the second. All groups must move equally many.
  */
 public final class WorkGroups implements Sweep {
-  private final Graph graph = new Graph();
+  /** Some drivers keep a little local memory for themselves. */
+private static final long RESERVED_LOCAL = 128;
+
+private final Graph graph = new Graph();
+private final Set<Storage> scratch = new LinkedHashSet<>();
   private final Parameters parameters = new Parameters(graph);
   private final NormalForm form;
   private final Inputs inputs;
@@ -85,7 +90,9 @@ public final class WorkGroups implements Sweep {
                                 value, key -> graph.variable(key.type, key.text, key.at))
                             : null)),
             bounds(new Interval(0, items - 1)).folding(graph));
-    checkMemory(own, localBytes);
+    checkMemory(own);
+boolean fits = NormalForm.storages(own).stream().filter(WorkGroups::isDeclaredLocal).mapToLong(WorkGroups::bytes).sum() <= localBytes - RESERVED_LOCAL;
+own = fits ? own : Effect.rewrite(own, effect -> List.of(effect instanceof Effect.Access access && isDeclaredLocal(access.storage()) ? inScratch(access) : effect));
     perGroup = place(own, port -> graph.wide(0)).moved;
     Value group = graph.convert(Type.Scalar.LONG, graph.input(Type.Scalar.ULONG, Shape.GROUP));
     effects =
@@ -117,14 +124,21 @@ public final class WorkGroups implements Sweep {
     return new Bounds(known(members));
   }
 
-  private void checkMemory(List<Effect> own, long localBytes) {
+  private static boolean isDeclaredLocal(Storage storage) { return storage.space() == Space.LOCAL && storage.size() > 0; }
+
+private static long bytes(Storage storage) { return Layout.roundUp(storage.size(), Layout.LARGEST_ALIGNMENT); }
+
+/** An FPGA has more local memory than a GPU, whose groups then keep it in global memory. */
+private Effect inScratch(Effect.Access access) {
+  Storage local = access.storage();
+  Storage moved = new Storage(local.name(), Space.GLOBAL, local.cell(), local.size(), local.source());
+  scratch.add(moved);
+  return new Effect.Access(access.stores(), access.guard(), moved, access.offset(), access.value(), access.at());
+}
+
+private void checkMemory(List<Effect> own) {
     List<Storage> storages = NormalForm.storages(own);
-    if (storages.stream()
-                .filter(storage -> storage.space() == Space.LOCAL)
-                .mapToLong(Storage::size)
-                .sum()
-            > localBytes
-        || storages.stream()
+    if ( storages.stream()
                 .filter(Storage::isOwn)
                 .mapToLong(storage -> Arrangement.of(storage, own).bytes())
                 .sum()
@@ -318,7 +332,10 @@ public final class WorkGroups implements Sweep {
             "%s %s_cells[%s] __attribute__((aligned(16))) = {0};",
             Code.stored(storage.cell()), storage.name(), array.window() + array.slack());
         writer.declare(array, "private", storage.name() + "_cells", "0", 1);
-      } else if (storage.space() == Space.LOCAL && storage.size() > 0) {
+      } else if (scratch.contains(storage)) {
+parameters.pointer(OfLaunch.PARTIALS, "sluice_scratch");
+code.line("global char *%s = sluice_scratch + get_group_id(0) * %sL + %s;", storage.name(), partialBytes(), scratch.stream().takeWhile(other -> !other.equals(storage)).mapToLong(WorkGroups::bytes).sum());
+} else if (isDeclaredLocal(storage)) {
         code.line(
             "local char %s[%s] __attribute__((aligned(%s)));",
             storage.name(),
@@ -391,9 +408,7 @@ public final class WorkGroups implements Sweep {
   }
 
   @Override
-  public long partialBytes() {
-    return 0;
-  }
+  public long partialBytes() { return scratch.stream().mapToLong(WorkGroups::bytes).sum(); }
 
   @Override
   public Interval steady() {

@@ -1,4 +1,6 @@
 package dev.sluice.internal.compiler.normal;
+import java.util.function.Function;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Obstacle;
@@ -30,7 +32,9 @@ import java.util.stream.IntStream;
 
 /** Evaluates calls: inlines helpers, and turns built-in functions into values and effects. */
 final class Calls {
-  private final Run run;
+  private static final int MOST_SPREAD = 32;
+
+private final Run run;
   private final Graph graph;
   private final Set<String> entered = new HashSet<>();
   private final Map<String, Variable> results = new HashMap<>();
@@ -192,18 +196,35 @@ final class Calls {
   }
 
   private Operand transfer(ChannelCall call) {
-    Position at = call.call().at();
-    Operand.Conduit conduit = (Operand.Conduit) run.expressions.evaluate(call.call().argument(0));
-    if (!Value.leaves(conduit.indexes()).stream().allMatch(Items::isKnownAtLaunch)) {
-      throw new Statements.VaryingChannel(at);
+  Operand.Conduit conduit = (Operand.Conduit) run.expressions.evaluate(call.call().argument(0));
+  return transfer(call, conduit, call.call().arguments().size() > 1 ? run.expressions.evaluate(call.call().argument(1)) : Operand.UNKNOWN);
+}
+
+/** Makes a call on a channel whose index varies one call on each channel of its array, and one outside it. */
+private Operand spread(ChannelCall call, Operand.Conduit conduit, Operand second, int dimension, long index) {
+  Function<Long, Operand> on = chosen -> {
+    List<Value> indexes = new ArrayList<>(conduit.indexes());
+    indexes.set(dimension, graph.wide(chosen));
+    return transfer(call, new Operand.Conduit(conduit.channel(), indexes), second);
+  };
+  if (index == ChannelGraph.shape(conduit.channel()).get(dimension)) { return on.apply(index); }
+  Value isIt = graph.with(Operator.EQUAL, conduit.indexes().get(dimension), index);
+  List<Operand> results = new ArrayList<>();
+  run.paths.branch(isIt, () -> results.add(on.apply(index)), () -> results.add(spread(call, conduit, second, dimension, index + 1)));
+  return run.paths.select(isIt, results.get(0), results.get(results.size() - 1));
+}
+
+private Operand transfer(ChannelCall call, Operand.Conduit conduit, Operand second) {
+  Position at = call.call().at();
+  for (int dimension = 0; dimension < conduit.indexes().size(); dimension++) {
+    if (!conduit.indexes().get(dimension).leaves().stream().allMatch(Items::isKnownAtLaunch)) {
+      if (!run.spreadsCalls || ChannelGraph.shape(conduit.channel()).stream().reduce(1L, (a, b) -> a * b) > MOST_SPREAD) { throw new Statements.VaryingChannel(at); }
+      return spread(call, conduit, second, dimension, 0);
     }
-    Type element = call.element();
+  }
+  Type element = call.element();
     Port port =
         new Port(conduit.channel(), conduit.indexes(), call.writes(), Addresses.size(element, at));
-    Operand second =
-        call.call().arguments().size() > 1
-            ? run.expressions.evaluate(call.call().argument(1))
-            : Operand.UNKNOWN;
     List<Operand.Address> leaves =
         run.addresses.leaves(
             new Operand.Address(

@@ -29,9 +29,9 @@ public final class Normaliser {
    */
   public NormalForm of(Routine kernel, Shape shape) {
     Set<Variables.Name> indexed = new HashSet<>();
-    while (true) {
+    for (boolean spreadsCalls = false; ; ) {
       int known = indexed.size();
-      Run run = new Run(unit, channels, shape, dialect, indexed);
+      Run run = new Run(unit, channels, shape, dialect, indexed, spreadsCalls);
       try {
         List<Effect> effects = run.effects(kernel);
         if (indexed.size() == known) {
@@ -43,9 +43,8 @@ public final class Normaliser {
               kernel, shape, run.graph, Slice.visible(Moves.found(run.graph, live)));
         }
       } catch (Statements.VaryingChannel e) {
-        if (indexed.size() == known) {
-          throw new Obstacle(e.at, "it chooses a channel while it runs");
-        }
+        if (indexed.size() == known && spreadsCalls) { throw new Obstacle(e.at, "it chooses among many channels while it runs"); }
+spreadsCalls |= indexed.size() == known;
       } catch (Obstacle e) {
         if (indexed.size() == known) {
           throw e;

@@ -190,7 +190,8 @@ final class RoundRobin {
       for (Activity activity : runner.activities()) {
         activity.nanos.addAndGet(took);
         activity.crawled.addAndGet(crawls ? took : 0);
-        activity.device = runner.side().device().name();
+        activity.away = runner.side().isAway;
+activity.device = runner.side().device().name();
       }
       if (crawls) {
         crawled.merge(runner.side(), took, Math::max);

@@ -12,6 +12,10 @@ public final class Activity {
   public volatile boolean parallel;
   public volatile String reason = "";
   public volatile String device = "";
+
+/** Whether that device is the CPU beside the chosen one. */
+public volatile boolean away;
+
   public final AtomicLong nanos = new AtomicLong();
   public final AtomicLong failedSeams = new AtomicLong();
 
