@@ -1,9 +1,4 @@
 // Hand-written NDRange kernels.
-kernel void elementwise(global const float *restrict x, global float *restrict y) {
-  float scaled = 2.5f * x[get_global_id(0)] + 1.0f;
-  y[get_global_id(0)] = scaled * scaled - 3.0f;
-}
-
 kernel void relax(global const float *now, global float *next, int side) {
   int x = get_global_id(0), y = get_global_id(1), i = y * side + x;
   if (x == 0 || y == 0 || x == side - 1 || y == side - 1) return;

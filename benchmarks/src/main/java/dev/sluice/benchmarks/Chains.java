@@ -10,10 +10,12 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jocl.CL;
+import org.jocl.cl_command_queue;
 import org.jocl.cl_kernel;
 import org.jocl.cl_mem;
 
-/** Eight independent chains of small kernels, against JOCL on one in-order queue. */
+/** Eight independent chains of small kernels, against JOCL with a queue for each chain. */
 public class Chains extends Pair {
   static final int CHAINS = 8;
   static final int LENGTH = 20;
@@ -29,13 +31,24 @@ public class Chains extends Pair {
         Stream.generate(() -> cl.buffer(new float[ITEMS])).limit(CHAINS).toList();
     List<cl_kernel> kernels =
         buffers.stream().map(buffer -> cl.kernel("count_up", buffer, ROUNDS)).toList();
+    List<cl_command_queue> queues = Stream.generate(cl::newQueue).limit(CHAINS).toList();
     return checked(
         chain -> cl.read(buffers.get(chain), new float[ITEMS]),
         () -> {
           for (int i = 0; i < CHAINS * LENGTH; i++) {
-            cl.launch(kernels.get(i % CHAINS), new long[] {ITEMS}, null);
+            CL.clEnqueueNDRangeKernel(
+                queues.get(i % CHAINS),
+                kernels.get(i % CHAINS),
+                1,
+                null,
+                new long[] {ITEMS},
+                null,
+                0,
+                null,
+                null);
           }
-          cl.finish();
+          queues.forEach(CL::clFlush);
+          queues.forEach(CL::clFinish);
         });
   }
 

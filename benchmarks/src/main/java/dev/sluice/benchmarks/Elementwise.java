@@ -6,11 +6,11 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
-import java.util.function.Supplier;
-import org.jocl.cl_kernel;
 import org.jocl.cl_mem;
 
-/** A 4-stage element-wise channel pipeline, against one hand-written NDRange kernel. */
+/**
+ * A 4-stage element-wise channel pipeline, against a copy on the device, which moves as many bytes.
+ */
 public class Elementwise extends Pair {
   static final int SIZE = 1 << 28;
 
@@ -18,15 +18,16 @@ public class Elementwise extends Pair {
   Runnable prepareBaseline() {
     Jocl cl = new Jocl(Checks.source("benchmarks/plain.cl"), "");
     float[] x = Checks.random(SIZE);
-    cl_mem y = cl.buffer(x);
-    cl_kernel kernel = cl.kernel("elementwise", cl.buffer(x), y);
-    return checked(
-        x,
-        () -> cl.read(y, new float[SIZE]),
+    cl_mem y = cl.buffer(new float[SIZE]);
+    cl_mem from = cl.buffer(x);
+    Runnable run =
         () -> {
-          cl.launch(kernel, new long[] {SIZE}, new long[] {256});
+          cl.copy(from, y, SIZE);
           cl.finish();
-        });
+        };
+    run.run();
+    Checks.close(cl.read(y, new float[SIZE]), i -> x[i], 0);
+    return run;
   }
 
   @Override
@@ -42,12 +43,8 @@ public class Elementwise extends Pair {
             program.kernel("bend").args(SIZE),
             program.kernel("store").args(y, SIZE));
     cl.sequence(stream, cl.fill(y, 0)).launch().await();
-    return checked(x, y::read, () -> stream.launch().await());
-  }
-
-  private static Runnable checked(float[] x, Supplier<float[]> result, Runnable run) {
-    run.run();
-    Checks.close(result.get(), i -> (2.5 * x[i] + 1) * (2.5 * x[i] + 1) - 3, 1e-5);
-    return run;
+    stream.launch();
+    Checks.close(y.read(), i -> (2.5 * x[i] + 1) * (2.5 * x[i] + 1) - 3, 1e-5);
+    return () -> stream.launch().await();
   }
 }

@@ -19,15 +19,19 @@ import org.jspecify.annotations.Nullable;
 final class Jocl {
   final cl_command_queue queue;
   final cl_context context;
+  private final cl_device_id[] device = {find(Checks.device().name())};
   private final cl_program program;
 
-  @SuppressWarnings("deprecation") // The call that every driver has.
   Jocl(String source, String options) {
-    cl_device_id[] device = {find(Checks.device().name())};
     context = CL.clCreateContext(null, 1, device, null, null, null);
-    queue = CL.clCreateCommandQueue(context, device[0], 0, null);
+    queue = newQueue();
     program = CL.clCreateProgramWithSource(context, 1, new String[] {source}, null, null);
     Checks.equal(CL.clBuildProgram(program, 1, device, options, null, null), CL.CL_SUCCESS);
+  }
+
+  @SuppressWarnings("deprecation") // The call that every driver has.
+  cl_command_queue newQueue() {
+    return CL.clCreateCommandQueue(context, device[0], 0, null);
   }
 
   private static cl_device_id find(String name) {

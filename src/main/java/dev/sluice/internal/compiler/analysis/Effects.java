@@ -71,6 +71,13 @@ public final class Effects {
     return read.stream().anyMatch(Effects::lasts);
   }
 
+  /** Returns whether a pointer in the kernel may lead to a buffer or a program-scope variable. */
+  public boolean mayLeadOutside(Expr pointer) {
+    Set<Object> places = value(pointer);
+    return places.isEmpty()
+        || places.stream().anyMatch(place -> place instanceof Pointee || lasts(place));
+  }
+
   private static boolean lasts(Object place) {
     return place instanceof Variable variable && Uses.isProgramVariable(variable);
   }

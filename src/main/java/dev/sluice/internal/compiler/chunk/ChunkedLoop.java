@@ -199,7 +199,7 @@ public final class ChunkedLoop {
             || !scannedPorts.isEmpty()
             || !accumulators.isEmpty()
             || control.isData(loop.again());
-    cost = Value.closure(Effect.uses(List.of(loop))).size() + loop.all(Effect.class).size();
+    cost = (long) Value.closure(Effect.uses(List.of(loop))).size() + loop.all(Effect.class).size();
     layOut();
     direct =
         !runsTwice && guessed().isEmpty() && loops.stream().noneMatch(control::isInUnplannedLoop);

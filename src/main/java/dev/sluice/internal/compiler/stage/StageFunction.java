@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
+import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
-import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -32,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a channel kernel into a resumable function that the scheduler calls. */
@@ -87,7 +88,10 @@ final class StageFunction extends ChannelRule {
     cache(calls);
     body =
         new Loops(Jumps.backwardLabels(body))
-            .block(calls.stream().allMatch(ChannelCall::blocking) ? body : notingWrites(body));
+            .block(
+                calls.stream().allMatch(ChannelCall::blocking)
+                    ? body
+                    : notingWrites(body, new Effects(unit, kernel.withBody(body))));
     body =
         GroupCalls.lower(
             Lifting.replace(body, channels::isCall, this),
@@ -261,24 +265,19 @@ final class StageFunction extends ChannelRule {
    * A stage that polls is stuck only if it changes nothing, so it reports its writes through
    * pointers.
    */
-  private Stmt.Block notingWrites(Stmt.Block body) {
+  private Stmt.Block notingWrites(Stmt.Block body, Effects effects) {
     return Rewriter.bottomUp(
             expr -> {
-              boolean writes =
-                  expr.written()
+              Stream<Expr> pointers =
+                  expr instanceof Expr.Call call && !channels.isCall(call)
+                      ? call.arguments().stream()
                           .filter(
-                              target ->
-                                  Uses.root(target).isEmpty()
-                                      && Types.of(target).space() == Space.GLOBAL)
-                          .isPresent()
-                      || (expr instanceof Expr.Call call
-                          && !channels.isCall(call)
-                          && call.arguments().stream()
-                              .map(Types::of)
-                              .anyMatch(
-                                  type ->
-                                      type.pointee().space() == Space.GLOBAL
-                                          && !type.pointee().has("const")));
+                              argument ->
+                                  Types.isAddress(Types.of(argument))
+                                      && !Types.of(argument).pointee().has("const"))
+                      : expr.written().stream()
+                          .map(target -> new Expr.Unary(Operator.ADDRESS, target, target.at()));
+              boolean writes = pointers.anyMatch(effects::mayLeadOutside);
               return writes ? Quote.expr(expr.at(), "($0->wrote = 1, $1)", turn, expr) : expr;
             })
         .block(body);

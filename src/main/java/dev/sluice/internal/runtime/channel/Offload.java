@@ -192,19 +192,21 @@ final class Offload {
         lowering.stages().stream()
             .map(staged -> Stages.bankName(staged.bank()))
             .collect(Collectors.toSet());
+    boolean guarded = state.workplace.home.device().runsOnHost();
     return away.builds.of(
         Stages.class,
-        () ->
-            Printer.unit(
-                DivisionGuard.apply(
-                    Library.pruned(
-                        lowering
-                            .unit()
-                            .without(
-                                item ->
-                                    item instanceof Routine routine
-                                        && routine.isKernel()
-                                        && !banks.contains(routine.name()))))));
+        () -> {
+          Unit unit =
+              Library.pruned(
+                  lowering
+                      .unit()
+                      .without(
+                          item ->
+                              item instanceof Routine routine
+                                  && routine.isKernel()
+                                  && !banks.contains(routine.name())));
+          return Printer.unit(guarded ? unit : DivisionGuard.apply(unit));
+        });
   }
 
   /** Returns the scheduler kernels for the CPU, if they have been built. */

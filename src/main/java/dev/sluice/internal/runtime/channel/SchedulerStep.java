@@ -101,7 +101,7 @@ final class SchedulerStep {
     }
     lastJudged = System.nanoTime();
     changed = changed || (!moved && admission.admit(true));
-    changed = changed || finishServers(moved) || judge(seenEpoch);
+    changed = changed || finishServers(moved) || judge(seenEpoch, moved);
     return changed || ran || moved;
   }
 
@@ -247,13 +247,14 @@ final class SchedulerStep {
    * Fails what is stuck for good, and marks what only a later launch can free. Returns whether it
    * changed what can run.
    */
-  private boolean judge(long seenEpoch) {
+  private boolean judge(long seenEpoch, boolean moved) {
     Deadlocks deadlocks = new Deadlocks(state);
     for (StageInstance stage : state.stages) {
       StageLaunch own = stage.serving;
       if (own == null
           || (own.isEndless()
-              && (stage.served
+              && (moved
+                  || stage.served
                   || state.component(stage.component).stream()
                       .anyMatch(StageInstance::isFinite)))) {
         continue;
