@@ -96,6 +96,9 @@ public final class Report {
           new Comparison("batch-1k", Batches.class, "1024", 1024, "rows", ""),
           new Comparison("batch-8k", Batches.class, "8192", 8192, "rows", ""),
           new Comparison("batch-64k", Batches.class, "65536", 65_536, "rows", ""),
+          new Comparison("serving-beside", Serving.class, "beside", 1, "requests", ""),
+          new Comparison("serving-cancel", Serving.class, "cancel", 1, "requests", ""),
+          new Comparison("serving-sizes", Serving.class, "sizes", 1, "requests", ""),
           new Comparison("front-end", FrontEnd.class, "", FrontEnd.LINES, "lines", ""),
           new Comparison("upload", Transfer.class, "upload", 4.0 * Transfer.SIZE, "bytes", "gpu"),
           new Comparison(
