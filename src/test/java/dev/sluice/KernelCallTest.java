@@ -146,11 +146,9 @@ class KernelCallTest extends OnDevice {
 
   @Test
   @Needs(Need.ONE_DRIVER)
-  void aKernelThatTheDriverLacksSpoilsNothing() {
+  void aKernelMayHaveTheNameOfABuiltIn() {
     DeviceBuffer<int[]> y = cl.upload(new int[] {4});
-    assertThatThrownBy(
-            build("kernel void step(global int *y) { *y = 1; }").kernel("step").args(y)::launch)
-        .hasMessageContaining("rename the kernel");
-    assertThat(y.read()).containsExactly(4);
+    build("kernel void step(global int *y) { *y = 1; }").kernel("step").args(y).launch();
+    assertThat(y.read()).containsExactly(1);
   }
 }

@@ -169,6 +169,8 @@ class CasesTest {
         messages
             .lines()
             .filter(line -> !line.matches("\\s*\\d+ \\|.*"))
+            // Oclgrind's compiler prints this count itself.
+            .filter(line -> !line.matches("\\d+ warnings? generated\\."))
             .collect(joining("\n"))
             .replace(file.toString(), "");
     field(text, "says").forEach(word -> assertThat(own).containsIgnoringCase(word));

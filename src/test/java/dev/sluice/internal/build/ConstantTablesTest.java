@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.OnDevice;
+import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
+import dev.sluice.type.Plan;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -27,6 +29,8 @@ class ConstantTablesTest extends OnDevice {
       channel float link;
       kernel void plain(global float *y, constant float *given) { y[get_global_id(0)] = value(get_global_id(0), given); }
       kernel void feed(constant float *given) { for (int i = 0; i < 40; i++) write_channel_intel(link, value(i, given)); }
+      float cell(int i) { return grid[0][i % 20]; }
+      kernel void twice() { for (int i = 0; i < 40; i++) write_channel_intel(link, cell(i) + cell(i + 1)); }
       kernel void drain(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(link); }
       """;
 
@@ -57,5 +61,9 @@ class ConstantTablesTest extends OnDevice {
     cl.pipeline(moved.kernel("feed").args(given), moved.kernel("drain").args(staged)).launch();
     assertThat(plain.read()).isEqualTo(expected);
     assertThat(staged.read()).isEqualTo(expected);
+    Pipeline twice = cl.pipeline(moved.kernel("twice").args(), moved.kernel("drain").args(staged));
+    twice.launch();
+    assertThat(staged.read()[0]).isEqualTo(1.625f);
+    assertThat(twice.explain().stages()).allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
   }
 }

@@ -1,8 +1,7 @@
 package dev.sluice.internal.compiler.normal;
-import java.util.function.Function;
-import dev.sluice.internal.compiler.analysis.ChannelGraph;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
@@ -28,13 +27,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Evaluates calls: inlines helpers, and turns built-in functions into values and effects. */
 final class Calls {
   private static final int MOST_SPREAD = 32;
 
-private final Run run;
+  private final Run run;
   private final Graph graph;
   private final Set<String> entered = new HashSet<>();
   private final Map<String, Variable> results = new HashMap<>();
@@ -188,7 +188,14 @@ private final Run run;
           helper.result().isVoid()
               ? Operand.UNKNOWN
               : run.variables.load(run.variables.address(result), call.at());
-      run.variables.forget(Generated.concat(helper.parameters(), List.of(result)));
+      // A hidden parameter is one variable in the caller and in the helper.
+      Set<Variable> passed = call.variables();
+      run.variables.forget(
+          Generated.concat(
+              helper.parameters().stream()
+                  .filter(parameter -> !passed.contains(parameter))
+                  .toList(),
+              List.of(result)));
       return value;
     } finally {
       entered.remove(helper.name());
@@ -196,33 +203,52 @@ private final Run run;
   }
 
   private Operand transfer(ChannelCall call) {
-  Operand.Conduit conduit = (Operand.Conduit) run.expressions.evaluate(call.call().argument(0));
-  return transfer(call, conduit, call.call().arguments().size() > 1 ? run.expressions.evaluate(call.call().argument(1)) : Operand.UNKNOWN);
-}
-
-/** Makes a call on a channel whose index varies one call on each channel of its array, and one outside it. */
-private Operand spread(ChannelCall call, Operand.Conduit conduit, Operand second, int dimension, long index) {
-  Function<Long, Operand> on = chosen -> {
-    List<Value> indexes = new ArrayList<>(conduit.indexes());
-    indexes.set(dimension, graph.wide(chosen));
-    return transfer(call, new Operand.Conduit(conduit.channel(), indexes), second);
-  };
-  if (index == ChannelGraph.shape(conduit.channel()).get(dimension)) { return on.apply(index); }
-  Value isIt = graph.with(Operator.EQUAL, conduit.indexes().get(dimension), index);
-  List<Operand> results = new ArrayList<>();
-  run.paths.branch(isIt, () -> results.add(on.apply(index)), () -> results.add(spread(call, conduit, second, dimension, index + 1)));
-  return run.paths.select(isIt, results.get(0), results.get(results.size() - 1));
-}
-
-private Operand transfer(ChannelCall call, Operand.Conduit conduit, Operand second) {
-  Position at = call.call().at();
-  for (int dimension = 0; dimension < conduit.indexes().size(); dimension++) {
-    if (!conduit.indexes().get(dimension).leaves().stream().allMatch(Items::isKnownAtLaunch)) {
-      if (!run.spreadsCalls || ChannelGraph.shape(conduit.channel()).stream().reduce(1L, (a, b) -> a * b) > MOST_SPREAD) { throw new Statements.VaryingChannel(at); }
-      return spread(call, conduit, second, dimension, 0);
-    }
+    Operand.Conduit conduit = (Operand.Conduit) run.expressions.evaluate(call.call().argument(0));
+    return transfer(
+        call,
+        conduit,
+        call.call().arguments().size() > 1
+            ? run.expressions.evaluate(call.call().argument(1))
+            : Operand.UNKNOWN);
   }
-  Type element = call.element();
+
+  /**
+   * Makes a call on a channel whose index varies one call on each channel of its array, and one
+   * outside it.
+   */
+  private Operand spread(
+      ChannelCall call, Operand.Conduit conduit, Operand second, int dimension, long index) {
+    Function<Long, Operand> on =
+        chosen -> {
+          List<Value> indexes = new ArrayList<>(conduit.indexes());
+          indexes.set(dimension, graph.wide(chosen));
+          return transfer(call, new Operand.Conduit(conduit.channel(), indexes), second);
+        };
+    if (index == ChannelGraph.shape(conduit.channel()).get(dimension)) {
+      return on.apply(index);
+    }
+    Value isIt = graph.with(Operator.EQUAL, conduit.indexes().get(dimension), index);
+    List<Operand> results = new ArrayList<>();
+    run.paths.branch(
+        isIt,
+        () -> results.add(on.apply(index)),
+        () -> results.add(spread(call, conduit, second, dimension, index + 1)));
+    return run.paths.select(isIt, results.get(0), results.get(results.size() - 1));
+  }
+
+  private Operand transfer(ChannelCall call, Operand.Conduit conduit, Operand second) {
+    Position at = call.call().at();
+    for (int dimension = 0; dimension < conduit.indexes().size(); dimension++) {
+      if (!conduit.indexes().get(dimension).leaves().stream().allMatch(Items::isKnownAtLaunch)) {
+        if (!run.spreadsCalls
+            || ChannelGraph.shape(conduit.channel()).stream().reduce(1L, (a, b) -> a * b)
+                > MOST_SPREAD) {
+          throw new Statements.VaryingChannel(at);
+        }
+        return spread(call, conduit, second, dimension, 0);
+      }
+    }
+    Type element = call.element();
     Port port =
         new Port(conduit.channel(), conduit.indexes(), call.writes(), Addresses.size(element, at));
     List<Operand.Address> leaves =

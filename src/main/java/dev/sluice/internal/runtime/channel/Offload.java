@@ -56,7 +56,7 @@ final class Offload {
   private final Map<String, Boolean> portable = new HashMap<>();
   private final Set<String> reported = new HashSet<>();
 
-  /** The launches that have had to move, which do so at once when they are repeated. */
+  /** The launches that have had reason to move, which do so at once when they are repeated. */
   private final Map<StageInstance, Optional<Launch>> moved = new HashMap<>();
 
   Offload(ChannelState state) {
@@ -112,11 +112,9 @@ final class Offload {
     boolean goes = away != null && program.getNow(Optional.empty()).isPresent();
     for (StageInstance stage : stages) {
       stage.residence.moveTo(goes ? requireNonNull(away) : state.workplace.home);
-      if (goes) {
+      if (goes || !program.isDone()) {
         moved.put(stage, Optional.ofNullable(stage.launch));
-      } else if (program.isDone()
-          && stage.activity.crawled.get() > WARNING_NANOS
-          && reported.add(stage.name())) {
+      } else if (stage.activity.crawled.get() > WARNING_NANOS && reported.add(stage.name())) {
         LOG.warn(
             "'{}' runs as one work-item, which is slow on this device, because {}",
             stage.name(),

@@ -218,8 +218,7 @@ final class SchedulerStep {
                             !requireNonNull(ring.pipe).host.hasEnded()
                                 || ring.pipe.host.count() > 0);
         boolean writes =
-            stage.signature.writesVariables()
-                || stage.signature.parameters().stream().anyMatch(Signature.Parameter::writes)
+            others.stream().anyMatch(SchedulerStep::leavesResults)
                 || state.rings(others).stream().anyMatch(ring -> ring.hostEnd(false));
         if (!wanted
             && (stage.served || !inputs.isEmpty())
@@ -231,6 +230,12 @@ final class SchedulerStep {
       }
     }
     return any;
+  }
+
+  private static boolean leavesResults(StageInstance stage) {
+    return stage.serving != null
+        && (stage.signature.writesVariables()
+            || stage.signature.parameters().stream().anyMatch(Signature.Parameter::writes));
   }
 
   private boolean isAtRest(StageInstance stage, Deadlocks deadlocks) {
