@@ -1,5 +1,4 @@
 package dev.sluice.internal.build;
-import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -16,8 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -56,24 +56,51 @@ class AmdTest {
         Lowering lowering =
             DeepStack.call(
                 () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
-        compile(file, lowering.flags(), lowering.text(), folder); } } }
-
-@Test void theParallelFormsOfTheDesignsCompile(@TempDir Path folder) throws IOException {
-  assumeTrue(Files.exists(Path.of("/usr/bin/clang-15")));
-  Options options = Options.of(Fallback.AUTO);
-  for (String name : List.of("fft", "heat", "corner_turn", "row_sums", "systolic", "pulses")) {
-    Path file = Path.of("benchmarks/src/main/resources/benchmarks/designs", name + ".cl");
-    Lowering lowering = DeepStack.call(() -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
-    String kernels = DeepStack.call(() -> lowering.parallel().headers.before(List.of()) + lowering.parallel().text());
-    compile(file, lowering.flags(), Pattern.compile("kernel void sluice_\\w+").matcher(kernels).replaceAll(kernel -> kernel.group() + kernel.start()), folder);
+        compile(file, lowering.flags(), lowering.text(), folder);
+      }
+    }
   }
-}
 
-private static void compile(Path file, String flags, String text, Path folder) throws IOException {
-  List<String> command = new ArrayList<>(List.of("clang-15", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-nogpulib", "-cl-std=CL1.2", "-O1", "-S", "-o", folder.resolve("out.s").toString()));
-  command.addAll(List.of(flags.strip().split(" +")));
-  command.add(Files.writeString(folder.resolve("lowered.cl"), text).toString());
-  Driver.Exit clang = Driver.run(command, Map.of());
-  assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
-}
+  @Test
+  void theParallelFormsOfTheDesignsCompile(@TempDir Path folder) throws IOException {
+    assumeTrue(Files.exists(Path.of("/usr/bin/clang-15")));
+    Options options = Options.of(Fallback.AUTO);
+    for (String name : List.of("fft", "heat", "corner_turn", "row_sums", "systolic", "pulses")) {
+      Path file = Path.of("benchmarks/src/main/resources/benchmarks/designs", name + ".cl");
+      Lowering lowering =
+          DeepStack.call(
+              () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
+      String kernels =
+          DeepStack.call(
+              () -> lowering.parallel().headers.before(List.of()) + lowering.parallel().text());
+      compile(
+          file,
+          lowering.flags(),
+          Pattern.compile("kernel void sluice_\\w+")
+              .matcher(kernels)
+              .replaceAll(kernel -> kernel.group() + kernel.start()),
+          folder);
+    }
+  }
+
+  private static void compile(Path file, String flags, String text, Path folder)
+      throws IOException {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "clang-15",
+                "-target",
+                "amdgcn-amd-amdhsa",
+                "-mcpu=gfx1030",
+                "-nogpulib",
+                "-cl-std=CL1.2",
+                "-O1",
+                "-S",
+                "-o",
+                folder.resolve("out.s").toString()));
+    command.addAll(List.of(flags.strip().split(" +")));
+    command.add(Files.writeString(folder.resolve("lowered.cl"), text).toString());
+    Driver.Exit clang = Driver.run(command, Map.of());
+    assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
+  }
 }

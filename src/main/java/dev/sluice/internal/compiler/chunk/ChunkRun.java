@@ -57,7 +57,9 @@ public final class ChunkRun extends ResumableWriter {
         "long sluice_warm = %s, sluice_length = %s, sluice_fuel = %s;",
         layout.word(Job.WARM_UP), layout.word(Job.LENGTH), layout.word(Job.FUEL));
     code.line(
-        "uint sluice_left = sluice_warming ? (sluice_chunk == 0 ? 0 : sluice_warm)\n    : sluice_chunk == 0 ? sluice_warm : min(sluice_length, %s - sluice_warm - (sluice_chunk - 1) * sluice_length);",
+        "uint sluice_left = sluice_warming ? (sluice_chunk == 0 ? 0 : sluice_warm)\n"
+            + "    : sluice_chunk == 0 ? sluice_warm : min(sluice_length, %s - sluice_warm -"
+            + " (sluice_chunk - 1) * sluice_length);",
         layout.word(Job.TICKS));
     code.line("uint %s = %s, sluice_site = 0;\nif (%1$s == 0) return;", RESUME, own.slot(Job.SITE));
     for (int port : region.ports) {
@@ -83,7 +85,8 @@ public final class ChunkRun extends ResumableWriter {
     return code.function(
         layout.head(
             loud ? LOUD : QUIET,
-            ", global char *sluice_scratch, ulong sluice_at, uint sluice_round, uint sluice_warming",
+            ", global char *sluice_scratch, ulong sluice_at, uint sluice_round, uint"
+                + " sluice_warming",
             layout.parameters));
   }
 

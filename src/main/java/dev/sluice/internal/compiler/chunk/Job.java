@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.chunk;
 
-
 /**
  * The numbers that the host and a stage's generated kernels tell each other. They lie in one small
  * buffer, laid out by a {@link Frame}.

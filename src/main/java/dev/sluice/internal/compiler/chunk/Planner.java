@@ -169,7 +169,8 @@ public final class Planner extends ResumableWriter {
     region.loadSettings(code, effects);
     code.line("uint %s = %s;", RESUME, layout.word(Job.SITE));
     code.line(
-        "long sluice_ticks = 0, sluice_due = 0, sluice_entries = 0, sluice_fuel = %s, sluice_most = %s, sluice_spacing = %s;",
+        "long sluice_ticks = 0, sluice_due = 0, sluice_entries = 0, sluice_fuel = %s, sluice_most ="
+            + " %s, sluice_spacing = %s;",
         layout.word(Job.FUEL), layout.word(Job.TICKS), layout.word(Job.SPACING));
     layout
         .portsOf(effects)
@@ -187,7 +188,8 @@ public final class Planner extends ResumableWriter {
     return code.function(
         layout.head(
             NAME,
-            ", global char *restrict sluice_table, global uint *restrict sluice_marks, ulong sluice_places",
+            ", global char *restrict sluice_table, global uint *restrict sluice_marks, ulong"
+                + " sluice_places",
             parameters));
   }
 
@@ -216,7 +218,9 @@ public final class Planner extends ResumableWriter {
               () -> {
                 code.line("sluice_entries /= 2;\nsluice_spacing *= 2;");
                 code.line(
-                    "for (long i = 1; i < sluice_entries; i++)\n  for (int k = 0; k < %1$s; k++) sluice_table[i * %1$s + k] = sluice_table[2 * i * %1$s + k];",
+                    "for (long i = 1; i < sluice_entries; i++)\n"
+                        + "  for (int k = 0; k < %1$s; k++) sluice_table[i * %1$s + k] ="
+                        + " sluice_table[2 * i * %1$s + k];",
                     bytes);
               });
           Frame.At entry = region.entry.at("sluice_table + sluice_entries * " + bytes);
@@ -281,10 +285,13 @@ public final class Planner extends ResumableWriter {
                       part -> {
                         String bit = code.temporary();
                         code.line(
-                            "ulong %s = (((%s >> %s) + %s) & (sluice_places - 1)) + %s * sluice_places;",
+                            "ulong %s = (((%s >> %s) + %s) & (sluice_places - 1)) + %s *"
+                                + " sluice_places;",
                             bit, offset, shift, part, buffers.indexOf(store.storage()));
                         code.line(
-                            "if (sluice_marks[%1$s / 32] >> %1$s %% 32 & 1) { %2$s = 1; goto sluice_end; }\nsluice_marks[%1$s / 32] |= 1u << %1$s %% 32;",
+                            "if (sluice_marks[%1$s / 32] >> %1$s %% 32 & 1) { %2$s = 1; goto"
+                                + " sluice_end; }\n"
+                                + "sluice_marks[%1$s / 32] |= 1u << %1$s %% 32;",
                             bit, layout.word(Job.REPEATS));
                       }));
       Optional.ofNullable(marks.get(store)).ifPresent(mark -> code.line("%s = %s;", mark, offset));

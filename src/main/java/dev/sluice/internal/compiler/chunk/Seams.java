@@ -102,14 +102,16 @@ public final class Seams {
     step(Step.SEED, this::seed);
     code.block(
         code.filled(
-            "if ((sluice_step == %s || sluice_step == %s) && (sluice_round == 0 || %s == sluice_round))",
+            "if ((sluice_step == %s || sluice_step == %s) && (sluice_round == 0 || %s =="
+                + " sluice_round))",
             code(Step.BEGIN), code(Step.INHERIT), end.slot(Job.FAILED)),
         () -> {
           code.line(
               "bool begins = sluice_step == %s;\nulong source = chunk - !begins;",
               code(Step.BEGIN));
           code.line(
-              "global char *from = sluice_scratch + (begins ? 0 : sluice_at), *to = sluice_scratch + (begins ? sluice_at : 0);");
+              "global char *from = sluice_scratch + (begins ? 0 : sluice_at), *to = sluice_scratch"
+                  + " + (begins ? sluice_at : 0);");
           pass(at(region, "from", "source"), at(region, "to", "chunk"));
         });
     step(Step.COMPARE, () -> compare(before));
@@ -117,7 +119,8 @@ public final class Seams {
     return code.function(
         layout.head(
             NAME,
-            ", global char *sluice_scratch, ulong sluice_at, uint sluice_round, uint sluice_step, global char *sluice_table",
+            ", global char *sluice_scratch, ulong sluice_at, uint sluice_round, uint sluice_step,"
+                + " global char *sluice_table",
             List.of()));
   }
 
@@ -257,7 +260,8 @@ public final class Seams {
         "if (share == 0 && %s == 0) atomic_min(&%s, chunk);",
         end.slot(Job.SITE), layout.word(Job.FIRST_LOST));
     code.line(
-        "if (chunk == 0) return;\nuint site = %s, differs = site == 0 || site != %s ? UINT_MAX - 1 : UINT_MAX;",
+        "if (chunk == 0) return;\n"
+            + "uint site = %s, differs = site == 0 || site != %s ? UINT_MAX - 1 : UINT_MAX;",
         start.slot(Job.SITE), before.slot(Job.SITE));
     for (int site : region.tickSites) {
       code.block(
@@ -304,7 +308,8 @@ public final class Seams {
   private String scan() {
     layout.start(code, List.of());
     code.line(
-        "ulong me = get_local_id(0), chunks = %s, span = (chunks + get_local_size(0) - 1) / get_local_size(0);",
+        "ulong me = get_local_id(0), chunks = %s, span = (chunks + get_local_size(0) - 1) /"
+            + " get_local_size(0);",
         layout.word(Job.CHUNKS));
     code.line("ulong from = me * span, to = min(chunks, from + span);");
     Graph graph = layout.form.graph();

@@ -163,7 +163,8 @@ public final class StageLayout {
         () -> {
           String slot = code.temporary();
           code.line(
-              "global char *%2$s = sluice_ring%1$s + (ulong)((sluice_first%1$s + %3$s) & sluice_mask%1$s) * %4$s;",
+              "global char *%2$s = sluice_ring%1$s + (ulong)((sluice_first%1$s + %3$s) &"
+                  + " sluice_mask%1$s) * %4$s;",
               port, slot, moved(port), bytes);
           packing.move(
               transfer.port().writes(),

@@ -148,7 +148,8 @@ final class Staging {
     String type = bytes(port) >= WORD ? "uint4" : bytes(port) >= 4 ? "uchar4" : "uchar";
     long parts = bytes(port) / (bytes(port) >= WORD ? WORD : bytes(port) >= 4 ? 4 : 1);
     code.line(
-        "for (uint i = sluice_held%1$s * %2$s; i < %3$s * %2$s; i++) %4$s[i] = ((local %5$s *)sluice_block%1$s)[i];",
+        "for (uint i = sluice_held%1$s * %2$s; i < %3$s * %2$s; i++) %4$s[i] = ((local %5$s"
+            + " *)sluice_block%1$s)[i];",
         port, parts, end, inRing(port, type), type);
   }
 

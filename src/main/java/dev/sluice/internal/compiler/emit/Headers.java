@@ -1,7 +1,7 @@
 package dev.sluice.internal.compiler.emit;
-import dev.sluice.internal.compiler.ast.Space;
 
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -64,7 +64,10 @@ public final class Headers {
   public static Optional<String> parameter(Variable parameter, String name) {
     Type type = Types.value(parameter.type());
     return type.isPointer()
-        ? Optional.of(type.pointee().space().keyword() + (type.pointee().space() == Space.LOCAL ? " char *" : " char *restrict ") + name)
+        ? Optional.of(
+            type.pointee().space().keyword()
+                + (type.pointee().space() == Space.LOCAL ? " char *" : " char *restrict ")
+                + name)
         : type.isStruct()
             ? Optional.of(Printer.variable(Variable.parameter(name, type)))
             : type.scalar() == Type.Scalar.VOID

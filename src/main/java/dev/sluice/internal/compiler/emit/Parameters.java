@@ -1,6 +1,4 @@
 package dev.sluice.internal.compiler.emit;
-import dev.sluice.internal.runtime.launch.Argument;
-
 
 import static java.util.Objects.requireNonNull;
 
@@ -60,7 +58,11 @@ public final class Parameters {
 
   public void pointer(Sweep.Argument argument, String name) {
     // The work-items of a group may talk through their scratch memory.
-add(argument, name, (argument == Sweep.OfLaunch.PARTIALS ? "global char *" : "global char *restrict ") + name, 8);
+    add(
+        argument,
+        name,
+        (argument == Sweep.OfLaunch.PARTIALS ? "global char *" : "global char *restrict ") + name,
+        8);
   }
 
   /**

@@ -307,16 +307,19 @@ public final class FusedLoop implements Sweep {
         sum -> code.line("%s = %s;", sum.variable, sum.fold.neutral(graph, sum.variable.type)));
     if (onCpu) {
       code.line(
-          "long sluice_span = (sluice_to - sluice_from + get_global_size(0) - 1) / get_global_size(0);");
+          "long sluice_span = (sluice_to - sluice_from + get_global_size(0) - 1) /"
+              + " get_global_size(0);");
       code.line(
-          "%1$s sluice_n = min(sluice_to, sluice_from + (long)get_global_id(0) * sluice_span), sluice_end = min(sluice_to, sluice_n + sluice_span);",
+          "%1$s sluice_n = min(sluice_to, sluice_from + (long)get_global_id(0) * sluice_span),"
+              + " sluice_end = min(sluice_to, sluice_n + sluice_span);",
           type);
       code.block(
           "while (sluice_n < sluice_end)",
           () -> {
             if (hasSteady) {
               code.line(
-                  "%s sluice_stop = sluice_n < sluice_steady_from ? 0 : min((long)sluice_end, sluice_steady_to);",
+                  "%s sluice_stop = sluice_n < sluice_steady_from ? 0 : min((long)sluice_end,"
+                      + " sluice_steady_to);",
                   type);
               code.block(
                   "for (; sluice_n < sluice_stop; sluice_n++)",
@@ -335,7 +338,9 @@ public final class FusedLoop implements Sweep {
             if (hasSteady) {
               code.block(
                   code.filled(
-                      "for (; sluice_n >= (%1$s)sluice_steady_from && sluice_n + %2$s * sluice_stride < (%1$s)sluice_steady_to; sluice_n += %3$s * sluice_stride)",
+                      "for (; sluice_n >= (%1$s)sluice_steady_from && sluice_n + %2$s *"
+                          + " sluice_stride < (%1$s)sluice_steady_to; sluice_n += %3$s *"
+                          + " sluice_stride)",
                       type, copies - 1, copies),
                   () -> {
                     code.line("#pragma unroll");
@@ -412,7 +417,8 @@ public final class FusedLoop implements Sweep {
     for (Sum sum : sums) {
       code.line("%s = %s;", sum.variable, sum.fold.neutral(graph, sum.variable.type));
       code.block(
-          "for (long sluice_n = get_local_id(0); sluice_n < sluice_partial_count; sluice_n += get_local_size(0))",
+          "for (long sluice_n = get_local_id(0); sluice_n < sluice_partial_count; sluice_n +="
+              + " get_local_size(0))",
           () -> gather(code, sum, partial(sum, "sluice_n")));
     }
     combine(code);

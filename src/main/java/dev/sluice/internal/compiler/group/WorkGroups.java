@@ -1,5 +1,4 @@
 package dev.sluice.internal.compiler.group;
-import java.util.LinkedHashSet;
 
 import static java.util.Objects.requireNonNull;
 
@@ -34,6 +33,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -49,10 +49,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkGroups implements Sweep {
   /** Some drivers keep a little local memory for themselves. */
-private static final long RESERVED_LOCAL = 128;
+  private static final long RESERVED_LOCAL = 128;
 
-private final Graph graph = new Graph();
-private final Set<Storage> scratch = new LinkedHashSet<>();
+  private final Graph graph = new Graph();
+  private final Set<Storage> scratch = new LinkedHashSet<>();
   private final Parameters parameters = new Parameters(graph);
   private final NormalForm form;
   private final Inputs inputs;
@@ -91,8 +91,22 @@ private final Set<Storage> scratch = new LinkedHashSet<>();
                             : null)),
             bounds(new Interval(0, items - 1)).folding(graph));
     checkMemory(own);
-boolean fits = NormalForm.storages(own).stream().filter(WorkGroups::isDeclaredLocal).mapToLong(WorkGroups::bytes).sum() <= localBytes - RESERVED_LOCAL;
-own = fits ? own : Effect.rewrite(own, effect -> List.of(effect instanceof Effect.Access access && isDeclaredLocal(access.storage()) ? inScratch(access) : effect));
+    boolean fits =
+        NormalForm.storages(own).stream()
+                .filter(WorkGroups::isDeclaredLocal)
+                .mapToLong(WorkGroups::bytes)
+                .sum()
+            <= localBytes - RESERVED_LOCAL;
+    own =
+        fits
+            ? own
+            : Effect.rewrite(
+                own,
+                effect ->
+                    List.of(
+                        effect instanceof Effect.Access access && isDeclaredLocal(access.storage())
+                            ? inScratch(access)
+                            : effect));
     perGroup = place(own, port -> graph.wide(0)).moved;
     Value group = graph.convert(Type.Scalar.LONG, graph.input(Type.Scalar.ULONG, Shape.GROUP));
     effects =
@@ -124,25 +138,31 @@ own = fits ? own : Effect.rewrite(own, effect -> List.of(effect instanceof Effec
     return new Bounds(known(members));
   }
 
-  private static boolean isDeclaredLocal(Storage storage) { return storage.space() == Space.LOCAL && storage.size() > 0; }
+  private static boolean isDeclaredLocal(Storage storage) {
+    return storage.space() == Space.LOCAL && storage.size() > 0;
+  }
 
-private static long bytes(Storage storage) { return Layout.roundUp(storage.size(), Layout.LARGEST_ALIGNMENT); }
+  private static long bytes(Storage storage) {
+    return Layout.roundUp(storage.size(), Layout.LARGEST_ALIGNMENT);
+  }
 
-/** An FPGA has more local memory than a GPU, whose groups then keep it in global memory. */
-private Effect inScratch(Effect.Access access) {
-  Storage local = access.storage();
-  Storage moved = new Storage(local.name(), Space.GLOBAL, local.cell(), local.size(), local.source());
-  scratch.add(moved);
-  return new Effect.Access(access.stores(), access.guard(), moved, access.offset(), access.value(), access.at());
-}
+  /** An FPGA has more local memory than a GPU, whose groups then keep it in global memory. */
+  private Effect inScratch(Effect.Access access) {
+    Storage local = access.storage();
+    Storage moved =
+        new Storage(local.name(), Space.GLOBAL, local.cell(), local.size(), local.source());
+    scratch.add(moved);
+    return new Effect.Access(
+        access.stores(), access.guard(), moved, access.offset(), access.value(), access.at());
+  }
 
-private void checkMemory(List<Effect> own) {
+  private void checkMemory(List<Effect> own) {
     List<Storage> storages = NormalForm.storages(own);
-    if ( storages.stream()
-                .filter(Storage::isOwn)
-                .mapToLong(storage -> Arrangement.of(storage, own).bytes())
-                .sum()
-            > 16 << 10) {
+    if (storages.stream()
+            .filter(Storage::isOwn)
+            .mapToLong(storage -> Arrangement.of(storage, own).bytes())
+            .sum()
+        > 16 << 10) {
       throw new Obstacle(
           form.kernel().at(), "its arrays are too large for a work-group of this device");
     }
@@ -333,9 +353,16 @@ private void checkMemory(List<Effect> own) {
             Code.stored(storage.cell()), storage.name(), array.window() + array.slack());
         writer.declare(array, "private", storage.name() + "_cells", "0", 1);
       } else if (scratch.contains(storage)) {
-parameters.pointer(OfLaunch.PARTIALS, "sluice_scratch");
-code.line("global char *%s = sluice_scratch + get_group_id(0) * %sL + %s;", storage.name(), partialBytes(), scratch.stream().takeWhile(other -> !other.equals(storage)).mapToLong(WorkGroups::bytes).sum());
-} else if (isDeclaredLocal(storage)) {
+        parameters.pointer(OfLaunch.PARTIALS, "sluice_scratch");
+        code.line(
+            "global char *%s = sluice_scratch + get_group_id(0) * %sL + %s;",
+            storage.name(),
+            partialBytes(),
+            scratch.stream()
+                .takeWhile(other -> !other.equals(storage))
+                .mapToLong(WorkGroups::bytes)
+                .sum());
+      } else if (isDeclaredLocal(storage)) {
         code.line(
             "local char %s[%s] __attribute__((aligned(%s)));",
             storage.name(),
@@ -408,7 +435,9 @@ code.line("global char *%s = sluice_scratch + get_group_id(0) * %sL + %s;", stor
   }
 
   @Override
-  public long partialBytes() { return scratch.stream().mapToLong(WorkGroups::bytes).sum(); }
+  public long partialBytes() {
+    return scratch.stream().mapToLong(WorkGroups::bytes).sum();
+  }
 
   @Override
   public Interval steady() {

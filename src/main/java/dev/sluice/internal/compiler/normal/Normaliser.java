@@ -43,8 +43,10 @@ public final class Normaliser {
               kernel, shape, run.graph, Slice.visible(Moves.found(run.graph, live)));
         }
       } catch (Statements.VaryingChannel e) {
-        if (indexed.size() == known && spreadsCalls) { throw new Obstacle(e.at, "it chooses among many channels while it runs"); }
-spreadsCalls |= indexed.size() == known;
+        if (indexed.size() == known && spreadsCalls) {
+          throw new Obstacle(e.at, "it chooses among many channels while it runs");
+        }
+        spreadsCalls |= indexed.size() == known;
       } catch (Obstacle e) {
         if (indexed.size() == known) {
           throw e;

@@ -30,11 +30,14 @@ final class Run {
   final ChannelGraph channels;
   final Shape shape;
   final Dialect dialect;
-  
-/** Whether a channel index may vary. Unrolling is the better cure, so the first run does not allow it. */
-final boolean spreadsCalls;
 
-final Graph graph = new Graph();
+  /**
+   * Whether a channel index may vary. Unrolling is the better cure, so the first run does not allow
+   * it.
+   */
+  final boolean spreadsCalls;
+
+  final Graph graph = new Graph();
   final Paths paths = new Paths(graph);
   final Addresses addresses = new Addresses(graph);
   final Arithmetic arithmetic = new Arithmetic(graph, addresses);
@@ -52,7 +55,14 @@ final Graph graph = new Graph();
   private final Set<String> channelUsers;
 
   @SuppressWarnings("NullAway") // The three evaluators only keep this.
-  Run(Unit unit, ChannelGraph channels, Shape shape, Dialect dialect, Set<Variables.Name> indexed, boolean spreadsCalls) { this.spreadsCalls = spreadsCalls;
+  Run(
+      Unit unit,
+      ChannelGraph channels,
+      Shape shape,
+      Dialect dialect,
+      Set<Variables.Name> indexed,
+      boolean spreadsCalls) {
+    this.spreadsCalls = spreadsCalls;
     this.unit = unit;
     this.channels = channels;
     this.shape = shape;

@@ -82,7 +82,8 @@ public final class Observations {
             activity.emptyStalls.get(),
             activity.fullStalls.get())
         : new Kernel(
-            activity.parallel, activity.reason + (activity.away ? ", and so it ran on the CPU" : ""),
+            activity.parallel,
+            activity.reason + (activity.away ? ", and so it ran on the CPU" : ""),
             activity.device.isEmpty() ? device : activity.device,
             Duration.ofNanos(activity.nanos.get()),
             activity.failedSeams.get(),

@@ -191,7 +191,7 @@ final class RoundRobin {
         activity.nanos.addAndGet(took);
         activity.crawled.addAndGet(crawls ? took : 0);
         activity.away = runner.side().isAway;
-activity.device = runner.side().device().name();
+        activity.device = runner.side().device().name();
       }
       if (crawls) {
         crawled.merge(runner.side(), took, Math::max);

@@ -13,8 +13,8 @@ public final class Activity {
   public volatile String reason = "";
   public volatile String device = "";
 
-/** Whether that device is the CPU beside the chosen one. */
-public volatile boolean away;
+  /** Whether that device is the CPU beside the chosen one. */
+  public volatile boolean away;
 
   public final AtomicLong nanos = new AtomicLong();
   public final AtomicLong failedSeams = new AtomicLong();

@@ -40,7 +40,13 @@ public final class SweepLaunch {
     cost = sweep.cost();
     int units = side.device().computeUnits();
     boolean onHost = side.device().runsOnHost();
-    largestBatch = Math.min(Math.max(1, sweep.groupItems() > 0 && sweep.partialBytes() > 0 ? side.budget.ringBytes() / 8 / sweep.partialBytes() : 1L << 30),
+    largestBatch =
+        Math.min(
+            Math.max(
+                1,
+                sweep.groupItems() > 0 && sweep.partialBytes() > 0
+                    ? side.budget.ringBytes() / 8 / sweep.partialBytes()
+                    : 1L << 30),
             Math.max(
                 onHost ? 16L * units : 1 << 12,
                 (onHost ? 1L << 32 : 1L << 38) / Math.max(16, cost)));

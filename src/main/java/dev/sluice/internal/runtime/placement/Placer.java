@@ -51,7 +51,7 @@ public final class Placer {
 
   private static final long TINY = 256;
 
-private final BuiltProgram built;
+  private final BuiltProgram built;
   private final ParallelStages source;
   private final Topology topology;
   private final Side side;
@@ -234,7 +234,11 @@ private final BuiltProgram built;
       try {
         if (!reason.isEmpty()) {
           forms.put(stage.number(), new Placement.Serial(reason));
-        } else if (isTiny(stage, request.closed())) { forms.put(stage.number(), new Placement.Serial("its stream is too short to be worth a kernel of its own")); } else if (stage.shape().mode() == Shape.Mode.GROUP) {
+        } else if (isTiny(stage, request.closed())) {
+          forms.put(
+              stage.number(),
+              new Placement.Serial("its stream is too short to be worth a kernel of its own"));
+        } else if (stage.shape().mode() == Shape.Mode.GROUP) {
           forms.put(stage.number(), groups(stage, checked(stage), request.closed()));
         } else {
           candidates.put(stage, checked(stage));
@@ -270,15 +274,25 @@ private final BuiltProgram built;
     return new Placement(forms, network.exact, network.partitions, fusion.vanished);
   }
 
-  /** A whole pipeline of loops is left to fuse however short it is, as it then needs no scheduler. */
-private boolean isTiny(Stage stage, boolean closed) {
-  NormalForm form = source.form(stage.kernel(), stage.shape());
-  long items = stage.shape().mode() == Shape.Mode.GROUP ? stage.size(0) * stage.size(1) * stage.size(2) : 1;
-  long iterations = form.iterations(form.effects(), stage.inputs()).orElse(items > 1 && form.all(Effect.Loop.class).isEmpty() ? 1 : TINY);
-  return !Tuning.eager() && (!closed || !stage.shape().equals(Shape.SINGLE)) && iterations < TINY && items * iterations < TINY;
-}
+  /**
+   * A whole pipeline of loops is left to fuse however short it is, as it then needs no scheduler.
+   */
+  private boolean isTiny(Stage stage, boolean closed) {
+    NormalForm form = source.form(stage.kernel(), stage.shape());
+    long items =
+        stage.shape().mode() == Shape.Mode.GROUP
+            ? stage.size(0) * stage.size(1) * stage.size(2)
+            : 1;
+    long iterations =
+        form.iterations(form.effects(), stage.inputs())
+            .orElse(items > 1 && form.all(Effect.Loop.class).isEmpty() ? 1 : TINY);
+    return !Tuning.eager()
+        && (!closed || !stage.shape().equals(Shape.SINGLE))
+        && iterations < TINY
+        && items * iterations < TINY;
+  }
 
-/** Returns a stage's normal form, if each of its ports is a ring of its own. */
+  /** Returns a stage's normal form, if each of its ports is a ring of its own. */
   private NormalForm checked(Stage stage) {
     NormalForm form = source.form(stage.kernel(), stage.shape());
     List<List<Object>> ends =

@@ -1,29 +1,36 @@
 package dev.sluice.internal.runtime.channel;
-import dev.sluice.internal.runtime.form.Tuning;
-import java.util.stream.Stream;
-import java.util.regex.Pattern;
-import java.nio.file.Path;
-import dev.sluice.Need;
-import java.util.Map;
-import java.util.List;
-import java.io.IOException;
-import dev.sluice.internal.compiler.rewrite.Generated;
-import java.nio.file.Files;
-import dev.sluice.Driver;
-import java.util.ArrayList;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.Driver;
+import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.cli.Main;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.runtime.form.Tuning;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-/** Whole designs through the command line. The comments at a design's top say how to run it at a scale K. */
-@Tag("driver") class DesignsTest {
+
+/**
+ * Whole designs through the command line. The comments at a design's top say how to run it at a
+ * scale K.
+ */
+@Tag("driver")
+class DesignsTest {
   private static Driver.Exit sluice(Map<String, String> environment, List<String> arguments) {
-    List<String> command = new ArrayList<>(Driver.java(Main.class, arguments.toArray(String[]::new)));
+    List<String> command =
+        new ArrayList<>(Driver.java(Main.class, arguments.toArray(String[]::new)));
     command.add(1, "-D" + Tuning.EAGER + "=true");
     Driver.Exit exit = Driver.run(command, environment);
     assertThat(exit.status()).as(exit.err()).isZero();
@@ -31,31 +38,77 @@ import org.junit.jupiter.params.provider.CsvSource;
   }
 
   private static String field(String design, String name) {
-    String line = design.lines().filter(own -> own.startsWith("// " + name + ":")).findFirst().orElseThrow().substring(name.length() + 4).strip();
+    String line =
+        design
+            .lines()
+            .filter(own -> own.startsWith("// " + name + ":"))
+            .findFirst()
+            .orElseThrow()
+            .substring(name.length() + 4)
+            .strip();
     return Pattern.compile("\\{(\\d+)\\*K}").matcher(line).replaceAll("$1");
   }
 
-  @ParameterizedTest @Needs(Need.ONE_DRIVER)
-  @CsvSource({"fft,0", "heat,1", "corner_turn,0", "row_sums,0", "systolic,0", "pulses,0", "hash_chain,4"})
-  void aDesignGivesItsPlainKernelsBytes(String name, int serial, @TempDir Path folder) throws IOException {
+  @ParameterizedTest
+  @Needs(Need.ONE_DRIVER)
+  @CsvSource({
+    "fft,0",
+    "heat,1",
+    "corner_turn,0",
+    "row_sums,0",
+    "systolic,0",
+    "pulses,0",
+    "hash_chain,4"
+  })
+  void aDesignGivesItsPlainKernelsBytes(String name, int serial, @TempDir Path folder)
+      throws IOException {
     Path file = Path.of("benchmarks/src/main/resources/benchmarks/designs", name + ".cl");
     String design = Files.readString(file);
-    List<String> arguments = new ArrayList<>(List.of("run", file.toString(), "--timeout=100", "--explain", "--fallback=always"));
+    List<String> arguments =
+        new ArrayList<>(
+            List.of("run", file.toString(), "--timeout=100", "--explain", "--fallback=always"));
     for (String buffer : field(design, "buffers").split(" ")) {
-      arguments.addAll(buffer.startsWith("y=") ? List.of("--buffer=" + buffer, "--buffer=z" + buffer.substring(1)) : List.of("--buffer=" + buffer));
+      arguments.addAll(
+          buffer.startsWith("y=")
+              ? List.of("--buffer=" + buffer, "--buffer=z" + buffer.substring(1))
+              : List.of("--buffer=" + buffer));
     }
-    String launches = field(design, "make") + ";" + field(design, "plain").replaceAll("\\by\\b", "z") + ";" + field(design, "design");
+    String launches =
+        field(design, "make")
+            + ";"
+            + field(design, "plain").replaceAll("\\by\\b", "z")
+            + ";"
+            + field(design, "design");
     Stream.of(launches.split(";")).forEach(launch -> arguments.add("--launch=" + launch));
-    Stream.of("y", "z").forEach(result -> arguments.add("--save=" + result + "=" + folder.resolve(result + ".npy")));
+    Stream.of("y", "z")
+        .forEach(
+            result -> arguments.add("--save=" + result + "=" + folder.resolve(result + ".npy")));
     Driver.Exit exit = sluice(Map.of(), arguments);
     assertThat(Files.mismatch(folder.resolve("y.npy"), folder.resolve("z.npy"))).isEqualTo(-1);
-    assertThat((exit.out() + exit.err()).lines().filter(line -> line.contains(": serial"))).hasSize(serial);
+    assertThat((exit.out() + exit.err()).lines().filter(line -> line.contains(": serial")))
+        .hasSize(serial);
   }
 
-  @Test @Needs(Need.RACE_DETECTION) void generatedKernelsHaveNoRaceAndNoOverrun() {
-    List<String> arguments = List.of("run", "src/test/resources/parallel/mixed.cl", "--timeout=100", "--buffer=x=int[2048]", "--buffer=y=int2[2048]", "--buffer=sum=int[1]",
-        "--launch=make(x)@2048", "--launch=turn(x)@1024/8 | delay(2048) | find(2048) | keep(y) | total(sum, 2048)", "--print=y", "--print=sum");
-    Driver.Exit parallel = sluice(Map.of("OCLGRIND_DATA_RACES", "1"), Generated.concat(arguments, List.of("--explain")));
-    assertThat(parallel.out() + parallel.err()).doesNotContain(": serial", "data race", "Invalid", "divergence").contains(sluice(Map.of(), Generated.concat(arguments, List.of("--exact-depth"))).out());
+  @Test
+  @Needs(Need.RACE_DETECTION)
+  void generatedKernelsHaveNoRaceAndNoOverrun() {
+    List<String> arguments =
+        List.of(
+            "run",
+            "src/test/resources/parallel/mixed.cl",
+            "--timeout=100",
+            "--buffer=x=int[2048]",
+            "--buffer=y=int2[2048]",
+            "--buffer=sum=int[1]",
+            "--launch=make(x)@2048",
+            "--launch=turn(x)@1024/8 | delay(2048) | find(2048) | keep(y) | total(sum, 2048)",
+            "--print=y",
+            "--print=sum");
+    Driver.Exit parallel =
+        sluice(
+            Map.of("OCLGRIND_DATA_RACES", "1"), Generated.concat(arguments, List.of("--explain")));
+    assertThat(parallel.out() + parallel.err())
+        .doesNotContain(": serial", "data race", "Invalid", "divergence")
+        .contains(sluice(Map.of(), Generated.concat(arguments, List.of("--exact-depth"))).out());
   }
 }

@@ -66,8 +66,10 @@ final class RandomStage {
                     "for (int i = 0; i < n; i++) { @ }",
                     "int i = 0; uint left = n; while (left != 0) { left--; @ i++; }",
                     "int i = 0; do { @ } while (++i < n);",
-                    "for (int row = 0; row < n / 8; row++) for (int i = 8 * row; i < 8 * row + 8; i++) { @ }",
-                    "for (int row = 0, i = 0; row < n / 40; row++) for (uchar column = 0; column < 40; column++, i++) { @ }")
+                    "for (int row = 0; row < n / 8; row++) for (int i = 8 * row; i < 8 * row + 8;"
+                        + " i++) { @ }",
+                    "for (int row = 0, i = 0; row < n / 40; row++) for (uchar column = 0; column <"
+                        + " 40; column++, i++) { @ }")
                 .replace(
                     "@",
                     sends.contains("break")
@@ -111,7 +113,8 @@ final class RandomStage {
       case 5 ->
           add(
               "int $[2][#] = {{0}}, $_at = 0; bool $_bank = false;",
-              "$[$_bank][$_at] = v; v = $[!$_bank][# - 1 - $_at]; if (++$_at == #) { $_at = 0; $_bank = !$_bank; }",
+              "$[$_bank][$_at] = v; v = $[!$_bank][# - 1 - $_at]; if (++$_at == #) { $_at = 0;"
+                  + " $_bank = !$_bank; }",
               "");
       case 6 ->
           add(
@@ -127,7 +130,8 @@ final class RandomStage {
       case 9 ->
           add(
               "enum { $_a, $_b, $_c } $ = $_a;",
-              "switch ($) { case $_a: if (v & 1) $ = $_b; break; case $_b: v += 3; default: $ = v & 2 ? $_c : $_a; } v += $;",
+              "switch ($) { case $_a: if (v & 1) $ = $_b; break; case $_b: v += 3; default: $ = v &"
+                  + " 2 ? $_c : $_a; } v += $;",
               "");
       case 10 -> add("int $ = 0;", "if (v == " + RARE + ") $ = i; v += $;", "");
       case 11 ->
@@ -144,12 +148,14 @@ final class RandomStage {
       case 15 ->
           add(
               "int $ = 1;",
-              "{ int old = $; $ = (v & 31) + 1; v = v / old + v % old; while (old > 9) { old /= 2; v++; } }",
+              "{ int old = $; $ = (v & 31) + 1; v = v / old + v % old; while (old > 9) { old /= 2;"
+                  + " v++; } }",
               "");
       case 16 ->
           add(
               "int $[2 * # + 2] = {0};",
-              "if (i & 1) { for (int k = 0; k < 2 * #; k++) $[k] = $[k + 2]; $[2 * #] = v; $[2 * # + 1] = i; } v += $[0] - $[3];",
+              "if (i & 1) { for (int k = 0; k < 2 * #; k++) $[k] = $[k + 2]; $[2 * #] = v; $[2 * #"
+                  + " + 1] = i; } v += $[0] - $[3];",
               "");
       case 17 ->
           add(
@@ -172,20 +178,20 @@ final class RandomStage {
    */
   String kernels(String name) {
     return """
-        channel int NAME_in, NAME_out;
-        kernel void NAME_feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(NAME_in, x[i]); }
-        kernel void NAME_drain(global int *y, int n) { for (int i = 1; i <= n; i++) y[i] = read_channel_intel(NAME_out); y[0] = n; }
-        #define GET read_channel_intel(NAME_in)
-        #define PUT(value) write_channel_intel(NAME_out, value)
-        kernel void NAME(global const int *x, global int *z, int n) { TEXT }
-        #undef GET
-        #undef PUT
-        #define GET x[y[3 * n]++]
-        #define PUT(value) y[++y[0]] = (value)
-        kernel void NAME_plain(global const int *x, global int *y, global int *z, int n) { TEXT }
-        #undef GET
-        #undef PUT
-        """
+    channel int NAME_in, NAME_out;
+    kernel void NAME_feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(NAME_in, x[i]); }
+    kernel void NAME_drain(global int *y, int n) { for (int i = 1; i <= n; i++) y[i] = read_channel_intel(NAME_out); y[0] = n; }
+    #define GET read_channel_intel(NAME_in)
+    #define PUT(value) write_channel_intel(NAME_out, value)
+    kernel void NAME(global const int *x, global int *z, int n) { TEXT }
+    #undef GET
+    #undef PUT
+    #define GET x[y[3 * n]++]
+    #define PUT(value) y[++y[0]] = (value)
+    kernel void NAME_plain(global const int *x, global int *y, global int *z, int n) { TEXT }
+    #undef GET
+    #undef PUT
+    """
         .replace("NAME", name)
         .replace("TEXT", text);
   }
