@@ -16,7 +16,6 @@ import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
@@ -38,7 +37,7 @@ public final class SharedBuffers {
    * logged before.
    */
   public void check(List<Launch> members) {
-    Map<Allocation, List<Use>> uses = new IdentityHashMap<>();
+    IdentityHashMap<Allocation, List<Use>> uses = new IdentityHashMap<>();
     for (Launch launch : members) {
       for (int i = 0; i < launch.arguments().size(); i++) {
         if (launch.arguments().get(i) instanceof Argument.Buffer buffer) {
