@@ -96,6 +96,11 @@ public final class Memory extends Context.Handle implements KernelValue {
     return !context.device().isBoard() && kind != Kind.PINNED && kind != Kind.IMAGE;
   }
 
+  /** NVIDIA's driver crashes when a sub-buffer is released before a newer one that overlaps it. */
+  public boolean releasesNewestPartFirst() {
+    return context.device().isNvidia();
+  }
+
   public boolean canStartPartAt(long offset) {
     return offset % context.device().baseAlignment() == 0;
   }

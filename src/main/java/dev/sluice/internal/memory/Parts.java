@@ -2,51 +2,78 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.Memory;
 import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sub-buffers of one allocation. A window that slides over a buffer would make them without
  * end, so each is released when no launch refers to it any more. Thread-safe.
  */
 final class Parts {
-
   /** A sub-buffer, and the alias through which all use it. */
-  private record Part(Memory memory, WeakReference<Memory> lent) {}
+  private static final class Part {
+    final List<Long> range;
+    final Memory memory;
+    WeakReference<@Nullable Memory> lent = new WeakReference<>(null);
+
+    Part(List<Long> range, Memory memory) {
+      this.range = range;
+      this.memory = memory;
+    }
+  }
 
   private final Memory whole;
-  private final Map<List<Long>, Part> latest = new HashMap<>();
-  private final Set<Memory> open = new HashSet<>();
+  private final Map<List<Long>, Part> open = new HashMap<>();
+
+  /** The newest first, where the driver needs that order. */
+  private final Deque<Part> stack = new ArrayDeque<>();
 
   Parts(Memory whole) {
     this.whole = whole;
   }
 
   synchronized Memory get(long offset, long bytes) {
-    List<Long> key = List.of(offset, bytes);
-    Part known = latest.get(key);
-    Memory alias = known == null ? null : known.lent.get();
+    Part part = open.computeIfAbsent(List.of(offset, bytes), this::create);
+    Memory alias = part.lent.get();
     if (alias == null) {
-      Memory memory = whole.part(offset, bytes);
-      alias = memory.alias();
-      Part part = new Part(memory, new WeakReference<>(alias));
-      latest.put(key, part);
-      open.add(memory);
-      Memory.CLEANER.register(alias, () -> release(key, part));
+      alias = part.memory.alias();
+      part.lent = new WeakReference<>(alias);
+      Memory.CLEANER.register(alias, () -> returned(part));
     }
     return alias;
   }
 
-  private synchronized void release(List<Long> key, Part part) {
-    latest.remove(key, part);
-    open.remove(part.memory);
-    part.memory.close();
+  private Part create(List<Long> range) {
+    Part part = new Part(range, whole.part(range.get(0), range.get(1)));
+    if (whole.releasesNewestPartFirst()) {
+      stack.push(part);
+    }
+    return part;
+  }
+
+  private synchronized void returned(Part part) {
+    if (!whole.releasesNewestPartFirst() && part.lent.refersTo(null)) {
+      release(part);
+    }
+    while (!stack.isEmpty() && stack.getFirst().lent.refersTo(null)) {
+      release(stack.pop());
+    }
+  }
+
+  private void release(Part part) {
+    if (open.remove(part.range, part)) {
+      part.memory.close();
+    }
   }
 
   synchronized void close() {
-    open.forEach(Memory::close);
+    while (!stack.isEmpty()) {
+      release(stack.pop());
+    }
+    List.copyOf(open.values()).forEach(this::release);
   }
 }

@@ -44,6 +44,9 @@ final class Forgetting {
 
   private long holding;
 
+  /** While a shorter period is probed, the one that has held; else 0. */
+  private long longerPeriod;
+
   private int launches;
 
   Forgetting(ChunkedLoop loop) {
@@ -63,6 +66,7 @@ final class Forgetting {
     warmUp = ticks == 0 ? 0 : period;
     failing = 0;
     holding = 0;
+    longerPeriod = 0;
     if (period
         > Math.max(loop.hasArrays() ? LONGEST_OF_ARRAYS : LONGEST_OF_VARIABLES, 4 * loop.depth())) {
       refusal = suspect;
@@ -100,6 +104,12 @@ final class Forgetting {
   }
 
   private void probed(boolean held) {
+    if (longerPeriod != 0) {
+      period = held ? period : longerPeriod;
+      longerPeriod = 0;
+      proven = true;
+      return;
+    }
     if (!held && holding == 0) {
       probe(2 * period);
       return;
@@ -112,6 +122,13 @@ final class Forgetting {
         !proven
             ? (failing + holding) / 2
             : loop.hasArrays() || Tuning.eager() ? holding : 2 * holding;
+    // The first period comes from the size of the state, which may be far more than its age.
+    long shorter = Long.highestOneBit(4 * warmUp - 1);
+    if (proven && shorter < period) {
+      longerPeriod = period;
+      period = shorter;
+      proven = false;
+    }
   }
 
   /** Gives the loop up, and returns true. */
