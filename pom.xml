@@ -371,6 +371,7 @@
                 </excludes>
                 <ignoreMissingClassesByRegularExpressions>
                   <pattern>org\.apache\.spark\..*</pattern>
+                  <pattern>dev\.sluice\.internal\..*</pattern>
                 </ignoreMissingClassesByRegularExpressions>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

@@ -40,6 +40,7 @@ final class RaceCheck {
   }
 
   /** Ends this process with the one that started it. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Halting cannot fail.
   static void followParent() {
     ProcessHandle.current()
         .parent()

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jocl.CL;
 import org.jocl.Pointer;
@@ -45,7 +46,11 @@ public final class DeviceKernel extends Context.Handle {
 
   private static final int SCRATCH_BYTES = 128;
 
-  final cl_kernel id;
+  /** What launches use. It is the first object, which answers queries, until that is replaced. */
+  cl_kernel id;
+
+  private final cl_kernel first;
+  private final Supplier<cl_kernel> maker;
   private final Parameters parameters;
   private boolean hasSharedList;
   private @Nullable KernelValue[] current = {};
@@ -54,9 +59,15 @@ public final class DeviceKernel extends Context.Handle {
       ByteBuffer.allocateDirect(SCRATCH_BYTES).order(ByteOrder.nativeOrder());
   private final Pointer scratchPointer = JoclInternals.FOUND.pointerTo(scratch);
 
-  DeviceKernel(Context context, cl_kernel id) {
+  DeviceKernel(Context context, Supplier<cl_kernel> maker) {
+    this(context, maker.get(), maker);
+  }
+
+  private DeviceKernel(Context context, cl_kernel id, Supplier<cl_kernel> maker) {
     super(context);
     this.id = id;
+    this.maker = maker;
+    first = id;
     parameters = new Parameters(id, context.device());
     parameters
         .streams()
@@ -72,7 +83,24 @@ public final class DeviceKernel extends Context.Handle {
     return extents;
   }
 
+  private static boolean shares(KernelValue[] arguments) {
+    for (KernelValue value : arguments) {
+      if (value instanceof Memory memory && memory.shared != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void set(KernelValue[] arguments) {
+    // Nothing makes a kernel object forget shared memory, and launches fail once that is freed.
+    if (hasSharedList && !shares(arguments)) {
+      cl_kernel fresh = maker.get();
+      releaseReplacement();
+      id = fresh;
+      current = new KernelValue[0];
+      hasSharedList = false;
+    }
     if (current.length < arguments.length) {
       current = Arrays.copyOf(current, arguments.length);
     }
@@ -129,19 +157,14 @@ public final class DeviceKernel extends Context.Handle {
 
   /**
    * A kernel may follow stored pointers only into the allocations that the driver was told of. It
-   * keeps that list, which cannot be empty, and on AMD's GPUs a launch fails if one of them has
-   * been freed. So this renews the list, and returns its memory, of which the caller must let go.
+   * keeps that list, and on AMD's GPUs a launch fails if one of them has been freed. So this renews
+   * the list, and returns its memory, of which the caller must let go.
    */
   List<Memory> reach(KernelValue[] arguments) {
-    boolean shares = false;
-    for (KernelValue value : arguments) {
-      shares |= value instanceof Memory memory && memory.shared != null;
-    }
-    if (!shares && !hasSharedList) {
+    if (!shares(arguments)) {
       return List.of();
     }
-    List<Memory> listed =
-        shares ? context.memories().holdShared() : List.of(context.memories().anchor());
+    List<Memory> listed = context.memories().holdShared();
     long[] addresses = listed.stream().mapToLong(Memory::sharedAddress).toArray();
     int code =
         Calls.attempt(
@@ -152,13 +175,12 @@ public final class DeviceKernel extends Context.Handle {
                     CL.CL_KERNEL_EXEC_INFO_SVM_PTRS,
                     8L * addresses.length,
                     Pointer.to(addresses)));
-    List<Memory> held = shares ? listed : List.of();
     if (code != 0) {
-      held.forEach(Memory::letGo);
+      listed.forEach(Memory::letGo);
     }
     Calls.check("clSetKernelExecInfo", code);
-    hasSharedList = shares;
-    return held;
+    hasSharedList = true;
+    return listed;
   }
 
   private int set(int index, KernelValue value) {
@@ -189,7 +211,7 @@ public final class DeviceKernel extends Context.Handle {
 
   private Calls.Query groupQuery(int question) {
     return (size, value, out) ->
-        CL.clGetKernelWorkGroupInfo(id, context.device().id, question, size, value, out);
+        CL.clGetKernelWorkGroupInfo(first, context.device().id, question, size, value, out);
   }
 
   public long maxGroupSize() {
@@ -241,8 +263,15 @@ public final class DeviceKernel extends Context.Handle {
     return parameters.writesPipe(index);
   }
 
+  private void releaseReplacement() {
+    if (!id.equals(first)) {
+      Calls.attempt("clRelease", () -> CL.clReleaseKernel(id));
+    }
+  }
+
   @Override
   int release() {
-    return CL.clReleaseKernel(id);
+    releaseReplacement();
+    return CL.clReleaseKernel(first);
   }
 }

@@ -159,10 +159,11 @@ public final class DeviceProgram extends Context.Handle {
         key ->
             new DeviceKernel(
                 context,
-                SignalHandlers.keptDuring(
-                    () ->
-                        context.create(
-                            "clCreateKernel", code -> CL.clCreateKernel(id, name, code)))));
+                () ->
+                    SignalHandlers.keptDuring(
+                        () ->
+                            context.create(
+                                "clCreateKernel", code -> CL.clCreateKernel(id, name, code)))));
   }
 
   /** Makes another program close with this one. */

@@ -29,9 +29,6 @@ public final class Memories {
   /** The allocations of shared virtual memory that have not been freed. */
   private final Set<Memory> shared = ConcurrentHashMap.newKeySet();
 
-  /** This object's monitor guards it. */
-  private @Nullable Memory anchor;
-
   Memories(Context context) {
     this.context = context;
   }
@@ -126,14 +123,6 @@ public final class Memories {
   /** Returns all shared memory, of which the caller must {@linkplain Memory#letGo let go}. */
   List<Memory> holdShared() {
     return shared.stream().filter(Memory::hold).toList();
-  }
-
-  /** Returns shared memory that lives as long as the context. */
-  synchronized Memory anchor() {
-    if (anchor == null) {
-      anchor = shared(1);
-    }
-    return anchor;
   }
 
   private Memory buffer(long flags, long bytes, @Nullable Pointer host, Memory.Kind kind) {

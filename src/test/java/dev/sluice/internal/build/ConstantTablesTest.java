@@ -26,11 +26,12 @@ class ConstantTablesTest extends OnDevice {
         constant Row *row = rows + i % 3;
         return row->tag + row->pair.y + row->list[1] + at(grid[i & 1], i % 20) + own[i % 12] % 1001 + at(given, 0);
       }
-      channel float link;
+      channel float link, sums;
       kernel void plain(global float *y, constant float *given) { y[get_global_id(0)] = value(get_global_id(0), given); }
       kernel void feed(constant float *given) { for (int i = 0; i < 40; i++) write_channel_intel(link, value(i, given)); }
       float cell(int i) { return grid[0][i % 20]; }
-      kernel void twice() { for (int i = 0; i < 40; i++) write_channel_intel(link, cell(i) + cell(i + 1)); }
+      kernel void twice() { for (int i = 0; i < 40; i++) write_channel_intel(sums, cell(i) + cell(i + 1)); }
+      kernel void keep(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(sums); }
       kernel void drain(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(link); }
       """;
 
@@ -61,7 +62,7 @@ class ConstantTablesTest extends OnDevice {
     cl.pipeline(moved.kernel("feed").args(given), moved.kernel("drain").args(staged)).launch();
     assertThat(plain.read()).isEqualTo(expected);
     assertThat(staged.read()).isEqualTo(expected);
-    Pipeline twice = cl.pipeline(moved.kernel("twice").args(), moved.kernel("drain").args(staged));
+    Pipeline twice = cl.pipeline(moved.kernel("twice"), moved.kernel("keep").args(staged));
     twice.launch();
     assertThat(staged.read()[0]).isEqualTo(1.625f);
     assertThat(twice.explain().stages()).allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
