@@ -39,10 +39,15 @@ public final class GroupCalls {
 
   /** Returns whether a node keeps a helper from staying one. */
   public static boolean needsInlining(Node node) {
+    return concernsTheGroup(node)
+        || (node instanceof Stmt.Declare declare && Residents.isLarge(declare.variable()));
+  }
+
+  /** Returns whether a node is a call of the whole group, or declares local memory. */
+  public static boolean concernsTheGroup(Node node) {
     return isOne(node)
         || (node instanceof Stmt.Declare declare
-            && (Residents.isLarge(declare.variable())
-                || declare.variable().type().space() == Space.LOCAL));
+            && declare.variable().type().space() == Space.LOCAL);
   }
 
   public static Stmt.Block lower(Stmt.Block body, Function<Position, Stmt> barrier) {

@@ -54,6 +54,11 @@ public final class ProgramVariables {
         .toList();
   }
 
+  /** Puts the parameters of {@link #ACCESS}, or their values, in order. */
+  public static <T> List<T> accessArguments(T data, T which, T stores) {
+    return List.of(data, which, stores);
+  }
+
   /** Adds the kernel {@link #ACCESS}, which is ordinary source and so serves natively too. */
   public static Unit withAccess(Unit unit) {
     Variable data = Variable.parameter("sluice_data", Type.globalPointer(Type.Scalar.CHAR));
@@ -78,7 +83,10 @@ public final class ProgramVariables {
             List.of(),
             List.of(
                 Routine.kernel(
-                    ACCESS, List.of(data, which, stores), Stmt.of(cases), Position.GENERATED)));
+                    ACCESS,
+                    accessArguments(data, which, stores),
+                    Stmt.of(cases),
+                    Position.GENERATED)));
   }
 
   public static Unit lower(Unit source) {

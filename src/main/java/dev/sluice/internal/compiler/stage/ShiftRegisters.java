@@ -70,7 +70,7 @@ final class ShiftRegisters extends EffectWriter {
     if (!hasArrays
         || Boolean.getBoolean(Stages.AS_WRITTEN)
         || unit.reaches(
-            kernel, node -> VirtualItems.isQuestion(node) || GroupCalls.needsInlining(node))) {
+            kernel, node -> VirtualItems.isQuestion(node) || GroupCalls.concernsTheGroup(node))) {
       return kernel;
     }
     try {

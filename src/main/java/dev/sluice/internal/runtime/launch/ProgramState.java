@@ -108,7 +108,8 @@ public final class ProgramState {
     int which = ProgramVariables.named(built.parsed()).indexOf(variable(name));
     List<KernelValue> values =
         new ArrayList<>(
-            List.of(region.memory(), KernelValue.ofInt(which), KernelValue.ofInt(stores ? 1 : 0)));
+            ProgramVariables.<KernelValue>accessArguments(
+                region.memory(), KernelValue.ofInt(which), KernelValue.ofInt(stores ? 1 : 0)));
     Optional.ofNullable(memory).ifPresent(values::add);
     boolean all = ProgramVariables.named(built.parsed()).size() == 1;
     List<Access> accesses =
