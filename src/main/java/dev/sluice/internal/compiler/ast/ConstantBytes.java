@@ -75,7 +75,7 @@ public final class ConstantBytes {
       OptionalLong bits = Constants.value(new Expr.Cast(type, value, value.at()));
       known &= bits.isPresent();
       for (int i = 0; i < type.bytes() && known; i++) {
-        bytes.put(at + i, (byte) (bits.getAsLong() >> 8 * i));
+        bytes.put(at + i, (byte) (bits.getAsLong() >> (8 * i)));
       }
     }
   }
