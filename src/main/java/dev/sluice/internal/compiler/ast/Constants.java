@@ -170,7 +170,7 @@ public final class Constants {
   public static boolean isNull(Expr expr) {
     return expr instanceof Expr.Name name
         ? name.text().equals("NULL")
-        : expr instanceof Expr.Cast cast && cast.type().isPointer()
+        : (expr instanceof Expr.Cast cast && cast.type().isPointer())
             ? cast.type().pointee().isVoid()
                 && cast.type().pointee().space() == Space.NONE
                 && isNull(cast.operand())

@@ -93,7 +93,7 @@ public final class Stepper extends ResumableWriter {
   protected void startIteration(Effect.Loop loop) {
     int site = sites.number(loop);
     long price =
-        1
+        1L
             + Value.closure(
                         Generated.concat(
                             loop.body().stream().flatMap(effect -> effect.uses().stream()).toList(),

@@ -143,7 +143,7 @@ final class TaggedPointers extends Rewriter {
             ? expr(star.operand())
             : new Expr.Unary(Operator.ADDRESS, place(outer), outer.at());
     Expr pointer = held(address, new Type.Pointer(Types.of(outer)), steps);
-    Map<Expr, Expr> parts = new IdentityHashMap<>();
+    IdentityHashMap<Expr, Expr> parts = new IdentityHashMap<>();
     if (whole instanceof Expr.Assign assign) {
       Type type = Types.of(assign.op() == Operator.ASSIGN ? object : assign.value());
       parts.put(

@@ -32,7 +32,7 @@ public record Linear<T>(Map<T, Long> factors, long constant) {
       Value right = value.operand(1);
       Linear<Value> second =
           right.isConstant() && right.type == Type.Scalar.UINT
-              ? of((int) right.bits)
+              ? of((right.bits << 32) >> 32)
               : ofIndex(right);
       return ofIndex(value.operand(0)).plus(second.times(value.op == Operator.ADD ? 1 : -1));
     }

@@ -114,7 +114,8 @@ final class Fusion {
         }
         FusedLoop alone = kernel(new Member(stage.number(), loop, Map.of()));
         long own =
-            Value.closure(Effect.uses(form.effects())).size() + form.all(Effect.class).size();
+            (long) Value.closure(Effect.uses(form.effects())).size()
+                + form.all(Effect.class).size();
         if (form.all(Effect.Loop.class).size() == loop.nest.levels.size()
             && alone.cost()
                 > (side.isCpu() ? MOST_CPU_FACTOR : MOST_GPU_FACTOR) * own + LEAST_COST) {
