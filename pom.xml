@@ -368,6 +368,8 @@
                   <exclude>dev.sluice.internal</exclude>
                   <exclude>dev.sluice.cli</exclude>
                   <exclude>dev.sluice.samples</exclude>
+                  <!-- It has a default, which japicmp does not see in an annotation. -->
+                  <exclude>dev.sluice.junit.OnEachDevice#checked()</exclude>
                 </excludes>
                 <ignoreMissingClassesByRegularExpressions>
                   <pattern>org\.apache\.spark\..*</pattern>
