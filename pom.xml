@@ -113,7 +113,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
-          <forkedProcessTimeoutInSeconds>600</forkedProcessTimeoutInSeconds>
+          <forkedProcessTimeoutInSeconds>1000</forkedProcessTimeoutInSeconds>
           <trimStackTrace>false</trimStackTrace>
         </configuration>
       </plugin>

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -42,6 +43,9 @@ class AmdTest {
         }
       };
 
+  /** Most cases have one form only. */
+  private static final Set<String> COMPILED = new HashSet<>();
+
   @ParameterizedTest
   @EnumSource(names = {"AUTO", "ALWAYS"})
   void everyCaseCompiles(Fallback fallback, @TempDir Path folder) throws IOException {
@@ -56,7 +60,9 @@ class AmdTest {
         Lowering lowering =
             DeepStack.call(
                 () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
-        compile(file, lowering.flags(), lowering.text(), folder);
+        if (COMPILED.add(lowering.flags() + lowering.text())) {
+          compile(file, lowering.flags(), lowering.text(), folder);
+        }
       }
     }
   }
