@@ -83,11 +83,10 @@ public final class ChunkRun extends ResumableWriter {
         .filter(array -> array.slack() > 0)
         .forEach(array -> code.line("%s = %s;", own.start(array), array.start()));
     return code.function(
-        layout.head(
+        layout.runningHead(
             loud ? LOUD : QUIET,
             ", global char *sluice_scratch, ulong sluice_at, uint sluice_round, uint"
-                + " sluice_warming",
-            layout.parameters));
+                + " sluice_warming"));
   }
 
   @Override

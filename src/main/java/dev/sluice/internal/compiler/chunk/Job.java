@@ -58,8 +58,8 @@ public enum Job {
     LIMIT,
     MOVED,
     /**
-     * Is set if the ring shares the slots of the one that it is a copy of, so that nothing need be
-     * stored.
+     * Is set if the elements lie elsewhere. A writer then stores nothing, as its ring shares the
+     * slots of the one that it copies. A reader finds them in a buffer.
      */
     SHARED;
 

@@ -28,6 +28,8 @@ import java.util.stream.Stream;
  * their parameters. Immutable.
  */
 public final class StageLayout {
+  private static final int MOST_BORROWERS = 4;
+
   public final NormalForm form;
   public final List<Port> ports;
   public final Sites sites;
@@ -39,6 +41,12 @@ public final class StageLayout {
 
   /** The numbers of the kernel's parameters that generated kernels take, after their own. */
   public final List<Integer> parameters;
+
+  /**
+   * The ports that can read from a buffer in place of the arena. Each has a parameter, before the
+   * kernel's own.
+   */
+  public final List<Integer> borrowers;
 
   /** The inputs that the job holds. */
   public final List<String> inputs = new ArrayList<>();
@@ -59,6 +67,12 @@ public final class StageLayout {
     this.onCpu = onCpu;
     effects = Scheduling.storesLast(form.effects(), false);
     ports = form.ports();
+    borrowers =
+        IntStream.range(0, ports.size())
+            .filter(port -> !ports.get(port).writes())
+            .limit(MOST_BORROWERS)
+            .boxed()
+            .toList();
     form.all(Effect.Loop.class).forEach(this::findForwarded);
     sites =
         new Sites(
@@ -120,6 +134,17 @@ public final class StageLayout {
         + ")";
   }
 
+  /** Returns the head of a kernel that runs the stage's own code. */
+  String runningHead(String name, String own) {
+    return head(
+        name,
+        own
+            + borrowers.stream()
+                .map(port -> ", global char *sluice_lent" + port)
+                .collect(Collectors.joining()),
+        parameters);
+  }
+
   /** Declares the frame, and the inputs that some effects use. */
   void start(Code code, List<Effect> using) {
     code.line("global char *sluice_frame = sluice_arena + %s;", word(Job.FRAME));
@@ -143,7 +168,13 @@ public final class StageLayout {
   }
 
   void openRing(Code code, int port) {
-    code.line("global char *sluice_ring%s = sluice_arena + %s;", port, word(Job.End.BASE.of(port)));
+    code.line(
+        "global char *sluice_ring%s = %s + %s;",
+        port,
+        borrowers.contains(port)
+            ? "(" + word(Job.End.SHARED.of(port)) + " ? sluice_lent" + port + " : sluice_arena)"
+            : "sluice_arena",
+        word(Job.End.BASE.of(port)));
     code.line(
         "uint sluice_first%1$s = %2$s, sluice_mask%1$s = %3$s, sluice_shared%1$s = %4$s;",
         port,

@@ -14,9 +14,9 @@ import java.util.stream.IntStream;
  * Passes a chunk's channel elements through local memory on a GPU. Neighbouring work-items are far
  * apart in a ring, so each moves whole blocks of it at once, and waits for memory once a block.
  */
-final class Staging {
+public final class Staging {
   private static final int WORD = 16;
-  private static final long LARGEST_BLOCK = 256;
+  public static final long LARGEST_BLOCK = 256;
 
   private final StageLayout layout;
   private final Code code;

@@ -73,7 +73,7 @@ public final class Stepper extends ResumableWriter {
         "%s = sluice_site;\n%s = sluice_reason;", layout.word(Job.SITE), layout.word(Job.REASON));
     code.line(
         "%s = sluice_fuel;\n%s = sluice_grace;", layout.word(Job.FUEL), layout.word(Job.GRACE));
-    return code.function(layout.head(NAME, "", layout.parameters));
+    return code.function(layout.runningHead(NAME, ""));
   }
 
   @Override

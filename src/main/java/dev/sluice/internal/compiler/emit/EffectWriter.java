@@ -21,7 +21,10 @@ import java.util.stream.LongStream;
  * stop and resume.
  */
 public class EffectWriter {
+  private static final int FEWEST_CHOICES = 4;
+
   public final Code code = new Code();
+  private final boolean onCpu;
   protected final Packing packing;
   private final Map<Storage, Own> own = new HashMap<>();
 
@@ -29,6 +32,7 @@ public class EffectWriter {
   private record Own(Arrangement arrangement, String qualifiers, int lanes) {}
 
   public EffectWriter(boolean onCpu) {
+    this.onCpu = onCpu;
     packing = new Packing(code, !onCpu);
   }
 
@@ -177,7 +181,15 @@ public class EffectWriter {
           startIteration(loop);
           write(loop.body(), loop.usesAtEnd());
           endIteration(loop);
-          List<String> next = loop.carried().stream().map(state -> copied(state.next())).toList();
+          Map<Value, String> chosen = branches(loop);
+          List<String> next =
+              loop.carried().stream()
+                  .map(
+                      state ->
+                          chosen.containsKey(state.next())
+                              ? chosen.get(state.next())
+                              : copied(state.next()))
+                  .toList();
           code.block(
               code.filled("if (!%s)", loop.again()),
               () -> {
@@ -188,6 +200,38 @@ public class EffectWriter {
           IntStream.range(0, next.size())
               .forEach(i -> code.line("%s = %s;", loop.carried().get(i).variable(), next.get(i)));
         });
+  }
+
+  /**
+   * Where an iteration branches anyway, a CPU does better to choose many states there than one by
+   * one. Returns those states.
+   */
+  private Map<Value, String> branches(Effect.Loop loop) {
+    Map<Value, String> chosen = new HashMap<>();
+    for (Value condition : loop.body().stream().map(Effect::guard).distinct().toList()) {
+      List<Value> choices =
+          loop.carried().stream()
+              .map(Effect.Carried::next)
+              .distinct()
+              .filter(
+                  next ->
+                      onCpu
+                          && next.kind == Value.Kind.SELECTION
+                          && next.operand(0).equals(condition))
+              .toList();
+      if (choices.size() >= FEWEST_CHOICES) {
+        for (Value choice : choices) {
+          chosen.put(choice, code.temporary());
+          code.line("%s %s = %s;", Code.type(choice.type), chosen.get(choice), choice.operand(2));
+        }
+        code.block(
+            code.filled("if (%s)", condition),
+            () ->
+                choices.forEach(
+                    choice -> code.line("%s = %s;", chosen.get(choice), choice.operand(1))));
+      }
+    }
+    return chosen;
   }
 
   /** All states change at once, so one that takes another's value needs a copy. */

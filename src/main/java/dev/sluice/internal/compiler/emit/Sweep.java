@@ -4,9 +4,11 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A kernel that runs any range of a stage's steps side by side, where the host can tell what each
@@ -89,4 +91,9 @@ public interface Sweep {
 
   /** Returns how many elements must stay in a ring after they are read. */
   long history(Port port);
+
+  /** Returns the bytes that it sends, if it does nothing else and they lie in a buffer. */
+  default Optional<Verbatim> verbatim() {
+    return Optional.empty();
+  }
 }

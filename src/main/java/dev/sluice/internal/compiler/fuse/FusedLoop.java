@@ -23,6 +23,7 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.loop.FlatLoop;
 import dev.sluice.internal.compiler.loop.Nest;
 import dev.sluice.internal.compiler.loop.States;
+import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.runtime.launch.Argument;
@@ -32,6 +33,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
@@ -64,6 +66,7 @@ public final class FusedLoop implements Sweep {
   private final Interval steady;
   private final long iterationsUsed;
   private final String text;
+  private final Optional<Verbatim> verbatim;
 
   /** A reduction: the variable in which a work-item gathers, and what an iteration adds. */
   private record Sum(Fold fold, Value variable, Value gathered) {}
@@ -105,6 +108,7 @@ public final class FusedLoop implements Sweep {
     }
     noteKnown(driver);
     steady = steadyRange();
+    verbatim = Verbatim.of(loop);
     text = sweep() + (finishes() ? finishing() : "");
   }
 
@@ -494,6 +498,11 @@ public final class FusedLoop implements Sweep {
   @Override
   public long history(Port port) {
     return history.getOrDefault(port, 0L);
+  }
+
+  @Override
+  public Optional<Verbatim> verbatim() {
+    return verbatim;
   }
 
   @Override

@@ -16,6 +16,11 @@ public record NormalForm(Routine kernel, Shape shape, Graph graph, List<Effect> 
     return kernel.parameters().get(index).name() + "_p" + index;
   }
 
+  /** Returns the position of the parameter that some storage is, or -1. */
+  public int parameterOf(Storage storage) {
+    return kernel.parameters().indexOf(storage.source());
+  }
+
   public <T extends Effect> List<T> all(Class<T> kind) {
     return Effect.all(effects, kind);
   }

@@ -155,6 +155,8 @@ final class ChannelState {
               ring.exact ? 0 : ring.capacity(),
               Math.min(ROOMY, Long.highestOneBit(ROOMY_BYTES / rings.size() / ring.elementBytes)));
       ring.exact = exact.contains(ring.number);
+      ring.borrows = false;
+      ring.redeem();
       if (ring.exact) {
         ring.withSharers().forEach(Ring::unshare);
       }

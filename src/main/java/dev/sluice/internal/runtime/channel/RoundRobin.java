@@ -85,7 +85,12 @@ final class RoundRobin {
     Map<Side, Long> crawled = execute(runners);
     busy = ChannelState.movement(state.rings) == before ? 0 : busy + 1;
     if (!oneTurn) {
-      crawled.forEach((side, took) -> adjustFuel(side, took, split && all.size() == 1));
+      crawled.forEach(
+          (side, took) ->
+              adjustFuel(
+                  side,
+                  took,
+                  split && (all.size() == 1 || all.stream().anyMatch(RoundRobin::runsBatches))));
     }
     boolean widened = false;
     for (Runner runner : all) {
@@ -154,6 +159,10 @@ final class RoundRobin {
     return new ArrayList<>(ready);
   }
 
+  private static boolean runsBatches(Runner runner) {
+    return runner instanceof SteppedRun && runner.activities().get(0).parallel;
+  }
+
   private long fuel(Side side) {
     return fuel.getOrDefault(side, SerialRun.TURN_FUEL);
   }
@@ -200,12 +209,16 @@ final class RoundRobin {
     return crawled;
   }
 
-  private void adjustFuel(Side side, long took, boolean alone) {
+  /**
+   * Rounds are long where a serial stage is alone, or has batches beside it that make them long
+   * anyway.
+   */
+  private void adjustFuel(Side side, long took, boolean isLong) {
     serialNanos += took;
     long wanted =
         !side.device().runsOnHost()
             ? SHORTEST_NANOS
-            : alone
+            : isLong
                 ? LONGEST_NANOS
                 : Math.min(LONGEST_NANOS, SHORTEST_NANOS + serialNanos / ROUNDS_OF_A_RUN);
     fuel.put(

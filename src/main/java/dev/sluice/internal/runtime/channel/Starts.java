@@ -263,6 +263,7 @@ final class Starts {
                             (a, b) -> a,
                             LinkedHashMap::new)),
                 arguments,
+                stage.number,
                 members.stream().map(member -> member.activity).toList());
         members.forEach(member -> member.sweeps.add(run));
       }

@@ -8,7 +8,9 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Loan;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
@@ -24,6 +26,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ports {
   private static final long MOST_AT_ONCE = 1 << 30;
+
+  /** The place in a loan is split so that the kernel's part is small, and keeps its alignment. */
+  private static final long LOAN_STEP = 4096;
+
+  /** A work-item that reads so many elements in one turn is worth a core beside its writer. */
+  private static final long LONG_TURN = 1024;
 
   final List<Ring> all = new ArrayList<>();
   private final StageLayout layout;
@@ -43,6 +51,9 @@ final class Ports {
       Optional<Ring> ring = ringOf.apply(layout.ports.get(port));
       rings[port] = ring.orElse(null);
       ring.ifPresent(all::add);
+      if (layout.borrowers.contains(port)) {
+        ring.ifPresent(own -> own.borrows = true);
+      }
       arrays[port] = ring.isPresent() ? 0 : arrayOf.applyAsInt(layout.ports.get(port));
     }
   }
@@ -58,6 +69,14 @@ final class Ports {
   long available(int port) {
     Ring ring = rings[port];
     return ring == null ? 0 : Math.min(MOST_AT_ONCE, ring.available(writes(port)));
+  }
+
+  /** A batch fills half of a ring while a slow reader empties the other half. */
+  private long batchLimit(int port, Side side) {
+    Ring ring = rings[port];
+    return ring != null && writes(port) && ring.hasSlowReader && side.isCpu()
+        ? Math.min(available(port), Math.max(LONG_TURN, ring.capacity() / 2))
+        : available(port);
   }
 
   boolean anyExact() {
@@ -127,27 +146,60 @@ final class Ports {
         });
   }
 
-  /** Brings the rings to a side, and says in a job where they are. */
-  void describe(Mailbox mailbox, Side side) {
+  /**
+   * Brings the rings to a side, and says in a job where they are. Returns the arguments for {@link
+   * StageLayout#borrowers}.
+   */
+  List<KernelValue> describe(Mailbox mailbox, Side side) {
+    List<KernelValue> lent = new ArrayList<>();
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
-      mailbox.put(Job.End.LIMIT.of(port), available(port));
+      boolean borrows = layout.borrowers.contains(port);
+      Loan loan = ring != null && borrows ? ring.loanOn(side).orElse(null) : null;
+      boolean forwards = ring != null && writes(port) && !ring.owner().equals(ring);
+      mailbox.put(Job.End.LIMIT.of(port), batchLimit(port, side));
       mailbox.put(Job.End.MOVED.of(port), 0);
-      if (ring != null) {
+      mailbox.put(Job.End.SHARED.of(port), forwards || loan != null ? 1 : 0);
+      if (borrows) {
+        lent.add(loan == null ? KernelValue.Null.POINTER : loan.buffer());
+      }
+      if (ring != null && loan != null) {
+        long first = (ring.read() - loan.from()) % LOAN_STEP;
+        place(
+            mailbox,
+            port,
+            loan.offset() + (ring.read() - loan.from() - first) * ring.elementBytes,
+            -1,
+            first);
+      } else if (ring != null && !forwards) {
         RingLayout slots = ring.on(side);
-        mailbox.put(Job.End.BASE.of(port), slots.base());
-        mailbox.put(Job.End.MASK.of(port), slots.slots() - 1);
-        mailbox.put(Job.End.FIRST.of(port), ring.moved(writes(port)) & (slots.slots() - 1));
-        mailbox.put(Job.End.SHARED.of(port), writes(port) && !ring.owner().equals(ring) ? 1 : 0);
+        place(
+            mailbox,
+            port,
+            slots.base(),
+            slots.slots() - 1,
+            ring.moved(writes(port)) & (slots.slots() - 1));
       }
     }
+    return lent;
   }
 
-  void advance(Mailbox mailbox, Side side) {
+  private static void place(Mailbox mailbox, int port, long base, long mask, long first) {
+    mailbox.put(Job.End.BASE.of(port), base);
+    mailbox.put(Job.End.MASK.of(port), mask);
+    mailbox.put(Job.End.FIRST.of(port), first);
+  }
+
+  /** Notes what has moved, in a batch or else in one work-item. */
+  void advance(Mailbox mailbox, Side side, boolean inBatch) {
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       if (ring != null) {
-        ring.advance(writes(port), mailbox.get(Job.End.MOVED.of(port)), side);
+        long moved = mailbox.get(Job.End.MOVED.of(port));
+        ring.advance(writes(port), moved, side);
+        if (!writes(port) && moved >= LONG_TURN) {
+          ring.hasSlowReader = !inBatch;
+        }
       }
     }
   }

@@ -188,8 +188,8 @@ public final class SteppedRun implements Runner {
     for (String input : layout.inputs) {
       mailbox.put(input, inputs.getOrDefault(input, 0L));
     }
-    ports.describe(mailbox, side());
     arguments.clear();
+    arguments.addAll(ports.describe(mailbox, side()));
     for (int index : layout.parameters) {
       arguments.add(residence.values().get(index));
     }
@@ -241,13 +241,16 @@ public final class SteppedRun implements Runner {
             >= Math.max(
                 Tuning.fewestTicks(side, loop.cost) / weight,
                 3 * Math.max(guess.period, guess.warmUp));
+    double runs = loop.runsTwice ? 2 : 1;
     if (!isLong
         || !Tuning.pays(
             side,
             (double) plan.ticks() / length,
-            (loop.runsTwice ? 2 : 1) + (guess.proven ? (double) guess.warmUp / length : 0),
+            runs + (guess.proven ? (double) guess.warmUp / length : 0),
             round.rivals(),
             planning != side)) {
+      backOff =
+          Tuning.pays(side, most, runs, round.rivals(), planning != side) ? backOff : MOST_GRACE;
       step(loop, guess, plan, isLong);
       return true;
     }
@@ -360,7 +363,7 @@ public final class SteppedRun implements Runner {
               ? (int) mailbox.get(Job.SITE)
               : kernels.loops(true).get(batchLoop).stepperSite((int) mailbox.get(Job.SITE));
       variables.put(0, mailbox.variables, 0, variables.capacity());
-      ports.advance(mailbox, side());
+      ports.advance(mailbox, side(), ended != null);
     }
     if (ended == null || !ended.reachesEnd()) {
       return false;

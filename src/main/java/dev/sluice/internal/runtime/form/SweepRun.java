@@ -2,14 +2,18 @@ package dev.sluice.internal.runtime.form;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.chunk.Staging;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Loan;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.Collection;
@@ -29,6 +33,15 @@ public final class SweepRun implements Runner {
   private final Map<Integer, List<KernelValue>> arguments;
   private final List<Activity> activities;
   private @Nullable Memory partials;
+
+  /** The elements that it sends, if it can lend them to its one ring. */
+  private final @Nullable Loan loan;
+
+  private boolean lends;
+
+  /** How far that ring had been read when nothing else could run. */
+  private long lastRead = -1;
+
   private long done;
   private long next;
 
@@ -39,6 +52,7 @@ public final class SweepRun implements Runner {
       String kernel,
       Map<Port, Ring> rings,
       Map<Integer, List<KernelValue>> arguments,
+      int stage,
       List<Activity> activities) {
     this.launch = launch;
     this.side = side;
@@ -56,6 +70,45 @@ public final class SweepRun implements Runner {
           ring.resize(Math.max(ring.capacity(), 2 * Math.max(sweep.mostMoved(port), 1)));
         });
     partials = launch.partialBytes() == 0 ? null : side.pool.take(launch.partialBytes());
+    loan =
+        sweep.verbatim().map(sent -> loan(sent, requireNonNull(arguments.get(stage)))).orElse(null);
+  }
+
+  /** A GPU's chunks read whole blocks, which must lie in the buffer. */
+  private @Nullable Loan loan(Verbatim sent, List<KernelValue> values) {
+    Port port = rings.keySet().iterator().next();
+    long bytes =
+        Layout.roundUp(
+            sweep.moved(port, sweep.steps()) * port.bytes(),
+            side.isCpu() ? 1 : Staging.LARGEST_BLOCK);
+    return values.get(sent.parameter()) instanceof Memory buffer
+            && buffer.kind() == Memory.Kind.PLAIN
+            && ring(port).pipe == null
+            && sent.offset() >= 0
+            && sent.offset() % Layout.LARGEST_ALIGNMENT == 0
+            && sent.offset() + bytes <= buffer.bytes()
+        ? new Loan(buffer, sent.offset(), ring(port).written())
+        : null;
+  }
+
+  private Ring lentRing() {
+    return rings.values().iterator().next();
+  }
+
+  /** The launch must not end while its buffer holds elements, as later commands may write there. */
+  private boolean isHeld() {
+    return loan != null && done == launch.end() && lentRing().isLent();
+  }
+
+  /** Takes back a loan whose reader has stopped. */
+  private boolean awaitReader(Round round) {
+    if (!round.patient()) {
+      if (lentRing().read() == lastRead) {
+        lentRing().redeem();
+      }
+      lastRead = lentRing().read();
+    }
+    return !round.patient();
   }
 
   /**
@@ -96,6 +149,10 @@ public final class SweepRun implements Runner {
 
   @Override
   public boolean prepare(Round round) {
+    if (isHeld()) {
+      return awaitReader(round);
+    }
+
     long most = Math.min(launch.end(), done + launch.largestBatch);
     next = last(done, most, to -> blocking(to) == null);
     Port limit = next < most ? blocking(next + 1) : null;
@@ -104,7 +161,10 @@ public final class SweepRun implements Runner {
     if (next == done || (small && round.patient())) {
       return false;
     }
-    rings.values().forEach(ring -> ring.on(side));
+    lends = loan != null && lentRing().borrows;
+    if (!lends || !lentRing().isLent()) {
+      rings.values().forEach(ring -> ring.on(side));
+    }
     return true;
   }
 
@@ -121,7 +181,7 @@ public final class SweepRun implements Runner {
   @Override
   public void start(CommandQueue queue) {
     boolean laps = side.isCpu() && sweep.groupItems() == 0;
-    for (long from = done; from < next; ) {
+    for (long from = done; from < next && !lends; ) {
       long first = from;
       long to =
           !laps
@@ -180,8 +240,17 @@ public final class SweepRun implements Runner {
   @Override
   public boolean proceed(CommandQueue queue) {
     rings.forEach(
-        (port, ring) ->
-            ring.advance(port.writes(), sweep.moved(port, next) - sweep.moved(port, done), side));
+        (port, ring) -> {
+          long moved = sweep.moved(port, next) - sweep.moved(port, done);
+          if (loan != null && lends && moved > 0) {
+            ring.lend(
+                loan.buffer(),
+                loan.offset() + (ring.written() - loan.from()) * ring.elementBytes,
+                moved);
+          } else {
+            ring.advance(port.writes(), moved, side);
+          }
+        });
     done = next;
     return false;
   }
@@ -199,7 +268,7 @@ public final class SweepRun implements Runner {
   public Wait waiting() {
     Port port = done == launch.end() ? null : blocking(done + 1);
     return port == null
-        ? Wait.of(done == launch.end() ? Suspension.ENDED : Suspension.FUEL, kernel)
+        ? Wait.of(done == launch.end() && !isHeld() ? Suspension.ENDED : Suspension.FUEL, kernel)
         : new Wait(
             port.writes() ? Suspension.FULL : Suspension.EMPTY,
             ring(port).number,
@@ -208,6 +277,10 @@ public final class SweepRun implements Runner {
   }
 
   public void release() {
+    if (loan != null) {
+      lentRing().redeem();
+    }
+
     Optional.ofNullable(partials).ifPresent(side.pool::give);
     partials = null;
   }

@@ -3,12 +3,14 @@ package dev.sluice.internal.runtime.ring;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,12 @@ public final class Ring {
   /** Whether it holds only what it declares. */
   public boolean exact;
 
+  /** Whether its reader can take elements from a {@link Loan}. */
+  public boolean borrows;
+
+  /** Whether its reader is one work-item, which takes its time. */
+  public boolean hasSlowReader;
+
   private final Side home;
 
   /** The slots on each side, and the position up to which they hold the content. */
@@ -39,6 +47,7 @@ public final class Ring {
 
   private final List<Ring> sharers = new ArrayList<>();
   private @Nullable Ring source;
+  private @Nullable Loan loan;
 
   /** Other threads read the counts, which may then be a round behind. */
   private volatile long written;
@@ -135,13 +144,8 @@ public final class Ring {
     if (source != null) {
       return source.on(side);
     }
-    RingLayout own =
-        layouts.computeIfAbsent(
-            side,
-            key -> {
-              long slots = Long.highestOneBit(Math.max(1, 2 * (capacity + history) - 1));
-              return new RingLayout(side.arena.reserve(slots * elementBytes), slots, elementBytes);
-            });
+    RingLayout own = layout(side);
+    redeem();
     if (present.getOrDefault(side, 0L) < written) {
       present.forEach(
           (other, end) -> {
@@ -157,6 +161,58 @@ public final class Ring {
     }
     present.put(side, written);
     return own;
+  }
+
+  private RingLayout layout(Side side) {
+    return layouts.computeIfAbsent(
+        side,
+        key -> {
+          long slots = Long.highestOneBit(Math.max(1, 2 * (capacity + history) - 1));
+          return new RingLayout(side.arena.reserve(slots * elementBytes), slots, elementBytes);
+        });
+  }
+
+  /**
+   * Notes that the next elements lie in a buffer from a byte on. They follow those of an open loan
+   * there.
+   */
+  public void lend(Memory buffer, long offset, long elements) {
+    if (loan == null) {
+      loan = new Loan(buffer, offset, written);
+    }
+    advance(true, elements, home);
+  }
+
+  /** Returns whether a buffer holds elements of it that have not been read. */
+  public boolean isLent() {
+    return loan != null && oldest() < written;
+  }
+
+  /** Returns the loan that holds all that its reader has not read, if a side can use one. */
+  public Optional<Loan> loanOn(Side side) {
+    return Optional.ofNullable(owner().loan)
+        .filter(open -> side.equals(home) && read >= open.from());
+  }
+
+  /** Ends a loan, and copies what is still needed of it into the slots. */
+  public void redeem() {
+    Loan open = loan;
+    if (open == null) {
+      return;
+    }
+    loan = null;
+    RingLayout slots = layout(home);
+    for (long at = Math.max(open.from(), oldest()); at < written; at += slots.run(at)) {
+      home.queue()
+          .copy(
+              open.buffer(),
+              open.offset() + (at - open.from()) * elementBytes,
+              home.memory(),
+              slots.address(at),
+              Math.min(written - at, slots.run(at)) * elementBytes,
+              CommandQueue.Link.NONE);
+    }
+    present.put(home, written);
   }
 
   private void copy(Side fromSide, RingLayout from, Side toSide, RingLayout to, long first) {
@@ -221,6 +277,10 @@ public final class Ring {
     written = Math.max(written, promised);
     read = written;
     unshare();
+    if (loan != null) {
+      redeem();
+      home.queue().settle();
+    }
   }
 
   /** Keeps at least so many elements after they are read, from the next resize on. */
@@ -289,6 +349,7 @@ public final class Ring {
   }
 
   public void free() {
+    loan = null;
     layouts.forEach(
         (side, layout) -> side.arena.free(layout.base(), layout.slots() * elementBytes));
     layouts.clear();

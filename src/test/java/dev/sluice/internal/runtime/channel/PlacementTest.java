@@ -92,6 +92,26 @@ class PlacementTest extends OnDevice {
         .allMatch(stage -> !stage.time().isZero() && stage.device().equals(cl.device().name()));
   }
 
+  /**
+   * The filter reads the buffer in place of a ring, and leaves a part that the next launch must
+   * still find.
+   */
+  @Test
+  void elementsThatWereSentKeepTheirValuesWhenTheirBufferChanges() {
+    System.setProperty(Tuning.EAGER, "true");
+    Program program = channels(ENDS + FILTER).build();
+    cl.pipeline(
+            program.kernel("feed").args(x, 8192),
+            program.kernel("filter").args(8000),
+            program.kernel("drain").args(y, 8000))
+        .launch();
+    assertThat(y.read(0, 8000)).isEqualTo(Arrays.copyOf(scanned((s, v) -> s / 2 + v), 8000));
+    cl.fill(x, 0).launch().await();
+    cl.pipeline(program.kernel("filter").args(192), program.kernel("drain").args(y, 192)).launch();
+    System.arraycopy(input, 8000, input, 0, 192);
+    assertThat(y.read(0, 192)).isEqualTo(Arrays.copyOf(scanned((s, v) -> s / 2 + v), 192));
+  }
+
   @Test
   @Needs(Need.ONE_DRIVER)
   void aCycleHoldsBackOnlyItself() {
