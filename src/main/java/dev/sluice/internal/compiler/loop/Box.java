@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,11 +25,13 @@ import org.jspecify.annotations.Nullable;
  * @param range the iterations to which it is limited besides
  */
 public record Box(Map<Digit, Interval> sides, Interval range) {
-  /** Returns the box in which all conditions hold, or nothing if that is no box. */
-  static Optional<Box> of(
-      List<Value> conditions, Map<Digit, Interval> pinned, Evolution evolution, long total) {
-    Map<Digit, Interval> limits = new HashMap<>(pinned);
-    for (Value condition : conditions) {
+  /** Returns the box in which a step happens, or nothing if that is no box. */
+  static Optional<Box> of(Nest.Step step, Evolution evolution, long total) {
+    Map<Digit, Interval> limits = new HashMap<>();
+    if (step.stride() > 1) {
+      limits.put(new Digit(1, step.stride()), Interval.of(step.follows() ? step.stride() - 1 : 0));
+    }
+    for (Value condition : step.effect().guard().conjuncts()) {
       if (!limit(condition, true, evolution, limits)) {
         return Optional.empty();
       }
@@ -144,10 +147,28 @@ public record Box(Map<Digit, Interval> sides, Interval range) {
 
   /** Returns by how much its rank grows with a digit. */
   public long weight(Digit digit) {
-    return sides.entrySet().stream()
-        .filter(side -> side.getKey().stride() < digit.stride())
-        .mapToLong(side -> width(side.getValue()))
-        .reduce(1, Math::multiplyExact);
+    long weight = 1;
+    for (Map.Entry<Digit, Interval> side : sides.entrySet()) {
+      weight *= side.getKey().stride() < digit.stride() ? width(side.getValue()) : 1;
+    }
+    return weight;
+  }
+
+  /**
+   * Returns whether, of any two among some iterations that lie a period apart, it holds both or
+   * neither.
+   */
+  boolean repeats(Interval iterations, long period) {
+    return covers(range, iterations)
+        && sides.entrySet().stream()
+            .allMatch(
+                side ->
+                    covers(side.getValue(), side.getKey().during(iterations))
+                        || side.getKey().step(iterations, period).equals(OptionalLong.of(0)));
+  }
+
+  private static boolean covers(Interval outer, Interval inner) {
+    return outer.least() <= inner.least() && inner.most() <= outer.most();
   }
 
   /** Returns whether its sides leave out nothing. */

@@ -1,5 +1,8 @@
 package dev.sluice.internal.compiler.loop;
 
+import dev.sluice.internal.compiler.ir.Interval;
+import java.util.OptionalLong;
+
 /**
  * The number {@code n / stride % count}, where n counts the iterations of a flat loop. A loop's
  * counter, a column and a bank flag are digits.
@@ -8,5 +11,24 @@ public record Digit(long stride, long count) {
   /** Returns the iterations after which it repeats. */
   public long period() {
     return Math.multiplyExact(stride, count);
+  }
+
+  /** Returns bounds of its values in some iterations. */
+  Interval during(Interval iterations) {
+    long first = iterations.least() / stride;
+    long last = iterations.most() / stride;
+    return first / count == last / count
+        ? new Interval(first % count, last % count)
+        : new Interval(0, count - 1);
+  }
+
+  /** Returns by how much it grows in so many iterations, if that is the same throughout some. */
+  OptionalLong step(Interval iterations, long distance) {
+    if (distance % period() == 0 || during(iterations).isPoint()) {
+      return OptionalLong.of(0);
+    }
+    return distance % stride == 0 && iterations.least() / period() == iterations.most() / period()
+        ? OptionalLong.of(distance / stride)
+        : OptionalLong.empty();
   }
 }

@@ -41,11 +41,14 @@ final class Evolution {
   }
 
   Interval range(Linear<Digit> sum) {
+    return range(sum, digit -> limits.getOrDefault(digit, new Interval(0, digit.count() - 1)));
+  }
+
+  static Interval range(Linear<Digit> sum, Function<Digit, Interval> digits) {
     long least = sum.constant();
     long most = least;
     for (Map.Entry<Digit, Long> term : sum.factors().entrySet()) {
-      Interval values =
-          limits.getOrDefault(term.getKey(), new Interval(0, term.getKey().count() - 1));
+      Interval values = digits.apply(term.getKey());
       boolean rises = term.getValue() > 0;
       least =
           Math.addExact(

@@ -1,13 +1,11 @@
 package dev.sluice.internal.compiler.loop;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ir.Bounds;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
-import dev.sluice.internal.compiler.ir.Slice;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
@@ -63,7 +61,7 @@ public final class FlatLoop {
     nest =
         new Nest(
             form.graph(),
-            Slice.visible(Effect.map(form.effects(), new Bounds(inputs).folding(form.graph()))),
+            Timetable.effects(form, inputs),
             inputs,
             endlessTrips,
             form.kernel().at());
@@ -82,12 +80,7 @@ public final class FlatLoop {
   }
 
   private Optional<Box> box(Nest.Step step) {
-    Map<Digit, Interval> pinned =
-        step.stride() == 1
-            ? Map.of()
-            : Map.of(
-                new Digit(1, step.stride()), Interval.of(step.follows() ? step.stride() - 1 : 0));
-    return Box.of(step.effect().guard().conjuncts(), pinned, evolution, nest.total);
+    return Box.of(step, evolution, nest.total);
   }
 
   private void note(Nest.Step step) {

@@ -151,7 +151,7 @@ public final class Taps {
     boolean before = effects.indexOf(first) < effects.indexOf(load);
     Linear<Digit> cell = new Linear<>(factors, stores.firstKey());
     Box box =
-        Box.of(first.guard().conjuncts(), Map.of(), evolution, nest.total)
+        Box.of(new Nest.Step(first, 1, false), evolution, nest.total)
             .filter(Box::isRange)
             .orElseThrow(() -> carrying(load));
     long period = period(cell, stores.lastKey() - stores.firstKey() + 1);

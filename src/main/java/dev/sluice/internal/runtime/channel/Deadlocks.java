@@ -113,6 +113,9 @@ final class Deadlocks {
             .stream()
                 .filter(own -> own.equals(ring) || own.fill() > 0)
                 .forEach(own -> next.addAll(counterparts(own, writes, finding, gone)));
+        ring.awaited()
+            .filter(other -> writes)
+            .ifPresent(other -> next.addAll(counterparts(other, true, finding, gone)));
       }
       next.stream().filter(finding.chain::add).forEach(work::add);
     }

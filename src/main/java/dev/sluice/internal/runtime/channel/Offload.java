@@ -147,6 +147,7 @@ final class Offload {
                                         || call.is(BuiltIn.PRINTF)
                                         || call.is(BuiltIn.NONE)))));
     if (!same
+        || stage.sharesBuffer
         || stage.signature.readsVariables()
         || stage.signature.writesVariables()
         || state.program.built().lowered().parallel().reorders) {

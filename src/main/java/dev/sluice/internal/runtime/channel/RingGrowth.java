@@ -51,7 +51,9 @@ final class RingGrowth {
   }
 
   private static boolean isShort(Ring ring, Deadlocks.Finding finding, Deadlocks deadlocks) {
-    return !ring.exact && deadlocks.ends(ring, false).stream().anyMatch(finding.chain::contains);
+    return !ring.exact
+        && !ring.isGated()
+        && deadlocks.ends(ring, false).stream().anyMatch(finding.chain::contains);
   }
 
   /**

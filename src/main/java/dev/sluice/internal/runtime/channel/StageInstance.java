@@ -60,6 +60,11 @@ final class StageInstance {
   int partition;
   boolean everLaunched;
 
+  /**
+   * Whether stages in other partitions use its buffers, so that it cannot move to copies of them.
+   */
+  boolean sharesBuffer;
+
   /** Whether it polls, and was seen to change nothing by that. */
   boolean idles;
 

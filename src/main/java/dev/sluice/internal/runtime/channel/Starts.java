@@ -10,9 +10,11 @@ import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.form.SweepRun;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Gates;
 import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Request;
+import dev.sluice.internal.runtime.placement.Sharing;
 import dev.sluice.internal.runtime.placement.Stage;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Ring;
@@ -84,14 +86,15 @@ final class Starts {
     if (onVariables.stream().anyMatch(stage -> stage.signature.autorun())) {
       onVariables.forEach(stage -> sharers.add(stage.number));
     }
-    launched.forEach(
-        (stage, launch) ->
-            launched.forEach(
-                (other, own) -> {
-                  if (other != stage && Topology.conflict(launch, own)) {
-                    sharers.add(stage.number);
-                  }
-                }));
+    Map<Integer, Launch> numbered = new HashMap<>();
+    launched.forEach((stage, launch) -> numbered.put(stage.number, launch));
+    Sharing sharing = Sharing.of(numbered, sharers);
+    // Stages that run already, and whose gates are set, need nothing more.
+    if (sharing.stages().stream()
+        .map(state.stages::get)
+        .allMatch(stage -> status.apply(stage) == Stage.Status.RUNNING && stage.sharesBuffer)) {
+      sharing = Sharing.NONE;
+    }
     return new Request(
         members.stream()
             .map(
@@ -106,7 +109,7 @@ final class Starts {
         together,
         closed,
         filled,
-        sharers);
+        sharing);
   }
 
   /** Describes launches that start together on empty channels. Any thread may call it. */
@@ -210,6 +213,12 @@ final class Starts {
     Placement placement = ready.placement();
     rounds.restart();
     state.setCapacities(component, placement.exact());
+    for (Gates.Gate gate : placement.gates().gates()) {
+      state
+          .rings
+          .get(gate.ring())
+          .gate(gate.written(), state.rings.get(gate.awaited()), gate.read());
+    }
     Map<Integer, List<KernelValue>> arguments = new HashMap<>();
     placement
         .forms()
@@ -233,6 +242,7 @@ final class Starts {
                   .findFirst();
       stage.form = form;
       stage.idles = false;
+      stage.sharesBuffer = placement.gates().sharers().contains(stage.number);
       stage.activity.restart(
           !(form instanceof Placement.Serial || form instanceof Placement.Chunked),
           form instanceof Placement.Chunked ? "it has not reached a long loop" : form.reason());
@@ -263,7 +273,7 @@ final class Starts {
                             (a, b) -> a,
                             LinkedHashMap::new)),
                 arguments,
-                stage.number,
+                stage.sharesBuffer ? List.of() : values,
                 members.stream().map(member -> member.activity).toList());
         members.forEach(member -> member.sweeps.add(run));
       }

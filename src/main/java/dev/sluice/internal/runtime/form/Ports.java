@@ -102,7 +102,10 @@ final class Ports {
   /** Asks for a larger ring if a port, which may be -1, lacks room that it can be given. */
   boolean wantMoreRoom(int port, Side home) {
     Ring ring = port >= 0 && writes(port) ? rings[port] : null;
-    if (ring == null || ring.pipe != null || home.budget.widest(ring, 1, home) <= ring.capacity()) {
+    if (ring == null
+        || ring.pipe != null
+        || ring.isGated()
+        || home.budget.widest(ring, 1, home) <= ring.capacity()) {
       return false;
     }
     ring.askForRoom();

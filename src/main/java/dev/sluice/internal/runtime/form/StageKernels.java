@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * The generated kernels of a stage that runs in chunks, and what its launches have shown. Making
@@ -63,6 +64,13 @@ public final class StageKernels {
 
   List<ChunkedLoop> loops(boolean onCpu) {
     return requireNonNull(loops.get(onCpu));
+  }
+
+  /** Returns whether a launch uses some loop, and none whose state must be guessed. */
+  public boolean guessesNothing(List<Long> weights) {
+    List<Integer> used =
+        IntStream.range(0, weights.size()).filter(i -> weights.get(i) > 0).boxed().toList();
+    return !used.isEmpty() && used.stream().allMatch(i -> loops(true).get(i).guessed().isEmpty());
   }
 
   public NormalForm form() {

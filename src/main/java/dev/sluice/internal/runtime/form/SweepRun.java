@@ -45,14 +45,18 @@ public final class SweepRun implements Runner {
   private long done;
   private long next;
 
-  /** Takes the ring of each port, and the arguments of each stage by its number. */
+  /**
+   * Takes the ring of each port, and the arguments of each stage by its number.
+   *
+   * @param lendable the arguments of its own stage, or none if other stages may write them
+   */
   public SweepRun(
       SweepLaunch launch,
       Side side,
       String kernel,
       Map<Port, Ring> rings,
       Map<Integer, List<KernelValue>> arguments,
-      int stage,
+      List<KernelValue> lendable,
       List<Activity> activities) {
     this.launch = launch;
     this.side = side;
@@ -71,7 +75,11 @@ public final class SweepRun implements Runner {
         });
     partials = launch.partialBytes() == 0 ? null : side.pool.take(launch.partialBytes());
     loan =
-        sweep.verbatim().map(sent -> loan(sent, requireNonNull(arguments.get(stage)))).orElse(null);
+        sweep
+            .verbatim()
+            .filter(sent -> !lendable.isEmpty())
+            .map(sent -> loan(sent, lendable))
+            .orElse(null);
   }
 
   /** A GPU's chunks read whole blocks, which must lie in the buffer. */

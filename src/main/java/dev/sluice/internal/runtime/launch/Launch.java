@@ -215,9 +215,8 @@ public final class Launch implements Work.OnDevice {
   private List<Access> ownAccesses() {
     List<Access> accesses = new ArrayList<>(arguments.size() + 2);
     for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Buffer buffer) {
-        accesses.add(
-            buffer.region().argumentAccess(mode(parameter(i).reads(), parameter(i).writes())));
+      if (arguments.get(i) instanceof Argument.Buffer) {
+        accesses.add(accessOf(i));
 
       } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
         accesses.add(
@@ -234,6 +233,13 @@ public final class Launch implements Work.OnDevice {
               mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
     }
     return accesses;
+  }
+
+  /** Returns its use of an argument that is a buffer. */
+  public Access accessOf(int index) {
+    return ((Argument.Buffer) arguments.get(index))
+        .region()
+        .argumentAccess(mode(parameter(index).reads(), parameter(index).writes()));
   }
 
   private static Access.Mode mode(boolean reads, boolean writes) {

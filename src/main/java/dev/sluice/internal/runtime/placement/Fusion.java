@@ -53,6 +53,13 @@ final class Fusion {
   private final Side side;
   private final Request request;
   private final Network network;
+
+  /**
+   * The stages that touch bytes which another writes, so that their loads cannot be made later or
+   * again.
+   */
+  private final Set<Integer> meeting;
+
   private final Map<Integer, Flat> flats = new LinkedHashMap<>();
   private final Set<Integer> fused = new HashSet<>();
 
@@ -61,7 +68,9 @@ final class Fusion {
       Side side,
       Request request,
       Network network,
-      Map<Stage, NormalForm> candidates) {
+      Map<Stage, NormalForm> candidates,
+      Set<Integer> meeting) {
+    this.meeting = meeting;
     this.source = source;
     this.side = side;
     this.request = request;
@@ -121,6 +130,13 @@ final class Fusion {
                 > (side.isCpu() ? MOST_CPU_FACTOR : MOST_GPU_FACTOR) * own + LEAST_COST) {
           throw new Obstacle(form.kernel().at(), "it takes too much to compute its state again");
         }
+        if (meeting.contains(stage.number())
+            && (alone.iterationsUsed() > 1
+                || !loop.nest.before.isEmpty()
+                || !loop.nest.after.isEmpty())) {
+          throw new Obstacle(
+              form.kernel().at(), "it keeps values from a buffer that another stage writes");
+        }
         flats.put(stage.number(), new Flat(stage, loop, alone));
       }
     } catch (Obstacle e) {
@@ -165,7 +181,8 @@ final class Fusion {
   }
 
   private boolean canFuse(Flat flat) {
-    return flat.loop.onlySends()
+    return !meeting.contains(flat.stage.number())
+        && flat.loop.onlySends()
         && flat.loop.traffic.keySet().stream().anyMatch(Port::writes)
         && flat.loop.traffic.keySet().stream()
             .allMatch(

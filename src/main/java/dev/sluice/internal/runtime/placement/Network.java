@@ -38,16 +38,17 @@ final class Network {
   private final Map<Integer, Map<Integer, Boolean>> readers = new HashMap<>();
 
   /** Two stages at the ends of a ring. */
-  private record Link(int ring, int writer, int reader, boolean streams) {}
+  record Link(int ring, int writer, int reader, boolean streams) {}
 
-  private final List<Link> links = new ArrayList<>();
+  final List<Link> links = new ArrayList<>();
 
   Network(
       Request request,
       Topology topology,
       ChannelGraph channels,
       Function<Stage, Optional<NormalForm>> forms,
-      boolean exactDepth) {
+      boolean exactDepth,
+      Set<Integer> sharers) {
     for (Stage stage : request.stages()) {
       Optional<NormalForm> form =
           exactDepth
@@ -93,7 +94,7 @@ final class Network {
                 + "' at the other end of a channel has a call that does not block");
       }
     }
-    holdSharers(request.sharers());
+    holdSharers(sharers);
     holdCycles();
   }
 

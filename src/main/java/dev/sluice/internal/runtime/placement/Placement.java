@@ -19,7 +19,8 @@ public record Placement(
     Map<Integer, Form> forms,
     Set<Integer> exact,
     Map<Integer, Integer> partitions,
-    Map<Integer, Long> vanished) {
+    Map<Integer, Long> vanished,
+    Gates gates) {
   /** The form of a stage. */
   public sealed interface Form {
     String reason();

@@ -50,6 +50,7 @@ public final class Placer {
   private static final int MOST_UNITS = 256;
 
   private static final long TINY = 256;
+  private static final long BRIEF = 1 << 14;
 
   private final BuiltProgram built;
   private final ParallelStages source;
@@ -214,9 +215,56 @@ public final class Placer {
     }
   }
 
+  private Network network(Request request, Set<Integer> sharers) {
+    return new Network(
+        request, topology, source.channels, this::formOf, built.options().exactDepth(), sharers);
+  }
+
+  /** Stages that share memory keep their channels' depths, unless gates can stand in for those. */
   private Placement decide(Request request) {
-    Network network =
-        new Network(request, topology, source.channels, this::formOf, built.options().exactDepth());
+    Sharing sharing = request.sharing();
+    if (!sharing.stages().isEmpty()
+        && sharing.isPlain()
+        && request.together()
+        && request.closed()) {
+      Network network = network(request, Set.of());
+      Optional<Placement> gated =
+          Gates.of(request, network, source.channels, this::checked)
+              .map(gates -> decide(request, network, gates))
+              .filter(
+                  placement ->
+                      request.stages().stream().allMatch(stage -> suitsGates(stage, placement)));
+      if (gated.isPresent()) {
+        return gated.get();
+      }
+    }
+    return decide(request, network(request, sharing.stages()), Gates.NONE);
+  }
+
+  /**
+   * The serial form passes a gate, and a stage that may have to crawl is better off where it can
+   * move to the CPU.
+   */
+  private boolean suitsGates(Stage stage, Placement placement) {
+    Placement.Form form = placement.forms().get(stage.number());
+    return !placement.gates().sharers().contains(stage.number())
+        || (form instanceof Placement.Chunked chunked
+            ? chunked.kernels().guessesNothing(chunked.weights())
+            : !(form instanceof Placement.Serial)
+                || (!placement.gates().gated().contains(stage.number()) && isBrief(stage)));
+  }
+
+  private boolean isBrief(Stage stage) {
+    return formOf(stage)
+        .filter(
+            form ->
+                form.iterations(form.effects(), stage.inputs())
+                        .orElse(form.all(Effect.Loop.class).isEmpty() ? 0 : BRIEF)
+                    < BRIEF)
+        .isPresent();
+  }
+
+  private Placement decide(Request request, Network network, Gates gates) {
     Map<Integer, Placement.Form> forms = new HashMap<>();
     Map<Stage, NormalForm> candidates = new LinkedHashMap<>();
     for (Stage stage :
@@ -247,7 +295,7 @@ public final class Placer {
         forms.put(stage.number(), new Placement.Serial(String.valueOf(e.getMessage())));
       }
     }
-    Fusion fusion = new Fusion(source, side, request, network, candidates);
+    Fusion fusion = new Fusion(source, side, request, network, candidates, gates.meeting());
     forms.putAll(fusion.forms);
     Map<Stage, Boolean> isShort = new HashMap<>();
     candidates.forEach(
@@ -271,7 +319,7 @@ public final class Placer {
                         form,
                         isShort.getOrDefault(stage, allShort),
                         fusion.obstacles.getOrDefault(key, ""))));
-    return new Placement(forms, network.exact, network.partitions, fusion.vanished);
+    return new Placement(forms, network.exact, network.partitions, fusion.vanished, gates);
   }
 
   /**

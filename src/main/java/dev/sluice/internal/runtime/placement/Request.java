@@ -9,11 +9,6 @@ import java.util.Set;
  * @param together whether those are one pipeline, and have the channels to themselves
  * @param closed whether all other ends of their channels are among them
  * @param filled the rings that hold elements
- * @param sharers the stages that use memory which another of them uses too, and which one writes
  */
 public record Request(
-    List<Stage> stages,
-    boolean together,
-    boolean closed,
-    Set<Integer> filled,
-    Set<Integer> sharers) {}
+    List<Stage> stages, boolean together, boolean closed, Set<Integer> filled, Sharing sharing) {}

@@ -7,10 +7,13 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +51,9 @@ public final class Ring {
   private final List<Ring> sharers = new ArrayList<>();
   private @Nullable Ring source;
   private @Nullable Loan loan;
+  private final Queue<Gate> gates = new PriorityQueue<>(Comparator.comparingLong(Gate::written));
+
+  private record Gate(long written, Ring awaited, long read) {}
 
   /** Other threads read the counts, which may then be a round behind. */
   private volatile long written;
@@ -107,6 +113,31 @@ public final class Ring {
   }
 
   public long room() {
+    while (!gates.isEmpty() && gates.element().awaited.read >= gates.element().read) {
+      gates.remove();
+    }
+    return gates.isEmpty() ? slotsFree() : Math.min(slotsFree(), gates.element().written - written);
+  }
+
+  /**
+   * Lets no more than so many further elements in until another ring has given so many further ones
+   * out.
+   */
+  public void gate(long elements, Ring awaited, long taken) {
+    gates.add(new Gate(written + elements, awaited, awaited.read + taken));
+  }
+
+  /** Returns whether a gate limits its room, which more capacity would not help. */
+  public boolean isGated() {
+    return room() < slotsFree();
+  }
+
+  /** Returns the ring for whose reader it waits, if it {@link #isGated}. */
+  public Optional<Ring> awaited() {
+    return isGated() ? Optional.of(gates.element().awaited) : Optional.empty();
+  }
+
+  private long slotsFree() {
     return Math.max(0, capacity() - written + (source == null ? oldest() : read));
   }
 
@@ -252,7 +283,7 @@ public final class Ring {
       read += elements;
     }
     highest = Math.max(highest, fill());
-    pressed |= writes && room() < capacity() / 4;
+    pressed |= writes && slotsFree() < capacity() / 4;
   }
 
   /**
@@ -274,6 +305,7 @@ public final class Ring {
   }
 
   public void empty() {
+    gates.clear();
     written = Math.max(written, promised);
     read = written;
     unshare();
