@@ -105,16 +105,16 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   /**
-   * Returns a view of a range. Commands on disjoint slices may overlap. As a kernel argument, a
-   * slice must start at the device's alignment, usually 128 to 512 bytes.
+   * Returns a view of a range. Commands on disjoint slices may overlap. A kernel takes a slice at
+   * any offset, unless it comes from a binary without its source; see {@link #fitsKernels}.
    */
   public DeviceBuffer<A> slice(long from, long count) {
     return view(range(from, count), type, true);
   }
 
   /**
-   * Returns whether it can be a kernel's argument: it is not pinned, and starts at the device's
-   * alignment.
+   * Returns whether every kernel can take it, also one whose source Sluice lacks: it is not pinned,
+   * and starts at the device's alignment, usually 128 to 512 bytes.
    */
   public boolean fitsKernels() {
     return rules.unfitForKernels(region).isEmpty();

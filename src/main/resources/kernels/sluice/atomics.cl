@@ -30,6 +30,19 @@ UPDATE(fetch_xor, THEIRS(xor))
 UPDATE(fetch_and, THEIRS(and))
 UPDATE(fetch_min, THEIRS(min))
 UPDATE(fetch_max, THEIRS(max))
+#else
+// A later pass gives these functions to floats.
+#define ON_FLOATS(name)                                                \
+  T OURS(fetch_##name)(volatile T *object, T value, bool ordered) {    \
+    FENCE                                                              \
+    T before = atomic_##name(object, value);                           \
+    FENCE                                                              \
+    return before;                                                     \
+  }
+ON_FLOATS(add)
+ON_FLOATS(sub)
+ON_FLOATS(min)
+ON_FLOATS(max)
 #endif
 
 bool OURS(compare_exchange)(volatile T *object, T *expected, T value, bool ordered) {

@@ -130,8 +130,8 @@ class BufferTest extends OnDevice {
     KernelCall mark = build("kernel void k(global int *y) { y[0] = 7; }").kernel("k");
     mark.args(whole.slice(1024, 8)).launch();
     assertThat(whole.read(1023, 3)).containsExactly(0, 7, 0);
-    assertThatThrownBy(() -> mark.args(whole.slice(1, 8)))
-        .hasMessageContaining("needs a multiple of");
+    mark.args(whole.slice(1, 8)).launch();
+    assertThat(whole.read(0, 3)).containsExactly(0, 7, 0);
   }
 
   @Test

@@ -47,6 +47,8 @@ public enum Need {
   IMAGES(Device::hasImages),
   SVM(Device::hasSvm),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),
+  DOUBLE_ATOMICS(
+      device -> DOUBLES.isMet() && device.extensions().contains("cl_khr_int64_base_atomics")),
   /** The result does not depend on the driver, so the default one alone runs the test. */
   ONE_DRIVER(device -> Driver.isDefault());
 

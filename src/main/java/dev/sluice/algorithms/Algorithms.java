@@ -1,27 +1,25 @@
 package dev.sluice.algorithms;
 
-import static dev.sluice.type.ElementType.UCHAR;
 import static dev.sluice.type.ElementType.UINT;
+import static java.util.Objects.requireNonNull;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
-import dev.sluice.KernelCall;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.DeviceInfo;
-import java.util.function.BiFunction;
+import dev.sluice.type.ElementType;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
  * Parallel algorithms on the buffers of one {@link Sluice}. Each takes its turn among the other
- * commands, and builds its kernels at its first use with a type, so keep this object. Those that
- * return an event do not wait for the device. A target may be the source, or overlap it. A slice
- * that does not {@linkplain DeviceBuffer#fitsKernels fit kernels} costs a copy. Thread-safe.
+ * commands, and builds its kernels at its first use with a type or an expression, so keep this
+ * object. Those that return an event do not wait for the device. A target may be a source, or
+ * overlap it. All but maps, reductions, scans and histograms take fewer than 2^32 elements.
+ * Thread-safe.
  */
 public final class Algorithms implements AutoCloseable {
-  private static final long MOST_COUNTED = 0xFFFFFFFFL;
-  private static final int RANGE_MULTIPLE = 256;
-
   private final Kernels kernels;
 
   Algorithms(Sluice cl, boolean wide) {
@@ -33,38 +31,28 @@ public final class Algorithms implements AutoCloseable {
     return new Algorithms(cl, cl.device().kind() == DeviceInfo.Kind.GPU);
   }
 
-  /** Sets each element of the target to an expression's value at its index. */
-  public Event map(Expression expression, DeviceBuffer<?> target) {
-    KernelCall map =
-        Kernels.naming(
-                expression::describe, () -> kernels.program(expression.source(target.type())))
-            .kernel("map");
-    return launch(
-        operands ->
-            overAll(
-                map.args(expression.arguments(operands.target(target), operands)), target.size()));
+  /** Returns these algorithms as commands, for sequences and loops. */
+  public AlgorithmCommands commands() {
+    return new AlgorithmCommands(kernels);
   }
 
-  private Event launch(Function<Operands, Event> work) {
-    try (Operands operands = new Operands(kernels.cl)) {
-      return operands.after(work.apply(operands));
+  private <R> R run(Function<Job, R> work) {
+    try (Job job = new Job(kernels)) {
+      return work.apply(job);
     }
   }
 
-  private <A> Event launch(
-      DeviceBuffer<A> source,
-      DeviceBuffer<A> target,
-      BiFunction<DeviceBuffer<A>, DeviceBuffer<A>, Event> work) {
-    return launch(
-        operands -> {
-          DeviceBuffer<A> out = operands.target(target);
-          return work.apply(operands.source(source), out);
+  private Event launch(Consumer<Job> work) {
+    return run(
+        job -> {
+          work.accept(job);
+          return job.launch();
         });
   }
 
-  /** A round range lets the driver choose large groups. */
-  private static Event overAll(KernelCall call, long count) {
-    return call.over((count + RANGE_MULTIPLE - 1) / RANGE_MULTIPLE * RANGE_MULTIPLE).launch();
+  /** Sets each element of the target to an expression's value at its index. */
+  public Event map(Expression expression, DeviceBuffer<?> target) {
+    return launch(job -> Mapping.map(job, expression, target));
   }
 
   /**
@@ -73,16 +61,45 @@ public final class Algorithms implements AutoCloseable {
    * sums repeat.
    */
   public <A> A reduce(DeviceBuffer<A> source, Operator operator) {
-    try (DeviceBuffer<A> result = kernels.cl.buffer(source.type(), 1)) {
-      reduce(source, operator, result);
-      return result.read();
-    }
+    return reduce(Expression.of(source), operator, source.type());
   }
 
   /** Reduces into a buffer of one element, and returns at once. */
   public <A> Event reduce(DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    requireSize("the target", target, 1);
-    return launch(source, target, new Scans(kernels, source.type(), operator)::reduce);
+    return reduce(Expression.of(source), operator, alike(source, target));
+  }
+
+  /**
+   * Reduces an expression's values in one pass, computing in a type. It waits, and returns an array
+   * of one element.
+   */
+  public <A> A reduce(Expression values, Operator operator, ElementType<A> type) {
+    try (DeviceBuffer<A> result = kernels.cl.buffer(type, 1)) {
+      reduce(values, operator, result);
+      return result.read();
+    }
+  }
+
+  /**
+   * Reduces an expression's values into a buffer of one element, computing in its type, and returns
+   * at once.
+   */
+  public Event reduce(Expression values, Operator operator, DeviceBuffer<?> target) {
+    return launch(job -> Scan.reduce(job, values, operator, target));
+  }
+
+  /** Between signed and unsigned twins, the source's type counts. */
+  private static <A> DeviceBuffer<A> alike(DeviceBuffer<A> source, DeviceBuffer<A> target) {
+    if (source.type().bytes() != target.type().bytes()
+        || source.type().width() != target.type().width()) {
+      throw new UsageException(
+          "the source is "
+              + source
+              + ", but the target is "
+              + target
+              + "; to convert, give Expression.of(source)");
+    }
+    return target.as(source.type());
   }
 
   /**
@@ -91,7 +108,13 @@ public final class Algorithms implements AutoCloseable {
    */
   public <A> Event inclusiveScan(
       DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    return scan(source, operator, target, true);
+    Job.requireSize("the target", target, source.size());
+    return inclusiveScan(Expression.of(source), operator, alike(source, target));
+  }
+
+  /** Scans an expression's values up to each index and with it, computing in the target's type. */
+  public Event inclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
+    return launch(job -> Scan.scan(job, values, operator, target, true));
   }
 
   /**
@@ -99,14 +122,13 @@ public final class Algorithms implements AutoCloseable {
    */
   public <A> Event exclusiveScan(
       DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
-    return scan(source, operator, target, false);
+    Job.requireSize("the target", target, source.size());
+    return exclusiveScan(Expression.of(source), operator, alike(source, target));
   }
 
-  private <A> Event scan(
-      DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target, boolean inclusive) {
-    requireSize("the target", target, source.size());
-    Scans scans = new Scans(kernels, source.type(), operator);
-    return launch(source, target, (in, out) -> scans.scan(in, out, inclusive));
+  /** Scans an expression's values before each index, computing in the target's type. */
+  public Event exclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
+    return launch(job -> Scan.scan(job, values, operator, target, false));
   }
 
   /** Compacts by a condition in which {@code x} is the element, such as {@code x > 0}. */
@@ -116,63 +138,166 @@ public final class Algorithms implements AutoCloseable {
 
   /**
    * Returns a new buffer of the elements at whose index a condition holds, in their order. It waits
-   * for their number. The caller closes the buffer. The source has fewer than 2^32 elements.
+   * for their number. The caller closes the buffer.
    */
   public <A> DeviceBuffer<A> compact(DeviceBuffer<A> source, Expression condition) {
-    requireCountable(source);
-    try (DeviceBuffer<int[]> ends = kernels.cl.buffer(UINT, source.size())) {
-      map(condition.asFlag(), ends);
-      inclusiveScan(ends, Operator.SUM, ends);
-      KernelCall compact =
-          kernels.program(Kernels.opaque(source.type()), "compact.cl").kernel("compact");
-      DeviceBuffer<A> kept =
-          kernels.cl.buffer(
-              source.type(),
-              ends.size() == 0 ? 0 : Integer.toUnsignedLong(ends.read(ends.size() - 1, 1)[0]));
-      launch(
-          source,
-          kept,
-          (in, out) ->
-              overAll(compact.args(in.as(UCHAR), in.size(), ends, out.as(UCHAR)), in.size()));
-      return kept;
+    return run(job -> Selections.compact(job, source, condition));
+  }
+
+  /**
+   * Compacts an expression's values, such as {@code i}, which it computes only where the condition
+   * holds.
+   */
+  public <A> DeviceBuffer<A> compact(Expression values, Expression condition, ElementType<A> type) {
+    return run(job -> Selections.compact(job, values, condition, type));
+  }
+
+  /**
+   * Returns a new buffer with one number of each run of equal ones, so sort first to get each only
+   * once. All NaNs are equal, and -0.0 is not 0.0. It waits for their number. The caller closes the
+   * buffer.
+   */
+  public <A> DeviceBuffer<A> unique(DeviceBuffer<A> keys) {
+    return run(job -> Selections.unique(job, keys));
+  }
+
+  /**
+   * Combines the values of each run of keys that {@link #unique} finds. It waits for the number of
+   * runs. The caller closes the result.
+   */
+  public <K, V> Groups<K, V> reduceByKey(
+      DeviceBuffer<K> keys, DeviceBuffer<V> values, Operator operator) {
+    Job.requireSize("the buffer of values", values, keys.size());
+    return reduceByKey(keys, Expression.of(values), operator, values.type());
+  }
+
+  /** Combines an expression's values for each run of keys, computing in a type. */
+  public <K, V> Groups<K, V> reduceByKey(
+      DeviceBuffer<K> keys, Expression values, Operator operator, ElementType<V> type) {
+    return run(job -> Selections.reduceByKey(job, keys, values, operator, type));
+  }
+
+  /**
+   * Sets each element of a buffer to the number of indexes at which an expression, rounded down, is
+   * that element's position. Other values and NaN are left out.
+   */
+  public Event histogram(Expression bin, DeviceBuffer<?> counts) {
+    return histogram(bin, Expression.of("1"), counts);
+  }
+
+  /**
+   * Makes a histogram in which each index adds its weight. On a GPU, the last bits of
+   * floating-point sums differ from run to run.
+   */
+  public Event histogram(Expression bin, Expression weight, DeviceBuffer<?> sums) {
+    return launch(job -> Histogram.tally(job, bin, weight, sums));
+  }
+
+  /**
+   * Waits, and returns the k largest numbers with their indexes, or all if there are fewer. Of
+   * equal ones the earlier comes first.
+   */
+  public <A> Ranking<A> topK(DeviceBuffer<A> source, int k) {
+    if (k < 0) {
+      throw new UsageException("cannot take the top " + k + " of " + source);
+    }
+    try (DeviceBuffer<A> values = kernels.cl.buffer(source.type(), Math.min(k, source.size()));
+        DeviceBuffer<int[]> indexes = kernels.cl.buffer(UINT, values.size())) {
+      topK(Expression.of(source), SortOrder.DESCENDING, values, indexes);
+      return new Ranking<>(values.read(), indexes.read());
     }
   }
 
   /**
-   * Sorts fewer than 2^32 numbers in place, the smallest first, with a spare buffer of their size.
-   * Unsigned types sort as unsigned; -0.0 comes before 0.0, and NaN last.
+   * Fills two buffers of k elements with the first k values of a stable sort, and with their
+   * indexes. It computes in the type of the values' buffer, and returns at once.
+   */
+  public Event topK(
+      Expression scores, SortOrder order, DeviceBuffer<?> values, DeviceBuffer<int[]> indexes) {
+    return launch(job -> TopK.find(job, scores, order, values, indexes));
+  }
+
+  /**
+   * Waits, and returns the first index of the smallest number. It passes over NaN, unless all are.
+   */
+  public long argMin(DeviceBuffer<?> source) {
+    return argMin(Expression.of(source), source.type());
+  }
+
+  /** Waits, and returns the first index at which an expression, computed in a type, is smallest. */
+  public long argMin(Expression scores, ElementType<?> type) {
+    return firstIndex(scores, type, SortOrder.ASCENDING);
+  }
+
+  /**
+   * Waits, and returns the first index of the largest number. It passes over NaN, unless all are.
+   */
+  public long argMax(DeviceBuffer<?> source) {
+    return argMax(Expression.of(source), source.type());
+  }
+
+  /** Waits, and returns the first index at which an expression, computed in a type, is largest. */
+  public long argMax(Expression scores, ElementType<?> type) {
+    return firstIndex(scores, type, SortOrder.DESCENDING);
+  }
+
+  private long firstIndex(Expression scores, ElementType<?> type, SortOrder order) {
+    if (Expression.count(scores) == 0) {
+      throw new UsageException("there are no elements, so none is the smallest or the largest");
+    }
+    try (DeviceBuffer<?> value = kernels.cl.buffer(type, 1);
+        DeviceBuffer<int[]> index = kernels.cl.buffer(UINT, 1)) {
+      topK(scores, order, value, index);
+      return Integer.toUnsignedLong(index.read()[0]);
+    }
+  }
+
+  /**
+   * Sorts numbers in place, the smallest first, with a spare buffer of their size. Unsigned types
+   * sort as unsigned; -0.0 comes before 0.0, and NaN last.
    */
   public Event sort(DeviceBuffer<?> keys) {
-    requireCountable(keys);
-    RadixSort sort = new RadixSort(kernels, keys.type(), null);
-    return launch(operands -> sort.sort(operands.target(keys), null));
+    return sort(keys, SortOrder.ASCENDING);
+  }
+
+  /** Sorts numbers in place, in either direction. */
+  public Event sort(DeviceBuffer<?> keys, SortOrder order) {
+    return launch(job -> RadixSort.sort(job, keys, null, order));
   }
 
   /**
-   * Sorts keys as {@link #sort} does, and moves a value of any type with each. Equal keys keep
-   * their order.
+   * Sorts keys as {@link #sort(DeviceBuffer)} does, and moves a value of any type with each. Equal
+   * keys keep their order.
    */
   public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values) {
-    requireCountable(keys);
-    requireSize("the buffer of values", values, keys.size());
-    RadixSort sort = new RadixSort(kernels, keys.type(), values.type());
-    return launch(operands -> sort.sort(operands.target(keys), operands.target(values)));
+    return sortByKey(keys, values, SortOrder.ASCENDING);
   }
 
-  private static void requireSize(String what, DeviceBuffer<?> buffer, long size) {
-    if (buffer.size() != size) {
-      throw new UsageException(what + " needs " + size + " element(s), but is " + buffer);
-    }
+  /** Sorts keys with their values, in either direction. Equal keys keep their order. */
+  public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values, SortOrder order) {
+    requireNonNull(values, "the buffer of values is null");
+    return launch(job -> RadixSort.sort(job, keys, values, order));
   }
 
-  private static void requireCountable(DeviceBuffer<?> buffer) {
-    if (buffer.size() > MOST_COUNTED) {
-      throw new UsageException(
-          "a sort or a compaction takes fewer than 2^32 elements, but this is " + buffer);
-    }
+  /**
+   * Returns a new buffer of the indexes that would sort some numbers stably, and leaves those as
+   * they are. It does not wait. The caller closes the buffer.
+   */
+  public DeviceBuffer<int[]> argsort(DeviceBuffer<?> keys, SortOrder order) {
+    Job.requireCountable(keys.size());
+    return run(
+        job -> {
+          DeviceBuffer<int[]> indexes = job.spare(UINT, keys.size());
+          map(Expression.of("i"), indexes);
+          RadixSort.sort(job, job.copyOf(keys), indexes, order);
+          return job.result(indexes);
+        });
   }
 
-  /** Frees its programs once their commands have ended. Closing the {@link Sluice} does so too. */
+  /**
+   * Frees its programs and its commands' spare buffers once their launches have ended. Closing the
+   * {@link Sluice} does so too.
+   */
   @Override
   public void close() {
     kernels.close();

@@ -1,21 +1,18 @@
 package dev.sluice.algorithms;
 
-import static dev.sluice.type.ElementType.HALF;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.error.UsageException;
-import dev.sluice.type.ElementType;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * An OpenCL C expression for one element, and what its names stand for. The name {@code i} is the
- * element's index, unless it is given. Immutable: each method returns a new expression.
+ * An OpenCL C expression for one element, and what its names stand for. Unless they are given,
+ * {@code i} is the element's index, and {@code T} the type of the result. Immutable: each method
+ * returns a new expression.
  */
 public final class Expression {
   private static final Map<Class<?>, String> NUMBER_TYPES =
@@ -33,22 +30,50 @@ public final class Expression {
           Double.class,
           "double");
 
-  private final String text;
-  private final Map<String, Object> names;
+  final Map<String, Object> names;
 
-  private Expression(String text, Map<String, Object> names) {
+  /** The number of indexes, or -1 if the buffers tell. */
+  final long size;
+
+  /** Whether it stands for one buffer's elements as they are. */
+  final boolean isBuffer;
+
+  private final String text;
+  private final List<Mention> mentions;
+
+  private Expression(
+      String text, List<Mention> mentions, Map<String, Object> names, long size, boolean isBuffer) {
     this.text = text;
+    this.mentions = mentions;
     this.names = names;
+    this.size = size;
+    this.isBuffer = isBuffer;
   }
 
   /** Returns an expression such as {@code a * x + y}, with no names given yet. */
   public static Expression of(String text) {
-    return new Expression(requireNonNull(text), Map.of());
+    return new Expression(
+        text, Mention.in(requireNonNull(text, "the text is null")), Map.of(), -1, false);
+  }
+
+  /** Returns the expression for a buffer's elements, which are converted to the result's type. */
+  public static Expression of(DeviceBuffer<?> buffer) {
+    Expression plain = of("x").with("x", buffer);
+    return new Expression(plain.text, plain.mentions, plain.names, buffer.size(), true);
+  }
+
+  /** Gives the number of indexes, for an expression whose buffers and target do not tell it. */
+  public Expression over(long count) {
+    if (count < 0) {
+      throw new UsageException("an expression cannot be over " + count + " indexes");
+    }
+    return new Expression(text, mentions, names, count, isBuffer);
   }
 
   /**
-   * Makes a name stand for a buffer's element at the same index. A {@code half} is read as a {@code
-   * float}.
+   * Makes a name stand for a buffer's element at the same index, or for its only element. With a
+   * subscript, as in {@code p[c]}, it reads any element; only checked mode tests that index. A
+   * {@code half} is read as a {@code float}.
    */
   public Expression with(String name, DeviceBuffer<?> buffer) {
     return named(name, requireNonNull(buffer, "the buffer is null"));
@@ -76,63 +101,51 @@ public final class Expression {
     }
     Map<String, Object> all = new LinkedHashMap<>(names);
     all.put(name, value);
-    return new Expression(text, all);
+    return new Expression(text, mentions, all, size, isBuffer);
   }
 
-  Expression asFlag() {
-    return new Expression("(" + text + ") ? 1 : 0", names);
+  static String typeOf(Object number) {
+    return requireNonNull(NUMBER_TYPES.get(number.getClass()));
   }
 
-  /** Returns a kernel that takes the target, the count, and what the names stand for. */
-  String source(ElementType<?> result) {
-    Set<String> typedefs = new LinkedHashSet<>(typedefs(result));
-    StringBuilder parameters =
-        new StringBuilder("global " + pointee(result) + " *sluice_target, ulong sluice_count");
-    StringBuilder loads =
-        new StringBuilder(names.containsKey("i") ? "" : "  long i = sluice_at;\n");
-    names.forEach(
-        (name, value) -> {
-          if (value instanceof DeviceBuffer<?> buffer) {
-            ElementType<?> type = buffer.type();
-            typedefs.addAll(typedefs(type));
-            parameters.append(", global const %s *sluice_in_%s".formatted(pointee(type), name));
-            loads.append(
-                type.component() == HALF
-                    ? "  %s %s = vload_half(sluice_at, sluice_in_%2$s);\n".formatted("float", name)
-                    : "  %s %s = sluice_in_%2$s[sluice_at];\n".formatted(type, name));
-          } else {
-            parameters
-                .append(", ")
-                .append(NUMBER_TYPES.get(value.getClass()))
-                .append(' ')
-                .append(name);
-          }
-        });
-    return String.join("", typedefs)
-        + "kernel void map("
-        + parameters
-        + ") {\n  size_t sluice_at = get_global_id(0);\n  if (sluice_at >= sluice_count) return;\n"
-        + loads
-        + "  "
-        + (result == HALF ? "float" : result)
-        + " sluice_value =\n"
-        + text
-        + "\n  ;\n"
-        + (result == HALF
-            ? "  vstore_half(sluice_value, sluice_at, sluice_target);\n}\n"
-            : "  sluice_target[sluice_at] = sluice_value;\n}\n");
+  Stream<Mention> mentionsOf(String name) {
+    return mentions.stream().filter(mention -> mention.name().equals(name));
   }
 
-  /** Two structs may hold the same one, which C lets a source declare only once. */
-  private static List<String> typedefs(ElementType<?> type) {
-    return List.of(type.declaration().split("(?=typedef struct)", -1));
-  }
-
-  private static String pointee(ElementType<?> type) {
-    if (type.component() == HALF && type != HALF) {
-      throw new UsageException("an expression cannot use " + type + "; take the buffer as(HALF)");
+  /** Returns the number of indexes that some expressions share. */
+  static long count(Expression... all) {
+    boolean single = false;
+    boolean roams = false;
+    for (Expression each : all) {
+      if (each.size >= 0) {
+        return each.size;
+      }
     }
-    return type.name();
+    for (Expression each : all) {
+      for (Map.Entry<String, Object> name : each.names.entrySet()) {
+        if (name.getValue() instanceof DeviceBuffer<?> buffer) {
+          List<Mention> uses = each.mentionsOf(name.getKey()).toList();
+          if (!uses.isEmpty() && uses.stream().allMatch(Mention::hasSubscript)) {
+            // Beside p[i], a buffer of one element is a scalar, and says nothing of the range.
+            roams |=
+                buffer.size() != 1
+                    && !each.names.containsKey("i")
+                    && each.mentionsOf("i").findAny().isPresent();
+          } else if (buffer.size() != 1) {
+            return buffer.size();
+          } else {
+            single = true;
+          }
+        }
+      }
+    }
+    if (!single || roams) {
+      throw new UsageException(
+          "no buffer tells how many indexes the expression '"
+              + all[0]
+              + "' has; give them with over(count)");
+    }
+    return 1;
   }
 
   /** Returns what a build error should say first. */
@@ -141,29 +154,6 @@ public final class Expression {
         + text
         + "', whose names are "
         + Stream.concat(names.keySet().stream(), Stream.of("i")).distinct().toList();
-  }
-
-  Object[] arguments(DeviceBuffer<?> target, Operands operands) {
-    names.forEach(
-        (name, value) -> {
-          if (value instanceof DeviceBuffer<?> buffer && buffer.size() != target.size()) {
-            throw new UsageException(
-                "'"
-                    + name
-                    + "' is "
-                    + buffer
-                    + ", but "
-                    + target.size()
-                    + " elements are wanted; take a slice");
-          }
-        });
-    return Stream.concat(
-            Stream.of(target, target.size()),
-            names.values().stream()
-                .map(
-                    value ->
-                        value instanceof DeviceBuffer<?> buffer ? operands.source(buffer) : value))
-        .toArray();
   }
 
   /** Returns the OpenCL C text. */

@@ -6,10 +6,10 @@ import static dev.sluice.type.ElementType.ULONG;
 import static dev.sluice.type.ElementType.USHORT;
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.DeviceBuffer;
 import dev.sluice.Program;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
-import dev.sluice.error.BuildException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
@@ -17,11 +17,13 @@ import dev.sluice.type.Fallback;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Builds the algorithms' programs, and keeps the latest. Thread-safe. */
@@ -35,6 +37,8 @@ final class Kernels {
   final boolean wide;
 
   private final Map<List<String>, Program> programs = new LinkedHashMap<>(16, 0.75f, true);
+  private final Set<Program> held = new HashSet<>();
+  private final List<DeviceBuffer<?>> heldBuffers = new ArrayList<>();
   private boolean closed;
 
   Kernels(Sluice cl, boolean wide) {
@@ -60,19 +64,20 @@ final class Kernels {
       }
       programs.put(parts, program);
       if (programs.size() > MOST_PROGRAMS) {
-        requireNonNull(programs.remove(programs.keySet().iterator().next())).close();
+        Program oldest = requireNonNull(programs.remove(programs.keySet().iterator().next()));
+        if (!held.contains(oldest)) {
+          oldest.close();
+        }
       }
     }
     return program;
   }
 
-  /** Says whose code a build error is about, since the user has not seen the source around it. */
-  static <T> T naming(Supplier<String> code, Supplier<T> build) {
-    try {
-      return build.get();
-    } catch (BuildException e) {
-      throw new BuildException(
-          "cannot build " + code.get() + ":\n" + e.getMessage(), e.diagnostics());
+  /** Keeps what a command needs until the end. */
+  synchronized void hold(List<Program> used, List<DeviceBuffer<?>> spares) {
+    held.addAll(used);
+    try (Scope scope = cl.scope()) {
+      spares.forEach(spare -> heldBuffers.add(scope.keep(spare)));
     }
   }
 
@@ -102,5 +107,9 @@ final class Kernels {
     closed = true;
     programs.values().forEach(Program::close);
     programs.clear();
+    held.forEach(Program::close);
+    held.clear();
+    heldBuffers.forEach(DeviceBuffer::close);
+    heldBuffers.clear();
   }
 }

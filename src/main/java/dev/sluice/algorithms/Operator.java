@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** An associative way to combine two elements. It need not be commutative. Immutable. */
 public final class Operator {
@@ -66,22 +68,30 @@ public final class Operator {
     return type.component().name().toUpperCase(Locale.ROOT).replace("SHORT", "SHRT") + end;
   }
 
-  /** Returns the OpenCL C that tiles.cl needs. */
-  String source(ElementType<?> type) {
+  boolean isBuiltIn() {
+    return List.of(SUM, PRODUCT, MIN, MAX).contains(this);
+  }
+
+  /** Adds the functions sluice_combine and sluice_identity. */
+  void addTo(Code code, ElementType<?> type) {
     if (type.component() == HALF) {
-      throw new UsageException("few devices compute in half; map the buffer to float first");
+      throw new UsageException(
+          "few devices compute in half; give Expression.of(buffer), and a result of float");
     }
-    if (!type.fields().isEmpty() && List.of(SUM, PRODUCT, MIN, MAX).contains(this)) {
+    if (!type.fields().isEmpty() && isBuiltIn()) {
       throw new UsageException(
           "the struct " + type + " needs an operator of its own; see Operator.of");
     }
-    return type.declaration()
-        + "typedef "
-        + type
-        + " T;\nT combine(T a, T b) {\n  return "
-        + expression.apply(type)
-        + ";\n}\nT identity(void) {\n  return "
-        + identity.apply(type)
-        + ";\n}\n";
+    String name = code.type(type);
+    String start = (name.equals("T") ? "" : "  typedef " + name + " T;\n") + "  return";
+    Supplier<String> legend =
+        () -> "the operator, whose names are a and b of the type T, which is " + type;
+    code.add(name + " sluice_combine(" + name + " a, " + name + " b) {\n" + start)
+        .add(
+            new Snippet(
+                "operator", expression.apply(type), legend, Collections.emptyNavigableMap()))
+        .add(";}\n" + name + " sluice_identity(void) {\n" + start)
+        .add(new Snippet("identity", identity.apply(type), legend, Collections.emptyNavigableMap()))
+        .add(";}\n");
   }
 }

@@ -2,6 +2,7 @@ package dev.sluice.algorithms;
 
 import dev.sluice.KernelCall;
 import dev.sluice.Program;
+import dev.sluice.type.DeviceInfo;
 import java.util.function.Function;
 
 /**
@@ -10,6 +11,9 @@ import java.util.function.Function;
 record Tiling(int side, int items) {
   private static final int SERIAL_ITEMS = 16_384;
 
+  /** These make whole waves on a GPU whose units hold 2, 3, 4 or 6 groups at a time. */
+  private static final long GROUPS_PER_UNIT = 12;
+
   /** A tiling, and the program that was built for it. */
   record Built(Tiling tiling, Program program) {}
 
@@ -17,7 +21,9 @@ record Tiling(int side, int items) {
    * Builds the widest tiling that each kernel's own limit allows, and whose local memory fits,
    * given what each work-item needs of it.
    */
-  static Built widest(Kernels kernels, int items, long itemBytes, Function<Tiling, Program> build) {
+  static Built widest(Job job, Code code, int items, long itemBytes, String... files) {
+    Kernels kernels = job.kernels;
+    Function<Tiling, Program> build = tiling -> job.program(code, tiling.defines(), files);
     long most =
         kernels.wide
             ? Math.min(
@@ -37,8 +43,29 @@ record Tiling(int side, int items) {
         }
       }
     }
+    return serial(job, code, files);
+  }
+
+  /** Builds for groups of one work-item. */
+  static Built serial(Job job, Code code, String... files) {
     Tiling serial = new Tiling(1, SERIAL_ITEMS);
-    return new Built(serial, build.apply(serial));
+    return new Built(serial, job.program(code, serial.defines(), files));
+  }
+
+  int group() {
+    return side * side;
+  }
+
+  /** Returns the groups of a kernel in which each takes tile after tile. */
+  long striding(long count, DeviceInfo device) {
+    return side == 1
+        ? tiles(count)
+        : Math.min(tiles(count), GROUPS_PER_UNIT * device.computeUnits());
+  }
+
+  /** Returns a call with at least so many work-items. */
+  KernelCall overItems(KernelCall call, long count) {
+    return call.over((count + group() - 1) / group() * group());
   }
 
   long tiles(long count) {
@@ -50,7 +77,7 @@ record Tiling(int side, int items) {
     return call.over(tiles(count) * side * side);
   }
 
-  String defines() {
+  private String defines() {
     return "#define SIDE " + side + "\n#define ITEMS " + items + "\n";
   }
 }

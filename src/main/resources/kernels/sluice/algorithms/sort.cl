@@ -1,17 +1,10 @@
 // One stable pass of a radix sort, on keys as unsigned words K. `count_digits` counts each digit in each tile. After an
 // exclusive scan of the counts, `scatter` moves the keys, and with VALUES the values V.
+#define BITS (GROUP == 1 && KEY_BYTES > 1 ? 8 : 4)
 #define DIGITS (1 << BITS)
-#define SIGN ((K)((K)1 << (8 * sizeof(K) - 1)))
 #define COUNT_OF(d) ((d) * get_num_groups(0) + get_group_id(0))
 
-uint digit(K key, uint shift) {
-#if defined(FLOAT_INFINITY)
-  key = (K)(key & ~SIGN) > FLOAT_INFINITY ? (K)~(K)0 : key & SIGN ? (K)~key : (K)(key | SIGN);
-#elif defined(SIGNED)
-  key ^= SIGN;
-#endif
-  return (uint)(key >> shift) & (DIGITS - 1);
-}
+uint digit(K key, uint shift) { return (uint)(ranked(key) >> shift) & (DIGITS - 1); }
 
 #if GROUP == 1
 TILED count_digits(global const K *keys, ulong count, uint shift, global uint *counts) {

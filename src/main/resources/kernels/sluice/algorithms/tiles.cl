@@ -1,4 +1,4 @@
-// A work-group takes a tile of GROUP * ITEMS elements. The includer gives T, combine(a, b) and identity().
+// A work-group takes a tile of GROUP * ITEMS elements.
 // No group waits for another, and no barrier stands in a loop. On a CPU, a group is one work-item.
 #define GROUP (SIDE * SIDE)
 #define TILE (GROUP * ITEMS)
@@ -8,27 +8,6 @@
 
 uint tile_size(ulong count) { return (uint)min(count - FIRST, (ulong)TILE); }
 
-#if GROUP > 1
-// A square of values, with each row's total after it. The odd row length avoids bank conflicts.
-#define SQUARE (SIDE * (SIDE + 1))
-
-// Returns the combination of what the earlier work-items of the group give.
-T before_me(T own, local T *square) {
-  square[ME + ME / SIDE] = own;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (ME < SIDE) {
-    local T *row = square + ME * (SIDE + 1);
-    T sum = identity();
-    for (int k = 0; k < SIDE; k++) {
-      T next = combine(sum, row[k]);
-      row[k] = sum;
-      sum = next;
-    }
-    row[SIDE] = sum;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  T sum = identity();
-  for (uint row = 0; row < ME / SIDE; row++) sum = combine(sum, square[row * (SIDE + 1) + SIDE]);
-  return combine(sum, square[ME + ME / SIDE]);
-}
-#endif
+// In a kernel whose groups take tile after tile: this work-item's first index in each whole tile, and its indexes after those.
+#define IN_WHOLE_TILES(at) for (ulong at = FIRST + ME; at - ME + TILE <= count; at += (ulong)get_num_groups(0) * TILE)
+#define IN_THE_REST(at) for (ulong at = count / TILE * TILE + get_global_id(0); at < count; at += get_global_size(0))

@@ -15,6 +15,7 @@ import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Scope;
+import dev.sluice.Sluice;
 import dev.sluice.error.BuildException;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -22,6 +23,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +36,12 @@ class AlgorithmsTest extends OnDevice {
 
   private final Random random = new Random(1);
   private final int size = Need.SPEED.isMet() ? 100_003 : 4_000;
+
+  /** No CPU gets the forms for GPUs, so one driver and the race detector are enough for them. */
+  static Algorithms inForm(Sluice cl, boolean wide) {
+    Assumptions.assumeTrue(!wide || Driver.isDefault() || Need.RACE_DETECTION.isMet());
+    return new Algorithms(cl, wide);
+  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

@@ -21,6 +21,23 @@ class SamplesTest extends OnDevice {
   private final Picture picture = Picture.generated(WIDTH, HEIGHT);
 
   @Test
+  @Needs(Need.SOUND_COMPILER)
+  void conjugateGradientsSolveATridiagonalSystem() {
+    int size = 40;
+    int[] starts = IntStream.rangeClosed(0, size).map(row -> 3 * row).toArray();
+    int[] columns =
+        IntStream.range(0, 3 * size).map(at -> (at / 3 + at % 3 + size - 1) % size).toArray();
+    float[] values = new float[3 * size];
+    float[] b = new float[size];
+    for (int at = 0; at < values.length; at++) {
+      values[at] = at % 3 == 1 ? 2.5f : -1;
+      b[at / 3] += values[at] * (columns[at] % 7);
+    }
+    float[] x = ConjugateGradient.solve(cl, starts, columns, values, b, 1e-6f, 100);
+    IntStream.range(0, size).forEach(i -> assertThat(x[i]).isCloseTo(i % 7, within(1e-3f)));
+  }
+
+  @Test
   void denoisingGivesWhatJavaGives() {
     float[] given = picture.planes();
     float[] smooth = given.clone();

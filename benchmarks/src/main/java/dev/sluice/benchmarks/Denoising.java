@@ -60,15 +60,17 @@ public class Denoising extends Pair {
       program.kernel("divergence").args(fields.toArray()).over(variant, variant),
       program.kernel("update").args(cl.upload(noisy), fields.get(2), smooth).over(variant, variant)
     };
-    return checked(
-        noisy,
-        smooth::read,
-        iterations -> {
-          for (int i = 0; i < 3 * iterations - 1; i++) {
-            calls[i % 3].launch();
-          }
-          calls[2].launch().await();
-        });
+    return checked(noisy, smooth::read, iterations(cl, calls));
+  }
+
+  /** Returns what runs the calls so many times, and waits. */
+  IntConsumer iterations(Sluice cl, KernelCall[] calls) {
+    return iterations -> {
+      for (int i = 0; i < 3 * iterations - 1; i++) {
+        calls[i % 3].launch();
+      }
+      calls[2].launch().await();
+    };
   }
 
   Runnable checked(float[] noisy, Supplier<float[]> result, IntConsumer run) {

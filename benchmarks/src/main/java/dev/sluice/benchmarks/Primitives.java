@@ -24,8 +24,13 @@ public class Primitives extends Pair {
 
   @Override
   Runnable prepareBaseline() {
+    return copying(variant.equals("reduce") ? Arrays.copyOf(values, SIZE / 2) : values);
+  }
+
+  /** Returns a checked copy of some values on the device. */
+  static Runnable copying(int[] values) {
     Jocl cl = new Jocl(Checks.source("benchmarks/plain.cl"), "");
-    int count = variant.equals("reduce") ? SIZE / 2 : SIZE;
+    int count = values.length;
     cl_mem from = cl.buffer(values);
     cl_mem to = cl.buffer(new int[count]);
     Runnable run =

@@ -121,6 +121,25 @@ public final class Report {
           new Comparison("reduce", Primitives.class, "reduce", Primitives.SIZE, "elements", "gpu"),
           new Comparison("scan", Primitives.class, "scan", Primitives.SIZE, "elements", "gpu"),
           new Comparison("sort", Primitives.class, "sort", Primitives.SIZE, "keys", "gpu"),
+          new Comparison("dot", DotProduct.class, "", DotProduct.SIZE, "elements", ""),
+          new Comparison("top-ten", Queries.class, "10", Queries.SIZE, "elements", "gpu"),
+          new Comparison("top-thousand", Queries.class, "1000", Queries.SIZE, "elements", "gpu"),
+          new Comparison(
+              "histogram-floats", Queries.class, "floats", Queries.SIZE, "elements", "gpu"),
+          new Comparison(
+              "histogram-bytes", Queries.class, "bytes", Queries.SIZE, "elements", "gpu"),
+          new Comparison("heap-ten", AgainstHeap.class, "10", AgainstHeap.SIZE, "elements", ""),
+          new Comparison(
+              "heap-thousand", AgainstHeap.class, "1000", AgainstHeap.SIZE, "elements", ""),
+          new Comparison(
+              "recorded-512",
+              RecordedDenoising.class,
+              "512",
+              512 * 512 * 100.0,
+              "pixel iterations",
+              ""),
+          new Comparison("solver-512", Solving.class, "512", 1, "systems", ""),
+          new Comparison("solver-2048", Solving.class, "2048", 1, "systems", "gpu"),
           new Comparison(
               "stream-light", Streaming.class, "1", 4.0 * Streaming.SIZE, "bytes", "gpu"),
           new Comparison(

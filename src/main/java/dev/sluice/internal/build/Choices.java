@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.opencl2.Atomics;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Fallback;
 import java.util.Collections;
@@ -90,6 +91,11 @@ public final class Choices {
     }
     if (auto && !needs.retried().isEmpty()) {
       force(Feature.PIPES, "a kernel retries a pipe call, which can hang natively");
+    }
+    if (auto
+        && natives.contains(Feature.C11_ATOMICS)
+        && !unit.reaching(Atomics::isFloatArithmetic).isEmpty()) {
+      force(Feature.C11_ATOMICS, "the program computes with atomic floats");
     }
     if (options.checked() && options.fallback() != Fallback.NEVER) {
       force(Feature.DEVICE_ENQUEUE, "accesses are checked");

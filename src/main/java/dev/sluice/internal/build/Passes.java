@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.ConstantTables;
+import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.Portability;
@@ -65,6 +66,10 @@ final class Passes {
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
           Pass.of("bounds-records", draft -> draft.options.checked(), BoundsChecks::withRecords),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
+          new Pass(
+              "float-atomics",
+              draft -> true,
+              draft -> FloatAtomics.lower(draft.unit, draft.target.extensions())),
           Pass.of(
               "work-group-functions",
               Passes::replacesWorkGroupFunctions,

@@ -34,7 +34,7 @@ public interface Target {
   }
 
   default Set<String> extensions() {
-    return Set.of("cl_khr_fp64");
+    return Set.of("cl_khr_fp64", "cl_khr_int64_base_atomics");
   }
 
   /** Returns those of these macros that the device's compiler defines. */

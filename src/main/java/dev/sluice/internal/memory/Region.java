@@ -28,7 +28,15 @@ public record Region(Allocation allocation, long offset, long bytes) {
 
   /** Returns whether a kernel gets a sub-buffer for it. */
   private boolean isPart() {
-    return bytes != memory().bytes() && bytes > 0 && memory().hasParts();
+    return bytes != memory().bytes()
+        && bytes > 0
+        && memory().hasParts()
+        && memory().canStartPartAt(offset);
+  }
+
+  /** Returns whether it would be a sub-buffer, if the device could start one there. */
+  public boolean isUnaligned() {
+    return bytes > 0 && memory().hasParts() && !memory().canStartPartAt(offset);
   }
 
   /** Returns whether a kernel gets a copy of it, as on a board. */
@@ -44,8 +52,8 @@ public record Region(Allocation allocation, long offset, long bytes) {
   }
 
   /**
-   * Returns a buffer that starts where this region does, which must be aligned for the device, and
-   * not {@linkplain #isCopiedForKernels copied}.
+   * Returns a buffer that starts where this region does, unless that is {@linkplain #isUnaligned
+   * unaligned} or {@linkplain #isCopiedForKernels copied}.
    */
   public Memory asArgument() {
     return isPart() ? allocation.part(offset, bytes) : memory();
@@ -65,9 +73,7 @@ public record Region(Allocation allocation, long offset, long bytes) {
 
   /** Returns a way that need not wait for the kernels on other slices, where there is one. */
   Route route(Access.Mode mode) {
-    return isPart()
-            && memory().canStartPartAt(offset)
-            && allocation.order().hasPartsInUse(allocation.resource())
+    return isPart() && allocation.order().hasPartsInUse(allocation.resource())
         ? new Route(this, asArgument(), 0, argumentAccess(mode))
         : direct(mode);
   }

@@ -95,6 +95,7 @@ public final class Engine {
             order,
             hostWork,
             new Loops(hostWork, compiler, context.device()),
+            copies,
             context.device(),
             queueBytes,
             this::loaded);

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
@@ -35,6 +36,7 @@ public final class Launcher {
   private final Order order;
   private final HostWork hostWork;
   private final Loops loops;
+  private final Copies copies;
   private final Device device;
   private final long queueBytes;
   private final SharedBuffers shared = new SharedBuffers();
@@ -48,12 +50,14 @@ public final class Launcher {
       Order order,
       HostWork hostWork,
       Loops loops,
+      Copies copies,
       Device device,
       long queueBytes,
       Function<Launch, LoadedProgram> programs) {
     this.order = order;
     this.hostWork = hostWork;
     this.loops = loops;
+    this.copies = copies;
     this.device = device;
     this.queueBytes = queueBytes;
     this.programs = programs;
@@ -105,7 +109,8 @@ public final class Launcher {
 
   /** Submits the members of a pipeline, and returns their tasks. */
   public List<Task> submit(List<Launch> given) {
-    return BadAccesses.checked(given, submitted(given));
+    return CopiedSlices.around(
+        given, copies, launches -> BadAccesses.checked(launches, submitted(launches)));
   }
 
   private List<Task> submitted(List<Launch> given) {

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -48,6 +49,14 @@ public final class Atomics {
     return Library.addFirst(rewritten, library);
   }
 
+  /** Returns whether a node computes with an atomic float or double, which few drivers can. */
+  public static boolean isFloatArithmetic(Node node) {
+    return node instanceof Expr.Call call
+        && EnumSet.range(BuiltIn.ATOMIC_FETCH_ADD, BuiltIn.ATOMIC_FETCH_MAX)
+            .contains(call.builtIn())
+        && Types.of(call).scalar().isFloating();
+  }
+
   private Expr call(Expr.Call call) {
     Position at = call.at();
     String operation = call.builtIn().name().substring("ATOMIC_".length()).toLowerCase(Locale.ROOT);
@@ -74,7 +83,7 @@ public final class Atomics {
     Type.Scalar type = Types.of(call.argument(0)).pointee().scalar();
     if (type.bytes() < 4
         || (type.isFloating()
-            && EnumSet.range(BuiltIn.ATOMIC_FETCH_ADD, BuiltIn.ATOMIC_FETCH_MAX)
+            && EnumSet.range(BuiltIn.ATOMIC_FETCH_OR, BuiltIn.ATOMIC_FETCH_AND)
                 .contains(call.builtIn()))) {
       throw call.at().error("OpenCL 1.2 cannot express " + call.name() + " on this type");
     }

@@ -1,12 +1,17 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Makes units that hold another form of one kernel. */
@@ -31,6 +36,41 @@ public final class KernelForms {
                         new Stmt.Block(
                             Generated.concat(List.of(first), routine.body().statements()),
                             kernel.at()))
+                    : routine);
+  }
+
+  /**
+   * Gives a kernel one more parameter for each pointer to global memory, by which it moves that
+   * pointer on, in bytes.
+   */
+  public static Unit shifted(Unit unit, Routine kernel, List<Integer> pointers) {
+    List<Variable> parameters = new ArrayList<>(kernel.parameters());
+    List<Stmt> start = new ArrayList<>();
+    Map<Variable, Expr> moved = new HashMap<>();
+    for (int index : pointers) {
+      Variable given = parameters.get(index);
+      Variable bytes = Variable.parameter("sluice_shift_" + given.name(), Type.Scalar.ULONG);
+      Type type = new Type.Pointer(given.type().pointee());
+      Variable own = Variable.automatic("sluice_slice_" + given.name(), type);
+      parameters.add(bytes);
+      start.add(
+          new Stmt.Declare(
+              own, Quote.expr(kernel.at(), "($0)((global char *)$1 + $2)", type, given, bytes)));
+      moved.put(given, own.ref());
+    }
+    start.addAll(Rewriter.substituting(moved).block(kernel.body()).statements());
+    return alone(unit, kernel, Stmt.of(List.of()))
+        .without(
+            item ->
+                item instanceof Routine routine
+                    && routine.name().equals(kernel.name())
+                    && routine.definition() == null)
+        .mapRoutines(
+            routine ->
+                routine.name().equals(kernel.name())
+                    ? routine
+                        .withSignature(routine.name(), routine.result(), parameters)
+                        .withBody(new Stmt.Block(start, kernel.at()))
                     : routine);
   }
 

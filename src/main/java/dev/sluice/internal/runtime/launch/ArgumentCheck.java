@@ -125,7 +125,11 @@ final class ArgumentCheck {
     if (region.allocation().order() != kernel.order || region.allocation().resource().isClosed()) {
       rules.requireOwn(region, signature + ": the buffer for '" + parameter.name() + "'");
     }
-    Optional<String> unfit = rules.unfitForKernels(region);
+    // With the source, Sluice can move a pointer, or knows whether to copy a slice back.
+    Optional<String> unfit =
+        rules.unfitForKernels(
+            kernel.program.built().parsed().items().isEmpty() ? region : region.part(0, 0));
+
     if (unfit.isPresent()) {
       throw kernel.mistake("'" + parameter.name() + "' " + unfit.get());
     }

@@ -1,20 +1,31 @@
 package dev.sluice.internal.runtime.launch;
 
+import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Task;
+import dev.sluice.type.ElementType;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /**
- * On a board, a kernel gets a copy of a slice. That shows where another argument has the same
- * bytes, so this refuses it.
+ * A kernel gets a copy of a slice on a board, and where it has no other way to an unaligned one.
+ * That shows where another argument has the same bytes, so this refuses it.
  */
 public final class CopiedSlices {
   private record Use(Launch launch, int index, Region region) {
+    boolean isCopied() {
+      return region.isCopiedForKernels() || (launch.needsCopies() && region.isUnaligned());
+    }
+
     @SuppressWarnings("ReferenceEquality") // Equal launches have copies of their own.
     boolean disturbs(Use other) {
       boolean sameCopy = launch == other.launch && region.equals(other.region);
-      return region.isCopiedForKernels()
+      return isCopied()
           && !sameCopy
           && region.access(Access.Mode.READ).overlaps(other.region.access(Access.Mode.READ))
           && (launch.writes(region) || other.launch.writes(other.region));
@@ -27,6 +38,51 @@ public final class CopiedSlices {
   }
 
   private CopiedSlices() {}
+
+  /** Submits launches, with copies in the place of the unaligned slices that they cannot take. */
+  public static List<Task> around(
+      List<Launch> given, Copies copies, Function<List<Launch>, List<Task>> submit) {
+    if (given.stream().noneMatch(Launch::needsCopies)) {
+      return submit.apply(given);
+    }
+    given.forEach(Launch::requireOpen);
+    requireApart(given);
+    Map<Region, Use> spares = new LinkedHashMap<>();
+    try {
+      List<Launch> launches =
+          given.stream()
+              .map(launch -> launch.needsCopies() ? onCopies(launch, copies, spares) : launch)
+              .toList();
+      List<Task> tasks = new ArrayList<>(submit.apply(launches));
+      spares.forEach(
+          (spare, use) -> {
+            if (use.launch.writes(use.region)) {
+              tasks.add(copies.copy(spare, use.region));
+            }
+          });
+      return tasks;
+    } finally {
+      spares.keySet().forEach(spare -> spare.allocation().close());
+    }
+  }
+
+  private static Launch onCopies(Launch launch, Copies copies, Map<Region, Use> spares) {
+    List<Argument> arguments = new ArrayList<>(launch.arguments());
+    Map<Region, Region> own = new HashMap<>();
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Buffer buffer && buffer.region().isUnaligned()) {
+        Region spare = own.get(buffer.region());
+        if (spare == null) {
+          spare = launch.kernel().allocator.plain(ElementType.UCHAR, buffer.region().bytes());
+          own.put(buffer.region(), spare);
+          spares.put(spare, new Use(launch, i, buffer.region()));
+          copies.copy(buffer.region(), spare);
+        }
+        arguments.set(i, new Argument.Buffer(spare, buffer.type()));
+      }
+    }
+    return new Launch(launch.kernel(), arguments, launch.range());
+  }
 
   /** Checks launches that run at the same time. */
   public static void requireApart(List<Launch> together) {
@@ -45,7 +101,10 @@ public final class CopiedSlices {
               .launch
               .kernel()
               .mistake(
-                  "on a board a kernel gets a copy of a slice, so the slice for "
+                  (slice.region.isUnaligned()
+                          ? "this kernel gets a copy of an unaligned slice"
+                          : "on a board a kernel gets a copy of a slice")
+                      + ", so the slice for "
                       + slice
                       + " must not overlap "
                       + other

@@ -38,6 +38,18 @@ final class DerivedKernel {
     this.form = form;
   }
 
+  /** Returns a form of this form. */
+  DerivedKernel then(BiFunction<Unit, Routine, Unit> next) {
+    return new DerivedKernel(
+        built,
+        name,
+        compiler,
+        (unit, kernel) -> {
+          Unit first = form.apply(unit, kernel);
+          return next.apply(first, first.routine(kernel.name()).orElseThrow());
+        });
+  }
+
   /** Returns the lowered kernel, unless a second program could not stand in for the first. */
   private Optional<Routine> source() {
     Lowering lowering = built.lowering();

@@ -5,6 +5,7 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
@@ -18,6 +19,7 @@ import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.order.Order;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A kernel of a loaded program. It checks whole calls before the driver sees them. Thread-safe. */
@@ -25,16 +27,27 @@ public final class Kernel {
   /** A request for local memory, in elements of the parameter's type or in bytes. */
   public record LocalRequest(long count, boolean inBytes) {}
 
+  /** A kernel, with its forms for a part of a range and for loops that end by a flag. */
+  record Forms(DerivedKernel base, MovableKernel movable, DerivedKernel gated) {
+    Forms(DerivedKernel base, Device device) {
+      this(base, new MovableKernel(base, device), base.then(KernelForms::gated));
+    }
+  }
+
   private static final long USUAL_GROUP = 256;
 
   final ProgramOnDevice program;
   final Order order;
   final Context context;
   final Allocator allocator;
-  final MovableKernel movable;
 
-  /** The form for loops that end by a flag. */
-  final DerivedKernel gated;
+  final Forms forms;
+
+  /** The forms that take each buffer as a whole, with the offset of its slice. */
+  final Forms shifted;
+
+  /** The parameters that have such an offset. */
+  final List<Integer> pointers;
 
   public final Signature signature;
 
@@ -77,8 +90,19 @@ public final class Kernel {
             && device.hasNonUniformGroups();
     usesChannels = program.built().usesChannels(name());
     taskName = "kernel " + name();
-    movable = new MovableKernel(program.built(), name(), compiler, device);
-    gated = new DerivedKernel(program.built(), name(), compiler, KernelForms::gated);
+    pointers =
+        IntStream.range(0, signature.parameters().size())
+            .filter(
+                i ->
+                    signature.parameters().get(i).type().isPointer()
+                        && signature.parameters().get(i).type().pointee().space() == Space.GLOBAL)
+            .boxed()
+            .toList();
+    DerivedKernel same =
+        new DerivedKernel(program.built(), name(), compiler, (unit, kernel) -> unit);
+    forms = new Forms(same, device);
+    shifted =
+        new Forms(same.then((unit, kernel) -> KernelForms.shifted(unit, kernel, pointers)), device);
     argumentCheck = new ArgumentCheck(this, rules);
   }
 

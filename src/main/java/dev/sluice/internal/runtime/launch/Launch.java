@@ -33,6 +33,12 @@ public final class Launch implements Work.OnDevice {
   private final boolean hasPipes;
   private final boolean plain;
 
+  /** Whether it has an unaligned slice, and runs the form that takes offsets. */
+  private final boolean shifts;
+
+  /** Whether it has an unaligned slice, and no such form. */
+  private final boolean needsCopies;
+
   private final MovableKernel.@Nullable Padding padding;
 
   /** The launch whose arguments differ only in copied values, or this one. */
@@ -47,7 +53,7 @@ public final class Launch implements Work.OnDevice {
     this.kernel = kernel;
     this.arguments = arguments;
     this.range = range;
-    accesses = ownAccesses();
+
     sharesMemory =
         arguments.stream()
             .anyMatch(
@@ -55,13 +61,29 @@ public final class Launch implements Work.OnDevice {
                     argument instanceof Argument.Buffer buffer
                         && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
-    plain =
-        !kernel.program().isChecked()
-            && !hasPipes
-            && !kernel.usesChannels
-            && !kernel.isHostDriven()
-            && range.items() > 0;
-    padding = plain ? kernel.movable.paddingFor(range) : null;
+    boolean single = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven();
+    List<Integer> unaligned =
+        IntStream.range(0, arguments.size())
+            .filter(
+                i ->
+                    arguments.get(i) instanceof Argument.Buffer buffer
+                        && buffer.region().isUnaligned())
+            .boxed()
+            .toList();
+    shifts =
+        !unaligned.isEmpty()
+            && single
+            && kernel.pointers.containsAll(unaligned)
+            && kernel
+                .shifted
+                .base()
+                .compiled()
+                .filter(form -> range.groupItems() <= form.maxGroupSize())
+                .isPresent();
+    needsCopies = !unaligned.isEmpty() && !shifts;
+    accesses = ownAccesses();
+    plain = single && !needsCopies && !kernel.program().isChecked() && range.items() > 0;
+    padding = plain ? forms().movable().paddingFor(range) : null;
     model = this;
   }
 
@@ -73,6 +95,8 @@ public final class Launch implements Work.OnDevice {
     sharesMemory = model.sharesMemory;
     hasPipes = model.hasPipes;
     plain = model.plain;
+    shifts = model.shifts;
+    needsCopies = model.needsCopies;
     padding = model.padding;
     this.model = model;
   }
@@ -103,7 +127,9 @@ public final class Launch implements Work.OnDevice {
         }
       }
       queue.launch(
-          padded == null ? kernel.compiled() : padded.kernel(),
+          padded != null
+              ? padded.kernel()
+              : shifts ? forms().base().compiled().orElseThrow() : kernel.compiled(),
           values,
           padded == null ? range : padded.range(),
           link);
@@ -113,6 +139,14 @@ public final class Launch implements Work.OnDevice {
   /** Returns whether it is one launch of the driver, on buffers and values. */
   public boolean isPlain() {
     return plain;
+  }
+
+  Kernel.Forms forms() {
+    return shifts ? kernel.shifted : kernel.forms;
+  }
+
+  boolean needsCopies() {
+    return needsCopies;
   }
 
   public Kernel kernel() {
@@ -217,7 +251,6 @@ public final class Launch implements Work.OnDevice {
     for (int i = 0; i < arguments.size(); i++) {
       if (arguments.get(i) instanceof Argument.Buffer) {
         accesses.add(accessOf(i));
-
       } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
         accesses.add(
             Access.whole(
@@ -237,9 +270,11 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns its use of an argument that is a buffer. */
   public Access accessOf(int index) {
-    return ((Argument.Buffer) arguments.get(index))
-        .region()
-        .argumentAccess(mode(parameter(index).reads(), parameter(index).writes()));
+    Region region = ((Argument.Buffer) arguments.get(index)).region();
+    Access.Mode mode = mode(parameter(index).reads(), parameter(index).writes());
+    return shifts && kernel.pointers.contains(index)
+        ? region.access(mode)
+        : region.argumentAccess(mode);
   }
 
   private static Access.Mode mode(boolean reads, boolean writes) {
@@ -266,6 +301,11 @@ public final class Launch implements Work.OnDevice {
     }
     for (String name : kernel.hidden) {
       values.add(program().hiddenValue(name, arguments, range.groupItems(), children));
+    }
+    for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
+      Region region = ((Argument.Buffer) arguments.get(index)).region();
+      values.set(index, region.memory());
+      values.add(KernelValue.ofLong(region.offset()));
     }
     return values;
   }

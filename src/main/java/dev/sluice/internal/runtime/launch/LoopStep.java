@@ -45,15 +45,19 @@ public sealed interface LoopStep {
       Kernel kernel = launch.kernel();
       // PoCL miscompiles barriers that a condition guards.
       boolean sound =
-          kernel.gated.existsWith(
-              (unit, routine) ->
-                  !kernel.context.device().isPocl()
-                      || !unit.reaches(
-                          routine,
-                          node -> node instanceof Expr.Call call && call.builtIn().isBarrier()));
+          launch
+              .forms()
+              .gated()
+              .existsWith(
+                  (unit, routine) ->
+                      !kernel.context.device().isPocl()
+                          || !unit.reaches(
+                              routine,
+                              node ->
+                                  node instanceof Expr.Call call && call.builtIn().isBarrier()));
       KernelValue[] values =
           Stream.concat(launch.values(null).stream(), Stream.of(stop)).toArray(KernelValue[]::new);
-      return (sound ? kernel.gated.compiled() : Optional.<DeviceKernel>empty())
+      return (sound ? launch.forms().gated().compiled() : Optional.<DeviceKernel>empty())
           .filter(form -> launch.range().groupItems() <= form.maxGroupSize())
           .map(form -> queue -> queue.launch(form, values, launch.range(), CommandQueue.Link.NONE));
     }

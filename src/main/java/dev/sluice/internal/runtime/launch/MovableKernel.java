@@ -1,7 +1,5 @@
 package dev.sluice.internal.runtime.launch;
 
-import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.compiler.rewrite.WholeRange;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -53,8 +51,8 @@ final class MovableKernel {
   /** It is worked out at the first need. */
   private volatile @Nullable Boolean ignoresGroups;
 
-  MovableKernel(BuiltProgram built, String name, ProgramCompiler compiler, Device device) {
-    form = new DerivedKernel(built, name, compiler, WholeRange::of);
+  MovableKernel(DerivedKernel base, Device device) {
+    form = base.then(WholeRange::of);
     this.device = device;
   }
 

@@ -36,7 +36,7 @@ public final class SlicedRun {
   public SlicedRun(Launch launch, Device device) {
     this.launch = launch;
     Range whole = launch.range();
-    MovableKernel kernel = launch.kernel().movable;
+    MovableKernel kernel = launch.forms().movable();
     boolean uniform = IntStream.range(0, 3).allMatch(d -> whole.size(d) % whole.groupSize(d) == 0);
     movable =
         uniform

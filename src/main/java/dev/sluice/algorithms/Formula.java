@@ -1,0 +1,156 @@
+package dev.sluice.algorithms;
+
+import static dev.sluice.type.ElementType.HALF;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.error.UsageException;
+import dev.sluice.type.ElementType;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** Writes an expression as a function of the index, which kernels call through a macro. */
+final class Formula {
+  /** What stands before the name of a buffer, where the name alone is one of its elements. */
+  static final String WHOLE = "sluice_in_";
+
+  private final Job job;
+  private final Code code;
+  private final Expression expression;
+  private final long count;
+  private final NavigableMap<Integer, String> insertions = new TreeMap<>();
+
+  /** Prepares an expression for so many indexes. */
+  Formula(Job job, Code code, Expression expression, long count) {
+    this.job = job;
+    this.code = code;
+    this.expression = expression;
+    this.count = count;
+    if (expression.size >= 0 && expression.size != count) {
+      throw new UsageException(
+          "the expression '"
+              + expression
+              + "' is over "
+              + expression.size
+              + " indexes, but "
+              + count
+              + " are wanted");
+    }
+  }
+
+  /** Defines {@code macro(at)} as the value, converted to a type. */
+  void value(String macro, ElementType<?> type) {
+    ElementType<?> result = Code.computed(type);
+    boolean converts = expression.isBuffer && result.width() > 1;
+    function(
+        macro,
+        code.type(result),
+        type,
+        converts ? List.of("convert_" + result + "(", ")") : List.of("", ""));
+  }
+
+  /** Defines {@code macro(at)} as 1 where the value is true, and else 0. */
+  void flag(String macro, ElementType<?> type) {
+    function(macro, "uint", type, List.of("(", ") ? 1 : 0"));
+  }
+
+  /**
+   * Defines {@code macro(at)} as the value rounded down, or UINT_MAX where it is negative, NaN or
+   * too large.
+   */
+  void index(String macro, ElementType<?> type) {
+    function(
+        macro, "uint", type, List.of("(", ") >= 0 && (", ") <= INT_MAX ? (uint)(", ") : UINT_MAX"));
+  }
+
+  /** The expression stands between each two of the parts. */
+  private void function(String macro, String result, ElementType<?> named, List<String> parts) {
+    StringBuilder parameters = new StringBuilder();
+    StringBuilder passed = new StringBuilder();
+    StringBuilder start = new StringBuilder();
+    if (!expression.names.containsKey("T") && !named.name().equals("T")) {
+      start.append("  typedef ").append(code.type(Code.computed(named))).append(" T;\n");
+    }
+    if (!expression.names.containsKey("i")) {
+      start.append("  long i = sluice_at;\n");
+    }
+    expression.names.forEach(
+        (name, value) -> {
+          String outer = "sluice_" + macro + "_" + name;
+          passed.append(", ").append(outer);
+          if (value instanceof DeviceBuffer<?> buffer) {
+            String type =
+                "global const "
+                    + (buffer.type() == HALF ? "ushort" : code.type(buffer.type()))
+                    + " *";
+            boolean gathered = gathers(name, buffer);
+            DeviceBuffer<?> read = buffer.type() == HALF ? buffer.as(ElementType.USHORT) : buffer;
+            code.input(type, outer, job.source(read, !gathered && buffer.size() == count));
+            parameters.append(", ").append(type).append(WHOLE).append(name);
+            start.append(load(name, buffer));
+          } else {
+            code.input(Expression.typeOf(value), outer, value);
+            parameters.append(", ").append(Expression.typeOf(value)).append(' ').append(name);
+          }
+        });
+    if (expression.names.values().stream()
+        .anyMatch(value -> value instanceof DeviceBuffer<?> buffer && buffer.type() == HALF)) {
+      code.declare(
+          "float sluice_half(ushort bits) { return vload_half(0, (private const half *)&bits);"
+              + " }\n");
+    }
+    Snippet text =
+        new Snippet("expression", expression.toString(), expression::describe, insertions);
+    code.add(result + " sluice_" + macro + "(ulong sluice_at" + parameters + ") {\n" + start)
+        .add("  " + result + " sluice_value = " + parts.get(0));
+    parts.subList(1, parts.size()).forEach(part -> code.add(text).add(part));
+    code.add("; return sluice_value;\n}\n")
+        .define(macro + "(at)", "sluice_" + macro + "(at" + passed + ")");
+  }
+
+  /** A subscript of digits on a vector at each index is its component, as compilers have it. */
+  private boolean isGather(Mention mention, DeviceBuffer<?> buffer) {
+    return mention.hasSubscript()
+        && !(mention.literal() && buffer.type().width() > 1 && buffer.size() == count);
+  }
+
+  /** Makes the name's subscripts reach the whole buffer, and returns whether there are any. */
+  private boolean gathers(String name, DeviceBuffer<?> buffer) {
+    List<Mention> gathers =
+        expression.mentionsOf(name).filter(mention -> isGather(mention, buffer)).toList();
+    for (Mention mention : gathers) {
+      insertions.put(mention.start(), buffer.type() == HALF ? "sluice_half(" + WHOLE : WHOLE);
+      if (buffer.type() == HALF) {
+        insertions.put(mention.end(), ")");
+      }
+    }
+    return !gathers.isEmpty();
+  }
+
+  private String load(String name, DeviceBuffer<?> buffer) {
+    List<Mention> mentions = expression.mentionsOf(name).toList();
+    if (!mentions.isEmpty() && mentions.stream().allMatch(mention -> isGather(mention, buffer))) {
+      return "";
+    }
+    if (buffer.size() != count && buffer.size() != 1) {
+      throw new UsageException(
+          "'"
+              + name
+              + "' is "
+              + buffer
+              + ", but "
+              + count
+              + " elements are wanted; take a slice, or write "
+              + name
+              + "[index]");
+    }
+    String element = WHOLE + name + (buffer.size() == 1 ? "[0]" : "[sluice_at]");
+    return "  "
+        + Code.computed(buffer.type())
+        + " "
+        + name
+        + " = "
+        + (buffer.type() == HALF ? "sluice_half(" + element + ")" : element)
+        + ";\n";
+  }
+}

@@ -1,0 +1,70 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.error.KernelException;
+import org.junit.jupiter.api.Test;
+
+/** Every kind of launch takes a slice at any offset. */
+@Needs({Need.COMPILER, Need.SOUND_COMPILER})
+class UnalignedSliceTest extends OnDevice {
+  private static final String ADD =
+      "kernel void add(global const int *const x, global int *y) { y += get_global_id(0); *y +="
+          + " x[get_global_id(0)]; }";
+
+  private final DeviceBuffer<int[]> all = cl.upload(new int[] {1, 2, 3, 4, 5, 6});
+
+  @Test
+  void aPlainLaunchAStoppableOneAndALoop() {
+    KernelCall add = build(ADD).kernel("add").args(all.slice(1, 2), all.slice(3, 2)).over(2);
+    cl.sequence(add, add.stoppable(), add.repeatUntil(cl.buffer(INT, 1), 2), add.over(1)).launch();
+    assertThat(all.read()).containsExactly(1, 2, 3, 14, 17, 6);
+  }
+
+  @Test
+  void checkedModeKnowsTheSlicesEnd() {
+    try (Sluice checked = Driver.builder().checked().open()) {
+      DeviceBuffer<int[]> y = checked.upload(new int[] {1, 2, 3, 4});
+      KernelCall add =
+          checked.programText(ADD).build().kernel("add").args(y.slice(1, 2), y.slice(3, 1));
+      add.launch();
+      assertThat(y.read()).containsExactly(1, 2, 3, 6);
+      assertThatThrownBy(() -> add.over(2).launch().await()).isInstanceOf(KernelException.class);
+    }
+  }
+
+  @Test
+  void channelsGridBarriersAndConstantMemory() {
+    Program piped =
+        channels(
+                """
+                channel int link;
+                kernel void send(global const int *x) { for (int i = 0; i < 2; i++) write_channel_intel(link, x[i]); }
+                kernel void take(global int *y) { for (int i = 0; i < 2; i++) y[i] += read_channel_intel(link); }
+                """)
+            .build();
+    Command both =
+        cl.pipeline(
+            piped.kernel("send").args(all.slice(1, 2)), piped.kernel("take").args(all.slice(3, 2)));
+    both.repeat(2).launch();
+    assertThat(all.read()).containsExactly(1, 2, 3, 8, 11, 6);
+    assertThat(both.explain().toString()).contains("send");
+    KernelCall swap =
+        build(
+                """
+                kernel void swap(global int *y, constant int *plus) {
+                  int other = y[1 - get_global_id(0)];
+                  grid_barrier();
+                  y[get_global_id(0)] = other + *plus;
+                }
+                """)
+            .kernel("swap")
+            .over(2);
+    swap.args(all.slice(1, 2), all.slice(5, 1)).launch();
+    assertThat(all.read()).containsExactly(1, 9, 8, 8, 11, 6);
+    assertThatThrownBy(() -> swap.args(all.slice(1, 2), all.slice(2, 1)).launch())
+        .hasMessageContaining("must not overlap");
+  }
+}
