@@ -14,6 +14,11 @@
 #define SWAP atom_cmpxchg
 #endif
 
+#if HAS_INSTRUCTION
+T INSTRUCTION(volatile global T *object, T value);
+
+T NAME(volatile global T *object, T value) { return INSTRUCTION(object, UPDATE((T)-0.0f, value)); }
+#else
 T NAME(volatile SPACE T *object, T value) {
   volatile SPACE BITS *bits = (volatile SPACE BITS *)object;
   BITS seen = SWAP(bits, (BITS)0, (BITS)0);
@@ -26,3 +31,4 @@ T NAME(volatile SPACE T *object, T value) {
   }
   return AS(T)(seen);
 }
+#endif

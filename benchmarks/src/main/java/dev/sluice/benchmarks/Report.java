@@ -121,6 +121,7 @@ public final class Report {
           new Comparison("reduce", Primitives.class, "reduce", Primitives.SIZE, "elements", "gpu"),
           new Comparison("scan", Primitives.class, "scan", Primitives.SIZE, "elements", "gpu"),
           new Comparison("sort", Primitives.class, "sort", Primitives.SIZE, "keys", "gpu"),
+          new Comparison("atomic-sum", AtomicSum.class, "", AtomicSum.SIZE, "additions", ""),
           new Comparison("dot", DotProduct.class, "", DotProduct.SIZE, "elements", ""),
           new Comparison("top-ten", Queries.class, "10", Queries.SIZE, "elements", "gpu"),
           new Comparison("top-thousand", Queries.class, "1000", Queries.SIZE, "elements", "gpu"),

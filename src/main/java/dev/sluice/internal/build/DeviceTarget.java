@@ -205,6 +205,11 @@ public final class DeviceTarget implements Target {
   }
 
   @Override
+  public boolean hasPtxAtomics() {
+    return device.hasPtxAtomics();
+  }
+
+  @Override
   public boolean checksRaces() {
     return device.isOclgrind();
   }

@@ -66,10 +66,7 @@ final class Passes {
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
           Pass.of("bounds-records", draft -> draft.options.checked(), BoundsChecks::withRecords),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
-          new Pass(
-              "float-atomics",
-              draft -> true,
-              draft -> FloatAtomics.lower(draft.unit, draft.target.extensions())),
+          new Pass("float-atomics", draft -> true, Passes::floatAtomics),
           Pass.of(
               "work-group-functions",
               Passes::replacesWorkGroupFunctions,
@@ -125,6 +122,16 @@ final class Passes {
   private static boolean replacesSubGroups(Draft draft) {
     return draft.replacesSubGroups(draft.needs)
         && !draft.unit.reaching(SubGroups::isCall).isEmpty();
+  }
+
+  /** A channel stage may run on a CPU beside the device. */
+  private static Unit floatAtomics(Draft draft) {
+    return FloatAtomics.lower(
+        draft.unit,
+        draft.target.extensions(),
+        draft.target.hasPtxAtomics()
+            && !draft.choices.replaces(Feature.CHANNELS)
+            && !draft.choices.natives().contains(Feature.PROGRAM_VARIABLES));
   }
 
   private static Unit deviceEnqueue(Draft draft) {

@@ -6,6 +6,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Context;
@@ -115,7 +116,8 @@ public final class ProgramCompiler {
   }
 
   /** Builds finished source, from the cache if it is there. */
-  public DeviceProgram compile(String text, String flags) {
+  public DeviceProgram compile(String source, String flags) {
+    String text = target.hasPtxAtomics() ? FloatAtomics.withAssembly(source) : source;
     String key = String.join("\n", context.device().fingerprint(), flags, text);
     // Oclgrind needs the source for its reports.
     boolean cached = !context.device().isOclgrind();

@@ -63,6 +63,11 @@ public interface Target {
     return 32 << 10;
   }
 
+  /** Returns whether the functions of ptx_atomics.cl work. */
+  default boolean hasPtxAtomics() {
+    return false;
+  }
+
   default boolean runsOnHost() {
     return false;
   }

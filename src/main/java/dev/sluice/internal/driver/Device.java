@@ -22,6 +22,8 @@ import org.jocl.cl_platform_id;
 
 /** A device, with what it claims and the habits of its driver. */
 public final class Device implements DeviceInfo {
+  private static final int COMPUTE_CAPABILITY_MAJOR_NV = 0x4000;
+
   private static final int OPENCL_C_ALL_VERSIONS = 0x1066;
   private static final int OPENCL_C_FEATURES = 0x106F;
   private static final int NON_UNIFORM_GROUPS = 0x1065;
@@ -293,6 +295,16 @@ public final class Device implements DeviceInfo {
 
   public boolean compilesForEachGroupSize() {
     return isPocl();
+  }
+
+  /**
+   * Returns whether it has NVIDIA's atomic addition of floats and doubles, from compute capability
+   * 6 on.
+   */
+  public boolean hasPtxAtomics() {
+    return isNvidia()
+        && extensions().contains("cl_nv_device_attribute_query")
+        && number(COMPUTE_CAPABILITY_MAJOR_NV) >= 6;
   }
 
   boolean isNvidia() {

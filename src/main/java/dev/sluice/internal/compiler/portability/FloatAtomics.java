@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.source.SourceFile;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -24,28 +25,47 @@ public final class FloatAtomics {
 
   private static final String WIDE = "cl_khr_int64_base_atomics";
 
-  private FloatAtomics() {}
+  private static final String PTX = "sluice_ptx_add_";
 
-  /** Returns the same unit if it has no such call. */
-  public static Unit lower(Unit unit, Set<String> extensions) {
-    Map<String, Unit> instances = new LinkedHashMap<>();
+  private final Map<String, Unit> instances = new LinkedHashMap<>();
+  private final Set<String> extensions;
+  private final boolean ptx;
+
+  private FloatAtomics(Set<String> extensions, boolean ptx) {
+    this.extensions = extensions;
+    this.ptx = ptx;
+  }
+
+  /** Adds the inline assembly that a finished source calls, which no pass could read. */
+  public static String withAssembly(String text) {
+    return text.contains(PTX) ? text + "\n" + SourceFile.shipped("ptx_atomics.cl").text() : text;
+  }
+
+  /**
+   * Returns the same unit if it has no such call. With {@code ptx}, its text needs {@link
+   * #withAssembly}.
+   */
+  public static Unit lower(Unit unit, Set<String> extensions, boolean ptx) {
+    FloatAtomics pass = new FloatAtomics(extensions, ptx);
     Unit rewritten =
         Rewriter.bottomUp(
                 expr ->
                     expr instanceof Expr.Call call
                             && call.is(BuiltIn.ATOMIC_UPDATE)
                             && unit.isBuiltIn(call)
-                        ? lowered(call, instances, extensions)
+                        ? pass.lowered(call)
                         : expr)
             .unit(unit);
-    return instances.isEmpty()
+    return pass.instances.isEmpty()
         ? unit
         : Library.addFirst(
             rewritten,
-            instances.values().stream().flatMap(instance -> instance.items().stream()).toList());
+            pass.instances.values().stream()
+                .flatMap(instance -> instance.items().stream())
+                .toList());
   }
 
-  private static Expr lowered(Expr.Call call, Map<String, Unit> instances, Set<String> extensions) {
+  private Expr lowered(Expr.Call call) {
     Matcher update = UPDATE.matcher(call.name());
     if (!update.matches() || call.arguments().size() != 2) {
       return call;
@@ -80,6 +100,14 @@ public final class FloatAtomics {
                     type,
                     "BYTES",
                     String.valueOf(object.scalar().bytes()),
+                    "INSTRUCTION",
+                    PTX + type,
+                    "HAS_INSTRUCTION",
+                    ptx
+                            && object.space() == Space.GLOBAL
+                            && Set.of("add", "sub").contains(update.group(1))
+                        ? "1"
+                        : "0",
                     "UPDATE",
                     update.group(1).toUpperCase(Locale.ROOT))));
     return new Expr.Call(name, call.arguments(), object.scalar(), call.at());
