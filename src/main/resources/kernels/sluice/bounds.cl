@@ -1,20 +1,24 @@
-// Checked mode. Each kernel has a record, which keeps its first bad access until the host has read it.
+// Checked mode. Each launch has a record, which keeps its first bad access until the host has read it. The site of the
+// record 0 counts the others that have been filled.
 typedef struct sluice_bad_access {
   uint site, name;  // Sites count from 1, so 0 says that all is well.
   long index;
   ulong elements, x, y, z;
 } sluice_bad_access;
 
-// A kernel's list of these ends with an entry whose start is null, and which lets every access pass.
+// This bit of a slot says that the launch can reach global memory outside its arguments.
+#define REACHES_FURTHER 0x80000000u
+
+// A kernel's list of these ends with an entry that has no name, and which lets every access pass.
 typedef struct sluice_buffer {
   const volatile global void *start;
   ulong bytes;
   uint name;
 } sluice_buffer;
 
-void sluice_note(global void *records, uint number, uint site, uint name, long offset, ulong bytes, ulong size, ulong x,
+void sluice_note(global void *records, uint slot, uint site, uint name, long offset, ulong bytes, ulong size, ulong x,
                  ulong y, ulong z) {
-  global sluice_bad_access *record = (global sluice_bad_access *)records + number;
+  global sluice_bad_access *record = (global sluice_bad_access *)records + (slot & ~REACHES_FURTHER);
   if (atomic_cmpxchg(&record->site, 0, site) == 0) {
     record->name = name;
     record->index = offset / (long)size;
@@ -22,18 +26,46 @@ void sluice_note(global void *records, uint number, uint site, uint name, long o
     record->x = x;
     record->y = y;
     record->z = z;
+    atomic_inc(&((global sluice_bad_access *)records)->site);
   }
 }
 
 bool sluice_fits(ulong offset, ulong size, ulong bytes) { return offset <= bytes && size <= bytes - offset; }
 
-// Returns the buffer that a pointer lies in, or else the one whose end it stands at, or else the list's last entry.
-const sluice_buffer *sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list) {
-  const sluice_buffer *ending = 0, *best = 0;
-  for (; list->start; list++) {
-    ulong offset = (ulong)pointer - (ulong)list->start;
-    if (offset < list->bytes && (!best || list->bytes > best->bytes)) best = list;
-    if (offset == list->bytes) ending = list;
+// Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry.
+const sluice_buffer *sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list, uint slot) {
+  const sluice_buffer *best = 0;
+  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX;
+  for (; list->name; list++) {
+    long offset = (ulong)pointer - (ulong)list->start;
+    ulong distance = offset < 0 ? 1 - offset : (ulong)offset < list->bytes ? 0 : offset - list->bytes + 1;
+    if (distance < least || (distance == least && (!best || list->bytes > best->bytes))) {
+      best = list;
+      least = distance;
+    }
   }
-  return best ? best : ending ? ending : list;
+  return best ? best : list;
+}
+
+// A routine's list of these has the variables whose addresses it takes. The last entry has no name, and leads to its caller's list.
+typedef struct sluice_object {
+  ulong start, bytes;
+  uint name, space;
+  const struct sluice_object *outer;
+} sluice_object;
+
+// Returns the variable that an address lies in, or else the one whose end it stands at, or else an extent that lets every
+// access pass. A variable whose scope has ended may overlap a living one, so the two count as one.
+sluice_object sluice_object_of(ulong address, uint space, const sluice_object *list) {
+  sluice_object found = {0, 0, 0, 0, 0}, ending = {0, ULONG_MAX, 0, 0, 0};
+  for (; list; list = list->name ? list + 1 : list->outer) {
+    if (list->space != space || list->bytes == 0) continue;
+    if (address - list->start == list->bytes) ending = *list;
+    if (address - list->start >= list->bytes) continue;
+    ulong end = max(found.start + found.bytes, list->start + list->bytes);
+    found.start = found.name ? min(found.start, list->start) : list->start;
+    found.bytes = end - found.start;
+    found.name = list->name;
+  }
+  return found.name ? found : ending;
 }

@@ -9,6 +9,7 @@ import dev.sluice.Driver;
 import dev.sluice.KernelCall;
 import dev.sluice.Sluice;
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +44,16 @@ class OnEachDeviceTest {
     assertThat(cl).isSameAs(prepared);
     USED.add(cl);
     FORMS.add(call.explain().stages().get(0).form());
+  }
+
+  @OnEachDevice(checked = true, fallbacks = Fallback.AUTO)
+  void aCheckedRunCatchesABadIndex(Sluice cl) {
+    KernelCall call =
+        cl.programText("kernel void k(global int *y) { y[1] = 0; }")
+            .build()
+            .kernel("k")
+            .args(cl.buffer(INT, 1));
+    assertThatThrownBy(() -> call.launch().await()).hasMessageContaining("'y' at the index 1");
   }
 
   @OnEachDevice("no such device")

@@ -43,6 +43,7 @@ public record BuiltProgram(
       Set.of(
           ProgramVariables.BUFFER,
           BoundsChecks.RECORDS,
+          BoundsChecks.SLOT,
           ConstantTables.BUFFER,
           WorkGroupFunctions.SCRATCH,
           DeviceEnqueue.QUEUE);

@@ -2,7 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Draft {
   final List<Token> tokens;
+  final Unit parsed;
   final Options options;
   final Target target;
   final Needs needs;
@@ -47,7 +48,13 @@ final class Draft {
   Map<Integer, DeviceEnqueue.Child> children = Map.of();
   List<Stages.Staged> stages = List.of();
   @Nullable ParallelStages parallel;
-  BoundsChecks.@Nullable Table checks;
+
+  /**
+   * Whether it only serves the parallel forms of a checked program, which make their own checks.
+   */
+  boolean isUncheckedTwin;
+
+  @Nullable CheckTable checks;
 
   Draft(List<Token> tokens, Unit parsed, Options options, Target target, Choices choices) {
     this.tokens = tokens;
@@ -55,6 +62,7 @@ final class Draft {
     this.target = target;
     this.choices = choices;
     unit = parsed;
+    this.parsed = parsed;
     constantBytes =
         Math.min(target.constantBytes(), Long.getLong("sluice.constantBytes", Long.MAX_VALUE));
     movesTables =
@@ -88,6 +96,10 @@ final class Draft {
   private boolean hasSizedSubGroups(Unit parsed) {
     return target.extensions().contains("cl_intel_required_subgroup_size")
         && !(target.has(Fault.CONDITIONAL_BARRIERS) && !SubGroups.parting(parsed).isEmpty());
+  }
+
+  boolean addsChecks() {
+    return options.checked() && !isUncheckedTwin;
   }
 
   boolean fallsBack() {

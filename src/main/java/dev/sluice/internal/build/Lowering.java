@@ -9,7 +9,7 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
@@ -45,7 +45,7 @@ public final class Lowering {
   private final Choices choices;
   private final String text;
   private final ByteBuffer tables;
-  private final BoundsChecks.@Nullable Table checks;
+  private final @Nullable CheckTable checks;
   private final Unit unit;
   private final Map<String, GridSchedule> schedules;
   private final Map<String, Phases.Phased> phased;
@@ -157,7 +157,7 @@ public final class Lowering {
   }
 
   /** Exists in checked mode. */
-  public BoundsChecks.@Nullable Table checks() {
+  public @Nullable CheckTable checks() {
     return checks;
   }
 

@@ -44,7 +44,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
-          new Pass("bounds", draft -> draft.options.checked(), Passes::bounds),
+          new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
               draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),
@@ -64,7 +64,7 @@ final class Passes {
               Feature.PROGRAM_VARIABLES,
               draft -> ProgramVariables.lower(draft.unit)),
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
-          Pass.of("bounds-records", draft -> draft.options.checked(), BoundsChecks::withRecords),
+          Pass.of("bounds-records", Draft::addsChecks, BoundsChecks::withRecords),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
           new Pass("float-atomics", draft -> true, Passes::floatAtomics),
           Pass.of(
@@ -172,10 +172,28 @@ final class Passes {
             draft.options.flags().contains("-cl-single-precision-constant")
                 || !draft.target.extensions().contains("cl_khr_fp64"),
             draft.isOnCpu());
-    draft.parallel = new ParallelStages(draft.unit, reorders, dialect);
+    draft.parallel =
+        new ParallelStages(
+            draft.checks == null
+                ? draft.unit
+                : BoundsChecks.withParametersOf(draft.unit, unchecked(draft)),
+            reorders,
+            dialect,
+            draft.checks);
     Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes(), dialect);
     draft.stages = result.stages();
     return result.unit();
+  }
+
+  /** Returns the unit as it would be before its stages, without checks. */
+  private static Unit unchecked(Draft draft) {
+    Draft twin = new Draft(draft.tokens, draft.parsed, draft.options, draft.target, draft.choices);
+    twin.isUncheckedTwin = true;
+    ALL.stream()
+        .takeWhile(pass -> !pass.name().equals("stages"))
+        .filter(pass -> pass.isNeeded().test(twin))
+        .forEachOrdered(pass -> twin.unit = pass.rewrite().apply(twin));
+    return twin.unit;
   }
 
   private static boolean hasNativeHostEnds(Draft draft) {

@@ -35,6 +35,11 @@ public final class Task {
 
   @Nullable Object kernel;
 
+  @Nullable Inspector inspector;
+
+  /** What its inspector knows it by. */
+  Object ticket = "";
+
   /** Whether its end may depend on a command that has not been submitted yet. */
   boolean openEnded;
 
@@ -94,6 +99,13 @@ public final class Task {
   /** Marks a launch of a kernel, so that a queue can tell a steady loop. */
   public Task ofKernel(Object identity) {
     kernel = identity;
+    return this;
+  }
+
+  /** Has a task for the device looked at before it counts as done. */
+  public Task inspectedBy(Inspector judge, Object mark) {
+    inspector = judge;
+    ticket = mark;
     return this;
   }
 

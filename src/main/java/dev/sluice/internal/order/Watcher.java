@@ -1,6 +1,10 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.DeviceEvent;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
@@ -93,7 +97,7 @@ final class Watcher {
       Task last = queue.tasks.getLast();
       claims.take(queue, null);
       lock.outside(queue.commands()::settle);
-      retireUpTo(queue, last, fault);
+      retireUpTo(queue, last, fault, Map.of());
       claims.give(queue, null);
     }
   }
@@ -104,6 +108,8 @@ final class Watcher {
   private boolean await(TaskQueue queue, Task last, @Nullable Predicate<DeviceEvent> poll) {
     DeviceEvent event = Objects.requireNonNull(last.event);
     boolean[] ended = {true};
+    Map<Inspector, List<Object>> tickets = tickets(queue, last);
+    Map<Object, RuntimeException> found = tickets.isEmpty() ? Map.of() : new HashMap<>();
     RuntimeException fault =
         lock.outside(
             () -> {
@@ -111,12 +117,26 @@ final class Watcher {
               ended[0] = poll == null || poll.test(event);
               if (ended[0]) {
                 finish(last, event);
+                tickets.forEach((inspector, own) -> found.putAll(inspector.failures(own)));
               }
             });
     if (ended[0]) {
-      retireUpTo(queue, last, fault);
+      retireUpTo(queue, last, fault, found);
     }
     return ended[0];
+  }
+
+  private static Map<Inspector, List<Object>> tickets(TaskQueue queue, Task last) {
+    Map<Inspector, List<Object>> tickets = new HashMap<>();
+    for (Task task : queue.tasks) {
+      if (task.sequence > last.sequence) {
+        break;
+      }
+      if (task.inspector != null) {
+        tickets.computeIfAbsent(task.inspector, key -> new ArrayList<>()).add(task.ticket);
+      }
+    }
+    return tickets;
   }
 
   private void finish(Task task, DeviceEvent event) {
@@ -132,9 +152,14 @@ final class Watcher {
     }
   }
 
-  private void retireUpTo(TaskQueue queue, Task last, @Nullable RuntimeException fault) {
+  private void retireUpTo(
+      TaskQueue queue,
+      Task last,
+      @Nullable RuntimeException fault,
+      Map<Object, RuntimeException> found) {
     while (!last.hasEnded()) {
-      retire(queue.tasks.element(), fault);
+      Task task = queue.tasks.element();
+      retire(task, fault, found.get(task.ticket));
     }
   }
 
@@ -142,7 +167,8 @@ final class Watcher {
    * Ends the first task of its queue, after its predecessors on other queues, whose failure it
    * inherits.
    */
-  private void retire(Task task, @Nullable RuntimeException fault) {
+  private void retire(
+      Task task, @Nullable RuntimeException fault, @Nullable RuntimeException found) {
     RuntimeException failure = fault == null ? null : task.named(fault);
     for (Task before : task.predecessors) {
       before.awaited = true;
@@ -162,6 +188,6 @@ final class Watcher {
     }
     Objects.requireNonNull(task.queue).tasks.remove();
     task.event = null;
-    ledger.end(task, failure);
+    ledger.end(task, failure == null ? found : failure);
   }
 }

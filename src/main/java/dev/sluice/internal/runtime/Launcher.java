@@ -193,7 +193,7 @@ public final class Launcher {
     if (kernel.isHostDriven()) {
       return hostDriven(List.of(launch));
     }
-    return order.submit(new Task(kernel.taskName, launch.accesses(), launch).ofKernel(kernel));
+    return order.submit(launch.task());
   }
 
   private Task hostDriven(List<Launch> launches) {

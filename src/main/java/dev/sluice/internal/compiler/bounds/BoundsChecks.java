@@ -2,31 +2,34 @@ package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Library;
-import dev.sluice.internal.compiler.source.Position;
-import dev.sluice.type.Diagnostic;
-import java.util.ArrayList;
+import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 
 /**
  * Makes a program check its accesses. Each pointer variable gets shadow variables with its {@link
  * Extent}, and helpers take those as parameters. A bad access is left out, reads zeros, and is
- * noted in the kernel's record in a hidden buffer, as bounds.cl describes.
+ * noted in the launch's record in a hidden buffer, as bounds.cl describes.
  */
 public final class BoundsChecks {
   /** The name of the hidden parameter with the records. */
@@ -38,41 +41,61 @@ public final class BoundsChecks {
    */
   public static final String BYTES = "sluice_bytes";
 
-  /** An access in the source. */
-  public record Site(Position at, boolean writes, boolean knowsWorkItem) {}
-
-  /**
-   * What the numbers in a record stand for, and the accesses that stay unchecked. Each kernel has
-   * the record of its position.
-   */
-  public record Table(
-      List<String> kernels, List<Site> sites, List<String> names, List<Diagnostic> warnings) {}
+  /** The name of the hidden parameter that says which record is the launch's. */
+  public static final String SLOT = "sluice_slot";
 
   /** The rewritten unit, which still needs {@link #withRecords}. */
-  public record Result(Unit unit, Table table) {}
+  public record Result(Unit unit, CheckTable table) {}
 
   final Unit unit;
-  final List<Site> sites = new ArrayList<>();
-  final List<String> names = new ArrayList<>(List.of(""));
-  final Set<Diagnostic> warnings = new LinkedHashSet<>();
-
-  /** The number of the running kernel. */
-  final Variable kernel = Variable.parameter("sluice_kernel", Type.Scalar.UINT);
+  final CheckTable table;
+  final Variable slot = Variable.parameter(SLOT, Type.Scalar.UINT);
 
   /** The running kernel's buffers, among which a global pointer from memory is looked up. */
   final Variable buffers;
 
+  /**
+   * The objects of the running routines, among which any other pointer from memory is looked up.
+   */
+  final Variable objects;
+
+  /** Whether routines list their objects, and whether a pointer needs that. */
+  final boolean listsObjects;
+
+  boolean needsObjects;
+
   final Set<String> inStages = new HashSet<>();
 
-  private BoundsChecks(Unit unit, Type buffersType) {
+  /** The routines of stages that never ask about their work-item. */
+  final Set<String> inSingleStages = new HashSet<>();
+
+  private BoundsChecks(Unit unit, Unit library, boolean listsObjects) {
+    this.listsObjects = listsObjects;
     this.unit = unit;
-    buffers = Variable.parameter("sluice_buffers", new Type.Pointer(buffersType));
-    new ChannelGraph(unit)
-        .kernels()
-        .forEach(
-            name ->
-                unit.reachableFrom(unit.routine(name).orElseThrow())
-                    .forEach(routine -> inStages.add(routine.name())));
+    buffers =
+        Variable.parameter(
+            "sluice_buffers", new Type.Pointer(Library.type(library, "sluice_buffer")));
+    objects =
+        Variable.parameter(
+            "sluice_objects",
+            new Type.Pointer(
+                Library.type(library, "sluice_object").qualified(Space.NONE, Set.of("const"))));
+    table =
+        new CheckTable(
+            unit.kernels().stream().filter(BoundsChecks::isUsers).map(Routine::name).toList());
+    for (String name : new ChannelGraph(unit).kernels()) {
+      Routine stage = unit.routine(name).orElseThrow();
+      List<String> reached = unit.reachableFrom(stage).stream().map(Routine::name).toList();
+      inStages.addAll(reached);
+      inSingleStages.addAll(unit.reaches(stage, VirtualItems::isQuestion) ? List.of() : reached);
+    }
+  }
+
+  /** Returns the position of the argument whose size a parameter gives. */
+  public static OptionalInt sized(String parameter) {
+    return parameter.startsWith(BYTES)
+        ? OptionalInt.of(Integer.parseInt(parameter.substring(BYTES.length())))
+        : OptionalInt.empty();
   }
 
   public static Unit library() {
@@ -85,10 +108,13 @@ public final class BoundsChecks {
   }
 
   public static Result lower(Unit source) {
+    return lower(source, false);
+  }
+
+  private static Result lower(Unit source, boolean listsObjects) {
     Unit library = library();
-    BoundsChecks pass = new BoundsChecks(source, Library.type(library, "sluice_buffer"));
-    List<String> kernels =
-        source.kernels().stream().filter(BoundsChecks::isUsers).map(Routine::name).toList();
+    BoundsChecks pass = new BoundsChecks(source, library, listsObjects);
+
     Map<String, Stmt> lists = new HashMap<>();
     Unit checked =
         source.mapRoutines(
@@ -104,21 +130,24 @@ public final class BoundsChecks {
               }
               return result;
             });
+    if (pass.needsObjects && !listsObjects) {
+      return lower(source, true);
+    }
+    checked = HiddenParameter.pass(checked, pass.slot);
     checked =
-        provided(
-            checked,
-            pass.kernel,
-            name -> new Stmt.Declare(pass.kernel, Expr.number(kernels.indexOf(name))));
+        provided(checked, pass.objects, name -> new Stmt.Declare(pass.objects, Expr.number(0)));
     checked = provided(checked, pass.buffers, name -> Objects.requireNonNull(lists.get(name)));
     return new Result(
         Library.addFirst(
             checked,
             library
                 .without(
-                    item -> item instanceof Routine routine && routine.name().equals("sluice_note"))
+                    item ->
+                        item instanceof Routine routine
+                            && (routine.name().equals("sluice_note")
+                                || (routine.name().equals("sluice_object_of") && !listsObjects)))
                 .items()),
-        new Table(
-            kernels, List.copyOf(pass.sites), List.copyOf(pass.names), List.copyOf(pass.warnings)));
+        pass.table);
   }
 
   /** Passes a variable to the helpers that use it, and lets the kernels that do declare it. */
@@ -159,6 +188,53 @@ public final class BoundsChecks {
                                   List.of(declaration.apply(routine.name())),
                                   routine.body().statements()))));
             });
+  }
+
+  /** Returns what a generated kernel needs to note a bad access. */
+  public static String noting() {
+    return Printer.unit(
+        library()
+            .without(
+                item -> item instanceof Routine routine && !routine.name().equals("sluice_note")));
+  }
+
+  /**
+   * Returns the length of an array or a vector. A field of length 1 is the old way to write one of
+   * any length, and has none.
+   */
+  public static OptionalLong checkedLength(Expr indexed) {
+    Type type = Types.of(indexed);
+    return type.lanes() > 1
+        ? OptionalLong.of(type.lanes())
+        : Layout.length(type).stream()
+            .filter(known -> known > 1 || !(indexed instanceof Expr.Member))
+            .findFirst();
+  }
+
+  /**
+   * Gives the stages of an unchecked unit the parameters that they have in the checked one, so that
+   * both take the same arguments.
+   */
+  public static Unit withParametersOf(Unit checked, Unit plain) {
+    return plain.mapRoutines(
+        routine ->
+            checked
+                .routine(routine.name())
+                .filter(Routine::isKernel)
+                .map(
+                    kernel ->
+                        routine.withSignature(
+                            routine.name(),
+                            routine.result(),
+                            kernel.parameters().stream()
+                                .map(
+                                    other ->
+                                        routine.parameters().stream()
+                                            .filter(own -> own.name().equals(other.name()))
+                                            .findFirst()
+                                            .orElse(other))
+                                .toList()))
+                .orElse(routine));
   }
 
   /** Adds the hidden buffer. That waits until blocks are kernels, which could not capture it. */

@@ -45,15 +45,19 @@ final class CheckedBody extends Rewriter {
   private final BoundsChecks pass;
   private final Routine source;
   private final Set<Variable> escaping;
+  private final SafeIndexes safe;
   private final Map<Variable, List<Variable>> shadows = new HashMap<>();
   private final List<Expr> buffers = new ArrayList<>();
   private List<Stmt> temporaries = new ArrayList<>();
   private int openBlocks;
+  private final ObjectList objects;
 
   CheckedBody(BoundsChecks pass, Routine source) {
     this.pass = pass;
     this.source = source;
     escaping = Uses.escaping(source.body());
+    safe = new SafeIndexes(source);
+    objects = new ObjectList(pass.objects);
   }
 
   private static boolean isData(Type type) {
@@ -62,13 +66,16 @@ final class CheckedBody extends Rewriter {
 
   Routine routine() {
     List<Variable> parameters = new ArrayList<>(source.parameters());
+    List<Stmt> listed = new ArrayList<>();
     for (int i = 0; i < source.parameters().size(); i++) {
       Variable parameter = source.parameters().get(i);
+      listed.addAll(listed(parameter));
       if (isData(parameter.type()) && source.isKernel()) {
         Variable bytes = Variable.parameter(BoundsChecks.BYTES + i, Type.Scalar.ULONG);
         parameters.add(bytes);
         Extent extent = new Extent(parameter.ref(), bytes.ref(), name(parameter.name()));
         track(parameter, extent);
+        listed.addAll(listed(extent, parameter.type().pointee().space()));
         if (parameter.type().pointee().space() == Space.GLOBAL) {
           buffers.add(
               new Expr.Braces(
@@ -82,7 +89,11 @@ final class CheckedBody extends Rewriter {
     Stmt.Block body = block(source.body());
     return source
         .withSignature(source.name(), source.result(), parameters)
-        .withBody(Stmt.of(Generated.concat(temporaries, body.statements())));
+        .withBody(
+            Stmt.of(
+                Generated.concat(
+                    Generated.concat(temporaries, objects.declaration(source.at()), listed),
+                    body.statements())));
   }
 
   /** Returns the declaration of a kernel's list of buffers. */
@@ -99,11 +110,25 @@ final class CheckedBody extends Rewriter {
             new Stmt.Declare(pass.buffers, list.ref())));
   }
 
+  /** The stack of a channel stage may move while it waits, and a block's is its own. */
+  private boolean canList() {
+    return openBlocks == 0 && !pass.inStages.contains(source.name());
+  }
+
+  private List<Stmt> listed(Extent extent, Space space) {
+    return pass.listsObjects && canList() && space != Space.CONSTANT
+        ? List.of(objects.add(extent, space))
+        : List.of();
+  }
+
+  private List<Stmt> listed(Variable variable) {
+    return escaping.contains(variable) && Layout.of(variable.type()).isPresent()
+        ? listed(inside(variable.ref(), UnaryOperator.identity()).extent, variable.type().space())
+        : List.of();
+  }
+
   private Expr name(String name) {
-    if (!pass.names.contains(name)) {
-      pass.names.add(name);
-    }
-    return Expr.number(pass.names.indexOf(name));
+    return Expr.number(pass.table.name(name));
   }
 
   private List<Variable> track(Variable pointer, Extent first) {
@@ -156,7 +181,10 @@ final class CheckedBody extends Rewriter {
         || variable.type().space() == Space.LOCAL
         || escaping.contains(variable)
         || declare.initial() instanceof Expr.Braces) {
-      return stmt.map(this);
+      List<Stmt> listing = listed(variable);
+      return listing.isEmpty()
+          ? stmt.map(this)
+          : Stmt.of(Generated.concat(List.of(stmt.map(this)), listing));
     }
     List<Variable> own = track(variable, Extent.NULL);
     if (declare.initial() == null) {
@@ -314,11 +342,17 @@ final class CheckedBody extends Rewriter {
   }
 
   /**
-   * A global pointer from memory, from a helper or from a number gets the extent of the buffer that
-   * it lies in.
+   * A pointer from memory, from a helper or from a number gets the extent of the buffer or variable
+   * that it lies in.
    */
   private Pointer lookedUp(Expr expr) {
     Type type = Types.of(expr);
+    if (type.isPointer()
+        && type.pointee().space() != Space.GLOBAL
+        && type.pointee().space() != Space.CONSTANT
+        && canList()) {
+      return amongObjects(expr, type);
+    }
     if (!type.isPointer() || type.pointee().space() != Space.GLOBAL || openBlocks > 0) {
       return expr instanceof Expr.Literal ? new Pointer(expr, Extent.ANY) : unknown(expr(expr));
     }
@@ -326,7 +360,8 @@ final class CheckedBody extends Rewriter {
     Expr value = held(expr(expr), type, steps);
     Expr entry =
         held(
-            Generated.call("sluice_buffer_of", List.of(value, pass.buffers.ref()), expr.at()),
+            Generated.call(
+                "sluice_buffer_of", List.of(value, pass.buffers.ref(), pass.slot.ref()), expr.at()),
             new Type.Pointer(pass.buffers.type().pointee().qualified(Space.NONE, Set.of("const"))),
             steps);
     return new Pointer(
@@ -337,8 +372,34 @@ final class CheckedBody extends Rewriter {
             Quote.expr(expr.at(), "$0->name", entry)));
   }
 
+  private Pointer amongObjects(Expr expr, Type type) {
+    pass.needsObjects = true;
+    Position at = expr.at();
+    List<Expr> steps = new ArrayList<>();
+    Expr value = held(expr(expr), type, steps);
+    Expr entry =
+        held(
+            Quote.expr(
+                at,
+                "sluice_object_of((ulong)$0, $1, $2)",
+                value,
+                ObjectList.spaceOf(value),
+                pass.objects),
+            pass.objects.type().pointee().unqualified(),
+            steps);
+    Type bytes =
+        new Type.Pointer(
+            Type.Scalar.CHAR.qualified(type.pointee().space(), Set.of("const", "volatile")));
+    return new Pointer(
+        after(steps, value),
+        new Extent(
+            Quote.expr(at, "($0)$1 - ((ulong)$1 - $2.start)", bytes, value, entry),
+            Quote.expr(at, "$0.bytes", entry),
+            Quote.expr(at, "$0.name", entry)));
+  }
+
   private Pointer unknown(Expr pointer) {
-    pass.warnings.add(
+    pass.table.warn(
         pointer
             .at()
             .diagnostic(
@@ -400,14 +461,13 @@ final class CheckedBody extends Rewriter {
 
   private Expr note(Position at, boolean writes, Expr name, Expr offset, Expr bytes, long size) {
     // A question about the work-item would make a single stage look like a range.
-    boolean asks = !pass.inStages.contains(source.name());
-    pass.sites.add(new BoundsChecks.Site(at, writes, asks));
+    boolean asks = !pass.inSingleStages.contains(source.name());
     return Quote.expr(
         at,
         "sluice_note($0, $1, $2, $3, $4, $5, "
             + (asks ? "get_global_id(0), get_global_id(1), get_global_id(2))" : "0, 0, 0)"),
-        pass.kernel,
-        pass.sites.size(),
+        pass.slot,
+        pass.table.site(new CheckTable.Site(at, writes, asks)),
         name,
         offset,
         bytes,
@@ -462,18 +522,13 @@ final class CheckedBody extends Rewriter {
             ? base.equals(index.base()) ? index.index() : index.base()
             : Expr.number(0);
     Type type = Types.of(base);
-    // A last field of length 1 is the old way to write one of any length.
-    long length =
-        type.lanes() > 1
-            ? type.lanes()
-            : Layout.length(type).stream()
-                .filter(known -> known > 1 || !(base instanceof Expr.Member))
-                .findFirst()
-                .orElse(-1);
+    long length = BoundsChecks.checkedLength(base).orElse(-1);
     if (length >= 0) {
       Expr array = path(base, writes, steps, tests);
-      Expr index = held(expr(given), Type.Scalar.LONG, steps);
-      if (Long.compareUnsigned(Constants.value(index).orElse(-1), length) >= 0) {
+      boolean isSafe = safe.isBelow(given, length);
+      Expr index =
+          isSafe && Uses.isArithmetic(given) ? given : held(expr(given), Type.Scalar.LONG, steps);
+      if (!isSafe) {
         tests.add(
             new Test(
                 Quote.expr(at, "(ulong)$0 < $1", index, length),

@@ -261,6 +261,9 @@ public final class ChunkedLoop {
             .filter(access -> access.storage().equals(buffer))
             .toList();
     List<Effect.Access> stores = accesses.stream().filter(Effect.Access::stores).toList();
+    if (buffer.isRecord()) {
+      return !stores.stream().allMatch(control::isPlanned);
+    }
     String name = "'" + buffer.source().name() + "'";
     for (Effect.Access load : accesses) {
       if (!load.stores() && !isUpdate(load)) {
@@ -477,6 +480,7 @@ public final class ChunkedLoop {
                     .anyMatch(
                         store ->
                             isOutsideStore(store)
+                                && !store.storage().isRecord()
                                 && Collections.disjoint(
                                     store.offset().leaves(), Sites.definedIn(inner))));
   }

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -271,6 +272,16 @@ public class EffectWriter {
   protected void bundle(List<Effect.Access> bundle) {
     Effect.Access first = bundle.get(0);
     Storage storage = first.storage();
+    if (storage.isRecord()) {
+      code.line(
+          "sluice_note(%s, %s, %s);",
+          storage.name(),
+          first.offset(),
+          IntStream.range(0, first.value().type.lanes())
+              .mapToObj(lane -> code.of(first.value()) + ".s" + lane)
+              .collect(Collectors.joining(", ")));
+      return;
+    }
     Value base = first.offset().base();
     String from = base == null ? "0" : code.of(base);
     if (!storage.isOwn()) {

@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.NormalForm;
@@ -54,6 +55,9 @@ public final class Headers {
                         item instanceof Stmt.Declare table
                             && !tables.contains(table.variable())
                             && table.variable().constant().isEmpty()))
+        + (NormalForm.storages(effects).stream().anyMatch(Storage::isRecord)
+            ? BoundsChecks.noting()
+            : "")
         + "\n#line 1 \"<sluice>\"\n";
   }
 

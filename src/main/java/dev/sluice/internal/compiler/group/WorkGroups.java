@@ -167,7 +167,9 @@ public final class WorkGroups implements Sweep {
           form.kernel().at(), "its arrays are too large for a work-group of this device");
     }
     for (Effect.Access store : Effect.all(own, Effect.Access.class)) {
-      if (store.stores() && store.storage().space() == Space.GLOBAL) {
+      if (store.stores()
+          && store.storage().space() == Space.GLOBAL
+          && !store.storage().isRecord()) {
         boolean loaded =
             Effect.all(own, Effect.Access.class).stream()
                 .anyMatch(

@@ -117,6 +117,13 @@ public final class Bounds {
                   case MAX -> a.corners(b, Math::max);
                   default -> any;
                 };
+    if (value.op == Operator.REMAINDER && result.least() >= 0) {
+      result =
+          new Interval(
+              result.least(),
+              Math.max(
+                  result.least(), result.most() & -(1L << Math.min(32, value.trailingZeros()))));
+    }
     return value.type == Type.Scalar.BOOL && !result.fits(value.type)
         ? any
         : result.wrapped(value.type);

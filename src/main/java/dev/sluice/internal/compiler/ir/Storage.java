@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.ir;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 
 /**
  * Memory that a stage addresses. Its own arrays have cells of one type, and are addressed by cell.
@@ -17,6 +18,14 @@ import dev.sluice.internal.compiler.ast.Variable;
 public record Storage(String name, Space space, Type cell, long size, Variable source) {
   public boolean isOwn() {
     return space == Space.NONE;
+  }
+
+  /**
+   * Returns whether it holds the records of checked mode. A store there notes a bad access, unless
+   * one has been noted. So its order does not matter, but it must not be made on a guess.
+   */
+  public boolean isRecord() {
+    return source.name().equals(BoundsChecks.RECORDS);
   }
 
   public boolean isTable() {

@@ -76,7 +76,7 @@ public final class FlatLoop {
     }
     nest.steps.forEach(this::note);
     nest.after.forEach(this::noteAfter);
-    stored.forEach(this::checkDisjoint);
+    stored.stream().filter(buffer -> !buffer.isRecord()).forEach(this::checkDisjoint);
   }
 
   private Optional<Box> box(Nest.Step step) {

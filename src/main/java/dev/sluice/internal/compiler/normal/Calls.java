@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Evaluates calls: inlines helpers, and turns built-in functions into values and effects. */
 final class Calls {
@@ -149,6 +150,12 @@ final class Calls {
     Operand.Address start =
         run.addresses.plus(
             Arithmetic.pointer(run.expressions.evaluate(call.argument(first + 1)), at), offset, at);
+    return run.checks.access(
+        start, width, List.of(), stored != null, at, () -> moveVector(start, width, stored, at));
+  }
+
+  private Operand moveVector(
+      Operand.Address start, int width, @Nullable Value stored, Position at) {
     List<Value> lanes = new ArrayList<>();
     for (int i = 0; i < width; i++) {
       Operand.Address lane = run.addresses.plus(start, graph.wide(i), at);
@@ -274,9 +281,7 @@ final class Calls {
     if (call.writes()) {
       packet =
           run.arithmetic.converted(
-              call.byPointer() ? run.variables.load(Arithmetic.pointer(second, at), at) : second,
-              element,
-              at);
+              call.byPointer() ? through(second, null, at) : second, element, at);
     }
     List<Operand> parts =
         packet instanceof Operand.Aggregate whole ? whole.leaves() : List.of(packet);
@@ -297,21 +302,33 @@ final class Calls {
     return outcome(call, second, packet, moved);
   }
 
+  /** Stores a value through a pointer, or loads if there is none. */
+  private Operand through(Operand pointer, @Nullable Operand stored, Position at) {
+    Operand.Address place = Arithmetic.pointer(pointer, at);
+    return run.checks.access(
+        place,
+        1,
+        List.of(),
+        stored != null,
+        at,
+        () ->
+            stored == null
+                ? run.variables.load(place, at)
+                : run.expressions.assign(place, stored, at));
+  }
+
   private Operand outcome(ChannelCall call, Operand second, Operand packet, Value moved) {
     Position at = call.call().at();
     if (call.byPointer()) {
       if (!call.writes()) {
-        run.paths.branch(
-            moved,
-            () -> run.expressions.assign(Arithmetic.pointer(second, at), packet, at),
-            () -> {});
+        run.paths.branch(moved, () -> through(second, packet, at), () -> {});
       }
       return new Operand.Numeric(
           graph.select(
               moved, graph.constant(Type.Scalar.INT, 0), graph.constant(Type.Scalar.INT, -1)));
     }
     if (!call.writes() && !call.blocking()) {
-      run.expressions.assign(Arithmetic.pointer(second, at), new Operand.Numeric(moved), at);
+      through(second, new Operand.Numeric(moved), at);
     }
     return call.writes() ? new Operand.Numeric(moved) : packet;
   }

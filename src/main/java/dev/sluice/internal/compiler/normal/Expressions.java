@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -63,11 +64,11 @@ final class Expressions {
       return constant(expr);
     }
     if (isPlace(expr)) {
-      return run.variables.load(place(expr), at);
+      return access(expr, false, place -> run.variables.load(place, at));
     }
     if (expr instanceof Expr.Unary unary) {
       return unary.op() == Operator.ADDRESS
-          ? place(unary.operand())
+          ? place(unary.operand(), new ArrayList<>())
           : new Operand.Numeric(run.arithmetic.unary(unary.op(), number(unary.operand())));
     }
     if (expr instanceof Expr.Binary binary) {
@@ -75,24 +76,35 @@ final class Expressions {
     }
     if (expr instanceof Expr.Assign assign) {
       Operand value = evaluate(assign.value());
-      Operand.Address target = place(assign.target());
-      return assign(
-          target,
-          assign.op() == Operator.ASSIGN
-              ? value
-              : run.arithmetic.binary(assign.op(), run.variables.load(target, at), value, at),
-          at);
+      return access(
+          assign.target(),
+          true,
+          target ->
+              assign(
+                  target,
+                  assign.op() == Operator.ASSIGN
+                      ? value
+                      : run.arithmetic.binary(
+                          assign.op(), run.variables.load(target, at), value, at),
+                  at));
     }
     if (expr instanceof Expr.Step step) {
-      Operand.Address target = place(step.target());
-      Operand before = run.variables.load(target, at);
-      Operand after =
-          assign(
-              target,
-              run.arithmetic.binary(
-                  step.op(), before, new Operand.Numeric(graph.constant(Type.Scalar.INT, 1)), at),
-              at);
-      return step.prefix() ? after : before;
+      return access(
+          step.target(),
+          true,
+          target -> {
+            Operand before = run.variables.load(target, at);
+            Operand after =
+                assign(
+                    target,
+                    run.arithmetic.binary(
+                        step.op(),
+                        before,
+                        new Operand.Numeric(graph.constant(Type.Scalar.INT, 1)),
+                        at),
+                    at);
+            return step.prefix() ? after : before;
+          });
     }
     if (expr instanceof Expr.Conditional choice) {
       return choose(choice);
@@ -152,8 +164,20 @@ final class Expressions {
         || (expr instanceof Expr.Cast cast && cast.operand() instanceof Expr.Braces);
   }
 
-  /** Returns the object that an expression names. Any other value is put into a temporary one. */
-  Operand.Address place(Expr expr) {
+  /** Reads or writes the object that an expression names. */
+  private Operand access(Expr object, boolean writes, Function<Operand.Address, Operand> use) {
+    List<Checks.Limit> limits = new ArrayList<>();
+    Operand.Address place = place(object, limits);
+    return object instanceof Expr.Ref
+        ? use.apply(place)
+        : run.checks.access(place, 1, limits, writes, object.at(), () -> use.apply(place));
+  }
+
+  /**
+   * Returns the object that an expression names, and adds the limits of its indexes. Any other
+   * value is put into a temporary one.
+   */
+  private Operand.Address place(Expr expr, List<Checks.Limit> limits) {
     Position at = expr.at();
     if (expr instanceof Expr.Ref ref) {
       return run.address(ref.variable());
@@ -162,19 +186,31 @@ final class Expressions {
       return Arithmetic.pointer(evaluate(unary.operand()), at);
     }
     if (expr instanceof Expr.Member member) {
-      Operand.Address base = place(member.base());
+      Operand.Address base = place(member.base(), limits);
       return base.type().isStruct()
           ? run.addresses.field(base, member.name(), at)
           : part(base, Addresses.lanes(member.name(), type(base).lanes()), at);
     }
     if (expr instanceof Expr.Index index) {
+      OptionalLong length =
+          run.checks.isOn() && isPlace(index.base())
+              ? BoundsChecks.checkedLength(index.base())
+              : OptionalLong.empty();
+      if (length.isPresent() && Types.of(index.base()).isArray()) {
+        Operand.Address first = run.addresses.decayed(place(index.base(), limits), at);
+        Value element = graph.index(number(index.index()));
+        limits.add(
+            new Checks.Limit(
+                Printer.expr(index.base()), element, 1, 1, graph.wide(length.getAsLong())));
+        return run.addresses.plus(first, element, at);
+      }
       if (Types.of(index.base()).lanes() == 1) {
         return Arithmetic.pointer(
             run.arithmetic.binary(
                 Operator.ADD, evaluate(index.base()), evaluate(index.index()), at),
             at);
       }
-      Operand.Address base = place(index.base());
+      Operand.Address base = place(index.base(), limits);
       Value lane = number(index.index());
       return part(base, List.of(lane.isConstant() ? (int) lane.bits : -1), at);
     }

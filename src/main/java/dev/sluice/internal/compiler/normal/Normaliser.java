@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ir.Slice;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the normal forms of a unit's stages. Needs {@link DeepStack}. Thread-safe. */
 public final class Normaliser {
@@ -27,13 +28,13 @@ public final class Normaliser {
   /**
    * Throws an {@link Obstacle} if the kernel does something that the normal form cannot express.
    */
-  public NormalForm of(Routine kernel, Shape shape) {
+  public NormalForm of(Routine kernel, Shape shape, @Nullable Checking checking) {
     Set<Variables.Name> indexed = new HashSet<>();
     for (boolean spreadsCalls = false; ; ) {
       int known = indexed.size();
-      Run run = new Run(unit, channels, shape, dialect, indexed, spreadsCalls);
+      Run run = new Run(unit, kernel, checking, channels, shape, dialect, indexed, spreadsCalls);
       try {
-        List<Effect> effects = run.effects(kernel);
+        List<Effect> effects = run.effects();
         if (indexed.size() == known) {
           List<Effect> live =
               Slice.visible(

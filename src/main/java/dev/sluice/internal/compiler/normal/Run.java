@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One symbolic run of a kernel, with the parts that call each other during it. */
 final class Run {
@@ -47,6 +48,8 @@ final class Run {
   final Expressions expressions;
   final Calls calls;
   final Statements statements;
+  final Checks checks;
+  private final Routine kernel;
 
   /** The channels that helpers' parameters stand for. */
   final Map<Variable, Operand> conduits = new HashMap<>();
@@ -57,6 +60,8 @@ final class Run {
   @SuppressWarnings("NullAway") // The three evaluators only keep this.
   Run(
       Unit unit,
+      Routine kernel,
+      @Nullable Checking checking,
       ChannelGraph channels,
       Shape shape,
       Dialect dialect,
@@ -74,6 +79,8 @@ final class Run {
     expressions = new Expressions(this);
     calls = new Calls(this);
     statements = new Statements(this);
+    checks = new Checks(this, kernel, checking);
+    this.kernel = kernel;
   }
 
   boolean usesChannels(Node code) {
@@ -122,7 +129,7 @@ final class Run {
   }
 
   /** Returns a kernel's effects, dead ones included. */
-  List<Effect> effects(Routine kernel) {
+  List<Effect> effects() {
     Runnable once =
         () -> {
           IntStream.range(0, kernel.parameters().size())
@@ -133,14 +140,14 @@ final class Run {
     if (ChannelGraph.isAutorun(kernel)) {
       loops.build(kernel, kernel.at(), once);
     } else if (shape.mode() == Shape.Mode.ITEMS) {
-      forEachItem(kernel, once);
+      forEachItem(once);
     } else {
       once.run();
     }
     return paths.effects;
   }
 
-  private void forEachItem(Routine kernel, Runnable once) {
+  private void forEachItem(Runnable once) {
     Variable counter = Variable.automatic("item", Type.Scalar.ULONG);
     Operand.Address place = variables.address(counter);
     variables.declare(counter, true);

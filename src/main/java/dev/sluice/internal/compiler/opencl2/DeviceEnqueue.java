@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -53,8 +54,11 @@ public final class DeviceEnqueue {
    *
    * @param roles its parameters, up to the hidden ones
    * @param cooperates whether its groups must be real ones
+   * @param growth how many times its record is as large as it would be without what Sluice captures
+   *     for itself
    */
-  public record Child(String kernel, List<Role> roles, boolean cooperates, Position at) {
+  public record Child(
+      String kernel, List<Role> roles, boolean cooperates, double growth, Position at) {
     /** Returns the number of its pieces of local memory. */
     public int locals() {
       return Collections.frequency(roles, Role.LOCAL);
@@ -109,6 +113,7 @@ public final class DeviceEnqueue {
                 child.name(),
                 child.parameters().stream().filter(roles::containsKey).map(roles::get).toList(),
                 cooperates,
+                growth(block, block.payload),
                 block.source.at()));
         types.add(Generated.definition(block.payload));
         kernels.add(
@@ -136,6 +141,21 @@ public final class DeviceEnqueue {
     blocks.routines.forEach(routine -> types.add(routine.prototype()));
     return new Result(
         Library.prunedOfOwn(Library.addFirst(rest, types).with(List.of(), kernels)), children);
+  }
+
+  private static double growth(Blocks.Lowered block, Type payload) {
+    long whole =
+        ChildQueue.struct("sluice_record").bytes()
+            + Layout.required(payload, block.source.at()).size();
+    long own =
+        block.captures.stream()
+            .filter(capture -> capture.name().startsWith("sluice_"))
+            .mapToLong(
+                capture ->
+                    Layout.roundUp(
+                        Layout.required(capture.type(), capture.at()).size(), Long.BYTES))
+            .sum();
+    return (double) whole / (whole - own);
   }
 
   private static boolean cooperates(Node node) {

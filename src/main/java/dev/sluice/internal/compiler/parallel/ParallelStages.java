@@ -8,6 +8,8 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.chunk.ChunkRun;
 import dev.sluice.internal.compiler.chunk.ChunkedLoop;
 import dev.sluice.internal.compiler.chunk.Planner;
@@ -22,10 +24,13 @@ import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.loop.FlatLoop;
+import dev.sluice.internal.compiler.loop.Proof;
+import dev.sluice.internal.compiler.normal.Checking;
 import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,6 +41,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A program's stages as the parallel forms start from them. Each normal form is made when it is
@@ -45,6 +53,9 @@ public final class ParallelStages {
   /** The value of all integer arguments in {@link #text}. */
   private static final long SAMPLE = 4096;
 
+  private static final Logger LOG = LoggerFactory.getLogger(ParallelStages.class);
+  private static final int MOST_PROOFS = 4096;
+
   public final Unit unit;
   public final ChannelGraph channels;
   public final Headers headers;
@@ -53,11 +64,20 @@ public final class ParallelStages {
   public final boolean reorders;
 
   private final boolean onCpu;
+  private final @Nullable CheckTable checks;
+
+  /** The checks that the latest launches need. */
+  private final Map<List<Object>, Set<Position>> doubts = new ConcurrentHashMap<>();
+
   private final Normaliser normaliser;
   private final Map<List<Object>, Supplier<NormalForm>> forms = new ConcurrentHashMap<>();
 
-  /** Takes the unit as it is before its stages become resumable. */
-  public ParallelStages(Unit unit, boolean reorders, Dialect dialect) {
+  /**
+   * Takes the unit as it is before its stages become resumable. In checked mode it has the
+   * parameters of the checks, but no checks.
+   */
+  public ParallelStages(Unit unit, boolean reorders, Dialect dialect, @Nullable CheckTable checks) {
+    this.checks = checks;
     this.unit = unit;
     this.reorders = reorders;
     onCpu = dialect.onCpu();
@@ -72,12 +92,42 @@ public final class ParallelStages {
 
   /** Throws an {@link Obstacle} if the stage has no normal form. Needs {@link DeepStack}. */
   public NormalForm form(String kernel, Shape shape) {
+    return form(kernel, shape, null);
+  }
+
+  /**
+   * Returns the form for a launch. In checked mode, it tests the accesses that are not sure to be
+   * good in that launch.
+   */
+  public NormalForm formFor(String kernel, Shape shape, Inputs inputs) {
+    if (checks == null
+        || kernel(kernel).parameters().stream()
+            .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))) {
+      return form(kernel, shape);
+    }
+    if (doubts.size() > MOST_PROOFS) {
+      doubts.clear();
+    }
+    NormalForm tested = form(kernel, shape, new Checking(checks, null));
+    Set<Position> needed =
+        doubts.computeIfAbsent(
+            List.of(kernel, shape, inputs),
+            key -> {
+              synchronized (tested.graph()) {
+                return Proof.doubts(tested, inputs);
+              }
+            });
+    LOG.debug("'{}' tests its accesses at {}", kernel, needed);
+    return form(kernel, shape, needed.isEmpty() ? null : new Checking(checks, needed));
+  }
+
+  private NormalForm form(String kernel, Shape shape, @Nullable Checking checking) {
     return forms
         .computeIfAbsent(
-            List.of(kernel, shape),
+            List.of(kernel, shape, Optional.ofNullable(checking)),
             key -> {
               try {
-                NormalForm form = normaliser.of(kernel(kernel), shape);
+                NormalForm form = normaliser.of(kernel(kernel), shape, checking);
                 return () -> form;
               } catch (Obstacle e) {
                 return () -> {
@@ -91,7 +141,8 @@ public final class ParallelStages {
   /** Returns a normal form if it has been made. */
   public Optional<NormalForm> made(String kernel, Shape shape) {
     try {
-      return Optional.ofNullable(forms.get(List.of(kernel, shape))).map(Supplier::get);
+      return Optional.ofNullable(forms.get(List.of(kernel, shape, Optional.empty())))
+          .map(Supplier::get);
     } catch (Obstacle e) {
       return Optional.empty();
     }

@@ -74,7 +74,7 @@ final class ShiftRegisters extends EffectWriter {
       return kernel;
     }
     try {
-      NormalForm form = normaliser.of(kernel, Shape.SINGLE);
+      NormalForm form = normaliser.of(kernel, Shape.SINGLE, null);
       return form.all(Effect.Move.class).isEmpty()
           ? kernel
           : kernel.withBody(new ShiftRegisters().body(form));

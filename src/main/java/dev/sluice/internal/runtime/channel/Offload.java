@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
@@ -151,6 +152,12 @@ final class Offload {
         || stage.signature.readsVariables()
         || stage.signature.writesVariables()
         || state.program.built().lowered().parallel().reorders) {
+      return false;
+    }
+    // What never ends would never bring its records of bad accesses back.
+    if (state.program.isChecked()
+        && (launch == null || stage.signature.endless())
+        && state.program.built().hiddenOf(stage.name()).contains(BoundsChecks.RECORDS)) {
       return false;
     }
     if (launch == null) {

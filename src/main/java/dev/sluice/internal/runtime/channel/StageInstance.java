@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.driver.KernelValue;
@@ -107,7 +108,8 @@ final class StageInstance {
   /** Returns whether it may write the memory of one of its arguments. */
   boolean writes(int argument) {
     return argument < signature.parameters().size()
-        && signature.parameters().get(argument).writes();
+        ? signature.parameters().get(argument).writes()
+        : staged.kernel().parameters().get(argument).name().equals(BoundsChecks.RECORDS);
   }
 
   /** Makes the serial form start from its top at its next turn. */

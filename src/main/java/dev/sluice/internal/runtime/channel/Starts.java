@@ -292,7 +292,7 @@ final class Starts {
     return stage.launch != null
         ? stage.launch.values(null)
         : state.program.built().hiddenOf(stage.name()).stream()
-            .map(name -> state.program.hiddenValue(name, 1, null))
+            .map(name -> state.program.hiddenValue(name, stage.name(), 1, null))
             .collect(Collectors.toCollection(ArrayList::new));
   }
 

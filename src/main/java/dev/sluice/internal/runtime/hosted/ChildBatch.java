@@ -238,7 +238,7 @@ final class ChildBatch {
     program
         .built()
         .hiddenOf(block.kernel())
-        .forEach(name -> values.add(program.hiddenValue(name, kind.groupItems, queue)));
+        .forEach(name -> values.add(program.hiddenValue(name, "", kind.groupItems, queue)));
     long local =
         values.stream()
             .mapToLong(value -> value instanceof KernelValue.Local piece ? piece.bytes() : 0)

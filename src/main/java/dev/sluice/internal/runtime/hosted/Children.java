@@ -4,6 +4,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.opencl2.ChildQueue;
+import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
@@ -138,7 +139,18 @@ final class Children {
     this.root = root;
     this.scratch = scratch;
     this.task = task;
-    long bytes = root.program().built().replaces(Feature.DEVICE_ENQUEUE) ? queueBytes : 0;
+    // Checked children also capture the bounds of their pointers, and as many must fit.
+    double growth =
+        !root.program().isChecked()
+            ? 1
+            : root.program().built().lowered().children().values().stream()
+                .mapToDouble(DeviceEnqueue.Child::growth)
+                .max()
+                .orElse(1);
+    long bytes =
+        root.program().built().replaces(Feature.DEVICE_ENQUEUE)
+            ? (long) Math.ceil(queueBytes * growth)
+            : 0;
     queue = scratch.take(HEADER_BYTES + bytes);
     scratch
         .queue()

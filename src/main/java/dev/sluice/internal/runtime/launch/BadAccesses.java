@@ -4,21 +4,29 @@ import dev.sluice.error.KernelException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.lint.Mistakes;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Inspector;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
 import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,39 +34,118 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The host's side of checked mode: the records of one program's kernels. Thread-safe. */
-public final class BadAccesses {
+public final class BadAccesses implements Inspector {
   private static final Logger LOG = LoggerFactory.getLogger(BadAccesses.class);
 
-  final Memory memory;
+  /** More launches than can be unfinished at once. */
+  private static final int SLOTS = 1 << 14;
+
+  /** See bounds.cl. */
+  private static final int REACHES_FURTHER = 1 << 31;
+
   private final ShippedStruct record =
       ShippedStruct.of(BoundsChecks.library(), "sluice_bad_access");
-  private final BoundsChecks.Table table;
+  private final CheckTable table;
   private final Order order;
   private final HostWork hostWork;
 
+  /**
+   * It has a record for each kernel that the host drives, and then those that other launches take
+   * in turn.
+   */
+  private final Memory common;
+
+  /** A channel stage has records of its own, as it may take them to another device. */
+  private final Map<String, Memory> ofStages = new HashMap<>();
+
+  private final AtomicInteger launched = new AtomicInteger();
+
+  /** The records of the common memory that have been read and cleared. */
+  private final AtomicInteger taken = new AtomicInteger();
+
   BadAccesses(
-      BoundsChecks.Table table,
+      CheckTable table,
+      List<String> stages,
       Function<ByteBuffer, Memory> upload,
       Order order,
       HostWork hostWork) {
     this.table = table;
     this.order = order;
     this.hostWork = hostWork;
-    memory =
-        upload.apply(ByteBuffer.allocate(record.bytes() * Math.max(1, table.kernels().size())));
+    common = upload.apply(ByteBuffer.allocate(record.bytes() * (1 + table.kernels.size() + SLOTS)));
+    stages.forEach(
+        stage -> ofStages.put(stage, upload.apply(ByteBuffer.allocate(2 * record.bytes()))));
     table.warnings().stream()
         .filter(warning -> !Mistakes.isSilenced(warning))
         .forEach(warning -> LOG.warn("{}", warning));
   }
 
+  Memory memory(String kernel) {
+    return ofStages.getOrDefault(kernel, common);
+  }
+
+  private int slot(String kernel) {
+    return ofStages.containsKey(kernel) ? 1 : 1 + table.kernels.indexOf(kernel);
+  }
+
+  KernelValue slot(String kernel, boolean reachesFurther) {
+    return KernelValue.ofInt(slot(kernel) | (reachesFurther ? REACHES_FURTHER : 0));
+  }
+
+  void release(Pool pool) {
+    pool.give(common);
+    ofStages.values().forEach(pool::give);
+  }
+
   /**
-   * Returns the tasks of some launches, and before them those that fail if one of the launches has
-   * made a bad access.
+   * Returns the task of a launch that only the driver runs. Its record is read when its end is
+   * noticed, so nothing waits for that.
+   */
+  Task task(Launch launch) {
+    int slot = 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1));
+    List<KernelValue> values = launch.values(null);
+    int place = launch.kernel().hidden.indexOf(BoundsChecks.SLOT);
+    if (place >= 0) {
+      values.set(
+          launch.arguments().size() + place,
+          KernelValue.ofInt(slot | (launch.reachesFurther() ? REACHES_FURTHER : 0)));
+    }
+    return new Task(
+            launch.kernel().taskName,
+            launch.accesses(),
+            (Work.OnDevice)
+                (queue, link) ->
+                    queue.launch(launch.kernel().compiled(), values, launch.range(), link))
+        .inspectedBy(this, new Ticket(launch.name(), slot));
+  }
+
+  private record Ticket(String kernel, int slot) {}
+
+  @Override
+  public Map<Object, RuntimeException> failures(List<Object> tickets) {
+    Map<Object, RuntimeException> found = new HashMap<>();
+    hostWork.run(
+        scratch -> {
+          int before = taken.get();
+          if (scratch.queue().fetch(common, 0, record.bytes()).getInt(record.offset("site"))
+              != before) {
+            for (Object ticket : tickets) {
+              take(((Ticket) ticket).kernel, ((Ticket) ticket).slot, scratch.queue())
+                  .ifPresent(message -> found.put(ticket, new KernelException(message)));
+            }
+          }
+        });
+    return found;
+  }
+
+  /**
+   * Returns the tasks of some launches, and before them those that fail if one that the host drives
+   * has made a bad access.
    */
   public static List<Task> checked(List<Launch> launches, List<Task> tasks) {
     List<Task> all = new ArrayList<>();
     launches.stream()
-        .filter(launch -> launch.program().badAccesses != null)
+        .filter(launch -> launch.program().badAccesses != null && !launch.isDriversAlone())
         .collect(Collectors.groupingBy(Launch::program))
         .forEach(
             (program, own) ->
@@ -95,7 +182,7 @@ public final class BadAccesses {
               }
               List<String> found =
                   kernels.stream()
-                      .flatMap(kernel -> take(kernel, scratch.queue()).stream())
+                      .flatMap(kernel -> take(kernel, slot(kernel), scratch.queue()).stream())
                       .toList();
               if (!found.isEmpty()) {
                 throw new KernelException(String.join("\n", found));
@@ -107,16 +194,18 @@ public final class BadAccesses {
         (scratch, task) -> order.await(List.of(look), Deadline.after(Deadline.NEVER)));
   }
 
-  private Optional<String> take(String kernel, CommandQueue queue) {
-    long at = (long) record.bytes() * table.kernels().indexOf(kernel);
+  private Optional<String> take(String kernel, int slot, CommandQueue queue) {
+    Memory memory = memory(kernel);
+    long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());
     int number = bytes.getInt(record.offset("site"));
     if (number == 0) {
       return Optional.empty();
     }
     queue.store(memory, at, Scratch.bytes(record.bytes()));
-    BoundsChecks.Site site = table.sites().get(number - 1);
-    String name = table.names().get(bytes.getInt(record.offset("name")));
+    taken.addAndGet(memory.equals(common) ? 1 : 0);
+    CheckTable.Site site = table.site(number);
+    String name = table.name(bytes.getInt(record.offset("name")));
     String item =
         Stream.of("x", "y", "z")
             .map(field -> String.valueOf(bytes.getLong(record.offset(field))))

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.launch;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
@@ -10,6 +11,7 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -18,6 +20,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -137,6 +140,36 @@ public final class Launch implements Work.OnDevice {
   }
 
   /** Returns whether it is one launch of the driver, on buffers and values. */
+  boolean isDriversAlone() {
+    return !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+  }
+
+  /** Returns a task for a launch that the host need not drive. */
+  public Task task() {
+    BadAccesses checks = program().badAccesses;
+    return (checks != null && isDriversAlone()
+            ? checks.task(this)
+            : new Task(kernel.taskName, accesses(), this))
+        .ofKernel(kernel);
+  }
+
+  /** Returns whether its pointers may lead into global memory that is no argument. */
+  boolean reachesFurther() {
+    return sharesMemory || program().state().exists;
+  }
+
+  /** Returns the size of an argument that is a buffer or local memory. */
+  public long bytes(int index) {
+    Argument argument = arguments.get(index);
+    return argument instanceof Argument.Buffer buffer
+        ? buffer.region().bytes()
+        : argument instanceof Argument.Value value
+                && value.value() instanceof KernelValue.Local local
+            ? local.bytes()
+            : 0;
+  }
+
+  /** Returns whether it {@link #isDriversAlone}, and is not checked. */
   public boolean isPlain() {
     return plain;
   }
@@ -300,7 +333,12 @@ public final class Launch implements Work.OnDevice {
                   : ((Argument.Value) argument).value());
     }
     for (String name : kernel.hidden) {
-      values.add(program().hiddenValue(name, arguments, range.groupItems(), children));
+      OptionalInt sized = BoundsChecks.sized(name);
+      values.add(
+          sized.isPresent()
+              ? KernelValue.ofLong(bytes(sized.getAsInt()))
+              : program()
+                  .hiddenValue(name, name(), reachesFurther(), range.groupItems(), children));
     }
     for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
       Region region = ((Argument.Buffer) arguments.get(index)).region();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
@@ -40,11 +41,16 @@ public final class ProgramOnDevice {
     ByteBuffer content =
         built.lowering() == null ? ByteBuffer.allocate(0) : built.lowered().tables();
     tables = content.hasRemaining() ? uploaded(content, hostWork) : null;
-    BoundsChecks.Table checks = built.lowering() == null ? null : built.lowered().checks();
+    CheckTable checks = built.lowering() == null ? null : built.lowered().checks();
     badAccesses =
         checks == null
             ? null
-            : new BadAccesses(checks, zeros -> uploaded(zeros, hostWork), order, hostWork);
+            : new BadAccesses(
+                checks,
+                built.lowered().stages().stream().map(stage -> stage.kernel().name()).toList(),
+                zeros -> uploaded(zeros, hostWork),
+                order,
+                hostWork);
   }
 
   /** Waits for the upload, so that launches need not order themselves after it. */
@@ -77,32 +83,26 @@ public final class ProgramOnDevice {
     return badAccesses != null;
   }
 
-  /** Returns the value of a parameter that a pass has added to a kernel with these arguments. */
+  /** Returns the value of a parameter that a pass has added to a kernel that nobody launches. */
   public KernelValue hiddenValue(
-      String name, List<Argument> arguments, long groupItems, @Nullable Memory children) {
-    if (!name.startsWith(BoundsChecks.BYTES)) {
-      return hiddenValue(name, groupItems, children);
-    }
-    Argument argument =
-        arguments.get(Integer.parseInt(name.substring(BoundsChecks.BYTES.length())));
-    return KernelValue.ofLong(
-        argument instanceof Argument.Buffer buffer
-            ? buffer.region().bytes()
-            : argument instanceof Argument.Value value
-                    && value.value() instanceof KernelValue.Local local
-                ? local.bytes()
-                : 0);
+      String name, String kernel, long groupItems, @Nullable Memory children) {
+    return hiddenValue(name, kernel, true, groupItems, children);
   }
 
-  /** Returns the value of a parameter that a pass has added. */
-  public KernelValue hiddenValue(String name, long groupItems, @Nullable Memory children) {
+  KernelValue hiddenValue(
+      String name,
+      String kernel,
+      boolean reachesFurther,
+      long groupItems,
+      @Nullable Memory children) {
     return requireNonNull(
         switch (name) {
           case WorkGroupFunctions.SCRATCH ->
               new KernelValue.Local(WorkGroupFunctions.scratchBytes(groupItems));
           case ProgramVariables.BUFFER -> state.memory;
           case ConstantTables.BUFFER -> tables;
-          case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory;
+          case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory(kernel);
+          case BoundsChecks.SLOT -> requireNonNull(badAccesses).slot(kernel, reachesFurther);
           default -> children;
         });
   }
@@ -116,7 +116,7 @@ public final class ProgramOnDevice {
   public void release() {
     Optional.ofNullable(state.memory).ifPresent(pool::give);
     Optional.ofNullable(tables).ifPresent(pool::give);
-    Optional.ofNullable(badAccesses).ifPresent(records -> pool.give(records.memory));
+    Optional.ofNullable(badAccesses).ifPresent(records -> records.release(pool));
     built.device().close();
   }
 }

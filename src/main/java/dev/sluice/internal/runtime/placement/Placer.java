@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.compiler.group.WorkGroups;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Shape;
@@ -58,7 +59,7 @@ public final class Placer {
   private final Side side;
   private final Executor threads;
   private final Map<String, Boolean> needsGroups = new ConcurrentHashMap<>();
-  private final Map<List<Object>, StageKernels> kernels = new ConcurrentHashMap<>();
+  private final Map<Graph, StageKernels> kernels = new ConcurrentHashMap<>();
   private final Set<String> unbuildable = ConcurrentHashMap.newKeySet();
 
   /** Guarded by itself. */
@@ -342,7 +343,7 @@ public final class Placer {
 
   /** Returns a stage's normal form, if each of its ports is a ring of its own. */
   private NormalForm checked(Stage stage) {
-    NormalForm form = source.form(stage.kernel(), stage.shape());
+    NormalForm form = source.formFor(stage.kernel(), stage.shape(), stage.inputs());
     List<List<Object>> ends =
         form.ports().stream()
             .flatMap(
@@ -396,9 +397,7 @@ public final class Placer {
     }
     try {
       StageKernels own =
-          kernels.computeIfAbsent(
-              List.of(stage.kernel(), stage.shape()),
-              key -> new StageKernels(form, source.headers));
+          kernels.computeIfAbsent(form.graph(), key -> new StageKernels(form, source.headers));
       return new Placement.Chunked(
           own,
           own.weights(stage.inputs(), side),

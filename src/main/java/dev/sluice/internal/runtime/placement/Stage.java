@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.placement;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.ir.Bounds;
 import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.NormalForm;
@@ -64,6 +65,11 @@ public record Stage(
       if (launch.arguments().get(i) instanceof PipeState pipe) {
         pipes.put(kernel.parameters().get(i).name(), pipe.ring());
       }
+    }
+    for (int i = launch.arguments().size(); i < kernel.parameters().size(); i++) {
+      String name = NormalForm.parameterName(kernel, i);
+      BoundsChecks.sized(kernel.parameters().get(i).name())
+          .ifPresent(argument -> values.put(name, launch.bytes(argument)));
     }
     Range range = launch.range();
     IntStream.range(0, 3)

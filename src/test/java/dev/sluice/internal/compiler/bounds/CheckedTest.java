@@ -6,15 +6,28 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.KernelCall;
+import dev.sluice.Need;
+import dev.sluice.Needs;
+import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
 import dev.sluice.error.KernelException;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Source;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.runtime.form.Tuning;
 import dev.sluice.type.ElementType;
+import dev.sluice.type.Fallback;
+import dev.sluice.type.Plan;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -34,6 +47,17 @@ class CheckedTest {
           Map.entry(
               "local int tile[2][4]; tile[0][n] = 1; *y = tile[0][3];", "'tile[0]' at the index 4"),
           Map.entry("View view = {y}; view.start[n] = 1;", "'y' at the index 4"),
+          Map.entry(
+              "View view = {y + 1000 * n}; view.start[n - 1000 * n] = 1;", "'y' at the index 4"),
+          Map.entry(
+              "int own[4] = {0}; Stack stack = {own}; push(&stack, n); *y = own[3];",
+              "'own' at the index 4"),
+          Map.entry(
+              "local int row[4]; Tile tile = {row + 1}; tile.start[n - 1] = 1; *y = row[3];",
+              "'row' at the index 4"),
+          Map.entry(
+              "int own[4] = {0}; for (int i = 0; i < 4; i++) own[i + (n >> 2)] = i; *y = own[3];",
+              "'own' at the index 4"),
           Map.entry("vstore2((int2)(1), 0, y + n - 1);", "'y' at the index 4"),
           Map.entry("atomic_inc(&y[n]);", "'y' at the index 4"),
           Map.entry(
@@ -51,6 +75,7 @@ class CheckedTest {
 
   @AfterEach
   void close() {
+    System.clearProperty(Tuning.EAGER);
     cl.close();
   }
 
@@ -59,8 +84,11 @@ class CheckedTest {
     List<String> bodies = List.copyOf(new TreeSet<>(ARRAYS.keySet()));
     Program program =
         cl.programText(
-                "typedef struct { global int *start; } View; void put(int *to, int at) { to[at] ="
-                    + " 1; }\n"
+                "typedef struct { int *top; } Stack; void push(Stack *stack, int at) {"
+                    + " stack->top[at] = 1; }\n"
+                    + "typedef struct { local int *start; } Tile;\n"
+                    + "typedef struct { global int *start; } View; void put(int *to, int at) {"
+                    + " to[at] = 1; }\n"
                     + IntStream.range(0, bodies.size())
                         .mapToObj(
                             i ->
@@ -81,6 +109,116 @@ class CheckedTest {
           .hasMessageContaining(ARRAYS.get(bodies.get(i)));
       assertThat(whole.slice(4, 4).read()).as(bodies.get(i)).containsOnly(0);
     }
+  }
+
+  @Test
+  void ofManyLaunchesInFlightOnlyTheBadOnesAndTheirDependentsFail() {
+    KernelCall copy =
+        cl.programText(
+                "kernel void copy(global const int *x, global int *y, int at) { *y = x[at]; }")
+            .build()
+            .kernel("copy");
+    DeviceBuffer<int[]> x = cl.upload(new int[] {7, 8});
+    List<DeviceBuffer<int[]>> first =
+        Stream.generate(() -> cl.buffer(ElementType.INT, 1)).limit(12).toList();
+    List<DeviceBuffer<int[]>> second =
+        Stream.generate(() -> cl.buffer(ElementType.INT, 1)).limit(12).toList();
+    for (int i = 0; i < 12; i++) {
+      copy.args(x, first.get(i), i % 3 == 2 ? i : i % 3).launch();
+      copy.args(first.get(i), second.get(i), 0).launch();
+    }
+    for (int i = 11; i >= 0; i--) {
+      if (i % 3 == 2) {
+        assertThatThrownBy(second.get(i)::read).hasStackTraceContaining("at the index " + i + ",");
+      } else {
+        assertThat(second.get(i).read()).containsExactly(7 + i % 3);
+      }
+    }
+  }
+
+  @Test
+  void indexesThatAreSureToBeGoodAreNotTested() {
+    Source source =
+        Source.read(
+            SourceFile.of(
+                "safe.cl",
+                """
+                kernel void k(uchar c, int n) {
+                  int table[256];
+                  for (int i = 0; i < 16; i++) { int row = 16 * i; table[row + (n & 15)] = table[c]; }
+                  for (int i = 0; i <= 256; i++) table[i] = 0;
+                  table[n % 256] = 0;
+                }
+                """),
+            Options.of(Fallback.AUTO),
+            Target.PLAIN);
+    assertThat(
+            DeepStack.call(() -> Printer.unit(BoundsChecks.lower(source.unit()).unit()))
+                .split("sluice_note\\("))
+        .hasSize(1 + 2);
+  }
+
+  /**
+   * The stages are a fused loop, chunks and work-groups. Each is good up to a limit, and then goes
+   * too far in the middle of the stream.
+   */
+  @Test
+  @Needs({Need.SPEED, Need.LONG_LOOPS, Need.ONE_DRIVER})
+  void parallelStagesStayParallelAndAreChecked() {
+    System.setProperty(Tuning.EAGER, "true");
+    Program program =
+        cl.programText(
+                Driver.CHANNELS
+                    + """
+                    channel int raw, smooth;
+                    kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(raw, x[i]); }
+                    kernel void filter(int n, int mask) {
+                      int gain[20];
+                      for (int k = 0; k < 20; k++) gain[k] = k;
+                      for (int i = 0, s = 0; i < n; i++) write_channel_intel(smooth, s = s / 2 + gain[read_channel_intel(raw) & mask]);
+                    }
+                    __attribute__((reqd_work_group_size(16, 1, 1))) kernel void drain(global int *y) {
+                      local int tile[16];
+                      tile[get_local_id(0)] = read_channel_intel(smooth);
+                      barrier(CLK_LOCAL_MEM_FENCE);
+                      y[get_global_id(0)] = tile[15 - get_local_id(0)];
+                    }
+                    """)
+            .fallback(Fallback.ALWAYS)
+            .build();
+    int size = 1 << 18;
+    int[] input = IntStream.range(0, size).map(i -> i == 200_000 ? 59 : 32 + i % 20).toArray();
+    int[] expected = new int[size];
+    for (int i = 0, s = 0; i < size; i++) {
+      s = s / 2 + (input[i] & 15);
+      expected[i ^ 15] = s;
+    }
+    DeviceBuffer<int[]> x = cl.upload(input);
+    DeviceBuffer<int[]> y = cl.buffer(ElementType.INT, size);
+    Pipeline good = stages(program, x, 15, y);
+    good.launch();
+    assertThat(y.read()).isEqualTo(expected);
+    assertThat(good.explain().stages()).allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
+    Map.of(
+            "'feed' reads 'x' at the index 262143, but its length is 262143",
+                stages(program, x.slice(0, size - 1), 15, cl.buffer(ElementType.INT, size)),
+            "'filter' reads 'gain' at the index 27, but its length is 20",
+                stages(program, x, 31, cl.buffer(ElementType.INT, size)),
+            "'y' at the index 262143, but its length is 262143, in the work-item (262143, 0, 0)",
+                stages(program, x, 15, y.slice(0, size - 1)))
+        .forEach(
+            (message, bad) -> {
+              assertThatThrownBy(() -> bad.launch().await()).hasMessageContaining(message);
+              assertThat(bad.explain().stages())
+                  .allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
+            });
+  }
+
+  private Pipeline stages(Program program, DeviceBuffer<int[]> x, int mask, DeviceBuffer<int[]> y) {
+    return cl.pipeline(
+        program.kernel("feed").args(x, 1 << 18),
+        program.kernel("filter").args(1 << 18, mask),
+        program.kernel("drain").args(y).over(1 << 18));
   }
 
   @Test
