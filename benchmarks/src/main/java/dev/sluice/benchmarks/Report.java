@@ -184,7 +184,17 @@ public final class Report {
         "Sluice, ms",
         "ratio",
         "Sluice's rate");
-    for (Comparison comparison : Stream.concat(designs(), OTHERS.stream()).toList()) {
+    for (Comparison comparison :
+        Stream.of(
+                designs(),
+                OTHERS.stream(),
+                CheckedMode.VARIANTS.stream()
+                    .map(
+                        name ->
+                            new Comparison(
+                                "checked-" + name, CheckedMode.class, name, 1, "runs", "")))
+            .flatMap(part -> part)
+            .toList()) {
       if (names.length == 0 || Stream.of(names).anyMatch(comparison.name::contains)) {
         boolean present =
             comparison.needs.equals("gpu")

@@ -114,8 +114,7 @@ public final class BadAccesses implements Inspector {
             launch.kernel().taskName,
             launch.accesses(),
             (Work.OnDevice)
-                (queue, link) ->
-                    queue.launch(launch.kernel().compiled(), values, launch.range(), link))
+                (queue, link) -> queue.launch(launch.compiled(), values, launch.range(), link))
         .inspectedBy(this, new Ticket(launch.name(), slot));
   }
 

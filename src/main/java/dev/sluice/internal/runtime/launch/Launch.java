@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
@@ -85,7 +86,7 @@ public final class Launch implements Work.OnDevice {
                 .isPresent();
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = ownAccesses();
-    plain = single && !needsCopies && !kernel.program().isChecked() && range.items() > 0;
+    plain = isDriversAlone() && !kernel.program().isChecked();
     padding = plain ? forms().movable().paddingFor(range) : null;
     model = this;
   }
@@ -130,9 +131,7 @@ public final class Launch implements Work.OnDevice {
         }
       }
       queue.launch(
-          padded != null
-              ? padded.kernel()
-              : shifts ? forms().base().compiled().orElseThrow() : kernel.compiled(),
+          padded != null ? padded.kernel() : compiled(),
           values,
           padded == null ? range : padded.range(),
           link);
@@ -141,7 +140,11 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns whether it is one launch of the driver, on buffers and values. */
   boolean isDriversAlone() {
-    return !hasPipes && !kernel.usesChannels && !kernel.isHostDriven() && range.items() > 0;
+    return !needsCopies
+        && !hasPipes
+        && !kernel.usesChannels
+        && !kernel.isHostDriven()
+        && range.items() > 0;
   }
 
   /** Returns a task for a launch that the host need not drive. */
@@ -172,6 +175,10 @@ public final class Launch implements Work.OnDevice {
   /** Returns whether it {@link #isDriversAlone}, and is not checked. */
   public boolean isPlain() {
     return plain;
+  }
+
+  DeviceKernel compiled() {
+    return shifts ? forms().base().compiled().orElseThrow() : kernel.compiled();
   }
 
   Kernel.Forms forms() {

@@ -1,0 +1,186 @@
+package dev.sluice.benchmarks;
+
+import static dev.sluice.type.ElementType.FLOAT;
+import static dev.sluice.type.ElementType.INT;
+
+import dev.sluice.Command;
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Pipe;
+import dev.sluice.Program;
+import dev.sluice.Sluice;
+import dev.sluice.type.ElementType;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.openjdk.jmh.annotations.Param;
+
+/**
+ * The designs and the samples' kernels in checked mode, against themselves unchecked. Both must
+ * give the same bytes.
+ */
+public class CheckedMode extends Pair {
+  static final List<String> VARIANTS =
+      Stream.concat(
+              Stream.of(Design.values()).map(Design::file),
+              Stream.of("denoise", "edges", "flow", "quicksort", "search"))
+          .toList();
+
+  private static final int GROUP = 64;
+
+  /** Work that waits for its end, and where it leaves its result. */
+  private record Job(Runnable run, DeviceBuffer<?> result) {
+    Job(Command command, DeviceBuffer<?> result) {
+      this(() -> command.launch().await(), result);
+    }
+  }
+
+  @Param("fft")
+  public String variant = "";
+
+  @Override
+  Runnable prepareBaseline() {
+    return job(Checks.open()).run;
+  }
+
+  @Override
+  Runnable prepareSluice() {
+    Job checked =
+        job(
+            Sluice.builder()
+                .device(Checks.device())
+                .timeout(Duration.ofMinutes(1))
+                .checked()
+                .open());
+    checked.run.run();
+    try (Sluice plain = Checks.open()) {
+      Job reference = job(plain);
+      reference.run.run();
+      if (!Objects.deepEquals(checked.result.read(), reference.result.read())) {
+        throw new IllegalStateException(variant + " differs in checked mode");
+      }
+    }
+    return checked.run;
+  }
+
+  private Job job(Sluice cl) {
+    int side = Checks.isGpu() ? 2048 : 512;
+    return switch (variant) {
+      case "denoise" -> denoise(cl, side);
+      case "edges" -> edges(cl, 4 * side);
+      case "flow" -> flow(cl, side / 2);
+      case "quicksort" -> quicksort(cl, 100_000);
+      case "search" -> search(cl, side * side);
+      default -> {
+        Design design = Design.valueOf(variant.toUpperCase(Locale.ROOT));
+        Design.Forms forms = design.on(cl, design.scale());
+        yield new Job(forms.channels(), forms.result());
+      }
+    };
+  }
+
+  private static Job denoise(Sluice cl, int side) {
+    Program program =
+        cl.programResource("kernels/samples/denoise.cl")
+            .define("TAU", 0.25f)
+            .define("WEIGHT", 0.1f)
+            .build();
+    float[] noisy = Checks.random(side * side);
+    DeviceBuffer<float[]> smooth = cl.upload(noisy);
+    Object[] fields = Stream.generate(() -> cl.buffer(FLOAT, noisy.length)).limit(3).toArray();
+    Command iteration =
+        cl.sequence(
+            program.kernel("gradient").args(smooth, fields[0], fields[1]).over(side, side),
+            program.kernel("divergence").args(fields).over(side, side),
+            program.kernel("update").args(cl.upload(noisy), fields[2], smooth).over(side, side));
+    return new Job(cl.sequence(Collections.nCopies(100, iteration)), smooth);
+  }
+
+  private static Job edges(Sluice cl, int side) {
+    Program program =
+        cl.programResource("kernels/samples/edges.cl")
+            .define("WIDTH", side)
+            .define("HEIGHT", side)
+            .build();
+    DeviceBuffer<float[]> edges = cl.buffer(FLOAT, (long) side * side);
+    return new Job(
+        cl.pipeline(
+            program.kernel("load").args(cl.upload(Checks.random(3 * side * side))),
+            program.kernel("sobel"),
+            program.kernel("store").args(edges)),
+        edges);
+  }
+
+  private static Job flow(Sluice cl, int side) {
+    String real = cl.device().extensions().contains("cl_khr_fp64") ? "double" : "float";
+    DeviceBuffer<?> flow = cl.buffer(ElementType.named(real + 2).orElseThrow(), (long) side * side);
+    float[] first = Checks.random(side * side);
+    float[] second = new float[first.length];
+    System.arraycopy(first, 0, second, 1, first.length - 1);
+    return new Job(
+        cl.programResource("kernels/samples/flow.cl")
+            .build()
+            .kernel("solve")
+            .args(
+                cl.upload(first),
+                cl.upload(second),
+                flow,
+                cl.buffer(ElementType.named(real + 4).orElseThrow(), (long) side * side),
+                4,
+                30)
+            .over(side, side),
+        flow);
+  }
+
+  private static Job quicksort(Sluice cl, int count) {
+    Program program = cl.programResource("kernels/samples/quicksort.cl").build();
+    Pipe<int[]> blocks = cl.pipe(INT, count);
+    DeviceBuffer<int[]> sorted = cl.buffer(INT, count);
+    return new Job(
+        cl.sequence(
+            program
+                .kernel("load")
+                .args(cl.upload(Checks.integers(count, 1 << 30)), count, blocks)
+                .over((count + GROUP - 1L) / GROUP * GROUP)
+                .groupSize(GROUP),
+            program
+                .kernel("sort")
+                .args(blocks, sorted, cl.buffer(INT, count), count, 0)
+                .over(GROUP)
+                .groupSize(GROUP)),
+        sorted);
+  }
+
+  private static Job search(Sluice cl, int nodes) {
+    Program program = cl.programResource("kernels/samples/breadth_first.cl").build();
+    DeviceBuffer<int[]> starts =
+        cl.upload(IntStream.rangeClosed(0, nodes).map(node -> 8 * node).toArray());
+    DeviceBuffer<int[]> targets =
+        cl.upload(new SplittableRandom(1).ints(8L * nodes, 0, nodes).toArray());
+    DeviceBuffer<int[]> unseen =
+        cl.upload(IntStream.range(0, nodes).map(node -> node == 0 ? 0 : -1).toArray());
+    DeviceBuffer<int[]> distances = cl.buffer(INT, nodes);
+    List<Pipe<int[]>> frontiers = List.of(cl.pipe(INT, nodes), cl.pipe(INT, nodes));
+    return new Job(
+        () -> {
+          cl.copy(unseen, distances).launch();
+          frontiers.get(0).write(new int[] {0});
+          long size = 1;
+          for (int level = 1; size > 0; level++) {
+            Pipe<int[]> next = frontiers.get(level % 2);
+            program
+                .kernel("expand")
+                .args(starts, targets, distances, level, frontiers.get(1 - level % 2), next)
+                .over((size + GROUP - 1) / GROUP * GROUP)
+                .groupSize(GROUP)
+                .launch();
+            size = next.count();
+          }
+        },
+        distances);
+  }
+}
