@@ -24,6 +24,10 @@ public final class Program implements AutoCloseable {
     this.loaded = loaded;
   }
 
+  LoadedProgram loaded() {
+    return loaded;
+  }
+
   /** Returns a call of a kernel, with no arguments yet and one work-item. */
   public KernelCall kernel(String name) {
     return new KernelCall(launcher, loaded.kernel(name));
@@ -34,9 +38,13 @@ public final class Program implements AutoCloseable {
     return loaded.kernelNames();
   }
 
-  /** Returns what looked like a mistake in the source. Each was logged at the build. */
+  /**
+   * Returns what looked like a mistake in the source. After those come the writers that have left
+   * more in a channel of the fallback than it declares, and so would hang on a board. Each was
+   * logged.
+   */
   public List<Diagnostic> warnings() {
-    return loaded.onDevice().built().warnings();
+    return loaded.warnings();
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.function.Function;
@@ -14,14 +15,17 @@ public final class ProgramBuilder {
   private final Options options;
   private final Function<Options, Program> build;
 
-  ProgramBuilder(Options options, Function<Options, Program> build) {
+  private final Engine engine;
+
+  ProgramBuilder(Engine engine, Options options, Function<Options, Program> build) {
+    this.engine = engine;
 
     this.options = options;
     this.build = build;
   }
 
   private ProgramBuilder with(Options changed) {
-    return new ProgramBuilder(changed, build);
+    return new ProgramBuilder(engine, changed, build);
   }
 
   /** Defines a macro as 1. */
@@ -99,5 +103,16 @@ public final class ProgramBuilder {
    */
   public Program build() {
     return build.apply(options);
+  }
+
+  /**
+   * Builds a new program as {@link #build} does, but with the means to look into its channels, to
+   * run its stages alone, and to find its depths and its cycles. Its channels are never native.
+   *
+   * @throws UsageException if it is a binary, or if its kernels are connected only by OpenCL 2.0
+   *     pipes
+   */
+  public Workbench workbench() {
+    return new Workbench(engine, build.apply(options.withWorkbench()));
   }
 }

@@ -2,7 +2,6 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
@@ -17,6 +16,7 @@ import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Timeline;
+import dev.sluice.internal.order.TraceEvents;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.internal.runtime.Launcher;
@@ -27,8 +27,6 @@ import dev.sluice.type.Fallback;
 import dev.sluice.type.ImageFormat;
 import dev.sluice.type.Profile;
 import java.awt.image.BufferedImage;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -150,6 +148,7 @@ public final class Sluice implements AutoCloseable {
 
   private ProgramBuilder builderOf(BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
     return new ProgramBuilder(
+        engine,
         Options.of(engine.settings().fallback()).withChecks(engine.settings().checked()),
         options ->
             scopes.adopt(
@@ -389,11 +388,7 @@ public final class Sluice implements AutoCloseable {
    */
   public void writeTrace(Path file) {
 
-    try {
-      Files.writeString(file, timeline("a trace").asTrace());
-    } catch (IOException e) {
-      throw new SluiceException("cannot write " + file + ": " + e, e);
-    }
+    TraceEvents.write(file, timeline("a trace").asTrace());
   }
 
   /**

@@ -15,13 +15,35 @@ typedef struct {
   ulong states, frames, frame_bytes, group_frame;  // places in the arena
   ulong compute_id[3];
   sluice_item place;
+#if TRACED
+  ulong cycles;              // those that it has spent since its last entry in the log
+  ulong ahead;               // in lock-step, the sweeps until its next turn
+#endif
 } sluice_stage;
 
 // What a stage function and the scheduler tell each other.
 typedef struct {
   long fuel;
   uint ring, wrote;
+#if TRACED
+  global ulong *log;         // null if nothing is logged
+  uint logged, room, in_step, missed;
+  ulong cycles;
+#endif
 } sluice_turn;
+
+#if TRACED
+// Follows the stages, and its entries follow it. In lock-step, a sweep over the stages is one cycle.
+typedef struct {
+  ulong room, logged, in_step;
+} sluice_log;
+
+void sluice_note(sluice_turn *turn, uint ring, uint kind) {
+  if (turn->log) turn->log[turn->logged++] = turn->cycles << LOG_CYCLES_SHIFT | ring << LOG_RING_SHIFT | kind;
+  turn->cycles = 0;
+  turn->missed |= kind & LOG_MISSED;
+}
+#endif
 
 bool sluice_can_run(global const sluice_stage *stage, global const sluice_ring *rings) {
   uint reason = stage->state & 15;
@@ -79,6 +101,9 @@ bool sluice_stopped(global sluice_stage *stage, global uint *states, uint state,
   turn->fuel -= 8;
   if (reason == SLUICE_EMPTY) stage->empty_stalls++;
   if (reason == SLUICE_FULL) stage->full_stalls++;
+#if TRACED
+  if (reason == SLUICE_POLL && turn->in_step && stage->ahead == 0) return turn->fuel > 0;
+#endif
   if (reason != SLUICE_ITERATION && reason != SLUICE_BARRIER && reason != SLUICE_ENDED) return false;
   sluice_next_item(stage, states);
   return stage->state != SLUICE_ENDED && turn->fuel > 0;
@@ -89,18 +114,51 @@ bool sluice_stopped(global sluice_stage *stage, global uint *states, uint state,
 kernel void sluice_run(global ulong *control, global char *arena, uint ring_count, uint listed, long fuel, long turn_fuel) {
   global sluice_ring *rings = (global sluice_ring *)control;
   global sluice_stage *stages = (global sluice_stage *)(rings + ring_count);
+#if TRACED
+  global sluice_log *log = (global sluice_log *)(stages + listed);
+#endif
   for (bool ran = true; ran && fuel > 0;) {
     ran = false;
+#if TRACED
+    // A sweep that begins should end, or the first stages would gain a cycle on the others.
+    if (log->logged > log->room / 2) return;
+#endif
     for (uint i = 0; i < listed; i++) {
       global sluice_stage *stage = stages + i;
+#if TRACED
+      if (stage->ahead > 1) {
+        stage->ahead--;
+        fuel--;
+        ran = true;
+        continue;
+      }
+      stage->ahead = 0;
+#endif
       if (!sluice_can_run(stage, rings)) continue;
       global uint *states = (global uint *)(arena + stage->states);
       sluice_turn turn = {turn_fuel, 0, 0};
+#if TRACED
+      uint before = log->logged;
+      turn.room = UINT_MAX;
+      turn.in_step = log->in_step;
+      turn.cycles = stage->cycles;
+      if (log->room > 0) {
+        if (before + LOG_MARGIN > log->room) return;
+        turn.log = (global ulong *)(log + 1);
+        turn.log[before] = i << LOG_RING_SHIFT | LOG_TURN;
+        turn.logged = before + 1;
+        turn.room = log->room;
+      }
+#endif
       uint state;
       do {
         state = sluice_dispatch(states[stage->item] >> 4, arena + stage->frames + stage->item * stage->frame_bytes,
                                 arena + stage->group_frame, stage, rings, arena, &turn);
       } while (sluice_stopped(stage, states, state, &turn));
+#if TRACED
+      stage->cycles = turn.cycles;
+      if (turn.logged > before + 1) log->logged = turn.logged;
+#endif
       // The host hears of an end at once.
       fuel = stage->state == SLUICE_ENDED ? 0 : fuel - (turn_fuel - turn.fuel);
       ran = true;

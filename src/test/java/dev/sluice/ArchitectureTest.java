@@ -23,6 +23,7 @@ class ArchitectureTest {
           "",
           "internal.runtime",
           "internal.runtime.channel",
+          "internal.runtime.replay",
           "internal.runtime.placement",
           "internal.runtime.form",
           "internal.runtime.ring",

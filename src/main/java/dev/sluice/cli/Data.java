@@ -5,9 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Pipe;
 import dev.sluice.Sluice;
+import dev.sluice.Tap;
+import dev.sluice.Workbench;
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.type.ElementType;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -29,10 +35,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The buffers and pipes of one run, by name. */
+/** The buffers, pipes, taps and feeds of one run, by name. */
 final class Data {
   private static final Pattern SIZED = Pattern.compile("\\s*(\\w+)\\s*\\[\\s*(\\d{1,18})\\s*]\\s*");
   private static final Pattern LISTED = Pattern.compile("\\s*(\\w+)\\s*:(.*)", Pattern.DOTALL);
+
+  private static final String FEED = "--feed ";
 
   private final Map<String, Function<Sluice, Object>> recipes = new LinkedHashMap<>();
   private final Map<String, Object> made = new HashMap<>();
@@ -47,12 +55,20 @@ final class Data {
   private final Set<String> records = new HashSet<>();
   private final Supplier<Unit> program;
 
+  /**
+   * The elements of each tapped channel, and of each fed one. The values of a feed are a buffer
+   * under {@link #FEED} and its name.
+   */
+  private final Map<String, ElementType<?>> taps = new LinkedHashMap<>();
+
+  private final Map<String, Type> feeds = new LinkedHashMap<>();
+
   /** Reads the flags' values, and the files that they name. It needs no device yet. */
   Data(List<String> buffers, List<String> pipes, Supplier<Unit> program) throws IOException {
     this.program = program;
     for (String flag : buffers) {
       String[] parts = split("--buffer", flag);
-      add(parts[0], buffer(parts[0], parts[1]));
+      add(parts[0], buffer("--buffer " + parts[0], parts[0], parts[1]));
     }
     for (String flag : pipes) {
       String[] parts = split("--pipe", flag);
@@ -72,7 +88,9 @@ final class Data {
 
   static String[] split(String flag, String value) {
     String[] parts = value.split("=", 2);
-    if (parts.length < 2 || !parts[0].matches("[A-Za-z_]\\w*") || parts[1].isEmpty()) {
+    if (parts.length < 2
+        || !(flag.equals("--save") || parts[0].matches("[A-Za-z_]\\w*"))
+        || parts[1].isEmpty()) {
       throw new WrongUsage(flag + " " + value + ": expected NAME=...");
     }
     return parts;
@@ -82,6 +100,82 @@ final class Data {
     if (recipes.put(name, recipe) != null) {
       throw new WrongUsage("'" + name + "' is given twice");
     }
+  }
+
+  void addTap(String channel, Type element) {
+    if (recipes.containsKey(channel)) {
+      throw new WrongUsage("'" + channel + "' names both a tap and a buffer or pipe");
+    }
+    if (element.isStruct()) {
+      structs.put(channel, StructText.of(element));
+    }
+    taps.put(channel, element.isStruct() ? ElementType.UCHAR : numbers(channel, element));
+  }
+
+  private static ElementType<?> numbers(String channel, Type element) {
+    return Numbers.elementType(element)
+        .orElseThrow(
+            () ->
+                new WrongUsage(
+                    "the command line cannot spell the "
+                        + Printer.type(element)
+                        + " that '"
+                        + channel
+                        + "' carries"));
+  }
+
+  void addFeed(String channel, Type element, String values) throws IOException {
+    String name = FEED + channel;
+    if (element.isStruct()) {
+      takenAs.put(name, element);
+    }
+    add(name, buffer(name, name, values));
+    StructText given = structs.get(name);
+    if (given != null
+        ? !Types.same(given.type(), element)
+        : element.isStruct() != records.contains(name)) {
+      throw new WrongUsage(
+          name
+              + ": the channel carries "
+              + Printer.type(element)
+              + ", and the values are "
+              + (given != null
+                  ? "of " + given.name()
+                  : records.contains(name) ? "records" : "plain numbers"));
+    }
+    feeds.put(channel, element);
+  }
+
+  /** Puts the taps on their channels. */
+  void tap(Workbench bench) {
+    taps.forEach((channel, type) -> made.put(channel, bench.tap(channel, type)));
+  }
+
+  /** Sends each feed's values once. Plain numbers serve as the vectors that a channel carries. */
+  void feed(Workbench bench) {
+    feeds.forEach(
+        (channel, element) -> {
+          DeviceBuffer<?> values = (DeviceBuffer<?>) get(FEED + channel);
+          ElementType<?> wanted = element.isStruct() ? values.type() : numbers(channel, element);
+          boolean asVectors =
+              wanted.width() > 1
+                  && wanted.width() != 3
+                  && Numbers.alike(wanted.component(), values.type());
+          try {
+            DeviceBuffer<?> elements = asVectors ? values.as(wanted) : values;
+            feed(bench, channel, elements);
+          } catch (UsageException e) {
+            throw new WrongUsage(FEED + channel + ": " + e.getMessage());
+          }
+        });
+  }
+
+  private static <A> void feed(Workbench bench, String channel, DeviceBuffer<A> values) {
+    bench.feed(channel, values.type(), values.read());
+  }
+
+  boolean isTap(String name) {
+    return taps.containsKey(name);
   }
 
   private static ElementType<?> type(String name) {
@@ -146,7 +240,8 @@ final class Data {
     return records.contains(name);
   }
 
-  private Function<Sluice, Object> buffer(String name, String text) throws IOException {
+  private Function<Sluice, Object> buffer(String flag, String name, String text)
+      throws IOException {
     Matcher sized = SIZED.matcher(text);
     Matcher listed = LISTED.matcher(text);
     Optional<StructText> struct =
@@ -169,16 +264,12 @@ final class Data {
     }
     if (listed.matches() && !text.endsWith(".npy")) {
       ElementType<?> type = type(listed.group(1));
-      ByteBuffer bytes = values(name, type, listed.group(2).split(",", -1));
+      ByteBuffer bytes = values(flag, type, listed.group(2).split(",", -1));
       return cl -> cl.buffer(type, bytes.limit() / type.bytes()).write(0, bytes);
     }
     if (!Files.isRegularFile(Path.of(text))) {
       throw new WrongUsage(
-          "--buffer "
-              + name
-              + "="
-              + text
-              + ": expected TYPE[COUNT], TYPE:1,2,3 or an .npy file that exists");
+          flag + "=" + text + ": expected TYPE[COUNT], TYPE:1,2,3 or an .npy file that exists");
     }
     Npy array = Npy.read(Path.of(text));
     shapes.put(name, array.shape());
@@ -204,28 +295,32 @@ final class Data {
         cl.buffer(array.type(), array.data().limit() / array.type().bytes()).write(0, array.data());
   }
 
-  private static ByteBuffer values(String name, ElementType<?> type, String[] words) {
+  private static ByteBuffer values(String flag, ElementType<?> type, String[] words) {
     if (words.length % type.width() != 0) {
-      throw new WrongUsage(
-          "--buffer " + name + ": " + words.length + " numbers make no whole number of " + type);
+      throw new WrongUsage(flag + ": " + words.length + " numbers make no whole number of " + type);
     }
     ByteBuffer bytes =
         ByteBuffer.allocate(words.length / type.width() * type.bytes())
             .order(ByteOrder.nativeOrder());
     for (int i = 0; i < words.length; i++) {
       bytes.position(i / type.width() * type.bytes() + i % type.width() * type.component().bytes());
-      NumberText.put(bytes, type, words[i], "--buffer " + name);
+      NumberText.put(bytes, type, words[i], flag);
     }
     return bytes.clear();
   }
 
   void require(String name) {
-    if (!recipes.containsKey(name)) {
+    List<String> names =
+        Stream.concat(
+                recipes.keySet().stream().filter(known -> !known.startsWith(FEED)),
+                taps.keySet().stream())
+            .toList();
+    if (!names.contains(name)) {
       throw new WrongUsage(
-          "no --buffer or --pipe is named '"
+          "no --buffer, --pipe or --tap is named '"
               + name
               + "'"
-              + (recipes.isEmpty() ? "" : "; there are: " + String.join(", ", recipes.keySet())));
+              + (names.isEmpty() ? "" : "; there are: " + String.join(", ", names)));
     }
   }
 
@@ -252,12 +347,18 @@ final class Data {
   }
 
   private ElementType<?> typeOf(String name) {
-    return get(name) instanceof Pipe<?> pipe ? pipe.type() : ((DeviceBuffer<?>) get(name)).type();
+    return isTap(name)
+        ? requireNonNull(taps.get(name))
+        : get(name) instanceof Pipe<?> pipe ? pipe.type() : ((DeviceBuffer<?>) get(name)).type();
   }
 
   private Object content(String name) {
     return requireNonNull(
-        get(name) instanceof Pipe<?> pipe ? pipe.drain() : ((DeviceBuffer<?>) get(name)).read());
+        get(name) instanceof Tap<?> tap
+            ? tap.read()
+            : get(name) instanceof Pipe<?> pipe
+                ? pipe.drain()
+                : ((DeviceBuffer<?>) get(name)).read());
   }
 
   void print(String name, PrintWriter out) {

@@ -1,9 +1,13 @@
 package dev.sluice.cli;
 
 import dev.sluice.Command;
+import dev.sluice.Event;
 import dev.sluice.Program;
+import dev.sluice.ProgramBuilder;
 import dev.sluice.Sequence;
 import dev.sluice.Sluice;
+import dev.sluice.Workbench;
+import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
@@ -12,6 +16,8 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Devices;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +28,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -62,10 +69,10 @@ final class RunCommand extends Subcommand {
   @Option(
       names = "--print",
       paramLabel = "NAME",
-      description = "Prints a buffer, or what a pipe holds.")
+      description = "Prints a buffer, a tap, or what a pipe holds.")
   List<String> printed = new ArrayList<>();
 
-  @Option(names = "--save", paramLabel = "NAME=FILE.npy", description = "Saves a buffer.")
+  @Option(names = "--save", paramLabel = "NAME=FILE.npy", description = "Saves a buffer or a tap.")
   List<String> saved = new ArrayList<>();
 
   @Option(names = "--timeout", paramLabel = "SECONDS", description = "Bounds every wait.")
@@ -98,6 +105,8 @@ final class RunCommand extends Subcommand {
       description = "The room for child kernels.")
   @Nullable Long queueBytes;
 
+  @Mixin WorkbenchFlags workbench = new WorkbenchFlags();
+
   @Option(names = "--trace", paramLabel = "FILE.json", description = "Writes a trace for Perfetto.")
   @Nullable Path trace;
 
@@ -129,6 +138,7 @@ final class RunCommand extends Subcommand {
     Data data = new Data(buffers, pipes, this::parsed);
     List<List<CallText>> calls =
         launches.stream().map(launch -> CallText.parse(launch, data)).toList();
+    workbench.declare(data, this::parsed);
     printed.forEach(data::require);
     saved.forEach(flag -> data.require(Data.split("--save", flag)[0]));
     Sluice.Builder builder = builder();
@@ -141,8 +151,11 @@ final class RunCommand extends Subcommand {
     try (Sluice cl = builder.open();
         ProgressLine progress = ProgressLine.on(err())) {
       progress.show("building " + file);
-      Program program =
-          (exactDepth ? source.builder(cl, file).exactDepth() : source.builder(cl, file)).build();
+      ProgramBuilder design =
+          exactDepth ? source.builder(cl, file).exactDepth() : source.builder(cl, file);
+      Workbench bench =
+          workbench.measures() || workbench.touchesChannels() ? design.workbench() : null;
+      Program program = bench == null ? design.build() : bench.program();
       data.create(cl);
       List<Command> commands =
           calls.stream()
@@ -153,25 +166,54 @@ final class RunCommand extends Subcommand {
               .toList();
       Optional<CompletableFuture<Void>> watch =
           RaceCheck.isInside() ? Optional.of(RaceCheck.endAfter(timeout())) : Optional.empty();
-      double seconds = run(cl, commands, progress);
+      if (bench != null) {
+        data.tap(bench);
+        data.feed(bench);
+        progress.show("measuring");
+        StringWriter results = new StringWriter();
+        try {
+          workbench.measure(bench, cl.sequence(commands), trace, new PrintWriter(results));
+        } finally {
+          progress.clear();
+          out().print(results);
+        }
+      }
+      double seconds =
+          workbench.measures() && !asksForARun() ? 0 : run(cl, commands, progress, data, bench);
       watch.ifPresent(end -> end.cancel(false));
-      for (String name : printed) {
-        data.print(name, out());
-      }
-      for (String flag : saved) {
-        data.save(Data.split("--save", flag)[0], Path.of(Data.split("--save", flag)[1]));
-      }
+      show(data, name -> true);
       if (repeat != null) {
         out().println("seconds = " + BigDecimal.valueOf(seconds).toPlainString());
       }
       if (profile) {
         out().println(cl.profile());
       }
-      if (trace != null) {
+      if (trace != null && !workbench.cycles) {
         cl.writeTrace(trace);
       }
     }
     return 0;
+  }
+
+  /** Trials leave no results, so these flags need an ordinary run after them. */
+  private boolean asksForARun() {
+    return !printed.isEmpty()
+        || !saved.isEmpty()
+        || repeat != null
+        || explain
+        || profile
+        || dot != null
+        || (trace != null && !workbench.cycles);
+  }
+
+  private void show(Data data, Predicate<String> wanted) throws IOException {
+    printed.stream().filter(wanted).forEach(name -> data.print(name, out()));
+    for (String flag : saved) {
+      String[] parts = Data.split("--save", flag);
+      if (wanted.test(parts[0])) {
+        data.save(parts[0], Path.of(parts[1]));
+      }
+    }
   }
 
   private static void requireWritable(Path file) {
@@ -209,7 +251,7 @@ final class RunCommand extends Subcommand {
     Sluice.Builder builder = where.builder().timeout(timeout());
     builder = checked ? builder.checked() : builder;
     builder = races ? builder.device("oclgrind") : builder;
-    builder = trace != null || profile ? builder.profiling() : builder;
+    builder = trace != null || profile || explain ? builder.profiling() : builder;
     try {
       return queueBytes != null ? builder.deviceQueueBytes(queueBytes) : builder;
     } catch (UsageException e) {
@@ -217,19 +259,54 @@ final class RunCommand extends Subcommand {
     }
   }
 
-  /** Returns the median time of the repeats. The plan is shown even if the launches fail. */
-  private double run(Sluice cl, List<Command> commands, ProgressLine progress) throws IOException {
+  private static void runOnce(Command all, @Nullable Workbench bench) {
+    Event launched = all.launch();
+    if (bench == null) {
+      launched.await();
+      return;
+    }
+    try {
+      launched.await();
+      bench.settle();
+    } finally {
+      // The taps of a launch that still waits could not be read.
+      launched.cancel();
+    }
+  }
+
+  /**
+   * Returns the median time of the repeats. The plan and the taps are shown even if the launches
+   * fail.
+   */
+  private double run(
+      Sluice cl,
+      List<Command> commands,
+      ProgressLine progress,
+      Data data,
+      @Nullable Workbench bench)
+      throws IOException {
     Sequence all = cl.sequence(commands);
     progress.follow("running", cl);
     double[] seconds = new double[repeat == null ? 0 : repeat];
     try {
-      all.launch().await();
+      runOnce(all, bench);
       for (int i = 0; i < seconds.length; i++) {
         progress.follow("repeat " + (i + 1) + " of " + seconds.length, cl);
+        if (bench != null) {
+          data.feed(bench);
+        }
         long start = System.nanoTime();
-        all.launch().await();
+        runOnce(all, bench);
         seconds[i] = (System.nanoTime() - start) / 1e9;
       }
+    } catch (SluiceException e) {
+      progress.clear();
+      try {
+        show(data, data::isTap);
+      } catch (SluiceException alsoFailed) {
+        e.addSuppressed(alsoFailed);
+      }
+      throw e;
     } finally {
       progress.clear();
       if (explain) {

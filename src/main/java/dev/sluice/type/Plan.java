@@ -41,10 +41,17 @@ public interface Plan {
     String device();
 
     /**
-     * Returns the time for which a channel stage of the fallback ran in its latest launch, or zero
-     * if that was not measured. Stages that run in one kernel share their time.
+     * Returns the time that the device spent on a channel stage of the fallback in its latest
+     * launch, together with the stages of {@link #timedWith}. It is measured only under profiling,
+     * and is zero otherwise.
      */
     Duration time();
+
+    /**
+     * Returns the other stages that ran in one kernel with it, and whose time cannot be told from
+     * its own.
+     */
+    List<String> timedWith();
 
     /**
      * Returns how many of its chunks started from a wrong guess in its latest launch, and so ran
@@ -76,10 +83,15 @@ public interface Plan {
     /** Returns the number of elements that its declaration lets it hold. */
     long depth();
 
+    /** Returns whether its traffic and its fill are measured, which they are not natively. */
+    boolean isCounted();
+
     /** Returns the number of elements that were written. */
     long traffic();
 
-    /** Returns the most elements that it held at once. */
+    /**
+     * Returns the most elements that it held at once. That is 0 for a channel that was fused away.
+     */
     long highestFill();
   }
 

@@ -10,7 +10,10 @@ import java.util.List;
 public interface Profile {
   /** The commands of one name that have succeeded. */
   interface Entry {
-    /** Returns a name such as "kernel blur", "a write", "a read", "a copy" or "a fill". */
+    /**
+     * Returns a name such as "kernel blur", "a write", "a read", "a copy" or "a fill". Channel
+     * stages that ran in one kernel have one entry, as in "kernel a | kernel b".
+     */
     String name();
 
     /** Returns how many ran. */

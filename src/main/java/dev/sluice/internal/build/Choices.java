@@ -132,20 +132,22 @@ public final class Choices {
                 kernel -> ChannelGraph.computeUnits(kernel).stream().reduce(1L, (a, b) -> a * b))
             .sum();
     return Optional.ofNullable(
-        options.exactDepth()
-            ? "only the fallback can explain a deadlock at exact depth"
-            : channels.hasFpgaPipes()
-                    || channels.rings().stream().anyMatch(ring -> !ring.io().isEmpty())
-                ? "only the fallback can end a stream from or to the host"
-                : copies > MOST_EMULATED_KERNELS
-                    ? "the emulator cannot run " + copies + " kernels at once"
-                    : kernels.stream()
-                            .anyMatch(
-                                kernel ->
-                                    !ChannelGraph.isAutorun(kernel)
-                                        && Jumps.isEndless(unit, kernel))
-                        ? "a launched kernel never ends, and could not be stopped natively"
-                        : null);
+        options.workbench()
+            ? "only the fallback can serve a workbench"
+            : options.exactDepth()
+                ? "only the fallback can explain a deadlock at exact depth"
+                : channels.hasFpgaPipes()
+                        || channels.rings().stream().anyMatch(ring -> !ring.io().isEmpty())
+                    ? "only the fallback can end a stream from or to the host"
+                    : copies > MOST_EMULATED_KERNELS
+                        ? "the emulator cannot run " + copies + " kernels at once"
+                        : kernels.stream()
+                                .anyMatch(
+                                    kernel ->
+                                        !ChannelGraph.isAutorun(kernel)
+                                            && Jumps.isEndless(unit, kernel))
+                            ? "a launched kernel never ends, and could not be stopped natively"
+                            : null);
   }
 
   /** Returns the flags for the driver, with the language version that the native features need. */

@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,12 +20,13 @@ public record Options(
     Fallback fallback,
     boolean gridBarriers,
     boolean exactDepth,
-    boolean checked) {
+    boolean checked,
+    boolean workbench) {
   /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
   static final String FIRST = "-include=";
 
   public static Options of(Fallback fallback) {
-    return new Options(Map.of(), List.of(), List.of(), fallback, false, false, false);
+    return new Options(Map.of(), List.of(), List.of(), fallback, false, false, false, false);
   }
 
   /** A definition never reaches the driver's command line, so its text cannot add options. */
@@ -34,7 +36,8 @@ public record Options(
     }
     Map<String, String> all = new LinkedHashMap<>(defines);
     all.put(name, value);
-    return new Options(all, includes, flags, fallback, gridBarriers, exactDepth, checked);
+    return new Options(
+        all, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench);
   }
 
   /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
@@ -53,7 +56,8 @@ public record Options(
         fallback,
         gridBarriers,
         exactDepth,
-        checked);
+        checked,
+        workbench);
   }
 
   /**
@@ -81,7 +85,8 @@ public record Options(
                 fallback,
                 gridBarriers,
                 exactDepth,
-                checked);
+                checked,
+                workbench);
       }
     }
     return result;
@@ -119,19 +124,31 @@ public record Options(
   }
 
   public Options withFallback(Fallback choice) {
-    return new Options(defines, includes, flags, choice, gridBarriers, exactDepth, checked);
+    return new Options(
+        defines, includes, flags, choice, gridBarriers, exactDepth, checked, workbench);
   }
 
   public Options withGridBarriers(boolean on) {
-    return new Options(defines, includes, flags, fallback, on, exactDepth, checked);
+    return new Options(defines, includes, flags, fallback, on, exactDepth, checked, workbench);
   }
 
   public Options withChecks(boolean on) {
-    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, on);
+    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, on, workbench);
   }
 
   public Options withExactDepth() {
-    return new Options(defines, includes, flags, fallback, gridBarriers, true, checked);
+    return new Options(defines, includes, flags, fallback, gridBarriers, true, checked, workbench);
+  }
+
+  public Options withWorkbench() {
+    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, checked, true);
+  }
+
+  /** Returns what the serial form of the stages can tell of its run. */
+  public Stages.Tracing tracing() {
+    return workbench
+        ? Stages.Tracing.CYCLES
+        : exactDepth ? Stages.Tracing.CALLS : Stages.Tracing.NONE;
   }
 
   /** Returns the files that are read before the source. */

@@ -104,7 +104,11 @@ final class Passes {
   private static Unit prelude(Draft draft) {
     List<Token> prepared =
         Prelude.apply(
-            draft.tokens, draft.unit, draft.choices.replaced().keySet(), draft.needs.resumes());
+            draft.tokens,
+            draft.unit,
+            draft.choices.replaced().keySet(),
+            draft.needs.resumes(),
+            draft.options.tracing() != Stages.Tracing.NONE);
     return prepared.equals(draft.tokens) ? draft.unit : Source.parse(prepared, draft.options);
   }
 
@@ -180,7 +184,8 @@ final class Passes {
             reorders,
             dialect,
             draft.checks);
-    Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes(), dialect);
+    Stages.Result result =
+        Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
     draft.stages = result.stages();
     return result.unit();
   }

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.opencl2.ChildQueue;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.stage.CallLog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,7 +28,10 @@ public final class Prelude {
   private final List<Token> tokens = new ArrayList<>();
   private final Map<String, List<Token>> spellings = new HashMap<>();
 
-  private Prelude(Unit parsed) {
+  private final boolean traced;
+
+  private Prelude(Unit parsed, boolean traced) {
+    this.traced = traced;
     bases =
         1
             + parsed.kernels().stream()
@@ -67,8 +71,8 @@ public final class Prelude {
    * types stay.
    */
   public static List<Token> apply(
-      List<Token> source, Unit parsed, Set<Feature> replaced, boolean resumable) {
-    Prelude self = new Prelude(parsed);
+      List<Token> source, Unit parsed, Set<Feature> replaced, boolean resumable, boolean traced) {
+    Prelude self = new Prelude(parsed, traced);
     boolean channels = replaced.contains(Feature.CHANNELS);
     boolean enqueue = replaced.contains(Feature.DEVICE_ENQUEUE);
     self.add(resumable || channels || enqueue, "pointers.cl");
@@ -121,6 +125,8 @@ public final class Prelude {
       Map<String, String> defines = new HashMap<>(Suspension.macros());
       defines.putAll(ChildQueue.macros());
       defines.put("BASES", String.valueOf(bases));
+      defines.put("TRACED", traced ? "1" : "0");
+      defines.putAll(CallLog.macros());
       tokens.addAll(tokensOf(SourceFile.shipped(file), defines));
     }
   }

@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
 import java.util.HashSet;
@@ -57,13 +58,16 @@ public record Source(
       return new Source(file, tokens, text.files(), null, e, text.warnings());
     }
     List<Diagnostic> found =
-        Stream.concat(text.warnings().stream(), Mistakes.in(unit, new ChannelGraph(unit)).stream())
+        Stream.concat(
+                text.warnings().stream(),
+                Mistakes.in(unit, new ChannelGraph(unit), options.workbench()).stream())
             .toList();
     return new Source(file, tokens, text.files(), unit, null, found);
   }
 
   static Unit parse(List<Token> tokens, Options options) {
     Unit unit = QueueParameters.asDefault(Parser.parse(tokens));
+    unit = options.workbench() ? ChannelGraph.withLoneStages(unit) : unit;
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
   }
 

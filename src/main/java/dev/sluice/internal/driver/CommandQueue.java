@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** An in-order queue. Commands return at once unless they say otherwise. */
 public sealed class CommandQueue extends Context.Handle permits BoardQueue {
 
+  private static final String LAUNCH = "clEnqueueNDRangeKernel";
   private static final boolean CHECKS_INITIALISATION =
       System.getenv("OCLGRIND_UNINITIALIZED") != null;
 
@@ -64,6 +65,9 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   private final @Nullable BackgroundFlush flushes;
   private final boolean flushesForWaits;
 
+  /** Takes the events of kernel launches, see {@link #timing}. */
+  private @Nullable List<DeviceEvent> timed;
+
   CommandQueue(Context context, cl_command_queue id) {
     super(context);
     this.id = id;
@@ -78,8 +82,11 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
 
   /** {@code afterwards} runs once the command has ended, or at once if it has no event. */
   private void enqueue(String name, Link link, Runnable afterwards, Enqueue enqueue) {
+    List<DeviceEvent> kept = timed != null && name.equals(LAUNCH) ? timed : null;
     DeviceEvent event =
-        link.signal != null ? link.signal : unchecked != null ? new DeviceEvent() : null;
+        link.signal != null
+            ? link.signal
+            : unchecked != null || kept != null ? new DeviceEvent() : null;
     int code = Calls.attempt(name, () -> enqueue.call(event == null ? null : event.id));
     if (code != 0 || event == null) {
       afterwards.run();
@@ -88,11 +95,22 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     }
     event.source = context.noteSource;
     event.atRelease = afterwards;
+    if (kept != null && ((link.signal == null && unchecked == null) || event.retain())) {
+      kept.add(event);
+    }
     if (unchecked != null && link.signal == null) {
       unchecked.add(event);
     } else if (unchecked != null) {
       event.earlier = unchecked.take();
     }
+  }
+
+  /**
+   * From now on, adds the event of each kernel launch to a list, whose owner releases them. No
+   * other thread may use the queue.
+   */
+  public void timing(@Nullable List<DeviceEvent> events) {
+    timed = events;
   }
 
   /** Runs an application's own calls on this queue, from the thread that the driver needs. */
@@ -111,7 +129,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
       List<Memory> reached = kernel.reach(arguments);
       DeviceKernel.Extents extents = kernel.extents(range);
       enqueue(
-          "clEnqueueNDRangeKernel",
+          LAUNCH,
           link,
           reached.isEmpty() ? () -> {} : () -> reached.forEach(Memory::letGo),
           event ->

@@ -4,6 +4,7 @@ import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +81,10 @@ public final class Task {
   int commands = 1;
 
   long bytes;
+
+  /** What stands for it in a profile, if its own start and end say little. */
+  @Nullable Map<String, Long> parts;
+
   long id;
   long sent;
   volatile long startedAt;
@@ -113,6 +118,14 @@ public final class Task {
   public Task moving(long count) {
     bytes = count;
     return this;
+  }
+
+  /**
+   * Gives the profile these nanoseconds by name, in the place of the task's own. Call it before the
+   * task ends.
+   */
+  public void measuredAs(Map<String, Long> nanos) {
+    parts = nanos;
   }
 
   Task ownedByThisThread() {

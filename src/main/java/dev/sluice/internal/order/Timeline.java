@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
+import java.util.Objects;
 
 /** When each task ran, kept under profiling. Thread-safe. */
 public final class Timeline {
@@ -31,7 +31,11 @@ public final class Timeline {
   }
 
   synchronized void add(Task task) {
-    sums.merge(task.name, Totals.Sum.of(task), Totals.Sum::plus);
+    Objects.requireNonNullElseGet(
+            task.parts, () -> Map.of(task.name, task.endedAt - task.startedAt))
+        .forEach(
+            (name, nanos) ->
+                sums.merge(name, Totals.Sum.of(name, nanos, task.bytes), Totals.Sum::plus));
     if (spans.size() == MOST_SPANS) {
       spans.remove();
     }
@@ -57,63 +61,24 @@ public final class Timeline {
     Map<Long, Span> byId = new LinkedHashMap<>();
     spans().forEach(span -> byId.put(span.id, span));
     long origin = byId.values().stream().mapToLong(Span::start).min().orElse(0);
-    StringJoiner events = new StringJoiner(",\n", "{\"traceEvents\":[\n", "\n]}\n");
+    TraceEvents events = new TraceEvents();
     byId.values().stream()
         .map(Span::track)
         .distinct()
-        .forEach(
-            track ->
-                events.add(
-                    event(
-                        "thread_name",
-                        "M",
-                        track,
-                        0,
-                        "\"args\":{\"name\":\""
-                            + (track == 0 ? "host" : "queue " + track)
-                            + "\"}")));
-    int arrows = 0;
+        .forEach(track -> events.track(track, track == 0 ? "host" : "queue " + track));
     for (Span span : byId.values()) {
-      events.add(
-          event(
-              span.name,
-              "X",
-              span.track,
-              span.start - origin,
-              "\"dur\":" + (span.end - span.start) / 1e3));
+      events.slice(span.name, span.track, span.start - origin, span.end - span.start);
       for (long id : span.after) {
         Span before = byId.get(id);
         if (before != null) {
-          events.add(
-              event(
-                  "after",
-                  "s",
-                  before.track,
-                  Math.max(before.start, before.end - 1) - origin,
-                  "\"id\":" + ++arrows));
-          events.add(
-              event(
-                  "after", "f", span.track, span.start - origin, "\"bp\":\"e\",\"id\":" + arrows));
+          events.arrow(
+              before.track,
+              Math.max(before.start, before.end - 1) - origin,
+              span.track,
+              span.start - origin);
         }
       }
     }
     return events.toString();
-  }
-
-  /**
-   * An application names its own commands, so characters that JSON would need escaped are dropped.
-   */
-  private static String event(String name, String phase, int track, long nanos, String rest) {
-    return "{\"name\":\""
-        + name.replaceAll("[\"\\\\\\p{Cntrl}]", " ")
-        + "\",\"cat\":\"sluice\",\"ph\":\""
-        + phase
-        + "\",\"pid\":1,\"tid\":"
-        + track
-        + ",\"ts\":"
-        + nanos / 1e3
-        + ","
-        + rest
-        + "}";
   }
 }

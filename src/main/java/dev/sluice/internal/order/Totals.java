@@ -11,9 +11,8 @@ record Totals(List<Profile.Entry> entries) implements Profile {
   /** The tasks of one name. */
   record Sum(String name, long count, Duration total, Duration longest, long bytes)
       implements Profile.Entry {
-    static Sum of(Task task) {
-      Duration time = Duration.ofNanos(task.endedAt - task.startedAt);
-      return new Sum(task.name, 1, time, time, task.bytes);
+    static Sum of(String name, long nanos, long bytes) {
+      return new Sum(name, 1, Duration.ofNanos(nanos), Duration.ofNanos(nanos), bytes);
     }
 
     Sum plus(Sum other) {

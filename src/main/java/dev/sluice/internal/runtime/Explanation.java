@@ -32,12 +32,13 @@ public final class Explanation {
       String reason,
       String device,
       Duration time,
+      List<String> timedWith,
       long failedSeams,
       long emptyStalls,
       long fullStalls)
       implements Plan.Stage {
     StageLine(String device, String kernel, Plan.Form form, String reason) {
-      this(kernel, form, reason, device, Duration.ZERO, 0, 0, 0);
+      this(kernel, form, reason, device, Duration.ZERO, List.of(), 0, 0, 0);
     }
   }
 
@@ -46,6 +47,7 @@ public final class Explanation {
       List<String> writers,
       List<String> readers,
       long depth,
+      boolean isCounted,
       long traffic,
       long highestFill)
       implements Plan.Channel {}
@@ -167,6 +169,7 @@ public final class Explanation {
               users.apply(true),
               users.apply(false),
               declared != null ? declared.depth() : ((PipeState) end).capacity(),
+              fallback,
               ring.map(Observations.Channel::traffic).orElse(0L),
               ring.map(Observations.Channel::highestFill).orElse(0L)));
     }
@@ -189,6 +192,7 @@ public final class Explanation {
               why + own.reason(),
               own.device(),
               own.time(),
+              own.timedTogether().stream().filter(other -> !other.equals(kernel)).toList(),
               own.failedSeams(),
               own.emptyStalls(),
               own.fullStalls()));

@@ -143,7 +143,11 @@ public final class Launcher {
     List<Task> tasks = new ArrayList<>();
     Set<ProgramOnDevice> streamed = new HashSet<>();
     for (Launch launch : launches) {
-      if (launch.kernel().usesChannels) {
+      if (launch.kernel().isStage()
+          && launch.program().built().channels().calls(launch.name()).isEmpty()) {
+        // A workbench's stage without channels is ordered by its buffers, as it always is.
+        tasks.addAll(streams(List.of(launch)));
+      } else if (launch.kernel().usesChannels) {
         if (streamed.add(launch.program())) {
           tasks.addAll(
               streams(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.channel.Bench;
 import dev.sluice.internal.runtime.channel.Scheduler;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.Kernel;
@@ -12,6 +13,7 @@ import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.type.Diagnostic;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A built program with its kernels, and with the parts that run them. Thread-safe. */
@@ -59,6 +62,28 @@ public final class LoadedProgram {
 
   Scheduler scheduler() {
     return requireNonNull(scheduler);
+  }
+
+  /** Returns the warnings of the build, and then those of the launches so far. */
+  public List<Diagnostic> warnings() {
+    return Stream.concat(
+            program.built().warnings().stream(),
+            scheduler == null ? Stream.empty() : scheduler.warnings().stream())
+        .toList();
+  }
+
+  /** Returns the way to the channels of a program that was built for a workbench. */
+  public Bench bench() {
+    if (scheduler == null) {
+      throw new UsageException(
+          program.built().name()
+              + (program.built().lowering() == null
+                  ? " is a binary, and a workbench needs the source"
+                  : program.built().channels().isUsed()
+                      ? " has native channels, and a workbench needs the fallback"
+                      : " has no kernel that a workbench can run as a stage"));
+    }
+    return scheduler.bench;
   }
 
   boolean runsForEver() {

@@ -2,8 +2,10 @@ package dev.sluice.internal.runtime;
 
 import dev.sluice.internal.runtime.placement.Stage;
 import dev.sluice.type.Plan;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.StringJoiner;
 
 /** A plan, which can write itself for people and for Graphviz. */
@@ -13,13 +15,22 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
     return kernels.isEmpty() ? List.of("(outside)") : kernels;
   }
 
+  private static String time(Stage stage) {
+    return String.format(
+        Locale.ROOT, "%.3f ms on %s", (double) stage.time().toNanos() / 1e6, stage.device());
+  }
+
   private static String counts(Channel channel) {
     return "depth "
         + channel.depth()
-        + ", "
-        + channel.traffic()
-        + " elements, highest fill "
-        + channel.highestFill();
+        + (!channel.isCounted()
+            ? ", not counted natively"
+            : ", "
+                + channel.traffic()
+                + " elements"
+                + (channel.highestFill() > 0
+                    ? ", highest fill " + channel.highestFill()
+                    : channel.traffic() > 0 ? ", fused away" : ""));
   }
 
   @Override
@@ -69,10 +80,7 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
               + " ("
               + stage.reason()
               + ")"
-              + (stage.time().isZero()
-                  ? ""
-                  : String.format(
-                      Locale.ROOT, "; %.3f ms on %s", stage.time().toNanos() / 1e6, stage.device()))
+              + (stage.time().isZero() || !stage.timedWith().isEmpty() ? "" : "; " + time(stage))
               + (stage.failedSeams() == 0 ? "" : "; failed seams: " + stage.failedSeams())
               + (stage.form() == Form.SERIAL
                   ? "; stalls: "
@@ -81,6 +89,19 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
                       + stage.fullStalls()
                       + " on full"
                   : ""));
+    }
+    Set<String> told = new HashSet<>();
+    for (Stage stage : stages) {
+      if (!stage.time().isZero() && !stage.timedWith().isEmpty() && told.add(stage.kernel())) {
+        told.addAll(stage.timedWith());
+        text.add(
+            "in one kernel, "
+                + stage.kernel()
+                + " + "
+                + String.join(" + ", stage.timedWith())
+                + ": "
+                + time(stage));
+      }
     }
     channels.forEach(
         channel ->

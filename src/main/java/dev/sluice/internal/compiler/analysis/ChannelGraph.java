@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
@@ -19,6 +20,7 @@ import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,14 +30,17 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * A program's channels, and which kernels read and write them. Each element of a channel array is
  * one numbered ring.
  */
 public final class ChannelGraph {
+  private static final String LONE_STAGE = "sluice_stage";
   private static final int MOST_RINGS = 1 << 16;
   private static final Set<String> FPGA_PIPE_ATTRIBUTES =
       Builtins.words("blocking depth io intel_host_accessible xcl_reqd_pipe_depth");
@@ -82,10 +87,33 @@ public final class ChannelGraph {
     for (Routine kernel : unit.kernels()) {
       List<ChannelCall> found = new ArrayList<>();
       collect(kernel.body(), new ArrayDeque<>(List.of(kernel.name())), found);
-      if (!found.isEmpty() || isAutorun(kernel)) {
+      if (!found.isEmpty() || isAutorun(kernel) || kernel.attribute(LONE_STAGE).isPresent()) {
         calls.put(kernel.name(), found);
       }
     }
+  }
+
+  /**
+   * Makes stages of the kernels of a program that has neither channels nor pipes, so that their
+   * cycles can be counted.
+   */
+  public static Unit withLoneStages(Unit unit) {
+    boolean connected =
+        new ChannelGraph(unit).isUsed()
+            || unit.kernels().stream()
+                .flatMap(kernel -> kernel.parameters().stream())
+                .anyMatch(ChannelGraph::isPipe);
+    return connected
+        ? unit
+        : unit.mapRoutines(
+            routine ->
+                routine.isKernel() && !routine.at().file().isShipped()
+                    ? routine.withAttributes(
+                        Stream.concat(
+                                routine.attributes().stream(),
+                                Stream.of(new Attribute(LONE_STAGE, List.of())))
+                            .toList())
+                    : routine);
   }
 
   public static boolean hasBlockingPipeCalls(Unit unit) {
@@ -239,8 +267,52 @@ public final class ChannelGraph {
     return fpgaPipes || !rings.isEmpty() || !calls.isEmpty();
   }
 
+  /** Returns whether some kernel has a channel call that does not block. */
+  public boolean hasPolls() {
+    return calls.values().stream().flatMap(List::stream).anyMatch(call -> !call.blocking());
+  }
+
   public List<Ring> rings() {
     return rings;
+  }
+
+  /**
+   * Returns the channel that has a name, such as {@code lanes[2]}, or else that name in its {@code
+   * io} attribute.
+   */
+  public Ring named(String name) {
+    String wanted = name.replaceAll("\\s", "");
+    Optional<Ring> found =
+        rings.stream()
+            .filter(ring -> ring.name.equals(wanted))
+            .findFirst()
+            .or(
+                () ->
+                    rings.stream()
+                        .filter(ring -> ring.io.equals(name) && !name.isEmpty())
+                        .findFirst());
+    return found.orElseThrow(
+        () ->
+            new UsageException(
+                "the program has no channel '"
+                    + name
+                    + "'"
+                    + (rings.isEmpty()
+                        ? ""
+                        : "; it has "
+                            + byName.values().stream()
+                                .sorted(Comparator.comparingInt(this::firstRing))
+                                .map(
+                                    channel ->
+                                        rings.get(firstRing(channel)).name
+                                            + (channel.type().isArray()
+                                                ? " to "
+                                                    + channel.name()
+                                                    + shape(channel).stream()
+                                                        .map(extent -> "[" + (extent - 1) + "]")
+                                                        .collect(Collectors.joining())
+                                                : ""))
+                                .collect(Collectors.joining(", ")))));
   }
 
   /** Returns the names of the kernels that use channels or run by themselves. */

@@ -45,11 +45,11 @@ public final class Mistakes {
     this.channels = channels;
   }
 
-  public static List<Diagnostic> in(Unit unit, ChannelGraph channels) {
+  public static List<Diagnostic> in(Unit unit, ChannelGraph channels, boolean onWorkbench) {
     Mistakes self = new Mistakes(unit, channels);
     unit.all(Stmt.Declare.class).forEach(global -> self.programScope(global.variable()));
     unit.routines().forEach(self::routine);
-    self.channelEnds();
+    self.channelEnds(onWorkbench);
     self.channelPragma();
     for (Routine kernel : unit.kernels()) {
       // Channel kernels order their work-items through the channels, and may poll memory.
@@ -257,7 +257,8 @@ public final class Mistakes {
     }
   }
 
-  private void channelEnds() {
+  /** On a workbench, a feed or a tap can be the end that a channel lacks. */
+  private void channelEnds(boolean onWorkbench) {
     for (boolean writes : new boolean[] {true, false}) {
       Map<Integer, String> owners = new HashMap<>();
       BitSet own = new BitSet();
@@ -283,7 +284,7 @@ public final class Mistakes {
         boolean certain =
             uses.stream().noneMatch(call -> call.writes() == writes)
                 || uses.stream().allMatch(call -> call.flatIndex().isPresent());
-        if (ring.io().isEmpty() && certain && reported.add(ring.variable())) {
+        if (!onWorkbench && ring.io().isEmpty() && certain && reported.add(ring.variable())) {
           warn(
               ring.variable().at(),
               "no kernel " + (writes ? "writes" : "reads") + " the channel '" + ring.name() + "'",

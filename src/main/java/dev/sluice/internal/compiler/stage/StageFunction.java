@@ -62,9 +62,12 @@ final class StageFunction extends ChannelRule {
 
   private final Map<Integer, CachedEnd> cached = new LinkedHashMap<>();
   private final boolean single;
+  private final boolean logs;
+  private final boolean polls;
   private int labels;
 
-  StageFunction(Unit unit, ChannelGraph channels, Routine kernel) {
+  StageFunction(Unit unit, ChannelGraph channels, Routine kernel, Stages.Tracing tracing) {
+    logs = tracing != Stages.Tracing.NONE;
     this.channels = channels;
     stage =
         Variable.parameter("sluice_self", Type.globalPointer(Library.type(unit, "sluice_stage")));
@@ -84,14 +87,12 @@ final class StageFunction extends ChannelRule {
                     || node.is(BuiltIn.GET_COMPUTE_ID)
                     || (node instanceof Stmt.Loop loop && !isSmall(loop)));
     List<ChannelCall> calls =
-        body.all(Expr.Call.class).stream().filter(channels::isCall).map(ChannelCall::of).toList();
+        body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
+    polls = !calls.stream().allMatch(ChannelCall::blocking);
     cache(calls);
     body =
         new Loops(Jumps.backwardLabels(body))
-            .block(
-                calls.stream().allMatch(ChannelCall::blocking)
-                    ? body
-                    : notingWrites(body, new Effects(unit, kernel.withBody(body))));
+            .block(!polls ? body : notingWrites(body, new Effects(unit, kernel.withBody(body))));
     body =
         GroupCalls.lower(
             Lifting.replace(body, channels::isCall, this),
@@ -146,6 +147,10 @@ final class StageFunction extends ChannelRule {
                 whole,
                 kernel.at())
             .alwaysInlined();
+  }
+
+  private boolean isTransfer(Node node) {
+    return channels.isCall(node) && !Ticks.isTick((Expr.Call) node);
   }
 
   /** One work-item runs all stages, so a fence has nothing to order. */
@@ -218,8 +223,12 @@ final class StageFunction extends ChannelRule {
           isSmall(before)
               ? Stmt.nothing()
               : new Burst(channels, StageFunction.this::cached)
-                  .of(loop, Quote.expr(at, "!$0", many), fuel, price(before.body()));
-      if (single || !before.contains(channels::isCall)) {
+                  .of(
+                      loop,
+                      Quote.expr(at, logs ? "!$0 && !$1->log" : "!$0", many, turn),
+                      fuel,
+                      price(before.body()));
+      if (single || !before.contains(StageFunction.this::isTransfer)) {
         return loop.withBody(
                 Stmt.of(
                         List.of(
@@ -316,7 +325,9 @@ final class StageFunction extends ChannelRule {
   }
 
   private @Nullable CachedEnd cached(ChannelCall call) {
-    return call.channel().kind() == Variable.Kind.PARAMETER || call.flatIndex().isEmpty()
+    return call.channel().kind() == Variable.Kind.PARAMETER
+            || Ticks.isTick(call.call())
+            || call.flatIndex().isEmpty()
         ? null
         : cached.get(channels.firstRing(call.channel()) + (int) call.flatIndex().getAsLong());
   }
@@ -324,6 +335,10 @@ final class StageFunction extends ChannelRule {
   @Override
   protected void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
     Position at = call.call().at();
+    if (Ticks.isTick(call.call())) {
+      out.emit(tick(value, at));
+      return;
+    }
     Expr number = ringNumber(call, out);
     CachedEnd end = cached(call);
     Expr ring = Quote.expr(at, "$0[$1]", rings, number);
@@ -365,11 +380,62 @@ final class StageFunction extends ChannelRule {
                     ? Suspension.POLL
                     : call.writes() ? Suspension.FULL : Suspension.EMPTY)
                 .at(at));
+    if (logs) {
+      Stmt note =
+          Quote.stmt(
+              at,
+              "sluice_note($0, $1, $2 ? $3 : $4);",
+              turn,
+              number,
+              moved,
+              CallLog.kind(call.writes(), false),
+              CallLog.kind(call.writes(), true));
+      Expr full = Quote.expr(at, "$0->logged >= $0->room", turn);
+      out.emit(
+          call.blocking()
+              ? Quote.stmt(at, "if ($0 || $1) { $2 } $3 $4", blocked, full, wait, move, note)
+              : Quote.stmt(
+                  at,
+                  "if ($0) { $1 } $2 = !$3; $4 if ($2) { $5 } else { $6 }",
+                  full,
+                  Suspension.FUEL.at(at),
+                  moved,
+                  blocked,
+                  note,
+                  move,
+                  wait));
+      return;
+    }
     // The scheduler resumes a waiting stage only when it can go on.
     out.emit(
         call.blocking()
             ? Quote.stmt(at, "if ($0) { $1 } $2", blocked, wait, move)
             : Quote.stmt(at, "$3 = !$0; if ($3) { $2 } else { $1 }", blocked, wait, move, moved));
+  }
+
+  /**
+   * In lock-step a stage sits out the cycles that it spends. One that has just polled in vain must
+   * still be seen as a poller.
+   */
+  private Stmt tick(Expr cycles, Position at) {
+    Stmt pause =
+        polls
+            ? Quote.stmt(
+                at,
+                "if ($0->missed) { $1 } else { $2 }",
+                turn,
+                Suspension.POLL.at(at),
+                Suspension.FUEL.at(at))
+            : Suspension.FUEL.at(at);
+    return Quote.stmt(
+        at,
+        channels.hasPolls()
+            ? "$0->cycles += $1; if ($0->in_step && $1 > 0) { $2->ahead = $1; $3 }"
+            : "$0->cycles += $1;",
+        turn,
+        cycles,
+        stage,
+        pause);
   }
 
   private Expr ringNumber(ChannelCall call, Lifting.Output out) {

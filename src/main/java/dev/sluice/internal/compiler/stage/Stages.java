@@ -58,6 +58,15 @@ public final class Stages {
    */
   public record Result(Unit unit, List<Staged> stages) {}
 
+  /**
+   * What the stages can log for the host; see {@link CallLog}. Later constants include the earlier.
+   */
+  public enum Tracing {
+    NONE,
+    CALLS,
+    CYCLES
+  }
+
   private Stages() {}
 
   public static String bankName(int bank) {
@@ -91,7 +100,7 @@ public final class Stages {
   }
 
   /** Stages share a scheduler kernel as far as the device's limits on parameters allow. */
-  public static Result lower(Unit unit, long parameterBytes, Dialect dialect) {
+  public static Result lower(Unit unit, long parameterBytes, Dialect dialect, Tracing tracing) {
     ChannelGraph channels = new ChannelGraph(unit);
     Routine template = unit.routine("sluice_run").orElseThrow();
     List<Staged> staged = new ArrayList<>();
@@ -129,7 +138,11 @@ public final class Stages {
           new StageFunction(
               unit,
               channels,
-              ShiftRegisters.sliding(unit, new Normaliser(unit, channels, dialect), kernel));
+              ShiftRegisters.sliding(
+                  unit,
+                  new Normaliser(unit, channels, dialect),
+                  tracing == Tracing.CYCLES ? Ticks.counted(unit, channels, kernel) : kernel),
+              tracing);
       functions.add(stage.function);
       added.addAll(
           List.of(

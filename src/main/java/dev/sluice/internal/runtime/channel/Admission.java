@@ -42,6 +42,13 @@ final class Admission {
 
   private void admit(StageLaunch next) {
     StageInstance stage = state.stage(next.launch.name());
+    List<StageInstance> connected = state.component(stage.component);
+    if (connected.stream().noneMatch(other -> other.serving != null)) {
+      state.leftovers.begin(next, connected);
+      connected.forEach(other -> other.launchedLately = false);
+    }
+    stage.launchedLately = true;
+    state.taps.rewire();
     stage.serving = stage.queue.remove();
     if (!next.isEndless() || !next.launch.equals(stage.launch)) {
       stage.stop(false);

@@ -14,6 +14,7 @@ import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
@@ -28,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A program's rings and stages. The scheduler's thread owns it, and holds its lock while it changes
@@ -51,10 +53,25 @@ final class ChannelState {
    */
   final AtomicLongArray bypassed;
 
+  final Wiring wiring;
+  final Feeds feeds = new Feeds(this);
+  final TappedRings taps = new TappedRings(this);
+  final Leftovers leftovers = new Leftovers(this);
+
+  /** Exists while the stages' calls are recorded. */
+  @Nullable Recorder recorder;
+
+  /** Exists while a workbench measures the design. */
+  @Nullable Trial trial;
+
+  /** The rings whose capacity can change a result. */
+  private final Set<Ring> sensitive = new HashSet<>();
+
   private final Topology topology;
   private final Map<Integer, List<StageInstance>> components;
 
-  ChannelState(ProgramOnDevice program, Topology topology, Workplace workplace) {
+  ChannelState(ProgramOnDevice program, Topology topology, Workplace workplace, Placer placer) {
+    wiring = new Wiring(this, placer);
     this.topology = topology;
     this.program = program;
     this.workplace = workplace;
@@ -148,20 +165,53 @@ final class ChannelState {
    * Gives the rings of connected stages their declared depths, or makes them roomy where capacity
    * cannot change a result.
    */
-  void setCapacities(int component, Set<Integer> exact) {
+  void setCapacities(int component, Set<Integer> mustBeExact) {
+    boolean all =
+        trial == null ? program.built().options().exactDepth() : trial.mode() != Trial.Mode.ROOMY;
     for (Ring ring : rings(component(component))) {
-      long roomy =
-          Math.max(
-              ring.exact ? 0 : ring.capacity(),
-              Math.min(ROOMY, Long.highestOneBit(ROOMY_BYTES / rings.size() / ring.elementBytes)));
-      ring.exact = exact.contains(ring.number);
-      ring.borrows = false;
-      ring.redeem();
-      if (ring.exact) {
-        ring.withSharers().forEach(Ring::unshare);
+      sensitive.remove(ring);
+      if (mustBeExact.contains(ring.number)) {
+        sensitive.add(ring);
       }
-      ring.resize(ring.exact ? ring.depth : Math.max(ring.depth, roomy));
+      setCapacity(ring, all || sensitive.contains(ring));
     }
+  }
+
+  /** Makes those rings of connected stages roomy whose capacity cannot change a result. */
+  void loosen(int component) {
+    rings(component(component)).stream()
+        .filter(ring -> !sensitive.contains(ring))
+        .forEach(ring -> setCapacity(ring, false));
+  }
+
+  private void setCapacity(Ring ring, boolean exact) {
+    long roomy =
+        Math.max(
+            ring.exact ? 0 : ring.capacity(),
+            Math.min(ROOMY, Long.highestOneBit(ROOMY_BYTES / rings.size() / ring.elementBytes)));
+    long depth =
+        trial != null && ring.number < trial.depths().size()
+            ? trial.depths().get(ring.number)
+            : ring.depth;
+    ring.exact = exact;
+    ring.borrows = false;
+    ring.redeem();
+    if (exact) {
+      ring.withSharers().forEach(Ring::unshare);
+    }
+    ring.resize(exact ? depth : Math.max(depth, roomy));
+  }
+
+  boolean isTrial(Trial.Mode mode) {
+    return trial != null && trial.mode() == mode;
+  }
+
+  boolean polls(StageInstance stage) {
+    return topology.polls(stage.name());
+  }
+
+  boolean isTraced() {
+    return program.built().options().tracing() != Stages.Tracing.NONE;
   }
 
   /** Returns a number that grows whenever an element moves on these rings. */
@@ -181,7 +231,7 @@ final class ChannelState {
               && rings.get(wait.ring()).available(wait.reason() == Suspension.FULL) > 0;
       case POLL -> !stage.idles;
       case ENDED, BAD_INDEX -> false;
-      default -> true;
+      default -> !stage.replaced;
     };
   }
 

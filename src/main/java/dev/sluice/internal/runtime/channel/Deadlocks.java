@@ -128,6 +128,20 @@ final class Deadlocks {
     List<StageInstance> running = new ArrayList<>();
     PipeState pipe = ring.pipe;
     String verb = waiterWrites ? "reads" : "writes";
+    if (!waiterWrites && state.feeds.rings().contains(ring)) {
+      finding.allow(state.feeds.hasMore(ring) ? Outlook.LIVE : Outlook.DEAD);
+      finding.notes.add(
+          "the feed of '"
+              + ring.name
+              + "' has ended, after "
+              + ring.read()
+              + " elements were read");
+      return running;
+    }
+    if (waiterWrites && state.taps.open().contains(ring)) {
+      finding.allow(Outlook.LIVE);
+      return running;
+    }
     if (pipe != null && ring.hostEnd(!waiterWrites)) {
       // The end of the stream is read first, since packets may come just before it.
       boolean ended = waiterWrites ? pipe.resource().isClosed() : pipe.host.hasEnded();
@@ -165,12 +179,25 @@ final class Deadlocks {
               + "'"
               + (ring.io.isEmpty()
                   ? ""
-                  : "; the host's end is program.io(\"" + ring.io + "\", ...)"));
+                  : "; the host's end is program.io(\""
+                      + ring.io
+                      + "\", ...), or "
+                      + (waiterWrites ? "--tap " : "--feed ")
+                      + ring.name));
     }
     for (StageInstance other : ends(ring, !waiterWrites)) {
       StageLaunch queued = other.queue.peek();
-      if (other.serving != null || other.signature.autorun()) {
+      if (other.serving != null || other.isAutomatic()) {
         running.add(other);
+      } else if (other.replaced) {
+        finding.notes.add(
+            "'"
+                + other.name()
+                + "', which "
+                + verb
+                + " '"
+                + ring.name
+                + "', does not run, as a feed stands in for it");
       } else if (queued != null && queued.ready) {
         finding.allow(Outlook.LIVE);
       } else if (gone.test(other)) {
@@ -243,6 +270,7 @@ final class Deadlocks {
                       .toString();
                 });
     return Stream.concat(waits, finding.notes.stream().limit(20).map(note -> "note: " + note))
-        .collect(joining("\n"));
+            .collect(joining("\n"))
+        + state.leftovers.notes(state.component(finding.chain.iterator().next().component));
   }
 }

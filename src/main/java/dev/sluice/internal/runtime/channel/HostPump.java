@@ -28,6 +28,14 @@ final class HostPump {
                                 && (ring.pipe.host.count() > 0 || ring.fill() > 0))));
   }
 
+  /** Writes a buffer's elements to a ring, or fills it by reading the ring. */
+  static void move(Side home, Ring ring, ByteBuffer packets, boolean writes) {
+    if (packets.hasRemaining()) {
+      ring.on(home).transfer(home.queue(), home.memory(), ring.moved(writes), packets, writes);
+      ring.advance(writes, packets.remaining() / ring.elementBytes, home);
+    }
+  }
+
   void pump() {
     for (Ring ring : state.rings) {
       PipeState pipe = ring.pipe;
@@ -36,19 +44,9 @@ final class HostPump {
             pipe.hostWrites
                 ? pipe.host.take(ring.room())
                 : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
-        if (packets.hasRemaining()) {
-          Side home = state.workplace.home;
-          ring.on(home)
-              .transfer(
-                  home.queue(),
-                  home.memory(),
-                  pipe.hostWrites ? ring.written() : ring.read(),
-                  packets,
-                  pipe.hostWrites);
-          ring.advance(pipe.hostWrites, packets.remaining() / ring.elementBytes, home);
-          if (!pipe.hostWrites) {
-            pipe.host.put(packets);
-          }
+        move(state.workplace.home, ring, packets, pipe.hostWrites);
+        if (!pipe.hostWrites) {
+          pipe.host.put(packets);
         }
       }
     }

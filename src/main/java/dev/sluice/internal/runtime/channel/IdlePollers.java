@@ -57,7 +57,10 @@ final class IdlePollers {
             || (!requireNonNull(seen.get(stage))
                     .add(
                         List.of(
-                            saved.get().hashCode(), checksum(saved.get()), stage.words.get("item")))
+                            saved.get().hashCode(),
+                            checksum(saved.get()),
+                            stage.words.get("item"),
+                            state.isTraced() ? stage.words.get("ahead") : 0))
                 && idlers.add(stage))) {
           seen.remove(stage);
         }

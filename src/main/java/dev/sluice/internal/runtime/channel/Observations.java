@@ -7,7 +7,6 @@ import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +25,7 @@ public final class Observations {
       String reason,
       String device,
       Duration time,
+      List<String> timedTogether,
       long failedSeams,
       long emptyStalls,
       long fullStalls) {}
@@ -78,6 +78,7 @@ public final class Observations {
             planned.reason(),
             device,
             Duration.ZERO,
+            List.of(),
             0,
             activity.emptyStalls.get(),
             activity.fullStalls.get())
@@ -85,19 +86,22 @@ public final class Observations {
             activity.parallel,
             activity.reason + (activity.away ? ", and so it ran on the CPU" : ""),
             activity.device.isEmpty() ? device : activity.device,
-            Duration.ofNanos(activity.nanos.get()),
+            Duration.ofNanos(activity.time.nanos()),
+            activity.time.kernels(),
             activity.failedSeams.get(),
             activity.emptyStalls.get(),
             activity.fullStalls.get());
   }
 
   private static Kernel together(Kernel a, Kernel b) {
+    Kernel slower = a.time.compareTo(b.time) < 0 ? b : a;
     Kernel shown = a.parallel && !b.parallel ? b : a;
     return new Kernel(
         shown.parallel,
         shown.reason,
         shown.device,
-        Collections.max(List.of(a.time, b.time)),
+        slower.time,
+        slower.timedTogether,
         a.failedSeams + b.failedSeams,
         a.emptyStalls + b.emptyStalls,
         a.fullStalls + b.fullStalls);

@@ -1,7 +1,9 @@
 package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceEvent;
 import dev.sluice.internal.runtime.form.Activity;
+import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Runner;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.ring.Ring;
@@ -48,7 +50,10 @@ final class RoundRobin {
   /** The time for which serial stages have run since the latest launch. */
   private long serialNanos;
 
-  RoundRobin(ChannelState state, Offload offload) {
+  private final boolean profiling;
+
+  RoundRobin(ChannelState state, Offload offload, boolean profiling) {
+    this.profiling = profiling;
     this.state = state;
     this.offload = offload;
   }
@@ -62,9 +67,12 @@ final class RoundRobin {
     serialNanos = 0;
   }
 
-  /** Returns whether serial stages have run long enough to be worth a core for each partition. */
+  /**
+   * Returns whether each partition gets a kernel launch of its own: to have a core, or to be timed
+   * apart.
+   */
   private boolean isSplit() {
-    return serialNanos > SHORTEST_NANOS / 2;
+    return profiling || serialNanos > SHORTEST_NANOS / 2;
   }
 
   /**
@@ -82,7 +90,7 @@ final class RoundRobin {
     runners = runners.isEmpty() && patient ? prepared(all, false, oneTurn) : runners;
     long before = ChannelState.movement(state.rings);
 
-    Map<Side, Long> crawled = execute(runners);
+    Map<Side, Long> crawled = profiling ? timed(runners) : execute(runners, Map.of());
     busy = ChannelState.movement(state.rings) == before ? 0 : busy + 1;
     if (!oneTurn) {
       crawled.forEach(
@@ -167,8 +175,32 @@ final class RoundRobin {
     return fuel.getOrDefault(side, SerialRun.TURN_FUEL);
   }
 
+  /**
+   * Takes the kernels' times from the driver, as the host's clock would count what a driver
+   * compiles at a first launch.
+   */
+  private Map<Side, Long> timed(List<Runner> runners) {
+    Map<Runner, List<DeviceEvent>> launches = new HashMap<>();
+    runners.forEach(runner -> launches.put(runner, new ArrayList<>()));
+    try {
+      Map<Side, Long> crawled = execute(runners, launches);
+      launches.forEach(
+          (runner, events) ->
+              KernelTime.add(
+                  runner.activities(),
+                  events.stream()
+                      .map(DeviceEvent::times)
+                      .mapToLong(times -> times[2] - times[1])
+                      .sum()));
+      return crawled;
+    } finally {
+      state.workplace.sides().forEach(Side::stopTiming);
+      launches.values().forEach(events -> events.forEach(DeviceEvent::release));
+    }
+  }
+
   /** Returns for each side how long its slowest runner took, of those that ran out of fuel. */
-  private Map<Side, Long> execute(List<Runner> runners) {
+  private Map<Side, Long> execute(List<Runner> runners, Map<Runner, List<DeviceEvent>> launches) {
     for (Side side : state.workplace.sides()) {
       side.memory();
       if (runners.size() > 1) {
@@ -180,6 +212,7 @@ final class RoundRobin {
     for (Runner runner : runners) {
       CommandQueue queue = runner.side().queue(running.size());
       running.add(Map.entry(runner, queue));
+      queue.timing(launches.get(runner));
       runner.start(queue);
       queue.flush();
     }
@@ -189,6 +222,7 @@ final class RoundRobin {
         next = running.poll()) {
       Runner runner = next.getKey();
       next.getValue().finish();
+      next.getValue().timing(launches.get(runner));
       if (runner.proceed(next.getValue())) {
         next.getValue().flush();
         running.add(next);
@@ -197,7 +231,7 @@ final class RoundRobin {
       long took = System.nanoTime() - start;
       boolean crawls = runner.isOutOfFuel();
       for (Activity activity : runner.activities()) {
-        activity.nanos.addAndGet(took);
+
         activity.crawled.addAndGet(crawls ? took : 0);
         activity.away = runner.side().isAway;
         activity.device = runner.side().device().name();

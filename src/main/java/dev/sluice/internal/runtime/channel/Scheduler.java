@@ -25,6 +25,7 @@ import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Builds;
 import dev.sluice.internal.runtime.ring.Side;
 import dev.sluice.type.DeviceInfo;
+import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -76,6 +77,7 @@ public final class Scheduler implements StreamRings {
   private boolean ended;
 
   public final Observations observations;
+  public final Bench bench;
 
   public Scheduler(
       ProgramOnDevice program,
@@ -96,16 +98,18 @@ public final class Scheduler implements StreamRings {
             pool,
             new Builds(compiler, built.lowered().flags(), order.threads(), this::wake),
             false);
+    placer = new Placer(built, topology, home, order.threads());
     state =
         new ChannelState(
             program,
             topology,
-            new Workplace(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()));
-    placer = new Placer(built, topology, home, order.threads());
-    rounds = new RoundRobin(state, new Offload(state));
+            new Workplace(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()),
+            placer);
+    rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
     starts = new Starts(state, placer, rounds, this::wake);
     observations = new Observations(state, starts, placer);
     progress = new SchedulerStep(state, rounds, starts, order, servers, epoch);
+    bench = new Bench(state, progress, this::post, stopped, order);
   }
 
   private Optional<Side> cpuBeside(Device chosen) {
@@ -123,7 +127,7 @@ public final class Scheduler implements StreamRings {
               .findFirst()
               .map(
                   device -> {
-                    Context context = new Context(device, false);
+                    Context context = new Context(device, order.isProfiling());
                     String flags =
                         built
                             .lowered()
@@ -298,6 +302,7 @@ public final class Scheduler implements StreamRings {
           false);
       return true;
     }
+    state.leftovers.close();
     progress.failAll(
         new CancelledException(
             "the launch was cancelled because its program or its Sluice was closed"),
@@ -322,6 +327,11 @@ public final class Scheduler implements StreamRings {
               stopped.complete(true);
             });
     return false;
+  }
+
+  /** Returns what its launches have done that would hang on a board. */
+  public List<Diagnostic> warnings() {
+    return List.copyOf(state.leftovers.warnings);
   }
 
   public void releaseKernels() {

@@ -2,18 +2,21 @@ package dev.sluice.internal.runtime.channel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
-import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.type.Diagnostic;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -23,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +49,14 @@ final class SchedulerStep {
   private final Order order;
   private final RoundRobin rounds;
   private final Starts starts;
+  final Rest rest;
+
+  /** Whether no launch may start, as more are about to come. */
+  boolean held;
+
+  /** Whether some stages wait for their kernels to be built. */
+  private boolean placing;
+
   private long lastJudged;
   private long lastProbe = System.nanoTime() - PROBE_EVERY_NANOS;
 
@@ -60,7 +72,8 @@ final class SchedulerStep {
     this.rounds = rounds;
     this.starts = starts;
     host = new HostPump(state);
-    growth = new RingGrowth(state, rounds);
+    growth = new RingGrowth(state, rounds, order.deadline().limit());
+    rest = new Rest(state);
     this.servers = servers;
     this.epoch = epoch;
     this.order = order;
@@ -71,11 +84,82 @@ final class SchedulerStep {
    * emptied.
    */
   boolean step(long seenEpoch) {
+    if (held) {
+      return false;
+    }
+    boolean more = advance(seenEpoch);
+    if (!state.program.built().options().workbench() || placing) {
+      return more;
+    }
+    boolean quiet = rest.staysQuiet();
+    Trial trial = state.trial;
+    // A poller that counts never comes back to a state that it had, so it never counts as stuck.
+    if (quiet && state.isTrial(Trial.Mode.ROOMY) && growth.deepen(state.stages)) {
+      rest.wake();
+      return true;
+    }
+    if (quiet && trial != null && !trial.depths().isEmpty()) {
+      state.stages.forEach(stage -> stage.idles = true);
+    }
+    if (quiet || !more) {
+      if (judgeEndless()) {
+        return true;
+      }
+      rest.reach(null);
+    }
+    return more;
+  }
+
+  /**
+   * Finds endless stages that wait for each other, which no launch notices. Returns whether it
+   * changed what can run.
+   */
+  private boolean judgeEndless() {
+    Deadlocks deadlocks = new Deadlocks(state);
+    for (StageInstance stage : rest.blocked()) {
+      Deadlocks.Finding finding = deadlocks.follow(stage, other -> true);
+      boolean circle =
+          finding.chain.stream()
+              .anyMatch(
+                  other ->
+                      other.waiting().reason() == Suspension.EMPTY
+                          && state
+                              .wiring
+                              .rings(other, false)
+                              .contains(state.rings.get(stage.waiting().ring())));
+      if (circle && finding.outlook == Deadlocks.Outlook.DEAD) {
+        if (!growth.makeRoom(finding, deadlocks)) {
+          DeadlockException failure = new DeadlockException(deadlocks.describe(finding));
+          fail(finding.chain, failure);
+          rest.reach(failure);
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean admit(boolean needed) {
+    boolean admitted = admission.admit(needed);
+    if (admitted && state.program.built().options().workbench()) {
+      for (StageInstance stage : state.stages) {
+        if (stage.serving != null) {
+          state.feeds.giveWayTo(stage).ifPresent(refusal -> fail(List.of(stage), refusal));
+        }
+      }
+      rest.rewire();
+    }
+    return admitted;
+  }
+
+  private boolean advance(long seenEpoch) {
     dropRefused();
-    boolean changed = admission.admit(false);
+    boolean changed = admit(false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
     host.pump();
+    state.feeds.pump();
+    state.taps.makeRoom();
     if (ChannelState.movement(state.rings) != before) {
       state.stages.forEach(stage -> stage.idles = false);
     }
@@ -100,7 +184,7 @@ final class SchedulerStep {
       return true;
     }
     lastJudged = System.nanoTime();
-    changed = changed || (!moved && admission.admit(true));
+    changed = changed || (!moved && admit(true));
     changed = changed || finishServers(moved) || judge(seenEpoch, moved);
     return changed || ran || moved;
   }
@@ -133,19 +217,24 @@ final class SchedulerStep {
     Set<Integer> wanted = new TreeSet<>();
     for (StageInstance stage : state.stages) {
       if (stage.serving != null
-          || (stage.signature.autorun()
+          || (stage.isAutomatic()
               && !wanted.contains(stage.component)
-              && host.wants(stage))) {
+              && (rest.wants(stage) || host.wants(stage)))) {
         wanted.add(stage.component);
       }
     }
     List<StageInstance> active = new ArrayList<>();
+    placing = false;
     for (int component : wanted) {
       List<StageInstance> stages =
           state.component(component).stream()
-              .filter(stage -> stage.signature.autorun() || stage.serving != null)
+              .filter(stage -> stage.isAutomatic() || stage.serving != null)
               .toList();
-      active.addAll(starts.start(component, stages) ? stages : List.of());
+      if (starts.start(component, stages)) {
+        active.addAll(stages);
+      } else {
+        placing = true;
+      }
     }
     return active;
   }
@@ -160,18 +249,22 @@ final class SchedulerStep {
             state.component(stage.component),
             new KernelException(
                 wait.at()
-                    .diagnostic(
-                        Diagnostic.Severity.ERROR,
-                        "'"
-                            + stage.name()
-                            + "' uses an index outside the channel array '"
-                            + array
-                            + "'")
-                    .toString()));
+                        .diagnostic(
+                            Diagnostic.Severity.ERROR,
+                            "'"
+                                + stage.name()
+                                + "' uses an index outside the channel array '"
+                                + array
+                                + "'")
+                        .toString()
+                    + state.leftovers.notes(state.component(stage.component))));
         any = true;
       } else if (stage.serving != null && wait.reason() == Suspension.ENDED) {
 
         state.component(stage.component).forEach(other -> other.served = true);
+        Optional.ofNullable(state.recorder).ifPresent(recorder -> recorder.ended(stage));
+        state.leftovers.ended(stage, stage.serving);
+        rest.ended();
         stage.stop(true);
         stage.launch = null;
         finish(stage, null);
@@ -186,8 +279,35 @@ final class SchedulerStep {
     stage.serving = null;
     if (own != null) {
       own.task.stall("");
+      if (order.isProfiling()) {
+        own.task.measuredAs(settledTimes(state.component(stage.component)));
+      }
       order.finish(own.task, failure);
     }
+  }
+
+  /** Returns the kernels' times that no launch still adds to, by their names in a profile. */
+  private static Map<String, Long> settledTimes(List<StageInstance> connected) {
+    boolean over = connected.stream().noneMatch(stage -> stage.serving != null);
+    Set<KernelTime> running =
+        connected.stream()
+            .filter(stage -> stage.serving != null || (stage.signature.autorun() && !over))
+            .map(stage -> stage.activity.time)
+            .collect(Collectors.toSet());
+    Map<String, Long> times = new HashMap<>();
+    for (StageInstance stage : connected) {
+      KernelTime time = stage.activity.time;
+      long nanos = running.contains(time) ? 0 : time.report();
+      if (nanos > 0) {
+        times.merge(
+            time.kernels().stream()
+                .map(name -> "kernel " + name)
+                .collect(Collectors.joining(" | ")),
+            nanos,
+            Long::sum);
+      }
+    }
+    return times;
   }
 
   /**
@@ -217,11 +337,14 @@ final class SchedulerStep {
                         ring ->
                             !requireNonNull(ring.pipe).host.hasEnded()
                                 || ring.pipe.host.count() > 0);
+        boolean fed = !Collections.disjoint(state.rings(others), state.feeds.rings());
         boolean writes =
-            others.stream().anyMatch(SchedulerStep::leavesResults)
+            others.stream().anyMatch(other -> other.serving != null && other.writesMemory())
+                || fed
+                || !Collections.disjoint(state.rings(others), state.taps.rings())
                 || state.rings(others).stream().anyMatch(ring -> ring.hostEnd(false));
         if (!wanted
-            && (stage.served || !inputs.isEmpty())
+            && (stage.served || fed || !inputs.isEmpty())
             && (!writes || (!moved && isAtRest(stage, deadlocks)))) {
 
           finish(stage, null);
@@ -230,12 +353,6 @@ final class SchedulerStep {
       }
     }
     return any;
-  }
-
-  private static boolean leavesResults(StageInstance stage) {
-    return stage.serving != null
-        && (stage.signature.writesVariables()
-            || stage.signature.parameters().stream().anyMatch(Signature.Parameter::writes));
   }
 
   private boolean isAtRest(StageInstance stage, Deadlocks deadlocks) {
@@ -272,6 +389,13 @@ final class SchedulerStep {
                       && other.queue.stream().noneMatch(queued -> queued.group == own.group));
       own.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
+      if (state.isTrial(Trial.Mode.ROOMY)
+          && !moved
+          && finding.outlook.compareTo(Deadlocks.Outlook.NEEDS_LAUNCH) <= 0
+          && growth.deepen(finding.chain)) {
+        own.task.stall("");
+        return true;
+      }
       if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
         if (!growth.makeRoom(finding, deadlocks)) {
           fail(
@@ -324,6 +448,7 @@ final class SchedulerStep {
                 .forEach(end -> rings.add(state.ring(end))));
     for (Ring ring : rings) {
       ring.empty();
+      state.feeds.set(ring, ByteBuffer.allocate(0));
       if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
         ring.pipe.host.abort(failure);
       }
@@ -337,9 +462,24 @@ final class SchedulerStep {
     failed.forEach(stage -> finish(stage, failure));
   }
 
+  /** Cancels all launches, and makes the stages as they were after the build. */
+  void restart() {
+    failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
+    servers.clear();
+    for (StageInstance stage : state.stages) {
+      stage.stop(false);
+      stage.launch = null;
+      stage.served = false;
+      stage.everLaunched = false;
+      stage.launchedLately = false;
+    }
+    state.taps.rewire();
+  }
+
   /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
   void failAll(RuntimeException failure, boolean queuedToo) {
     fail(state.stages, failure);
+    rest.reach(failure);
     for (StageInstance stage : queuedToo ? state.stages : List.<StageInstance>of()) {
       stage.queue.forEach(own -> order.finish(own.task, failure));
       stage.queue.clear();

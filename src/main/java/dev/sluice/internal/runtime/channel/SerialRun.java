@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.stage.CallLog;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -52,12 +53,24 @@ final class SerialRun implements Runner {
   private List<DeviceStruct> rings = List.of();
   private long fuel;
 
+  /** The head of each bank's log, where the stages are traced. */
+  private final Map<Integer, DeviceStruct> logs = new HashMap<>();
+
+  private final Map<String, Integer> logPlaces;
+  private ByteBuffer logBytes = ByteBuffer.allocateDirect(0);
+  private long[] entries = {};
+
   SerialRun(ChannelState state, Side side, DeviceProgram program) {
     this.state = state;
     this.side = side;
     this.program = program;
     ringPlaces =
         DeviceStruct.places(Library.type(state.program.built().lowered().unit(), "sluice_ring"));
+    logPlaces =
+        state.isTraced()
+            ? DeviceStruct.places(
+                Library.type(state.program.built().lowered().unit(), "sluice_log"))
+            : Map.of();
   }
 
   /** Gives it the stages of its next round. */
@@ -79,6 +92,8 @@ final class SerialRun implements Runner {
             .collect(
                 Collectors.groupingBy(
                     stage -> stage.staged.bank(), TreeMap::new, Collectors.toList()));
+    // Banks see each other's elements only between rounds, so in lock-step a round is one cycle.
+    fuel = banks.size() > 1 && state.isTrial(Trial.Mode.LOCK_STEP) ? 1 : fuel;
     banks.values().removeIf(bank -> bank.stream().noneMatch(state::canRun));
     if (banks.isEmpty()) {
       return false;
@@ -111,10 +126,22 @@ final class SerialRun implements Runner {
   private void launch(CommandQueue queue, int bank, List<StageInstance> listed) {
     List<DeviceStruct> structs =
         Generated.concat(rings, listed.stream().map(stage -> stage.words).toList());
+    long room = state.recorder != null || !state.taps.rings().isEmpty() ? state.taps.logRoom() : 0;
+    if (state.isTraced()) {
+      DeviceStruct log = new DeviceStruct(logPlaces);
+      log.set("room", room);
+      log.set("in_step", state.isTrial(Trial.Mode.LOCK_STEP) ? 1 : 0);
+      logs.put(bank, log);
+      structs.add(log);
+    }
     int bytes = 8 * structs.stream().mapToInt(struct -> struct.values.length).sum();
     if (!hostCopies.containsKey(bank) || hostCopies.get(bank).capacity() < bytes) {
       hostCopies.put(bank, ByteBuffer.allocateDirect(bytes).order(ByteOrder.nativeOrder()));
-      Optional.ofNullable(deviceCopies.put(bank, side.pool.take(bytes))).ifPresent(side.pool::give);
+    }
+    long withLog = bytes + (room == 0 ? 0 : 8 * (room + CallLog.MARGIN));
+    if (!deviceCopies.containsKey(bank) || deviceCopies.get(bank).bytes() < withLog) {
+      Optional.ofNullable(deviceCopies.put(bank, side.pool.take(withLog)))
+          .ifPresent(side.pool::give);
     }
     ByteBuffer host = requireNonNull(hostCopies.get(bank)).limit(bytes);
     Memory memory = requireNonNull(deviceCopies.get(bank));
@@ -173,11 +200,33 @@ final class SerialRun implements Runner {
           }
           for (StageInstance stage : listed) {
             in.get(stage.words.values);
-            stage.activity.emptyStalls.addAndGet(stage.words.take("empty_stalls"));
-            stage.activity.fullStalls.addAndGet(stage.words.take("full_stalls"));
+            long counted = state.trial == null ? 1 : 0;
+            stage.activity.emptyStalls.addAndGet(counted * stage.words.take("empty_stalls"));
+            stage.activity.fullStalls.addAndGet(counted * stage.words.take("full_stalls"));
+          }
+          Recorder recorder = state.recorder;
+          if (recorder != null) {
+            DeviceStruct log = requireNonNull(logs.get(bank));
+            in.get(log.values);
+            int count = (int) log.get("logged");
+            fetchLog(queue, requireNonNull(deviceCopies.get(bank)), 8L * in.position(), count);
+            recorder.add(listed, entries, count);
           }
         });
+    state.taps.collect(side);
     return false;
+  }
+
+  private void fetchLog(CommandQueue queue, Memory memory, long offset, int count) {
+    if (entries.length < count) {
+      entries = new long[2 * count];
+      logBytes = ByteBuffer.allocateDirect(8 * entries.length).order(ByteOrder.nativeOrder());
+    }
+    if (count > 0) {
+      queue.read(memory, offset, logBytes.limit(8 * count), CommandQueue.Link.NONE);
+      queue.finish();
+      logBytes.asLongBuffer().get(entries, 0, count);
+    }
   }
 
   @Override

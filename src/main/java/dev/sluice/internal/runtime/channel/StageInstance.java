@@ -18,6 +18,7 @@ import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +38,7 @@ final class StageInstance {
   final List<Long> computeId;
   final DeviceStruct words;
   final Residence residence;
-  final Activity activity = new Activity();
+  final Activity activity;
   final Deque<StageLaunch> queue = new ArrayDeque<>();
 
   /** The launch that it serves now. An autorun kernel has none. */
@@ -66,6 +67,12 @@ final class StageInstance {
    */
   boolean sharesBuffer;
 
+  /** Whether it has been launched since all connected stages were last without a launch. */
+  boolean launchedLately;
+
+  /** Whether it is an autorun kernel that does not run, because a feed stands in for it. */
+  boolean replaced;
+
   /** Whether it polls, and was seen to change nothing by that. */
   boolean idles;
 
@@ -80,6 +87,7 @@ final class StageInstance {
       List<Long> computeId,
       DeviceStruct words,
       Residence residence) {
+    activity = new Activity(number, signature.name());
     this.staged = staged;
     this.number = number;
     this.component = component;
@@ -95,6 +103,21 @@ final class StageInstance {
 
   boolean isFinite() {
     return serving != null && !signature.endless();
+  }
+
+  /** Returns whether it runs without a launch. */
+  boolean isAutomatic() {
+    return signature.autorun() && !replaced;
+  }
+
+  /** Returns whether it runs by itself, or has been launched, and never ends. */
+  boolean isEndless() {
+    return isAutomatic() || (launch != null && signature.endless());
+  }
+
+  boolean writesMemory() {
+    return signature.writesVariables()
+        || signature.parameters().stream().anyMatch(Signature.Parameter::writes);
   }
 
   boolean isSerial() {
@@ -115,6 +138,7 @@ final class StageInstance {
   /** Makes the serial form start from its top at its next turn. */
   void startSerially(List<KernelValue> arguments) {
     Range range = launch != null ? launch.range() : Range.SINGLE;
+    Arrays.fill(words.values, 0);
     long items = range.groupItems();
     long groupBytes = Launch.placeLocals(arguments, staged.groupBytes());
     // Work-items that never stop in the middle can share one frame.

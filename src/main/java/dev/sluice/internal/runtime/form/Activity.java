@@ -9,6 +9,9 @@ import java.util.stream.Stream;
  */
 public final class Activity {
 
+  final int stage;
+  final String kernel;
+
   public volatile boolean parallel;
   public volatile String reason = "";
   public volatile String device = "";
@@ -16,7 +19,9 @@ public final class Activity {
   /** Whether that device is the CPU beside the chosen one. */
   public volatile boolean away;
 
-  public final AtomicLong nanos = new AtomicLong();
+  /** Is measured only under profiling. */
+  public volatile KernelTime time = new KernelTime();
+
   public final AtomicLong failedSeams = new AtomicLong();
 
   /** The time for which it has run as one work-item since it last ran in parallel. */
@@ -27,9 +32,15 @@ public final class Activity {
 
   public final AtomicLong fullStalls = new AtomicLong();
 
+  public Activity(int stage, String kernel) {
+    this.stage = stage;
+    this.kernel = kernel;
+  }
+
   public void restart(boolean inParallel, String why) {
     parallel = inParallel;
     reason = why;
-    Stream.of(nanos, failedSeams, crawled).forEach(count -> count.set(0));
+    new KernelTime().take(this);
+    Stream.of(failedSeams, crawled).forEach(count -> count.set(0));
   }
 }

@@ -25,7 +25,9 @@ import dev.sluice.internal.order.Work;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,6 +87,16 @@ public final class ProgramState {
           "the variable '" + Printer.variable(variable) + "' does not hold " + type);
     }
     return bytes;
+  }
+
+  /** Returns the size of each writable variable, by its name. */
+  public Map<String, Long> sizes() {
+    return ProgramVariables.named(built.parsed()).stream()
+        .collect(
+            Collectors.toMap(
+                Variable::name,
+                variable -> Layout.required(variable.type(), variable.at()).size(),
+                (a, b) -> a));
   }
 
   private Variable variable(String name) {

@@ -1,6 +1,8 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
@@ -97,6 +99,23 @@ public final class Structs {
   /** Java's maxSpeed is C's max_speed. */
   private static String plain(String name) {
     return name.replace("_", "").toLowerCase(Locale.ROOT);
+  }
+
+  /** Throws unless a channel carries elements of a type. */
+  public static void requireElements(ChannelGraph.Ring ring, ElementType<?> type) {
+    Type element = ChannelCall.element(ring.variable());
+    requireMatch(element, type, "the channel '" + ring.name() + "'");
+    if (!Numbers.elementType(element)
+        .map(wanted -> Numbers.alike(wanted, type))
+        .orElse(ring.elementBytes() == type.bytes())) {
+      throw new UsageException(
+          "the channel '"
+              + ring.name()
+              + "' carries "
+              + Printer.type(element)
+              + ", and not "
+              + type);
+    }
   }
 
   /** Throws if a record differs from the struct of a channel or a variable. */

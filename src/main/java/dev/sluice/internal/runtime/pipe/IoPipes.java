@@ -2,14 +2,10 @@ package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Numbers;
 import dev.sluice.internal.runtime.launch.Structs;
 import dev.sluice.type.ElementType;
 import java.util.BitSet;
@@ -52,19 +48,7 @@ public final class IoPipes {
                 () ->
                     new UsageException(
                         built.name() + " has no channel with the attribute io(\"" + name + "\")"));
-    Type element = ChannelCall.element(ring.variable());
-    Structs.requireMatch(element, type, "the channel '" + ring.name() + "'");
-    if (!Numbers.elementType(element)
-        .map(wanted -> Numbers.alike(wanted, type))
-        .orElse(ring.elementBytes() == type.bytes())) {
-      throw new UsageException(
-          "the channel '"
-              + ring.name()
-              + "' carries "
-              + Printer.type(element)
-              + ", and not "
-              + type);
-    }
+    Structs.requireElements(ring, type);
     PipeState earlier = ioPipes.get(name);
     if (earlier != null && !earlier.resource().isClosed()) {
       throw new UsageException("the host's end of io(\"" + name + "\") is open already");

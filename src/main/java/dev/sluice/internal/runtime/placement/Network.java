@@ -42,18 +42,17 @@ final class Network {
 
   final List<Link> links = new ArrayList<>();
 
+  /** {@code allSerial} is empty, or says why all stages take turns in one work-item. */
   Network(
       Request request,
       Topology topology,
       ChannelGraph channels,
       Function<Stage, Optional<NormalForm>> forms,
-      boolean exactDepth,
+      String allSerial,
       Set<Integer> sharers) {
     for (Stage stage : request.stages()) {
       Optional<NormalForm> form =
-          exactDepth
-              ? Optional.empty()
-              : forms.apply(stage).filter(own -> own.ports().stream().allMatch(stage::knows));
+          forms.apply(stage).filter(own -> own.ports().stream().allMatch(stage::knows));
       form.ifPresentOrElse(
           own -> noteEnds(stage, own.effects(), channels, false),
           () ->
@@ -75,12 +74,11 @@ final class Network {
                         .forEach(
                             (reader, too) ->
                                 links.add(new Link(ring, writer, reader, streams || too)))));
-    if (exactDepth) {
+    if (!allSerial.isEmpty()) {
       hold(
           request.stages().stream().map(Stage::number).collect(Collectors.toSet()),
-          ring -> true,
-          "channels hold their exact depth");
-      return;
+          ring -> false,
+          allSerial);
     }
     for (Stage stage : request.stages()) {
       if (topology.polls(stage.kernel())) {

@@ -11,7 +11,7 @@ import java.util.Set;
  * made.
  *
  * @param forms of those that start
- * @param exact the rings that hold only what they declare
+ * @param exact the rings whose capacity can change a result
  * @param partitions a number that serial stages share if they must take turns in one work-item
  * @param vanished the elements that pass each ring which is fused away
  */

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.compiler.group.WorkGroups;
+import dev.sluice.internal.compiler.ir.Bounds;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.NormalForm;
@@ -35,6 +36,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -216,15 +218,38 @@ public final class Placer {
     }
   }
 
+  /**
+   * Returns the rings that one stage or compute unit writes or reads, if its code tells exactly.
+   */
+  public Optional<Set<Integer>> rings(Stage stage, boolean writes) {
+    Bounds bounds = new Bounds(stage.inputs());
+    return DeepStack.call(() -> formOf(stage))
+        .filter(form -> form.ports().stream().allMatch(stage::knows))
+        .map(
+            form ->
+                form.all(Effect.Transfer.class).stream()
+                    .filter(
+                        call -> call.port().writes() == writes && !bounds.of(call.guard()).is(0))
+                    .flatMap(call -> stage.ring(call.port(), source.channels).stream().boxed())
+                    .collect(Collectors.toSet()));
+  }
+
+  /** Returns why all stages take turns in one work-item, or nothing. */
+  private String allSerial() {
+    return built.options().exactDepth()
+        ? "channels hold their exact depth"
+        : built.options().workbench() ? "it runs on a workbench" : "";
+  }
+
   private Network network(Request request, Set<Integer> sharers) {
-    return new Network(
-        request, topology, source.channels, this::formOf, built.options().exactDepth(), sharers);
+    return new Network(request, topology, source.channels, this::formOf, allSerial(), sharers);
   }
 
   /** Stages that share memory keep their channels' depths, unless gates can stand in for those. */
   private Placement decide(Request request) {
     Sharing sharing = request.sharing();
     if (!sharing.stages().isEmpty()
+        && allSerial().isEmpty()
         && sharing.isPlain()
         && request.together()
         && request.closed()) {

@@ -109,7 +109,7 @@ public final class Topology {
   }
 
   /** Returns whether a kernel has a channel call that does not block. */
-  boolean polls(String kernel) {
+  public boolean polls(String kernel) {
     return !built.channels().calls(kernel).stream().allMatch(ChannelCall::blocking);
   }
 

@@ -198,7 +198,9 @@ public final class Ring {
     return layouts.computeIfAbsent(
         side,
         key -> {
-          long slots = Long.highestOneBit(Math.max(1, 2 * (capacity + history) - 1));
+          long slots =
+              Long.highestOneBit(
+                  Math.max(1, 2 * (Math.max(capacity, written - oldest()) + history) - 1));
           return new RingLayout(side.arena.reserve(slots * elementBytes), slots, elementBytes);
         });
   }
@@ -313,6 +315,16 @@ public final class Ring {
       redeem();
       home.queue().settle();
     }
+  }
+
+  /** Empties it, and takes back its counts to what they were. */
+  public void rewind(long position, long highestFill) {
+    written = position;
+    read = position;
+    readAtResize = position;
+    promised = 0;
+    highest = highestFill;
+    present.replaceAll((side, end) -> position);
   }
 
   /** Keeps at least so many elements after they are read, from the next resize on. */

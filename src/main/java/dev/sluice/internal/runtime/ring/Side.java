@@ -91,6 +91,10 @@ public final class Side {
     }
   }
 
+  public void stopTiming() {
+    queues.forEach(queue -> queue.timing(null));
+  }
+
   /** Waits for what is in flight, whether it fails or not. */
   public void settle() {
     queues.forEach(CommandQueue::settle);

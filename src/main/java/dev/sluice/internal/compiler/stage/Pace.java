@@ -1,0 +1,70 @@
+package dev.sluice.internal.compiler.stage;
+
+import dev.sluice.error.BuildException;
+import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * How fast a loop's pragmas and attributes ask it to run.
+ *
+ * @param interval the cycles from one start of its body to the next
+ * @param lanes the iterations that start at once
+ */
+record Pace(long interval, long lanes) {
+  private static final long ALL = Long.MAX_VALUE;
+  private static final Pattern HINT =
+      Pattern.compile("(?i)#pragma\\s+(unroll|ii)\\b|\\b(opencl_unroll_hint|xcl_pipeline_loop)\\b");
+
+  static Pace of(Stmt.Loop loop) {
+    long interval = 1;
+    long lanes = 1;
+    for (String hint : loop.hints()) {
+      for (Matcher found = HINT.matcher(hint); found.find(); ) {
+        String rest = hint.substring(found.end()).strip();
+        OptionalLong number = number(found.group(1) != null ? rest : inParentheses(rest), loop);
+        if (found.group().contains("unroll")) {
+          lanes = number.orElse(0) > 0 ? number.getAsLong() : ALL;
+        } else {
+          interval = Math.max(1, number.orElse(1));
+        }
+      }
+    }
+    return new Pace(interval, lanes);
+  }
+
+  /** Returns what the parentheses at the start of a text hold, or nothing if there are none. */
+  private static String inParentheses(String text) {
+    int depth = 0;
+    for (int i = 0; text.startsWith("(") && i < text.length(); i++) {
+      depth += text.charAt(i) == '(' ? 1 : text.charAt(i) == ')' ? -1 : 0;
+      if (depth == 0) {
+        return text.substring(1, i);
+      }
+    }
+    return "";
+  }
+
+  private static OptionalLong number(String text, Stmt.Loop loop) {
+    try {
+      return text.isBlank() ? OptionalLong.empty() : Constants.value(Quote.expr(loop.at(), text));
+    } catch (BuildException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  boolean isUnrolledWhole() {
+    return lanes == ALL;
+  }
+
+  /**
+   * Returns the cycles that so many iterations take. A loop that its lanes cover is none on a
+   * board.
+   */
+  long cycles(long iterations) {
+    return lanes > 1 && iterations <= lanes ? 0 : (iterations + lanes - 1) / lanes * interval;
+  }
+}

@@ -1,0 +1,236 @@
+package dev.sluice.internal.runtime;
+
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.channel.Bench;
+import dev.sluice.internal.runtime.channel.Trial;
+import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.launch.ProgramState;
+import dev.sluice.internal.runtime.replay.CycleCount;
+import dev.sluice.internal.runtime.replay.LeastDepths;
+import dev.sluice.internal.runtime.replay.Recording;
+import dev.sluice.type.Cycles;
+import dev.sluice.type.ElementType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * Runs a command on a workbench only to measure it. After each run, buffers, variables and feeds
+ * are as they were.
+ */
+public final class Trials implements AutoCloseable {
+  /** A design that loses packets at its declared depths is tried with channels of so many bytes. */
+  private static final long AMPLE_BYTES = 1 << 20;
+
+  private final Order order;
+  private final Bench bench;
+  private final Supplier<List<Task>> command;
+  private final ChannelGraph channels;
+  private final List<String> uncounted;
+  private final List<Region> copies = new ArrayList<>();
+  private final List<Runnable> restores = new ArrayList<>();
+
+  /** Waits for the commands so far, and saves what the launches can change. */
+  public Trials(
+      Engine engine, LoadedProgram program, List<Launch> launches, Supplier<List<Task>> command) {
+    order = engine.order();
+    bench = program.bench();
+    this.command = command;
+    channels = program.onDevice().built().channels();
+    for (Launch launch : launches) {
+      if (launch.program() != program.onDevice() && launch.kernel().usesChannels) {
+        throw new UsageException("the kernel '" + launch.name() + "' is not from this workbench");
+      }
+    }
+    uncounted =
+        launches.stream()
+            .filter(launch -> !launch.kernel().usesChannels)
+            .map(Launch::name)
+            .distinct()
+            .toList();
+    launches.stream()
+        .flatMap(Trials::written)
+        .distinct()
+        .forEach(
+            region -> {
+              Region copy = spare(engine, region.bytes());
+              engine.copies().copy(region, copy);
+              restores.add(() -> engine.copies().copy(copy, region));
+            });
+    ProgramState variables = program.onDevice().state();
+    variables
+        .sizes()
+        .forEach(
+            (name, bytes) -> {
+              Region copy = spare(engine, bytes);
+              variables.copy(name, copy, false);
+              restores.add(() -> variables.copy(name, copy, true));
+            });
+  }
+
+  private static Stream<Region> written(Launch launch) {
+    return IntStream.range(0, launch.arguments().size())
+        .filter(i -> launch.parameter(i).writes())
+        .mapToObj(launch.arguments()::get)
+        .filter(Argument.Buffer.class::isInstance)
+        .map(argument -> ((Argument.Buffer) argument).region())
+        .filter(region -> region.memory().kind() != Memory.Kind.IMAGE);
+  }
+
+  private Region spare(Engine engine, long bytes) {
+    Region region = engine.allocator().plain(ElementType.UCHAR, bytes);
+    copies.add(region);
+    return region;
+  }
+
+  private Recording run(Trial trial) {
+    order.awaitEnd(order.unfinished(), order.deadline());
+    bench.begin(trial);
+    List<Task> tasks = List.of();
+    try {
+      tasks = command.get();
+      bench.release();
+      order.await(tasks, order.deadline());
+      bench.awaitRest();
+      return bench.recording();
+    } finally {
+      order.cancel(tasks, "");
+      bench.end();
+      if (!order.isClosed()) {
+        restores.forEach(Runnable::run);
+      }
+    }
+  }
+
+  private Optional<Recording> unlessStuck(Trial.Mode mode, long[] depths) {
+    try {
+      return Optional.of(run(Trial.of(mode, depths)));
+    } catch (DeadlockException e) {
+      return Optional.empty();
+    }
+  }
+
+  private boolean finishes(long[] depths) {
+    return unlessStuck(Trial.Mode.EXACT, depths).isPresent();
+  }
+
+  /** Returns the least depth of each channel, by its name. */
+  public Map<String, Long> leastDepths() {
+    Recording recording = roomy();
+    long[] ones = LongStream.generate(() -> 1).limit(recording.channels().size()).toArray();
+    long[] depths = LeastDepths.of(recording, ones);
+    if (channels.hasPolls()) {
+      depths =
+          lowered(
+              Stream.of(depths, atLeast(depths, recording.depths()), atLeast(depths, ample()))
+                  .filter(this::finishes)
+                  .findFirst()
+                  .orElseThrow(
+                      () ->
+                          new DeadlockException(
+                              "deadlock: the design polls, and finishes with none of the fixed"
+                                  + " depths that were tried")));
+    }
+    Map<String, Long> named = new LinkedHashMap<>();
+    for (int ring = 0; ring < depths.length; ring++) {
+      named.put(recording.channels().get(ring).name(), depths[ring]);
+    }
+    return Collections.unmodifiableMap(named);
+  }
+
+  private Recording roomy() {
+    try {
+      return run(Trial.of(Trial.Mode.ROOMY));
+    } catch (DeadlockException e) {
+      return (channels.hasPolls()
+              ? unlessStuck(Trial.Mode.ROOMY, ample())
+              : Optional.<Recording>empty())
+          .orElseThrow(() -> e);
+    }
+  }
+
+  private long[] ample() {
+    return channels.rings().stream()
+        .mapToLong(ring -> Math.max(ring.depth(), AMPLE_BYTES / Math.max(1, ring.elementBytes())))
+        .toArray();
+  }
+
+  private static long[] atLeast(long[] depths, long[] floors) {
+    return IntStream.range(0, depths.length)
+        .mapToLong(ring -> Math.max(depths[ring], ring < floors.length ? floors[ring] : 1))
+        .toArray();
+  }
+
+  /**
+   * What a stage that polls does depends on the depths, so only real runs can tell whether one may
+   * be lower.
+   */
+  private long[] lowered(long[] depths) {
+    for (long[] before = {}; !Arrays.equals(before, depths); ) {
+      before = depths.clone();
+      for (int ring = 0; ring < depths.length; ring++) {
+        long enough = depths[ring];
+        long tooFew = 0;
+        // Most channels need one element, or all that they have.
+        for (int round = 0; tooFew + 1 < enough; round++) {
+          depths[ring] = round == 0 ? enough - 1 : round == 1 ? 1 : (tooFew + enough) / 2;
+          if (finishes(depths)) {
+            enough = depths[ring];
+          } else {
+            tooFew = depths[ring];
+          }
+        }
+        depths[ring] = enough;
+      }
+    }
+    return depths;
+  }
+
+  /** Counts the cycles with the declared depths, or throws the deadlock that they cause. */
+  public Cycles cycles() {
+    boolean polls = channels.hasPolls();
+    Recording recording = run(Trial.of(polls ? Trial.Mode.LOCK_STEP : Trial.Mode.ROOMY));
+    if (recording.runs().isEmpty()) {
+      throw new UsageException("no kernel with channels has run, so there are no cycles to count");
+    }
+    return CycleCount.of(
+            recording,
+            polls ? depths -> unlessStuck(Trial.Mode.LOCK_STEP, depths) : null,
+            uncounted)
+        .orElseThrow(() -> deadlock(recording));
+  }
+
+  /** Only a real run knows the lines at which the stages wait. */
+  private DeadlockException deadlock(Recording recording) {
+    String message = "deadlock: the design does not finish with its declared depths";
+    try {
+      run(Trial.of(Trial.Mode.EXACT, recording.depths()));
+    } catch (DeadlockException e) {
+      message = e.getMessage();
+    }
+    return new DeadlockException(
+        message + recording.advice(LeastDepths.of(recording, recording.depths())));
+  }
+
+  @Override
+  public void close() {
+    if (!order.isClosed()) {
+      copies.forEach(copy -> copy.allocation().close());
+    }
+  }
+}

@@ -1,0 +1,169 @@
+package dev.sluice.internal.runtime.channel;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.UsageException;
+import dev.sluice.internal.concurrent.Futures;
+import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.replay.Recording;
+import dev.sluice.internal.runtime.ring.Ring;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * A workbench's way into a {@link Scheduler}. Each call runs on the scheduler's thread, between two
+ * steps, and waits for that. Thread-safe.
+ */
+public final class Bench {
+  /** What a trial must leave as it was, of one ring. */
+  private record Mark(long position, long highest, ByteBuffer feed) {}
+
+  private final ChannelState state;
+  private final SchedulerStep step;
+  private final Consumer<Runnable> post;
+  private final CompletableFuture<Boolean> stopped;
+  private final Order order;
+  private final Map<Ring, Mark> marks = new HashMap<>();
+
+  Bench(
+      ChannelState state,
+      SchedulerStep step,
+      Consumer<Runnable> post,
+      CompletableFuture<Boolean> stopped,
+      Order order) {
+    this.state = state;
+    this.step = step;
+    this.post = post;
+    this.stopped = stopped;
+    this.order = order;
+  }
+
+  public void feed(int ring, ByteBuffer elements) {
+    run(
+        () -> {
+          state.feeds.add(state.rings.get(ring), elements);
+          state.taps.rewire();
+        });
+  }
+
+  public void tap(int ring) {
+    run(() -> state.taps.add(state.rings.get(ring)));
+  }
+
+  /** Returns what has been written to a tapped ring. */
+  public ByteBuffer tapped(int ring) {
+    return ask(() -> state.taps.content(state.rings.get(ring)));
+  }
+
+  /** Waits until no stage has anything left to do with the feeds and the taps. */
+  public void awaitRest() {
+    CompletableFuture<Boolean> rest = new CompletableFuture<>();
+    run(() -> step.rest.add(rest));
+    await(rest, order.deadline());
+  }
+
+  /**
+   * Empties the channels, and starts to record. No stage runs until {@link #release}, so that all
+   * launches start together.
+   */
+  public void begin(Trial trial) {
+    run(
+        () -> {
+          requireNoHostEnd();
+          for (Ring ring : state.rings) {
+            marks.put(ring, new Mark(ring.read(), ring.highest(), state.feeds.unread(ring)));
+            state.taps.forgetUnread(ring);
+          }
+          state.taps.muted = true;
+          restart();
+          state.trial = trial;
+          state.recorder = new Recorder(state);
+          step.held = true;
+        });
+  }
+
+  public void release() {
+    run(() -> step.held = false);
+  }
+
+  /** Returns what a trial has done. */
+  public Recording recording() {
+    return ask(
+        () -> {
+          requireNoHostEnd();
+          return requireNonNull(state.recorder).finish();
+        });
+  }
+
+  /** Ends a trial, and its launches if they still run. The feeds are as they were before it. */
+  public void end() {
+    post.accept(
+        () -> {
+          restart();
+          marks.clear();
+          state.trial = null;
+          state.recorder = null;
+          state.taps.muted = false;
+          step.held = false;
+        });
+  }
+
+  private void restart() {
+    step.restart();
+    for (Ring ring : state.rings) {
+      Mark mark = marks.getOrDefault(ring, new Mark(0, 0, ByteBuffer.allocate(0)));
+      ring.rewind(mark.position, mark.highest);
+      state.feeds.set(ring, mark.feed);
+      state.taps.forgetUnread(ring);
+    }
+  }
+
+  private void requireNoHostEnd() {
+    for (Ring ring : state.rings) {
+      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
+        throw new UsageException(
+            "a trial cannot take back what passes between the host and '"
+                + ring.name
+                + "' through a pipe; use a feed or a tap");
+      }
+    }
+  }
+
+  private void run(Runnable work) {
+    ask(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  private <T> T ask(Supplier<T> work) {
+    state.program.requireOpen();
+    return await(CompletableFuture.supplyAsync(work, post::accept), order.deadline());
+  }
+
+  private <T> T await(CompletableFuture<T> answer, Deadline deadline) {
+    try {
+      CompletableFuture.anyOf(answer, stopped).get(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+    } catch (ExecutionException e) {
+      return Futures.joined(answer);
+    } catch (TimeoutException e) {
+      throw deadline.passed("the channel stages have not come to rest");
+    } catch (InterruptedException e) {
+      throw Deadline.interrupted("a workbench");
+    }
+    if (!answer.isDone()) {
+      throw new CancelledException("the workbench was closed");
+    }
+    return answer.join();
+  }
+}

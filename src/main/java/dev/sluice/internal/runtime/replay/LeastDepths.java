@@ -1,0 +1,71 @@
+package dev.sluice.internal.runtime.replay;
+
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds depths with which a recording finishes, and of which none can be lowered alone.
+ *
+ * <p>One replay starts from the smallest depths, and at each deadlock deepens one of its full
+ * channels by one. That channel needs its depth for as long as the deadlock's other full channels,
+ * its rivals, keep theirs. So only a channel whose rivals grew later takes a replay of its own.
+ */
+public final class LeastDepths {
+  /** The full rings of a deadlock, with the depths that they had after one of them had grown. */
+  private record Proof(int[] rings, long[] depths) {
+    boolean holdsFor(long[] now) {
+      return IntStream.range(0, rings.length).allMatch(i -> now[rings[i]] <= depths[i]);
+    }
+  }
+
+  private LeastDepths() {}
+
+  /** Returns the depth of each ring. None is below its floor. */
+  public static long[] of(Recording recording, long[] floors) {
+    long[] depths = floors.clone();
+    @Nullable Proof[] proofs = new Proof[depths.length];
+    Replay replay = new Replay(recording, depths, null);
+    for (int[] full = replay.play(); full.length > 0; full = replay.play()) {
+      int chosen = full[0];
+      for (int ring : full) {
+        chosen = isCheaper(recording, ring, chosen) ? ring : chosen;
+      }
+      replay.grow(chosen);
+      long[] then = new long[full.length];
+      for (int i = 0; i < full.length; i++) {
+        then[i] = depths[full[i]];
+      }
+      proofs[chosen] = new Proof(full, then);
+    }
+    for (int ring = 0; ring < depths.length; ring++) {
+      Proof proof = proofs[ring];
+      if (proof != null && !proof.holdsFor(depths)) {
+        depths[ring] = alone(recording, depths, ring, floors[ring]);
+      }
+    }
+    return depths;
+  }
+
+  /**
+   * Narrow elements take the least memory, and a channel that is declared deep is meant as the
+   * buffer.
+   */
+  private static boolean isCheaper(Recording recording, int ring, int other) {
+    Recording.Channel a = recording.channels().get(ring);
+    Recording.Channel b = recording.channels().get(other);
+    return a.elementBytes() != b.elementBytes()
+        ? a.elementBytes() < b.elementBytes()
+        : a.depth() != b.depth() ? a.depth() > b.depth() : ring < other;
+  }
+
+  /** Returns the least depth of one ring, while the others keep theirs. */
+  private static long alone(Recording recording, long[] enough, int ring, long floor) {
+    long[] depths = enough.clone();
+    depths[ring] = floor;
+    Replay replay = new Replay(recording, depths, null);
+    while (depths[ring] < enough[ring] && replay.play().length > 0) {
+      replay.grow(ring);
+    }
+    return depths[ring];
+  }
+}
