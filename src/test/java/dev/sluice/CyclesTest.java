@@ -100,6 +100,11 @@ class CyclesTest extends OnDevice {
     assertThat(cycles.count()).isEqualTo(8 + 8 * (4 + 7 + 8));
     assertThat(cycles.stallFreeCount()).isEqualTo(8 + 4 + 8 * (7 + 8));
     assertThat(cycles.limitingStage()).isEqualTo("scale");
+    // A frame must be in 4 cycles before 'scale' is ready for it, when 4 elements of the one before
+    // are still there.
+    assertThat(cycles.channels())
+        .extracting(Cycles.Channel::fastestDepth)
+        .containsExactly(1L, 1L, 1L, 12L);
     assertThat(cycles.channels())
         .extracting(Cycles.Channel::name, Cycles.Channel::fullStalls)
         .contains(tuple("held", 7 * 7L), tuple("scaled", 0L));

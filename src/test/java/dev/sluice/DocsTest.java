@@ -24,13 +24,14 @@ import org.junit.jupiter.api.io.TempDir;
  * what must come out.
  */
 @Tag("driver")
-class DocsTest {
+public class DocsTest {
   @BeforeEach
   void onlyOnce() {
     Need.ONE_DRIVER.assume();
   }
 
-  private static List<String> blocks(String language) throws IOException {
+  /** Returns the code blocks of a language, from all pages. */
+  public static List<String> blocks(String language) throws IOException {
     List<String> found = new ArrayList<>();
     try (Stream<Path> pages =
         Stream.concat(
@@ -61,6 +62,8 @@ class DocsTest {
                         "dev.sluice.stream",
                         "dev.sluice.interop",
                         "dev.sluice.junit",
+                        "java.nio.file",
+                        "static org.junit.jupiter.api.Assertions",
                         "java.time",
                         "java.util",
                         "java.util.concurrent",

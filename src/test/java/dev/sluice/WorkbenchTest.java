@@ -10,6 +10,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Plan;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -111,6 +112,15 @@ class WorkbenchTest extends OnDevice {
     assertThatThrownBy(last.kernel("receive").args(y, 1).launch()::await)
         .isInstanceOf(DeadlockException.class)
         .hasMessageContaining("the feed of 'header' has ended");
+  }
+
+  @Test
+  void aLateTapFindsWhatTheChannelHolds() {
+    Workbench bench = cl.program(Path.of("docs/level.cl")).workbench();
+    bench.feed("levels", INT, new int[] {4});
+    bench.feed("held", INT, new int[] {1, 2, 3, 4, 5, 6, 7, 8});
+    bench.kernel("scale").args(1).launch().await();
+    assertThat(bench.tap("scaled", INT).read()).containsExactly(16, 32, 48, 64, 80, 96, 112, 128);
   }
 
   @Test

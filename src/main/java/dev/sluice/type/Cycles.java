@@ -40,6 +40,13 @@ public interface Cycles {
      * endless source waits at any depth.
      */
     long stallFreeDepth();
+
+    /**
+     * Returns a depth, from the declared one to the {@link #stallFreeDepth}, that is enough for the
+     * {@link #stallFreeCount}. A writer may wait without delaying the end, so it is often much
+     * smaller.
+     */
+    long fastestDepth();
   }
 
   /**
@@ -48,7 +55,10 @@ public interface Cycles {
    */
   long count();
 
-  /** Returns the cycles with each channel at its {@link Channel#stallFreeDepth}. */
+  /**
+   * Returns the cycles with each channel at its {@link Channel#stallFreeDepth}, or each at its
+   * {@link Channel#fastestDepth}. No depths give fewer.
+   */
   long stallFreeCount();
 
   /** Returns the name of the stage that works longest. */

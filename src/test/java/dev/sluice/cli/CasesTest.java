@@ -45,6 +45,14 @@ class CasesTest {
         err.toString());
   }
 
+  static List<String> shellWords(String line) {
+    return Pattern.compile("'([^']*)'|\\S+")
+        .matcher(line)
+        .results()
+        .map(word -> word.group(1) != null ? word.group(1) : word.group())
+        .toList();
+  }
+
   private static List<String> field(String text, String name) {
     return text.lines()
         .filter(line -> line.startsWith("// " + name + ":"))
@@ -113,10 +121,7 @@ class CasesTest {
             runs
                 ? List.of("run", file.toString(), "--timeout", "60", "--fallback", fallback)
                 : List.of("check", file.toString()));
-    Pattern.compile("'([^']*)'|\\S+")
-        .matcher(String.join(" ", field(text, "run")))
-        .results()
-        .forEach(word -> arguments.add(word.group(1) != null ? word.group(1) : word.group()));
+    arguments.addAll(shellWords(String.join(" ", field(text, "run"))));
     if (runs && Boolean.getBoolean("cases.checked")) {
       arguments.add("--checked");
     }

@@ -184,18 +184,7 @@ public final class Trials implements AutoCloseable {
     for (long[] before = {}; !Arrays.equals(before, depths); ) {
       before = depths.clone();
       for (int ring = 0; ring < depths.length; ring++) {
-        long enough = depths[ring];
-        long tooFew = 0;
-        // Most channels need one element, or all that they have.
-        for (int round = 0; tooFew + 1 < enough; round++) {
-          depths[ring] = round == 0 ? enough - 1 : round == 1 ? 1 : (tooFew + enough) / 2;
-          if (finishes(depths)) {
-            enough = depths[ring];
-          } else {
-            tooFew = depths[ring];
-          }
-        }
-        depths[ring] = enough;
+        LeastDepths.lower(depths, ring, 1, this::finishes);
       }
     }
     return depths;

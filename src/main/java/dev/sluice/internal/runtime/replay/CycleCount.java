@@ -15,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +28,18 @@ public final class CycleCount implements Cycles {
   private record StageLine(String name, long working, long waiting) implements Stage {}
 
   private record ChannelLine(
-      String name, long depth, long fullStalls, long emptyStalls, long stallFreeDepth)
+      String name,
+      long depth,
+      long fullStalls,
+      long emptyStalls,
+      long stallFreeDepth,
+      long fastestDepth)
       implements Channel {}
 
   /** A design that polls is run again with greater depths at most so often. */
   private static final int MOST_ROUNDS = 6;
+
+  private static final long MOST_REPLAYED_CALLS = 1L << 29;
 
   private final Recording recording;
   private final long count;
@@ -42,7 +51,8 @@ public final class CycleCount implements Cycles {
   /** The channels on which a writer waits even with the greater depths. */
   private final Set<String> incurable = new HashSet<>();
 
-  private CycleCount(Recording recording, Timing declared, Timing deep, List<String> uncounted) {
+  private CycleCount(
+      Recording recording, Timing declared, Timing deep, long[] fastest, List<String> uncounted) {
     this.recording = recording;
     this.uncounted = uncounted;
     count = declared.total();
@@ -82,7 +92,8 @@ public final class CycleCount implements Cycles {
                       channel.depth(),
                       declared.stalls[writer],
                       declared.stalls[StageCalls.end(ring, false)],
-                      deep.depths[ring]));
+                      deep.depths[ring],
+                      fastest[ring]));
               if (deep.stalls[writer] > 0) {
                 incurable.add(channel.name());
               }
@@ -122,7 +133,36 @@ public final class CycleCount implements Cycles {
       latest = next;
       deep = real;
     }
-    return Optional.of(new CycleCount(recording, declared, deep, uncounted));
+    long[] fastest =
+        deep.total() >= declared.total()
+            ? declared.depths
+            : again == null ? fastest(recording, deep) : deep.depths;
+    return Optional.of(new CycleCount(recording, declared, deep, fastest, uncounted));
+  }
+
+  /**
+   * Lowers the depths that take the most memory first, as far as that costs no cycle, and as long
+   * as the replays are allowed to take.
+   */
+  private static long[] fastest(Recording recording, Timing deep) {
+    long[] depths = deep.depths.clone();
+    long[] replays = {
+      MOST_REPLAYED_CALLS
+          / (1 + recording.runs().stream().mapToLong(run -> run.calls().count()).sum())
+    };
+    Predicate<long[]> isAsFast =
+        tried ->
+            replays[0]-- > 0 && new Timing(recording, tried, false, null).total() == deep.total();
+    long[] declared = recording.depths();
+    IntStream.range(0, depths.length)
+        .boxed()
+        .sorted(
+            Comparator.comparingLong(
+                ring ->
+                    (declared[ring] - deep.depths[ring])
+                        * recording.channels().get(ring).elementBytes()))
+        .forEach(ring -> LeastDepths.lower(depths, ring, declared[ring], isAsFast));
+    return depths;
   }
 
   @Override
@@ -188,7 +228,7 @@ public final class CycleCount implements Cycles {
               + channel.emptyStalls()
               + " on empty"
               + (channel.stallFreeDepth() > channel.depth()
-                  ? "; needs depth(" + channel.stallFreeDepth() + ") not to be full"
+                  ? "; stall-free depth " + channel.stallFreeDepth()
                   : channel.fullStalls() > 0 && !incurable.contains(channel.name())
                       ? "; only backed up"
                       : "")
@@ -199,8 +239,15 @@ public final class CycleCount implements Cycles {
     if (channels.stream().anyMatch(channel -> channel.stallFreeDepth() > channel.depth())) {
       text.add(
           stallFreeCount < count
-              ? "With all those depths it takes " + stallFreeCount + " cycles."
-              : "Those depths save no cycle.");
+              ? "Deeper channels bring it down to "
+                  + stallFreeCount
+                  + " cycles. For that, it is enough to have "
+                  + channels.stream()
+                      .filter(channel -> channel.fastestDepth() > channel.depth())
+                      .map(channel -> Recording.depthOn(channel.fastestDepth(), channel.name()))
+                      .collect(Collectors.joining(", "))
+                  + "."
+              : "Deeper channels save no cycle.");
     }
     return text.toString();
   }

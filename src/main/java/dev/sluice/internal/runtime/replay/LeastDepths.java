@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.replay;
 
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,25 @@ public final class LeastDepths {
       }
     }
     return depths;
+  }
+
+  /**
+   * Lowers one of some depths that pass a test, to the least from a floor on with which they still
+   * do.
+   */
+  public static void lower(long[] depths, int ring, long floor, Predicate<long[]> test) {
+    long enough = depths[ring];
+    long tooFew = floor - 1;
+    // Most channels need their floor, or all that they have.
+    for (int round = 0; tooFew + 1 < enough; round++) {
+      depths[ring] = round == 0 ? floor : round == 1 ? enough - 1 : (tooFew + enough) / 2;
+      if (test.test(depths)) {
+        enough = depths[ring];
+      } else {
+        tooFew = depths[ring];
+      }
+    }
+    depths[ring] = enough;
   }
 
   /**

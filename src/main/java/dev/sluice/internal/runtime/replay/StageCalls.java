@@ -81,6 +81,10 @@ public final class StageCalls {
     return ends.get(end(ring, writes));
   }
 
+  long count() {
+    return blocks.stream().mapToLong(block -> block.length).sum();
+  }
+
   IntStream ends() {
     return ends.stream();
   }

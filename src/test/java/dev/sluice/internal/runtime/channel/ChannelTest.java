@@ -5,6 +5,7 @@ import static dev.sluice.type.ElementType.INT;
 import static dev.sluice.type.ElementType.UINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
@@ -17,6 +18,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Pipe;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
+import dev.sluice.Sluice;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DeadlockException;
@@ -26,10 +28,12 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
+import dev.sluice.type.Profile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -154,7 +158,61 @@ class ChannelTest extends OnDevice {
           .extracting(Plan.Channel::traffic, Plan.Channel::highestFill)
           .containsExactly(10L, exact ? 4L : 0L);
       assertThat(plan.toDot()).contains("\"feed\" -> \"drain\"");
+      assertThat(plan.toString())
+          .endsWith(exact ? "highest fill 4" : "fused away")
+          .doesNotContain(" ms ");
     }
+  }
+
+  @Test
+  @Needs(Need.SPEED)
+  void stagesThatShareAKernelShareOneTime() {
+    try (Sluice profiled = Driver.builder().profiling().open()) {
+      Program program =
+          profiled
+              .programText(
+                  Driver.CHANNELS
+                      + """
+                      channel uint ask, answer, sums;
+                      kernel void client(int n) {
+                        for (uint v = 1; n > 0; n--) { write_channel_intel(ask, v); v = read_channel_intel(answer); write_channel_intel(sums, v); }
+                      }
+                      kernel void server(int n) { while (n-- > 0) write_channel_intel(answer, 3 * read_channel_intel(ask)); }
+                      kernel void hash(global uint *y, int n) { uint h = 0; while (n-- > 0) h = 31 * h + read_channel_intel(sums); *y = h; }
+                      """)
+              .fallback(Fallback.ALWAYS)
+              .build();
+      Pipeline stream =
+          profiled.pipeline(
+              program.kernel("client").args(100),
+              program.kernel("server").args(100),
+              program.kernel("hash").args(profiled.buffer(UINT, 1), 100));
+      stream.launch().await();
+      List<Plan.Stage> stages = stream.explain().stages();
+      assertThat(stages)
+          .extracting(Plan.Stage::timedWith)
+          .containsExactly(List.of("server"), List.of("client"), List.of());
+      assertThat(
+              profiled.profile().entries().stream()
+                  .filter(entry -> entry.name().startsWith("kernel")))
+          .extracting(Profile.Entry::name, Profile.Entry::total)
+          .containsExactlyInAnyOrder(
+              tuple("kernel client | kernel server", stages.get(0).time()),
+              tuple("kernel hash", stages.get(2).time()));
+    }
+  }
+
+  @Test
+  @Needs(Need.NATIVE_CHANNELS)
+  void nativeChannelsClaimNoCounts() {
+    Program program = channels(COUNTING).fallback(Fallback.NEVER).build();
+    Plan plan =
+        cl.pipeline(
+                program.kernel("feed").args(10),
+                program.kernel("drain").args(cl.buffer(INT, 10), 10))
+            .explain();
+    assertThat(plan.channels()).singleElement().matches(channel -> !channel.isCounted());
+    assertThat(plan.toString()).doesNotContain("elements");
   }
 
   @Test

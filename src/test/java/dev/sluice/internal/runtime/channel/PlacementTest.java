@@ -89,7 +89,7 @@ class PlacementTest extends OnDevice {
     assertThat(serial(plan)).isEmpty();
     assertThat(plan.stages().get(1).reason()).contains("warm-up of");
     assertThat(plan.stages())
-        .allMatch(stage -> !stage.time().isZero() && stage.device().equals(cl.device().name()));
+        .allMatch(stage -> stage.time().isZero() && stage.device().equals(cl.device().name()));
   }
 
   /**

@@ -140,14 +140,21 @@ class ReplayTest {
       finished++;
       assertThat(real.cycles).as("seed " + seed).hasValue(cycles.count());
       long[] deep = depths.clone();
+      long[] fastest = depths.clone();
       for (Cycles.Channel channel : cycles.channels()) {
         int ring = Integer.parseInt(channel.name().substring(1));
         assertThat(channel.fullStalls()).isEqualTo(real.fullStalls[ring]);
         deep[ring] = channel.stallFreeDepth();
+        fastest[ring] = channel.fastestDepth();
       }
       assertThat(simulate(design, deep).fullStalls).as("seed " + seed).containsOnly(0);
       assertThat(simulate(design, deep).cycles).hasValue(cycles.stallFreeCount());
+      assertThat(simulate(design, fastest).cycles).hasValue(cycles.stallFreeCount());
       for (int ring = 0; ring < deep.length; ring++) {
+        if (fastest[ring] > depths[ring]) {
+          assertThat(simulate(design, lowered(fastest, ring)).cycles.orElseThrow())
+              .isGreaterThan(cycles.stallFreeCount());
+        }
         if (deep[ring] > depths[ring]) {
           assertThat(simulate(design, lowered(deep, ring)).fullStalls[ring])
               .as("seed " + seed)
