@@ -128,18 +128,7 @@ final class Deadlocks {
     List<StageInstance> running = new ArrayList<>();
     PipeState pipe = ring.pipe;
     String verb = waiterWrites ? "reads" : "writes";
-    if (!waiterWrites && state.feeds.rings().contains(ring)) {
-      finding.allow(state.feeds.hasMore(ring) ? Outlook.LIVE : Outlook.DEAD);
-      finding.notes.add(
-          "the feed of '"
-              + ring.name
-              + "' has ended, after "
-              + ring.read()
-              + " elements were read");
-      return running;
-    }
-    if (waiterWrites && state.taps.open().contains(ring)) {
-      finding.allow(Outlook.LIVE);
+    if (isServedByWorkbench(ring, waiterWrites, finding)) {
       return running;
     }
     if (pipe != null && ring.hostEnd(!waiterWrites)) {
@@ -234,6 +223,25 @@ final class Deadlocks {
       }
     }
     return running;
+  }
+
+  /** Returns whether a feed or a tap is the other end of a ring, and notes what that allows. */
+  private boolean isServedByWorkbench(Ring ring, boolean waiterWrites, Finding finding) {
+    if (!waiterWrites && state.feeds.rings().contains(ring)) {
+      finding.allow(state.feeds.hasMore(ring) ? Outlook.LIVE : Outlook.DEAD);
+      finding.notes.add(
+          "the feed of '"
+              + ring.name
+              + "' has ended, after "
+              + ring.read()
+              + " elements were read");
+      return true;
+    }
+    if (waiterWrites && state.taps.open().contains(ring)) {
+      finding.allow(Outlook.LIVE);
+      return true;
+    }
+    return false;
   }
 
   String describe(Finding finding) {

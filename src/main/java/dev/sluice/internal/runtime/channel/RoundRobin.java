@@ -102,7 +102,8 @@ final class RoundRobin {
     }
     boolean widened = false;
     for (Runner runner : all) {
-      widened |= widenRings(runner, split);
+      // Traced stages all take turns in one work-item, which gains nothing from long rings.
+      widened |= !state.isTraced() && widenRings(runner, split);
     }
 
     return widened || !runners.isEmpty();
