@@ -38,7 +38,7 @@ typedef struct {
   ulong room, logged, in_step;
 } sluice_log;
 
-void sluice_note(sluice_turn *turn, uint ring, uint kind) {
+void sluice_log_call(sluice_turn *turn, uint ring, uint kind) {
   if (turn->log) turn->log[turn->logged++] = turn->cycles << LOG_CYCLES_SHIFT | ring << LOG_RING_SHIFT | kind;
   turn->cycles = 0;
   turn->missed |= kind & LOG_MISSED;

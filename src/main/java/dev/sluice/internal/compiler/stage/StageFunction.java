@@ -384,7 +384,7 @@ final class StageFunction extends ChannelRule {
       Stmt note =
           Quote.stmt(
               at,
-              "sluice_note($0, $1, $2 ? $3 : $4);",
+              "sluice_log_call($0, $1, $2 ? $3 : $4);",
               turn,
               number,
               moved,

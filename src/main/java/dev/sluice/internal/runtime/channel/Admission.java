@@ -46,6 +46,8 @@ final class Admission {
     if (connected.stream().noneMatch(other -> other.serving != null)) {
       state.leftovers.begin(next, connected);
       connected.forEach(other -> other.launchedLately = false);
+    } else {
+      state.leftovers.join(stage);
     }
     stage.launchedLately = true;
     state.taps.rewire();

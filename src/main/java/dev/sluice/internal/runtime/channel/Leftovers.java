@@ -38,6 +38,9 @@ final class Leftovers {
   /** The kernel that wrote each ring last, and has ended. */
   private final Map<Ring, StageInstance> writers = new HashMap<>();
 
+  /** The count of each ring's elements at that end. */
+  private final Map<Ring, Long> sent = new HashMap<>();
+
   private final Set<Ring> reported = new HashSet<>();
 
   Leftovers(ChannelState state) {
@@ -53,6 +56,19 @@ final class Leftovers {
         found.put(ring, ring.fill());
       } else {
         found.remove(ring);
+      }
+    }
+  }
+
+  /**
+   * Is called when a launch comes while others run, which may have sent more since its stage's last
+   * one.
+   */
+  void join(StageInstance stage) {
+    for (Ring ring : stage.everLaunched ? state.rings(stage, false) : List.<Ring>of()) {
+      long stale = sent.getOrDefault(ring, 0L) - ring.read();
+      if (stale > 0 && !isHosts(ring)) {
+        found.put(ring, stale);
       }
     }
   }
@@ -93,7 +109,10 @@ final class Leftovers {
    * last member has ended.
    */
   void ended(StageInstance stage, StageLaunch own) {
-    state.rings(stage, true).forEach(ring -> writers.put(ring, stage));
+    for (Ring ring : state.rings(stage, true)) {
+      writers.put(ring, stage);
+      sent.put(ring, ring.written());
+    }
     for (StageLaunch other : own.group.launches()) {
       if (other != own && !other.isEndless() && !other.task.hasEnded()) {
         return;

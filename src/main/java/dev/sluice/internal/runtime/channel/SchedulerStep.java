@@ -159,7 +159,9 @@ final class SchedulerStep {
     long before = ChannelState.movement(state.rings);
     host.pump();
     state.feeds.pump();
-    state.taps.makeRoom();
+    if (!active.isEmpty()) {
+      state.taps.makeRoom();
+    }
     if (ChannelState.movement(state.rings) != before) {
       state.stages.forEach(stage -> stage.idles = false);
     }

@@ -13,7 +13,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LeastDepths {
   /** The full rings of a deadlock, with the depths that they had after one of them had grown. */
-  private record Proof(int[] rings, long[] depths) {
+  private static final class Proof {
+    private final int[] rings;
+    private final long[] depths;
+
+    Proof(int[] rings, long[] now) {
+      this.rings = rings;
+      depths = new long[rings.length];
+      for (int i = 0; i < rings.length; i++) {
+        depths[i] = now[rings[i]];
+      }
+    }
+
     boolean holdsFor(long[] now) {
       return IntStream.range(0, rings.length).allMatch(i -> now[rings[i]] <= depths[i]);
     }
@@ -32,11 +43,7 @@ public final class LeastDepths {
         chosen = isCheaper(recording, ring, chosen) ? ring : chosen;
       }
       replay.grow(chosen);
-      long[] then = new long[full.length];
-      for (int i = 0; i < full.length; i++) {
-        then[i] = depths[full[i]];
-      }
-      proofs[chosen] = new Proof(full, then);
+      proofs[chosen] = new Proof(full, depths);
     }
     for (int ring = 0; ring < depths.length; ring++) {
       Proof proof = proofs[ring];

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.channel;
 import static dev.sluice.type.ElementType.UINT;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
@@ -12,6 +13,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
+import dev.sluice.Workbench;
 import dev.sluice.cli.Main;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
@@ -20,9 +22,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -59,15 +64,51 @@ class RandomNetworkTest extends OnDevice {
                 check(new RandomNetwork(seed, 3, 3), builder -> builder.fallback(Fallback.NEVER)));
   }
 
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void leastDepthsFinishAndOneLessDoesNot() {
+    for (int seed = 1; seed <= Integer.getInteger("networks", 1); seed++) {
+      RandomNetwork network = new RandomNetwork(seed, 6, 300);
+      Workbench bench = channels(network.source()).workbench();
+      Map<String, Long> least =
+          bench.leastDepths(pipeline(bench.program(), outputs(network), network));
+      withDepths(network, least).launch().await();
+      Map.Entry<String, Long> deepest =
+          Collections.max(least.entrySet(), Map.Entry.comparingByValue());
+      Map<String, Long> lower = new HashMap<>(least);
+      lower.put(deepest.getKey(), deepest.getValue() - 1);
+      if (seed == 1 || deepest.getValue() > 1) {
+        assertThatThrownBy(withDepths(network, lower).launch()::await)
+            .as(network.source())
+            .hasMessageContaining("it finishes with");
+      }
+    }
+  }
+
+  private Pipeline withDepths(RandomNetwork network, Map<String, Long> depths) {
+    String source =
+        Pattern.compile("(c\\d+) __attribute__.*;")
+            .matcher(network.source())
+            .replaceAll(found -> "$1 __attribute__((depth(" + depths.get(found.group(1)) + ")));");
+    return pipeline(channels(source).exactDepth().build(), outputs(network), network);
+  }
+
+  private List<DeviceBuffer<int[]>> outputs(RandomNetwork network) {
+    return network.expected().stream().map(values -> cl.buffer(UINT, values.length)).toList();
+  }
+
+  private Pipeline pipeline(
+      Program program, List<DeviceBuffer<int[]>> outputs, RandomNetwork network) {
+    return cl.pipeline(
+        IntStream.range(0, outputs.size())
+            .mapToObj(i -> program.kernel("k" + i).args(outputs.get(i), network.rounds))
+            .toList());
+  }
+
   private Plan check(RandomNetwork network, UnaryOperator<ProgramBuilder> choice) {
     Program program = choice.apply(channels(network.source())).build();
-    List<DeviceBuffer<int[]>> outputs =
-        network.expected().stream().map(values -> cl.buffer(UINT, values.length)).toList();
-    Pipeline pipeline =
-        cl.pipeline(
-            IntStream.range(0, outputs.size())
-                .mapToObj(i -> program.kernel("k" + i).args(outputs.get(i), network.rounds))
-                .toList());
+    List<DeviceBuffer<int[]>> outputs = outputs(network);
+    Pipeline pipeline = pipeline(program, outputs, network);
     for (int launches = network.plain ? 2 : 1; launches > 0; launches--) {
       pipeline.launch().await();
     }
