@@ -165,6 +165,7 @@
               <include>src/it/**/*.java</include>
               <include>benchmarks/src/*/java/**/*.java</include>
               <include>spark/src/*/java/**/*.java</include>
+              <include>maven-plugin/src/*/java/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>
@@ -189,6 +190,7 @@
             <directory>benchmarks/src/main/java</directory>
             <directory>spark/src/main/java</directory>
             <directory>spark/src/test/java</directory>
+            <directory>maven-plugin/src/main/java</directory>
           </sourceDirectories>
         </configuration>
         <dependencies>
@@ -214,8 +216,26 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-core_2.13</artifactId>
+          <artifactId>spark-sql_2.13</artifactId>
           <version>4.0.1</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.maven</groupId>
+          <artifactId>maven-core</artifactId>
+          <version>3.9.9</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.maven</groupId>
+          <artifactId>maven-plugin-api</artifactId>
+          <version>3.9.9</version>
+          <scope>provided</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.maven.plugin-tools</groupId>
+          <artifactId>maven-plugin-annotations</artifactId>
+          <version>3.15.1</version>
           <scope>provided</scope>
         </dependency>
         <dependency>
@@ -243,6 +263,7 @@
                   <compileSourceRoots>
                     <root>src/main/java</root>
                     <root>spark/src/main/java</root>
+                    <root>maven-plugin/src/main/java</root>
                     <root>benchmarks/src/main/java</root>
                   </compileSourceRoots>
                   <failOnWarning>${lint.strict}</failOnWarning>

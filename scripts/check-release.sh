@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the jars from a fresh clone, and uses them from a project outside the checkout. Then it fails on any break of the API
+# Installs the jars and the Maven plugin from a fresh clone, and uses them from a project outside the checkout. Then it fails on any break of the API
 # since the last release, whose commit config/released-commit names. A copy without that commit, such as a shallow clone,
 # compares with config/released-api.txt. Under CI=true, it is a failure if neither is there. Usage: check-release.sh [COMMIT in its place]
 set -euo pipefail
@@ -24,6 +24,8 @@ for kind in sources javadoc; do
   [ -s "$scratch/current/target/sluice-$kind.jar" ] || fail "the jar of $kind is missing"
 done
 
+maven_in current -f maven-plugin/pom.xml install
+
 use_driver pocl
 cp -r "$scratch/current/src/it/consumer" "$scratch/consumer"
 maven_in consumer package
@@ -31,9 +33,11 @@ libraries=$(ls "$scratch/consumer/target/lib" | tr '\n' ' ')
 [ "$libraries" = "jna.jar jocl.jar jspecify.jar slf4j-api.jar sluice.jar " ] || fail "a user's project gets $libraries"
 printed=$(timeout 120 "$java" -p "$scratch/consumer/target/lib:$scratch/consumer/target/classes" --add-modules ALL-MODULE-PATH -m example/example.Main)
 [ "$printed" = "dev.sluice [2, 5, 14]" ] || fail "a user's project prints $printed"
-printed=$(timeout 120 "$java" -jar "$scratch"/current/target/sluice-*cli.jar run "$scratch/consumer/src/main/resources/squares.cl" \
-  --buffer x=int:1,2,3 --launch 'square(x)@3' --print x)
+printed=$(timeout 120 "$java" -jar "$scratch"/current/target/sluice-*cli.jar run "$scratch/consumer/src/main/resources/kernels/powers.cl" \
+  -D POWER=2 --buffer x=int:1,2,3 --launch 'raise(x)@3' --print x)
 [ "$printed" = "x = 1 4 9" ] || fail "the command line's jar prints $printed"
+printf 'kernel void wrong(global int *x) {\n  x[0] = y;\n}\n' >"$scratch/consumer/src/main/resources/kernels/wrong.cl"
+! printed=$(maven_in consumer generate-sources 2>&1) && [[ $printed = *wrong.cl:2:10:\ error* ]] || fail "a wrong kernel gives $printed"
 
 released=${1:-$(cat "$checkout/config/released-commit")}
 listing=$checkout/config/released-api.txt

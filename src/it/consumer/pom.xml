@@ -23,6 +23,23 @@
   <build>
     <plugins>
       <plugin>
+        <groupId>dev.sluice</groupId>
+        <artifactId>sluice-maven-plugin</artifactId>
+        <version>0.1.0</version>
+        <configuration>
+          <defines>
+            <POWER>2</POWER>
+          </defines>
+        </configuration>
+        <executions>
+          <execution>
+            <goals>
+              <goal>bindings</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.3.1</version>
       </plugin>

@@ -21,6 +21,7 @@ class ArchitectureTest {
           "junit",
           "interop",
           "",
+          "internal.bindings",
           "internal.runtime",
           "internal.runtime.channel",
           "internal.runtime.replay",

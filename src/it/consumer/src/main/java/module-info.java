@@ -1,6 +1,7 @@
 module example {
   requires dev.sluice;
 
-  opens example to
+  opens kernels;
+  opens example.kernels to
       dev.sluice;
 }

@@ -1,17 +1,12 @@
 package dev.sluice.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
-import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.lint.Illegal;
 import dev.sluice.internal.compiler.source.SourceFile;
-import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Devices;
@@ -21,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +49,7 @@ final class CheckCommand extends Subcommand {
     files.forEach(SourceFlags::readable);
     Options options = source.options(Fallback.AUTO);
     if (device == null) {
-      return report(file -> findings(Source.read(file, options, Target.PLAIN)));
+      return report(file -> Source.read(file, options, Target.PLAIN).findingsWithoutDriver());
     }
     Logging.withoutBuildWarnings();
     Context context = new Context(Devices.choose(device), false);
@@ -81,7 +75,7 @@ final class CheckCommand extends Subcommand {
       try {
         own = DeepStack.call(() -> check.apply(file));
       } catch (BuildException e) {
-        own = diagnostics(file, e);
+        own = Source.findingsOf(file, e);
       }
       own.stream().filter(found::add).forEach(out()::println);
       out().flush();
@@ -89,36 +83,5 @@ final class CheckCommand extends Subcommand {
     return found.stream().anyMatch(finding -> finding.severity() == Diagnostic.Severity.ERROR)
         ? Main.FAULT
         : 0;
-  }
-
-  private static List<Diagnostic> diagnostics(SourceFile file, BuildException failure) {
-    return failure.diagnostics().isEmpty()
-        ? List.of(
-            file.at(0).diagnostic(Diagnostic.Severity.ERROR, String.valueOf(failure.getMessage())))
-        : failure.diagnostics();
-  }
-
-  private static List<Diagnostic> findings(Source read) {
-    List<Diagnostic> found = new ArrayList<>(read.diagnostics());
-    Unit unit = read.unit();
-    Optional<Token> assembly =
-        read.tokens().stream()
-            .filter(token -> token.is("asm") || token.is("__asm") || token.is("__asm__"))
-            .findFirst();
-    if (unit != null) {
-      found.addAll(Illegal.in(unit));
-    } else if (assembly.isPresent()) {
-      found.add(
-          assembly
-              .get()
-              .at()
-              .diagnostic(
-                  Diagnostic.Severity.WARNING,
-                  "Sluice does not read inline assembly, so this file is not checked",
-                  "the driver gets it as it is"));
-    } else {
-      throw requireNonNull(read.unparsed());
-    }
-    return found;
   }
 }

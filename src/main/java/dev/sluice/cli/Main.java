@@ -22,6 +22,7 @@ import picocli.CommandLine.Option;
     subcommands = {
       RunCommand.class,
       CheckCommand.class,
+      BindingsCommand.class,
       LowerCommand.class,
       DevicesCommand.class,
       DoctorCommand.class,

@@ -5,18 +5,19 @@ import dev.sluice.Sluice;
 import dev.sluice.algorithms.Algorithms;
 import dev.sluice.algorithms.Expression;
 import dev.sluice.algorithms.Operator;
+import example.kernels.PowersProgram;
+import example.kernels.PowersProgram.Pair;
 import java.util.Arrays;
 
 /** Uses the installed library as a module. */
 public final class Main {
-  record Pair(int a, int b) {}
 
   private Main() {}
 
   public static void main(String[] args) {
     try (Sluice cl = Sluice.open()) {
       DeviceBuffer<int[]> x = cl.upload(new int[] {1, 2, 3});
-      cl.programResource("squares.cl").build().kernel("square").args(x).over(3).launch();
+      PowersProgram.build(cl).raise(x).over(3).launch();
       Algorithms algorithms = Algorithms.on(cl);
       DeviceBuffer<Pair[]> pairs =
           cl.upload(new Pair[] {new Pair(1, 0), new Pair(0, 1), new Pair(0, 0)});

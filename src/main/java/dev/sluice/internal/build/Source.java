@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.lint.Illegal;
 import dev.sluice.internal.compiler.lint.Mistakes;
 import dev.sluice.internal.compiler.opencl2.QueueParameters;
 import dev.sluice.internal.compiler.portability.Portability;
@@ -16,10 +17,12 @@ import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -103,6 +106,38 @@ public record Source(
       }
       macros.putAll(answers);
     }
+  }
+
+  /** Returns the findings of a failure, which has none of its own if it is about the whole file. */
+  public static List<Diagnostic> findingsOf(SourceFile file, BuildException failure) {
+    return failure.diagnostics().isEmpty()
+        ? List.of(
+            file.at(0).diagnostic(Diagnostic.Severity.ERROR, String.valueOf(failure.getMessage())))
+        : failure.diagnostics();
+  }
+
+  /** Returns its diagnostics, and what a driver would add. Throws if it cannot be parsed. */
+  public List<Diagnostic> findingsWithoutDriver() {
+    List<Diagnostic> found = new ArrayList<>(diagnostics);
+    Optional<Token> assembly =
+        tokens.stream()
+            .filter(token -> token.is("asm") || token.is("__asm") || token.is("__asm__"))
+            .findFirst();
+    if (unit != null) {
+      found.addAll(Illegal.in(unit));
+    } else if (assembly.isPresent()) {
+      found.add(
+          assembly
+              .get()
+              .at()
+              .diagnostic(
+                  Diagnostic.Severity.WARNING,
+                  "Sluice does not read inline assembly, so this file is not checked",
+                  "the driver gets it as it is"));
+    } else {
+      throw requireNonNull(unparsed);
+    }
+    return found;
   }
 
   void throwErrors() {

@@ -1,0 +1,2 @@
+// Only right where T is defined.
+T scaled(T x) { return x * FACTOR; }
