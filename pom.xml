@@ -187,6 +187,7 @@
             <directory>src/main/java</directory>
             <directory>src/test/java</directory>
             <directory>src/it/consumer/src/main/java</directory>
+            <directory>src/it/spark/java</directory>
             <directory>benchmarks/src/main/java</directory>
             <directory>spark/src/main/java</directory>
             <directory>spark/src/test/java</directory>
@@ -263,6 +264,7 @@
                   <compileSourceRoots>
                     <root>src/main/java</root>
                     <root>spark/src/main/java</root>
+                    <root>src/it/spark/java</root>
                     <root>maven-plugin/src/main/java</root>
                     <root>benchmarks/src/main/java</root>
                   </compileSourceRoots>

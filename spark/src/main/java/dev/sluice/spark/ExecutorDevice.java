@@ -68,9 +68,11 @@ final class ExecutorDevice {
     return Sluice.selectedDevices().get(0);
   }
 
+  /** Closes what the function makes. */
+  @SuppressWarnings("try")
   <R> R withProgram(UUID id, SluiceMap.Source source, Function<Program, R> use) {
     Built built = take(id, source);
-    try {
+    try (Scope scope = cl.scope()) {
       return use.apply(built.program);
     } finally {
       leave(built);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
-import dev.sluice.Scope;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
 import java.io.Serializable;
@@ -110,19 +109,11 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
     };
   }
 
-  @SuppressWarnings("try") // The scope closes the batch's buffers.
   private List<R> nextBatch(ExecutorDevice device, Iterator<T> rows) {
     List<T> batch = new ArrayList<>();
     while (batch.size() < batchSize && rows.hasNext()) {
       batch.add(rows.next());
     }
-    return device.withProgram(
-        programId,
-        source,
-        program -> {
-          try (Scope scope = device.cl.scope()) {
-            return work.apply(device.cl, program, batch);
-          }
-        });
+    return device.withProgram(programId, source, program -> work.apply(device.cl, program, batch));
   }
 }

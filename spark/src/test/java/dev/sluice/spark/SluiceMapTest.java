@@ -183,16 +183,20 @@ class SluiceMapTest {
   }
 
   @Test
-  void theManualsExampleCompiles(@TempDir Path folder) throws IOException {
-    String example = Files.readString(Path.of("../docs/spark.md")).split("```(java)?")[1];
+  void theManualsExamplesCompile(@TempDir Path folder) throws IOException {
+    String[] parts = Files.readString(Path.of("../docs/spark.md")).split("```(java)?");
     Path source =
         Files.writeString(
             folder.resolve("Example.java"),
             """
             import dev.sluice.*; import dev.sluice.spark.*; import java.util.stream.*; import org.apache.spark.sql.*;
-            class Example { Dataset<Float> of(Dataset<Float> amounts) { %s return scored; } }
+            import static dev.sluice.type.ElementType.*;
+            class Example {
+              Dataset<Float> boxed(Dataset<Float> amounts) { %s return scored; }
+              Dataset<Row> columns(Dataset<Row> orders) { %s return scored; }
+            }
             """
-                .formatted(example));
+                .formatted(parts[1], parts[3]));
     assertThat(
             javax.tools.ToolProvider.getSystemJavaCompiler()
                 .run(

@@ -1,0 +1,173 @@
+package dev.sluice.spark;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Program;
+import dev.sluice.Sluice;
+import dev.sluice.error.UsageException;
+import dev.sluice.type.ElementType;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.classic.SparkSession;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Adds columns of numbers to a Dataset, which a device computes from others in batches. It makes no
+ * object for a row. Devices and programs are shared as for {@link SluiceMap}. Immutable.
+ */
+public final class SluiceColumns {
+  private static final int USUAL_BATCH = 1 << 16;
+  private static final int LARGEST_BATCH = 1 << 26;
+
+  /** What is done with each batch. Several tasks may call it at once. */
+  @FunctionalInterface
+  public interface Work extends Serializable {
+    /**
+     * Launches what fills the new columns, and need not wait. What it makes from the {@code Sluice}
+     * is closed afterwards.
+     */
+    void apply(Sluice cl, Program program, ColumnBatch batch);
+  }
+
+  /** What the executors get to run each batch. */
+  private record Step(UUID programId, SluiceMap.Source source, Work work) implements Serializable {
+    void run(ColumnRows.Batch batch) {
+      ExecutorDevice device = ExecutorDevice.of(TaskContext.get());
+      device.withProgram(programId, source, program -> run(device.cl, program, batch));
+    }
+
+    private ColumnRows.Batch run(Sluice cl, Program program, ColumnRows.Batch batch) {
+      Map<String, DeviceBuffer<?>> buffers = new LinkedHashMap<>();
+      for (NumberColumn column : batch.inputs()) {
+        buffers.put(
+            column.name,
+            cl.buffer(column.type, batch.size()).write(0, column.values(batch.size())));
+      }
+      batch
+          .outputs()
+          .forEach(column -> buffers.put(column.name, cl.buffer(column.type, batch.size())));
+      work.apply(cl, program, new ColumnBatch(batch.size(), buffers));
+      batch
+          .outputs()
+          .forEach(
+              column ->
+                  requireNonNull(buffers.get(column.name)).read(0, column.values(batch.size())));
+      return batch;
+    }
+  }
+
+  private final Step step;
+  private final List<String> read;
+  private final StructType written;
+  private final int batchSize;
+
+  private SluiceColumns(Step step, List<String> read, StructType written, int batchSize) {
+    this.step = step;
+    this.read = read;
+    this.written = written;
+    this.batchSize = batchSize;
+  }
+
+  /**
+   * Returns a function with no columns yet, and batches of 65,536 rows. Keep it for later jobs,
+   * which then need no new build.
+   */
+  public static SluiceColumns of(SluiceMap.Source source, Work work) {
+    return new SluiceColumns(
+        new Step(UUID.randomUUID(), requireNonNull(source), requireNonNull(work)),
+        List.of(),
+        new StructType(),
+        USUAL_BATCH);
+  }
+
+  /**
+   * Returns this function with more columns that go to the device. A row with null in one of them
+   * gets null in all new columns.
+   */
+  public SluiceColumns reading(String... columns) {
+    return new SluiceColumns(
+        step,
+        Stream.concat(read.stream(), Stream.of(columns)).distinct().toList(),
+        written,
+        batchSize);
+  }
+
+  /** Returns this function with one more new column, of a signed integer type, float or double. */
+  public SluiceColumns writing(String column, ElementType<?> type) {
+    return new SluiceColumns(
+        step, read, written.add(requireNonNull(column), NumberColumn.sparkType(type)), batchSize);
+  }
+
+  /**
+   * Returns this function with batches of at most so many rows. A batch also ends once its rows
+   * take 64 MiB.
+   */
+  public SluiceColumns batchSize(int rows) {
+    if (rows < 1 || rows > LARGEST_BATCH) {
+      throw new UsageException("a batch has from 1 to 2^26 rows, and not " + rows);
+    }
+    return new SluiceColumns(step, read, written, rows);
+  }
+
+  /**
+   * Returns a Dataset's rows in their order, each with the new columns after its own. As with
+   * {@code rdd()}, Spark plans the Dataset now, and may run its shuffles.
+   */
+  public Dataset<Row> applyTo(Dataset<?> rows) {
+    if (rows.isStreaming() || !(rows.sparkSession() instanceof SparkSession session)) {
+      throw new UsageException(
+          "this takes no stream, and no Dataset of Spark Connect; in a stream, apply it inside"
+              + " foreachBatch");
+    }
+    StructType result = checkedResult(rows.schema());
+    return session.internalCreateDataFrame(
+        rows.queryExecution()
+            .toRdd()
+            .toJavaRDD()
+            .mapPartitions(partitions(step, rows.schema(), read, written, batchSize))
+            .rdd(),
+        result,
+        false);
+  }
+
+  private static FlatMapFunction<Iterator<InternalRow>, InternalRow> partitions(
+      Step step, StructType schema, List<String> read, StructType written, int batchSize) {
+    return rows -> new ColumnRows(rows, schema, read, written, batchSize, step::run);
+  }
+
+  private StructType checkedResult(StructType schema) {
+    List<String> names = List.of(schema.fieldNames());
+    for (String name : read) {
+      if (Collections.frequency(names, name) != 1) {
+        throw new UsageException(
+            "one column must be called '" + name + "', but the Dataset has " + names);
+      }
+      NumberColumn.typeOf(schema.apply(name));
+    }
+    if (written.isEmpty()) {
+      throw new UsageException("there is no new column; name one with writing");
+    }
+    StructType result = schema;
+    for (StructField field : written.fields()) {
+      if (Stream.of(result.fieldNames()).anyMatch(field.name()::equalsIgnoreCase)) {
+        throw new UsageException(
+            "there is a column '" + field.name() + "' already; give the new one another name");
+      }
+      result = result.add(field);
+    }
+    return result;
+  }
+}
