@@ -35,7 +35,7 @@ documented() {
 # Waits until a log holds a text, and prints its line.
 await() {
   local end=$((SECONDS + 120))
-  until grep -m1 "$2" "$1"; do
+  until grep -s -m1 "$2" "$1"; do
     [ $SECONDS -lt $end ] && kill -0 "${started[-1]}" || { cat "$1" >&2; exit 1; }
     sleep 0.5
   done
