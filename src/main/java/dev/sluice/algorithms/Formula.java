@@ -101,11 +101,12 @@ final class Formula {
     }
     Snippet text =
         new Snippet("expression", expression.toString(), expression::describe, insertions);
-    code.add(result + " sluice_" + macro + "(ulong sluice_at" + parameters + ") {\n" + start)
+    // Checked mode passes over functions whose names start with sluice_.
+    code.add(result + " expression_" + macro + "(ulong sluice_at" + parameters + ") {\n" + start)
         .add("  " + result + " sluice_value = " + parts.get(0));
     parts.subList(1, parts.size()).forEach(part -> code.add(text).add(part));
     code.add("; return sluice_value;\n}\n")
-        .define(macro + "(at)", "sluice_" + macro + "(at" + passed + ")");
+        .define(macro + "(at)", "expression_" + macro + "(at" + passed + ")");
   }
 
   /** A subscript of digits on a vector at each index is its component, as compilers have it. */

@@ -91,12 +91,12 @@ final class Kernels {
   }
 
   /**
-   * Returns a typedef of V, through which kernels move elements of a type without looking into
-   * them.
+   * Returns a typedef of sluice_V, through which kernels move elements of a type without looking
+   * into them.
    */
   static String opaque(ElementType<?> type) {
     int word = Math.min(8, type.alignment());
-    return "typedef struct { " + word(word) + " words[" + type.bytes() / word + "]; } V;\n";
+    return "typedef struct { " + word(word) + " words[" + type.bytes() / word + "]; } sluice_V;\n";
   }
 
   static ElementType<?> word(int bytes) {

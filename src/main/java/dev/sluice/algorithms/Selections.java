@@ -29,8 +29,8 @@ final class Selections {
       Job job, Code code, DeviceBuffer<A> source, List<String> files) {
     COUNTING.addTo(code);
     code.add(Kernels.opaque(source.type()))
-        .input("global const V *", "in", job.source(source, false).as(UCHAR))
-        .define("OUT", "V")
+        .input("global const sluice_V *", "in", job.source(source, false).as(UCHAR))
+        .define("OUT", "sluice_V")
         .define("ELEMENT(at)", "in[at]")
         .define("PUT(out, at, value)", "out[at] = value");
     return job.result(

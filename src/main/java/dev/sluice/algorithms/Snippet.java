@@ -4,7 +4,10 @@ import dev.sluice.type.Diagnostic;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /**
  * A piece of OpenCL C that the user wrote, and what Sluice puts into it. Immutable.
@@ -44,6 +47,8 @@ record Snippet(
     }
   }
 
+  private static final Pattern QUOTED = Pattern.compile("'(\\w+)'");
+
   Snippet {
     text = text.replace('\r', ' ');
   }
@@ -62,6 +67,17 @@ record Snippet(
       if (offset > insertion.getKey()) {
         offset = Math.max(insertion.getKey(), offset - insertion.getValue().length());
       }
+    }
+    Optional<MatchResult> quoted = QUOTED.matcher(found.message()).results().findFirst();
+    // Where a pass has rewritten the source, a driver knows only the statement.
+    if (compiledOffset < 0 && quoted.isPresent()) {
+      offset =
+          Pattern.compile("\\b" + quoted.get().group(1) + "\\b")
+              .matcher(text)
+              .results()
+              .findFirst()
+              .map(MatchResult::start)
+              .orElse(0);
     }
     String before = text.substring(0, Math.min(offset, text.length()));
     int start = before.lastIndexOf('\n') + 1;

@@ -11,7 +11,6 @@ import dev.sluice.algorithms.Algorithms;
 import dev.sluice.algorithms.Expression;
 import dev.sluice.algorithms.Operator;
 import java.time.Duration;
-import java.util.Collections;
 
 /**
  * Total-variation denoising: three kernels over shared buffers, which Sluice orders by what each
@@ -47,7 +46,9 @@ public final class Denoise {
       DeviceBuffer<float[]> px = cl.buffer(FLOAT, size);
       DeviceBuffer<float[]> py = cl.buffer(FLOAT, size);
       DeviceBuffer<float[]> div = cl.buffer(FLOAT, size);
-      DeviceBuffer<float[]> change = cl.buffer(FLOAT, size);
+      DeviceBuffer<float[]> before = cl.buffer(FLOAT, size);
+      Expression change =
+          Expression.of("fabs(now - before)").with("now", smooth).with("before", before);
       long[] range = {noisy.width(), noisy.height(), 3};
       Sequence iteration =
           cl.sequence(
@@ -57,11 +58,9 @@ public final class Denoise {
       long start = System.nanoTime();
       float largest = Float.POSITIVE_INFINITY;
       for (int round = 0; round < MOST_ROUNDS && largest > SETTLED; round++) {
-        cl.copy(smooth, change).launch();
-        cl.sequence(Collections.nCopies(ROUND, iteration)).launch();
-        algorithms.map(
-            Expression.of("fabs(now - before)").with("now", smooth).with("before", change), change);
-        largest = algorithms.reduce(change, Operator.MAX)[0];
+        cl.copy(smooth, before).launch();
+        iteration.repeat(ROUND).launch();
+        largest = algorithms.reduce(change, Operator.MAX, FLOAT)[0];
       }
       Picture result = new Picture(noisy.width(), noisy.height(), smooth.read());
       return new Outcome(result, iteration.explain(), Duration.ofNanos(System.nanoTime() - start));

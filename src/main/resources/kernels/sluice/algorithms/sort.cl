@@ -1,5 +1,5 @@
 // One stable pass of a radix sort, on keys as unsigned words K. `count_digits` counts each digit in each tile. After an
-// exclusive scan of the counts, `scatter` moves the keys, and with VALUES the values V.
+// exclusive scan of the counts, `scatter` moves the keys, and with VALUES the values.
 #define BITS (GROUP == 1 && KEY_BYTES > 1 ? 8 : 4)
 #define DIGITS (1 << BITS)
 #define COUNT_OF(d) ((d) * get_num_groups(0) + get_group_id(0))
@@ -15,7 +15,7 @@ TILED count_digits(global const K *keys, ulong count, uint shift, global uint *c
 
 TILED scatter(global const K *keys, ulong count, uint shift, global const uint *starts, global K *sorted
 #ifdef VALUES
-              , global const V *values, global V *moved
+              , global const sluice_V *values, global sluice_V *moved
 #endif
 ) {
   uint next[DIGITS];
@@ -64,7 +64,7 @@ TILED count_digits(global const K *keys, ulong count, uint shift, global uint *c
 // Sorts the tile in local memory first, so that each digit's keys go out in one run.
 TILED scatter(global const K *keys, ulong count, uint shift, global const uint *starts, global K *sorted
 #ifdef VALUES
-              , global const V *values, global V *moved
+              , global const sluice_V *values, global sluice_V *moved
 #endif
 ) {
   local K tile[TILE];

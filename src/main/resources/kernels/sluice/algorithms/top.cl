@@ -1,19 +1,19 @@
 // The first k of VALUE in a sort; TopK.java has the method. An entry is a ranked key, and an index that breaks ties.
 #if KEY_BYTES < 8
-typedef ulong Entry;
+typedef ulong sluice_Entry;
 #define ENTRY(key, at) ((ulong)(key) << 32 | (uint)(at))
 #define INDEX(entry) ((uint)(entry))
 #define BEFORE(a, b) ((a) < (b))
 #else
-typedef ulong2 Entry;
+typedef ulong2 sluice_Entry;
 #define ENTRY(key, at) ((ulong2)((key), (at)))
 #define INDEX(entry) ((uint)(entry).y)
 #define BEFORE(a, b) ((a).x < (b).x || ((a).x == (b).x && (a).y < (b).y))
 #endif
 #define RANK(at) ranked(AS_KEY(VALUE(at)))
-#define ENTRY_AT(at) ((at) < count ? ENTRY(RANK(at), at) : (Entry)(ULONG_MAX))
+#define ENTRY_AT(at) ((at) < count ? ENTRY(RANK(at), at) : (sluice_Entry)(ULONG_MAX))
 
-TILED results(ulong k, global const Entry *best, global OUT *values, global uint *indexes INPUTS) {
+TILED results(ulong k, global const sluice_Entry *best, global OUT *values, global uint *indexes INPUTS) {
   ulong place = get_global_id(0);
   if (place >= k) return;
   indexes[place] = INDEX(best[place]);
@@ -22,23 +22,23 @@ TILED results(ulong k, global const Entry *best, global OUT *values, global uint
 
 #if GROUP == 1
 // A column is a stretch of indexes, so its first one breaks ties as well as its leader's would.
-TILED leaders(ulong count, ulong columns, ulong rows, global Entry *out INPUTS) {
+TILED leaders(ulong count, ulong columns, ulong rows, global sluice_Entry *out INPUTS) {
   ulong first = get_global_id(0) * rows;
   K best = ~(K)0;
   for (ulong at = first, end = min(count, first + rows); at < end; at++) {
     K key = RANK(at);
     best = key < best ? key : best;
   }
-  out[get_global_id(0)] = first < count ? ENTRY(best, first) : (Entry)(ULONG_MAX);
+  out[get_global_id(0)] = first < count ? ENTRY(best, first) : (sluice_Entry)(ULONG_MAX);
 }
 
-TILED members(ulong count, ulong columns, ulong rows, ulong k, global const Entry *best, global Entry *out INPUTS) {
+TILED members(ulong count, ulong columns, ulong rows, ulong k, global const sluice_Entry *best, global sluice_Entry *out INPUTS) {
   ulong first = INDEX(best[get_global_id(0)]);
   for (ulong row = 0; row < rows; row++) out[get_global_id(0) * rows + row] = ENTRY_AT(first + row);
 }
 
 // Puts an entry into a heap that has the last of its entries on top, from a hole downwards.
-void sink(global Entry *heap, ulong size, ulong hole, Entry entry) {
+void sink(global sluice_Entry *heap, ulong size, ulong hole, sluice_Entry entry) {
   for (ulong child = 2 * hole + 1; child < size; child = 2 * hole + 1) {
     if (child + 1 < size) child += BEFORE(heap[child], heap[child + 1]) ? 1 : 0;
     if (!BEFORE(entry, heap[child])) break;
@@ -49,20 +49,20 @@ void sink(global Entry *heap, ulong size, ulong hole, Entry entry) {
 }
 
 // Leaves the first k entries at the start, in their order.
-TILED select_first(ulong size, ulong k, global Entry *entries INPUTS) {
+TILED select_first(ulong size, ulong k, global sluice_Entry *entries INPUTS) {
   for (ulong at = k / 2; at-- > 0;) sink(entries, k, at, entries[at]);
   for (ulong at = k; at < size; at++) {
     if (BEFORE(entries[at], entries[0])) sink(entries, k, 0, entries[at]);
   }
   for (ulong last = k - 1; last > 0; last--) {
-    Entry entry = entries[last];
+    sluice_Entry entry = entries[last];
     entries[last] = entries[0];
     sink(entries, last, 0, entry);
   }
 }
 #else
 // A column has every `columns`th index, so neighbouring work-items read neighbouring elements.
-TILED leaders(ulong count, ulong columns, ulong rows, global Entry *out INPUTS) {
+TILED leaders(ulong count, ulong columns, ulong rows, global sluice_Entry *out INPUTS) {
   ulong at = get_global_id(0);
   if (at >= columns) return;
   K best = ~(K)0;
@@ -85,7 +85,7 @@ TILED leaders(ulong count, ulong columns, ulong rows, global Entry *out INPUTS) 
   out[get_global_id(0)] = ENTRY(best, place);
 }
 
-TILED members(ulong count, ulong columns, ulong rows, ulong k, global const Entry *best, global Entry *out INPUTS) {
+TILED members(ulong count, ulong columns, ulong rows, ulong k, global const sluice_Entry *best, global sluice_Entry *out INPUTS) {
   ulong place = get_global_id(0);
   if (place >= k * rows) return;
   ulong at = INDEX(best[place / rows]) % columns + place % rows * columns;
@@ -93,16 +93,16 @@ TILED members(ulong count, ulong columns, ulong rows, ulong k, global const Entr
 }
 
 // Merges each `fan` sorted runs of `length` entries, and keeps so many. An entry's place is the number of those before it.
-TILED merge(ulong size, ulong length, ulong fan, ulong kept, global const Entry *in, global Entry *out INPUTS) {
+TILED merge(ulong size, ulong length, ulong fan, ulong kept, global const sluice_Entry *in, global sluice_Entry *out INPUTS) {
   ulong at = get_global_id(0);
   if (at >= size) return;
-  Entry own = in[at];
+  sluice_Entry own = in[at];
   ulong team = at / (length * fan), place = at % length, home = at - place;
   for (ulong run = team * length * fan, end = min(size, run + length * fan); run < end && place < kept; run += length) {
     uint low = 0, high = run == home ? 0 : min(length, end - run);
     while (low < high) {
       uint middle = low + (high - low) / 2;
-      Entry other = in[run + middle];
+      sluice_Entry other = in[run + middle];
       if (run < home ? !BEFORE(own, other) : BEFORE(other, own)) low = middle + 1;
       else high = middle;
     }

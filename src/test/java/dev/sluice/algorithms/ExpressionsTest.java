@@ -11,10 +11,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Scope;
+import dev.sluice.Sluice;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -81,6 +83,21 @@ class ExpressionsTest extends OnDevice {
         .hasMessageContaining("over(count)");
     assertThatThrownBy(() -> algorithms.map(some.over(2), x))
         .hasMessageContaining("is over 2 indexes");
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void checkedModeTestsAGather() {
+    try (Sluice checked = Driver.builder().checked().open()) {
+      Algorithms algorithms = Algorithms.on(checked);
+      Expression next = Expression.of("p[i + 1]").with("p", checked.upload(new int[] {1, 2, 4}));
+      assertThat(algorithms.reduce(next.over(2), Operator.SUM, INT)).containsExactly(6);
+      assertThatThrownBy(() -> algorithms.reduce(next.over(3), Operator.SUM, INT))
+          .hasStackTraceContaining("at the index 3, but its length is 3");
+      assertThatThrownBy(
+              () -> algorithms.reduce(Expression.of("1 + none").over(1), Operator.SUM, INT))
+          .hasMessageContaining("expression:1:5");
+    }
   }
 
   @Test
