@@ -95,6 +95,26 @@ public final class Expression {
     return named(name, value);
   }
 
+  /**
+   * Gives those names of a map that the text uses, each a buffer or a number. So one map can serve
+   * all expressions of a job.
+   */
+  public Expression with(Map<String, ?> known) {
+    Expression all = this;
+    for (String name :
+        mentions.stream().map(Mention::name).distinct().filter(known::containsKey).toList()) {
+      Object value = known.get(name);
+      if (value instanceof DeviceBuffer<?> buffer) {
+        all = all.with(name, buffer);
+      } else if (value instanceof Number number) {
+        all = all.with(name, number);
+      } else {
+        throw new UsageException("'" + name + "' must be a buffer or a number, and not " + value);
+      }
+    }
+    return all;
+  }
+
   private Expression named(String name, Object value) {
     if (!name.matches("(?!sluice_)[A-Za-z_]\\w*")) {
       throw new UsageException("'" + name + "' is no name for an expression");

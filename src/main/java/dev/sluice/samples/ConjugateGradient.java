@@ -12,6 +12,7 @@ import dev.sluice.Sluice;
 import dev.sluice.algorithms.AlgorithmCommands;
 import dev.sluice.algorithms.Algorithms;
 import dev.sluice.algorithms.Expression;
+import java.util.Map;
 
 /**
  * Solves A x = b for a sparse matrix that is symmetric and positive definite. It has one kernel of
@@ -67,36 +68,25 @@ public final class ConjugateGradient {
     DeviceBuffer<float[]> rr = cl.buffer(FLOAT, 1);
     DeviceBuffer<float[]> pq = cl.buffer(FLOAT, 1);
     DeviceBuffer<float[]> old = cl.buffer(FLOAT, 1);
-    DeviceBuffer<float[]> step = cl.buffer(FLOAT, 1);
     DeviceBuffer<int[]> done = cl.buffer(INT, 1);
+    Map<String, ?> names =
+        Map.of(
+            "x", x, "r", r, "p", p, "q", q, "bb", bb, "rr", rr, "pq", pq, "old", old, "t",
+            tolerance);
+    Command length = does.reduce(Expression.of("r * r").with(names), SUM, rr);
     Command round =
         cl.sequence(
             multiply.arg("x", p).arg("y", q).over(b.size()),
-            does.reduce(Expression.of("p * q").with("p", p).with("q", q), SUM, pq),
-            does.map(Expression.of("pq > 0 ? rr / pq : 0").with("rr", rr).with("pq", pq), step),
-            does.map(Expression.of("x + a * p").with("x", x).with("a", step).with("p", p), x),
-            does.map(Expression.of("r - a * q").with("r", r).with("a", step).with("q", q), r),
+            does.reduce(Expression.of("p * q").with(names), SUM, pq),
+            does.map(Expression.of("pq > 0 ? x + rr / pq * p : x").with(names), x),
+            does.map(Expression.of("pq > 0 ? r - rr / pq * q : r").with(names), r),
             cl.copy(rr, old),
-            does.reduce(Expression.of("r * r").with("r", r), SUM, rr),
-            does.map(
-                Expression.of("r + rr / old * p")
-                    .with("r", r)
-                    .with("rr", rr)
-                    .with("old", old)
-                    .with("p", p),
-                p),
-            does.map(
-                Expression.of("rr <= t * t * bb")
-                    .with("rr", rr)
-                    .with("t", tolerance)
-                    .with("bb", bb),
-                done));
-    return cl.sequence(
-        cl.fill(x, 0),
-        cl.copy(b, r),
-        cl.copy(b, p),
-        does.reduce(Expression.of("b * b").with("b", b), SUM, bb),
-        cl.copy(bb, rr),
-        round.repeatUntil(done, mostRounds));
+            length,
+            does.map(Expression.of("r + rr / old * p").with(names), p),
+            does.map(Expression.of("rr <= t * t * bb").with(names), done));
+
+    Command start =
+        cl.sequence(cl.fill(x, 0), cl.copy(b, r), cl.copy(b, p), length, cl.copy(rr, bb));
+    return cl.sequence(start, round.repeatUntil(done, mostRounds));
   }
 }

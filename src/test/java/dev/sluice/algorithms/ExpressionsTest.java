@@ -18,6 +18,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -81,6 +82,8 @@ class ExpressionsTest extends OnDevice {
         .containsExactly((values[0] & 7) + (values[1] & 7));
     assertThatThrownBy(() -> algorithms.reduce(some, Operator.SUM, INT))
         .hasMessageContaining("over(count)");
+    assertThatThrownBy(() -> Expression.of("a").with(Map.of("a", "text")))
+        .hasMessageContaining("a buffer or a number");
     assertThatThrownBy(() -> algorithms.map(some.over(2), x))
         .hasMessageContaining("is over 2 indexes");
   }
