@@ -18,7 +18,7 @@ public final class AlgorithmCommands {
   }
 
   private Command recorded(Consumer<Job> work) {
-    try (Job job = new Job(kernels)) {
+    try (Job job = new Job(kernels, true)) {
       work.accept(job);
       return job.lasting();
     }

@@ -37,7 +37,7 @@ public final class Algorithms implements AutoCloseable {
   }
 
   private <R> R run(Function<Job, R> work) {
-    try (Job job = new Job(kernels)) {
+    try (Job job = new Job(kernels, false)) {
       return work.apply(job);
     }
   }
@@ -46,7 +46,7 @@ public final class Algorithms implements AutoCloseable {
     return run(
         job -> {
           work.accept(job);
-          return job.launch();
+          return job.end();
         });
   }
 

@@ -9,7 +9,11 @@ import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** Writes an expression as a function of the index, which kernels call through a macro. */
+/**
+ * Writes an expression as a function of the index, which kernels call through a macro. A second
+ * macro, with _IN_QUAD after its name, takes the index as one of four lanes, whose elements are
+ * loaded together.
+ */
 final class Formula {
   /** What stands before the name of a buffer, where the name alone is one of its elements. */
   static final String WHOLE = "sluice_in_";
@@ -67,7 +71,10 @@ final class Formula {
   private void function(String macro, String result, ElementType<?> named, List<String> parts) {
     StringBuilder parameters = new StringBuilder();
     StringBuilder passed = new StringBuilder();
+    StringBuilder loaded = new StringBuilder();
     StringBuilder start = new StringBuilder();
+    StringBuilder elements = new StringBuilder();
+    StringBuilder lanes = new StringBuilder();
     if (!expression.names.containsKey("T") && !named.name().equals("T")) {
       start.append("  typedef ").append(code.type(Code.computed(named))).append(" T;\n");
     }
@@ -87,7 +94,17 @@ final class Formula {
             DeviceBuffer<?> read = buffer.type() == HALF ? buffer.as(ElementType.USHORT) : buffer;
             code.input(type, outer, job.source(read, !gathered && buffer.size() == count));
             parameters.append(", ").append(type).append(WHOLE).append(name);
-            start.append(load(name, buffer));
+            if (isLoaded(name, buffer)) {
+              String element = outer + (buffer.size() == 1 ? "[0]" : "[at]");
+              String lane =
+                  buffer.size() > 1 && hasQuads(read)
+                      ? "((global const " + read.type() + "4 *)" + outer + ")[quad].s##lane"
+                      : element.replace("[at]", "[4 * (quad) + lane]");
+              String call = buffer.type() == HALF ? ", sluice_half(" : ", (";
+              loaded.append(", ").append(Code.computed(buffer.type())).append(' ').append(name);
+              elements.append(call).append(element).append(')');
+              lanes.append(call).append(lane).append(')');
+            }
           } else {
             code.input(Expression.typeOf(value), outer, value);
             parameters.append(", ").append(Expression.typeOf(value)).append(' ').append(name);
@@ -102,11 +119,22 @@ final class Formula {
     Snippet text =
         new Snippet("expression", expression.toString(), expression::describe, insertions);
     // Checked mode passes over functions whose names start with sluice_.
-    code.add(result + " expression_" + macro + "(ulong sluice_at" + parameters + ") {\n" + start)
+    code.add(
+            result
+                + " expression_"
+                + macro
+                + "(ulong sluice_at"
+                + parameters
+                + loaded
+                + ") {\n"
+                + start)
         .add("  " + result + " sluice_value = " + parts.get(0));
     parts.subList(1, parts.size()).forEach(part -> code.add(text).add(part));
     code.add("; return sluice_value;\n}\n")
-        .define(macro + "(at)", "expression_" + macro + "(at" + passed + ")");
+        .define(macro + "(at)", "expression_" + macro + "(at" + passed + elements + ")")
+        .define(
+            macro + "_IN_QUAD(quad, lane)",
+            "expression_" + macro + "(4 * (quad) + lane" + passed + lanes + ")");
   }
 
   /** A subscript of digits on a vector at each index is its component, as compilers have it. */
@@ -128,10 +156,16 @@ final class Formula {
     return !gathers.isEmpty();
   }
 
-  private String load(String name, DeviceBuffer<?> buffer) {
+  /** Returns whether four elements can be one load. */
+  private static boolean hasQuads(DeviceBuffer<?> buffer) {
+    return buffer.type().width() == 1 && buffer.type().fields().isEmpty() && buffer.fitsKernels();
+  }
+
+  /** Returns whether the name also stands for one element. */
+  private boolean isLoaded(String name, DeviceBuffer<?> buffer) {
     List<Mention> mentions = expression.mentionsOf(name).toList();
     if (!mentions.isEmpty() && mentions.stream().allMatch(mention -> isGather(mention, buffer))) {
-      return "";
+      return false;
     }
     if (buffer.size() != count && buffer.size() != 1) {
       throw new UsageException(
@@ -145,13 +179,6 @@ final class Formula {
               + name
               + "[index]");
     }
-    String element = WHOLE + name + (buffer.size() == 1 ? "[0]" : "[sluice_at]");
-    return "  "
-        + Code.computed(buffer.type())
-        + " "
-        + name
-        + " = "
-        + (buffer.type() == HALF ? "sluice_half(" + element + ")" : element)
-        + ";\n";
+    return true;
   }
 }

@@ -51,13 +51,13 @@ final class Histogram {
       return;
     }
     if (tiling.side() > 1) {
-      job.add(job.cl.fill(out, 0));
-      job.add(
+      KernelCall call =
           tally
               .args(
                   code.arguments(
                       count, bins, copies, LocalMemory.elements(Math.max(1, bins * copies)), out))
-              .over(tiling.striding(count, device) * tiling.group()));
+              .over(tiling.striding(count, device) * tiling.group());
+      job.add(job.cl.sequence(job.cl.fill(out, 0), call));
       return;
     }
     long rows = Math.max(1, Math.min(Math.min(MOST_ROWS, tiling.tiles(count)), count / bins / 4));

@@ -12,6 +12,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The commands of one algorithm, and the spare buffers that they need. Where a kernel could not
@@ -28,7 +29,15 @@ final class Job implements AutoCloseable {
   private final List<DeviceBuffer<?>> spares = new ArrayList<>();
   private final List<Program> programs = new ArrayList<>();
 
-  Job(Kernels kernels) {
+  /**
+   * Whether commands are kept. Else each is launched at once, and runs while the next is prepared.
+   */
+  private boolean records;
+
+  private @Nullable Event last;
+
+  Job(Kernels kernels, boolean records) {
+    this.records = records;
     this.kernels = kernels;
     cl = kernels.cl;
   }
@@ -92,9 +101,8 @@ final class Job implements AutoCloseable {
     return buffer;
   }
 
-  /** Launches all so far, and gives the caller a spare buffer to close. */
+  /** Gives the caller a spare buffer to close. */
   <A> DeviceBuffer<A> result(DeviceBuffer<A> spare) {
-    launch();
     spares.remove(spare);
     return spare;
   }
@@ -111,35 +119,35 @@ final class Job implements AutoCloseable {
   }
 
   void add(Command command) {
-    commands.add(command);
+    if (records) {
+      commands.add(command);
+    } else {
+      last = command.launch();
+    }
   }
 
   /** Returns the commands that some work adds, and leaves them out. */
   List<Command> apart(Runnable work) {
     int before = commands.size();
+    boolean recorded = records;
+    records = true;
     work.run();
+    records = recorded;
     List<Command> added = commands.subList(before, commands.size());
     List<Command> copy = List.copyOf(added);
     added.clear();
     return copy;
   }
 
-  private Command drain() {
-    commands.addAll(copiesBack);
-    Command all = commands.size() == 1 ? commands.get(0) : cl.sequence(commands);
-    commands.clear();
-    copiesBack.clear();
-    return all;
-  }
-
-  /** Launches the commands since the last call. */
-  Event launch() {
-    return drain().launch();
+  /** Returns the event after which the targets have their results. */
+  Event end() {
+    return last != null && copiesBack.isEmpty() ? last : cl.sequence(copiesBack).launch();
   }
 
   /** Returns the commands as one, whose buffers and programs last as long as the kernels. */
   Command lasting() {
-    Command all = drain();
+    commands.addAll(copiesBack);
+    Command all = cl.sequence(commands);
     kernels.hold(programs, spares);
     spares.clear();
     return all;

@@ -37,7 +37,9 @@ final class Scan {
   static Scan of(Job job, Combination combination, DeviceBuffer<?> spare) {
     Code code = new Code();
     combination.addTo(code);
-    code.input("global const T *", "in", spare).define("VALUE(at)", "in[at]");
+    code.input("global const T *", "in", spare)
+        .define("VALUE(at)", "in[at]")
+        .define("VALUE_IN_QUAD(quad, lane)", "in[4 * (quad) + lane]");
     return new Scan(
         job, combination, code, spare.size() * spare.type().bytes() / combination.bytes());
   }
@@ -61,7 +63,7 @@ final class Scan {
             ? Tiling.widest(
                 job,
                 code,
-                Math.max(1, Math.min(16, 128 / combination.bytes())),
+                combination.bytes() <= 8 ? 16 : 4,
                 2L * combination.bytes(),
                 "tiles.cl",
                 "prefix.cl",
@@ -99,7 +101,7 @@ final class Scan {
                 .flatMap(List::stream)
                 .toArray(String[]::new));
     DeviceBuffer<?> ends = ends(built);
-    job.launch();
+
     R result =
         allocate.apply(
             Integer.toUnsignedLong(

@@ -5,6 +5,7 @@ import static dev.sluice.type.ElementType.ULONG;
 import static dev.sluice.type.ElementType.ULONG2;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.LocalMemory;
 import dev.sluice.Program;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
@@ -22,8 +23,13 @@ final class TopK {
   /** The work-items for each compute unit that keep a GPU's memory busy. */
   private static final long BUSY_ITEMS = 1024;
 
-  /** A work-item that merges makes about so many comparisons. */
-  private static final int MERGE_STEPS = 128;
+  /** A group sorts at least so many entries, where there are more. */
+  private static final long LEAST_WIDTH = 1024;
+
+  private static final long MOST_LOCAL_BYTES = 32 << 10;
+
+  /** Where k is too large for local memory, so many sorted runs are merged at a time. */
+  private static final int FAN = 8;
 
   private final Job job;
   private final Code code = new Code();
@@ -70,16 +76,19 @@ final class TopK {
   private DeviceBuffer<?> winners() {
     long columns = columns();
     long rows = (count + columns - 1) / columns;
-    DeviceBuffer<?> leaders = job.spare(entry, columns);
+    long room = Math.max(columns, k * rows);
+    DeviceBuffer<?> leaders = job.spare(entry, room);
     run("leaders", columns, count, columns, rows, leaders);
-    DeviceBuffer<?> best = first(leaders);
+    DeviceBuffer<?> spare = job.spare(entry, room);
+    boolean moved = first(leaders, columns, spare);
+    DeviceBuffer<?> best = moved ? spare : leaders;
     // A work-item on a CPU does not note which row leads.
     if (rows == 1 || (k == 1 && tiling.side() > 1)) {
       return best;
     }
-    DeviceBuffer<?> candidates = job.spare(entry, k * rows);
+    DeviceBuffer<?> candidates = moved ? leaders : spare;
     run("members", tiling.side() == 1 ? k : k * rows, count, columns, rows, k, best, candidates);
-    return first(candidates);
+    return first(candidates, k * rows, best) ? best : candidates;
   }
 
   private long columns() {
@@ -94,25 +103,45 @@ final class TopK {
   }
 
   /**
-   * Returns a buffer that starts with the first k of some entries, in their order. It may overwrite
-   * them.
+   * Puts the first k of so many entries at the start of one of two buffers, in their order, and
+   * returns whether that is the spare one.
    */
-  private DeviceBuffer<?> first(DeviceBuffer<?> entries) {
-    long size = entries.size();
+  private boolean first(DeviceBuffer<?> entries, long given, DeviceBuffer<?> spare) {
+    long size = given;
     if (tiling.side() == 1) {
       run("select_first", 1, size, k, entries);
-      return entries;
+      return false;
     }
-    List<DeviceBuffer<?>> buffers = List.of(entries, job.spare(entry, size));
+    List<DeviceBuffer<?>> buffers = List.of(entries, spare);
+    long widest =
+        Long.highestOneBit(
+            Math.min(MOST_LOCAL_BYTES, job.cl.device().localMemoryBytes() * 3 / 4) / entry.bytes());
     int from = 0;
     for (long length = 1; length < size; from = 1 - from) {
-      long fan = Math.max(4, MERGE_STEPS / (Long.SIZE - Long.numberOfLeadingZeros(length)));
-      long kept = Math.min(k, length * fan);
-      run("merge", size, size, length, fan, kept, buffers.get(from), buffers.get(1 - from));
-      size = size / (length * fan) * kept + Math.min(kept, size % (length * fan));
+      long width =
+          Math.min(
+              widest,
+              2 * Long.highestOneBit(size <= widest ? size - 1 : Math.max(LEAST_WIDTH, 8 * k) - 1));
+      boolean sorts = length == 1 || 2 * k <= widest;
+      long team = sorts ? width : length * FAN;
+      long kept = Math.min(k, team);
+      if (sorts) {
+        run(
+            "sift",
+            (size + width - 1) / width * tiling.group(),
+            size,
+            width,
+            kept,
+            LocalMemory.elements(width),
+            buffers.get(from),
+            buffers.get(1 - from));
+      } else {
+        run("merge", size, size, length, FAN, kept, buffers.get(from), buffers.get(1 - from));
+      }
+      size = size / team * kept + Math.min(kept, size % team);
       length = kept;
     }
-    return buffers.get(from);
+    return from == 1;
   }
 
   private void run(String kernel, long items, Object... own) {

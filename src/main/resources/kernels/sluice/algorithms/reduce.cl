@@ -21,9 +21,13 @@ TILED totals(ulong count, global T *out INPUTS) {
   local T square[SQUARE];
   T own = identity();
   IN_WHOLE_TILES(at) {
-    T part = VALUE(at);
+    T part = identity();
 #pragma unroll
-    for (uint k = 1; k < ITEMS; k++) part = combine(part, VALUE(at + k * GROUP));
+    for (uint k = 0; k < ITEMS / 4; k++) {
+      ulong quad = (at - ME) / 4 + ME + k * GROUP;
+      T low = combine(VALUE_IN_QUAD(quad, 0), VALUE_IN_QUAD(quad, 1)), high = combine(VALUE_IN_QUAD(quad, 2), VALUE_IN_QUAD(quad, 3));
+      part = combine(part, combine(low, high));
+    }
     own = combine(own, part);
   }
   IN_THE_REST(at) own = combine(own, VALUE(at));

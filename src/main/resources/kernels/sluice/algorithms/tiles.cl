@@ -1,5 +1,5 @@
 // A work-group takes a tile of GROUP * ITEMS elements.
-// No group waits for another, and no barrier stands in a loop. On a CPU, a group is one work-item.
+// No group waits for another. On a CPU, a group is one work-item.
 #define GROUP (SIDE * SIDE)
 #define TILE (GROUP * ITEMS)
 #define ME ((uint)get_local_id(0))

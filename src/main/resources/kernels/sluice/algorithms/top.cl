@@ -92,6 +92,27 @@ TILED members(ulong count, ulong columns, ulong rows, ulong k, global const slui
   out[place] = ENTRY_AT(at);
 }
 
+// Each group sorts `width` entries, a power of two, with a bitonic network, and keeps so many.
+TILED sift(ulong size, uint width, uint kept, local sluice_Entry *tile, global const sluice_Entry *in, global sluice_Entry *out INPUTS) {
+  ulong first = (ulong)get_group_id(0) * width;
+  for (uint at = ME; at < width; at += GROUP) tile[at] = first + at < size ? in[first + at] : (sluice_Entry)(ULONG_MAX);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint run = 2; run <= width; run *= 2) {
+    for (uint step = run / 2; step > 0; step /= 2) {
+      for (uint pair = ME; pair < width / 2; pair += GROUP) {
+        uint low = 2 * pair - (pair & (step - 1)), high = low + step;
+        sluice_Entry a = tile[low], b = tile[high];
+        if (BEFORE(b, a) == ((low & run) == 0)) {
+          tile[low] = b;
+          tile[high] = a;
+        }
+      }
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+  }
+  for (uint at = ME; at < kept && first + at < size; at += GROUP) out[(ulong)get_group_id(0) * kept + at] = tile[at];
+}
+
 // Merges each `fan` sorted runs of `length` entries, and keeps so many. An entry's place is the number of those before it.
 TILED merge(ulong size, ulong length, ulong fan, ulong kept, global const sluice_Entry *in, global sluice_Entry *out INPUTS) {
   ulong at = get_global_id(0);

@@ -10,7 +10,9 @@ import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,8 @@ final class DerivedKernel {
   private final String name;
   private final ProgramCompiler compiler;
   private final BiFunction<Unit, Routine, Unit> form;
+
+  private final Map<BiPredicate<Unit, Routine>, Boolean> answers = new ConcurrentHashMap<>();
 
   /** This object's monitor guards it. */
   private @Nullable DeviceKernel compiled;
@@ -60,11 +64,15 @@ final class DerivedKernel {
         : lowering.unit().routine(lowering.driverName(name));
   }
 
-  /** Returns whether the form exists, and the kernel has a property. */
+  /** Returns whether the form exists, and the kernel has a property, which is a constant. */
   boolean existsWith(BiPredicate<Unit, Routine> property) {
-    return source()
-        .filter(kernel -> DeepStack.call(() -> property.test(built.lowered().unit(), kernel)))
-        .isPresent();
+    return answers.computeIfAbsent(
+        property,
+        key ->
+            source()
+                .filter(
+                    kernel -> DeepStack.call(() -> property.test(built.lowered().unit(), kernel)))
+                .isPresent());
   }
 
   synchronized Optional<DeviceKernel> compiled() {

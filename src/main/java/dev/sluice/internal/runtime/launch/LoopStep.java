@@ -1,6 +1,8 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -13,6 +15,7 @@ import dev.sluice.internal.order.Access;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -30,6 +33,11 @@ public sealed interface LoopStep {
 
   /** A plain launch. */
   record Run(Launch launch) implements LoopStep {
+    private static final BiPredicate<Unit, Routine> LACKS_BARRIERS =
+        (unit, routine) ->
+            !unit.reaches(
+                routine, node -> node instanceof Expr.Call call && call.builtIn().isBarrier());
+
     @Override
     public List<Access> accesses() {
       return launch.accesses();
@@ -45,16 +53,7 @@ public sealed interface LoopStep {
       Kernel kernel = launch.kernel();
       // PoCL miscompiles barriers that a condition guards.
       boolean sound =
-          launch
-              .forms()
-              .gated()
-              .existsWith(
-                  (unit, routine) ->
-                      !kernel.context.device().isPocl()
-                          || !unit.reaches(
-                              routine,
-                              node ->
-                                  node instanceof Expr.Call call && call.builtIn().isBarrier()));
+          !kernel.context.device().isPocl() || launch.forms().gated().existsWith(LACKS_BARRIERS);
       KernelValue[] values =
           Stream.concat(launch.values(null).stream(), Stream.of(stop)).toArray(KernelValue[]::new);
       return (sound ? launch.forms().gated().compiled() : Optional.<DeviceKernel>empty())

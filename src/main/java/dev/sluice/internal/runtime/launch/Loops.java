@@ -25,6 +25,9 @@ public final class Loops {
   /** It enqueues at most so many rounds that the flag may turn out to have ended. */
   private static final int MOST_ROUNDS_IN_VAIN = 64;
 
+  /** Beside so many commands, a look at the flag costs little. */
+  private static final int COMMANDS_BETWEEN_LOOKS = 64;
+
   private final HostWork hostWork;
   private final ProgramCompiler compiler;
   private final Device device;
@@ -91,8 +94,13 @@ public final class Loops {
             : body.stream().flatMap(step -> step.gated(stop, own()).stream()).toList();
     boolean ahead = gated.size() == body.size() && !device.isBoard();
     List<KernelValue> latch = List.of(flag.memory(), KernelValue.ofLong(flag.offset() / 4), stop);
+    long leastRounds = Math.max(2, COMMANDS_BETWEEN_LOOKS / body.size());
     for (long done = 0; done < rounds; ) {
-      long batch = ahead ? Math.min(rounds - done, Math.min(MOST_ROUNDS_IN_VAIN, 4 + done)) : 1;
+      long batch =
+          ahead
+              ? Math.min(
+                  rounds - done, Math.min(MOST_ROUNDS_IN_VAIN, Math.max(leastRounds, done / 8)))
+              : 1;
       for (long i = 0; ahead && i < batch; i++) {
         gated.forEach(step -> step.accept(queue));
         scratch.launch(own().kernel("latch"), latch, Range.SINGLE);

@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.launch;
 
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.rewrite.WholeRange;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -15,6 +17,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +42,7 @@ final class MovableKernel {
   private static final int PADDED_LAUNCHES = 1000;
 
   private static final int MOST_SIZES = 4096;
+  private static final BiPredicate<Unit, Routine> IGNORES_GROUPS = WholeRange::ignoresGroups;
 
   private final DerivedKernel form;
   private final Device device;
@@ -48,21 +52,13 @@ final class MovableKernel {
 
   private final Map<List<Long>, AtomicInteger> launchesLeft = new ConcurrentHashMap<>();
 
-  /** It is worked out at the first need. */
-  private volatile @Nullable Boolean ignoresGroups;
-
   MovableKernel(DerivedKernel base, Device device) {
     form = base.then(WholeRange::of);
     this.device = device;
   }
 
   boolean ignoresGroups() {
-    Boolean known = ignoresGroups;
-    if (known == null) {
-      known = form.existsWith(WholeRange::ignoresGroups);
-      ignoresGroups = known;
-    }
-    return known;
+    return form.existsWith(IGNORES_GROUPS);
   }
 
   Optional<DeviceKernel> compiled() {
