@@ -4,7 +4,6 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Port;
-import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +55,12 @@ public interface Sweep {
     PARTIAL_COUNT
   }
 
+  /**
+   * The bytes of a buffer from one on. The buffer is known by its position among the kernel's
+   * parameters.
+   */
+  record Sent(int parameter, long offset) {}
+
   /** Returns the kernels, without the {@link Headers} that their effects need. */
   String text();
 
@@ -93,7 +98,7 @@ public interface Sweep {
   long history(Port port);
 
   /** Returns the bytes that it sends, if it does nothing else and they lie in a buffer. */
-  default Optional<Verbatim> verbatim() {
+  default Optional<Sent> verbatim() {
     return Optional.empty();
   }
 }

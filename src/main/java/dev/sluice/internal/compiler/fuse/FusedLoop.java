@@ -23,7 +23,6 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.loop.FlatLoop;
 import dev.sluice.internal.compiler.loop.Nest;
 import dev.sluice.internal.compiler.loop.States;
-import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.runtime.launch.Argument;
@@ -66,7 +65,7 @@ public final class FusedLoop implements Sweep {
   private final Interval steady;
   private final long iterationsUsed;
   private final String text;
-  private final Optional<Verbatim> verbatim;
+  private final Optional<Sent> verbatim;
 
   /** A reduction: the variable in which a work-item gathers, and what an iteration adds. */
   private record Sum(Fold fold, Value variable, Value gathered) {}
@@ -501,7 +500,7 @@ public final class FusedLoop implements Sweep {
   }
 
   @Override
-  public Optional<Verbatim> verbatim() {
+  public Optional<Sent> verbatim() {
     return verbatim;
   }
 

@@ -4,9 +4,11 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.Interval;
+import dev.sluice.internal.compiler.ir.Linear;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -162,6 +164,11 @@ public final class FlatLoop {
     if (all > touches.size() || !Footprint.isDisjoint(touches, nest.total)) {
       throw obstacle;
     }
+  }
+
+  /** Returns an integer as a sum of digits, if it is one. */
+  public Optional<Linear<Digit>> inDigits(Value value) {
+    return evolution.of(value);
   }
 
   /** Returns the elements that the whole stage moves on a port. */

@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Port;
-import dev.sluice.internal.compiler.loop.Verbatim;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
@@ -83,7 +82,7 @@ public final class SweepRun implements Runner {
   }
 
   /** A GPU's chunks read whole blocks, which must lie in the buffer. */
-  private @Nullable Loan loan(Verbatim sent, List<KernelValue> values) {
+  private @Nullable Loan loan(Sweep.Sent sent, List<KernelValue> values) {
     Port port = rings.keySet().iterator().next();
     long bytes =
         Layout.roundUp(

@@ -1,11 +1,15 @@
-package dev.sluice.internal.compiler.loop;
+package dev.sluice.internal.compiler.fuse;
 
 import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.emit.Sweep;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Linear;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.loop.Digit;
+import dev.sluice.internal.compiler.loop.FlatLoop;
+import dev.sluice.internal.compiler.loop.Nest;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,14 +18,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Says that all a stage does is to send a buffer's bytes as they lie, as in {@code
- * write_channel_intel(c, x[i])}.
- *
- * @param parameter the buffer's position among the kernel's parameters
- * @param offset the byte of the first element
+ * Finds the stages that only send a buffer's bytes as they lie, as in {@code write_channel_intel(c,
+ * x[i])}.
  */
-public record Verbatim(int parameter, long offset) {
-  public static Optional<Verbatim> of(FlatLoop loop) {
+final class Verbatim {
+  private Verbatim() {}
+
+  static Optional<Sweep.Sent> of(FlatLoop loop) {
     Port port = loop.traffic.keySet().stream().findFirst().orElse(null);
     if (port == null || !port.writes() || loop.traffic.size() > 1 || !loop.onlySends()) {
       return Optional.empty();
@@ -38,8 +41,7 @@ public record Verbatim(int parameter, long offset) {
       }
     }
     Map<Digit, Long> pace = Map.of(new Digit(1, loop.nest.total), writes.size() * port.bytes());
-    Evolution evolution = loop.states.evolution();
-    Set<Verbatim> found = new HashSet<>();
+    Set<Sweep.Sent> found = new HashSet<>();
     for (int i = 0; i < writes.size(); i++) {
       for (Effect.Piece piece : writes.get(i).pieces()) {
         long place = i * port.bytes() + piece.offset();
@@ -48,12 +50,12 @@ public record Verbatim(int parameter, long offset) {
                 ? piece.value().operands
                 : List.of(piece.value())) {
           Effect.Access load = loads.get(part);
-          Linear<Digit> address = load == null ? null : evolution.of(load.offset()).orElse(null);
+          Linear<Digit> address = load == null ? null : loop.inDigits(load.offset()).orElse(null);
           if (load == null || address == null || !address.factors().equals(pace)) {
             return Optional.empty();
           }
           found.add(
-              new Verbatim(loop.form.parameterOf(load.storage()), address.constant() - place));
+              new Sweep.Sent(loop.form.parameterOf(load.storage()), address.constant() - place));
           place += Storage.bytes(part.type);
         }
       }
@@ -63,7 +65,7 @@ public record Verbatim(int parameter, long offset) {
         .filter(
             only ->
                 found.size() == 1
-                    && only.parameter >= 0
+                    && only.parameter() >= 0
                     && loop.moved(port) == loop.nest.total * writes.size());
   }
 }
