@@ -30,6 +30,8 @@ void sluice_note(global void *records, uint slot, uint site, uint name, long off
   }
 }
 
+bool sluice_below(ulong index, ulong length) { return index < length; }
+
 bool sluice_fits(ulong offset, ulong size, ulong bytes) { return offset <= bytes && size <= bytes - offset; }
 
 // Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry.

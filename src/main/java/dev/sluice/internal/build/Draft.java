@@ -5,8 +5,10 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
+import dev.sluice.internal.compiler.parallel.Doubts;
 import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.source.Token;
@@ -55,6 +57,8 @@ final class Draft {
   boolean isUncheckedTwin;
 
   @Nullable CheckTable checks;
+  Unit beforeChecks;
+  @Nullable Doubts doubts;
 
   Draft(List<Token> tokens, Unit parsed, Options options, Target target, Choices choices) {
     this.tokens = tokens;
@@ -63,6 +67,7 @@ final class Draft {
     this.choices = choices;
     unit = parsed;
     this.parsed = parsed;
+    beforeChecks = parsed;
     constantBytes =
         Math.min(target.constantBytes(), Long.getLong("sluice.constantBytes", Long.MAX_VALUE));
     movesTables =
@@ -96,6 +101,13 @@ final class Draft {
   private boolean hasSizedSubGroups(Unit parsed) {
     return target.extensions().contains("cl_intel_required_subgroup_size")
         && !(target.has(Fault.CONDITIONAL_BARRIERS) && !SubGroups.parting(parsed).isEmpty());
+  }
+
+  Dialect dialect() {
+    return new Dialect(
+        options.flags().contains("-cl-single-precision-constant")
+            || !target.extensions().contains("cl_khr_fp64"),
+        isOnCpu());
   }
 
   boolean addsChecks() {

@@ -9,11 +9,11 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.parallel.Doubts;
 import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.source.Position;
@@ -45,7 +45,7 @@ public final class Lowering {
   private final Choices choices;
   private final String text;
   private final ByteBuffer tables;
-  private final @Nullable CheckTable checks;
+  private final @Nullable Doubts doubts;
   private final Unit unit;
   private final Map<String, GridSchedule> schedules;
   private final Map<String, Phases.Phased> phased;
@@ -83,7 +83,7 @@ public final class Lowering {
     }
     unit = draft.unit;
     tables = draft.tables;
-    checks = draft.checks;
+    doubts = draft.doubts;
     text = unit == parsed ? Printer.tokens(source.tokens()) : Printer.unit(unit);
     schedules = Map.copyOf(draft.schedules);
     phased = Map.copyOf(draft.phased);
@@ -157,8 +157,8 @@ public final class Lowering {
   }
 
   /** Exists in checked mode. */
-  public @Nullable CheckTable checks() {
-    return checks;
+  public @Nullable Doubts doubts() {
+    return doubts;
   }
 
   public String flags() {

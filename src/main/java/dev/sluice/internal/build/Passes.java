@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.parallel.Doubts;
 import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
@@ -29,6 +30,7 @@ import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.type.Fallback;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -64,7 +66,7 @@ final class Passes {
               Feature.PROGRAM_VARIABLES,
               draft -> ProgramVariables.lower(draft.unit)),
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
-          Pass.of("bounds-records", Draft::addsChecks, BoundsChecks::withRecords),
+          new Pass("bounds-records", Draft::addsChecks, Passes::boundsRecords),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
           new Pass("float-atomics", draft -> true, Passes::floatAtomics),
           Pass.of(
@@ -115,7 +117,16 @@ final class Passes {
   private static Unit bounds(Draft draft) {
     BoundsChecks.Result result = BoundsChecks.lower(draft.unit);
     draft.checks = result.table();
+    draft.beforeChecks = draft.unit;
     return result.unit();
+  }
+
+  private static Unit boundsRecords(Draft draft) {
+    Unit checked = BoundsChecks.withRecords(draft.unit);
+    draft.doubts =
+        new Doubts(
+            Objects.requireNonNull(draft.checks), checked, draft.beforeChecks, draft.dialect());
+    return checked;
   }
 
   private static boolean dropsFpgaHints(Draft draft) {
@@ -171,21 +182,14 @@ final class Passes {
     boolean reorders =
         Stream.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")
             .anyMatch(draft.options.flags()::contains);
-    Dialect dialect =
-        new Dialect(
-            draft.options.flags().contains("-cl-single-precision-constant")
-                || !draft.target.extensions().contains("cl_khr_fp64"),
-            draft.isOnCpu());
+    Dialect dialect = draft.dialect();
+    Doubts doubts =
+        draft.checks == null
+            ? null
+            : new Doubts(draft.checks, draft.unit, unchecked(draft), dialect);
     draft.parallel =
-        new ParallelStages(
-            draft.checks == null
-                ? draft.unit
-                : BoundsChecks.withParametersOf(draft.unit, unchecked(draft)),
-            reorders,
-            dialect,
-            draft.checks);
-    Stages.Result result =
-        Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
+new ParallelStages(doubts == null ? draft.unit : doubts.unit, reorders, dialect, doubts);
+Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
     draft.stages = result.stages();
     return result.unit();
   }

@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -235,6 +236,15 @@ public final class BoundsChecks {
                                             .orElse(other))
                                 .toList()))
                 .orElse(routine));
+  }
+
+  /** Returns a checked unit in which every test holds, so that a compiler drops them. */
+  public static Unit passingAll(Unit checked) {
+    return checked.mapRoutines(
+        routine ->
+            Set.of("sluice_fits", "sluice_below").contains(routine.name())
+                ? routine.withBody(Quote.stmt(routine.at(), "return true;"))
+                : routine);
   }
 
   /** Adds the hidden buffer. That waits until blocks are kernels, which could not capture it. */

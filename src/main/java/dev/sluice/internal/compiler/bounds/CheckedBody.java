@@ -46,6 +46,14 @@ final class CheckedBody extends Rewriter {
   private final Routine source;
   private final Set<Variable> escaping;
   private final SafeIndexes safe;
+  private final Set<Variable> modified;
+
+  /**
+   * The parameters of a kernel that always point to the starts of their arguments, and so need no
+   * shadows.
+   */
+  private final Map<Variable, Extent> fixed = new HashMap<>();
+
   private final Map<Variable, List<Variable>> shadows = new HashMap<>();
   private final List<Expr> buffers = new ArrayList<>();
   private List<Stmt> temporaries = new ArrayList<>();
@@ -57,6 +65,7 @@ final class CheckedBody extends Rewriter {
     this.source = source;
     escaping = Uses.escaping(source.body());
     safe = new SafeIndexes(source);
+    modified = Uses.modified(source.body());
     objects = new ObjectList(pass.objects);
   }
 
@@ -74,7 +83,11 @@ final class CheckedBody extends Rewriter {
         Variable bytes = Variable.parameter(BoundsChecks.BYTES + i, Type.Scalar.ULONG);
         parameters.add(bytes);
         Extent extent = new Extent(parameter.ref(), bytes.ref(), name(parameter.name()));
-        track(parameter, extent);
+        if (modified.contains(parameter)) {
+          track(parameter, extent);
+        } else {
+          fixed.put(parameter, extent);
+        }
         listed.addAll(listed(extent, parameter.type().pointee().space()));
         if (parameter.type().pointee().space() == Space.GLOBAL) {
           buffers.add(
@@ -154,7 +167,8 @@ final class CheckedBody extends Rewriter {
   }
 
   private Expr held(Expr value, Type type, List<Expr> steps) {
-    if (Constants.value(value).isPresent() && !type.isPointer()) {
+    if ((Constants.value(value).isPresent() && !type.isPointer())
+        || (value instanceof Expr.Ref ref && fixed.containsKey(ref.variable()))) {
       return value;
     }
     Variable variable = temporary(type);
@@ -252,6 +266,11 @@ final class CheckedBody extends Rewriter {
     Position at = expr.at();
     if (Constants.isNull(expr)) {
       return new Pointer(expr, Extent.NULL);
+    }
+    if (expr instanceof Expr.Ref ref
+        && fixed.containsKey(ref.variable())
+        && !escaping.contains(ref.variable())) {
+      return new Pointer(expr, fixed.get(ref.variable()));
     }
     Optional<List<Variable>> own = shadowsOf(expr.written().orElse(expr));
     if (own.isPresent()) {
@@ -484,6 +503,19 @@ final class CheckedBody extends Rewriter {
       Position at,
       boolean writes) {
     long size = Layout.of(element).map(Layout::size).orElse(1L);
+    if (extent.start() instanceof Expr.Ref first
+        && pointer.refersTo(first.variable())
+        && Constants.is(count, 1)) {
+      return new Test(
+          Quote.expr(at, "sluice_below($0, $1 / $2)", index, extent.bytes(), Math.max(1, size)),
+          note(
+              at,
+              writes,
+              extent.name(),
+              Quote.expr(at, "(ulong)$0 * $1", index, size),
+              extent.bytes(),
+              size));
+    }
     Expr offset =
         Quote.expr(
             at,
@@ -531,7 +563,7 @@ final class CheckedBody extends Rewriter {
       if (!isSafe) {
         tests.add(
             new Test(
-                Quote.expr(at, "(ulong)$0 < $1", index, length),
+                Quote.expr(at, "sluice_below($0, $1)", index, length),
                 note(at, writes, name(Printer.expr(base)), index, Expr.number(length), 1)));
       }
       return new Expr.Index(array, index, at);

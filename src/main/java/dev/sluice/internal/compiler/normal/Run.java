@@ -73,7 +73,9 @@ final class Run {
     this.shape = shape;
     this.dialect = dialect;
     channelUsers = unit.reaching(channels::isCall);
-    variables = new Variables(paths, addresses, indexed);
+    variables =
+        new Variables(
+            paths, addresses, indexed, channelUsers.contains(kernel.name()) || checking == null);
     items = new Items(graph, shape);
     loops = new Loops(paths, variables);
     expressions = new Expressions(this);

@@ -41,6 +41,10 @@ final class Variables {
   private final Graph graph;
   private final Addresses addresses;
   private final Set<Name> indexed;
+
+  /** Whether a variable without an initialiser is zero, as it is in a channel stage. */
+  private final boolean startAsZeros;
+
   private final Map<Name, Storage> storages = new HashMap<>();
 
   /** The cells that have been assigned since someone last emptied this. */
@@ -50,7 +54,8 @@ final class Variables {
    * It adds to {@code indexed} the regions that must be arrays after all. Then the run is wrong,
    * and must be repeated.
    */
-  Variables(Paths paths, Addresses addresses, Set<Name> indexed) {
+  Variables(Paths paths, Addresses addresses, Set<Name> indexed, boolean startAsZeros) {
+    this.startAsZeros = startAsZeros;
     this.paths = paths;
     this.addresses = addresses;
     this.indexed = indexed;
@@ -97,7 +102,12 @@ final class Variables {
                         .cells()
                         .put(new Paths.Cell(variable, own.path(), i), Operand.UNSET));
       } else if (storage == null) {
-        Operand zero = new Operand.Numeric(graph.constant(Graph.plain(first.type()), 0));
+        Type type = Graph.plain(first.type());
+        Operand zero =
+            new Operand.Numeric(
+                initialised || startAsZeros
+                    ? graph.constant(type, 0)
+                    : graph.variable(type, variable.name(), variable.at()));
         LongStream.range(0, own.count())
             .forEach(i -> paths.way().cells().put(new Paths.Cell(variable, own.path(), i), zero));
       } else if (initialised) {

@@ -8,8 +8,6 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
-import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.chunk.ChunkRun;
 import dev.sluice.internal.compiler.chunk.ChunkedLoop;
 import dev.sluice.internal.compiler.chunk.Planner;
@@ -24,7 +22,6 @@ import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.loop.FlatLoop;
-import dev.sluice.internal.compiler.loop.Proof;
 import dev.sluice.internal.compiler.normal.Checking;
 import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.normal.Normaliser;
@@ -42,8 +39,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A program's stages as the parallel forms start from them. Each normal form is made when it is
@@ -53,9 +48,6 @@ public final class ParallelStages {
   /** The value of all integer arguments in {@link #text}. */
   private static final long SAMPLE = 4096;
 
-  private static final Logger LOG = LoggerFactory.getLogger(ParallelStages.class);
-  private static final int MOST_PROOFS = 4096;
-
   public final Unit unit;
   public final ChannelGraph channels;
   public final Headers headers;
@@ -64,10 +56,7 @@ public final class ParallelStages {
   public final boolean reorders;
 
   private final boolean onCpu;
-  private final @Nullable CheckTable checks;
-
-  /** The checks that the latest launches need. */
-  private final Map<List<Object>, Set<Position>> doubts = new ConcurrentHashMap<>();
+  private final @Nullable Doubts doubts;
 
   private final Normaliser normaliser;
   private final Map<List<Object>, Supplier<NormalForm>> forms = new ConcurrentHashMap<>();
@@ -76,8 +65,8 @@ public final class ParallelStages {
    * Takes the unit as it is before its stages become resumable. In checked mode it has the
    * parameters of the checks, but no checks.
    */
-  public ParallelStages(Unit unit, boolean reorders, Dialect dialect, @Nullable CheckTable checks) {
-    this.checks = checks;
+  public ParallelStages(Unit unit, boolean reorders, Dialect dialect, @Nullable Doubts doubts) {
+    this.doubts = doubts;
     this.unit = unit;
     this.reorders = reorders;
     onCpu = dialect.onCpu();
@@ -100,25 +89,11 @@ public final class ParallelStages {
    * good in that launch.
    */
   public NormalForm formFor(String kernel, Shape shape, Inputs inputs) {
-    if (checks == null
-        || kernel(kernel).parameters().stream()
-            .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))) {
-      return form(kernel, shape);
-    }
-    if (doubts.size() > MOST_PROOFS) {
-      doubts.clear();
-    }
-    NormalForm tested = form(kernel, shape, new Checking(checks, null));
-    Set<Position> needed =
-        doubts.computeIfAbsent(
-            List.of(kernel, shape, inputs),
-            key -> {
-              synchronized (tested.graph()) {
-                return Proof.doubts(tested, inputs);
-              }
-            });
-    LOG.debug("'{}' tests its accesses at {}", kernel, needed);
-    return form(kernel, shape, needed.isEmpty() ? null : new Checking(checks, needed));
+    Set<Position> needed = doubts == null ? Set.of() : doubts.of(kernel, shape, inputs);
+    return form(
+        kernel,
+        shape,
+        doubts == null || needed.isEmpty() ? null : new Checking(doubts.table, needed));
   }
 
   private NormalForm form(String kernel, Shape shape, @Nullable Checking checking) {

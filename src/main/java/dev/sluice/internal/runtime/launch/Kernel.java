@@ -6,6 +6,7 @@ import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
@@ -42,6 +43,11 @@ public final class Kernel {
   final Allocator allocator;
 
   final Forms forms;
+
+  /** In checked mode, the forms without tests, and the launches that may take them. */
+  final Forms untested;
+
+  final SafeLaunches safeLaunches = new SafeLaunches(this);
 
   /** The forms that take each buffer as a whole, with the offset of its slice. */
   final Forms shifted;
@@ -103,6 +109,7 @@ public final class Kernel {
     forms = new Forms(same, device);
     shifted =
         new Forms(same.then((unit, kernel) -> KernelForms.shifted(unit, kernel, pointers)), device);
+    untested = new Forms(forms.base.then((unit, kernel) -> BoundsChecks.passingAll(unit)), device);
     argumentCheck = new ArgumentCheck(this, rules);
   }
 

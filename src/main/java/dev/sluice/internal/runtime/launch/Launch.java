@@ -2,9 +2,12 @@ package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -19,7 +22,9 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -36,6 +41,9 @@ public final class Launch implements Work.OnDevice {
   private final boolean sharesMemory;
   private final boolean hasPipes;
   private final boolean plain;
+
+  /** Whether it is checked, and needs no test. */
+  private final boolean isSafe;
 
   /** Whether it has an unaligned slice, and runs the form that takes offsets. */
   private final boolean shifts;
@@ -86,7 +94,12 @@ public final class Launch implements Work.OnDevice {
                 .isPresent();
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = ownAccesses();
-    plain = isDriversAlone() && !kernel.program().isChecked();
+    isSafe =
+        isDriversAlone()
+            && !shifts
+            && kernel.safeLaunches.has(this)
+            && kernel.untested.base().compiled().isPresent();
+    plain = isDriversAlone() && (isSafe || !kernel.program().isChecked());
     padding = plain ? forms().movable().paddingFor(range) : null;
     model = this;
   }
@@ -99,6 +112,7 @@ public final class Launch implements Work.OnDevice {
     sharesMemory = model.sharesMemory;
     hasPipes = model.hasPipes;
     plain = model.plain;
+    isSafe = model.isSafe;
     shifts = model.shifts;
     needsCopies = model.needsCopies;
     padding = model.padding;
@@ -106,11 +120,13 @@ public final class Launch implements Work.OnDevice {
   }
 
   /**
-   * Returns this launch with arguments that differ only in copied values, and so need no new check.
+   * Returns this launch with arguments that differ only in copied values, and so need no new check
+   * but for their proof.
    */
   public Launch withValues(List<Argument> changed) {
-    return new Launch(
-        this, changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size()));
+    List<Argument> given =
+        changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size());
+    return isSafe ? new Launch(kernel, given, range) : new Launch(this, given);
   }
 
   /** Enqueues a kernel that the host need not drive. */
@@ -150,7 +166,7 @@ public final class Launch implements Work.OnDevice {
   /** Returns a task for a launch that the host need not drive. */
   public Task task() {
     BadAccesses checks = program().badAccesses;
-    return (checks != null && isDriversAlone()
+    return (checks != null && isDriversAlone() && !isSafe
             ? checks.task(this)
             : new Task(kernel.taskName, accesses(), this))
         .ofKernel(kernel);
@@ -162,7 +178,7 @@ public final class Launch implements Work.OnDevice {
   }
 
   /** Returns the size of an argument that is a buffer or local memory. */
-  public long bytes(int index) {
+  private long bytes(int index) {
     Argument argument = arguments.get(index);
     return argument instanceof Argument.Buffer buffer
         ? buffer.region().bytes()
@@ -172,17 +188,17 @@ public final class Launch implements Work.OnDevice {
             : 0;
   }
 
-  /** Returns whether it {@link #isDriversAlone}, and is not checked. */
+  /** Returns whether it {@link #isDriversAlone}, and makes no tests. */
   public boolean isPlain() {
     return plain;
   }
 
   DeviceKernel compiled() {
-    return shifts ? forms().base().compiled().orElseThrow() : kernel.compiled();
+    return shifts || isSafe ? forms().base().compiled().orElseThrow() : kernel.compiled();
   }
 
   Kernel.Forms forms() {
-    return shifts ? kernel.shifted : kernel.forms;
+    return shifts ? kernel.shifted : isSafe ? kernel.untested : kernel.forms;
   }
 
   boolean needsCopies() {
@@ -255,6 +271,26 @@ public final class Launch implements Work.OnDevice {
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .getLong())
         : OptionalLong.empty();
+  }
+
+  /**
+   * Returns its sizes, its integer arguments and the sizes of its buffers, by the names that they
+   * have in a normal form of its kernel.
+   */
+  public Map<String, Long> integers(Routine lowered) {
+    Map<String, Long> values = new HashMap<>();
+    for (int i = 0; i < lowered.parameters().size(); i++) {
+      String name = NormalForm.parameterName(lowered, i);
+      integer(i).ifPresent(bits -> values.put(name, bits));
+      BoundsChecks.sized(lowered.parameters().get(i).name())
+          .ifPresent(argument -> values.put(name, bytes(argument)));
+    }
+    IntStream.range(0, 3)
+        .forEach(
+            d ->
+                values.putAll(
+                    Map.of(Shape.SIZE + d, range.size(d), Shape.OFFSET + d, range.start(d))));
+    return values;
   }
 
   public boolean retries() {

@@ -3,10 +3,8 @@ package dev.sluice.internal.runtime.placement;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.ir.Bounds;
 import dev.sluice.internal.compiler.ir.Inputs;
-import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.driver.Range;
@@ -60,23 +58,13 @@ public record Stage(
     }
     Map<String, Integer> pipes = new HashMap<>();
     for (int i = 0; i < launch.arguments().size(); i++) {
-      String name = NormalForm.parameterName(kernel, i);
-      launch.integer(i).ifPresent(bits -> values.put(name, bits));
+
       if (launch.arguments().get(i) instanceof PipeState pipe) {
         pipes.put(kernel.parameters().get(i).name(), pipe.ring());
       }
     }
-    for (int i = launch.arguments().size(); i < kernel.parameters().size(); i++) {
-      String name = NormalForm.parameterName(kernel, i);
-      BoundsChecks.sized(kernel.parameters().get(i).name())
-          .ifPresent(argument -> values.put(name, launch.bytes(argument)));
-    }
+    values.putAll(launch.integers(kernel));
     Range range = launch.range();
-    IntStream.range(0, 3)
-        .forEach(
-            d ->
-                values.putAll(
-                    Map.of(Shape.SIZE + d, range.size(d), Shape.OFFSET + d, range.start(d))));
     Shape shape =
         range.items() == 1 && range.global().size() == 1 && range.start(0) == 0
             ? Shape.SINGLE

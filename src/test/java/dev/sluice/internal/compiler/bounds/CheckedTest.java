@@ -137,6 +137,28 @@ class CheckedTest {
   }
 
   @Test
+  @Needs(Need.SPEED)
+  void aLargeLaunchIsTestedUnlessItsArgumentsShowThatItIsGood() {
+    KernelCall blur =
+        cl.programText(
+                """
+                kernel void blur(global const int *x, global int *y, int last) {
+                  int i = get_global_id(0);
+                  y[i] = x[i] + (i < last ? x[i + 1] : 0);
+                }
+                """)
+            .build()
+            .kernel("blur")
+            .over(1 << 16);
+    DeviceBuffer<int[]> y = cl.buffer(ElementType.INT, 1 << 16);
+    KernelCall good = blur.args(cl.upload(IntStream.range(0, 1 << 16).toArray()), y, 65_535);
+    good.launch();
+    assertThat(y.read(65_534, 2)).containsExactly(65_534 + 65_535, 65_535);
+    assertThatThrownBy(() -> good.arg("last", 65_536).launch().await())
+        .hasMessageContaining("'x' at the index 65536");
+  }
+
+  @Test
   void indexesThatAreSureToBeGoodAreNotTested() {
     Source source =
         Source.read(
