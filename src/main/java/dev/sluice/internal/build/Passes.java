@@ -188,8 +188,9 @@ final class Passes {
             ? null
             : new Doubts(draft.checks, draft.unit, unchecked(draft), dialect);
     draft.parallel =
-new ParallelStages(doubts == null ? draft.unit : doubts.unit, reorders, dialect, doubts);
-Stages.Result result = Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
+        new ParallelStages(doubts == null ? draft.unit : doubts.unit, reorders, dialect, doubts);
+    Stages.Result result =
+        Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
     draft.stages = result.stages();
     return result.unit();
   }

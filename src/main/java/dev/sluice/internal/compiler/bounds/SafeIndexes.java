@@ -39,7 +39,7 @@ final class SafeIndexes {
   private final Set<Variable> modified;
   private final Set<Variable> escaping;
   private final Map<Variable, Span> known = new HashMap<>();
-  private final Map<Expr, Span> indexes = new IdentityHashMap<>();
+  private final IdentityHashMap<Expr, Span> indexes = new IdentityHashMap<>();
 
   SafeIndexes(Routine routine) {
     this.routine = routine;

@@ -222,14 +222,17 @@ public class EffectWriter {
               .toList();
       if (choices.size() >= FEWEST_CHOICES) {
         for (Value choice : choices) {
-          chosen.put(choice, code.temporary());
-          code.line("%s %s = %s;", Code.type(choice.type), chosen.get(choice), choice.operand(2));
+          String name = code.temporary();
+          chosen.put(choice, name);
+          code.line("%s %s = %s;", Code.type(choice.type), name, choice.operand(2));
         }
         code.block(
             code.filled("if (%s)", condition),
             () ->
                 choices.forEach(
-                    choice -> code.line("%s = %s;", chosen.get(choice), choice.operand(1))));
+                    choice ->
+                        code.line(
+                            "%s = %s;", requireNonNull(chosen.get(choice)), choice.operand(1))));
       }
     }
     return chosen;

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -115,7 +116,7 @@ public final class Proof {
             .filter(state -> state.variable().isInteger() && !states.containsKey(state.variable()))
             .toList();
     open.forEach(state -> states.put(state.variable(), entered.of(state.first())));
-    TreeSet<Long> marks = open.isEmpty() ? new TreeSet<>() : marks(loop, entered);
+    NavigableSet<Long> marks = open.isEmpty() ? new TreeSet<>() : marks(loop, entered);
     for (int round = 0; !open.isEmpty(); round++) {
       Map<Value, Interval> before = Map.copyOf(states);
       Facts next =
@@ -124,10 +125,13 @@ public final class Proof {
               : follow(loop.body(), entered.with(before), false)
                   .where(loop.again(), true)
                   .orElse(null);
-      for (Effect.Carried state : next == null ? List.<Effect.Carried>of() : open) {
+      if (next == null) {
+        break;
+      }
+      for (Effect.Carried state : open) {
         Interval all = Interval.of(state.variable().type);
         Interval reached = next.of(state.next());
-        TreeSet<Long> stops = round < MOST_WIDENINGS ? marks : new TreeSet<>();
+        NavigableSet<Long> stops = round < MOST_WIDENINGS ? marks : new TreeSet<>();
         states.merge(
             state.variable(),
             reached,
@@ -150,17 +154,14 @@ public final class Proof {
         open.forEach(
             state ->
                 states.put(
-                    state.variable(),
-                    next == null
-                        ? entered.of(state.first())
-                        : entered.of(state.first()).hull(next.of(state.next()))));
+                    state.variable(), entered.of(state.first()).hull(next.of(state.next()))));
         break;
       }
     }
     return states;
   }
 
-  private static TreeSet<Long> marks(Effect.Loop loop, Facts entered) {
+  private static NavigableSet<Long> marks(Effect.Loop loop, Facts entered) {
     TreeSet<Long> marks = new TreeSet<>(List.of(0L));
     Value.closure(loop.usesAtEnd()).stream()
         .filter(test -> test.op != null && test.op.isComparison())

@@ -250,7 +250,9 @@ public final class SteppedRun implements Runner {
             round.rivals(),
             planning != side)) {
       backOff =
-          Tuning.pays(side, most, runs, round.rivals(), planning != side) ? backOff : MOST_GRACE;
+          Tuning.pays(side, (double) most, runs, round.rivals(), planning != side)
+              ? backOff
+              : MOST_GRACE;
       step(loop, guess, plan, isLong);
       return true;
     }
