@@ -98,7 +98,7 @@ public final class Trials implements AutoCloseable {
     return region;
   }
 
-  private Recording run(Trial trial) {
+  private Optional<Recording> run(Trial trial) {
     order.awaitEnd(order.unfinished(), order.deadline());
     bench.begin(trial);
     List<Task> tasks = List.of();
@@ -119,14 +119,19 @@ public final class Trials implements AutoCloseable {
 
   private Optional<Recording> unlessStuck(Trial.Mode mode, long[] depths) {
     try {
-      return Optional.of(run(Trial.of(mode, depths)));
+      return run(Trial.of(mode, depths));
     } catch (DeadlockException e) {
       return Optional.empty();
     }
   }
 
   private boolean finishes(long[] depths) {
-    return unlessStuck(Trial.Mode.EXACT, depths).isPresent();
+    try {
+      run(Trial.of(Trial.Mode.EXACT, depths));
+      return true;
+    } catch (DeadlockException e) {
+      return false;
+    }
   }
 
   /** Returns the least depth of each channel, by its name. */
@@ -155,7 +160,7 @@ public final class Trials implements AutoCloseable {
 
   private Recording roomy() {
     try {
-      return run(Trial.of(Trial.Mode.ROOMY));
+      return run(Trial.of(Trial.Mode.ROOMY)).orElseThrow();
     } catch (DeadlockException e) {
       return (channels.hasPolls()
               ? unlessStuck(Trial.Mode.ROOMY, ample())
@@ -193,7 +198,8 @@ public final class Trials implements AutoCloseable {
   /** Counts the cycles with the declared depths, or throws the deadlock that they cause. */
   public Cycles cycles() {
     boolean polls = channels.hasPolls();
-    Recording recording = run(Trial.of(polls ? Trial.Mode.LOCK_STEP : Trial.Mode.ROOMY));
+    Recording recording =
+        run(Trial.of(polls ? Trial.Mode.LOCK_STEP : Trial.Mode.ROOMY)).orElseThrow();
     if (recording.runs().isEmpty()) {
       throw new UsageException("no kernel with channels has run, so there are no cycles to count");
     }

@@ -1,7 +1,5 @@
 package dev.sluice.internal.runtime.channel;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.concurrent.Futures;
@@ -12,6 +10,7 @@ import dev.sluice.internal.runtime.ring.Ring;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -86,7 +85,7 @@ public final class Bench {
           state.taps.muted = true;
           restart();
           state.trial = trial;
-          state.recorder = new Recorder(state);
+          state.recorder = trial.mode() == Trial.Mode.EXACT ? null : new Recorder(state);
           step.held = true;
         });
   }
@@ -95,12 +94,12 @@ public final class Bench {
     run(() -> step.held = false);
   }
 
-  /** Returns what a trial has done. */
-  public Recording recording() {
+  /** Returns what a trial has done, if its mode records that. */
+  public Optional<Recording> recording() {
     return ask(
         () -> {
           requireNoHostEnd();
-          return requireNonNull(state.recorder).finish();
+          return Optional.ofNullable(state.recorder).map(Recorder::finish);
         });
   }
 

@@ -168,9 +168,7 @@ final class RingGrowth {
     boolean muted = state.taps.muted;
     state.taps.muted = true;
     try {
-      return state.isTraced() && stages.stream().noneMatch(state::polls)
-          ? fromRecording(stages, needed)
-          : stepByStep(stages, needed);
+      return state.isTraced() ? fromRecording(stages, needed) : stepByStep(stages, needed);
     } catch (KernelException e) {
       return "\nnote: no depths were found, as " + e.getMessage();
     } finally {
@@ -182,8 +180,13 @@ final class RingGrowth {
   private String fromRecording(List<StageInstance> stages, List<StageInstance> needed) {
     Recorder recorder = new Recorder(state);
     state.recorder = recorder;
-    state.loosen(stages.get(0).component);
-    goOn(stages, needed, 0, recordedNanos);
+    if (stages.stream().noneMatch(state::polls)) {
+      state.loosen(stages.get(0).component);
+      goOn(stages, needed, 0, recordedNanos);
+    } else {
+      // Pollers make other calls at other depths, so these stay near those that will be advised.
+      goOn(stages, needed, SMALL_STEPS, Math.min(recordedNanos, 5 * TRIAL_NANOS));
+    }
     if (needed.stream().anyMatch(RingGrowth::isUnfinished)) {
       return stages.stream().anyMatch(state::canRun)
           ? "\n"

@@ -13,11 +13,14 @@ public record Trial(Mode mode, List<Long> depths) {
   public enum Mode {
     /** Any channel grows if the design cannot go on otherwise. */
     ROOMY,
-    /** Channels hold exactly their depths. */
+    /**
+     * Channels hold exactly their depths. It only tells whether the design finishes, and records
+     * nothing.
+     */
     EXACT,
     /**
-     * They do, and all stages go through their cycles together, so that a poll finds what it would
-     * on a board.
+     * Channels are exact, and all stages go through their cycles together, so that a poll finds
+     * what it would on a board.
      */
     LOCK_STEP
   }
