@@ -64,6 +64,10 @@ final class StageFunction extends ChannelRule {
   private final boolean single;
   private final boolean logs;
   private final boolean polls;
+
+  /** Whether no two calls in the code use one end of a channel or of a channel array. */
+  private final boolean oneCallEach;
+
   private int labels;
 
   StageFunction(Unit unit, ChannelGraph channels, Routine kernel, Stages.Tracing tracing) {
@@ -89,6 +93,9 @@ final class StageFunction extends ChannelRule {
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
     polls = !calls.stream().allMatch(ChannelCall::blocking);
+    oneCallEach =
+        calls.stream().map(call -> List.of(call.channel(), call.writes())).distinct().count()
+            == calls.size();
     cache(calls);
     body =
         new Loops(Jumps.backwardLabels(body))
@@ -151,6 +158,24 @@ final class StageFunction extends ChannelRule {
 
   private boolean isTransfer(Node node) {
     return channels.isCall(node) && !Ticks.isTick((Expr.Call) node);
+  }
+
+  /**
+   * Returns whether a loop is unrolled over the elements of channel arrays. On a board it is no
+   * loop, and each work-item serves all its channels before the next. Going through it in step
+   * gives the same streams, but needs depths that the board does not. So it matters only where
+   * depths are measured.
+   */
+  private boolean isOverLanes(Stmt.Loop loop) {
+    CountedLoop counted = logs && oneCallEach ? CountedLoop.of(loop).orElse(null) : null;
+    return counted != null
+        && counted.trips().orElse(Long.MAX_VALUE) <= Pace.of(loop).lanes()
+        && loop.all(Expr.Call.class).stream()
+            .filter(this::isTransfer)
+            .allMatch(
+                call ->
+                    ChannelCall.of(call).indexes().stream()
+                        .anyMatch(index -> index.refersTo(counted.counter())));
   }
 
   /** One work-item runs all stages, so a fence has nothing to order. */
@@ -228,7 +253,7 @@ final class StageFunction extends ChannelRule {
                       Quote.expr(at, logs ? "!$0 && !$1->log" : "!$0", many, turn),
                       fuel,
                       price(before.body()));
-      if (single || !before.contains(StageFunction.this::isTransfer)) {
+      if (single || !before.contains(StageFunction.this::isTransfer) || isOverLanes(before)) {
         return loop.withBody(
                 Stmt.of(
                         List.of(
