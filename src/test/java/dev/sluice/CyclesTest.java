@@ -147,6 +147,33 @@ class CyclesTest extends OnDevice {
   }
 
   @Test
+  void workGroupsWithABarrierOverlap() {
+    Workbench bench =
+        channels(
+                """
+                channel int in, out;
+                kernel void count(int n) { for (int i = 0; i < n; i++) write_channel_intel(in, i); }
+                kernel void reverse(void) {
+                  local int tile[8];
+                  tile[get_local_id(0)] = read_channel_intel(in);
+                  barrier(CLK_LOCAL_MEM_FENCE);
+                  write_channel_intel(out, tile[7 - get_local_id(0)]);
+                }
+                kernel void keep(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(out); }
+                """)
+            .workbench();
+    Cycles cycles =
+        bench.cycles(
+            cl.pipeline(
+                bench.kernel("count").args(64),
+                bench.kernel("reverse").over(64).groupSize(8),
+                bench.kernel("keep").args(y, 64)));
+    // The first element comes out when the eighth is in, and then one in each cycle.
+    assertThat(cycles.count()).isEqualTo(7 + 64);
+    assertThat(cycles.stages()).extracting(Cycles.Stage::working).containsOnly(64L);
+  }
+
+  @Test
   void aPollFindsWhatItWouldOnABoard() {
     Workbench bench =
         channels(

@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.stage.CallLog;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.replay.Recording;
@@ -129,7 +130,8 @@ final class Recorder {
                         duty(take, free),
                         take.calls,
                         take.ended ? take.lastCycles : take.stage.words.get("cycles"),
-                        take.after))
+                        take.after,
+                        overlaps(take)))
             .toList(),
         state.rings.stream()
             .map(
@@ -141,6 +143,12 @@ final class Recorder {
                         ring.number < fills.size() ? fills.get(ring.number) : 0,
                         outside.contains(ring)))
             .toList());
+  }
+
+  private static boolean overlaps(Take take) {
+    return take.launch != null
+        && take.launch.launch.range().groupItems() > 1
+        && take.stage.staged.sites().stream().anyMatch(site -> site.reason() == Suspension.BARRIER);
   }
 
   private static String name(StageInstance stage) {

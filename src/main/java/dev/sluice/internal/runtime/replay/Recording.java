@@ -33,9 +33,15 @@ public record Recording(List<Run> runs, List<Channel> channels) {
    *
    * @param lastCycles those that it spent after its last call
    * @param after the runs that must end before it starts
+   * @param overlaps whether it has work-groups with barriers, of which a board runs several at once
    */
   public record Run(
-      String name, Duty duty, StageCalls calls, long lastCycles, List<Integer> after) {
+      String name,
+      Duty duty,
+      StageCalls calls,
+      long lastCycles,
+      List<Integer> after,
+      boolean overlaps) {
     boolean mustFinish() {
       return duty == Duty.ENDS || duty == Duty.DRAINS;
     }

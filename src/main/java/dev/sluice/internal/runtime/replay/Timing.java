@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gives each call of a replay its cycle. An element can be read in the cycle in which it is
  * written, and its place can be written again in the cycle in which it is read. A wait delays all
- * that its stage does later.
+ * that its stage does later, except where work-groups overlap: there a read waits only for the work
+ * and the reads before it.
  */
 final class Timing implements Replay.Observer {
   /** Is told what happens when. The cycles of one run never go back. */
@@ -31,6 +32,16 @@ final class Timing implements Replay.Observer {
     long end;
 
     long waited;
+
+    private boolean overlaps;
+
+    /**
+     * Where work-groups overlap, the cycle that its work alone has reached, and that of its latest
+     * read.
+     */
+    private long work;
+
+    private long read;
 
     private boolean moved;
 
@@ -111,6 +122,8 @@ final class Timing implements Replay.Observer {
         .after()
         .forEach(earlier -> clock.now = Math.max(clock.now, clocks[earlier].end));
     clock.start = clock.now;
+    clock.work = clock.now;
+    clock.overlaps = recording.runs().get(run).overlaps();
     clock.end = clock.now;
   }
 
@@ -131,15 +144,18 @@ final class Timing implements Replay.Observer {
       long[] own = writes ? withRoom(ring, element) : stamps[ring];
       long awaited = writes ? element - depths[ring] : element;
       long possible = awaited < 0 ? 0 : own[(int) awaited & (own.length - 1)];
-      if (possible > clock.now && writes && deepens && !runsFree(run)) {
+      long at = clock.overlaps && !writes ? Math.max(clock.work, clock.read) : clock.now;
+      if (possible > at && writes && deepens && !runsFree(run)) {
         depths[ring]++;
-      } else if (possible > clock.now) {
-        waits(run, end, clock.now, possible);
-        clock.now = possible;
+      } else if (possible > at) {
+        waits(run, end, at, possible);
+        at = possible;
       }
-      own[(int) element & (own.length - 1)] = clock.now;
+      own[(int) element & (own.length - 1)] = at;
+      clock.read = writes ? clock.read : at;
+      clock.now = Math.max(clock.now, at);
       if (listener != null) {
-        listener.moves(ring, writes, clock.now);
+        listener.moves(ring, writes, at);
       }
     }
     clock.moved = true;
@@ -152,13 +168,20 @@ final class Timing implements Replay.Observer {
     spend(run, recorded.lastCycles());
     if (recorded.duty() == Recording.Duty.ENDS) {
       countIdle(run);
-      clocks[run].end = clocks[run].now;
+      Clock clock = clocks[run];
+      clock.end = clock.overlaps ? Math.max(clock.end, clock.now) : clock.now;
+      clock.waited = clock.overlaps ? clock.end - clock.work : clock.waited;
     }
   }
 
   private void spend(int run, long cycles) {
     Clock clock = clocks[run];
     if (cycles == 0) {
+      return;
+    }
+    if (clock.overlaps) {
+      clock.work += cycles;
+      clock.now = Math.max(clock.now, clock.work);
       return;
     }
     if (clock.moved) {

@@ -51,7 +51,8 @@ class ReplayTest {
       StageCalls calls = new StageCalls(store);
       own.forEach(call -> calls.add(CallLog.entry(call.cycles, call.ring, call.writes, false)));
       calls.seal();
-      runs.add(new Recording.Run("k" + runs.size(), Recording.Duty.ENDS, calls, 1, List.of()));
+      runs.add(
+          new Recording.Run("k" + runs.size(), Recording.Duty.ENDS, calls, 1, List.of(), false));
     }
     return new Recording(
         runs,
