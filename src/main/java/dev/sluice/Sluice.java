@@ -176,6 +176,11 @@ public final class Sluice implements AutoCloseable {
     return zeroed(allocator -> allocator.plain(type, elements), type);
   }
 
+  /** Allocates a buffer with any content. It spares the fill where a kernel writes all of it. */
+  public <A> DeviceBuffer<A> blankBuffer(ElementType<A> type, long elements) {
+    return scopes.adopt(buffers.blank(type, elements), DeviceBuffer::close);
+  }
+
   /**
    * Allocates a zeroed buffer in one bank of a board's memory, counted from 0. Any other buffer
    * takes the bank of the kernel argument that first uses it. Devices without banks ignore the

@@ -74,7 +74,7 @@ public final class Algorithms implements AutoCloseable {
    * of one element.
    */
   public <A> A reduce(Expression values, Operator operator, ElementType<A> type) {
-    try (DeviceBuffer<A> result = kernels.cl.buffer(type, 1)) {
+    try (DeviceBuffer<A> result = kernels.cl.blankBuffer(type, 1)) {
       reduce(values, operator, result);
       return result.read();
     }
@@ -201,8 +201,9 @@ public final class Algorithms implements AutoCloseable {
     if (k < 0) {
       throw new UsageException("cannot take the top " + k + " of " + source);
     }
-    try (DeviceBuffer<A> values = kernels.cl.buffer(source.type(), Math.min(k, source.size()));
-        DeviceBuffer<int[]> indexes = kernels.cl.buffer(UINT, values.size())) {
+    try (DeviceBuffer<A> values =
+            kernels.cl.blankBuffer(source.type(), Math.min(k, source.size()));
+        DeviceBuffer<int[]> indexes = kernels.cl.blankBuffer(UINT, values.size())) {
       topK(Expression.of(source), SortOrder.DESCENDING, values, indexes);
       return new Ranking<>(values.read(), indexes.read());
     }
@@ -245,8 +246,8 @@ public final class Algorithms implements AutoCloseable {
     if (Expression.count(scores) == 0) {
       throw new UsageException("there are no elements, so none is the smallest or the largest");
     }
-    try (DeviceBuffer<?> value = kernels.cl.buffer(type, 1);
-        DeviceBuffer<int[]> index = kernels.cl.buffer(UINT, 1)) {
+    try (DeviceBuffer<?> value = kernels.cl.blankBuffer(type, 1);
+        DeviceBuffer<int[]> index = kernels.cl.blankBuffer(UINT, 1)) {
       topK(scores, order, value, index);
       return Integer.toUnsignedLong(index.read()[0]);
     }

@@ -96,7 +96,7 @@ final class Job implements AutoCloseable {
   }
 
   <A> DeviceBuffer<A> spare(ElementType<A> type, long size) {
-    DeviceBuffer<A> buffer = cl.buffer(type, size);
+    DeviceBuffer<A> buffer = cl.blankBuffer(type, size);
     spares.add(buffer);
     return buffer;
   }

@@ -23,9 +23,6 @@ final class TopK {
   /** The work-items for each compute unit that keep a GPU's memory busy. */
   private static final long BUSY_ITEMS = 1024;
 
-  /** A group sorts at least so many entries, where there are more. */
-  private static final long LEAST_WIDTH = 1024;
-
   private static final long MOST_LOCAL_BYTES = 32 << 10;
 
   /** Where k is too large for local memory, so many sorted runs are merged at a time. */
@@ -76,7 +73,8 @@ final class TopK {
   private DeviceBuffer<?> winners() {
     long columns = columns();
     long rows = (count + columns - 1) / columns;
-    long room = Math.max(columns, k * rows);
+    // The last group of a sift pads its run.
+    long room = Math.max(columns, k * rows) + MOST_LOCAL_BYTES / entry.bytes();
     DeviceBuffer<?> leaders = job.spare(entry, room);
     run("leaders", columns, count, columns, rows, leaders);
     DeviceBuffer<?> spare = job.spare(entry, room);
@@ -118,28 +116,29 @@ final class TopK {
             Math.min(MOST_LOCAL_BYTES, job.cl.device().localMemoryBytes() * 3 / 4) / entry.bytes());
     int from = 0;
     for (long length = 1; length < size; from = 1 - from) {
-      long width =
-          Math.min(
-              widest,
-              2 * Long.highestOneBit(size <= widest ? size - 1 : Math.max(LEAST_WIDTH, 8 * k) - 1));
-      boolean sorts = length == 1 || 2 * k <= widest;
-      long team = sorts ? width : length * FAN;
-      long kept = Math.min(k, team);
-      if (sorts) {
+      if (length == 1 || 2 * k <= widest) {
+        long width = Math.min(widest, 2 * Long.highestOneBit(size - 1));
+        long kept = Math.min(width, Long.highestOneBit(2 * k - 1));
+        long groups = (size + width - 1) / width;
         run(
             "sift",
-            (size + width - 1) / width * tiling.group(),
+            groups * tiling.group(),
             size,
             width,
+            length,
             kept,
             LocalMemory.elements(width),
             buffers.get(from),
             buffers.get(1 - from));
+        size = groups * kept;
+        length = kept;
       } else {
+        long team = length * FAN;
+        long kept = Math.min(k, team);
         run("merge", size, size, length, FAN, kept, buffers.get(from), buffers.get(1 - from));
+        size = size / team * kept + Math.min(kept, size % team);
+        length = kept;
       }
-      size = size / team * kept + Math.min(kept, size % team);
-      length = kept;
     }
     return from == 1;
   }

@@ -92,25 +92,51 @@ TILED members(ulong count, ulong columns, ulong rows, ulong k, global const slui
   out[place] = ENTRY_AT(at);
 }
 
-// Each group sorts `width` entries, a power of two, with a bitonic network, and keeps so many.
-TILED sift(ulong size, uint width, uint kept, local sluice_Entry *tile, global const sluice_Entry *in, global sluice_Entry *out INPUTS) {
+void put_in_order(local sluice_Entry *tile, uint low, uint high) {
+  sluice_Entry a = tile[low], b = tile[high];
+  if (BEFORE(b, a)) {
+    tile[low] = b;
+    tile[high] = a;
+  }
+}
+
+// The end of a bitonic merge, from a step downwards, in each run of `length` entries that starts at a multiple of `gap`.
+void settle(local sluice_Entry *tile, uint pairs, uint length, uint gap, uint step) {
+  for (; step > 0; step /= 2) {
+    for (uint pair = ME; pair < pairs; pair += GROUP) {
+      uint low = 2 * pair - (pair & (step - 1));
+      low = (low >> (31 - clz(length))) * gap + (low & (length - 1));
+      put_in_order(tile, low, low + step);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+// Each group takes `width` entries, in sorted runs of `length`, and gives the first `kept` of them. All three are powers of two.
+// It merges runs until they are that long, and from then on drops the later half of each two.
+TILED sift(ulong size, uint width, uint length, uint kept, local sluice_Entry *tile, global const sluice_Entry *in,
+           global sluice_Entry *out INPUTS) {
   ulong first = (ulong)get_group_id(0) * width;
+#pragma unroll 8
   for (uint at = ME; at < width; at += GROUP) tile[at] = first + at < size ? in[first + at] : (sluice_Entry)(ULONG_MAX);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint run = 2; run <= width; run *= 2) {
-    for (uint step = run / 2; step > 0; step /= 2) {
-      for (uint pair = ME; pair < width / 2; pair += GROUP) {
-        uint low = 2 * pair - (pair & (step - 1)), high = low + step;
-        sluice_Entry a = tile[low], b = tile[high];
-        if (BEFORE(b, a) == ((low & run) == 0)) {
-          tile[low] = b;
-          tile[high] = a;
-        }
-      }
-      barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint run = length; run < kept; run *= 2) {
+    for (uint pair = ME; pair < width / 2; pair += GROUP) {
+      uint low = 2 * pair - (pair & (run - 1));
+      put_in_order(tile, low, low ^ (2 * run - 1));
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    settle(tile, width / 2, width, width, run / 2);
   }
-  for (uint at = ME; at < kept && first + at < size; at += GROUP) out[(ulong)get_group_id(0) * kept + at] = tile[at];
+  for (uint gap = kept, left = width / 2; gap < width; gap *= 2, left /= 2) {
+    for (uint at = ME; at < left; at += GROUP) {
+      uint place = at & (kept - 1), start = (at >> (31 - clz(kept))) * 2 * gap;
+      put_in_order(tile, start + place, start + gap + kept - 1 - place);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    settle(tile, left / 2, kept, 2 * gap, kept / 2);
+  }
+  for (uint at = ME; at < kept; at += GROUP) out[(ulong)get_group_id(0) * kept + at] = tile[at];
 }
 
 // Merges each `fan` sorted runs of `length` entries, and keeps so many. An entry's place is the number of those before it.

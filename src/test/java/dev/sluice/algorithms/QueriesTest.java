@@ -44,7 +44,8 @@ class QueriesTest extends OnDevice {
           .forEach(i -> values[i] = i % 9 == 0 ? Float.NaN : random.nextInt(size / 3) - 99);
       int[] wanted = ranked(count, Comparator.comparing(i -> -values[i]));
       DeviceBuffer<float[]> x = cl.upload(values);
-      for (int k : Need.SPEED.isMet() ? new int[] {0, 1, 10, 299, 1500, 5000} : new int[] {1, 10}) {
+      for (int k :
+          Need.SPEED.isMet() ? new int[] {0, 1, 10, 299, 1500, 3000, 5000} : new int[] {1, 10}) {
         Ranking<float[]> top = algorithms.topK(x, k);
         assertThat(top.indexes())
             .as("%d of %d", k, count)
