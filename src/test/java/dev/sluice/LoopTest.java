@@ -12,6 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Repeated commands give what a Java loop gives. */
@@ -94,6 +95,45 @@ class LoopTest extends OnDevice {
         .repeat(2)
         .launch();
     assertThat(rounds.read()).containsExactly(4);
+  }
+
+  /**
+   * Only the first index is each work-item's own, so with any other all of one kernel must end
+   * first.
+   */
+  @ParameterizedTest
+  @CsvSource({"y * width + x, 40", "x * 3 + y, 80", "(y * width + x + 1) % 12, 80", "moved, 80"})
+  @Needs(Need.COMPILER)
+  void neighboursAreOneLaunchWhereTheyShareOnlyTheirOwnElements(String index, int launches) {
+    Program both =
+        build(
+            """
+            #define PLACE int x = get_global_id(0), y = get_global_id(1), i = y * get_global_size(0) + x
+            kernel void grow(global const uint *a, global uint *restrict b) { PLACE; b[i] = 3 * a[i] + i; }
+            kernel void back(global const uint *b, global uint *a, int width) { PLACE, moved = i; moved = 11 - i; a[i] = b[INDEX]; }
+            """
+                .replace("INDEX", index));
+    DeviceBuffer<int[]> a = cl.buffer(INT, 12);
+    DeviceBuffer<int[]> b = cl.buffer(INT, 12);
+    Command round =
+        cl.sequence(
+            both.kernel("grow").args(a, b).over(4, 3),
+            both.kernel("back").args(b, a, 4).over(4, 3));
+    IntStream.range(0, 40).forEach(i -> round.launch());
+    int[] wanted = a.read();
+    cl.fill(a, 0).launch().await();
+    AtomicInteger launched = new AtomicInteger();
+    System.setProperty("sluice.joinKernels", "true");
+    Calls.intercept(
+        name -> name.equals("clEnqueueNDRangeKernel") && launched.incrementAndGet() < 0 ? -5 : 0);
+    try {
+      round.repeat(40).launch().await();
+    } finally {
+      Calls.intercept(null);
+      System.clearProperty("sluice.joinKernels");
+    }
+    assertThat(a.read()).isEqualTo(wanted);
+    assertThat(launched).hasValue(launches);
   }
 
   @Test

@@ -19,7 +19,7 @@ public class AgainstHeap extends Pair {
   private final float[] values = Checks.random(SIZE);
 
   /** Only an element that beats the heap's least is boxed. */
-  private static int[] byHeap(float[] values, int k) {
+  static int[] byHeap(float[] values, int k) {
     PriorityQueue<Integer> heap =
         new PriorityQueue<>(
             Comparator.<Integer>comparingDouble(i -> values[i]).thenComparingInt(i -> -i));

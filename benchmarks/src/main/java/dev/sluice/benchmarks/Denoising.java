@@ -17,7 +17,6 @@ import org.openjdk.jmh.annotations.Param;
 /** 100 iterations of the denoising sample's three kernels, against plain JOCL. */
 public class Denoising extends Pair {
   private static final String SOURCE = "kernels/samples/denoise.cl";
-  private static final int CHECKED_ITERATIONS = 3;
 
   @Param("2048")
   public int variant;
@@ -73,11 +72,15 @@ public class Denoising extends Pair {
     };
   }
 
+  int checkedIterations() {
+    return 3;
+  }
+
   Runnable checked(float[] noisy, Supplier<float[]> result, IntConsumer run) {
-    run.accept(CHECKED_ITERATIONS);
+    run.accept(checkedIterations());
     float[] smooth = noisy.clone();
     double[][] p = new double[2][noisy.length];
-    for (int iteration = 0; iteration < CHECKED_ITERATIONS; iteration++) {
+    for (int iteration = 0; iteration < checkedIterations(); iteration++) {
       for (int i = 0; i < noisy.length; i++) {
         double[] slope = {
           i % variant + 1 < variant ? smooth[i + 1] - smooth[i] : 0,

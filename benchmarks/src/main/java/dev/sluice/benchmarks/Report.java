@@ -124,6 +124,7 @@ public final class Report {
           new Comparison("atomic-sum", AtomicSum.class, "", AtomicSum.SIZE, "additions", ""),
           new Comparison("dot", DotProduct.class, "", DotProduct.SIZE, "elements", ""),
           new Comparison("top-ten", Queries.class, "10", Queries.SIZE, "elements", "gpu"),
+          new Comparison("top-ten-read", Queries.class, "read", Queries.SIZE, "elements", "gpu"),
           new Comparison("top-thousand", Queries.class, "1000", Queries.SIZE, "elements", "gpu"),
           new Comparison(
               "histogram-floats", Queries.class, "floats", Queries.SIZE, "elements", "gpu"),

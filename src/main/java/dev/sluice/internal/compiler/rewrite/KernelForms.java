@@ -75,6 +75,50 @@ public final class KernelForms {
   }
 
   /**
+   * Returns a unit in which the first kernel also runs the second, and takes the parameters of
+   * both. No kernel may be called in it. The parameters stay apart and lose {@code restrict}, so no
+   * compiler can carry an unrounded value from one to the other.
+   */
+  public static Unit joined(Unit unit, Routine first, Routine second) {
+    List<Variable> parameters = new ArrayList<>();
+    List<Stmt> calls = new ArrayList<>();
+    for (Routine part : List.of(first, second)) {
+      List<Expr> arguments = new ArrayList<>();
+      for (Variable own : part.parameters()) {
+        Variable outer =
+            Variable.parameter(
+                "sluice_argument" + parameters.size(),
+                own.type().isPointer() ? new Type.Pointer(own.type().pointee()) : own.type());
+        parameters.add(outer);
+        arguments.add(outer.ref());
+      }
+      calls.add(
+          new Stmt.Evaluate(
+              new Expr.Call("sluice_part_" + part.name(), arguments, Type.Scalar.VOID, part.at())));
+    }
+    Set<String> parts = Set.copyOf(List.of(first.name(), second.name()));
+    return unit.without(
+            item ->
+                item instanceof Routine routine
+                    && routine.isKernel()
+                    && !parts.contains(routine.name()))
+        .mapRoutines(
+            routine ->
+                routine.isKernel() && routine.definition() != null
+                    ? Routine.helper(
+                        "sluice_part_" + routine.name(),
+                        routine.result(),
+                        routine.parameters(),
+                        routine.body(),
+                        routine.at())
+                    : routine)
+        .without(item -> item instanceof Routine routine && routine.isKernel())
+        .with(
+            List.of(),
+            List.of(Routine.kernel(first.name(), parameters, Stmt.of(calls), first.at())));
+  }
+
+  /**
    * Gives a kernel a last parameter that points to an int, and makes it do nothing unless that is
    * 0.
    */

@@ -20,6 +20,8 @@ import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.order.Order;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +45,9 @@ public final class Kernel {
   final Allocator allocator;
 
   final Forms forms;
+
+  /** The forms that also run a second kernel, by its name. */
+  final Map<String, DerivedKernel> joined = new ConcurrentHashMap<>();
 
   /** In checked mode, the forms without tests, and the launches that may take them. */
   final Forms untested;

@@ -17,6 +17,7 @@ import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
@@ -60,6 +62,10 @@ public final class Launch implements Work.OnDevice {
   private KernelValue @Nullable [] enqueued;
 
   private boolean enqueuedPadded;
+
+  private record Follower(WeakReference<Launch> next, Optional<JoinedRun> both) {}
+
+  private volatile @Nullable Follower follower;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
     this.kernel = kernel;
@@ -195,6 +201,16 @@ public final class Launch implements Work.OnDevice {
 
   DeviceKernel compiled() {
     return shifts || isSafe ? forms().base().compiled().orElseThrow() : kernel.compiled();
+  }
+
+  /** Returns this launch and the next as one, if they can be. It keeps the last answer. */
+  Optional<JoinedRun> joinedWith(Launch next) {
+    Follower known = follower;
+    if (known == null || !next.equals(known.next.get())) {
+      known = new Follower(new WeakReference<>(next), JoinedRun.of(this, next));
+      follower = known;
+    }
+    return known.both;
   }
 
   Kernel.Forms forms() {

@@ -11,6 +11,7 @@ import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.type.DeviceInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,6 +28,9 @@ public final class Loops {
 
   /** Beside so many commands, a look at the flag costs little. */
   private static final int COMMANDS_BETWEEN_LOOKS = 64;
+
+  /** A shorter loop is not worth the build of a {@link JoinedRun}. */
+  private static final int LEAST_JOINED_ROUNDS = 32;
 
   private final HostWork hostWork;
   private final ProgramCompiler compiler;
@@ -73,9 +77,15 @@ public final class Loops {
     // A board's queue takes a command only when its inputs are complete.
     int mostAhead = device.isBoard() ? 1 : MOST_AHEAD;
     int ahead = 0;
+    List<Consumer<CommandQueue>> steps =
+        rounds >= LEAST_JOINED_ROUNDS
+                && (device.kind() == DeviceInfo.Kind.GPU
+                    || Boolean.getBoolean("sluice.joinKernels"))
+            ? JoinedRun.within(body)
+            : body.stream().<Consumer<CommandQueue>>map(step -> step::enqueue).toList();
     for (long round = 0; round < rounds; round++) {
-      for (LoopStep step : body) {
-        step.enqueue(queue);
+      for (Consumer<CommandQueue> step : steps) {
+        step.accept(queue);
         if (++ahead % mostAhead == 0) {
           queue.finish();
           task.checkCancelled();
