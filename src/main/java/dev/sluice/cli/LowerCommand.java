@@ -45,6 +45,9 @@ final class LowerCommand extends Subcommand {
   @Option(names = "--parallel", description = "Prints the parallel forms of the channel stages.")
   boolean parallel;
 
+  @Option(names = "--checked", description = "Adds the tests of checked mode.")
+  boolean checked;
+
   /** What {@code --after} accepts. */
   static final class PassNames implements Iterable<String> {
     @Override
@@ -84,7 +87,7 @@ final class LowerCommand extends Subcommand {
           "there is no pass '" + after + "'; the passes are " + String.join(", ", Lowering.PASSES));
     }
     SourceFile file = SourceFile.read(SourceFlags.readable(path));
-    Options options = source.options(where.fallback);
+    Options options = source.options(where.fallback).withChecks(checked);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));

@@ -59,12 +59,13 @@ public class Serving extends Pair {
     Sluice cl = Checks.open();
     KernelCall churn = churn(cl);
     DeviceBuffer<int[]> y = cl.buffer(INT, ITEMS + SIZES);
-    DeviceBuffer<int[]> other = cl.buffer(INT, ITEMS);
-    KernelCall endless = churn.args(other, ROUNDS).over(ITEMS, 1L << 31);
+
     if (variant.equals("sizes")) {
       AtomicInteger count = new AtomicInteger();
       return () -> request(churn, y, ITEMS - SIZES / 2 + count.incrementAndGet() % SIZES);
     }
+    DeviceBuffer<int[]> other = cl.buffer(INT, ITEMS);
+    KernelCall endless = churn.args(other, ROUNDS).over(ITEMS, 1L << 31);
     if (variant.equals("beside")) {
       endless.stoppable().launch();
       return () -> request(churn, y, ITEMS);

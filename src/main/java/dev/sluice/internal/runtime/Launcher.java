@@ -109,27 +109,26 @@ public final class Launcher {
 
   /** Submits the members of a pipeline, and returns their tasks. */
   public List<Task> submit(List<Launch> given) {
-    return CopiedSlices.around(
-        given, copies, launches -> BadAccesses.checked(launches, submitted(launches)));
+    return CopiedSlices.around(given, copies, this::repeatedOrSubmitted);
   }
 
-  private List<Task> submitted(List<Launch> given) {
+  private List<Task> repeatedOrSubmitted(List<Launch> given) {
     for (Launch launch : given) {
       launch.requireOpen();
     }
+    Task repeated =
+        !given.isEmpty() && given.get(0).kernel().isStage()
+            ? programs.apply(given.get(0)).scheduler().repeat(given)
+            : null;
+    return repeated != null ? List.of(repeated) : BadAccesses.checked(given, submitted(given));
+  }
+
+  private List<Task> submitted(List<Launch> given) {
     if (given.size() == 1
         && !given.get(0).kernel().usesChannels
         && given.get(0).range().items() > 0) {
       bindPipes(given.get(0));
       return List.of(alone(given.get(0)));
-    }
-
-    Task repeated =
-        !given.isEmpty() && given.get(0).kernel().isStage()
-            ? programs.apply(given.get(0)).scheduler().repeat(given)
-            : null;
-    if (repeated != null) {
-      return List.of(repeated);
     }
     List<Launch> launches =
         producersFirst(given.stream().filter(launch -> launch.range().items() > 0).toList());

@@ -57,6 +57,13 @@ final class CheckedBody extends Rewriter {
   private final Map<Variable, List<Variable>> shadows = new HashMap<>();
   private final List<Expr> buffers = new ArrayList<>();
   private List<Stmt> temporaries = new ArrayList<>();
+
+  /**
+   * The temporaries of one statement stand just before it, so that none seems to live across a
+   * barrier.
+   */
+  private List<Stmt> ofStatement = new ArrayList<>();
+
   private int openBlocks;
   private final ObjectList objects;
 
@@ -162,7 +169,7 @@ final class CheckedBody extends Rewriter {
 
   private Variable temporary(Type type) {
     Variable variable = Variable.automatic("sluice_held", Types.value(type));
-    temporaries.add(new Stmt.Declare(variable, null));
+    ofStatement.add(new Stmt.Declare(variable, null));
     return variable;
   }
 
@@ -184,6 +191,15 @@ final class CheckedBody extends Rewriter {
 
   @Override
   public Stmt stmt(Stmt stmt) {
+    List<Stmt> outer = ofStatement;
+    ofStatement = new ArrayList<>();
+    Stmt checked = checked(stmt);
+    List<Stmt> own = ofStatement;
+    ofStatement = outer;
+    return own.isEmpty() ? checked : Stmt.of(Generated.concat(own, List.of(checked)));
+  }
+
+  private Stmt checked(Stmt stmt) {
     if (!(stmt instanceof Stmt.Declare declare)) {
       return stmt.map(this);
     }

@@ -3,6 +3,8 @@ package dev.sluice.internal.runtime.channel;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.emit.Sweep;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.order.Access;
@@ -24,8 +26,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * A pipeline that is one short fused loop with no ring left. It needs nothing of the scheduler, so
- * it goes to a queue as any kernel does. Immutable.
+ * A pipeline that is one short fused loop with no ring left. It needs nothing of the scheduler and
+ * makes no checks, so it goes to a queue as any kernel does. Immutable.
  */
 final class DirectLaunch {
   final List<Launch> members;
@@ -74,6 +76,8 @@ final class DirectLaunch {
             launch ->
                 whole
                     && launch.sweep.ports().isEmpty()
+                    && NormalForm.storages(launch.sweep.effects()).stream()
+                        .noneMatch(Storage::isRecord)
                     && launch.sweep.steps() <= launch.largestBatch)
         .findFirst()
         .map(
