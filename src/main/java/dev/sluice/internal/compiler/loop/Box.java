@@ -1,6 +1,8 @@
 package dev.sluice.internal.compiler.loop;
 
 import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Linear;
 import dev.sluice.internal.compiler.ir.Value;
@@ -79,6 +81,10 @@ public record Box(Map<Digit, Interval> sides, Interval range) {
                             .of(condition.operand(1))
                             .map(b -> evolution.merged(a.plus(b.times(-1)))))
                 .orElse(null);
+    if (op != null && difference != null && difference.factors().isEmpty()) {
+      // The counter of a loop with one trip is a constant.
+      return Integers.apply(op, Type.Scalar.LONG, difference.constant(), 0) == (holds ? 1 : 0);
+    }
     if (op == null || difference == null || difference.factors().size() != 1) {
       return false;
     }
