@@ -79,12 +79,12 @@ public final class Launcher {
   }
 
   /**
-   * Submits a launch that a cancellation or a deadline can stop. Only a plain one needs slices for
-   * that.
+   * Submits a launch that a cancellation or a deadline can stop. Only one that the host does not
+   * drive needs slices for that.
    */
   public List<Task> submitStoppable(Launch launch, Duration limit) {
     List<Task> tasks;
-    if (launch.isPlain()) {
+    if (launch.isDriversAlone()) {
       launch.requireOpen();
       SlicedRun run = new SlicedRun(launch, device);
       tasks =
@@ -93,6 +93,7 @@ public final class Launcher {
                   launch.kernel().taskName,
                   launch.accesses(),
                   (scratch, task) -> run.run(scratch.queue(), task, turns)));
+      tasks = launch.isPlain() ? tasks : BadAccesses.checked(List.of(launch), tasks);
     } else {
       tasks = submit(launch);
     }
@@ -120,7 +121,10 @@ public final class Launcher {
         !given.isEmpty() && given.get(0).kernel().isStage()
             ? programs.apply(given.get(0)).scheduler().repeat(given)
             : null;
-    return repeated != null ? List.of(repeated) : BadAccesses.checked(given, submitted(given));
+    return repeated != null
+        ? List.of(repeated)
+        : BadAccesses.checked(
+            given.stream().filter(launch -> !launch.isDriversAlone()).toList(), submitted(given));
   }
 
   private List<Task> submitted(List<Launch> given) {

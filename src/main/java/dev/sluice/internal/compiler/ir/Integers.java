@@ -31,7 +31,7 @@ public final class Integers {
    * Applies a binary operator to operands of a type. Division by zero divides by one, as in
    * generated code.
    */
-  static long apply(Operator op, Type.Scalar type, long a, long b) {
+  public static long apply(Operator op, Type.Scalar type, long a, long b) {
     boolean unsigned = type.isUnsigned();
     int order = unsigned ? Long.compareUnsigned(a, b) : Long.compare(a, b);
     long divisor = b == 0 ? 1 : b;

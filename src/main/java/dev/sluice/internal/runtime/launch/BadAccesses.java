@@ -138,13 +138,13 @@ public final class BadAccesses implements Inspector {
   }
 
   /**
-   * Returns the tasks of some launches, and before them those that fail if one that the host drives
-   * has made a bad access.
+   * Returns the tasks of some launches, and before them those that fail if one of them, which the
+   * host drives, has made a bad access.
    */
   public static List<Task> checked(List<Launch> launches, List<Task> tasks) {
     List<Task> all = new ArrayList<>();
     launches.stream()
-        .filter(launch -> launch.program().badAccesses != null && !launch.isDriversAlone())
+        .filter(launch -> launch.program().badAccesses != null)
         .collect(Collectors.groupingBy(Launch::program))
         .forEach(
             (program, own) ->

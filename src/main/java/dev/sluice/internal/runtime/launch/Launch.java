@@ -161,7 +161,7 @@ public final class Launch implements Work.OnDevice {
   }
 
   /** Returns whether it is one launch of the driver, on buffers and values. */
-  boolean isDriversAlone() {
+  public boolean isDriversAlone() {
     return !needsCopies
         && !hasPipes
         && !kernel.usesChannels

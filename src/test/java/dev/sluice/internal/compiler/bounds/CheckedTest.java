@@ -159,6 +159,19 @@ class CheckedTest {
   }
 
   @Test
+  @Needs(Need.SPEED)
+  void aStoppableLaunchIsCheckedInEverySlice() {
+    KernelCall gather =
+        cl.programText("kernel void k(global int *y) { y[y[0] + get_global_id(0)] = 0; }")
+            .build()
+            .kernel("k")
+            .args(cl.buffer(ElementType.INT, 999_999));
+    gather.over(999_999).stoppable().launch().await();
+    assertThatThrownBy(() -> gather.over(1_000_000).stoppable().launch().await())
+        .hasMessageContaining("in the work-item (999999, 0, 0)");
+  }
+
+  @Test
   void indexesThatAreSureToBeGoodAreNotTested() {
     Source source =
         Source.read(
