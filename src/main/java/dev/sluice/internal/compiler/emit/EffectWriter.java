@@ -32,9 +32,17 @@ public class EffectWriter {
   /** One of the stage's arrays, whose pointer has been declared. */
   private record Own(Arrangement arrangement, String qualifiers, int lanes) {}
 
+  /**
+   * On a CPU it leaves the making of vectors to the driver, which takes them from several
+   * iterations.
+   */
   public EffectWriter(boolean onCpu) {
+    this(onCpu, 0);
+  }
+
+  EffectWriter(boolean onCpu, int joinedOnCpu) {
     this.onCpu = onCpu;
-    packing = new Packing(code, !onCpu);
+    packing = new Packing(code, onCpu ? joinedOnCpu : Long.BYTES);
   }
 
   /**

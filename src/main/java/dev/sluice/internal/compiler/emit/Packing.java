@@ -22,11 +22,12 @@ import java.util.stream.LongStream;
 public final class Packing {
   private static final int WIDEST = 16;
   private final Code code;
-  private final boolean joins;
+  private final int joinedBytes;
 
-  public Packing(Code code, boolean joins) {
+  /** It joins the numbers that have at most so many bytes. */
+  public Packing(Code code, int joinedBytes) {
     this.code = code;
-    this.joins = joins;
+    this.joinedBytes = joinedBytes;
   }
 
   /**
@@ -46,7 +47,11 @@ public final class Packing {
         unsorted.stream().sorted(Comparator.comparingLong(Effect.Piece::offset)).toList();
     for (int first = 0; first < pieces.size(); ) {
       List<Effect.Piece> run =
-          run(pieces.subList(first, pieces.size()), joins ? Math.min(WIDEST, alignment) : 0);
+          run(
+              pieces.subList(first, pieces.size()),
+              pieces.get(first).value().type.scalar().bytes() <= joinedBytes
+                  ? Math.min(WIDEST, alignment)
+                  : 0);
       first += run.size();
       Value value = run.get(0).value();
       Type type =

@@ -17,7 +17,8 @@ public abstract class ResumableWriter extends EffectWriter {
   protected final Sites sites;
 
   protected ResumableWriter(Sites sites, boolean onCpu) {
-    super(onCpu);
+    // No driver makes vectors of such loops, and packets of bytes would move one by one.
+    super(onCpu, Short.BYTES);
     this.sites = sites;
   }
 
