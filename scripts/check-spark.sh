@@ -24,7 +24,7 @@ if outdated spark/target/sluice-spark.jar spark/src/main spark/pom.xml; then
 fi
 "${bin}javac" -proc:none -d "$scratch/job" -cp "$(./sluice classpath):spark/target/sluice-spark.jar:$SPARK_HOME/jars/*" src/it/spark/java/example/*.java
 "${bin}jar" cf "$scratch/score.jar" -C "$scratch/job" . -C src/it/spark score.cl
-printf 'spark.ui.enabled false\nspark.sql.warehouse.dir %s\nspark.score.rows %s\n' "$scratch/warehouse" "${3:-16777216}" >"$scratch/spark-defaults.conf"
+printf 'spark.ui.enabled false\nspark.sql.warehouse.dir %s\nspark.score.rows %s\n' "$scratch/warehouse" "${3:-33554432}" >"$scratch/spark-defaults.conf"
 
 # Prints the manual's block that holds a text, for this kind of device.
 documented() {

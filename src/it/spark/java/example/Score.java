@@ -32,7 +32,7 @@ public final class Score {
     SparkSession spark = SparkSession.builder().appName("score").getOrCreate();
     try {
       long rows =
-          spark.sparkContext().getConf().getLong("spark.score.rows", 1 << 24) / AMOUNTS * AMOUNTS;
+          spark.sparkContext().getConf().getLong("spark.score.rows", 1 << 25) / AMOUNTS * AMOUNTS;
       Dataset<Row> amounts =
           spark.range(0, rows, 1, 4).selectExpr("float(id % " + AMOUNTS + " / 512) as amount");
       SluiceMap<Float, Float> boxed =
@@ -64,10 +64,7 @@ public final class Score {
           rows,
           () -> amounts.as(Encoders.FLOAT()).mapPartitions(boxed, Encoders.FLOAT()).toDF("score"));
       measure("SluiceColumns", rows, () -> columns.applyTo(amounts));
-      measure(
-          "Spark SQL",
-          rows,
-          () -> amounts.selectExpr("ln(1 + exp(amount)) * sin(amount) as score"));
+      measure("Spark SQL", rows, () -> amounts.selectExpr("amount * amount + 1 as score"));
     } finally {
       spark.stop();
     }
@@ -88,9 +85,7 @@ public final class Score {
     double wanted =
         (double) rows
             / AMOUNTS
-            * IntStream.range(0, AMOUNTS)
-                .mapToDouble(i -> Math.log1p(Math.exp(i / 512.0)) * Math.sin(i / 512.0))
-                .sum();
+            * IntStream.range(0, AMOUNTS).mapToDouble(i -> Math.pow(i / 512.0, 2) + 1).sum();
     double[] rates = new double[RUNS];
     for (int run = -WARM_UPS; run < RUNS; run++) {
       long start = System.nanoTime();

@@ -14,24 +14,24 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.Platform;
 
 /**
- * The rows of a partition with their new columns. A batch's rows wait as bytes in one array, and
+ * The rows of a partition with their new columns. A batch's rows wait as words in one array, and
  * one object stands for each row in turn, as is usual inside Spark. One task owns it.
  */
 final class ColumnRows implements Iterator<InternalRow> {
   /** A batch of wide rows ends early, once they take so much. */
-  private static final int MOST_BYTES = 64 << 20;
+  private static final int MOST_WORDS = (64 << 20) / Long.BYTES;
 
   private final Iterator<InternalRow> rows;
   private final Consumer<Batch> device;
-  private final List<NumberColumn> inputs;
-  private final List<NumberColumn> outputs;
+  private final NumberColumn[] inputs;
+  private final NumberColumn[] outputs;
   private final UnsafeProjection asBytes;
   private final int[] starts;
   private final boolean[] hasNull;
   private final UnsafeRow old;
   private final UnsafeRow added;
   private final JoinedRow joined;
-  private byte[] bytes = new byte[1 << 16];
+  private long[] words = new long[1 << 13];
   private int size;
   private int next;
 
@@ -50,11 +50,11 @@ final class ColumnRows implements Iterator<InternalRow> {
     inputs =
         read.stream()
             .map(name -> new NumberColumn(schema.apply(name), schema.fieldIndex(name), batchSize))
-            .toList();
+            .toArray(NumberColumn[]::new);
     outputs =
         IntStream.range(0, written.size())
             .mapToObj(i -> new NumberColumn(written.apply(i), i, batchSize))
-            .toList();
+            .toArray(NumberColumn[]::new);
     asBytes = UnsafeProjection.create(schema);
     starts = new int[batchSize + 1];
     hasNull = new boolean[batchSize];
@@ -78,34 +78,46 @@ final class ColumnRows implements Iterator<InternalRow> {
     }
     if (next == size) {
       collect();
-      device.accept(new Batch(size, inputs, outputs));
+      device.accept(new Batch(size, List.of(inputs), List.of(outputs)));
     }
     old.pointTo(
-        bytes, Platform.BYTE_ARRAY_OFFSET + (long) starts[next], starts[next + 1] - starts[next]);
-    for (int i = 0; i < outputs.size(); i++) {
+        words,
+        Platform.LONG_ARRAY_OFFSET + (long) Long.BYTES * starts[next],
+        Long.BYTES * (starts[next + 1] - starts[next]));
+    for (NumberColumn output : outputs) {
       if (hasNull[next]) {
-        added.setNullAt(i);
+        added.setNullAt(output.position);
       } else {
-        outputs.get(i).give(next, added);
+        output.give(next, added);
       }
     }
     next++;
     return joined;
   }
 
+  /** A row is a few whole words, which a loop copies faster than a call does. */
+  private void keep(UnsafeRow row) {
+    int start = starts[size];
+    int length = row.getSizeInBytes() / Long.BYTES;
+    starts[size + 1] = start + length;
+    if (start + length > words.length) {
+      words = Arrays.copyOf(words, Math.max(start + length, 2 * words.length));
+    }
+    for (int i = 0; i < length; i++) {
+      words[start + i] =
+          Platform.getLong(row.getBaseObject(), row.getBaseOffset() + (long) Long.BYTES * i);
+    }
+  }
+
   private void collect() {
     next = 0;
-    for (size = 0; size < hasNull.length && starts[size] < MOST_BYTES && rows.hasNext(); size++) {
+    for (size = 0; size < hasNull.length && starts[size] < MOST_WORDS && rows.hasNext(); size++) {
       InternalRow given = rows.next();
       UnsafeRow row = given instanceof UnsafeRow plain ? plain : asBytes.apply(given);
-      starts[size + 1] = Math.addExact(starts[size], row.getSizeInBytes());
-      if (starts[size + 1] > bytes.length) {
-        bytes = Arrays.copyOf(bytes, Math.max(starts[size + 1], 2 * bytes.length));
-      }
-      row.writeToMemory(bytes, Platform.BYTE_ARRAY_OFFSET + (long) starts[size]);
+      keep(row);
       hasNull[size] = false;
-      for (int i = 0; i < inputs.size(); i++) {
-        hasNull[size] |= inputs.get(i).take(row, size);
+      for (NumberColumn input : inputs) {
+        hasNull[size] |= input.take(row, size);
       }
     }
   }
