@@ -33,10 +33,12 @@ public sealed interface LoopStep {
 
   /** A plain launch. */
   record Run(Launch launch) implements LoopStep {
-    private static final BiPredicate<Unit, Routine> LACKS_BARRIERS =
-        (unit, routine) ->
-            !unit.reaches(
-                routine, node -> node instanceof Expr.Call call && call.builtIn().isBarrier());
+    private static final BiPredicate<Unit, Routine> LACKS_BARRIERS = Run::lacksBarriers;
+
+    private static boolean lacksBarriers(Unit unit, Routine kernel) {
+      return !unit.reaches(
+          kernel, node -> node instanceof Expr.Call call && call.builtIn().isBarrier());
+    }
 
     @Override
     public List<Access> accesses() {
