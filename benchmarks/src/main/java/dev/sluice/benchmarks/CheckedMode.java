@@ -78,7 +78,7 @@ public class CheckedMode extends Pair {
       default -> {
         Design design = Design.valueOf(variant.toUpperCase(Locale.ROOT));
         Design.Forms forms = design.on(cl, design.scale());
-        yield new Job(forms.channels(), forms.result());
+        yield new Job(() -> forms.channels().launch().await(), forms.result());
       }
     };
   }

@@ -110,18 +110,18 @@ public final class DeviceKernel extends Context.Handle {
       if (!Objects.equals(value, current[i])) {
         int index = parameters.slot(i);
         current[i] = null;
-        int code = Calls.attempt("clSetKernelArg", () -> set(index, value));
-        if (code != 0) {
-          throw refusal(i, code);
-        }
+        require(i, Calls.attempt("clSetKernelArg", () -> set(index, value)));
         current[i] = value;
       }
     }
   }
 
-  private DriverException refusal(int index, int code) {
+  private void require(int index, int code) {
+    if (code == 0) {
+      return;
+    }
     DriverException failure = Calls.failure("clSetKernelArg for argument " + index, code);
-    return context.device().isXrt() && code == CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
+    throw context.device().isXrt() && code == CL.CL_MEM_OBJECT_ALLOCATION_FAILURE
         ? new DriverException(
             failure.getMessage()
                 + "\n"
@@ -147,12 +147,10 @@ public final class DeviceKernel extends Context.Handle {
     if (index < current.length) {
       current[index] = null;
     }
-    int code =
+    require(
+        index,
         Calls.attempt(
-            "clSetKernelArg", () -> setHandle(parameters.slot(index), buffer.getNativePointer()));
-    if (code != 0) {
-      throw refusal(index, code);
-    }
+            "clSetKernelArg", () -> setHandle(parameters.slot(index), buffer.getNativePointer())));
   }
 
   /**

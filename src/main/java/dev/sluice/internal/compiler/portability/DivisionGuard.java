@@ -30,10 +30,15 @@ public final class DivisionGuard extends Rewriter {
 
   private DivisionGuard() {}
 
-  /** Returns the same unit if it has no division that can trap. */
+  /** Returns the same unit if it has no division that can trap, as after this pass. */
   public static Unit apply(Unit unit) {
     DivisionGuard pass = new DivisionGuard();
-    Unit result = unit.mapRoutines(pass::routine);
+    Unit result =
+        unit.mapRoutines(
+            routine ->
+                routine.name().matches("sluice_(divide|remainder)_.*")
+                    ? routine
+                    : pass.routine(routine));
     List<Unit.Item> library = new ArrayList<>();
     for (Type type : pass.guarded) {
       String least =

@@ -2,12 +2,10 @@ package dev.sluice.internal.runtime.channel;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** The host's copy of a struct from scheduler.cl, all of whose fields are ulongs. */
@@ -18,16 +16,15 @@ final class DeviceStruct {
   /** Finds the places of a struct's fields, with those of nested structs under their own names. */
   static Map<String, Integer> places(Type struct) {
     Map<String, Integer> places = new HashMap<>();
-    Layout layout = Layout.required(struct, Position.GENERATED);
-    List<Variable> fields = ((Type.Tagged) struct.bare()).members();
-    for (int i = 0; i < fields.size(); i++) {
-      int word = (int) (layout.offsets().get(i) / 8);
-      places.put(fields.get(i).name(), word);
-      if (fields.get(i).type().isStruct()) {
-        places(fields.get(i).type()).forEach((name, inner) -> places.put(name, word + inner));
+    ShippedStruct layout = new ShippedStruct(struct);
+    for (Variable field : ((Type.Tagged) struct.bare()).members()) {
+      int word = layout.offset(field.name()) / Long.BYTES;
+      places.put(field.name(), word);
+      if (field.type().isStruct()) {
+        places(field.type()).forEach((name, inner) -> places.put(name, word + inner));
       }
     }
-    places.put("", (int) (layout.size() / 8));
+    places.put("", layout.bytes() / Long.BYTES);
     return places;
   }
 

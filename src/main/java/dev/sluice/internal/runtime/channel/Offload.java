@@ -198,7 +198,7 @@ final class Offload {
         lowering.stages().stream()
             .map(staged -> Stages.bankName(staged.bank()))
             .collect(Collectors.toSet());
-    boolean guarded = state.workplace.home.device().runsOnHost();
+
     return away.builds.of(
         Stages.class,
         () -> {
@@ -211,7 +211,7 @@ final class Offload {
                               item instanceof Routine routine
                                   && routine.isKernel()
                                   && !banks.contains(routine.name())));
-          return Printer.unit(guarded ? unit : DivisionGuard.apply(unit));
+          return Printer.unit(DivisionGuard.apply(unit));
         });
   }
 

@@ -88,20 +88,6 @@ class RandomStageTest extends OnDevice {
               .as("seed %d: %s", seed, stage)
               .doesNotContain("does not build");
           forms.add(outcome.getKey().stages().get(1).form());
-          if (Boolean.getBoolean("verbose") && forms.size() % 3 == 0) {
-            System.out.println(
-                seed
-                    + " "
-                    + outcome
-                        .getKey()
-                        .toString()
-                        .lines()
-                        .skip(1)
-                        .findFirst()
-                        .get()
-                        .replaceAll("fallback .*?;| on .*", "")
-                    + (forms.get(forms.size() - 1) == Plan.Form.SERIAL ? stage : ""));
-          }
         }
       }
     }
