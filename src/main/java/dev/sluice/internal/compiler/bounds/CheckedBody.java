@@ -1,5 +1,8 @@
 package dev.sluice.internal.compiler.bounds;
 
+import static dev.sluice.internal.compiler.bounds.Guards.after;
+import static dev.sluice.internal.compiler.bounds.Guards.guarded;
+
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
@@ -15,6 +18,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.Guards.Test;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
@@ -32,20 +36,18 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Rewrites one routine for {@link BoundsChecks}. An access becomes {@code (steps, tests ? access :
- * (note, zero))}.
+ * Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent, and finds the
+ * tests of each access.
  */
 final class CheckedBody extends Rewriter {
   /** A rewritten pointer, and its extent once it has been evaluated. */
   private record Pointer(Expr value, Extent extent) {}
 
-  /** A condition that an access must meet, and the call that reports its failure. */
-  private record Test(Expr holds, Expr note) {}
-
   private final BoundsChecks pass;
   private final Routine source;
   private final Set<Variable> escaping;
   private final SafeIndexes safe;
+  private final Guards guards;
   private final Set<Variable> modified;
 
   /**
@@ -72,6 +74,7 @@ final class CheckedBody extends Rewriter {
     this.source = source;
     escaping = Uses.escaping(source.body());
     safe = new SafeIndexes(source);
+    guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
     objects = new ObjectList(pass.objects);
   }
@@ -181,12 +184,6 @@ final class CheckedBody extends Rewriter {
     Variable variable = temporary(type);
     steps.add(new Expr.Assign(Operator.ASSIGN, variable.ref(), value, value.at()));
     return variable.ref();
-  }
-
-  private static Expr after(List<Expr> steps, Expr value) {
-    return Stream.concat(steps.stream(), Stream.of(value))
-        .reduce((left, right) -> new Expr.Binary(Operator.COMMA, left, right, value.at()))
-        .orElseThrow();
   }
 
   @Override
@@ -494,64 +491,6 @@ final class CheckedBody extends Rewriter {
     return after(steps, call.with(call.name(), Generated.concat(arguments, extents)));
   }
 
-  private Expr note(Position at, boolean writes, Expr name, Expr offset, Expr bytes, long size) {
-    // A question about the work-item would make a single stage look like a range.
-    boolean asks = !pass.inSingleStages.contains(source.name());
-    return Quote.expr(
-        at,
-        "sluice_note($0, $1, $2, $3, $4, $5, "
-            + (asks ? "get_global_id(0), get_global_id(1), get_global_id(2))" : "0, 0, 0)"),
-        pass.slot,
-        pass.table.site(new CheckTable.Site(at, writes, asks)),
-        name,
-        offset,
-        bytes,
-        Math.max(1, size));
-  }
-
-  /** Returns the test that so many elements, from an index on, lie in a pointer's extent. */
-  private Test within(
-      Expr pointer,
-      Extent extent,
-      Expr index,
-      Expr count,
-      Type element,
-      Position at,
-      boolean writes) {
-    long size = Layout.of(element).map(Layout::size).orElse(1L);
-    if (extent.start() instanceof Expr.Ref first
-        && pointer.refersTo(first.variable())
-        && Constants.is(count, 1)) {
-      return new Test(
-          Quote.expr(at, "sluice_below($0, $1 / $2)", index, extent.bytes(), Math.max(1, size)),
-          note(
-              at,
-              writes,
-              extent.name(),
-              Quote.expr(at, "(ulong)$0 * $1", index, size),
-              extent.bytes(),
-              size));
-    }
-    Expr offset =
-        Quote.expr(
-            at,
-            "(ulong)$0 - (ulong)$1 + (ulong)$2 * $3",
-            pointer,
-            new Expr.Cast(
-                new Type.Pointer(Type.Scalar.VOID.in(Types.of(pointer).pointee().space())),
-                extent.start(),
-                at),
-            index,
-            size);
-    Expr worst =
-        Constants.is(count, 1)
-            ? offset
-            : Quote.expr(at, "(long)$0 < 0 ? $0 : $0 + ((ulong)$1 - 1) * $2", offset, count, size);
-    return new Test(
-        Quote.expr(at, "sluice_fits($0, (ulong)$1 * $2, $3)", offset, count, size, extent.bytes()),
-        note(at, writes, extent.name(), worst, extent.bytes(), size));
-  }
-
   /**
    * Returns an lvalue whose operands the steps have evaluated, and adds the tests that it needs.
    */
@@ -580,7 +519,7 @@ final class CheckedBody extends Rewriter {
         tests.add(
             new Test(
                 Quote.expr(at, "sluice_below($0, $1)", index, length),
-                note(at, writes, name(Printer.expr(base)), index, Expr.number(length), 1)));
+                guards.note(at, writes, name(Printer.expr(base)), index, Expr.number(length), 1)));
       }
       return new Expr.Index(array, index, at);
     }
@@ -590,7 +529,8 @@ final class CheckedBody extends Rewriter {
     }
     Expr start = held(pointer.value, type, steps);
     Expr index = held(expr(given), Type.Scalar.LONG, steps);
-    tests.add(within(start, pointer.extent, index, Expr.number(1), type.pointee(), at, writes));
+    tests.add(
+        guards.within(start, pointer.extent, index, Expr.number(1), type.pointee(), at, writes));
     return new Expr.Index(start, index, at);
   }
 
@@ -620,28 +560,6 @@ final class CheckedBody extends Rewriter {
     return tests.isEmpty() && steps.isEmpty()
         ? done
         : guarded(steps, tests, done, Types.of(object));
-  }
-
-  private Expr guarded(List<Expr> steps, List<Test> tests, Expr done, Type type) {
-    Position at = done.at();
-    Type plain = type.unqualified();
-    Expr zero =
-        plain.equals(Type.UNKNOWN)
-            ? Expr.number(0)
-            : new Expr.Cast(
-                plain,
-                plain.isStruct() ? new Expr.Braces(List.of(Expr.number(0)), at) : Expr.number(0),
-                at);
-    Expr result = plain.isVoid() ? new Expr.Cast(plain, done, at) : done;
-    for (int i = tests.size() - 1; i >= 0; i--) {
-      result =
-          new Expr.Conditional(
-              tests.get(i).holds, result, after(List.of(tests.get(i).note), zero), at);
-    }
-    // A choice promotes a narrow number, which a cast undoes.
-    return plain.isIntegral() && plain.lanes() == 1
-        ? new Expr.Cast(plain, after(steps, result), at)
-        : after(steps, result);
   }
 
   private Expr builtIn(Expr.Call call) {
@@ -706,7 +624,7 @@ final class CheckedBody extends Rewriter {
               ? i == 0
               : moves ? stores : !call.is(BuiltIn.ATOMIC_LOAD) && !call.builtIn().sends();
       tests.add(
-          within(
+          guards.within(
               arguments.get(i),
               Objects.requireNonNull(extents.get(i)),
               index,
