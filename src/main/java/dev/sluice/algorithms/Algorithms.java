@@ -9,6 +9,7 @@ import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -85,7 +86,11 @@ public final class Algorithms implements AutoCloseable {
    * at once.
    */
   public Event reduce(Expression values, Operator operator, DeviceBuffer<?> target) {
-    return launch(job -> Scan.reduce(job, values, operator, target));
+    Consumer<Job> work = job -> Scan.reduce(job, values, operator, target);
+    return kernels
+        .repeats
+        .launch(List.of(values, operator, target), work)
+        .orElseGet(() -> launch(work));
   }
 
   /** Between signed and unsigned twins, the source's type counts. */

@@ -6,6 +6,7 @@ import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.Program;
+import dev.sluice.Scope;
 import dev.sluice.Sluice;
 import dev.sluice.error.BuildException;
 import dev.sluice.error.UsageException;
@@ -144,10 +145,18 @@ final class Job implements AutoCloseable {
     return last != null && copiesBack.isEmpty() ? last : cl.sequence(copiesBack).launch();
   }
 
+  /** Returns the commands as one, whose buffers outlast any scope, until this is closed. */
+  Command command() {
+    commands.addAll(copiesBack);
+    try (Scope scope = cl.scope()) {
+      spares.forEach(scope::keep);
+    }
+    return cl.sequence(commands);
+  }
+
   /** Returns the commands as one, whose buffers and programs last as long as the kernels. */
   Command lasting() {
-    commands.addAll(copiesBack);
-    Command all = cl.sequence(commands);
+    Command all = command();
     kernels.hold(programs, spares);
     spares.clear();
     return all;

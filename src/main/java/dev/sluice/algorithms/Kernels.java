@@ -39,6 +39,7 @@ final class Kernels {
   private final Map<List<String>, Program> programs = new LinkedHashMap<>(16, 0.75f, true);
   private final Set<Program> held = new HashSet<>();
   private final List<DeviceBuffer<?>> heldBuffers = new ArrayList<>();
+  final Repeats repeats = new Repeats(this);
   private boolean closed;
 
   Kernels(Sluice cl, boolean wide) {
@@ -66,6 +67,7 @@ final class Kernels {
       if (programs.size() > MOST_PROGRAMS) {
         Program oldest = requireNonNull(programs.remove(programs.keySet().iterator().next()));
         if (!held.contains(oldest)) {
+          repeats.clear();
           oldest.close();
         }
       }
@@ -76,9 +78,7 @@ final class Kernels {
   /** Keeps what a command needs until the end. */
   synchronized void hold(List<Program> used, List<DeviceBuffer<?>> spares) {
     held.addAll(used);
-    try (Scope scope = cl.scope()) {
-      spares.forEach(spare -> heldBuffers.add(scope.keep(spare)));
-    }
+    heldBuffers.addAll(spares);
   }
 
   private static String read(String file) {
@@ -105,6 +105,7 @@ final class Kernels {
 
   synchronized void close() {
     closed = true;
+    repeats.clear();
     programs.values().forEach(Program::close);
     programs.clear();
     held.forEach(Program::close);

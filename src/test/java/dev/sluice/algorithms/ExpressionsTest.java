@@ -49,6 +49,20 @@ class ExpressionsTest extends OnDevice {
   }
 
   @Test
+  void aReductionThatIsRepeatedSeesNewValuesAndOutlastsAScope() {
+    Algorithms algorithms = Algorithms.on(cl);
+    Expression twice = Expression.of("2 * x").with("x", x);
+    DeviceBuffer<long[]> sum = cl.buffer(LONG, 1);
+    for (int round = 1; round <= 4; round++) {
+      try (Scope scope = cl.scope()) {
+        cl.fill(x, round).launch();
+        algorithms.reduce(twice, Operator.SUM, sum);
+        assertThat(scope.keep(sum).read()).containsExactly(2L * round * size);
+      }
+    }
+  }
+
+  @Test
   void aGatherReadsWhatWasThereBefore() {
     Algorithms algorithms = Algorithms.on(cl);
     algorithms.map(Expression.of("x ^ x[n - 1 - i] /* x[ */").with("x", x).with("n", size), x);
