@@ -39,7 +39,7 @@ class AmdTest {
 
         @Override
         public Set<String> extensions() {
-          return Set.of("cl_khr_fp64", "cl_khr_subgroups");
+          return Set.of("cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_subgroups");
         }
       };
 
