@@ -16,6 +16,7 @@ import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
@@ -72,9 +73,9 @@ final class Ports {
   }
 
   /** A batch fills half of a ring while a slow reader empties the other half. */
-  private long batchLimit(int port, Side side) {
+  private long limit(int port, Side side, boolean inBatch) {
     Ring ring = rings[port];
-    return ring != null && writes(port) && ring.hasSlowReader && side.isCpu()
+    return inBatch && ring != null && writes(port) && ring.hasSlowReader && side.isCpu()
         ? Math.min(available(port), Math.max(LONG_TURN, ring.capacity() / 2))
         : available(port);
   }
@@ -150,17 +151,37 @@ final class Ports {
   }
 
   /**
+   * Does so for all the ticks that have their input, if a stage is one endless loop that reads each
+   * of its inputs once, and stands before the first.
+   */
+  void promiseAll(int site) {
+    if (!layout.forwarded.isEmpty()
+        && site <= 2
+        && layout.form.effects().size() == 1
+        && layout.form.effects().get(0) instanceof Effect.Loop loop) {
+      List<Integer> reads =
+          loop.all(Effect.Transfer.class).stream()
+              .filter(read -> !read.port().writes())
+              .map(read -> read.guard().is(1) ? layout.ports.indexOf(read.port()) : -1)
+              .toList();
+      if (!reads.contains(-1) && Set.copyOf(reads).size() == reads.size()) {
+        promise(loop, reads.stream().mapToLong(this::available).min().orElse(0));
+      }
+    }
+  }
+
+  /**
    * Brings the rings to a side, and says in a job where they are. Returns the arguments for {@link
    * StageLayout#borrowers}.
    */
-  List<KernelValue> describe(Mailbox mailbox, Side side) {
+  List<KernelValue> describe(Mailbox mailbox, Side side, boolean inBatch) {
     List<KernelValue> lent = new ArrayList<>();
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       boolean borrows = layout.borrowers.contains(port);
       Loan loan = ring != null && borrows ? ring.loanOn(side).orElse(null) : null;
       boolean forwards = ring != null && writes(port) && !ring.owner().equals(ring);
-      mailbox.put(Job.End.LIMIT.of(port), batchLimit(port, side));
+      mailbox.put(Job.End.LIMIT.of(port), limit(port, side, inBatch));
       mailbox.put(Job.End.MOVED.of(port), 0);
       mailbox.put(Job.End.SHARED.of(port), forwards || loan != null ? 1 : 0);
       if (borrows) {

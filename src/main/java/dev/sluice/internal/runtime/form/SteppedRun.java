@@ -178,18 +178,21 @@ public final class SteppedRun implements Runner {
     if (loop >= 0 && round.patient() && ports.anyLow(kernels.loops(true).get(loop).ports)) {
       return false;
     }
-    describe();
+    describe(loop >= 0);
+    if (loop < 0 && grace > 0) {
+      ports.promiseAll(site);
+    }
     return loop < 0 || planBatch(loop, round);
   }
 
-  private void describe() {
+  private void describe(boolean inBatch) {
     Mailbox mailbox = mailbox();
     mailbox.put(Job.FRAME, residence.area());
     for (String input : layout.inputs) {
       mailbox.put(input, inputs.getOrDefault(input, 0L));
     }
     arguments.clear();
-    arguments.addAll(ports.describe(mailbox, side()));
+    arguments.addAll(ports.describe(mailbox, side(), inBatch));
     for (int index : layout.parameters) {
       arguments.add(residence.values().get(index));
     }
@@ -372,7 +375,7 @@ public final class SteppedRun implements Runner {
     }
     // The loop's last ticks belong to this round, so that the next stage finds its whole input.
     batch = null;
-    describe();
+    describe(false);
     start(queue);
     return true;
   }

@@ -160,7 +160,13 @@ public final class SweepRun implements Runner {
       return awaitReader(round);
     }
 
-    long most = Math.min(launch.end(), done + launch.largestBatch);
+    lends = loan != null && lentRing().borrows;
+    if (lends && done == 0 && lentRing().isDrained()) {
+      side.budget
+          .lent()
+          .widen(lentRing(), sweep.moved(rings.keySet().iterator().next(), launch.end()), 1, side);
+    }
+    long most = lends ? launch.end() : Math.min(launch.end(), done + launch.largestBatch);
     next = last(done, most, to -> blocking(to) == null);
     Port limit = next < most ? blocking(next + 1) : null;
     boolean small =
@@ -168,8 +174,7 @@ public final class SweepRun implements Runner {
     if (next == done || (small && round.patient())) {
       return false;
     }
-    lends = loan != null && lentRing().borrows;
-    if (!lends || !lentRing().isLent()) {
+    if (!lends || (!lentRing().isLent() && !lentRing().isDrained())) {
       rings.values().forEach(ring -> ring.on(side));
     }
     return true;

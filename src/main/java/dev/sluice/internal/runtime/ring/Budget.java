@@ -7,6 +7,8 @@ import dev.sluice.internal.driver.Device;
  * caches. A GPU needs long batches, as a batch takes as long as its longest chunk.
  */
 public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
+  private static final long LENT_BYTES = 128 << 20;
+
   static Budget of(Device device) {
     long all = Math.min(device.globalMemoryBytes() / 8, device.maxBufferBytes() / 2);
     long ring = device.runsOnHost() ? (4L << 20) * device.computeUnits() : 1L << 31;
@@ -20,6 +22,11 @@ public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
     return ring.exact
         ? 0
         : Long.highestOneBit(Math.max(1, Math.min(1 << 30, bytes / ring.elementBytes)));
+  }
+
+  /** Returns the bounds for a ring that is lent its elements, and so takes no cache. */
+  public Budget lent() {
+    return new Budget(Math.max(ringBytes, LENT_BYTES), allRingBytes, scratchBytes);
   }
 
   /** Enlarges a roomy ring towards a capacity. Returns whether it could. */

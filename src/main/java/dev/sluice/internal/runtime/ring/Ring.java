@@ -216,9 +216,14 @@ public final class Ring {
     advance(true, elements, home);
   }
 
+  /** Returns whether all readers of its slots have read all. */
+  public boolean isDrained() {
+    return oldest() >= written;
+  }
+
   /** Returns whether a buffer holds elements of it that have not been read. */
   public boolean isLent() {
-    return loan != null && oldest() < written;
+    return loan != null && !isDrained();
   }
 
   /** Returns the loan that holds all that its reader has not read, if a side can use one. */
@@ -234,8 +239,8 @@ public final class Ring {
       return;
     }
     loan = null;
-    RingLayout slots = layout(home);
-    for (long at = Math.max(open.from(), oldest()); at < written; at += slots.run(at)) {
+    for (long at = Math.max(open.from(), oldest()); at < written; at += layout(home).run(at)) {
+      RingLayout slots = layout(home);
       home.queue()
           .copy(
               open.buffer(),
@@ -245,7 +250,9 @@ public final class Ring {
               Math.min(written - at, slots.run(at)) * elementBytes,
               CommandQueue.Link.NONE);
     }
-    present.put(home, written);
+    if (layouts.containsKey(home)) {
+      present.put(home, written);
+    }
   }
 
   private void copy(Side fromSide, RingLayout from, Side toSide, RingLayout to, long first) {
@@ -350,7 +357,11 @@ public final class Ring {
     }
     capacity = wanted;
     if (layouts.values().stream().anyMatch(layout -> layout.slots() < capacity + history)) {
-      moveFrom(on(home));
+      if (isDrained() && history == 0) {
+        free();
+      } else {
+        moveFrom(on(home));
+      }
     }
   }
 
