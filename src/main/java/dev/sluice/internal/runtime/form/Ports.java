@@ -93,7 +93,7 @@ final class Ports {
   boolean anyLow(List<Integer> some) {
     for (int port : some) {
       Ring ring = rings[port];
-      if (ring != null && available(port) < ring.capacity() / 4) {
+      if (ring != null && !ring.owner().isLent() && available(port) < ring.capacity() / 4) {
         return true;
       }
     }
