@@ -152,13 +152,13 @@ final class Ports {
 
   /**
    * Does so for all the ticks that have their input, if a stage is one endless loop that reads each
-   * of its inputs once, and stands before the first.
+   * of its inputs once.
    */
-  void promiseAll(int site) {
+  void promiseAll() {
     if (!layout.forwarded.isEmpty()
-        && site <= 2
-        && layout.form.effects().size() == 1
-        && layout.form.effects().get(0) instanceof Effect.Loop loop) {
+        && layout.form.effects().get(layout.form.effects().size() - 1) instanceof Effect.Loop loop
+        && layout.form.all(Effect.Loop.class).size() == 1
+        && layout.form.all(Effect.Transfer.class).equals(loop.all(Effect.Transfer.class))) {
       List<Integer> reads =
           loop.all(Effect.Transfer.class).stream()
               .filter(read -> !read.port().writes())

@@ -180,7 +180,7 @@ public final class SteppedRun implements Runner {
     }
     describe(loop >= 0);
     if (loop < 0 && grace > 0) {
-      ports.promiseAll(site);
+      ports.promiseAll();
     }
     return loop < 0 || planBatch(loop, round);
   }
