@@ -24,7 +24,9 @@ run_part() {
   local part=$1 own=$scratch/$1 began=$SECONDS
   mkdir "$own" 2>/dev/null || return 0
   say "testing $part"
-  local surefire=(surefire:test -Dsurefire.reportNameSuffix="$part" -DtempDir="surefire-$part" -DargLine="-Djava.io.tmpdir=$own")
+  # The drivers' compilers need the cores more than the JVM's optimiser does.
+  local lean="-XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+  local surefire=(surefire:test -Dsurefire.reportNameSuffix="$part" -DtempDir="surefire-$part" -DargLine="-Djava.io.tmpdir=$own $lean")
   (
     use_drivers_of "$part"
     export TMPDIR=$own POCL_CACHE_DIR=$own/pocl SLUICE_CACHE=$own/cache SLUICE_DEVICE=

@@ -74,6 +74,8 @@ final class RaceCheck {
               List.of(
                   Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                   "--enable-native-access=ALL-UNNAMED",
+                  "-XX:+UseSerialGC",
+                  "-XX:TieredStopAtLevel=1",
                   "-Dsluice.serialStages=true",
                   "-cp",
                   System.getProperty("java.class.path"),
