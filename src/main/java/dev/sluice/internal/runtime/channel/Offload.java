@@ -86,14 +86,15 @@ final class Offload {
             .flatMap(stage -> stage.residence.values().stream())
             .mapToLong(value -> value instanceof Memory buffer ? buffer.bytes() : 0)
             .sum();
-    long patience = Tuning.eager() ? 0 : Math.max(LEAST_NANOS, bytes / BYTES_A_NANOSECOND);
+    long patience = Math.max(LEAST_NANOS, bytes / BYTES_A_NANOSECOND);
     boolean wanted =
         stages.stream()
             .anyMatch(
                 stage ->
                     stage.residence.side().isAway
                         || stage.activity.crawled.get() > patience
-                        || (Optional.ofNullable(stage.launch).equals(moved.get(stage))
+                        || ((Tuning.eager()
+                                || Optional.ofNullable(stage.launch).equals(moved.get(stage)))
                             && stage.chunked().map(SteppedRun::isSerial).orElse(true)));
     if (!wanted) {
       return;
