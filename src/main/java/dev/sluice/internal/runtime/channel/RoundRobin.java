@@ -10,6 +10,7 @@ import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -165,7 +166,8 @@ final class RoundRobin {
         }
       }
     }
-    return new ArrayList<>(ready);
+    // One work-item must get its core before a batch takes them all.
+    return ready.stream().sorted(Comparator.comparing(RoundRobin::runsBatches)).toList();
   }
 
   private static boolean runsBatches(Runner runner) {
