@@ -89,7 +89,11 @@ public final class BadAccesses implements Inspector {
   }
 
   KernelValue slot(String kernel, boolean reachesFurther) {
-    return KernelValue.ofInt(slot(kernel) | (reachesFurther ? REACHES_FURTHER : 0));
+    return slotArgument(slot(kernel), reachesFurther);
+  }
+
+  private static KernelValue slotArgument(int slot, boolean reachesFurther) {
+    return KernelValue.ofInt(slot | (reachesFurther ? REACHES_FURTHER : 0));
   }
 
   void release(Pool pool) {
@@ -106,9 +110,7 @@ public final class BadAccesses implements Inspector {
     List<KernelValue> values = launch.values(null);
     int place = launch.kernel().hidden.indexOf(BoundsChecks.SLOT);
     if (place >= 0) {
-      values.set(
-          launch.arguments().size() + place,
-          KernelValue.ofInt(slot | (launch.reachesFurther() ? REACHES_FURTHER : 0)));
+      values.set(launch.arguments().size() + place, slotArgument(slot, launch.reachesFurther()));
     }
     return new Task(
             launch.kernel().taskName,

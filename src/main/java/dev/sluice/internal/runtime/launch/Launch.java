@@ -79,7 +79,6 @@ public final class Launch implements Work.OnDevice {
                     argument instanceof Argument.Buffer buffer
                         && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
-    boolean single = !hasPipes && !kernel.usesChannels && !kernel.isHostDriven();
     List<Integer> unaligned =
         IntStream.range(0, arguments.size())
             .filter(
@@ -90,7 +89,7 @@ public final class Launch implements Work.OnDevice {
             .toList();
     shifts =
         !unaligned.isEmpty()
-            && single
+            && standsAlone()
             && kernel.pointers.containsAll(unaligned)
             && kernel
                 .shifted
@@ -160,13 +159,13 @@ public final class Launch implements Work.OnDevice {
     }
   }
 
+  private boolean standsAlone() {
+    return !hasPipes && !kernel.usesChannels && !kernel.isHostDriven();
+  }
+
   /** Returns whether it is one launch of the driver, on buffers and values. */
   public boolean isDriversAlone() {
-    return !needsCopies
-        && !hasPipes
-        && !kernel.usesChannels
-        && !kernel.isHostDriven()
-        && range.items() > 0;
+    return !needsCopies && standsAlone() && range.items() > 0;
   }
 
   /** Returns a task for a launch that the host need not drive. */

@@ -42,16 +42,16 @@ public record Sharing(Set<Integer> stages, Set<Overlap> overlaps, boolean isPlai
                     .filter(own -> Topology.conflict(access, own))
                     .count();
           }
+          var others = ends(other);
           ends(one)
               .forEach(
                   (end, access) ->
-                      ends(other)
-                          .forEach(
-                              (second, own) -> {
-                                if (Topology.conflict(access, own)) {
-                                  overlaps.add(new Overlap(end, second));
-                                }
-                              }));
+                      others.forEach(
+                          (second, own) -> {
+                            if (Topology.conflict(access, own)) {
+                              overlaps.add(new Overlap(end, second));
+                            }
+                          }));
         }
       }
     }
