@@ -16,6 +16,7 @@ import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Request;
+import dev.sluice.internal.runtime.placement.Stage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -60,12 +61,17 @@ final class DirectLaunch {
                     .forEach(member -> arguments.put(stage.number(), member.values(null))));
   }
 
-  /** Returns the shortcut for launches that found their channels empty, if they have one. */
+  /**
+   * Returns the shortcut for some launches, if they have one. Later launches inherit it whatever
+   * their arguments, so no channel or stage near them may hold an element.
+   */
   static Optional<DirectLaunch> of(
       List<Launch> members, Request request, Placer.Ready ready, ChannelState state) {
     Collection<Placement.Form> forms = ready.placement().forms().values();
     boolean whole =
         request.closed()
+            && request.filled().isEmpty()
+            && request.stages().stream().noneMatch(stage -> stage.status() == Stage.Status.RUNNING)
             && ready.sweeps().size() == 1
             && members.stream().noneMatch(Launch::hasPipes)
             && forms.stream()
