@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
@@ -76,6 +77,20 @@ final class Addresses {
     return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
   }
 
+  /** Returns the bytes of an object that copying its numbers keeps, whatever they hold. */
+  private static long usedBytes(Type type, Position at) {
+    if (type.isArray()) {
+      return length(type, at) * usedBytes(type.pointee(), at);
+    }
+    if (type.isStruct()) {
+      return fields(type).stream()
+          .limit(parts(type, at))
+          .mapToLong(field -> usedBytes(field.type(), at))
+          .sum();
+    }
+    return type.scalar() == Type.Scalar.BOOL ? 0 : (long) type.scalar().bytes() * type.lanes();
+  }
+
   /** Returns an array's element, or a struct's field, by its number. */
   Operand.Address part(Operand.Address whole, long number, Position at) {
     if (whole.type().isArray()) {
@@ -83,8 +98,8 @@ final class Addresses {
     }
     Variable field = fields(whole.type()).get((int) number);
     if (isUnion(whole.type())
-        && size(fields(whole.type()).get(0).type(), at) < size(whole.type(), at)) {
-      throw new Obstacle(at, "it uses a union whose first member is not its largest");
+        && usedBytes(fields(whole.type()).get(0).type(), at) < size(whole.type(), at)) {
+      throw new Obstacle(at, "it uses a union whose first member does not fill it");
     }
     if (!(whole.region() instanceof Operand.Own own)) {
       long offset = Layout.required(whole.type(), at).offsets().get((int) number);
@@ -92,9 +107,9 @@ final class Addresses {
           whole.region(), graph.with(Operator.ADD, whole.offset(), offset), field.type());
     }
     return isUnion(whole.type()) && number > 0
-        ? cast(part(whole, 0, at), field.type(), at)
+        ? reinterpreted(part(whole, 0, at), field.type(), at)
         : new Operand.Address(
-            new Operand.Own(own.variable(), own.path() + "_" + field.name(), own.count(), false),
+            new Operand.Own(own.variable(), own.path() + "_" + number, own.count(), false),
             whole.offset(),
             field.type());
   }
@@ -115,20 +130,37 @@ final class Addresses {
     throw new Obstacle(at, "it has no field '" + name + "'");
   }
 
-  /** Returns an address as one of another type. */
+  /**
+   * Returns a pointer as one to another type. It may then reach all of its variable, so that must
+   * lie in its region.
+   */
   Operand.Address cast(Operand.Address address, Type type, Position at) {
+    Operand.Address result = reinterpreted(address, type, at);
+    if (result.region() instanceof Operand.View view
+        && !Types.same(address.type(), type)
+        && view.numbers().count() * Storage.bytes(view.cell())
+            < size(view.numbers().variable().type(), at)) {
+      throw new Obstacle(
+          at, "it casts a pointer to a part of '" + view.numbers().variable().name() + "'");
+    }
+    return result;
+  }
+
+  /** Returns an object as one of another type. */
+  Operand.Address reinterpreted(Operand.Address address, Type type, Position at) {
     if (!(address.region() instanceof Operand.Own own) || Types.same(address.type(), type)) {
       return new Operand.Address(address.region(), address.offset(), type);
     }
     if (address.type().isArray()) {
-      return cast(decayed(address, at), type, at);
+      return reinterpreted(decayed(address, at), type, at);
     }
     if (address.type().isStruct()
         && parts(address.type(), at) == 1
         && size(fields(address.type()).get(0).type(), at) == size(address.type(), at)) {
-      return cast(part(address, 0, at), type, at);
+      return reinterpreted(part(address, 0, at), type, at);
     }
-    if (address.type().scalar() == Type.Scalar.VOID) {
+    if (address.type().scalar() == Type.Scalar.VOID
+        || usedBytes(address.type(), at) < size(address.type(), at)) {
       throw new Obstacle(at, "it casts a pointer to '" + own.variable().name() + "'");
     }
     return new Operand.Address(

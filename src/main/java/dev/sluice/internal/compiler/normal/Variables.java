@@ -320,7 +320,7 @@ final class Variables {
     for (int i = 0; i < address.lanes().size(); i++) {
       store(
           addresses.plus(
-              addresses.cast(address, scalar, at), graph.wide(address.lanes().get(i)), at),
+              addresses.reinterpreted(address, scalar, at), graph.wide(address.lanes().get(i)), at),
           new Operand.Numeric(graph.lane(parts, i)),
           at);
     }
