@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.loop.Box;
 import dev.sluice.internal.compiler.loop.Digit;
 import dev.sluice.internal.compiler.loop.Taps;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -120,7 +121,7 @@ final class Numbers {
                   digit.stride()));
     }
     Value lane = rest;
-    boolean dense = buffer.stored().containsKey(buffer.stored().size() - 1L);
+    boolean dense = Collections.max(buffer.stored().keySet()) < buffer.stored().size();
     Value stored =
         dense
             ? graph.with(Operator.LESS, lane, buffer.stored().size())

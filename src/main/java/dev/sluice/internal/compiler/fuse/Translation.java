@@ -167,7 +167,7 @@ final class Translation {
       if (graph.operations() > MOST_OPERATIONS) {
         throw new Obstacle(loop.form.kernel().at(), "it takes too much to compute its state again");
       }
-      if (totals.containsKey(value) && member.equals(driver)) {
+      if (totals.containsKey(value) && member.equals(driver) && number.equals(current)) {
         return totals.get(value);
       }
       if (value.kind == Value.Kind.INPUT) {

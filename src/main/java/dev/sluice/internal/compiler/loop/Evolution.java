@@ -68,7 +68,8 @@ final class Evolution {
             !value.isInteger()
                 ? Optional.empty()
                 : known.of(value).isPoint()
-                    ? Optional.of(Linear.of(known.of(value).least()))
+                    ? Optional.of(Linear.<Digit>of(known.of(value).least()))
+                        .filter(any -> known.of(value).fits(value.type))
                     : computed(value).flatMap(sum -> fitted(merged(sum), value.type));
       } catch (ArithmeticException e) {
         result = Optional.empty();
