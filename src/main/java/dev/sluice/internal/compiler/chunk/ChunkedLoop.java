@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Interval;
 import dev.sluice.internal.compiler.ir.Linear;
 import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Slice;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
@@ -100,7 +101,7 @@ public final class ChunkedLoop {
         try {
           ChunkedLoop fine = new ChunkedLoop(layout, loop, false);
           ChunkedLoop rows =
-              fine.ownSite(layout.sites.number(loop)) > 0
+              fine.ownSite(layout.sites.number(loop)) > 0 || fine.steersByUpdates()
                   ? null
                   : new ChunkedLoop(layout, loop, true);
           if (fine.arrays.size() < arraysAround) {
@@ -389,6 +390,21 @@ public final class ChunkedLoop {
       }
     }
     arrays.forEach(chunk::add);
+  }
+
+  /**
+   * Returns whether its state or its guards depend on a buffer that it updates. A run without
+   * stores then sees stale values, unless each tick has its places to itself.
+   */
+  private boolean steersByUpdates() {
+    List<Effect> stores =
+        loop.all(Effect.class).stream().filter(ChunkedLoop::isOutsideStore).toList();
+    List<Value> steering = new ArrayList<>(loop.usesAtEnd());
+    loop.all(Effect.class).forEach(effect -> steering.add(effect.guard()));
+    return !Collections.disjoint(
+        NormalForm.storages(stores),
+        NormalForm.storages(
+            Slice.of(List.of(loop), effect -> effect instanceof Effect.Loop, steering)));
   }
 
   /** Returns the variables that are live at the start of some tick. */

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,8 +53,8 @@ public enum Fold {
 
   /**
    * Returns what a later value of a variable has gathered, if it is the variable folded with
-   * something. For {@code c ? sum + x : sum} that is {@code c ? x : 0}. The result may itself
-   * depend on the variable.
+   * something. For {@code c ? sum + x : sum} that is {@code c ? x : 0}. Neither {@code c} nor
+   * {@code x} may depend on the variable.
    *
    * @param gathered has for the variable, and for others that are known to be folds of it, what
    *     they have gathered
@@ -73,18 +74,21 @@ public enum Fold {
    */
   public Optional<Value> gathered(Graph graph, Value variable, Value next) {
     return gathered(
-            graph,
-            next,
-            variable.type,
-            new HashMap<>(Map.of(variable, Optional.of(neutral(graph, variable.type)))))
-        .filter(value -> !value.leaves().contains(variable));
+        graph,
+        next,
+        variable.type,
+        new HashMap<>(Map.of(variable, Optional.of(neutral(graph, variable.type)))));
   }
 
   private Optional<Value> parts(
       Graph graph, Value later, Type type, Map<Value, Optional<Value>> known) {
     Function<Integer, Optional<Value>> operand =
         index -> gathered(graph, later.operand(index), type, known);
-    if (later.kind == Value.Kind.SELECTION) {
+    Predicate<Value> isIndependent =
+        value ->
+            value.leaves().stream()
+                .noneMatch(leaf -> known.getOrDefault(leaf, Optional.empty()).isPresent());
+    if (later.kind == Value.Kind.SELECTION && isIndependent.test(later.operand(0))) {
       return operand
           .apply(1)
           .flatMap(
@@ -116,7 +120,7 @@ public enum Fold {
                 && BuiltIn.named(later.text) == (this == MIN ? BuiltIn.MIN : BuiltIn.MAX);
     for (int side = 0; matches && side < (subtracts ? 1 : 2); side++) {
       Optional<Value> before = operand.apply(side);
-      if (before.isPresent()) {
+      if (before.isPresent() && isIndependent.test(later.operand(1 - side))) {
         Value other = graph.convert(type, later.operand(1 - side));
         return Optional.of(
             subtracts
