@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.emit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Value;
@@ -121,6 +122,13 @@ public final class Code {
 
   private static String computation(Value value, List<String> parts) {
     String first = parts.get(0);
+    if ((value.type == Type.Scalar.INT || value.type == Type.Scalar.LONG)
+        && (value.op == Operator.ADD
+            || value.op == Operator.SUBTRACT
+            || value.op == Operator.MULTIPLY)) {
+      return String.format(
+          "(%1$s)((u%1$s)%2$s %3$s (u%1$s)%4$s)", type(value.type), first, value.op, parts.get(1));
+    }
     return switch (value.kind) {
       case CONVERSION -> "(" + type(value.type) + ")" + first;
       case SELECTION -> first + " ? " + parts.get(1) + " : " + parts.get(2);

@@ -266,7 +266,8 @@ public class EffectWriter {
         boolean sameStorage = bundle.get(0).storage().equals(access.storage());
         if (sameStorage && bundle.stream().allMatch(access::isApartFrom)) {
           home = bundle;
-        } else if (sameStorage && access.stores()) {
+        } else if (access.stores()
+            && (sameStorage || !(access.storage().isOwn() || bundle.get(0).storage().isOwn()))) {
           break;
         }
       }

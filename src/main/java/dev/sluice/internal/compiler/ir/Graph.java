@@ -254,10 +254,7 @@ public final class Graph {
     return make(Value.Kind.CONVERSION, type, null, 0, "", List.of(a));
   }
 
-  /**
-   * Converts an index to {@code long}, and keeps its added constant outermost. C lets it assume
-   * that a signed index does not overflow.
-   */
+  /** Converts an index to {@code long}, and keeps its added constant outermost. */
   public Value index(Value a) {
     Type.Scalar type = a.type.scalar();
     if (a.kind == Value.Kind.CONVERSION && type.bytes() == 8 && a.operand(0).isInteger()) {
@@ -267,7 +264,7 @@ public final class Graph {
       long added = a.operand(1).bits;
       boolean carries =
           added < 0 || 64 - Long.numberOfLeadingZeros(added) > a.operand(0).trailingZeros();
-      if (!carries || (a.op == Operator.ADD && (!type.isUnsigned() || type.bytes() == 8))) {
+      if (!carries || (a.op == Operator.ADD && type.bytes() == 8)) {
         return with(Operator.ADD, index(a.operand(0)), added);
       }
     }
