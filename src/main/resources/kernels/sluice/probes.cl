@@ -36,6 +36,9 @@ kernel void first(global int *out) {
 }
 kernel void judge(global int *out) { out[0] = out[1] == 64; }
 
+#elif defined PROBE_DOUBLE_LITERALS
+kernel void judge(global int *out) { out[0] = sizeof(0.5) == 8; }
+
 #elif defined PROBE_GENERIC_POINTERS
 kernel void judge(global int *out) {
   local int near[1];

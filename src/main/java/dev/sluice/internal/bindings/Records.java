@@ -1,6 +1,5 @@
 package dev.sluice.internal.bindings;
 
-import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * Writes a record for each struct of a program, and names the Java types for its other types. A
@@ -85,10 +83,7 @@ final class Records {
     int widest = 1;
     for (Variable member : struct.members()) {
       Layout whole = Layout.required(member.type(), at);
-      boolean packed =
-          Stream.of(struct.attributes(), member.attributes())
-              .anyMatch(attributes -> Attribute.find(attributes, "packed").isPresent());
-      int alignment = Layout.aligned(member.attributes(), packed ? 1 : whole.alignment());
+      int alignment = whole.alignmentIn(struct, member);
       Optional<String> type = componentType(member, whole.size(), alignment);
       if (type.isEmpty()) {
         return;

@@ -72,16 +72,25 @@ public final class DeviceTarget implements Target {
     };
   }
 
+  /** Some compilers have doubles although their device does not claim them. */
+  @Override
+  public boolean hasDoubleLiterals(int languageVersion) {
+    return Target.super.hasDoubleLiterals(languageVersion)
+        || device.isBoard()
+        || probe("DOUBLE_LITERALS", languageVersion < 120 ? "-cl-std=CL1.1" : "").equals(PASSED);
+  }
+
   private String probe(String name, String options) {
     String source = "#define PROBE_" + name + "\n" + SourceFile.shipped("probes.cl").text();
     return outcomes.computeIfAbsent(
-        name,
+        name + options,
         key -> {
           try {
             if (name.equals(Feature.DEVICE_ENQUEUE.name())) {
               context.ensureDeviceQueue(queueBytes);
             }
-            return cache.text(device.fingerprint() + source, () -> outcome(source, options));
+            return cache.text(
+                device.fingerprint() + options + source, () -> outcome(source, options));
           } catch (DriverException e) {
             // The next process tries again, as the cause may pass.
             return "failed in the driver: " + e.getMessage();

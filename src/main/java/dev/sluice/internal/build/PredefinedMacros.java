@@ -20,7 +20,9 @@ final class PredefinedMacros {
           + " UINT_MAX=0xffffffff LONG_MAX=0x7fffffffffffffffL LONG_MIN=(-0x7fffffffffffffffL-1)"
           + " ULONG_MAX=0xffffffffffffffffUL FLT_DIG=6 FLT_MANT_DIG=24 FLT_MAX_10_EXP=38"
           + " FLT_MAX_EXP=128 FLT_MIN_10_EXP=(-37) FLT_MIN_EXP=(-125) FLT_RADIX=2 DBL_DIG=15"
-          + " DBL_MANT_DIG=53 DBL_MAX_EXP=1024 DBL_MIN_EXP=(-1021)";
+          + " DBL_MANT_DIG=53 DBL_MAX_EXP=1024 DBL_MIN_EXP=(-1021) DBL_MAX_10_EXP=308"
+          + " DBL_MIN_10_EXP=(-307) DBL_RADIX=2 HALF_DIG=3 HALF_MANT_DIG=11 HALF_MAX_10_EXP=4"
+          + " HALF_MAX_EXP=16 HALF_MIN_10_EXP=(-4) HALF_MIN_EXP=(-13) HALF_RADIX=2";
 
   /**
    * These stand for themselves: conditionals see them defined, and the driver gives them their
@@ -30,8 +32,6 @@ final class PredefinedMacros {
       "FLT_MAX FLT_MIN FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON MAXFLOAT HUGE_VALF HUGE_VAL INFINITY"
           + " NAN NULL FP_ILOGB0 FP_ILOGBNAN CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
 
-  private static final String MATHEMATICAL =
-      "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2";
   private static final String PROVIDED =
       "pipes device_enqueue program_scope_global_variables work_group_collective_functions"
           + " generic_address_space";
@@ -42,7 +42,8 @@ final class PredefinedMacros {
 
   static Map<String, String> of(Target target, Options options) {
     Map<String, String> macros = new HashMap<>();
-    Builtins.words(INTEGERS)
+    Builtins.words(INTEGERS).stream()
+        .filter(entry -> !entry.startsWith("HALF_") || target.extensions().contains("cl_khr_fp16"))
         .forEach(
             entry ->
                 macros.put(
@@ -51,8 +52,7 @@ final class PredefinedMacros {
     Builtins.words(OPAQUE).forEach(name -> macros.put(name, name));
     for (String suffix :
         target.extensions().contains("cl_khr_fp64") ? List.of("", "_F") : List.of("_F")) {
-      Builtins.words(MATHEMATICAL)
-          .forEach(name -> macros.put("M_" + name + suffix, "M_" + name + suffix));
+      Builtins.MATHEMATICAL.forEach(name -> macros.put(name + suffix, name + suffix));
     }
     target.extensions().stream()
         .filter(WORD.asMatchPredicate())

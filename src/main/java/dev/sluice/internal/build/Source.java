@@ -46,7 +46,8 @@ public record Source(
   /** Preprocesses, parses and checks. Needs {@link DeepStack}. */
   public static Source read(SourceFile file, Options options, Target target) {
     Preprocessor.Result text = preprocess(file, options, target);
-    List<Token> tokens = Prelude.modernised(text.tokens());
+    List<Token> tokens =
+        FloatLiterals.spelledOut(Prelude.modernised(text.tokens()), options, target);
     List<Diagnostic> stray = Mistakes.strayCharacters(tokens);
     if (!stray.isEmpty()) {
       throw new BuildException(stray);

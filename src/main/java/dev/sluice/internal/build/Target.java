@@ -37,6 +37,11 @@ public interface Target {
     return Set.of("cl_khr_fp64", "cl_khr_int64_base_atomics");
   }
 
+  /** Returns whether {@code 0.5} is a double in a version of OpenCL C, with no pragma. */
+  default boolean hasDoubleLiterals(int languageVersion) {
+    return extensions().contains("cl_khr_fp64") && languageVersion >= 120;
+  }
+
   /** Returns those of these macros that the device's compiler defines. */
   default Map<String, String> macros(Set<String> names) {
     return Map.of();

@@ -24,15 +24,13 @@ public enum BuiltIn {
   GET_LOCAL_LINEAR_ID(Family.WORK_ITEM, "get_local_linear_id"),
   MIN(Family.PURE, "min"),
   MAX(Family.PURE, "max"),
-  /**
-   * Has the type of its first argument, and the same result on all devices that round correctly.
-   */
+  /** Has the same result on all devices that round correctly. */
   EXACT_MATH(
       Family.PURE,
       "ceil copysign fabs fdim floor fma fmax fmin fmod ldexp logb maxmag minmag nextafter"
           + " remainder rint round sqrt trunc sign add_sat hadd rhadd clz ctz mad_hi mad_sat mul_hi"
           + " rotate sub_sat popcount mad24 mul24 bitselect select clamp fract frexp modf remquo"),
-  /** Has the type of its first argument. Devices may differ in the last bits. */
+  /** Devices may differ in the last bits. */
   ROUNDED_MATH(
       Family.PURE,
       "acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt cos cosh cospi erfc"

@@ -2,10 +2,10 @@ package dev.sluice.internal.compiler.ast;
 
 import dev.sluice.type.ElementType;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /** What OpenCL C declares by itself: type names, constants, and the result types of functions. */
 public final class Builtins {
@@ -20,7 +20,14 @@ public final class Builtins {
               + " atomic_ulong atomic_float atomic_double atomic_flag atomic_size_t atomic_intptr_t"
               + " atomic_uintptr_t atomic_ptrdiff_t");
 
+  /** The mathematical constants. With _F after it, each name is that of a float. */
+  public static final Set<String> MATHEMATICAL =
+      words(
+          "M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2"
+              + " M_SQRT1_2");
+
   private static final Map<String, Type> TYPES = new HashMap<>();
+  private static final Map<String, Type> CONSTANTS = new HashMap<>();
 
   static {
     for (Type.Scalar scalar : Type.Scalar.values()) {
@@ -33,6 +40,20 @@ public final class Builtins {
     }
     TYPES.put("_Bool", Type.Scalar.BOOL);
     OPAQUE.forEach(name -> TYPES.put(name, new Type.Opaque(name)));
+    Map.of(
+            Type.Scalar.BOOL, "true false",
+            Type.Scalar.INT,
+                "FP_ILOGB0 FP_ILOGBNAN INT_MAX INT_MIN SHRT_MAX SHRT_MIN USHRT_MAX CHAR_MAX"
+                    + " CHAR_MIN UCHAR_MAX",
+            Type.Scalar.UINT, "UINT_MAX",
+            Type.Scalar.LONG, "LONG_MAX LONG_MIN",
+            Type.Scalar.ULONG, "ULONG_MAX",
+            Type.Scalar.FLOAT, "FLT_MAX FLT_MIN FLT_EPSILON MAXFLOAT HUGE_VALF INFINITY NAN",
+            Type.Scalar.DOUBLE, "DBL_MAX DBL_MIN DBL_EPSILON HUGE_VAL")
+        .forEach((type, names) -> words(names).forEach(name -> CONSTANTS.put(name, type)));
+    MATHEMATICAL.forEach(name -> CONSTANTS.put(name, Type.Scalar.DOUBLE));
+    MATHEMATICAL.forEach(name -> CONSTANTS.put(name + "_F", Type.Scalar.FLOAT));
+    CONSTANTS.put("NULL", new Type.Pointer(Type.Scalar.VOID));
   }
 
   private Builtins() {}
@@ -61,31 +82,9 @@ public final class Builtins {
         && call.arguments().stream().noneMatch(argument -> Types.isAddress(Types.of(argument)));
   }
 
+  /** Returns the type of a macro that keeps its name for the driver. */
   static Type constant(String name) {
-    return switch (name) {
-      case "true", "false" -> Type.Scalar.BOOL;
-      case "INT_MAX",
-          "INT_MIN",
-          "CHAR_BIT",
-          "CHAR_MAX",
-          "CHAR_MIN",
-          "UCHAR_MAX",
-          "SHRT_MAX",
-          "SHRT_MIN",
-          "USHRT_MAX" ->
-          Type.Scalar.INT;
-      case "UINT_MAX" -> Type.Scalar.UINT;
-      case "LONG_MAX", "LONG_MIN" -> Type.Scalar.LONG;
-      case "ULONG_MAX" -> Type.Scalar.ULONG;
-      case "FLT_MAX", "FLT_MIN", "FLT_EPSILON", "MAXFLOAT", "HUGE_VALF", "INFINITY", "NAN" ->
-          Type.Scalar.FLOAT;
-      case "DBL_MAX", "DBL_MIN", "DBL_EPSILON", "HUGE_VAL" -> Type.Scalar.DOUBLE;
-      case "NULL" -> new Type.Pointer(Type.Scalar.VOID);
-      default ->
-          !name.startsWith("M_") || name.endsWith("_H")
-              ? Type.UNKNOWN
-              : name.endsWith("_F") ? Type.Scalar.FLOAT : Type.Scalar.DOUBLE;
-    };
+    return CONSTANTS.getOrDefault(name, Type.UNKNOWN);
   }
 
   static Type result(Expr.Call call) {
@@ -100,7 +99,6 @@ public final class Builtins {
           WRITE_PIPE,
           ENQUEUE_KERNEL,
           ENQUEUE_MARKER,
-          GET_COMPUTE_ID,
           IMAGE_SIZE ->
           Type.Scalar.INT;
       case GET_WORK_DIM,
@@ -113,36 +111,41 @@ public final class Builtins {
           GET_SUB_GROUP_ID,
           GET_SUB_GROUP_LOCAL_ID ->
           Type.Scalar.UINT;
-      case CONVERT, REINTERPRET -> type(call.name().split("_", -1)[1]).orElse(Type.UNKNOWN);
+      case GET_COMPUTE_ID -> Type.Scalar.SIZE_T;
+      case CONVERT -> type(call.name().split("_", -1)[1]).orElse(Type.UNKNOWN);
+      case REINTERPRET -> type(call.name().substring("as_".length())).orElse(Type.UNKNOWN);
       case WRITE_CHANNEL_NB, ATOMIC_COMPARE_EXCHANGE, ATOMIC_FLAG_TEST_AND_SET -> Type.Scalar.BOOL;
-      case READ_IMAGEF -> new Type.Vector(Type.Scalar.FLOAT, 4);
+      case ATOMIC_INIT, ATOMIC_STORE, ATOMIC_FLAG_CLEAR, ATOMIC_WORK_ITEM_FENCE -> Type.Scalar.VOID;
       case READ_IMAGEI -> new Type.Vector(Type.Scalar.INT, 4);
       case READ_IMAGEUI -> new Type.Vector(Type.Scalar.UINT, 4);
+      case VLOAD_HALF -> Type.of(Type.Scalar.FLOAT, width(call));
       case NONE -> Type.UNKNOWN;
       default ->
           call.is(BuiltIn.Family.WORK_ITEM)
               ? Type.Scalar.SIZE_T
-              : call.arguments().isEmpty()
-                  ? Type.UNKNOWN
-                  : byArguments(call, Types.value(Types.of(call.argument(0))));
+              : call.arguments().isEmpty() ? Type.UNKNOWN : byArguments(call);
     };
   }
 
-  private static Type byArguments(Expr.Call call, Type first) {
-    if (call.builtIn().isAtomic()) {
-      return atomicValue(first.pointee()).orElse(first.pointee().unqualified());
+  /** Each argument is typed once, or nested calls would take exponential time. */
+  private static Type byArguments(Expr.Call call) {
+    if (call.is(BuiltIn.Family.PURE) && !call.is(BuiltIn.FPGA_REG) && !call.is(BuiltIn.SHUFFLE)) {
+      return Prototype.of(call).map(Prototype::result).orElse(Type.UNKNOWN);
     }
-    Supplier<Type> last = () -> Types.value(Types.of(call.argument(call.arguments().size() - 1)));
+    List<Type> types = call.arguments().stream().map(Types::of).map(Types::value).toList();
+    Type first = types.get(0);
+    Type last = types.get(types.size() - 1);
+    if (call.builtIn().isAtomic()) {
+      return atomicValue(first.pointee()).orElse(exactly(first.pointee(), 1));
+    }
     return switch (call.builtIn()) {
-      case MIN,
-          MAX,
-          EXACT_MATH,
-          ROUNDED_MATH,
-          WORK_GROUP_BROADCAST,
+      case WORK_GROUP_BROADCAST,
           WORK_GROUP_REDUCE,
           WORK_GROUP_SCAN_INCLUSIVE,
-          WORK_GROUP_SCAN_EXCLUSIVE,
-          SUB_GROUP_BROADCAST,
+          WORK_GROUP_SCAN_EXCLUSIVE ->
+          first.lanes() > 1 ? Type.UNKNOWN : exactly(Types.promoted(first), 1);
+      // Only some drivers have overloads for narrow integers.
+      case SUB_GROUP_BROADCAST,
           SUB_GROUP_SHUFFLE,
           SUB_GROUP_SHUFFLE_XOR,
           SUB_GROUP_SHUFFLE_UP,
@@ -150,49 +153,36 @@ public final class Builtins {
           SUB_GROUP_ROTATE,
           SUB_GROUP_REDUCE,
           SUB_GROUP_SCAN_INCLUSIVE,
-          SUB_GROUP_SCAN_EXCLUSIVE,
-          STEP,
-          SMOOTHSTEP ->
-          Overloads.gentype(call, first);
+          SUB_GROUP_SCAN_EXCLUSIVE ->
+          first.scalar() != Type.Scalar.VOID && Types.same(first, Types.promoted(first))
+              ? first.bare()
+              : Type.UNKNOWN;
       case FPGA_REG -> first;
-      case FLOAT_TEST -> Types.test(Overloads.gentype(call, first));
+      case SHUFFLE ->
+          first.lanes() > 1 && last.lanes() > 1
+              ? Type.of(first.scalar(), last.lanes())
+              : Type.UNKNOWN;
+      case READ_IMAGEF ->
+          first.bare() instanceof Type.Opaque image && image.name().startsWith("image")
+              ? Type.of(Type.Scalar.FLOAT, image.name().contains("depth") ? 1 : 4)
+              : Type.UNKNOWN;
       case READ_CHANNEL, READ_CHANNEL_NB ->
           first.bare() instanceof Type.Channel channel ? channel.element() : Type.UNKNOWN;
-      case VLOAD ->
-          type(last.get().pointee().scalar().spelling() + width(call)).orElse(Type.UNKNOWN);
-      case SUB_GROUP_BLOCK_READ ->
-          first.isPointer() ? Type.of(first.pointee().scalar(), width(call)) : Type.UNKNOWN;
-      case VLOAD_HALF -> Type.of(Type.Scalar.FLOAT, width(call));
-      case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> new Type.Pointer(first.pointee().in(target(call)));
-      default -> first.scalar() == Type.Scalar.VOID ? Type.UNKNOWN : byShape(call, first, last);
+      case VLOAD -> exactly(last.pointee(), width(call));
+      case SUB_GROUP_BLOCK_READ -> exactly(first.pointee(), width(call));
+      case TO_GLOBAL, TO_LOCAL, TO_PRIVATE ->
+          first.isPointer() ? new Type.Pointer(first.pointee().in(target(call))) : Type.UNKNOWN;
+      default -> Type.UNKNOWN;
     };
   }
 
-  private static Type byShape(Expr.Call call, Type first, Supplier<Type> last) {
-    Type chosen =
-        switch (call.builtIn()) {
-          case ABS, ILOGB, GEOMETRY -> Overloads.gentype(call, first);
-          case UPSAMPLE -> Overloads.upsampled(first, last.get());
-          default -> first;
-        };
-    Type.Scalar scalar = chosen.scalar();
-    return scalar == Type.Scalar.VOID
-        ? Type.UNKNOWN
-        : switch (call.builtIn()) {
-          case ABS -> Type.of(Type.Scalar.integer(scalar.bytes(), true), chosen.lanes());
-          case UPSAMPLE ->
-              Type.of(Type.Scalar.integer(2 * scalar.bytes(), scalar.isUnsigned()), chosen.lanes());
-          case ILOGB -> Type.of(Type.Scalar.INT, chosen.lanes());
-          case NAN ->
-              Type.of(
-                  scalar.bytes() == 8
-                      ? Type.Scalar.DOUBLE
-                      : scalar.bytes() == 4 ? Type.Scalar.FLOAT : Type.Scalar.HALF,
-                  chosen.lanes());
-          case GEOMETRY -> scalar;
-          case SHUFFLE -> Type.of(scalar, last.get().lanes());
-          default -> Type.UNKNOWN;
-        };
+  /** Returns a vector of a scalar type that has overloads of its own, and else UNKNOWN. */
+  private static Type exactly(Type element, int lanes) {
+    return element.bare() instanceof Type.Scalar scalar
+            && scalar != Type.Scalar.VOID
+            && scalar != Type.Scalar.BOOL
+        ? Type.of(scalar.standard(), lanes)
+        : Type.UNKNOWN;
   }
 
   /** Returns how many numbers a vector load or store moves. */

@@ -25,28 +25,30 @@ public final class ConstantBytes {
         .flatMap(
             layout -> {
               ConstantBytes result = new ConstantBytes(layout.size());
-              result.fill(variable.ref(), initial);
-              return result.known ? Optional.of(result.bytes.array()) : Optional.empty();
+              return Initialisers.parts(variable.ref(), initial)
+                  .map(
+                      parts -> {
+                        parts.forEach(part -> result.fill(part.place(), part.value()));
+                        return result.known ? result.bytes.array() : null;
+                      });
             });
   }
 
-  private Expr fill(Expr part, Expr value) {
+  private void fill(Expr part, Expr value) {
     Type type = Types.of(part);
     List<Expr> lanes =
         value instanceof Expr.VectorOf vector
             ? vector.parts()
             : value instanceof Expr.Braces braces ? braces.items() : List.of(value);
-    if (value instanceof Expr.Braces braces && (type.isArray() || type.isStruct())) {
-      Initialisers.mapped(part, braces, this::fill);
-    } else if (lanes.size() == type.lanes()
-        || (lanes.size() == 1 && !(value instanceof Expr.Braces))) {
-      for (int i = 0; i < type.lanes(); i++) {
-        put(offset(part) + i * type.scalar().bytes(), type.scalar(), lanes.get(i % lanes.size()));
-      }
-    } else {
-      known = false;
+    // A true bool fills a vector with -1.
+    boolean repeats =
+        lanes.size() == 1
+            && !(value instanceof Expr.Braces)
+            && Types.of(lanes.get(0)).bare() != Type.Scalar.BOOL;
+    known &= type.scalar() != Type.Scalar.VOID && (lanes.size() == type.lanes() || repeats);
+    for (int i = 0; i < type.lanes() && known; i++) {
+      put(offset(part) + i * type.scalar().bytes(), type.scalar(), lanes.get(i % lanes.size()));
     }
-    return value;
   }
 
   private int offset(Expr part) {
@@ -58,10 +60,7 @@ public final class ConstantBytes {
     }
     if (part instanceof Expr.Member member
         && Types.of(member.base()).bare() instanceof Type.Tagged struct) {
-      int field = struct.members().indexOf(struct.field(member.name()).orElseThrow());
-      known &= field >= 0;
-      return offset(member.base())
-          + Layout.required(struct, part.at()).offsets().get(Math.max(0, field)).intValue();
+      return offset(member.base()) + (int) Layout.offset(struct, member.name(), part.at());
     }
     return 0;
   }
@@ -116,6 +115,8 @@ public final class ConstantBytes {
     } else {
       known = false;
     }
+    // The sign and the payload of a NaN are the compiler's choice.
+    known &= !Double.isNaN(value);
     return type == Type.Scalar.FLOAT ? (float) value : value;
   }
 }

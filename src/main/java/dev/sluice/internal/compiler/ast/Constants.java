@@ -1,28 +1,58 @@
 package dev.sluice.internal.compiler.ast;
 
+import java.math.BigInteger;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Evaluates integer constant expressions, with C's conversions. */
 public final class Constants {
-  private Constants() {}
+  /** An integer type. A bool has one bit. */
+  private record Width(int bits, boolean unsigned) {
+    static final Width INT = new Width(32, false);
 
-  /** A value with its type, so that long chains are typed once. */
-  private record Value(long bits, Type.Scalar type) {
-    Value to(Type.Scalar target) {
-      int spare = 64 - 8 * target.bytes();
-      return new Value(
-          target == Type.Scalar.BOOL
-              ? (bits == 0 ? 0 : 1)
-              : target.isUnsigned() ? bits << spare >>> spare : bits << spare >> spare,
-          target);
+    Width promoted() {
+      return bits < 32 ? INT : this;
+    }
+
+    Width common(Width other) {
+      return bits > other.bits || (bits == other.bits && unsigned) ? promoted() : other.promoted();
+    }
+
+    Value of(BigInteger number) {
+      if (bits == 1) {
+        return new Value(BigInteger.valueOf(Math.abs(number.signum())), this);
+      }
+      BigInteger span = BigInteger.ONE.shiftLeft(bits);
+      BigInteger low = number.mod(span);
+      return new Value(!unsigned && low.testBit(bits - 1) ? low.subtract(span) : low, this);
     }
   }
 
-  /** Returns the value of an expression, if it is an integer constant. */
+  /** A value with its type, so that long chains are typed once. */
+  private record Value(BigInteger number, Width type) {
+    boolean holds() {
+      return number.signum() != 0;
+    }
+  }
+
+  private final int longLongBits;
+  private boolean metLongLong;
+
+  private Constants(int longLongBits) {
+    this.longLongBits = longLongBits;
+  }
+
+  /**
+   * Returns the bits of an expression, if it is an integer constant. One with a {@code long long}
+   * in it has a value only if that is the same for 64 and for 128 bits.
+   */
   public static OptionalLong value(Expr expr) {
-    Value value = evaluate(expr);
-    return value == null ? OptionalLong.empty() : OptionalLong.of(value.bits);
+    Constants narrow = new Constants(64);
+    Value value = narrow.evaluate(expr);
+    Value wide = value != null && narrow.metLongLong ? new Constants(128).evaluate(expr) : value;
+    return value == null || wide == null || !wide.number.equals(value.number)
+        ? OptionalLong.empty()
+        : OptionalLong.of(value.number.longValue());
   }
 
   public static boolean is(Expr expr, long wanted) {
@@ -34,12 +64,35 @@ public final class Constants {
     return condition == null || value(condition).orElse(0) != 0;
   }
 
-  private static @Nullable Value evaluate(Expr expr) {
+  /** Returns a constant expression of an integer type, with that type's value for some bits. */
+  public static Expr typed(Type.Scalar type, long bits) {
+    Expr number = Expr.number(bits);
+    return Types.of(number) == type ? number : new Expr.Cast(type, number, number.at());
+  }
+
+  private @Nullable Width width(Type type) {
+    if (type.isLongLong()) {
+      metLongLong = true;
+      return new Width(longLongBits, type.bare().equals(Type.UNSIGNED_LONG_LONG));
+    }
+    Type.Scalar scalar = type.scalar();
+    return !type.isIntegral() || type.lanes() > 1
+        ? null
+        : new Width(scalar == Type.Scalar.BOOL ? 1 : 8 * scalar.bytes(), scalar.isUnsigned());
+  }
+
+  private @Nullable Value of(Type type, OptionalLong bits) {
+    Width width = bits.isPresent() ? width(type) : null;
+    if (width == null) {
+      return null;
+    }
+    BigInteger number = BigInteger.valueOf(bits.getAsLong());
+    return width.of(width.bits > 64 ? new Width(64, true).of(number).number : number);
+  }
+
+  private @Nullable Value evaluate(Expr expr) {
     if (expr instanceof Expr.Literal literal) {
-      OptionalLong bits = Literals.integer(literal.text());
-      return bits.isEmpty()
-          ? null
-          : new Value(bits.getAsLong(), Literals.type(literal.text()).scalar());
+      return of(Literals.type(literal.text()), Literals.integer(literal.text()));
     }
     if (expr instanceof Expr.Name name) {
       return name.text().equals("true") || name.text().equals("false")
@@ -56,15 +109,13 @@ public final class Constants {
       return cast(cast.type(), cast.operand());
     }
     if (expr instanceof Expr.TypeQuery query) {
-      if (query.op() == Operator.VEC_STEP) {
-        return new Value(query.type().lanes() == 3 ? 4 : query.type().lanes(), Type.Scalar.SIZE_T);
-      }
       return Layout.of(query.type())
           .map(
               layout ->
-                  new Value(
-                      query.op() == Operator.SIZE_OF ? layout.size() : layout.alignment(),
-                      Type.Scalar.SIZE_T))
+                  query.op() == Operator.VEC_STEP
+                      ? (query.type().lanes() == 3 ? 4 : query.type().lanes())
+                      : query.op() == Operator.SIZE_OF ? layout.size() : layout.alignment())
+          .map(answer -> of(Type.Scalar.SIZE_T, OptionalLong.of(answer)))
           .orElse(null);
     }
     if (expr instanceof Expr.Conditional choice) {
@@ -72,14 +123,12 @@ public final class Constants {
       Value chosen =
           condition == null
               ? null
-              : evaluate(condition.bits != 0 ? choice.then() : choice.otherwise());
+              : evaluate(condition.holds() ? choice.then() : choice.otherwise());
       if (chosen == null || condition == null) {
         return null;
       }
-      Type other = Types.of(condition.bits != 0 ? choice.otherwise() : choice.then());
-      return other.isIntegral() && other.lanes() == 1
-          ? chosen.to(Types.common(chosen.type, other).scalar())
-          : null;
+      Width other = width(Types.of(condition.holds() ? choice.otherwise() : choice.then()));
+      return other == null ? null : chosen.type.common(other).of(chosen.number);
     }
     if (expr instanceof Expr.Unary unary) {
       return unary(unary.op(), evaluate(unary.operand()));
@@ -87,55 +136,55 @@ public final class Constants {
     return expr instanceof Expr.Binary binary ? binary(binary) : null;
   }
 
-  private static @Nullable Value cast(Type type, Expr operand) {
-    Value value = type.isIntegral() && type.lanes() == 1 ? evaluate(operand) : null;
-    return value == null
-        ? null
-        : new Value(
-                Narrow.of(type).map(narrow -> narrow.wrap(value.bits)).orElse(value.bits),
-                value.type)
-            .to(type.scalar());
+  private @Nullable Value cast(Type type, Expr operand) {
+    Width width = width(type);
+    Value value = width == null ? null : evaluate(operand);
+    if (width == null || value == null) {
+      return null;
+    }
+    return width.of(
+        Narrow.of(type)
+            .map(narrow -> BigInteger.valueOf(narrow.wrap(value.number.longValue())))
+            .orElse(value.number));
   }
 
   private static @Nullable Value unary(Operator op, @Nullable Value operand) {
     if (operand == null) {
       return null;
     }
-    Type.Scalar type = Types.promoted(operand.type).scalar();
+    Width type = operand.type.promoted();
     return switch (op) {
-      case PLUS -> operand.to(type);
-      case NEGATE -> new Value(-operand.bits, type).to(type);
-      case COMPLEMENT -> new Value(~operand.bits, type).to(type);
-      case NOT -> truth(operand.bits == 0);
+      case PLUS -> type.of(operand.number);
+      case NEGATE -> type.of(operand.number.negate());
+      case COMPLEMENT -> type.of(operand.number.not());
+      case NOT -> truth(!operand.holds());
       default -> null;
     };
   }
 
-  private static @Nullable Value binary(Expr.Binary binary) {
+  private @Nullable Value binary(Expr.Binary binary) {
     Operator op = binary.op();
     Value left = evaluate(binary.left());
     if (left == null) {
       return null;
     }
-    if (op == (left.bits == 0 ? Operator.BOTH : Operator.EITHER)) {
-      return truth(left.bits != 0);
+    if (op == (left.holds() ? Operator.EITHER : Operator.BOTH)) {
+      // With a vector on its right, the operator is not lazy.
+      return Types.of(binary) == Type.Scalar.INT ? truth(left.holds()) : null;
     }
     Value right = evaluate(binary.right());
     if (right == null) {
       return null;
     }
-    boolean shift = op.isShift();
-    Type.Scalar type =
-        (shift ? Types.promoted(left.type) : Types.common(left.type, right.type)).scalar();
-    long a = left.to(type).bits;
-    long b = shift ? right.bits & (8L * type.bytes() - 1) : right.to(type).bits;
-    if (b == 0 && op.divides()) {
+    Width type = op.isShift() ? left.type.promoted() : left.type.common(right.type);
+    BigInteger a = type.of(left.number).number;
+    BigInteger b = type.of(right.number).number;
+    if (op.divides() && b.signum() == 0) {
       return null;
     }
-    boolean unsigned = type.isUnsigned();
-    int order = unsigned ? Long.compareUnsigned(a, b) : Long.compare(a, b);
+    int order = a.compareTo(b);
     return switch (op) {
-      case BOTH, EITHER -> truth(right.bits != 0);
+      case BOTH, EITHER -> truth(right.holds());
       case EQUAL -> truth(order == 0);
       case NOT_EQUAL -> truth(order != 0);
       case LESS -> truth(order < 0);
@@ -143,27 +192,27 @@ public final class Constants {
       case GREATER -> truth(order > 0);
       case GREATER_EQUAL -> truth(order >= 0);
       case COMMA -> right;
-      default -> new Value(arithmetic(op, a, b, unsigned), type).to(type);
+      default -> type.of(arithmetic(op, a, b, b.intValue() & (type.bits - 1)));
     };
   }
 
-  private static long arithmetic(Operator op, long a, long b, boolean unsigned) {
+  private static BigInteger arithmetic(Operator op, BigInteger a, BigInteger b, int places) {
     return switch (op) {
-      case ADD -> a + b;
-      case SUBTRACT -> a - b;
-      case MULTIPLY -> a * b;
-      case DIVIDE -> unsigned ? Long.divideUnsigned(a, b) : a / b;
-      case REMAINDER -> unsigned ? Long.remainderUnsigned(a, b) : a % b;
-      case AND -> a & b;
-      case OR -> a | b;
-      case XOR -> a ^ b;
-      case SHIFT_LEFT -> a << b;
-      default -> unsigned ? a >>> b : a >> b;
+      case ADD -> a.add(b);
+      case SUBTRACT -> a.subtract(b);
+      case MULTIPLY -> a.multiply(b);
+      case DIVIDE -> a.divide(b);
+      case REMAINDER -> a.remainder(b);
+      case AND -> a.and(b);
+      case OR -> a.or(b);
+      case XOR -> a.xor(b);
+      case SHIFT_LEFT -> a.shiftLeft(places);
+      default -> a.shiftRight(places);
     };
   }
 
   private static Value truth(boolean holds) {
-    return new Value(holds ? 1 : 0, Type.Scalar.INT);
+    return new Value(holds ? BigInteger.ONE : BigInteger.ZERO, Width.INT);
   }
 
   /** Returns whether an expression is a null pointer that suits every address space. */

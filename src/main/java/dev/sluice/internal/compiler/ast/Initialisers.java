@@ -3,62 +3,103 @@ package dev.sluice.internal.compiler.ast;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
-import java.util.OptionalLong;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.BinaryOperator;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an initialiser says about the object that it fills. */
 public final class Initialisers {
-  private Initialisers() {}
+  /** A value, and the part of an object that gets it. Only a vector's value may be in braces. */
+  public record Part(Expr place, Expr value) {}
 
-  /** Gives an array without a length the one that its initialiser implies. */
+  /**
+   * An object, or a part of one. An anonymous member has the place of the struct around it.
+   *
+   * @param path the numbers of the fields and elements that lead to it, with a letter for each
+   */
+  private record Slot(Expr place, Type type, String path) {
+    boolean isUnion() {
+      return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
+    }
+
+    long count() {
+      return type.isStruct()
+          ? ((Type.Tagged) type.bare()).members().size()
+          : Layout.length(type).orElse(Long.MAX_VALUE);
+    }
+
+    Slot part(long number) {
+      if (type.isArray()) {
+        return new Slot(
+            new Expr.Index(place, Expr.number(number), place.at()),
+            type.pointee(),
+            path + number + "e");
+      }
+      Variable field = ((Type.Tagged) type.bare()).members().get((int) number);
+      return new Slot(
+          field.name().isEmpty() ? place : new Expr.Member(place, field.name(), place.at()),
+          field.type(),
+          path + number + "f");
+    }
+  }
+
+  /** An array or a struct that is being filled, and the number of its next part. */
+  private static final class Level {
+    final Slot whole;
+    long next;
+
+    Level(Slot whole) {
+      this.whole = whole;
+    }
+  }
+
+  /** Replaces each value. A walk without one collects the parts. */
+  private final @Nullable BinaryOperator<Expr> rule;
+
+  /** The values that no later item has replaced, by their paths, with their order. */
+  private final NavigableMap<String, Integer> live = new TreeMap<>();
+
+  private final List<Part> parts = new ArrayList<>();
+  private long length;
+  private boolean sure = true;
+
+  private Initialisers(@Nullable BinaryOperator<Expr> rule) {
+    this.rule = rule;
+  }
+
+  /**
+   * Returns the assignments that turn an object of zeros into what an initialiser says, in source
+   * order, or nothing if only the driver can tell. What a later item replaces is left out.
+   */
+  public static Optional<List<Part>> parts(Expr object, Expr initial) {
+    Initialisers walk = new Initialisers(null);
+    walk.fill(new Slot(object, Types.of(object), ""), initial);
+    return walk.sure
+        ? Optional.of(walk.live.values().stream().sorted().map(walk.parts::get).toList())
+        : Optional.empty();
+  }
+
+  /**
+   * Returns braces in which a rule has replaced each value. The rule gets the part of the object
+   * that the value fills, also where inner braces are left out.
+   */
+  public static Expr mapped(Expr object, Expr.Braces braces, BinaryOperator<Expr> rule) {
+    return new Initialisers(rule).fill(new Slot(object, Types.of(object), ""), braces);
+  }
+
+  /** Gives an array without a length the one that its initialiser implies, if that is certain. */
   public static Type completed(Type type, Expr initial) {
     if (!(type.bare() instanceof Type.Array array)
         || array.length() != null
-        || !(initial instanceof Expr.Braces braces)) {
+        || !(initial instanceof Expr.Braces)) {
       return type;
     }
-    Type element = type.pointee();
-    long perElement = Math.max(1, leaves(element));
-    long filled = 0;
-    long length = 0;
-    for (Expr item : braces.items()) {
-      if (item instanceof Expr.Designated designated) {
-        OptionalLong index = Constants.value(designated.path().get(0));
-        if (index.isEmpty()) {
-          return type;
-        }
-        filled = (index.getAsLong() + 1) * perElement;
-      } else if (item instanceof Expr.Braces
-          || (item instanceof Expr.Literal literal && literal.text().startsWith("\""))) {
-        if (filled % perElement != 0) {
-          return type;
-        }
-        filled += perElement;
-      } else {
-        filled += perElement == 1 ? 1 : leaves(Types.value(Types.of(item)));
-      }
-      length = Math.max(length, (filled + perElement - 1) / perElement);
-    }
-    return Type.array(element, length);
-  }
-
-  /** Returns how many scalars fill an object when inner braces are left out. */
-  private static long leaves(Type type) {
-    if (type.isArray()) {
-      return Layout.length(type).orElse(1) * leaves(type.pointee());
-    }
-    if (type.bare() instanceof Type.Tagged struct && !struct.isEnum()) {
-      return struct.members().stream()
-          .limit(struct.keyword().equals("union") ? 1 : Long.MAX_VALUE)
-          .mapToLong(field -> leaves(field.type()))
-          .sum();
-    }
-    return type.lanes();
+    Initialisers walk = new Initialisers((place, value) -> value);
+    walk.fill(new Slot(Variable.automatic("array", type).ref(), type, ""), initial);
+    return walk.sure && walk.length >= 0 ? Type.array(type.pointee(), walk.length) : type;
   }
 
   /** Returns whether an initialiser sets every byte to zero. */
@@ -77,81 +118,125 @@ public final class Initialisers {
             && literal.text().chars().allMatch(c -> "0.fF".indexOf(c) >= 0));
   }
 
-  /**
-   * Returns braces in which a rule has replaced each value. The rule gets the part of the object
-   * that the value fills, also where inner braces are left out.
-   */
-  public static Expr mapped(Expr object, Expr.Braces braces, BinaryOperator<Expr> rule) {
-    Deque<Iterator<Expr>> open = new ArrayDeque<>(List.of(parts(object, null)));
-    List<Expr> items = new ArrayList<>();
-    for (Expr item : braces.items()) {
-      Expr part = null;
-      if (item instanceof Expr.Designated designated) {
-        open.clear();
-        part = object;
-        for (Expr step : designated.path()) {
-          open.push(parts(part, step));
-          part = open.element().hasNext() ? open.element().next() : part;
-        }
+  private Expr fill(Slot slot, Expr value) {
+    forget(slot.path);
+    if (value instanceof Expr.Braces braces && slot.type.lanes() == 1) {
+      List<Expr> items = braces.items();
+      if (hasParts(slot.type) && (items.isEmpty() || !isText(items.get(0), slot.type))) {
+        return new Expr.Braces(items(slot, items), value.at());
       }
-      while (part == null && !open.isEmpty()) {
-        if (open.element().hasNext()) {
-          part = open.element().next();
-        } else {
-          open.pop();
-        }
-      }
-      Expr value = item instanceof Expr.Designated designated ? designated.value() : item;
-      while (part != null && !fills(value, Types.of(part))) {
-        open.push(parts(part, null));
-        part = open.element().hasNext() ? open.element().next() : null;
-      }
-      Expr result = part == null ? value : rule.apply(part, value);
-      items.add(
-          item instanceof Expr.Designated designated
-              ? new Expr.Designated(designated.path(), result, item.at())
-              : result);
+      sure &= items.size() < 2;
+      return new Expr.Braces(items.stream().map(item -> fill(slot, item)).toList(), value.at());
     }
-    return new Expr.Braces(items, braces.at());
-  }
-
-  private static boolean fills(Expr value, Type type) {
-    return value instanceof Expr.Braces
-        || !(type.isArray() || type.isStruct())
-        || Types.same(Types.of(value), type)
-        || (type.isArray()
-            && type.pointee().isIntegral()
-            && value instanceof Expr.Literal literal
-            && literal.text().startsWith("\""));
-  }
-
-  /**
-   * Returns the elements or fields of an object, from the one that a designator names. Any other
-   * object is its own one part.
-   */
-  private static Iterator<Expr> parts(Expr object, @Nullable Expr designator) {
-    Type type = Types.of(object);
-    if (type.bare() instanceof Type.Tagged struct && !struct.isEnum()) {
-      return fields(struct, designator == null)
-          .dropWhile(field -> designator instanceof Expr.Name name && !name.text().equals(field))
-          .<Expr>map(field -> new Expr.Member(object, field, object.at()))
-          .iterator();
+    sure &= !(value instanceof Expr.Designated);
+    length = slot.path.isEmpty() ? -1 : length;
+    if (rule != null) {
+      return value instanceof Expr.Braces ? value : rule.apply(slot.place, value);
     }
-    long first = designator == null ? 0 : Constants.value(designator).orElse(0);
-    return !type.isArray()
-        ? List.of(object).iterator()
-        : LongStream.range(first, Layout.length(type).orElse(Long.MAX_VALUE))
-            .<Expr>mapToObj(i -> new Expr.Index(object, Expr.number(i), object.at()))
-            .iterator();
+    live.put(slot.path, parts.size());
+    parts.add(new Part(slot.place, value));
+    return value;
   }
 
-  private static Stream<String> fields(Type.Tagged struct, boolean inOrder) {
-    return struct.members().stream()
-        .limit(inOrder && struct.keyword().equals("union") ? 1 : Long.MAX_VALUE)
-        .flatMap(
-            field ->
-                field.name().isEmpty() && field.type().bare() instanceof Type.Tagged inner
-                    ? fields(inner, inOrder)
-                    : Stream.of(field.name()));
+  private void forget(String path) {
+    live.subMap(path, path + Character.MAX_VALUE).clear();
+  }
+
+  private List<Expr> items(Slot whole, List<Expr> items) {
+    Deque<Level> open = new ArrayDeque<>(List.of(new Level(whole)));
+    List<Expr> result = new ArrayList<>();
+    for (Expr item : items) {
+      Expr value = item instanceof Expr.Designated named ? named.value() : item;
+      Slot slot = item instanceof Expr.Designated named ? designated(named, open) : next(open);
+      while (slot != null && !fills(value, slot.type)) {
+        open.push(new Level(slot));
+        slot = take(open.element());
+      }
+      sure &= slot != null;
+      Expr filled = slot == null ? value : fill(slot, value);
+      result.add(
+          item instanceof Expr.Designated named
+              ? new Expr.Designated(named.path(), filled, item.at())
+              : filled);
+    }
+    return result;
+  }
+
+  private @Nullable Slot next(Deque<Level> open) {
+    while (open.size() > 1 && open.element().next >= open.element().whole.count()) {
+      open.pop();
+    }
+    return take(open.element());
+  }
+
+  private @Nullable Slot take(Level level) {
+    Slot whole = level.whole;
+    if (level.next < 0 || level.next >= whole.count()) {
+      return null;
+    }
+    sure &=
+        whole.count() != Long.MAX_VALUE
+            || (whole.path.isEmpty() && ((Type.Array) whole.type.bare()).length() == null);
+    // Compilers differ on a part of what has already got a value as a whole.
+    sure &= !live.containsKey(whole.path);
+    Slot part = whole.part(level.next);
+    if (whole.isUnion()) {
+      live.subMap(whole.path, part.path).clear();
+      live.subMap(part.path + Character.MAX_VALUE, whole.path + Character.MAX_VALUE).clear();
+    }
+    level.next = whole.isUnion() ? whole.count() : level.next + 1;
+    length = whole.path.isEmpty() ? Math.max(length, level.next) : length;
+    return part;
+  }
+
+  private @Nullable Slot designated(Expr.Designated item, Deque<Level> open) {
+    Slot slot = open.getLast().whole;
+    Slot outermost = slot;
+    open.clear();
+    for (Expr step : item.path()) {
+      // A field of an anonymous member takes a step for each member around it.
+      for (boolean arrived = false; !arrived; ) {
+        Level level = new Level(slot);
+        level.next = number(slot.type, step);
+        slot = take(level);
+        if (slot == null) {
+          open.clear();
+          open.push(new Level(outermost));
+          return null;
+        }
+        open.push(level);
+        arrived = !slot.place.equals(level.whole.place);
+      }
+    }
+    return slot;
+  }
+
+  /** Returns the number of the part that holds what a designator names, or -1. */
+  private static long number(Type whole, Expr step) {
+    if (step instanceof Expr.Name name && whole.bare() instanceof Type.Tagged struct) {
+      return whole.isStruct() ? struct.indexOf(name.text()) : -1;
+    }
+    return whole.isArray() ? Constants.value(step).orElse(-1) : -1;
+  }
+
+  private static boolean hasParts(Type type) {
+    return type.isArray() || type.isStruct();
+  }
+
+  /** A scalar fills a whole vector, also where the vector's braces seem to be left out. */
+  private boolean fills(Expr value, Type type) {
+    if (value instanceof Expr.Braces || !hasParts(type) || isText(value, type)) {
+      return true;
+    }
+    Type given = Types.of(value);
+    sure &= !type.isStruct() || !given.equals(Type.UNKNOWN) || !(value instanceof Expr.Call);
+    return type.isStruct() && Types.same(given, type);
+  }
+
+  private static boolean isText(Expr value, Type type) {
+    return type.isArray()
+        && type.pointee().isIntegral()
+        && value instanceof Expr.Literal literal
+        && literal.text().startsWith("\"");
   }
 }

@@ -2,9 +2,16 @@ package dev.sluice.internal.compiler.ast;
 
 import java.util.Locale;
 import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The values and types of numbers, characters and strings as C spells them. */
 public final class Literals {
+  private static final Pattern REAL =
+      Pattern.compile(
+          "(?i)((\\d+\\.\\d*|\\.\\d+)(e[-+]?\\d+)?|\\d+e[-+]?\\d+"
+              + "|0x(\\p{XDigit}+\\.?\\p{XDigit}*|\\.\\p{XDigit}+)p[-+]?\\d+)(?<suffix>[fh]?)");
+
   private Literals() {}
 
   /** Returns the bits of an integer or character constant, or nothing for any other spelling. */
@@ -34,9 +41,9 @@ public final class Literals {
 
   private static OptionalLong character(String body) {
     if (body.length() == 1) {
-      return OptionalLong.of(body.charAt(0));
+      return body.charAt(0) < 128 ? OptionalLong.of(body.charAt(0)) : OptionalLong.empty();
     }
-    if (!body.startsWith("\\")) {
+    if (!body.matches("\\\\(.|x\\p{XDigit}+|[0-7]{2,3})")) {
       return OptionalLong.empty();
     }
     int simple = "abfnrtv\\'\"?".indexOf(body.charAt(1));
@@ -56,7 +63,7 @@ public final class Literals {
     return text.substring(end).toLowerCase(Locale.ROOT);
   }
 
-  static Type type(String text) {
+  public static Type type(String text) {
     if (text.startsWith("\"")) {
       return new Type.Pointer(Type.Scalar.CHAR.in(Space.CONSTANT));
     }
@@ -65,11 +72,24 @@ public final class Literals {
     }
     OptionalLong value = integer(text);
     if (value.isEmpty()) {
-      char last = Character.toLowerCase(text.charAt(text.length() - 1));
-      return last == 'f' ? Type.Scalar.FLOAT : last == 'h' ? Type.Scalar.HALF : Type.Scalar.DOUBLE;
+      Matcher real = REAL.matcher(text);
+      return !real.matches()
+          ? Type.UNKNOWN
+          : switch (real.group("suffix").toLowerCase(Locale.ROOT)) {
+            case "f" -> Type.Scalar.FLOAT;
+            case "h" -> Type.Scalar.HALF;
+            default -> Type.Scalar.DOUBLE;
+          };
     }
     long bits = value.getAsLong();
     boolean unsigned = suffix(text).contains("u");
+    if (suffix(text).contains("ll")) {
+      return unsigned ? Type.UNSIGNED_LONG_LONG : bits >= 0 ? Type.LONG_LONG : Type.UNKNOWN;
+    }
+    // A decimal number past LONG_MAX is a long long where that is wider, and else unsigned.
+    if (bits < 0 && !unsigned && !text.startsWith("0")) {
+      return Type.UNKNOWN;
+    }
     if (!suffix(text).contains("l") && bits >>> 32 == 0) {
       if (!unsigned && bits <= Integer.MAX_VALUE) {
         return Type.Scalar.INT;

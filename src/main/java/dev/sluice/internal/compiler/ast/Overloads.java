@@ -1,130 +1,200 @@
 package dev.sluice.internal.compiler.ast;
 
-import static dev.sluice.internal.compiler.ast.Type.Scalar.DOUBLE;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.FLOAT;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.HALF;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.ULONG;
-
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Chooses among the overloads of a built-in function as clang does. Most exist for a set of types,
- * which the specification calls gentype: {@code mul24} of two shorts works on ints, and {@code
- * fmax} of an int and a float4 on float4.
+ * Chooses among the overloads of a function as clang does, or makes no choice. The best overload
+ * suits no argument worse than any other does, and some argument better.
  */
-final class Overloads {
-  private static final List<Type.Scalar> INTEGERS =
-      List.of(
-          Type.Scalar.CHAR,
-          Type.Scalar.UCHAR,
-          Type.Scalar.SHORT,
-          Type.Scalar.USHORT,
-          INT,
-          UINT,
-          LONG,
-          ULONG);
-  private static final List<Type.Scalar> REALS = List.of(HALF, FLOAT, DOUBLE);
-  private static final List<Type.Scalar> NUMBERS =
-      Stream.concat(INTEGERS.stream(), REALS.stream()).toList();
-  private static final Set<String> ON_INTEGERS =
-      Builtins.words(
-          "abs abs_diff add_sat hadd rhadd clz ctz mad_hi mad_sat mul_hi rotate sub_sat popcount");
-  private static final Set<String> ON_NUMBERS = Builtins.words("min max clamp bitselect");
+public final class Overloads {
+  /** How an argument becomes a parameter, from the best way to none. */
+  public enum Match {
+    EXACT,
+    /** A pointer's target gains const or volatile. */
+    QUALIFIED,
+    PROMOTED,
+    CONVERTED,
+    /** A scalar is repeated to fill a vector. */
+    SPLAT,
+    /** Only the driver can rank it, as the type is unknown or the language version decides. */
+    UNSURE,
+    /** C allows it with a warning, as between pointers to different types. Any other way wins. */
+    FORCED,
+    NONE;
 
-  /** Their later arguments have types of their own. */
-  private static final Set<String> FIRST_DECIDES = Builtins.words("ldexp pown rootn");
+    public boolean isAtLeast(Match worst) {
+      return compareTo(worst) <= 0;
+    }
+  }
+
+  /** An argument, as far as it bears on the choice. */
+  public record Argument(Type type, boolean isNull) {
+    public static Argument of(Expr expr) {
+      Type type = Types.value(Types.of(expr));
+      // A lasting variable is global also where its type does not say so.
+      boolean misleads =
+          type.isPointer()
+              && type.pointee().space() == Space.NONE
+              && expr.variables().stream()
+                  .anyMatch(
+                      variable ->
+                          !variable.isPerCall()
+                              && variable.constant().isEmpty()
+                              && variable.type().space() == Space.NONE);
+      return new Argument(misleads ? Type.UNKNOWN : type, Constants.isNull(expr));
+    }
+  }
 
   private Overloads() {}
 
-  /** Returns the type that the chosen overload works on, or UNKNOWN if none is best. */
-  static Type gentype(Expr.Call call, Type first) {
-    String name = call.name();
-    boolean ofGroup = call.is(BuiltIn.Family.WORK_GROUP) || call.is(BuiltIn.Family.SUB_GROUP);
-    int deciding =
-        ofGroup || FIRST_DECIDES.contains(name)
-            ? 1
-            : name.equals("select") ? 2 : call.arguments().size();
-    List<Type> given =
-        Stream.concat(
-                Stream.of(first), call.arguments().stream().limit(deciding).skip(1).map(Types::of))
-            .filter(type -> type.scalar() != Type.Scalar.VOID)
-            .map(Type::bare)
-            .toList();
-    List<Type.Scalar> offered =
-        call.is(BuiltIn.Family.WORK_GROUP)
-            ? List.of(INT, UINT, LONG, ULONG, HALF, FLOAT, DOUBLE)
-            : ofGroup || ON_NUMBERS.contains(name) || name.equals("select")
-                ? NUMBERS
-                : ON_INTEGERS.contains(name)
-                    ? INTEGERS
-                    : name.endsWith("24")
-                        ? List.of(INT, UINT)
-                        : name.startsWith("native_")
-                                || name.startsWith("half_")
-                                || name.startsWith("fast_")
-                            ? List.of(FLOAT)
-                            : REALS;
-    return given.stream()
-        .filter(type -> type.lanes() > 1)
-        .findFirst()
-        .orElseGet(() -> best(given, offered));
+  /** Returns the overload that a call certainly means. */
+  public static <T> Optional<T> best(
+      List<T> overloads, Function<T, List<Type>> parameters, List<Argument> arguments) {
+    boolean surelyFits = !atLeast(Match.SPLAT, overloads, parameters, arguments).isEmpty();
+    List<T> viable =
+        atLeast(surelyFits ? Match.UNSURE : Match.FORCED, overloads, parameters, arguments);
+    if (!surelyFits && viable.size() > 1) {
+      return Optional.empty();
+    }
+    if (viable.size() < 2) {
+      return viable.stream().findFirst();
+    }
+    List<List<Match>> all =
+        viable.stream().map(overload -> matches(parameters.apply(overload), arguments)).toList();
+    if (all.stream().anyMatch(matches -> matches.contains(Match.UNSURE))) {
+      return viable.stream()
+          .filter(overload -> worst(parameters.apply(overload), arguments) == Match.EXACT)
+          .findFirst()
+          .filter(exact -> all.stream().noneMatch(matches -> isRival(matches, arguments)));
+    }
+    return IntStream.range(0, all.size())
+        .filter(i -> all.stream().filter(other -> !beats(all.get(i), other)).count() == 1)
+        .mapToObj(viable::get)
+        .findFirst();
+  }
+
+  /** Returns the overloads that all arguments fit at least so well. */
+  public static <T> List<T> atLeast(
+      Match least,
+      List<T> overloads,
+      Function<T, List<Type>> parameters,
+      List<Argument> arguments) {
+    return overloads.stream()
+        .filter(overload -> worst(parameters.apply(overload), arguments).isAtLeast(least))
+        .toList();
+  }
+
+  /** Returns how well the argument fits that fits worst. */
+  public static Match worst(List<Type> parameters, List<Argument> arguments) {
+    return parameters.size() != arguments.size()
+        ? Match.NONE
+        : matches(parameters, arguments).stream().max(Match::compareTo).orElse(Match.EXACT);
+  }
+
+  private static boolean beats(List<Match> own, List<Match> other) {
+    return !own.equals(other)
+        && IntStream.range(0, own.size()).allMatch(i -> own.get(i).isAtLeast(other.get(i)));
+  }
+
+  private static List<Match> matches(List<Type> parameters, List<Argument> arguments) {
+    return IntStream.range(0, parameters.size())
+        .mapToObj(i -> match(arguments.get(i), parameters.get(i)))
+        .toList();
   }
 
   /**
-   * Returns the type of the high half that {@code upsample} works on. Its low half is the unsigned
-   * type of that size.
+   * A pointer that names no space is private in OpenCL C 1.2 and may be generic in 2.0, so what
+   * seems to fit it exactly may not.
    */
-  static Type upsampled(Type high, Type low) {
-    if (high.lanes() > 1 || low.lanes() > 1) {
-      return high.lanes() > 1 ? high : Type.UNKNOWN;
-    }
-    return best(
-        INTEGERS.subList(0, 6),
-        type ->
-            List.of(
-                cost(high.bare(), type),
-                cost(low.bare(), Type.Scalar.integer(type.bytes(), true))));
+  private static boolean isRival(List<Match> matches, List<Argument> arguments) {
+    return IntStream.range(0, matches.size())
+        .filter(i -> matches.get(i) == Match.UNSURE)
+        .mapToObj(i -> arguments.get(i).type)
+        .anyMatch(type -> type.isPointer() && type.pointee().space() == Space.NONE);
   }
 
-  private static Type best(List<Type> given, List<Type.Scalar> offered) {
-    return best(offered, type -> given.stream().map(argument -> cost(argument, type)).toList());
+  private static Match match(Argument argument, Type parameter) {
+    Type given = argument.type;
+    if (given.isStruct() || parameter.isStruct()) {
+      return given.equals(Type.UNKNOWN)
+          ? Match.UNSURE
+          : Types.same(given, parameter) ? Match.EXACT : Match.NONE;
+    }
+    if (given.isPointer() && parameter.isPointer()) {
+      return argument.isNull ? Match.UNSURE : pointer(given.pointee(), parameter.pointee());
+    }
+    if (Stream.of(given, parameter)
+        .anyMatch(type -> !type.isPointer() && type.scalar() == Type.Scalar.VOID)) {
+      return Match.UNSURE;
+    }
+    if (given.isPointer() || parameter.isPointer()) {
+      Type number = given.isPointer() ? parameter : given;
+      return !number.isIntegral() || number.lanes() > 1
+          ? Match.NONE
+          : argument.isNull || parameter.bare() == Type.Scalar.BOOL ? Match.UNSURE : Match.FORCED;
+    }
+    return number(given, parameter);
   }
 
-  /** The best overload suits no argument worse than any other does, and some argument better. */
-  private static Type best(List<Type.Scalar> offered, Function<Type.Scalar, List<Integer>> costs) {
-    List<List<Integer>> all = offered.stream().map(costs).toList();
-    for (int i = 0; i < offered.size(); i++) {
-      List<Integer> own = all.get(i);
-      if (all.stream()
-              .filter(
-                  other ->
-                      IntStream.range(0, own.size()).allMatch(k -> own.get(k) <= other.get(k))
-                          && !own.equals(other))
-              .count()
-          == all.size() - 1) {
-        return offered.get(i);
-      }
+  private static Match number(Type given, Type parameter) {
+    if (isSame(given, parameter)) {
+      return Match.EXACT;
     }
-    return Type.UNKNOWN;
+    if (given.lanes() > 1 || parameter.lanes() > 1) {
+      return given.lanes() > 1 ? Match.NONE : Match.SPLAT;
+    }
+    if (given.bare() instanceof Type.Tagged && parameter.bare() instanceof Type.Tagged) {
+      return Match.UNSURE;
+    }
+    Type promoted =
+        given.scalar() == Type.Scalar.FLOAT ? Type.Scalar.DOUBLE : Types.promoted(given);
+    return isSame(promoted, parameter) ? Match.PROMOTED : Match.CONVERTED;
   }
 
-  /** Returns 0 for the same type, 1 for a promotion and 2 for a conversion. */
-  private static int cost(Type argument, Type.Scalar parameter) {
-    Type.Scalar own = argument.scalar();
-    Type.Scalar plain =
-        own.isFloating() || own == Type.Scalar.BOOL
-            ? own
-            : Type.Scalar.integer(own.bytes(), own.isUnsigned());
-    if (plain == parameter && argument instanceof Type.Scalar) {
-      return 0;
+  private static Match pointer(Type given, Type wanted) {
+    if (given.space() != wanted.space()) {
+      Set<Space> open = Set.of(Space.NONE, Space.GENERIC);
+      return (open.contains(wanted.space()) && given.space() != Space.CONSTANT)
+              || (given.space() == Space.NONE && wanted.space() == Space.PRIVATE)
+          ? Match.UNSURE
+          : Match.NONE;
     }
-    return Types.promoted(plain) == parameter || (own == FLOAT && parameter == DOUBLE) ? 1 : 2;
+    if (Stream.of(given, wanted).anyMatch(type -> Types.isAddress(type) || type.isVoid())
+        || given.equals(Type.UNKNOWN)) {
+      return isSameObject(given, wanted) ? Match.EXACT : Match.UNSURE;
+    }
+    if (!isSame(given, wanted)) {
+      return given.bare() instanceof Type.Tagged tagged && tagged.isEnum()
+          ? Match.UNSURE
+          : Match.FORCED;
+    }
+    return Stream.of("const", "volatile").anyMatch(word -> given.has(word) && !wanted.has(word))
+        ? Match.FORCED
+        : isSameObject(given, wanted) ? Match.EXACT : Match.QUALIFIED;
+  }
+
+  /** Returns whether no overloads can differ by two types. */
+  public static boolean isSame(Type left, Type right) {
+    if (Types.isAddress(left) || Types.isAddress(right)) {
+      return left.isPointer() == right.isPointer()
+          && Layout.length(left).equals(Layout.length(right))
+          && isSameObject(left.pointee(), right.pointee());
+    }
+    return left.bare() instanceof Type.Scalar a && right.bare() instanceof Type.Scalar b
+        ? a.standard() == b.standard() && left.isSignedChar() == right.isSignedChar()
+        : left.bare().equals(right.bare())
+            && Stream.of("write_only", "read_write")
+                .allMatch(word -> left.has(word) == right.has(word));
+  }
+
+  private static boolean isSameObject(Type left, Type right) {
+    return isSame(left, right)
+        && left.space() == right.space()
+        && Stream.of("const", "volatile").allMatch(word -> left.has(word) == right.has(word));
   }
 }

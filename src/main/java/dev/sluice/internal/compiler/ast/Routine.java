@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.ast;
 
 import dev.sluice.internal.compiler.source.Position;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -88,6 +89,27 @@ public record Routine(
 
   public Routine alwaysInlined() {
     return withAttributes(List.of(new Attribute("always_inline", List.of())));
+  }
+
+  public Routine defined(Stmt.Block body) {
+    return new Routine(
+        name, result, parameters, variadic, body, isKernel, specifiers, attributes, at);
+  }
+
+  /** Returns it as a kernel if an earlier declaration is one, and with that one's attributes. */
+  public Routine inheriting(Routine earlier) {
+    List<Attribute> all = new ArrayList<>(attributes);
+    earlier.attributes.stream().filter(old -> attribute(old.name()).isEmpty()).forEach(all::add);
+    return new Routine(
+        name,
+        result,
+        parameters,
+        variadic,
+        definition,
+        isKernel || earlier.isKernel,
+        specifiers,
+        all,
+        at);
   }
 
   public Routine prototype() {

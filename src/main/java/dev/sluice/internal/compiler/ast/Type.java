@@ -17,6 +17,17 @@ public sealed interface Type {
   @SuppressWarnings("ClassInitializationDeadlock") // DeepStack initialises it before any thread.
   Type UNKNOWN = new Opaque("<unknown>");
 
+  /** Lets the driver take a variable's type from its initialiser. */
+  @SuppressWarnings("ClassInitializationDeadlock")
+  Type DEDUCED = new Opaque("__auto_type");
+
+  /** OpenCL reserves {@code long long}, and drivers give it 64 or 128 bits. */
+  @SuppressWarnings("ClassInitializationDeadlock")
+  Type LONG_LONG = new Opaque("long long");
+
+  @SuppressWarnings("ClassInitializationDeadlock")
+  Type UNSIGNED_LONG_LONG = new Opaque("unsigned long long");
+
   /** The built-in scalars. Sizes are those of a device with 64-bit addresses. */
   enum Scalar implements Type {
     VOID(1),
@@ -59,6 +70,11 @@ public sealed interface Type {
       return name().toLowerCase(Locale.ROOT);
     }
 
+    /** Returns the type that {@code size_t} or one of its kin stands for, and else this one. */
+    public Scalar standard() {
+      return bytes == 8 && !isFloating() ? integer(8, isUnsigned()) : this;
+    }
+
     /** Returns the integer type of a size. */
     public static Scalar integer(int bytes, boolean unsigned) {
       return switch (bytes) {
@@ -85,7 +101,10 @@ public sealed interface Type {
   record Qualified(Type type, Space space, Set<String> qualifiers) implements Type {}
 
   /** A typedef name, unique in its unit. */
-  record Alias(String name, Type target, List<Attribute> attributes) implements Type {}
+  record Alias(String name, Type target, List<Attribute> attributes) implements Type {
+    /** It computes as {@code char} does, but is another type when an overload is chosen. */
+    public static final Type SIGNED_CHAR = new Alias("signed char", Scalar.CHAR, List.of());
+  }
 
   /** The type of a function. */
   record Signature(Type result, List<Variable> parameters, boolean variadic) implements Type {}
@@ -130,14 +149,17 @@ public sealed interface Type {
     }
 
     /**
-     * Returns the narrowest integer that holds all constants. It is unsigned unless one is
-     * negative.
+     * Returns the narrowest integer that holds all constants, or VOID if only the driver knows one.
+     * It is unsigned unless one is negative.
      */
     private static Scalar fitting(List<Variable> constants, int leastBytes) {
       long bits = 0;
       boolean signed = false;
       for (Variable constant : constants) {
-        long value = Constants.value(constant.ref()).orElse(0);
+        if (Constants.value(constant.ref()).isEmpty()) {
+          return Scalar.VOID;
+        }
+        long value = Constants.value(constant.ref()).getAsLong();
         boolean negative = value < 0 && !constant.type().scalar().isUnsigned();
         signed |= negative;
         bits |= negative ? ~value : value;
@@ -172,16 +194,27 @@ public sealed interface Type {
     }
 
     public Optional<Variable> field(String name) {
-      for (Variable member : members()) {
-        Optional<Variable> found =
-            member.name().isEmpty() && member.type().bare() instanceof Tagged inner
-                ? inner.field(name)
-                : Optional.of(member).filter(m -> m.name().equals(name));
-        if (found.isPresent()) {
-          return found;
+      int index = indexOf(name);
+      if (index < 0) {
+        return Optional.empty();
+      }
+      Variable member = members().get(index);
+      return member.name().isEmpty()
+          ? ((Tagged) member.type().bare()).field(name)
+          : Optional.of(member);
+    }
+
+    /** Returns the number of the member that is a field or, being anonymous, holds it, or -1. */
+    public int indexOf(String name) {
+      for (int i = 0; i < members().size(); i++) {
+        Variable member = members().get(i);
+        if (member.name().isEmpty()
+            ? member.type().bare() instanceof Tagged inner && inner.indexOf(name) >= 0
+            : member.name().equals(name)) {
+          return i;
         }
       }
-      return Optional.empty();
+      return -1;
     }
   }
 
@@ -299,6 +332,17 @@ public sealed interface Type {
 
   default boolean isStruct() {
     return bare() instanceof Tagged tagged && !tagged.isEnum();
+  }
+
+  default boolean isSignedChar() {
+    return this instanceof Qualified qualified
+        ? qualified.type().isSignedChar()
+        : this instanceof Alias alias
+            && (equals(Alias.SIGNED_CHAR) || alias.target().isSignedChar());
+  }
+
+  default boolean isLongLong() {
+    return bare().equals(LONG_LONG) || bare().equals(UNSIGNED_LONG_LONG);
   }
 
   default boolean isVoid() {

@@ -2,6 +2,8 @@ package dev.sluice.internal.compiler.ast;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds the type of an expression. An lvalue keeps its address space; what cannot be known is
@@ -13,7 +15,7 @@ public final class Types {
 
   public static Type of(Expr expr) {
     if (expr instanceof Expr.Ref ref) {
-      return ref.variable().type();
+      return ref.variable().type().equals(Type.DEDUCED) ? Type.UNKNOWN : ref.variable().type();
     }
     if (expr instanceof Expr.Literal literal) {
       return Literals.type(literal.text());
@@ -97,10 +99,15 @@ public final class Types {
           ? Type.UNKNOWN
           : test(left.lanes() > 1 ? left : right);
     }
-    if (isAddress(left) || isAddress(right)) {
+    if ((isAddress(left) || isAddress(right))
+        && !(op == Operator.SUBTRACT && right.equals(Type.UNKNOWN))) {
       return isAddress(left) && isAddress(right)
           ? Type.Scalar.PTRDIFF_T
           : value(isAddress(left) ? left : right);
+    }
+    // The other operand may be a vector or a pointer.
+    if (right.equals(Type.UNKNOWN) && left.lanes() == 1) {
+      return right;
     }
     return op.isShift() ? promoted(left) : common(left, right);
   }
@@ -108,24 +115,54 @@ public final class Types {
   private static Type either(Expr.Conditional choice) {
     Type then = value(of(choice.then()));
     Type otherwise = value(of(choice.otherwise()));
-    if (then.isPointer() || otherwise.isPointer()) {
-      return then.isPointer() && !(otherwise.isPointer() && Constants.isNull(choice.then()))
-          ? then
-          : otherwise;
+    if (then.isPointer() && otherwise.isPointer()) {
+      return Constants.isNull(choice.then())
+          ? otherwise
+          : Constants.isNull(choice.otherwise()) ? then : joined(then, otherwise);
     }
-    if (then.scalar() == Type.Scalar.VOID) {
-      return then;
+    if (then.isPointer() || otherwise.isPointer()) {
+      return then.isPointer() ? then : otherwise;
+    }
+    if (then.isVoid() || otherwise.isVoid()) {
+      return Type.Scalar.VOID;
+    }
+    if (promoted(then).equals(Type.UNKNOWN)) {
+      return then.isStruct() || same(then, otherwise) && !(then.bare() instanceof Type.Tagged)
+          ? then
+          : Type.UNKNOWN;
     }
     Type common = common(then, otherwise);
-    int lanes = of(choice.condition()).lanes();
-    if (lanes == 1 || common.lanes() > 1 || common.equals(Type.UNKNOWN)) {
+    Type condition = of(choice.condition());
+    if (common.lanes() > 1 || (condition.lanes() == 1 && !condition.equals(Type.UNKNOWN))) {
       return common;
     }
     // A vector of conditions widens two scalars, and does not promote them.
-    Type.Scalar wider =
-        then.scalar().compareTo(otherwise.scalar()) > 0 ? then.scalar() : otherwise.scalar();
-    return Type.of(
-        wider.isFloating() ? wider : Type.Scalar.integer(wider.bytes(), wider.isUnsigned()), lanes);
+    if (condition.lanes() == 1
+        || !(then.bare() instanceof Type.Scalar a && otherwise.bare() instanceof Type.Scalar b)) {
+      return Type.UNKNOWN;
+    }
+    Type.Scalar wider = a.compareTo(b) > 0 ? a : b;
+    return wider == Type.Scalar.BOOL || then.isSignedChar() || otherwise.isSignedChar()
+        ? Type.UNKNOWN
+        : Type.of(wider.standard(), condition.lanes());
+  }
+
+  /** A choice between pointers to different types points to void. It has the first one's space. */
+  private static Type joined(Type then, Type otherwise) {
+    Type target = then.pointee();
+    Set<String> qualifiers =
+        Stream.of("const", "volatile")
+            .filter(word -> target.has(word) || otherwise.pointee().has(word))
+            .collect(Collectors.toSet());
+    if (!same(target, otherwise.pointee())) {
+      return target.isIntegral()
+              && target.scalar().standard() == otherwise.pointee().scalar().standard()
+          ? Type.UNKNOWN
+          : new Type.Pointer(Type.Scalar.VOID.qualified(target.space(), qualifiers));
+    }
+    return qualifiers.stream().allMatch(target::has)
+        ? then
+        : new Type.Pointer(target.qualified(Space.NONE, qualifiers));
   }
 
   /** Returns the type of a comparison of such operands. */
@@ -162,7 +199,7 @@ public final class Types {
 
   public static Type promoted(Type type) {
     if (type.scalar() == Type.Scalar.VOID) {
-      return Type.UNKNOWN;
+      return type.isLongLong() ? type.bare() : Type.UNKNOWN;
     }
     return type.lanes() > 1
         ? type.bare()
@@ -174,10 +211,22 @@ public final class Types {
     if (left.lanes() > 1 || right.lanes() > 1) {
       return (left.lanes() > 1 ? left : right).bare();
     }
-    if (promoted(left) instanceof Type.Scalar a && promoted(right) instanceof Type.Scalar b) {
+    Type first = promoted(left);
+    Type second = promoted(right);
+    if (first instanceof Type.Scalar a && second instanceof Type.Scalar b) {
       return a.compareTo(b) >= 0 ? a : b;
     }
-    return Type.UNKNOWN;
+    if (first.equals(Type.UNKNOWN) || second.equals(Type.UNKNOWN)) {
+      return Type.UNKNOWN;
+    }
+    Type wide = first.equals(Type.UNSIGNED_LONG_LONG) || !second.isLongLong() ? first : second;
+    Type other = wide.equals(first) ? second : first;
+    // Whether a long long holds every ulong depends on its size.
+    return other.scalar().isFloating()
+        ? other
+        : wide.equals(Type.LONG_LONG) && other.scalar().standard() == Type.Scalar.ULONG
+            ? Type.UNKNOWN
+            : wide;
   }
 
   /** Returns whether two types are the same but for typedef names and qualifiers at the top. */

@@ -67,6 +67,18 @@ public final class Unit {
             .toList();
   }
 
+  /**
+   * Returns the definition that a call certainly means. The parser gives each overload a name of
+   * its own, unless it must leave the choice to the driver, and then the call has no result type.
+   */
+  public Optional<Routine> callee(Expr.Call call) {
+    List<Routine> callees = callees(call);
+    return callees.size() == 1
+            && (!call.result().equals(Type.UNKNOWN) || call.name().startsWith("sluice_"))
+        ? Optional.of(callees.get(0))
+        : Optional.empty();
+  }
+
   public boolean isBuiltIn(Expr.Call call) {
     return call.builtIn() != BuiltIn.NONE || !byName.containsKey(call.name());
   }

@@ -519,7 +519,13 @@ final class CheckedBody extends Rewriter {
         tests.add(
             new Test(
                 Quote.expr(at, "sluice_below($0, $1)", index, length),
-                guards.note(at, writes, name(Printer.expr(base)), index, Expr.number(length), 1)));
+                guards.note(
+                    at,
+                    writes,
+                    name(Printer.expr(base)),
+                    index,
+                    Expr.number(length),
+                    Expr.number(1))));
       }
       return new Expr.Index(array, index, at);
     }

@@ -35,7 +35,7 @@ final class Guards {
         .orElseThrow();
   }
 
-  Expr note(Position at, boolean writes, Expr name, Expr offset, Expr bytes, long size) {
+  Expr note(Position at, boolean writes, Expr name, Expr offset, Expr bytes, Expr size) {
     return Quote.expr(
         at,
         "sluice_note($0, $1, $2, $3, $4, $5, "
@@ -47,7 +47,7 @@ final class Guards {
         name,
         offset,
         bytes,
-        Math.max(1, size));
+        size);
   }
 
   /** Returns the test that so many elements, from an index on, lie in a pointer's extent. */
@@ -59,12 +59,18 @@ final class Guards {
       Type element,
       Position at,
       boolean writes) {
-    long size = Layout.of(element).map(Layout::size).orElse(1L);
+    Expr size =
+        Layout.of(element)
+            .map(layout -> Expr.number(Math.max(1, layout.size())))
+            .orElse(
+                element.isVoid() || element.equals(Type.UNKNOWN)
+                    ? Expr.number(1)
+                    : new Expr.TypeQuery(Operator.SIZE_OF, element.unqualified(), at));
     if (extent.start() instanceof Expr.Ref first
         && pointer.refersTo(first.variable())
         && Constants.is(count, 1)) {
       return new Test(
-          Quote.expr(at, "sluice_below($0, $1 / $2)", index, extent.bytes(), Math.max(1, size)),
+          Quote.expr(at, "sluice_below($0, $1 / $2)", index, extent.bytes(), size),
           note(
               at,
               writes,

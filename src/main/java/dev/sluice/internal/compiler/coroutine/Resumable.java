@@ -214,12 +214,12 @@ public final class Resumable {
 
   /** Returns the bytes that each work-item needs. */
   public long frameSize() {
-    return Layout.required(frameType, Position.GENERATED).size();
+    return Layout.largest(frameType).orElseThrow().size();
   }
 
   /** Returns the bytes that each work-group needs. */
   public long groupSize() {
-    return Layout.required(groupType, Position.GENERATED).size();
+    return Layout.largest(groupType).orElseThrow().size();
   }
 
   private static Stmt declare(Variable typed, Variable bytes) {

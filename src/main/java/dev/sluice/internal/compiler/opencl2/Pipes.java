@@ -129,7 +129,7 @@ public final class Pipes extends Rewriter {
     if (call.builtIn().reservesPackets()) {
       Expr own = new Expr.Call(reserve, List.of(pipe, call.argument(1)), Type.Scalar.ULONG, at);
       return call.builtIn().isCollective()
-          ? Quote.expr(at, "work_group_broadcast(sluice_leads_group() ? $0 : 0UL, 0)", own)
+          ? Quote.expr(at, "work_group_broadcast((ulong)(sluice_leads_group() ? $0 : 0), 0)", own)
           : own;
     }
     if (call.is(BuiltIn.GET_PIPE_MAX_PACKETS)) {

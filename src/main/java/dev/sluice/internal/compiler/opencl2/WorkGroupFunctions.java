@@ -115,7 +115,12 @@ public final class WorkGroupFunctions {
   }
 
   private static Type.Scalar scalar(Expr.Call call) {
-    if (!(Types.promoted(Types.of(call.argument(0))) instanceof Type.Scalar scalar)) {
+    // The value is a scalar, so a condition of an unknown type in it is no vector.
+    Type type =
+        call.argument(0) instanceof Expr.Conditional choice
+            ? Types.common(Types.of(choice.then()), Types.of(choice.otherwise()))
+            : Types.promoted(Types.of(call.argument(0)));
+    if (!(type instanceof Type.Scalar scalar)) {
       throw call.at()
           .error(
               call.name()
@@ -123,7 +128,7 @@ public final class WorkGroupFunctions {
                   + " is one",
               "cast the argument to the type that is meant");
     }
-    return scalar.isFloating() ? scalar : Type.Scalar.integer(scalar.bytes(), scalar.isUnsigned());
+    return scalar.standard();
   }
 
   static String identity(Combiner operation, Type.Scalar type) {

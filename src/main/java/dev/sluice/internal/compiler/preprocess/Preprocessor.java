@@ -17,7 +17,6 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -214,17 +213,19 @@ public final class Preprocessor {
                 Token.Kind.NUMBER, wordInCondition(token, expander) ? "1L" : "0L", token.at()));
       } else {
         // Conditionals compute in the widest types.
-        numbers.add(
-            token.kind() == Token.Kind.NUMBER
-                    && !token.text().toLowerCase(Locale.ROOT).contains("l")
-                ? token.respelled(token.text() + "L")
-                : token);
+        numbers.add(token.kind() == Token.Kind.NUMBER ? widened(token) : token);
       }
     }
     numbers.add(new Token(Token.Kind.END, "", directive.at()));
     return Constants.value(Parser.expression(numbers))
             .orElseThrow(() -> directive.at().error("the condition is no integer constant"))
         != 0;
+  }
+
+  private static Token widened(Token number) {
+    String digits = number.text().replaceAll("[lL]", "");
+    boolean huge = Literals.integer(digits).orElse(0) < 0 && !digits.matches(".*[uU]");
+    return number.respelled(digits + (huge ? "UL" : "L"));
   }
 
   private boolean wordInCondition(Token word, MacroExpander expander) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Makes floating-point contraction explicit, and turns the compiler's own off. A compiler contracts
@@ -82,17 +83,7 @@ public final class Contraction extends Rewriter {
       return Optional.empty();
     }
     Type type = Types.of(sum).bare();
-    // A literal such as 0.5 is a float on some devices, and under some options.
-    boolean isDouble =
-        type.scalar() == Type.Scalar.DOUBLE
-            && sum.contains(
-                node ->
-                    (node instanceof Expr.Ref
-                            || node instanceof Expr.Member
-                            || node instanceof Expr.Index
-                            || node instanceof Expr.Cast)
-                        && Types.of((Expr) node).scalar() == Type.Scalar.DOUBLE);
-    if (type.scalar() != Type.Scalar.FLOAT && !isDouble) {
+    if (type.scalar() != Type.Scalar.FLOAT && type.scalar() != Type.Scalar.DOUBLE) {
       return Optional.empty();
     }
     boolean first = isProduct(sum.left()) && Types.same(Types.of(sum.left()), type);
@@ -105,6 +96,10 @@ public final class Contraction extends Rewriter {
       return Optional.empty();
     }
     Expr.Binary factors = (Expr.Binary) product;
+    if (Stream.of(factors.left(), factors.right(), other)
+        .anyMatch(operand -> Types.of(operand).equals(Type.UNKNOWN))) {
+      return Optional.empty();
+    }
     if (onCpu) {
       types.add(type);
     }
@@ -120,7 +115,7 @@ public final class Contraction extends Rewriter {
   }
 
   private static Expr operand(Type type, Expr expr, boolean negated) {
-    Expr typed = Types.same(Types.of(expr), type) ? expr : new Expr.Cast(type, expr, expr.at());
+    Expr typed = Generated.converted(expr, type);
     return negated ? new Expr.Unary(Operator.NEGATE, typed, expr.at()) : typed;
   }
 

@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
@@ -37,7 +38,9 @@ public final class Generated {
                   .filter(attribute -> attribute.name().equals("aligned"))
                   .toList(),
               variable.at()));
-      Layout.required(variable.type(), variable.at());
+      if (Layout.largest(variable.type()).isEmpty()) {
+        Layout.required(variable.type(), variable.at());
+      }
     }
     if (fields.isEmpty()) {
       fields.add(Variable.automatic("unused", Type.Scalar.CHAR));
@@ -51,6 +54,22 @@ public final class Generated {
 
   public static Expr call(String name, List<? extends Expr> arguments, Position at) {
     return new Expr.Call(name, List.copyOf(arguments), Type.UNKNOWN, at);
+  }
+
+  /**
+   * Converts an operand as an arithmetic operator does. A cast alone would fill a vector with -1
+   * for a true bool.
+   */
+  public static Expr converted(Expr operand, Type type) {
+    Type own = Types.of(operand);
+    if (Types.same(own, type)) {
+      return operand;
+    }
+    boolean repeats = own.lanes() < type.lanes() && own.scalar() != type.scalar();
+    return new Expr.Cast(
+        type,
+        repeats ? new Expr.Cast(type.scalar(), operand, operand.at()) : operand,
+        operand.at());
   }
 
   public static List<Expr> refs(List<Variable> variables) {

@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -239,7 +238,7 @@ public final class Lifting {
       return statements(group, out);
     }
     if (expr instanceof Expr.ValueQuery query) {
-      return new Expr.TypeQuery(query.op(), Types.of(query.operand()), at);
+      return new Expr.TypeQuery(query.op(), known(query.operand()), at);
     }
     Expr rest =
         expr.map(
@@ -257,8 +256,17 @@ public final class Lifting {
         : rest;
   }
 
+  private static Type known(Expr expr) {
+    Type type = Types.of(expr);
+    if (type.equals(Type.UNKNOWN)) {
+      throw expr.at().error("Sluice cannot tell the type of this expression");
+    }
+    return type;
+  }
+
   private Expr statements(Expr.Statements group, Output out) {
     Type type = Types.of(group);
+    // If the value of an unknown type is used, the driver refuses the void in its place.
     if (type.isVoid() || type.equals(Type.UNKNOWN)) {
       out.emit(block(group.body()));
       return VOID;
@@ -277,7 +285,7 @@ public final class Lifting {
 
   private Expr expand(Expr.Call call, Output out) {
     Routine callee = chosen(call);
-    if (callers.contains(call.name()) && callee.attribute("overloadable").isEmpty()) {
+    if (callers.contains(call.name())) {
       throw call.at().error("'" + call.name() + "' calls itself, and OpenCL C has no recursion");
     }
     if (++inlinedCalls > Limits.INLINED_CALLS || callers.size() > Limits.MACRO_DEPTH) {
@@ -355,6 +363,7 @@ public final class Lifting {
               : argument instanceof Expr.Ref && Types.of(argument).isArray();
       if (ChannelCall.isConduit(parameter.type())
           || (parameter.type().bare() instanceof Type.Opaque
+              && !parameter.type().isLongLong()
               && !modified.contains(parameter)
               && argument instanceof Expr.Ref)) {
         direct.put(parameter, withFixedIndexes(argument, out));
@@ -403,34 +412,22 @@ public final class Lifting {
   }
 
   private Routine chosen(Expr.Call call) {
-    List<Routine> callees = unit.callees(call);
-    List<Routine> fitting =
-        callees.stream()
-            .filter(
-                callee ->
-                    callee.parameters().size() == call.arguments().size()
-                        && (callees.size() == 1
-                            || IntStream.range(0, call.arguments().size())
-                                .allMatch(
-                                    i ->
-                                        Types.same(
-                                            callee.parameters().get(i).type(),
-                                            Types.value(Types.of(call.argument(i)))))))
-            .toList();
-    if (fitting.size() != 1) {
+    Routine callee =
+        unit.callee(call)
+            .orElseThrow(
+                () ->
+                    call.at()
+                        .error(
+                            "Sluice must inline '"
+                                + call.name()
+                                + "', but cannot tell which overload this call means",
+                            "cast the arguments of all its calls to the parameters' types"));
+    if (callee.parameters().size() != call.arguments().size()) {
       throw call.at()
           .error(
-              callees.size() == 1
-                  ? "'"
-                      + call.name()
-                      + "' takes "
-                      + callees.get(0).parameters().size()
-                      + " arguments, but got "
-                      + call.arguments().size()
-                  : "Sluice must inline '"
-                      + call.name()
-                      + "', but no overload has exactly these argument types");
+              "'%s' takes %s arguments, but got %s"
+                  .formatted(call.name(), callee.parameters().size(), call.arguments().size()));
     }
-    return fitting.get(0);
+    return callee;
   }
 }

@@ -184,7 +184,7 @@ final class StageFunction extends ChannelRule {
       return Lifting.VOID;
     }
     return expr.is(BuiltIn.GET_COMPUTE_ID)
-        ? Quote.expr(expr.at(), "(int)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
+        ? Quote.expr(expr.at(), "(size_t)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
         : expr;
   }
 

@@ -18,6 +18,11 @@ final class Cursor {
     this.tokens = tokens;
   }
 
+  /** Returns the number of the next token. */
+  int index() {
+    return index;
+  }
+
   Token peek() {
     return peek(0);
   }

@@ -5,7 +5,6 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -154,7 +153,8 @@ final class ExpressionParser {
             || operand instanceof Expr.Member
             || (operand instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE);
     Type type = Types.of(operand);
-    return object && Layout.of(type).isPresent()
+    // The alignment of an object may differ from that of its type.
+    return object && op != Operator.ALIGN_OF && Layout.of(type).isPresent()
         ? new Expr.TypeQuery(op, type.unqualified(), at)
         : new Expr.ValueQuery(op, operand, at);
   }
@@ -170,14 +170,7 @@ final class ExpressionParser {
         List<Expr> arguments = in.list(")", this::assignment);
         expr =
             expr instanceof Expr.Name name
-                ? new Expr.Call(
-                    name.text(),
-                    arguments,
-                    parser.scopes.find(name.text()) instanceof Routine routine
-                            && routine.attribute("overloadable").isEmpty()
-                        ? routine.result()
-                        : Type.UNKNOWN,
-                    expr.at())
+                ? parser.overloads.call(name.text(), arguments, expr.at())
                 : new Expr.Invoke(expr, arguments, at);
       } else if (in.accept(".")) {
         expr = new Expr.Member(expr, parser.name(), expr.at());

@@ -1,16 +1,12 @@
 package dev.sluice.internal.compiler.syntax;
 
-import dev.sluice.internal.compiler.ast.Attribute;
-import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
-import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Limits;
@@ -21,7 +17,6 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,12 +27,16 @@ import org.jspecify.annotations.Nullable;
 public final class Parser {
   final Cursor in;
   final Scopes scopes;
+  final PackPragmas packing;
+  final OverloadSets overloads;
   final TypeParser types;
   final ExpressionParser expressions;
 
   Parser(List<Token> tokens) {
-    in = new Cursor(tokens);
+    packing = new PackPragmas(tokens);
+    in = new Cursor(packing.tokens);
     scopes = new Scopes(tokens);
+    overloads = new OverloadSets(scopes);
     types = new TypeParser(this);
     expressions = new ExpressionParser(this);
   }
@@ -52,48 +51,7 @@ public final class Parser {
         parser.scopes.items.addAll(parser.declaration());
       }
     }
-    return withOwnFunctionsResolved(new Unit(parser.scopes.items));
-  }
-
-  /** A function that the program defines hides a built-in one. A prototype alone does not. */
-  private static Unit withOwnFunctionsResolved(Unit unit) {
-    return unit.routines().stream()
-            .allMatch(routine -> BuiltIn.named(routine.name()) == BuiltIn.NONE)
-        ? unit
-        : Rewriter.bottomUp(
-                expr ->
-                    expr instanceof Expr.Call call && unit.routine(call.name()).isPresent()
-                        ? resolved(unit, call)
-                        : expr)
-            .unit(unit);
-  }
-
-  /**
-   * Built-in functions are overloaded, so a call that cannot mean the program's own still means one
-   * of them.
-   */
-  private static Expr resolved(Unit unit, Expr.Call call) {
-    boolean own =
-        call.builtIn() == BuiltIn.NONE
-            || unit.routines().stream()
-                .anyMatch(
-                    routine ->
-                        routine.name().equals(call.name())
-                            && routine.parameters().size() == call.arguments().size()
-                            && IntStream.range(0, call.arguments().size())
-                                .allMatch(
-                                    i -> {
-                                      Type given = Types.of(call.argument(i));
-                                      return !routine.parameters().get(i).type().isPointer()
-                                          || given.scalar() == Type.Scalar.VOID
-                                          || Constants.isNull(call.argument(i));
-                                    }));
-    return new Expr.Call(
-        call.name(),
-        own ? BuiltIn.NONE : call.builtIn(),
-        call.arguments(),
-        own ? call.result() : Type.UNKNOWN,
-        call.at());
+    return parser.overloads.finished(new Unit(parser.scopes.items));
   }
 
   public static Expr expression(List<Token> tokens) {
@@ -133,10 +91,6 @@ public final class Parser {
         Type.Alias alias =
             new Type.Alias(
                 scopes.hoisted(declarator.name()), declarator.type(), declarator.attributes());
-        if (Attribute.find(alias.attributes(), "ext_vector_type").isPresent()
-            || Attribute.find(alias.attributes(), "vector_size").isPresent()) {
-          throw declarator.at().error("Sluice knows only OpenCL's own vector types");
-        }
         scopes.define(declarator.name(), alias);
         scopes.items.add(new Unit.Definition(alias, false, declarator.at()));
       } else if (declarator.type().bare() instanceof Type.Signature signature) {
@@ -154,41 +108,22 @@ public final class Parser {
   /** Returns whether the routine had a body. */
   private boolean routine(
       Set<String> storage, TypeParser.Declarator declarator, Type.Signature signature) {
-    List<Attribute> attributes = new ArrayList<>(declarator.attributes());
-    boolean kernel = storage.contains("kernel");
-    if (scopes.find(declarator.name()) instanceof Routine earlier) {
-      kernel |= earlier.isKernel();
-      earlier.attributes().stream()
-          .filter(attribute -> Attribute.find(declarator.attributes(), attribute.name()).isEmpty())
-          .forEach(attributes::add);
-    }
     Set<String> specifiers = new TreeSet<>(storage);
     specifiers.remove("kernel");
-    Routine prototype =
+    Routine written =
         new Routine(
             declarator.name(),
             signature.result(),
             signature.parameters(),
             signature.variadic(),
             null,
-            kernel,
+            storage.contains("kernel"),
             specifiers,
-            attributes,
+            declarator.attributes(),
             declarator.at());
-    scopes.define(declarator.name(), prototype);
     boolean defined = scopes.atTop() && in.peek().is("{");
-    Stmt.Block body = defined ? body(signature.parameters()) : null;
-    scopes.items.add(
-        new Routine(
-            prototype.name(),
-            prototype.result(),
-            prototype.parameters(),
-            prototype.variadic(),
-            body,
-            kernel,
-            specifiers,
-            attributes,
-            prototype.at()));
+    Routine prototype = overloads.declare(written, defined);
+    scopes.items.add(defined ? prototype.defined(body(signature.parameters())) : prototype);
     return defined;
   }
 
@@ -223,9 +158,9 @@ public final class Parser {
         && type.lanes() == 1
         && !type.has("volatile")
         && (type.has("const") || type.space() == Space.CONSTANT)) {
-      OptionalLong value = Constants.value(initial);
+      OptionalLong value = Constants.value(new Expr.Cast(type, initial, initial.at()));
       if (value.isPresent()) {
-        variable.setConstant(Expr.number(value.getAsLong()));
+        variable.setConstant(Constants.typed(type.scalar(), value.getAsLong()));
       }
     }
     return new Stmt.Declare(variable, initial);

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
@@ -97,6 +99,7 @@ public final class Printer {
 
   static String attributes(List<Attribute> attributes) {
     return attributes.stream()
+        .filter(attribute -> !attribute.name().equals(Layout.PACK))
         .map(
             attribute ->
                 " __attribute__(("
@@ -131,9 +134,13 @@ public final class Printer {
       if (type.isEnum()) {
         type.members().forEach(constant -> visible.add(constant.name()));
       }
+      Optional<Attribute> pack =
+          Attribute.find(type.attributes(), Layout.PACK).filter(any -> !definition.forward());
+      pack.ifPresent(most -> out.line("#pragma pack(push, " + most.integer(0, 0) + ")"));
       out.line(
           definition.at(),
           type.keyword() + " " + type.tag() + (definition.forward() ? "" : members(type)) + ";");
+      pack.ifPresent(most -> out.line("#pragma pack(pop)"));
     }
   }
 
@@ -144,7 +151,7 @@ public final class Printer {
       if (type.isEnum()) {
         text.add(member.name() + " = " + print(member.constant().orElseThrow(), CONDITIONAL));
       } else if (member.name().isEmpty() && member.type().bare() instanceof Type.Tagged anonymous) {
-        text.add(anonymous.isEnum() ? "" : anonymous.keyword() + members(anonymous) + ";");
+        text.add(anonymous.keyword() + members(anonymous) + ";");
       } else {
         text.add(declaration(member.type(), member.name()) + attributes(member.attributes()) + ";");
       }

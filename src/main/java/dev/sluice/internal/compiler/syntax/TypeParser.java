@@ -4,8 +4,8 @@ import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Narrow;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -15,9 +15,11 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -47,10 +49,18 @@ final class TypeParser {
       Builtins.words("signed unsigned char short int long");
   private static final Set<String> OTHER_STARTS = Builtins.words("struct union enum typeof");
 
+  /** These change a type, the choice of a function, or what a declaration does. */
+  private static final Set<String> UNREAD_ATTRIBUTES =
+      Builtins.words(
+          "vector_size mode matrix_type address_space opencl_private opencl_global opencl_local"
+              + " opencl_constant opencl_generic transparent_union enable_if cleanup");
+
   private final Parser parser;
   private final Cursor in;
   private final Scopes scopes;
   private final Set<Narrow> narrows = new HashSet<>();
+  private final Map<Type.Tagged, List<Attribute>> announced = new HashMap<>();
+  private Type.@Nullable Tagged lastUntagged;
 
   TypeParser(Parser parser) {
     this.parser = parser;
@@ -176,8 +186,10 @@ final class TypeParser {
 
   private Type integer(List<String> words) {
     if (Collections.frequency(words, "long") > 1) {
-      // OpenCL reserves "long long"; drivers give it 64 or 128 bits.
-      return new Type.Opaque(words.contains("unsigned") ? "unsigned long long" : "long long");
+      return words.contains("unsigned") ? Type.UNSIGNED_LONG_LONG : Type.LONG_LONG;
+    }
+    if (words.contains("signed") && words.contains("char")) {
+      return Type.Alias.SIGNED_CHAR;
     }
     return Type.Scalar.integer(
         words.contains("char") ? 1 : words.contains("short") ? 2 : words.contains("long") ? 8 : 4,
@@ -196,9 +208,10 @@ final class TypeParser {
     }
     if (plain(token).equals("typeof")) {
       in.expect("(");
+      boolean isText = in.peek().kind() == Token.Kind.STRING;
       Type type = startsType(0) ? typeName() : Types.of(parser.expressions.expression());
       in.expect(")");
-      if (type.equals(Type.UNKNOWN)) {
+      if (type.equals(Type.UNKNOWN) || isText) {
         throw token.at().error("Sluice cannot tell the type of this expression");
       }
       return type;
@@ -226,68 +239,32 @@ final class TypeParser {
         scopes.items.add(new Unit.Definition(type, true, keyword.at()));
       }
     }
-    if (defines) {
-      List<Variable> members = type.isEnum() ? enumerators() : fields();
-      if (type.isComplete()) {
-        throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice");
+    if (!defines) {
+      // The definition inherits what its first mention or a declaration of its own says.
+      if (!type.isComplete() && (known == null || in.peek().is(";"))) {
+        announced.computeIfAbsent(type, any -> new ArrayList<>()).addAll(attributes);
       }
-      attributes.addAll(attributes());
-      type.complete(members, attributes);
-      if (type.isEnum()) {
-        retype(type);
-      }
-      scopes.items.add(new Unit.Definition(type, false, keyword.at()));
+      return type;
     }
+    int first = in.index() - 1;
+    List<Variable> members = type.isEnum() ? Enumerators.parse(parser) : fields();
+    long pack = type.isEnum() ? 0 : parser.packing.between(first, in.index() - 1);
+    if (type.isComplete()) {
+      throw keyword.at().error("'" + keyword.text() + " " + tag + "' is defined twice");
+    }
+    attributes.addAll(attributes());
+    attributes.addAll(announced.getOrDefault(type, List.of()));
+    if (pack > 0) {
+      attributes.add(new Attribute(Layout.PACK, List.of(Expr.number(pack))));
+    }
+    type.complete(members, attributes);
+    if (type.isEnum()) {
+      Enumerators.retype(type, scopes);
+    } else if (tag.isEmpty()) {
+      lastUntagged = type;
+    }
+    scopes.items.add(new Unit.Definition(type, false, keyword.at()));
     return type;
-  }
-
-  /**
-   * From the end of its enum on, a constant that is too large for an int has the enum's own type.
-   */
-  private void retype(Type.Tagged type) {
-    type.members().stream()
-        .filter(constant -> constant.type() != Type.Scalar.INT)
-        .forEach(
-            constant -> scopes.replace(constant, constant.copy(type.scalar(), constant.kind())));
-  }
-
-  private List<Variable> enumerators() {
-    List<Variable> constants = new ArrayList<>();
-    return in.list(
-        "}",
-        () -> {
-          Token name = in.word();
-          attributes();
-          Expr value =
-              in.accept("=")
-                  ? parser.expressions.conditional()
-                  : constants.isEmpty()
-                      ? Expr.number(0)
-                      : new Expr.Binary(
-                          Operator.ADD,
-                          constants.get(constants.size() - 1).ref(),
-                          Expr.number(1),
-                          name.at());
-          OptionalLong folded = Constants.value(value);
-          long bits = folded.orElse(0);
-          Type type =
-              bits < 0 && Types.of(value).scalar().isUnsigned()
-                  ? Type.Scalar.ULONG
-                  : bits == (int) bits
-                      ? Type.Scalar.INT
-                      : bits >>> 32 == 0 ? Type.Scalar.UINT : Type.Scalar.LONG;
-          Variable constant =
-              new Variable(
-                  scopes.hoisted(name.text()),
-                  type,
-                  Variable.Kind.ENUM_CONSTANT,
-                  List.of(),
-                  name.at());
-          constant.setConstant(folded.isPresent() ? Expr.number(bits) : value);
-          scopes.define(name.text(), constant);
-          constants.add(constant);
-          return constant;
-        });
   }
 
   private List<Variable> fields() {
@@ -297,6 +274,12 @@ final class TypeParser {
         continue;
       }
       Specifiers specifiers = specifiers();
+      // Without a name, only a struct or union that is defined here and has no tag is a member.
+      Type written =
+          specifiers.type() instanceof Type.Qualified outer ? outer.type() : specifiers.type();
+      if (in.peek().is(";") && !written.equals(lastUntagged)) {
+        continue;
+      }
       do {
         Declarator field = declarator(specifiers);
         if (in.peek().is(":")) {
@@ -305,9 +288,11 @@ final class TypeParser {
         if (field.type().innermost().bare() instanceof Type.Tagged inner && !inner.isComplete()) {
           throw field.at().error("the field '" + field.name() + "' has an incomplete type");
         }
-        fields.add(
-            new Variable(
-                field.name(), field.type(), Variable.Kind.FIELD, field.attributes(), field.at()));
+        if (field.name().isEmpty() && !field.type().isStruct()) {
+          throw in.expected("a name");
+        }
+        List<Attribute> own = field.name().isEmpty() ? List.of() : field.attributes();
+        fields.add(new Variable(field.name(), field.type(), Variable.Kind.FIELD, own, field.at()));
       } while (in.accept(","));
       if (!in.peek().is("}")) {
         in.expect(";");
@@ -332,6 +317,11 @@ final class TypeParser {
     Shape shape = in.nested(() -> shape(attributes));
     Token name = shape.name();
     Type base = specifiers.type();
+    Optional<Attribute> lanes = Attribute.find(attributes, "ext_vector_type");
+    if (lanes.isPresent()) {
+      attributes.remove(lanes.get());
+      base = vector(base, shape.wrap().apply(base), lanes.get().integer(0, 0), start);
+    }
     Optional<Attribute> width = Attribute.find(attributes, Narrow.ATTRIBUTE);
     if (width.isPresent()) {
       attributes.remove(width.get());
@@ -348,6 +338,15 @@ final class TypeParser {
         shape.wrap().apply(base),
         attributes,
         name == null ? start : name.at());
+  }
+
+  /** OpenCL's vector types are clang's extended vectors of some lengths. */
+  private static Type vector(Type base, Type declared, long lanes, Position at) {
+    Optional<Type> vector =
+        declared.equals(base) && base.equals(base.unqualified()) && !base.isSignedChar()
+            ? Builtins.type(Printer.type(base.bare()) + lanes)
+            : Optional.empty();
+    return vector.orElseThrow(() -> at.error("Sluice knows only OpenCL's own vector types"));
   }
 
   private Shape shape(List<Attribute> attributes) {
@@ -461,11 +460,19 @@ final class TypeParser {
               ")",
               () ->
                   new Attribute(
-                      plain(in.word()),
+                      attributeName(),
                       in.accept("(") ? in.list(")", this::attributeArgument) : List.of())));
       in.expect(")");
     }
     return attributes;
+  }
+
+  private String attributeName() {
+    Token name = in.word();
+    if (UNREAD_ATTRIBUTES.contains(plain(name))) {
+      throw name.at().error("Sluice does not know what the attribute '" + plain(name) + "' does");
+    }
+    return plain(name);
   }
 
   private Expr attributeArgument() {
