@@ -46,6 +46,8 @@ public enum Need {
   KERNEL_CACHE(device -> device.isPocl() && System.getenv("POCL_CACHE_DIR") != null),
   IMAGES(Device::hasImages),
   SVM(Device::hasSvm),
+  /** A {@code long long} of 128 bits, which Oclgrind parses but cannot run. */
+  WIDE_LONG_LONG(device -> device.runsOnHost() && !device.isOclgrind() && SOUND_COMPILER.isMet()),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),
   DOUBLE_ATOMICS(
       device -> DOUBLES.isMet() && device.extensions().contains("cl_khr_int64_base_atomics")),

@@ -104,10 +104,7 @@ final class Draft {
   }
 
   Dialect dialect() {
-    return new Dialect(
-        options.flags().contains("-cl-single-precision-constant")
-            || !target.extensions().contains("cl_khr_fp64"),
-        isOnCpu());
+    return new Dialect(isOnCpu());
   }
 
   boolean addsChecks() {

@@ -42,6 +42,9 @@ final class Arithmetic {
           : operand instanceof Operand.Conduit ? operand : Operand.UNKNOWN;
     }
     if (type.scalar() == Type.Scalar.VOID) {
+      if (operand instanceof Operand.Numeric && !type.isVoid()) {
+        throw new Obstacle(at, "only the driver knows the type " + Printer.type(type));
+      }
       return operand;
     }
     Value value = number(operand, at);

@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Prototype;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
@@ -26,6 +27,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -53,19 +55,9 @@ final class Calls {
         || (run.unit.isBuiltIn(call) && Builtins.isPure(call))) {
       return pure(call);
     }
-    List<Routine> callees = run.unit.callees(call);
-    List<Routine> meant =
-        callees.stream()
-            .filter(
-                callee ->
-                    callees.size() == 1
-                        || fits(
-                            callee,
-                            call,
-                            callees.stream().anyMatch(other -> fits(other, call, true))))
-            .toList();
-    if (meant.size() == 1) {
-      return inline(meant.get(0), call);
+    Optional<Routine> callee = run.unit.callee(call);
+    if (callee.isPresent()) {
+      return inline(callee.get(), call);
     }
     if (call.is(BuiltIn.Family.WORK_ITEM) || call.is(BuiltIn.GET_COMPUTE_ID)) {
       Value dimension =
@@ -88,55 +80,27 @@ final class Calls {
     return Operand.UNKNOWN;
   }
 
-  /**
-   * Returns whether an overload takes a call's arguments, exactly or with its scalars converted.
-   */
-  private static boolean fits(Routine overload, Expr.Call call, boolean exactly) {
-    return IntStream.range(0, call.arguments().size())
-        .allMatch(
-            i -> {
-              Type wanted = Types.value(overload.parameters().get(i).type());
-              Type given = Types.value(Types.of(call.argument(i)));
-              return Types.same(wanted, given)
-                  || (!exactly
-                      && wanted.scalar() != Type.Scalar.VOID
-                      && given.bare() instanceof Type.Scalar);
-            });
-  }
-
   private Operand pure(Expr.Call call) {
-    List<Value> arguments =
-        call.arguments().stream()
-            .map(run.expressions::number)
-            .map(
-                value ->
-                    value.type == Type.Scalar.BOOL ? graph.convert(Type.Scalar.INT, value) : value)
-            .toList();
-    boolean likeFirst =
-        call.is(BuiltIn.MIN)
-            || call.is(BuiltIn.MAX)
-            || call.is(BuiltIn.EXACT_MATH)
-            || call.is(BuiltIn.ROUNDED_MATH);
-    Type type = likeFirst ? arguments.get(0).type : Graph.plain(Types.of(call));
-    Type.Scalar second =
-        arguments.isEmpty()
-            ? type.scalar()
-            : arguments.get(Math.min(1, arguments.size() - 1)).type.scalar();
-    // Among arguments of several types, only the driver knows which overload is taken.
-    if (type.isVoid()
-        || (likeFirst
-            && second != type.scalar()
-            && (second.isFloating() || !type.scalar().isFloating()))) {
+    Type type = Graph.plain(Types.of(call));
+    if (type.isVoid()) {
       throw new Obstacle(call.at(), "Sluice does not know the type of this call of " + call.name());
     }
+    // Converted arguments choose the same overload, whatever types the values have here.
+    Optional<List<Type>> parameters = Prototype.of(call).map(Prototype::parameters);
     boolean folds = call.is(BuiltIn.MIN) || call.is(BuiltIn.MAX);
-    return new Operand.Numeric(
-        graph.call(
-            type,
-            call.name(),
-            folds
-                ? arguments.stream().map(value -> graph.convert(type, value)).toList()
-                : arguments));
+    List<Value> arguments = new ArrayList<>();
+    for (Expr argument : call.arguments()) {
+      Type wanted = parameters.map(all -> all.get(arguments.size())).orElse(Types.of(argument));
+      Value value =
+          Arithmetic.number(
+              run.arithmetic.converted(
+                  run.expressions.evaluate(argument),
+                  wanted.bare() == Type.Scalar.BOOL ? Type.Scalar.INT : wanted,
+                  call.at()),
+              call.at());
+      arguments.add(folds ? graph.convert(type, value) : value);
+    }
+    return new Operand.Numeric(graph.call(type, call.name(), arguments));
   }
 
   private Operand moveVector(Expr.Call call) {

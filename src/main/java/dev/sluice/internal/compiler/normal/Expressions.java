@@ -16,17 +16,13 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Evaluates expressions on symbolic values, from left to right. */
@@ -140,20 +136,21 @@ final class Expressions {
   private Operand constant(Expr expr) {
     Type type = Graph.plain(Types.of(expr));
     OptionalLong known = Constants.value(expr);
+    if (type.isVoid() && !Types.of(expr).isPointer()) {
+      throw new Obstacle(expr.at(), "only the driver knows the type of " + Printer.expr(expr));
+    }
     if (type.isVoid()) {
       return Operand.UNKNOWN;
     }
     if (known.isPresent()) {
       return new Operand.Numeric(graph.constant(type, known.getAsLong()));
     }
-    Type real =
-        type == Type.Scalar.DOUBLE && run.dialect.floatLiterals() ? Type.Scalar.FLOAT : type;
     return new Operand.Numeric(
         graph.literal(
-            real,
+            type,
             expr instanceof Expr.Literal literal
                 ? literal.text()
-                : "((" + Printer.type(real) + ")" + Printer.expr(expr) + ")"));
+                : "((" + Printer.type(type) + ")" + Printer.expr(expr) + ")"));
   }
 
   private static boolean isPlace(Expr expr) {
@@ -275,12 +272,7 @@ final class Expressions {
         expr ->
             type.isPointer()
                 ? evaluate(expr)
-                : run.arithmetic.converted(
-                    evaluate(expr),
-                    run.dialect.floatLiterals() && type == Type.Scalar.DOUBLE
-                        ? Type.Scalar.FLOAT
-                        : type,
-                    expr.at());
+                : run.arithmetic.converted(evaluate(expr), type, expr.at());
     if (type.equals(Type.UNKNOWN) && !choice.then().is(BuiltIn.Family.CHANNEL)) {
       throw new Obstacle(choice.at(), "Sluice does not know the type of this choice");
     }
@@ -318,63 +310,25 @@ final class Expressions {
 
   void declare(Variable variable, @Nullable Expr initial) {
     run.variables.declare(variable, initial instanceof Expr.Braces);
-    if (initial != null && !(initial instanceof Expr.Braces && Initialisers.isZero(initial))) {
-      initialise(run.variables.address(variable), new ArrayDeque<>(List.of(initial)));
+    if (initial == null || (initial instanceof Expr.Braces && Initialisers.isZero(initial))) {
+      return;
     }
-  }
-
-  /**
-   * Fills an object from the next items of an initialiser, in which inner braces may be left out.
-   */
-  private void initialise(Operand.Address object, Deque<Expr> items) {
-    Expr next = items.element();
-    Type type = object.type();
-    boolean hasParts = type.isArray() || type.isStruct();
-    if (hasParts && next instanceof Expr.Braces braces) {
-      items.remove();
-      initialiseParts(object, new ArrayDeque<>(braces.items()), true);
-    } else if (hasParts && (type.isArray() || !Types.same(Types.of(next), type))) {
-      initialiseParts(object, items, false);
-    } else if (next instanceof Expr.Braces braces) {
-      items.remove();
-      assign(
-          object, new Operand.Numeric(vector(Graph.plain(type), braces.items(), false)), next.at());
-    } else if (type.lanes() > 1
-        && Types.of(next).lanes() == 1
-        && object.region() instanceof Operand.Own own
-        && (own.steps() || !own.path().isEmpty())) {
-      List<Expr> lanes =
-          Stream.generate(items::poll).limit(type.lanes()).filter(Objects::nonNull).toList();
-      assign(object, new Operand.Numeric(vector(Graph.plain(type), lanes, false)), next.at());
-    } else {
-      assign(object, evaluate(items.remove()), next.at());
-    }
-  }
-
-  private void initialiseParts(Operand.Address object, Deque<Expr> items, boolean braced) {
-    for (long part = 0; !items.isEmpty(); part++) {
-      Position at = items.element().at();
-      if (items.element() instanceof Expr.Designated named) {
-        if (!braced) {
-          return;
-        }
-        Expr first = named.path().get(0);
-        part =
-            first instanceof Expr.Name name
-                ? Addresses.fields(object.type()).stream()
-                    .map(Variable::name)
-                    .toList()
-                    .indexOf(name.text())
-                : Constants.value(first).orElse(-1);
-        if (part < 0 || named.path().size() > 1) {
-          throw new Obstacle(at, "Sluice cannot follow this initialiser");
-        }
-        items.remove();
-        items.push(named.value());
-      } else if (part >= Addresses.parts(object.type(), at)) {
-        return;
+    for (Initialisers.Part part :
+        Initialisers.parts(variable.ref(), initial)
+            .orElseThrow(
+                () -> new Obstacle(initial.at(), "Sluice cannot follow this initialiser"))) {
+      Type type = Types.of(part.place());
+      if (type.isArray()) {
+        throw new Obstacle(initial.at(), "it fills an array with a string");
       }
-      initialise(run.addresses.part(object, part, at), items);
+      assign(
+          part.place() instanceof Expr.Ref
+              ? run.variables.address(variable)
+              : place(part.place(), new ArrayList<>()),
+          part.value() instanceof Expr.Braces braces
+              ? new Operand.Numeric(vector(Graph.plain(type), braces.items(), false))
+              : evaluate(part.value()),
+          part.value().at());
     }
   }
 }
