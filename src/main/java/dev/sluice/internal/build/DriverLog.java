@@ -39,7 +39,8 @@ final class DriverLog {
                 .filter(candidate -> Printer.fileName(candidate.name()).equals(place.getKey()))
                 .findFirst()
                 .orElse(null);
-        allPlaced &= file != null;
+        // A mistake in the source may show again in the confirmations.
+        allPlaced &= file != null || place.getKey().equals(Confirmations.FILE);
         if (file != null) {
           int number = place.getValue();
           found.add(

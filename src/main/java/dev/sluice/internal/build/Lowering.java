@@ -84,7 +84,10 @@ public final class Lowering {
     unit = draft.unit;
     tables = draft.tables;
     doubts = draft.doubts;
-    text = unit == parsed ? Printer.tokens(source.tokens()) : Printer.unit(unit);
+    text =
+        unit == parsed
+            ? Printer.tokens(source.tokens())
+            : Printer.unit(unit) + Confirmations.of(unit, draft.fallsBack());
     schedules = Map.copyOf(draft.schedules);
     phased = Map.copyOf(draft.phased);
     children = Collections.unmodifiableMap(draft.children);
