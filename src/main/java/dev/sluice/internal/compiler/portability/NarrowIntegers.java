@@ -13,7 +13,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
-import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.rewrite.Updates;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
@@ -159,22 +159,12 @@ public final class NarrowIntegers extends Rewriter {
           ? new Expr.Step(op, step.prefix(), target, at)
           : new Expr.Assign(op, target, op == Operator.ASSIGN ? fitted(value, type) : value, at);
     }
-    if (target.contains(
-        node ->
-            node instanceof Expr part
-                && (part.written().isPresent()
-                    || (part instanceof Expr.Call && !Uses.isArithmetic(part))))) {
-      // The target must be evaluated once.
-      Variable place = Variable.automatic("sluice_place", new Type.Pointer(type));
-      return new Expr.Statements(
-          Quote.stmt(
-                  at,
-                  "$0 $1;",
-                  new Stmt.Declare(place, new Expr.Unary(Operator.ADDRESS, target, at)),
-                  write(whole, Lifting.pointee(place.ref())))
-              .asBlock(),
-          at);
-    }
+    return Updates.spelledOut(target, value, (place, operand) -> update(whole, op, place, operand));
+  }
+
+  private static Expr update(Expr whole, Operator op, Expr target, Expr value) {
+    Position at = whole.at();
+    Type type = Types.of(target);
     Expr old = Narrow.of(type).map(own -> wrapped(target, own)).orElse(target);
     Expr assigned =
         new Expr.Assign(Operator.ASSIGN, target, fitted(binary(op, old, value, at), type), at);

@@ -1,0 +1,61 @@
+package dev.sluice.internal.compiler.rewrite;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BinaryOperator;
+
+/**
+ * Spells out an update such as {@code +=}, so that its target may stand twice. It takes no address,
+ * which a component of a vector lacks and which would hide that a field is packed.
+ *
+ * <pre>
+ * v[i++].x /= f()    ({ int b = f(); int a = i++; v[a].x = divide(v[a].x, b); })
+ * </pre>
+ */
+public final class Updates extends Rewriter {
+  private final List<Stmt> first = new ArrayList<>();
+
+  private Updates() {}
+
+  /** Gives a rule a target and a value that have no effects, and puts those effects before it. */
+  public static Expr spelledOut(Expr target, Expr value, BinaryOperator<Expr> rule) {
+    Updates pass = new Updates();
+    Expr operand = pass.held(value);
+    Expr update = rule.apply(pass.expr(target), operand);
+    return pass.first.isEmpty()
+        ? update
+        : new Expr.Statements(
+            Stmt.of(Generated.concat(pass.first, List.of(new Stmt.Evaluate(update)))).asBlock(),
+            update.at());
+  }
+
+  @Override
+  public Expr expr(Expr expr) {
+    return Uses.isObject(expr) ? expr.map(this) : held(expr);
+  }
+
+  private Expr held(Expr expr) {
+    boolean acts =
+        expr.contains(
+            node ->
+                node instanceof Expr part
+                    && (part.written().isPresent()
+                        || part instanceof Expr.Invoke
+                        || (part instanceof Expr.Call && !Uses.isArithmetic(part))));
+    if (!acts) {
+      return expr;
+    }
+    Type type = Types.value(Types.of(expr));
+    Variable variable =
+        Variable.automatic("sluice_once", type.equals(Type.UNKNOWN) ? Type.DEDUCED : type);
+    first.add(new Stmt.Declare(variable, expr, expr.at()));
+    return variable.ref();
+  }
+}
