@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs the tests in parts, each in a JVM of its own: test.sh [PART...]. A part is a driver, `plain` for the tests that need
-# no device, `pair` for those with two vendors, `spark`,
+# no device, `pair` for those with two vendors, `doubles` for two devices of which one has doubles, `spark`,
 # or a profile of the test bed (intel-board, xrt, rocm). Under CI=true, a driver that cannot be installed is a failure.
 set -uo pipefail
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
-[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair rusticl rocm emulator intel-board xrt spark
+[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair doubles rusticl rocm emulator intel-board xrt spark
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -14,6 +14,7 @@ use_drivers_of() {
   case $1 in
     plain) command -v clang-15 >/dev/null || install_packages clang-15 ;;
     pair) use_driver pocl+intel-cpu ;;
+    doubles) use_driver pocl+rusticl ;;
     spark) use_driver pocl+emulator ;;
     *) use_driver "$1" ;;
   esac
@@ -31,8 +32,8 @@ run_part() {
     use_drivers_of "$part"
     export TMPDIR=$own POCL_CACHE_DIR=$own/pocl SLUICE_CACHE=$own/cache SLUICE_DEVICE=
     case $part in
-      plain) maven "${surefire[@]}" -DexcludedGroups=driver ;;
-      pair) maven "${surefire[@]}" -Dgroups=pair ;;
+      plain) maven "${surefire[@]}" -DexcludedGroups='driver | doubles' ;;
+      pair | doubles) maven "${surefire[@]}" -Dgroups="$part" ;;
       spark) maven -q -Dmaven.test.skip install && maven -f spark/pom.xml test ;;
       intel-board | xrt | rocm) maven "${surefire[@]}" -Dgroups=bed ;;
       rusticl) maven "${surefire[@]}" -Dgroups='bed | rusticl' ;;

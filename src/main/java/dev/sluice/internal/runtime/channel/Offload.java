@@ -2,10 +2,16 @@ package dev.sluice.internal.runtime.channel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Confirmations;
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
@@ -13,6 +19,7 @@ import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.DeviceSampler;
 import dev.sluice.internal.driver.Memory;
@@ -24,6 +31,7 @@ import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Side;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +40,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -62,6 +71,23 @@ final class Offload {
 
   Offload(ChannelState state) {
     this.state = state;
+  }
+
+  /**
+   * Returns whether a CPU computes with the types that a program's stages have at home. One without
+   * doubles would take {@code 0.1} for a float, and say nothing. The other way round, the literals
+   * have been spelled as floats.
+   */
+  static boolean hasTypesOf(BuiltProgram built, Device cpu) {
+    Unit unit = built.parsed();
+    Predicate<Node> isDouble =
+        node -> node instanceof Expr expr && Types.of(expr).scalar() == Type.Scalar.DOUBLE;
+    return cpu.extensions().contains("cl_khr_fp64")
+        || DeepStack.call(
+            () ->
+                Collections.disjoint(unit.reaching(isDouble), built.channels().kernels())
+                    && unit.all(Stmt.Declare.class).stream()
+                        .noneMatch(table -> table.contains(isDouble)));
   }
 
   void update(List<StageInstance> active) {
@@ -212,7 +238,7 @@ final class Offload {
                               item instanceof Routine routine
                                   && routine.isKernel()
                                   && !banks.contains(routine.name())));
-          return Printer.unit(DivisionGuard.apply(unit));
+          return Printer.unit(DivisionGuard.apply(unit)) + Confirmations.of(unit, true);
         });
   }
 

@@ -123,7 +123,8 @@ public final class Scheduler implements StreamRings {
                   device ->
                       device.kind() == DeviceInfo.Kind.CPU
                           && !device.isOclgrind()
-                          && !device.isEmulator())
+                          && !device.isEmulator()
+                          && Offload.hasTypesOf(built, device))
               .findFirst()
               .map(
                   device -> {

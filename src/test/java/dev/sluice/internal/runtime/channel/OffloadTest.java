@@ -1,0 +1,90 @@
+package dev.sluice.internal.runtime.channel;
+
+import static dev.sluice.type.ElementType.FLOAT;
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
+import dev.sluice.Pipeline;
+import dev.sluice.Program;
+import dev.sluice.Sluice;
+import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.runtime.form.Tuning;
+import dev.sluice.internal.runtime.form.Workplace;
+import java.time.Duration;
+import java.util.function.IntToDoubleFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A stage gives the same bits at home and away, although rusticl lacks PoCL's doubles. */
+@Tag("doubles")
+class OffloadTest {
+  private static final String WITH = "pthread";
+  private static final String WITHOUT = "llvmpipe";
+  private static final int SIZE = 200;
+
+  /** The atomic keeps the stage serial. */
+  private static final String SOURCE =
+      """
+      channel float link;
+      kernel void scale(global int *calls, int n) {
+        for (int i = 0; i < n; i++) {
+          atomic_inc(calls);
+      #ifdef cl_khr_fp64
+          write_channel_intel(link, i * 0.1 * 3.3);
+      #else
+          write_channel_intel(link, i * -0.1 * 3.3);
+      #endif
+        }
+      }
+      kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
+      """;
+
+  @AfterEach
+  void restoreProperties() {
+    Stream.of(Workplace.BESIDE, Tuning.EAGER).forEach(System::clearProperty);
+  }
+
+  /** Launches until the stage has run away from home, and returns whether it has in time. */
+  private static boolean moves(String home, String away, Duration most, IntToDoubleFunction value) {
+    assumeFalse(Devices.matching(home).isEmpty() || Devices.matching(away).isEmpty());
+    System.setProperty(Workplace.BESIDE, away);
+    System.setProperty(Tuning.EAGER, "true");
+    float[] expected = new float[SIZE];
+    for (int i = 0; i < SIZE; i++) {
+      expected[i] = (float) value.applyAsDouble(i);
+    }
+    try (Sluice cl = Driver.builder().device(home).open()) {
+      Program program = cl.programText(Driver.CHANNELS + SOURCE).build();
+      DeviceBuffer<float[]> y = cl.buffer(FLOAT, SIZE);
+      Pipeline pipeline =
+          cl.pipeline(
+              program.kernel("scale").args(cl.buffer(INT, 1), SIZE),
+              program.kernel("keep").args(y, SIZE));
+      long end = System.nanoTime() + most.toNanos();
+      boolean moved = false;
+      while (!moved && System.nanoTime() < end) {
+        pipeline.launch().await();
+        moved = pipeline.explain().stages().get(0).reason().contains("on the CPU");
+      }
+      // Only this launch counts, as rusticl runs serial stages wrongly.
+      cl.sequence(cl.fill(y, 0), pipeline).launch().await();
+      assertThat(y.read()).isEqualTo(expected);
+      return moved;
+    }
+  }
+
+  @Test
+  void literalsStayFloatsOnACpuWithDoubles() {
+    assertThat(moves(WITHOUT, WITH, Duration.ofSeconds(60), i -> i * -0.1f * 3.3f)).isTrue();
+  }
+
+  @Test
+  void aStageWithDoublesStaysAtHomeBesideACpuWithout() {
+    assertThat(moves(WITH, WITHOUT, Duration.ofSeconds(4), i -> i * 0.1 * 3.3)).isFalse();
+  }
+}
