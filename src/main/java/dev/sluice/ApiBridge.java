@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
@@ -30,6 +31,11 @@ final class ApiBridge implements Bridge {
   @Override
   public Object event(Order order, Task task) {
     return new Event(order, List.of(task));
+  }
+
+  @Override
+  public Object overriding(Object builder, Overrides overrides) {
+    return ((ProgramBuilder) builder).overriding(overrides);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
@@ -26,6 +27,10 @@ public final class ProgramBuilder {
 
   private ProgramBuilder with(Options changed) {
     return new ProgramBuilder(engine, changed, build);
+  }
+
+  ProgramBuilder overriding(Overrides overrides) {
+    return with(options.withOverrides(overrides));
   }
 
   /** Defines a macro as 1. */

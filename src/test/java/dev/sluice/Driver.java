@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -36,6 +37,16 @@ public final class Driver {
   /** Starts a program from source. On a board, that is a binary with the source beside it. */
   public static ProgramBuilder program(Sluice cl, String source) {
     return TestBed.isBoard() ? cl.programBinary(binary(source, source)) : cl.programText(source);
+  }
+
+  /** Returns a builder with some of Sluice's own choices overridden. */
+  public static ProgramBuilder with(Overrides overrides, ProgramBuilder builder) {
+    return builder.overriding(overrides);
+  }
+
+  /** Returns a builder whose stages run in parallel however short they are. */
+  public static ProgramBuilder eager(ProgramBuilder builder) {
+    return with(Overrides.NONE.withEagerForms(), builder);
   }
 
   /** Returns the file of a binary for this device, with a source beside it unless that is null. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.DependencyException;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Calls;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -106,13 +107,17 @@ class LoopTest extends OnDevice {
   @Needs(Need.COMPILER)
   void neighboursAreOneLaunchWhereTheyShareOnlyTheirOwnElements(String index, int launches) {
     Program both =
-        build(
-            """
-            #define PLACE int x = get_global_id(0), y = get_global_id(1), i = y * get_global_size(0) + x
-            kernel void grow(global const uint *a, global uint *restrict b) { PLACE; b[i] = 3 * a[i] + i; }
-            kernel void back(global const uint *b, global uint *a, int width) { PLACE, moved = i; moved = 11 - i; a[i] = b[INDEX]; }
-            """
-                .replace("INDEX", index));
+        Driver.with(
+                Overrides.NONE.withJoinedKernels(),
+                Driver.program(
+                    cl,
+                    """
+                    #define PLACE int x = get_global_id(0), y = get_global_id(1), i = y * get_global_size(0) + x
+                    kernel void grow(global const uint *a, global uint *restrict b) { PLACE; b[i] = 3 * a[i] + i; }
+                    kernel void back(global const uint *b, global uint *a, int width) { PLACE, moved = i; moved = 11 - i; a[i] = b[INDEX]; }
+                    """
+                        .replace("INDEX", index)))
+            .build();
     DeviceBuffer<int[]> a = cl.buffer(INT, 12);
     DeviceBuffer<int[]> b = cl.buffer(INT, 12);
     Command round =
@@ -123,14 +128,12 @@ class LoopTest extends OnDevice {
     int[] wanted = a.read();
     cl.fill(a, 0).launch().await();
     AtomicInteger launched = new AtomicInteger();
-    System.setProperty("sluice.joinKernels", "true");
     Calls.intercept(
         name -> name.equals("clEnqueueNDRangeKernel") && launched.incrementAndGet() < 0 ? -5 : 0);
     try {
       round.repeat(40).launch().await();
     } finally {
       Calls.intercept(null);
-      System.clearProperty("sluice.joinKernels");
     }
     assertThat(a.read()).isEqualTo(wanted);
     assertThat(launched).hasValue(launches);

@@ -8,15 +8,20 @@ import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.strategy.SampleForms;
+import dev.sluice.internal.compiler.strategy.StagePasses;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Devices;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -29,6 +34,15 @@ import picocli.CommandLine.Option;
         "Prints the OpenCL C that the driver gets. With no driver installed, it is for plain OpenCL"
             + " 1.2.")
 final class LowerCommand extends Subcommand {
+  /**
+   * The passes on the whole program, and then those on the intermediate representation of each
+   * stage.
+   */
+  private static final List<String> PASSES =
+      Stream.concat(
+              Lowering.PASSES.stream(), Stream.of(StagePasses.Name.values()).map(String::valueOf))
+          .toList();
+
   @CommandLine.Parameters(paramLabel = "FILE", description = "OpenCL C source.")
   Path path = Path.of("");
 
@@ -52,7 +66,7 @@ final class LowerCommand extends Subcommand {
   static final class PassNames implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      return Lowering.PASSES.iterator();
+      return PASSES.iterator();
     }
   }
 
@@ -64,12 +78,20 @@ final class LowerCommand extends Subcommand {
     Map<String, Unit> trees = new HashMap<>();
     try {
       Lowering lowering = new Lowering(read, options, target, trees::put);
-      if (parallel && lowering.stages().isEmpty()) {
+      Optional<StagePasses.Name> stagePass =
+          Stream.of(StagePasses.Name.values())
+              .filter(pass -> pass.toString().equals(after))
+              .findFirst();
+      if ((parallel || stagePass.isPresent()) && lowering.stages().isEmpty()) {
         throw new WrongUsage(
-            "--parallel needs a program whose channels fall back; try --fallback always");
+            (parallel ? "--parallel" : "--after " + after)
+                + " needs a program whose channels fall back; try --fallback always");
+      }
+      if (stagePass.isPresent()) {
+        return SampleForms.after(stagePass.get(), lowering.stageForms());
       }
       if (after == null) {
-        return parallel ? lowering.parallel().text() : lowering.text();
+        return parallel ? SampleForms.text(lowering.stageForms()) : lowering.text();
       }
     } catch (BuildException e) {
       // What leads up to a pass that refuses the program is worth seeing.
@@ -82,9 +104,9 @@ final class LowerCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    if (after != null && !Lowering.PASSES.contains(after)) {
+    if (after != null && !PASSES.contains(after)) {
       throw new WrongUsage(
-          "there is no pass '" + after + "'; the passes are " + String.join(", ", Lowering.PASSES));
+          "there is no pass '" + after + "'; the passes are " + String.join(", ", PASSES));
     }
     SourceFile file = SourceFile.read(SourceFlags.readable(path));
     Options options = source.options(where.fallback).withChecks(checked);

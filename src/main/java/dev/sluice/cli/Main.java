@@ -2,6 +2,7 @@ package dev.sluice.cli;
 
 import dev.sluice.error.NoDeviceException;
 import dev.sluice.error.SluiceException;
+import dev.sluice.internal.build.Overrides;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
@@ -45,10 +46,18 @@ public final class Main {
   @Option(names = "--version", versionHelp = true, description = "Shows the version.")
   boolean version;
 
-  private Main() {}
+  final Overrides overrides;
+
+  private Main(Overrides overrides) {
+    this.overrides = overrides;
+  }
 
   /** Runs a command, and ends the process with its status. */
   public static void main(String[] args) {
+    exitAfter(RaceCheck.isInside() ? Overrides.NONE.withStagesAsWritten() : Overrides.NONE, args);
+  }
+
+  static void exitAfter(Overrides overrides, String... args) {
     System.setProperty("java.awt.headless", "true");
     Logging.toStandardError();
     PrintWriter out =
@@ -58,6 +67,7 @@ public final class Main {
         run(
             out,
             new PrintWriter(new OutputStreamWriter(System.err, Charset.defaultCharset()), true),
+            overrides,
             args);
     // A kernel that never ends can keep a driver from unloading, but only an orderly exit flushes
     // what kernels have printed.
@@ -66,9 +76,9 @@ public final class Main {
     System.exit(status);
   }
 
-  static int run(PrintWriter out, PrintWriter err, String... args) {
+  static int run(PrintWriter out, PrintWriter err, Overrides overrides, String... args) {
     CommandLine line =
-        new CommandLine(new Main())
+        new CommandLine(new Main(overrides))
             .setOut(out)
             .setErr(err)
             .setCaseInsensitiveEnumValuesAllowed(true)

@@ -76,7 +76,6 @@ final class RaceCheck {
                   "--enable-native-access=ALL-UNNAMED",
                   "-XX:+UseSerialGC",
                   "-XX:TieredStopAtLevel=1",
-                  "-Dsluice.serialStages=true",
                   "-cp",
                   System.getProperty("java.class.path"),
                   Main.class.getName()));

@@ -152,7 +152,7 @@ final class RunCommand extends Subcommand {
         ProgressLine progress = ProgressLine.on(err())) {
       progress.show("building " + file);
       ProgramBuilder design =
-          exactDepth ? source.builder(cl, file).exactDepth() : source.builder(cl, file);
+          overridden(exactDepth ? source.builder(cl, file).exactDepth() : source.builder(cl, file));
       Workbench bench =
           workbench.measures() || workbench.touchesChannels() ? design.workbench() : null;
       Program program = bench == null ? design.build() : bench.program();

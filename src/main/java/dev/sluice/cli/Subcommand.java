@@ -2,6 +2,8 @@ package dev.sluice.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.ProgramBuilder;
+import dev.sluice.internal.runtime.Bridge;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -18,6 +20,12 @@ abstract class Subcommand implements Callable<Integer> {
 
   PrintWriter err() {
     return requireNonNull(spec).commandLine().getErr();
+  }
+
+  ProgramBuilder overridden(ProgramBuilder builder) {
+    return (ProgramBuilder)
+        Bridge.get()
+            .overriding(builder, ((Main) requireNonNull(spec).root().userObject()).overrides);
   }
 
   List<String> originalArguments() {

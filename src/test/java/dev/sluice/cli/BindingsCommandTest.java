@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
+import dev.sluice.internal.build.Overrides;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -34,6 +35,7 @@ class BindingsCommandTest {
     return Main.run(
         out,
         out,
+        Overrides.NONE,
         Stream.concat(Stream.of("bindings", "--out", folder.toString()), Stream.of(arguments))
             .toArray(String[]::new));
   }

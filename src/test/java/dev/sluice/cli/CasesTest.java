@@ -8,6 +8,7 @@ import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
@@ -40,7 +41,11 @@ class CasesTest {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     return new Driver.Exit(
-        Main.run(new PrintWriter(out), new PrintWriter(err), arguments.toArray(String[]::new)),
+        Main.run(
+            new PrintWriter(out),
+            new PrintWriter(err),
+            Overrides.NONE,
+            arguments.toArray(String[]::new)),
         out.toString(),
         err.toString());
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.Need;
 import dev.sluice.Needs;
+import dev.sluice.internal.build.Overrides;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import org.junit.jupiter.api.Tag;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.Test;
 class DevicesCommandTest {
   private static String sluice(String... arguments) {
     StringWriter text = new StringWriter();
-    assertThat(Main.run(new PrintWriter(text), new PrintWriter(text), arguments))
+    assertThat(Main.run(new PrintWriter(text), new PrintWriter(text), Overrides.NONE, arguments))
         .as(text::toString)
         .isZero();
     return text.toString();

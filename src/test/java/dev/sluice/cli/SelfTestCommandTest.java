@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.testbed.TestBed;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -27,6 +28,7 @@ class SelfTestCommandTest {
     return Main.run(
         new PrintWriter(report),
         new PrintWriter(report),
+        Overrides.NONE,
         Stream.concat(Stream.of("selftest", "--seconds", "0"), Stream.of(arguments))
             .toArray(String[]::new));
   }

@@ -168,7 +168,9 @@ public final class Choices {
         (options.flags().contains("-Werror") ? "" : "-w")
             + (modern ? " -cl-std=" + target.modernLanguage() : "")
             // Stages then give the same bits on a GPU as on a CPU.
-            + (replaces(Feature.CHANNELS) && !target.runsOnHost() && target.roundsOnRequest()
+            + (replaces(Feature.CHANNELS)
+                    && !target.model().runsOnHost()
+                    && target.roundsOnRequest()
                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
                 : "");
     // Oclgrind runs optimised channel stages wrongly.

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
@@ -199,18 +200,22 @@ public final class DeviceTarget implements Target {
   }
 
   @Override
-  public long parameterBytes() {
-    return device.parameterBytes();
+  public DeviceModel model() {
+    return model(device);
   }
 
-  @Override
-  public long localMemoryBytes() {
-    return device.localMemoryBytes();
-  }
-
-  @Override
-  public boolean runsOnHost() {
-    return device.runsOnHost();
+  /** Oclgrind gets a GPU's code, so that it checks that. */
+  public static DeviceModel model(Device device) {
+    long groupItems = Math.min(device.maxGroupSize(), device.maxItems(0));
+    return device.runsOnHost() && !device.isOclgrind()
+        ? DeviceModel.ofThreads(
+            device.computeUnits(), groupItems, device.localMemoryBytes(), device.parameterBytes())
+        : DeviceModel.inLockStep(
+            device.computeUnits(),
+            device.runsOnHost(),
+            groupItems,
+            device.localMemoryBytes(),
+            device.parameterBytes());
   }
 
   @Override

@@ -5,14 +5,13 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
-import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
-import dev.sluice.internal.compiler.parallel.Doubts;
-import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.strategy.StageForms;
+import dev.sluice.internal.compiler.strategy.StagePasses;
 import dev.sluice.type.Fallback;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -33,9 +32,7 @@ final class Draft {
   final Needs needs;
   final Choices choices;
 
-  /**
-   * The room for constant tables. The property {@code sluice.constantBytes} lowers it, for tests.
-   */
+  /** The room for constant tables. */
   final long constantBytes;
 
   final boolean movesTables;
@@ -49,7 +46,7 @@ final class Draft {
   Map<String, Phases.Phased> phased = Map.of();
   Map<Integer, DeviceEnqueue.Child> children = Map.of();
   List<Stages.Staged> stages = List.of();
-  @Nullable ParallelStages parallel;
+  @Nullable StageForms stageForms;
 
   /**
    * Whether it only serves the parallel forms of a checked program, which make their own checks.
@@ -58,7 +55,7 @@ final class Draft {
 
   @Nullable CheckTable checks;
   Unit beforeChecks;
-  @Nullable Doubts doubts;
+  @Nullable StageForms checkedKernels;
 
   Draft(List<Token> tokens, Unit parsed, Options options, Target target, Choices choices) {
     this.tokens = tokens;
@@ -68,8 +65,7 @@ final class Draft {
     unit = parsed;
     this.parsed = parsed;
     beforeChecks = parsed;
-    constantBytes =
-        Math.min(target.constantBytes(), Long.getLong("sluice.constantBytes", Long.MAX_VALUE));
+    constantBytes = Math.min(target.constantBytes(), options.overrides().constantBytes());
     movesTables =
         options.fallback() != Fallback.NEVER && ConstantTables.exceed(parsed, constantBytes);
     Needs plain = Needs.of(parsed, options, target);
@@ -103,8 +99,8 @@ final class Draft {
         && !(target.has(Fault.CONDITIONAL_BARRIERS) && !SubGroups.parting(parsed).isEmpty());
   }
 
-  Dialect dialect() {
-    return new Dialect(isOnCpu());
+  StagePasses stagePasses() {
+    return new StagePasses(target.model(), StagePasses.Observer.NONE);
   }
 
   boolean addsChecks() {
@@ -113,10 +109,5 @@ final class Draft {
 
   boolean fallsBack() {
     return needs.resumes() || movesTables || options.checked() || !choices.replaced().isEmpty();
-  }
-
-  /** Returns whether code may be tuned for a CPU's caches, at the price of harmless races. */
-  boolean isOnCpu() {
-    return target.runsOnHost() && !target.checksRaces();
   }
 }

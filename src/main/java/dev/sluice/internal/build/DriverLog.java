@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.rewrite.Confirmations;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Printer;

@@ -13,12 +13,14 @@ import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
-import dev.sluice.internal.compiler.parallel.Doubts;
-import dev.sluice.internal.compiler.parallel.ParallelStages;
+import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.KernelNames;
+import dev.sluice.internal.compiler.rewrite.Confirmations;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.strategy.StageForms;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -45,13 +47,13 @@ public final class Lowering {
   private final Choices choices;
   private final String text;
   private final ByteBuffer tables;
-  private final @Nullable Doubts doubts;
+  private final @Nullable StageForms checkedKernels;
   private final Unit unit;
   private final Map<String, GridSchedule> schedules;
   private final Map<String, Phases.Phased> phased;
   private final Map<Integer, DeviceEnqueue.Child> children;
   private final List<Stages.Staged> stages;
-  private final @Nullable ParallelStages parallel;
+  private final @Nullable StageForms stageForms;
 
   public Lowering(Source source, Options options, Target target) {
     this(source, options, target, (pass, after) -> {});
@@ -83,7 +85,7 @@ public final class Lowering {
     }
     unit = draft.unit;
     tables = draft.tables;
-    doubts = draft.doubts;
+    checkedKernels = draft.checkedKernels;
     text =
         unit == parsed
             ? Printer.tokens(source.tokens())
@@ -92,7 +94,7 @@ public final class Lowering {
     phased = Map.copyOf(draft.phased);
     children = Collections.unmodifiableMap(draft.children);
     stages = List.copyOf(draft.stages);
-    parallel = draft.parallel;
+    stageForms = draft.stageForms;
   }
 
   /** Source that Sluice cannot parse goes to the driver as it is, unless it needs a fallback. */
@@ -160,8 +162,8 @@ public final class Lowering {
   }
 
   /** Exists in checked mode. */
-  public @Nullable Doubts doubts() {
-    return doubts;
+  public @Nullable StageForms checkedKernels() {
+    return checkedKernels;
   }
 
   public String flags() {
@@ -190,7 +192,7 @@ public final class Lowering {
   }
 
   /** Exists where channels fall back. */
-  public ParallelStages parallel() {
-    return requireNonNull(parallel);
+  public StageForms stageForms() {
+    return requireNonNull(stageForms);
   }
 }

@@ -114,6 +114,6 @@ record Needs(
                     routine -> routine.body().contains(node -> node.is(BuiltIn.Family.WORK_ITEM)));
     return Lowering.bytes(routines, Space.NONE) + Lowering.bytes(routines, Space.PRIVATE)
             > LARGEST_PRIVATE_BYTES
-        || (forFpga && Lowering.bytes(routines, Space.LOCAL) > target.localMemoryBytes());
+        || (forFpga && Lowering.bytes(routines, Space.LOCAL) > target.model().localBytes());
   }
 }

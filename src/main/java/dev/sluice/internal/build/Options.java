@@ -21,12 +21,14 @@ public record Options(
     boolean gridBarriers,
     boolean exactDepth,
     boolean checked,
-    boolean workbench) {
+    boolean workbench,
+    Overrides overrides) {
   /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
   static final String FIRST = "-include=";
 
   public static Options of(Fallback fallback) {
-    return new Options(Map.of(), List.of(), List.of(), fallback, false, false, false, false);
+    return new Options(
+        Map.of(), List.of(), List.of(), fallback, false, false, false, false, Overrides.NONE);
   }
 
   /** A definition never reaches the driver's command line, so its text cannot add options. */
@@ -37,7 +39,7 @@ public record Options(
     Map<String, String> all = new LinkedHashMap<>(defines);
     all.put(name, value);
     return new Options(
-        all, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench);
+        all, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench, overrides);
   }
 
   /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
@@ -57,7 +59,8 @@ public record Options(
         gridBarriers,
         exactDepth,
         checked,
-        workbench);
+        workbench,
+        overrides);
   }
 
   /**
@@ -86,7 +89,8 @@ public record Options(
                 gridBarriers,
                 exactDepth,
                 checked,
-                workbench);
+                workbench,
+                overrides);
       }
     }
     return result;
@@ -125,23 +129,32 @@ public record Options(
 
   public Options withFallback(Fallback choice) {
     return new Options(
-        defines, includes, flags, choice, gridBarriers, exactDepth, checked, workbench);
+        defines, includes, flags, choice, gridBarriers, exactDepth, checked, workbench, overrides);
   }
 
   public Options withGridBarriers(boolean on) {
-    return new Options(defines, includes, flags, fallback, on, exactDepth, checked, workbench);
+    return new Options(
+        defines, includes, flags, fallback, on, exactDepth, checked, workbench, overrides);
   }
 
   public Options withChecks(boolean on) {
-    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, on, workbench);
+    return new Options(
+        defines, includes, flags, fallback, gridBarriers, exactDepth, on, workbench, overrides);
+  }
+
+  public Options withOverrides(Overrides others) {
+    return new Options(
+        defines, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench, others);
   }
 
   public Options withExactDepth() {
-    return new Options(defines, includes, flags, fallback, gridBarriers, true, checked, workbench);
+    return new Options(
+        defines, includes, flags, fallback, gridBarriers, true, checked, workbench, overrides);
   }
 
   public Options withWorkbench() {
-    return new Options(defines, includes, flags, fallback, gridBarriers, exactDepth, checked, true);
+    return new Options(
+        defines, includes, flags, fallback, gridBarriers, exactDepth, checked, true, overrides);
   }
 
   /** Returns what the serial form of the stages can tell of its run. */

@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
-import dev.sluice.internal.compiler.normal.Dialect;
 import dev.sluice.internal.compiler.opencl2.Atomics;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.NativeEnqueue;
@@ -16,8 +15,6 @@ import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
-import dev.sluice.internal.compiler.parallel.Doubts;
-import dev.sluice.internal.compiler.parallel.ParallelStages;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.portability.KernelNames;
@@ -27,10 +24,10 @@ import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
 import dev.sluice.internal.compiler.stage.StageSource;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.type.Fallback;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -77,7 +74,7 @@ final class Passes {
           Pass.replacing(
               "stage-source",
               Feature.CHANNELS,
-              draft -> StageSource.prepare(draft.unit, draft.target.runsOnHost())),
+              draft -> StageSource.prepare(draft.unit, draft.target.model())),
           Pass.replacing("stages", Feature.CHANNELS, Passes::stages),
           Pass.replacing(
               "local-declarations",
@@ -123,9 +120,12 @@ final class Passes {
 
   private static Unit boundsRecords(Draft draft) {
     Unit checked = BoundsChecks.withRecords(draft.unit);
-    draft.doubts =
-        new Doubts(
-            Objects.requireNonNull(draft.checks), checked, draft.beforeChecks, draft.dialect());
+    draft.checkedKernels =
+        new StageForms(
+            BoundsChecks.withParametersOf(checked, draft.beforeChecks),
+            false,
+            draft.stagePasses(),
+            draft.checks);
     return checked;
   }
 
@@ -173,7 +173,7 @@ final class Passes {
           .filter(schedule -> !draft.needs.parting().contains(name))
           .ifPresent(schedule -> draft.schedules.put(name, schedule));
     }
-    Phases.Result result = Phases.lower(draft.unit, names, draft.isOnCpu());
+    Phases.Result result = Phases.lower(draft.unit, names, !draft.target.model().runsInLockStep());
     draft.phased = result.kernels();
     return result.unit();
   }
@@ -182,15 +182,20 @@ final class Passes {
     boolean reorders =
         Stream.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")
             .anyMatch(draft.options.flags()::contains);
-    Dialect dialect = draft.dialect();
-    Doubts doubts =
-        draft.checks == null
-            ? null
-            : new Doubts(draft.checks, draft.unit, unchecked(draft), dialect);
-    draft.parallel =
-        new ParallelStages(doubts == null ? draft.unit : doubts.unit, reorders, dialect, doubts);
+    draft.stageForms =
+        new StageForms(
+            draft.checks == null
+                ? draft.unit
+                : BoundsChecks.withParametersOf(draft.unit, unchecked(draft)),
+            reorders,
+            draft.stagePasses(),
+            draft.checks);
     Stages.Result result =
-        Stages.lower(draft.unit, draft.target.parameterBytes(), dialect, draft.options.tracing());
+        Stages.lower(
+            draft.unit,
+            draft.target.model(),
+            draft.options.tracing(),
+            draft.options.overrides().stagesAsWritten());
     draft.stages = result.stages();
     return result.unit();
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.lint.Illegal;
 import dev.sluice.internal.compiler.lint.Mistakes;
@@ -12,6 +13,7 @@ import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Limits;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.syntax.DeepStack;
@@ -64,7 +66,12 @@ public record Source(
     List<Diagnostic> found =
         Stream.concat(
                 text.warnings().stream(),
-                Mistakes.in(unit, new ChannelGraph(unit), options.workbench()).stream())
+                OptionalWork.orElse(
+                    "look for mistakes",
+                    new Position(file, 1, 1),
+                    () -> Mistakes.in(unit, new ChannelGraph(unit), options.workbench()),
+                    List.<Diagnostic>of())
+                    .stream())
             .toList();
     return new Source(file, tokens, text.files(), unit, null, found);
   }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import java.util.Map;
 import java.util.Set;
 
@@ -47,8 +48,8 @@ public interface Target {
     return Map.of();
   }
 
-  default long parameterBytes() {
-    return 1024;
+  default DeviceModel model() {
+    return DeviceModel.inLockStep(1, false, 256, 32 << 10, 1024);
   }
 
   /** Returns how many bytes all constant tables of a program may take. */
@@ -64,16 +65,8 @@ public interface Target {
     return false;
   }
 
-  default long localMemoryBytes() {
-    return 32 << 10;
-  }
-
   /** Returns whether the functions of ptx_atomics.cl work. */
   default boolean hasPtxAtomics() {
-    return false;
-  }
-
-  default boolean runsOnHost() {
     return false;
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
@@ -29,6 +30,9 @@ public interface Bridge {
   Object buffer(Object sluice, Region region, ElementType<?> type);
 
   Object event(Order order, Task task);
+
+  /** Returns a program's builder like another, with some of Sluice's own choices overridden. */
+  Object overriding(Object builder, Overrides overrides);
 
   /** Opens a builder's {@code Sluice} on a context, which is told whether to profile. */
   Object open(Object builder, Function<Boolean, Context> context);

@@ -1,6 +1,5 @@
 package dev.sluice.internal.runtime;
 
-import dev.sluice.internal.runtime.placement.Stage;
 import dev.sluice.type.Plan;
 import java.util.HashSet;
 import java.util.List;

@@ -5,7 +5,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
 import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.backend.ProgramText;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.strategy.SampleForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.type.Fallback;
 import java.io.IOException;
@@ -78,7 +80,9 @@ class AmdTest {
               () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
       String kernels =
           DeepStack.call(
-              () -> lowering.parallel().headers.before(List.of()) + lowering.parallel().text());
+              () ->
+                  ProgramText.header(lowering.stageForms().unit, List.of())
+                      + SampleForms.text(lowering.stageForms()));
       compile(
           file,
           lowering.flags(),

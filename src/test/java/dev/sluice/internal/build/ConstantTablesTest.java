@@ -3,6 +3,7 @@ package dev.sluice.internal.build;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
@@ -10,7 +11,6 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Tables give the same values from the hidden buffer as from the driver's own constant memory. */
@@ -35,19 +35,14 @@ class ConstantTablesTest extends OnDevice {
       kernel void drain(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(link); }
       """;
 
-  @AfterEach
-  void restoreTheLimit() {
-    System.clearProperty("sluice.constantBytes");
-  }
-
   @Test
   void movedTablesKeepTheirValues() {
     DeviceBuffer<float[]> given = cl.upload(new float[] {3});
     DeviceBuffer<float[]> y = cl.buffer(ElementType.FLOAT, 40);
     channels(TABLES).build().kernel("plain").args(y, given).over(40).launch();
     float[] expected = y.read();
-    System.setProperty("sluice.constantBytes", "64");
-    Options options = Options.of(Fallback.ALWAYS);
+    Overrides littleRoom = Overrides.NONE.withConstantBytes(64);
+    Options options = Options.of(Fallback.ALWAYS).withOverrides(littleRoom);
     assertThat(
             new Lowering(
                     Source.read(SourceFile.of("a.cl", TABLES), options, Target.PLAIN),
@@ -55,7 +50,7 @@ class ConstantTablesTest extends OnDevice {
                     Target.PLAIN)
                 .text())
         .doesNotContain("4000000000");
-    Program moved = channels(TABLES).build();
+    Program moved = Driver.with(littleRoom, channels(TABLES)).build();
     DeviceBuffer<float[]> plain = cl.buffer(ElementType.FLOAT, 40);
     DeviceBuffer<float[]> staged = cl.buffer(ElementType.FLOAT, 40);
     moved.kernel("plain").args(plain, given).over(40).launch();

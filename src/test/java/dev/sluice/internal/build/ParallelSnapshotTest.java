@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.Snapshots;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.strategy.SampleForms;
 import dev.sluice.type.Fallback;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -15,11 +16,11 @@ class ParallelSnapshotTest {
     return Snapshots.in(
         "parallel",
         input ->
-            new Lowering(
-                    Source.read(SourceFile.read(input), options, Target.PLAIN),
-                    options,
-                    Target.PLAIN)
-                .parallel()
-                .text());
+            SampleForms.text(
+                new Lowering(
+                        Source.read(SourceFile.read(input), options, Target.PLAIN),
+                        options,
+                        Target.PLAIN)
+                    .stageForms()));
   }
 }

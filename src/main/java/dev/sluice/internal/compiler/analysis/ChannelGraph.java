@@ -324,6 +324,11 @@ public final class ChannelGraph {
     return calls.getOrDefault(kernel, List.of());
   }
 
+  /** Returns whether a kernel has a channel call that does not block. */
+  public boolean polls(String kernel) {
+    return !calls(kernel).stream().allMatch(ChannelCall::blocking);
+  }
+
   /** Returns the first ring of a program-scope channel. */
   public int firstRing(Variable channel) {
     Integer first = firstRing.get(channel);

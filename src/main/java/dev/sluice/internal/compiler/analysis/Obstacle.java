@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.analysis;
 
-import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
 
 /** Why a stage stays serial. */
@@ -9,9 +8,8 @@ public final class Obstacle extends RuntimeException {
     super(why + " (" + at + ")", null, false, false);
   }
 
-  public static Obstacle carrying(Variable variable, String how) {
-    return new Obstacle(
-        variable.at(),
-        "'" + variable.name() + "' carries a value from one iteration to the next" + how);
+  /** Says that a variable makes the iterations of a loop depend on each other. */
+  public static Obstacle carrying(String name, Position at) {
+    return new Obstacle(at, "'" + name + "' carries a value from one iteration to the next");
   }
 }

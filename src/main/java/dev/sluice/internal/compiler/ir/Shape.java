@@ -11,18 +11,12 @@ public record Shape(Mode mode, int dimensions, List<Long> group) {
   public static final Shape SINGLE = new Shape(Mode.SINGLE, 1, List.of(1L, 1L, 1L));
 
   /**
-   * The inputs that hold a launch's sizes and offsets, and a compute unit's id, each followed by
-   * its dimension.
+   * In the form of one work-item of a group: the group's number, and the work-item's in it. Both
+   * count with x fastest.
    */
-  public static final String SIZE = "sluice_size";
+  public static final Input GROUP = new Input.OfLaunch(Input.Quantity.GROUP, 0);
 
-  public static final String OFFSET = "sluice_offset";
-  public static final String UNIT = "sluice_unit";
-
-  /** The inputs of a work-group's form: the number of the group, and of the work-item in it. */
-  public static final String GROUP = "sluice_group";
-
-  public static final String ITEM = "sluice_member";
+  public static final Input MEMBER = new Input.OfLaunch(Input.Quantity.MEMBER, 0);
 
   /** What the form stands for. */
   public enum Mode {

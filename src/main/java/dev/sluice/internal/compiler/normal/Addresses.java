@@ -2,11 +2,9 @@ package dev.sluice.internal.compiler.normal;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
@@ -19,18 +17,15 @@ import java.util.stream.LongStream;
 /** Steps from an address to its elements and fields. */
 final class Addresses {
   private static final int MOST_LEAVES = 4096;
-  private final Graph graph;
 
-  Addresses(Graph graph) {
-    this.graph = graph;
+  static Layout layout(Type type, Position at) {
+
+    return Layout.of(type)
+        .orElseThrow(() -> new Obstacle(at, "it uses the type '" + Printer.type(type) + "'"));
   }
 
   static long size(Type type, Position at) {
-    return type.isVoid()
-        ? 1
-        : Layout.of(type)
-            .orElseThrow(() -> new Obstacle(at, "it uses the type '" + Printer.type(type) + "'"))
-            .size();
+    return type.isVoid() ? 1 : layout(type, at).size();
   }
 
   private static long length(Type array, Position at) {
@@ -41,23 +36,24 @@ final class Addresses {
   /** Returns the address of an array's first element. */
   Operand.Address decayed(Operand.Address array, Position at) {
     if (!(array.region() instanceof Operand.Own own)) {
-      return new Operand.Address(array.region(), array.offset(), array.type().pointee());
+      return array
+          .to(array.offset(), array.type().pointee())
+          .aligned(layout(array.type(), at).alignment());
     }
     long length = length(array.type(), at);
     return new Operand.Address(
         new Operand.Own(own.variable(), own.path(), own.count() * length, true),
-        graph.with(Operator.MULTIPLY, array.offset(), length),
+        array.offset().times(length),
         array.type().pointee());
   }
 
+  /** Moves an address by a {@code long}. */
   Operand.Address plus(Operand.Address address, Value elements, Position at) {
     if (address.region() instanceof Operand.Own own && !own.steps() && !elements.is(0)) {
       throw new Obstacle(at, "it moves a pointer that does not point into an array");
     }
-    return address.at(
-        graph.add(
-            address.offset(),
-            graph.with(Operator.MULTIPLY, graph.index(elements), stride(address, at))));
+    long stride = stride(address, at);
+    return address.at(address.offset().plus(elements.times(stride)));
   }
 
   long stride(Operand.Address address, Position at) {
@@ -91,25 +87,32 @@ final class Addresses {
     return type.scalar() == Type.Scalar.BOOL ? 0 : (long) type.scalar().bytes() * type.lanes();
   }
 
+  /** A union is copied, and kept in a variable, as its first member. */
+  private static void requireFilled(Type type, Position at) {
+    if (isUnion(type) && usedBytes(type, at) < size(type, at)) {
+      throw new Obstacle(at, "it uses a union whose first member does not fill it");
+    }
+  }
+
   /** Returns an array's element, or a struct's field, by its number. */
   Operand.Address part(Operand.Address whole, long number, Position at) {
     if (whole.type().isArray()) {
-      return plus(decayed(whole, at), graph.wide(number), at);
+      return plus(decayed(whole, at), Value.of(number), at);
     }
     Variable field = fields(whole.type()).get((int) number);
-    if (isUnion(whole.type())
-        && usedBytes(fields(whole.type()).get(0).type(), at) < size(whole.type(), at)) {
-      throw new Obstacle(at, "it uses a union whose first member does not fill it");
+    if (whole.region() instanceof Operand.Own) {
+      requireFilled(whole.type(), at);
     }
     if (!(whole.region() instanceof Operand.Own own)) {
-      long offset = Layout.required(whole.type(), at).offsets().get((int) number);
-      return new Operand.Address(
-          whole.region(), graph.with(Operator.ADD, whole.offset(), offset), field.type());
+      long offset = layout(whole.type(), at).offsets().get((int) number);
+      return whole
+          .to(whole.offset().plus(offset), field.type())
+          .aligned(Long.lowestOneBit(offset | layout(whole.type(), at).alignment()));
     }
     return isUnion(whole.type()) && number > 0
         ? reinterpreted(part(whole, 0, at), field.type(), at)
         : new Operand.Address(
-            new Operand.Own(own.variable(), own.path() + "_" + number, own.count(), false),
+            new Operand.Own(own.variable(), own.path() + "." + number, own.count(), false),
             whole.offset(),
             field.type());
   }
@@ -149,7 +152,7 @@ final class Addresses {
   /** Returns an object as one of another type. */
   Operand.Address reinterpreted(Operand.Address address, Type type, Position at) {
     if (!(address.region() instanceof Operand.Own own) || Types.same(address.type(), type)) {
-      return new Operand.Address(address.region(), address.offset(), type);
+      return address.to(address.offset(), type);
     }
     if (address.type().isArray()) {
       return reinterpreted(decayed(address, at), type, at);
@@ -164,8 +167,8 @@ final class Addresses {
       throw new Obstacle(at, "it casts a pointer to '" + own.variable().name() + "'");
     }
     return new Operand.Address(
-        new Operand.View(own, Graph.plain(address.type())),
-        graph.with(Operator.MULTIPLY, address.offset(), size(address.type(), at)),
+        new Operand.View(own, Value.plain(address.type())),
+        address.offset().times(size(address.type(), at)),
         type);
   }
 
@@ -174,6 +177,7 @@ final class Addresses {
     if (!whole.type().isArray() && !whole.type().isStruct()) {
       return List.of(whole);
     }
+    requireFilled(whole.type(), at);
     List<Operand.Address> found = new ArrayList<>();
     for (long i = 0; i < parts(whole.type(), at); i++) {
       found.addAll(leaves(part(whole, i, at), at));

@@ -1,10 +1,11 @@
 package dev.sluice.internal.compiler.normal;
 
+import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
+
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
@@ -12,11 +13,12 @@ import java.util.List;
 
 /** C's conversions and operators, on symbolic operands. */
 final class Arithmetic {
-  private final Graph graph;
   private final Addresses addresses;
 
-  Arithmetic(Graph graph, Addresses addresses) {
-    this.graph = graph;
+  /** The operations that have not folded, which measure the size of code. */
+  long operations;
+
+  Arithmetic(Addresses addresses) {
     this.addresses = addresses;
   }
 
@@ -25,6 +27,11 @@ final class Arithmetic {
       return numeric.value();
     }
     throw new Obstacle(at, "it uses a pointer as a number");
+  }
+
+  /** Returns an integer as a {@code long} by which a pointer moves. */
+  static Value index(Operand operand, Position at) {
+    return operand instanceof Operand.Numeric numeric ? numeric.asIndex() : number(operand, at);
   }
 
   static Operand.Address pointer(Operand operand, Position at) {
@@ -50,27 +57,37 @@ final class Arithmetic {
     Value value = number(operand, at);
     // A true bool becomes a vector of all ones, and a true comparison one of ones. Here they look
     // alike.
-    if ((value.type.lanes() > 1 && !value.type.equals(Graph.plain(type)))
+    if ((value.type.lanes() > 1 && !value.type.equals(Value.plain(type)))
         || (type.lanes() > 1 && value.type == Type.Scalar.BOOL)) {
       throw new Obstacle(
-          at, "it converts to a vector without convert_" + Printer.type(Graph.plain(type)));
+          at, "it converts to a vector without convert_" + Printer.type(Value.plain(type)));
     }
-    return new Operand.Numeric(graph.convert(Graph.plain(type), value));
+    Type plain = Value.plain(type);
+    return new Operand.Numeric(
+        value.as(plain), plain.equals(value.type) ? ((Operand.Numeric) operand).index() : null);
   }
 
   Value unary(Operator op, Value operand) {
     if (op == Operator.NOT) {
-      return operand.type.lanes() > 1
-          ? graph.unary(op, operand)
-          : graph.not(graph.convert(Type.Scalar.BOOL, operand));
+      return operand.type.lanes() > 1 ? operand.apply(op) : operand.as(Type.Scalar.BOOL).not();
     }
-    Value promoted = graph.convert(Types.promoted(operand.type), operand);
-    return op == Operator.PLUS ? promoted : graph.unary(op, promoted);
+    Value promoted = operand.as(Types.promoted(operand.type));
+    return op == Operator.PLUS ? promoted : promoted.apply(op);
   }
 
   Operand binary(Operator op, Operand left, Operand right, Position at) {
     if (left instanceof Operand.Numeric a && right instanceof Operand.Numeric b) {
-      return new Operand.Numeric(binary(op, a.value(), b.value()));
+      Value result = binary(op, a.value(), b.value());
+      boolean isLinear =
+          op == Operator.ADD
+              || op == Operator.SUBTRACT
+              || (op == Operator.MULTIPLY && (a.value().isConstant() || b.value().isConstant()));
+      operations += result.isConstant() ? 0 : 1;
+      return new Operand.Numeric(
+          result,
+          result.type == INT && isLinear && !result.isConstant()
+              ? a.asIndex().apply(op, b.asIndex())
+              : null);
     }
     if (left instanceof Operand.Numeric && op == Operator.ADD) {
       return binary(op, right, left, at);
@@ -78,19 +95,15 @@ final class Arithmetic {
     Operand.Address address = pointer(left, at);
     if (right instanceof Operand.Numeric step && (op == Operator.ADD || op == Operator.SUBTRACT)) {
       return addresses.plus(
-          address,
-          op == Operator.ADD
-              ? step.value()
-              : graph.unary(Operator.NEGATE, graph.index(step.value())),
-          at);
+          address, op == Operator.ADD ? step.asIndex() : step.asIndex().apply(Operator.NEGATE), at);
     }
     if (!Paths.isLike(address, right)) {
       throw new Obstacle(at, "it compares pointers to different objects");
     }
-    Value result = graph.binary(op, address.offset(), Paths.varying(right));
+    Value result = address.offset().apply(op, Paths.varying(right));
     return new Operand.Numeric(
         op == Operator.SUBTRACT
-            ? graph.with(Operator.DIVIDE, result, addresses.stride(address, at))
+            ? result.apply(Operator.DIVIDE, addresses.stride(address, at))
             : result);
   }
 
@@ -101,8 +114,8 @@ final class Arithmetic {
         logical ? a.type : op.isShift() ? Types.promoted(a.type) : Types.common(a.type, b.type);
     Value right =
         b.type.lanes() > 1 && !b.type.equals(type)
-            ? graph.call(type, "convert_" + Printer.type(type), List.of(b))
-            : graph.convert(type, b);
-    return graph.binary(op, graph.convert(type, a), right);
+            ? Value.call(type, "convert_" + Printer.type(type), List.of(b))
+            : b.as(type);
+    return a.as(type).apply(op, right);
   }
 }

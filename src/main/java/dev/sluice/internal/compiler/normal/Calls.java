@@ -6,15 +6,12 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Prototype;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -22,8 +19,8 @@ import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,14 +34,12 @@ import org.jspecify.annotations.Nullable;
 final class Calls {
   private static final int MOST_SPREAD = 32;
 
-  private final Run run;
-  private final Graph graph;
-  private final Set<String> entered = new HashSet<>();
-  private final Map<String, Variable> results = new HashMap<>();
+  private final SymbolicRun run;
+  private final Set<Routine> entered = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final Map<Routine, Variable> results = new IdentityHashMap<>();
 
-  Calls(Run run) {
+  Calls(SymbolicRun run) {
     this.run = run;
-    graph = run.graph;
   }
 
   Operand evaluate(Expr.Call call) {
@@ -61,13 +56,12 @@ final class Calls {
     }
     if (call.is(BuiltIn.Family.WORK_ITEM) || call.is(BuiltIn.GET_COMPUTE_ID)) {
       Value dimension =
-          call.arguments().isEmpty() ? graph.wide(0) : run.expressions.number(call.argument(0));
-      if (!dimension.isConstant() || dimension.bits < 0 || dimension.bits > 2) {
+          call.arguments().isEmpty() ? Value.of(0) : run.expressions.number(call.argument(0));
+      if (!dimension.isConstant() || dimension.bits() < 0 || dimension.bits() > 2) {
         throw new Obstacle(call.at(), "it asks for a dimension that varies");
       }
       return new Operand.Numeric(
-          graph.convert(
-              Graph.plain(Types.of(call)), run.items.answer(call.builtIn(), (int) dimension.bits)));
+          run.items.answer(call.builtIn(), (int) dimension.bits()).as(Value.plain(Types.of(call))));
     }
     switch (call.builtIn()) {
       case MEM_FENCE, PREFETCH -> {}
@@ -81,7 +75,8 @@ final class Calls {
   }
 
   private Operand pure(Expr.Call call) {
-    Type type = Graph.plain(Types.of(call));
+    run.arithmetic.operations++;
+    Type type = Value.plain(Types.of(call));
     if (type.isVoid()) {
       throw new Obstacle(call.at(), "Sluice does not know the type of this call of " + call.name());
     }
@@ -98,9 +93,9 @@ final class Calls {
                   wanted.bare() == Type.Scalar.BOOL ? Type.Scalar.INT : wanted,
                   call.at()),
               call.at());
-      arguments.add(folds ? graph.convert(type, value) : value);
+      arguments.add(folds ? value.as(type) : value);
     }
-    return new Operand.Numeric(graph.call(type, call.name(), arguments));
+    return new Operand.Numeric(Value.call(type, call.name(), arguments));
   }
 
   private Operand moveVector(Expr.Call call) {
@@ -109,33 +104,27 @@ final class Calls {
     int first = call.is(BuiltIn.VSTORE) ? 1 : 0;
     Value stored = first == 0 ? null : run.expressions.number(call.argument(0));
     Value offset =
-        graph.with(
-            Operator.MULTIPLY, graph.index(run.expressions.number(call.argument(first))), width);
+        Arithmetic.index(run.expressions.evaluate(call.argument(first)), at).times(width);
     Operand.Address start =
         run.addresses.plus(
             Arithmetic.pointer(run.expressions.evaluate(call.argument(first + 1)), at), offset, at);
-    return run.checks.access(
-        start, width, List.of(), stored != null, at, () -> moveVector(start, width, stored, at));
-  }
-
-  private Operand moveVector(
-      Operand.Address start, int width, @Nullable Value stored, Position at) {
+    run.checks.mark(start, width, List.of(), stored != null, at);
     List<Value> lanes = new ArrayList<>();
     for (int i = 0; i < width; i++) {
-      Operand.Address lane = run.addresses.plus(start, graph.wide(i), at);
+      Operand.Address lane = run.addresses.plus(start, Value.of(i), at);
       lanes.add(
           Arithmetic.number(
               stored == null
                   ? run.variables.load(lane, at)
-                  : run.expressions.assign(lane, new Operand.Numeric(graph.lane(stored, i)), at),
+                  : run.expressions.assign(lane, new Operand.Numeric(stored.lane(i)), at),
               at));
     }
-    return new Operand.Numeric(graph.vector(Type.of(lanes.get(0).type.scalar(), width), lanes));
+    return new Operand.Numeric(Value.vector(lanes));
   }
 
   private Operand inline(Routine helper, Expr.Call call) {
     List<Operand> arguments = call.arguments().stream().map(run.expressions::evaluate).toList();
-    if (arguments.size() != helper.parameters().size() || !entered.add(helper.name())) {
+    if (arguments.size() != helper.parameters().size() || !entered.add(helper)) {
       throw new Obstacle(call.at(), "it calls '" + helper.name() + "' from within itself");
     }
     try {
@@ -149,11 +138,11 @@ final class Calls {
       }
       Variable result =
           results.computeIfAbsent(
-              helper.name(), name -> Variable.automatic(name, helper.result().unqualified()));
+              helper, key -> Variable.automatic(helper.name(), helper.result().unqualified()));
       run.statements.function(helper.body(), helper.result().isVoid() ? null : result);
       if (run.paths.current == null) {
         // The helper never returns, so what follows it has no effect.
-        run.paths.current = new Paths.Way(List.of(graph.truth(false)), new LinkedHashMap<>());
+        run.paths.current = new Paths.Way(List.of(Value.FALSE), new LinkedHashMap<>());
       }
       Operand value =
           helper.result().isVoid()
@@ -169,7 +158,7 @@ final class Calls {
               List.of(result)));
       return value;
     } finally {
-      entered.remove(helper.name());
+      entered.remove(helper);
     }
   }
 
@@ -192,13 +181,13 @@ final class Calls {
     Function<Long, Operand> on =
         chosen -> {
           List<Value> indexes = new ArrayList<>(conduit.indexes());
-          indexes.set(dimension, graph.wide(chosen));
+          indexes.set(dimension, Value.of(chosen));
           return transfer(call, new Operand.Conduit(conduit.channel(), indexes), second);
         };
     if (index == ChannelGraph.shape(conduit.channel()).get(dimension)) {
       return on.apply(index);
     }
-    Value isIt = graph.with(Operator.EQUAL, conduit.indexes().get(dimension), index);
+    Value isIt = conduit.indexes().get(dimension).equalTo(index);
     List<Operand> results = new ArrayList<>();
     run.paths.branch(
         isIt,
@@ -225,9 +214,8 @@ final class Calls {
     List<Operand.Address> leaves =
         run.addresses.leaves(
             new Operand.Address(
-                new Operand.Outside(
-                    new Storage("", Space.GLOBAL, Type.Scalar.CHAR, 0, conduit.channel())),
-                graph.wide(0),
+                new Operand.Outside(new Storage.Table(conduit.channel(), port.bytes())),
+                Value.of(0),
                 element),
             at);
     if (leaves.stream().anyMatch(leaf -> leaf.type().scalar() == Type.Scalar.VOID)
@@ -239,7 +227,7 @@ final class Calls {
             .<Operand>map(
                 leaf ->
                     new Operand.Numeric(
-                        graph.variable(Graph.plain(leaf.type()), conduit.channel().name(), at)))
+                        Value.variable(Value.plain(leaf.type()), conduit.channel().name(), at)))
             .toList();
     Operand packet = element.isStruct() ? new Operand.Aggregate(values) : values.get(0);
     if (call.writes()) {
@@ -249,8 +237,7 @@ final class Calls {
     }
     List<Operand> parts =
         packet instanceof Operand.Aggregate whole ? whole.leaves() : List.of(packet);
-    Value moved =
-        call.blocking() ? graph.truth(true) : graph.variable(Type.Scalar.BOOL, "moved", at);
+    Value moved = call.blocking() ? Value.TRUE : Value.variable(Type.Scalar.BOOL, "moved", at);
     run.paths.effects.add(
         new Effect.Transfer(
             run.paths.guard(),
@@ -259,7 +246,7 @@ final class Calls {
                 .mapToObj(
                     i ->
                         new Effect.Piece(
-                            leaves.get(i).offset().bits, Arithmetic.number(parts.get(i), at)))
+                            leaves.get(i).offset().bits(), Arithmetic.number(parts.get(i), at)))
                 .toList(),
             call.blocking() ? null : moved,
             at));
@@ -269,16 +256,10 @@ final class Calls {
   /** Stores a value through a pointer, or loads if there is none. */
   private Operand through(Operand pointer, @Nullable Operand stored, Position at) {
     Operand.Address place = Arithmetic.pointer(pointer, at);
-    return run.checks.access(
-        place,
-        1,
-        List.of(),
-        stored != null,
-        at,
-        () ->
-            stored == null
-                ? run.variables.load(place, at)
-                : run.expressions.assign(place, stored, at));
+    run.checks.mark(place, 1, List.of(), stored != null, at);
+    return stored == null
+        ? run.variables.load(place, at)
+        : run.expressions.assign(place, stored, at);
   }
 
   private Operand outcome(ChannelCall call, Operand second, Operand packet, Value moved) {
@@ -288,8 +269,7 @@ final class Calls {
         run.paths.branch(moved, () -> through(second, packet, at), () -> {});
       }
       return new Operand.Numeric(
-          graph.select(
-              moved, graph.constant(Type.Scalar.INT, 0), graph.constant(Type.Scalar.INT, -1)));
+          moved.select(Value.of(Type.Scalar.INT, 0), Value.of(Type.Scalar.INT, -1)));
     }
     if (!call.writes() && !call.blocking()) {
       through(second, new Operand.Numeric(moved), at);

@@ -11,7 +11,6 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
@@ -27,13 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Evaluates expressions on symbolic values, from left to right. */
 final class Expressions {
-  private final Run run;
-  private final Graph graph;
+  private final SymbolicRun run;
   private final IdentityHashMap<Expr, Variable> temporaries = new IdentityHashMap<>();
 
-  Expressions(Run run) {
+  Expressions(SymbolicRun run) {
     this.run = run;
-    graph = run.graph;
   }
 
   Value number(Expr expr) {
@@ -41,7 +38,7 @@ final class Expressions {
   }
 
   Value condition(@Nullable Expr expr) {
-    return expr == null ? graph.truth(true) : graph.convert(Type.Scalar.BOOL, number(expr));
+    return expr == null ? Value.TRUE : number(expr).as(Type.Scalar.BOOL);
   }
 
   Operand evaluate(Expr expr) {
@@ -94,10 +91,7 @@ final class Expressions {
                 assign(
                     target,
                     run.arithmetic.binary(
-                        step.op(),
-                        before,
-                        new Operand.Numeric(graph.constant(Type.Scalar.INT, 1)),
-                        at),
+                        step.op(), before, new Operand.Numeric(Value.of(Type.Scalar.INT, 1)), at),
                     at);
             return step.prefix() ? after : before;
           });
@@ -109,7 +103,7 @@ final class Expressions {
       return run.arithmetic.converted(evaluate(cast.operand()), cast.type(), at);
     }
     if (expr instanceof Expr.VectorOf vector) {
-      return new Operand.Numeric(vector(Graph.plain(vector.type()), vector.parts(), true));
+      return new Operand.Numeric(vector(Value.plain(vector.type()), vector.parts(), true));
     }
     if (expr instanceof Expr.Call call) {
       return run.calls.evaluate(call);
@@ -129,13 +123,14 @@ final class Expressions {
             && conduit(index.base()) instanceof Operand.Conduit array
         ? new Operand.Conduit(
             array.channel(),
-            Generated.concat(array.indexes(), List.of(graph.index(number(index.index())))))
+            Generated.concat(array.indexes(), List.of(number(index.index()).asIndex())))
         : null;
   }
 
   private Operand constant(Expr expr) {
-    Type type = Graph.plain(Types.of(expr));
+    Type type = Value.plain(Types.of(expr));
     OptionalLong known = Constants.value(expr);
+
     if (type.isVoid() && !Types.of(expr).isPointer()) {
       throw new Obstacle(expr.at(), "only the driver knows the type of " + Printer.expr(expr));
     }
@@ -143,10 +138,13 @@ final class Expressions {
       return Operand.UNKNOWN;
     }
     if (known.isPresent()) {
-      return new Operand.Numeric(graph.constant(type, known.getAsLong()));
+      return new Operand.Numeric(Value.of(type, known.getAsLong()));
+    }
+    if (!type.scalar().isFloating()) {
+      throw new Obstacle(expr.at(), "only the driver knows the value of " + Printer.expr(expr));
     }
     return new Operand.Numeric(
-        graph.literal(
+        Value.literal(
             type,
             expr instanceof Expr.Literal literal
                 ? literal.text()
@@ -165,9 +163,10 @@ final class Expressions {
   private Operand access(Expr object, boolean writes, Function<Operand.Address, Operand> use) {
     List<Checks.Limit> limits = new ArrayList<>();
     Operand.Address place = place(object, limits);
-    return object instanceof Expr.Ref
-        ? use.apply(place)
-        : run.checks.access(place, 1, limits, writes, object.at(), () -> use.apply(place));
+    if (!(object instanceof Expr.Ref)) {
+      run.checks.mark(place, 1, limits, writes, object.at());
+    }
+    return use.apply(place);
   }
 
   /**
@@ -195,10 +194,10 @@ final class Expressions {
               : OptionalLong.empty();
       if (length.isPresent() && Types.of(index.base()).isArray()) {
         Operand.Address first = run.addresses.decayed(place(index.base(), limits), at);
-        Value element = graph.index(number(index.index()));
+        Value element = Arithmetic.index(evaluate(index.index()), at);
         limits.add(
             new Checks.Limit(
-                Printer.expr(index.base()), element, 1, 1, graph.wide(length.getAsLong())));
+                Printer.expr(index.base()), element, 1, 1, Value.of(length.getAsLong())));
         return run.addresses.plus(first, element, at);
       }
       if (Types.of(index.base()).lanes() == 1) {
@@ -209,7 +208,7 @@ final class Expressions {
       }
       Operand.Address base = place(index.base(), limits);
       Value lane = number(index.index());
-      return part(base, List.of(lane.isConstant() ? (int) lane.bits : -1), at);
+      return part(base, List.of(lane.isConstant() ? (int) lane.bits() : -1), at);
     }
     Variable temporary =
         temporaries.computeIfAbsent(
@@ -239,6 +238,7 @@ final class Expressions {
         vector.region(),
         vector.offset(),
         vector.type(),
+        vector.alignment(),
         vector.lanes().isEmpty() ? lanes : lanes.stream().map(vector.lanes()::get).toList());
   }
 
@@ -258,11 +258,11 @@ final class Expressions {
       return run.arithmetic.binary(binary.op(), left, evaluate(binary.right()), binary.at());
     }
     boolean both = binary.op() == Operator.BOTH;
-    Value first = graph.convert(Type.Scalar.BOOL, Arithmetic.number(left, binary.at()));
-    Value[] second = {graph.truth(both)};
+    Value first = Arithmetic.number(left, binary.at()).as(Type.Scalar.BOOL);
+    Value[] second = {Value.of(both)};
     run.paths.branch(
-        both ? first : graph.not(first), () -> second[0] = condition(binary.right()), () -> {});
-    return new Operand.Numeric(graph.binary(both ? Operator.AND : Operator.OR, first, second[0]));
+        both ? first : first.not(), () -> second[0] = condition(binary.right()), () -> {});
+    return new Operand.Numeric(first.apply(both ? Operator.AND : Operator.OR, second[0]));
   }
 
   private Operand choose(Expr.Conditional choice) {
@@ -279,12 +279,12 @@ final class Expressions {
     if (test.type.lanes() > 1) {
       Value then = Arithmetic.number(arm.apply(choice.then()), choice.at());
       return new Operand.Numeric(
-          graph.call(
+          Value.call(
               then.type,
               "select",
               List.of(Arithmetic.number(arm.apply(choice.otherwise()), choice.at()), then, test)));
     }
-    Value condition = graph.convert(Type.Scalar.BOOL, test);
+    Value condition = test.as(Type.Scalar.BOOL);
     List<Operand> arms = new ArrayList<>();
     run.paths.branch(
         condition,
@@ -302,10 +302,10 @@ final class Expressions {
             run.arithmetic.converted(new Operand.Numeric(value), type, part.at()), part.at());
       }
       IntStream.range(0, value.type.lanes())
-          .forEach(i -> lanes.add(graph.convert(type.scalar(), graph.lane(value, i))));
+          .forEach(i -> lanes.add(value.lane(i).as(type.scalar())));
     }
-    lanes.addAll(Collections.nCopies(type.lanes(), graph.constant(type.scalar(), 0)));
-    return graph.vector(type, lanes.subList(0, type.lanes()));
+    lanes.addAll(Collections.nCopies(type.lanes(), Value.of(type.scalar(), 0)));
+    return Value.vector(lanes.subList(0, type.lanes()));
   }
 
   void declare(Variable variable, @Nullable Expr initial) {
@@ -326,7 +326,7 @@ final class Expressions {
               ? run.variables.address(variable)
               : place(part.place(), new ArrayList<>()),
           part.value() instanceof Expr.Braces braces
-              ? new Operand.Numeric(vector(Graph.plain(type), braces.items(), false))
+              ? new Operand.Numeric(vector(Value.plain(type), braces.items(), false))
               : evaluate(part.value()),
           part.value().at());
     }

@@ -1,11 +1,10 @@
 package dev.sluice.internal.compiler.normal;
 
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
@@ -27,7 +26,6 @@ import java.util.stream.Collectors;
  */
 final class Loops {
   private final Paths paths;
-  private final Graph graph;
   private final Variables variables;
 
   /** What each loop carried when it was last built. */
@@ -36,7 +34,6 @@ final class Loops {
   Loops(Paths paths, Variables variables) {
     this.paths = paths;
     this.variables = variables;
-    graph = paths.graph;
   }
 
   /**
@@ -98,10 +95,10 @@ final class Loops {
         (target, way) -> paths.send(leaving(entry, way, exits.size() > 1, results), target));
     effects.add(
         new Effect.Loop(
-            graph.all(entry.conditions()),
+            Value.all(entry.conditions()),
             states,
             paths.effects,
-            paths.current == null ? graph.truth(false) : paths.guard(),
+            paths.current == null ? Value.FALSE : paths.guard(),
             List.copyOf(results.values()),
             at));
     paths.effects = effects;
@@ -109,7 +106,7 @@ final class Loops {
   }
 
   private Value variable(Paths.Cell cell, Value like) {
-    return graph.variable(like.type, cell.variable().name(), cell.variable().at());
+    return Value.variable(like.type, cell.variable().name(), cell.variable().at());
   }
 
   private Set<Paths.Cell> changed(Map<Paths.Cell, Operand> head) {
@@ -136,7 +133,7 @@ final class Loops {
             .put(
                 cell,
                 paths.way().cells().get(cell) instanceof Operand.Address set
-                    ? set.at(graph.wide(0))
+                    ? set.at(Value.of(0))
                     : Operand.UNKNOWN);
         any = true;
       }
@@ -193,8 +190,7 @@ final class Loops {
                 entry.conditions(),
                 List.of(
                     outside.apply(
-                        graph.all(exit.conditions()),
-                        () -> graph.variable(Type.Scalar.BOOL, "left", Position.GENERATED)))),
+                        Value.all(exit.conditions()), () -> Value.variable(BOOL, "left")))),
         cells);
   }
 }

@@ -4,44 +4,49 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.facts.Slice;
+import dev.sluice.internal.compiler.ir.Copier;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
-import dev.sluice.internal.compiler.ir.Slice;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** Makes the normal forms of a unit's stages. Needs {@link DeepStack}. Thread-safe. */
+/** Makes the normal forms of a unit's kernels. Needs {@link DeepStack}. Thread-safe. */
 public final class Normaliser {
   private final Unit unit;
   private final ChannelGraph channels;
-  private final Dialect dialect;
+  private final DeviceModel device;
+  private final boolean marksAccesses;
 
-  public Normaliser(Unit unit, ChannelGraph channels, Dialect dialect) {
+  /**
+   * With {@code marksAccesses}, each access that may be out of bounds gets an {@link Effect.Check}.
+   */
+  public Normaliser(Unit unit, ChannelGraph channels, DeviceModel device, boolean marksAccesses) {
     this.unit = unit;
     this.channels = channels;
-    this.dialect = dialect;
+    this.device = device;
+    this.marksAccesses = marksAccesses;
   }
 
   /**
    * Throws an {@link Obstacle} if the kernel does something that the normal form cannot express.
    */
-  public NormalForm of(Routine kernel, Shape shape, @Nullable Checking checking) {
+  public NormalForm of(Routine kernel, Shape shape) {
     Set<Variables.Name> indexed = new HashSet<>();
     for (boolean spreadsCalls = false; ; ) {
       int known = indexed.size();
-      Run run = new Run(unit, kernel, checking, channels, shape, dialect, indexed, spreadsCalls);
+      SymbolicRun run =
+          new SymbolicRun(
+              unit, kernel, marksAccesses, channels, shape, device, indexed, spreadsCalls);
       try {
         List<Effect> effects = run.effects();
         if (indexed.size() == known) {
-          List<Effect> live =
-              Slice.visible(
-                  Effect.rewrite(
-                      effects, effect -> effect.guard().is(0) ? List.of() : List.of(effect)));
           return new NormalForm(
-              kernel, shape, run.graph, Slice.visible(Moves.found(run.graph, live)));
+              kernel, shape, Slice.visible(Copier.copy(Slice.visible(effects), value -> null)));
         }
       } catch (Statements.VaryingChannel e) {
         if (indexed.size() == known && spreadsCalls) {

@@ -3,11 +3,9 @@ package dev.sluice.internal.compiler.normal;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Graph;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
@@ -35,8 +33,6 @@ final class Paths {
    */
   record Way(List<Value> conditions, Map<Cell, Operand> cells) {}
 
-  final Graph graph;
-
   /** Is null after a jump. */
   @Nullable Way current = new Way(List.of(), new LinkedHashMap<>());
 
@@ -46,16 +42,12 @@ final class Paths {
   List<Effect> effects = new ArrayList<>();
   private long work;
 
-  Paths(Graph graph) {
-    this.graph = graph;
-  }
-
   Way way() {
     return requireNonNull(current);
   }
 
   Value guard() {
-    return graph.all(way().conditions);
+    return Value.all(way().conditions);
   }
 
   /** Bounds the time that the run takes. */
@@ -68,7 +60,7 @@ final class Paths {
 
   /** Returns a copy of a way that is taken only under a condition, or null if that never holds. */
   @Nullable Way where(@Nullable Way way, Value condition) {
-    if (way == null || condition.is(0) || way.conditions.contains(graph.not(condition))) {
+    if (way == null || condition.is(0) || way.conditions.contains(condition.not())) {
       return null;
     }
     work += way.cells.size() / 8;
@@ -89,7 +81,7 @@ final class Paths {
         () -> {
           Way before = way();
           Way first = run(where(before, condition), then);
-          current = join(first, run(where(before, graph.not(condition)), otherwise));
+          current = join(first, run(where(before, condition.not()), otherwise));
         });
   }
 
@@ -142,12 +134,12 @@ final class Paths {
     List<Value> first = a.conditions.subList(shared, a.conditions.size());
     List<Value> second = b.conditions.subList(shared, b.conditions.size());
     boolean opposed =
-        !first.isEmpty() && !second.isEmpty() && graph.not(first.get(0)).equals(second.get(0));
-    Value isFirst = opposed ? first.get(0) : graph.all(first);
+        !first.isEmpty() && !second.isEmpty() && first.get(0).not().equals(second.get(0));
+    Value isFirst = opposed ? first.get(0) : Value.all(first);
     Map<Cell, Operand> cells = new LinkedHashMap<>(a.cells);
     b.cells.forEach(
         (cell, other) -> cells.merge(cell, other, (own, unused) -> select(isFirst, own, other)));
-    Value either = graph.binary(Operator.OR, graph.all(first), graph.all(second));
+    Value either = Value.all(first).or(Value.all(second));
     return new Way(
         Generated.concat(
             a.conditions.subList(0, shared), either.is(1) ? List.of() : List.of(either)),
@@ -156,7 +148,7 @@ final class Paths {
 
   @SuppressWarnings("ReferenceEquality")
   Operand select(Value condition, Operand a, Operand b) {
-    if (a == b || a == Operand.UNSET || b == Operand.UNSET) {
+    if (a.equals(b) || a == Operand.UNSET || b == Operand.UNSET) {
       return a == Operand.UNSET ? b : a;
     }
     if (a instanceof Operand.Aggregate x
@@ -167,9 +159,7 @@ final class Paths {
               .mapToObj(i -> select(condition, x.leaves().get(i), y.leaves().get(i)))
               .toList());
     }
-    return isLike(a, b)
-        ? holding(a, graph.select(condition, varying(a), varying(b)))
-        : a.equals(b) ? a : Operand.UNKNOWN;
+    return isLike(a, b) ? holding(a, condition.select(varying(a), varying(b))) : Operand.UNKNOWN;
   }
 
   /**
@@ -181,7 +171,8 @@ final class Paths {
         || (a instanceof Operand.Address x
             && b instanceof Operand.Address y
             && x.region().equals(y.region())
-            && Types.same(x.type(), y.type()));
+            && Types.same(x.type(), y.type())
+            && x.alignment() == y.alignment());
   }
 
   static Value varying(Operand operand) {

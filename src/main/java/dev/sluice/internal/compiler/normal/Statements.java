@@ -4,16 +4,18 @@ import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class Statements {
   private static final int FEW_TRIPS = 32;
   private static final int MOST_TRIPS = 256;
-
-  /** A shift register this short stays in a GPU's registers. */
-  private static final int MOST_GPU_CELLS = 64;
 
   /** The operations that an unrolled loop may have, without and with a pragma that asks for it. */
   private static final int SMALL = 2_000;
@@ -52,16 +51,15 @@ final class Statements {
   private record Targets(
       Object function, @Nullable Variable result, Object broken, Object continued) {}
 
-  private final Run run;
+  private final SymbolicRun run;
   private final Paths paths;
-  private final Graph graph;
   private final Set<Stmt> rolled = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final Set<Stmt> checked = Collections.newSetFromMap(new IdentityHashMap<>());
   private Targets targets = new Targets("", null, "", "");
 
-  Statements(Run run) {
+  Statements(SymbolicRun run) {
     this.run = run;
     paths = run.paths;
-    graph = run.graph;
   }
 
   private void within(Targets inner, Runnable code) {
@@ -76,6 +74,9 @@ final class Statements {
 
   void function(Stmt.Block body, @Nullable Variable result) {
     Object function = new Object();
+    if (checked.add(body)) {
+      requireForwardJumps(body, Set.of());
+    }
     paths.region(
         () ->
             within(
@@ -84,10 +85,29 @@ final class Statements {
                   execute(body);
                   paths.arrive(function);
                 }));
-    if (paths.waiting.keySet().stream()
-        .anyMatch(target -> target instanceof List<?> label && label.get(0).equals(function))) {
-      throw new Obstacle(body.at(), "it has a goto that leads back, or into a block");
-    }
+  }
+
+  /** Each goto must lead to a later statement of a block around it. */
+  private static void requireForwardJumps(Node code, Set<String> ahead) {
+    code.descend(
+        node -> {
+          if (node instanceof Stmt.Goto jump && !ahead.contains(jump.label())) {
+            throw new Obstacle(jump.at(), "it has a goto that leads back, or into a block");
+          }
+          if (!(node instanceof Stmt.Block block)) {
+            return true;
+          }
+          List<Stmt> statements = new ArrayList<>();
+          block.statements().forEach(statement -> statement.addTo(statements));
+          Set<String> later = new HashSet<>(ahead);
+          for (int i = statements.size() - 1; i >= 0; i--) {
+            requireForwardJumps(statements.get(i), later);
+            if (statements.get(i) instanceof Stmt.Label label) {
+              later.add(label.name());
+            }
+          }
+          return false;
+        });
   }
 
   /** Runs GNU's statement expression. */
@@ -151,6 +171,8 @@ final class Statements {
         run.expressions.assign(run.variables.address(targets.result), value, exit.at());
       }
       paths.jump(targets.function);
+    } else if (!(stmt instanceof Stmt.Pragma)) {
+      throw new Obstacle(stmt.at(), "Sluice cannot follow this statement");
     }
   }
 
@@ -187,14 +209,12 @@ final class Statements {
         continue;
       }
       Value matches =
-          graph.with(
-              Operator.EQUAL,
-              value,
+          value.equalTo(
               Constants.value(label.value())
                   .orElseThrow(
                       () -> new Obstacle(label.at(), "Sluice does not know this case's value")));
       paths.send(paths.where(rest, matches), List.of(broken, label));
-      rest = paths.where(rest, graph.not(matches));
+      rest = paths.where(rest, matches.not());
     }
     paths.send(rest, otherwise);
     paths.current = null;
@@ -240,7 +260,7 @@ final class Statements {
     }
     boolean asked =
         loop.hints().stream().anyMatch(hint -> hint.contains("unroll"))
-            && (!copiesWithin(loop.body()) || (trips <= MOST_GPU_CELLS && !run.dialect.onCpu()));
+            && (!copiesWithin(loop.body()) || trips <= run.device.registerCells());
     boolean tried = trips <= (asked ? MOST_TRIPS : FEW_TRIPS) && !rolled.contains(loop);
     if (paths.current != null
         && !(tried && unroll(iteration, trips, asked ? LARGE : SMALL, trips > 1))) {
@@ -262,7 +282,7 @@ final class Statements {
 
   /** Returns what takes the run back to where it is now. */
   private Runnable mark() {
-    Paths.Way way = paths.where(paths.current, graph.truth(true));
+    Paths.Way way = paths.where(paths.current, Value.TRUE);
     Map<Object, Paths.Way> waiting = new LinkedHashMap<>(paths.waiting);
     List<Effect> effects = paths.effects;
     int count = effects.size();
@@ -293,7 +313,7 @@ final class Statements {
    */
   private boolean unroll(Runnable iteration, int trips, long size, boolean innermost) {
     Runnable undo = mark();
-    long start = graph.operations();
+    long start = size();
     int effects = paths.effects.size();
     for (int done = 1; paths.current != null; done++) {
       iteration.run();
@@ -302,7 +322,7 @@ final class Statements {
               && paths.effects.subList(effects, paths.effects.size()).stream()
                   .anyMatch(Effect.Loop.class::isInstance);
       if (done > trips
-          || (trips > 1 && (graph.operations() - start) * trips / done > size)
+          || (trips > 1 && (size() - start) * trips / done > size)
           || (nested && !hasOnlyCopyLoops(effects))) {
         undo.run();
         return false;
@@ -311,14 +331,21 @@ final class Statements {
     return true;
   }
 
+  private long size() {
+    return run.arithmetic.operations + run.variables.operations;
+  }
+
   private boolean hasOnlyCopyLoops(int from) {
-    return Effect.all(paths.effects.subList(from, paths.effects.size()), Effect.Loop.class).stream()
+    return Effects.all(paths.effects.subList(from, paths.effects.size()), Effect.Loop.class)
+        .stream()
         .allMatch(
             loop ->
                 loop.body().stream()
                     .allMatch(
                         effect ->
-                            effect instanceof Effect.Access access && access.storage().isOwn()));
+                            effect instanceof Effect.Check
+                                || (effect instanceof Effect.Access access
+                                    && access.storage().isOwn())));
   }
 
   /**

@@ -1,13 +1,14 @@
 package dev.sluice.internal.compiler.normal;
 
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
+
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Graph;
+import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
@@ -38,14 +39,18 @@ final class Variables {
   record Name(Variable variable, String path) {}
 
   private final Paths paths;
-  private final Graph graph;
   private final Addresses addresses;
   private final Set<Name> indexed;
 
   /** Whether a variable without an initialiser is zero, as it is in a channel stage. */
   private final boolean startAsZeros;
 
-  private final Map<Name, Storage> storages = new HashMap<>();
+  private final boolean marksAccesses;
+
+  /** The loads and stores that have been made, which measure the size of code. */
+  long operations;
+
+  private final Map<Name, Storage.Array> storages = new HashMap<>();
 
   /** The cells that have been assigned since someone last emptied this. */
   Set<Paths.Cell> assigned = new HashSet<>();
@@ -54,21 +59,26 @@ final class Variables {
    * It adds to {@code indexed} the regions that must be arrays after all. Then the run is wrong,
    * and must be repeated.
    */
-  Variables(Paths paths, Addresses addresses, Set<Name> indexed, boolean startAsZeros) {
+  Variables(
+      Paths paths,
+      Addresses addresses,
+      Set<Name> indexed,
+      boolean startAsZeros,
+      boolean marksAccesses) {
+    this.marksAccesses = marksAccesses;
     this.startAsZeros = startAsZeros;
     this.paths = paths;
     this.addresses = addresses;
     this.indexed = indexed;
-    graph = paths.graph;
   }
 
   Operand.Address address(Variable variable) {
     Type type =
         variable.kind() == Variable.Kind.PARAMETER ? Types.value(variable.type()) : variable.type();
-    return new Operand.Address(new Operand.Own(variable, "", 1, false), graph.wide(0), type);
+    return new Operand.Address(new Operand.Own(variable, "", 1, false), Value.of(0), type);
   }
 
-  private @Nullable Storage storage(Operand.Own own, Type leaf) {
+  private Storage.@Nullable Array storage(Operand.Own own, Type leaf) {
     Name name = new Name(own.variable(), own.path());
     if (own.count() <= MOST_CELLS && !indexed.contains(name)) {
       return null;
@@ -78,21 +88,14 @@ final class Variables {
           own.variable().at(), "'" + own.variable().name() + "' is an array of pointers");
     }
     return storages.computeIfAbsent(
-        name,
-        key ->
-            new Storage(
-                own.variable().name() + own.path() + "_a" + storages.size(),
-                Space.NONE,
-                Graph.plain(leaf),
-                own.count(),
-                own.variable()));
+        name, key -> new Storage.Array(own.variable(), own.path(), Value.plain(leaf), own.count()));
   }
 
   /** Starts a variable's life with zeros. An array without an initialiser keeps what it had. */
   void declare(Variable variable, boolean initialised) {
     for (Operand.Address first : addresses.regions(address(variable), variable.at())) {
       Operand.Own own = (Operand.Own) first.region();
-      Storage storage = storage(own, first.type());
+      Storage.Array storage = storage(own, first.type());
       if (first.type().scalar() == Type.Scalar.VOID) {
         LongStream.range(0, own.count())
             .forEach(
@@ -102,18 +105,17 @@ final class Variables {
                         .cells()
                         .put(new Paths.Cell(variable, own.path(), i), Operand.UNSET));
       } else if (storage == null) {
-        Type type = Graph.plain(first.type());
+        Type type = Value.plain(first.type());
         Operand zero =
             new Operand.Numeric(
                 initialised || startAsZeros
-                    ? graph.constant(type, 0)
-                    : graph.variable(type, variable.name(), variable.at()));
+                    ? Value.of(type, 0)
+                    : new Input.Indeterminate(variable, type).value());
         LongStream.range(0, own.count())
             .forEach(i -> paths.way().cells().put(new Paths.Cell(variable, own.path(), i), zero));
       } else if (initialised) {
         paths.effects.add(
-            new Effect.Fill(
-                paths.guard(), storage, 0, own.count(), graph.constant(storage.cell(), 0)));
+            new Effect.Fill(paths.guard(), storage, 0, own.count(), Value.of(storage.cell(), 0)));
       }
     }
   }
@@ -136,16 +138,14 @@ final class Variables {
     if (!address.lanes().isEmpty()) {
       Value whole = number(address.at(address.offset()), at);
       return new Operand.Numeric(
-          graph.vector(
-              Type.of(whole.type.scalar(), address.lanes().size()),
+          Value.vector(
               address.lanes().stream()
-                  .map(lane -> graph.lane(whole, Math.min(lane, whole.type.lanes() - 1)))
+                  .map(lane -> whole.lane(Math.min(lane, whole.type.lanes() - 1)))
                   .toList()));
     }
     if (address.region() instanceof Operand.View view) {
       return new Operand.Numeric(
-          graph.vector(
-              Graph.plain(address.type()),
+          Value.vector(
               viewed(view, address, at).stream()
                   .map(lane -> as(address.type(), number(lane, at)))
                   .toList()));
@@ -158,18 +158,20 @@ final class Variables {
     Operand blank =
         address.type().scalar() == Type.Scalar.VOID
             ? Operand.UNKNOWN
-            : new Operand.Numeric(graph.constant(Graph.plain(address.type()), 0));
-    Operand result = null;
+            : new Operand.Numeric(Value.of(Value.plain(address.type()), 0));
+    // An index outside the array gives zero, as checked mode promises.
+    Operand result =
+        address.offset().isConstant() || !marksAccesses || blank.equals(Operand.UNKNOWN)
+            ? null
+            : blank;
     for (long index : candidates(own, address.offset())) {
+      operations += address.offset().isConstant() ? 0 : 2;
       Operand held =
           paths
               .way()
               .cells()
               .getOrDefault(new Paths.Cell(own.variable(), own.path(), index), blank);
-      result =
-          result == null
-              ? held
-              : paths.select(graph.with(Operator.EQUAL, address.offset(), index), held, result);
+      result = result == null ? held : paths.select(address.offset().equalTo(index), held, result);
     }
     return result == null ? blank : result;
   }
@@ -191,7 +193,9 @@ final class Variables {
 
   private long[] candidates(Operand.Own own, Value offset) {
     if (offset.isConstant()) {
-      return offset.bits >= 0 && offset.bits < own.count() ? new long[] {offset.bits} : new long[0];
+      return offset.bits() >= 0 && offset.bits() < own.count()
+          ? new long[] {offset.bits()}
+          : new long[0];
     }
     if (own.count() <= MOST_CHOICES) {
       return LongStream.range(0, own.count()).toArray();
@@ -203,16 +207,24 @@ final class Variables {
   private static boolean isOutside(Storage storage, Value offset) {
     return storage.isOwn()
         && offset.isConstant()
-        && Long.compareUnsigned(offset.bits, storage.size()) >= 0;
+        && Long.compareUnsigned(offset.bits(), storage.size()) >= 0;
+  }
+
+  private Effect.Place place(Storage storage, Operand.Address address, Position at) {
+    return new Effect.Place(
+        storage,
+        address.offset(),
+        storage.isOwn()
+            ? 1
+            : Math.min(address.alignment(), Addresses.layout(address.type(), at).alignment()));
   }
 
   private Value fetch(Storage storage, Operand.Address address, Position at) {
     if (isOutside(storage, address.offset())) {
-      return graph.constant(storage.cell(), 0);
+      return Value.of(Value.plain(address.type()), 0);
     }
-    Value variable = graph.variable(Graph.plain(address.type()), storage.source().name(), at);
-    Effect.Access load =
-        new Effect.Access(false, paths.guard(), storage, address.offset(), variable, at);
+    Value variable = Value.variable(Value.plain(address.type()), storage.name(), at);
+    Effect.Load load = new Effect.Load(paths.guard(), place(storage, address, at), variable, at);
     List<Value> given = load.guard().conjuncts();
     for (int i = paths.effects.size() - 1;
         !storage.isVolatile() && i >= Math.max(0, paths.effects.size() - LOOKED_BACK);
@@ -229,6 +241,7 @@ final class Variables {
         break;
       }
     }
+    operations++;
     paths.effects.add(load);
     return variable;
   }
@@ -241,7 +254,8 @@ final class Variables {
     Storage changed = effect.changed();
     if (changed == null) {
       return effect instanceof Effect.Loop
-          || (!load.storage().isOwn() && !(effect instanceof Effect.Access));
+          || (!load.storage().isOwn()
+              && !(effect instanceof Effect.Access || effect instanceof Effect.Check));
     }
     return changed.equals(load.storage())
         ? !(effect instanceof Effect.Access store && store.isApartFrom(load))
@@ -266,7 +280,7 @@ final class Variables {
               i ->
                   store(
                       lanes.get(i),
-                      new Operand.Numeric(as(view.cell(), graph.lane(Paths.varying(operand), i))),
+                      new Operand.Numeric(as(view.cell(), Paths.varying(operand).lane(i))),
                       at));
     } else {
       storeLeaf(address, operand, at);
@@ -277,9 +291,10 @@ final class Variables {
     Storage storage = storage(address, at);
     if (storage != null) {
       if (!isOutside(storage, address.offset())) {
+        operations++;
         paths.effects.add(
-            new Effect.Access(
-                true, paths.guard(), storage, address.offset(), Paths.varying(operand), at));
+            new Effect.Store(
+                paths.guard(), place(storage, address, at), Paths.varying(operand), at));
       }
       return;
     }
@@ -287,6 +302,7 @@ final class Variables {
     for (long index : candidates(own, address.offset())) {
       Paths.Cell cell = new Paths.Cell(own.variable(), own.path(), index);
       assigned.add(cell);
+      operations += address.offset().isConstant() ? 0 : 2;
       paths
           .way()
           .cells()
@@ -296,8 +312,7 @@ final class Variables {
               (old, unused) ->
                   address.offset().isConstant()
                       ? operand
-                      : paths.select(
-                          graph.with(Operator.EQUAL, address.offset(), index), operand, old));
+                      : paths.select(address.offset().equalTo(index), operand, old));
     }
   }
 
@@ -311,17 +326,20 @@ final class Variables {
               .mapToObj(
                   i ->
                       address.lanes().contains(i)
-                          ? graph.lane(parts, address.lanes().indexOf(i))
-                          : graph.lane(whole, i))
+                          ? parts.lane(address.lanes().indexOf(i))
+                          : whole.lane(i))
               .toList();
-      store(address.at(address.offset()), new Operand.Numeric(graph.vector(whole.type, lanes)), at);
+      store(address.at(address.offset()), new Operand.Numeric(Value.vector(lanes)), at);
       return;
     }
     for (int i = 0; i < address.lanes().size(); i++) {
       store(
           addresses.plus(
-              addresses.reinterpreted(address, scalar, at), graph.wide(address.lanes().get(i)), at),
-          new Operand.Numeric(graph.lane(parts, i)),
+              addresses.reinterpreted(
+                  address.aligned(Addresses.layout(address.type(), at).alignment()), scalar, at),
+              Value.of(address.lanes().get(i)),
+              at),
+          new Operand.Numeric(parts.lane(i)),
           at);
     }
   }
@@ -332,31 +350,33 @@ final class Variables {
     int width = Storage.bytes(view.cell()) / bytes;
     if (address.type().scalar() == Type.Scalar.VOID
         || address.type().scalar().bytes() != bytes
+        || address.offset().trailingZeros < Integer.numberOfTrailingZeros(bytes)
+        || address.type() == BOOL
         || (width > 1 && !address.offset().isConstant())) {
       throw new Obstacle(at, "it uses '" + view.numbers().variable().name() + "' as another type");
     }
     Value first =
-        graph.with(Operator.SHIFT_RIGHT, address.offset(), Integer.numberOfTrailingZeros(bytes));
+        address.offset().apply(Operator.SHIFT_RIGHT, Integer.numberOfTrailingZeros(bytes));
     return IntStream.range(0, address.type().lanes())
         .mapToObj(
             i ->
                 width == 1
-                    ? new Operand.Address(
-                        view.numbers(), graph.with(Operator.ADD, first, i), view.cell())
+                    ? new Operand.Address(view.numbers(), first.plus(i), view.cell())
                     : new Operand.Address(
                         view.numbers(),
-                        graph.wide((first.bits + i) / width),
+                        Value.of((first.bits() + i) / width),
                         view.cell(),
-                        List.of((int) ((first.bits + i) % width))))
+                        address.alignment(),
+                        List.of((int) ((first.bits() + i) % width))))
         .toList();
   }
 
   private Value as(Type type, Value bits) {
-    Type scalar = Graph.plain(type.scalar());
+    Type scalar = Value.plain(type.scalar());
     return bits.isInteger() && scalar.isIntegral()
-        ? graph.convert(scalar, bits)
+        ? bits.as(scalar)
         : bits.type.equals(scalar)
             ? bits
-            : graph.call(scalar, "as_" + scalar.scalar().spelling(), List.of(bits));
+            : Value.call(scalar, "as_" + scalar.scalar().spelling(), List.of(bits));
   }
 }

@@ -29,23 +29,23 @@ public final class Contraction extends Rewriter {
   /** The function that contracts on a CPU, where {@code fma} may be a slow call. */
   public static final String FUNCTION = "sluice_contracted";
 
-  private final boolean onCpu;
+  private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
 
-  private Contraction(boolean onCpu) {
-    this.onCpu = onCpu;
+  private Contraction(boolean hasFastFma) {
+    this.hasFastFma = hasFastFma;
   }
 
   /**
    * Stages leave their place and their blocks, so if any part of a program turns contraction off,
    * all of it has it off.
    */
-  public static Unit explicit(Unit unit, boolean onCpu) {
+  public static Unit explicit(Unit unit, boolean hasFastFma) {
     Predicate<Object> concerns =
         node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
     Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
     boolean off = unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
-    Contraction pass = new Contraction(onCpu);
+    Contraction pass = new Contraction(hasFastFma);
     Unit plain =
         new Rewriter() {
           @Override
@@ -100,12 +100,12 @@ public final class Contraction extends Rewriter {
         .anyMatch(operand -> Types.of(operand).equals(Type.UNKNOWN))) {
       return Optional.empty();
     }
-    if (onCpu) {
+    if (!hasFastFma) {
       types.add(type);
     }
     return Optional.of(
         new Expr.Call(
-            onCpu ? FUNCTION : "fma",
+            hasFastFma ? "fma" : FUNCTION,
             List.of(
                 operand(type, factors.left(), subtracts && !first),
                 operand(type, factors.right(), false),

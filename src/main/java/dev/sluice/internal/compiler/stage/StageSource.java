@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Residents;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.rewrite.Contraction;
 import java.util.List;
 import java.util.Set;
@@ -23,7 +24,7 @@ import java.util.stream.Collectors;
 public final class StageSource {
   private StageSource() {}
 
-  public static Unit prepare(Unit unit, boolean onCpu) {
+  public static Unit prepare(Unit unit, DeviceModel device) {
     Set<String> inStages =
         new ChannelGraph(unit)
             .kernels().stream()
@@ -33,7 +34,7 @@ public final class StageSource {
     return Contraction.explicit(
         unit.mapRoutines(
             routine -> inStages.contains(routine.name()) ? startingAtZero(routine) : routine),
-        onCpu);
+        !device.runsOnHost());
   }
 
   /**

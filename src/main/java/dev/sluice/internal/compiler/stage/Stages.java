@@ -12,8 +12,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.normal.Dialect;
-import dev.sluice.internal.compiler.normal.Normaliser;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
@@ -25,11 +24,6 @@ import java.util.stream.Collectors;
 
 /** Replaces a program's channel kernels by scheduler kernels that run them as resumable stages. */
 public final class Stages {
-  /**
-   * A system property that keeps all stages serial and their code as it was written, for the race
-   * check.
-   */
-  public static final String AS_WRITTEN = "sluice.serialStages";
 
   /** The bytes of the scheduler's own parameters, and room for padding. */
   private static final int RESERVED_BYTES = 128;
@@ -99,8 +93,11 @@ public final class Stages {
         .sum();
   }
 
-  /** Stages share a scheduler kernel as far as the device's limits on parameters allow. */
-  public static Result lower(Unit unit, long parameterBytes, Dialect dialect, Tracing tracing) {
+  /**
+   * Stages share a scheduler kernel as far as the device's limits on parameters allow. With {@code
+   * asWritten}, their shift registers stay as the source has them.
+   */
+  public static Result lower(Unit unit, DeviceModel device, Tracing tracing, boolean asWritten) {
     ChannelGraph channels = new ChannelGraph(unit);
     Routine template = unit.routine("sluice_run").orElseThrow();
     List<Staged> staged = new ArrayList<>();
@@ -126,7 +123,7 @@ public final class Stages {
               .filter(parameter -> parameter.type().pointee().space() == Space.CONSTANT)
               .count();
       if (bytes > 0
-          && (bytes + parameterBytes(kernel) > parameterBytes - RESERVED_BYTES
+          && (bytes + parameterBytes(kernel) > device.parameterBytes() - RESERVED_BYTES
               || constants + ownConstants > MOST_CONSTANT_BUFFERS)) {
         bank++;
         bytes = 0;
@@ -134,14 +131,12 @@ public final class Stages {
       }
       bytes += parameterBytes(kernel);
       constants += ownConstants;
+      Routine counted = tracing == Tracing.CYCLES ? Ticks.counted(unit, channels, kernel) : kernel;
       StageFunction stage =
           new StageFunction(
               unit,
               channels,
-              ShiftRegisters.sliding(
-                  unit,
-                  new Normaliser(unit, channels, dialect),
-                  tracing == Tracing.CYCLES ? Ticks.counted(unit, channels, kernel) : kernel),
+              asWritten ? counted : ShiftRegisters.sliding(unit, channels, device, counted),
               tracing);
       functions.add(stage.function);
       added.addAll(

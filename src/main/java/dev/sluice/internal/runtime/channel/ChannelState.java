@@ -207,7 +207,7 @@ final class ChannelState {
   }
 
   boolean polls(StageInstance stage) {
-    return topology.polls(stage.name());
+    return program.built().channels().polls(stage.name());
   }
 
   boolean isTraced() {

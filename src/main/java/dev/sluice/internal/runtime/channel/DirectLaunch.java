@@ -1,10 +1,10 @@
 package dev.sluice.internal.runtime.channel;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.sluice.internal.compiler.emit.Sweep;
-import dev.sluice.internal.compiler.ir.NormalForm;
-import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.strategy.Placement;
+import dev.sluice.internal.compiler.strategy.Request;
+import dev.sluice.internal.compiler.strategy.Stage;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.order.Access;
@@ -13,10 +13,7 @@ import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.form.SweepLaunch;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
-import dev.sluice.internal.runtime.placement.Request;
-import dev.sluice.internal.runtime.placement.Stage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -81,9 +78,10 @@ final class DirectLaunch {
         .filter(
             launch ->
                 whole
-                    && launch.sweep.ports().isEmpty()
-                    && NormalForm.storages(launch.sweep.effects()).stream()
-                        .noneMatch(Storage::isRecord)
+                    && launch.sweep.rings().isEmpty()
+                    && launch.sweep.kernels().stream()
+                        .allMatch(
+                            kernel -> Effects.all(kernel.body(), Effect.Report.class).isEmpty())
                     && launch.sweep.steps() <= launch.largestBatch)
         .findFirst()
         .map(
@@ -92,11 +90,7 @@ final class DirectLaunch {
         .filter(
             direct ->
                 direct.arguments.size() == members.size()
-                    && direct.launch.sweep.arguments().stream()
-                        .allMatch(
-                            argument ->
-                                !(argument instanceof Sweep.Given given)
-                                    || direct.arguments.containsKey(given.stage())));
+                    && direct.launch.takesOnlyArgumentsOf(direct.arguments.keySet()));
   }
 
   Task submit(Order order, Copies copies) {
@@ -112,13 +106,10 @@ final class DirectLaunch {
                         (queue, link) ->
                             launch.launch(
                                 queue,
-                                argument ->
-                                    argument instanceof Sweep.Given given
-                                        ? requireNonNull(arguments.get(given.stage()))
-                                            .get(given.index())
-                                        : partials,
+                                arguments,
+                                (role, ring) -> partials,
                                 0,
-                                launch.end(),
+                                launch.sweep.end(),
                                 launch.sweep.steady(),
                                 link)));
     Task task =

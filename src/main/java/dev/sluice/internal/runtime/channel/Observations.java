@@ -1,9 +1,9 @@
 package dev.sluice.internal.runtime.channel;
 
+import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
-import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
 import java.time.Duration;

@@ -3,7 +3,6 @@ package dev.sluice.internal.runtime.channel;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.Confirmations;
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -15,6 +14,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.rewrite.Confirmations;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.syntax.DeepStack;
@@ -26,8 +26,6 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.form.SteppedRun;
-import dev.sluice.internal.runtime.form.Tuning;
-import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Side;
@@ -92,7 +90,7 @@ final class Offload {
 
   void update(List<StageInstance> active) {
     if (state.workplace.home.device().runsOnHost()
-        && System.getProperty(Workplace.BESIDE) == null) {
+        && state.program.built().options().overrides().cpuBeside().isEmpty()) {
       return;
     }
     active.stream()
@@ -119,7 +117,7 @@ final class Offload {
                 stage ->
                     stage.residence.side().isAway
                         || stage.activity.crawled.get() > patience
-                        || ((Tuning.eager()
+                        || ((state.workplace.home.tuning.isEager()
                                 || Optional.ofNullable(stage.launch).equals(moved.get(stage)))
                             && stage.chunked().map(SteppedRun::isSerial).orElse(true)));
     if (!wanted) {
@@ -178,7 +176,7 @@ final class Offload {
         || stage.sharesBuffer
         || stage.signature.readsVariables()
         || stage.signature.writesVariables()
-        || state.program.built().lowered().parallel().reorders) {
+        || state.program.built().lowered().stageForms().reorders) {
       return false;
     }
     // What never ends would never bring its records of bad accesses back.

@@ -7,6 +7,7 @@ import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
@@ -20,7 +21,6 @@ import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.pipe.StreamRings;
 import dev.sluice.internal.runtime.placement.Placer;
-import dev.sluice.internal.runtime.placement.Request;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Builds;
 import dev.sluice.internal.runtime.ring.Side;
@@ -97,8 +97,9 @@ public final class Scheduler implements StreamRings {
             context,
             pool,
             new Builds(compiler, built.lowered().flags(), order.threads(), this::wake),
-            false);
-    placer = new Placer(built, topology, home, order.threads());
+            false,
+            built.options().overrides().eagerForms());
+    placer = new Placer(built, home, order.threads());
     state =
         new ChannelState(
             program,
@@ -113,9 +114,9 @@ public final class Scheduler implements StreamRings {
   }
 
   private Optional<Side> cpuBeside(Device chosen) {
-    String named = System.getProperty(Workplace.BESIDE);
+    String named = built.options().overrides().cpuBeside();
     try {
-      return (named != null
+      return (!named.isEmpty()
               ? Devices.matching(named)
               : chosen.runsOnHost() ? List.<Device>of() : Devices.all())
           .stream()
@@ -139,7 +140,8 @@ public final class Scheduler implements StreamRings {
                         new Pool(context),
                         new Builds(
                             new ProgramCompiler(context, 0), flags, order.threads(), this::wake),
-                        true);
+                        true,
+                        built.options().overrides().eagerForms());
                   });
     } catch (DriverException e) {
       LOG.warn(

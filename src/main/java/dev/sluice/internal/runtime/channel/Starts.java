@@ -4,24 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.strategy.Gates;
+import dev.sluice.internal.compiler.strategy.Placement;
+import dev.sluice.internal.compiler.strategy.Request;
+import dev.sluice.internal.compiler.strategy.Sharing;
+import dev.sluice.internal.compiler.strategy.Stage;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.runtime.form.StageKernels;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.form.SweepRun;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.placement.Gates;
-import dev.sluice.internal.runtime.placement.Placement;
 import dev.sluice.internal.runtime.placement.Placer;
-import dev.sluice.internal.runtime.placement.Request;
-import dev.sluice.internal.runtime.placement.Sharing;
-import dev.sluice.internal.runtime.placement.Stage;
+import dev.sluice.internal.runtime.placement.SharedMemory;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -88,7 +88,7 @@ final class Starts {
     }
     Map<Integer, Launch> numbered = new HashMap<>();
     launched.forEach((stage, launch) -> numbered.put(stage.number, launch));
-    Sharing sharing = Sharing.of(numbered, sharers);
+    Sharing sharing = SharedMemory.of(numbered, sharers);
     // Stages that run already, and whose gates are set, need nothing more.
     if (sharing.stages().stream()
         .map(state.stages::get)
@@ -250,7 +250,7 @@ final class Starts {
       if (form instanceof Placement.Serial) {
         stage.startSerially(values);
       } else if (form instanceof Placement.Chunked chunked) {
-        stepped(stage, chunked.kernels())
+        stepped(stage, placer.kernels(chunked.stage()))
             .restart(
                 described.inputs(),
                 chunked.weights(),
@@ -259,19 +259,16 @@ final class Starts {
                 values,
                 stage::writes);
       } else if (form instanceof Placement.Swept swept) {
-        List<StageInstance> members = swept.members().stream().map(state.stages::get).toList();
+        List<StageInstance> members =
+            swept.sweep().stages().stream().map(state.stages::get).toList();
         SweepRun run =
             new SweepRun(
                 requireNonNull(ready.sweeps().get(stage.number)),
                 state.workplace.home,
                 stage.name(),
-                swept.sweep().ports().keySet().stream()
-                    .collect(
-                        Collectors.toMap(
-                            port -> port,
-                            port -> rings.apply(port).orElseThrow(),
-                            (a, b) -> a,
-                            LinkedHashMap::new)),
+                swept.sweep().rings().stream()
+                    .map(ring -> rings.apply(ring.port()).orElseThrow())
+                    .toList(),
                 arguments,
                 stage.sharesBuffer ? List.of() : values,
                 members.stream().map(member -> member.activity).toList());

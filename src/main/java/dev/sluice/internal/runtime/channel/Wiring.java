@@ -1,8 +1,8 @@
 package dev.sluice.internal.runtime.channel;
 
+import dev.sluice.internal.compiler.strategy.Stage;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.placement.Placer;
-import dev.sluice.internal.runtime.placement.Stage;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.util.Collection;
 import java.util.HashMap;

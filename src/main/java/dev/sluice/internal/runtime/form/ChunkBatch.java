@@ -1,19 +1,20 @@
 package dev.sluice.internal.runtime.form;
 
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.chunk.ChunkRun;
-import dev.sluice.internal.compiler.chunk.ChunkedLoop;
-import dev.sluice.internal.compiler.chunk.Job;
-import dev.sluice.internal.compiler.chunk.Seams;
+import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
+import dev.sluice.internal.compiler.transform.chunk.ChunkRun;
+import dev.sluice.internal.compiler.transform.chunk.Job;
+import dev.sluice.internal.compiler.transform.chunk.Role;
+import dev.sluice.internal.compiler.transform.chunk.Scan;
+import dev.sluice.internal.compiler.transform.chunk.Seams;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceKernel;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.ring.Side;
-import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * One batch of chunks, from the true state to the true state. Chunks count only up to the first
@@ -48,12 +49,12 @@ final class ChunkBatch {
   /** Whether a chunk has left the loop, or found no room, so that the stepper must go on. */
   boolean interrupted;
 
-  private final ChunkedLoop loop;
-  private final DeviceProgram program;
+  private final ChunkLayout loop;
+  private final BuiltKernels program;
   private final Side side;
   private final Mailbox mailbox;
   private final Plans.Plan plan;
-  private final List<KernelValue> arguments;
+  private final StageArguments arguments;
   private KernelValue scratch = KernelValue.Null.POINTER;
   private int round;
 
@@ -61,13 +62,13 @@ final class ChunkBatch {
 
   /** Cuts a plan into at most so many chunks. */
   ChunkBatch(
-      ChunkedLoop loop,
-      DeviceProgram program,
+      ChunkLayout loop,
+      BuiltKernels program,
       Side side,
       Mailbox mailbox,
       Plans.Plan plan,
-      List<KernelValue> arguments,
-      Forgetting guess,
+      StageArguments arguments,
+      WarmUpSearch guess,
       long most) {
     this.loop = loop;
     this.program = program;
@@ -81,7 +82,7 @@ final class ChunkBatch {
     chunks = 1 + (plan.ticks() - warmUp + length - 1) / length;
   }
 
-  static long length(Plans.Plan plan, Forgetting guess, long most) {
+  static long length(Plans.Plan plan, WarmUpSearch guess, long most) {
     return Layout.roundUp(
         Math.max(
             Math.max(1, LEAST_WARM_UPS * guess.warmUp),
@@ -91,11 +92,11 @@ final class ChunkBatch {
 
   /** Returns where the end states lie in the scratch memory. */
   private long ends() {
-    return loop.isDirect() ? 0 : Seams.bytes(loop, chunks);
+    return loop.facts.isDirect() ? 0 : loop.bytes(chunks, side.model());
   }
 
   long scratchBytes() {
-    return ends() + Seams.bytes(loop, chunks);
+    return ends() + loop.bytes(chunks, side.model());
   }
 
   void start(CommandQueue queue, Memory memory, long weight) {
@@ -107,17 +108,18 @@ final class ChunkBatch {
     mailbox.put(Job.LENGTH, length);
     mailbox.put(Job.WARM_UP, warmUp);
     mailbox.put(
-        Job.FUEL, loop.isDirect() ? Long.MAX_VALUE : FUEL_OF_A_TICK * (length + 256) * weight);
+        Job.FUEL,
+        loop.facts.isDirect() ? Long.MAX_VALUE : FUEL_OF_A_TICK * (length + 256) * weight);
     send(queue);
     seams(queue, Seams.Step.SEED, ends(), 0);
-    if (loop.isDirect()) {
-      run(queue, ChunkRun.LOUD, 0, 0, false);
+    if (loop.facts.isDirect()) {
+      run(queue, ChunkRun.REAL, 0, 0, false);
       good = chunks;
       commit(queue, 0);
       return;
     }
     if (warmUp > 0) {
-      run(queue, ChunkRun.QUIET, 0, 0, true);
+      run(queue, ChunkRun.DRY, 0, 0, true);
     }
     attempt(queue);
   }
@@ -133,16 +135,16 @@ final class ChunkBatch {
   /** Runs all chunks, or in a later round those that failed, and checks the seams. */
   private void attempt(CommandQueue queue) {
     seams(queue, Seams.Step.BEGIN, ends(), round);
-    run(queue, loop.runsTwice || isProbe ? ChunkRun.QUIET : ChunkRun.LOUD, ends(), round, false);
+    run(
+        queue,
+        loop.facts.runsTwice || isProbe ? ChunkRun.DRY : ChunkRun.REAL,
+        ends(),
+        round,
+        false);
     seams(queue, Seams.Step.COMPARE, ends(), ++round);
-    if (loop.scans() && !isProbe) {
-      DeviceKernel scan = program.kernel(Seams.SCAN);
-      long items = side.isCpu() ? 1 : Math.min(Seams.SCAN_ITEMS, scan.maxGroupSize());
-      queue.launch(
-          scan,
-          List.of(mailbox.memory, side.memory(), scratch, KernelValue.ofLong(ends())),
-          Range.linear(items, items),
-          CommandQueue.Link.NONE);
+    if (loop.facts.scans() && !isProbe) {
+      long items = group(Scan.NAME, Scan.ITEMS);
+      launch(queue, Scan.NAME, ends(), Map.of(), Range.linear(items, items));
     }
     mailbox.receive(queue);
   }
@@ -176,16 +178,16 @@ final class ChunkBatch {
     }
     mailbox.put(Job.CHUNKS, good);
     mailbox.send(queue);
-    if (loop.runsTwice) {
-      run(queue, ChunkRun.LOUD, 0, 0, false);
+    if (loop.facts.runsTwice) {
+      run(queue, ChunkRun.REAL, 0, 0, false);
     }
-    commit(queue, loop.runsTwice ? 0 : ends());
+    commit(queue, loop.facts.runsTwice ? 0 : ends());
     return true;
   }
 
   private void commit(CommandQueue queue, long states) {
     seams(queue, Seams.Step.COMMIT, states, 0);
-    mailbox.collect(queue);
+    mailbox.collect(queue, arguments.frame());
     committed = true;
   }
 
@@ -194,56 +196,56 @@ final class ChunkBatch {
    * the widest.
    */
   private long items(long needed) {
-    return side.device().isPocl() ? Tuning.chunks(side) + 1 : needed;
+    return side.device().isPocl() ? side.tuning.chunks() + 1 : needed;
   }
 
-  private long group(DeviceKernel kernel, long wanted) {
-    return side.isCpu() ? 1 : Math.min(wanted, kernel.maxGroupSize());
+  private long group(String kernel, long wanted) {
+    return side.model().runsInLockStep()
+        ? Math.min(wanted, program.kernel(kernel).maxGroupSize())
+        : 1;
+  }
+
+  private void launch(
+      CommandQueue queue, String kernel, long states, Map<Role, Integer> numbers, Range range) {
+    Map<Role, KernelValue> own =
+        new EnumMap<>(
+            Map.of(
+                Role.STATES,
+                scratch,
+                Role.STATES_START,
+                KernelValue.ofLong(states),
+                Role.PLAN,
+                plan.table()));
+    numbers.forEach((role, number) -> own.put(role, KernelValue.ofLong(number)));
+    program.launch(queue, kernel, arguments.with(own), range, CommandQueue.Link.NONE);
   }
 
   private void run(CommandQueue queue, String name, long states, int only, boolean warming) {
-    DeviceKernel kernel = program.kernel(name);
-    List<KernelValue> values =
-        new ArrayList<>(
-            List.of(
-                mailbox.memory,
-                side.memory(),
-                scratch,
-                KernelValue.ofLong(states),
-                KernelValue.ofInt(only),
-                KernelValue.ofInt(warming ? 1 : 0)));
-    values.addAll(arguments);
-    queue.launch(
-        kernel,
-        values,
-        Range.linear(items(chunks), group(kernel, Seams.LANES)),
-        CommandQueue.Link.NONE);
+    launch(
+        queue,
+        name,
+        states,
+        Map.of(Role.ROUND, only, Role.WARMING, warming ? 1 : 0),
+        Range.linear(items(chunks), group(name, side.model().lanes())));
   }
 
   private void seams(CommandQueue queue, Seams.Step step, long states, int number) {
-    DeviceKernel kernel = program.kernel(Seams.NAME);
-    long group = group(kernel, step == Seams.Step.COMMIT ? 1 : 4L * Seams.LANES);
+    long group = group(Seams.NAME, step == Seams.Step.COMMIT ? 1 : 4L * side.model().lanes());
     long across = Layout.roundUp(items(step == Seams.Step.COMMIT ? 1 : chunks), group);
     long shares =
-        side.isCpu()
+        !side.model().runsInLockStep()
             ? 1
             : Math.max(
                 1,
                 Math.min(
                     GPU_ITEMS / across,
                     loop.chunk.bytes() / (step == Seams.Step.COMMIT ? 32 : 256)));
-    queue.launch(
-        kernel,
-        List.of(
-            mailbox.memory,
-            side.memory(),
-            scratch,
-            KernelValue.ofLong(states),
-            KernelValue.ofInt(number),
-            KernelValue.ofInt(Seams.code(step)),
-            plan.table()),
-        new Range(List.of(across, shares), List.of(group, 1L), List.of()),
-        CommandQueue.Link.NONE);
+    launch(
+        queue,
+        Seams.NAME,
+        states,
+        Map.of(Role.ROUND, number, Role.STEP, step.code()),
+        new Range(List.of(across, shares), List.of(group, 1L), List.of()));
   }
 
   /** Returns whether the loop ends soon after the chunks that count. */

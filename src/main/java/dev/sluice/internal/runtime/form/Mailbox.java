@@ -1,8 +1,8 @@
 package dev.sluice.internal.runtime.form;
 
-import dev.sluice.internal.compiler.chunk.Job;
-import dev.sluice.internal.compiler.chunk.StageLayout;
-import dev.sluice.internal.compiler.emit.Frame;
+import dev.sluice.internal.compiler.transform.chunk.Frame;
+import dev.sluice.internal.compiler.transform.chunk.Job;
+import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.ring.Side;
@@ -61,9 +61,8 @@ final class Mailbox {
     queue.read(memory, 0, words, CommandQueue.Link.NONE);
   }
 
-  /** Receives the job and the variables. */
-  void collect(CommandQueue queue) {
-    long frame = get(Job.FRAME);
+  /** Receives the job, and the variables from their place in the arena. */
+  void collect(CommandQueue queue, long frame) {
     receive(queue);
     if (variables.capacity() > 0) {
       queue.read(side.memory(), frame, variables, CommandQueue.Link.NONE);

@@ -1,15 +1,17 @@
 package dev.sluice.internal.runtime.form;
 
-import dev.sluice.internal.compiler.chunk.ChunkedLoop;
-import dev.sluice.internal.compiler.chunk.Job;
-import dev.sluice.internal.compiler.chunk.Planner;
-import dev.sluice.internal.compiler.chunk.StageLayout;
-import dev.sluice.internal.compiler.emit.Frame;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.Parameter;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
-import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
+import dev.sluice.internal.compiler.transform.chunk.Frame;
+import dev.sluice.internal.compiler.transform.chunk.Job;
+import dev.sluice.internal.compiler.transform.chunk.Planner;
+import dev.sluice.internal.compiler.transform.chunk.Role;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
@@ -17,10 +19,14 @@ import dev.sluice.internal.runtime.launch.Scratch;
 import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * Runs planners, and keeps their plans. A plan depends on no streamed data, so a later launch with
@@ -29,6 +35,7 @@ import java.util.Map;
 public final class Plans {
   private static final long MOST_BYTES = 256 << 20;
   private static final int MOST_PLANS = 8192;
+  private static final List<Role> MEMORY = List.of(Role.JOB, Role.FRAME, Role.PLAN, Role.MARKS);
 
   /**
    * The control's state at the start of every so many ticks of a batch.
@@ -50,60 +57,73 @@ public final class Plans {
    * @param planning the side for which the program is built
    */
   Plan of(
-      Planner planner,
-      ChunkedLoop loop,
-      DeviceProgram program,
+      Planner.Result planner,
+      ChunkLayout loop,
+      BuiltKernels program,
       Side planning,
       Side side,
       Mailbox mailbox,
-      List<KernelValue> arguments) {
-    Frame job = loop.layout.job;
+      StageArguments arguments) {
+    Frame job = loop.stage.job;
     ByteBuffer words = Scratch.bytes(job.bytes());
     for (Object word : planner.words()) {
       job.put(words, word, mailbox.get(word));
     }
     ByteBuffer variables = Scratch.bytes(Math.max(1, mailbox.variables.capacity()));
-    for (Value variable : planner.variables((int) mailbox.get(Job.SITE))) {
-      int offset = (int) loop.layout.state.offset(variable);
+    for (Value variable : requireNonNull(planner.variables().get((int) mailbox.get(Job.SITE)))) {
+      int offset = (int) loop.stage.state.offset(variable);
       variables.put(offset, mailbox.variables, offset, Storage.bytes(variable.type));
     }
-    List<KernelValue> scalars = new ArrayList<>();
-    for (int index : planner.parameters()) {
-      scalars.add(arguments.get(index));
-    }
+    long largest =
+        planner.buffers().stream()
+            .mapToLong(buffer -> arguments.bytes(BuiltKernels.number(buffer)))
+            .max()
+            .orElse(0);
+    long places = Math.min(Planner.PLACES, Long.highestOneBit(2 * Math.max(128, largest)));
+    Map<Role, KernelValue> own = new EnumMap<>(Map.of(Role.FRAME_START, KernelValue.ofLong(0)));
+    Function<Parameter, KernelValue> values = arguments.with(own);
+    List<KernelValue> numbers =
+        program.arguments(
+            Planner.NAME,
+            parameter ->
+                parameter instanceof Input && BuiltKernels.role(parameter) != Role.PLACES
+                    ? values.apply(parameter)
+                    : KernelValue.Null.POINTER);
     return kept.computeIfAbsent(
-        List.of(planner, side, words, variables, scalars),
+        List.of(loop, side, words, variables, numbers),
         key -> {
-          long places =
-              planner.buffers().stream()
-                  .mapToLong(buffer -> mailbox.get(StageLayout.bytesOf(buffer.name())))
-                  .max()
-                  .orElse(0);
+          own.put(Role.PLACES, KernelValue.ofLong(places));
           Plan plan =
               run(
                   loop,
-                  program,
                   planning,
                   side,
                   List.of(words, variables),
-                  Math.min(Planner.PLACES, Long.highestOneBit(2 * Math.max(128, places))),
-                  planner.buffers().size(),
-                  scalars);
+                  planner.buffers().size() * places,
+                  taken -> {
+                    IntStream.range(0, taken.size())
+                        .forEach(i -> own.put(MEMORY.get(i), taken.get(i)));
+                    program.launch(
+                        planning.queue(),
+                        Planner.NAME,
+                        values,
+                        Range.linear(1, 1),
+                        CommandQueue.Link.NONE);
+                  });
           bytes += plan.table.bytes();
           return plan;
         });
   }
 
+  /** The launch gets the {@link #MEMORY}, of which the inputs are the first. */
   private static Plan run(
-      ChunkedLoop loop,
-      DeviceProgram program,
+      ChunkLayout loop,
       Side planning,
       Side side,
       List<ByteBuffer> inputs,
       long places,
-      int buffers,
-      List<KernelValue> scalars) {
-    Frame job = loop.layout.job;
+      Consumer<List<Memory>> launch) {
+    Frame job = loop.stage.job;
     CommandQueue queue = planning.queue();
     List<Memory> taken = new ArrayList<>();
     try {
@@ -113,14 +133,10 @@ public final class Plans {
       }
       Memory table = planning.pool.take(job.get(inputs.get(0), Job.ENTRIES) * loop.entry.bytes());
       taken.add(table);
-      Memory marks = planning.pool.take(Math.max(16, buffers * places / 8));
+      Memory marks = planning.pool.take(Math.max(16, places / 8));
       taken.add(marks);
       queue.zero(marks, 0, marks.bytes(), CommandQueue.Link.NONE);
-      queue.launch(
-          program.kernel(Planner.NAME),
-          Generated.concat(taken, List.of(KernelValue.ofLong(places)), scalars),
-          Range.linear(1, 1),
-          CommandQueue.Link.NONE);
+      launch.accept(taken);
       ByteBuffer result = queue.fetch(taken.get(0), 0, (int) job.bytes());
       Memory own =
           side.context

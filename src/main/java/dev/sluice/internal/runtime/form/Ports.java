@@ -1,20 +1,22 @@
 package dev.sluice.internal.runtime.form;
 
-import dev.sluice.internal.compiler.chunk.Job;
-import dev.sluice.internal.compiler.chunk.StageLayout;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.ir.Bounds;
+import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.transform.chunk.Job;
+import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import dev.sluice.internal.runtime.ring.Loan;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -75,7 +77,11 @@ final class Ports {
   /** A batch fills half of a ring while a slow reader empties the other half. */
   private long limit(int port, Side side, boolean inBatch) {
     Ring ring = rings[port];
-    return inBatch && ring != null && writes(port) && ring.hasSlowReader && side.isCpu()
+    return inBatch
+            && ring != null
+            && writes(port)
+            && ring.hasSlowReader
+            && !side.model().runsInLockStep()
         ? Math.min(available(port), Math.max(LONG_TURN, ring.capacity() / 2))
         : available(port);
   }
@@ -122,7 +128,7 @@ final class Ports {
   }
 
   /** A unit that passes on all that it reads need not copy it. */
-  void share(Bounds known) {
+  void share(Ranges known) {
     layout.forwarded.forEach(
         (write, read) -> {
           List<Value> needed = read.guard().conjuncts();
@@ -171,11 +177,11 @@ final class Ports {
   }
 
   /**
-   * Brings the rings to a side, and says in a job where they are. Returns the arguments for {@link
-   * StageLayout#borrowers}.
+   * Brings the rings to a side, and says in a job where they are. Returns the buffers that lend
+   * their elements, by port.
    */
-  List<KernelValue> describe(Mailbox mailbox, Side side, boolean inBatch) {
-    List<KernelValue> lent = new ArrayList<>();
+  Map<Integer, KernelValue> describe(Mailbox mailbox, Side side, boolean inBatch) {
+    Map<Integer, KernelValue> lent = new HashMap<>();
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       boolean borrows = layout.borrowers.contains(port);
@@ -183,11 +189,10 @@ final class Ports {
       boolean forwards = ring != null && writes(port) && !ring.owner().equals(ring);
       mailbox.put(Job.End.LIMIT.of(port), limit(port, side, inBatch));
       mailbox.put(Job.End.MOVED.of(port), 0);
-      mailbox.put(Job.End.SHARED.of(port), forwards || loan != null ? 1 : 0);
-      if (borrows) {
-        lent.add(loan == null ? KernelValue.Null.POINTER : loan.buffer());
-      }
+      mailbox.put(Job.End.SHARED.of(port), forwards ? 1 : 0);
+
       if (ring != null && loan != null) {
+        lent.put(port, loan.buffer());
         long first = (ring.read() - loan.from()) % LOAN_STEP;
         place(
             mailbox,

@@ -4,25 +4,22 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.chunk.ChunkedLoop;
-import dev.sluice.internal.compiler.chunk.Job;
-import dev.sluice.internal.compiler.chunk.StageLayout;
-import dev.sluice.internal.compiler.chunk.Stepper;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.ir.Bounds;
-import dev.sluice.internal.compiler.ir.Inputs;
-import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
+import dev.sluice.internal.compiler.transform.chunk.Job;
+import dev.sluice.internal.compiler.transform.chunk.StageLayout;
+import dev.sluice.internal.compiler.transform.chunk.Stepper;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -60,9 +57,11 @@ public final class SteppedRun implements Runner {
   /** The stage's variables, as of its latest turn on any side. */
   private final ByteBuffer variables;
 
-  private final List<KernelValue> arguments = new ArrayList<>();
+  /** The buffers that lend their elements in this turn, by port. */
+  private Map<Integer, KernelValue> lent = Map.of();
+
   private Ports ports;
-  private Map<String, Long> inputs = Map.of();
+  private Inputs inputs = Inputs.NONE;
   private List<Long> weights = List.of();
 
   private int site;
@@ -86,12 +85,12 @@ public final class SteppedRun implements Runner {
     this.workplace = workplace;
     this.residence = residence;
     this.activity = activity;
-    layout = kernels.layout;
+    layout = kernels.stage.layout;
     variables = ByteBuffer.allocate(layout.variableBytes);
     ports = new Ports(layout, port -> Optional.empty(), port -> 0);
   }
 
-  /** Makes the stage start from its top. See {@link Ports} and {@link StageKernels#weights}. */
+  /** Makes the stage start from its top. See {@link Ports}. */
   public void restart(
       Inputs known,
       List<Long> loopWeights,
@@ -101,20 +100,16 @@ public final class SteppedRun implements Runner {
       IntPredicate written) {
     residence.start(layout.state.bytes(), values, written);
     ports = new Ports(layout, ringOf, arrayOf);
-    inputs = new HashMap<>(known.values());
+    inputs = known;
     weights = loopWeights;
-    for (int index : layout.parameters) {
-      inputs.put(
-          StageLayout.bytesOf(NormalForm.parameterName(layout.form.kernel(), index)),
-          values.get(index) instanceof Memory buffer ? buffer.bytes() : 0L);
-    }
+
     site = 0;
     reason = Suspension.START;
     grace = 0;
     backOff = 0;
-    kernels.forgetting.forEach(Forgetting::launched);
+    kernels.warmUps.forEach(WarmUpSearch::launched);
     if (ChannelGraph.isAutorun(layout.form.kernel())) {
-      ports.share(new Bounds(known));
+      ports.share(new Ranges(known));
     }
   }
 
@@ -131,7 +126,7 @@ public final class SteppedRun implements Runner {
   private long hot() {
     long hot = 0;
     for (int i = 0; i < weights.size(); i++) {
-      hot |= weights.get(i) > 0 && kernels.forgetting.get(i).refusal == null ? 1L << i : 0;
+      hot |= weights.get(i) > 0 && kernels.warmUps.get(i).refusal == null ? 1L << i : 0;
     }
     return ports.anyExact() ? 0 : hot;
   }
@@ -139,7 +134,7 @@ public final class SteppedRun implements Runner {
   /** Returns the loop at whose tick the stage stands, if chunks are to be tried there, or -1. */
   private int hotLoop() {
     for (long hot = reason == Suspension.FUEL && grace <= 0 ? hot() : 0; hot != 0; hot &= hot - 1) {
-      if (kernels.loops(true).get(Long.numberOfTrailingZeros(hot)).ownSite(site) > 0) {
+      if (kernels.stage.loops.get(Long.numberOfTrailingZeros(hot)).ownPoint(site) > 0) {
         return Long.numberOfTrailingZeros(hot);
       }
     }
@@ -175,7 +170,7 @@ public final class SteppedRun implements Runner {
     int loop = hotLoop();
     batch = null;
     fuel = round.fuel();
-    if (loop >= 0 && round.patient() && ports.anyLow(kernels.loops(true).get(loop).ports)) {
+    if (loop >= 0 && round.patient() && ports.anyLow(kernels.stage.loops.get(loop).ports())) {
       return false;
     }
     describe(loop >= 0);
@@ -186,16 +181,12 @@ public final class SteppedRun implements Runner {
   }
 
   private void describe(boolean inBatch) {
-    Mailbox mailbox = mailbox();
-    mailbox.put(Job.FRAME, residence.area());
-    for (String input : layout.inputs) {
-      mailbox.put(input, inputs.getOrDefault(input, 0L));
-    }
-    arguments.clear();
-    arguments.addAll(ports.describe(mailbox, side(), inBatch));
-    for (int index : layout.parameters) {
-      arguments.add(residence.values().get(index));
-    }
+    lent = ports.describe(mailbox(), side(), inBatch);
+  }
+
+  private StageArguments arguments() {
+    return new StageArguments(
+        inputs, residence.values(), mailbox().memory, side(), residence.area(), lent);
   }
 
   /**
@@ -205,9 +196,9 @@ public final class SteppedRun implements Runner {
   private boolean planBatch(int index, Round round) {
     Side side = side();
     Side planning = workplace.away().orElse(side);
-    ChunkedLoop loop = kernels.loops(side.isCpu()).get(index);
-    Forgetting guess = kernels.forgetting.get(index);
-    CompletableFuture<Optional<DeviceProgram>> planner = kernels.planner(planning, index);
+    ChunkLayout loop = kernels.stage.loops.get(index);
+    WarmUpSearch guess = kernels.warmUps.get(index);
+    CompletableFuture<Optional<BuiltKernels>> planner = kernels.planner(planning, index);
     if (!planner.isDone() || planner.join().isEmpty()) {
       return planner.isDone() && guess.refuse("its parallel form does not build");
     }
@@ -216,24 +207,27 @@ public final class SteppedRun implements Runner {
         Math.max(
             3,
             Math.min(
-                Tuning.chunks(side),
+                side.tuning.chunks(),
                 side.budget.scratchBytes() / round.rivals() / 2 / loop.chunk.bytes()));
-    long iterations = Tuning.mostTicks(side, planning, loop.cost);
+    long iterations =
+        Math.min(
+            side.tuning.mostTicks(planning.model(), loop.facts.cost),
+            loop.facts.stores.mostIterations() / 4);
     mailbox().put(Job.FUEL, 2 * Math.max(weight, iterations));
     Plans.Plan plan =
         plan(
             index,
             planning,
             Math.max(2, iterations / weight),
-            Tuning.shortestChunk(weight),
-            Long.highestOneBit(2 * most) * (side.isCpu() ? FINER_ON_A_CPU : 1));
-    if (!loop.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), workplace.home)) {
+            side.tuning.shortestChunk(weight),
+            Long.highestOneBit(2 * most) * (!side.model().runsInLockStep() ? FINER_ON_A_CPU : 1));
+    if (!loop.facts.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), workplace.home)) {
       return false;
     }
     if (side.isAway
-        && !workplace.home.isCpu()
+        && workplace.home.model().runsInLockStep()
         && guess.proven
-        && plan.ticks() > WORTH_A_GPU * Math.max(Tuning.shortestChunk(weight), guess.period)) {
+        && plan.ticks() > WORTH_A_GPU * Math.max(side.tuning.shortestChunk(weight), guess.period)) {
       activity.crawled.set(0);
       residence.moveTo(workplace.home);
       return prepare(round);
@@ -242,24 +236,23 @@ public final class SteppedRun implements Runner {
     boolean isLong =
         plan.ticks()
             >= Math.max(
-                Tuning.fewestTicks(side, loop.cost) / weight,
+                side.tuning.fewestTicks(loop.facts.cost) / weight,
                 3 * Math.max(guess.period, guess.warmUp));
-    double runs = loop.runsTwice ? 2 : 1;
+    double runs = loop.facts.runsTwice ? 2 : 1;
     if (!isLong
-        || !Tuning.pays(
-            side,
+        || !side.tuning.pays(
             (double) plan.ticks() / length,
             runs + (guess.proven ? (double) guess.warmUp / length : 0),
             round.rivals(),
             planning != side)) {
       backOff =
-          Tuning.pays(side, (double) most, runs, round.rivals(), planning != side)
+          side.tuning.pays((double) most, runs, round.rivals(), planning != side)
               ? backOff
               : MOST_GRACE;
       step(loop, guess, plan, isLong);
       return true;
     }
-    CompletableFuture<Optional<DeviceProgram>> program = kernels.chunks(side, index);
+    CompletableFuture<Optional<BuiltKernels>> program = kernels.chunks(side, index);
     if (!program.isDone() || program.join().isEmpty()) {
       return program.isDone() && guess.refuse("its parallel form does not build");
     }
@@ -268,19 +261,19 @@ public final class SteppedRun implements Runner {
           plan(
               index,
               planning,
-              Math.min(most, side.isCpu() ? 4 : PROBED_ON_A_GPU) * guess.period,
+              Math.min(most, !side.model().runsInLockStep() ? 4 : PROBED_ON_A_GPU) * guess.period,
               guess.period,
               2L * PROBED_ON_A_GPU);
     }
     ChunkBatch made =
         new ChunkBatch(
-            loop, program.join().orElseThrow(), side, mailbox(), plan, arguments, guess, most);
+            loop, program.join().orElseThrow(), side, mailbox(), plan, arguments(), guess, most);
     if (!scratch.containsKey(side) || scratch.get(side).bytes() < made.scratchBytes()) {
       Optional.ofNullable(scratch.remove(side)).ifPresent(side.pool::give);
       scratch.put(side, side.pool.take(made.scratchBytes()));
     }
     if (!made.isProbe) {
-      ports.promise(loop.source, plan.ticks());
+      ports.promise(loop.facts.source, plan.ticks());
     }
     batch = made;
     batchLoop = index;
@@ -288,34 +281,34 @@ public final class SteppedRun implements Runner {
   }
 
   private Plans.Plan plan(int index, Side planning, long ticks, long spacing, long entries) {
-    ChunkedLoop loop = kernels.loops(side().isCpu()).get(index);
+    ChunkLayout loop = kernels.stage.loops.get(index);
     Mailbox mailbox = mailbox();
     mailbox.variables.put(0, variables, 0, variables.capacity());
-    mailbox.put(Job.SITE, loop.ownSite(site));
+    mailbox.put(Job.SITE, loop.ownPoint(site));
     mailbox.put(Job.TICKS, ticks);
     mailbox.put(Job.SPACING, spacing);
     mailbox.put(Job.ENTRIES, entries);
     return workplace.plans.of(
-        kernels.planners.get(index),
+        kernels.stage.planners.get(index),
         loop,
         kernels.planner(planning, index).join().orElseThrow(),
         planning,
         side(),
         mailbox,
-        residence.values());
+        arguments());
   }
 
   /**
    * Lets the stepper run a plan's ticks and the one after. The more often that happens in a row,
    * the longer it goes on.
    */
-  private void step(ChunkedLoop loop, Forgetting guess, Plans.Plan plan, boolean isLong) {
+  private void step(ChunkLayout loop, WarmUpSearch guess, Plans.Plan plan, boolean isLong) {
     if (!activity.parallel && (plan.ticks() > 1 || plan.repeats())) {
       Obstacle obstacle =
           !guess.proven && guess.suspect != null
               ? guess.suspect
               : new Obstacle(
-                  loop.at,
+                  loop.facts.source.at(),
                   plan.repeats()
                       ? "it stores to the same place in several iterations"
                       : isLong
@@ -339,14 +332,15 @@ public final class SteppedRun implements Runner {
     mailbox.put(Job.HOT, hot());
     mailbox.put(Job.GRACE, Math.max(0, grace));
     mailbox.send(queue);
-    List<KernelValue> values = new ArrayList<>(List.of(mailbox.memory, side().memory()));
-    values.addAll(arguments);
-    queue.launch(
-        kernels.stepper(side()).join().orElseThrow().kernel(Stepper.NAME),
-        values,
-        Range.linear(1, 1),
-        CommandQueue.Link.NONE);
-    mailbox.collect(queue);
+    kernels
+        .builtStepper(side())
+        .launch(
+            queue,
+            Stepper.NAME,
+            arguments().with(Map.of()),
+            Range.linear(1, 1),
+            CommandQueue.Link.NONE);
+    mailbox.collect(queue, residence.area());
   }
 
   @Override
@@ -366,7 +360,7 @@ public final class SteppedRun implements Runner {
       site =
           ended == null
               ? (int) mailbox.get(Job.SITE)
-              : kernels.loops(true).get(batchLoop).stepperSite((int) mailbox.get(Job.SITE));
+              : kernels.stage.loops.get(batchLoop).stepperPoint((int) mailbox.get(Job.SITE));
       variables.put(0, mailbox.variables, 0, variables.capacity());
       ports.advance(mailbox, side(), ended != null);
     }
@@ -386,7 +380,7 @@ public final class SteppedRun implements Runner {
     if (reason == Suspension.EMPTY || reason == Suspension.FULL) {
       (reason == Suspension.EMPTY ? activity.emptyStalls : activity.fullStalls).incrementAndGet();
     }
-    for (Forgetting guess : kernels.forgetting) {
+    for (WarmUpSearch guess : kernels.warmUps) {
       if (guess.refusal != null && (!activity.parallel || isSerial())) {
         activity.parallel = false;
         activity.reason = String.valueOf(guess.refusal.getMessage());
@@ -405,7 +399,7 @@ public final class SteppedRun implements Runner {
         ended.failed,
         ended.good);
     activity.failedSeams.addAndGet(ended.isProbe ? 0 : ended.failed);
-    kernels.forgetting.get(batchLoop).learn(ended);
+    kernels.warmUps.get(batchLoop).learn(ended);
     backOff =
         ended.good > 2 ? 0 : ended.interrupted ? Math.min(MOST_GRACE, 2 * backOff + 1) : backOff;
     grace = ended.interrupted ? Math.max(backOff, ended.length + ended.warmUp) : 0;

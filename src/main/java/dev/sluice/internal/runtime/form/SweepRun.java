@@ -3,11 +3,11 @@ package dev.sluice.internal.runtime.form;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.chunk.Staging;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.emit.Sweep;
-import dev.sluice.internal.compiler.ir.Interval;
-import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.facts.Interval;
+import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.transform.chunk.StagedRingEnd;
+import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
@@ -16,10 +16,12 @@ import dev.sluice.internal.runtime.ring.Loan;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a fused loop or a stage's work-groups, on as many steps at a time as its rings allow. */
@@ -28,7 +30,10 @@ public final class SweepRun implements Runner {
   private final Sweep sweep;
   private final Side side;
   private final String kernel;
-  private final Map<Port, Ring> rings;
+
+  /** Its rings, each with how the steps use it. */
+  private final Map<Sweep.Ring, Ring> rings = new LinkedHashMap<>();
+
   private final Map<Integer, List<KernelValue>> arguments;
   private final List<Activity> activities;
   private @Nullable Memory partials;
@@ -53,24 +58,25 @@ public final class SweepRun implements Runner {
       SweepLaunch launch,
       Side side,
       String kernel,
-      Map<Port, Ring> rings,
+      List<Ring> ends,
       Map<Integer, List<KernelValue>> arguments,
       List<KernelValue> lendable,
       List<Activity> activities) {
     this.launch = launch;
     this.side = side;
     this.kernel = kernel;
-    this.rings = rings;
+
     this.arguments = arguments;
     this.activities = activities;
     sweep = launch.sweep;
+    IntStream.range(0, ends.size()).forEach(i -> rings.put(sweep.rings().get(i), ends.get(i)));
 
     rings.forEach(
-        (port, ring) -> {
-          ring.remember(sweep.history(port));
-          side.budget.widen(ring, Math.max(1, sweep.moved(port, launch.end())), rings.size(), side);
+        (use, ring) -> {
+          ring.remember(use.history());
+          side.budget.widen(ring, Math.max(1, use.moved(sweep.end())), rings.size(), side);
           // It holds one step of its writer and one of its reader, whichever moves more.
-          ring.resize(Math.max(ring.capacity(), 2 * Math.max(sweep.mostMoved(port), 1)));
+          ring.resize(Math.max(ring.capacity(), 2 * Math.max(use.mostMoved(), 1)));
         });
     partials = launch.partialBytes() == 0 ? null : side.pool.take(launch.partialBytes());
     loan =
@@ -82,19 +88,19 @@ public final class SweepRun implements Runner {
   }
 
   /** A GPU's chunks read whole blocks, which must lie in the buffer. */
-  private @Nullable Loan loan(Sweep.Sent sent, List<KernelValue> values) {
-    Port port = rings.keySet().iterator().next();
+  private @Nullable Loan loan(FlatLoop.Sent sent, List<KernelValue> values) {
+    Sweep.Ring use = rings.keySet().iterator().next();
     long bytes =
         Layout.roundUp(
-            sweep.moved(port, sweep.steps()) * port.bytes(),
-            side.isCpu() ? 1 : Staging.LARGEST_BLOCK);
+            use.moved(sweep.steps()) * use.port().bytes(),
+            !side.model().runsInLockStep() ? 1 : StagedRingEnd.LARGEST_BLOCK);
     return values.get(sent.parameter()) instanceof Memory buffer
             && buffer.kind() == Memory.Kind.PLAIN
-            && ring(port).pipe == null
+            && ring(use).pipe == null
             && sent.offset() >= 0
             && sent.offset() % Layout.LARGEST_ALIGNMENT == 0
             && sent.offset() + bytes <= buffer.bytes()
-        ? new Loan(buffer, sent.offset(), ring(port).written())
+        ? new Loan(buffer, sent.offset(), ring(use).written())
         : null;
   }
 
@@ -104,7 +110,7 @@ public final class SweepRun implements Runner {
 
   /** The launch must not end while its buffer holds elements, as later commands may write there. */
   private boolean isHeld() {
-    return loan != null && done == launch.end() && lentRing().isLent();
+    return loan != null && done == sweep.end() && lentRing().isLent();
   }
 
   /** Takes back a loan whose reader has stopped. */
@@ -136,17 +142,17 @@ public final class SweepRun implements Runner {
   }
 
   /** Returns a port whose ring does not allow the steps up to one. */
-  private @Nullable Port blocking(long to) {
-    for (Port port : rings.keySet()) {
-      if (sweep.moved(port, to) - sweep.moved(port, done) > ring(port).available(port.writes())) {
-        return port;
+  private Sweep.@Nullable Ring blocking(long to) {
+    for (Sweep.Ring use : rings.keySet()) {
+      if (use.moved(to) - use.moved(done) > ring(use).available(use.port().writes())) {
+        return use;
       }
     }
     return null;
   }
 
-  private Ring ring(Port port) {
-    return requireNonNull(rings.get(port));
+  private Ring ring(Sweep.Ring use) {
+    return requireNonNull(rings.get(use));
   }
 
   @Override
@@ -162,15 +168,13 @@ public final class SweepRun implements Runner {
 
     lends = loan != null && lentRing().borrows;
     if (lends && done == 0 && lentRing().isDrained()) {
-      side.budget
-          .lent()
-          .widen(lentRing(), sweep.moved(rings.keySet().iterator().next(), launch.end()), 1, side);
+      side.budget.lent().widen(lentRing(), sweep.rings().get(0).moved(sweep.end()), 1, side);
     }
-    long most = lends ? launch.end() : Math.min(launch.end(), done + launch.largestBatch);
+    long most = lends ? sweep.end() : Math.min(sweep.end(), done + launch.largestBatch);
     next = last(done, most, to -> blocking(to) == null);
-    Port limit = next < most ? blocking(next + 1) : null;
+    Sweep.Ring limit = next < most ? blocking(next + 1) : null;
     boolean small =
-        limit != null && ring(limit).available(limit.writes()) < ring(limit).capacity() / 4;
+        limit != null && ring(limit).available(limit.port().writes()) < ring(limit).capacity() / 4;
     if (next == done || (small && round.patient())) {
       return false;
     }
@@ -181,9 +185,9 @@ public final class SweepRun implements Runner {
   }
 
   /** Returns the slot that a port's first element would have in the lap in which a step starts. */
-  private long origin(Port port, long step) {
-    long first = ring(port).moved(port.writes()) - sweep.moved(port, done);
-    return first - ((first + sweep.moved(port, step)) & -ring(port).on(side).slots());
+  private long origin(Sweep.Ring use, long step) {
+    long first = ring(use).moved(use.port().writes()) - use.moved(done);
+    return first - ((first + use.moved(step)) & -ring(use).on(side).slots());
   }
 
   /**
@@ -192,7 +196,7 @@ public final class SweepRun implements Runner {
    */
   @Override
   public void start(CommandQueue queue) {
-    boolean laps = side.isCpu() && sweep.groupItems() == 0;
+    boolean laps = !side.model().runsInLockStep() && sweep.groupItems() == 0;
     for (long from = done; from < next && !lends; ) {
       long first = from;
       long to =
@@ -204,9 +208,9 @@ public final class SweepRun implements Runner {
                   end ->
                       rings.keySet().stream()
                           .allMatch(
-                              port ->
-                                  origin(port, first) + sweep.moved(port, end)
-                                      <= ring(port).on(side).slots()));
+                              use ->
+                                  origin(use, first) + use.moved(end)
+                                      <= ring(use).on(side).slots()));
       long warm =
           !laps
               ? 0
@@ -219,13 +223,12 @@ public final class SweepRun implements Runner {
                           step ->
                               rings.keySet().stream()
                                   .anyMatch(
-                                      port ->
-                                          origin(port, first) + sweep.moved(port, step)
-                                              < sweep.history(port)));
+                                      use -> origin(use, first) + use.moved(step) < use.history()));
       from = Math.max(to, first + 1);
       launch.launch(
           queue,
-          argument -> value(argument, first),
+          arguments,
+          (role, ring) -> value(role, ring, first),
           first,
           from,
           new Interval(Math.max(warm, sweep.steady().least()), sweep.steady().most()),
@@ -233,34 +236,32 @@ public final class SweepRun implements Runner {
     }
   }
 
-  private KernelValue value(Sweep.Argument argument, long step) {
-    if (argument instanceof Sweep.Given given) {
-      return requireNonNull(arguments.get(given.stage())).get(given.index());
+  private KernelValue value(Sweep.Role role, int number, long step) {
+    if (role == Sweep.Role.PARTIALS) {
+      return requireNonNull(partials);
     }
-    if (!(argument instanceof Sweep.OfRing own)) {
-      return partials == null ? KernelValue.Null.POINTER : partials;
-    }
-    RingLayout layout = ring(own.port()).on(side);
-    return switch (own.part()) {
-      case ARENA -> side.memory();
-      case BASE -> KernelValue.ofLong(layout.base());
-      case MASK -> KernelValue.ofLong(layout.slots() - 1);
-      case ORIGIN -> KernelValue.ofLong(origin(own.port(), step));
-    };
+    Sweep.Ring use = sweep.rings().get(number);
+    RingLayout layout = ring(use).on(side);
+    return role == Sweep.Role.RING
+        ? side.memory()
+        : KernelValue.ofLong(
+            role == Sweep.Role.BASE
+                ? layout.base()
+                : role == Sweep.Role.MASK ? layout.slots() - 1 : origin(use, step));
   }
 
   @Override
   public boolean proceed(CommandQueue queue) {
     rings.forEach(
-        (port, ring) -> {
-          long moved = sweep.moved(port, next) - sweep.moved(port, done);
+        (use, ring) -> {
+          long moved = use.moved(next) - use.moved(done);
           if (loan != null && lends && moved > 0) {
             ring.lend(
                 loan.buffer(),
                 loan.offset() + (ring.written() - loan.from()) * ring.elementBytes,
                 moved);
           } else {
-            ring.advance(port.writes(), moved, side);
+            ring.advance(use.port().writes(), moved, side);
           }
         });
     done = next;
@@ -278,13 +279,13 @@ public final class SweepRun implements Runner {
   }
 
   public Wait waiting() {
-    Port port = done == launch.end() ? null : blocking(done + 1);
-    return port == null
-        ? Wait.of(done == launch.end() && !isHeld() ? Suspension.ENDED : Suspension.FUEL, kernel)
+    Sweep.Ring use = done == sweep.end() ? null : blocking(done + 1);
+    return use == null
+        ? Wait.of(done == sweep.end() && !isHeld() ? Suspension.ENDED : Suspension.FUEL, kernel)
         : new Wait(
-            port.writes() ? Suspension.FULL : Suspension.EMPTY,
-            ring(port).number,
-            requireNonNull(sweep.ports().get(port)),
+            use.port().writes() ? Suspension.FULL : Suspension.EMPTY,
+            ring(use).number,
+            use.at(),
             kernel);
   }
 

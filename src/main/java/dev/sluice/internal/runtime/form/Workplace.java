@@ -12,11 +12,6 @@ import org.jspecify.annotations.Nullable;
  * it is first needed.
  */
 public final class Workplace {
-  /**
-   * A system property that names a device to take for the CPU beside the chosen one, whatever that
-   * is. Tests use it.
-   */
-  public static final String BESIDE = "sluice.beside";
 
   public final Side home;
   public final Plans plans = new Plans();

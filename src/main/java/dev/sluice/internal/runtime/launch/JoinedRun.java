@@ -34,13 +34,15 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
   private static final int MOST_PARAMETER_BYTES = 256;
 
   /** Returns what enqueues a body, with neighbours joined where they can be. */
-  static List<Consumer<CommandQueue>> within(List<LoopStep> body) {
+  static List<Consumer<CommandQueue>> within(List<LoopStep> body, boolean onGpu) {
     List<Consumer<CommandQueue>> steps = new ArrayList<>();
     for (int i = 0; i < body.size(); ) {
       Optional<JoinedRun> pair =
           i + 1 < body.size()
                   && body.get(i) instanceof LoopStep.Run first
                   && body.get(i + 1) instanceof LoopStep.Run second
+                  && (onGpu
+                      || first.launch().program().built().options().overrides().joinsKernels())
               ? first.launch().joinedWith(second.launch())
               : Optional.empty();
       steps.add(pair.isPresent() ? pair.get() : body.get(i)::enqueue);

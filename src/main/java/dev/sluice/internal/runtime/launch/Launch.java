@@ -6,8 +6,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.ir.NormalForm;
-import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -292,20 +291,19 @@ public final class Launch implements Work.OnDevice {
    * Returns its sizes, its integer arguments and the sizes of its buffers, by the names that they
    * have in a normal form of its kernel.
    */
-  public Map<String, Long> integers(Routine lowered) {
-    Map<String, Long> values = new HashMap<>();
+  public Inputs inputs(Routine lowered) {
+    Map<Integer, Long> values = new HashMap<>();
     for (int i = 0; i < lowered.parameters().size(); i++) {
-      String name = NormalForm.parameterName(lowered, i);
-      integer(i).ifPresent(bits -> values.put(name, bits));
+      int index = i;
+      integer(i).ifPresent(bits -> values.put(index, bits));
       BoundsChecks.sized(lowered.parameters().get(i).name())
-          .ifPresent(argument -> values.put(name, bytes(argument)));
+          .ifPresent(argument -> values.put(index, bytes(argument)));
     }
-    IntStream.range(0, 3)
-        .forEach(
-            d ->
-                values.putAll(
-                    Map.of(Shape.SIZE + d, range.size(d), Shape.OFFSET + d, range.start(d))));
-    return values;
+    return new Inputs(
+        values,
+        IntStream.range(0, 3).mapToObj(range::size).toList(),
+        IntStream.range(0, 3).mapToObj(range::start).toList(),
+        Inputs.NONE.unit());
   }
 
   public boolean retries() {

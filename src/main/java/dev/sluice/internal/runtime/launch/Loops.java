@@ -79,9 +79,7 @@ public final class Loops {
     int ahead = 0;
     List<Consumer<CommandQueue>> steps =
         rounds >= LEAST_JOINED_ROUNDS
-                && (device.kind() == DeviceInfo.Kind.GPU
-                    || Boolean.getBoolean("sluice.joinKernels"))
-            ? JoinedRun.within(body)
+            ? JoinedRun.within(body, device.kind() == DeviceInfo.Kind.GPU)
             : body.stream().<Consumer<CommandQueue>>map(step -> step::enqueue).toList();
     for (long round = 0; round < rounds; round++) {
       for (Consumer<CommandQueue> step : steps) {

@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
-import dev.sluice.internal.compiler.parallel.Doubts;
 import dev.sluice.internal.compiler.portability.ConstantTables;
+import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
@@ -41,12 +42,13 @@ public final class ProgramOnDevice {
     ByteBuffer content =
         built.lowering() == null ? ByteBuffer.allocate(0) : built.lowered().tables();
     tables = content.hasRemaining() ? uploaded(content, hostWork) : null;
-    Doubts checks = built.lowering() == null ? null : built.lowered().doubts();
+    StageForms checked = built.lowering() == null ? null : built.lowered().checkedKernels();
+    CheckTable checks = checked == null ? null : checked.checks;
     badAccesses =
         checks == null
             ? null
             : new BadAccesses(
-                checks.table,
+                checks,
                 built.lowered().stages().stream().map(stage -> stage.kernel().name()).toList(),
                 zeros -> uploaded(zeros, hostWork),
                 order,

@@ -2,9 +2,8 @@ package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ir.Inputs;
 import dev.sluice.internal.compiler.ir.Shape;
-import dev.sluice.internal.compiler.parallel.Doubts;
+import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Range;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,9 +29,9 @@ final class SafeLaunches {
 
   boolean has(Launch launch) {
     Lowering lowering = kernel.program.built().lowering();
-    Doubts doubts = lowering == null ? null : lowering.doubts();
+    StageForms forms = lowering == null ? null : lowering.checkedKernels();
     Range range = launch.range();
-    if (doubts == null
+    if (forms == null
         || range.items() < FEWEST_ITEMS
         || failures.get() >= PATIENCE
         || (range.group().isEmpty() && !kernel.forms.movable().ignoresGroups())
@@ -47,13 +46,9 @@ final class SafeLaunches {
     try {
       boolean safe =
           DeepStack.call(
-                  () ->
-                      doubts.of(
-                          kernel.name(),
-                          shape,
-                          new Inputs(
-                              launch.integers(doubts.unit.routine(kernel.name()).orElseThrow()))))
-              .isEmpty();
+              () ->
+                  forms.isInBounds(
+                      kernel.name(), shape, launch.inputs(forms.kernel(kernel.name()))));
       failures.updateAndGet(count -> safe ? 0 : count + 1);
       return safe;
     } catch (Obstacle e) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Signature;
-import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -106,11 +105,6 @@ public final class Topology {
       }
     }
     return closure;
-  }
-
-  /** Returns whether a kernel has a channel call that does not block. */
-  public boolean polls(String kernel) {
-    return !built.channels().calls(kernel).stream().allMatch(ChannelCall::blocking);
   }
 
   /** Returns whether two launches use the same memory, and one of them writes it. */

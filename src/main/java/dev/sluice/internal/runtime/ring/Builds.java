@@ -2,6 +2,8 @@ package dev.sluice.internal.runtime.ring;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.DeviceProgram;
 import java.util.Map;
@@ -44,7 +46,15 @@ public final class Builds {
         key,
         unused -> {
           CompletableFuture<Optional<DeviceProgram>> build =
-              CompletableFuture.supplyAsync(() -> built(DeepStack.call(text)), threads);
+              CompletableFuture.supplyAsync(
+                  () ->
+                      OptionalWork.orElse(
+                              "write a parallel form",
+                              Position.GENERATED,
+                              () -> Optional.of(DeepStack.call(text)),
+                              Optional.<String>empty())
+                          .flatMap(this::built),
+                  threads);
           build.whenCompleteAsync((program, failure) -> wake.run(), threads);
           return build;
         });

@@ -1,5 +1,8 @@
 package dev.sluice.internal.runtime.ring;
 
+import dev.sluice.internal.build.DeviceTarget;
+import dev.sluice.internal.compiler.ir.DeviceModel;
+import dev.sluice.internal.compiler.strategy.Tuning;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
@@ -19,13 +22,15 @@ public final class Side {
   public final Arena arena;
   public final Builds builds;
   public final Budget budget;
+  public final Tuning tuning;
 
   /** Whether it is the CPU beside the chosen device. */
   public final boolean isAway;
 
   private final List<CommandQueue> queues = new ArrayList<>();
 
-  public Side(Context context, Pool pool, Builds builds, boolean isAway) {
+  public Side(Context context, Pool pool, Builds builds, boolean isAway, boolean isEager) {
+    tuning = new Tuning(DeviceTarget.model(context.device()), isEager);
     this.context = context;
     this.pool = pool;
     this.builds = builds;
@@ -38,12 +43,8 @@ public final class Side {
     return context.device();
   }
 
-  /**
-   * Returns whether its work-items are a CPU's threads. Oclgrind counts as a GPU, so that it checks
-   * the code for those.
-   */
-  public boolean isCpu() {
-    return device().runsOnHost() && !device().isOclgrind();
+  public DeviceModel model() {
+    return tuning.device();
   }
 
   /** Returns the queue for all that is not a part of a round. */

@@ -18,7 +18,6 @@ import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
-import dev.sluice.internal.runtime.form.Tuning;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
@@ -75,7 +74,7 @@ class CheckedTest {
 
   @AfterEach
   void close() {
-    System.clearProperty(Tuning.EAGER);
+
     cl.close();
   }
 
@@ -200,26 +199,27 @@ class CheckedTest {
   @Test
   @Needs({Need.SPEED, Need.LONG_LOOPS, Need.ONE_DRIVER})
   void parallelStagesStayParallelAndAreChecked() {
-    System.setProperty(Tuning.EAGER, "true");
+
     Program program =
-        cl.programText(
-                Driver.CHANNELS
-                    + """
-                    channel int raw, smooth;
-                    kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(raw, x[i]); }
-                    kernel void filter(int n, int mask) {
-                      int gain[20];
-                      for (int k = 0; k < 20; k++) gain[k] = k;
-                      for (int i = 0, s = 0; i < n; i++) write_channel_intel(smooth, s = s / 2 + gain[read_channel_intel(raw) & mask]);
-                    }
-                    __attribute__((reqd_work_group_size(16, 1, 1))) kernel void drain(global int *y) {
-                      local int tile[16];
-                      tile[get_local_id(0)] = read_channel_intel(smooth);
-                      barrier(CLK_LOCAL_MEM_FENCE);
-                      y[get_global_id(0)] = tile[15 - get_local_id(0)];
-                    }
-                    """)
-            .fallback(Fallback.ALWAYS)
+        Driver.eager(
+                cl.programText(
+                        Driver.CHANNELS
+                            + """
+                            channel int raw, smooth;
+                            kernel void feed(global const int *x, int n) { for (int i = 0; i < n; i++) write_channel_intel(raw, x[i]); }
+                            kernel void filter(int n, int mask) {
+                              int gain[20];
+                              for (int k = 0; k < 20; k++) gain[k] = k;
+                              for (int i = 0, s = 0; i < n; i++) write_channel_intel(smooth, s = s / 2 + gain[read_channel_intel(raw) & mask]);
+                            }
+                            __attribute__((reqd_work_group_size(16, 1, 1))) kernel void drain(global int *y) {
+                              local int tile[16];
+                              tile[get_local_id(0)] = read_channel_intel(smooth);
+                              barrier(CLK_LOCAL_MEM_FENCE);
+                              y[get_global_id(0)] = tile[15 - get_local_id(0)];
+                            }
+                            """)
+                    .fallback(Fallback.ALWAYS))
             .build();
     int size = 1 << 18;
     int[] input = IntStream.range(0, size).map(i -> i == 200_000 ? 59 : 32 + i % 20).toArray();

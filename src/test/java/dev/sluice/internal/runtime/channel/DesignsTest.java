@@ -5,9 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
-import dev.sluice.cli.Main;
+import dev.sluice.cli.EagerMain;
 import dev.sluice.internal.compiler.rewrite.Generated;
-import dev.sluice.internal.runtime.form.Tuning;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,10 +28,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("driver")
 class DesignsTest {
   private static Driver.Exit sluice(Map<String, String> environment, List<String> arguments) {
-    List<String> command =
-        new ArrayList<>(Driver.java(Main.class, arguments.toArray(String[]::new)));
-    command.add(1, "-D" + Tuning.EAGER + "=true");
-    Driver.Exit exit = Driver.run(command, environment);
+    Driver.Exit exit =
+        Driver.run(Driver.java(EagerMain.class, arguments.toArray(String[]::new)), environment);
     assertThat(exit.status()).as(exit.err()).isZero();
     return exit;
   }

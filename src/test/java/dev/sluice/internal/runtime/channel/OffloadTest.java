@@ -10,13 +10,10 @@ import dev.sluice.Driver;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.runtime.form.Tuning;
-import dev.sluice.internal.runtime.form.Workplace;
 import java.time.Duration;
 import java.util.function.IntToDoubleFunction;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -44,22 +41,19 @@ class OffloadTest {
       kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
       """;
 
-  @AfterEach
-  void restoreProperties() {
-    Stream.of(Workplace.BESIDE, Tuning.EAGER).forEach(System::clearProperty);
-  }
-
   /** Launches until the stage has run away from home, and returns whether it has in time. */
   private static boolean moves(String home, String away, Duration most, IntToDoubleFunction value) {
     assumeFalse(Devices.matching(home).isEmpty() || Devices.matching(away).isEmpty());
-    System.setProperty(Workplace.BESIDE, away);
-    System.setProperty(Tuning.EAGER, "true");
     float[] expected = new float[SIZE];
     for (int i = 0; i < SIZE; i++) {
       expected[i] = (float) value.applyAsDouble(i);
     }
     try (Sluice cl = Driver.builder().device(home).open()) {
-      Program program = cl.programText(Driver.CHANNELS + SOURCE).build();
+      Program program =
+          Driver.with(
+                  Overrides.NONE.withEagerForms().withCpuBeside(away),
+                  cl.programText(Driver.CHANNELS + SOURCE))
+              .build();
       DeviceBuffer<float[]> y = cl.buffer(FLOAT, SIZE);
       Pipeline pipeline =
           cl.pipeline(

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
+import dev.sluice.HiddenFaults;
 import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.OnDevice;
@@ -13,7 +15,6 @@ import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
 import dev.sluice.internal.driver.Calls;
-import dev.sluice.internal.runtime.form.Tuning;
 import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,8 +25,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.jocl.CL;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,14 +37,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ParallelFormsTest extends OnDevice {
   private static final int WIDTH = 10;
 
-  @BeforeEach
-  void cutShortStreams() {
-    System.setProperty(Tuning.EAGER, "true");
-  }
-
-  @AfterEach
-  void restoreTheProperty() {
-    System.clearProperty(Tuning.EAGER);
+  @Override
+  protected ProgramBuilder channels(String source) {
+    return Driver.eager(super.channels(source));
   }
 
   private ProgramBuilder design(int number) throws IOException {
@@ -290,5 +284,6 @@ class ParallelFormsTest extends OnDevice {
     assertThat(y.read()[1]).isEqualTo(new Random(30).ints(30, -99, 99).min().orElseThrow());
     assertThat(pipeline.explain().stages())
         .allMatch(stage -> stage.reason().contains("does not build"));
+    assertThat(HiddenFaults.take()).isNotEmpty();
   }
 }

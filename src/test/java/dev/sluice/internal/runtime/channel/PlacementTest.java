@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.Need;
 import dev.sluice.Needs;
@@ -14,9 +15,8 @@ import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.KernelException;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Calls;
-import dev.sluice.internal.runtime.form.Tuning;
-import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.type.Plan;
 import java.util.Arrays;
 import java.util.List;
@@ -27,7 +27,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.IntBinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Each stage takes its own form, whatever its neighbours need and however it is launched. */
@@ -47,11 +46,6 @@ class PlacementTest extends OnDevice {
   private final int[] input = new Random(1).ints(SIZE, -999, 999).toArray();
   private final DeviceBuffer<int[]> x = cl.upload(input);
   private final DeviceBuffer<int[]> y = cl.buffer(INT, SIZE);
-
-  @AfterEach
-  void restoreProperties() {
-    Stream.of(Workplace.BESIDE, Tuning.EAGER).forEach(System::clearProperty);
-  }
 
   private int[] scanned(IntBinaryOperator step) {
     int[] result = input.clone();
@@ -98,8 +92,7 @@ class PlacementTest extends OnDevice {
    */
   @Test
   void elementsThatWereSentKeepTheirValuesWhenTheirBufferChanges() {
-    System.setProperty(Tuning.EAGER, "true");
-    Program program = channels(ENDS + FILTER).build();
+    Program program = Driver.eager(channels(ENDS + FILTER)).build();
     cl.pipeline(
             program.kernel("feed").args(x, 8192),
             program.kernel("filter").args(8000),
@@ -178,15 +171,16 @@ class PlacementTest extends OnDevice {
   @Needs(Need.ONE_DRIVER)
   void aStageBesideAHostEndRunsInChunks() {
     Program program =
-        channels(
-                ENDS.replace(
-                            "channel int in, out;",
-                            "channel int in, out __attribute__((io(\"out\")));")
-                        .replaceAll("kernel void drain.*", "")
-                    + FILTER)
+        Driver.eager(
+                channels(
+                    ENDS.replace(
+                                "channel int in, out;",
+                                "channel int in, out __attribute__((io(\"out\")));")
+                            .replaceAll("kernel void drain.*", "")
+                        + FILTER))
             .build();
     Pipe<int[]> out = program.io("out", INT, SIZE);
-    System.setProperty(Tuning.EAGER, "true");
+
     Pipeline pipeline =
         cl.pipeline(program.kernel("feed").args(x, SIZE), program.kernel("filter").args(SIZE));
     Event done = pipeline.launch();
@@ -199,16 +193,16 @@ class PlacementTest extends OnDevice {
   @Test
   @Needs(Need.ONE_DRIVER)
   void serialStagesMoveToTheCpuWithTheirStateAndBuffers() {
-    System.setProperty(Workplace.BESIDE, cl.device().name());
-    System.setProperty(Tuning.EAGER, "true");
     Program program =
-        channels(
-                ENDS
-                    + """
-                    channel int hashed;
-                    kernel void hash(global int *z, int n) { for (uint i = 0, s = 0; i < n; i++) write_channel_intel(hashed, z[i] = s = s * 31 + read_channel_intel(in)); }
-                    kernel void count(global int *z, int n) { for (int i = 0; i < n; i++) write_channel_intel(out, read_channel_intel(hashed) + (atomic_inc(z) < 0)); }
-                    """)
+        Driver.with(
+                Overrides.NONE.withEagerForms().withCpuBeside(cl.device().name()),
+                channels(
+                    ENDS
+                        + """
+                        channel int hashed;
+                        kernel void hash(global int *z, int n) { for (uint i = 0, s = 0; i < n; i++) write_channel_intel(hashed, z[i] = s = s * 31 + read_channel_intel(in)); }
+                        kernel void count(global int *z, int n) { for (int i = 0; i < n; i++) write_channel_intel(out, read_channel_intel(hashed) + (atomic_inc(z) < 0)); }
+                        """))
             .build();
     DeviceBuffer<int[]> z = cl.buffer(INT, SIZE);
     DeviceBuffer<int[]> calls = cl.buffer(INT, 1);

@@ -1,0 +1,207 @@
+package dev.sluice.internal.compiler.facts.chunk;
+
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.facts.Interval;
+import dev.sluice.internal.compiler.facts.Linear;
+import dev.sluice.internal.compiler.facts.Ranges;
+import dev.sluice.internal.compiler.facts.ReductionOperator;
+import dev.sluice.internal.compiler.facts.Slice;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Substitution;
+import dev.sluice.internal.compiler.ir.Value;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Makes sure that the chunks of a loop cannot meet in a buffer. What it cannot show is an {@link
+ * Obstacle}. Immutable.
+ */
+public final class ChunkStores {
+  /** The stores whose places the planner checks. */
+  public final List<Effect.Store> planned = new ArrayList<>();
+
+  /** Whether its stores may be made only once, and from the true state. */
+  final boolean needTrueState;
+
+  private final Effect.Loop loop;
+  private final ControlSlice control;
+  private final List<Accumulator> accumulators;
+  private long mostIterations = Long.MAX_VALUE;
+
+  ChunkStores(Effect.Loop loop, ControlSlice control, List<Accumulator> accumulators) {
+    this.loop = loop;
+    this.control = control;
+    this.accumulators = accumulators;
+    boolean unsafe = !loop.all(Effect.Report.class).stream().allMatch(control::isPlanned);
+    for (Storage buffer : Effects.storages(all())) {
+      unsafe |= examine(buffer);
+    }
+    needTrueState = unsafe;
+  }
+
+  private List<Effect.Store> all() {
+    return loop.all(Effect.Store.class).stream().filter(Effect::isVisibleStore).toList();
+  }
+
+  /**
+   * Returns the most iterations of a batch in which no index that counts can wrap round to where it
+   * was.
+   */
+  public long mostIterations() {
+    return mostIterations;
+  }
+
+  /**
+   * Returns whether an inner loop stores to a place that does not move with it, as in {@code y[row]
+   * += x}.
+   */
+  public boolean repeatInRows() {
+    return loop.all(Effect.Loop.class).stream()
+        .anyMatch(
+            inner ->
+                inner.all(Effect.Store.class).stream()
+                    .anyMatch(
+                        store ->
+                            store.isVisibleStore()
+                                && Collections.disjoint(
+                                    store.offset().leaves(), Effects.defined(List.of(inner)))));
+  }
+
+  /**
+   * Returns whether the loop's state or its guards depend on a buffer that it updates. A dry run
+   * then sees stale values, unless each tick stores to a place only once.
+   */
+  public boolean steerTheLoop() {
+    List<Value> steering = new ArrayList<>(loop.usesAtEnd());
+    loop.all(Effect.class).forEach(effect -> steering.add(effect.guard()));
+    return !Collections.disjoint(
+        Effects.storages(all()),
+        Effects.storages(
+            Slice.of(
+                List.of(loop),
+                effect ->
+                    effect instanceof Effect.Loop || effect.changed() instanceof Storage.Array,
+                steering)));
+  }
+
+  private boolean examine(Storage buffer) {
+    List<Effect.Store> stores =
+        all().stream().filter(store -> store.storage().equals(buffer)).toList();
+    List<Effect.Load> loads =
+        loop.all(Effect.Load.class).stream().filter(load -> load.storage().equals(buffer)).toList();
+    for (Effect.Load load : loads) {
+      if (!isUpdate(load)) {
+        throw new Obstacle(
+            load.at(), "it reads '" + buffer.name() + "' where another iteration may write");
+      }
+    }
+    if (stores.stream()
+        .anyMatch(store -> control.isData(store.offset()) || control.isInUnplannedLoop(store))) {
+      if (!loads.isEmpty() || !appends(stores)) {
+        throw new Obstacle(
+            stores.get(0).at(), "the data decides where it writes '" + buffer.name() + "'");
+      }
+      return true;
+    }
+    planned.addAll(stores);
+    return !loads.isEmpty() || !stores.stream().allMatch(control::isPlanned);
+  }
+
+  /**
+   * Returns whether a load comes before a store to the same place in one iteration, and after none.
+   */
+  private boolean isUpdate(Effect.Load load) {
+    List<Effect> body =
+        Effects.all(List.of(loop), Effect.Loop.class).stream()
+            .map(Effect.Loop::body)
+            .filter(own -> own.contains(load))
+            .findFirst()
+            .orElseThrow();
+    List<Effect.Store> stores =
+        body.stream()
+            .filter(effect -> load.storage().equals(effect.changed()))
+            .map(Effect.Store.class::cast)
+            .toList();
+    return stores.stream()
+            .allMatch(store -> body.indexOf(store) > body.indexOf(load) || store.isApartFrom(load))
+        && stores.stream()
+            .anyMatch(
+                store ->
+                    store.offset().equals(load.offset())
+                        && store.extent() >= load.extent()
+                        && load.guard()
+                            .conjuncts()
+                            .containsAll(control.part(store.guard()).conjuncts()));
+  }
+
+  /**
+   * Returns whether stores fill a buffer at a counter that moves on whenever they happen, as in
+   * {@code y[count++] = x}.
+   */
+  private boolean appends(List<Effect.Store> stores) {
+    Effect.Store first = stores.get(0);
+    Map<Value, Long> factors = Linear.modular(first.offset()).factors();
+    Set<Value> inside = Effects.defined(List.of(loop));
+    List<Value> varying =
+        factors.keySet().stream()
+            .filter(term -> !Collections.disjoint(term.leaves(), inside))
+            .toList();
+    Accumulator counter =
+        accumulators.stream()
+            .filter(
+                found ->
+                    found.operator() == ReductionOperator.ADD
+                        && varying.equals(List.of(found.first()))
+                        && found.variables().size() == 1)
+            .findFirst()
+            .orElse(null);
+    if (counter == null
+        || counter.first().type.scalar().bytes() < 4
+        || !stores.stream()
+            .allMatch(
+                store ->
+                    loop.body().contains(store)
+                        && store.guard().equals(first.guard())
+                        && Linear.modular(store.offset()).factors().equals(factors))) {
+      return false;
+    }
+    List<Value> conditions = first.guard().conjuncts();
+    Value added =
+        new Substitution(
+                value ->
+                    conditions.contains(value)
+                        ? Value.TRUE
+                        : value.type == BOOL && conditions.contains(value.not())
+                            ? Value.FALSE
+                            : null)
+            .apply(counter.gathered());
+    long from =
+        stores.stream()
+            .mapToLong(store -> Linear.modular(store.offset()).constant())
+            .min()
+            .orElseThrow();
+    long to =
+        stores.stream()
+            .mapToLong(store -> Linear.modular(store.offset()).constant() + store.extent())
+            .max()
+            .orElseThrow();
+    Interval ever = new Ranges().of(counter.gathered());
+    long factor = Math.abs(requireNonNull(factors.get(counter.first())));
+    if (!added.isConstant()
+        || ever.least() < 0
+        || (double) ever.most() * (double) factor > 1 << 20
+        || Math.subtractExact(to, from) > added.bits() * factor) {
+      return false;
+    }
+    mostIterations = Math.min(mostIterations, (1L << 31) / (ever.most() * factor));
+    return true;
+  }
+}

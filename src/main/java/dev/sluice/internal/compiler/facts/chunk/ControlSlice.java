@@ -1,0 +1,88 @@
+package dev.sluice.internal.compiler.facts.chunk;
+
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Tells a loop's control from its data. Control depends on nothing that the loop reads from a
+ * channel or an array, so the planner can run it alone. What was read before the loop is a setting,
+ * and counts as control.
+ */
+public final class ControlSlice {
+  private final Effect.Loop root;
+  private final Set<Value> data = new HashSet<>();
+
+  /** The inner loops whose trips depend on data, and the effects in them. */
+  private final Set<Effect> unplanned = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  private final Map<Value, Boolean> known = new HashMap<>();
+
+  public ControlSlice(Effect.Loop root) {
+    this.root = root;
+    for (int before = -1; before < data.size() + unplanned.size(); ) {
+      before = data.size() + unplanned.size();
+      known.clear();
+      Effects.all(List.of(root)).forEach(this::classify);
+    }
+  }
+
+  private void classify(Effect effect) {
+    if (!(effect instanceof Effect.Loop loop)) {
+      if (!(effect instanceof Effect.Load load
+          && load.storage() instanceof Storage.Table
+          && isPlanned(effect)
+          && !isData(load.offset()))) {
+        data.addAll(effect.gives());
+      }
+      return;
+    }
+    if (!loop.equals(root) && (!isPlanned(loop) || isData(loop.again()))) {
+      unplanned.addAll(Effects.all(List.of(loop)));
+    }
+    boolean hidden = unplanned.contains(loop);
+    loop.carried().stream()
+        .filter(state -> hidden || isData(state.first()) || isData(state.next()))
+        .forEach(state -> data.add(state.variable()));
+    loop.results().stream()
+        .filter(result -> hidden || isData(result.last()))
+        .forEach(result -> data.add(result.variable()));
+  }
+
+  public boolean isData(Value value) {
+    Boolean result = known.get(value);
+    if (result == null) {
+      result = data.contains(value) || value.operands.stream().anyMatch(this::isData);
+      known.put(value, result);
+    }
+    return result;
+  }
+
+  /**
+   * Returns whether control decides where an effect happens, in all iterations but the one that
+   * leaves the loop.
+   */
+  public boolean isPlanned(Effect effect) {
+    return effect.equals(root)
+        || (!unplanned.contains(effect)
+            && effect.guard().conjuncts().stream()
+                .allMatch(part -> !isData(part) || root.again().conjuncts().contains(part)));
+  }
+
+  public boolean isInUnplannedLoop(Effect effect) {
+    return unplanned.contains(effect);
+  }
+
+  /** Returns what control says of a condition. */
+  public Value part(Value condition) {
+    return Value.all(condition.conjuncts().stream().filter(part -> !isData(part)).toList());
+  }
+}

@@ -1,4 +1,0 @@
-package dev.sluice.internal.compiler.normal;
-
-/** What the normal form must know of the device. */
-public record Dialect(boolean onCpu) {}

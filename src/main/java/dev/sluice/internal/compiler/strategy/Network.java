@@ -1,0 +1,221 @@
+package dev.sluice.internal.compiler.strategy;
+
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Shape;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Finds the stages that must be serial for what they are connected to, and the rings whose capacity
+ * can change a result.
+ */
+final class Network {
+  /** Why each such stage is serial. */
+  final Map<Integer, String> serial = new HashMap<>();
+
+  final Set<Integer> exact = new HashSet<>();
+  final Map<Integer, Integer> partitions = new HashMap<>();
+
+  /**
+   * For each ring, the stages that may write it and those that may read it, each with whether it
+   * does so in a stream and not just once.
+   */
+  private final Map<Integer, Map<Integer, Boolean>> writers = new HashMap<>();
+
+  private final Map<Integer, Map<Integer, Boolean>> readers = new HashMap<>();
+
+  /** Two stages at the ends of a ring. */
+  record Link(int ring, int writer, int reader, boolean streams) {}
+
+  final List<Link> links = new ArrayList<>();
+
+  /** {@code allSerial} is empty, or says why all stages take turns in one work-item. */
+  Network(
+      Request request,
+      ChannelGraph channels,
+      Function<Stage, Optional<NormalForm>> forms,
+      String allSerial,
+      Set<Integer> sharers) {
+    for (Stage stage : request.stages()) {
+      Optional<NormalForm> form =
+          forms.apply(stage).filter(own -> own.ports().stream().allMatch(stage::knows));
+      form.ifPresentOrElse(
+          own -> noteEnds(stage, own.effects(), channels, false),
+          () ->
+              Stream.of(false, true)
+                  .forEach(
+                      writes ->
+                          Stream.concat(
+                                  channels.ringsOf(stage.kernel(), writes).stream().boxed(),
+                                  stage.pipes().values().stream())
+                              .forEach(ring -> note(stage, ring, writes, true))));
+    }
+    writers.forEach(
+        (ring, own) ->
+            own.forEach(
+                (writer, streams) ->
+                    readers
+                        .getOrDefault(ring, Map.of())
+                        .forEach(
+                            (reader, too) ->
+                                links.add(new Link(ring, writer, reader, streams || too)))));
+    if (!allSerial.isEmpty()) {
+      hold(
+          request.stages().stream().map(Stage::number).collect(Collectors.toSet()),
+          ring -> false,
+          allSerial);
+    }
+    for (Stage stage : request.stages()) {
+      if (channels.polls(stage.kernel())) {
+        serial.put(stage.number(), "it has a channel call that does not block");
+        Set<Integer> own = ringsOf(stage.number());
+        hold(
+            own.stream().flatMap(this::endsOf).collect(Collectors.toSet()),
+            own::contains,
+            "'"
+                + stage.kernel()
+                + "' at the other end of a channel has a call that does not block");
+      }
+    }
+    holdSharers(sharers);
+    holdCycles();
+  }
+
+  private void holdCycles() {
+    Function<Integer, Collection<Integer>> after =
+        neighbours(
+            link -> link.streams ? Stream.of(List.of(link.writer, link.reader)) : Stream.empty());
+    Function<Integer, Collection<Integer>> before =
+        neighbours(
+            link -> link.streams ? Stream.of(List.of(link.reader, link.writer)) : Stream.empty());
+    Set<Integer> seen = new HashSet<>();
+    for (Link link : links) {
+      Set<Integer> cycle =
+          seen.add(link.writer) ? Graphs.reachable(after.apply(link.writer), after) : Set.of();
+      if (cycle.contains(link.writer)) {
+        cycle.retainAll(Graphs.reachable(List.of(link.writer), before));
+        seen.addAll(cycle);
+        hold(cycle, ring -> false, "it stands on a cycle of channels");
+      }
+    }
+  }
+
+  /**
+   * A transfer happens once if it is in no loop, or only in the endless loop in which a kernel
+   * waits for its next job.
+   */
+  private void noteEnds(Stage stage, List<Effect> effects, ChannelGraph channels, boolean streams) {
+    for (Effect effect : effects) {
+      if (effect instanceof Effect.Transfer transfer) {
+        stage
+            .ring(transfer.port(), channels)
+            .ifPresent(
+                ring ->
+                    note(
+                        stage,
+                        ring,
+                        transfer.port().writes(),
+                        streams || !stage.shape().equals(Shape.SINGLE)));
+      } else if (effect instanceof Effect.Loop loop) {
+        boolean waitsForJobs =
+            loop.again().is(1)
+                && loop.all(Effect.Loop.class).stream()
+                    .anyMatch(inner -> !inner.all(Effect.Transfer.class).isEmpty());
+        noteEnds(stage, loop.body(), channels, streams || !waitsForJobs);
+      }
+    }
+  }
+
+  private void note(Stage stage, int ring, boolean writes, boolean streams) {
+    (writes ? writers : readers)
+        .computeIfAbsent(ring, key -> new HashMap<>())
+        .merge(stage.number(), streams, Boolean::logicalOr);
+  }
+
+  Set<Integer> ends(int ring, boolean writes) {
+    return (writes ? writers : readers).getOrDefault(ring, Map.of()).keySet();
+  }
+
+  private Stream<Integer> endsOf(int ring) {
+    return Stream.concat(ends(ring, false).stream(), ends(ring, true).stream());
+  }
+
+  private Stream<Integer> rings() {
+    return Stream.concat(writers.keySet().stream(), readers.keySet().stream()).distinct();
+  }
+
+  private Set<Integer> ringsOf(int stage) {
+    return rings()
+        .filter(ring -> ends(ring, false).contains(stage) || ends(ring, true).contains(stage))
+        .collect(Collectors.toSet());
+  }
+
+  /** Returns a graph of stages, given the pairs of them that each link stands for. */
+  private Function<Integer, Collection<Integer>> neighbours(
+      Function<Link, Stream<List<Integer>>> pairs) {
+    Map<Integer, Set<Integer>> found = new HashMap<>();
+    links.stream()
+        .flatMap(pairs)
+        .forEach(
+            pair -> found.computeIfAbsent(pair.get(0), key -> new HashSet<>()).add(pair.get(1)));
+    return stage -> found.getOrDefault(stage, Set.of());
+  }
+
+  /**
+   * The channels between stages that share memory order their accesses, so all stages on a way from
+   * one to another keep their depths.
+   */
+  private void holdSharers(Set<Integer> sharers) {
+    Function<Integer, Collection<Integer>> neighbours =
+        neighbours(
+            link ->
+                link.writer == link.reader
+                    ? Stream.empty()
+                    : Stream.of(
+                        List.of(link.writer, link.reader), List.of(link.reader, link.writer)));
+    Set<Integer> between = new HashSet<>(Graphs.reachable(sharers, neighbours));
+    for (int cut : List.copyOf(between)) {
+      // What hangs on the others by one stage alone is on no such way.
+      Set<Integer> beside =
+          Graphs.reachable(
+              sharers.stream().filter(sharer -> sharer != cut).toList(),
+              stage -> stage == cut ? List.of() : neighbours.apply(stage));
+      between.removeIf(stage -> stage != cut && !beside.contains(stage));
+    }
+    hold(
+        between,
+        ring ->
+            Stream.of(false, true)
+                .allMatch(writes -> ends(ring, writes).stream().anyMatch(between::contains)),
+        "stages share memory that one of them writes");
+  }
+
+  /** Makes stages one serial partition, and some rings exact. */
+  private void hold(Collection<Integer> stages, Predicate<Integer> exactRings, String reason) {
+    Set<Integer> joined =
+        stages.stream()
+            .map(stage -> partitions.getOrDefault(stage, stage))
+            .collect(Collectors.toSet());
+    int partition = joined.stream().min(Integer::compare).orElse(0);
+    partitions.replaceAll((stage, own) -> joined.contains(own) ? partition : own);
+    stages.forEach(
+        stage -> {
+          partitions.put(stage, partition);
+          serial.putIfAbsent(stage, reason);
+        });
+    rings().filter(exactRings).forEach(exact::add);
+  }
+}

@@ -1,0 +1,134 @@
+package dev.sluice.internal.compiler.strategy;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.IrPrinter;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.transform.sweep.Member;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * Shows each stage's parallel form on its own, for a launch with all integer arguments 4096. Needs
+ * {@link DeepStack}.
+ */
+public final class SampleForms {
+  private static final long SAMPLE = 4096;
+
+  private final StageForms forms;
+
+  private SampleForms(StageForms forms) {
+    this.forms = forms;
+  }
+
+  /** Returns the generated kernels as OpenCL C. */
+  public static String text(StageForms forms) {
+    return all(forms, new SampleForms(forms)::sample);
+  }
+
+  /** Returns the intermediate representation after a pass, for each stage that gets it. */
+  public static String after(StagePasses.Name wanted, StageForms forms) {
+    StringBuilder shown = new StringBuilder();
+    SampleForms observed =
+        new SampleForms(
+            forms.with(
+                new StagePasses(
+                    forms.passes.device,
+                    (pass, title, code) ->
+                        shown.append(pass == wanted ? IrPrinter.effects(title, code) : ""))));
+    return all(
+        forms,
+        name -> {
+          shown.setLength(0);
+          String form;
+          try {
+            form = observed.sample(name).lines().findFirst().orElseThrow();
+          } catch (Obstacle e) {
+            form = serial(e);
+          }
+          return form + "\n" + shown + "\n";
+        });
+  }
+
+  private static String serial(Obstacle obstacle) {
+    return "serial, as " + obstacle.getMessage();
+  }
+
+  private static String all(StageForms forms, UnaryOperator<String> each) {
+    StringBuilder text = new StringBuilder();
+    for (String name : forms.channels.kernels()) {
+      text.append("// ---- ").append(name).append(": ");
+      try {
+        text.append(each.apply(name));
+      } catch (Obstacle e) {
+        text.append(serial(e)).append("\n\n");
+      }
+    }
+    return text.toString();
+  }
+
+  private String sample(String name) {
+    Routine kernel = forms.kernel(name);
+    StagePasses passes = forms.passes;
+    Optional<Attribute> required = kernel.attribute("reqd_work_group_size");
+    List<Long> group =
+        IntStream.range(0, 3)
+            .mapToObj(d -> required.map(size -> size.integer(d, 1)).orElse(1L))
+            .toList();
+    boolean meets = !group.equals(Shape.SINGLE.group()) && forms.needsGroups(name);
+    Shape shape =
+        forms.unit.reaches(kernel, VirtualItems::isQuestion)
+            ? new Shape(meets ? Shape.Mode.GROUP : Shape.Mode.ITEMS, 3, group)
+            : Shape.SINGLE;
+    Inputs inputs =
+        new Inputs(
+            IntStream.range(0, kernel.parameters().size())
+                .boxed()
+                .collect(Collectors.toMap(i -> i, i -> SAMPLE)),
+            List.of(group.get(0) * SAMPLE, group.get(1), group.get(2)),
+            Inputs.NONE.offset(),
+            Inputs.NONE.unit());
+    NormalForm form = forms.formFor(name, shape, inputs);
+    if (form.all(Effect.Transfer.class).stream().anyMatch(transfer -> transfer.moved() != null)) {
+      throw new Obstacle(kernel.at(), "it polls");
+    }
+    if (shape.mode() == Shape.Mode.GROUP) {
+      return "work-groups\n"
+          + passes.program(passes.workGroups(0, form, inputs).kernels(), form).text();
+    }
+    try {
+      return "a flat loop\n"
+          + passes
+              .program(
+                  passes
+                      .spread(
+                          passes.fused(
+                              new Member(
+                                  0, new FlatLoop(form, inputs, SAMPLE, forms.reorders), Map.of())))
+                      .kernels(),
+                  form)
+              .text();
+    } catch (Obstacle e) {
+      ChunkedStage stage = new ChunkedStage(form, passes);
+      return "chunks, as "
+          + e.getMessage()
+          + "\n"
+          + stage.stepper(passes).text()
+          + IntStream.range(0, stage.loops.size())
+              .mapToObj(
+                  loop -> stage.planner(passes, loop).text() + stage.chunks(passes, loop).text())
+              .collect(Collectors.joining());
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.sluice.internal.compiler.strategy;
+
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.backend.ProgramText;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.CheckTable;
+import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.normal.Normaliser;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.transform.BoundsTests;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A program's kernels as the parallel forms start from them. Each normal form is made when it is
+ * first needed. Needs {@link DeepStack}. Thread-safe.
+ */
+public final class StageForms {
+  private static final int MOST_PROOFS = 4096;
+
+  public final Unit unit;
+  public final ChannelGraph channels;
+  public final StagePasses passes;
+
+  /** Whether floating-point sums may change their order. */
+  public final boolean reorders;
+
+  /** What the reports of checked mode name, or null if it is off. */
+  public final @Nullable CheckTable checks;
+
+  private final Normaliser normaliser;
+  private final Map<List<Object>, Supplier<NormalForm>> normal = new ConcurrentHashMap<>();
+  private final Map<List<Object>, Supplier<NormalForm>> prepared = new ConcurrentHashMap<>();
+  private final Map<List<Object>, BitSet> tests = new ConcurrentHashMap<>();
+
+  /**
+   * Takes the unit as it is before its stages become resumable. In checked mode it has the
+   * parameters of the checks, but no checks.
+   */
+  public StageForms(Unit unit, boolean reorders, StagePasses passes, @Nullable CheckTable checks) {
+    this.unit = unit;
+    this.reorders = reorders;
+    this.passes = passes;
+    this.checks = checks;
+    channels = new ChannelGraph(unit);
+    normaliser = new Normaliser(unit, channels, passes.device, checks != null);
+  }
+
+  /** Returns the same kernels with other passes. */
+  public StageForms with(StagePasses others) {
+    return new StageForms(unit, reorders, others, checks);
+  }
+
+  public Routine kernel(String name) {
+    return unit.routine(name).orElseThrow();
+  }
+
+  /** Remembers an obstacle too. */
+  private NormalForm kept(
+      Map<List<Object>, Supplier<NormalForm>> known,
+      String kernel,
+      List<Object> key,
+      Supplier<NormalForm> make) {
+    return known
+        .computeIfAbsent(
+            key,
+            unused -> {
+              try {
+                NormalForm form =
+                    OptionalWork.attempt("analyse '" + kernel + "'", kernel(kernel).at(), make);
+                return () -> form;
+              } catch (Obstacle e) {
+                return () -> {
+                  throw e;
+                };
+              }
+            })
+        .get();
+  }
+
+  private NormalForm normal(String kernel, Shape shape) {
+    return kept(
+        normal,
+        kernel,
+        List.of(kernel, shape),
+        () -> passes.normalForm(normaliser, kernel(kernel), shape));
+  }
+
+  private NormalForm form(String kernel, Shape shape, BitSet tested) {
+    return kept(
+        prepared,
+        kernel,
+        List.of(kernel, shape, tested),
+        () -> passes.prepared(normal(kernel, shape), tested, checks));
+  }
+
+  /** Returns a kernel's form without bounds tests. Throws an {@link Obstacle} if it has none. */
+  public NormalForm form(String kernel, Shape shape) {
+    return form(kernel, shape, new BitSet());
+  }
+
+  /**
+   * Returns the form for a launch. In checked mode, it tests the accesses that are not sure to be
+   * good in that launch.
+   */
+  public NormalForm formFor(String kernel, Shape shape, Inputs inputs) {
+    return form(kernel, shape, testsFor(kernel, shape, inputs));
+  }
+
+  /**
+   * Returns whether all accesses of a launch are sure to be good. Throws an {@link Obstacle} if the
+   * kernel has no normal form.
+   */
+  public boolean isInBounds(String kernel, Shape shape, Inputs inputs) {
+    return testsFor(kernel, shape, inputs).isEmpty();
+  }
+
+  private BitSet testsFor(String kernel, Shape shape, Inputs inputs) {
+    if (checks == null
+        || kernel(kernel).parameters().stream()
+            .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))) {
+      return new BitSet();
+    }
+    if (tests.size() > MOST_PROOFS) {
+      tests.clear();
+    }
+    return tests.computeIfAbsent(
+        List.of(kernel, shape, inputs),
+        key ->
+            OptionalWork.attempt(
+                "prove the accesses of '" + kernel + "'",
+                kernel(kernel).at(),
+                () -> new BoundsTests(normal(kernel, shape)).needed(inputs)));
+  }
+
+  /** Returns a {@link #form} if it has been made. Needs no deep stack. */
+  public Optional<NormalForm> made(String kernel, Shape shape) {
+    try {
+      return Optional.ofNullable(prepared.get(List.of(kernel, shape, new BitSet())))
+          .map(Supplier::get);
+    } catch (Obstacle e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Returns the whole source of generated kernels. */
+  public String source(StagePasses.Program program) {
+    return ProgramText.header(unit, program.kernels()) + program.text();
+  }
+
+  /**
+   * Returns whether the work-items of a group meet or share memory, so that they cannot simply run
+   * one after the other.
+   */
+  public boolean needsGroups(String kernel) {
+    Set<String> users = unit.reaching(channels::isCall);
+    return kernel(kernel).parameters().stream().anyMatch(Library::isLocalPointer)
+        || unit.reaches(
+            kernel(kernel),
+            node ->
+                (node instanceof Expr.Call call && call.builtIn().isBarrier())
+                    || (node instanceof Stmt.Declare declare
+                        && declare.variable().type().space() == Space.LOCAL)
+                    || (node instanceof Stmt.Loop
+                        && node.contains(
+                            inner ->
+                                channels.isCall(inner)
+                                    || (inner instanceof Expr.Call call
+                                        && users.contains(call.name())))));
+  }
+}

@@ -1,0 +1,136 @@
+package dev.sluice.internal.compiler.transform.chunk;
+
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
+import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
+import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.compiler.ir.Builder;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.transform.Window;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Makes the kernel that runs a stage in one work-item, until a ring stops it, its fuel is spent, or
+ * it reaches a loop that chunks can run. It saves each variable where that is defined, so its code
+ * grows no faster than the stage's.
+ *
+ * <pre>
+ * %a = read c   =>   if %moved == $limit: note the point and the reason, and exit
+ *                    %a = load @ring[%moved]
+ *                    store @frame[0] = %a
+ * </pre>
+ */
+public final class Stepper extends Resumption {
+  public static final String NAME = "sluice_step";
+
+  private static final int VALUES_PER_FUEL = 16;
+
+  private final List<ChunkLayout> loops;
+  private final Map<Port, RingEnd> rings = new LinkedHashMap<>();
+  private final Map<Port, Value> limits = new HashMap<>();
+  private final Builder.Register stoppedAt = out.register("point", LONG);
+  private final Builder.Register reason = out.register("reason", Value.of(Suspension.ENDED.code()));
+  private final Builder.Register fuel = out.register("fuel", job.get(out, Job.FUEL));
+  private final Builder.Register grace = out.register("grace", job.get(out, Job.GRACE));
+  private final Value hot = job.get(out, Job.HOT);
+
+  private Stepper(StageLayout stage, List<ChunkLayout> loops) {
+    super(stage, stage.points);
+    this.loops = loops;
+  }
+
+  public static ArrayPlacement.Unplaced of(StageLayout stage, List<ChunkLayout> loops) {
+    return new Stepper(stage, loops).kernel();
+  }
+
+  private ArrayPlacement.Unplaced kernel() {
+    for (Port port : stage.ports) {
+      rings.put(port, new RingEnd(out, stage, port, Value.of(UINT, 0)));
+      limits.put(port, job.get(out, Job.End.LIMIT.of(stage.ports.indexOf(port))));
+    }
+    Map<Window, Frame.At> homes = new LinkedHashMap<>();
+    stage.windows.values().forEach(window -> homes.put(window, stage.trueState()));
+    loadWindows(homes);
+    out.block(() -> resumeAt(job.get(out, Job.SITE), stage.form.effects()));
+    saveWindows(homes.keySet(), stage.trueState());
+    rings.forEach((port, ring) -> job.set(out, stage.moved(port), ring.moved.get()));
+    job.set(out, Job.SITE, stoppedAt.get());
+    job.set(out, Job.REASON, reason.get());
+    job.set(out, Job.FUEL, fuel.get());
+    job.set(out, Job.GRACE, grace.get());
+    return new ArrayPlacement.Unplaced(
+        new Kernel(NAME, 0, out.effects()), new ArrayPlacement(homes));
+  }
+
+  @Override
+  Optional<Effect.Place> saved(Value variable) {
+    return stage.state.has(variable)
+        ? Optional.of(stage.trueState().place(variable))
+        : Optional.empty();
+  }
+
+  @Override
+  void defined(List<Value> variables) {
+    save(variables);
+  }
+
+  private void stop(Value condition, int point, Suspension why) {
+    out.when(
+        condition,
+        () -> {
+          stoppedAt.set(point);
+          reason.set(why.code());
+          out.exit();
+        });
+  }
+
+  /** The iteration at which it goes on costs nothing, so each turn makes progress. */
+  @Override
+  void startIteration(Effect.Loop loop, int point) {
+    long price =
+        1L
+            + Value.closure(
+                        Generated.concat(
+                            loop.body().stream().flatMap(effect -> effect.uses().stream()).toList(),
+                            loop.usesAtEnd()))
+                    .size()
+                / VALUES_PER_FUEL;
+    long chunked =
+        IntStream.range(0, loops.size())
+            .filter(index -> loops.get(index).ownPoint(point) > 0)
+            .mapToLong(index -> 1L << index)
+            .sum();
+    out.when(
+        isBefore(point),
+        () -> {
+          stop(fuel.getAndAdd(-price).apply(Operator.LESS, price), point, Suspension.FUEL);
+          out.when(
+              hot.apply(Operator.AND, chunked).as(BOOL),
+              () -> stop(grace.getAndAdd(-1).apply(Operator.LESS, 1), point, Suspension.FUEL));
+        });
+  }
+
+  @Override
+  void transfer(Effect.Transfer transfer, int point) {
+    RingEnd ring = requireNonNull(rings.get(transfer.port()));
+    Value moved = ring.moved.get();
+    stop(
+        moved.equalTo(requireNonNull(limits.get(transfer.port()))),
+        point,
+        transfer.port().writes() ? Suspension.FULL : Suspension.EMPTY);
+    ring.move(this, transfer, moved);
+    ring.moved.set(moved.plus(1));
+  }
+}
