@@ -1,0 +1,47 @@
+package dev.sluice.internal.compiler.strategy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.Snapshots;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.Options;
+import dev.sluice.internal.build.Source;
+import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.type.Fallback;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+
+/** What {@code sluice lower} prints of the stages of each input under snapshots/. */
+class StageSnapshotTest {
+  static StageForms forms(SourceFile file, boolean checked) {
+    Options options = Options.of(Fallback.ALWAYS).withChecks(checked);
+    return new Lowering(Source.read(file, options, Target.PLAIN), options, Target.PLAIN)
+        .stageForms();
+  }
+
+  /** Each pass has a folder of its name. */
+  @TestFactory
+  Stream<DynamicTest> eachPassGivesItsCommittedOutput() {
+    return Stream.of(StagePasses.Name.values())
+        .flatMap(
+            pass ->
+                Snapshots.in(
+                    pass.toString(),
+                    input -> {
+                      String output =
+                          SampleForms.after(
+                              pass,
+                              forms(SourceFile.read(input), pass == StagePasses.Name.BOUNDS_TESTS));
+                      assertThat(output).as("what %s makes of %s", pass, input).contains("{");
+                      return output;
+                    }));
+  }
+
+  @TestFactory
+  Stream<DynamicTest> theBackEndGivesItsCommittedOutput() {
+    return Snapshots.in(
+        "parallel", input -> SampleForms.text(forms(SourceFile.read(input), false)));
+  }
+}
