@@ -37,7 +37,7 @@ final class SluiceRun implements AutoCloseable {
     cl = open(design.settings());
     try {
       program =
-          cl.programText(design.source())
+          EagerForms.of(cl.programText(design.source()), design.settings().eagerChunks())
               .options(design.settings().options())
               .fallback(fallback)
               .build();
@@ -48,7 +48,6 @@ final class SluiceRun implements AutoCloseable {
   }
 
   private static Sluice open(Settings settings) {
-    System.setProperty("sluice.eagerChunks", String.valueOf(settings.eagerChunks()));
     Sluice.Builder builder = Sluice.builder().timeout(LONGEST_WAIT);
     return (settings.checked() ? builder.checked() : builder).open();
   }

@@ -23,7 +23,6 @@ import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -36,7 +35,7 @@ final class Calls {
 
   private final SymbolicRun run;
   private final Set<Routine> entered = Collections.newSetFromMap(new IdentityHashMap<>());
-  private final Map<Routine, Variable> results = new IdentityHashMap<>();
+  private final IdentityHashMap<Routine, Variable> results = new IdentityHashMap<>();
 
   Calls(SymbolicRun run) {
     this.run = run;

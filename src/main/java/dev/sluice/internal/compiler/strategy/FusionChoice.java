@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -218,7 +219,7 @@ final class FusionChoice {
             .removeIf(flat -> isAutorun(flat.stage) && !fused.contains(flat.stage.number()))) {
       return false;
     }
-    for (Flat flat : flats.values()) {
+    for (Flat flat : List.copyOf(flats.values())) {
       if (!fused.contains(flat.stage.number())) {
         Map<Integer, Member> members = new LinkedHashMap<>();
         try {

@@ -120,10 +120,11 @@ public final class SweepLaunch {
     long last = Math.min(to, sweep.steps());
     Function<Parameter, KernelValue> arguments =
         parameter -> {
-          if (!(BuiltKernels.role(parameter) instanceof Sweep.Role role)) {
+          if (stageOf(parameter) >= 0) {
             return requireNonNull(launches.get(stageOf(parameter)))
                 .get(BuiltKernels.number(parameter));
           }
+          Sweep.Role role = (Sweep.Role) requireNonNull(BuiltKernels.role(parameter));
           return switch (role) {
             case FROM -> KernelValue.ofLong(from);
             case TO -> KernelValue.ofLong(last);

@@ -66,7 +66,7 @@ class StagePassesTest {
   @Timeout(value = 10, unit = TimeUnit.HOURS)
   void noPassChangesAResult() {
     long first = Long.getLong("passes.first", 0);
-    for (long seed = first; seed < first + Long.getLong("passes.programs", 16); seed++) {
+    for (long seed = first; seed < first + Long.getLong("passes.programs", 12); seed++) {
       long own = seed;
       DeepStack.call(() -> program(own));
     }

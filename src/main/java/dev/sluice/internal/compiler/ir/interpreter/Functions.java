@@ -125,7 +125,7 @@ final class Functions {
   }
 
   private long arbitrary(int lane) {
-    long hash = call.function().hashCode() + lane;
+    long hash = (long) call.function().hashCode() + lane;
     for (long[] argument : arguments) {
       for (long bits : argument) {
         hash = Long.rotateLeft((hash ^ bits) * 0x9E3779B97F4A7C15L, 29);
