@@ -40,8 +40,8 @@ public enum Need {
   CACHED_BINARIES(device -> !device.isOclgrind()),
   /** Calls from the application's own threads, on which Oclgrind aborts. */
   ANY_THREAD(device -> !device.isOclgrind()),
-  /** Barriers in the wide form of the sort, which PoCL 7 runs wrongly, and never gets. */
-  WIDE_SCATTER(device -> !device.isPocl() || device.driverVersion().compareTo("7") < 0),
+  /** A driver that miscompiles barriers, unless Sluice rewrites them. */
+  FAULTY_BARRIERS(Device::isPocl),
   /** PoCL with a cache folder of its own, in which each compiled group size shows. */
   KERNEL_CACHE(device -> device.isPocl() && System.getenv("POCL_CACHE_DIR") != null),
   IMAGES(Device::hasImages),

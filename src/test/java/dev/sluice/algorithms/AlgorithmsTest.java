@@ -104,9 +104,7 @@ class AlgorithmsTest extends OnDevice {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aSortByKeyIsStable(boolean wide) {
-    if (wide) {
-      Need.WIDE_SCATTER.assume();
-    }
+
     short[] keys = new short[size];
     IntStream.range(0, size).forEach(i -> keys[i] = (short) (random.nextInt(500) * 131));
     DeviceBuffer<int[]> places = cl.upload(IntStream.range(0, size).toArray());
@@ -124,7 +122,7 @@ class AlgorithmsTest extends OnDevice {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  @Needs({Need.SPEED, Need.DOUBLES, Need.WIDE_SCATTER})
+  @Needs({Need.SPEED, Need.DOUBLES})
   void numbersSortAsInJava(boolean wide) {
     Algorithms algorithms = new Algorithms(cl, wide);
     float[] floats = new float[size];

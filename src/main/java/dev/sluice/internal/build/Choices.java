@@ -167,6 +167,9 @@ public final class Choices {
     String added =
         (options.flags().contains("-Werror") ? "" : "-w")
             + (modern ? " -cl-std=" + target.modernLanguage() : "")
+            // PoCL's cache would else serve what it compiled without the settings of
+            // SignalHandlers.
+            + (target.has(Fault.CONDITIONAL_BARRIERS) ? " -DSLUICE_POCL_SETTINGS=1" : "")
             // Stages then give the same bits on a GPU as on a CPU.
             + (replaces(Feature.CHANNELS)
                     && !target.model().runsOnHost()

@@ -1,5 +1,6 @@
 package dev.sluice.internal.build;
 
+import dev.sluice.internal.compiler.analysis.BarrierPlaces;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.CheckTable;
@@ -38,6 +39,12 @@ final class Draft {
   final boolean movesTables;
   ByteBuffer tables = ByteBuffer.allocate(0);
 
+  /**
+   * Whether the barriers of collective functions must be Sluice's own, so that it can move them.
+   * Checks may make any kernel doubtful.
+   */
+  private final boolean movesBarriers;
+
   /** Whether Sluice gives kernels the sub-group sizes that they require. */
   final boolean sizesSubGroups;
 
@@ -70,6 +77,18 @@ final class Draft {
         options.fallback() != Fallback.NEVER && ConstantTables.exceed(parsed, constantBytes);
     Needs plain = Needs.of(parsed, options, target);
     plain.features().forEach(choices::use);
+    BarrierPlaces places = new BarrierPlaces(parsed);
+    movesBarriers =
+        options.fallback() != Fallback.NEVER
+            && target.has(Fault.CONDITIONAL_BARRIERS)
+            && parsed.kernels().stream()
+                .anyMatch(
+                    kernel ->
+                        parsed.reaches(kernel, BarrierPlaces::isCollective)
+                            && (options.checked() || places.areDoubtful(kernel)));
+    if (movesBarriers) {
+      choices.force(Feature.WORK_GROUP_FUNCTIONS, "the driver miscompiles them under conditions");
+    }
     choices.reconcile(parsed, plain);
     sizesSubGroups =
         parsed.kernels().stream().anyMatch(SubGroups::requiresSize)
@@ -85,6 +104,7 @@ final class Draft {
   boolean replacesSubGroups(Needs known) {
     boolean ownGroups =
         known.resumes()
+            || movesBarriers
             || Stream.of(Feature.PIPES, Feature.DEVICE_ENQUEUE, Feature.CHANNELS)
                 .anyMatch(choices::replaces);
     boolean claimed =

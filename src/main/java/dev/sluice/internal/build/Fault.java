@@ -1,16 +1,16 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.portability.ClosingBarriers;
+import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.portability.LoopBarriers;
 import dev.sluice.internal.compiler.portability.Portability;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
   CONDITIONAL_BARRIERS(
-      "a branch after a barrier under a condition is miscompiled",
-      "another barrier ends the condition"),
+      "barriers under conditions are miscompiled", "such a kernel gets one barrier in one loop"),
   DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
 
   private final String symptom;
@@ -35,7 +35,8 @@ public enum Fault {
           Portability.hasSeveralLocalScalars(unit) && target.has(this)
               ? Portability.localScalarsAsArrays(unit)
               : unit;
-      case CONDITIONAL_BARRIERS -> target.has(this) ? ClosingBarriers.apply(unit) : unit;
+      case CONDITIONAL_BARRIERS ->
+          target.has(this) ? LoopBarriers.apply(SingleBarrier.apply(unit)) : unit;
       case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
     };
   }

@@ -47,6 +47,8 @@ final class FloatLiterals {
               : token.kind() != Token.Kind.WORD || variables.contains(text)
                   ? null
                   : Builtins.MATHEMATICAL.contains(text) ? text + "_F" : ROUNDED.get(text);
+      // This one is a double also under the option.
+      single = text.equals("HUGE_VAL") && !hasDoubles ? "INFINITY" : single;
       result.add(
           single != null
                   && (asked || !(enabled || target.hasDoubleLiterals(options.languageVersion())))

@@ -7,12 +7,16 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
+import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.syntax.Parser;
+import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.order.Recording;
 import dev.sluice.type.Diagnostic;
+import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -136,6 +141,32 @@ public final class ProgramCompiler {
       cache.put(key, program::binary);
     }
     return program;
+  }
+
+  /**
+   * Builds kernels that Sluice has written as text, and keeps the driver's fault from their
+   * barriers. Text with a barrier must be such that Sluice can parse it, but for lines that are one
+   * {@code _Static_assert} about the top level.
+   */
+  public DeviceProgram compileGenerated(String source, String flags) {
+    if (!target.has(Fault.CONDITIONAL_BARRIERS) || !source.contains("barrier(")) {
+      return compile(source, flags);
+    }
+    Map<Boolean, String> parts =
+        source
+            .lines()
+            .collect(
+                Collectors.partitioningBy(
+                    line -> line.strip().startsWith("_Static_assert("), Collectors.joining("\n")));
+    SourceFile code = SourceFile.of("<generated>", parts.getOrDefault(false, ""));
+    Map<String, String> macros = PredefinedMacros.of(target, Options.of(Fallback.AUTO));
+    String text =
+        DeepStack.call(
+            () -> {
+              Unit unit = Parser.parse(Preprocessor.run(code, macros, List.of()).tokens());
+              return Printer.unit(Fault.CONDITIONAL_BARRIERS.avoided(unit, target));
+            });
+    return compile(text + parts.get(true), flags);
   }
 
   private static boolean isRepeated(String key) {

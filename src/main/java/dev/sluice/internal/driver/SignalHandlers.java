@@ -31,6 +31,10 @@ final class SignalHandlers {
     // These keep Intel's runtimes and PoCL from installing handlers at all.
     ProcessVariables.set("CL_DISABLE_STACK_TRACE", "1", false);
     ProcessVariables.set("POCL_SIGFPE_HANDLER", "0", false);
+    // These too must be set before a driver runs. PoCL 7.1 would repeat a load after a barrier
+    // instead of keeping its value, and put barriers that it miscompiles into kernels with none.
+    ProcessVariables.set("POCL_PREGION_VALUE_REMAT", "0", false);
+    ProcessVariables.set("POCL_FORCE_PARALLEL_OUTER_LOOP", "0", false);
   }
 
   private SignalHandlers() {}

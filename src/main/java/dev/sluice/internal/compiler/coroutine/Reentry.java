@@ -44,12 +44,15 @@ final class Reentry {
     List<Stmt> skipped = new ArrayList<>();
     for (int i = 0; i <= last; i++) {
       Stmt stmt = statements.get(i);
-      if (holds.get(i)) {
-        if (!skipped.isEmpty()) {
-          Quote.stmt(Position.GENERATED, "if (!$0) $1", resume, Stmt.of(skipped).asBlock())
-              .addTo(result);
-        }
+      if ((holds.get(i) || stmt instanceof Stmt.Label) && !skipped.isEmpty()) {
+        Quote.stmt(Position.GENERATED, "if (!$0) $1", resume, Stmt.of(skipped).asBlock())
+            .addTo(result);
         skipped.clear();
+      }
+      if (stmt instanceof Stmt.Label) {
+        // A resumption passes it too, or a loop that a goto closes would have two entries.
+        result.add(stmt);
+      } else if (holds.get(i)) {
         Stmt entered = enter(stmt);
         (i == last
                 ? entered

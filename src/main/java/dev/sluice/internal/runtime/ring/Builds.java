@@ -72,7 +72,7 @@ public final class Builds {
     LOG.trace("building\n{}", text);
     try {
       long start = System.nanoTime();
-      DeviceProgram program = compiler.compile(text, flags);
+      DeviceProgram program = compiler.compileGenerated(text, flags);
       LOG.debug(
           "built {} characters of generated kernels in {} ms",
           text.length(),

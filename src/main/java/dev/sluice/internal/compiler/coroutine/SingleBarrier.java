@@ -1,0 +1,192 @@
+package dev.sluice.internal.compiler.coroutine;
+
+import dev.sluice.internal.compiler.analysis.BarrierPlaces;
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Leaves a kernel one barrier, at the end of one loop. PoCL turns the code between barriers into
+ * loops over the work-items, and goes wrong where barriers stand under conditions. Here each old
+ * barrier is a jump to the new one, and a place to come back to by {@link Reentry}. All variables
+ * stay private, and the host has no part in it.
+ *
+ * <pre>
+ * if (a) {          do {
+ *   f();              if (next || a) {
+ *   barrier(...);       if (!next) { f(); next = 1; goto meet; }
+ *   g();                next = 0; g();
+ * }                   }
+ *                     next = -1;
+ *                     meet: barrier(...);
+ *                   } while (next &gt;= 0);
+ * </pre>
+ */
+public final class SingleBarrier extends Rewriter {
+  /**
+   * The site to come back to, 0 while the work-item runs, and -1 once it has ended. It is volatile,
+   * or the optimiser would turn its tests into jumps into loops, and those crash PoCL.
+   */
+  private final Variable next =
+      Variable.automatic("sluice_next", Type.Scalar.INT.qualified(Space.NONE, Set.of("volatile")));
+
+  /** The variables that a jump would take out of their scope, and their declarations. */
+  private final Set<Variable> lasting = new HashSet<>();
+
+  private final List<Stmt> declarations = new ArrayList<>();
+  private int sites;
+
+  private SingleBarrier() {}
+
+  /**
+   * Rewrites the kernels that {@link BarrierPlaces} doubts. Returns the same unit if there are
+   * none.
+   */
+  public static Unit apply(Unit source) {
+    BarrierPlaces places = new BarrierPlaces(source);
+    // The barriers inside a driver's own functions cannot be moved.
+    Set<String> doubtful =
+        source.kernels().stream()
+            .filter(places::areDoubtful)
+            .filter(kernel -> !source.reaches(kernel, BarrierPlaces::isCollective))
+            .map(Routine::name)
+            .collect(Collectors.toSet());
+    if (doubtful.isEmpty()) {
+      return source;
+    }
+
+    Unit unit = Portability.withLastingVariablesOutside(source);
+    return unit.mapRoutines(
+        routine ->
+            doubtful.contains(routine.name()) && routine.definition() != null
+                ? new SingleBarrier().kernel(unit, routine)
+                : routine);
+  }
+
+  private Routine kernel(Unit unit, Routine kernel) {
+    Stmt.Block marked =
+        Lifting.replace(
+            Lifting.inline(unit, kernel.body(), BarrierPlaces::isBarrier),
+            BarrierPlaces::isBarrier,
+            (call, out) -> {
+              call.arguments().stream()
+                  .filter(argument -> !Uses.isArithmetic(argument))
+                  .forEach(argument -> out.emit(Quote.stmt(call.at(), "(void)$0;", argument)));
+              out.emit(Suspension.BARRIER.at(call.at()));
+              return Lifting.VOID;
+            });
+    marked.walk(
+        node -> {
+          List<Stmt> parts =
+              node instanceof Stmt.Block block
+                  ? block.statements()
+                  : node instanceof Stmt.Loop loop ? loop.start() : List.of();
+          if (!parts.isEmpty() && node.contains(Suspension::isMarker)) {
+            parts.stream()
+                .filter(Stmt.Declare.class::isInstance)
+                .map(part -> ((Stmt.Declare) part).variable())
+                .forEach(lasting::add);
+          }
+        });
+    Stmt body = new Reentry(next, this::site, declare -> declare).block(block(marked));
+    Position at = Position.GENERATED;
+    return Portability.withLocalsOutermost(
+        kernel.withBody(
+            Quote.stmt(
+                at,
+                """
+                $0 $1
+                do {
+                  if ($2 >= 0) { $3 $2 = -1; }
+                  sluice_meet: barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+                } while ($2 >= 0);
+                """,
+                Stmt.of(declarations),
+                new Stmt.Declare(next, Expr.number(0)),
+                next,
+                body)));
+  }
+
+  private Stmt site(Stmt marker) {
+    return Quote.stmt(
+        marker.at(), "if (!$0) { $0 = $1; goto sluice_meet; } $0 = 0;", next, ++sites);
+  }
+
+  @Override
+  protected Variable declared(Variable variable) {
+    return lasting.contains(variable)
+            && variable.type().has("const")
+            && variable.constant().isEmpty()
+        ? variable.copy(variable.type().unqualified(), variable.kind())
+        : variable;
+  }
+
+  @Override
+  public Stmt stmt(Stmt original) {
+    if (original instanceof Stmt.Loop loop && loop.contains(Suspension::isMarker)) {
+      return loop.start().isEmpty()
+          ? loop.withHints(List.of()).map(this)
+          : loop.withStartOutside().map(this);
+    }
+    Stmt stmt = original.map(this);
+    if (stmt instanceof Stmt.Return exit) {
+      return Stmt.of(
+          List.of(
+              exit.value() == null ? Stmt.nothing() : new Stmt.Evaluate(exit.value()),
+              Quote.stmt(exit.at(), "$0 = -1; goto sluice_meet;", next)));
+    }
+    if (!(original instanceof Stmt.Declare before) || !lasting.contains(before.variable())) {
+      return stmt;
+    }
+    Stmt.Declare declare = (Stmt.Declare) stmt;
+    Variable variable = declare.variable();
+    Expr initial = declare.initial();
+    // A sampler cannot be assigned, nor an event be given a number.
+    boolean isFixed =
+        variable.constant().isPresent()
+            || (variable.type().bare() instanceof Type.Opaque
+                && !variable.type().isLongLong()
+                && initial != null
+                && initial.variables().stream().noneMatch(Variable::isPerCall));
+    declarations.add(
+        new Stmt.Declare(
+            variable, isFixed ? variable.constant().orElse(initial) : null, declare.at()));
+    if (initial == null || isFixed) {
+      return Stmt.nothing();
+    }
+    if (!hasConstField(variable.type())) {
+      return Residents.initialisation(variable.ref(), variable, initial, declare.at());
+    }
+    Variable first = variable.renamed(variable.name() + "_initial", Variable.Kind.AUTOMATIC);
+    return Quote.stmt(
+        declare.at(),
+        "{ $0 for (ulong i = 0; i < sizeof($1); i++) ((private char *)&$2)[i] = ((private char"
+            + " *)&$3)[i]; }",
+        new Stmt.Declare(first, initial, declare.at()),
+        variable.type(),
+        variable,
+        first);
+  }
+
+  private static boolean hasConstField(Type type) {
+    return type.innermost().isStruct()
+        && ((Type.Tagged) type.innermost().bare())
+            .members().stream()
+                .anyMatch(field -> field.type().has("const") || hasConstField(field.type()));
+  }
+}

@@ -1,0 +1,121 @@
+package dev.sluice.internal.compiler.portability;
+
+import dev.sluice.internal.compiler.analysis.BarrierPlaces;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Puts barriers at the entry, the end and the exit of each loop with barriers, in kernels that are
+ * ordinary by {@link BarrierPlaces}. Then all work-items run from one barrier to the same next one
+ * before any test decides. The optimiser may otherwise copy a loop's test into the arms of a branch
+ * near it, and PoCL then sends all work-items the way of the first.
+ *
+ * <pre>
+ * if (me == 0) f();             if (me == 0) f();
+ * for (; s; s /= 2) {           barrier(...);
+ *   barrier(...);               for (; s; s /= 2) { barrier(...); if (me &lt; s) g(); barrier(...); }
+ *   if (me &lt; s) g();            barrier(...);
+ * }
+ * </pre>
+ *
+ * <p>PoCL also puts barriers of its own into any other loop that it sees all work-items run alike.
+ * Such a loop goes between barriers too if it is sure to be reached. Otherwise it goes under a
+ * condition that always holds, but seems to depend on the work-item.
+ */
+public final class LoopBarriers extends Rewriter {
+  private final BarrierPlaces places;
+  private boolean changed;
+
+  private LoopBarriers(BarrierPlaces places) {
+    this.places = places;
+  }
+
+  /** Returns the same unit if it needs no further barrier. */
+  public static Unit apply(Unit unit) {
+    BarrierPlaces places = new BarrierPlaces(unit);
+    Set<String> ordinary =
+        unit.kernels().stream()
+            .filter(kernel -> places.meets(kernel.body()) && !places.areDoubtful(kernel))
+            .flatMap(kernel -> unit.reachableFrom(kernel).stream())
+            .map(Routine::name)
+            .collect(Collectors.toSet());
+    LoopBarriers pass = new LoopBarriers(places);
+    Unit result =
+        unit.mapRoutines(
+            routine -> ordinary.contains(routine.name()) ? pass.routine(routine) : routine);
+    return pass.changed ? result : unit;
+  }
+
+  @Override
+  public Stmt stmt(Stmt stmt) {
+    if (stmt instanceof Stmt.Block block && places.meets(block)) {
+      return fenced(block, false);
+    }
+    if (!(stmt instanceof Stmt.Loop loop) || BarrierPlaces.runsOnce(loop)) {
+      return stmt.map(this);
+    }
+    changed = true;
+    return Quote.stmt(loop.at(), "if (get_global_id(0) != (size_t)-1) { $0 }", loop);
+  }
+
+  /** All work-items run a block up to its last barrier, and a loop's body to its end. */
+  private Stmt.Block fenced(Stmt.Block block, boolean toItsEnd) {
+    List<Stmt> statements = block.statements();
+    int last =
+        toItsEnd
+            ? statements.size()
+            : statements.stream().map(places::meets).toList().lastIndexOf(true);
+    List<Stmt> parts = new ArrayList<>();
+    for (int i = 0; i < statements.size(); i++) {
+      if (i <= last
+          && statements.get(i) instanceof Stmt.Loop loop
+          && !BarrierPlaces.runsOnce(loop)
+          && places.isPlain(loop)) {
+        parts.add(entered(loop, parts));
+        parts.addAll(barrierAfter(List.of()));
+      } else {
+        stmt(statements.get(i)).addTo(parts);
+      }
+    }
+    return new Stmt.Block(parts, block.at());
+  }
+
+  private Stmt entered(Stmt.Loop loop, List<Stmt> before) {
+    boolean meets = places.meets(loop.body());
+    List<Stmt> body = (meets ? fenced(loop.body(), true) : block(loop.body())).statements();
+    Stmt rest =
+        new Stmt.Loop(
+            List.of(),
+            loop.condition(),
+            loop.step(),
+            new Stmt.Block(
+                Generated.concat(body, meets ? barrierAfter(body) : List.of()), loop.at()),
+            loop.bodyFirst(),
+            loop.hints(),
+            loop.at());
+    return new Stmt.Block(
+        Generated.concat(
+            loop.start(), barrierAfter(Generated.concat(before, loop.start())), List.of(rest)),
+        loop.at());
+  }
+
+  /** Returns a barrier, unless the statements end with one and with code that cannot branch. */
+  private List<Stmt> barrierAfter(List<Stmt> statements) {
+    for (int i = statements.size() - 1; i >= 0 && !places.mayBranch(statements.get(i)); i--) {
+      if (statements.get(i) instanceof Stmt.Evaluate last && BarrierPlaces.isBarrier(last.expr())) {
+        return List.of();
+      }
+    }
+    changed = true;
+    return Quote.stmt(Position.GENERATED, "barrier(CLK_LOCAL_MEM_FENCE);").asBlock().statements();
+  }
+}
