@@ -62,7 +62,7 @@ final class SluiceRun implements AutoCloseable {
         buffers.put(buffer.name(), made);
         made.mapForWriting(bytes -> bytes.put(buffer.bytes()));
       }
-      job.launches().forEach(launch -> launch(launch, buffers));
+      launchAll(job.launches(), buffers);
       Map<String, byte[]> results = new HashMap<>();
       buffers.forEach((name, buffer) -> results.put(name, buffer.mapForReading(SluiceRun::copy)));
       return results;
@@ -77,16 +77,26 @@ final class SluiceRun implements AutoCloseable {
     return all;
   }
 
-  private void launch(Launch launch, Map<String, DeviceBuffer<?>> buffers) {
+  private List<? extends Command> commands(Launch launch, Map<String, DeviceBuffer<?>> buffers) {
     List<KernelCall> calls =
         launch.calls().stream()
             .filter(call -> call.kind() != Call.Kind.AUTORUN)
             .map(call -> bound(call, buffers))
             .toList();
-    List<? extends Command> commands = launch.together() ? List.of(cl.pipeline(calls)) : calls;
-    for (int i = 0; i < launch.times(); i++) {
-      commands.stream().map(Command::launch).toList().forEach(Event::await);
-      commands.forEach(command -> count(command.explain()));
+    return launch.together() ? List.of(cl.pipeline(calls)) : calls;
+  }
+
+  /** Equal launches use the same commands, as a program does that keeps its pipeline. */
+  private void launchAll(List<Launch> launches, Map<String, DeviceBuffer<?>> buffers) {
+    Map<Launch, List<? extends Command>> kept = new HashMap<>();
+    for (Launch launch : launches) {
+      List<? extends Command> commands =
+          kept.computeIfAbsent(
+              new Launch(launch.calls(), 1, launch.together()), once -> commands(once, buffers));
+      for (int i = 0; i < launch.times(); i++) {
+        commands.stream().map(Command::launch).toList().forEach(Event::await);
+        commands.forEach(command -> count(command.explain()));
+      }
     }
   }
 

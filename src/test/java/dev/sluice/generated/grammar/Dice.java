@@ -12,6 +12,34 @@ import java.util.function.Supplier;
 
 /** The random choices of one program, with the features that are on, and its supply of names. */
 public final class Dice {
+  private static final Set<Feature> IN_EXPRESSIONS =
+      EnumSet.of(
+          Feature.VECTORS,
+          Feature.STRUCTS,
+          Feature.UNIONS,
+          Feature.ARRAYS,
+          Feature.LAYOUTS,
+          Feature.DESIGNATORS,
+          Feature.BUILT_INS,
+          Feature.SIZEOF,
+          Feature.POINTERS,
+          Feature.FUNCTIONS,
+          Feature.OVERLOADS,
+          Feature.TABLES);
+  private static final Set<Feature> IN_CONTROL =
+      EnumSet.of(
+          Feature.INNER_LOOPS,
+          Feature.GOTO,
+          Feature.ODD_LOOPS,
+          Feature.ODD_INDEXES,
+          Feature.DATA_DEPENDENCE,
+          Feature.ALIASES,
+          Feature.CHANNEL_ARRAYS,
+          Feature.POLLS);
+
+  /** Whether the program is built so that a constant such as 0.1 is a float. */
+  public boolean singlePrecisionConstants;
+
   private final Random random;
   private final Set<Feature> features = EnumSet.noneOf(Feature.class);
   private final Set<Feature> chosen = EnumSet.noneOf(Feature.class);
@@ -35,12 +63,28 @@ public final class Dice {
   }
 
   /**
-   * Leaves only a share of the chosen features on, until the next call. One construct that a
+   * Leaves only a share of the chosen obstacles on, until the next call. One construct that a
    * compiler does not follow keeps a whole stage serial, so a stage should not have them all.
    */
   public void keepFeatures(int percent) {
     features.clear();
-    chosen.stream().filter(feature -> chance(percent)).forEach(features::add);
+    chosen.stream()
+        .filter(
+            feature ->
+                !(IN_EXPRESSIONS.contains(feature) || IN_CONTROL.contains(feature))
+                    || chance(percent))
+        .forEach(features::add);
+  }
+
+  /**
+   * Leaves on only so many of the chosen obstacles, all of them in expressions, until the next
+   * call.
+   */
+  public void keepFewFeatures(int count) {
+    keepFeatures(0);
+    shuffled(chosen.stream().filter(IN_EXPRESSIONS::contains).toList()).stream()
+        .limit(count)
+        .forEach(features::add);
   }
 
   public boolean has(Feature feature) {

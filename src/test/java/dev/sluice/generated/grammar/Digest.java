@@ -8,7 +8,7 @@ import java.util.List;
 
 /** Folds many values into one, so that a wrong one shows in what a stage sends or stores. */
 public final class Digest {
-  private static final int SCALARS_OF_A_PLACE = 5;
+  private static final int SCALARS_OF_A_PLACE = 8;
 
   private Digest() {}
 

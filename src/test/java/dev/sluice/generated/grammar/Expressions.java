@@ -77,23 +77,55 @@ public final class Expressions {
     return e.type().isFloating() ? cast(e, Type.INT) : e;
   }
 
+  /** Returns an integer that its range does not show to be constant, if a few tries find one. */
+  public Expr varying(int depth) {
+    Expr e = integer(depth);
+    for (int tries = 0; tries < 4 && e.range().span().signum() == 0; tries++) {
+      e = integer(depth);
+    }
+    return e;
+  }
+
   /** Returns a condition that is often true and often false. */
   public Expr test(int depth) {
     int below = Math.max(0, depth - 1);
     return dice.<Expr>choice()
-        .or(3, () -> binary(dice.oneOf(COMPARISONS), scalar(below), scalar(0)))
-        .or(3, () -> binary("&", integer(below), dice.oneOf(1, 2, 3, 8)))
-        .or(1, () -> binary("==", binary("&", integer(below), dice.oneOf(3, 7, 63)), 1))
-        .or(2, () -> threshold(integer(below)))
+        .or(3, () -> comparison(dice.chance(70) ? varying(below) : scalar(below), scalar(0)))
+        .or(3, () -> binary("&", varying(below), dice.oneOf(1, 2, 3, 8)))
+        .or(1, () -> binary("==", binary("&", varying(below), dice.oneOf(3, 7, 63)), 1))
+        .or(2, () -> threshold(varying(below)))
+        .or(2, this::againstLimit)
         .or(depth > 1 ? 2 : 0, () -> binary(dice.oneOf("&&", "||"), test(below), test(below)))
-        .or(1, () -> Operators.unary("!", integer(below)))
+        .or(1, () -> Operators.unary("!", binary("%", varying(below), 3)))
         .pick();
   }
 
-  public Expr threshold(Expr e) {
+  /** Compares two integers with known ranges, such as a counter and an argument. */
+  private Expr againstLimit() {
+    List<Place> integers =
+        scope.places().stream()
+            .filter(
+                p ->
+                    p.limit() != null
+                        && p.type() instanceof Num n
+                        && !n.isVector()
+                        && !n.isFloating())
+            .toList();
+    return integers.size() < 2
+        ? null
+        : comparison(dice.among(integers).read(), dice.among(integers).read());
+  }
+
+  private Expr comparison(Expr a, Expr b) {
+    boolean same = a.code().toString().equals(b.code().toString());
+    return same ? threshold(a) : binary(dice.oneOf(COMPARISONS), a, b);
+  }
+
+  private Expr threshold(Expr e) {
     BigInteger limit =
         dice.chance(60) ? dice.within(e.range()) : Literals.interesting(dice, e.range());
-    return binary(dice.oneOf(COMPARISONS), e, Literals.plain(limit));
+    Range longs = Range.of(Scalar.LONG).hull(Range.of(Scalar.ULONG));
+    return binary(dice.oneOf(COMPARISONS), e, Literals.plain(longs.nearest(limit)));
   }
 
   private Expr arithmetic(Expr a, Expr b) {
@@ -217,7 +249,10 @@ public final class Expressions {
 
   /** Returns what may be assigned to a variable with this type and range. */
   public Expr assignable(Num type, Range range, int depth) {
-    Expr e = type.isVector() && dice.chance(90) ? vector(type, depth) : scalar(depth);
+    Expr e =
+        type.isVector() && !dice.chance(Feature.IMPLICIT_SPLATS, 25)
+            ? vector(type, depth)
+            : scalar(depth);
     return Operators.assignable(e, type, range);
   }
 
@@ -227,7 +262,9 @@ public final class Expressions {
     Expr made =
         dice.<Expr>choice()
             .or(6, () -> vectorVariable(type))
-            .or(1, () -> cast(scalar(below), type))
+            .or(1, () -> cast(dice.chance(50) ? scalar(below) : companion(type), type))
+            .or(deep, () -> Operators.conditional(test(1), vector(type, 0), companion(type)))
+            .or(deep, () -> Operators.conditional(mask(type, 0), companion(type), vector(type, 0)))
             .or(2, () -> assembled(type, below))
             .or(4 * deep, () -> arithmetic(vector(type, below), vector(type, 0)))
             .or(3 * deep, () -> arithmetic(vector(type, below), companion(type)))
@@ -269,8 +306,12 @@ public final class Expressions {
   }
 
   /** Returns a scalar that may stand beside a vector in an operation. */
-  private Expr companion(Num vector) {
+  Expr companion(Num vector) {
     Scalar element = vector.scalar();
+    if (dice.chance(Feature.BOOLS, 30)) {
+      Num bool = Num.of(Scalar.BOOL);
+      return dice.chance(50) ? exactly(bool, 0) : cast(test(1), bool);
+    }
     Scalar own = scope.library.types.scalar().scalar();
     boolean lower =
         element.isFloating()

@@ -8,6 +8,8 @@ public enum Feature {
   FLOATS,
   DOUBLES,
   VECTORS,
+  /** A scalar that is assigned to a vector, or initialises one, without a cast. */
+  IMPLICIT_SPLATS,
   ENUMS,
   STRUCTS,
   UNIONS,

@@ -40,11 +40,12 @@ public final class Initialisers {
 
   /** Returns a value of a type that is no array, for an assignment or a call. */
   public static Code value(Scope scope, Type type) {
-    if (type instanceof Num) {
-      return of(scope, type);
+    boolean copies = scope.dice.chance(type instanceof Num ? 40 : 70);
+    Place same = copies ? scope.find(place -> place.type().equals(type)) : null;
+    if (same != null) {
+      return same.code();
     }
-    Place same = scope.dice.chance(70) ? scope.find(place -> place.type().equals(type)) : null;
-    return same == null ? Code.of("($)$", type, of(scope, type)) : same.code();
+    return type instanceof Num ? of(scope, type) : Code.of("($)$", type, of(scope, type));
   }
 
   /** A plain 0 cannot start a vector whose braces are left out. */
@@ -66,12 +67,15 @@ public final class Initialisers {
     List<Type> members = members(type);
     List<Code> entries = new ArrayList<>();
     if (dice.chance(Feature.DESIGNATORS, 60)) {
-      for (int i = dice.between(1, 4); i > 0; i--) {
-        entries.add(designated(type));
+      boolean deep = dice.chance(35);
+      int at = 0;
+      for (int i = 0, count = dice.between(1, 4); i < count; i++) {
+        at = i > 0 && dice.chance(40) ? at : dice.between(0, members.size() - 1);
+        entries.add(designated(type, at, deep));
       }
     } else {
       int most = type instanceof Struct struct && struct.union() ? 1 : Math.min(6, members.size());
-      for (Type member : members.subList(0, dice.chance(70) ? most : dice.between(1, most))) {
+      for (Type member : members.subList(0, dice.chance(55) ? most : dice.between(1, most))) {
         entries.add(dice.chance(15) ? flat(member) : whole(member));
       }
     }
@@ -96,14 +100,14 @@ public final class Initialisers {
   }
 
   /** Returns a designator of any depth with its value, and maybe the value of the next member. */
-  private Code designated(Type type) {
+  private Code designated(Type type, int at, boolean deep) {
     List<Type> members = members(type);
-    int at = dice.between(0, members.size() - 1);
     Type member = members.get(at);
     String step =
         type instanceof Struct struct ? "." + struct.fields().get(at).name() : "[" + at + "]";
-    if (!(member instanceof Num) && dice.chance(60)) {
-      return Code.of("$$", step, designated(member));
+    if (deep && !(member instanceof Num) && dice.chance(70)) {
+      int inner = dice.between(0, members(member).size() - 1);
+      return Code.of("$$", step, designated(member, inner, true));
     }
     boolean hasNext = at + 1 < members.size() && !(type instanceof Struct struct && struct.union());
     return hasNext && dice.chance(25)

@@ -70,6 +70,13 @@ public final class Literals {
         : dice.within(range);
   }
 
+  /** Returns a value near an end of a type, or near the middle of an unsigned one. */
+  public static BigInteger nearLimit(Dice dice, Scalar type) {
+    Range all = Range.of(type);
+    BigInteger limit = dice.oneOf(all.high(), type.signed ? all.low() : all.high().shiftRight(1));
+    return all.nearest(limit.add(BigInteger.valueOf(dice.between(-3, 3))));
+  }
+
   static Expr integer(Dice dice) {
     if (dice.chance(6)) {
       return dice.oneOf(
@@ -112,7 +119,8 @@ public final class Literals {
     String digits = dice.oneOf("0.5", "0.1", ".3", "1.", "2.5e1", "1e-3", "0x1.8p1", "3.7", "0.0");
     Range range = Range.around((long) Math.ceil(Double.parseDouble(digits)));
     return dice.chance(Feature.DOUBLES, 30)
-        ? Expr.atom(digits, Num.of(Scalar.DOUBLE), range)
+        ? Expr.atom(
+            digits, Num.of(dice.singlePrecisionConstants ? Scalar.FLOAT : Scalar.DOUBLE), range)
         : dice.chance(5)
             ? Expr.atom("M_PI_F", Num.of(Scalar.FLOAT), Range.around(4))
             : Expr.atom(digits + dice.oneOf("f", "f", "F"), Num.of(Scalar.FLOAT), range);

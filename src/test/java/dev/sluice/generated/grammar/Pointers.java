@@ -22,7 +22,9 @@ public final class Pointers {
    * Declares a pointer to something in the scope, and adds it. Returns null if there is nothing.
    */
   public Code declare() {
-    Place target = scope.find(place -> place.space() != null);
+    boolean aggregate = dice.chance(50);
+    Place target =
+        scope.find(place -> place.space() != null && !(aggregate && place.type() instanceof Num));
     if (target == null) {
       return null;
     }
@@ -56,18 +58,22 @@ public final class Pointers {
       count *= array.length();
       innermost = array.element();
     }
-    Type element = innermost;
-    int elements = count;
+    Type element = type.uniform() == null ? innermost : type.uniform();
+    int elements = type.uniform() == null ? count : type.numbers();
     boolean punnable = element instanceof Num && element.takesAnyBytes() && target.limit() == null;
     return dice.<Pointer>choice()
-        .or(6, () -> type instanceof Array array ? into(target, array) : whole(target))
-        .or(elements > 1 ? 2 : 0, () -> cast(target, element, elements))
+        .or(5, () -> type instanceof Array array ? into(target, array) : whole(target))
+        .or(elements > 1 ? 4 : 0, () -> cast(target, element, elements))
         .or(
             element instanceof Num num && num.isVector() && elements == 1 ? 3 : 0,
             () -> cast(target, Num.of(((Num) element).scalar()), ((Num) element).lanes()))
         .or(
             punnable ? 2 : 0,
-            () -> cast(target, Num.of(dice.oneOf(Scalar.UCHAR, Scalar.CHAR)), type.mostBytes()))
+            () ->
+                cast(
+                    target,
+                    Num.of(dice.oneOf(Scalar.UCHAR, Scalar.CHAR)),
+                    elements * element.mostBytes()))
         .or(
             punnable ? 1 : 0,
             () -> cast(target, ((Num) element).integer(dice.chance(50)), elements))

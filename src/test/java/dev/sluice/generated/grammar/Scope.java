@@ -63,7 +63,7 @@ public final class Scope {
     for (int tries = 0; tries < 12 && !places.isEmpty(); tries++) {
       int last = places.size() - 1;
       // Later variables are nearer to the data.
-      Place place = places.get(Math.max(dice.between(0, last), dice.between(0, last)));
+      Place place = places.get(dice.between(dice.chance(50) ? 0 : Math.max(0, last - 2), last));
       List<Place> passed = new ArrayList<>();
       for (Place part = place; part != null; part = without(place).partOf(part)) {
         if (test.test(part)) {

@@ -56,13 +56,14 @@ public final class Statements {
   private Code one(int depth) {
     int nested = depth > 0 ? 1 : 0;
     return dice.<Code>choice()
-        .or(scope.findScalar(true) == null ? 30 : 5, this::declaration)
+        .or(scope.findScalar(true) == null ? 30 : 8, this::declaration)
         .or(7, this::assignment)
         .or(1, this::copy)
         .or(Feature.USED_UPDATES, 3, this::usedUpdate)
         .or(Feature.POINTERS, 3, () -> new Pointers(scope).declare())
         .or(Feature.POINTERS, 2, this::change)
         .or(Feature.VECTORS, 1, this::vectorAccess)
+        .or(Feature.BUILT_INS, 1, this::twoResults)
         .or(Feature.JUMPS, 3, this::exit)
         .or(3 * nested, () -> branch(depth - 1).optional())
         .or(Feature.SWITCH, 2 * nested, () -> selection(depth - 1).optional())
@@ -124,18 +125,32 @@ public final class Statements {
 
   private Code usedUpdate() {
     Place place = target();
-    return place == null ? null : droppable(new Updates(scope).of(place), place);
+    return place == null ? null : new Updates(scope).using(new Updates(scope).of(place), place);
   }
 
   private Code change() {
     Place place = scope.find(p -> p.writable() && p.space() != null);
     Expr call = place == null ? null : scope.library.functions.changing(scope, place);
-    return call == null ? null : droppable(call, place);
+    return call == null ? null : new Updates(scope).using(call, place);
   }
 
-  private Code droppable(Expr effect, Place changed) {
-    Expr shrinkable = Expr.of(effect.code(), effect.type(), effect.range(), effect.precedence());
-    return new Updates(scope).using(shrinkable.asProduct(effect.product()), changed);
+  /** Calls a built-in function that gives a second result through a pointer. */
+  private Code twoResults() {
+    Num real = Num.of(Scalar.FLOAT);
+    Place second =
+        scope.find(
+            p ->
+                p.writable()
+                    && p.limit() == null
+                    && "private".equals(p.space())
+                    && p.type().equals(real));
+    if (second == null) {
+      return null;
+    }
+    Expr x =
+        Operators.fit(new Expressions(scope.without(second)).exactly(real, 1), Range.around(1000));
+    Code call = Code.of("$($, &$)", dice.oneOf("modf", "fract"), x.text(), second.code());
+    return new Updates(scope).using(Expr.atom(call, real, Range.around(1)), second);
   }
 
   private Code vectorAccess() {

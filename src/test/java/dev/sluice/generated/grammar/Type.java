@@ -57,7 +57,8 @@ public sealed interface Type {
   /**
    * A struct or a union.
    *
-   * @param packed whether its fields may be misaligned, so that no pointer may lead to them
+   * @param packed whether an attribute or a pragma moves its fields, so that no pointer may lead to
+   *     them
    */
   record Struct(String name, List<Field> fields, boolean union, boolean packed) implements Type {
     @Override
@@ -96,6 +97,20 @@ public sealed interface Type {
     return this instanceof Array array
         ? array.length * array.element.mostBytes()
         : ((Num) this).scalar.bytes() * (((Num) this).lanes == 3 ? 4 : ((Num) this).lanes);
+  }
+
+  /** Returns the scalar of which it is a row without gaps, or null if it is no such row. */
+  default Num uniform() {
+    if (this instanceof Struct struct) {
+      Num first = struct.fields.get(0).type.uniform();
+      boolean same =
+          struct.fields.stream()
+              .allMatch(field -> first != null && first.equals(field.type.uniform()));
+      return same && !struct.union && !struct.packed ? first : null;
+    }
+    return this instanceof Array array
+        ? array.element.uniform()
+        : ((Num) this).isVector() ? null : (Num) this;
   }
 
   /** Returns the number of scalars and vectors in it. */

@@ -81,15 +81,20 @@ public final class Types {
         structs.stream()
             .filter(each -> dice().has(each.union() ? Feature.UNIONS : Feature.STRUCTS))
             .toList();
-    return !allowed.isEmpty() && dice().chance(allowed.size() == 1 ? 15 : 30)
+    return !allowed.isEmpty() && dice().chance(allowed.size() == 1 ? 25 : 40)
         ? dice().among(allowed)
         : number();
   }
 
   public Type any() {
+    if (dice().chance(Feature.ARRAYS, 12)) {
+      // Compilers split small variables into values, and keep large ones in memory.
+      Type line = new Array(scalar(), dice().oneOf(9, 17, 33, 70));
+      return dice().chance(30) ? new Array(line, 2) : line;
+    }
     Type type = value();
     for (int rank = 0;
-        rank < 3 && type.numbers() < 12 && dice().chance(Feature.ARRAYS, 30);
+        rank < 3 && type.numbers() < 12 && dice().chance(Feature.ARRAYS, 45);
         rank++) {
       type = new Array(type, dice().between(1, 4));
     }
@@ -98,7 +103,9 @@ public final class Types {
 
   /** Returns the declaration of a name, in which an integer type may have another spelling. */
   public String declare(Type type, String name) {
-    if (!(type instanceof Num num) || num.isVector() || dice().chance(70)) {
+    if (!(type instanceof Num num)
+        || num.isVector()
+        || dice().chance(dice().has(Feature.ENUMS) ? 50 : 70)) {
       return type.declare(name);
     }
     List<String> spellings = new ArrayList<>(synonyms.getOrDefault(num.scalar(), List.of()));
@@ -134,7 +141,11 @@ public final class Types {
       next =
           given ? Literals.interesting(dice(), Range.around(Integer.MAX_VALUE)).longValue() : next;
       negative |= next < 0;
-      members.add(given ? name + " = " + next : name);
+      String value =
+          dice().chance(70)
+              ? "" + next
+              : dice().oneOf("~" + ~next, "(int)" + next + "L", "(int)sizeof(char) * " + next);
+      members.add(given ? name + " = " + value.replace("~-", "~ -") : name);
       names.add(name);
       library.constants.add(Expr.atom(name, Type.INT, Range.of(next, next++)));
     }
@@ -152,20 +163,28 @@ public final class Types {
 
   /** All members are integers of one size without padding, so any may be read after any other. */
   private void union() {
-    int bytes = dice().oneOf(4, 8, 8, 16);
+    int bytes = dice().oneOf(4, 8, 8, 16, 16, 64, 160);
+    int usual = dice().oneOf(1, 2, 4, 4);
     List<Field> fields = new ArrayList<>();
     for (String name : fieldNames(dice().between(2, 3))) {
-      int size = Math.min(bytes, dice().oneOf(1, 2, 4, 8));
+      int size = Math.min(bytes, dice().chance(70) ? usual : dice().oneOf(1, 2, 4, 8));
       Num element = Num.of(Scalar.integer(8 * size, dice().chance(50)));
+      int count = bytes / size;
+      Type half = count == 2 ? element : new Array(element, count / 2);
       Type type =
-          size == bytes
+          count == 1
               ? element
-              : dice().chance(Feature.VECTORS, 40)
-                  ? new Num(element.scalar(), bytes / size)
-                  : 2 * size == bytes && dice().chance(50)
-                      ? declared(
-                          List.of(new Field("lo", element), new Field("hi", element)), false, false)
-                      : new Array(element, bytes / size);
+              : dice()
+                  .<Type>choice()
+                  .or(3, () -> new Array(element, count))
+                  .or(count > 2 ? 1 : 0, () -> new Array(half, 2))
+                  .or(
+                      2,
+                      () ->
+                          declared(
+                              List.of(new Field("lo", half), new Field("hi", half)), false, false))
+                  .or(Feature.VECTORS, bytes <= 16 ? 3 : 0, () -> new Num(element.scalar(), count))
+                  .pick();
       fields.add(new Field(name, type));
     }
     structs.add(declared(fields, true, false));
@@ -173,9 +192,13 @@ public final class Types {
 
   private void struct() {
     List<Field> fields = new ArrayList<>();
+    Num same = dice().chance(35) ? scalar() : null;
     for (String name : fieldNames(dice().between(1, 5))) {
-      Type type = any();
-      fields.add(new Field(name, type.numbers() > 12 ? scalar() : type));
+      Type type =
+          same == null
+              ? any()
+              : dice().chance(60) ? same : new Array(same, dice().oneOf(1, 2, 3, 40));
+      fields.add(new Field(name, type.numbers() > (dice().chance(30) ? 70 : 12) ? scalar() : type));
     }
     Field inner = dice().among(fields);
     if (dice().has(Feature.SIMILAR_NAMES)
@@ -186,7 +209,7 @@ public final class Types {
         fields.add(new Field(joined, part.type()));
       }
     }
-    structs.add(declared(fields, false, dice().has(Feature.LAYOUTS)));
+    structs.add(declared(fields, false, dice().chance(Feature.LAYOUTS, 70)));
   }
 
   private List<String> fieldNames(int count) {
@@ -202,12 +225,31 @@ public final class Types {
         oddLayout && dice().chance(50)
             ? " __attribute__(("
                 + dice()
-                    .oneOf("packed", "packed", "aligned(16)", "aligned(32)", "packed, aligned(4)")
+                    .oneOf(
+                        "packed",
+                        "__packed__",
+                        "aligned(16)",
+                        "aligned(32)",
+                        "packed, aligned(4)",
+                        "aligned",
+                        "aligned(sizeof(long2))")
                 + "))"
             : "";
     StringBuilder body = new StringBuilder("{");
     for (Field field : fields) {
-      body.append(' ').append(declare(field.type(), field.name()));
+      if (oddLayout && field.type() instanceof Num && dice().chance(12)) {
+        String alias = dice().name("Aligned");
+        library.declare(
+            Code.of(
+                    "typedef $ $ __attribute__((aligned($)));\n",
+                    field.type(),
+                    alias,
+                    dice().oneOf(1, 2, 16))
+                .declaring(alias));
+        body.append(' ').append(alias).append(' ').append(field.name());
+      } else {
+        body.append(' ').append(declare(field.type(), field.name()));
+      }
       if (oddLayout && dice().chance(12)) {
         body.append(
             " __attribute__((" + dice().oneOf("packed", "aligned(8)", "aligned(2 * 8)") + "))");
@@ -230,6 +272,7 @@ public final class Types {
               : "#pragma pack(" + to + ")\n" + text + "#pragma pack()\n";
     }
     library.declare(Code.of(text).declaring(name));
-    return new Struct(tagged ? keyword + tag : name, fields, union, text.contains("pack"));
+    return new Struct(
+        tagged ? keyword + tag : name, fields, union, text.matches("(?si).*(pack|aligned).*"));
   }
 }

@@ -27,6 +27,10 @@ public final class Updates {
     boolean full = !type.isFloating() && place.range().equals(Range.of(type.scalar()));
     return dice.<Expr>choice()
         .or(4, () -> written(place, "=", expressions.assignable(type, place.range(), 2)))
+        .or(
+            Feature.IMPLICIT_SPLATS,
+            full && type.isVector() ? 2 : 0,
+            () -> written(place, "=", expressions.companion(type)))
         .or(full ? 4 : 0, () -> compound(place))
         .or(full ? 1 : 0, () -> increment(place))
         .or(
@@ -45,6 +49,10 @@ public final class Updates {
     String op = dice.oneOf("+", "+", "-", "*", "&", "|", "^", "^", ">>", "<<", "/", "%");
     Expr value = type.isVector() ? expressions.exactly(type, 1) : expressions.integer(2);
     boolean signed = Operators.common(type, value.type()).scalar().signed;
+    if (type.isVector() && dice.chance(40)) {
+      boolean any = !signed && "+-*".contains(op) || "&|^".contains(op);
+      return written(place, any ? op + "=" : "^=", expressions.companion(type));
+    }
     if ("/%".contains(op)) {
       value = Operators.binary("+", fit(value, Range.of(0, 63)), 1);
     } else if (op.equals("<<") ? type.promoted().scalar().signed : signed && "+-*".contains(op)) {
@@ -74,7 +82,10 @@ public final class Updates {
   }
 
   /** Declares a variable from an expression with an effect on a place, and adds it to the scope. */
-  public Code using(Expr effect, Place changed) {
+  public Code using(Expr update, Place changed) {
+    Expr effect =
+        Expr.of(update.code(), update.type(), update.range(), update.precedence())
+            .asProduct(update.product());
     Expr value = effect;
     if (!effect.type().isVector() && dice.chance(50)) {
       Expressions others = new Expressions(scope.without(changed));

@@ -35,6 +35,11 @@ final class Accesses {
 
   private Type loadedType;
 
+  /** A parameter through which the stage loads and then stores, and the index of its load. */
+  private Place inPlace;
+
+  private Code loadedIndex;
+
   Accesses(Kernel kernel, Scope control, Place tick) {
     this.kernel = kernel;
     this.control = control;
@@ -119,10 +124,13 @@ final class Accesses {
   }
 
   /** Declares a variable with an element of a new buffer, and adds it to the scope. */
-  Code load(Scope scope) {
+  Code load(Scope scope, boolean mayStore) {
     Type element = element();
-    boolean aliased = dice.chance(Feature.ALIASES, 50);
     Buffer buffer = kernel.buffer(element, length(), true);
+    if (mayStore && dice.chance(45)) {
+      return loadInPlace(scope, kernel.memory(buffer, element, length(), true, dice.chance(50)));
+    }
+    boolean aliased = mayStore && dice.chance(Feature.ALIASES, 50);
     boolean exposed = dice.chance(12);
     Place x = kernel.memory(buffer, element, length(), false, !aliased && dice.chance(50));
     if (aliased) {
@@ -139,6 +147,24 @@ final class Accesses {
       scope.add(x);
     }
     return loadInto(scope, element, source);
+  }
+
+  /** Loads an element that a later store may overwrite, or takes the value of its update. */
+  private Code loadInPlace(Scope scope, Place y) {
+    Code index = index(scope);
+    Place cell = y.element(index);
+    if (dice.chance(Feature.USED_UPDATES, 60)) {
+      Place scalar = scope.scalarOf(cell);
+      return new Updates(scope).using(new Updates(scope).of(scalar), scalar);
+    }
+    inPlace = y;
+    loadedIndex = index;
+    return loadInto(scope, cell.type(), cell.code());
+  }
+
+  /** Returns whether a load has left a buffer for a store. */
+  boolean awaitsStore() {
+    return inPlace != null || loaded != null;
   }
 
   Code loadInOrder(Scope scope, Buffer buffer) {
@@ -174,16 +200,30 @@ final class Accesses {
   }
 
   Code store(Scope scope, Place digest) {
-    Type element = loaded == null ? element() : loadedType;
-    Place y =
-        loaded == null
-            ? kernel.memory(
-                kernel.buffer(element, length(), dice.chance(30)),
-                element,
-                length(),
-                true,
-                dice.chance(50))
-            : kernel.memory(loaded, element, length(), true, false);
+    if (inPlace != null) {
+      return dice.chance(60)
+          ? stored(inPlace.element(loadedIndex), digest).optional()
+          : store(scope, inPlace, digest);
+    }
+    if (loaded != null) {
+      return store(scope, kernel.memory(loaded, loadedType, length(), true, false), digest);
+    }
+    Type element = element();
+    Buffer buffer = kernel.buffer(element, length(), dice.chance(30));
+    boolean twice = dice.chance(Feature.ALIASES, 40);
+    Code first =
+        store(
+            scope,
+            kernel.memory(buffer, element, length(), true, !twice && dice.chance(50)),
+            digest);
+    Place other = Place.value("(~" + digest.code() + ")", Type.ULONG, null);
+    return twice
+        ? Code.of(
+            "$$", first, store(scope, kernel.memory(buffer, element, length(), true, false), other))
+        : first;
+  }
+
+  private Code store(Scope scope, Place y, Place digest) {
     Expressions data = new Expressions(scope.without(y));
     Place cell = y.element(index(scope.without(y)));
     return dice.<Code>choice()
@@ -192,7 +232,15 @@ final class Accesses {
             1,
             () ->
                 Code.of("if ($) $", new Expressions(control).test(1).code(), stored(cell, digest)))
-        .or(2, () -> Code.of("$$", stored(cell, digest), stored(y.element(index(scope)), digest)))
+        .or(
+            2,
+            () ->
+                Code.of(
+                    "$$",
+                    stored(cell, digest),
+                    stored(
+                        y.element(index(scope)),
+                        Place.value("(" + digest.code() + " >> 1)", Type.ULONG, null))))
         .or(2, () -> updated(scope, cell, digest))
         .or(
             Feature.DATA_DEPENDENCE,

@@ -17,6 +17,7 @@ import java.util.List;
  */
 final class Computation {
   private final Scope control;
+  private final Scope inputs;
   private final Dice dice;
   private final List<State> states = new ArrayList<>();
   private final List<State> late = new ArrayList<>();
@@ -32,8 +33,10 @@ final class Computation {
   Computation(Scope outer, Scope control, Place tick, int count) {
     this.control = control;
     dice = outer.dice;
+    inputs = new Scope(outer.library);
     Delays delays = new Delays(outer, control, tick);
-    Recurrences recurrences = new Recurrences(outer, control, tick.range().high().longValue() + 1);
+    Recurrences recurrences = new Recurrences(outer, control);
+    int ticks = tick.range().high().intValue() + 1;
     Scope kept = new Scope(outer.library);
     for (int i = 0; i < count; i++) {
       State state =
@@ -41,8 +44,9 @@ final class Computation {
               .or(Feature.DELAYS, 4, delays::single)
               .or(Feature.SHIFT_REGISTERS, 5, delays::shiftRegister)
               .or(Feature.RINGS, 2, delays::ring)
-              .or(Feature.SUMS, 5, () -> recurrences.sum(true))
-              .or(Feature.COUNTERS, 3, () -> recurrences.sum(false))
+              .or(Feature.SUMS, 8, () -> new Sums(outer, control, ticks, true).state())
+              .or(Feature.COUNTERS, 3, () -> new Sums(outer, control, ticks, false).state())
+              .or(Feature.SUMS, ticks < 1 << 18 ? 1 : 0, recurrences::exactSum)
               .or(Feature.COUNTERS, 2, recurrences::counter)
               .or(Feature.RECURRENCES, 2, recurrences::fading)
               .or(Feature.RECURRENCES, 1, recurrences::machine)
@@ -69,7 +73,7 @@ final class Computation {
   }
 
   List<Place> state() {
-    return states.stream().map(State::place).toList();
+    return states.stream().flatMap(state -> state.places().stream()).toList();
   }
 
   /**
@@ -77,23 +81,27 @@ final class Computation {
    * before its update, after it, or only after the loop, as a sum of all data often is.
    */
   Code body(Scope scope, int statements, boolean mayHide) {
-    Scope inputs = scope.readOnly();
+    scope.addedTo(control).forEach(place -> inputs.add(place.readOnly()));
     List<Code> code = new ArrayList<>();
-    List<State> hidden = states.stream().filter(state -> mayHide && dice.chance(40)).toList();
+    List<State> hidden =
+        states.stream()
+            .filter(state -> mayHide && dice.chance(state.places().size() > 1 ? 70 : 45))
+            .toList();
     List<State> early =
         states.stream().filter(state -> !hidden.contains(state) && dice.chance(50)).toList();
     early.forEach(state -> scope.add(state.place()));
     pointers.forEach(scope::add);
     Statements random = new Statements(scope, Statements.Exits.NONE);
+    int depth = statements > 4 ? dice.oneOf(0, 0, 1) : 2;
     int first = dice.between(0, statements);
-    code.add(random.some(first, 2));
+    code.add(random.some(first, depth));
     for (State state : states) {
       if (early.contains(state) && dice.chance(50)) {
         late.add(state);
         continue;
       }
       Scope data = dice.chance(65) ? inputs.inner() : scope.readOnly();
-      if (dice.chance(15)) {
+      if (dice.chance(20)) {
         // One state may feed on another that nothing else sees.
         data.add(dice.among(states).place().readOnly());
       }
@@ -105,7 +113,7 @@ final class Computation {
         scope.add(state.place());
       }
     }
-    code.add(random.some(statements - first, 2));
+    code.add(random.some(statements - first, depth));
     List<Place> seen =
         scope.addedTo(control).stream()
             .filter(place -> !"global".equals(place.space()) || place.type().numbers() < 20)
@@ -117,7 +125,14 @@ final class Computation {
   /** Writes the updates that follow the sends. */
   Code lateSteps(Scope scope) {
     return Code.all(
-        late.stream().map(state -> state.step().apply(scope.readOnly()).optional()).toList());
+        late.stream()
+            .map(
+                state ->
+                    state
+                        .step()
+                        .apply(dice.chance(65) ? inputs.inner() : scope.readOnly())
+                        .optional())
+            .toList());
   }
 
   /** Declares a variable whose widest scalar is a digest, and whose others are random. */

@@ -75,7 +75,7 @@ final class Delays {
     if (dice.chance(Feature.STRUCTS, 25)) {
       Type.Field cells = new Type.Field("cells", type);
       String name = dice.name("Box");
-      Type.Field other = new Type.Field("mark", library.types.scalar());
+      Type.Field other = new Type.Field("mark", dice.chance(50) ? element : library.types.scalar());
       library.declare(
           Code.of(
                   "typedef struct { $; $; } $;\n",

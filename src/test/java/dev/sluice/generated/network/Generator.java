@@ -11,7 +11,7 @@ import java.util.Set;
 
 /** Makes the program of a seed. Even seeds give random networks, and odd ones mutated designs. */
 public final class Generator {
-  private static final int NETWORKS_OF_A_PROGRAM = 4;
+  private static final int NETWORKS_OF_A_PROGRAM = 6;
   private static final int DESIGNS_OF_A_PROGRAM = 2;
   private static final String CHANNELS = "#pragma OPENCL EXTENSION cl_intel_channels : enable\n";
   private static final String NO_CONTRACTION = "#pragma OPENCL FP_CONTRACT OFF\n";
@@ -35,7 +35,9 @@ public final class Generator {
     String options =
         dice.chance(80)
             ? ""
-            : dice.oneOf("-cl-std=CL1.2", "-w", "-cl-finite-math-only", "-D UNUSED=1");
+            : dice.oneOf(
+                "-cl-std=CL1.2", "-w", "-cl-finite-math-only", "-cl-single-precision-constant");
+    dice.singlePrecisionConstants = options.contains("single");
     List<Draft.Part> parts = new ArrayList<>();
     if (seed % 2 != 0) {
       List<Recipes.Recipe> recipes =
@@ -56,7 +58,12 @@ public final class Generator {
       for (int i = 0; i < (isLong ? 1 : NETWORKS_OF_A_PROGRAM); i++) {
         dice.chooseFeatures(forbidden);
         int length = 48 * (isLong ? dice.between(600, 1400) : dice.oneOf(1, 2, 4, 4, 6, 12));
-        parts.add(new Network(dice, length, dice.between(6, 14), false).part());
+        int stages = dice.chance(35) ? dice.between(2, 4) : dice.between(6, 14);
+        parts.add(new Network(dice, length, stages, false).part());
+      }
+      if (dice.chance(50)) {
+        dice.chooseFeatures(forbidden);
+        parts.add(new Network(dice, 24, 1, false).part());
       }
     }
     // Without the driver's optimiser, a program takes about half the time.

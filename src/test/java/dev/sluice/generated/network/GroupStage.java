@@ -73,7 +73,11 @@ final class GroupStage {
     int most = Math.max(1, Network.most(groups));
     boolean across = shape.size() > 1 && dice.chance(50);
     kernel.global = round -> range(groups[round], across);
-    kernel.group = items == 1 && dice.chance(50) ? List.of() : shape;
+    // Only the fallback promises groups of one work-item where no size is given.
+    kernel.group =
+        items == 1 && (sends || input != null) && !network.forEmulator && dice.chance(50)
+            ? List.of()
+            : shape;
     if (!kernel.group.isEmpty() && dice.chance(40)) {
       kernel.attributes =
           "__attribute__((reqd_work_group_size(%d, %d, %d)))\n"
@@ -84,7 +88,8 @@ final class GroupStage {
         uniform.add(
             Place.value(
                 across ? "get_group_id(1)" : "get_group_id(0)", Type.ULONG, Range.of(0, most - 1)));
-    uniform.add(kernel.value("a", Scalar.INT, round -> BigInteger.valueOf(dice.between(0, 5))));
+    BigInteger argument = BigInteger.valueOf(dice.between(0, 5));
+    uniform.add(kernel.value("a", Scalar.INT, round -> argument));
     Place round = Place.value(dice.name("round"), Type.INT, Range.of(0, rounds - 1));
     if (rounds > 1) {
       uniform.add(round);
@@ -99,7 +104,10 @@ final class GroupStage {
             me);
     List<Code> body =
         new ArrayList<>(List.of(take(uniform, reads, position, most * rounds * items)));
-    body.add(phases(uniform, dice.between(0, 3), 3, List.of()));
+    boolean alone = input == null && !sends;
+    body.add(
+        phases(
+            uniform, alone ? 4 : dice.between(0, 2), alone ? 3 : dice.oneOf(0, 1, 3), List.of()));
     int writes = reads == 2 || dice.chance(Feature.RATES, 15) ? 2 : 1;
     Link output =
         sends

@@ -94,6 +94,7 @@ final class Link {
       counts[r] = network.takesPart(r) ? taken.applyAsInt(r, offered) : 0;
       left += (written[r] - counts[r]) * times;
       depth = Math.max(depth, left);
+      inStep &= left == 0;
       if (terminated && !network.takesPart(r)) {
         holdEverything();
       }

@@ -6,7 +6,6 @@ import dev.sluice.generated.grammar.Dice;
 import dev.sluice.generated.grammar.Digest;
 import dev.sluice.generated.grammar.Expressions;
 import dev.sluice.generated.grammar.Feature;
-import dev.sluice.generated.grammar.Initialisers;
 import dev.sluice.generated.grammar.Literals;
 import dev.sluice.generated.grammar.Place;
 import dev.sluice.generated.grammar.Range;
@@ -17,33 +16,34 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * A single work-item with one main loop, which reads, loads, computes, sends and stores. Many
- * stages are <em>plain</em>: they keep no state and move one element in each iteration, so that
- * they fuse with their neighbours, which costs the fewest builds.
+ * stages are <em>plain</em>: they use few features and move one element in each iteration, so that
+ * they often fuse with their neighbours, which costs the fewest builds.
  */
 final class LoopStage {
-  private static final int PLAIN_PERCENT = 65;
-
   private final Network network;
   private final Dice dice;
   private final Link main;
   private final Link side;
   private final int outputCount;
   private final boolean plain;
+
+  /** Whether it has many statements, which cost less than the builds of more stages would. */
+  private final boolean dense;
+
   private final Kernel kernel;
   private final List<Kernel> kernels = new ArrayList<>();
   private final List<Link> outputs = new ArrayList<>();
   private final int[] trips;
-  private Rate reading = Rate.ONCE;
+  private final Reads reads;
   private Loops.Loop loop;
 
-  /** The reads of each round, if the loop goes on after them. */
-  private int[] readsBeforeDraining;
-
-  private boolean inStep;
+  /** A channel that gets a digest of the state after the loop. */
+  private Link trailed;
 
   LoopStage(Network network, Link main, Link side, int outputCount) {
     this.network = network;
@@ -51,47 +51,59 @@ final class LoopStage {
     this.side = side;
     this.outputCount = outputCount;
     dice = network.dice;
-    plain = dice.chance(PLAIN_PERCENT);
-    dice.keepFeatures(plain ? dice.oneOf(15, 35, 60) : dice.oneOf(40, 60, 100));
+    plain = dice.chance(network.plainPercent);
+    dense = plain && dice.chance(network.densePercent);
+    if (dense) {
+      dice.keepFewFeatures(dice.between(2, 5));
+    } else {
+      dice.keepFeatures(plain ? dice.oneOf(15, 35, 60) : dice.oneOf(40, 60, 100));
+    }
     kernel = new Kernel(network, "stage");
     kernels.add(kernel);
-    trips = new int[network.rounds.size()];
+    reads = new Reads(network, kernel, main, side, plain);
+    trips = reads.trips;
   }
 
   private boolean sometimes(Feature feature, int percent) {
     return !plain && dice.chance(feature, percent);
   }
 
-  private boolean readsUntilZero() {
-    return main != null && main.terminated;
-  }
-
   Network.Stage stage() {
     Scope outer = network.library.scope();
-    List<Code> before = new ArrayList<>(List.of(arguments(outer)));
+    List<Code> before = new ArrayList<>(List.of(arguments(outer), reads.header(outer)));
     Scope control = outer.inner();
-    int columns = chooseTrips();
     Loops loops = new Loops(kernel, control, trips);
-    loop = readsUntilZero() ? loops.open() : loops.any(columns);
+    loop = reads.untilZero() ? loops.open() : loops.any(reads.columns);
     Computation computation =
-        new Computation(outer, control, loop.tick(), plain ? 0 : dice.between(1, 3));
+        new Computation(
+            outer,
+            control,
+            loop.tick(),
+            plain
+                ? (!dense && dice.chance(network.statePercent) ? dice.oneOf(1, 1, 2) : 0)
+                : dice.oneOf(0, 1, 1, 2, 2, 3));
     Accesses accesses = new Accesses(kernel, control, loop.tick());
     Scope scope = control.inner();
-    List<Code> body = new ArrayList<>(List.of(reads(scope), loads(scope, accesses)));
-    if (network.forEmulator && !readsUntilZero() && kernels.size() == 1 && dice.chance(40)) {
+    List<Code> body =
+        new ArrayList<>(List.of(reads.iteration(scope, loop.tick()), loads(scope, accesses)));
+    if (network.forEmulator && !reads.untilZero() && kernels.size() == 1 && dice.chance(40)) {
       body.add(requestAndReply(scope));
     }
-    body.add(computation.body(scope, dice.between(0, plain ? 2 : 4), true));
+    body.add(
+        computation.body(
+            scope,
+            dense ? dice.between(6, 14) : plain ? dice.oneOf(0, 0, 1, 2) : dice.between(0, 4),
+            true));
     Place digest = scope.last();
     boolean endsEarly =
-        !readsUntilZero() && outputCount < 2 && sometimes(Feature.DATA_DEPENDENCE, 15);
+        !reads.untilZero() && outputCount < 2 && sometimes(Feature.DATA_DEPENDENCE, 15);
     body.add(sends(scope, digest, endsEarly));
     body.add(stores(scope, accesses, digest));
     if (loop.jumps() && sometimes(Feature.JUMPS, 20)) {
       body.add(Code.of("if ($) continue;\n", new Expressions(scope).test(1).code()).optional());
     }
     body.add(computation.lateSteps(scope));
-    if (!plain && dice.chance(35)) {
+    if (accesses.awaitsStore() || dice.chance(plain ? network.statePercent / 3 : 40)) {
       body.add(accesses.store(scope, digest));
     }
     String done = dice.name("done");
@@ -109,6 +121,14 @@ final class LoopStage {
     outputs.stream()
         .filter(link -> link.terminated)
         .forEach(link -> after.add(Code.of("write_channel_intel($, 0);\n", link.name)));
+    if (trailed != null) {
+      Scope last = outer.inner();
+      after.add(Digest.of(last, computation.state()));
+      after.add(send(last, trailed, last.last(), 1));
+    }
+    if (loop.keepsTick()) {
+      after.add(kept(loop.tick()));
+    }
     Stream.concat(computation.state().stream(), accesses.counts().stream())
         .forEach(place -> after.add(kept(place)));
     kernel.attributes = dice.chance(20) ? "__attribute__((max_global_work_dim(0)))\n" : "";
@@ -124,10 +144,15 @@ final class LoopStage {
     for (int i = dice.between(0, 2); i > 0; i--) {
       Scalar type = network.library.types.element();
       BigInteger same = Literals.interesting(dice, Range.of(type));
-      boolean varies = dice.chance(40);
+      boolean varies = network.variesArguments && dice.chance(60);
       outer.add(
           kernel.value(
               "a", type, round -> varies ? Literals.interesting(dice, Range.of(type)) : same));
+    }
+    if (dice.chance(Feature.LIMITS, 60)) {
+      Scalar wide = dice.oneOf(Scalar.INT, Scalar.UINT, Scalar.LONG, Scalar.ULONG, Scalar.ULONG);
+      BigInteger far = Literals.nearLimit(dice, wide);
+      outer.add(kernel.value("a", wide, round -> far));
     }
     if (dice.chance(75)) {
       return Code.NONE;
@@ -138,115 +163,6 @@ final class LoopStage {
     return statements;
   }
 
-  /** Returns the columns of a nested loop, or 1. */
-  private int chooseTrips() {
-    int wanted =
-        !readsUntilZero() && dice.chance(Feature.INNER_LOOPS, plain ? 10 : 35)
-            ? dice.oneOf(2, 3, 4, 8, 12, 24)
-            : 1;
-    if (main == null) {
-      Arrays.setAll(trips, r -> network.rounds.get(r).length() / wanted * wanted);
-      inStep = true;
-      return wanted;
-    }
-    if (readsUntilZero()) {
-      Arrays.fill(trips, Network.most(main.written));
-      main.take((r, offered) -> offered);
-      return 1;
-    }
-    if (sometimes(Feature.RATES, 25)) {
-      int extra = dice.between(1, 9);
-      readsBeforeDraining = main.take((r, offered) -> offered);
-      Arrays.setAll(
-          trips,
-          r ->
-              network.takesPart(r)
-                  ? (readsBeforeDraining[r] + extra + wanted - 1) / wanted * wanted
-                  : 0);
-      return wanted;
-    }
-    boolean isShort = Network.most(main.written) <= network.length();
-    if (sometimes(Feature.RATES, 40)) {
-      reading =
-          dice.chance(30) && Network.most(main.written) >= network.length()
-              ? Rate.TWICE
-              : Rate.partial(dice, isShort);
-    }
-    int spared = dice.chance(Feature.LEFTOVERS, 15) ? dice.between(1, 5) : 0;
-    main.take(
-        (r, offered) -> {
-          trips[r] =
-              reading.trips(Math.max(0, offered - spared), 3 * network.length() + 9)
-                  / wanted
-                  * wanted;
-          return reading.count(trips[r]);
-        });
-    inStep = main.inStep && reading == Rate.ONCE;
-    return wanted;
-  }
-
-  private Code reads(Scope scope) {
-    List<Code> code = new ArrayList<>();
-    if (readsUntilZero()) {
-      code.add(read(scope, main, null));
-      code.add(Code.of("if ($ == 0) break;\n", scope.last().code()));
-    } else if (readsBeforeDraining != null) {
-      code.add(read(scope, main, below(readsBeforeDraining)));
-    } else if (main != null) {
-      for (int i = 0; i < reading.calls(); i++) {
-        code.add(
-            read(
-                scope,
-                main,
-                reading.test() == null ? null : Code.of(reading.test(), loop.tick().code())));
-      }
-    }
-    if (side != null) {
-      int[] counts = side.take((r, offered) -> Math.min(offered, trips[r]));
-      Code test = Arrays.equals(counts, trips) ? null : below(counts);
-      if (sometimes(Feature.DATA_DEPENDENCE, 40)) {
-        test = Code.of("$ && ($)", below(counts), new Expressions(scope).test(1).code());
-      }
-      code.add(read(scope, side, test));
-    }
-    return Code.all(code);
-  }
-
-  private Code below(int[] counts) {
-    return Code.of("$ < $", loop.tick().code(), kernel.count(Scalar.INT, counts).code());
-  }
-
-  private Code read(Scope scope, Link link, Code test) {
-    Place in = Place.variable(dice.name("in"), link.type(), null);
-    String declarator = in.type().declare(in.root());
-    Code code;
-    if (test != null) {
-      code =
-          Code.of(
-              "$ = $;\nif ($) {\n$}\n",
-              declarator,
-              Initialisers.of(scope, in.type()),
-              test,
-              link.read(in, !plain));
-    } else if (link.width > 0 || dice.chance(30)) {
-      code = Code.of("$;\n$", declarator, link.read(in, !plain));
-    } else if (dice.chance(Feature.FUNCTIONS, 30)) {
-      String function = dice.name("channel_get");
-      kernel.before.add(
-          Code.of(
-              "$ $(void) {\nreturn read_channel_intel($);\n}\n",
-              link.element,
-              function,
-              link.name));
-      code = Code.of("$ = $();\n", declarator, function);
-    } else {
-      code = Code.of("$ = read_channel_intel($);\n", declarator, link.name);
-    }
-    // A statement that overwrote it would hide the faults of earlier stages.
-    scope.add(in.readOnly());
-    return code;
-  }
-
   private Code loads(Scope scope, Accesses accesses) {
     if (main == null
         && dice.chance(Feature.ALIASES, 40)
@@ -254,7 +170,10 @@ final class LoopStage {
       network.inPlace = kernel.buffer(type, network.length() + 1, true);
       return accesses.loadInOrder(scope, network.inPlace);
     }
-    return main == null || dice.chance(plain ? 15 : 40) ? accesses.load(scope) : Code.NONE;
+    boolean mayStore = !plain || dice.chance(network.statePercent);
+    return main == null || dice.chance(plain ? 25 : 50)
+        ? accesses.load(scope, mayStore)
+        : Code.NONE;
   }
 
   /** Adds a kernel that answers a request in each iteration, which makes a cycle. */
@@ -293,41 +212,56 @@ final class LoopStage {
             "write_channel_intel($, (uint)($));\nmem_fence(CLK_CHANNEL_MEM_FENCE);\n",
             request.name,
             new Expressions(scope).integer(1).text());
-    return Code.of("$$", ask, read(scope, reply, null));
+    return Code.of("$$", ask, reads.one(scope, reply, null));
   }
 
   private Code sends(Scope scope, Place digest, boolean endsEarly) {
     if (outputCount == 0) {
       return Code.NONE;
     }
-    if (readsUntilZero() || endsEarly || sometimes(Feature.DATA_DEPENDENCE, 12)) {
+    if (reads.untilZero() || endsEarly || sometimes(Feature.DATA_DEPENDENCE, 12)) {
       return sendUntilZero(scope, digest);
     }
     int most = Network.most(trips);
     Rate rate =
         most < network.length() && sometimes(Feature.RATES, 60)
-            ? Rate.TWICE
+            ? new Rate(
+                null,
+                t -> true,
+                dice.oneOf(2, 2, 3, Math.min(20, network.length() / (most + 1) + 1)))
             : sometimes(Feature.RATES, 35)
                 ? Rate.partial(dice, most >= network.length())
                 : Rate.ONCE;
     List<Code> code = new ArrayList<>();
     for (int i = 0; i < outputCount; i++) {
       Rate own = i == 0 ? rate : Rate.ONCE;
-      Link link = Link.random(network, Arrays.stream(trips).map(own::count).toArray());
-      link.inStep = inStep && own == Rate.ONCE;
-      if (i > 0) {
-        link.holdEverything();
-      }
+      boolean trailer = i == 0 && sometimes(Feature.RATES, 25);
+      int[] counts =
+          IntStream.range(0, trips.length)
+              .map(r -> own.count(trips[r]) + (trailer && kernel.launched[r] ? 1 : 0))
+              .toArray();
+      Link link = Link.random(network, counts);
+      trailed = trailer ? link : trailed;
+      link.inStep = reads.inStep && own == Rate.ONCE && !trailer;
       outputs.add(link);
-      for (int call = 0; call < own.calls(); call++) {
-        Place out = Place.variable(dice.name("out"), link.type(), null);
-        code.add(
-            own.around(
-                Code.of("$$", Computation.packet(scope, out, digest), link.write(out, !plain)),
-                loop.tick()));
-      }
+      code.add(own.around(send(scope, link, digest, own.calls()), loop.tick()));
     }
     return Code.all(code);
+  }
+
+  private Code send(Scope scope, Link link, Place digest, int calls) {
+    Place out = Place.variable(dice.name("out"), link.type(), null);
+    if (calls == 1) {
+      return Code.of("$$", Computation.packet(scope, out, digest), link.write(out, !plain));
+    }
+    if (calls == 2 && dice.chance(60)) {
+      return Code.of("$$", send(scope, link, digest, 1), send(scope, link, digest, 1));
+    }
+    Scope inner = scope.inner();
+    Code k = inner.add(Place.value(dice.name("k"), Type.INT, Range.of(0, calls - 1))).code();
+    Place varied = Place.value("(" + digest.code() + " + " + k + ")", Type.ULONG, null);
+    return Code.of(
+        "for (int $ = 0; $ < $; $++) {\n$}\n", k, k, calls, k, send(inner, link, varied, 1));
   }
 
   /** Sends as many odd numbers as the data says, and a zero after the loop. */
@@ -353,9 +287,9 @@ final class LoopStage {
 
   private Code stores(Scope scope, Accesses accesses, Place digest) {
     if (outputCount > 0) {
-      return plain && dice.chance(5) ? accesses.store(scope, digest) : Code.NONE;
+      return Code.NONE;
     }
-    return network.inPlace != null && inStep
+    return network.inPlace != null && reads.inStep
         ? accesses.storeInOrder(network.inPlace, digest)
         : accesses.plainStore(digest);
   }

@@ -7,6 +7,7 @@ import dev.sluice.generated.design.Scalar;
 import dev.sluice.generated.grammar.Dice;
 import dev.sluice.generated.grammar.Feature;
 import dev.sluice.generated.grammar.Library;
+import dev.sluice.generated.grammar.Literals;
 import dev.sluice.generated.grammar.Place;
 import dev.sluice.generated.grammar.Range;
 import dev.sluice.generated.grammar.Scope;
@@ -23,7 +24,12 @@ final class Loops {
    * @param tick the number of the iteration, from 0
    * @param jumps whether {@code continue} and {@code break} in the body work on the whole loop
    */
-  record Loop(Code head, Code tail, Place tick, boolean jumps) {}
+  record Loop(Code head, Code tail, Place tick, boolean jumps) {
+    /** Returns whether the tick is declared before the loop, and so can be read after it. */
+    boolean keepsTick() {
+      return head.toString().startsWith("int " + tick.root() + " ");
+    }
+  }
 
   private final Kernel kernel;
   private final Scope control;
@@ -50,11 +56,12 @@ final class Loops {
       return nested(columns);
     }
     return dice.<Loop>choice()
-        .or(8, this::plain)
+        .or(10, this::plain)
         .or(Feature.LIMITS, 4, this::strided)
         .or(Feature.LIMITS, 1, this::wrapping)
         .or(Feature.ODD_LOOPS, 2, this::strided)
         .or(Feature.ODD_LOOPS, 4, this::byHand)
+        .or(Feature.LIMITS, 2, this::farLimit)
         .or(Feature.POINTERS, 1, this::walking)
         .pick();
   }
@@ -108,7 +115,10 @@ final class Loops {
   /** The counter passes a value such as 0, 2^31, 2^32 or 2^63, or comes close to a limit. */
   private Loop strided() {
     int stride = dice.oneOf(1, 1, 1, 2, 3, 16);
-    Scalar type = library.holding(Range.of(0, (most + 3L) * stride));
+    Scalar type =
+        dice.chance(Feature.LIMITS, 60)
+            ? dice.oneOf(Scalar.INT, Scalar.UINT, Scalar.LONG, Scalar.ULONG)
+            : library.holding(Range.of(0, (most + 3L) * stride));
     Range all = Range.of(type);
     BigInteger size =
         dice.chance(15)
@@ -169,6 +179,26 @@ final class Loops {
         Code.of("for ($ $ = $; $; $) {\n$", type, i, first.code(), test, advance, tick),
         "}\n",
         true);
+  }
+
+  /** One of two limits is near the end of its type, so the other ends the loop. */
+  private Loop farLimit() {
+    Scalar type = dice.oneOf(Scalar.INT, Scalar.UINT, Scalar.LONG, Scalar.ULONG, Scalar.ULONG);
+    BigInteger far = Literals.nearLimit(dice, type).abs().min(Range.of(type).high());
+    Code huge = control.add(kernel.value("n", type, round -> far)).code();
+    Code n = limit(trips);
+    Code test =
+        switch (dice.between(0, 2)) {
+          case 0 -> Code.of("$ < $ && $ < $", t, huge, t, n);
+          case 1 -> Code.of("$ < min($, ($)$)", t, huge, type, n);
+          default -> Code.of("$ < ($ < $ ? $ : $)", t, n, huge, n, huge);
+        };
+    return dice.chance(30)
+        ? loop(
+            Code.of("for (int $ = 0; $ < $; $++) {\nif ($ >= $) break;\n", t, t, huge, t, t, n),
+            "}\n",
+            true)
+        : loop(Code.of("for (int $ = 0; $; $++) {\n", t, test, t), "}\n", true);
   }
 
   private Loop wrapping() {

@@ -16,12 +16,26 @@ import java.util.stream.Stream;
 
 /**
  * A chain of random stages, in which a side channel may skip some. It is launched in rounds, and
- * each stage takes as many iterations as the elements that reach it in a round allow.
+ * each stage takes as many iterations as the elements that reach it in a round allow. A network of
+ * one stage is a kernel with barriers and no channel, which the driver runs itself.
  */
 final class Network {
   final Dice dice;
   final Library library;
   final boolean forEmulator;
+
+  /** The share of its loops that are plain, as {@link LoopStage} defines it. */
+  final int plainPercent;
+
+  /** The share of its plain loops that keep state. */
+  final int statePercent;
+
+  /** The share of its plain loops that have many statements. */
+  final int densePercent;
+
+  /** Whether arguments other than counts differ between rounds. */
+  final boolean variesArguments;
+
   final List<Buffer> buffers = new ArrayList<>();
   final List<Round> rounds = new ArrayList<>();
 
@@ -45,16 +59,13 @@ final class Network {
     this.dice = dice;
     this.forEmulator = forEmulator;
     library = new Library(dice);
-    if (dice.chance(Feature.LEFTOVERS, 40)) {
-      rounds.add(new Round(dice.between(1, 9), 1, dice.between(1, count - 1), true));
-    }
-    boolean several = dice.has(Feature.SEVERAL_LAUNCHES);
-    for (int i = several ? dice.between(1, 2) : 1; i > 0; i--) {
-      int own = i == 1 ? length : dice.oneOf(length / 2, length, 1, 0);
-      own += dice.chance(30) ? dice.between(0, 5) : 0;
-      rounds.add(
-          new Round(own, several ? dice.between(1, 3) : 1, count, forEmulator || dice.chance(85)));
-    }
+    // Only a short and simple network fuses whole, and that takes other ways at a launch.
+    boolean simple = count <= 4 && !forEmulator && dice.chance(60);
+    plainPercent = simple ? 100 : dice.oneOf(30, 65, 65, 90);
+    statePercent = simple ? 0 : dice.oneOf(0, 30, 70);
+    densePercent = simple ? 0 : dice.oneOf(0, 30, 70);
+    variesArguments = dice.chance(30);
+    chooseRounds(length + (dice.chance(30) ? dice.between(1, 5) : 0), count, simple);
     Link main = null;
     Link side = null;
     while (stages.size() < count) {
@@ -62,15 +73,33 @@ final class Network {
       Stage stage = next(main, last || dice.chance(40) ? side : null, side == null, last);
       side = side != null && stage.inputs.contains(side) ? null : side;
       main = last ? null : stage.outputs.get(0);
+      if (stage.outputs.size() > 1) {
+        // The stage that joins the two may read either far ahead of the other.
+        stage.outputs.forEach(Link::holdEverything);
+      }
       side = stage.outputs.size() > 1 ? stage.outputs.get(1) : side;
       stages.add(stage);
+    }
+  }
+
+  /** A short round of the first stages alone leaves elements in a channel. */
+  private void chooseRounds(int length, int count, boolean simple) {
+    boolean several = dice.has(Feature.SEVERAL_LAUNCHES);
+    for (int i = several ? (simple ? 2 : dice.between(1, 2)) : 1; i > 0; i--) {
+      int own = i == 1 || dice.chance(60) ? length : dice.oneOf(length / 2, 1, 0);
+      boolean together = forEmulator || dice.chance(85);
+      rounds.add(new Round(own, several ? dice.between(1, 3) : 1, count, together));
+    }
+    if (count > 1 && dice.chance(Feature.LEFTOVERS, simple ? 80 : 50)) {
+      Round first = new Round(dice.between(1, 9), 1, dice.between(1, count - 1), true);
+      rounds.add(rounds.size() - 1, first);
     }
   }
 
   private Stage next(Link main, Link side, boolean mayFork, boolean last) {
     dice.keepFeatures(100);
     boolean counted = (main == null || !main.terminated) && side == null;
-    if (counted && dice.chance(Feature.WORK_GROUPS, 18)) {
+    if ((main == null && last) || (counted && dice.chance(Feature.WORK_GROUPS, 18))) {
       return new GroupStage(this, main, !last).stage();
     }
     if (counted

@@ -12,7 +12,6 @@ import java.util.function.IntPredicate;
  */
 record Rate(String test, IntPredicate holds, int calls) {
   static final Rate ONCE = new Rate(null, t -> true, 1);
-  static final Rate TWICE = new Rate(null, t -> true, 2);
 
   /** Returns a rate that leaves out a few iterations, or a share of them if it may be thin. */
   static Rate partial(Dice dice, boolean thin) {

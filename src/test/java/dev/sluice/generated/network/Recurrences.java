@@ -11,7 +11,6 @@ import dev.sluice.generated.grammar.Expr;
 import dev.sluice.generated.grammar.Expressions;
 import dev.sluice.generated.grammar.Feature;
 import dev.sluice.generated.grammar.Library;
-import dev.sluice.generated.grammar.Literals;
 import dev.sluice.generated.grammar.Operators;
 import dev.sluice.generated.grammar.Place;
 import dev.sluice.generated.grammar.Range;
@@ -19,177 +18,24 @@ import dev.sluice.generated.grammar.Scope;
 import dev.sluice.generated.grammar.Statements;
 import dev.sluice.generated.grammar.Type;
 import dev.sluice.generated.grammar.Type.Num;
-import dev.sluice.generated.grammar.Updates;
-import java.math.BigInteger;
 import java.util.List;
-import java.util.function.Function;
 
-/** State whose next value depends on its last: sums, counters, filters and state machines. */
+/** State whose next value depends on its last: counters, filters and state machines. */
 final class Recurrences {
   private final Scope outer;
   private final Scope control;
   private final Library library;
   private final Dice dice;
-  private final long ticks;
 
-  /** No step runs more often than there are ticks. */
-  Recurrences(Scope outer, Scope control, long ticks) {
+  Recurrences(Scope outer, Scope control) {
     this.outer = outer;
     this.control = control;
-    this.ticks = Math.max(1, ticks);
     library = outer.library;
     dice = outer.dice;
   }
 
   private Code test(Scope data) {
     return new Expressions(dice.chance(50) ? control : data).test(1).code();
-  }
-
-  /** A sum of data, or of values that only the loop's control decides. */
-  State sum(boolean ofData) {
-    Scalar scalar = library.types.integer();
-    Num type = new Num(scalar, !scalar.signed && dice.chance(Feature.VECTORS, 15) ? 2 : 1);
-    Range all = Range.of(scalar);
-    boolean wraps = !scalar.signed || scalar.bits < 32;
-    // A step adds at most two terms, and a signed sum must hold all of them.
-    BigInteger room =
-        Range.of(scalar.bits == 64 ? Scalar.LONG : Scalar.INT)
-            .high()
-            .divide(BigInteger.valueOf(4 * ticks));
-    BigInteger term = dice.chance(50) ? room : room.min(BigInteger.valueOf(255));
-    BigInteger reach = term.multiply(BigInteger.valueOf(2 * ticks));
-    Range starts = wraps ? all : new Range(all.low().add(reach), all.high().subtract(reach));
-    BigInteger start = dice.chance(50) ? BigInteger.ZERO : Literals.interesting(dice, starts);
-    Range range = wraps ? all : new Range(start.subtract(reach), start.add(reach));
-    Place sum = Place.variable(dice.name("s"), type, range).readOnly();
-    Code first = Literals.exactly(Num.of(scalar), start).text();
-    Function<Scope, Expr> terms =
-        data -> {
-          Expressions from =
-              new Expressions(ofData ? data.without(sum) : dice.chance(50) ? outer : control);
-          Expr e =
-              type.isVector()
-                  ? from.exactly(type, 1)
-                  : dice.chance(20)
-                      ? Literals.of(dice.between(1, 3))
-                      : from.integer(dice.between(0, 2));
-          return wraps && scalar.bits >= 32 && e.type().scalar().compareTo(scalar) <= 0
-                  || type.isVector()
-              ? e
-              : fit(e, new Range(term.negate(), term));
-        };
-    return new State(
-        Code.of("$ = $;\n", library.types.declare(type, sum.root()), first).declaring(sum.root()),
-        sum,
-        data -> summed(sum, first, ofData ? data : control.inner(), data, terms));
-  }
-
-  private Code summed(
-      Place sum, Code first, Scope tested, Scope data, Function<Scope, Expr> terms) {
-    Code s = sum.code();
-    Code e = terms.apply(data).at(Expr.UNARY);
-    Code update =
-        dice.<Code>choice()
-            .or(4, () -> Code.of(dice.oneOf("$ += $", "$ -= $"), s, e))
-            .or(2, () -> Code.of("$ = $ + $", s, s, e))
-            .or(1, () -> Code.of("$ = $ + $", s, e, s))
-            .or(2, () -> Code.of(dice.oneOf("$++", "++$", "$--"), s))
-            .pick();
-    Code statement = Code.of("$;\n", update);
-    if (sum.number().isVector()) {
-      return statement.optional();
-    }
-    Scope withSum = new Scope(library);
-    withSum.add(sum);
-    Expr value = new Expr(update, sum.number(), sum.range(), Expr.ARGUMENT, false);
-    return dice.<Code>choice()
-        .or(5, statement::optional)
-        .or(2, () -> Code.of("if ($) $", test(tested), statement).optional())
-        .or(1, () -> Code.of("$$ += $;\n", statement, s, terms.apply(data).text()).optional())
-        .or(
-            1,
-            () ->
-                Code.of(
-                        "if ($) $else $ -= $;\n",
-                        test(tested),
-                        statement,
-                        s,
-                        terms.apply(data).text())
-                    .optional())
-        .or(2, () -> Code.of("if ($) $ = $;\n$", test(tested), s, first, statement).optional())
-        .or(
-            1,
-            () ->
-                Code.of("$ = ($ ? $ : $) + $;\n", s, Code.of("($)", test(tested)), first, s, e)
-                    .optional())
-        .or(
-            1,
-            () ->
-                Code.of("if ($) $", new Expressions(withSum).test(1).code(), statement).optional())
-        .or(
-            1,
-            () ->
-                Code.of(
-                        "$if ($) $ = $;\n",
-                        statement,
-                        new Expressions(withSum).threshold(sum.read()).code(),
-                        s,
-                        first)
-                    .optional())
-        .or(2, () -> candidate(sum, e, data))
-        .or(1, () -> odd(sum, e))
-        .or(Feature.USED_UPDATES, 3, () -> new Updates(data).using(value, sum))
-        .pick();
-  }
-
-  /** The next sum gets a name, by which a condition or other code may use it. */
-  private Code candidate(Place sum, Code term, Scope data) {
-    Place next = Place.value(dice.name("v"), sum.type(), sum.range());
-    Scope own = new Scope(library);
-    own.add(next);
-    Expressions tests = new Expressions(own);
-    Code test =
-        dice.chance(25)
-            ? test(data)
-            : (dice.chance(50) ? tests.threshold(next.read()) : tests.test(1)).code();
-    if (dice.chance(30)) {
-      data.add(next);
-    }
-    Code keep =
-        dice.chance(50)
-            ? Code.of("if ($) $ = $;\n", test, sum.code(), next.code())
-            : Code.of("$ = ($) ? $ : $;\n", sum.code(), test, next.code(), sum.code());
-    return Code.of(
-        "$$",
-        Code.of("const $ $ = $ + $;\n", sum.type(), next.code(), sum.code(), term)
-            .declaring(next.root()),
-        keep.optional());
-  }
-
-  /** Updates that are no sums, though they come close. Only a variable that wraps can take them. */
-  private Code odd(Place sum, Code term) {
-    Scalar type = sum.number().scalar();
-    if (!sum.range().equals(Range.of(type))) {
-      return null;
-    }
-    String format =
-        dice.oneOf(
-            "@ = $ - @",
-            "@ += @ + $",
-            "@ = @ * 3 + $",
-            "@ ^= $",
-            "@ |= $",
-            "@ &= ~$",
-            "@ = (uchar)(@ + $)",
-            "@ = (short)@ + (short)$",
-            "@ = max(@, (#)$)",
-            "@ = min(@, (#)$)",
-            "@ = (@ + $) & 1023",
-            "@ = (@ + $) % 7",
-            "@ += (bool)$",
-            "@ = add_sat(@, (#)$)");
-    return Code.of(format.replace("@", sum.root()).replace("#", type.toString()) + ";\n", term)
-        .optional();
   }
 
   /** A counter that is kept by hand, and starts anew. */
@@ -248,6 +94,20 @@ final class Recurrences {
           Expr next = binary(dice.oneOf("+", "^", "-"), old, from.integer(1));
           return Code.of("$ = $;\n", s.code(), Operators.assignable(next, type, s.range()).text())
               .optional();
+        });
+  }
+
+  /** A sum of small whole floats is exact in any order, so any build option leaves its bits. */
+  State exactSum() {
+    Place s = Place.variable(dice.name("s"), Num.of(library.types.floating()), null).readOnly();
+    return new State(
+        Code.of("$ = $;\n", s.type().declare(s.root()), dice.between(0, 3)).declaring(s.root()),
+        new Place(
+            Code.of("((int)$)", s.code()), Type.INT, Range.of(0, 1 << 20), false, s.root(), null),
+        data -> {
+          Code term = fit(new Expressions(data.without(s)).varying(1), Range.of(0, 3)).text();
+          Code step = Code.of("$ += $;\n", s.code(), term);
+          return dice.chance(70) ? step : Code.of("if ($) $", test(data), step);
         });
   }
 

@@ -7,6 +7,7 @@ import dev.sluice.generated.grammar.Initialisers;
 import dev.sluice.generated.grammar.Place;
 import dev.sluice.generated.grammar.Scope;
 import dev.sluice.generated.grammar.Type;
+import java.util.List;
 import java.util.function.Function;
 
 /**
@@ -14,7 +15,16 @@ import java.util.function.Function;
  *
  * @param step writes one iteration's update from the values in a scope, and may add to that scope
  */
-record State(Code declaration, Place place, Function<Scope, Code> step) {
+record State(Code declaration, List<Place> places, Function<Scope, Code> step) {
+  State(Code declaration, Place place, Function<Scope, Code> step) {
+    this(declaration, List.of(place), step);
+  }
+
+  /** Returns the variable that other code in the loop may read. */
+  Place place() {
+    return places.get(places.size() - 1);
+  }
+
   /** Returns a state that starts with any value. */
   static State of(Scope outer, Place place, Function<Scope, Code> step) {
     return new State(declared(outer, place.root(), place.type()), place, step);
