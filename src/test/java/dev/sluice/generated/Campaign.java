@@ -137,14 +137,16 @@ public final class Campaign {
               + " "
               + fault.kind();
       report(name + ": " + fault.message());
+      // Each try of a hang waits for its whole deadline.
+      int tries = fault.kind() == Outcome.Kind.HUNG ? options.shrink / 25 : options.shrink;
       Design small =
           Shrinker.shrunk(
               draft,
               fault.job(),
               design -> recurrence(worker.check(design, false), fault) != null,
-              options.shrink);
-      Outcome last = options.shrink == 0 ? outcome : worker.check(small, true);
-      Fault again = options.shrink == 0 ? fault : recurrence(last, fault);
+              tries);
+      Outcome last = tries == 0 ? outcome : worker.check(small, true);
+      Fault again = tries == 0 ? fault : recurrence(last, fault);
       String title =
           name + ": " + (again == null ? "it did not recur: " + fault.message() : again.message());
       save(

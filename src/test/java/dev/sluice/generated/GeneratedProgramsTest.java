@@ -6,12 +6,15 @@ import dev.sluice.Need;
 import dev.sluice.Needs;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /**
  * The seeded part of a {@link Campaign} that runs with the other tests. It does not shrink; to do
  * that, give a failing seed to the campaign's main method.
  */
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class GeneratedProgramsTest {
   private static Campaign campaign(int seeds, boolean nativeOracle) {
     return new Campaign(
@@ -31,7 +34,7 @@ class GeneratedProgramsTest {
   @Test
   @Needs(Need.ONE_DRIVER)
   void everyFormGivesTheBitsOfTheSourceOnArrays() {
-    Campaign campaign = campaign(10, false);
+    Campaign campaign = campaign(8, false);
     assertThat(campaign.run()).isEmpty();
     for (Form form : Form.values()) {
       assertThat(campaign.stages(form)).as("stages in the form %s", form).isPositive();

@@ -71,9 +71,7 @@ class OracleTest {
 
   @Test
   void aCrashIsAFaultAndTheNextProgramStillRuns() {
-    assertThat(
-            faults(
-                "y[i] = ", "\n#ifndef MOST_ITEMS\n*(global volatile int *)8 = 1;\n#endif\ny[i] = "))
+    assertThat(faults("y[i]", "y[\n#ifndef MOST_ITEMS\n(1L << 50) +\n#endif\ni]"))
         .containsExactly(Outcome.Kind.DIED);
     assertThat(faults("", "")).isEmpty();
   }

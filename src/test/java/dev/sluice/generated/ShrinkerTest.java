@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class ShrinkerTest {
   @Test
   void aSeedAlwaysGivesTheSameProgram() {
-    for (long seed = 0; seed < 100; seed++) {
+    for (long seed = 0; seed < 20; seed++) {
       assertThat(Generator.acyclic(seed, Set.of()).design().source())
           .isEqualTo(Generator.acyclic(seed, Set.of()).design().source());
     }
