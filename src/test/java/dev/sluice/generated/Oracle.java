@@ -27,6 +27,8 @@ final class Oracle {
     }
   }
 
+  private static final String FLOAT_CONSTANTS = "-cl-single-precision-constant";
+
   private final cl_device_id device = firstCpu();
   private final cl_context context =
       CL.clCreateContext(null, 1, new cl_device_id[] {device}, null, null, null);
@@ -64,7 +66,9 @@ final class Oracle {
     for (Job job : design.jobs()) {
       job.buffers().forEach(buffer -> memory.put(source.offset(buffer), buffer.bytes()));
     }
-    run(source.text(), optimised ? "-w" : "-w -cl-opt-disable", memory);
+    // Of a design's options, only this one changes what its source means.
+    String meaning = design.settings().options().contains(FLOAT_CONSTANTS) ? FLOAT_CONSTANTS : "";
+    run(source.text(), meaning + (optimised ? " -w" : " -w -cl-opt-disable"), memory);
     Map<String, byte[]> results = new HashMap<>();
     for (Job job : design.jobs()) {
       for (Buffer buffer : job.buffers()) {

@@ -29,7 +29,7 @@ public final class Generator {
     // With default settings, only a long stream runs in chunks.
     boolean isLong = !eager && dice.chance(15);
     boolean contracts = dice.chance(40);
-    boolean checked = dice.chance(8);
+    boolean checked = dice.chance(15);
     Set<Feature> forbidden = EnumSet.noneOf(Feature.class);
     forbidden.addAll(without);
     String options =
