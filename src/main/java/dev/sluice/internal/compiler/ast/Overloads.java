@@ -185,11 +185,12 @@ public final class Overloads {
           && Layout.length(left).equals(Layout.length(right))
           && isSameObject(left.pointee(), right.pointee());
     }
-    return left.bare() instanceof Type.Scalar a && right.bare() instanceof Type.Scalar b
-        ? a.standard() == b.standard() && left.isSignedChar() == right.isSignedChar()
-        : left.bare().equals(right.bare())
-            && Stream.of("write_only", "read_write")
-                .allMatch(word -> left.has(word) == right.has(word));
+    if (left.bare() instanceof Type.Scalar a && right.bare() instanceof Type.Scalar b) {
+      return a.standard() == b.standard() && left.isSignedChar() == right.isSignedChar();
+    }
+    return left.bare().equals(right.bare())
+        && Stream.of("write_only", "read_write")
+            .allMatch(word -> left.has(word) == right.has(word));
   }
 
   private static boolean isSameObject(Type left, Type right) {

@@ -127,7 +127,7 @@ public final class Types {
       return Type.Scalar.VOID;
     }
     if (promoted(then).equals(Type.UNKNOWN)) {
-      return then.isStruct() || same(then, otherwise) && !(then.bare() instanceof Type.Tagged)
+      return then.isStruct() || (same(then, otherwise) && !(then.bare() instanceof Type.Tagged))
           ? then
           : Type.UNKNOWN;
     }

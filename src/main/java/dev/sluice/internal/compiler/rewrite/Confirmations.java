@@ -78,7 +78,7 @@ public final class Confirmations {
 
   /** Replaces each expression by a constant of its type, so that each is typed once. */
   private final class StandIns extends Rewriter {
-    private final Map<Expr, Type> numbers = new IdentityHashMap<>();
+    private final IdentityHashMap<Expr, Type> numbers = new IdentityHashMap<>();
 
     @Override
     public Expr expr(Expr original) {
