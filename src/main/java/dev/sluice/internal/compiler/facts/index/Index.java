@@ -1,0 +1,358 @@
+package dev.sluice.internal.compiler.facts.index;
+
+import dev.sluice.internal.compiler.facts.Interval;
+import dev.sluice.internal.compiler.facts.Linear;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An integer that depends on some {@link Term.Root}s, as a sum of terms with constant factors. It
+ * never wraps. A condition is an index that is 1 or 0. Equal indexes have equal values, and the
+ * methods simplify so that the reverse is often true. Immutable.
+ */
+public final class Index {
+  public static final Index ZERO = of(0);
+  public static final Index ONE = of(1);
+
+  private final Linear<Term> sum;
+  private final Interval range;
+  private final int hash;
+
+  private Index(Linear<Term> sum) {
+    Effort.spend();
+    this.sum = sum;
+    long least = sum.constant();
+    long most = least;
+    int mixed = Long.hashCode(least);
+    for (Map.Entry<Term, Long> part : sum.factors().entrySet()) {
+      Interval own = part.getKey().range();
+      long factor = part.getValue();
+      long a = Math.multiplyExact(own.least(), factor);
+      long b = Math.multiplyExact(own.most(), factor);
+      least = Math.addExact(least, Math.min(a, b));
+      most = Math.addExact(most, Math.max(a, b));
+      mixed +=
+          Integer.rotateLeft(part.getKey().hashCode() * 0x9E3779B1, 13)
+              * (Long.hashCode(factor) * 2 + 1);
+    }
+    range = new Interval(least, most);
+    hash = mixed;
+  }
+
+  public static Index of(long constant) {
+    return new Index(Linear.of(constant));
+  }
+
+  static Index of(Term term) {
+    return term.range().isPoint() ? of(term.range().least()) : new Index(Linear.term(term));
+  }
+
+  static Index of(Linear<Term> sum) {
+    return new Index(Digits.joined(sum));
+  }
+
+  /** Returns its terms with their factors. */
+  public Map<Term, Long> factors() {
+    return sum.factors();
+  }
+
+  public long constant() {
+    return sum.constant();
+  }
+
+  Linear<Term> sum() {
+    return sum;
+  }
+
+  /** Returns bounds of its values. */
+  public Interval range() {
+    return range;
+  }
+
+  public long least() {
+    return range.least();
+  }
+
+  public long most() {
+    return range.most();
+  }
+
+  public boolean isConstant() {
+    return factors().isEmpty();
+  }
+
+  public boolean is(long value) {
+    return range.is(value);
+  }
+
+  /** Returns its term if it has just one, and else null. */
+  public @Nullable Term onlyTerm() {
+    return factors().size() == 1 ? factors().keySet().iterator().next() : null;
+  }
+
+  public Index plus(Index other) {
+    return other.isConstant()
+        ? plus(other.constant())
+        : isConstant() ? other.plus(constant()) : of(sum.plus(other.sum));
+  }
+
+  public Index plus(long more) {
+    return more == 0 ? this : new Index(new Linear<>(factors(), Math.addExact(constant(), more)));
+  }
+
+  public Index minus(Index other) {
+    return plus(other.times(-1));
+  }
+
+  public Index times(long factor) {
+    return factor == 1 ? this : new Index(sum.times(factor));
+  }
+
+  /** Divides by a positive number, and rounds down. */
+  public Index quotient(long divisor) {
+    return Digits.divide(this, divisor).quotient();
+  }
+
+  /** Returns what {@link #quotient} leaves, which is never negative. */
+  public Index remainder(long divisor) {
+    return Digits.divide(this, divisor).remainder();
+  }
+
+  /** Returns one index where this one is not negative, and else another. */
+  public Index ifNatural(Index then, Index otherwise) {
+    if (least() >= 0 || then.equals(otherwise)) {
+      return then;
+    }
+    if (most() < 0) {
+      return otherwise;
+    }
+    if (onlyTerm() instanceof Term.Choice inner
+        && inner.then().isConstant()
+        && inner.otherwise().isConstant()) {
+      return sum.factor(inner) * inner.then().constant() + constant() >= 0
+          ? inner.test().ifNatural(then, otherwise)
+          : inner.test().ifNatural(otherwise, then);
+    }
+    // Terms that cannot tip the balance are left out.
+    Digits.Division coarse =
+        Digits.withoutMultiples(this, Math.abs(sum.factor(widestTerm())), false);
+    Index test =
+        coarse.isPlain()
+            ? coarse.quotient()
+            : quotient(factors().values().stream().reduce(0L, Digits::gcd));
+    // A test and its opposite have one form, in which the widest term rises.
+    return test.sum.factor(test.widestTerm()) > 0
+        ? choice(test, then, otherwise)
+        : choice(test.times(-1).plus(-1), otherwise, then);
+  }
+
+  private static Index choice(Index test, Index then, Index otherwise) {
+    Index first = then.given(test, Term.Choice::then);
+    Index second = otherwise.given(test, Term.Choice::otherwise);
+    return first.equals(second)
+        ? first
+        : of(
+            new Term.Choice(
+                test,
+                first,
+                second,
+                first.rangeWhere(test).hull(second.rangeWhere(test.times(-1).plus(-1)))));
+  }
+
+  /** Takes one arm of the choices among its terms that have a test. */
+  private Index given(Index test, Function<Term.Choice, Index> arm) {
+    Index result = this;
+    for (Term term : factors().keySet()) {
+      if (term instanceof Term.Choice choice && choice.test().equals(test)) {
+        result = result.plus(arm.apply(choice).minus(of(term)).times(sum.factor(term)));
+      }
+    }
+    return result;
+  }
+
+  /** Returns bounds of its values where a test is not negative. */
+  private Interval rangeWhere(Index test) {
+    Term shared = test.widestTerm();
+    long times = sum.factor(shared) / test.sum.factor(shared);
+    if (times == 0) {
+      return range;
+    }
+    Interval rest = minus(test.times(times)).range;
+    return times > 0
+        ? new Interval(Math.min(most(), Math.max(least(), rest.least())), most())
+        : new Interval(least(), Math.max(least(), Math.min(most(), rest.most())));
+  }
+
+  /** Returns the term that moves it furthest. It must have one. */
+  Term widestTerm() {
+    return Collections.max(
+        factors().keySet(),
+        Comparator.<Term>comparingDouble(
+                term ->
+                    Math.abs((double) sum.factor(term))
+                        * ((double) term.range().most() - (double) term.range().least()))
+            .thenComparingInt(Term::hashCode));
+  }
+
+  public Index atLeast(Index other) {
+    return minus(other).ifNatural(ONE, ZERO);
+  }
+
+  public Index atLeast(long other) {
+    return atLeast(of(other));
+  }
+
+  public Index lessThan(Index other) {
+    return minus(other).ifNatural(ZERO, ONE);
+  }
+
+  public Index lessThan(long other) {
+    return lessThan(of(other));
+  }
+
+  public Index equalTo(Index other) {
+    Index difference = minus(other);
+    return difference.constant()
+                % Math.max(1, difference.factors().values().stream().reduce(0L, Digits::gcd))
+            != 0
+        ? ZERO
+        : difference.ifNatural(difference.lessThan(1), ZERO);
+  }
+
+  public Index equalTo(long other) {
+    return equalTo(of(other));
+  }
+
+  public Index min(Index other) {
+    return minus(other).ifNatural(other, this);
+  }
+
+  public Index max(Index other) {
+    return minus(other).ifNatural(this, other);
+  }
+
+  /** Chooses by this condition. */
+  public Index select(Index then, Index otherwise) {
+    return plus(-1).ifNatural(then, otherwise);
+  }
+
+  public Index and(Index other) {
+    return other.is(1) || other.equals(this) ? this : select(other, ZERO);
+  }
+
+  public Index or(Index other) {
+    return other.is(0) || other.equals(this) ? this : select(ONE, other);
+  }
+
+  public Index not() {
+    return select(ZERO, ONE);
+  }
+
+  /** Returns it with another index in the place of a root. */
+  public Index with(Term.Root root, Index replacement) {
+    return new Replacement(root, replacement).apply(this);
+  }
+
+  /** Returns its value, given that of its only root. */
+  public long at(long number) {
+    return at(root -> number);
+  }
+
+  long at(ToLongFunction<Term.Root> number) {
+    long result = constant();
+    for (Map.Entry<Term, Long> part : factors().entrySet()) {
+      long value = part.getKey() instanceof Term.Root root ? number.applyAsLong(root) : 0;
+      if (part.getKey() instanceof Term.Digit digit) {
+        long quotient = digit.of().at(number) / digit.stride();
+        value = digit.count() == 0 ? quotient : quotient % digit.count();
+      } else if (part.getKey() instanceof Term.Choice choice) {
+        value = (choice.test().at(number) >= 0 ? choice.then() : choice.otherwise()).at(number);
+      }
+      result += value * part.getValue();
+    }
+    return result;
+  }
+
+  /** Returns bounds of its values, given those of its only root. */
+  public Interval during(Interval numbers) {
+    long least = constant();
+    long most = least;
+    for (Map.Entry<Term, Long> part : factors().entrySet()) {
+      Interval own = during(part.getKey(), numbers);
+      long factor = part.getValue();
+      least += factor * (factor > 0 ? own.least() : own.most());
+      most += factor * (factor > 0 ? own.most() : own.least());
+    }
+    return new Interval(least, most);
+  }
+
+  private static Interval during(Term term, Interval numbers) {
+    if (term instanceof Term.Digit digit) {
+      Interval of = digit.of().during(numbers);
+      long first = Math.max(of.least(), digit.of().least()) / digit.stride();
+      long last = Math.min(of.most(), digit.of().most()) / digit.stride();
+      long count = digit.count() == 0 ? Long.MAX_VALUE : digit.count();
+      return first / count == last / count
+          ? new Interval(first % count, last % count)
+          : term.range();
+    }
+    if (term instanceof Term.Choice choice) {
+      Interval test = choice.test().during(numbers);
+      return test.least() >= 0
+          ? choice.then().during(numbers)
+          : test.most() < 0 ? choice.otherwise().during(numbers) : term.range();
+    }
+    return numbers;
+  }
+
+  /** Returns its terms at any depth. */
+  public Set<Term> allTerms() {
+    Set<Term> found = new LinkedHashSet<>();
+    collect(found);
+    return found;
+  }
+
+  public List<Term.Root> roots() {
+    return allTerms().stream()
+        .filter(Term.Root.class::isInstance)
+        .map(Term.Root.class::cast)
+        .toList();
+  }
+
+  private void collect(Set<Term> found) {
+    for (Term term : factors().keySet()) {
+      if (found.add(term)) {
+        term.parts().forEach(part -> part.collect(found));
+      }
+    }
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof Index that && hash == that.hash && sum.equals(that.sum));
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+
+  @Override
+  public String toString() {
+    return Stream.concat(
+            factors().entrySet().stream()
+                .map(part -> (part.getValue() == 1 ? "" : part.getValue() + "*") + part.getKey()),
+            Stream.of(Long.toString(constant())).filter(any -> isConstant() || constant() != 0))
+        .collect(Collectors.joining(" + "));
+  }
+}
