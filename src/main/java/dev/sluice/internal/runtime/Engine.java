@@ -172,7 +172,7 @@ public final class Engine {
                 context,
                 pool,
                 order,
-                copies,
+                allocator,
                 compiler,
                 settings.serialStagesOnCpu())
             : null;

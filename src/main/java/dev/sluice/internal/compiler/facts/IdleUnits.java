@@ -22,16 +22,23 @@ public final class IdleUnits {
         || !(form.effects().get(0) instanceof Effect.Loop loop)) {
       return Optional.empty();
     }
-    boolean keeps =
-        !loop.carried().isEmpty()
-            || Effects.arrays(loop.body()).stream().anyMatch(array -> !startsFilled(loop, array));
+    return firstRead(loop).filter(any -> !keepsState(loop));
+  }
+
+  /** Returns whether an iteration of a loop may see what the one before has left. */
+  public static boolean keepsState(Effect.Loop loop) {
+    return !loop.carried().isEmpty()
+        || Effects.arrays(loop.body()).stream().anyMatch(array -> !startsFilled(loop, array));
+  }
+
+  /** Returns the port from which each iteration takes one element before any other call. */
+  public static Optional<Port> firstRead(Effect.Loop loop) {
     List<Effect.Transfer> transfers = loop.all(Effect.Transfer.class);
     return transfers.stream()
         .findFirst()
         .filter(
             first ->
-                !keeps
-                    && loop.body().contains(first)
+                loop.body().contains(first)
                     && first.guard().is(1)
                     && !first.port().writes()
                     && first.moved() == null

@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.facts;
 
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Op;
@@ -9,21 +11,38 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The integers that the host knows of a stage's launch.
  *
- * @param arguments by their positions
+ * @param arguments by their positions. Of a floating-point one, it has only the {@link #kind}
  * @param size the range in three dimensions
  * @param unit the compute id
  */
 public record Inputs(
     Map<Integer, Long> arguments, List<Long> size, List<Long> offset, List<Long> unit)
     implements Function<Value, @Nullable Interval> {
+  private static final Pattern ZERO_OR_ONE =
+      Pattern.compile("(?:\\(\\(\\w+\\))?([01])(?:\\)|\\.0*[fF]?)");
+
   /** One work-item with no arguments. */
   public static final Inputs NONE =
       new Inputs(Map.of(), List.of(1L, 1L, 1L), List.of(0L, 0L, 0L), List.of(0L, 0L, 0L));
+
+  /**
+   * Returns 0 or 1 for such a number, and 2 for one that is clearly neither. Code often tests for
+   * those two, and no more is kept so that other values share one analysis.
+   */
+  public static OptionalLong kind(double number) {
+    return number == 0 || number == 1
+        ? OptionalLong.of((long) number)
+        : Math.abs(number) < Float.MIN_NORMAL || Double.isNaN(number)
+            ? OptionalLong.empty()
+            : OptionalLong.of(2);
+  }
 
   public Inputs forUnit(List<Long> id) {
     return new Inputs(arguments, size, offset, id);
@@ -52,9 +71,36 @@ public record Inputs(
 
   @Override
   public @Nullable Interval apply(Value value) {
+    if (value.op instanceof Op.Binary test
+        && value.isInteger()
+        && (test.operator() == Operator.EQUAL || test.operator() == Operator.NOT_EQUAL)) {
+      long left = kindOf(test.left());
+      long right = kindOf(test.right());
+      return Math.min(left, right) < 0 || left + right == 4
+          ? null
+          : Interval.of((left == right) == (test.operator() == Operator.EQUAL) ? 1 : 0);
+    }
     OptionalLong known =
         value.op instanceof Op.Given given ? of(given.input()) : OptionalLong.empty();
     return known.isEmpty() ? null : Interval.of(known.getAsLong());
+  }
+
+  /** Returns -1 if it does not know. */
+  private long kindOf(Value value) {
+    if (value.type != Type.Scalar.FLOAT && value.type != Type.Scalar.DOUBLE) {
+      return -1;
+    }
+    if (value.op instanceof Op.Convert widened && widened.operand().type == Type.Scalar.FLOAT) {
+      return kindOf(widened.operand());
+    }
+    Matcher literal = ZERO_OR_ONE.matcher(value.op instanceof Op.Literal own ? own.text() : "");
+    return value.op instanceof Op.Convert own && (own.operand().is(0) || own.operand().is(1))
+        ? own.operand().bits()
+        : literal.matches()
+            ? Long.parseLong(literal.group(1))
+            : value.input() instanceof Input.Argument argument
+                ? arguments.getOrDefault(argument.index(), -1L)
+                : -1;
   }
 
   /** Returns what is known of the inputs of some work-items of any group. */

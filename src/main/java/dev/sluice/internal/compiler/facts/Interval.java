@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.facts;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Integers;
 import java.util.function.LongBinaryOperator;
+import java.util.function.LongPredicate;
 
 /**
  * The integers from one to another, both included. A {@code ulong} counts as the {@code long} with
@@ -48,6 +49,37 @@ public record Interval(long least, long most) {
     Interval moved =
         new Interval(Integers.wrap(type.scalar(), least), Integers.wrap(type.scalar(), most));
     return moved.least <= moved.most && moved.most - moved.least == most - least ? moved : of(type);
+  }
+
+  /** Returns how many numbers it has, which is 0 if its ends cross. */
+  public long width() {
+    return Math.max(0, most - least + 1);
+  }
+
+  /**
+   * Returns its last number for which something holds, which it does up to some number and then no
+   * more. The first is taken to pass.
+   */
+  public long last(LongPredicate holds) {
+    long low = least;
+    long high = most;
+    for (long tried = high; low < high; tried = (low + high + 1) >> 1) {
+      if (holds.test(tried)) {
+        low = tried;
+      } else {
+        high = tried - 1;
+      }
+    }
+    return low;
+  }
+
+  /** Returns the sums of its numbers and another's, or {@link #ANY} if some are too large. */
+  public Interval plus(Interval other) {
+    return equals(ANY) || other.equals(ANY) ? ANY : corners(other, Math::addExact);
+  }
+
+  public Interval times(long factor) {
+    return corners(of(factor), Math::multiplyExact);
   }
 
   public Interval hull(Interval other) {

@@ -255,6 +255,23 @@ public sealed interface Effect {
       return wanted ? pieces.stream().map(Piece::value) : Stream.empty();
     }
 
+    /** Returns the byte of the element at which one of its values lies. */
+    public long offsetOf(Value value) {
+      return pieces.stream()
+          .filter(piece -> piece.value.equals(value))
+          .findFirst()
+          .orElseThrow()
+          .offset;
+    }
+
+    public Value valueAt(long offset) {
+      return pieces.stream()
+          .filter(piece -> piece.offset == offset)
+          .findFirst()
+          .orElseThrow()
+          .value;
+    }
+
     public Transfer withPieces(List<Piece> others) {
       return new Transfer(guard, port, others, moved, at);
     }

@@ -1,11 +1,13 @@
 package dev.sluice.internal.compiler.ir;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /** Walks over lists of effects, at any depth. */
@@ -43,6 +45,17 @@ public final class Effects {
       }
     }
     return found;
+  }
+
+  /** Returns the largest values that an effect uses, and that need no variable of its own. */
+  public static List<Value> usesFromOutside(Effect effect) {
+    Set<Value> own = defined(List.of(effect));
+    Predicate<Value> isInside = value -> !Collections.disjoint(value.leaves(), own);
+    return !(effect instanceof Effect.Loop)
+        ? effect.uses()
+        : Value.closure(uses(List.of(effect)), isInside).stream()
+            .filter(isInside.negate())
+            .toList();
   }
 
   /** Returns all variables that effects define, the states of loops included. */

@@ -34,7 +34,15 @@ public final class Substitution implements UnaryOperator<Value> {
     done.put(value, result);
   }
 
+  /** An alternative that is not chosen is not looked at, as a rule may have effects. */
   private Value rebuilt(Value value) {
+    return value.op instanceof Op.Select select && apply(select.condition()).isConstant()
+        ? apply(apply(select.condition()).is(0) ? select.otherwise() : select.then())
+        : withOperands(value, all(value.operands));
+  }
+
+  /** Returns a value's operation on other operands. */
+  public static Value withOperands(Value value, List<Value> operands) {
     return value.op.accept(
         new Op.Visitor<>() {
           @Override
@@ -59,41 +67,37 @@ public final class Substitution implements UnaryOperator<Value> {
 
           @Override
           public Value unary(Op.Unary op) {
-            return apply(op.operand()).apply(op.operator());
+            return operands.get(0).apply(op.operator());
           }
 
           @Override
           public Value binary(Op.Binary op) {
-            return apply(op.left()).apply(op.operator(), apply(op.right()));
+            return operands.get(0).apply(op.operator(), operands.get(1));
           }
 
           @Override
           public Value convert(Op.Convert op) {
-            return apply(op.operand()).as(value.type);
+            return operands.get(0).as(value.type);
           }
 
-          /** An alternative that is not chosen is not looked at, as a rule may have effects. */
           @Override
           public Value select(Op.Select op) {
-            Value condition = apply(op.condition());
-            return condition.isConstant()
-                ? apply(condition.is(0) ? op.otherwise() : op.then())
-                : condition.select(apply(op.then()), apply(op.otherwise()));
+            return operands.get(0).select(operands.get(1), operands.get(2));
           }
 
           @Override
           public Value call(Op.Call op) {
-            return Value.call(value.type, op.function(), all(op.operands()));
+            return Value.call(value.type, op.function(), operands);
           }
 
           @Override
           public Value vector(Op.Vector op) {
-            return Value.vector(all(op.operands()));
+            return Value.vector(operands);
           }
 
           @Override
           public Value lane(Op.Lane op) {
-            return apply(op.vector()).lane(op.lane());
+            return operands.get(0).lane(op.lane());
           }
         });
   }

@@ -2,58 +2,48 @@ package dev.sluice.internal.compiler.strategy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.analysis.OptionalWork;
-import dev.sluice.internal.compiler.facts.IdleUnits;
+import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.ast.StrongComponents;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.facts.nest.Site;
+import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.Member;
-import dev.sluice.internal.compiler.transform.sweep.Sweep;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Finds the starting stages that are flat loops, and fuses them. A stage that only sends, and that
- * reads only from memory or from stages like it, is computed by its readers: so its channels
- * vanish.
+ * Fuses the starting stages that are flat loops. A stage that only sends, and that reads only from
+ * memory or from stages like it, is computed by its readers: so its channels vanish. It starts with
+ * all such stages fused, and cuts where a kernel cannot be made or would not pay.
  */
 final class FusionChoice {
-  /** The work that a reader may repeat of its writer's, for one iteration of its own. */
-  private static final long MOST_REPEATED = 2048;
-
-  /**
-   * How much more a stage may compute without its state than with it. A CPU makes up for some of
-   * that with vectors.
-   */
-  private static final long MOST_CPU_FACTOR = 6;
-
-  private static final long MOST_GPU_FACTOR = 16;
-  private static final long LEAST_COST = 128;
-
   /** Why each other stage is no flat loop. */
-  final Map<Integer, String> obstacles = new HashMap<>();
+  final Map<Integer, String> obstacles;
 
   final Map<Integer, Placement.Form> forms = new HashMap<>();
   final Map<Integer, Long> vanished = new HashMap<>();
 
-  /** A stage as a flat loop, and the kernel that it has by itself. */
-  private record Flat(Stage stage, FlatLoop loop, Fusion alone) {}
-
   private final StageForms source;
-
+  private final Tuning tuning;
   private final Request request;
-  private final Network network;
+  final FlatStages analysis;
+  private final boolean maySplit;
 
   /**
    * The stages that touch bytes which another writes, so that their loads cannot be made later or
@@ -61,225 +51,260 @@ final class FusionChoice {
    */
   private final Set<Integer> meeting;
 
-  private final Map<Integer, Flat> flats = new LinkedHashMap<>();
-  private final Set<Integer> fused = new HashSet<>();
+  /** The shared buffers that nobody has looked at yet. */
+  private final Set<Sharing.Overlap> overlaps;
+
+  private final Map<Stage, FlatLoop> flats = new LinkedHashMap<>();
+  private final Set<Stage> fused = new LinkedHashSet<>();
+  private final Map<Set<Stage>, Placement.Swept> made = new HashMap<>();
 
   FusionChoice(
       StageForms source,
+      Tuning tuning,
       Request request,
       Network network,
       Map<Stage, NormalForm> candidates,
-      Set<Integer> meeting) {
-    this.meeting = meeting;
+      Gates gates,
+      boolean maySplit) {
+    this.maySplit = maySplit;
     this.source = source;
-
+    this.tuning = tuning;
     this.request = request;
-    this.network = network;
-    for (int before = -1; before < flats.size(); ) {
-      before = flats.size();
-      candidates.forEach(
-          (stage, form) -> {
-            if (!flats.containsKey(stage.number())
-                && (!obstacles.containsKey(stage.number()) || isAutorun(stage))) {
-              flatten(stage, form);
-            }
-          });
-    }
-    fused.addAll(request.together() ? flats.keySet() : Set.of());
+    meeting = gates.meeting();
+    overlaps = gates.sharers().isEmpty() ? request.sharing().overlaps() : Set.of();
+    analysis = new FlatStages(source, request, network, candidates);
+    obstacles = analysis.obstacles;
+    candidates
+        .keySet()
+        .forEach(stage -> analysis.of(stage).ifPresent(loop -> flats.put(stage, loop)));
+    fused.addAll(flats.keySet());
     while (!settle()) {
       forms.clear();
     }
-    for (int number : fused) {
-      Flat flat = flat(number);
-      flat.loop.traffic.keySet().stream()
-          .filter(Port::writes)
-          .forEach(port -> vanished.put(ring(flat, port), flat.loop.moved(port)));
+    for (Stage stage : fused) {
+      ports(stage, true)
+          .forEach(port -> vanished.put(analysis.ring(stage, port), flat(stage).moved(port)));
     }
   }
 
-  private Flat flat(int stage) {
+  private FlatLoop flat(Stage stage) {
     return requireNonNull(flats.get(stage));
   }
 
-  private boolean isAutorun(Stage stage) {
-    return ChannelGraph.isAutorun(source.kernel(stage.kernel()));
+  private List<Port> ports(Stage stage, boolean writes) {
+    return flat(stage).traffic.keySet().stream().filter(port -> port.writes() == writes).toList();
   }
 
-  private void flatten(Stage stage, NormalForm form) {
-    try {
-      flats.put(
-          stage.number(),
-          OptionalWork.attempt(
-              "fuse '" + stage.kernel() + "'", form.kernel().at(), () -> flat(stage, form)));
-    } catch (Obstacle e) {
-      obstacles.put(stage.number(), String.valueOf(e.getMessage()));
-    }
+  /** Returns the flat loop at the other end of a port, if it moves as many elements. */
+  private Optional<FlatStages.End> partner(Stage stage, Port port) {
+    return analysis
+        .partner(stage, port)
+        .filter(
+            other ->
+                flats.containsKey(other.stage())
+                    && flat(other.stage()).traffic.containsKey(other.port())
+                    && flat(other.stage()).moved(other.port()) == flat(stage).moved(port));
   }
 
-  private Flat flat(Stage stage, NormalForm form) {
-    FlatLoop loop =
-        new FlatLoop(
-            form, stage.inputs(), isAutorun(stage) ? fedTrips(stage, form) : 0, source.reorders);
-    if (loop.traffic.keySet().stream()
-        .anyMatch(port -> stage.ring(port, source.channels).isEmpty())) {
-      throw new Obstacle(form.kernel().at(), "an index is outside its array of channels");
-    }
-    if (!request.closed() && !loop.readsFirst()) {
-      throw new Obstacle(form.kernel().at(), "the host may wait for a part of an iteration");
-    }
-    Fusion alone = source.passes.fused(new Member(stage.number(), loop, Map.of()));
-    long own = Effects.size(form.effects());
-    if (form.all(Effect.Loop.class).size() == loop.nest.levels.size()
-        && alone.cost()
-            > (source.passes.device.runsInLockStep() ? MOST_GPU_FACTOR : MOST_CPU_FACTOR) * own
-                + LEAST_COST) {
-      throw new Obstacle(form.kernel().at(), "it takes too much to compute its state again");
-    }
-    if (meeting.contains(stage.number())
-        && (alone.iterationsUsed() > 1
-            || !loop.nest.before.isEmpty()
-            || !loop.nest.after.isEmpty())) {
-      throw new Obstacle(
-          form.kernel().at(), "it keeps values from a buffer that another stage writes");
-    }
-    return new Flat(stage, loop, alone);
+  private List<Stage> feeders(Stage stage) {
+    return ports(stage, false).stream()
+        .flatMap(port -> partner(stage, port).stream())
+        .map(FlatStages.End::stage)
+        .filter(fused::contains)
+        .distinct()
+        .toList();
   }
 
-  private Placement.Form swept(Fusion loop, NormalForm form, String reason) {
-    Sweep sweep = source.passes.spread(loop);
-    return new Placement.Swept(sweep, source.passes.program(sweep.kernels(), form), reason);
+  private boolean isWaiting(Stage stage, Port port) {
+    return flat(stage).moved(port)
+        <= request.waiting().getOrDefault(analysis.ring(stage, port), -1L);
   }
 
-  /** Returns the iterations of a stateless autorun kernel for which flat loops send it input. */
-  private long fedTrips(Stage stage, NormalForm form) {
-    Port first =
-        IdleUnits.waitingPort(form)
-            .filter(port -> Effects.arrays(form.effects()).isEmpty())
-            .orElseThrow(
-                () -> new Obstacle(form.kernel().at(), "it keeps its state from launch to launch"));
-    int ring = stage.ring(first, source.channels).orElse(-1);
-    return other(ring, true)
-        .flatMap(writer -> port(writer, ring, true).map(writer.loop::moved))
-        .orElse(0L);
-  }
-
-  private int ring(Flat flat, Port port) {
-    return flat.stage.ring(port, source.channels).orElseThrow();
-  }
-
-  private Optional<Port> port(Flat flat, int ring, boolean writes) {
-    return flat.loop.traffic.keySet().stream()
-        .filter(port -> port.writes() == writes && ring(flat, port) == ring)
-        .findFirst();
-  }
-
-  /** Returns the flat loop at one end of a ring. */
-  private Optional<Flat> other(int ring, boolean writes) {
-    return network.ends(ring, writes).stream()
-        .filter(flats::containsKey)
-        .map(this::flat)
-        .filter(flat -> port(flat, ring, writes).isPresent())
-        .findFirst();
-  }
-
-  private boolean canFuse(Flat flat) {
-    return !meeting.contains(flat.stage.number())
-        && flat.loop.onlySends()
-        && flat.loop.traffic.keySet().stream().anyMatch(Port::writes)
-        && flat.loop.traffic.keySet().stream()
+  private boolean canFuse(Stage stage) {
+    return !meeting.contains(stage.number())
+        && flat(stage).onlySends()
+        && !ports(stage, true).isEmpty()
+        && ports(stage, true).stream().allMatch(port -> partner(stage, port).isPresent())
+        && ports(stage, false).stream()
             .allMatch(
-                port -> {
-                  int ring = ring(flat, port);
-                  Flat partner =
-                      request.filled().contains(ring)
-                          ? null
-                          : other(ring, !port.writes()).orElse(null);
-                  return partner != null
-                      && (port.writes()
-                          ? canRead(partner, port(partner, ring, false).orElseThrow(), flat, port)
-                          : fused.contains(partner.stage.number()));
-                });
+                port ->
+                    isWaiting(stage, port)
+                        || partner(stage, port)
+                            .filter(writer -> fused.contains(writer.stage()))
+                            .isPresent());
   }
 
-  private boolean canRead(Flat reader, Port read, Flat writer, Port written) {
-    int each = requireNonNull(writer.loop.traffic.get(written)).transfers().size();
-    return reader.loop.moved(read) == writer.loop.moved(written)
-        && requireNonNull(reader.loop.traffic.get(read)).transfers().size() % each == 0
-        && (reader.alone.iterationsUsed() - 1) * writer.alone.cost() <= MOST_REPEATED
-        && !reader.equals(writer);
+  private boolean isEndless(Stage stage) {
+    return flat(stage).nest.loops.stream().anyMatch(scope -> scope.loop().again().is(1));
+  }
+
+  private void giveUp(Stage stage, String why) {
+    flats.remove(stage);
+    obstacles.put(stage.number(), why);
   }
 
   /**
    * Makes the kernels. Returns false if it has had to give up something, and must be called again.
    */
   private boolean settle() {
-    if (fused.removeIf(number -> !canFuse(flat(number)))
-        || flats
-            .values()
-            .removeIf(flat -> isAutorun(flat.stage) && !fused.contains(flat.stage.number()))) {
+    if (fused.removeIf(stage -> !flats.containsKey(stage) || !canFuse(stage))
+        || fused.removeAll(waitingForThemselves())) {
       return false;
     }
-    for (Flat flat : List.copyOf(flats.values())) {
-      if (!fused.contains(flat.stage.number())) {
-        Map<Integer, Member> members = new LinkedHashMap<>();
-        try {
-          Member driver = member(flat, members, new HashSet<>());
-          String reason =
-              "its iterations are independent"
-                  + (members.size() == 1
-                      ? ""
-                      : ", and "
-                          + members.keySet().stream()
-                              .map(number -> flat(number).stage.kernel())
-                              .distinct()
-                              .collect(Collectors.joining(" + "))
-                          + " are fused into one kernel");
-          members.keySet().forEach(number -> forms.put(number, new Placement.Fused(reason)));
-          forms.put(
-              driver.stage(),
-              OptionalWork.attempt(
-                  "fuse '" + flat.stage.kernel() + "'",
-                  flat.loop.form.kernel().at(),
-                  () ->
-                      swept(
-                          members.size() == 1 ? flat.alone : source.passes.fused(driver),
-                          flat.loop.form,
-                          reason)));
-        } catch (Obstacle e) {
-          if (!fused.removeAll(members.keySet()) && members.containsKey(flat.stage.number())) {
-            flats.remove(flat.stage.number());
-            obstacles.put(flat.stage.number(), String.valueOf(e.getMessage()));
-          }
-          return false;
-        }
+    List<Stage> drivers = flats.keySet().stream().filter(stage -> !fused.contains(stage)).toList();
+    List<Stage> endless = drivers.stream().filter(this::isEndless).toList();
+    endless.forEach(stage -> giveUp(stage, "it never ends, and cannot be fused into its readers"));
+    Set<Stage> computed = new HashSet<>();
+    for (Stage driver : endless.isEmpty() ? drivers : List.<Stage>of()) {
+      Set<Stage> members = Graphs.reachable(List.of(driver), this::feeders);
+      // Only one kernel can take the elements that wait in a ring.
+      List<Stage> twice =
+          members.stream()
+              .filter(
+                  stage ->
+                      !computed.add(stage)
+                          && ports(stage, false).stream().anyMatch(port -> isWaiting(stage, port)))
+              .toList();
+      if (fused.removeAll(twice) || !make(driver, members)) {
+        return false;
       }
     }
     // Stages that only feed each other have nobody to compute them.
-    return !fused.retainAll(forms.keySet());
+    return endless.isEmpty() && !fused.retainAll(computed);
   }
 
-  private Member member(Flat flat, Map<Integer, Member> members, Set<Integer> entered) {
-    int number = flat.stage.number();
-    if (!members.containsKey(number)) {
-      if (!entered.add(number)) {
-        fused.remove(number);
-        throw new Obstacle(flat.loop.form.kernel().at(), "it feeds itself");
+  /**
+   * Returns the fused stages in which an effect may have to wait for itself, through other stages.
+   */
+  private Set<Stage> waitingForThemselves() {
+    Map<List<Object>, List<List<Object>>> awaited = new HashMap<>();
+    for (Stage stage : fused) {
+      List<List<Object>> before = List.of();
+      for (Site site : flat(stage).nest.sites) {
+        if (site.effect() instanceof Effect.Transfer call) {
+          List<Object> part = List.of(stage, site.outermost());
+          List<List<Object>> own = awaited.computeIfAbsent(part, key -> new ArrayList<>());
+          before.stream().filter(earlier -> !earlier.equals(part)).forEach(own::add);
+          before = List.of(part);
+          partner(stage, call.port())
+              .filter(any -> !call.port().writes())
+              .ifPresent(
+                  writer ->
+                      flat(writer.stage())
+                          .traffic(writer.port())
+                          .sites
+                          .forEach(write -> own.add(List.of(writer.stage(), write.outermost()))));
+        }
       }
-      Map<Port, Member.Feed> feeds = new LinkedHashMap<>();
-      for (Port port : flat.loop.traffic.keySet()) {
-        int ring = ring(flat, port);
-        other(ring, true)
-            .filter(writer -> !port.writes() && fused.contains(writer.stage.number()))
-            .ifPresent(
-                writer ->
-                    feeds.put(
-                        port,
-                        new Member.Feed(
-                            member(writer, members, entered),
-                            port(writer, ring, true).orElseThrow())));
-      }
-      members.put(number, new Member(number, flat.loop, feeds));
     }
-    return requireNonNull(members.get(number));
+    StrongComponents<List<Object>> cycles =
+        new StrongComponents<>(part -> awaited.getOrDefault(part, List.of()));
+    return awaited.keySet().stream()
+        .filter(part -> !cycles.cycleOf(part).isEmpty())
+        .map(part -> (Stage) part.get(0))
+        .collect(Collectors.toSet());
+  }
+
+  private boolean make(Stage driver, Set<Stage> members) {
+    try {
+      Placement.Swept swept =
+          made.computeIfAbsent(
+              members, key -> analysis.attempt(driver, () -> swept(driver, members)));
+      members.forEach(stage -> forms.put(stage.number(), new Placement.Fused(swept.reason())));
+      forms.put(driver.number(), swept);
+      return true;
+    } catch (Obstacle e) {
+      // Feeders with state are the likelier cause.
+      List<Stage> feeders = feeders(driver);
+      List<Stage> deep =
+          feeders.stream()
+              .filter(stage -> !feeders(stage).isEmpty() || flat(stage).hasState())
+              .toList();
+      if (!fused.removeAll(deep.isEmpty() ? feeders : deep)) {
+        giveUp(driver, String.valueOf(e.getMessage()));
+      }
+      feeders.stream()
+          .filter(this::isEndless)
+          .forEach(stage -> giveUp(stage, String.valueOf(e.getMessage())));
+      return false;
+    }
+  }
+
+  private Placement.Swept swept(Stage driver, Set<Stage> stages) {
+    FlatLoop loop = flat(driver);
+    Position at = loop.form.kernel().at();
+    Steps steps = new Steps(loop, source.reorders);
+    if (!request.closed() && !steps.readsFirst(effect -> effect instanceof Effect.Transfer)) {
+      throw new Obstacle(at, "the host may wait for a part of an iteration");
+    }
+    if (steps.scope.entry == null && (stages.size() == 1 || !request.closed())) {
+      throw new Obstacle(at, "it stores and sends nothing in a loop");
+    }
+    List<Fusion> loops =
+        new KernelChoice(
+                source.passes,
+                tuning,
+                maySplit,
+                request.closed() && !meeting.contains(driver.number()))
+            .of(new Fusion.Plan(member(driver, stages), steps, aliases(driver)));
+    if (meeting.contains(driver.number()) && !loops.get(0).keepsPace()) {
+      throw new Obstacle(at, "it keeps values from a buffer that another stage writes");
+    }
+    String names =
+        stages.stream()
+            .sorted(Comparator.comparingInt(Stage::number))
+            .map(Stage::kernel)
+            .distinct()
+            .collect(Collectors.joining(" + "));
+    return new Placement.Swept(
+        loops.stream()
+            .map(fusion -> source.passes.spread(fusion.loop))
+            .map(
+                sweep ->
+                    new Placement.Part(sweep, source.passes.program(sweep.kernels(), loop.form)))
+            .toList(),
+        "its iterations are independent"
+            + (stages.size() == 1 ? "" : ", and " + names + " are fused into one kernel")
+            + (loops.size() == 1
+                ? ""
+                : ", after " + (loops.size() - 1) + " that compute what it keeps"));
+  }
+
+  private Member member(Stage driver, Set<Stage> stages) {
+    Map<Stage, Member> members = new HashMap<>();
+    stages.forEach(
+        stage ->
+            members.put(stage, new Member(stage.number(), flat(stage), new LinkedHashMap<>())));
+    members.forEach(
+        (stage, member) ->
+            ports(stage, false)
+                .forEach(
+                    port ->
+                        partner(stage, port)
+                            .filter(writer -> fused.contains(writer.stage()))
+                            .ifPresent(
+                                writer ->
+                                    member
+                                        .feeds()
+                                        .put(
+                                            port,
+                                            new Member.End(
+                                                requireNonNull(members.get(writer.stage())),
+                                                writer.port())))));
+    return requireNonNull(members.get(driver));
+  }
+
+  private List<Fusion.Alias> aliases(Stage driver) {
+    return overlaps.stream()
+        .flatMap(overlap -> Stream.of(overlap, overlap.reversed()))
+        .filter(overlap -> overlap.one().stage() == driver.number())
+        .map(
+            overlap ->
+                new Fusion.Alias(
+                    overlap.other().stage(),
+                    overlap.other().parameter(),
+                    overlap.one().parameter(),
+                    overlap.other().start() - overlap.one().start()))
+        .toList();
   }
 }

@@ -42,13 +42,19 @@ final class Network {
 
   final List<Link> links = new ArrayList<>();
 
-  /** {@code allSerial} is empty, or says why all stages take turns in one work-item. */
+  /**
+   * Follows the channels of a request.
+   *
+   * @param allSerial is empty, or says why all stages take turns in one work-item
+   * @param settled the stages whose polls do not depend on time
+   */
   Network(
       Request request,
       ChannelGraph channels,
       Function<Stage, Optional<NormalForm>> forms,
       String allSerial,
-      Set<Integer> sharers) {
+      Set<Integer> sharers,
+      Set<Integer> settled) {
     for (Stage stage : request.stages()) {
       Optional<NormalForm> form =
           forms.apply(stage).filter(own -> own.ports().stream().allMatch(stage::knows));
@@ -79,7 +85,7 @@ final class Network {
           allSerial);
     }
     for (Stage stage : request.stages()) {
-      if (channels.polls(stage.kernel())) {
+      if (channels.polls(stage.kernel()) && !settled.contains(stage.number())) {
         serial.put(stage.number(), "it has a channel call that does not block");
         Set<Integer> own = ringsOf(stage.number());
         hold(

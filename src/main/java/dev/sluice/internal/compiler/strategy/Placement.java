@@ -1,9 +1,13 @@
 package dev.sluice.internal.compiler.strategy;
 
+import dev.sluice.internal.compiler.transform.sweep.Layer;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the stages of a {@link Request} run. Stages are known by their numbers. Immutable once it is
@@ -13,13 +17,24 @@ import java.util.Set;
  * @param exact the rings whose capacity can change a result
  * @param partitions a number that serial stages share if they must take turns in one work-item
  * @param vanished the elements that pass each ring which is fused away
+ * @param chain runs all the stages, if they need no scheduler
  */
 public record Placement(
     Map<Integer, Form> forms,
     Set<Integer> exact,
     Map<Integer, Integer> partitions,
     Map<Integer, Long> vanished,
-    Gates gates) {
+    Gates gates,
+    Optional<Chain> chain) {
+  /** Returns the sweeps that compute a stage. */
+  List<Sweep> sweepsOf(int stage) {
+    return forms.values().stream()
+        .flatMap(
+            form -> form instanceof Swept swept ? Stream.of(swept.main().sweep()) : Stream.empty())
+        .filter(sweep -> sweep.stages().contains(stage))
+        .toList();
+  }
+
   /** The form of a stage. */
   public sealed interface Form {
     String reason();
@@ -32,7 +47,33 @@ public record Placement(
   public record Chunked(ChunkedStage stage, List<Long> weights, String reason) implements Form {}
 
   /** It is a kernel whose steps run side by side, with the stages that are fused into it. */
-  public record Swept(Sweep sweep, StagePasses.Program program, String reason) implements Form {}
+  public record Swept(List<Part> parts, String reason) implements Form {
+    /** Returns whether it has rings that only a chain can provide. */
+    boolean needsChain() {
+      Sweep sweep = main().sweep();
+      return parts.size() > 1
+          || sweep.rings().stream()
+              .anyMatch(ring -> !ring.movesAlong() && ring.stage() == sweep.stages().get(0));
+    }
+
+    /** Returns the last part. Any others compute {@link Layer}s for it, and run only in a chain. */
+    public Part main() {
+      return parts.get(parts.size() - 1);
+    }
+  }
+
+  /** A sweep with its source. It equals only itself. */
+  public record Part(Sweep sweep, StagePasses.Program program) {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return this == other;
+    }
+
+    @Override
+    public int hashCode() {
+      return program.text().hashCode();
+    }
+  }
 
   /** The stages that read its channels compute what they need of it. */
   public record Fused(String reason) implements Form {}

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.strategy;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -9,6 +10,21 @@ import java.util.Set;
  * @param together whether those are one pipeline, and have the channels to themselves
  * @param closed whether all other ends of their channels are among them
  * @param filled the rings that hold elements
+ * @param waiting the elements in each ring that the stages poll, and whose writer is not launched.
+ *     Such rings do not count for {@code closed}
  */
 public record Request(
-    List<Stage> stages, boolean together, boolean closed, Set<Integer> filled, Sharing sharing) {}
+    List<Stage> stages,
+    boolean together,
+    boolean closed,
+    Set<Integer> filled,
+    Map<Integer, Long> waiting,
+    Sharing sharing) {
+  Request asClosed() {
+    return new Request(stages, together, true, filled, waiting, sharing);
+  }
+
+  public Stage stage(int number) {
+    return stages.stream().filter(stage -> stage.number() == number).findFirst().orElseThrow();
+  }
+}

@@ -5,16 +5,22 @@ import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.facts.nest.Steps;
+import dev.sluice.internal.compiler.facts.nest.Streams;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.IrPrinter;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.Member;
+import dev.sluice.internal.compiler.transform.sweep.Rows;
+import dev.sluice.internal.compiler.transform.sweep.StepLoop;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -78,6 +84,29 @@ public final class SampleForms {
     return text.toString();
   }
 
+  private String fused(NormalForm form, Inputs inputs) {
+    FlatLoop loop = new FlatLoop(form, inputs, Streams.UNKNOWN, endless -> OptionalLong.of(SAMPLE));
+    Steps steps = new Steps(loop, forms.reorders);
+    Fusion fusion =
+        forms.passes.fused(new Fusion.Plan(new Member(0, loop, Map.of()), steps, List.of()));
+    new Tuning(forms.passes.device, false).checkPays(List.of(fusion));
+    return forms.passes.program(forms.passes.spread(fusion.loop).kernels(), form).text();
+  }
+
+  private Optional<StepLoop> rows(NormalForm form, Inputs inputs) {
+    try {
+      return Optional.of(form)
+          .filter(any -> form.all(Effect.Loop.class).size() > 1)
+          .map(
+              any ->
+                  FlatLoop.within(
+                      form.kernel().at(),
+                      () -> forms.passes.rows(new Rows.Launched(0, form, inputs), List.of())));
+    } catch (Obstacle e) {
+      return Optional.empty();
+    }
+  }
+
   private String sample(String name) {
     Routine kernel = forms.kernel(name);
     StagePasses passes = forms.passes;
@@ -108,18 +137,15 @@ public final class SampleForms {
           + passes.program(passes.workGroups(0, form, inputs).kernels(), form).text();
     }
     try {
-      return "a flat loop\n"
-          + passes
-              .program(
-                  passes
-                      .spread(
-                          passes.fused(
-                              new Member(
-                                  0, new FlatLoop(form, inputs, SAMPLE, forms.reorders), Map.of())))
-                      .kernels(),
-                  form)
-              .text();
+      return "a flat loop\n" + FlatLoop.within(kernel.at(), () -> fused(form, inputs));
     } catch (Obstacle e) {
+      Optional<StepLoop> rows = rows(form, inputs);
+      if (rows.isPresent()) {
+        return "rows, as "
+            + e.getMessage()
+            + "\n"
+            + passes.program(passes.spread(rows.get()).kernels(), form).text();
+      }
       ChunkedStage stage = new ChunkedStage(form, passes);
       return "chunks, as "
           + e.getMessage()

@@ -15,5 +15,9 @@ public record Sharing(Set<Integer> stages, Set<Overlap> overlaps, boolean isPlai
   public record End(int stage, int parameter, long start) {}
 
   /** Two arguments that overlap. */
-  public record Overlap(End one, End other) {}
+  public record Overlap(End one, End other) {
+    Overlap reversed() {
+      return new Overlap(other, one);
+    }
+  }
 }

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Parameter;
@@ -29,8 +30,9 @@ import dev.sluice.internal.compiler.transform.chunk.Seams;
 import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.compiler.transform.chunk.Stepper;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
-import dev.sluice.internal.compiler.transform.sweep.Member;
+import dev.sluice.internal.compiler.transform.sweep.Rows;
 import dev.sluice.internal.compiler.transform.sweep.Spreading;
+import dev.sluice.internal.compiler.transform.sweep.StepLoop;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.compiler.transform.sweep.WorkGroups;
 import java.util.ArrayList;
@@ -54,6 +56,7 @@ public final class StagePasses {
     BOUNDS_TESTS,
     SHIFT_RECOGNITION,
     FUSION,
+    ROWS,
     SPREADING,
     WORK_GROUPS,
     CHUNKS,
@@ -134,19 +137,33 @@ public final class StagePasses {
     return after(Name.WINDOW_SLIDING, form.withEffects(WindowSliding.apply(form.effects())));
   }
 
-  public Fusion fused(Member driver) {
-    Fusion loop = new Fusion(driver, device);
-    after(Name.FUSION, driver.loop().form.kernel().name(), loop.effects());
+  public Fusion fused(Fusion.Plan plan) {
+    Fusion loop = new Fusion(plan, device);
+    after(Name.FUSION, plan.driver().loop().form.kernel().name(), loop.loop.effects());
+    return loop;
+  }
+
+  public StepLoop rows(Rows.Launched driver, List<Rows.Feeder> feeders) {
+    StepLoop loop = Rows.of(driver, feeders);
+    after(Name.ROWS, driver.form().kernel().name(), loop.effects());
     return loop;
   }
 
   /**
    * A thread's accesses stay apart, since its driver makes vectors of those of several iterations.
    */
-  public Sweep spread(Fusion loop) {
+  public Sweep spread(StepLoop loop) {
     Sweep sweep = Spreading.apply(loop, device);
     return sweep.withKernels(
-        sweep.kernels().stream().map(kernel -> joined(after(Name.SPREADING, kernel), 0)).toList());
+        sweep.kernels().stream()
+            .map(kernel -> after(Name.SPREADING, kernel))
+            .map(
+                kernel ->
+                    Effects.all(kernel.body(), Effect.Move.class).isEmpty()
+                        ? kernel
+                        : apply(Name.WINDOW_SLIDING, WindowSliding::apply, kernel))
+            .map(kernel -> joined(kernel, 0))
+            .toList());
   }
 
   public Sweep workGroups(int stage, NormalForm form, Inputs inputs) {

@@ -3,9 +3,11 @@ package dev.sluice.internal.compiler.strategy;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.facts.IdleUnits;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Work;
+import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
@@ -16,12 +18,15 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.compiler.transform.sweep.WorkGroups;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -93,24 +98,46 @@ public final class Strategy {
                     .collect(Collectors.toSet()));
   }
 
-  private Network network(Request request, Set<Integer> sharers) {
-    return new Network(request, source.channels, this::formOf, demands.oneWorkItem, sharers);
+  private Network network(Request request, Set<Integer> sharers, Set<Integer> settled) {
+    return new Network(
+        request, source.channels, this::formOf, demands.oneWorkItem, sharers, settled);
   }
 
-  /** Stages that share memory keep their channels' depths, unless gates can stand in for those. */
-  public Placement place(Request request) {
+  /**
+   * Stages that poll or share memory keep their channels' depths, unless fusing makes the depths
+   * meaningless, or gates can stand in for them.
+   */
+  public Placement place(Request given) {
+    Request request =
+        given.together() && !given.closed() && usesOnlyOwnRings(given) ? given.asClosed() : given;
     Sharing sharing = request.sharing();
-    if (!sharing.stages().isEmpty()
-        && demands.oneWorkItem.isEmpty()
-        && sharing.isPlain()
-        && request.together()
-        && request.closed()) {
-      Network network = network(request, Set.of());
+    boolean isFree =
+        demands.oneWorkItem.isEmpty()
+            && sharing.isPlain()
+            && request.together()
+            && request.closed();
+    Set<Integer> pollers =
+        request.stages().stream()
+            .filter(stage -> pollsOnlyWhatWaits(stage, request))
+            .map(Stage::number)
+            .collect(Collectors.toSet());
+    if (isFree && !(sharing.stages().isEmpty() && pollers.isEmpty())) {
+      Placement fused = place(request, network(request, Set.of(), pollers), Gates.NONE);
+      if (pollers.stream().allMatch(stage -> !fused.sweepsOf(stage).isEmpty())
+          && sharing.overlaps().stream().allMatch(overlap -> isInOneStep(overlap, fused))) {
+        return fused;
+      }
+    }
+    if (isFree && !sharing.stages().isEmpty()) {
+      Network network = network(request, Set.of(), Set.of());
       Optional<Placement> gated =
           OptionalWork.orElse(
                   "order the stages that share a buffer",
                   Position.GENERATED,
-                  () -> Gates.of(request, network, source.channels, this::launched),
+                  () ->
+                      FlatLoop.within(
+                          Position.GENERATED,
+                          () -> Gates.of(request, network, source.channels, this::launched)),
                   Optional.<Gates>empty())
               .map(gates -> place(request, network, gates))
               .filter(
@@ -120,7 +147,52 @@ public final class Strategy {
         return gated.get();
       }
     }
-    return place(request, network(request, sharing.stages()), Gates.NONE);
+    return place(request, network(request, sharing.stages(), Set.of()), Gates.NONE);
+  }
+
+  /** Returns whether the calls that these launches can reach have their other ends among them. */
+  private boolean usesOnlyOwnRings(Request request) {
+    Set<Integer> read = new HashSet<>();
+    Set<Integer> written = new HashSet<>(request.waiting().keySet());
+    for (Stage stage :
+        request.stages().stream().filter(own -> own.status() != Stage.Status.IDLE).toList()) {
+      Optional<Set<Integer>> reads = rings(stage, false);
+      Optional<Set<Integer>> writes = rings(stage, true);
+      if (reads.isEmpty() || writes.isEmpty()) {
+        return false;
+      }
+      read.addAll(reads.get());
+      written.addAll(writes.get());
+    }
+    read.addAll(request.waiting().keySet());
+    return read.equals(written);
+  }
+
+  /** Such a poll has its answers from the start. */
+  private boolean pollsOnlyWhatWaits(Stage stage, Request request) {
+    return stage.status() == Stage.Status.STARTING
+        && source.channels.polls(stage.kernel())
+        && formOf(stage)
+            .filter(
+                form ->
+                    form.all(Effect.Transfer.class).stream()
+                        .filter(call -> call.moved() != null)
+                        .allMatch(
+                            poll ->
+                                request
+                                    .waiting()
+                                    .containsKey(
+                                        stage.ring(poll.port(), source.channels).orElse(-1))))
+            .isPresent();
+  }
+
+  /** Fusion has then checked the two stages' accesses as those of one. */
+  private static boolean isInOneStep(Sharing.Overlap overlap, Placement placement) {
+    List<Sweep> sweeps = placement.sweepsOf(overlap.one().stage());
+    return sweeps.size() == 1
+        && sweeps.equals(placement.sweepsOf(overlap.other().stage()))
+        && List.of(overlap.one().stage(), overlap.other().stage())
+            .contains(sweeps.get(0).stages().get(0));
   }
 
   /**
@@ -156,8 +228,42 @@ public final class Strategy {
     }
   }
 
+  /** Loops are split into layers only where a chain can run those. */
   private Placement place(Request request, Network network, Gates gates) {
-    Map<Integer, Placement.Form> forms = new HashMap<>();
+    boolean mayChain =
+        request.together()
+            && request.closed()
+            && request.filled().isEmpty()
+            && gates.sharers().isEmpty()
+            && request.stages().stream().noneMatch(stage -> stage.status() == Stage.Status.RUNNING);
+    Placement placement = place(request, network, gates, mayChain);
+    return placement.chain().isEmpty()
+            && placement.forms().values().stream()
+                .anyMatch(form -> form instanceof Placement.Swept swept && swept.needsChain())
+        ? place(request, network, gates, false)
+        : placement;
+  }
+
+  private Optional<Chain> chain(Request request, Map<Integer, Placement.Form> forms) {
+    List<Placement.Part> parts = new ArrayList<>();
+    for (Placement.Form form : forms.values()) {
+      if (form instanceof Placement.Swept swept) {
+        parts.addAll(swept.parts());
+      } else if (!(form instanceof Placement.Fused)) {
+        return Optional.empty();
+      }
+    }
+    return Chain.of(
+        parts,
+        ring ->
+            ring.port().channel().kind() == Variable.Kind.AUTOMATIC
+                ? ring.port().channel()
+                : request.stage(ring.stage()).ring(ring.port(), source.channels).orElseThrow(),
+        tuning);
+  }
+
+  private Placement place(Request request, Network network, Gates gates, boolean mayChain) {
+    Map<Integer, Placement.Form> forms = new TreeMap<>();
     Map<Stage, NormalForm> loops = new LinkedHashMap<>();
     for (Stage stage :
         request.stages().stream().filter(own -> own.status() == Stage.Status.STARTING).toList()) {
@@ -171,8 +277,23 @@ public final class Strategy {
           .ifPresentOrElse(
               form -> forms.put(stage.number(), form), () -> loops.put(stage, launched(stage)));
     }
-    FusionChoice fusion = new FusionChoice(source, request, network, loops, gates.meeting());
+    FusionChoice fusion =
+        new FusionChoice(
+            source,
+            tuning,
+            request,
+            network,
+            loops,
+            gates,
+            mayChain && request.sharing().stages().isEmpty());
     forms.putAll(fusion.forms);
+    Map<Stage, NormalForm> open = new LinkedHashMap<>(loops);
+    open.keySet()
+        .removeIf(
+            stage ->
+                forms.containsKey(stage.number())
+                    || request.sharing().stages().contains(stage.number()));
+    forms.putAll(new RowChoice(source, tuning, request, fusion.analysis, open).forms());
     Map<Stage, Boolean> isShort = new HashMap<>();
     loops.forEach(
         (stage, form) ->
@@ -200,7 +321,19 @@ public final class Strategy {
                                         isShort.getOrDefault(stage, allShort),
                                         fusion.obstacles.getOrDefault(key, ""))))
                         .orElseThrow()));
-    return new Placement(forms, network.exact, network.partitions, fusion.vanished, gates);
+    Optional<Chain> chain = mayChain ? chain(request, forms) : Optional.empty();
+    Map<Integer, Long> vanished = new HashMap<>(fusion.vanished);
+    for (Chain.Link link : chain.map(Chain::links).orElse(List.of())) {
+      Sweep sweep = link.part().sweep();
+      for (Sweep.Ring ring : sweep.rings()) {
+        if (ring.port().writes() && ring.port().channel().kind() != Variable.Kind.AUTOMATIC) {
+          vanished.put(
+              request.stage(ring.stage()).ring(ring.port(), source.channels).orElseThrow(),
+              ring.moved(sweep.end()));
+        }
+      }
+    }
+    return new Placement(forms, network.exact, network.partitions, vanished, gates, chain);
   }
 
   /** Returns a stage's form, unless it is one work-item's loop that may be fused or cut. */
@@ -219,6 +352,9 @@ public final class Strategy {
       return Optional.of(new Placement.Serial(reason));
     }
     NormalForm form = launched(stage);
+    if (Work.possible(form, stage.inputs()).isEmpty()) {
+      return Optional.of(new Placement.Fused("it has nothing to do in this launch"));
+    }
     return stage.shape().mode() == Shape.Mode.GROUP
         ? Optional.of(groups(stage, form, closed))
         : Optional.empty();
@@ -270,7 +406,8 @@ public final class Strategy {
       throw new Obstacle(form.kernel().at(), "the host may wait for a part of a work-group");
     }
     return new Placement.Swept(
-        sweep, source.passes.program(sweep.kernels(), form), "its work-groups run side by side");
+        List.of(new Placement.Part(sweep, source.passes.program(sweep.kernels(), form))),
+        "its work-groups run side by side");
   }
 
   /** A stage that outlives the launch starts in the serial form only if it can leave that again. */

@@ -1,6 +1,10 @@
 package dev.sluice.internal.compiler.strategy;
 
+import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ir.DeviceModel;
+import dev.sluice.internal.compiler.transform.sweep.Fusion;
+import dev.sluice.internal.compiler.transform.sweep.StepLoop;
+import java.util.List;
 
 /**
  * When a parallel form pays on a device.
@@ -15,6 +19,22 @@ public record Tuning(DeviceModel device, boolean isEager) {
   /** A core of a CPU is some thirty times as fast as a work-item of a GPU. */
   private static final long CORE_TO_ITEM = 30;
 
+  /**
+   * How much more stages may compute without their state than with it. A CPU makes up for some of
+   * that with vectors.
+   */
+  private static final long MOST_CPU_FACTOR = 6;
+
+  private static final long MOST_GPU_FACTOR = 16;
+  private static final long LEAST_COST = 128;
+  private static final long WORTH_TUNING = 1 << 26;
+
+  /** Steps that cost more must be enough to keep the device busy. */
+  private static final long LONG_STEP = 1 << 16;
+
+  /** A cancellation must not wait for more. */
+  private static final long LONGEST_STEP = 1 << 26;
+
   /** Returns the ticks of a cost below which one work-item ends before a batch is set up. */
   public long fewestTicks(long cost) {
     return isEager
@@ -25,6 +45,51 @@ public record Tuning(DeviceModel device, boolean isEager) {
   /** Returns the rows of a nest that keep the device busy enough, one for each work-item. */
   long fewestRows() {
     return isEager ? 16 : device.units() * (device.runsOnHost() ? 8L : 64L);
+  }
+
+  /** Returns whether fewer and longer steps save enough, and still keep the device busy. */
+  boolean prefers(Fusion unrolled, Fusion other) {
+    return isEager || unrolled.totalCost() < (keepsBusy(unrolled) ? 0.8 : 0.4) * other.totalCost();
+  }
+
+  /** Returns whether a loop runs long enough to try several kernels for it. */
+  boolean isWorthTuning(Fusion loop) {
+    return isEager || loop.totalCost() >= WORTH_TUNING;
+  }
+
+  boolean hasEnoughRows(StepLoop loop) {
+    return loop.steps() >= (isEager ? 2 : 4L * device.units()) && loop.cost() <= LONGEST_STEP;
+  }
+
+  boolean keepsBusy(Fusion loop) {
+    return loop.stepCount() >= (isEager ? 64 : (long) device.units() * device.lanes() * 16);
+  }
+
+  /** Returns the bytes that each ring of a chain should have, so that they stay in the caches. */
+  long chainRingBytes() {
+    return isEager ? 256 : device.runsOnHost() ? (1L << 20) * device.units() : 1L << 28;
+  }
+
+  /**
+   * Throws an {@link Obstacle} unless a fused loop is likely to beat the stages as they are
+   * written.
+   */
+  public void checkPays(List<Fusion> loops) {
+    Fusion last = loops.get(loops.size() - 1);
+    long factor = device.runsInLockStep() ? MOST_GPU_FACTOR : MOST_CPU_FACTOR;
+    if (loops.stream()
+            .mapToDouble(loop -> (double) loop.stepCount() * (double) (loop.cost() - LEAST_COST))
+            .sum()
+        > (double) factor * last.work()) {
+      throw last.obstacle("it takes too much to compute its state again");
+    }
+    for (Fusion loop : loops) {
+      if (loop.finishCost() > LONG_STEP
+          || loop.cost() > LONGEST_STEP
+          || (loop.cost() > LONG_STEP && loop.stepCount() < 4L * device.units())) {
+        throw loop.obstacle("too few of its iterations are independent");
+      }
+    }
   }
 
   /** Returns the chunks that keep the device busy. */

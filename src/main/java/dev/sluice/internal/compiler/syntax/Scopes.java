@@ -1,6 +1,9 @@
 package dev.sluice.internal.compiler.syntax;
 
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -11,10 +14,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names that are visible while parsing, and the top-level items so far. */
 final class Scopes {
+  /** OpenCL reserves these. Intel's compiler lets a program define them, and NVIDIA's does not. */
+  private static final Pattern RESERVED = Pattern.compile("bool(2|3|4|8|16)|quad(2|3|4|8|16)?");
+
   /**
    * A name means a {@link Variable}, a {@link Type.Alias}, a {@link Routine} or, in a {@link
    * Quote}, what is spliced in.
@@ -62,7 +69,7 @@ final class Scopes {
    * Returns the name under which a type or enum constant of this scope can stand at the top level.
    */
   String hoisted(String name) {
-    return atTop() ? name : fresh(name);
+    return atTop() && !RESERVED.matcher(name).matches() ? name : fresh(name);
   }
 
   String fresh(String stem) {

@@ -48,28 +48,75 @@ public final class ShiftRecognition {
   }
 
   public static List<Effect> apply(List<Effect> effects) {
-    List<Effect> result =
-        Effects.rewrite(
-            effects,
-            effect ->
-                effect instanceof Effect.Loop loop
-                    ? moves(loop).orElse(List.of(loop))
-                    : List.of(effect));
+    List<Effect> result = withFills(withMoves(effects));
+    for (Storage.Array array :
+        Effects.arrays(
+            Effects.all(result, Effect.Loop.class).stream()
+                .filter(ShiftRecognition::onlyCopies)
+                .toList())) {
+      int loops = Effects.all(result, Effect.Loop.class).size();
+      result =
+          Deinterleaving.apply(result, array)
+              .map(ShiftRecognition::withMoves)
+              .filter(own -> Effects.all(own, Effect.Loop.class).size() < loops)
+              .orElse(result);
+    }
     for (Storage.Array array : Effects.arrays(Effects.all(result, Effect.Move.class))) {
       result = split(result, array);
     }
     return Slice.visible(result);
   }
 
-  private static Optional<List<Effect>> moves(Effect.Loop loop) {
-    if (loop.carried().size() != 1
-        || !loop.results().isEmpty()
-        || !loop.body().stream()
+  private static List<Effect> withMoves(List<Effect> effects) {
+    return Effects.rewrite(
+        effects,
+        effect ->
+            effect instanceof Effect.Loop loop
+                ? moves(loop).orElse(List.of(loop))
+                : List.of(effect));
+  }
+
+  /** Joins the stores of an unrolled loop that give neighbouring cells one constant. */
+  private static List<Effect> withFills(List<Effect> effects) {
+    List<Effect> result = new ArrayList<>();
+    for (int i = 0, count; i < effects.size(); i += count) {
+      count = 1;
+      Effect effect = Effects.withBody(effects.get(i), ShiftRecognition::withFills);
+      if (effect instanceof Effect.Store first
+          && first.storage() instanceof Storage.Array array
+          && first.offset().isConstant()
+          && first.value().leaves().isEmpty()) {
+        long from = first.offset().bits();
+        while (i + count < effects.size()
+            && effects.get(i + count) instanceof Effect.Store next
+            && List.of(next.guard(), next.storage(), next.offset(), next.value())
+                .equals(List.of(first.guard(), array, Value.of(from + count), first.value()))) {
+          count++;
+        }
+        effect =
+            count == 1 || from < 0 || from + count > array.size()
+                ? effect
+                : new Effect.Fill(first.guard(), array, from, from + count, first.value());
+        count = effect instanceof Effect.Fill ? count : 1;
+      }
+      result.add(effect);
+    }
+    return result;
+  }
+
+  private static boolean onlyCopies(Effect.Loop loop) {
+    return loop.carried().size() == 1
+        && loop.results().isEmpty()
+        && loop.body().stream()
             .allMatch(
                 effect ->
                     effect instanceof Effect.Access access
                         && access.storage().isOwn()
-                        && access.guard().is(1))) {
+                        && access.guard().is(1));
+  }
+
+  private static Optional<List<Effect>> moves(Effect.Loop loop) {
+    if (!onlyCopies(loop)) {
       return Optional.empty();
     }
     InductionVariable counter =

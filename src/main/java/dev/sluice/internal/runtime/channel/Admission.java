@@ -24,20 +24,32 @@ final class Admission {
         List<StageLaunch> group = next.group.launches();
         boolean whole = group.stream().allMatch(this::isNext);
         boolean arriving =
-            !next.task.isBehindOpenEnded()
-                && group.stream()
-                    .anyMatch(
-                        other ->
-                            !other.ready
-                                && !other.task.isBehindOpenEnded()
-                                && other.refusal() == null);
-        if (whole || (!arriving && (needed || !next.group.closure().isClosed()))) {
+            !next.task.isBehindOpenEnded() && group.stream().anyMatch(Admission::isArriving);
+        if (whole
+            || (!arriving
+                && ((needed && !isAboutToMove(stage.component))
+                    || !next.group.closure().isClosedButForPolls()))) {
           (whole ? group : List.of(next)).forEach(this::admit);
           admitted = true;
         }
       }
     }
     return admitted;
+  }
+
+  /** Returns whether a launch only waits for commands that are sure to end. */
+  private static boolean isArriving(StageLaunch launch) {
+    return !launch.ready && !launch.task.isBehindOpenEnded() && launch.refusal() == null;
+  }
+
+  /** Returns whether one of some connected stages waits for its kernels or for its buffers. */
+  private boolean isAboutToMove(int component) {
+    return state.component(component).stream()
+        .anyMatch(
+            stage ->
+                stage.serving != null
+                    ? stage.form == null && stage.launch != null
+                    : !stage.queue.isEmpty() && isArriving(stage.queue.element()));
   }
 
   private void admit(StageLaunch next) {

@@ -11,7 +11,7 @@ import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.memory.Copies;
+import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
@@ -50,7 +50,7 @@ public final class Scheduler implements StreamRings {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
   private final BuiltProgram built;
   private final Topology topology;
-  private final Copies copies;
+  private final Scratch scratch;
   private final Order order;
   private final ChannelState state;
   private final SchedulerStep progress;
@@ -85,13 +85,13 @@ public final class Scheduler implements StreamRings {
       Context context,
       Pool pool,
       Order order,
-      Copies copies,
+      Allocator allocator,
       ProgramCompiler compiler,
       boolean usesCpu) {
     built = program.built();
     this.topology = topology;
     this.order = order;
-    this.copies = copies;
+    scratch = new Scratch(allocator);
     Side home =
         new Side(
             context,
@@ -156,7 +156,7 @@ public final class Scheduler implements StreamRings {
   public @Nullable Task repeat(List<Launch> members) {
     StageLaunch.Group last = latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
-    return known != null && known.members.equals(members) ? known.submit(order, copies) : null;
+    return known != null && known.members.equals(members) ? known.submit(order, scratch) : null;
   }
 
   private StageLaunch.@Nullable Group latestBeside(Launch launch) {
@@ -187,7 +187,7 @@ public final class Scheduler implements StreamRings {
   public List<Task> submit(List<Launch> members) {
     DirectLaunch shortcut = shortcut(members);
     if (shortcut != null) {
-      return List.of(shortcut.submit(order, copies));
+      return List.of(shortcut.submit(order, scratch));
     }
     List<Launch> all = new ArrayList<>(members);
     servers
@@ -342,6 +342,7 @@ public final class Scheduler implements StreamRings {
   }
 
   public CompletableFuture<Boolean> stop() {
+    scratch.release();
     stopping = true;
     wake();
     return stopped;

@@ -11,7 +11,7 @@ import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.Residence;
 import dev.sluice.internal.runtime.form.SteppedRun;
-import dev.sluice.internal.runtime.form.SweepRun;
+import dev.sluice.internal.runtime.form.Sweeping;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Side;
@@ -57,7 +57,7 @@ final class StageInstance {
   @Nullable SteppedRun stepped;
 
   /** The fused loops that it is a part of, or its own work-groups. */
-  final List<SweepRun> sweeps = new ArrayList<>();
+  final List<Sweeping> sweeps = new ArrayList<>();
 
   int partition;
   boolean everLaunched;
@@ -192,7 +192,7 @@ final class StageInstance {
   /** Drops its state. With {@code keep}, what it has written on the CPU comes back. */
   void stop(boolean keep) {
     form = null;
-    sweeps.forEach(SweepRun::release);
+    sweeps.forEach(Sweeping::release);
     sweeps.clear();
     residence.leave(keep);
   }
@@ -206,7 +206,7 @@ final class StageInstance {
               .or(
                   () ->
                       sweeps.stream()
-                          .map(SweepRun::waiting)
+                          .map(Sweeping::waiting)
                           .filter(wait -> wait.reason() != Suspension.ENDED)
                           .findFirst())
               .orElse(Wait.of(Suspension.ENDED, name()));

@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime.channel;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.strategy.Gates;
@@ -9,7 +10,9 @@ import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.compiler.strategy.Sharing;
 import dev.sluice.internal.compiler.strategy.Stage;
+import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.runtime.form.ChainRun;
 import dev.sluice.internal.runtime.form.StageKernels;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.form.SweepRun;
@@ -68,7 +71,8 @@ final class Starts {
       Function<StageInstance, Stage.Status> status,
       boolean together,
       boolean closed,
-      Set<Integer> filled) {
+      Set<Integer> filled,
+      Map<Integer, Long> waiting) {
     List<StageInstance> members = state.component(component);
     Map<StageInstance, Launch> launched = new HashMap<>();
     members.forEach(
@@ -109,6 +113,7 @@ final class Starts {
         together,
         closed,
         filled,
+        waiting,
         sharing);
   }
 
@@ -125,7 +130,8 @@ final class Starts {
                 : Stage.Status.IDLE,
         true,
         closure.isClosed(),
-        Set.of());
+        Set.of(),
+        Map.of());
   }
 
   /**
@@ -159,6 +165,8 @@ final class Starts {
             .filter(ring -> ring.fill() > 0)
             .map(ring -> ring.number)
             .collect(Collectors.toSet());
+    Map<Integer, Long> waiting =
+        together ? waiting(component, requireNonNull(group).closure()) : Map.of();
     Request request =
         request(
             component,
@@ -168,8 +176,9 @@ final class Starts {
                     ? Stage.Status.RUNNING
                     : wanted.contains(stage) ? Stage.Status.STARTING : Stage.Status.IDLE,
             together,
-            together && requireNonNull(group).closure().isClosed(),
-            filled);
+            together && requireNonNull(group).closure().isClosedBut(waiting.keySet()),
+            filled,
+            waiting);
     CompletableFuture<Placer.Ready> ready = placer.ready(request);
     if (!ready.isDone()) {
       ready.whenComplete((result, failure) -> wake.run());
@@ -187,6 +196,24 @@ final class Starts {
               .orElse(null);
     }
     return true;
+  }
+
+  /**
+   * Returns the elements in the rings that launches poll, and that only a kernel without a launch
+   * writes.
+   */
+  private Map<Integer, Long> waiting(int component, Topology.Closure closure) {
+    ChannelGraph channels = placer.channels();
+    List<StageInstance> stages = state.component(component);
+    return stages.stream()
+        .filter(stage -> stage.launch != null && channels.polls(stage.name()))
+        .flatMap(stage -> channels.ringsOf(stage.name(), false).stream().boxed())
+        .distinct()
+        .filter(ring -> !closure.written().contains(ring))
+        .filter(
+            ring ->
+                stages.stream().anyMatch(stage -> channels.ringsOf(stage.name(), true).get(ring)))
+        .collect(Collectors.toMap(ring -> ring, ring -> state.rings.get(ring).fill()));
   }
 
   /**
@@ -258,16 +285,22 @@ final class Starts {
                 port -> placer.channels().firstRing(port.channel()),
                 values,
                 stage::writes);
-      } else if (form instanceof Placement.Swept swept) {
-        List<StageInstance> members =
-            swept.sweep().stages().stream().map(state.stages::get).toList();
+      } else if (form instanceof Placement.Swept swept && ready.chain().isEmpty()) {
+        Sweep sweep = swept.main().sweep();
+        List<StageInstance> members = sweep.stages().stream().map(state.stages::get).toList();
         SweepRun run =
             new SweepRun(
-                requireNonNull(ready.sweeps().get(stage.number)),
+                requireNonNull(ready.sweeps().get(swept.main())),
                 state.workplace.home,
                 stage.name(),
-                swept.sweep().rings().stream()
-                    .map(ring -> rings.apply(ring.port()).orElseThrow())
+                sweep.rings().stream()
+                    .map(
+                        ring ->
+                            state.rings.get(
+                                request
+                                    .stage(ring.stage())
+                                    .ring(ring.port(), placer.channels())
+                                    .orElseThrow()))
                     .toList(),
                 arguments,
                 stage.sharesBuffer ? List.of() : values,
@@ -275,6 +308,20 @@ final class Starts {
         members.forEach(member -> member.sweeps.add(run));
       }
     }
+    ready
+        .chain()
+        .ifPresent(
+            chain -> {
+              List<StageInstance> members =
+                  placement.forms().keySet().stream().map(state.stages::get).toList();
+              ChainRun run =
+                  new ChainRun(
+                      chain,
+                      state.workplace.home,
+                      arguments,
+                      members.stream().map(member -> member.activity).toList());
+              members.forEach(member -> member.sweeps.add(run));
+            });
     placement
         .vanished()
         .forEach(

@@ -10,9 +10,11 @@ import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.transform.sweep.Spreading;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.ring.Side;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,6 +26,7 @@ public final class SweepLaunch {
   private static final long MOST_GPU_PARTIALS = 1 << 13;
   private static final long LEAST_COST_OF_A_CPU_ITEM = 1 << 16;
   private static final long HEAVY_COST = 1 << 10;
+  private static final long LIGHT_COST = 128;
 
   public final Sweep sweep;
 
@@ -34,9 +37,20 @@ public final class SweepLaunch {
   private final DeviceModel device;
   private final long group;
 
-  /** Gives the partial results, or a fact about one of the rings. */
-  public interface Supplies {
-    KernelValue of(Sweep.Role role, int ring);
+  /**
+   * Where a ring lies.
+   *
+   * @param count its slots, a power of two
+   * @param first the number of the stage's first element
+   */
+  record Slots(KernelValue memory, long base, long count, long first) {}
+
+  /** One launch of a kernel. */
+  @SuppressWarnings("ArrayRecordComponent") // Nobody compares calls.
+  record Call(DeviceKernel kernel, KernelValue[] arguments, Range range) {
+    void launch(CommandQueue queue, CommandQueue.Link link) {
+      queue.launch(kernel, arguments, range, link);
+    }
   }
 
   public SweepLaunch(Sweep sweep, BuiltKernels kernels, Side side) {
@@ -80,7 +94,9 @@ public final class SweepLaunch {
                 16 * units, steps / (LEAST_COST_OF_A_CPU_ITEM / Math.max(16, sweep.cost()) + 1) + 2)
             : Math.min(
                 sweep.partialBytes() > 0 ? MOST_GPU_PARTIALS : 1L << 20,
-                (Math.max(Math.min(steps, Spreading.GROUP * units), steps / STEPS_OF_A_GPU_ITEM)
+                (Math.max(
+                            Math.min(steps, Spreading.GROUP * units),
+                            steps / (sweep.cost() > LIGHT_COST ? 1 : STEPS_OF_A_GPU_ITEM))
                         + group
                         - 1)
                     / group);
@@ -105,52 +121,83 @@ public final class SweepLaunch {
   }
 
   /**
-   * Launches the steps from one to before another, as one command for a link.
+   * Returns the launches of the steps from one to before another. On a CPU each stays within one
+   * lap of each ring, and so do the delays of its steady steps.
    *
    * @param launches the arguments of each stage, by its number
    */
-  public void launch(
-      CommandQueue queue,
+  List<Call> calls(
       Map<Integer, List<KernelValue>> launches,
-      Supplies supplies,
+      KernelValue partials,
+      List<Slots> rings,
       long from,
-      long to,
-      Interval steady,
-      CommandQueue.Link link) {
-    long last = Math.min(to, sweep.steps());
-    Function<Parameter, KernelValue> arguments =
-        parameter -> {
-          if (stageOf(parameter) >= 0) {
-            return requireNonNull(launches.get(stageOf(parameter)))
-                .get(BuiltKernels.number(parameter));
-          }
-          Sweep.Role role = (Sweep.Role) requireNonNull(BuiltKernels.role(parameter));
-          return switch (role) {
-            case FROM -> KernelValue.ofLong(from);
-            case TO -> KernelValue.ofLong(last);
-            case STEADY_FROM -> KernelValue.ofLong(steady.least());
-            case STEADY_TO -> KernelValue.ofLong(Math.min(last, steady.most() + 1));
-            case PARTIAL_COUNT -> KernelValue.ofLong(groups(1));
-            case PARTIALS, RING, BASE, MASK, ORIGIN ->
-                supplies.of(role, BuiltKernels.number(parameter));
-          };
-        };
-    if (from < last) {
-      kernels.launch(
-          queue,
-          Sweep.KERNEL,
-          arguments,
-          Range.linear(groups(last - from) * group, group),
-          link.part(true, to == last));
+      long to) {
+    List<Call> calls = new ArrayList<>();
+    for (long first = from, end; first < to; first = end) {
+      long[] origins = new long[rings.size()];
+      long warm = sweep.steady().least();
+      end = to;
+      for (int i = 0; i < origins.length; i++) {
+        Sweep.Ring use = sweep.rings().get(i);
+        Slots slots = rings.get(i);
+        origins[i] = slots.first - ((slots.first + use.moved(first)) & -slots.count);
+        if (use.movesAlong() && !device.runsInLockStep() && sweep.groupItems() == 0) {
+          end = use.lastWithin(slots.count - origins[i], first, end);
+          warm =
+              Math.max(
+                  warm,
+                  end == first
+                      ? first + 1
+                      : use.lastWithin(use.history() - origins[i] - 1, first - 1, end) + 1);
+        }
+      }
+      end = Math.max(end, first + 1);
+      long last = Math.min(end, sweep.steps());
+      Function<Parameter, KernelValue> arguments =
+          arguments(launches, partials, rings, origins, new Interval(first, last), warm);
+      if (first < last) {
+        calls.add(call(Sweep.KERNEL, arguments, Range.linear(groups(last - first) * group, group)));
+      }
+      if (end > last) {
+        long items =
+            Math.min(group, Long.highestOneBit(kernels.kernel(Sweep.FINISH).maxGroupSize()));
+        calls.add(call(Sweep.FINISH, arguments, Range.linear(items, items)));
+      }
     }
-    if (to > last) {
-      long items = Math.min(group, Long.highestOneBit(kernels.kernel(Sweep.FINISH).maxGroupSize()));
-      kernels.launch(
-          queue,
-          Sweep.FINISH,
-          arguments,
-          Range.linear(items, items),
-          link.part(from >= last, true));
-    }
+    return calls;
+  }
+
+  private Call call(String kernel, Function<Parameter, KernelValue> arguments, Range range) {
+    return new Call(
+        kernels.kernel(kernel),
+        kernels.arguments(kernel, arguments).toArray(KernelValue[]::new),
+        range);
+  }
+
+  private Function<Parameter, KernelValue> arguments(
+      Map<Integer, List<KernelValue>> launches,
+      KernelValue partials,
+      List<Slots> rings,
+      long[] origins,
+      Interval steps,
+      long warm) {
+    return parameter -> {
+      int number = BuiltKernels.number(parameter);
+      if (stageOf(parameter) >= 0) {
+        return requireNonNull(launches.get(stageOf(parameter))).get(number);
+      }
+      return switch ((Sweep.Role) requireNonNull(BuiltKernels.role(parameter))) {
+        case FROM -> KernelValue.ofLong(steps.least());
+        case TO -> KernelValue.ofLong(steps.most());
+        case STEADY_FROM -> KernelValue.ofLong(warm);
+        case STEADY_TO -> KernelValue.ofLong(Math.min(steps.most(), sweep.steady().most() + 1));
+        case PARTIAL_COUNT -> KernelValue.ofLong(groups(1));
+        case PARTIALS -> partials;
+        case RING -> rings.get(number).memory;
+        case BASE -> KernelValue.ofLong(rings.get(number).base);
+        case MASK -> KernelValue.ofLong(rings.get(number).count - 1);
+        case ORIGIN -> KernelValue.ofLong(origins[number]);
+      };
+    };
   }
 }

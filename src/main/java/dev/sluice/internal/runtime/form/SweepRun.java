@@ -15,17 +15,15 @@ import dev.sluice.internal.runtime.pipe.RingLayout;
 import dev.sluice.internal.runtime.ring.Loan;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.ring.Side;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a fused loop or a stage's work-groups, on as many steps at a time as its rings allow. */
-public final class SweepRun implements Runner {
+public final class SweepRun implements Sweeping {
   private final SweepLaunch launch;
   private final Sweep sweep;
   private final Side side;
@@ -124,23 +122,6 @@ public final class SweepRun implements Runner {
     return !round.patient();
   }
 
-  /**
-   * Returns the largest number up to one for which something holds, which it does up to some number
-   * and then no more.
-   */
-  private static long last(long least, long most, LongPredicate holds) {
-    long low = least;
-    long high = most;
-    for (long tried = high; low < high; tried = (low + high + 1) / 2) {
-      if (holds.test(tried)) {
-        low = tried;
-      } else {
-        high = tried - 1;
-      }
-    }
-    return low;
-  }
-
   /** Returns a port whose ring does not allow the steps up to one. */
   private Sweep.@Nullable Ring blocking(long to) {
     for (Sweep.Ring use : rings.keySet()) {
@@ -171,7 +152,7 @@ public final class SweepRun implements Runner {
       side.budget.lent().widen(lentRing(), sweep.rings().get(0).moved(sweep.end()), 1, side);
     }
     long most = lends ? sweep.end() : Math.min(sweep.end(), done + launch.largestBatch);
-    next = last(done, most, to -> blocking(to) == null);
+    next = new Interval(done, most).last(to -> blocking(to) == null);
     Sweep.Ring limit = next < most ? blocking(next + 1) : null;
     boolean small =
         limit != null && ring(limit).available(limit.port().writes()) < ring(limit).capacity() / 4;
@@ -184,70 +165,24 @@ public final class SweepRun implements Runner {
     return true;
   }
 
-  /** Returns the slot that a port's first element would have in the lap in which a step starts. */
-  private long origin(Sweep.Ring use, long step) {
-    long first = ring(use).moved(use.port().writes()) - use.moved(done);
-    return first - ((first + use.moved(step)) & -ring(use).on(side).slots());
-  }
-
-  /**
-   * On a CPU each launch stays within one lap of each ring, and so do the delays of its steady
-   * steps.
-   */
   @Override
   public void start(CommandQueue queue) {
-    boolean laps = !side.model().runsInLockStep() && sweep.groupItems() == 0;
-    for (long from = done; from < next && !lends; ) {
-      long first = from;
-      long to =
-          !laps
-              ? next
-              : last(
-                  first,
-                  next,
-                  end ->
-                      rings.keySet().stream()
-                          .allMatch(
-                              use ->
-                                  origin(use, first) + use.moved(end)
-                                      <= ring(use).on(side).slots()));
-      long warm =
-          !laps
-              ? 0
-              : to == first
-                  ? first + 1
-                  : 1
-                      + last(
-                          first - 1,
-                          to,
-                          step ->
-                              rings.keySet().stream()
-                                  .anyMatch(
-                                      use -> origin(use, first) + use.moved(step) < use.history()));
-      from = Math.max(to, first + 1);
-      launch.launch(
-          queue,
-          arguments,
-          (role, ring) -> value(role, ring, first),
-          first,
-          from,
-          new Interval(Math.max(warm, sweep.steady().least()), sweep.steady().most()),
-          CommandQueue.Link.NONE);
+    if (!lends) {
+      List<SweepLaunch.Slots> slots = sweep.rings().stream().map(this::slots).toList();
+      launch
+          .calls(
+              arguments, partials == null ? KernelValue.Null.POINTER : partials, slots, done, next)
+          .forEach(call -> call.launch(queue, CommandQueue.Link.NONE));
     }
   }
 
-  private KernelValue value(Sweep.Role role, int number, long step) {
-    if (role == Sweep.Role.PARTIALS) {
-      return requireNonNull(partials);
-    }
-    Sweep.Ring use = sweep.rings().get(number);
+  private SweepLaunch.Slots slots(Sweep.Ring use) {
     RingLayout layout = ring(use).on(side);
-    return role == Sweep.Role.RING
-        ? side.memory()
-        : KernelValue.ofLong(
-            role == Sweep.Role.BASE
-                ? layout.base()
-                : role == Sweep.Role.MASK ? layout.slots() - 1 : origin(use, step));
+    return new SweepLaunch.Slots(
+        side.memory(),
+        layout.base(),
+        layout.slots(),
+        ring(use).moved(use.port().writes()) - use.moved(done));
   }
 
   @Override
@@ -269,15 +204,11 @@ public final class SweepRun implements Runner {
   }
 
   @Override
-  public boolean isOutOfFuel() {
-    return false;
-  }
-
-  @Override
   public List<Activity> activities() {
     return activities;
   }
 
+  @Override
   public Wait waiting() {
     Sweep.Ring use = done == sweep.end() ? null : blocking(done + 1);
     return use == null
@@ -289,6 +220,7 @@ public final class SweepRun implements Runner {
             kernel);
   }
 
+  @Override
   public void release() {
     if (loan != null) {
       lentRing().redeem();
@@ -296,10 +228,5 @@ public final class SweepRun implements Runner {
 
     Optional.ofNullable(partials).ifPresent(side.pool::give);
     partials = null;
-  }
-
-  @Override
-  public Collection<Ring> streams() {
-    return List.of();
   }
 }

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
@@ -287,6 +288,17 @@ public final class Launch implements Work.OnDevice {
         : OptionalLong.empty();
   }
 
+  private OptionalDouble real(int index) {
+    Type type = index < arguments.size() ? parameter(index).type().bare() : Type.UNKNOWN;
+    if ((type == Type.Scalar.FLOAT || type == Type.Scalar.DOUBLE)
+        && arguments.get(index) instanceof Argument.Value value
+        && value.value() instanceof KernelValue.Bytes bytes) {
+      ByteBuffer own = ByteBuffer.wrap(bytes.array()).order(ByteOrder.LITTLE_ENDIAN);
+      return OptionalDouble.of(type == Type.Scalar.FLOAT ? own.getFloat() : own.getDouble());
+    }
+    return OptionalDouble.empty();
+  }
+
   /**
    * Returns its sizes, its integer arguments and the sizes of its buffers, by the names that they
    * have in a normal form of its kernel.
@@ -296,6 +308,7 @@ public final class Launch implements Work.OnDevice {
     for (int i = 0; i < lowered.parameters().size(); i++) {
       int index = i;
       integer(i).ifPresent(bits -> values.put(index, bits));
+      real(i).ifPresent(number -> Inputs.kind(number).ifPresent(kind -> values.put(index, kind)));
       BoundsChecks.sized(lowered.parameters().get(i).name())
           .ifPresent(argument -> values.put(index, bytes(argument)));
     }

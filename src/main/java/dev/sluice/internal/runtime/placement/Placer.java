@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.placement;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Signature;
@@ -20,6 +22,7 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.form.BuiltKernels;
+import dev.sluice.internal.runtime.form.ChainLaunch;
 import dev.sluice.internal.runtime.form.StageKernels;
 import dev.sluice.internal.runtime.form.SweepLaunch;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -57,8 +60,9 @@ public final class Placer {
   private final Map<Request, CompletableFuture<Ready>> placed =
       new LinkedHashMap<>(16, 0.75f, true);
 
-  /** A placement whose kernels are built, with the launch of each stage that is a sweep. */
-  public record Ready(Placement placement, Map<Integer, SweepLaunch> sweeps) {}
+  /** A placement whose kernels are built, with the launches of its sweeps and of its chain. */
+  public record Ready(
+      Placement placement, Map<Placement.Part, SweepLaunch> sweeps, Optional<ChainLaunch> chain) {}
 
   public Placer(BuiltProgram built, Side side, Executor threads) {
     this.side = side;
@@ -150,32 +154,16 @@ public final class Placer {
     return CompletableFuture.supplyAsync(() -> place(request), threads)
         .thenCompose(
             placement -> {
-              Map<Stage, CompletableFuture<Optional<DeviceProgram>>> programs = new HashMap<>();
-              for (Stage stage : request.stages()) {
-                Placement.Form form = placement.forms().get(stage.number());
-                if (form instanceof Placement.Swept swept) {
-                  programs.put(
-                      stage,
-                      side.builds.of(swept.program().text(), () -> source.source(swept.program())));
-                } else if (form instanceof Placement.Chunked chunked) {
-                  programs.put(stage, kernels(chunked.stage()).stepper(side));
-                }
-              }
-              return CompletableFuture.allOf(programs.values().toArray(CompletableFuture<?>[]::new))
+              Map<Stage, CompletableFuture<Boolean>> usable = new HashMap<>();
+              placement
+                  .forms()
+                  .forEach((stage, form) -> usable.put(request.stage(stage), built(form)));
+              return CompletableFuture.allOf(usable.values().toArray(CompletableFuture<?>[]::new))
                   .thenCompose(
                       done -> {
                         List<Stage> refused =
-                            programs.entrySet().stream()
-                                .filter(
-                                    entry ->
-                                        entry
-                                            .getValue()
-                                            .join()
-                                            .filter(
-                                                program ->
-                                                    !isTooWide(placement, entry.getKey(), program))
-                                            .isEmpty())
-                                .map(Map.Entry::getKey)
+                            usable.keySet().stream()
+                                .filter(stage -> !requireNonNull(usable.get(stage)).join())
                                 .toList();
                         refused.forEach(stage -> strategy.refuse(stage.kernel()));
                         return refused.isEmpty()
@@ -186,26 +174,52 @@ public final class Placer {
             });
   }
 
-  private static boolean isTooWide(Placement placement, Stage stage, DeviceProgram program) {
-    return placement.forms().get(stage.number()) instanceof Placement.Swept swept
-        && swept.sweep().groupItems() > program.kernel(Sweep.KERNEL).maxGroupSize();
+  /** Builds what a form needs to start, and tells whether the driver can run that. */
+  private CompletableFuture<Boolean> built(Placement.Form form) {
+    if (form instanceof Placement.Chunked chunked) {
+      return kernels(chunked.stage()).stepper(side).thenApply(Optional::isPresent);
+    }
+    CompletableFuture<Boolean> all = CompletableFuture.completedFuture(true);
+    for (Placement.Part part : parts(form)) {
+      all =
+          all.thenCombine(
+              side.builds.of(part.program().text(), () -> source.source(part.program())),
+              (earlier, program) ->
+                  earlier
+                      && program
+                          .filter(
+                              own ->
+                                  part.sweep().groupItems()
+                                      <= own.kernel(Sweep.KERNEL).maxGroupSize())
+                          .isPresent());
+    }
+    return all;
+  }
+
+  private static List<Placement.Part> parts(Placement.Form form) {
+    return form instanceof Placement.Swept swept ? swept.parts() : List.of();
   }
 
   /** Returns a placement with the kernels of its sweeps, if they have been built. */
   private Optional<Ready> withKernels(Placement placement) {
-    Map<Integer, SweepLaunch> sweeps = new HashMap<>();
-    for (Map.Entry<Integer, Placement.Form> form : placement.forms().entrySet()) {
-      if (form.getValue() instanceof Placement.Swept swept) {
-        Optional<DeviceProgram> program = side.builds.ready(swept.program().text());
-        if (program.isEmpty()) {
-          return Optional.empty();
-        }
-        sweeps.put(
-            form.getKey(),
-            new SweepLaunch(swept.sweep(), new BuiltKernels(swept.program(), program.get()), side));
+    Map<Placement.Part, SweepLaunch> sweeps = new HashMap<>();
+    for (Placement.Part part :
+        placement.forms().values().stream().flatMap(form -> parts(form).stream()).toList()) {
+      Optional<DeviceProgram> program = side.builds.ready(part.program().text());
+      if (program.isEmpty()) {
+        return Optional.empty();
       }
+      sweeps.put(
+          part,
+          new SweepLaunch(part.sweep(), new BuiltKernels(part.program(), program.get()), side));
     }
-    return Optional.of(new Ready(placement, sweeps));
+    return Optional.of(
+        new Ready(
+            placement,
+            sweeps,
+            placement
+                .chain()
+                .map(chain -> new ChainLaunch(chain, part -> requireNonNull(sweeps.get(part))))));
   }
 
   /** Returns at once what {@link #ready} would give, if that needs no build. */

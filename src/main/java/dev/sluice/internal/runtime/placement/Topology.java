@@ -23,10 +23,26 @@ import java.util.stream.Collectors;
 public final class Topology {
   /** The launched kernels with the autorun kernels that they reach, and the ends that they use. */
   public record Closure(
-      List<String> autoruns, Set<Object> read, Set<Object> written, boolean known) {
+      List<String> autoruns,
+      Set<Object> read,
+      Set<Object> written,
+      Set<Object> polled,
+      boolean known) {
     /** Returns whether every channel has both its ends here. */
     public boolean isClosed() {
-      return known && read.equals(written);
+      return isClosedBut(Set.of());
+    }
+
+    /** Does so, apart from those that kernels which poll read. */
+    public boolean isClosedButForPolls() {
+      return isClosedBut(polled);
+    }
+
+    /** Does so, apart from some that are only read. */
+    public boolean isClosedBut(Set<?> ends) {
+      return known
+          && read.containsAll(written)
+          && read.stream().allMatch(end -> written.contains(end) || ends.contains(end));
     }
   }
 
@@ -82,10 +98,15 @@ public final class Topology {
   public Closure closure(List<Launch> members) {
     Closure closure =
         new Closure(
-            new ArrayList<>(), new HashSet<>(), new HashSet<>(), !built.parsed().items().isEmpty());
+            new ArrayList<>(),
+            new HashSet<>(),
+            new HashSet<>(),
+            new HashSet<>(),
+            !built.parsed().items().isEmpty());
     for (Launch member : members) {
       closure.read.addAll(ends(member, false));
       closure.written.addAll(ends(member, true));
+      closure.polled.addAll(built.channels().polls(member.name()) ? ends(member, false) : Set.of());
     }
     List<String> rest =
         built.kernels().values().stream()

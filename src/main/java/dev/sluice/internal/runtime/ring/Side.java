@@ -30,12 +30,15 @@ public final class Side {
   private final List<CommandQueue> queues = new ArrayList<>();
 
   public Side(Context context, Pool pool, Builds builds, boolean isAway, boolean isEager) {
-    tuning = new Tuning(DeviceTarget.model(context.device()), isEager);
+
     this.context = context;
     this.pool = pool;
     this.builds = builds;
     this.isAway = isAway;
     budget = Budget.of(context.device());
+    tuning =
+        new Tuning(
+            DeviceTarget.model(context.device()).withScratch(budget.scratchBytes()), isEager);
     arena = new Arena(pool, context.device().maxBufferBytes());
   }
 

@@ -15,6 +15,7 @@ import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.NormalForm;
@@ -29,7 +30,9 @@ import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
 import dev.sluice.internal.compiler.transform.StoreSinking;
 import dev.sluice.internal.compiler.transform.WindowSliding;
+import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.Member;
+import dev.sluice.internal.compiler.transform.sweep.Rows;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.type.Fallback;
 import java.util.ArrayList;
@@ -171,6 +174,7 @@ class StagePassesTest {
                     true,
                     true,
                     filled,
+                    Map.of(),
                     Sharing.NONE));
     fusedAway +=
         (int) placement.forms().values().stream().filter(Placement.Fused.class::isInstance).count();
@@ -178,23 +182,26 @@ class StagePassesTest {
         .compare(
             Name.FUSION,
             machine ->
-                stages.forEach(
-                    stage -> {
-                      Placement.Form form = placement.forms().get(stage.stage().number());
-                      if (form instanceof Placement.Swept swept) {
-                        SweepHost.run(
-                            swept.sweep(),
-                            swept.sweep().kernels(),
-                            swept.sweep().stages().stream().map(stages::get).toList(),
-                            forms,
-                            machine,
-                            random);
-                      } else if (!(form instanceof Placement.Fused)) {
-                        machine.run(
-                            stage,
-                            forms.form(stage.call().kernel(), stage.stage().shape()).effects());
-                      }
-                    }));
+                placement
+                    .chain()
+                    .ifPresentOrElse(
+                        chain -> SweepHost.run(chain, stages::get, forms, machine, random),
+                        () ->
+                            stages.forEach(
+                                stage ->
+                                    run(
+                                        stage,
+                                        placement.forms().get(stage.stage().number()),
+                                        stages,
+                                        machine))));
+  }
+
+  private void run(Launched stage, Placement.Form form, List<Launched> all, Machine machine) {
+    if (form instanceof Placement.Swept swept) {
+      SweepHost.run(swept.main().sweep(), all::get, forms, machine, random);
+    } else if (!(form instanceof Placement.Fused)) {
+      machine.run(stage, forms.form(stage.call().kernel(), stage.stage().shape()).effects());
+    }
   }
 
   /** One stage, with what its normal form has made of a start. */
@@ -276,14 +283,18 @@ class StagePassesTest {
       if (ends) {
         compare(
             Name.SPREADING,
+            machine -> sweep(FlatLoop.within(form.kernel().at(), () -> alone(form)), machine));
+        compare(
+            Name.ROWS,
             machine ->
                 sweep(
-                    forms.passes.spread(
-                        forms.passes.fused(
-                            new Member(
-                                0,
-                                new FlatLoop(form, stage.stage().inputs(), 0, false),
-                                Map.of()))),
+                    FlatLoop.within(
+                        form.kernel().at(),
+                        () ->
+                            forms.passes.spread(
+                                forms.passes.rows(
+                                    new Rows.Launched(0, form, stage.stage().inputs()),
+                                    List.of()))),
                     machine));
       }
       compare(
@@ -296,8 +307,17 @@ class StagePassesTest {
           });
     }
 
+    private Sweep alone(NormalForm form) {
+      FlatLoop loop = new FlatLoop(form, stage.stage().inputs());
+      Fusion fusion =
+          forms.passes.fused(
+              new Fusion.Plan(new Member(0, loop, Map.of()), new Steps(loop, false), List.of()));
+      new Tuning(forms.passes.device, true).checkPays(List.of(fusion));
+      return forms.passes.spread(fusion.loop);
+    }
+
     private void sweep(Sweep sweep, Machine machine) {
-      SweepHost.run(sweep, sweep.kernels(), List.of(stage), forms, machine, random);
+      SweepHost.run(sweep, any -> stage, forms, machine, random);
     }
   }
 }

@@ -1,48 +1,94 @@
 package dev.sluice.internal.compiler.strategy;
 
-import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Input;
-import dev.sluice.internal.compiler.ir.Kernel;
-import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.interpreter.Environment;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /** Plays the host of a sweep's kernels, which the interpreter runs. */
 final class SweepHost {
   private static final int GROUPS = 3;
 
-  private SweepHost() {}
+  private final Sweep sweep;
+  private final List<Launched> stages;
+  private final Machine machine;
+  private final ByteBuffer partials;
+  private final long items;
 
-  /** Runs all steps in two batches. The first of the stages drives. */
+  /** Where a ring lies, and the slot of its first element. */
+  private record Slots(long base, long count, long first) {}
+
+  /** Takes all stages of the launch, by their numbers. */
+  private SweepHost(
+      Sweep sweep, IntFunction<Launched> all, StageForms forms, Machine machine, Random random) {
+    this.sweep = sweep;
+    this.machine = machine;
+    stages = sweep.stages().stream().map(all::apply).toList();
+    partials =
+        Machine.memory(sweep.partialBytes() * (sweep.groupItems() > 0 ? sweep.steps() : GROUPS));
+    items =
+        sweep.groupItems() > 0
+            ? sweep.groupItems()
+            : forms.passes.device.runsInLockStep() ? 1 << random.nextInt(3) : 1;
+  }
+
+  /** Runs all steps in two batches, on the machine's channels. */
   static void run(
-      Sweep sweep,
-      List<Kernel> kernels,
-      List<Launched> stages,
-      StageForms forms,
-      Machine machine,
-      Random random) {
-    DeviceModel device = forms.passes.device;
-    List<Port> ports = sweep.rings().stream().map(Sweep.Ring::port).toList();
+      Sweep sweep, IntFunction<Launched> stages, StageForms forms, Machine machine, Random random) {
     // Threads are promised that their steady steps stay in one lap.
     Rings rings =
         new Rings(
-            ports,
-            ports.stream()
-                .map(
-                    port ->
-                        machine.ring(
-                            stages.get(0).stage().ring(port, forms.channels).orElseThrow()))
+            sweep.rings().stream().map(Sweep.Ring::port).toList(),
+            sweep.rings().stream()
+                .map(ring -> stages.apply(ring.stage()).stage().ring(ring.port(), forms.channels))
+                .map(number -> machine.ring(number.orElseThrow()))
                 .toList(),
             ring -> sweep.rings().get(ring).moved(sweep.end()),
-            device.runsInLockStep() ? random : null);
-    ByteBuffer partials =
-        Machine.memory(sweep.partialBytes() * (sweep.groupItems() > 0 ? sweep.steps() : GROUPS));
-    long[] range = new long[2];
+            forms.passes.device.runsInLockStep() ? random : null);
+    List<Slots> slots =
+        IntStream.range(0, sweep.rings().size())
+            .mapToObj(i -> new Slots(rings.base[i], rings.slots[i], rings.first[i]))
+            .toList();
+    SweepHost host = new SweepHost(sweep, stages, forms, machine, random);
+    long middle = 1 + random.nextLong(sweep.steps());
+    host.launch(0, middle, true, rings.memory, slots);
+    host.launch(middle, sweep.end(), true, rings.memory, slots);
+    IntStream.range(0, slots.size())
+        .forEach(ring -> rings.advance(ring, sweep.rings().get(ring).moved(sweep.end())));
+  }
+
+  /** Runs the batches of a chain. */
+  static void run(
+      Chain chain, IntFunction<Launched> stages, StageForms forms, Machine machine, Random random) {
+    ByteBuffer scratch = Machine.memory(chain.bytes());
+    random.nextBytes(scratch.array());
+    List<SweepHost> hosts =
+        chain.links().stream()
+            .map(link -> new SweepHost(link.part().sweep(), stages, forms, machine, random))
+            .toList();
+    for (Chain.Batch batch : chain.batches()) {
+      List<Slots> slots =
+          chain.links().get(batch.link()).rings().stream()
+              .map(own -> new Slots(own.base(), own.count(), 0))
+              .toList();
+      hosts
+          .get(batch.link())
+          .launch(
+              batch.from(),
+              batch.to(),
+              slots.isEmpty() || forms.passes.device.runsInLockStep(),
+              scratch,
+              slots);
+    }
+  }
+
+  private void launch(long from, long to, boolean isSteady, ByteBuffer rings, List<Slots> slots) {
+    long last = Math.min(to, sweep.steps());
     Environment host =
         machine.new View(stages) {
           @Override
@@ -51,13 +97,13 @@ final class SweepHost {
                 ? super.input(input)
                 : new long[] {
                   switch ((Sweep.Role) supplied.role()) {
-                    case FROM -> range[0];
-                    case TO -> range[1];
-                    case STEADY_FROM -> sweep.steady().least();
-                    case STEADY_TO -> Math.min(range[1], sweep.steady().most() + 1);
-                    case BASE -> rings.base[supplied.number()];
-                    case MASK -> rings.slots[supplied.number()] - 1;
-                    case ORIGIN -> rings.first[supplied.number()];
+                    case FROM -> from;
+                    case TO -> last;
+                    case STEADY_FROM -> isSteady ? sweep.steady().least() : last;
+                    case STEADY_TO -> Math.min(last, sweep.steady().most() + 1);
+                    case BASE -> slots.get(supplied.number()).base;
+                    case MASK -> slots.get(supplied.number()).count - 1;
+                    case ORIGIN -> slots.get(supplied.number()).first;
                     default -> GROUPS;
                   }
                 };
@@ -67,23 +113,15 @@ final class SweepHost {
           public ByteBuffer memory(Storage storage) {
             return !(storage instanceof Storage.Supplied supplied)
                 ? super.memory(storage)
-                : supplied.role() == Sweep.Role.RING ? rings.memory : partials;
+                : supplied.role() == Sweep.Role.RING ? rings : partials;
           }
         };
-    long items =
-        sweep.groupItems() > 0
-            ? sweep.groupItems()
-            : device.runsInLockStep() ? 1 << random.nextInt(3) : 1;
-    for (long end : List.of(1 + random.nextLong(sweep.steps()), sweep.steps())) {
-      range[0] = range[1];
-      range[1] = end;
-      if (range[0] < end) {
-        Machine.launch(
-            kernels.get(0), host, sweep.groupItems() > 0 ? end - range[0] : GROUPS, items, 1);
-      }
+    if (from < last) {
+      Machine.launch(
+          sweep.kernels().get(0), host, sweep.groupItems() > 0 ? last - from : GROUPS, items, 1);
     }
-    kernels.stream().skip(1).forEach(finish -> Machine.launch(finish, host, 1, items, 1));
-    IntStream.range(0, ports.size())
-        .forEach(ring -> rings.advance(ring, sweep.rings().get(ring).moved(sweep.end())));
+    if (to > last && from < to) {
+      Machine.launch(sweep.kernels().get(1), host, 1, items, 1);
+    }
   }
 }

@@ -1,185 +1,162 @@
 package dev.sluice.internal.compiler.facts.nest;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.facts.Inputs;
-import dev.sluice.internal.compiler.facts.Interval;
-import dev.sluice.internal.compiler.facts.Linear;
 import dev.sluice.internal.compiler.facts.Work;
+import dev.sluice.internal.compiler.facts.index.Effort;
+import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
-import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
- * A stage, for one launch, as one loop whose iterations can run in any order. Each finds its place
- * in every channel from its number, and no two touch the same bytes of a buffer that the loop
- * writes. Whether its state can be computed again shows when it is translated. Immutable.
+ * A stage, for one launch, as counted loops in which control tells each element's place in its
+ * channel. So a value of any instance can be traced back to what was loaded or read. It works out
+ * only what it is asked for, and any answer may be an {@link Obstacle}. Not thread-safe.
  */
 public final class FlatLoop {
-  /**
-   * What happens at one port.
-   *
-   * @param box the iterations that make the loop's transfers
-   * @param after the transfers that follow the loop
-   */
-  public record Traffic(
-      IterationBox box, List<Effect.Transfer> transfers, List<Effect.Transfer> after) {
-    /** Returns the elements that so many iterations move. */
-    public long moved(long iterations) {
-      return box.before(iterations) * transfers.size();
-    }
-  }
+  /** How often a loop is taken to run where nobody knows. */
+  public static final long LOOP_COST = 1024;
+
+  /** This takes some seconds. */
+  private static final long MOST_EFFORT = 12_000_000;
 
   public final NormalForm form;
   public final Inputs inputs;
   public final LoopNest nest;
   public final CarriedStates states;
-  public final ReachingStores taps;
+  public final Evolution evolution;
+  public final Dataflow dataflow;
   public final Map<Port, Traffic> traffic = new LinkedHashMap<>();
 
-  /** The buffers to which the loop stores. */
-  public final Set<Storage> stored = new LinkedHashSet<>();
+  private final Map<Scope, Recurrences> recurrences = new HashMap<>();
+  private final Map<Value, Boolean> fixed = new HashMap<>();
 
-  private final Evolution evolution;
-
-  /**
-   * Throws an {@link Obstacle} if the stage is no such loop.
-   *
-   * @param endlessTrips the iterations for which an endless loop has input
-   * @param reorders whether floating-point sums may change their order
-   */
-  public FlatLoop(NormalForm form, Inputs inputs, long endlessTrips, boolean reorders) {
+  /** Takes how often an endless loop runs before it waits for good, if that is known. */
+  public FlatLoop(
+      NormalForm form,
+      Inputs inputs,
+      Streams streams,
+      Function<Effect.Loop, OptionalLong> endless) {
     this.form = form;
     this.inputs = inputs;
-    nest = new LoopNest(Work.possible(form, inputs), inputs, endlessTrips, form.kernel().at());
-    states = new CarriedStates(nest, inputs, reorders);
-    evolution = states.evolution();
-    taps = new ReachingStores(nest, evolution);
-    for (Effect effect : nest.before) {
-      if (!(effect instanceof Effect.Load) && !(effect instanceof Effect.Fill)) {
-        throw new Obstacle(form.kernel().at(), "it has more than loads before its loop");
+    List<Effect> effects = Work.possible(form, inputs);
+    Trips trips = new Trips(effects, inputs, streams, endless);
+    nest = new LoopNest(effects, trips);
+    states = new CarriedStates(nest, inputs);
+    evolution = new Evolution(nest, states, inputs, streams);
+    dataflow = new Dataflow(nest, states, evolution);
+    trips.verify(nest, evolution);
+    for (Site site : nest.sites) {
+      if (site.effect() instanceof Effect.Transfer call) {
+        traffic.put(call.port(), evolution.traffic(call.port()));
       }
     }
-    nest.steps.forEach(this::note);
-    nest.after.forEach(this::noteAfter);
-    stored.forEach(this::checkDisjoint);
   }
 
-  private Optional<IterationBox> box(LoopNest.Step step) {
-    return IterationBox.of(step, evolution, nest.total);
+  /** Takes a stage that has nothing but its launch to go by. */
+  public FlatLoop(NormalForm form, Inputs inputs) {
+    this(form, inputs, Streams.UNKNOWN, loop -> OptionalLong.empty());
   }
 
-  private void note(LoopNest.Step step) {
-    if (step.effect() instanceof Effect.Transfer transfer) {
-      IterationBox box =
-          box(step)
-              .orElseThrow(
-                  () ->
-                      new Obstacle(
-                          transfer.at(),
-                          "the guard of this call is no range of the loop's counters"));
-      Traffic known =
-          traffic.computeIfAbsent(
-              transfer.port(), port -> new Traffic(box, new ArrayList<>(), new ArrayList<>()));
-      if (!known.box.equals(box)) {
-        throw new Obstacle(transfer.at(), "its calls on this channel have different guards");
-      }
-      known.transfers.add(transfer);
-    } else if (step.effect() instanceof Effect.Store store && store.isVisibleStore()) {
-      stored.add(store.storage());
+  /** Runs some analysis, and takes the limits of its arithmetic for an {@link Obstacle}. */
+  public static <T> T within(Position at, Supplier<T> analysis) {
+    try {
+      return Effort.within(MOST_EFFORT, analysis);
+    } catch (ArithmeticException e) {
+      throw new Obstacle(at, "its counters follow no simple pattern");
     }
   }
 
-  private void noteAfter(Effect effect) {
-    if (effect instanceof Effect.Transfer write && write.port().writes() && write.guard().is(1)) {
-      traffic
-          .computeIfAbsent(
-              write.port(),
-              port ->
-                  new Traffic(
-                      new IterationBox(Map.of(), new Interval(0, -1)),
-                      List.of(),
-                      new ArrayList<>()))
-          .after
-          .add(write);
-    } else if (!effect.isVisibleStore()
-        && (!(effect instanceof Effect.Load load)
-            || load.storage().isOwn()
-            || nest.after.subList(0, nest.after.indexOf(load)).stream()
-                .anyMatch(earlier -> load.storage().equals(earlier.changed())))) {
-      throw new Obstacle(form.kernel().at(), "it has more than stores and writes after its loop");
-    }
+  /** Returns whether it holds more than counters from one iteration to the next. */
+  public boolean hasState() {
+    return !Effects.arrays(form.effects()).isEmpty()
+        || states.all().stream()
+            .anyMatch(state -> state.step().isEmpty() && !isControl(state.variable()));
   }
 
-  private void checkDisjoint(Storage buffer) {
-    Obstacle obstacle =
-        new Obstacle(
-            buffer.at(), "two iterations may use the same element of '" + buffer.name() + "'");
-    List<Footprint.Touch> touches = new ArrayList<>();
-    List<Effect.Access> stores = new ArrayList<>();
-    for (LoopNest.Step step : nest.steps) {
-      if (step.effect() instanceof Effect.Access access && access.storage().equals(buffer)) {
-        if (access instanceof Effect.Load && !stores.stream().allMatch(access::isApartFrom)) {
-          throw obstacle;
-        }
-        if (access instanceof Effect.Store) {
-          stores.add(access);
-        }
-        Optional<IterationBox> box = box(step);
-        Map<LoopIndex, Interval> limits =
-            new HashMap<>(box.map(IterationBox::sides).orElse(Map.of()));
-        box.ifPresent(own -> limits.put(new LoopIndex(1, nest.total), own.range()));
-        touches.add(
-            new Footprint.Touch(
-                evolution
-                    .of(access.offset())
-                    .or(() -> states.evolution(limits).of(access.offset()))
-                    .orElseThrow(() -> obstacle),
-                access.extent(),
-                box));
-      }
-    }
-    long all =
-        Effects.all(
-                Generated.concat(nest.before, List.of(nest.levels.get(0).loop())),
-                Effect.Access.class)
-            .stream()
-            .filter(access -> access.storage().equals(buffer))
-            .count();
-    if (all > touches.size() || !Footprint.isDisjoint(touches, nest.total)) {
-      throw obstacle;
-    }
+  public Recurrences recurrences(Scope scope) {
+    return recurrences.computeIfAbsent(scope, key -> new Recurrences(this, scope));
   }
 
-  /** Returns an integer as a sum of indexes, if it is one. */
-  public Optional<Linear<LoopIndex>> inIndexes(Value value) {
-    return evolution.of(value);
+  public boolean isControl(Value value) {
+    return value.isInteger() && evolution.of(value, nest.home(value)).isPresent();
+  }
+
+  /**
+   * Returns whether some control takes no argument and no element as it is. Its closed form then
+   * changes little from launch to launch.
+   */
+  public boolean isFixed(Value value) {
+    Boolean known = fixed.get(value);
+    if (known == null) {
+      Site site = nest.definition(value);
+      known =
+          states.of(value) instanceof CarriedStates.State state
+              ? state.step().isEmpty() || isFixed(state.first())
+              : site != null && site.effect() instanceof Effect.Transfer read
+                  ? value.equals(read.moved())
+                  : (!(value.input() instanceof Input.Argument)
+                      && states.inputs(value).stream().allMatch(this::isFixed));
+      fixed.put(value, known);
+    }
+    return known;
+  }
+
+  public Traffic traffic(Port port) {
+    return requireNonNull(traffic.get(port));
   }
 
   /** Returns the elements that the whole stage moves on a port. */
   public long moved(Port port) {
-    Traffic own = traffic.get(port);
-    return own == null ? 0 : own.moved(nest.total) + own.after.size();
+    return traffic.containsKey(port) ? traffic(port).total() : 0;
   }
 
   /**
-   * Returns whether all that it does is to write to channels in its loop, so that their readers can
-   * compute what they need.
+   * Returns whether all that it does is to write to channels, so that their readers can compute
+   * what they need.
    */
   public boolean onlySends() {
-    return nest.after.isEmpty()
-        && nest.steps.stream().noneMatch(step -> step.effect().isVisibleStore());
+    return nest.sites.stream().noneMatch(site -> site.effect().isVisibleStore());
+  }
+
+  /** Returns the values that it computes in a launch, roughly. */
+  public double work() {
+    List<Value> used = new ArrayList<>();
+    double sum = 0;
+    for (Site site : nest.sites) {
+      used.addAll(site.effect().uses());
+      boolean isScope = nest.scopeAt(site) != null;
+      used.addAll(isScope ? ((Effect.Loop) site.effect()).usesAtEnd() : List.of());
+      sum += (double) site.scope().total * (isScope ? 1 : cost(site.effect()));
+    }
+    return sum
+        + Value.closure(used).stream().mapToDouble(value -> (double) nest.home(value).total).sum();
+  }
+
+  /** Returns what an effect counts for, where nobody knows how often its loops run. */
+  public static long cost(Effect effect) {
+    return 1 + LOOP_COST * Effects.all(List.of(effect), Effect.Loop.class).size();
   }
 
   /**
@@ -194,19 +171,38 @@ public final class FlatLoop {
    * {@code write_channel_intel(c, x[i])}.
    */
   public Optional<Sent> verbatim() {
-    return Verbatim.of(this);
+    Port port = traffic.keySet().stream().findFirst().orElse(null);
+    if (port == null || !port.writes() || traffic.size() > 1 || !onlySends()) {
+      return Optional.empty();
+    }
+    Set<Optional<Sent>> found = new HashSet<>();
+    for (Site site : traffic(port).sites) {
+      for (Effect.Piece piece : ((Effect.Transfer) site.effect()).pieces()) {
+        Index place = traffic(port).position(site).times(port.bytes()).plus(piece.offset());
+        for (Value part :
+            piece.value().op instanceof Op.Vector
+                ? piece.value().operands
+                : List.of(piece.value())) {
+          found.add(sent(part, site, place));
+          place = place.plus(Storage.bytes(part.type));
+        }
+      }
+    }
+    return found.size() == 1 ? found.iterator().next() : Optional.empty();
   }
 
-  /**
-   * Returns whether an iteration reads all that it needs before it has an effect, so that nobody
-   * can wait for a part of one.
-   */
-  public boolean readsFirst() {
-    return nest.steps.stream()
-        .map(LoopNest.Step::effect)
-        .dropWhile(
-            effect -> !(effect instanceof Effect.Transfer transfer && transfer.port().writes()))
-        .noneMatch(
-            effect -> effect instanceof Effect.Transfer transfer && !transfer.port().writes());
+  private Optional<Sent> sent(Value part, Site write, Index place) {
+    Site site = nest.definition(part);
+    return site != null
+            && site.guard().is(1)
+            && site.effect() instanceof Effect.Load load
+            && load.storage() instanceof Storage.Argument buffer
+            && buffer.space() == Space.GLOBAL
+        ? evolution
+            .of(load.offset(), write.scope())
+            .map(address -> address.minus(place))
+            .filter(Index::isConstant)
+            .map(start -> new Sent(buffer.index(), start.constant()))
+        : Optional.empty();
   }
 }

@@ -1,119 +1,97 @@
 package dev.sluice.internal.compiler.facts.nest;
 
-import dev.sluice.internal.compiler.facts.Interval;
-import dev.sluice.internal.compiler.facts.Linear;
+import dev.sluice.internal.compiler.facts.index.Axis;
+import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Occurrences;
+import dev.sluice.internal.compiler.facts.index.Series;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeSet;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 
-/** Decides whether the iterations of a flat loop touch different bytes of a buffer. */
-final class Footprint {
+/** Decides whether the steps of a stage touch different bytes of a buffer. */
+public final class Footprint {
   private static final long MOST_BITS = 1 << 24;
 
-  /** The bytes from an address on, in the iterations of a box. */
-  record Touch(Linear<LoopIndex> address, int bytes, Optional<IterationBox> box) {}
+  /** The bytes from an address on, in the steps in which a condition holds. */
+  public record Touch(Index address, int bytes, Index when) {
+    long start() {
+      return address.constant();
+    }
 
-  /** So many addresses at a distance. */
-  private record Axis(long distance, long count) {}
+    /** Returns whether two touch different bytes in any one step. */
+    public boolean isApartFrom(Touch other) {
+      Index distance = other.address.minus(address);
+      return distance.least() >= bytes || distance.most() <= -other.bytes;
+    }
+  }
 
   private Footprint() {}
 
-  static boolean isDisjoint(List<Touch> touches, long total) {
-    Touch first = touches.get(0);
-    if (touches.stream()
-        .anyMatch(touch -> !touch.address.factors().equals(first.address.factors()))) {
-      return false;
-    }
-    Optional<IterationBox> box =
-        first.box.filter(own -> touches.stream().allMatch(touch -> touch.box.equals(first.box)));
-    if (total == 1 || box.filter(own -> own.before(total) <= 1).isPresent()) {
+  /** The indexes are of the position among so many steps. */
+  public static boolean isDisjoint(List<Touch> touches, long steps) {
+    if (isDisjointInAll(touches, steps)) {
       return true;
     }
+    Series used =
+        new Occurrences(
+                new Series(
+                    steps,
+                    touches.stream().map(Touch::when).distinct().reduce(Index.ZERO, Index::or)))
+            .positions();
+    return isDisjointInAll(
+        touches.stream()
+            .map(
+                touch ->
+                    new Touch(
+                        new Series(steps, touch.address).at(used).simplified().value(),
+                        touch.bytes,
+                        Index.ONE))
+            .toList(),
+        used.length());
+  }
+
+  private static boolean isDisjointInAll(List<Touch> touches, long steps) {
+    if (steps <= 1) {
+      return true;
+    }
+    Index first = touches.get(0).address;
     List<Axis> axes =
-        axes(first.address, box.map(IterationBox::sides).orElse(Map.of()), total)
-            .or(() -> axes(first.address, Map.of(), total))
-            .orElse(null);
-    if (axes == null) {
+        Axis.allOf(new Series(steps, first)).stream()
+            .flatMap(List::stream)
+            .map(axis -> new Axis(axis.stride(), axis.count(), Math.abs(axis.factor())))
+            .sorted(Comparator.comparingLong(Axis::factor))
+            .toList();
+    if (axes.isEmpty()
+        || touches.stream().anyMatch(touch -> !touch.address.factors().equals(first.factors()))) {
       return false;
     }
-    long sweep = axes.stream().mapToLong(axis -> axis.distance * (axis.count - 1)).sum();
+    long sweep = first.most() - first.least();
     List<Touch> near = new ArrayList<>();
     long end = Long.MIN_VALUE;
-    for (Touch touch :
-        touches.stream()
-            .sorted(Comparator.comparingLong(touch -> touch.address.constant()))
-            .toList()) {
-      if (!near.isEmpty() && touch.address.constant() >= end + sweep) {
+    for (Touch touch : touches.stream().sorted(Comparator.comparingLong(Touch::start)).toList()) {
+      if (!near.isEmpty() && touch.start() >= end + sweep) {
         if (!interleave(near, axes)) {
           return false;
         }
         near.clear();
       }
       near.add(touch);
-      end = Math.max(end, touch.address.constant() + touch.bytes);
+      end = Math.max(end, touch.start() + touch.bytes);
     }
     return interleave(near, axes);
   }
 
-  /**
-   * Cuts the iteration's number into indexes that the address and the sides share, and returns how
-   * each moves the address.
-   */
-  private static Optional<List<Axis>> axes(
-      Linear<LoopIndex> address, Map<LoopIndex, Interval> sides, long total) {
-    TreeSet<Long> cuts = new TreeSet<>(List.of(1L));
-    Stream.concat(address.factors().keySet().stream(), sides.keySet().stream())
-        .forEach(index -> cuts.addAll(List.of(index.stride(), index.period())));
-    cuts.removeIf(cut -> cut >= total);
-    List<Axis> axes = new ArrayList<>();
-    for (long cut : cuts) {
-      Long next = cuts.higher(cut);
-      if (next != null && next % cut != 0) {
-        return Optional.empty();
-      }
-      LoopIndex part = new LoopIndex(cut, next == null ? (total - 1) / cut + 1 : next / cut);
-      Predicate<LoopIndex> covers = index -> index.stride() <= cut && cut < index.period();
-      boolean pinned =
-          sides.entrySet().stream()
-              .anyMatch(side -> covers.test(side.getKey()) && side.getValue().isPoint());
-      long count =
-          pinned ? 1 : sides.containsKey(part) ? IterationBox.width(sides.get(part)) : part.count();
-      if (count > 1) {
-        axes.add(
-            new Axis(
-                Math.abs(
-                    address.factors().keySet().stream()
-                        .filter(covers)
-                        .mapToLong(index -> address.factor(index) * (cut / index.stride()))
-                        .sum()),
-                count));
-      }
-    }
-    axes.sort(Comparator.comparingLong(Axis::distance));
-    return Optional.of(axes);
-  }
-
-  /**
-   * Repeats the bytes of one iteration along each axis, and returns whether no byte is met twice.
-   */
+  /** Repeats the bytes of one step along each axis, and returns whether no byte is met twice. */
   private static boolean interleave(List<Touch> touches, List<Axis> axes) {
-    long from = touches.get(0).address.constant();
+    long from = touches.get(0).start();
     long extent =
-        touches.stream()
-            .mapToLong(touch -> touch.address.constant() - from + touch.bytes)
-            .max()
-            .orElseThrow();
+        touches.stream().mapToLong(touch -> touch.start() - from + touch.bytes).max().orElseThrow();
     int overlapping = 0;
     for (int i = 0; i < axes.size(); i++) {
-      overlapping = axes.get(i).distance < extent ? i + 1 : overlapping;
-      extent += axes.get(i).distance * (axes.get(i).count - 1);
-      if (axes.get(i).distance == 0 || (overlapping == i + 1 && extent > MOST_BITS)) {
+      overlapping = axes.get(i).factor() < extent ? i + 1 : overlapping;
+      extent += axes.get(i).factor() * (axes.get(i).count() - 1);
+      if (axes.get(i).factor() == 0 || (overlapping == i + 1 && extent > MOST_BITS)) {
         return false;
       }
     }
@@ -122,17 +100,15 @@ final class Footprint {
         .limit(overlapping == 0 ? 0 : touches.size())
         .forEach(
             touch ->
-                used.set(
-                    (int) (touch.address.constant() - from),
-                    (int) (touch.address.constant() - from) + touch.bytes));
+                used.set((int) (touch.start() - from), (int) (touch.start() - from) + touch.bytes));
     for (Axis axis : axes.subList(0, overlapping)) {
       int[] one = used.stream().toArray();
-      for (int copy = 1; copy < axis.count; copy++) {
+      for (int copy = 1; copy < axis.count(); copy++) {
         for (int place : one) {
-          if (used.get((int) (place + copy * axis.distance))) {
+          if (used.get((int) (place + copy * axis.factor()))) {
             return false;
           }
-          used.set((int) (place + copy * axis.distance));
+          used.set((int) (place + copy * axis.factor()));
         }
       }
     }

@@ -1,87 +1,87 @@
 package dev.sluice.internal.compiler.facts.nest;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.facts.InductionVariable;
-import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Effects;
-import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A stage as code before a nest of counted loops, the nest, and code after it. The nest counts as
- * one flat loop.
+ * A stage as a tree of counted loops. A loop that only computes, and loads from memory, counts as
+ * one effect, however often it runs.
  */
 public final class LoopNest {
-  /** One of the nested loops. An iteration of it is {@code stride} iterations of the flat loop. */
-  public record Level(Effect.Loop loop, long trips, long stride) {}
+  private static final long MOST_INSTANCES = 1L << 50;
 
-  /**
-   * An effect in the body of a level. It happens in the first of the level's flat iterations, or in
-   * the last if it follows the inner loop.
-   */
-  public record Step(Effect effect, long stride, boolean follows) {}
+  public final Scope root = new Scope(null, 1);
+  public final List<Site> sites = new ArrayList<>();
 
-  public final List<Effect> before;
-  public final List<Effect> after;
-  public final List<Level> levels = new ArrayList<>();
+  /** The scopes of the loops, each before those within it. */
+  public final List<Scope> loops = new ArrayList<>();
 
-  /** In the order in which one flat iteration has them. */
-  public final List<Step> steps = new ArrayList<>();
+  private final Map<Value, Site> definitions = new HashMap<>();
+  private final Map<Value, Scope> homes = new HashMap<>();
 
-  public final long total;
-
-  /** An endless loop is taken to have {@code endlessTrips}. */
-  LoopNest(List<Effect> effects, Inputs inputs, long endlessTrips, Position at) {
-    Effect.Loop outermost = inner(effects).orElseThrow(() -> new Obstacle(at, "it has no loop"));
-    before = effects.subList(0, effects.indexOf(outermost));
-    after = effects.subList(before.size() + 1, effects.size());
-    total = descend(outermost, inputs, endlessTrips);
+  /** Takes how often each loop runs, given where it stands. */
+  LoopNest(List<Effect> effects, ToLongFunction<Site> trips) {
+    add(effects, root, trips);
   }
 
-  private static Optional<Effect.Loop> inner(List<Effect> body) {
-    List<Effect.Loop> loops =
-        Effects.all(body, Effect.Loop.class).stream()
-            .filter(
-                loop ->
-                    body.contains(loop)
-                        && loop.all(Effect.class).stream()
-                            .anyMatch(
-                                effect ->
-                                    effect instanceof Effect.Transfer || effect.changed() != null))
-            .toList();
-    if (loops.size() > 1) {
-      throw new Obstacle(loops.get(1).at(), "it has two loops in a row");
+  private void add(List<Effect> effects, Scope scope, ToLongFunction<Site> trips) {
+    for (Effect effect : effects) {
+      Value guard = scope.entry == null ? effect.guard() : scope.entry.guard().and(effect.guard());
+      Site site = new Site(effect, scope, sites.size(), guard);
+      sites.add(site);
+      effect.gives().forEach(variable -> definitions.put(variable, site));
+      if (effect instanceof Effect.Loop loop && isScope(loop)) {
+        Scope inner = new Scope(site, trips.applyAsLong(site));
+        if (inner.trips > MOST_INSTANCES / scope.total) {
+          throw new Obstacle(loop.at(), "this loop runs too often");
+        }
+        loops.add(inner);
+        loop.states().forEach(state -> homes.put(state, inner));
+        add(loop.body(), inner, trips);
+      }
     }
-    return loops.stream().findFirst();
   }
 
-  private long descend(Effect.Loop loop, Inputs inputs, long endlessTrips) {
-    long trips =
-        !loop.guard().is(1)
-            ? 0
-            : loop.again().is(1) ? endlessTrips : InductionVariable.trips(loop, inputs).orElse(0);
-    if (trips <= 0) {
-      throw new Obstacle(loop.at(), "the launch does not tell how often this loop runs");
+  private static boolean isScope(Effect.Loop loop) {
+    return loop.again().is(1)
+        || loop.all(Effect.class).stream()
+            .anyMatch(
+                effect ->
+                    effect instanceof Effect.Load load
+                        ? load.storage().isOwn()
+                        : !(effect instanceof Effect.Loop inner) || inner.again().is(1));
+  }
+
+  /** Returns the site that defines a variable, or null for a loop's state. */
+  public @Nullable Site definition(Value variable) {
+    return definitions.get(variable);
+  }
+
+  /** Returns the scope whose loop stands at a site, if any. */
+  public @Nullable Scope scopeAt(Site site) {
+    return site.effect() instanceof Effect.Loop
+        ? loops.stream().filter(scope -> site.equals(scope.entry)).findFirst().orElse(null)
+        : null;
+  }
+
+  /** Returns the outermost scope in which a value can be computed. */
+  public Scope home(Value value) {
+    Scope home = homes.get(value);
+    if (home == null) {
+      Site site = definitions.get(value);
+      home = site == null ? root : site.scope();
+      for (Value operand : value.operands) {
+        home = home(operand).isWithin(home) ? home(operand) : home;
+      }
+      homes.put(value, home);
     }
-    Effect.Loop inner = inner(loop.body()).orElse(null);
-    int split = inner == null ? loop.body().size() : loop.body().indexOf(inner);
-    int first = steps.size();
-    long stride = inner == null ? 1 : descend(inner, inputs, 0);
-    if (stride > (1L << 50) / trips) {
-      throw new Obstacle(loop.at(), "this loop runs too often");
-    }
-    levels.add(0, new Level(loop, trips, stride));
-    steps.addAll(
-        first,
-        loop.body().subList(0, split).stream()
-            .map(effect -> new Step(effect, stride, false))
-            .toList());
-    loop.body().stream()
-        .skip(split + 1L)
-        .forEach(effect -> steps.add(new Step(effect, stride, true)));
-    return trips * stride;
+    return home;
   }
 }

@@ -1,204 +1,263 @@
 package dev.sluice.internal.compiler.facts.nest;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.facts.Interval;
-import dev.sluice.internal.compiler.facts.Linear;
+import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Inversion;
+import dev.sluice.internal.compiler.facts.index.Occurrences;
+import dev.sluice.internal.compiler.facts.index.Search;
+import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
-import java.math.BigInteger;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds where a load from one of a stage's arrays gets its value: it is what an earlier iteration
- * stored, if the loop's counters say which.
+ * Finds the store that a load from one of a stage's arrays gets its value from. Where the array is
+ * shifted, a value keeps its <em>address</em>: its cell, plus the distance of all shifts so far. So
+ * shift registers, line buffers, banks and caches are all one case. Not thread-safe.
  */
-public final class ReachingStores {
-  /** Where a loaded value comes from. */
-  public sealed interface Source {
-    /** Returns what the cell holds before the loop has stored to it, unless that is zero. */
-    @Nullable Value initial();
-  }
-
-  /**
-   * What a value was a fixed number of iterations ago, as in a shift register or a line buffer. It
-   * has none if the cell is never stored.
-   */
-  public record Delayed(@Nullable Value stored, long delay, @Nullable Value initial)
-      implements Source {}
-
-  /**
-   * A cell of a buffer that the loop fills over and over, in an order that its counters give. The
-   * cell's number tells the iteration.
-   *
-   * @param cell the first of the cells that an iteration stores
-   * @param stored their values, by their distances from the first
-   * @param storing the iterations that store
-   * @param before whether an iteration stores before it loads
-   */
-  public record Buffered(
-      Linear<LoopIndex> cell,
-      Map<Long, Value> stored,
-      long period,
-      Interval storing,
-      boolean before,
-      @Nullable Value initial)
-      implements Source {}
-
+final class ReachingStores {
   private final LoopNest nest;
   private final Evolution evolution;
-  private final Map<Value, Source> found = new HashMap<>();
+  private final Map<Storage, List<Site>> writers = new HashMap<>();
+  private final Map<Series, Optional<Inversion>> inversions = new HashMap<>();
+  private final Set<Site> entered = new HashSet<>();
+
+  /** The last instance of a site that wrote a cell, if there is one, and what it wrote. */
+  private record Write(Site site, Index when, Index instance, Supplier<List<Source>> sources) {}
 
   ReachingStores(LoopNest nest, Evolution evolution) {
     this.nest = nest;
     this.evolution = evolution;
-  }
-
-  public Source of(Effect.Load load) {
-    return found.computeIfAbsent(load.value(), key -> find(load));
-  }
-
-  private static Obstacle carrying(Effect.Load load) {
-    return Obstacle.carrying(load.storage().name(), load.storage().at());
-  }
-
-  private Source find(Effect.Load load) {
-    Storage array = load.storage();
-    List<LoopNest.Step> steps =
-        nest.steps.stream()
-            .filter(step -> step.effect().equals(load) || array.equals(step.effect().changed()))
-            .toList();
-    List<Effect> effects = steps.stream().map(LoopNest.Step::effect).toList();
-    if (!effects.contains(load)
-        || steps.stream()
-            .anyMatch(step -> step.stride() > 1 || step.effect() instanceof Effect.Fill)) {
-      throw carrying(load);
-    }
-    Value initial = null;
-    for (Effect effect : nest.before) {
-      if (array.equals(effect.changed())) {
-        if (!(effect instanceof Effect.Fill fill) || !fill.isWhole()) {
-          throw carrying(load);
-        }
-        initial = fill.value();
+    for (Site site : nest.sites) {
+      if (site.effect().changed() instanceof Storage.Array array) {
+        writers.computeIfAbsent(array, key -> new ArrayList<>()).add(0, site);
       }
     }
-    boolean shifts =
-        effects.stream()
-            .allMatch(
-                effect ->
-                    !(effect instanceof Effect.Access access) || access.offset().isConstant());
-    return shifts ? shifted(load, effects, initial) : buffered(load, effects, initial);
   }
 
-  /** Follows a cell back through the shifts, to the store that it came from. */
-  private Source shifted(Effect.Load load, List<Effect> effects, @Nullable Value initial) {
-    if (effects.stream().anyMatch(effect -> !effect.equals(load) && !effect.guard().is(1))
-        || effects.stream().filter(Effect.Move.class::isInstance).count() > 1) {
-      throw carrying(load);
+  /** Returns the sources of a load, for the instances in which it happens. */
+  List<Source> of(Site site, Index cell) {
+    Storage.Array array = (Storage.Array) ((Effect.Load) site.effect()).storage();
+    try {
+      return new Lookup(
+              array,
+              site,
+              site.scope().instance,
+              cell,
+              evolution.mayHold(site.guard(), site.scope()))
+          .sources();
+    } catch (ArithmeticException e) {
+      throw unknown(array, site, "follow no simple pattern");
     }
-    long cell = load.offset().bits();
-    int place = effects.indexOf(load);
-    for (long delay = 0;
-        delay <= Math.min(nest.total, load.storage().size() + 1);
-        delay++, place = effects.size()) {
-      while (--place >= 0) {
-        if (effects.get(place) instanceof Effect.Move move) {
-          cell += cell >= move.from() && cell < move.to() ? move.distance() : 0;
-        } else if (effects.get(place) instanceof Effect.Store store
-            && store.offset().bits() == cell) {
-          return new Delayed(store.value(), delay, initial);
+  }
+
+  private static Obstacle unknown(Storage array, Site site, String how) {
+    return new Obstacle(
+        site.effect() instanceof Effect.Access access ? access.at() : array.at(),
+        "the stores to '" + array.name() + "' " + how);
+  }
+
+  private static Index isIn(Index cell, long from, long to) {
+    return cell.atLeast(from).and(cell.lessThan(to));
+  }
+
+  /** One question: what a cell holds at an instance of a site, where a condition holds. */
+  private final class Lookup {
+    private final Storage.Array array;
+    private final Site reader;
+    private final Index instance;
+    private final Index cell;
+    private final Index matters;
+    private final List<Site> sites;
+
+    Lookup(Storage.Array array, Site reader, Index instance, Index cell, Index matters) {
+      this.array = array;
+      this.reader = reader;
+      this.instance = instance;
+      this.cell = cell;
+      this.matters = matters;
+      sites = writers.getOrDefault(array, List.of());
+    }
+
+    private boolean isNever(Index condition) {
+      return Search.rulesOut(matters.and(condition));
+    }
+
+    private Index control(Value value, Site site) {
+      return evolution
+          .of(value, site.scope())
+          .orElseThrow(() -> unknown(array, site, "depend on data"));
+    }
+
+    private Occurrences happening(Site site) {
+      return evolution.where(control(site.guard(), site), site.scope());
+    }
+
+    List<Source> sources() {
+      List<Source> found = new ArrayList<>();
+      Index shifted = Index.ZERO;
+      for (Site site : sites) {
+        Index inside =
+            site.effect() instanceof Effect.Move move
+                ? isIn(cell, move.from(), move.to())
+                : Index.ZERO;
+        if (!isNever(inside)) {
+          if (!isNever(inside.and(shifted))) {
+            throw unknown(array, site, "shift it in several places");
+          }
+          shifted = shifted.or(inside);
+          found.addAll(latest(site, inside));
         }
       }
+      found.addAll(latest(null, shifted.not()));
+      return found;
     }
-    return new Delayed(null, 0, initial);
-  }
 
-  private Source buffered(Effect.Load load, List<Effect> effects, @Nullable Value initial) {
-    Optional<Linear<LoopIndex>> index = evolution.of(load.offset());
-    TreeMap<Long, Effect.Access> stores = new TreeMap<>();
-    Map<LoopIndex, Long> factors = null;
-    for (Effect effect : effects) {
-      Linear<LoopIndex> cell =
-          effect.equals(load)
-              ? null
-              : Optional.of(effect)
-                  .filter(Effect.Access.class::isInstance)
-                  .flatMap(store -> evolution.of(((Effect.Access) store).offset()))
-                  .orElseThrow(() -> carrying(load));
-      if (cell != null && index.map(own -> mayMeet(own, cell)).orElse(true)) {
-        if ((factors != null && !factors.equals(cell.factors()))
-            || stores.put(cell.constant(), (Effect.Access) effect) != null) {
-          throw carrying(load);
-        }
-        factors = cell.factors();
+    /** Returns the sources for the cells that one shift moves, or for those that none does. */
+    private List<Source> latest(@Nullable Site shift, Index where) {
+      if (isNever(where)) {
+        return List.of();
       }
+      List<Write> writes =
+          sites.stream()
+              .flatMap(site -> Stream.ofNullable(write(site, shift)))
+              .filter(write -> !isNever(where.and(write.when)))
+              .toList();
+      List<Source> found = new ArrayList<>();
+      Index open = where;
+      for (int i = 0; i < writes.size(); i++) {
+        Write write = writes.get(i);
+        Index wins = write.when;
+        for (Write other : writes.subList(i + 1, writes.size())) {
+          Index later =
+              other.when.and(other.instance.atLeast(other.site.before(write.site, write.instance)));
+          wins = isNever(open.and(wins).and(later)) ? wins : wins.and(later.not());
+        }
+        if (!isNever(open.and(wins))) {
+          boolean isLast = isNever(open.and(wins.not()));
+          Index when = isLast ? where : where.and(wins);
+          write.sources.get().forEach(source -> found.add(source.where(when)));
+          if (isLast) {
+            return found;
+          }
+          open = open.and(wins.not());
+        }
+      }
+      found.add(new Source(where, nest.root, Index.ZERO, Value.of(array.cell(), 0)));
+      return found;
     }
-    if (factors == null) {
-      return new Delayed(null, 0, initial);
-    }
-    Effect.Access first = stores.firstEntry().getValue();
-    boolean before = effects.indexOf(first) < effects.indexOf(load);
-    Linear<LoopIndex> cell = new Linear<>(factors, stores.firstKey());
-    IterationBox box =
-        IterationBox.of(new LoopNest.Step(first, 1, false), evolution, nest.total)
-            .filter(IterationBox::isRange)
-            .orElseThrow(() -> carrying(load));
-    long period = period(cell, stores.lastKey() - stores.firstKey() + 1);
-    if (period == 0
-        || stores.values().stream()
-            .anyMatch(
-                store ->
-                    !store.guard().equals(first.guard())
-                        || effects.indexOf(store) < effects.indexOf(load) != before)) {
-      throw carrying(load);
-    }
-    if (stores.size() == 1 && first.guard().is(1) && index.equals(Optional.of(cell))) {
-      return new Delayed(first.value(), before ? 0 : period, initial);
-    }
-    Map<Long, Value> stored = new TreeMap<>();
-    stores.forEach((constant, store) -> stored.put(constant - cell.constant(), store.value()));
-    return new Buffered(cell, stored, period, box.range(), before, initial);
-  }
 
-  private boolean mayMeet(Linear<LoopIndex> a, Linear<LoopIndex> b) {
-    long common =
-        Stream.concat(a.factors().values().stream(), b.factors().values().stream())
-            .map(BigInteger::valueOf)
-            .reduce(BigInteger.ZERO, BigInteger::gcd)
-            .longValue();
-    return evolution.range(a).least() <= evolution.range(b).most()
-        && evolution.range(b).least() <= evolution.range(a).most()
-        && (common == 0 || (a.constant() - b.constant()) % common == 0);
-  }
+    private Write write(Site site, Index when, Index last, Value value) {
+      return new Write(
+          site,
+          when,
+          last,
+          () ->
+              List.of(
+                  nest.home(value).equals(nest.root)
+                      ? new Source(Index.ONE, nest.root, Index.ZERO, value)
+                      : new Source(Index.ONE, site.scope(), last, value)));
+    }
 
-  /**
-   * Returns the iterations after which so many neighbouring cells are stored again, or 0 unless a
-   * cell tells its iteration among those.
-   */
-  private static long period(Linear<LoopIndex> cell, long width) {
-    long period = 1;
-    for (LoopIndex index :
-        cell.factors().keySet().stream()
-            .sorted(Comparator.comparingLong(LoopIndex::stride))
-            .toList()) {
-      period = index.stride() == period ? index.period() : 0;
+    private @Nullable Write write(Site site, @Nullable Site shift) {
+      Effect.Move move = shift == null ? null : (Effect.Move) shift.effect();
+      if (site.effect() instanceof Effect.Store store) {
+        return stored(site, store, shift);
+      }
+      if (!(site.effect() instanceof Effect.Fill fill)) {
+        return move != null && site.equals(shift) ? entered(site, move) : null;
+      }
+      if (move != null
+          && fill.from() < move.to()
+          && move.from() < fill.to()
+          && (fill.from() > move.from() || fill.to() < move.to())) {
+        throw unknown(array, site, "fill a part of a shift register");
+      }
+      Index covers = isIn(cell, fill.from(), fill.to());
+      if (covers.is(0)) {
+        return null;
+      }
+      Index last = happening(site).lastBefore(site.before(reader, instance));
+      return write(site, covers.and(last.atLeast(0)), last, fill.value());
     }
-    long reach = width;
-    for (LoopIndex index :
-        cell.factors().keySet().stream()
-            .sorted(Comparator.comparingLong(own -> Math.abs(cell.factor(own))))
-            .toList()) {
-      period = Math.abs(cell.factor(index)) < reach ? 0 : period;
-      reach += Math.abs(cell.factor(index)) * (index.count() - 1);
+
+    private Index address(Index own, Site site, Index at, @Nullable Site shift) {
+      return shift == null
+          ? own
+          : own.plus(
+              happening(shift)
+                  .before()
+                  .at(shift.before(site, at))
+                  .times(((Effect.Move) shift.effect()).distance()));
     }
-    return period > 1 << 28 ? 0 : period;
+
+    private @Nullable Write stored(Site site, Effect.Store store, @Nullable Site shift) {
+      Scope scope = site.scope();
+      Index own = control(store.offset(), site);
+      Index reaches =
+          shift != null && shift.effect() instanceof Effect.Move move
+              ? isIn(own, move.from(), move.to())
+              : isIn(own, cell.least(), cell.most() + 1).is(0) ? Index.ZERO : Index.ONE;
+      if (reaches.is(0)) {
+        return null;
+      }
+      Occurrences stores =
+          evolution.where(Search.decided(control(site.guard(), site).and(reaches)), scope);
+      if (stores.count() == 0) {
+        return null;
+      }
+      Series addresses =
+          scope.series(address(own, site, scope.instance, shift)).at(stores.positions());
+      Inversion.Found found =
+          inversions
+              .computeIfAbsent(addresses, Inversion::of)
+              .orElseThrow(() -> unknown(array, site, "follow no simple pattern"))
+              .lastBefore(
+                  stores.before().at(site.before(reader, instance)),
+                  address(cell, reader, instance, shift));
+      return write(site, found.when(), stores.positions().at(found.position()), store.value());
+    }
+
+    /** Returns the shift that brought a value in from the cells beside those that it moves. */
+    private Write entered(Site site, Effect.Move move) {
+      long distance = move.distance();
+      Index address = address(cell, reader, instance, site);
+      Index beyond =
+          distance > 0 ? address.plus(-move.to()) : Index.of(move.from() - 1).minus(address);
+      Index lane = beyond.remainder(Math.abs(distance));
+      Index from = distance > 0 ? lane.plus(move.to()) : Index.of(move.from() - 1).minus(lane);
+      Index last = happening(site).positions().at(beyond.quotient(Math.abs(distance)));
+      Index when = beyond.atLeast(0);
+      return new Write(
+          site,
+          when,
+          last,
+          () -> {
+            if (!entered.add(site)) {
+              throw unknown(array, site, "shift it in several places");
+            }
+            try {
+              return new Lookup(
+                      array,
+                      site,
+                      last,
+                      from,
+                      matters.and(isIn(cell, move.from(), move.to())).and(when))
+                  .sources();
+            } finally {
+              entered.remove(site);
+            }
+          });
+    }
   }
 }

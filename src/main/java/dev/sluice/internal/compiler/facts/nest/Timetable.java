@@ -3,15 +3,20 @@ package dev.sluice.internal.compiler.facts.nest;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Interval;
-import dev.sluice.internal.compiler.facts.Linear;
 import dev.sluice.internal.compiler.facts.Ranges;
-import dev.sluice.internal.compiler.facts.Work;
+import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Occurrences;
+import dev.sluice.internal.compiler.facts.index.Search;
+import dev.sluice.internal.compiler.facts.index.Series;
+import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,41 +44,62 @@ public final class Timetable {
    * An effect, its place in its iteration, the iterations that may have it, and which of those do,
    * if that is known.
    */
-  public record Entry(Effect effect, int index, Interval span, Optional<IterationBox> box) {
+  public record Entry(
+      Effect effect, int index, Interval span, Optional<Index> happens, Series count) {
     /** Returns how often it has happened before an iteration, at most. */
     long before(long iteration) {
-      long reached = Math.max(span.least(), Math.min(span.most() + 1, iteration));
-      return box.isPresent() ? box.get().before(reached) : reached - span.least();
+      return count.at(Math.max(span.least(), Math.min(span.most() + 1, iteration)) - span.least());
     }
   }
 
   private final NormalForm form;
   private final Inputs inputs;
   private final LoopNest nest;
-  private final CarriedStates states;
   private final Evolution evolution;
+
+  /** The scope whose instances are its iterations. */
+  private final Scope scope;
+
+  private final Map<Value, Optional<Index>> indexes = new HashMap<>();
   private final List<Entry> entries = new ArrayList<>();
   private final Map<Port, List<Entry>> transfers = new HashMap<>();
 
   public Timetable(NormalForm form, Inputs inputs) {
     this.form = form;
     this.inputs = inputs;
-    nest = new LoopNest(Work.possible(form, inputs), inputs, ENDLESS, form.kernel().at());
-    states = new CarriedStates(nest, inputs, false);
-    evolution = states.evolution();
-    nest.before.forEach(effect -> add(effect, Interval.of(-1), Optional.empty()));
-    nest.steps.forEach(
-        step ->
-            add(
-                step.effect(),
-                new Interval(0, nest.total - 1),
-                IterationBox.of(step, evolution, nest.total)));
-    nest.after.forEach(effect -> add(effect, Interval.of(nest.total), Optional.empty()));
+    FlatLoop loop =
+        new FlatLoop(form, inputs, Streams.UNKNOWN, endless -> OptionalLong.of(ENDLESS));
+    nest = loop.nest;
+    evolution = loop.evolution;
+    scope =
+        nest.sites.stream()
+            .filter(
+                site -> site.effect() instanceof Effect.Transfer || site.effect().isVisibleStore())
+            .map(Site::scope)
+            .max(Comparator.comparingLong(own -> own.total))
+            .orElse(nest.root);
+    for (Site site : nest.sites) {
+      Scope inner = nest.scopeAt(site);
+      if (scope.isWithin(site.scope()) && (inner == null || !scope.isWithin(inner))) {
+        add(site);
+      }
+    }
   }
 
-  private void add(Effect effect, Interval span, Optional<IterationBox> box) {
-    for (Effect part : Effects.all(List.of(effect))) {
-      Entry entry = new Entry(part, entries.size(), span, box);
+  private void add(Site site) {
+    boolean isOutside = site.scope().entry == null;
+    Interval span =
+        isOutside
+            ? Interval.of(site.follows(scope) ? scope.total : -1)
+            : new Interval(0, scope.total - 1);
+    Optional<Index> happens =
+        evolution
+            .of(site.guard(), isOutside ? nest.root : scope)
+            .map(holds -> isOutside ? holds : holds.and(site.standsIn(scope)))
+            .filter(any -> site.effect().body().isEmpty());
+    Series count = new Occurrences(new Series(span.width(), happens.orElse(Index.ONE))).before();
+    for (Effect part : Effects.all(List.of(site.effect()))) {
+      Entry entry = new Entry(part, entries.size(), span, happens, count);
       entries.add(entry);
       if (part instanceof Effect.Transfer transfer) {
         transfers.computeIfAbsent(transfer.port(), port -> new ArrayList<>()).add(entry);
@@ -81,15 +107,25 @@ public final class Timetable {
     }
   }
 
+  /** Returns a value in its iterations, if that is control. */
+  private Optional<Index> indexOf(Value value) {
+    return indexes.computeIfAbsent(
+        value,
+        key ->
+            value.leaves().stream().allMatch(leaf -> scope.isWithin(nest.home(leaf)))
+                ? evolution.of(value, scope)
+                : Optional.empty());
+  }
+
   /** Returns its last iteration. */
   public long last() {
-    return nest.total;
+    return scope.total;
   }
 
   private List<Entry> transfers(Port port) {
     List<Entry> own = transfers.getOrDefault(port, List.of());
     for (Entry entry : own) {
-      if (entry.box.isEmpty() && !(entry.span.isPoint() && entry.effect.guard().is(1))) {
+      if (entry.happens.isEmpty()) {
         throw new Obstacle(form.kernel().at(), "its counters do not tell when it uses a channel");
       }
     }
@@ -113,7 +149,7 @@ public final class Timetable {
   /** Returns the first time at which a port has moved so many elements, if it ever has. */
   public Optional<Time> whenMoved(Port port, long count) {
     long low = -1;
-    long high = nest.total + 1;
+    long high = scope.total + 1;
     while (low < high) {
       long middle = (low + high) >> 1;
       if (moved(port, Time.startOf(middle + 1)) < count) {
@@ -151,18 +187,16 @@ public final class Timetable {
     Ranges bounds =
         new Ranges(
             value ->
-                evolution
-                    .of(value)
-                    .map(sum -> Evolution.range(sum, index -> index.during(inside)))
+                indexOf(value)
+                    .map(index -> index.during(inside))
                     .orElseGet(() -> inputs.apply(value)));
     Interval all = null;
     for (Entry entry : accesses) {
       Effect.Access access = (Effect.Access) entry.effect;
-      // Outside the nest, the counters have none of their indexes.
-      Ranges own = entry.span.isPoint() && entry.box.isEmpty() ? new Ranges(inputs) : bounds;
+
       if (entry.before(iterations.most() + 1) > entry.before(iterations.least())
-          && !own.of(access.guard()).is(0)) {
-        Interval starts = own.of(access.offset());
+          && !bounds.of(access.guard()).is(0)) {
+        Interval starts = bounds.of(access.offset());
         Interval bytes =
             new Interval(
                 Math.max(-FARTHEST, starts.least()),
@@ -174,20 +208,21 @@ public final class Timetable {
   }
 
   private long clamped(long iteration) {
-    return Math.max(0, Math.min(nest.total - 1, iteration));
+    return Math.max(0, Math.min(scope.total - 1, iteration));
   }
 
   /** Returns the numbers of iterations after which it may repeat itself, in rising order. */
   public List<Long> periods() {
     return Stream.concat(
             Stream.of(1L),
-            Stream.concat(
-                    states.counters.values().stream()
-                        .flatMap(sum -> sum.factors().keySet().stream()),
-                    entries.stream()
-                        .flatMap(entry -> entry.box.stream())
-                        .flatMap(box -> box.sides().keySet().stream()))
-                .map(LoopIndex::period))
+            entries.stream()
+                .flatMap(entry -> Stream.concat(entry.happens.stream(), address(entry).stream()))
+                .flatMap(index -> index.allTerms().stream())
+                .map(
+                    term ->
+                        term instanceof Term.Digit digit
+                            ? digit.stride() * Math.max(1, digit.count())
+                            : 1L))
         .distinct()
         .sorted()
         .toList();
@@ -203,7 +238,29 @@ public final class Timetable {
 
   private boolean repeats(Entry entry, Interval iterations, long period) {
     return entry.before(iterations.most() + 1) == entry.before(iterations.least())
-        || (entry.box.isPresent() && entry.box.get().repeats(iterations, period));
+        || (!entry.span.isPoint()
+            && growth(entry.happens, iterations, period).equals(OptionalLong.of(0)));
+  }
+
+  private Optional<Index> address(Entry entry) {
+    return entry.effect instanceof Effect.Access access && !access.storage().isOwn()
+        ? indexOf(access.offset())
+        : Optional.empty();
+  }
+
+  /**
+   * Returns by how much an index grows in a period, if that is the same throughout some iterations.
+   */
+  private OptionalLong growth(Optional<Index> index, Interval iterations, long period) {
+    if (index.isEmpty() || iterations.least() < 0 || iterations.most() >= scope.total) {
+      return OptionalLong.empty();
+    }
+    Series series = scope.series(index.get());
+    Index first = Series.position(iterations.width() - period).index().plus(iterations.least());
+    Index growth = series.at(first.plus(period)).minus(series.at(first));
+    return Search.rulesOut(growth.equalTo(growth.at(0)).not())
+        ? OptionalLong.of(growth.at(0))
+        : OptionalLong.empty();
   }
 
   /**
@@ -216,23 +273,13 @@ public final class Timetable {
       if (entry.before(iterations.most() + 1) == entry.before(iterations.least())) {
         continue;
       }
-      Linear<LoopIndex> address =
-          evolution.of(((Effect.Access) entry.effect).offset()).orElse(null);
-      if (address == null || !repeats(entry, iterations, period)) {
+      OptionalLong shift = growth(address(entry), iterations, period);
+      if (shift.isEmpty()
+          || !repeats(entry, iterations, period)
+          || (common.isPresent() && !common.equals(shift))) {
         return OptionalLong.empty();
       }
-      long shift = 0;
-      for (LoopIndex index : address.factors().keySet()) {
-        OptionalLong step = index.step(iterations, period);
-        if (step.isEmpty()) {
-          return step;
-        }
-        shift += step.getAsLong() * address.factor(index);
-      }
-      if (common.orElse(shift) != shift) {
-        return OptionalLong.empty();
-      }
-      common = OptionalLong.of(shift);
+      common = shift;
     }
     return common;
   }

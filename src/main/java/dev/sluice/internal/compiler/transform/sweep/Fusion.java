@@ -1,40 +1,37 @@
 package dev.sluice.internal.compiler.transform.sweep;
 
-import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
-import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.facts.Interval;
-import dev.sluice.internal.compiler.facts.Ranges;
-import dev.sluice.internal.compiler.facts.ReductionOperator;
-import dev.sluice.internal.compiler.facts.Slice;
+import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.nest.CarriedStates;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
-import dev.sluice.internal.compiler.facts.nest.LoopNest;
+import dev.sluice.internal.compiler.facts.nest.Recurrence;
+import dev.sluice.internal.compiler.facts.nest.Scope;
+import dev.sluice.internal.compiler.facts.nest.Site;
+import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
-import dev.sluice.internal.compiler.ir.Input;
-import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.Function;
-import java.util.stream.LongStream;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one loop of a flat loop and of the stages that feed it. Its iterations depend on nothing
- * but their numbers, apart from what reductions gather. Channels become rings, or vanish. No two
- * arguments of a stage may overlap.
+ * Makes one loop of a stage, the <em>driver</em>, and of the stages that feed it. Its {@link Steps}
+ * depend on nothing but their numbers, apart from what reductions gather. Channels become rings, or
+ * vanish. No two arguments of a stage may overlap.
  *
  * <pre>
  * feed:  loop (%i = 0) { write c = load @x[%i] }              loop (%n = 0) {
@@ -44,234 +41,348 @@ import java.util.stream.LongStream;
  * </pre>
  */
 public final class Fusion {
-  private static final long MOST_NARROW = 1 << 30;
-  private static final int SECTOR = 16;
 
-  /** An inner loop counts as so many values. */
-  private static final long LOOP_COST = 1024;
+  private static final long LEAST_VALUES = 4000;
+  private static final long MOST_GROWTH = 24;
+  private static final long LONG_RUN = 16;
 
-  /** A reduction: what an iteration adds, and the variable that has the total after the loop. */
-  record Sum(ReductionOperator operator, Value gathered, Value total) {}
+  /** A buffer of a feeder that starts so many bytes after one of the driver. */
+  public record Alias(int stage, int parameter, int driverParameter, long distance) {}
 
-  final List<Member> members;
-  final FlatLoop flat;
+  /**
+   * What to make a loop of.
+   *
+   * @param kept the layers that earlier kernels compute
+   * @param layer the one that this computes, in the place of the driver's effects
+   */
+  public record Plan(
+      Member driver, Steps steps, List<Alias> aliases, List<Layer> kept, @Nullable Layer layer) {
+    public Plan(Member driver, Steps steps, List<Alias> aliases) {
+      this(driver, steps, aliases, List.of(), null);
+    }
 
-  /** The number of an iteration, and what one does. */
-  final Value number;
+    public Plan with(Steps others) {
+      return new Plan(driver, others, aliases, kept, layer);
+    }
 
-  final List<Effect> body;
-  final List<Sum> sums = new ArrayList<>();
-
-  /** What follows the loop. */
-  final List<Effect> finish;
-
-  private final DeviceModel device;
-  private final List<Port> ports;
-  private final Map<Port, Long> history = new HashMap<>();
-  private final long iterationsUsed;
-
-  /** Throws an {@link Obstacle} if some state cannot be computed again. */
-  public Fusion(Member driver, DeviceModel device) {
-    this.device = device;
-    members = driver.withFeeders();
-    flat = driver.loop();
-    ports =
-        flat.traffic.keySet().stream().filter(port -> !driver.feeds().containsKey(port)).toList();
-    IterationNumbers numbers =
-        new IterationNumbers(
-            members.stream().map(Member::loop).allMatch(Fusion::isNarrow) ? INT : LONG);
-    number = Value.variable(numbers.type(), "iteration");
-    Recomputation loop = new Recomputation(numbers, members, ports, number);
-    body = body(loop);
-    iterationsUsed = loop.iterationsUsed();
-    finish = flat.nest.after.isEmpty() ? List.of() : finish(numbers);
+    /** Returns the plans of some layers, and then its own with them. */
+    public List<Plan> after(List<Layer> layers) {
+      List<Effect> effects = driver.loop().form.effects();
+      for (Storage loaded : Effects.storages(Effects.all(effects, Effect.Load.class))) {
+        if (!loaded.isOwn()
+            && Effects.storages(Effects.all(effects, Effect.Store.class)).contains(loaded)) {
+          throw new Obstacle(
+              loaded.at(), "it both loads from and stores to '" + loaded.name() + "'");
+        }
+      }
+      List<Plan> plans = new ArrayList<>();
+      for (Layer own : layers) {
+        plans.add(
+            new Plan(
+                own.member(),
+                new Steps(own.member().loop(), own.scope()),
+                List.of(),
+                layers.subList(0, plans.size()),
+                own));
+      }
+      plans.add(new Plan(driver, steps, aliases, layers, null));
+      return plans;
+    }
   }
 
-  private static boolean isNarrow(FlatLoop loop) {
-    return loop.nest.total <= MOST_NARROW
-        && loop.traffic.keySet().stream().allMatch(port -> loop.moved(port) <= MOST_NARROW);
+  public final Plan plan;
+  public final StepLoop loop;
+
+  /** A condition by which a step takes one of several runs that it computes. */
+  public final Optional<Index> choiceOfRuns;
+
+  private final List<Member> members;
+  private final FlatLoop flat;
+  private final Steps steps;
+  private final List<StepLoop.Sum> sums = new ArrayList<>();
+
+  private final DeviceModel device;
+  private final Member driver;
+  private final List<Member.End> ends = new ArrayList<>();
+  private final double work;
+  private final double cost;
+  private final double finishCost;
+  private final boolean keepsPace;
+  private final List<Index> conditions;
+  private final Map<Recurrence, Member> recurrences = new LinkedHashMap<>();
+
+  /** The effects of a step or of the finish, and the loads among them. */
+  private record Code(
+      List<Effect> effects, List<Value> results, List<Recomputation.Origin> origins, double cost) {
+    <T> List<T> all(Class<T> kind) {
+      return origins.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
   }
 
   /**
-   * All loads come before all stores, as one iteration may load and then store the same element.
+   * Throws an {@link Obstacle} if some state cannot be computed again, or if two steps may touch
+   * the same bytes.
    */
-  private List<Effect> body(Recomputation code) {
-    Recomputation.Iteration now = code.at(members.get(0), number, 0);
-    List<Effect> stores = new ArrayList<>();
-    flat.nest.steps.forEach(step -> stores.addAll(stores(now, step, now::position)));
-    flat.states.reductions.forEach(
-        reduction ->
-            sums.add(
-                new Sum(
-                    reduction.operator(),
-                    now.of(reduction.gathered()),
-                    reduction.state().variable().twin())));
-    history.putAll(code.history);
-    return Slice.of(Generated.concat(code.effects, stores), Effect::isVisibleStore, gathered());
+  public Fusion(Plan plan, DeviceModel device) {
+    this.plan = plan;
+    this.device = device;
+    driver = plan.driver;
+    steps = plan.steps;
+    members = driver.withFeeders();
+    flat = driver.loop();
+    work = members.stream().mapToDouble(member -> member.loop().work()).sum();
+    for (Member member : members) {
+      member.loop().traffic.keySet().stream()
+          .filter(
+              port ->
+                  port.writes()
+                      ? member.equals(driver) && plan.layer == null
+                      : !member.feeds().containsKey(port))
+          .forEach(port -> ends.add(new Member.End(member, port)));
+    }
+    plan.kept.forEach(layer -> ends.add(layer.end(false)));
+    Stream.ofNullable(plan.layer).forEach(layer -> ends.add(layer.end(true)));
+    Value number = StepLoop.numberOf(steps.count());
+    Recomputation code =
+        new Recomputation(
+            new IndexValues(Series.position(steps.count()), number, work), setting(), new InStep());
+    Code main = body(code);
+    Code last = finish();
+    new Conflicts(driver, steps, plan.aliases, code)
+        .check(main.all(Recomputation.Fetch.class), last.all(Recomputation.Fetch.class));
+    RingUses uses =
+        new RingUses(
+            plan, main.all(Recomputation.Receipt.class), last.all(Recomputation.Receipt.class));
+
+    cost = main.cost;
+    finishCost = last.cost;
+    loop =
+        new StepLoop(
+            members.stream().map(Member::stage).toList(),
+            members.stream().map(member -> member.loop().inputs).toList(),
+            List.of(),
+            number,
+            steps.count(),
+            main.effects,
+            sums,
+            last.effects,
+            ends.stream().map(uses::of).toList(),
+            (long) cost,
+            plan.layer == null ? flat.verbatim() : Optional.empty());
+    keepsPace = keepsPace(main.all(Recomputation.Fetch.class));
+
+    conditions = code.conditions();
+    choiceOfRuns = code.choicesOfRuns.stream().findFirst();
   }
 
-  private List<Effect> finish(IterationNumbers numbers) {
-    Value last = numbers.known(flat.nest.total - 1);
-    Recomputation code = new Recomputation(numbers, members, ports, last);
-    Recomputation.Iteration now = code.at(members.get(0), last, 1);
-    for (int i = 0; i < sums.size(); i++) {
-      CarriedStates.State state = flat.states.reductions.get(i).state();
-      code.totals.put(
-          state.next(), sums.get(i).operator.apply(now.of(state.first()), sums.get(i).total));
+  /** Code that is much larger than its source takes long to make, and does not pay. */
+  private Recomputation.Setting setting() {
+    long source =
+        members.stream().mapToLong(member -> Effects.size(member.loop().form.effects())).sum();
+    return new Recomputation.Setting(members, ends, plan.kept, LEAST_VALUES + MOST_GROWTH * source);
+  }
+
+  private final class InStep implements Recomputation.Progress {
+    private final Index passed = steps.end().plus(1);
+
+    @Override
+    public Index done(Site site) {
+      return steps.done(site, passed);
     }
+
+    @Override
+    public Index done(Scope scope) {
+      return scope.equals(steps.scope) ? passed : Index.of(scope.total);
+    }
+  }
+
+  private Code body(Recomputation code) {
     List<Effect> stores = new ArrayList<>();
-    for (Effect effect : flat.nest.after) {
+    for (Steps.Part part : steps.parts()) {
       stores.addAll(
           stores(
-              now,
-              new LoopNest.Step(effect, 0, true),
-              write -> {
-                FlatLoop.Traffic traffic = requireNonNull(flat.traffic.get(write.port()));
-                return numbers.known(
-                    traffic.moved(flat.nest.total) + Recomputation.place(traffic.after(), write));
-              }));
+              code,
+              code.at(driver, part.site().scope(), part.instance()),
+              part.site(),
+              code.indexes.of(part.when(), BOOL)));
     }
-    code.history.forEach((port, elements) -> history.merge(port, elements, Math::max));
-    return Generated.concat(code.effects, stores);
+    Recomputation.Instance now = code.at(driver, steps.scope, steps.end());
+    Layer layer = plan.layer;
+    for (Index instance : layer == null ? List.<Index>of() : steps.instances()) {
+      Effect.Place place = code.element(requireNonNull(layer).end(true), instance);
+      stores.addAll(
+          element(
+              code.indexes.of(steps.exists(instance), BOOL),
+              place,
+              code.at(driver, steps.scope, instance),
+              layer.pieces(),
+              layer.bytes()));
+    }
+    Code result =
+        scheduled(
+            code, stores, steps.reductions.stream().map(sum -> now.of(sum.gathered())).toList());
+    for (int i = 0; i < result.results.size(); i++) {
+      Steps.Reduction sum = steps.reductions.get(i);
+      sums.add(
+          new StepLoop.Sum(sum.operator(), result.results.get(i), sum.state().variable().twin()));
+    }
+    return result;
+  }
+
+  private Code finish() {
+    Recomputation code =
+        new Recomputation(
+            new IndexValues(Series.position(1), Value.of(0), 0),
+            setting(),
+            Recomputation.Progress.ALL);
+    Recomputation.Instance outside = code.at(driver, flat.nest.root, Index.ZERO);
+    Recomputation.Instance last = code.at(driver, steps.scope, Index.of(steps.scope.total - 1));
+    for (int i = 0; i < sums.size(); i++) {
+      CarriedStates.State state = steps.reductions.get(i).state();
+      last.give(
+          state.next(),
+          sums.get(i).operator().apply(outside.of(state.first()), sums.get(i).total()));
+    }
+    return scheduled(
+        code,
+        steps.finish.stream()
+            .flatMap(site -> stores(code, outside, site, Value.TRUE).stream())
+            .toList(),
+        List.of());
+  }
+
+  /** All loads come before all stores, as one step may load and then store the same element. */
+  private Code scheduled(Recomputation code, List<? extends Effect> stores, List<Value> results) {
+    recurrences.putAll(code.recurrences);
+    List<Value> wanted = Generated.concat(Effects.uses(stores), results);
+    Schedule schedule = new Schedule(code.definitions, wanted);
+    List<Effect> last =
+        stores.stream().map(store -> store.map(schedule.of(store.guard()), schedule::of)).toList();
+    List<Value> values = results.stream().map(schedule::of).toList();
+    return new Code(
+        Generated.concat(schedule.effects, last),
+        values,
+        code.origins(wanted),
+        schedule.cost + stores.size());
   }
 
   private List<? extends Effect> stores(
-      Recomputation.Iteration now, LoopNest.Step step, Function<Effect.Transfer, Value> position) {
-    if (step.effect() instanceof Effect.Store store && store.isVisibleStore()) {
-      return List.of(
-          new Effect.Store(
-              now.happens(step), now.place(store.place()), now.of(store.value()), store.at()));
+      Recomputation code, Recomputation.Instance now, Site site, Value stands) {
+    Value happens = stands.and(now.of(site.guard()));
+    if (happens.is(0)) {
+      return List.of();
     }
-    if (step.effect() instanceof Effect.Report report) {
+    if (site.effect() instanceof Effect.Store store) {
+      return List.of(
+          new Effect.Store(happens, now.place(store.place()), now.of(store.value()), store.at()));
+    }
+    if (site.effect() instanceof Effect.Report report) {
       return List.of(
           new Effect.Report(
-              now.happens(step),
+              happens,
               now.storage(report.records()),
               report.fields().stream().map(now::of).toList()));
     }
-    if (!(step.effect() instanceof Effect.Transfer write) || !write.port().writes()) {
-      return List.of();
-    }
+    Effect.Transfer write = (Effect.Transfer) site.effect();
+    Effect.Place place = code.element(new Member.End(driver, write.port()), now.position(site));
+    return element(happens, place, now, write.pieces(), write.port().bytes());
+  }
+
+  private List<Effect.Store> element(
+      Value happens,
+      Effect.Place place,
+      Recomputation.Instance now,
+      List<Effect.Piece> generic,
+      long bytes) {
     List<Effect.Piece> pieces =
-        write.pieces().stream()
+        generic.stream()
             .map(piece -> new Effect.Piece(piece.offset(), now.of(piece.value())))
             .toList();
-    Effect.Place element =
-        Sweep.element(ports.indexOf(write.port()), write.port(), position.apply(write));
-    return (device.runsInLockStep() ? whole(pieces, write.port().bytes()) : pieces)
+    return (device.runsInLockStep() ? WholeElements.of(pieces, bytes) : pieces)
         .stream()
             .map(
                 piece ->
                     new Effect.Store(
-                        now.happens(step), element.plus(piece.offset()), piece.value(), write.at()))
+                        happens, place.plus(piece.offset()), piece.value(), Position.GENERATED))
             .toList();
   }
 
+  private boolean keepsPace(List<Recomputation.Fetch> fetches) {
+    return !loop.hasFinish()
+        && steps.count() == steps.scope.total
+        && flat.traffic.values().stream()
+            .flatMap(traffic -> traffic.sites.stream())
+            .allMatch(site -> steps.scope.isWithin(site.scope()))
+        && fetches.stream()
+            .filter(fetch -> fetch.member().equals(driver))
+            .allMatch(
+                fetch ->
+                    fetch.site().scope().equals(steps.scope)
+                        && fetch.instance().equals(steps.scope.instance));
+  }
+
   /**
-   * Returns an element's pieces so that they cover all its bytes, with small ones joined into
-   * words. A GPU must read a sector of its memory before it can write a part of it.
+   * Returns whether each step is one iteration of the driver, and loads only what that iteration
+   * does. Then other stages may write its buffers, as far as their channels order that.
    */
-  private static List<Effect.Piece> whole(List<Effect.Piece> pieces, long bytes) {
-    if (bytes % SECTOR != 0
-        || pieces.stream().mapToLong(piece -> Storage.bytes(piece.value().type)).sum() == bytes
-        || pieces.stream()
-            .anyMatch(
-                piece ->
-                    piece.offset() % Storage.bytes(piece.value().type) != 0
-                        || (Storage.bytes(piece.value().type) < 4 && !piece.value().isInteger()))) {
-      return pieces;
-    }
-    Map<Long, Value> words = new TreeMap<>();
-    LongStream.range(0, bytes / 4).forEach(word -> words.put(4 * word, Value.of(UINT, 0)));
-    List<Effect.Piece> result = new ArrayList<>();
-    for (Effect.Piece piece : pieces) {
-      Value value = piece.value();
-      int size = Storage.bytes(value.type);
-      if (size > 4 || value.type.lanes() == 3) {
-        words
-            .keySet()
-            .removeIf(offset -> offset >= piece.offset() && offset < piece.offset() + size);
-        result.add(piece);
-      } else {
-        Value bits =
-            size == 4
-                ? Value.call(UINT, "as_uint", List.of(value))
-                : value.as(Type.Scalar.integer(size, true)).as(UINT);
-        words.merge(
-            piece.offset() & -4,
-            bits.apply(Operator.SHIFT_LEFT, piece.offset() % 4 * 8),
-            Value::or);
-      }
-    }
-    words.forEach((offset, word) -> result.add(new Effect.Piece(offset, word)));
-    return result;
+  public boolean keepsPace() {
+    return keepsPace;
   }
 
-  List<Value> gathered() {
-    return sums.stream().map(Sum::gathered).toList();
+  /** Returns the layers that would take the costly parts out of its runs. */
+  public List<Layer> layersBeforeRuns() {
+    return Distribution.beforeRuns(recurrences).stream().toList();
   }
 
-  /** Returns the loop and what follows it, as one work-item would run them. */
-  public List<Effect> effects() {
-    List<Effect.Carried> states =
-        new ArrayList<>(
-            List.of(new Effect.Carried(number, Value.of(number.type, 0), number.plus(1))));
-    List<Effect.Result> results = new ArrayList<>();
-    for (Sum sum : sums) {
-      Value state = sum.total.twin();
-      Value next = sum.operator.apply(state, sum.gathered);
-      states.add(new Effect.Carried(state, sum.operator.neutral(state.type), next));
-      results.add(new Effect.Result(sum.total, next));
-    }
-    return Generated.concat(
-        List.of(
-            new Effect.Loop(
-                Value.TRUE,
-                states,
-                body,
-                number.plus(1).lessThan(Sweep.known(number.type, flat.nest.total)),
-                results,
-                flat.form.kernel().at())),
-        finish);
-  }
-
-  /** Returns in how many of its iterations the driver computes something for one of them. */
-  public long iterationsUsed() {
-    return iterationsUsed;
-  }
-
-  /** Returns the values that an iteration computes, roughly. */
+  /** Returns the values that a step computes, roughly. */
   public long cost() {
-    return (long) Value.closure(Generated.concat(Effects.uses(body), gathered())).size()
-        + body.size()
-        + LOOP_COST * Effects.all(body, Effect.Loop.class).size();
+    return (long) cost;
   }
 
-  List<Sweep.Ring> rings() {
-    return ports.stream()
-        .map(
-            port -> {
-              FlatLoop.Traffic traffic = requireNonNull(flat.traffic.get(port));
-              return new Sweep.Ring(
-                  port,
-                  Generated.concat(traffic.transfers(), traffic.after()).get(0).at(),
-                  steps -> steps > flat.nest.total ? flat.moved(port) : traffic.moved(steps),
-                  Math.max(traffic.transfers().size(), traffic.after().size()),
-                  history.getOrDefault(port, 0L));
-            })
-        .toList();
+  /** Returns the values that all steps compute, roughly. */
+  public double totalCost() {
+    return cost * (double) steps.count();
   }
 
-  /** Returns what is known of values in some iterations. */
-  Ranges during(Interval iterations) {
-    return new Ranges(
-        value ->
-            value.equals(number)
-                ? iterations
-                : value.input() instanceof Input.Known known
-                    ? Interval.of(known.number())
-                    : value.input() instanceof Input.Argument argument
-                        ? members.get(argument.stage()).loop().inputs.apply(value)
-                        : null);
+  public long stepCount() {
+    return steps.count();
+  }
+
+  /** Blames its longest run for a cost, or else gives a reason. */
+  public Obstacle obstacle(String otherwise) {
+    return recurrences.keySet().stream()
+        .filter(run -> !run.onlyKeeps() && run.steps().value().most() >= LONG_RUN)
+        .max(Comparator.comparingLong(run -> run.steps().value().most()))
+        .map(run -> Recurrence.obstacle(run.values()))
+        .orElseGet(() -> new Obstacle(flat.form.kernel().at(), otherwise));
+  }
+
+  public boolean hasLoops() {
+    return !Effects.all(loop.body(), Effect.Loop.class).isEmpty();
+  }
+
+  public boolean movesAlongRings() {
+    return loop.rings().stream().anyMatch(Sweep.Ring::movesAlong);
+  }
+
+  public long storedBytes() {
+    return Effects.all(loop.body(), Effect.Store.class).stream()
+        .mapToLong(Effect.Store::extent)
+        .sum();
+  }
+
+  /** Returns the conditions by which its steps differ. */
+  public List<Index> conditions() {
+    return conditions;
+  }
+
+  /** Returns the values that the finish computes, roughly. */
+  public long finishCost() {
+    return (long) finishCost;
+  }
+
+  /** Returns the values that the stages compute as they are written, roughly. */
+  public double work() {
+    return work;
   }
 }

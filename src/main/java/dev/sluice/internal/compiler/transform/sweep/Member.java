@@ -1,34 +1,27 @@
 package dev.sluice.internal.compiler.transform.sweep;
 
+import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.ir.Port;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A stage in a fused kernel.
  *
  * @param stage the number by which the host knows it
- * @param feeds for each port whose ring vanishes, the stage that writes it and its port
+ * @param feeds for each port whose ring vanishes, the end that writes it
  */
-public record Member(int stage, FlatLoop loop, Map<Port, Feed> feeds) {
-  /** The writing end of a channel that vanishes. */
-  public record Feed(Member writer, Port port) {}
+public record Member(int stage, FlatLoop loop, Map<Port, End> feeds) {
+  /** A stage's end of a channel. */
+  public record End(Member member, Port port) {}
 
   /** Returns it and all stages that are fused into it. */
-  List<Member> withFeeders() {
-    Set<Member> found = new LinkedHashSet<>();
-    collect(found);
-    return List.copyOf(found);
-  }
-
-  private void collect(Set<Member> found) {
-    if (found.add(this)) {
-      feeds.values().forEach(feed -> feed.writer.collect(found));
-    }
+  public List<Member> withFeeders() {
+    return List.copyOf(
+        Graphs.reachable(
+            List.of(this), member -> member.feeds.values().stream().map(End::member).toList()));
   }
 
   @Override
@@ -39,5 +32,10 @@ public record Member(int stage, FlatLoop loop, Map<Port, Feed> feeds) {
   @Override
   public int hashCode() {
     return stage;
+  }
+
+  @Override
+  public String toString() {
+    return loop.form.kernel().name();
   }
 }

@@ -1,158 +1,246 @@
 package dev.sluice.internal.compiler.transform.sweep;
 
+import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
+import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
+import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.facts.index.DigitSums;
+import dev.sluice.internal.compiler.facts.index.Effort;
+import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Occurrences;
+import dev.sluice.internal.compiler.facts.index.Replacement;
+import dev.sluice.internal.compiler.facts.index.Search;
+import dev.sluice.internal.compiler.facts.index.Series;
+import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.facts.nest.CarriedStates;
+import dev.sluice.internal.compiler.facts.nest.Dataflow;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
-import dev.sluice.internal.compiler.facts.nest.LoopNest;
-import dev.sluice.internal.compiler.facts.nest.ReachingStores;
+import dev.sluice.internal.compiler.facts.nest.Recurrence;
+import dev.sluice.internal.compiler.facts.nest.Scope;
+import dev.sluice.internal.compiler.facts.nest.Site;
+import dev.sluice.internal.compiler.facts.nest.Source;
+import dev.sluice.internal.compiler.ir.Builder;
+import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Op;
-import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Computes what a stage's values are in some iteration, from that iteration's number alone. A
- * delayed value is the same computation for an earlier number, and a value from a fused channel is
- * its writer's computation for the iteration that writes it.
+ * Computes what a stage's values are in some instance, from that instance's number alone. A delayed
+ * value is the same computation for an earlier number, and a value from a fused channel is its
+ * writer's computation for the instance that writes it.
+ *
+ * <p>A number may be none of an instance where its value is not chosen. A load happens only in the
+ * instances in which its stage has it, so that does no harm. Not thread-safe.
  */
 final class Recomputation {
-  private static final long MOST_VALUES = 60_000;
 
-  /** The loads and the inner loops that the values need, in an order in which they can run. */
-  final List<Effect> effects = new ArrayList<>();
+  private static final int MOST_TERMS = 24;
+  private static final int MOST_ARMS = 64;
+  private static final long SHORT_EFFORT = 200_000;
 
-  /** The elements that each ring must keep after they are read. */
-  final Map<Port, Long> history = new HashMap<>();
+  /** What a loaded variable stands for. */
+  sealed interface Origin {}
 
-  /** What the reductions come to in the driver's last iteration, for the code after the loop. */
-  final Map<Value, Value> totals = new HashMap<>();
+  /** A load or an inner loop of a stage, with the load's offset if that is control. */
+  record Fetch(Member member, Site site, Index instance, Index when, Optional<Index> place)
+      implements Origin {}
 
-  private final IterationNumbers numbers;
-  private final List<Member> members;
-  private final Member driver;
-  private final List<Port> rings;
-  private final Value current;
-  private final Map<List<Object>, Iteration> iterations = new HashMap<>();
-  private final Map<Member, Map<Value, LoopNest.Step>> sources = new HashMap<>();
-  private final Set<List<Object>> entered = new HashSet<>();
-  private long work;
+  /** An element of a ring. */
+  record Receipt(Member.End end, Index position, Index when) implements Origin {}
 
   /**
-   * Starts with nothing computed.
+   * What a step is a part of.
    *
    * @param members the driver, and then the stages that are fused into it
-   * @param current the number of the driver's iteration
+   * @param kept the layers that earlier kernels compute
+   * @param mostValues how many it may work out before it gives up
    */
-  Recomputation(IterationNumbers numbers, List<Member> members, List<Port> rings, Value current) {
-    this.numbers = numbers;
-    this.members = members;
-    this.rings = rings;
-    this.current = current;
-    driver = members.get(0);
+  record Setting(List<Member> members, List<Member.End> rings, List<Layer> kept, long mostValues) {}
+
+  /** How far the driver has got when the step ends. */
+  interface Progress {
+    Progress ALL = new Progress() {};
+
+    default Index done(Site site) {
+      return Index.of(site.scope().total);
+    }
+
+    default Index done(Scope scope) {
+      return Index.of(scope.total);
+    }
   }
+
+  final Definitions definitions = new Definitions();
+  final IndexValues indexes;
+
+  private final Map<Value, Set<Origin>> origins = new HashMap<>();
+
+  /** The conditions that choose one among several runs, which are all computed. */
+  final Set<Index> choicesOfRuns = new LinkedHashSet<>();
+
+  /** The recurrences that it has met, with their stages. */
+  final Map<Recurrence, Member> recurrences = new LinkedHashMap<>();
+
+  private final List<Member> members;
+  private final List<Member.End> rings;
+  private final Progress progress;
+  private final Map<List<Object>, Layer> kept = new HashMap<>();
+
+  private final Runs runs;
+  private final Map<List<Object>, Instance> instances = new HashMap<>();
+  private final Map<Index, Index> decided = new HashMap<>();
+  private final Map<Index, Occurrences> choosing = new HashMap<>();
+  private final Map<Index, Index> tidied = new HashMap<>();
+  private final Set<List<Object>> entered = new HashSet<>();
+  private long valuesLeft;
 
   /**
-   * Returns a stage's iteration, which lies at most so far before the driver's. Its number may be
-   * outside the loop.
+   * In a step of a run: what the step before has carried, and whether this is an earlier instance.
    */
-  Iteration at(Member member, Value number, long delay) {
-    return iterations.computeIfAbsent(
-        List.of(member, number), key -> new Iteration(member, number, delay));
+  private record Binding(Recurrence recurrence, List<Value> before, boolean isEarlier) {}
+
+  Recomputation(IndexValues indexes, Setting setting, Progress progress) {
+    this.indexes = indexes;
+    this.progress = progress;
+    members = setting.members();
+    rings = setting.rings();
+    valuesLeft = setting.mostValues();
+    runs = new Runs(definitions, indexes);
+    setting
+        .kept()
+        .forEach(
+            layer ->
+                layer
+                    .pieces()
+                    .forEach(piece -> kept.put(List.of(layer.member(), piece.value()), layer)));
   }
 
-  /** Returns in how many iterations of the driver something is computed. */
-  long iterationsUsed() {
-    return iterations.keySet().stream().filter(key -> key.get(0).equals(driver)).count();
+  /** Returns what is loaded for some values. */
+  List<Origin> origins(List<Value> values) {
+    return definitions.closure(values).stream()
+        .flatMap(value -> origins.getOrDefault(value, Set.of()).stream())
+        .toList();
   }
 
-  /** Code before and after the nest has steps with the stride 0. */
-  private LoopNest.@Nullable Step source(Member member, Value variable) {
-    return sources
-        .computeIfAbsent(
-            member,
-            key -> {
-              LoopNest nest = member.loop().nest;
-              Map<Value, LoopNest.Step> found = new HashMap<>();
-              Stream.of(
-                      nest.steps.stream(),
-                      nest.before.stream().map(effect -> new LoopNest.Step(effect, 0, false)),
-                      nest.after.stream().map(effect -> new LoopNest.Step(effect, 0, true)))
-                  .flatMap(steps -> steps)
-                  .forEach(step -> step.effect().gives().forEach(given -> found.put(given, step)));
-              return found;
-            })
-        .get(variable);
+  private Value noted(Value loaded, Origin origin) {
+    origins.computeIfAbsent(loaded, key -> new LinkedHashSet<>()).add(origin);
+    return loaded;
   }
 
-  private static Obstacle carrying(Value variable) {
-    return Obstacle.carrying(variable.declaration().name(), variable.declaration().at());
+  /** Returns where an element lies in a ring. */
+  Effect.Place element(Member.End end, Index position) {
+    return Sweep.element(rings.indexOf(end), end.port(), indexes.of(position, LONG));
   }
 
-  /** Two writes of one value are equal, so only identity tells them apart. */
-  @SuppressWarnings("ReferenceEquality")
-  static int place(List<Effect.Transfer> transfers, Effect.Transfer transfer) {
-    return IntStream.range(0, transfers.size())
-        .filter(i -> transfers.get(i) == transfer)
-        .findFirst()
-        .orElseThrow();
+  Instance at(Member member, Scope scope, Index number) {
+    return at(member, scope, number, List.of());
   }
 
-  /** One iteration of one stage. */
-  final class Iteration {
+  private Instance at(Member member, Scope scope, Index number, List<Binding> bindings) {
+    Index own = scope.total == 1 ? Index.ZERO : tidy(number);
+    return instances.computeIfAbsent(
+        List.of(member, scope, own, bindings), key -> new Instance(member, scope, own, bindings));
+  }
+
+  private Index tidy(Index number) {
+    return DigitSums.isPlain(number) || number.allTerms().size() > MOST_TERMS
+        ? number
+        : tidied.computeIfAbsent(number, DigitSums::of);
+  }
+
+  /** Returns the conditions that it has met, and could not decide. */
+  List<Index> conditions() {
+    return decided.values().stream().filter(condition -> !condition.isConstant()).toList();
+  }
+
+  private Index decided(Index condition) {
+    return condition.isConstant() ? condition : decided.computeIfAbsent(condition, Search::decided);
+  }
+
+  /** One instance of a scope of a stage. */
+  final class Instance {
     private final Member member;
     private final FlatLoop loop;
-    private final long total;
-    private final Value number;
-    private final long delay;
-    private final Map<Value, Value> copies = new HashMap<>();
+    private final Scope scope;
+    private final Index number;
+    private final List<Binding> bindings;
+    private final Replacement here;
+    private final Map<Value, Value> given = new HashMap<>();
     private final Substitution values = new Substitution(this::replaced);
 
-    private Iteration(Member member, Value number, long delay) {
+    private Instance(Member member, Scope scope, Index number, List<Binding> bindings) {
       this.member = member;
+      this.scope = scope;
       this.number = number;
-      this.delay = delay;
+      this.bindings = bindings;
       loop = member.loop();
-      total = loop.nest.total;
+      if (number.allTerms().size() > MOST_TERMS) {
+        throw tooMuch();
+      }
+      here = new Replacement(Series.position(scope.total), number);
+    }
+
+    private Obstacle tooMuch() {
+      return new Obstacle(loop.form.kernel().at(), "it takes too much to compute its state again");
     }
 
     Value of(Value value) {
       return values.apply(value);
     }
 
-    /** Returns the condition under which a step happens. */
-    Value happens(LoopNest.Step step) {
-      boolean exists =
-          step.stride() == 0 || (number.equals(current) && total >= driver.loop().nest.total);
-      Value inside =
-          exists
-              ? Value.TRUE
-              : number.apply(Operator.GREATER_EQUAL, 0).and(number.lessThan(numbers.known(total)));
-      Value turn =
-          step.stride() <= 1
-              ? Value.TRUE
-              : numbers
-                  .within(number, step.stride(), total)
-                  .equalTo(numbers.known(step.follows() ? step.stride() - 1 : 0));
-      return inside.and(turn).and(of(step.effect().guard()));
+    /** Says what a value is, before anything asks for it. */
+    void give(Value value, Value result) {
+      given.put(value, result);
+    }
+
+    Optional<Index> control(Value value) {
+      return loop.evolution.of(value, scope).map(here);
+    }
+
+    private Index exists(Site site) {
+      return isAmong(member.equals(members.get(0)) ? progress.done(site) : Index.of(scope.total));
+    }
+
+    private Index isAmong(Index count) {
+      return decided(
+          number.atLeast(0).and(number.lessThan(count)).and(number.lessThan(scope.total)));
+    }
+
+    /** Returns a condition that holds wherever a site happens. */
+    Index mayHappen(Site site) {
+      return exists(site).and(here.apply(loop.evolution.mayHold(site.guard(), scope)));
+    }
+
+    Value happens(Site site) {
+      return indexes
+          .of(exists(site), BOOL)
+          .and(
+              site.effect() instanceof Effect.Transfer poll && poll.moved() != null
+                  ? of(poll.moved())
+                  : of(site.guard()));
     }
 
     Storage storage(Storage storage) {
@@ -162,220 +250,305 @@ final class Recomputation {
     }
 
     Effect.Place place(Effect.Place place) {
-      return new Effect.Place(storage(place.storage()), of(place.offset()), place.alignment());
+      long bits =
+          control(place.offset())
+              .map(
+                  offset ->
+                      offset.factors().values().stream().reduce(offset.constant(), (a, b) -> a | b))
+              .orElse(1L);
+      int alignment = (int) Long.lowestOneBit(bits | place.storage().alignment());
+      return new Effect.Place(
+          storage(place.storage()), of(place.offset()), Math.max(alignment, place.alignment()));
     }
 
-    /** Returns the position of a transfer's element in its channel. */
-    Value position(Effect.Transfer transfer) {
-      FlatLoop.Traffic traffic = requireNonNull(loop.traffic.get(transfer.port()));
-      return numbers
-          .rank(number, traffic.box(), total)
-          .times(traffic.transfers().size())
-          .plus(Recomputation.place(traffic.transfers(), transfer));
+    /** Returns the position of a call's element in its channel. */
+    Index position(Site site) {
+      return here.apply(loop.traffic(((Effect.Transfer) site.effect()).port()).position(site));
     }
 
-    private @Nullable Value replaced(Value value) {
-      if (++work > MOST_VALUES) {
-        throw new Obstacle(loop.form.kernel().at(), "it takes too much to compute its state again");
-      }
-      if (totals.containsKey(value) && member.equals(driver) && number.equals(current)) {
-        return totals.get(value);
-      }
-      if (value.op instanceof Op.Given given) {
-        return given.input() instanceof Input.Argument own
-            ? new Input.Argument(members.indexOf(member), own.index(), own.name(), own.type())
-                .value()
-            : Sweep.known(value.type, loop.inputs.of(given.input()).orElseThrow());
-      }
-      if (loop.states.counters.containsKey(value)) {
-        return numbers.sum(number, loop.states.counters.get(value), value.type, total);
-      }
-      if (!value.isVariable() || copies.containsKey(value)) {
-        return copies.get(value);
-      }
-      if (loop.states.aliases.containsKey(value)) {
-        return of(loop.states.aliases.get(value));
-      }
-      CarriedStates.State state = loop.states.delays.get(value);
-      if (state != null) {
-        Value starts =
-            state.span() == total
-                ? number.apply(Operator.LESS_EQUAL, 0)
-                : numbers.within(number, state.span(), total).equalTo(0);
-        return starts.select(of(state.first()), earlier(value, state.next(), 1));
-      }
-      LoopNest.Step step = source(member, value);
-      if (step == null) {
-        throw carrying(value);
-      }
-      Iteration home =
-          step.stride() == 1 || step.follows()
-              ? this
-              : step.stride() == 0
-                  ? at(member, Value.of(number.type, 0), 0)
-                  : at(
-                      member,
-                      number.minus(numbers.within(number, step.stride(), total)),
-                      delay + 1);
-      return home.copies.containsKey(value) ? home.copies.get(value) : home.given(step, value);
-    }
-
-    private Value earlier(Value variable, Value value, long iterations) {
-      return iterations == 0
-          ? of(value)
-          : earlier(variable, List.of(value), number.plus(-iterations), iterations).get(0);
-    }
-
-    private List<Value> earlier(Value variable, Collection<Value> some, Value when, long most) {
-      if (!entered.add(List.of(member, variable))) {
-        throw carrying(variable);
-      }
-      List<Value> result = some.stream().map(at(member, when, delay + most)::of).toList();
-      entered.remove(List.of(member, variable));
-      return result;
-    }
-
-    private Value stored(Effect.Load load) {
-      ReachingStores.Source source = loop.taps.of(load);
-      Value initial =
-          source.initial() == null ? Value.of(load.value().type, 0) : of(source.initial());
-      if (source instanceof ReachingStores.Delayed delayed) {
-        return delayed.stored() == null
-            ? initial
-            : number
-                .apply(Operator.GREATER_EQUAL, delayed.delay())
-                .select(earlier(load.value(), delayed.stored(), delayed.delay()), initial);
-      }
-      ReachingStores.Buffered buffer = (ReachingStores.Buffered) source;
-      IterationNumbers.Origin origin =
-          numbers.origin(number, of(load.offset()).as(number.type), buffer);
-      List<Value> stored =
-          earlier(
-              load.value(),
-              buffer.stored().values(),
-              origin.iteration(),
-              buffer.period() + total - 1 - buffer.storing().most());
-      return origin
-          .exists()
-          .select(chosen(origin.lane(), List.copyOf(buffer.stored().keySet()), stored), initial);
-    }
-
-    /** Returns the value of a lane. Where the values are loads of neighbours, that is one load. */
-    private Value chosen(Value lane, List<Long> lanes, List<Value> stored) {
-      List<Effect.Load> loads =
-          effects.stream()
-              .filter(effect -> effect instanceof Effect.Load load && stored.contains(load.value()))
-              .map(Effect.Load.class::cast)
-              .sorted(Comparator.comparing(load -> stored.indexOf(load.value())))
-              .toList();
-      Effect.Load first = loads.size() == stored.size() && loads.size() > 1 ? loads.get(0) : null;
-      if (first != null
-          && IntStream.range(0, loads.size())
-              .allMatch(
-                  i ->
-                      loads.get(i).storage().equals(first.storage())
-                          && loads.get(i).guard().equals(first.guard())
-                          && loads
-                              .get(i)
-                              .offset()
-                              .equals(first.offset().plus((long) i * first.extent()))
-                          && lanes.get(i) == i)) {
-        Value within = lane.min(Value.of(lane.type, lanes.size() - 1));
-        return load(
-            first.guard(),
-            new Effect.Place(
-                first.storage(),
-                first.offset().plus(within.asIndex().times(first.extent())),
-                first.place().plus(first.extent()).alignment()),
-            first.value(),
-            first.at());
-      }
-      Value result = stored.get(0);
-      for (int i = 1; i < stored.size(); i++) {
-        result = lane.equalTo(lanes.get(i)).select(stored.get(i), result);
-      }
-      return result;
-    }
-
-    private Value load(Value guard, Effect.Place place, Value like, Position at) {
-      Value copy = like.twin();
-      effects.add(new Effect.Load(guard, place, copy, at));
-      return copy;
-    }
-
-    private Value given(LoopNest.Step step, Value variable) {
-      if (step.effect() instanceof Effect.Loop inner) {
-        Effects.defined(List.of(inner)).forEach(own -> copies.put(own, own.twin()));
-        Value happens = happens(step);
-        Effect copy = inLoop(inner).withGuard(happens);
-        effects.add(copy);
-      } else {
-        copies.put(
-            variable,
-            step.effect() instanceof Effect.Transfer read
-                ? read(step, read, variable)
-                : loaded(step, (Effect.Load) step.effect()));
-      }
-      return requireNonNull(copies.get(variable));
-    }
-
-    /** A loop that is no level of the nest holds only loads and loops. */
-    private Effect inLoop(Effect effect) {
-      if (effect instanceof Effect.Load load) {
-        if (load.storage().isOwn()) {
-          throw Obstacle.carrying(load.storage().name(), load.storage().at());
-        }
-        return new Effect.Load(of(load.guard()), place(load.place()), of(load.value()), load.at());
-      }
-      return Effects.withBody(
-          ((Effect.Loop) effect).map(of(effect.guard()), values),
-          body -> body.stream().map(this::inLoop).toList());
-    }
-
-    private Value loaded(LoopNest.Step step, Effect.Load load) {
-      if (load.storage().isOwn()) {
-        return stored(load);
-      }
-      if (loop.stored.contains(load.storage())
-          && step.stride() > 0
-          && !(number.equals(current) && current.isVariable())) {
-        throw carrying(load.value());
-      }
-      return load(happens(step), place(load.place()), load.value(), load.at());
-    }
-
-    private Value read(LoopNest.Step step, Effect.Transfer read, Value variable) {
+    private Value loadedFrom(Layer layer, Value value) {
+      Index exists =
+          isAmong(member.equals(members.get(0)) ? progress.done(scope) : Index.of(scope.total));
       long offset =
-          read.pieces().stream()
-              .filter(own -> own.value().equals(variable))
+          layer.pieces().stream()
+              .filter(piece -> piece.value().equals(value))
               .findFirst()
               .orElseThrow()
               .offset();
-      FlatLoop.Traffic traffic = requireNonNull(loop.traffic.get(read.port()));
-      Member.Feed feed = member.feeds().get(read.port());
-      if (feed == null) {
-        history.merge(read.port(), Math.min(total, delay) * traffic.transfers().size(), Math::max);
-        return load(
-            happens(step),
-            Sweep.element(rings.indexOf(read.port()), read.port(), position(read)).plus(offset),
-            variable,
-            read.at());
-      }
-      FlatLoop.Traffic written = requireNonNull(feed.writer().loop().traffic.get(feed.port()));
-      int each = written.transfers().size();
-      int place = Recomputation.place(traffic.transfers(), read);
-      Value rank =
-          numbers
-              .rank(number, traffic.box(), total)
-              .times(traffic.transfers().size() / each)
-              .plus(place / each);
-      return at(feed.writer(), numbers.unrank(rank, written.box()), 0)
-          .of(
-              written.transfers().get(place % each).pieces().stream()
-                  .filter(own -> own.offset() == offset)
-                  .findFirst()
-                  .orElseThrow()
-                  .value());
+      Effect.Place place = element(layer.end(false), number).plus(offset);
+      return noted(
+          definitions.load(
+              indexes.of(exists, BOOL),
+              place,
+              Value.variable(value.type, "kept"),
+              Position.GENERATED),
+          new Receipt(layer.end(false), number, exists));
     }
+
+    private @Nullable Value replaced(Value value) {
+      if (--valuesLeft < 0) {
+        throw tooMuch();
+      }
+      if (value.op instanceof Op.Given input) {
+        return input.input() instanceof Input.Argument own
+            ? new Input.Argument(members.indexOf(member), own.index(), own.name(), own.type())
+                .value()
+            : Sweep.known(value.type, loop.inputs.of(input.input()).orElseThrow());
+      }
+      if (given.containsKey(value) || (value.operands.isEmpty() && !value.isVariable())) {
+        return given.getOrDefault(value, value);
+      }
+      Scope home = loop.nest.home(value);
+      List<Binding> own =
+          bindings.stream().filter(binding -> binding.recurrence.values().contains(value)).toList();
+      if (!home.equals(scope) || own.size() < bindings.size()) {
+        return at(member, home, number.quotient(scope.per(home)), own).of(value);
+      }
+      Index index = control(value).orElse(null);
+      if (index != null) {
+        index = value.type == BOOL ? decided(index) : index;
+        if (value.type == BOOL
+            ? index.isConstant() || loop.isFixed(value)
+            : home.entry != null && loop.isFixed(value)) {
+          return indexes.of(value.type == BOOL ? index : tidy(index), value.type);
+        }
+      } else if (kept.containsKey(List.of(member, value)) && own.isEmpty()) {
+        return loadedFrom(requireNonNull(kept.get(List.of(member, value))), value);
+      } else if (home.entry != null) {
+        Recurrence recurrence = loop.recurrences(scope).carrying(value);
+        Binding binding =
+            own.stream().filter(any -> any.recurrence.equals(recurrence)).findFirst().orElse(null);
+        if (recurrence != null && (binding == null || binding.isEarlier)) {
+          return (binding == null ? run(recurrence) : binding.before)
+              .get(recurrence.carried().indexOf(value));
+        }
+      }
+      return value.isVariable() ? variable(value) : null;
+    }
+
+    private List<Value> run(Recurrence recurrence) {
+      recurrences.put(recurrence, member);
+      return once(
+          recurrence.values().stream().filter(Value::isVariable).findFirst().orElseThrow(),
+          recurrence,
+          () ->
+              runs.at(
+                  recurrence,
+                  number,
+                  bindings,
+                  (step, before) ->
+                      at(
+                              member,
+                              scope,
+                              step,
+                              Generated.concat(
+                                  bindings, List.of(new Binding(recurrence, before, false))))
+                          .values
+                          .all(recurrence.carried())));
+    }
+
+    /** What needs itself here lies on a cycle that has no runs. */
+    private <T> T once(Value variable, Object question, Supplier<T> answer) {
+      List<Object> key = List.of(member, question, bindings);
+      if (!entered.add(key)) {
+        throw Obstacle.carrying(variable.declaration().name(), variable.declaration().at());
+      }
+      T result = answer.get();
+      entered.remove(key);
+      return result;
+    }
+
+    private Value variable(Value variable) {
+      Dataflow.Flow flow = loop.dataflow.of(variable).orElse(null);
+      if (flow != null) {
+        return once(variable, variable, () -> chosen(arms(variable, flow), variable.type));
+      }
+      CarriedStates.Origin origin = loop.states.of(variable);
+      if (origin instanceof CarriedStates.Copy copy) {
+        return at(member, copy.scope(), copy.instance(scope, number), bindings).of(copy.value());
+      }
+      if (origin instanceof CarriedStates.State counter) {
+        return once(variable, variable, () -> of(counter.first()))
+            .plus(
+                indexes.of(
+                    number.remainder(counter.span()).times(counter.step().orElseThrow()),
+                    variable.type));
+      }
+      Site site = requireNonNull(loop.nest.definition(variable));
+      if (site.effect() instanceof Effect.Transfer read) {
+        return once(variable, variable, () -> received(site, read, variable));
+      }
+      if (site.effect() instanceof Effect.Load load) {
+        return noted(
+            definitions.load(happens(site), place(load.place()), variable, load.at()),
+            fetch(site, control(load.offset())));
+      }
+      Set<Value> outside = Set.copyOf(Effects.usesFromOutside(site.effect()));
+      Value happens = happens(site);
+      Copier copier =
+          new Copier(new Builder(), value -> outside.contains(value) ? of(value) : null);
+      for (Effect copy : copier.copied(List.of(site.effect().withGuard(Value.TRUE)))) {
+        definitions.loop(Effects.rewrite(List.of(copy), this::relocated).get(0).withGuard(happens));
+      }
+      site.effect().gives().forEach(own -> given.put(own, copier.value(own)));
+      site.effect().gives().forEach(own -> noted(copier.value(own), fetch(site, Optional.empty())));
+      return copier.value(variable);
+    }
+
+    private List<Effect> relocated(Effect effect) {
+      return List.of(
+          effect instanceof Effect.Load load
+              ? load.to(
+                  new Effect.Place(
+                      storage(load.storage()), load.offset(), load.place().alignment()))
+              : effect);
+    }
+
+    private Fetch fetch(Site site, Optional<Index> place) {
+      return new Fetch(member, site, number, mayHappen(site), place);
+    }
+
+    private Value received(Site site, Effect.Transfer read, Value variable) {
+      long offset = read.offsetOf(variable);
+      Member.End feed = member.feeds().get(read.port());
+      if (feed == null) {
+        Member.End end = new Member.End(member, read.port());
+        return noted(
+            definitions.load(
+                happens(site), element(end, position(site)).plus(offset), variable, read.at()),
+            new Receipt(end, position(site), mayHappen(site)));
+      }
+      return chosen(
+          feed.member().loop().traffic(feed.port()).writers(position(site), offset).stream()
+              .map(source -> new Arm(feed.member(), source, List.of()))
+              .toList(),
+          variable.type);
+    }
+
+    private List<Arm> arms(Value variable, Dataflow.Flow flow) {
+      UnaryOperator<Index> moved = flow.cell().map(this::withCell).orElse(here);
+      return flow.sources().stream()
+          .map(source -> new Arm(member, source.map(moved), beyond(variable, source)))
+          .toList();
+    }
+
+    /** The cell is kept within its array, as its root says. */
+    private UnaryOperator<Index> withCell(Dataflow.DataCell cell) {
+      long size = cell.root().count();
+      Value clamped = of(cell.value()).as(UINT).min(Value.of(UINT, size - 1));
+      return new Replacement(
+          Map.of(
+              Series.position(scope.total),
+              number,
+              cell.root(),
+              indexes.root(clamped, size).index()));
+    }
+
+    /** Returns the bindings that hold at a source of a variable. */
+    private List<Binding> beyond(Value variable, Source source) {
+      return bindings.stream()
+          .filter(binding -> loop.recurrences(binding.recurrence.scope()).follows(variable, source))
+          .map(
+              binding ->
+                  binding.recurrence.scope().equals(scope)
+                          && !source.instance().equals(scope.instance)
+                      ? new Binding(binding.recurrence, binding.before, true)
+                      : binding)
+          .toList();
+    }
+  }
+
+  /** A source in a stage, with the bindings that hold there. */
+  private record Arm(Member member, Source source, List<Binding> bindings) {}
+
+  /** Returns the value of the first arm that holds. Where none does, it does not matter. */
+  private Value chosen(List<Arm> all, Type type) {
+    List<Arm> arms = new ArrayList<>();
+    addPossible(all, Index.ONE, arms, new HashSet<>());
+    List<Index> conditions = arms.stream().map(arm -> arm.source.when()).toList();
+    List<Value> values =
+        arms.stream()
+            .map(
+                arm ->
+                    at(
+                            arm.member,
+                            arm.source.scope(),
+                            arms.size() > 2 ? wherever(arm.source) : arm.source.instance(),
+                            arm.bindings)
+                        .of(arm.source.value()))
+            .toList();
+    if (values.size() < 2) {
+      return values.isEmpty() ? Value.of(type, 0) : values.get(0);
+    }
+    Rerolling choice = new Rerolling(definitions, indexes, conditions);
+    Value result = choice.of(values).orElseGet(() -> choice.selected(values));
+    if (choice.of(values).isEmpty()
+        && values.size() > 2
+        && Graphs.reachable(values.subList(0, 1), definitions::uses).stream()
+            .anyMatch(value -> definitions.of(value) instanceof Definitions.Last)) {
+      choicesOfRuns.add(conditions.get(0));
+    }
+    choice.loads.forEach(
+        (loaded, replaced) ->
+            replaced.stream()
+                .flatMap(value -> requireNonNull(origins.get(value)).stream())
+                .toList()
+                .forEach(origin -> noted(loaded, origin)));
+    return result;
+  }
+
+  /**
+   * Adds the arms that can hold. Those that only hand on what was stored elsewhere give way to
+   * that.
+   */
+  private void addPossible(List<Arm> arms, Index within, List<Arm> found, Set<Value> passed) {
+    Index open = within;
+    for (Arm arm : arms) {
+      Source source = arm.source;
+      Index when = open.is(0) ? open : decided(open.and(source.when()));
+      FlatLoop loop = arm.member.loop();
+      Dataflow.Flow copied =
+          !when.is(0)
+                  && !when.is(1)
+                  && arm.bindings.isEmpty()
+                  && loop.nest.home(source.value()).equals(source.scope())
+                  && loop.nest.definition(source.value()) != null
+                  && !kept.containsKey(List.of(arm.member, source.value()))
+                  && found.size() < MOST_ARMS
+              ? loop.dataflow.of(source.value()).filter(flow -> flow.cell().isEmpty()).orElse(null)
+              : null;
+      if (copied != null
+          && loop.recurrences(source.scope()).cycleOf(source.value()).isEmpty()
+          && passed.add(source.value())) {
+        addPossible(
+            at(arm.member, source.scope(), source.instance()).arms(source.value(), copied),
+            when,
+            found,
+            passed);
+      } else if (!when.is(0)) {
+        found.add(
+            new Arm(
+                arm.member,
+                new Source(when, source.scope(), source.instance(), source.value()),
+                arm.bindings));
+      }
+      open = when.is(0) ? open : decided(open.and(source.when().not()));
+    }
+  }
+
+  /** Gives a source an instance that also exists where it is not chosen, so that arms are alike. */
+  private Index wherever(Source source) {
+    List<Term.Root> roots = source.when().roots();
+    if (roots.size() != 1 || roots.get(0).id() != 0 || !source.instance().roots().equals(roots)) {
+      return source.instance();
+    }
+    return Effort.orElse(
+        SHORT_EFFORT,
+        () ->
+            choosing
+                .computeIfAbsent(
+                    source.when(), when -> new Occurrences(new Series(roots.get(0).count(), when)))
+                .simplest(source.instance()),
+        source.instance());
   }
 }

@@ -23,10 +23,10 @@ import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 
 /**
- * Shares out the iterations of a fused loop among work-items. A thread takes a stretch of them, and
- * work-items in lock-step take turns. Most iterations run in a copy of the body that has no tests
- * for the loop's edges. Each work-group leaves what it has gathered for the kernel that runs the
- * code after the loop.
+ * Shares out the steps of a loop among work-items. A thread takes a stretch of them, and work-items
+ * in lock-step take turns. Most iterations run in a copy of the body that has no tests for the
+ * loop's edges. Each work-group leaves what it has gathered for the kernel that runs the code after
+ * the loop.
  *
  * <pre>
  * loop (%n = 0) { body }   =>   loop (%n = $from + $get_global_id(0)) { body; again with %n + $get_global_size(0) }
@@ -39,58 +39,59 @@ public final class Spreading {
   private static final long FEWEST_STEADY = 1024;
   private static final int UNROLLED = 4;
   private static final int MOST_UNROLLED_COST = 64;
+  private static final int MOST_VECTOR_COST = 4096;
 
-  private final Fusion loop;
+  private final StepLoop loop;
   private final DeviceModel device;
   private final Interval steady;
   private final Builder out = new Builder();
   private final List<Builder.Register> sums;
 
-  private Spreading(Fusion loop, DeviceModel device, Interval steady) {
+  private Spreading(StepLoop loop, DeviceModel device, Interval steady) {
     this.loop = loop;
     this.device = device;
     this.steady = steady;
     sums =
-        loop.sums.stream()
+        loop.sums().stream()
             .map(sum -> out.register("sum", sum.operator().neutral(sum.total().type)))
             .toList();
   }
 
-  public static Sweep apply(Fusion loop, DeviceModel device) {
+  public static Sweep apply(StepLoop loop, DeviceModel device) {
     Interval steady = steadyRange(loop);
     List<Kernel> kernels = new ArrayList<>(List.of(new Spreading(loop, device, steady).sweep()));
-    if (!loop.flat.nest.after.isEmpty()) {
+    if (loop.hasFinish()) {
       kernels.add(new Spreading(loop, device, steady).finish());
     }
     return new Sweep(
         kernels,
-        loop.members.stream().map(Member::stage).toList(),
+        loop.stages(),
         loop.rings(),
-        loop.flat.nest.total,
+        loop.steps(),
         steady,
         loop.cost(),
-        loop.sums.size() * widestSum(loop),
-        loop.flat.verbatim());
+        loop.sums().size() * widestSum(loop),
+        loop.verbatim());
   }
 
-  private static long widestSum(Fusion loop) {
-    return loop.sums.stream().mapToLong(sum -> Storage.bytes(sum.total().type)).max().orElse(0);
+  private static long widestSum(StepLoop loop) {
+    return loop.sums().stream().mapToLong(sum -> Storage.bytes(sum.total().type)).max().orElse(0);
   }
 
   /**
    * Returns the iterations around the middle in which all tests that change only near the ends keep
    * their results.
    */
-  private static Interval steadyRange(Fusion loop) {
-    long total = loop.flat.nest.total;
-    if (total < FEWEST_STEADY) {
+  private static Interval steadyRange(StepLoop loop) {
+    long total = loop.steps();
+    if (total < FEWEST_STEADY && loop.cost() <= MOST_UNROLLED_COST) {
       return new Interval(0, -1);
     }
     long middle = total / 2;
     Interval range = new Interval(0, total - 1);
     Ranges there = loop.during(Interval.of(middle));
     Ranges throughout = loop.during(range);
-    for (Value test : Value.closure(Generated.concat(Effects.uses(loop.body), loop.gathered()))) {
+    for (Value test : Value.closure(Generated.concat(Effects.uses(loop.body()), loop.gathered()))) {
       if (test.comparesIntegers() && there.of(test).isPoint() && !throughout.of(test).isPoint()) {
         long least =
             middle
@@ -124,7 +125,7 @@ public final class Spreading {
   }
 
   private void gather(int sum, Value more) {
-    sums.get(sum).set(loop.sums.get(sum).operator().apply(sums.get(sum).get(), more));
+    sums.get(sum).set(loop.sums().get(sum).operator().apply(sums.get(sum).get(), more));
   }
 
   /**
@@ -142,15 +143,29 @@ public final class Spreading {
                     : !device.runsInLockStep()
                             && value.input() instanceof Input.Supplied supplied
                             && supplied.role() == Sweep.Role.MASK
+                            && loop.rings().get(supplied.number()).movesAlong()
                         ? Value.of(-1)
                         : ranges.decided(value));
-    copier.bind(loop.number, number);
-    copier.copy(loop.body);
+    copier.bind(loop.number(), number);
+    copier.copy(loop.body());
     IntStream.range(0, sums.size())
-        .forEach(i -> gather(i, copier.value(loop.sums.get(i).gathered())));
+        .forEach(i -> gather(i, copier.value(loop.sums().get(i).gathered())));
+  }
+
+  /** Returns whether a copy for the edges would serve no purpose. */
+  private boolean hasOneCopy() {
+    return steady.width() == loop.steps()
+        && (device.runsInLockStep()
+            ? loop.cost() > MOST_UNROLLED_COST
+            : !staysInLaps() || loop.cost() > MOST_VECTOR_COST);
+  }
+
+  private boolean staysInLaps() {
+    return !device.runsInLockStep() && loop.rings().stream().anyMatch(Sweep.Ring::movesAlong);
   }
 
   private Kernel sweep() {
+    out.addAll(loop.before());
     if (device.runsInLockStep()) {
       takeTurns();
     } else {
@@ -173,7 +188,7 @@ public final class Spreading {
   }
 
   private Value narrow(Sweep.Role role) {
-    return role.value().as(loop.number.type);
+    return role.value().as(loop.number().type);
   }
 
   private void takeStretch() {
@@ -182,7 +197,11 @@ public final class Spreading {
     Value threads = ask(BuiltIn.GET_GLOBAL_SIZE);
     Value span = to.minus(from).plus(threads).plus(-1).apply(Operator.DIVIDE, threads);
     Value start = to.min(from.plus(ask(BuiltIn.GET_GLOBAL_ID).times(span)));
-    Value end = to.min(start.plus(span)).as(loop.number.type);
+    Value end = to.min(start.plus(span)).as(loop.number().type);
+    if (hasOneCopy()) {
+      out.count(start.as(end.type), end, number -> iteration(number, !staysInLaps()));
+      return;
+    }
     Builder.Register next = out.register("next", start.as(end.type));
     out.when(
         start.as(end.type).lessThan(end),
@@ -208,6 +227,10 @@ public final class Spreading {
     Value to = narrow(Sweep.Role.TO);
     Value stride = ask(BuiltIn.GET_GLOBAL_SIZE).as(to.type);
     Value start = Sweep.Role.FROM.value().plus(ask(BuiltIn.GET_GLOBAL_ID)).as(to.type);
+    if (hasOneCopy()) {
+      out.count(start, to, stride, number -> iteration(number, true));
+      return;
+    }
     Builder.Register next = out.register("next", start);
     out.when(
         start.lessThan(to),
@@ -235,7 +258,7 @@ public final class Spreading {
   }
 
   private Type typeOf(int sum) {
-    return loop.sums.get(sum).total().type;
+    return loop.sums().get(sum).total().type;
   }
 
   private Effect.Place partial(int sum, Value group) {
@@ -287,8 +310,8 @@ public final class Spreading {
     combine();
     Copier copier = new Copier(out);
     IntStream.range(0, sums.size())
-        .forEach(i -> copier.bind(loop.sums.get(i).total(), sums.get(i).get()));
-    out.when(me.equalTo(0), () -> copier.copy(loop.finish));
+        .forEach(i -> copier.bind(loop.sums().get(i).total(), sums.get(i).get()));
+    out.when(me.equalTo(0), () -> copier.copy(loop.finish()));
     return new Kernel(Sweep.FINISH, 0, Slice.visible(out.effects()));
   }
 }

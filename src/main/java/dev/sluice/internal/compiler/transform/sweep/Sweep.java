@@ -83,15 +83,29 @@ public record Sweep(
   /**
    * How the steps use a port.
    *
+   * @param stage whose port it is
    * @param at the place of its first use
    * @param afterSteps gives the elements that it has moved after so many steps
    * @param mostMoved the most elements that one step moves
    * @param history how many elements must stay in the ring after they are read
+   * @param movesAlong is false if any step may use any element. The first then takes all, or the
+   *     last gives all
    */
   public record Ring(
-      Port port, Position at, LongUnaryOperator afterSteps, long mostMoved, long history) {
+      int stage,
+      Port port,
+      Position at,
+      LongUnaryOperator afterSteps,
+      long mostMoved,
+      long history,
+      boolean movesAlong) {
     public long moved(long steps) {
       return afterSteps.applyAsLong(steps);
+    }
+
+    /** Returns the most steps, from some to some more, that move no more than so many elements. */
+    public long lastWithin(long elements, long least, long most) {
+      return new Interval(least, most).last(steps -> moved(steps) <= elements);
     }
   }
 

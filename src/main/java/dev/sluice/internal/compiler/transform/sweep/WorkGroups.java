@@ -12,7 +12,6 @@ import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Slice;
-import dev.sluice.internal.compiler.facts.nest.IterationBox;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
@@ -156,7 +155,7 @@ public final class WorkGroups {
                 port -> {
                   long each = perGroup.getOrDefault(port.getKey(), 0L);
                   return new Sweep.Ring(
-                      port.getKey(), port.getValue(), steps -> steps * each, each, 0);
+                      stage, port.getKey(), port.getValue(), steps -> steps * each, each, 0, true);
                 })
             .toList();
     return new Sweep(
@@ -299,10 +298,7 @@ public final class WorkGroups {
     }
     transfers.forEach(
         (port, own) ->
-            moved.merge(
-                port,
-                own.size() * IterationBox.width(requireNonNull(members.get(port))),
-                Long::sum));
+            moved.merge(port, own.size() * requireNonNull(members.get(port)).width(), Long::sum));
     stretch.clear();
   }
 

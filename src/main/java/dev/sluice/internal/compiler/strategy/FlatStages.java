@@ -1,0 +1,200 @@
+package dev.sluice.internal.compiler.strategy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.facts.IdleUnits;
+import dev.sluice.internal.compiler.facts.index.Series;
+import dev.sluice.internal.compiler.facts.nest.FlatLoop;
+import dev.sluice.internal.compiler.facts.nest.Restart;
+import dev.sluice.internal.compiler.facts.nest.Streams;
+import dev.sluice.internal.compiler.facts.nest.Traffic;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The starting stages as flat loops. Where a pipeline has its channels to itself, each is told what
+ * its writers will send. Not thread-safe.
+ */
+final class FlatStages {
+  /** Why each other stage is none. */
+  final Map<Integer, String> obstacles = new HashMap<>();
+
+  /** A stage's end of a ring. */
+  record End(Stage stage, Port port) {}
+
+  private final StageForms source;
+  private final Request request;
+  private final Network network;
+  private final Map<Stage, NormalForm> forms;
+  private final Map<Integer, Stage> stages = new HashMap<>();
+  private final Map<Stage, Optional<FlatLoop>> loops = new HashMap<>();
+
+  FlatStages(StageForms source, Request request, Network network, Map<Stage, NormalForm> forms) {
+    this.source = source;
+    this.request = request;
+    this.network = network;
+    this.forms = forms;
+    request.stages().forEach(stage -> stages.put(stage.number(), stage));
+  }
+
+  /** A stage that is asked for while it is being worked out is none. */
+  Optional<FlatLoop> of(Stage stage) {
+    NormalForm form = forms.get(stage);
+    if (form != null && loops.putIfAbsent(stage, Optional.empty()) == null) {
+      try {
+        loops.put(stage, Optional.of(attempt(stage, () -> flatten(stage, form))));
+      } catch (Obstacle e) {
+        obstacles.put(stage.number(), String.valueOf(e.getMessage()));
+      }
+    }
+    return loops.getOrDefault(stage, Optional.empty());
+  }
+
+  /** Does some of the work of fusing a stage. */
+  <T> T attempt(Stage stage, Supplier<T> work) {
+    Position at = source.kernel(stage.kernel()).at();
+    return OptionalWork.attempt(
+        "fuse '" + stage.kernel() + "'", at, () -> FlatLoop.within(at, work));
+  }
+
+  int ring(Stage stage, Port port) {
+    return stage.ring(port, source.channels).orElse(-1);
+  }
+
+  /** Returns the stage at the other end of a port's ring, if the two have that to themselves. */
+  Optional<End> partner(Stage stage, Port port) {
+    int ring = ring(stage, port);
+    List<Stage> others = active(ring, !port.writes());
+    if (!request.together()
+        || request.filled().contains(ring)
+        || others.size() != 1
+        || active(ring, port.writes()).size() != 1) {
+      return Optional.empty();
+    }
+    Stage other = others.get(0);
+    return Optional.ofNullable(forms.get(other)).stream()
+        .flatMap(form -> form.ports().stream())
+        .filter(own -> own.writes() != port.writes() && ring(other, own) == ring)
+        .map(own -> new End(other, own))
+        .findFirst();
+  }
+
+  private List<Stage> active(int ring, boolean writes) {
+    return network.ends(ring, writes).stream()
+        .map(number -> requireNonNull(stages.get(number)))
+        .filter(stage -> stage.status() != Stage.Status.IDLE)
+        .toList();
+  }
+
+  private boolean repeats(Stage stage, Port port, long offset, Set<Stage> readers) {
+    return network.ends(ring(stage, port), true).size() == 1
+        && !readers.contains(stage)
+        && partner(stage, port)
+            .filter(
+                writer ->
+                    Restart.repeats(
+                        requireNonNull(forms.get(writer.stage)),
+                        writer.port,
+                        offset,
+                        (read, at) ->
+                            repeats(
+                                writer.stage,
+                                read,
+                                at,
+                                Set.copyOf(
+                                    Generated.concat(List.copyOf(readers), List.of(stage))))))
+            .isPresent();
+  }
+
+  private FlatLoop flatten(Stage stage, NormalForm form) {
+    Position at = form.kernel().at();
+    Optional<Effect.Loop> life = Restart.endlessLoop(form);
+    boolean keepsState = life.filter(IdleUnits::keepsState).isPresent();
+    Arrivals arrivals = new Arrivals(stage, keepsState);
+    FlatLoop loop =
+        new FlatLoop(
+            form,
+            stage.inputs(),
+            arrivals,
+            endless ->
+                life.flatMap(IdleUnits::firstRead)
+                    .filter(
+                        any ->
+                            form.all(Effect.Loop.class).stream()
+                                    .filter(own -> own.again().is(1))
+                                    .count()
+                                == 1)
+                    .map(arrivals::length)
+                    .orElse(OptionalLong.empty()));
+    arrivals.reader = loop;
+    if (loop.traffic.keySet().stream().anyMatch(port -> ring(stage, port) < 0)) {
+      throw new Obstacle(at, "an index is outside its array of channels");
+    }
+    if (!arrivals.trusted.stream().allMatch(arrivals::suffices)) {
+      throw new Obstacle(at, "it reads more than this launch sends");
+    }
+    if (keepsState && !Restart.changesNothing(loop)) {
+      throw new Obstacle(at, "it keeps its state from launch to launch");
+    }
+    return loop;
+  }
+
+  /** What one stage will read. */
+  private final class Arrivals implements Streams {
+    private final Stage stage;
+    private final boolean keepsState;
+    private final Set<Port> trusted = new HashSet<>();
+    private @Nullable FlatLoop reader;
+
+    Arrivals(Stage stage, boolean keepsState) {
+      this.stage = stage;
+      this.keepsState = keepsState;
+    }
+
+    private Optional<Traffic> sent(Port port) {
+      return partner(stage, port)
+          .filter(any -> request.closed())
+          .flatMap(writer -> of(writer.stage).map(loop -> loop.traffic.get(writer.port)));
+    }
+
+    private boolean suffices(Port port) {
+      return reader == null || reader.moved(port) <= length(port).orElse(0);
+    }
+
+    @Override
+    public OptionalLong length(Port port) {
+      return sent(port).stream().mapToLong(Traffic::total).findFirst();
+    }
+
+    @Override
+    public Optional<Series> control(Port port, long offset) {
+      Optional<Series> control =
+          sent(port)
+              .filter(
+                  any -> suffices(port) && (!keepsState || repeats(stage, port, offset, Set.of())))
+              .flatMap(traffic -> traffic.control(offset));
+      control.ifPresent(any -> trusted.add(port));
+      return control;
+    }
+
+    @Override
+    public OptionalLong waiting(Port port) {
+      Long count = request.waiting().get(ring(stage, port));
+      return count == null || port.writes() ? OptionalLong.empty() : OptionalLong.of(count);
+    }
+  }
+}
