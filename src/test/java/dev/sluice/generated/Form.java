@@ -6,6 +6,7 @@ import dev.sluice.type.Plan;
 enum Form {
   SERIAL,
   FUSED_LOOP,
+  ROWS,
   WORK_GROUPS,
   CHUNKS;
 
@@ -13,6 +14,9 @@ enum Form {
   static Form of(Plan.Stage stage) {
     if (stage.form() != Plan.Form.PARALLEL) {
       return SERIAL;
+    }
+    if (stage.reason().contains("its outer loop")) {
+      return ROWS;
     }
     return stage.reason().contains("in chunks")
         ? CHUNKS

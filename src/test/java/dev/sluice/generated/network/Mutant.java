@@ -65,7 +65,7 @@ final class Mutant {
     library = new Library(dice);
     suffix = dice.name("_");
     source =
-        Resources.text("designs/" + design + ".cl")
+        Resources.design(design)
             .replaceAll("(?m)^(//|#pragma OPENCL).*\n| +//.*", "")
             .replaceAll("(?s)kernel void plain.*", "");
     for (Matcher name = GLOBAL_NAME.matcher(source); name.find(); ) {

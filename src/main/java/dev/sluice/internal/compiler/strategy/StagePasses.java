@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Parameter;
@@ -20,6 +19,7 @@ import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
 import dev.sluice.internal.compiler.transform.ShiftRecognition;
 import dev.sluice.internal.compiler.transform.StoreSinking;
+import dev.sluice.internal.compiler.transform.Window;
 import dev.sluice.internal.compiler.transform.WindowSliding;
 import dev.sluice.internal.compiler.transform.chunk.ArrayPlacement;
 import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
@@ -159,7 +159,7 @@ public final class StagePasses {
             .map(kernel -> after(Name.SPREADING, kernel))
             .map(
                 kernel ->
-                    Effects.all(kernel.body(), Effect.Move.class).isEmpty()
+                    Window.allOf(kernel.body()).isEmpty()
                         ? kernel
                         : apply(Name.WINDOW_SLIDING, WindowSliding::apply, kernel))
             .map(kernel -> joined(kernel, 0))

@@ -85,6 +85,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
     }
     for (Fusion loop : loops) {
       if (loop.finishCost() > LONG_STEP
+          || (loop.stepCount() < 2 && loop.hasLoops())
           || loop.cost() > LONGEST_STEP
           || (loop.cost() > LONG_STEP && loop.stepCount() < 4L * device.units())) {
         throw loop.obstacle("too few of its iterations are independent");

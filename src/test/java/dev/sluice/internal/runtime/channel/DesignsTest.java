@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -43,19 +44,39 @@ class DesignsTest {
             .orElseThrow()
             .substring(name.length() + 4)
             .strip();
-    return Pattern.compile("\\{(\\d+)\\*K}").matcher(line).replaceAll("$1");
+    return Pattern.compile("\\{(.*?)}")
+        .matcher(line)
+        .replaceAll(size -> String.valueOf(evaluated(size.group(1).replace("K", "1"))));
+  }
+
+  /** Takes a product of numbers, from which another may be subtracted. */
+  private static long evaluated(String size) {
+    return Stream.of(size.split("-"))
+        .mapToLong(
+            term ->
+                Stream.of(term.split("\\*"))
+                    .mapToLong(Long::parseLong)
+                    .reduce(1, Math::multiplyExact))
+        .reduce(Math::subtractExact)
+        .orElseThrow();
   }
 
   @ParameterizedTest
   @Needs(Need.ONE_DRIVER)
   @CsvSource({
     "fft,0",
-    "heat,1",
+    "heat,0",
     "corner_turn,0",
     "row_sums,0",
     "systolic,0",
     "pulses,0",
-    "hash_chain,4"
+    "hash_chain,4",
+    "tiled_array,0",
+    "cached_weights,0",
+    "blocked_gemv,0",
+    "polled_gain,1",
+    "in_place,0",
+    "wavefront,0"
   })
   void aDesignGivesItsPlainKernelsBytes(String name, int serial, @TempDir Path folder)
       throws IOException {
@@ -67,21 +88,26 @@ class DesignsTest {
     for (String buffer : field(design, "buffers").split(" ")) {
       arguments.addAll(
           buffer.startsWith("y=")
-              ? List.of("--buffer=" + buffer, "--buffer=z" + buffer.substring(1))
+              ? List.of("--buffer=" + buffer, "--buffer=expected" + buffer.substring(1))
               : List.of("--buffer=" + buffer));
     }
     String launches =
         field(design, "make")
             + ";"
-            + field(design, "plain").replaceAll("\\by\\b", "z")
+            + Stream.of(field(design, "make").split(";"))
+                .filter(make -> make.contains("(y,"))
+                .map(make -> make.replace("(y,", "(expected,") + ";")
+                .collect(Collectors.joining())
+            + field(design, "plain").replaceAll("\\by\\b", "expected")
             + ";"
             + field(design, "design");
     Stream.of(launches.split(";")).forEach(launch -> arguments.add("--launch=" + launch));
-    Stream.of("y", "z")
+    Stream.of("y", "expected")
         .forEach(
             result -> arguments.add("--save=" + result + "=" + folder.resolve(result + ".npy")));
     Driver.Exit exit = sluice(Map.of(), arguments);
-    assertThat(Files.mismatch(folder.resolve("y.npy"), folder.resolve("z.npy"))).isEqualTo(-1);
+    assertThat(Files.mismatch(folder.resolve("y.npy"), folder.resolve("expected.npy")))
+        .isEqualTo(-1);
     assertThat((exit.out() + exit.err()).lines().filter(line -> line.contains(": serial")))
         .hasSize(serial);
   }
