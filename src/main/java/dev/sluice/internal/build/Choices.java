@@ -168,8 +168,8 @@ public final class Choices {
         (options.flags().contains("-Werror") ? "" : "-w")
             + (modern ? " -cl-std=" + target.modernLanguage() : "")
             // PoCL's cache would else serve what it compiled without the settings of
-            // SignalHandlers.
-            + (target.has(Fault.CONDITIONAL_BARRIERS) ? " -DSLUICE_POCL_SETTINGS=1" : "")
+            // SignalHandlers and PoclVectoriser.
+            + (target.has(Fault.CONDITIONAL_BARRIERS) ? " -DSLUICE_POCL_SETTINGS=2" : "")
             // Stages then give the same bits on a GPU as on a CPU.
             + (replaces(Feature.CHANNELS)
                     && !target.model().runsOnHost()

@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
+import dev.sluice.internal.compiler.portability.BarrierSpacers;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.LoopBarriers;
 import dev.sluice.internal.compiler.portability.Portability;
@@ -36,7 +37,9 @@ public enum Fault {
               ? Portability.localScalarsAsArrays(unit)
               : unit;
       case CONDITIONAL_BARRIERS ->
-          target.has(this) ? LoopBarriers.apply(SingleBarrier.apply(unit)) : unit;
+          target.has(this)
+              ? BarrierSpacers.apply(LoopBarriers.apply(SingleBarrier.apply(unit)))
+              : unit;
       case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
     };
   }

@@ -155,6 +155,9 @@ public final class Devices {
     if (devices.stream().anyMatch(Device::isOclgrind)) {
       Calls.serialise();
     }
+    if (devices.stream().anyMatch(Device::isPocl)) {
+      PoclVectoriser.restrain();
+    }
     devices.sort(
         Comparator.comparing(Device::isOclgrind)
             .thenComparing(Device::kind)

@@ -42,7 +42,7 @@ class FaultsTest {
         new Target() {
           @Override
           public boolean has(Fault fault) {
-            return true;
+            return fault == Fault.SHARED_LOCAL_SCALARS;
           }
         };
     Options options = Options.of(Fallback.AUTO);

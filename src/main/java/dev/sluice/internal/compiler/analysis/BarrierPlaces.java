@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells ordinary kernels, such as reductions and tiles, from those that PoCL may get wrong. In an
- * ordinary one, nothing but the tests of a few loops decides which barriers are reached. All else
- * is doubtful: a barrier in a branch or a switch, and a jump past one.
+ * ordinary one, nothing but the tests of a few loops in a row decides which barriers are reached.
+ * All else is doubtful: a barrier in a branch, a switch or a nest of loops, and a jump past one.
  */
 public final class BarrierPlaces {
   /** PoCL's time to compile doubles with each further loop that holds a barrier. */
@@ -108,7 +108,9 @@ public final class BarrierPlaces {
       return loopsOfRoutines.getOrDefault(call.name(), DOUBTFUL);
     }
     if (node instanceof Stmt.Loop loop && meets(loop)) {
-      return !isPlain(loop) ? DOUBTFUL : runsOnce(loop) ? 0 : 1;
+      return !isPlain(loop)
+          ? DOUBTFUL
+          : runsOnce(loop) ? 0 : loopsIn(loop.body()) > 0 ? DOUBTFUL : 1;
     }
     boolean decides =
         node instanceof Stmt.If branch

@@ -1,10 +1,13 @@
 package dev.sluice.internal.compiler.portability;
 
 import dev.sluice.internal.compiler.analysis.BarrierPlaces;
+import dev.sluice.internal.compiler.analysis.CountedLoop;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -12,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Puts barriers at the entry, the end and the exit of each loop with barriers, in kernels that are
@@ -28,12 +32,15 @@ import java.util.stream.Collectors;
  * </pre>
  *
  * <p>PoCL also puts barriers of its own into any other loop that it sees all work-items run alike.
- * Such a loop goes between barriers too if it is sure to be reached. Otherwise it goes under a
- * condition that always holds, but seems to depend on the work-item.
+ * Such a loop goes between barriers too if it is sure to be reached, and always runs equally often.
+ * Otherwise it goes under a condition that always holds, but seems to depend on the work-item.
  */
 public final class LoopBarriers extends Rewriter {
   private final BarrierPlaces places;
   private boolean changed;
+
+  /** The routine's variables that may differ from one round of a loop to the next. */
+  private Set<Variable> changing = Set.of();
 
   private LoopBarriers(BarrierPlaces places) {
     this.places = places;
@@ -53,6 +60,18 @@ public final class LoopBarriers extends Rewriter {
         unit.mapRoutines(
             routine -> ordinary.contains(routine.name()) ? pass.routine(routine) : routine);
     return pass.changed ? result : unit;
+  }
+
+  @Override
+  public Routine routine(Routine routine) {
+    changing = Uses.modified(routine.body());
+    routine.body().all(Stmt.Loop.class).forEach(loop -> changing.addAll(Uses.declared(loop)));
+    if (!routine.isKernel()) {
+      changing.addAll(routine.parameters());
+      changing.addAll(Uses.declared(routine.body()));
+    }
+    changing.removeIf(variable -> variable.constant().isPresent());
+    return super.routine(routine);
   }
 
   @Override
@@ -79,7 +98,7 @@ public final class LoopBarriers extends Rewriter {
       if (i <= last
           && statements.get(i) instanceof Stmt.Loop loop
           && !BarrierPlaces.runsOnce(loop)
-          && places.isPlain(loop)) {
+          && (places.meets(loop) || (places.isPlain(loop) && isSteady(loop)))) {
         parts.add(entered(loop, parts));
         parts.addAll(barrierAfter(List.of()));
       } else {
@@ -87,6 +106,17 @@ public final class LoopBarriers extends Rewriter {
       }
     }
     return new Stmt.Block(parts, block.at());
+  }
+
+  /** Returns whether a loop runs equally often whenever it is reached. */
+  private boolean isSteady(Stmt.Loop loop) {
+    return CountedLoop.of(loop)
+        .filter(
+            counted ->
+                Stream.concat(loop.start().stream(), Stream.of(counted.bound()))
+                    .flatMap(part -> part.variables().stream())
+                    .noneMatch(changing::contains))
+        .isPresent();
   }
 
   private Stmt entered(Stmt.Loop loop, List<Stmt> before) {

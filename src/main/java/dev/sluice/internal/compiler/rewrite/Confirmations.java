@@ -61,7 +61,8 @@ public final class Confirmations {
           .filter(definition -> !definition.forward())
           .forEach(definition -> all.layout(definition.type(), definition.at()));
     }
-    return all.assertions.isEmpty()
+    // The output of "sluice lower" may come back as a source.
+    return all.assertions.isEmpty() || unit.routine("sluice_confirm").isPresent()
         ? ""
         : "#line 1 \""
             + FILE

@@ -34,10 +34,10 @@ class BarrierPlacesTest {
             + " *t = 0;",
         "for (int i = 0; i < min(n, 9); i++) { B; for (int k = 0; k < n; k++) if (t[k]) break; B;"
             + " }",
-        "for (int k = 2; k <= n; k *= 2) for (int j = k / 2; j; j /= 2) { t[me] = met(j); }",
+        "for (int j = n; j; j /= 2) t[me] = met(j); for (int j = 1; j < n; j *= 2) B;",
         "if (256 > 128) { B; } do { B; } while (0); if (work_group_any(me)) *t = 1;"
       })
-  void reductionsTilesAndSortsAreOrdinary(String body) {
+  void reductionsTilesAndScansAreOrdinary(String body) {
     assertThat(isDoubtful(body)).isFalse();
   }
 
@@ -45,6 +45,7 @@ class BarrierPlacesTest {
   @ValueSource(
       strings = {
         "if (n) B;",
+        "for (int k = 0; k < n; k++) for (int j = 0; j < k; j++) B;",
         "if (n) return; B;",
         "early(n);",
         "*t = n && met(me);",
