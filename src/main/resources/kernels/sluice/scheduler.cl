@@ -72,12 +72,11 @@ void sluice_next_item(global sluice_stage *stage, global uint *states) {
       return;
     }
   }
-  uint first = items;
-  for (uint item = items; item-- > 0;) {
-    if ((states[item] & 15) == SLUICE_BARRIER) {
-      states[item] += SLUICE_ITERATION - SLUICE_BARRIER;
-      first = item;
-    }
+  // Intel's CPU runtime makes wrong vectors of a loop that finds the first one by counting down.
+  uint first = 0;
+  while (first < items && (states[first] & 15) != SLUICE_BARRIER) first++;
+  for (uint item = first; item < items; item++) {
+    if ((states[item] & 15) == SLUICE_BARRIER) states[item] += SLUICE_ITERATION - SLUICE_BARRIER;
   }
   for (int d = 0; d < 3 && first == items; d++) {
     if (++stage->place.group[d] * stage->place.local_size[d] < stage->place.global_size[d]) {
