@@ -87,6 +87,11 @@ public final class Dice {
         .forEach(features::add);
   }
 
+  /** Turns a feature off until the features are chosen or thinned again. */
+  public void drop(Feature feature) {
+    features.remove(feature);
+  }
+
   public boolean has(Feature feature) {
     return features.contains(feature);
   }

@@ -9,7 +9,9 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
-/** Makes the program of a seed. Even seeds give random networks, and odd ones mutated designs. */
+/**
+ * Makes the program of a seed. Every fourth gives mutated designs, and the others random networks.
+ */
 public final class Generator {
   private static final int NETWORKS_OF_A_PROGRAM = 6;
   private static final int DESIGNS_OF_A_PROGRAM = 2;
@@ -39,7 +41,7 @@ public final class Generator {
                 "-cl-std=CL1.2", "-w", "-cl-finite-math-only", "-cl-single-precision-constant");
     dice.singlePrecisionConstants = options.contains("single");
     List<Draft.Part> parts = new ArrayList<>();
-    if (seed % 2 != 0) {
+    if (seed % 4 == 1) {
       List<Recipes.Recipe> recipes =
           dice.shuffled(Recipes.ALL).stream()
               .filter(recipe -> recipe.mayContract() || !contracts)

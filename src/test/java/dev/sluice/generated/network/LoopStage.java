@@ -74,14 +74,21 @@ final class LoopStage {
     Scope control = outer.inner();
     Loops loops = new Loops(kernel, control, trips);
     loop = reads.untilZero() ? loops.open() : loops.any(reads.columns);
+    boolean restartsInRows = reads.columns > 1 && dice.chance(50);
+    if (restartsInRows) {
+      // Only a variable's first life starts with zeros.
+      dice.drop(Feature.NO_INITIALISERS);
+    }
     Computation computation =
         new Computation(
             outer,
             control,
             loop.tick(),
-            plain
-                ? (!dense && dice.chance(network.statePercent) ? dice.oneOf(1, 1, 2) : 0)
-                : dice.oneOf(0, 1, 1, 2, 2, 3));
+            restartsInRows
+                ? dice.between(1, 3)
+                : plain
+                    ? (!dense && dice.chance(network.statePercent) ? dice.oneOf(1, 1, 2) : 0)
+                    : dice.oneOf(0, 1, 1, 2, 2, 3));
     Accesses accesses = new Accesses(kernel, control, loop.tick());
     Scope scope = control.inner();
     List<Code> body =
@@ -115,21 +122,25 @@ final class LoopStage {
           Code.of("if ($ % $ == 1) $;\n", digest.code(), dice.oneOf(29, 199, 997), exit)
               .optional());
     }
-    before.add(computation.declarations());
     before.add(accesses.declarations());
+    before.addAll(
+        restartsInRows
+            ? List.of(loop.rows(), computation.declarations())
+            : List.of(computation.declarations(), loop.rows()));
+    List<Place> lasting = restartsInRows ? List.of() : computation.state();
     List<Code> after = new ArrayList<>(List.of(Code.of("$:;\n", done).declaring(done)));
     outputs.stream()
         .filter(link -> link.terminated)
         .forEach(link -> after.add(Code.of("write_channel_intel($, 0);\n", link.name)));
     if (trailed != null) {
       Scope last = outer.inner();
-      after.add(Digest.of(last, computation.state()));
+      after.add(Digest.of(last, lasting));
       after.add(send(last, trailed, last.last(), 1));
     }
     if (loop.keepsTick()) {
       after.add(kept(loop.tick()));
     }
-    Stream.concat(computation.state().stream(), accesses.counts().stream())
+    Stream.concat(lasting.stream(), accesses.counts().stream())
         .forEach(place -> after.add(kept(place)));
     kernel.attributes = dice.chance(20) ? "__attribute__((max_global_work_dim(0)))\n" : "";
     kernel.body =

@@ -21,13 +21,18 @@ final class Loops {
   /**
    * The text before and after the body.
    *
+   * @param rows what stands before the head, and opens the outer loop of a nest
    * @param tick the number of the iteration, from 0
    * @param jumps whether {@code continue} and {@code break} in the body work on the whole loop
    */
-  record Loop(Code head, Code tail, Place tick, boolean jumps) {
+  record Loop(Code rows, Code head, Code tail, Place tick, boolean jumps) {
     /** Returns whether the tick is declared before the loop, and so can be read after it. */
     boolean keepsTick() {
-      return head.toString().startsWith("int " + tick.root() + " ");
+      return Code.of("$$", rows, head).toString().startsWith("int " + tick.root() + " ");
+    }
+
+    Loop inside(Code outer) {
+      return new Loop(Code.of("$ {\n", outer), head, Code.of("$}\n", tail), tick, jumps);
     }
   }
 
@@ -73,7 +78,7 @@ final class Loops {
 
   private Loop loop(Code head, Object tail, boolean jumps) {
     Place tick = control.add(Place.value(t, Type.INT, Range.of(0, most - 1)));
-    return new Loop(head, Code.of("$", tail), tick, jumps);
+    return new Loop(Code.NONE, head, Code.of("$", tail), tick, jumps);
   }
 
   private Code tickIs(Code value) {
@@ -303,27 +308,22 @@ final class Loops {
     Code outer = Code.of("for ($ $ = 0; $ < $; $++)", rowType, row, row, rows, row);
     if (dice.chance(20)) {
       return loop(
-          Code.of(
-              "$\nfor (int $ = $ * $; $ < ($ + 1) * $; $++) {\n",
-              outer,
-              t,
-              row,
-              width,
-              t,
-              row,
-              width,
-              t),
-          "}\n",
-          false);
+              Code.of(
+                  "for (int $ = $ * $; $ < ($ + 1) * $; $++) {\n", t, row, width, t, row, width, t),
+              "}\n",
+              false)
+          .inside(outer);
     }
     Code column =
         control.add(Place.value(dice.name("column"), columnType, Range.of(0, columns - 1))).code();
     Code inner = Code.of("for ($ $ = 0; $ < $; $++", columnType, column, column, width, column);
     return dice.chance(30)
-        ? loop(Code.of("int $ = 0;\n$\n$, $++) {\n", t, outer, inner, t), "}\n", false)
+        ? loop(Code.of("$, $++) {\n", inner, t), "}\n", false)
+            .inside(Code.of("int $ = 0;\n$", t, outer))
         : loop(
-            Code.of("$\n$) {\n$", outer, inner, tickIs(Code.of("$ * $ + $", row, width, column))),
-            "}\n",
-            false);
+                Code.of("$) {\n$", inner, tickIs(Code.of("$ * $ + $", row, width, column))),
+                "}\n",
+                false)
+            .inside(outer);
   }
 }

@@ -50,7 +50,7 @@ final class Reads {
     this.plain = plain;
     dice = network.dice;
     trips = new int[network.rounds.size()];
-    boolean nests = !untilZero() && dice.chance(Feature.INNER_LOOPS, plain ? 10 : 35);
+    boolean nests = !untilZero() && dice.chance(Feature.INNER_LOOPS, plain ? 25 : 50);
     columns = nests ? dice.oneOf(2, 3, 4, 8, 12, 24) : 1;
     if (main == null) {
       Arrays.setAll(trips, r -> network.rounds.get(r).length() / columns * columns);

@@ -113,7 +113,7 @@ class StagePassesTest {
                   machine.buffers.put(
                       buffer.name(), Machine.memory(buffer.bytes().length).put(0, buffer.bytes())));
       where = "seed " + seed;
-      if (job.capacity() < LONGEST_STREAM || seed % 2 != 0) {
+      if (job.capacity() < LONGEST_STREAM || seed % 4 == 1) {
         job.launches().stream().limit(2).allMatch(launch -> launch(launch, machine));
       }
     }
