@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.channel;
 
+import dev.sluice.internal.compiler.coroutine.Suspension;
 import java.util.List;
 
 /** Gives launches their stages when their turn has come. */
@@ -27,7 +28,9 @@ final class Admission {
             !next.task.isBehindOpenEnded() && group.stream().anyMatch(Admission::isArriving);
         if (whole
             || (!arriving
-                && ((needed && !isAboutToMove(stage.component))
+                && ((needed
+                        && !isAboutToMove(stage.component)
+                        && !awaitsServer(group, stage.component))
                     || !next.group.closure().isClosedButForPolls()))) {
           (whole ? group : List.of(next)).forEach(this::admit);
           admitted = true;
@@ -40,6 +43,26 @@ final class Admission {
   /** Returns whether a launch only waits for commands that are sure to end. */
   private static boolean isArriving(StageLaunch launch) {
     return !launch.ready && !launch.task.isBehindOpenEnded() && launch.refusal() == null;
+  }
+
+  /**
+   * Returns whether a pipeline has an endless kernel whose earlier launch may still come to its
+   * end. That must serve no part of it.
+   */
+  private boolean awaitsServer(List<StageLaunch> group, int component) {
+    return group.stream()
+            .anyMatch(
+                own ->
+                    own.isEndless()
+                        && !own.implicit
+                        && state.stage(own.launch.name()).serving != null
+                        && state.stage(own.launch.name()).serving != own)
+        && state.component(component).stream()
+            .anyMatch(
+                stage ->
+                    (stage.serving != null || stage.isAutomatic())
+                        && state.canRun(stage)
+                        && stage.waiting().reason() != Suspension.POLL);
   }
 
   /** Returns whether one of some connected stages waits for its kernels or for its buffers. */

@@ -184,9 +184,17 @@ public final class Scheduler implements StreamRings {
     return own.orElse(null);
   }
 
+  /** An endless kernel serves later launches with its latest arguments. */
+  private void noteServers(List<Launch> members) {
+    members.stream()
+        .filter(launch -> launch.kernel().signature.endless())
+        .forEach(launch -> servers.put(launch.name(), launch));
+  }
+
   public List<Task> submit(List<Launch> members) {
     DirectLaunch shortcut = shortcut(members);
     if (shortcut != null) {
+      noteServers(members);
       return List.of(shortcut.submit(order, scratch));
     }
     List<Launch> all = new ArrayList<>(members);
@@ -217,9 +225,7 @@ public final class Scheduler implements StreamRings {
         tasks,
         () -> {
           members.forEach(launch -> latest.put(topology.component(launch.name()), group));
-          members.stream()
-              .filter(launch -> launch.kernel().signature.endless())
-              .forEach(launch -> servers.put(launch.name(), launch));
+          noteServers(members);
           post(
               () -> group.launches().forEach(own -> state.stage(own.launch.name()).queue.add(own)));
         });

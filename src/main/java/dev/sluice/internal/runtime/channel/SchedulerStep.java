@@ -186,8 +186,8 @@ final class SchedulerStep {
       return true;
     }
     lastJudged = System.nanoTime();
-    changed = changed || (!moved && admit(true));
-    changed = changed || finishServers(moved) || judge(seenEpoch, moved);
+    // An endless kernel ends first, so that it serves no part of a pipeline that launches it anew.
+    changed = changed || finishServers(moved) || (!moved && admit(true)) || judge(seenEpoch, moved);
     return changed || ran || moved;
   }
 
