@@ -147,7 +147,8 @@ final class FlatStages {
     if (!arrivals.trusted.stream().allMatch(arrivals::suffices)) {
       throw new Obstacle(at, "it reads more than this launch sends");
     }
-    if (keepsState && !Restart.changesNothing(loop)) {
+    // The polls of a later launch may have other answers, and then need the state.
+    if (keepsState && (source.channels.polls(stage.kernel()) || !Restart.changesNothing(loop))) {
       throw new Obstacle(at, "it keeps its state from launch to launch");
     }
     return loop;

@@ -42,8 +42,10 @@ final class FusionChoice {
   private final StageForms source;
   private final Tuning tuning;
   private final Request request;
+  private final Network network;
   final FlatStages analysis;
   private final boolean maySplit;
+  private final boolean hasGates;
 
   /**
    * The stages that touch bytes which another writes, so that their loads cannot be made later or
@@ -70,6 +72,8 @@ final class FusionChoice {
     this.source = source;
     this.tuning = tuning;
     this.request = request;
+    this.network = network;
+    hasGates = !gates.gates().isEmpty();
     meeting = gates.meeting();
     overlaps = gates.sharers().isEmpty() ? request.sharing().overlaps() : Set.of();
     analysis = new FlatStages(source, request, network, candidates);
@@ -234,18 +238,23 @@ final class FusionChoice {
     FlatLoop loop = flat(driver);
     Position at = loop.form.kernel().at();
     Steps steps = new Steps(loop, source.reorders);
-    if (!request.closed() && !steps.readsFirst(effect -> effect instanceof Effect.Transfer)) {
-      throw new Obstacle(at, "the host may wait for a part of an iteration");
+    // A gate holds a stream back until the stages after it have passed some of it on.
+    boolean isAwaited =
+        !request.closed()
+            || network.isAnswered(driver)
+            || (hasGates && !meeting.contains(driver.number()));
+    if (isAwaited && !steps.readsFirst(effect -> effect instanceof Effect.Transfer)) {
+      throw new Obstacle(
+          at,
+          (request.closed() ? "another stage" : "the host")
+              + " may wait for a part of an iteration");
     }
     if (steps.scope.entry == null && (stages.size() == 1 || !request.closed())) {
       throw new Obstacle(at, "it stores and sends nothing in a loop");
     }
     List<Fusion> loops =
         new KernelChoice(
-                source.passes,
-                tuning,
-                maySplit,
-                request.closed() && !meeting.contains(driver.number()))
+                source.passes, tuning, maySplit, !isAwaited && !meeting.contains(driver.number()))
             .of(new Fusion.Plan(member(driver, stages), steps, aliases(driver)));
     if (meeting.contains(driver.number()) && !loops.get(0).keepsPace()) {
       throw new Obstacle(at, "it keeps values from a buffer that another stage writes");
@@ -297,14 +306,13 @@ final class FusionChoice {
   private List<Fusion.Alias> aliases(Stage driver) {
     return overlaps.stream()
         .flatMap(overlap -> Stream.of(overlap, overlap.reversed()))
-        .filter(overlap -> overlap.one().stage() == driver.number())
+        .filter(overlap -> overlap.one().stage() == driver.number() && overlap.isWhole())
         .map(
             overlap ->
                 new Fusion.Alias(
                     overlap.other().stage(),
                     overlap.other().parameter(),
-                    overlap.one().parameter(),
-                    overlap.other().start() - overlap.one().start()))
+                    overlap.one().parameter()))
         .toList();
   }
 }

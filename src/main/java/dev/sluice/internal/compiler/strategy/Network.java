@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.ast.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
@@ -28,6 +29,9 @@ final class Network {
 
   final Set<Integer> exact = new HashSet<>();
   final Map<Integer, Integer> partitions = new HashMap<>();
+
+  /** The stages on any cycle, even on one through a channel that is used once. */
+  private final Set<Integer> answered = new HashSet<>();
 
   /**
    * For each ring, the stages that may write it and those that may read it, each with whether it
@@ -98,6 +102,19 @@ final class Network {
     }
     holdSharers(sharers);
     holdCycles();
+    Function<Integer, Collection<Integer>> after =
+        neighbours(link -> Stream.of(List.of(link.writer, link.reader)));
+    StrongComponents<Integer> cycles =
+        new StrongComponents<>(stage -> List.copyOf(after.apply(stage)));
+    links.stream()
+        .map(Link::writer)
+        .filter(stage -> !cycles.cycleOf(stage).isEmpty())
+        .forEach(answered::add);
+  }
+
+  /** Returns whether what a stage reads may have to wait for what it has sent. */
+  boolean isAnswered(Stage stage) {
+    return answered.contains(stage.number());
   }
 
   private void holdCycles() {

@@ -16,25 +16,30 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** Finds the stages that cannot be fused, but whose rows can run side by side as they are. */
 final class RowChoice {
   private final StageForms source;
   private final Tuning tuning;
-  private final Request request;
+  private final Predicate<Stage> isAwaited;
   private final FlatStages partners;
   private final Map<Stage, NormalForm> open;
 
-  /** Takes the stages that have no form yet, and share no memory. */
+  /**
+   * Takes the stages that have no form yet, and share no memory.
+   *
+   * @param isAwaited tells whether somebody may wait for a part of a stage's row
+   */
   RowChoice(
       StageForms source,
       Tuning tuning,
-      Request request,
+      Predicate<Stage> isAwaited,
       FlatStages partners,
       Map<Stage, NormalForm> open) {
     this.source = source;
     this.tuning = tuning;
-    this.request = request;
+    this.isAwaited = isAwaited;
     this.partners = partners;
     this.open = new LinkedHashMap<>(open);
   }
@@ -72,7 +77,7 @@ final class RowChoice {
         || form.all(Effect.Loop.class).stream().anyMatch(loop -> loop.again().is(1))
         || form.all(Effect.Transfer.class).stream()
             .anyMatch(call -> call.moved() != null || partners.ring(stage, call.port()) < 0)
-        || (!request.closed() && !WorkGroups.readsFirst(form))) {
+        || (isAwaited.test(stage) && !WorkGroups.readsFirst(form))) {
       throw new Obstacle(form.kernel().at(), "it has no rows");
     }
     List<Effect> row = RowLoop.of(form, stage.inputs()).loop().body();

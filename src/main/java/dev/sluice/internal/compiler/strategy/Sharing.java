@@ -11,11 +11,16 @@ import java.util.Set;
 public record Sharing(Set<Integer> stages, Set<Overlap> overlaps, boolean isPlain) {
   public static final Sharing NONE = new Sharing(Set.of(), Set.of(), true);
 
-  /** A buffer parameter of a stage, and the byte of the allocation at which its argument starts. */
-  public record End(int stage, int parameter, long start) {}
+  /** A buffer parameter of a stage, and the bytes of the allocation that its argument has. */
+  public record End(int stage, int parameter, long start, long bytes) {}
 
   /** Two arguments that overlap. */
   public record Overlap(End one, End other) {
+    /** Returns whether both have the same bytes. */
+    boolean isWhole() {
+      return one.start == other.start && one.bytes == other.bytes;
+    }
+
     Overlap reversed() {
       return new Overlap(other, one);
     }

@@ -189,7 +189,8 @@ public final class Strategy {
   /** Fusion has then checked the two stages' accesses as those of one. */
   private static boolean isInOneStep(Sharing.Overlap overlap, Placement placement) {
     List<Sweep> sweeps = placement.sweepsOf(overlap.one().stage());
-    return sweeps.size() == 1
+    return overlap.isWhole()
+        && sweeps.size() == 1
         && sweeps.equals(placement.sweepsOf(overlap.other().stage()))
         && List.of(overlap.one().stage(), overlap.other().stage())
             .contains(sweeps.get(0).stages().get(0));
@@ -273,6 +274,7 @@ public final class Strategy {
                   withoutLoop(
                       stage,
                       request.closed(),
+                      network.isAnswered(stage),
                       network.serial.getOrDefault(stage.number(), demands.serial)))
           .ifPresentOrElse(
               form -> forms.put(stage.number(), form), () -> loops.put(stage, launched(stage)));
@@ -293,7 +295,14 @@ public final class Strategy {
             stage ->
                 forms.containsKey(stage.number())
                     || request.sharing().stages().contains(stage.number()));
-    forms.putAll(new RowChoice(source, tuning, request, fusion.analysis, open).forms());
+    forms.putAll(
+        new RowChoice(
+                source,
+                tuning,
+                stage -> !request.closed() || network.isAnswered(stage) || !gates.gates().isEmpty(),
+                fusion.analysis,
+                open)
+            .forms());
     Map<Stage, Boolean> isShort = new HashMap<>();
     loops.forEach(
         (stage, form) ->
@@ -337,7 +346,8 @@ public final class Strategy {
   }
 
   /** Returns a stage's form, unless it is one work-item's loop that may be fused or cut. */
-  private Optional<Placement.Form> withoutLoop(Stage stage, boolean closed, String demanded) {
+  private Optional<Placement.Form> withoutLoop(
+      Stage stage, boolean closed, boolean isAnswered, String demanded) {
     String reason =
         !demanded.isEmpty()
             ? demanded
@@ -356,7 +366,7 @@ public final class Strategy {
       return Optional.of(new Placement.Fused("it has nothing to do in this launch"));
     }
     return stage.shape().mode() == Shape.Mode.GROUP
-        ? Optional.of(groups(stage, form, closed))
+        ? Optional.of(groups(stage, form, closed, isAnswered))
         : Optional.empty();
   }
 
@@ -391,7 +401,7 @@ public final class Strategy {
     return form;
   }
 
-  private Placement.Form groups(Stage stage, NormalForm form, boolean closed) {
+  private Placement.Form groups(Stage stage, NormalForm form, boolean closed, boolean isAnswered) {
     long items = stage.shape().groupItems();
     if (items > tuning.device().groupItems()
         || IntStream.range(0, 3)
@@ -400,10 +410,12 @@ public final class Strategy {
           form.kernel().at(), "the device cannot run its work-groups of " + items + " work-items");
     }
     Sweep sweep = source.passes.workGroups(stage.number(), form, stage.inputs());
-    if ((!closed && !WorkGroups.readsFirst(form))
+    if (((!closed || isAnswered) && !WorkGroups.readsFirst(form))
         || sweep.rings().stream()
             .anyMatch(ring -> stage.ring(ring.port(), source.channels).isEmpty())) {
-      throw new Obstacle(form.kernel().at(), "the host may wait for a part of a work-group");
+      throw new Obstacle(
+          form.kernel().at(),
+          (isAnswered ? "another stage" : "the host") + " may wait for a part of a work-group");
     }
     return new Placement.Swept(
         List.of(new Placement.Part(sweep, source.passes.program(sweep.kernels(), form))),

@@ -53,7 +53,9 @@ public final class SharedMemory {
     Launch launch = stage.getValue();
     for (int i = 0; i < launch.arguments().size(); i++) {
       if (launch.arguments().get(i) instanceof Argument.Buffer buffer) {
-        ends.put(new Sharing.End(stage.getKey(), i, buffer.region().offset()), launch.accessOf(i));
+        ends.put(
+            new Sharing.End(stage.getKey(), i, buffer.region().offset(), buffer.region().bytes()),
+            launch.accessOf(i));
       }
     }
     return ends;

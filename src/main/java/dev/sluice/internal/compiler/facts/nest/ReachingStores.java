@@ -174,6 +174,13 @@ final class ReachingStores {
       if (site.effect() instanceof Effect.Store store) {
         return stored(site, store, shift);
       }
+      if (move != null
+          && !site.equals(shift)
+          && site.effect() instanceof Effect.Move other
+          && other.from() < move.to()
+          && move.from() < other.to()) {
+        throw unknown(array, site, "shift it in several places");
+      }
       if (!(site.effect() instanceof Effect.Fill fill)) {
         return move != null && site.equals(shift) ? entered(site, move) : null;
       }

@@ -94,6 +94,8 @@ public final class Counts {
       return call.guard().is(1)
           ? Optional.of(trips)
           : limit(call.guard(), counter, counter.variable(), own)
+              // A test for zero holds again when the counter has passed that.
+              .filter(any -> call.guard().operator() != Operator.NOT_EQUAL)
               .map(upTo)
               .filter(calls -> calls.base.equals(trips.base) && calls.more <= trips.more);
     }

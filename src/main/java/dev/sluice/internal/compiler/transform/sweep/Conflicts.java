@@ -26,13 +26,13 @@ import java.util.stream.Collectors;
 final class Conflicts {
   private final Member driver;
   private final Steps steps;
-  private final List<Fusion.Alias> aliases;
+
   private final Recomputation code;
 
-  Conflicts(Member driver, Steps steps, List<Fusion.Alias> aliases, Recomputation code) {
+  Conflicts(Member driver, Steps steps, Recomputation code) {
     this.driver = driver;
     this.steps = steps;
-    this.aliases = aliases;
+
     this.code = code;
   }
 
@@ -50,15 +50,14 @@ final class Conflicts {
           || inFinish.stream()
               .anyMatch(
                   load ->
-                      distance(load, buffer).isPresent()
-                          && !(isDrivers(load) && steps.isInFinish(load.site())))) {
+                      reads(load, buffer) && !(isDrivers(load) && steps.isInFinish(load.site())))) {
         throw new Obstacle(
             buffer.at(), "two iterations may use the same element of '" + buffer.name() + "'");
       }
     }
     for (Map.Entry<Storage, List<Site>> stored : stores(steps.finish).entrySet()) {
       for (Recomputation.Fetch load : Generated.concat(inStep, inFinish)) {
-        if (distance(load, stored.getKey()).isPresent()
+        if (reads(load, stored.getKey())
             && !(isDrivers(load) && load.site().order() < stored.getValue().get(0).order())) {
           throw new Obstacle(
               stored.getKey().at(),
@@ -82,24 +81,9 @@ final class Conflicts {
     return load.member().equals(driver);
   }
 
-  /** Returns where a load's buffer starts within one of the driver's, if the two overlap. */
-  private Optional<Long> distance(Recomputation.Fetch load, Storage buffer) {
-    List<Storage> used = Effects.storages(List.of(load.site().effect()));
-    return isDrivers(load)
-        ? Optional.of(0L).filter(any -> used.contains(buffer))
-        : aliases.stream()
-            .filter(
-                alias ->
-                    alias.stage() == load.member().stage()
-                        && isParameter(buffer, alias.driverParameter()))
-            .filter(
-                alias -> used.stream().anyMatch(storage -> isParameter(storage, alias.parameter())))
-            .map(Fusion.Alias::distance)
-            .findFirst();
-  }
-
-  private static boolean isParameter(Storage storage, int parameter) {
-    return storage instanceof Storage.Argument argument && argument.index() == parameter;
+  private boolean reads(Recomputation.Fetch load, Storage buffer) {
+    return Effects.storages(List.of(load.site().effect())).stream()
+        .anyMatch(used -> code.storage(load.member(), used).equals(buffer));
   }
 
   private boolean isSafe(Storage buffer, List<Steps.Part> stores, List<Recomputation.Fetch> loads) {
@@ -118,16 +102,13 @@ final class Conflicts {
     }
     List<Footprint.Touch> touches = new ArrayList<>(stored.values());
     for (Recomputation.Fetch load : loads) {
-      Optional<Long> distance = distance(load, buffer);
-      if (distance.isPresent()) {
+      if (reads(load, buffer)) {
         if (load.place().isEmpty()) {
           return false;
         }
         Footprint.Touch touch =
             new Footprint.Touch(
-                load.place().get().plus(distance.get()),
-                ((Effect.Load) load.site().effect()).extent(),
-                load.when());
+                load.place().get(), ((Effect.Load) load.site().effect()).extent(), load.when());
         if (!stores.stream()
             .allMatch(
                 store ->

@@ -46,8 +46,8 @@ public final class Fusion {
   private static final long MOST_GROWTH = 24;
   private static final long LONG_RUN = 16;
 
-  /** A buffer of a feeder that starts so many bytes after one of the driver. */
-  public record Alias(int stage, int parameter, int driverParameter, long distance) {}
+  /** A buffer of a feeder that is also one of the driver. */
+  public record Alias(int stage, int parameter, int driverParameter) {}
 
   /**
    * What to make a loop of.
@@ -148,7 +148,7 @@ public final class Fusion {
             new IndexValues(Series.position(steps.count()), number, work), setting(), new InStep());
     Code main = body(code);
     Code last = finish();
-    new Conflicts(driver, steps, plan.aliases, code)
+    new Conflicts(driver, steps, code)
         .check(main.all(Recomputation.Fetch.class), last.all(Recomputation.Fetch.class));
     RingUses uses =
         new RingUses(
@@ -179,7 +179,8 @@ public final class Fusion {
   private Recomputation.Setting setting() {
     long source =
         members.stream().mapToLong(member -> Effects.size(member.loop().form.effects())).sum();
-    return new Recomputation.Setting(members, ends, plan.kept, LEAST_VALUES + MOST_GROWTH * source);
+    return new Recomputation.Setting(
+        members, ends, plan.kept, plan.aliases, LEAST_VALUES + MOST_GROWTH * source);
   }
 
   private final class InStep implements Recomputation.Progress {

@@ -78,7 +78,12 @@ final class Recomputation {
    * @param kept the layers that earlier kernels compute
    * @param mostValues how many it may work out before it gives up
    */
-  record Setting(List<Member> members, List<Member.End> rings, List<Layer> kept, long mostValues) {}
+  record Setting(
+      List<Member> members,
+      List<Member.End> rings,
+      List<Layer> kept,
+      List<Fusion.Alias> aliases,
+      long mostValues) {}
 
   /** How far the driver has got when the step ends. */
   interface Progress {
@@ -106,6 +111,7 @@ final class Recomputation {
 
   private final List<Member> members;
   private final List<Member.End> rings;
+  private final List<Fusion.Alias> aliases;
   private final Progress progress;
   private final Map<List<Object>, Layer> kept = new HashMap<>();
 
@@ -127,6 +133,7 @@ final class Recomputation {
     this.progress = progress;
     members = setting.members();
     rings = setting.rings();
+    aliases = setting.aliases();
     valuesLeft = setting.mostValues();
     runs = new Runs(definitions, indexes);
     setting
@@ -148,6 +155,23 @@ final class Recomputation {
   private Value noted(Value loaded, Origin origin) {
     origins.computeIfAbsent(loaded, key -> new LinkedHashSet<>()).add(origin);
     return loaded;
+  }
+
+  /**
+   * Returns a stage's storage as the kernel has it. A buffer that the driver has too is that one.
+   */
+  Storage storage(Member member, Storage storage) {
+    if (!(storage instanceof Storage.Argument own)) {
+      return storage;
+    }
+    for (Fusion.Alias alias : aliases) {
+      if (alias.stage() == member.stage() && alias.parameter() == own.index()) {
+        int index = alias.driverParameter();
+        return new Storage.Argument(
+            0, index, members.get(0).loop().form.kernel().parameters().get(index));
+      }
+    }
+    return new Storage.Argument(members.indexOf(member), own.index(), own.parameter());
   }
 
   /** Returns where an element lies in a ring. */
@@ -244,9 +268,7 @@ final class Recomputation {
     }
 
     Storage storage(Storage storage) {
-      return storage instanceof Storage.Argument own
-          ? new Storage.Argument(members.indexOf(member), own.index(), own.parameter())
-          : storage;
+      return Recomputation.this.storage(member, storage);
     }
 
     Effect.Place place(Effect.Place place) {
