@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.compiler.stage.Joins;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
@@ -77,6 +78,15 @@ public final class ProgramBuilder {
    */
   public ProgramBuilder options(String flags) {
     return with(options.withFlags(flags));
+  }
+
+  /**
+   * Connects an {@code io} channel that kernels write to one that kernels read, as a cable between
+   * two ports of a board would. Each name is a channel's own, or the one in its {@code io}
+   * attribute. The two become one channel with the first one's name and the sum of their depths.
+   */
+  public ProgramBuilder join(String written, String read) {
+    return with(options.withJoin(new Joins.Join(requireNonNull(written), requireNonNull(read))));
   }
 
   /** Says when this program uses fallbacks, in the place of its {@link Sluice}'s choice. */

@@ -43,8 +43,11 @@ final class LowerCommand extends Subcommand {
               Lowering.PASSES.stream(), Stream.of(StagePasses.Name.values()).map(String::valueOf))
           .toList();
 
-  @CommandLine.Parameters(paramLabel = "FILE", description = "OpenCL C source.")
-  Path path = Path.of("");
+  @CommandLine.Parameters(
+      paramLabel = "FILE",
+      arity = "1..*",
+      description = "OpenCL C source. Several files are read as one.")
+  List<Path> files = List.of();
 
   @Mixin SourceFlags source = new SourceFlags();
   @Mixin DeviceFlags where = new DeviceFlags();
@@ -108,7 +111,7 @@ final class LowerCommand extends Subcommand {
       throw new WrongUsage(
           "there is no pass '" + after + "'; the passes are " + String.join(", ", PASSES));
     }
-    SourceFile file = SourceFile.read(SourceFlags.readable(path));
+    SourceFile file = SourceFile.read(source.mainOf(files));
     Options options = source.options(where.fallback).withChecks(checked);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {

@@ -4,7 +4,6 @@ import dev.sluice.Command;
 import dev.sluice.Event;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
-import dev.sluice.Sequence;
 import dev.sluice.Sluice;
 import dev.sluice.Workbench;
 import dev.sluice.error.SluiceException;
@@ -43,8 +42,11 @@ import picocli.CommandLine.Option;
 final class RunCommand extends Subcommand {
   @CommandLine.Parameters(
       paramLabel = "FILE",
-      description = "OpenCL C source, or a binary (.aocx, .bin, .xclbin).")
-  Path file = Path.of("");
+      arity = "1..*",
+      description =
+          "OpenCL C source, or a binary (.aocx, .bin, .xclbin). Several source files are read as"
+              + " one.")
+  List<Path> files = List.of();
 
   @Mixin SourceFlags source = new SourceFlags();
   @Mixin DeviceFlags where = new DeviceFlags();
@@ -63,7 +65,7 @@ final class RunCommand extends Subcommand {
       paramLabel = "KERNEL(ARGS)[@GLOBAL[/GROUP]]",
       description =
           "Launches a kernel, or a pipeline of calls between |. An argument is a name, a number,"
-              + " (1,2) or local[COUNT].")
+              + " (1,2) or local[COUNT]. N*{LAUNCH; LAUNCH} repeats a group.")
   List<String> launches = new ArrayList<>();
 
   @Option(
@@ -123,11 +125,12 @@ final class RunCommand extends Subcommand {
       description = "Checks each access to memory against the bounds of its buffer or array.")
   boolean checked;
 
+  private Path file = Path.of("");
   private @Nullable Unit unit;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    SourceFlags.readable(file);
+    file = source.mainOf(files);
     if (Double.isNaN(timeout) || timeout <= 0 || (repeat != null && repeat < 1)) {
       throw new WrongUsage("--timeout and --repeat must be positive");
     }
@@ -136,8 +139,8 @@ final class RunCommand extends Subcommand {
             saved.stream().map(flag -> Path.of(Data.split("--save", flag)[1])))
         .forEach(RunCommand::requireWritable);
     Data data = new Data(buffers, pipes, this::parsed);
-    List<List<CallText>> calls =
-        launches.stream().map(launch -> CallText.parse(launch, data)).toList();
+    List<Launches.Group> groups =
+        launches.stream().map(launch -> Launches.parse(launch, data)).toList();
     workbench.declare(data, this::parsed);
     printed.forEach(data::require);
     saved.forEach(flag -> data.require(Data.split("--save", flag)[0]));
@@ -157,13 +160,7 @@ final class RunCommand extends Subcommand {
           workbench.measures() || workbench.touchesChannels() ? design.workbench() : null;
       Program program = bench == null ? design.build() : bench.program();
       data.create(cl);
-      List<Command> commands =
-          calls.stream()
-              .<Command>map(
-                  members ->
-                      cl.pipeline(
-                          members.stream().map(member -> member.bind(program, data)).toList()))
-              .toList();
+      Launches commands = new Launches(cl, groups, call -> call.bind(program, data));
       Optional<CompletableFuture<Void>> watch =
           RaceCheck.isInside() ? Optional.of(RaceCheck.endAfter(timeout())) : Optional.empty();
       if (bench != null) {
@@ -172,7 +169,7 @@ final class RunCommand extends Subcommand {
         progress.show("measuring");
         StringWriter results = new StringWriter();
         try {
-          workbench.measure(bench, cl.sequence(commands), trace, new PrintWriter(results));
+          workbench.measure(bench, commands.all, trace, new PrintWriter(results));
         } finally {
           progress.clear();
           out().print(results);
@@ -279,17 +276,17 @@ final class RunCommand extends Subcommand {
    * fail.
    */
   private double run(
-      Sluice cl,
-      List<Command> commands,
-      ProgressLine progress,
-      Data data,
-      @Nullable Workbench bench)
+      Sluice cl, Launches commands, ProgressLine progress, Data data, @Nullable Workbench bench)
       throws IOException {
-    Sequence all = cl.sequence(commands);
+    Command all = commands.all;
     progress.follow("running", cl);
     double[] seconds = new double[repeat == null ? 0 : repeat];
     try {
-      runOnce(all, bench);
+      if (explain && bench == null) {
+        commands.runKeepingPlans();
+      } else {
+        runOnce(all, bench);
+      }
       for (int i = 0; i < seconds.length; i++) {
         progress.follow("repeat " + (i + 1) + " of " + seconds.length, cl);
         if (bench != null) {
@@ -310,7 +307,7 @@ final class RunCommand extends Subcommand {
     } finally {
       progress.clear();
       if (explain) {
-        commands.forEach(command -> out().println(command.explain()));
+        commands.plans().forEach(out()::println);
       }
       if (dot != null) {
         Files.writeString(dot, all.explain().toDot());

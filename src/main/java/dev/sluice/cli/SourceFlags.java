@@ -4,6 +4,7 @@ import dev.sluice.ProgramBuilder;
 import dev.sluice.Sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
+import dev.sluice.internal.compiler.stage.Joins;
 import dev.sluice.type.Fallback;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +36,12 @@ final class SourceFlags {
       description = "Makes barriers with a global fence hold the whole range.")
   boolean gridBarriers;
 
+  @Option(
+      names = "--join",
+      paramLabel = "WRITTEN=READ",
+      description = "Connects two io channels to each other.")
+  List<String> joins = new ArrayList<>();
+
   /** Takes the next word as the options, even if it looks like one of the command's own. */
   static final class AnyText implements CommandLine.IParameterConsumer {
     @Override
@@ -57,6 +64,18 @@ final class SourceFlags {
     return file;
   }
 
+  /** Returns the last of a program's files, and has the others read before it. */
+  Path mainOf(List<Path> files) {
+    files.forEach(SourceFlags::readable);
+    if (files.size() > 1 && files.stream().anyMatch(SourceFlags::isBinary)) {
+      throw new WrongUsage("a binary must be the only file");
+    }
+    for (Path file : files.subList(0, files.size() - 1)) {
+      flags += " -include " + file.toString().replaceAll("[\"' ]", "\\\\$0");
+    }
+    return files.get(files.size() - 1);
+  }
+
   static boolean isBinary(Path file) {
     return file.toString().matches(".*\\.(aocx|bin|xclbin)");
   }
@@ -69,6 +88,10 @@ final class SourceFlags {
       }
       for (Path folder : includes) {
         options = options.withInclude(folder);
+      }
+      for (String join : joins) {
+        String[] ends = Data.split("--join", join);
+        options = options.withJoin(new Joins.Join(ends[0], ends[1]));
       }
       return options;
     } catch (UsageException e) {
@@ -85,6 +108,9 @@ final class SourceFlags {
     }
     for (Path folder : options.includes()) {
       builder = builder.include(folder);
+    }
+    for (Joins.Join join : options.joins()) {
+      builder = builder.join(join.written(), join.read());
     }
     return gridBarriers ? builder.gridBarriers() : builder;
   }

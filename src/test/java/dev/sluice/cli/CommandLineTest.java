@@ -56,6 +56,9 @@ class CommandLineTest {
         "run docs/level.cl --print held|2",
         "run docs/level.cl --cycles|1",
         "run FILE --trace no/such/folder.json|2",
+        "run FILE --launch 0*{square()}|2",
+        "run FILE a.aocx|2",
+        "run docs/level.cl --join held=held|1",
         "--version|0",
         "run FILE --launch cube()|1",
         "run FILE --device abacus|3",
@@ -65,6 +68,59 @@ class CommandLineTest {
       })
   void exitStatusSaysWhoseMistakeItIs(String line, int status) {
     assertThat(sluice(line.replace("FILE", SQUARE)).status()).isEqualTo(status);
+  }
+
+  @Test
+  void readsSeveralFilesAsOneAndRepeatsAGroup() throws IOException {
+    Path headers = Files.createDirectory(folder.resolve("headers"));
+    Files.writeString(headers.resolve("step.h"), "#define STEP 3");
+    Path first =
+        Files.writeString(
+            folder.resolve("it's first.cl"), "kernel void add(global int *y) { *y += STEP; }");
+    Path second =
+        Files.writeString(
+            folder.resolve("second.cl"), "kernel void twice(global int *y) { *y *= 2; }");
+    Driver.Exit exit =
+        CasesTest.sluice(
+            List.of(
+                "run",
+                first.toString(),
+                second.toString(),
+                "-I",
+                headers.toString(),
+                "--options=-include step.h",
+                "--buffer=y=int[1]",
+                "--launch=3*{add(y); twice(y)}",
+                "--launch=add(y)",
+                "--print=y"));
+    assertThat(exit.out()).contains("y = 45");
+  }
+
+  @Test
+  void explainsEachLaunchOfTheSameKernels() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("twice.cl"),
+            """
+            #pragma OPENCL EXTENSION cl_intel_channels : enable
+            channel int c;
+            kernel void send(int n) { for (int i = 0; i < n; i++) write_channel_intel(c, i); }
+            kernel void keep(global int *y, int n) {
+              for (int i = 0; i < n; i++) y[i] = read_channel_intel(c);
+            }
+            """);
+    Driver.Exit exit =
+        CasesTest.sluice(
+            List.of(
+                "run",
+                file.toString(),
+                "--timeout=60",
+                "--buffer=y=int[9000]",
+                "--launch=send(9000)|keep(y,9000)",
+                "--launch=send(7)|keep(y,7)",
+                "--explain"));
+    assertThat(exit.out())
+        .containsSubsequence("channel c", " 9000 elements", "channel c", "7 elements");
   }
 
   @Test

@@ -87,7 +87,7 @@ public final class Lowering {
     tables = draft.tables;
     checkedKernels = draft.checkedKernels;
     text =
-        unit == parsed
+        unit == parsed && options.joins().isEmpty()
             ? Printer.tokens(source.tokens())
             : Printer.unit(unit) + Confirmations.of(unit, draft.fallsBack());
     schedules = Map.copyOf(draft.schedules);

@@ -1,7 +1,9 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.stage.Joins;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
@@ -17,6 +19,7 @@ public record Options(
     Map<String, String> defines,
     List<Path> includes,
     List<String> flags,
+    List<Joins.Join> joins,
     Fallback fallback,
     boolean gridBarriers,
     boolean exactDepth,
@@ -28,7 +31,16 @@ public record Options(
 
   public static Options of(Fallback fallback) {
     return new Options(
-        Map.of(), List.of(), List.of(), fallback, false, false, false, false, Overrides.NONE);
+        Map.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        fallback,
+        false,
+        false,
+        false,
+        false,
+        Overrides.NONE);
   }
 
   /** A definition never reaches the driver's command line, so its text cannot add options. */
@@ -39,7 +51,16 @@ public record Options(
     Map<String, String> all = new LinkedHashMap<>(defines);
     all.put(name, value);
     return new Options(
-        all, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench, overrides);
+        all,
+        includes,
+        flags,
+        joins,
+        fallback,
+        gridBarriers,
+        exactDepth,
+        checked,
+        workbench,
+        overrides);
   }
 
   /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
@@ -55,6 +76,7 @@ public record Options(
         defines,
         Stream.concat(includes.stream(), Stream.of(folder)).toList(),
         flags,
+        joins,
         fallback,
         gridBarriers,
         exactDepth,
@@ -85,6 +107,7 @@ public record Options(
                 result.defines,
                 result.includes,
                 Stream.concat(result.flags.stream(), Stream.of(word)).toList(),
+                joins,
                 fallback,
                 gridBarriers,
                 exactDepth,
@@ -127,34 +150,93 @@ public record Options(
     return words.stream().filter(found -> !found.isEmpty()).toList();
   }
 
+  public Options withJoin(Joins.Join join) {
+    return new Options(
+        defines,
+        includes,
+        flags,
+        Generated.concat(joins, List.of(join)),
+        fallback,
+        gridBarriers,
+        exactDepth,
+        checked,
+        workbench,
+        overrides);
+  }
+
   public Options withFallback(Fallback choice) {
     return new Options(
-        defines, includes, flags, choice, gridBarriers, exactDepth, checked, workbench, overrides);
+        defines,
+        includes,
+        flags,
+        joins,
+        choice,
+        gridBarriers,
+        exactDepth,
+        checked,
+        workbench,
+        overrides);
   }
 
   public Options withGridBarriers(boolean on) {
     return new Options(
-        defines, includes, flags, fallback, on, exactDepth, checked, workbench, overrides);
+        defines, includes, flags, joins, fallback, on, exactDepth, checked, workbench, overrides);
   }
 
   public Options withChecks(boolean on) {
     return new Options(
-        defines, includes, flags, fallback, gridBarriers, exactDepth, on, workbench, overrides);
+        defines,
+        includes,
+        flags,
+        joins,
+        fallback,
+        gridBarriers,
+        exactDepth,
+        on,
+        workbench,
+        overrides);
   }
 
   public Options withOverrides(Overrides others) {
     return new Options(
-        defines, includes, flags, fallback, gridBarriers, exactDepth, checked, workbench, others);
+        defines,
+        includes,
+        flags,
+        joins,
+        fallback,
+        gridBarriers,
+        exactDepth,
+        checked,
+        workbench,
+        others);
   }
 
   public Options withExactDepth() {
     return new Options(
-        defines, includes, flags, fallback, gridBarriers, true, checked, workbench, overrides);
+        defines,
+        includes,
+        flags,
+        joins,
+        fallback,
+        gridBarriers,
+        true,
+        checked,
+        workbench,
+        overrides);
   }
 
   public Options withWorkbench() {
     return new Options(
-        defines, includes, flags, fallback, gridBarriers, exactDepth, checked, true, overrides);
+        defines,
+        includes,
+        flags,
+        joins,
+        fallback,
+        gridBarriers,
+        exactDepth,
+        checked,
+        true,
+        overrides);
   }
 
   /** Returns what the serial form of the stages can tell of its run. */
@@ -168,8 +250,16 @@ public record Options(
   List<SourceFile> firstFiles() {
     return flags.stream()
         .filter(flag -> flag.startsWith(FIRST))
-        .map(flag -> SourceFile.read(Path.of(flag.substring(FIRST.length()))))
+        .map(flag -> first(flag.substring(FIRST.length())))
         .toList();
+  }
+
+  /** Looks in the working folder, and then in those of the includes, as a C compiler does. */
+  private SourceFile first(String name) {
+    return Stream.concat(Stream.of(Path.of("")), includes.stream())
+        .flatMap(folder -> SourceFile.inFolder(folder, name).stream())
+        .findFirst()
+        .orElseGet(() -> SourceFile.read(Path.of(name)));
   }
 
   /** Returns the language version that the flags ask for, as 200, or 120 if they ask for none. */

@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.stage.Joins;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
@@ -78,6 +79,7 @@ public record Source(
 
   static Unit parse(List<Token> tokens, Options options) {
     Unit unit = QueueParameters.asDefault(Parser.parse(tokens));
+    unit = Joins.apply(unit, options.joins());
     unit = options.workbench() ? ChannelGraph.withLoneStages(unit) : unit;
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
   }

@@ -79,7 +79,10 @@ public final class Operators {
       level++;
     }
     int precedence = Expr.CONDITIONAL + 1 + level;
-    Code code = Code.of("$ $ $", a.at(precedence), op, b.at(precedence + 1));
+    // Newer versions of clang refuse a chain of comparisons.
+    boolean chains = !BY_PRECEDENCE.get(level).contains("<=");
+    Code code =
+        Code.of("$ $ $", a.at(chains ? precedence : precedence + 1), op, b.at(precedence + 1));
     return Expr.of(code, type, range, precedence, a, b);
   }
 
