@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -201,15 +202,19 @@ public final class BoundsChecks {
 
   /**
    * Returns the length of an array or a vector. A field of length 1 is the old way to write one of
-   * any length, and has none.
+   * any length, and has none unless its struct is only a value.
    */
   public static OptionalLong checkedLength(Expr indexed) {
     Type type = Types.of(indexed);
     return type.lanes() > 1
         ? OptionalLong.of(type.lanes())
         : Layout.length(type).stream()
-            .filter(known -> known > 1 || !(indexed instanceof Expr.Member))
+            .filter(known -> known > 1 || !(indexed instanceof Expr.Member) || isOfValue(indexed))
             .findFirst();
+  }
+
+  private static boolean isOfValue(Expr part) {
+    return part instanceof Expr.Member member ? isOfValue(member.base()) : !Uses.isObject(part);
   }
 
   /**

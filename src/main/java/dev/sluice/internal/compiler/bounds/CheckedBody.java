@@ -366,6 +366,18 @@ final class CheckedBody extends Rewriter {
       Pointer inner = pointer(base);
       return new Pointer(address.apply(replaced(lvalue, base, inner.value)), inner.extent);
     }
+    Optional<Layout> layout = Layout.of(Types.of(lvalue));
+    if (Types.of(lvalue).isStruct() && layout.isPresent() && !(lvalue instanceof Expr.Cast)) {
+      // A struct that is only a value, such as a call's result, has no address until it is held.
+      List<Expr> steps = new ArrayList<>();
+      Expr whole = held(expr(lvalue), Types.of(lvalue), steps);
+      return new Pointer(
+          after(steps, address.apply(whole)),
+          new Extent(
+              new Expr.Unary(Operator.ADDRESS, whole, lvalue.at()),
+              Expr.number(layout.get().size()),
+              name(Printer.expr(lvalue))));
+    }
     return unknown(address.apply(place(lvalue)));
   }
 
