@@ -114,7 +114,7 @@ public final class FlatLoop {
       known =
           states.of(value) instanceof CarriedStates.State state
               ? state.step().isEmpty() || isFixed(state.first())
-              : site != null && site.effect() instanceof Effect.Transfer read
+              : (site != null && site.effect() instanceof Effect.Transfer read)
                   ? value.equals(read.moved())
                   : (!(value.input() instanceof Input.Argument)
                       && states.inputs(value).stream().allMatch(this::isFixed));
