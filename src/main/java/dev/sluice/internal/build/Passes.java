@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.portability.KernelNames;
+import dev.sluice.internal.compiler.portability.LongUnrolls;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.source.Token;
@@ -80,6 +81,12 @@ final class Passes {
               "local-declarations",
               Feature.CHANNELS,
               draft -> draft.unit.mapRoutines(Portability::withLocalsOutermost)),
+          Pass.of(
+              "long-unrolls",
+              draft ->
+                  !draft.choices.natives().contains(Feature.CHANNELS)
+                      && LongUnrolls.areIn(draft.unit),
+              LongUnrolls::rolled),
           Pass.of("host-pumps", Passes::hasNativeHostEnds, NativeEnds::withPumps),
           Pass.of(
               "native-enqueue",

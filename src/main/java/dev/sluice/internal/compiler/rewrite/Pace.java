@@ -1,4 +1,4 @@
-package dev.sluice.internal.compiler.stage;
+package dev.sluice.internal.compiler.rewrite;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.ast.Constants;
@@ -14,12 +14,12 @@ import java.util.regex.Pattern;
  * @param interval the cycles from one start of its body to the next
  * @param lanes the iterations that start at once
  */
-record Pace(long interval, long lanes) {
+public record Pace(long interval, long lanes) {
   private static final long ALL = Long.MAX_VALUE;
   private static final Pattern HINT =
       Pattern.compile("(?i)#pragma\\s+(unroll|ii)\\b|\\b(opencl_unroll_hint|xcl_pipeline_loop)\\b");
 
-  static Pace of(Stmt.Loop loop) {
+  public static Pace of(Stmt.Loop loop) {
     long interval = 1;
     long lanes = 1;
     for (String hint : loop.hints()) {
@@ -56,7 +56,7 @@ record Pace(long interval, long lanes) {
     }
   }
 
-  boolean isUnrolledWhole() {
+  public boolean isUnrolledWhole() {
     return lanes == ALL;
   }
 
@@ -64,7 +64,7 @@ record Pace(long interval, long lanes) {
    * Returns the cycles that so many iterations take. A loop that its lanes cover is none on a
    * board.
    */
-  long cycles(long iterations) {
+  public long cycles(long iterations) {
     return lanes > 1 && iterations <= lanes ? 0 : (iterations + lanes - 1) / lanes * interval;
   }
 }
