@@ -28,6 +28,7 @@ import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.Collections;
 import java.util.HashMap;
@@ -41,6 +42,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,6 +63,10 @@ final class Offload {
   private static final long WARNING_NANOS = 500_000_000;
 
   private final ChannelState state;
+
+  /** The serial form for the CPU. It stays here for good, as the cache of builds may drop it. */
+  private @Nullable CompletableFuture<Optional<GeneratedProgram>> scheduler;
+
   private final Map<String, Boolean> portable = new HashMap<>();
   private final Set<String> reported = new HashSet<>();
 
@@ -127,7 +133,7 @@ final class Offload {
         stages.stream().allMatch(stage -> canMove(stage, stages))
             ? state.workplace.away().orElse(null)
             : null;
-    CompletableFuture<Optional<DeviceProgram>> program =
+    CompletableFuture<Optional<GeneratedProgram>> program =
         away == null
             ? CompletableFuture.completedFuture(Optional.empty())
             : stages
@@ -217,31 +223,39 @@ final class Offload {
         .map(argument -> ((Argument.Buffer) argument).region());
   }
 
-  private CompletableFuture<Optional<DeviceProgram>> buildScheduler(Side away) {
+  private CompletableFuture<Optional<GeneratedProgram>> buildScheduler(Side away) {
+    if (scheduler != null) {
+      return scheduler;
+    }
     Lowering lowering = state.program.built().lowered();
     Set<String> banks =
         lowering.stages().stream()
             .map(staged -> Stages.bankName(staged.bank()))
             .collect(Collectors.toSet());
 
-    return away.builds.of(
-        Stages.class,
-        () -> {
-          Unit unit =
-              Library.pruned(
-                  lowering
-                      .unit()
-                      .without(
-                          item ->
-                              item instanceof Routine routine
-                                  && routine.isKernel()
-                                  && !banks.contains(routine.name())));
-          return Printer.unit(DivisionGuard.apply(unit)) + Confirmations.of(unit, true);
-        });
+    scheduler =
+        away.builds.of(
+            Stages.class,
+            () -> {
+              Unit unit =
+                  Library.pruned(
+                      lowering
+                          .unit()
+                          .without(
+                              item ->
+                                  item instanceof Routine routine
+                                      && routine.isKernel()
+                                      && !banks.contains(routine.name())));
+              return Printer.unit(DivisionGuard.apply(unit)) + Confirmations.of(unit, true);
+            });
+    return scheduler;
   }
 
   /** Returns the scheduler kernels for the CPU, if they have been built. */
   Optional<DeviceProgram> scheduler() {
-    return state.workplace.away().flatMap(away -> away.builds.ready(Stages.class));
+    return Optional.ofNullable(scheduler)
+        .filter(build -> !build.isCompletedExceptionally())
+        .flatMap(build -> build.getNow(Optional.empty()))
+        .map(program -> program.device);
   }
 }

@@ -8,9 +8,10 @@ import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.strategy.StagePasses;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.ring.GeneratedProgram;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -18,9 +19,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Generated kernels that a driver has built, with their parameters. Immutable. */
-public record BuiltKernels(StagePasses.Program source, DeviceProgram program) {
+public record BuiltKernels(StagePasses.Program source, GeneratedProgram program) {
   DeviceKernel kernel(String name) {
-    return program.kernel(name);
+    return program.device.kernel(name);
   }
 
   /** Returns the arguments of a kernel. */
@@ -43,6 +44,7 @@ public record BuiltKernels(StagePasses.Program source, DeviceProgram program) {
       Range range,
       CommandQueue.Link link) {
     queue.launch(kernel(name), arguments(name, values), range, link);
+    Reference.reachabilityFence(program);
   }
 
   static KernelValue number(Input input, long number) {

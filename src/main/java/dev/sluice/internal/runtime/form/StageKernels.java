@@ -6,7 +6,7 @@ import dev.sluice.internal.compiler.strategy.StagePasses;
 import dev.sluice.internal.compiler.strategy.Tuning;
 import dev.sluice.internal.compiler.transform.chunk.Planner;
 import dev.sluice.internal.compiler.transform.chunk.Stepper;
-import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +43,7 @@ public final class StageKernels {
       this.make = make;
     }
 
-    CompletableFuture<Optional<DeviceProgram>> build() {
+    CompletableFuture<Optional<GeneratedProgram>> build() {
       return side.builds.of(List.of(stage, key), () -> source.source(make.apply(passes(side))));
     }
 
@@ -55,7 +55,7 @@ public final class StageKernels {
   }
 
   /** Any thread may call it. */
-  public CompletableFuture<Optional<DeviceProgram>> stepper(Side side) {
+  public CompletableFuture<Optional<GeneratedProgram>> stepper(Side side) {
     return new Part(side, Stepper.NAME, stage::stepper).build();
   }
 

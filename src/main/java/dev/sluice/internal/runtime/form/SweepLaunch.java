@@ -13,7 +13,9 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Side;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,9 +49,10 @@ public final class SweepLaunch {
 
   /** One launch of a kernel. */
   @SuppressWarnings("ArrayRecordComponent") // Nobody compares calls.
-  record Call(DeviceKernel kernel, KernelValue[] arguments, Range range) {
+  record Call(GeneratedProgram program, DeviceKernel kernel, KernelValue[] arguments, Range range) {
     void launch(CommandQueue queue, CommandQueue.Link link) {
       queue.launch(kernel, arguments, range, link);
+      Reference.reachabilityFence(program);
     }
   }
 
@@ -169,6 +172,7 @@ public final class SweepLaunch {
 
   private Call call(String kernel, Function<Parameter, KernelValue> arguments, Range range) {
     return new Call(
+        kernels.program(),
         kernels.kernel(kernel),
         kernels.arguments(kernel, arguments).toArray(KernelValue[]::new),
         range);

@@ -18,7 +18,6 @@ import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.strategy.Strategy;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.form.BuiltKernels;
@@ -27,6 +26,7 @@ import dev.sluice.internal.runtime.form.StageKernels;
 import dev.sluice.internal.runtime.form.SweepLaunch;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Side;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -38,6 +38,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +59,12 @@ public final class Placer {
 
   /** Guarded by itself. */
   private final Map<Request, CompletableFuture<Ready>> placed =
-      new LinkedHashMap<>(16, 0.75f, true);
+      new LinkedHashMap<>(16, 0.75f, true) {
+        @Override
+        protected boolean removeEldestEntry(Map.Entry<Request, CompletableFuture<Ready>> eldest) {
+          return size() > MOST_KEPT;
+        }
+      };
 
   /** A placement whose kernels are built, with the launches of its sweeps and of its chain. */
   public record Ready(
@@ -143,9 +149,6 @@ public final class Placer {
   /** Places stages and builds their kernels, on other threads unless that has been done. */
   public CompletableFuture<Ready> ready(Request request) {
     synchronized (placed) {
-      if (placed.size() > MOST_KEPT) {
-        placed.remove(placed.keySet().iterator().next());
-      }
       return placed.computeIfAbsent(request, this::build);
     }
   }
@@ -154,10 +157,13 @@ public final class Placer {
     return CompletableFuture.supplyAsync(() -> place(request), threads)
         .thenCompose(
             placement -> {
+              // A placement may have more programs than the cache keeps.
+              Map<Placement.Part, GeneratedProgram> programs = new ConcurrentHashMap<>();
               Map<Stage, CompletableFuture<Boolean>> usable = new HashMap<>();
               placement
                   .forms()
-                  .forEach((stage, form) -> usable.put(request.stage(stage), built(form)));
+                  .forEach(
+                      (stage, form) -> usable.put(request.stage(stage), built(form, programs)));
               return CompletableFuture.allOf(usable.values().toArray(CompletableFuture<?>[]::new))
                   .thenCompose(
                       done -> {
@@ -168,14 +174,17 @@ public final class Placer {
                         refused.forEach(stage -> strategy.refuse(stage.kernel()));
                         return refused.isEmpty()
                             ? CompletableFuture.completedFuture(
-                                withKernels(placement).orElseThrow())
+                                withKernels(
+                                        placement, part -> Optional.ofNullable(programs.get(part)))
+                                    .orElseThrow())
                             : build(request);
                       });
             });
   }
 
   /** Builds what a form needs to start, and tells whether the driver can run that. */
-  private CompletableFuture<Boolean> built(Placement.Form form) {
+  private CompletableFuture<Boolean> built(
+      Placement.Form form, Map<Placement.Part, GeneratedProgram> programs) {
     if (form instanceof Placement.Chunked chunked) {
       return kernels(chunked.stage()).stepper(side).thenApply(Optional::isPresent);
     }
@@ -184,14 +193,15 @@ public final class Placer {
       all =
           all.thenCombine(
               side.builds.of(part.program().text(), () -> source.source(part.program())),
-              (earlier, program) ->
-                  earlier
-                      && program
-                          .filter(
-                              own ->
-                                  part.sweep().groupItems()
-                                      <= own.kernel(Sweep.KERNEL).maxGroupSize())
-                          .isPresent());
+              (earlier, program) -> {
+                program
+                    .filter(
+                        own ->
+                            part.sweep().groupItems()
+                                <= own.device.kernel(Sweep.KERNEL).maxGroupSize())
+                    .ifPresent(own -> programs.put(part, own));
+                return earlier && programs.containsKey(part);
+              });
     }
     return all;
   }
@@ -201,11 +211,12 @@ public final class Placer {
   }
 
   /** Returns a placement with the kernels of its sweeps, if they have been built. */
-  private Optional<Ready> withKernels(Placement placement) {
+  private Optional<Ready> withKernels(
+      Placement placement, Function<Placement.Part, Optional<GeneratedProgram>> programs) {
     Map<Placement.Part, SweepLaunch> sweeps = new HashMap<>();
     for (Placement.Part part :
         placement.forms().values().stream().flatMap(form -> parts(form).stream()).toList()) {
-      Optional<DeviceProgram> program = side.builds.ready(part.program().text());
+      Optional<GeneratedProgram> program = programs.apply(part);
       if (program.isEmpty()) {
         return Optional.empty();
       }
@@ -233,7 +244,7 @@ public final class Placer {
       }
     }
     Optional<Ready> ready =
-        withKernels(place(request))
+        withKernels(place(request), part -> side.builds.ready(part.program().text()))
             .filter(
                 own ->
                     own.placement.forms().values().stream()
