@@ -47,6 +47,7 @@ final class Computation {
               .or(Feature.SUMS, 8, () -> new Sums(outer, control, ticks, true).state())
               .or(Feature.COUNTERS, 3, () -> new Sums(outer, control, ticks, false).state())
               .or(Feature.SUMS, ticks < 1 << 18 ? 1 : 0, recurrences::exactSum)
+              .or(Feature.SUMS, 2, recurrences::rotatingSum)
               .or(Feature.COUNTERS, 2, recurrences::counter)
               .or(Feature.RECURRENCES, 2, recurrences::fading)
               .or(Feature.RECURRENCES, 1, recurrences::machine)

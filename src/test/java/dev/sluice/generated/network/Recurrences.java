@@ -150,4 +150,25 @@ final class Recurrences {
               .optional();
         });
   }
+
+  /** Partial sums that go round a shift register. */
+  State rotatingSum() {
+    int count = dice.oneOf(2, 3, 6);
+    Num type = Num.of(dice.oneOf(Scalar.UCHAR, Scalar.UINT, Scalar.ULONG));
+    Place s = Place.variable(dice.name("s"), new Type.Array(type, count + 1), null).readOnly();
+    return new State(
+        Code.of("$ = {0, 1, 2};\n", s.type().declare(s.root())).declaring(s.root()),
+        s,
+        data ->
+            Code.of(
+                "$[$] = $[0] + ($)($);\nfor (int k = 0; k < $; k++) $[k] = $[k + 1];\n",
+                s.code(),
+                count,
+                s.code(),
+                type,
+                new Expressions(data.without(s)).integer(1).text(),
+                count,
+                s.code(),
+                s.code()));
+  }
 }

@@ -5,11 +5,13 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +25,8 @@ public enum ReductionOperator {
   XOR(Operator.XOR),
   MIN(null),
   MAX(null);
+
+  private static final Set<String> MULTIPLY_ADDS = Set.of("fma", "mad", Contraction.FUNCTION);
 
   private final @Nullable Operator op;
 
@@ -102,6 +106,21 @@ public enum ReductionOperator {
               && later.operand(0).isInteger()
               && later.type.scalar().bytes() >= type.scalar().bytes();
       return keeps ? operand.apply(0) : Optional.empty();
+    }
+    if (this == ADD
+        && later.op instanceof Op.Call call
+        && MULTIPLY_ADDS.contains(call.function())) {
+      return operand
+          .apply(2)
+          .filter(
+              any ->
+                  later.type.equals(type)
+                      && isIndependent.test(later.operand(0))
+                      && isIndependent.test(later.operand(1)))
+          .map(
+              before ->
+                  Value.call(
+                      type, call.function(), List.of(later.operand(0), later.operand(1), before)));
     }
     boolean subtracts = this == ADD && later.operator() == Operator.SUBTRACT;
     boolean matches =

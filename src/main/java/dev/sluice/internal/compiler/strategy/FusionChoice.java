@@ -237,7 +237,9 @@ final class FusionChoice {
   private Placement.Swept swept(Stage driver, Set<Stage> stages) {
     FlatLoop loop = flat(driver);
     Position at = loop.form.kernel().at();
-    Steps steps = new Steps(loop, source.reorders);
+    Steps all = new Steps(loop, source.reorders);
+    Steps steps =
+        request.sharing().stages().contains(driver.number()) ? all : all.withoutDeadStores();
     // A gate holds a stream back until the stages after it have passed some of it on.
     boolean isAwaited =
         !request.closed()

@@ -86,7 +86,7 @@ public final class SampleForms {
 
   private String fused(NormalForm form, Inputs inputs) {
     FlatLoop loop = new FlatLoop(form, inputs, Streams.UNKNOWN, endless -> OptionalLong.of(SAMPLE));
-    Steps steps = new Steps(loop, forms.reorders);
+    Steps steps = new Steps(loop, forms.reorders).withoutDeadStores();
     Fusion fusion =
         forms.passes.fused(new Fusion.Plan(new Member(0, loop, Map.of()), steps, List.of()));
     new Tuning(forms.passes.device, false).checkPays(List.of(fusion));

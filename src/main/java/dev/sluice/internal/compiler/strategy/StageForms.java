@@ -107,7 +107,8 @@ public final class StageForms {
         prepared,
         kernel,
         List.of(kernel, shape, tested),
-        () -> passes.prepared(normal(kernel, shape), tested, checks));
+        () ->
+            passes.withPlainSums(passes.prepared(normal(kernel, shape), tested, checks), reorders));
   }
 
   /** Returns a kernel's form without bounds tests. Throws an {@link Obstacle} if it has none. */

@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import dev.sluice.internal.compiler.transform.RotatingSums;
 import dev.sluice.internal.compiler.transform.ShiftRecognition;
 import dev.sluice.internal.compiler.transform.StoreSinking;
 import dev.sluice.internal.compiler.transform.Window;
@@ -55,6 +56,7 @@ public final class StagePasses {
     NORMAL_FORM,
     BOUNDS_TESTS,
     SHIFT_RECOGNITION,
+    ROTATING_SUMS,
     FUSION,
     ROWS,
     SPREADING,
@@ -130,6 +132,11 @@ public final class StagePasses {
             : after(Name.BOUNDS_TESTS, new BoundsTests(normal).with(tests, table));
     return after(
         Name.SHIFT_RECOGNITION, tested.withEffects(ShiftRecognition.apply(tested.effects())));
+  }
+
+  public NormalForm withPlainSums(NormalForm form, boolean reorders) {
+    return after(
+        Name.ROTATING_SUMS, form.withEffects(RotatingSums.apply(form.effects(), reorders)));
   }
 
   /** Returns a stage with windows for its shift registers, for the serial form. */

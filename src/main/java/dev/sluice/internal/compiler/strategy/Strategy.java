@@ -402,12 +402,9 @@ public final class Strategy {
   }
 
   private Placement.Form groups(Stage stage, NormalForm form, boolean closed, boolean isAnswered) {
-    long items = stage.shape().groupItems();
-    if (items > tuning.device().groupItems()
-        || IntStream.range(0, 3)
-            .anyMatch(d -> stage.inputs().size().get(d) % stage.shape().group().get(d) != 0)) {
-      throw new Obstacle(
-          form.kernel().at(), "the device cannot run its work-groups of " + items + " work-items");
+    if (IntStream.range(0, 3)
+        .anyMatch(d -> stage.inputs().size().get(d) % stage.shape().group().get(d) != 0)) {
+      throw new Obstacle(form.kernel().at(), "its range is no multiple of its work-group");
     }
     Sweep sweep = source.passes.workGroups(stage.number(), form, stage.inputs());
     if (((!closed || isAnswered) && !WorkGroups.readsFirst(form))

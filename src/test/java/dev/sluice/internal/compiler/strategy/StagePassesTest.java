@@ -28,6 +28,7 @@ import dev.sluice.internal.compiler.strategy.StagePasses.Name;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import dev.sluice.internal.compiler.transform.ShiftRecognition;
 import dev.sluice.internal.compiler.transform.StoreSinking;
 import dev.sluice.internal.compiler.transform.WindowSliding;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
@@ -261,7 +262,8 @@ class StagePassesTest {
       }
       NormalForm form =
           forms.formFor(stage.call().kernel(), stage.stage().shape(), stage.stage().inputs());
-      same(Name.SHIFT_RECOGNITION, form.effects());
+      same(Name.SHIFT_RECOGNITION, ShiftRecognition.apply(normal.effects()));
+      same(Name.ROTATING_SUMS, form.effects());
       List<Effect> slid = same(Name.WINDOW_SLIDING, WindowSliding.apply(form.effects()));
       if (stage.stage().aliased()
           || form.all(Effect.Transfer.class).stream()
@@ -311,7 +313,10 @@ class StagePassesTest {
       FlatLoop loop = new FlatLoop(form, stage.stage().inputs());
       Fusion fusion =
           forms.passes.fused(
-              new Fusion.Plan(new Member(0, loop, Map.of()), new Steps(loop, false), List.of()));
+              new Fusion.Plan(
+                  new Member(0, loop, Map.of()),
+                  new Steps(loop, false).withoutDeadStores(),
+                  List.of()));
       new Tuning(forms.passes.device, true).checkPays(List.of(fusion));
       return forms.passes.spread(fusion.loop);
     }

@@ -6,13 +6,17 @@ import dev.sluice.internal.compiler.facts.ReductionOperator;
 import dev.sluice.internal.compiler.facts.index.Axis;
 import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.facts.index.Occurrences;
+import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -43,6 +47,9 @@ public final class Steps {
 
   /** What others can see of the steps, and of the finish. */
   private final List<Site> effects = new ArrayList<>();
+
+  /** For each store that later instances overwrite, the first instance whose value stays. */
+  private final Map<Site, Long> lasting = new HashMap<>();
 
   public final List<Site> finish = new ArrayList<>();
   public final List<Reduction> reductions;
@@ -93,6 +100,47 @@ public final class Steps {
     ends = single.ends;
     effects.addAll(single.effects);
     finish.addAll(single.finish);
+    lasting.putAll(single.lasting);
+  }
+
+  /**
+   * Returns steps without the stores that a later instance overwrites, as with {@code y[i % 1024]}.
+   * No other stage may see the buffers meanwhile.
+   */
+  public Steps withoutDeadStores() {
+    Steps fewer = new Steps(this, unrolled);
+    for (Site site : effects) {
+      if (site.effect() instanceof Effect.Store store && hasOneAccess(store.storage())) {
+        period(site, store)
+            .ifPresent(period -> fewer.lasting.put(site, site.scope().total - period));
+      }
+    }
+    return fewer;
+  }
+
+  private boolean hasOneAccess(Storage buffer) {
+    return stage.form.all(Effect.Access.class).stream()
+            .filter(access -> access.storage().equals(buffer))
+            .count()
+        == 1;
+  }
+
+  /** Returns the instances after which a store comes back to each place, if it always happens. */
+  private Optional<Long> period(Site site, Effect.Store store) {
+    Scope own = site.scope();
+    try {
+      return stage
+          .evolution
+          .of(site.guard(), own)
+          .filter(Search::isAlways)
+          .flatMap(always -> stage.evolution.of(store.offset(), own))
+          .flatMap(address -> Axis.allOf(own.series(address).asDigits()))
+          .flatMap(axes -> axes.stream().reduce((lower, higher) -> higher))
+          .filter(highest -> highest.factor() == 0)
+          .map(Axis::stride);
+    } catch (ArithmeticException e) {
+      return Optional.empty();
+    }
   }
 
   /** Returns steps that each stand for all of these whose numbers differ only in some digits. */
@@ -229,8 +277,15 @@ public final class Steps {
                             new Part(
                                 site,
                                 end.quotient(scope.per(site.scope())),
-                                exists(end).and(scope.series(site.standsIn(scope)).at(end)))))
+                                exists(end)
+                                    .and(scope.series(site.standsIn(scope)).at(end))
+                                    .and(lasts(site, end)))))
         .toList();
+  }
+
+  private Index lasts(Site site, Index end) {
+    Long first = lasting.get(site);
+    return first == null ? Index.ONE : end.quotient(scope.per(site.scope())).atLeast(first);
   }
 
   /** Returns how many instances of a site are done when so many of its scope are. */

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Slice;
+import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
@@ -42,6 +43,8 @@ import org.jspecify.annotations.Nullable;
  * Makes the kernel that runs a stage's work-groups side by side. The serial form runs each
  * work-item in turn up to the group's next barrier. So between two barriers, a channel gets first
  * all elements of the first work-item, then those of the second. All groups must move equally many.
+ * If a group is larger than the device allows, and its work-items share nothing, each real
+ * work-item runs several.
  *
  * <pre>
  * write c = %a       =>   store @ring[$group * 512 + $member * 2] = %a
@@ -54,6 +57,7 @@ public final class WorkGroups {
 
   private static final long MOST_PRIVATE_BYTES = 16 << 10;
   private static final long LOOP_COST = 64;
+  private static final long ITEMS_OF_A_FOLDED_GROUP = 256;
 
   private final NormalForm form;
   private final Inputs inputs;
@@ -138,17 +142,23 @@ public final class WorkGroups {
                         .as(LONG)
                         .times(Sweep.known(LONG, perGroup.getOrDefault(port, 0L))))
             .effects;
-    List<Effect> body =
-        Copier.copy(
-            placed,
-            value ->
-                !(value.input() instanceof Input.OfLaunch given)
-                    ? null
-                    : given.equals(Shape.GROUP)
-                        ? Sweep.Role.FROM.value().plus(inLaunch).as(value.type)
-                        : given.equals(Shape.MEMBER)
-                            ? new Input.WorkItem(BuiltIn.GET_LOCAL_ID, 0).value().as(value.type)
-                            : Sweep.known(value.type, inputs.of(given).orElseThrow()));
+    Value localId = new Input.WorkItem(BuiltIn.GET_LOCAL_ID, 0).value();
+    long real =
+        items <= device.groupItems()
+            ? items
+            : Math.min(ITEMS_OF_A_FOLDED_GROUP, device.groupItems());
+    Builder out = new Builder();
+    if (real == items) {
+      out.addAll(forMember(placed, localId));
+    } else {
+      checkIndependent(own);
+      out.count(
+          localId.as(LONG),
+          Value.of(items),
+          Value.of(real),
+          member -> out.addAll(forMember(placed, member)));
+    }
+    List<Effect> body = out.effects();
     List<Sweep.Ring> rings =
         ports.entrySet().stream()
             .map(
@@ -159,7 +169,7 @@ public final class WorkGroups {
                 })
             .toList();
     return new Sweep(
-        List.of(new Kernel(Sweep.KERNEL, items, body)),
+        List.of(new Kernel(Sweep.KERNEL, real, body)),
         List.of(stage),
         rings,
         inputs.items() / items,
@@ -169,6 +179,30 @@ public final class WorkGroups {
                 + LOOP_COST * Effects.all(body, Effect.Loop.class).size()),
         scratch,
         Optional.empty());
+  }
+
+  private List<Effect> forMember(List<Effect> placed, Value member) {
+    Value group = Sweep.Role.FROM.value().plus(new Input.WorkItem(BuiltIn.GET_GROUP_ID, 0).value());
+    return Copier.copy(
+        placed,
+        value ->
+            !(value.input() instanceof Input.OfLaunch given)
+                ? null
+                : given.equals(Shape.GROUP)
+                    ? group.as(value.type)
+                    : given.equals(Shape.MEMBER)
+                        ? member.as(value.type)
+                        : Sweep.known(value.type, inputs.of(given).orElseThrow()));
+  }
+
+  /** An array would have to be cleared for each of the work-items that one stands for. */
+  private void checkIndependent(List<Effect> own) {
+    if (Effects.all(own, Effect.Barrier.class).stream().anyMatch(Effect.Barrier::ordersMemory)
+        || Effects.storages(own).stream()
+            .anyMatch(storage -> storage.isOwn() || storage instanceof Storage.Local)) {
+      throw new Obstacle(
+          form.kernel().at(), "the device cannot run its work-groups of " + items + " work-items");
+    }
   }
 
   private void checkMemory(List<Effect> own) {
