@@ -10,7 +10,7 @@ import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.internal.runtime.Trials;
-import dev.sluice.internal.runtime.channel.Bench;
+import dev.sluice.internal.runtime.channel.WorkbenchLink;
 import dev.sluice.internal.runtime.launch.Structs;
 import dev.sluice.type.Cycles;
 import dev.sluice.type.ElementType;
@@ -37,7 +37,7 @@ public final class Workbench implements AutoCloseable {
 
   private final Engine engine;
   private final Program program;
-  private final Bench bench;
+  private final WorkbenchLink bench;
 
   Workbench(Engine engine, Program program) {
     this.engine = engine;

@@ -1,4 +1,4 @@
-// Roomy channels grow as far as the design needs.
+// Channels grow as far as the design needs.
 // run: --fallback always --buffer y=long[1] --launch 'send(50000) | receive(y)' --print y
 // out: y = 1249975000
 // needs: SPEED

@@ -39,12 +39,12 @@ public final class Expression {
   final boolean isBuffer;
 
   private final String text;
-  private final List<Mention> mentions;
+  private final List<NameUse> uses;
 
   private Expression(
-      String text, List<Mention> mentions, Map<String, Object> names, long size, boolean isBuffer) {
+      String text, List<NameUse> uses, Map<String, Object> names, long size, boolean isBuffer) {
     this.text = text;
-    this.mentions = mentions;
+    this.uses = uses;
     this.names = names;
     this.size = size;
     this.isBuffer = isBuffer;
@@ -53,13 +53,13 @@ public final class Expression {
   /** Returns an expression such as {@code a * x + y}, with no names given yet. */
   public static Expression of(String text) {
     return new Expression(
-        text, Mention.in(requireNonNull(text, "the text is null")), Map.of(), -1, false);
+        text, NameUse.in(requireNonNull(text, "the text is null")), Map.of(), -1, false);
   }
 
   /** Returns the expression for a buffer's elements, which are converted to the result's type. */
   public static Expression of(DeviceBuffer<?> buffer) {
     Expression plain = of("x").with("x", buffer);
-    return new Expression(plain.text, plain.mentions, plain.names, buffer.size(), true);
+    return new Expression(plain.text, plain.uses, plain.names, buffer.size(), true);
   }
 
   /** Gives the number of indexes, for an expression whose buffers and target do not tell it. */
@@ -67,7 +67,7 @@ public final class Expression {
     if (count < 0) {
       throw new UsageException("an expression cannot be over " + count + " indexes");
     }
-    return new Expression(text, mentions, names, count, isBuffer);
+    return new Expression(text, uses, names, count, isBuffer);
   }
 
   /**
@@ -102,7 +102,7 @@ public final class Expression {
   public Expression with(Map<String, ?> known) {
     Expression all = this;
     for (String name :
-        mentions.stream().map(Mention::name).distinct().filter(known::containsKey).toList()) {
+        uses.stream().map(NameUse::name).distinct().filter(known::containsKey).toList()) {
       Object value = known.get(name);
       if (value instanceof DeviceBuffer<?> buffer) {
         all = all.with(name, buffer);
@@ -121,15 +121,15 @@ public final class Expression {
     }
     Map<String, Object> all = new LinkedHashMap<>(names);
     all.put(name, value);
-    return new Expression(text, mentions, all, size, isBuffer);
+    return new Expression(text, uses, all, size, isBuffer);
   }
 
   static String typeOf(Object number) {
     return requireNonNull(NUMBER_TYPES.get(number.getClass()));
   }
 
-  Stream<Mention> mentionsOf(String name) {
-    return mentions.stream().filter(mention -> mention.name().equals(name));
+  Stream<NameUse> usesOf(String name) {
+    return uses.stream().filter(use -> use.name().equals(name));
   }
 
   /** Returns the number of indexes that some expressions share. */
@@ -144,13 +144,13 @@ public final class Expression {
     for (Expression each : all) {
       for (Map.Entry<String, Object> name : each.names.entrySet()) {
         if (name.getValue() instanceof DeviceBuffer<?> buffer) {
-          List<Mention> uses = each.mentionsOf(name.getKey()).toList();
-          if (!uses.isEmpty() && uses.stream().allMatch(Mention::hasSubscript)) {
+          List<NameUse> uses = each.usesOf(name.getKey()).toList();
+          if (!uses.isEmpty() && uses.stream().allMatch(NameUse::hasSubscript)) {
             // Beside p[i], a buffer of one element is a scalar, and says nothing of the range.
             roams |=
                 buffer.size() != 1
                     && !each.names.containsKey("i")
-                    && each.mentionsOf("i").findAny().isPresent();
+                    && each.usesOf("i").findAny().isPresent();
           } else if (buffer.size() != 1) {
             return buffer.size();
           } else {

@@ -138,19 +138,18 @@ final class Formula {
   }
 
   /** A subscript of digits on a vector at each index is its component, as compilers have it. */
-  private boolean isGather(Mention mention, DeviceBuffer<?> buffer) {
-    return mention.hasSubscript()
-        && !(mention.literal() && buffer.type().width() > 1 && buffer.size() == count);
+  private boolean isGather(NameUse use, DeviceBuffer<?> buffer) {
+    return use.hasSubscript()
+        && !(use.literal() && buffer.type().width() > 1 && buffer.size() == count);
   }
 
   /** Makes the name's subscripts reach the whole buffer, and returns whether there are any. */
   private boolean gathers(String name, DeviceBuffer<?> buffer) {
-    List<Mention> gathers =
-        expression.mentionsOf(name).filter(mention -> isGather(mention, buffer)).toList();
-    for (Mention mention : gathers) {
-      insertions.put(mention.start(), buffer.type() == HALF ? "sluice_half(" + WHOLE : WHOLE);
+    List<NameUse> gathers = expression.usesOf(name).filter(use -> isGather(use, buffer)).toList();
+    for (NameUse use : gathers) {
+      insertions.put(use.start(), buffer.type() == HALF ? "sluice_half(" + WHOLE : WHOLE);
       if (buffer.type() == HALF) {
-        insertions.put(mention.end(), ")");
+        insertions.put(use.end(), ")");
       }
     }
     return !gathers.isEmpty();
@@ -163,8 +162,8 @@ final class Formula {
 
   /** Returns whether the name also stands for one element. */
   private boolean isLoaded(String name, DeviceBuffer<?> buffer) {
-    List<Mention> mentions = expression.mentionsOf(name).toList();
-    if (!mentions.isEmpty() && mentions.stream().allMatch(mention -> isGather(mention, buffer))) {
+    List<NameUse> uses = expression.usesOf(name).toList();
+    if (!uses.isEmpty() && uses.stream().allMatch(use -> isGather(use, buffer))) {
       return false;
     }
     if (buffer.size() != count && buffer.size() != 1) {

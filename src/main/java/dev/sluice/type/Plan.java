@@ -48,7 +48,7 @@ public interface Plan {
     Duration time();
 
     /**
-     * Returns the other stages that ran in one kernel with it, and whose time cannot be told from
+     * Returns the other stages that ran in one command with it, and whose time cannot be told from
      * its own.
      */
     List<String> timedWith();

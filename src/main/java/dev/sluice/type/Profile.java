@@ -12,7 +12,7 @@ public interface Profile {
   interface Entry {
     /**
      * Returns a name such as "kernel blur", "a write", "a read", "a copy" or "a fill". Channel
-     * stages that ran in one kernel have one entry, as in "kernel a | kernel b".
+     * stages that ran in one command have one entry, as in "kernel a | kernel b".
      */
     String name();
 

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.channel.Bench;
 import dev.sluice.internal.runtime.channel.Scheduler;
+import dev.sluice.internal.runtime.channel.WorkbenchLink;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
@@ -73,7 +73,7 @@ public final class LoadedProgram {
   }
 
   /** Returns the way to the channels of a program that was built for a workbench. */
-  public Bench bench() {
+  public WorkbenchLink bench() {
     if (scheduler == null) {
       throw new UsageException(
           program.built().name()

@@ -94,7 +94,7 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
       if (!stage.time().isZero() && !stage.timedWith().isEmpty() && told.add(stage.kernel())) {
         told.addAll(stage.timedWith());
         text.add(
-            "in one kernel, "
+            "together, "
                 + stage.kernel()
                 + " + "
                 + String.join(" + ", stage.timedWith())

@@ -7,8 +7,8 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.channel.Bench;
 import dev.sluice.internal.runtime.channel.Trial;
+import dev.sluice.internal.runtime.channel.WorkbenchLink;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramState;
@@ -38,7 +38,7 @@ public final class Trials implements AutoCloseable {
   private static final long AMPLE_BYTES = 1 << 20;
 
   private final Order order;
-  private final Bench bench;
+  private final WorkbenchLink bench;
   private final Supplier<List<Task>> command;
   private final ChannelGraph channels;
   private final List<String> uncounted;
@@ -136,7 +136,7 @@ public final class Trials implements AutoCloseable {
 
   /** Returns the least depth of each channel, by its name. */
   public Map<String, Long> leastDepths() {
-    Recording recording = roomy();
+    Recording recording = growable();
     long[] ones = LongStream.generate(() -> 1).limit(recording.channels().size()).toArray();
     long[] depths = LeastDepths.of(recording, ones);
     if (channels.hasPolls()) {
@@ -158,12 +158,12 @@ public final class Trials implements AutoCloseable {
     return Collections.unmodifiableMap(named);
   }
 
-  private Recording roomy() {
+  private Recording growable() {
     try {
-      return run(Trial.of(Trial.Mode.ROOMY)).orElseThrow();
+      return run(Trial.of(Trial.Mode.GROWABLE)).orElseThrow();
     } catch (DeadlockException e) {
       return (channels.hasPolls()
-              ? unlessStuck(Trial.Mode.ROOMY, ample())
+              ? unlessStuck(Trial.Mode.GROWABLE, ample())
               : Optional.<Recording>empty())
           .orElseThrow(() -> e);
     }
@@ -199,7 +199,7 @@ public final class Trials implements AutoCloseable {
   public Cycles cycles() {
     boolean polls = channels.hasPolls();
     Recording recording =
-        run(Trial.of(polls ? Trial.Mode.LOCK_STEP : Trial.Mode.ROOMY)).orElseThrow();
+        run(Trial.of(polls ? Trial.Mode.LOCK_STEP : Trial.Mode.GROWABLE)).orElseThrow();
     if (recording.runs().isEmpty()) {
       throw new UsageException("no kernel with channels has run, so there are no cycles to count");
     }

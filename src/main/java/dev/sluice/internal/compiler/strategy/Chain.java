@@ -153,7 +153,10 @@ public record Chain(List<Link> links, List<Batch> batches, long bytes) {
     }
   }
 
-  /** Lets each link in turn run as far as it can. Returns none if they get stuck, or crawl. */
+  /**
+   * Lets each link in turn run as far as it can. Returns none if they get stuck, or need too many
+   * batches.
+   */
   private static List<Batch> batches(
       List<Placement.Part> parts, Collection<Stream> streams, long ringBytes) {
     List<Batch> batches = new ArrayList<>();

@@ -197,8 +197,8 @@ public final class Strategy {
   }
 
   /**
-   * The serial form passes a gate, and a stage that may have to crawl is better off where it can
-   * move to the CPU.
+   * The serial form passes a gate, and a stage that may have to run serially is better off where it
+   * can move to the CPU.
    */
   private boolean suitsGates(Stage stage, Placement placement) {
     Placement.Form form = placement.forms().get(stage.number());

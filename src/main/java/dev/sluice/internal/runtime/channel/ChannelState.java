@@ -7,17 +7,17 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
-import dev.sluice.internal.runtime.form.Residence;
+import dev.sluice.internal.runtime.form.Processors;
+import dev.sluice.internal.runtime.form.StageMemory;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.form.Wait;
-import dev.sluice.internal.runtime.form.Workplace;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -36,14 +36,14 @@ import org.jspecify.annotations.Nullable;
  * the list of rings.
  */
 final class ChannelState {
-  /** The elements and the bytes that the roomy rings of a program start with, at most. */
-  private static final long ROOMY = 4_096;
+  /** The elements and the bytes that the growable rings of a program start with, at most. */
+  private static final long FIRST_CAPACITY = 4_096;
 
-  private static final long ROOMY_BYTES = 32 << 20;
+  private static final long FIRST_BYTES = 32 << 20;
   private static final int MOST_STAGES = 1 << 14;
 
   final ProgramOnDevice program;
-  final Workplace workplace;
+  final Processors processors;
   final List<Ring> rings = new ArrayList<>();
   final List<StageInstance> stages = new ArrayList<>();
 
@@ -70,11 +70,11 @@ final class ChannelState {
   private final Topology topology;
   private final Map<Integer, List<StageInstance>> components;
 
-  ChannelState(ProgramOnDevice program, Topology topology, Workplace workplace, Placer placer) {
+  ChannelState(ProgramOnDevice program, Topology topology, Processors processors, Placer placer) {
     wiring = new Wiring(this, placer);
     this.topology = topology;
     this.program = program;
-    this.workplace = workplace;
+    this.processors = processors;
     bypassed = new AtomicLongArray(program.built().channels().rings().size());
     Lowering lowering = program.built().lowered();
     Map<String, Integer> places =
@@ -110,16 +110,16 @@ final class ChannelState {
                 requireNonNull(program.built().kernels().get(name)),
                 id,
                 new DeviceStruct(places),
-                new Residence(workplace)));
+                new StageMemory(processors)));
       }
     }
     components = stages.stream().collect(Collectors.groupingBy(stage -> stage.component));
   }
 
   Ring setRing(int number, String name, long depth, long elementBytes, String io) {
-    Ring ring = new Ring(number, name, depth, elementBytes, io, workplace.home);
+    Ring ring = new Ring(number, name, depth, elementBytes, io, processors.home);
     while (rings.size() <= number) {
-      rings.add(new Ring(rings.size(), "", 1, 1, "", workplace.home));
+      rings.add(new Ring(rings.size(), "", 1, 1, "", processors.home));
     }
     rings.set(number, ring).free();
     return ring;
@@ -162,12 +162,14 @@ final class ChannelState {
   }
 
   /**
-   * Gives the rings of connected stages their declared depths, or makes them roomy where capacity
-   * cannot change a result.
+   * Gives the rings of connected stages their declared depths, or makes them growable where
+   * capacity cannot change a result.
    */
   void setCapacities(int component, Set<Integer> mustBeExact) {
     boolean all =
-        trial == null ? program.built().options().exactDepth() : trial.mode() != Trial.Mode.ROOMY;
+        trial == null
+            ? program.built().options().exactDepth()
+            : trial.mode() != Trial.Mode.GROWABLE;
     for (Ring ring : rings(component(component))) {
       sensitive.remove(ring);
       if (mustBeExact.contains(ring.number)) {
@@ -177,7 +179,7 @@ final class ChannelState {
     }
   }
 
-  /** Makes those rings of connected stages roomy whose capacity cannot change a result. */
+  /** Makes those rings of connected stages growable whose capacity cannot change a result. */
   void loosen(int component) {
     rings(component(component)).stream()
         .filter(ring -> !sensitive.contains(ring))
@@ -185,10 +187,12 @@ final class ChannelState {
   }
 
   private void setCapacity(Ring ring, boolean exact) {
-    long roomy =
+    long first =
         Math.max(
             ring.exact ? 0 : ring.capacity(),
-            Math.min(ROOMY, Long.highestOneBit(ROOMY_BYTES / rings.size() / ring.elementBytes)));
+            Math.min(
+                FIRST_CAPACITY,
+                Long.highestOneBit(FIRST_BYTES / rings.size() / ring.elementBytes)));
     long depth =
         trial != null && ring.number < trial.depths().size()
             ? trial.depths().get(ring.number)
@@ -199,7 +203,7 @@ final class ChannelState {
     if (exact) {
       ring.withSharers().forEach(Ring::unshare);
     }
-    ring.resize(exact ? depth : Math.max(depth, roomy));
+    ring.resize(exact ? depth : Math.max(depth, first));
   }
 
   boolean isTrial(Trial.Mode mode) {
@@ -237,7 +241,7 @@ final class ChannelState {
 
   /** Waits for what is in flight, whether it fails or not. */
   void settle() {
-    workplace.sides().forEach(Side::settle);
+    processors.opened().forEach(Processor::settle);
   }
 
   void release() {
@@ -246,7 +250,7 @@ final class ChannelState {
         .map(stage -> stage.stepped)
         .filter(Objects::nonNull)
         .forEach(SteppedRun::release);
-    workplace.plans.release();
-    workplace.sides().forEach(Side::release);
+    processors.plans.release();
+    processors.opened().forEach(Processor::release);
   }
 }

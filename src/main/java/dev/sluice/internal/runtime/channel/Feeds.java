@@ -124,10 +124,10 @@ final class Feeds {
                     ring.capacity(),
                     Math.min(ring.fill() + left, Math.max(1, MOST_BYTES / ring.elementBytes))));
             int bytes = (int) (Math.min(left, ring.room()) * ring.elementBytes);
-            HostPump.move(state.workplace.home, ring, feed.slice(feed.position(), bytes), true);
+            HostPump.move(state.processors.home, ring, feed.slice(feed.position(), bytes), true);
             feed.position(feed.position() + bytes);
           }
         });
-    state.taps.collect(state.workplace.home);
+    state.taps.collect(state.processors.home);
   }
 }

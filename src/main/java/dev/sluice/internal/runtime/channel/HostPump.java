@@ -2,8 +2,8 @@ package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.runtime.launch.Scratch;
 import dev.sluice.internal.runtime.pipe.PipeState;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -29,7 +29,7 @@ final class HostPump {
   }
 
   /** Writes a buffer's elements to a ring, or fills it by reading the ring. */
-  static void move(Side home, Ring ring, ByteBuffer packets, boolean writes) {
+  static void move(Processor home, Ring ring, ByteBuffer packets, boolean writes) {
     if (packets.hasRemaining()) {
       ring.on(home).transfer(home.queue(), home.memory(), ring.moved(writes), packets, writes);
       ring.advance(writes, packets.remaining() / ring.elementBytes, home);
@@ -44,7 +44,7 @@ final class HostPump {
             pipe.hostWrites
                 ? pipe.host.take(ring.room())
                 : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
-        move(state.workplace.home, ring, packets, pipe.hostWrites);
+        move(state.processors.home, ring, packets, pipe.hostWrites);
         if (!pipe.hostWrites) {
           pipe.host.put(packets);
         }

@@ -71,7 +71,7 @@ public final class Observations {
 
   private Kernel of(StageInstance stage, Placement.@Nullable Form planned) {
     Activity activity = stage.activity;
-    String device = state.workplace.home.device().name();
+    String device = state.processors.home.device().name();
     return planned != null
         ? new Kernel(
             !(planned instanceof Placement.Serial),

@@ -29,7 +29,7 @@ import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -47,14 +47,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Moves stages that crawl in one work-item of a GPU to the CPU beside it, or warns of them where
+ * Moves stages that run long in one work-item of a GPU to the CPU beside it, or warns of them where
  * that cannot be.
  */
 final class Offload {
   private static final Logger LOG = LoggerFactory.getLogger(Offload.class);
 
   /**
-   * A stage moves when it has crawled for this long, and for as long as its buffers take to be
+   * A stage moves when it has run serially for this long, and for as long as its buffers take to be
    * copied.
    */
   private static final long LEAST_NANOS = 1_500_000;
@@ -95,7 +95,7 @@ final class Offload {
   }
 
   void update(List<StageInstance> active) {
-    if (state.workplace.home.device().runsOnHost()
+    if (state.processors.home.device().runsOnHost()
         && state.program.built().options().overrides().cpuBeside().isEmpty()) {
       return;
     }
@@ -109,11 +109,11 @@ final class Offload {
         .forEach(stage -> consider(List.of(stage)));
   }
 
-  /** The stages of a partition are always on one side. */
+  /** The stages of a partition are always on one processor. */
   private void consider(List<StageInstance> stages) {
     long bytes =
         stages.stream()
-            .flatMap(stage -> stage.residence.values().stream())
+            .flatMap(stage -> stage.stageMemory.values().stream())
             .mapToLong(value -> value instanceof Memory buffer ? buffer.bytes() : 0)
             .sum();
     long patience = Math.max(LEAST_NANOS, bytes / BYTES_A_NANOSECOND);
@@ -121,17 +121,17 @@ final class Offload {
         stages.stream()
             .anyMatch(
                 stage ->
-                    stage.residence.side().isAway
-                        || stage.activity.crawled.get() > patience
-                        || ((state.workplace.home.tuning.isEager()
+                    stage.stageMemory.processor().isAway
+                        || stage.activity.serialNanos.get() > patience
+                        || ((state.processors.home.tuning.isEager()
                                 || Optional.ofNullable(stage.launch).equals(moved.get(stage)))
                             && stage.chunked().map(SteppedRun::isSerial).orElse(true)));
     if (!wanted) {
       return;
     }
-    Side away =
+    Processor away =
         stages.stream().allMatch(stage -> canMove(stage, stages))
-            ? state.workplace.away().orElse(null)
+            ? state.processors.away().orElse(null)
             : null;
     CompletableFuture<Optional<GeneratedProgram>> program =
         away == null
@@ -143,10 +143,10 @@ final class Offload {
                 .orElseGet(() -> buildScheduler(away));
     boolean goes = away != null && program.getNow(Optional.empty()).isPresent();
     for (StageInstance stage : stages) {
-      stage.residence.moveTo(goes ? requireNonNull(away) : state.workplace.home);
+      stage.stageMemory.moveTo(goes ? requireNonNull(away) : state.processors.home);
       if (goes || !program.isDone()) {
         moved.put(stage, Optional.ofNullable(stage.launch));
-      } else if (stage.activity.crawled.get() > WARNING_NANOS && reported.add(stage.name())) {
+      } else if (stage.activity.serialNanos.get() > WARNING_NANOS && reported.add(stage.name())) {
         LOG.warn(
             "'{}' runs as one work-item, which is slow on this device, because {}",
             stage.name(),
@@ -223,7 +223,7 @@ final class Offload {
         .map(argument -> ((Argument.Buffer) argument).region());
   }
 
-  private CompletableFuture<Optional<GeneratedProgram>> buildScheduler(Side away) {
+  private CompletableFuture<Optional<GeneratedProgram>> buildScheduler(Processor away) {
     if (scheduler != null) {
       return scheduler;
     }

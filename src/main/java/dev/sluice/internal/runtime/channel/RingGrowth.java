@@ -95,7 +95,7 @@ final class RingGrowth {
     state.stages.forEach(stage -> stage.idles = false);
   }
 
-  /** Enlarges a roomy ring whose reader still runs. Returns whether there was one. */
+  /** Enlarges a growable ring whose reader still runs. Returns whether there was one. */
   boolean makeRoom(Deadlocks.Finding finding, Deadlocks deadlocks) {
     Optional<Ring> ring =
         smallestFull(finding.chain, candidate -> isShort(candidate, finding, deadlocks));
@@ -104,7 +104,7 @@ final class RingGrowth {
   }
 
   private boolean isShort(Ring ring, Deadlocks.Finding finding, Deadlocks deadlocks) {
-    return (!ring.exact || state.isTrial(Trial.Mode.ROOMY))
+    return (!ring.exact || state.isTrial(Trial.Mode.GROWABLE))
         && !ring.isGated()
         && deadlocks.ends(ring, false).stream().anyMatch(finding.chain::contains);
   }
@@ -146,7 +146,7 @@ final class RingGrowth {
   String depthsThatFinish(Deadlocks.Finding finding) {
     StageInstance first = finding.chain.iterator().next();
     if (state.trial != null
-        && (state.isTrial(Trial.Mode.ROOMY) || !state.trial.depths().isEmpty())) {
+        && (state.isTrial(Trial.Mode.GROWABLE) || !state.trial.depths().isEmpty())) {
       return "";
     }
     List<StageInstance> stages =

@@ -6,8 +6,8 @@ import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Runner;
 import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -43,7 +43,7 @@ final class RoundRobin {
   private final ChannelState state;
   private final Offload offload;
   private final Map<List<Object>, SerialRun> serialRuns = new HashMap<>();
-  private final Map<Side, Long> fuel = new HashMap<>();
+  private final Map<Processor, Long> fuel = new HashMap<>();
 
   /** The rounds in a row in which something has moved. */
   private int busy;
@@ -82,7 +82,7 @@ final class RoundRobin {
    */
   boolean run(List<StageInstance> active, boolean oneTurn) {
 
-    state.workplace.plans.trim();
+    state.processors.plans.trim();
     offload.update(active);
     boolean split = isSplit();
     Set<Runner> all = runners(active, split);
@@ -91,13 +91,13 @@ final class RoundRobin {
     runners = runners.isEmpty() && patient ? prepared(all, false, oneTurn) : runners;
     long before = ChannelState.movement(state.rings);
 
-    Map<Side, Long> crawled = profiling ? timed(runners) : execute(runners, Map.of());
+    Map<Processor, Long> serialNanos = profiling ? timed(runners) : execute(runners, Map.of());
     busy = ChannelState.movement(state.rings) == before ? 0 : busy + 1;
     if (!oneTurn) {
-      crawled.forEach(
-          (side, took) ->
+      serialNanos.forEach(
+          (processor, took) ->
               adjustFuel(
-                  side,
+                  processor,
                   took,
                   split && (all.size() == 1 || all.stream().anyMatch(RoundRobin::runsBatches))));
     }
@@ -120,7 +120,8 @@ final class RoundRobin {
       if (stage.isSerial()) {
         partitions
             .computeIfAbsent(
-                List.of(stage.residence.side(), split ? stage.partition % MOST_PARTITIONS : 0),
+                List.of(
+                    stage.stageMemory.processor(), split ? stage.partition % MOST_PARTITIONS : 0),
                 key -> new ArrayList<>())
             .add(stage);
       }
@@ -130,7 +131,7 @@ final class RoundRobin {
     Set<Runner> runners = new LinkedHashSet<>();
     partitions.forEach(
         (key, stages) -> {
-          Side side = stages.get(0).residence.side();
+          Processor processor = stages.get(0).stageMemory.processor();
           runners.add(
               serialRuns
                   .computeIfAbsent(
@@ -138,8 +139,8 @@ final class RoundRobin {
                       unused ->
                           new SerialRun(
                               state,
-                              side,
-                              side.isAway
+                              processor,
+                              processor.isAway
                                   ? offload.scheduler().orElseThrow()
                                   : state.program.built().device()))
                   .of(stages));
@@ -161,7 +162,7 @@ final class RoundRobin {
         if (!ready.contains(runner)
             && runner.prepare(
                 new Runner.Round(
-                    patient, oneTurn ? 1 : fuel(runner.side()), Math.max(1, rivals)))) {
+                    patient, oneTurn ? 1 : fuel(runner.processor()), Math.max(1, rivals)))) {
           ready.add(runner);
         }
       }
@@ -174,19 +175,19 @@ final class RoundRobin {
     return runner instanceof SteppedRun && runner.activities().get(0).parallel;
   }
 
-  private long fuel(Side side) {
-    return fuel.getOrDefault(side, SerialRun.TURN_FUEL);
+  private long fuel(Processor processor) {
+    return fuel.getOrDefault(processor, SerialRun.TURN_FUEL);
   }
 
   /**
    * Takes the kernels' times from the driver, as the host's clock would count what a driver
    * compiles at a first launch.
    */
-  private Map<Side, Long> timed(List<Runner> runners) {
+  private Map<Processor, Long> timed(List<Runner> runners) {
     Map<Runner, List<DeviceEvent>> launches = new HashMap<>();
     runners.forEach(runner -> launches.put(runner, new ArrayList<>()));
     try {
-      Map<Side, Long> crawled = execute(runners, launches);
+      Map<Processor, Long> serialNanos = execute(runners, launches);
       launches.forEach(
           (runner, events) ->
               KernelTime.add(
@@ -195,31 +196,32 @@ final class RoundRobin {
                       .map(DeviceEvent::times)
                       .mapToLong(times -> times[2] - times[1])
                       .sum()));
-      return crawled;
+      return serialNanos;
     } finally {
-      state.workplace.sides().forEach(Side::stopTiming);
+      state.processors.opened().forEach(Processor::stopTiming);
       launches.values().forEach(events -> events.forEach(DeviceEvent::release));
     }
   }
 
-  /** Returns for each side how long its slowest runner took, of those that ran out of fuel. */
-  private Map<Side, Long> execute(List<Runner> runners, Map<Runner, List<DeviceEvent>> launches) {
-    for (Side side : state.workplace.sides()) {
-      side.memory();
+  /** Returns for each processor how long its slowest runner took, of those that ran out of fuel. */
+  private Map<Processor, Long> execute(
+      List<Runner> runners, Map<Runner, List<DeviceEvent>> launches) {
+    for (Processor processor : state.processors.opened()) {
+      processor.memory();
       if (runners.size() > 1) {
-        side.queue().finish();
+        processor.queue().finish();
       }
     }
     long start = System.nanoTime();
     Deque<Map.Entry<Runner, CommandQueue>> running = new ArrayDeque<>();
     for (Runner runner : runners) {
-      CommandQueue queue = runner.side().queue(running.size());
+      CommandQueue queue = runner.processor().queue(running.size());
       running.add(Map.entry(runner, queue));
       queue.timing(launches.get(runner));
       runner.start(queue);
       queue.flush();
     }
-    Map<Side, Long> crawled = new HashMap<>();
+    Map<Processor, Long> serialNanos = new HashMap<>();
     for (Map.Entry<Runner, CommandQueue> next = running.poll();
         next != null;
         next = running.poll()) {
@@ -232,43 +234,44 @@ final class RoundRobin {
         continue;
       }
       long took = System.nanoTime() - start;
-      boolean crawls = runner.isOutOfFuel();
+      boolean isSerial = runner.isOutOfFuel();
       for (Activity activity : runner.activities()) {
 
-        activity.crawled.addAndGet(crawls ? took : 0);
-        activity.away = runner.side().isAway;
-        activity.device = runner.side().device().name();
+        activity.serialNanos.addAndGet(isSerial ? took : 0);
+        activity.away = runner.processor().isAway;
+        activity.device = runner.processor().device().name();
       }
-      if (crawls) {
-        crawled.merge(runner.side(), took, Math::max);
+      if (isSerial) {
+        serialNanos.merge(runner.processor(), took, Math::max);
       }
     }
-    return crawled;
+    return serialNanos;
   }
 
   /**
    * Rounds are long where a serial stage is alone, or has batches beside it that make them long
    * anyway.
    */
-  private void adjustFuel(Side side, long took, boolean isLong) {
+  private void adjustFuel(Processor processor, long took, boolean isLong) {
     serialNanos += took;
     long wanted =
-        !side.device().runsOnHost()
+        !processor.device().runsOnHost()
             ? SHORTEST_NANOS
             : isLong
                 ? LONGEST_NANOS
                 : Math.min(LONGEST_NANOS, SHORTEST_NANOS + serialNanos / ROUNDS_OF_A_RUN);
     fuel.put(
-        side,
+        processor,
         Math.max(
             SerialRun.TURN_FUEL,
             Math.min(
-                Math.min(MOST_FUEL, 4 * fuel(side)), fuel(side) * wanted / Math.max(1, took))));
+                Math.min(MOST_FUEL, 4 * fuel(processor)),
+                fuel(processor) * wanted / Math.max(1, took))));
   }
 
   private boolean widenRings(Runner runner, boolean split) {
     boolean any = false;
-    Side home = state.workplace.home;
+    Processor home = state.processors.home;
     for (Ring ring : runner instanceof SerialRun && !split ? List.<Ring>of() : runner.streams()) {
       if (ring.isTight()) {
         boolean serial = !(runner instanceof SteppedRun run) || run.isSerial();

@@ -15,7 +15,7 @@ import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.form.Workplace;
+import dev.sluice.internal.runtime.form.Processors;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;
@@ -23,7 +23,7 @@ import dev.sluice.internal.runtime.pipe.StreamRings;
 import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Builds;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
@@ -77,7 +77,7 @@ public final class Scheduler implements StreamRings {
   private boolean ended;
 
   public final Observations observations;
-  public final Bench bench;
+  public final WorkbenchLink bench;
 
   public Scheduler(
       ProgramOnDevice program,
@@ -92,8 +92,8 @@ public final class Scheduler implements StreamRings {
     this.topology = topology;
     this.order = order;
     scratch = new Scratch(allocator);
-    Side home =
-        new Side(
+    Processor home =
+        new Processor(
             context,
             pool,
             new Builds(compiler, built.lowered().flags(), order.threads(), this::wake),
@@ -104,16 +104,16 @@ public final class Scheduler implements StreamRings {
         new ChannelState(
             program,
             topology,
-            new Workplace(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()),
+            new Processors(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()),
             placer);
     rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
     starts = new Starts(state, placer, rounds, this::wake);
     observations = new Observations(state, starts, placer);
     progress = new SchedulerStep(state, rounds, starts, order, servers, epoch);
-    bench = new Bench(state, progress, this::post, stopped, order);
+    bench = new WorkbenchLink(state, progress, this::post, stopped, order);
   }
 
-  private Optional<Side> cpuBeside(Device chosen) {
+  private Optional<Processor> cpuBeside(Device chosen) {
     String named = built.options().overrides().cpuBeside();
     try {
       return (!named.isEmpty()
@@ -135,7 +135,7 @@ public final class Scheduler implements StreamRings {
                             .lowered()
                             .flags()
                             .replace("-cl-fp32-correctly-rounded-divide-sqrt", "");
-                    return new Side(
+                    return new Processor(
                         context,
                         new Pool(context),
                         new Builds(
@@ -320,19 +320,21 @@ public final class Scheduler implements StreamRings {
     state.settle();
     rounds.release();
     state.release();
-    List<Side> sides = state.workplace.sides();
+    List<Processor> opened = state.processors.opened();
     // The compilers still need the contexts.
     placer
         .idle()
         .thenCompose(
             idle ->
                 CompletableFuture.allOf(
-                    sides.stream()
-                        .map(side -> side.builds.idle())
+                    opened.stream()
+                        .map(processor -> processor.builds.idle())
                         .toArray(CompletableFuture<?>[]::new)))
         .whenComplete(
             (idle, failure) -> {
-              sides.stream().filter(side -> side.isAway).forEach(side -> side.context.close());
+              opened.stream()
+                  .filter(processor -> processor.isAway)
+                  .forEach(processor -> processor.context.close());
               stopped.complete(true);
             });
     return false;
@@ -344,7 +346,7 @@ public final class Scheduler implements StreamRings {
   }
 
   public void releaseKernels() {
-    state.workplace.home.builds.release();
+    state.processors.home.builds.release();
   }
 
   public CompletableFuture<Boolean> stop() {

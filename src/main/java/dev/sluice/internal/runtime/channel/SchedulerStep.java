@@ -49,7 +49,7 @@ final class SchedulerStep {
   private final Order order;
   private final RoundRobin rounds;
   private final Starts starts;
-  final Rest rest;
+  final Quiescence quiescence;
 
   /** Whether no launch may start, as more are about to come. */
   boolean held;
@@ -73,7 +73,7 @@ final class SchedulerStep {
     this.starts = starts;
     host = new HostPump(state);
     growth = new RingGrowth(state, rounds, order.deadline().limit());
-    rest = new Rest(state);
+    quiescence = new Quiescence(state);
     this.servers = servers;
     this.epoch = epoch;
     this.order = order;
@@ -91,21 +91,21 @@ final class SchedulerStep {
     if (!state.program.built().options().workbench() || placing) {
       return more;
     }
-    boolean quiet = rest.staysQuiet();
+    boolean isIdle = quiescence.staysIdle();
     Trial trial = state.trial;
     // A poller that counts never comes back to a state that it had, so it never counts as stuck.
-    if (quiet && state.isTrial(Trial.Mode.ROOMY) && growth.deepen(state.stages)) {
-      rest.wake();
+    if (isIdle && state.isTrial(Trial.Mode.GROWABLE) && growth.deepen(state.stages)) {
+      quiescence.wake();
       return true;
     }
-    if (quiet && trial != null && !trial.depths().isEmpty()) {
+    if (isIdle && trial != null && !trial.depths().isEmpty()) {
       state.stages.forEach(stage -> stage.idles = true);
     }
-    if (quiet || !more) {
+    if (isIdle || !more) {
       if (judgeEndless()) {
         return true;
       }
-      rest.reach(null);
+      quiescence.reach(null);
     }
     return more;
   }
@@ -116,7 +116,7 @@ final class SchedulerStep {
    */
   private boolean judgeEndless() {
     Deadlocks deadlocks = new Deadlocks(state);
-    for (StageInstance stage : rest.blocked()) {
+    for (StageInstance stage : quiescence.blocked()) {
       Deadlocks.Finding finding = deadlocks.follow(stage, other -> true);
       boolean circle =
           finding.chain.stream()
@@ -131,7 +131,7 @@ final class SchedulerStep {
         if (!growth.makeRoom(finding, deadlocks)) {
           DeadlockException failure = new DeadlockException(deadlocks.describe(finding));
           fail(finding.chain, failure);
-          rest.reach(failure);
+          quiescence.reach(failure);
         }
         return true;
       }
@@ -147,7 +147,7 @@ final class SchedulerStep {
           state.feeds.giveWayTo(stage).ifPresent(refusal -> fail(List.of(stage), refusal));
         }
       }
-      rest.rewire();
+      quiescence.rewire();
     }
     return admitted;
   }
@@ -221,7 +221,7 @@ final class SchedulerStep {
       if (stage.serving != null
           || (stage.isAutomatic()
               && !wanted.contains(stage.component)
-              && (rest.wants(stage) || host.wants(stage)))) {
+              && (quiescence.wants(stage) || host.wants(stage)))) {
         wanted.add(stage.component);
       }
     }
@@ -266,7 +266,7 @@ final class SchedulerStep {
         state.component(stage.component).forEach(other -> other.served = true);
         Optional.ofNullable(state.recorder).ifPresent(recorder -> recorder.ended(stage));
         state.leftovers.ended(stage, stage.serving);
-        rest.ended();
+        quiescence.ended();
         stage.stop(true);
         stage.launch = null;
         finish(stage, null);
@@ -391,7 +391,7 @@ final class SchedulerStep {
                       && other.queue.stream().noneMatch(queued -> queued.group == own.group));
       own.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
-      if (state.isTrial(Trial.Mode.ROOMY)
+      if (state.isTrial(Trial.Mode.GROWABLE)
           && !moved
           && finding.outlook.compareTo(Deadlocks.Outlook.NEEDS_LAUNCH) <= 0
           && growth.deepen(finding.chain)) {
@@ -481,7 +481,7 @@ final class SchedulerStep {
   /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
   void failAll(RuntimeException failure, boolean queuedToo) {
     fail(state.stages, failure);
-    rest.reach(failure);
+    quiescence.reach(failure);
     for (StageInstance stage : queuedToo ? state.stages : List.<StageInstance>of()) {
       stage.queue.forEach(own -> order.finish(own.task, failure));
       stage.queue.clear();

@@ -20,8 +20,8 @@ import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.Runner;
 import dev.sluice.internal.runtime.pipe.RingLayout;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
@@ -39,7 +39,7 @@ final class SerialRun implements Runner {
   static final long TURN_FUEL = 16_384;
 
   private final ChannelState state;
-  private final Side side;
+  private final Processor processor;
   private final DeviceProgram program;
   private final Map<String, Integer> ringPlaces;
 
@@ -60,9 +60,9 @@ final class SerialRun implements Runner {
   private ByteBuffer logBytes = ByteBuffer.allocateDirect(0);
   private long[] entries = {};
 
-  SerialRun(ChannelState state, Side side, DeviceProgram program) {
+  SerialRun(ChannelState state, Processor processor, DeviceProgram program) {
     this.state = state;
-    this.side = side;
+    this.processor = processor;
     this.program = program;
     ringPlaces =
         DeviceStruct.places(Library.type(state.program.built().lowered().unit(), "sluice_ring"));
@@ -80,8 +80,8 @@ final class SerialRun implements Runner {
   }
 
   @Override
-  public Side side() {
-    return side;
+  public Processor processor() {
+    return processor;
   }
 
   @Override
@@ -100,7 +100,7 @@ final class SerialRun implements Runner {
     }
     rings = state.rings.stream().map(ring -> new DeviceStruct(ringPlaces)).toList();
     for (Ring ring : state.rings(stages)) {
-      RingLayout slots = ring.on(side);
+      RingLayout slots = ring.on(processor);
       Map.of(
               "head",
               ring.read(),
@@ -140,8 +140,8 @@ final class SerialRun implements Runner {
     }
     long withLog = bytes + (room == 0 ? 0 : 8 * (room + CallLog.MARGIN));
     if (!deviceCopies.containsKey(bank) || deviceCopies.get(bank).bytes() < withLog) {
-      Optional.ofNullable(deviceCopies.put(bank, side.pool.take(withLog)))
-          .ifPresent(side.pool::give);
+      Optional.ofNullable(deviceCopies.put(bank, processor.pool.take(withLog)))
+          .ifPresent(processor.pool::give);
     }
     ByteBuffer host = requireNonNull(hostCopies.get(bank)).limit(bytes);
     Memory memory = requireNonNull(deviceCopies.get(bank));
@@ -151,7 +151,7 @@ final class SerialRun implements Runner {
         new ArrayList<>(
             List.of(
                 memory,
-                side.memory(),
+                processor.memory(),
                 KernelValue.ofInt(rings.size()),
                 KernelValue.ofInt(listed.size()),
                 KernelValue.ofLong(fuel),
@@ -163,7 +163,7 @@ final class SerialRun implements Runner {
       if (staged.bank() == bank) {
         values.addAll(
             stage != null
-                ? stage.residence.values()
+                ? stage.stageMemory.values()
                 : staged.kernel().parameters().stream().map(SerialRun::placeholder).toList());
       }
     }
@@ -194,8 +194,8 @@ final class SerialRun implements Runner {
           for (int number = 0; number < rings.size(); number++) {
             in.get(after.values);
             Ring ring = state.rings.get(number);
-            ring.advance(false, after.get("head") - rings.get(number).get("head"), side);
-            ring.advance(true, after.get("tail") - rings.get(number).get("tail"), side);
+            ring.advance(false, after.get("head") - rings.get(number).get("head"), processor);
+            ring.advance(true, after.get("tail") - rings.get(number).get("tail"), processor);
             ring.noteFill(after.get("highest"));
           }
           for (StageInstance stage : listed) {
@@ -213,7 +213,7 @@ final class SerialRun implements Runner {
             recorder.add(listed, entries, count);
           }
         });
-    state.taps.collect(side);
+    state.taps.collect(processor);
     return false;
   }
 
@@ -246,6 +246,6 @@ final class SerialRun implements Runner {
   }
 
   void release() {
-    deviceCopies.values().forEach(side.pool::give);
+    deviceCopies.values().forEach(processor.pool::give);
   }
 }

@@ -9,12 +9,12 @@ import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.form.Activity;
-import dev.sluice.internal.runtime.form.Residence;
+import dev.sluice.internal.runtime.form.StageMemory;
 import dev.sluice.internal.runtime.form.SteppedRun;
 import dev.sluice.internal.runtime.form.Sweeping;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class StageInstance {
   final Signature signature;
   final List<Long> computeId;
   final DeviceStruct words;
-  final Residence residence;
+  final StageMemory stageMemory;
   final Activity activity;
   final Deque<StageLaunch> queue = new ArrayDeque<>();
 
@@ -86,7 +86,7 @@ final class StageInstance {
       Signature signature,
       List<Long> computeId,
       DeviceStruct words,
-      Residence residence) {
+      StageMemory stageMemory) {
     activity = new Activity(number, signature.name());
     this.staged = staged;
     this.number = number;
@@ -94,7 +94,7 @@ final class StageInstance {
     this.signature = signature;
     this.computeId = computeId;
     this.words = words;
-    this.residence = residence;
+    this.stageMemory = stageMemory;
   }
 
   String name() {
@@ -148,7 +148,7 @@ final class StageInstance {
                 site ->
                     site.reason() == Suspension.ITERATION || site.reason() == Suspension.BARRIER);
     long stateBytes = Layout.roundUp(4 * items, Layout.LARGEST_ALIGNMENT);
-    residence.start(
+    stageMemory.start(
         stateBytes + groupBytes + staged.frameBytes() * (interleaves ? items : 1),
         arguments,
         this::writes);
@@ -185,7 +185,7 @@ final class StageInstance {
 
   /** Brings the serial form's places up to date, as its state may have moved. */
   void locate() {
-    long moved = residence.area() - words.get("states");
+    long moved = stageMemory.area() - words.get("states");
     Stream.of("states", "group_frame", "frames").forEach(place -> words.add(place, moved));
   }
 
@@ -194,7 +194,7 @@ final class StageInstance {
     form = null;
     sweeps.forEach(Sweeping::release);
     sweeps.clear();
-    residence.leave(keep);
+    stageMemory.leave(keep);
   }
 
   Wait waiting() {
@@ -221,9 +221,12 @@ final class StageInstance {
 
   /** Returns all that a serial stage has saved, or nothing if that is too much to look at. */
   Optional<ByteBuffer> saved() {
-    Side side = residence.side();
-    return residence.bytes() > 4 << 20
+    Processor processor = stageMemory.processor();
+    return stageMemory.bytes() > 4 << 20
         ? Optional.empty()
-        : Optional.of(side.queue().fetch(side.memory(), residence.area(), (int) residence.bytes()));
+        : Optional.of(
+            processor
+                .queue()
+                .fetch(processor.memory(), stageMemory.area(), (int) stageMemory.bytes()));
   }
 }

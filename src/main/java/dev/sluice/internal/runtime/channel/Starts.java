@@ -291,7 +291,7 @@ final class Starts {
         SweepRun run =
             new SweepRun(
                 requireNonNull(ready.sweeps().get(swept.main())),
-                state.workplace.home,
+                state.processors.home,
                 stage.name(),
                 sweep.rings().stream()
                     .map(
@@ -317,7 +317,7 @@ final class Starts {
               ChainRun run =
                   new ChainRun(
                       chain,
-                      state.workplace.home,
+                      state.processors.home,
                       arguments,
                       members.stream().map(member -> member.activity).toList());
               members.forEach(member -> member.sweeps.add(run));
@@ -343,7 +343,7 @@ final class Starts {
   private SteppedRun stepped(StageInstance stage, StageKernels kernels) {
     if (stage.stepped == null || !stage.stepped.kernels.equals(kernels)) {
       Optional.ofNullable(stage.stepped).ifPresent(SteppedRun::release);
-      stage.stepped = new SteppedRun(kernels, state.workplace, stage.residence, stage.activity);
+      stage.stepped = new SteppedRun(kernels, state.processors, stage.stageMemory, stage.activity);
     }
     return stage.stepped;
   }

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -122,8 +122,8 @@ final class TappedRings {
     }
   }
 
-  /** Copies what has been written on a side since the last call. */
-  void collect(Side side) {
+  /** Copies what has been written on a processor since the last call. */
+  void collect(Processor processor) {
     copies.forEach(
         (ring, copy) -> {
           long from = copy.position;
@@ -136,7 +136,7 @@ final class TappedRings {
                   Scratch.bytes(2 * (copy.elements.position() + bytes)).put(copy.elements.flip());
             }
             ByteBuffer part = copy.elements.slice(copy.elements.position(), (int) bytes);
-            ring.on(side).transfer(side.queue(), side.memory(), from, part, false);
+            ring.on(processor).transfer(processor.queue(), processor.memory(), from, part, false);
             copy.elements.position(copy.elements.position() + (int) bytes);
           }
         });

@@ -12,7 +12,7 @@ public record Trial(Mode mode, List<Long> depths) {
   /** How the stages run. */
   public enum Mode {
     /** Any channel grows if the design cannot go on otherwise. */
-    ROOMY,
+    GROWABLE,
     /**
      * Channels hold exactly their depths. It only tells whether the design finishes, and records
      * nothing.

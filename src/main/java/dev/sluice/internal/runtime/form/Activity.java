@@ -25,7 +25,7 @@ public final class Activity {
   public final AtomicLong failedSeams = new AtomicLong();
 
   /** The time for which it has run as one work-item since it last ran in parallel. */
-  public final AtomicLong crawled = new AtomicLong();
+  public final AtomicLong serialNanos = new AtomicLong();
 
   /** These two count over all launches. */
   public final AtomicLong emptyStalls = new AtomicLong();
@@ -41,6 +41,6 @@ public final class Activity {
     parallel = inParallel;
     reason = why;
     new KernelTime().take(this);
-    Stream.of(failedSeams, crawled).forEach(count -> count.set(0));
+    Stream.of(failedSeams, serialNanos).forEach(count -> count.set(0));
   }
 }

@@ -4,7 +4,7 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a chain of sweeps, a portion in each round. */
 public final class ChainRun implements Sweeping {
   private final ChainLaunch launch;
-  private final Side side;
+  private final Processor processor;
   private final Map<Integer, List<KernelValue>> arguments;
   private final List<Activity> activities;
   private @Nullable Memory scratch;
@@ -22,19 +22,19 @@ public final class ChainRun implements Sweeping {
   /** Takes the arguments of each stage by its number. */
   public ChainRun(
       ChainLaunch launch,
-      Side side,
+      Processor processor,
       Map<Integer, List<KernelValue>> arguments,
       List<Activity> activities) {
     this.launch = launch;
-    this.side = side;
+    this.processor = processor;
     this.arguments = arguments;
     this.activities = activities;
-    scratch = launch.scratchBytes() == 0 ? null : side.pool.take(launch.scratchBytes());
+    scratch = launch.scratchBytes() == 0 ? null : processor.pool.take(launch.scratchBytes());
   }
 
   @Override
-  public Side side() {
-    return side;
+  public Processor processor() {
+    return processor;
   }
 
   @Override
@@ -68,7 +68,7 @@ public final class ChainRun implements Sweeping {
 
   @Override
   public void release() {
-    Optional.ofNullable(scratch).ifPresent(side.pool::give);
+    Optional.ofNullable(scratch).ifPresent(processor.pool::give);
     scratch = null;
   }
 }

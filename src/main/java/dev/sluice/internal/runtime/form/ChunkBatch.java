@@ -11,7 +11,7 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +51,7 @@ final class ChunkBatch {
 
   private final ChunkLayout loop;
   private final BuiltKernels program;
-  private final Side side;
+  private final Processor processor;
   private final Mailbox mailbox;
   private final Plans.Plan plan;
   private final StageArguments arguments;
@@ -64,7 +64,7 @@ final class ChunkBatch {
   ChunkBatch(
       ChunkLayout loop,
       BuiltKernels program,
-      Side side,
+      Processor processor,
       Mailbox mailbox,
       Plans.Plan plan,
       StageArguments arguments,
@@ -72,7 +72,7 @@ final class ChunkBatch {
       long most) {
     this.loop = loop;
     this.program = program;
-    this.side = side;
+    this.processor = processor;
     this.mailbox = mailbox;
     this.plan = plan;
     this.arguments = arguments;
@@ -92,11 +92,11 @@ final class ChunkBatch {
 
   /** Returns where the end states lie in the scratch memory. */
   private long ends() {
-    return loop.facts.isDirect() ? 0 : loop.bytes(chunks, side.model());
+    return loop.facts.isDirect() ? 0 : loop.bytes(chunks, processor.model());
   }
 
   long scratchBytes() {
-    return ends() + loop.bytes(chunks, side.model());
+    return ends() + loop.bytes(chunks, processor.model());
   }
 
   void start(CommandQueue queue, Memory memory, long weight) {
@@ -196,11 +196,11 @@ final class ChunkBatch {
    * the widest.
    */
   private long items(long needed) {
-    return side.device().isPocl() ? side.tuning.chunks() + 1 : needed;
+    return processor.device().isPocl() ? processor.tuning.chunks() + 1 : needed;
   }
 
   private long group(String kernel, long wanted) {
-    return side.model().runsInLockStep()
+    return processor.model().runsInLockStep()
         ? Math.min(wanted, program.kernel(kernel).maxGroupSize())
         : 1;
   }
@@ -226,14 +226,14 @@ final class ChunkBatch {
         name,
         states,
         Map.of(Role.ROUND, only, Role.WARMING, warming ? 1 : 0),
-        Range.linear(items(chunks), group(name, side.model().lanes())));
+        Range.linear(items(chunks), group(name, processor.model().lanes())));
   }
 
   private void seams(CommandQueue queue, Seams.Step step, long states, int number) {
-    long group = group(Seams.NAME, step == Seams.Step.COMMIT ? 1 : 4L * side.model().lanes());
+    long group = group(Seams.NAME, step == Seams.Step.COMMIT ? 1 : 4L * processor.model().lanes());
     long across = Layout.roundUp(items(step == Seams.Step.COMMIT ? 1 : chunks), group);
     long shares =
-        !side.model().runsInLockStep()
+        !processor.model().runsInLockStep()
             ? 1
             : Math.max(
                 1,

@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The time that the device has spent in the kernels of some stages. Stages that run in one kernel
+ * The time that the device has spent in the kernels of some stages. Stages that run in one command
  * cannot be told apart, so they have one of these together. The scheduler's thread writes it, and
  * any thread may read it.
  */

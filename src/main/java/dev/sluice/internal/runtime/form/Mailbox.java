@@ -5,15 +5,15 @@ import dev.sluice.internal.compiler.transform.chunk.Job;
 import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stage's {@link Job} on one side, with the host's copies of it and of the stage's variables. Its
- * transfers do not block.
+ * A stage's {@link Job} on one processor, with the host's copies of it and of the stage's
+ * variables. Its transfers do not block.
  */
 final class Mailbox {
   final Memory memory;
@@ -22,27 +22,27 @@ final class Mailbox {
   final ByteBuffer variables;
 
   private final Frame job;
-  private final Side side;
+  private final Processor processor;
   private final ByteBuffer words;
 
   /** A GPU's driver would wait for each transfer from memory that is not pinned. */
   private final @Nullable Memory pinned;
 
-  Mailbox(StageLayout layout, Side side) {
-    this.side = side;
+  Mailbox(StageLayout layout, Processor processor) {
+    this.processor = processor;
     job = layout.job;
     int bytes = (int) job.bytes();
     pinned =
-        side.device().runsOnHost()
+        processor.device().runsOnHost()
             ? null
-            : side.context.memories().pinned(bytes + layout.variableBytes);
+            : processor.context.memories().pinned(bytes + layout.variableBytes);
     ByteBuffer host =
         pinned == null
             ? ByteBuffer.allocateDirect(bytes + layout.variableBytes)
             : pinned.pinned(0, bytes + layout.variableBytes);
     words = host.slice(0, bytes).order(ByteOrder.nativeOrder());
     variables = host.slice(bytes, layout.variableBytes).order(ByteOrder.nativeOrder());
-    memory = side.pool.take(bytes);
+    memory = processor.pool.take(bytes);
   }
 
   long get(Object word) {
@@ -65,12 +65,12 @@ final class Mailbox {
   void collect(CommandQueue queue, long frame) {
     receive(queue);
     if (variables.capacity() > 0) {
-      queue.read(side.memory(), frame, variables, CommandQueue.Link.NONE);
+      queue.read(processor.memory(), frame, variables, CommandQueue.Link.NONE);
     }
   }
 
   void release() {
-    side.pool.give(memory);
+    processor.pool.give(memory);
     Optional.ofNullable(pinned).ifPresent(Memory::close);
   }
 }

@@ -16,7 +16,7 @@ import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.launch.Scratch;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -54,14 +54,14 @@ public final class Plans {
    * Returns the plan for a job that says where the loop is, what its ports allow, and how the plan
    * is to be spaced.
    *
-   * @param planning the side for which the program is built
+   * @param planning the processor for which the program is built
    */
   Plan of(
       Planner.Result planner,
       ChunkLayout loop,
       BuiltKernels program,
-      Side planning,
-      Side side,
+      Processor planning,
+      Processor processor,
       Mailbox mailbox,
       StageArguments arguments) {
     Frame job = loop.stage.job;
@@ -90,14 +90,14 @@ public final class Plans {
                     ? values.apply(parameter)
                     : KernelValue.Null.POINTER);
     return kept.computeIfAbsent(
-        List.of(loop, side, words, variables, numbers),
+        List.of(loop, processor, words, variables, numbers),
         key -> {
           own.put(Role.PLACES, KernelValue.ofLong(places));
           Plan plan =
               run(
                   loop,
                   planning,
-                  side,
+                  processor,
                   List.of(words, variables),
                   planner.buffers().size() * places,
                   taken -> {
@@ -118,8 +118,8 @@ public final class Plans {
   /** The launch gets the {@link #MEMORY}, of which the inputs are the first. */
   private static Plan run(
       ChunkLayout loop,
-      Side planning,
-      Side side,
+      Processor planning,
+      Processor processor,
       List<ByteBuffer> inputs,
       long places,
       Consumer<List<Memory>> launch) {
@@ -139,14 +139,15 @@ public final class Plans {
       launch.accept(taken);
       ByteBuffer result = queue.fetch(taken.get(0), 0, (int) job.bytes());
       Memory own =
-          side.context
+          processor
+              .context
               .memories()
               .plain(Math.max(1, job.get(result, Job.ENTRIES)) * loop.entry.bytes());
-      if (planning.equals(side)) {
+      if (planning.equals(processor)) {
         queue.copy(table, 0, own, 0, own.bytes(), CommandQueue.Link.NONE);
         queue.finish();
       } else {
-        planning.copy(table, 0, side, own, 0, own.bytes());
+        planning.copy(table, 0, processor, own, 0, own.bytes());
       }
       return new Plan(
           own,

@@ -10,9 +10,9 @@ import dev.sluice.internal.compiler.transform.chunk.Job;
 import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.runtime.pipe.RingLayout;
-import dev.sluice.internal.runtime.ring.Loan;
+import dev.sluice.internal.runtime.ring.Borrowed;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +30,11 @@ import org.jspecify.annotations.Nullable;
 final class Ports {
   private static final long MOST_AT_ONCE = 1 << 30;
 
-  /** The place in a loan is split so that the kernel's part is small, and keeps its alignment. */
-  private static final long LOAN_STEP = 4096;
+  /**
+   * The place in a borrowed range is split so that the kernel's part is small, and keeps its
+   * alignment.
+   */
+  private static final long BORROWED_STEP = 4096;
 
   /** A work-item that reads so many elements in one turn is worth a core beside its writer. */
   private static final long LONG_TURN = 1024;
@@ -75,13 +78,13 @@ final class Ports {
   }
 
   /** A batch fills half of a ring while a slow reader empties the other half. */
-  private long limit(int port, Side side, boolean inBatch) {
+  private long limit(int port, Processor processor, boolean inBatch) {
     Ring ring = rings[port];
     return inBatch
             && ring != null
             && writes(port)
             && ring.hasSlowReader
-            && !side.model().runsInLockStep()
+            && !processor.model().runsInLockStep()
         ? Math.min(available(port), Math.max(LONG_TURN, ring.capacity() / 2))
         : available(port);
   }
@@ -107,7 +110,7 @@ final class Ports {
   }
 
   /** Asks for a larger ring if a port, which may be -1, lacks room that it can be given. */
-  boolean wantMoreRoom(int port, Side home) {
+  boolean wantMoreRoom(int port, Processor home) {
     Ring ring = port >= 0 && writes(port) ? rings[port] : null;
     if (ring == null
         || ring.pipe != null
@@ -177,31 +180,31 @@ final class Ports {
   }
 
   /**
-   * Brings the rings to a side, and says in a job where they are. Returns the buffers that lend
-   * their elements, by port.
+   * Brings the rings to a processor, and says in a job where they are. Returns the buffers that
+   * lend their elements, by port.
    */
-  Map<Integer, KernelValue> describe(Mailbox mailbox, Side side, boolean inBatch) {
+  Map<Integer, KernelValue> describe(Mailbox mailbox, Processor processor, boolean inBatch) {
     Map<Integer, KernelValue> lent = new HashMap<>();
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       boolean borrows = layout.borrowers.contains(port);
-      Loan loan = ring != null && borrows ? ring.loanOn(side).orElse(null) : null;
+      Borrowed borrowed = ring != null && borrows ? ring.borrowedOn(processor).orElse(null) : null;
       boolean forwards = ring != null && writes(port) && !ring.owner().equals(ring);
-      mailbox.put(Job.End.LIMIT.of(port), limit(port, side, inBatch));
+      mailbox.put(Job.End.LIMIT.of(port), limit(port, processor, inBatch));
       mailbox.put(Job.End.MOVED.of(port), 0);
       mailbox.put(Job.End.SHARED.of(port), forwards ? 1 : 0);
 
-      if (ring != null && loan != null) {
-        lent.put(port, loan.buffer());
-        long first = (ring.read() - loan.from()) % LOAN_STEP;
+      if (ring != null && borrowed != null) {
+        lent.put(port, borrowed.buffer());
+        long first = (ring.read() - borrowed.from()) % BORROWED_STEP;
         place(
             mailbox,
             port,
-            loan.offset() + (ring.read() - loan.from() - first) * ring.elementBytes,
+            borrowed.offset() + (ring.read() - borrowed.from() - first) * ring.elementBytes,
             -1,
             first);
       } else if (ring != null && !forwards) {
-        RingLayout slots = ring.on(side);
+        RingLayout slots = ring.on(processor);
         place(
             mailbox,
             port,
@@ -220,12 +223,12 @@ final class Ports {
   }
 
   /** Notes what has moved, in a batch or else in one work-item. */
-  void advance(Mailbox mailbox, Side side, boolean inBatch) {
+  void advance(Mailbox mailbox, Processor processor, boolean inBatch) {
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       if (ring != null) {
         long moved = mailbox.get(Job.End.MOVED.of(port));
-        ring.advance(writes(port), moved, side);
+        ring.advance(writes(port), moved, processor);
         if (!writes(port) && moved >= LONG_TURN) {
           ring.hasSlowReader = !inBatch;
         }

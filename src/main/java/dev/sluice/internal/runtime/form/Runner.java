@@ -1,8 +1,8 @@
 package dev.sluice.internal.runtime.form;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.util.Collection;
 import java.util.List;
 
@@ -21,7 +21,7 @@ public interface Runner {
    */
   record Round(boolean patient, long fuel, int rivals) {}
 
-  Side side();
+  Processor processor();
 
   /** Returns whether it has work, and then has its rings and its memory ready. It may block. */
   boolean prepare(Round round);

@@ -6,7 +6,7 @@ import dev.sluice.internal.compiler.ir.Parameter;
 import dev.sluice.internal.compiler.transform.chunk.Role;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -14,14 +14,14 @@ import java.util.function.Function;
 /**
  * What the kernels of a stage that runs in chunks take from its launch and its place.
  *
- * @param values the launch's arguments, as the side's kernels take them
+ * @param values the launch's arguments, as the processor's kernels take them
  * @param elements the memory that holds the elements of each port that can borrow
  */
 record StageArguments(
     Inputs inputs,
     List<KernelValue> values,
     Memory job,
-    Side side,
+    Processor processor,
     long frame,
     Map<Integer, KernelValue> elements) {
   /** Returns the arguments, with those that only some kernels have. */
@@ -38,9 +38,9 @@ record StageArguments(
           ? own.get(role)
           : switch (role) {
             case JOB -> job;
-            case FRAME, ARENA -> side.memory();
+            case FRAME, ARENA -> processor.memory();
             case FRAME_START -> KernelValue.ofLong(frame);
-            case ELEMENTS -> elements.getOrDefault(number, side.memory());
+            case ELEMENTS -> elements.getOrDefault(number, processor.memory());
             case BYTES -> KernelValue.ofLong(bytes(number));
             default -> throw new IllegalStateException("this kernel has no " + role);
           };

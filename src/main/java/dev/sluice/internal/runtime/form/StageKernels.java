@@ -7,7 +7,7 @@ import dev.sluice.internal.compiler.strategy.Tuning;
 import dev.sluice.internal.compiler.transform.chunk.Planner;
 import dev.sluice.internal.compiler.transform.chunk.Stepper;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -27,49 +27,50 @@ public final class StageKernels {
         stage.loops.stream().map(loop -> new WarmUpSearch(loop.facts, tuning.isEager())).toList();
   }
 
-  private static StagePasses passes(Side side) {
-    return new StagePasses(side.tuning.device(), StagePasses.Observer.NONE);
+  private static StagePasses passes(Processor processor) {
+    return new StagePasses(processor.tuning.device(), StagePasses.Observer.NONE);
   }
 
   /** One of the stage's programs. */
   private final class Part {
-    private final Side side;
+    private final Processor processor;
     private final Object key;
     private final Function<StagePasses, StagePasses.Program> make;
 
-    Part(Side side, Object key, Function<StagePasses, StagePasses.Program> make) {
-      this.side = side;
+    Part(Processor processor, Object key, Function<StagePasses, StagePasses.Program> make) {
+      this.processor = processor;
       this.key = key;
       this.make = make;
     }
 
     CompletableFuture<Optional<GeneratedProgram>> build() {
-      return side.builds.of(List.of(stage, key), () -> source.source(make.apply(passes(side))));
+      return processor.builds.of(
+          List.of(stage, key), () -> source.source(make.apply(passes(processor))));
     }
 
     CompletableFuture<Optional<BuiltKernels>> built() {
       return build()
           .thenApply(
-              program -> program.map(own -> new BuiltKernels(make.apply(passes(side)), own)));
+              program -> program.map(own -> new BuiltKernels(make.apply(passes(processor)), own)));
     }
   }
 
   /** Any thread may call it. */
-  public CompletableFuture<Optional<GeneratedProgram>> stepper(Side side) {
-    return new Part(side, Stepper.NAME, stage::stepper).build();
+  public CompletableFuture<Optional<GeneratedProgram>> stepper(Processor processor) {
+    return new Part(processor, Stepper.NAME, stage::stepper).build();
   }
 
   /** Returns the stepper once it has been built. */
-  BuiltKernels builtStepper(Side side) {
-    return new Part(side, Stepper.NAME, stage::stepper).built().join().orElseThrow();
+  BuiltKernels builtStepper(Processor processor) {
+    return new Part(processor, Stepper.NAME, stage::stepper).built().join().orElseThrow();
   }
 
-  CompletableFuture<Optional<BuiltKernels>> planner(Side side, int loop) {
-    return new Part(side, List.of(Planner.NAME, loop), passes -> stage.planner(passes, loop))
+  CompletableFuture<Optional<BuiltKernels>> planner(Processor processor, int loop) {
+    return new Part(processor, List.of(Planner.NAME, loop), passes -> stage.planner(passes, loop))
         .built();
   }
 
-  CompletableFuture<Optional<BuiltKernels>> chunks(Side side, int loop) {
-    return new Part(side, loop, passes -> stage.chunks(passes, loop)).built();
+  CompletableFuture<Optional<BuiltKernels>> chunks(Processor processor, int loop) {
+    return new Part(processor, loop, passes -> stage.chunks(passes, loop)).built();
   }
 }

@@ -17,8 +17,8 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.HashMap;
@@ -48,13 +48,13 @@ public final class SteppedRun implements Runner {
 
   public final StageKernels kernels;
   private final StageLayout layout;
-  private final Workplace workplace;
-  private final Residence residence;
+  private final Processors processors;
+  private final StageMemory stageMemory;
   private final Activity activity;
-  private final Map<Side, Mailbox> mailboxes = new HashMap<>();
-  private final Map<Side, Memory> scratch = new HashMap<>();
+  private final Map<Processor, Mailbox> mailboxes = new HashMap<>();
+  private final Map<Processor, Memory> scratch = new HashMap<>();
 
-  /** The stage's variables, as of its latest turn on any side. */
+  /** The stage's variables, as of its latest turn on any processor. */
   private final ByteBuffer variables;
 
   /** The buffers that lend their elements in this turn, by port. */
@@ -80,10 +80,10 @@ public final class SteppedRun implements Runner {
   private int batchLoop;
 
   public SteppedRun(
-      StageKernels kernels, Workplace workplace, Residence residence, Activity activity) {
+      StageKernels kernels, Processors processors, StageMemory stageMemory, Activity activity) {
     this.kernels = kernels;
-    this.workplace = workplace;
-    this.residence = residence;
+    this.processors = processors;
+    this.stageMemory = stageMemory;
     this.activity = activity;
     layout = kernels.stage.layout;
     variables = ByteBuffer.allocate(layout.variableBytes);
@@ -98,7 +98,7 @@ public final class SteppedRun implements Runner {
       ToIntFunction<Port> arrayOf,
       List<KernelValue> values,
       IntPredicate written) {
-    residence.start(layout.state.bytes(), values, written);
+    stageMemory.start(layout.state.bytes(), values, written);
     ports = new Ports(layout, ringOf, arrayOf);
     inputs = known;
     weights = loopWeights;
@@ -114,12 +114,12 @@ public final class SteppedRun implements Runner {
   }
 
   @Override
-  public Side side() {
-    return residence.side();
+  public Processor processor() {
+    return stageMemory.processor();
   }
 
   private Mailbox mailbox() {
-    return mailboxes.computeIfAbsent(side(), side -> new Mailbox(layout, side));
+    return mailboxes.computeIfAbsent(processor(), processor -> new Mailbox(layout, processor));
   }
 
   /** Returns a bit for each loop that is worth a try. */
@@ -181,12 +181,12 @@ public final class SteppedRun implements Runner {
   }
 
   private void describe(boolean inBatch) {
-    lent = ports.describe(mailbox(), side(), inBatch);
+    lent = ports.describe(mailbox(), processor(), inBatch);
   }
 
   private StageArguments arguments() {
     return new StageArguments(
-        inputs, residence.values(), mailbox().memory, side(), residence.area(), lent);
+        inputs, stageMemory.values(), mailbox().memory, processor(), stageMemory.area(), lent);
   }
 
   /**
@@ -194,8 +194,8 @@ public final class SteppedRun implements Runner {
    * built.
    */
   private boolean planBatch(int index, Round round) {
-    Side side = side();
-    Side planning = workplace.away().orElse(side);
+    Processor processor = processor();
+    Processor planning = processors.away().orElse(processor);
     ChunkLayout loop = kernels.stage.loops.get(index);
     WarmUpSearch guess = kernels.warmUps.get(index);
     CompletableFuture<Optional<BuiltKernels>> planner = kernels.planner(planning, index);
@@ -207,11 +207,11 @@ public final class SteppedRun implements Runner {
         Math.max(
             3,
             Math.min(
-                side.tuning.chunks(),
-                side.budget.scratchBytes() / round.rivals() / 2 / loop.chunk.bytes()));
+                processor.tuning.chunks(),
+                processor.budget.scratchBytes() / round.rivals() / 2 / loop.chunk.bytes()));
     long iterations =
         Math.min(
-            side.tuning.mostTicks(planning.model(), loop.facts.cost),
+            processor.tuning.mostTicks(planning.model(), loop.facts.cost),
             loop.facts.stores.mostIterations() / 4);
     mailbox().put(Job.FUEL, 2 * Math.max(weight, iterations));
     Plans.Plan plan =
@@ -219,40 +219,42 @@ public final class SteppedRun implements Runner {
             index,
             planning,
             Math.max(2, iterations / weight),
-            side.tuning.shortestChunk(weight),
-            Long.highestOneBit(2 * most) * (!side.model().runsInLockStep() ? FINER_ON_A_CPU : 1));
-    if (!loop.facts.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), workplace.home)) {
+            processor.tuning.shortestChunk(weight),
+            Long.highestOneBit(2 * most)
+                * (!processor.model().runsInLockStep() ? FINER_ON_A_CPU : 1));
+    if (!loop.facts.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), processors.home)) {
       return false;
     }
-    if (side.isAway
-        && workplace.home.model().runsInLockStep()
+    if (processor.isAway
+        && processors.home.model().runsInLockStep()
         && guess.proven
-        && plan.ticks() > WORTH_A_GPU * Math.max(side.tuning.shortestChunk(weight), guess.period)) {
-      activity.crawled.set(0);
-      residence.moveTo(workplace.home);
+        && plan.ticks()
+            > WORTH_A_GPU * Math.max(processor.tuning.shortestChunk(weight), guess.period)) {
+      activity.serialNanos.set(0);
+      stageMemory.moveTo(processors.home);
       return prepare(round);
     }
     long length = ChunkBatch.length(plan, guess, most);
     boolean isLong =
         plan.ticks()
             >= Math.max(
-                side.tuning.fewestTicks(loop.facts.cost) / weight,
+                processor.tuning.fewestTicks(loop.facts.cost) / weight,
                 3 * Math.max(guess.period, guess.warmUp));
     double runs = loop.facts.runsTwice ? 2 : 1;
     if (!isLong
-        || !side.tuning.pays(
+        || !processor.tuning.pays(
             (double) plan.ticks() / length,
             runs + (guess.proven ? (double) guess.warmUp / length : 0),
             round.rivals(),
-            planning != side)) {
+            planning != processor)) {
       backOff =
-          side.tuning.pays((double) most, runs, round.rivals(), planning != side)
+          processor.tuning.pays((double) most, runs, round.rivals(), planning != processor)
               ? backOff
               : MOST_GRACE;
       step(loop, guess, plan, isLong);
       return true;
     }
-    CompletableFuture<Optional<BuiltKernels>> program = kernels.chunks(side, index);
+    CompletableFuture<Optional<BuiltKernels>> program = kernels.chunks(processor, index);
     if (!program.isDone() || program.join().isEmpty()) {
       return program.isDone() && guess.refuse("its parallel form does not build");
     }
@@ -261,16 +263,24 @@ public final class SteppedRun implements Runner {
           plan(
               index,
               planning,
-              Math.min(most, !side.model().runsInLockStep() ? 4 : PROBED_ON_A_GPU) * guess.period,
+              Math.min(most, !processor.model().runsInLockStep() ? 4 : PROBED_ON_A_GPU)
+                  * guess.period,
               guess.period,
               2L * PROBED_ON_A_GPU);
     }
     ChunkBatch made =
         new ChunkBatch(
-            loop, program.join().orElseThrow(), side, mailbox(), plan, arguments(), guess, most);
-    if (!scratch.containsKey(side) || scratch.get(side).bytes() < made.scratchBytes()) {
-      Optional.ofNullable(scratch.remove(side)).ifPresent(side.pool::give);
-      scratch.put(side, side.pool.take(made.scratchBytes()));
+            loop,
+            program.join().orElseThrow(),
+            processor,
+            mailbox(),
+            plan,
+            arguments(),
+            guess,
+            most);
+    if (!scratch.containsKey(processor) || scratch.get(processor).bytes() < made.scratchBytes()) {
+      Optional.ofNullable(scratch.remove(processor)).ifPresent(processor.pool::give);
+      scratch.put(processor, processor.pool.take(made.scratchBytes()));
     }
     if (!made.isProbe) {
       ports.promise(loop.facts.source, plan.ticks());
@@ -280,7 +290,7 @@ public final class SteppedRun implements Runner {
     return true;
   }
 
-  private Plans.Plan plan(int index, Side planning, long ticks, long spacing, long entries) {
+  private Plans.Plan plan(int index, Processor planning, long ticks, long spacing, long entries) {
     ChunkLayout loop = kernels.stage.loops.get(index);
     Mailbox mailbox = mailbox();
     mailbox.variables.put(0, variables, 0, variables.capacity());
@@ -288,12 +298,12 @@ public final class SteppedRun implements Runner {
     mailbox.put(Job.TICKS, ticks);
     mailbox.put(Job.SPACING, spacing);
     mailbox.put(Job.ENTRIES, entries);
-    return workplace.plans.of(
+    return processors.plans.of(
         kernels.stage.planners.get(index),
         loop,
         kernels.planner(planning, index).join().orElseThrow(),
         planning,
-        side(),
+        processor(),
         mailbox,
         arguments());
   }
@@ -323,7 +333,7 @@ public final class SteppedRun implements Runner {
   @Override
   public void start(CommandQueue queue) {
     if (batch != null) {
-      batch.start(queue, requireNonNull(scratch.get(side())), weights.get(batchLoop));
+      batch.start(queue, requireNonNull(scratch.get(processor())), weights.get(batchLoop));
       return;
     }
     Mailbox mailbox = mailbox();
@@ -333,14 +343,14 @@ public final class SteppedRun implements Runner {
     mailbox.put(Job.GRACE, Math.max(0, grace));
     mailbox.send(queue);
     kernels
-        .builtStepper(side())
+        .builtStepper(processor())
         .launch(
             queue,
             Stepper.NAME,
             arguments().with(Map.of()),
             Range.linear(1, 1),
             CommandQueue.Link.NONE);
-    mailbox.collect(queue, residence.area());
+    mailbox.collect(queue, stageMemory.area());
   }
 
   @Override
@@ -362,7 +372,7 @@ public final class SteppedRun implements Runner {
               ? (int) mailbox.get(Job.SITE)
               : kernels.stage.loops.get(batchLoop).stepperPoint((int) mailbox.get(Job.SITE));
       variables.put(0, mailbox.variables, 0, variables.capacity());
-      ports.advance(mailbox, side(), ended != null);
+      ports.advance(mailbox, processor(), ended != null);
     }
     if (ended == null || !ended.reachesEnd()) {
       return false;
@@ -405,7 +415,7 @@ public final class SteppedRun implements Runner {
     grace = ended.interrupted ? Math.max(backOff, ended.length + ended.warmUp) : 0;
     if (ended.good > 2) {
       activity.parallel = true;
-      activity.crawled.set(0);
+      activity.serialNanos.set(0);
       activity.reason =
           "it runs in chunks"
               + (ended.warmUp == 0 ? "" : ", after a warm-up of " + ended.warmUp + " iterations");
@@ -429,6 +439,6 @@ public final class SteppedRun implements Runner {
 
   public void release() {
     mailboxes.values().forEach(Mailbox::release);
-    scratch.forEach((side, memory) -> side.pool.give(memory));
+    scratch.forEach((processor, memory) -> processor.pool.give(memory));
   }
 }

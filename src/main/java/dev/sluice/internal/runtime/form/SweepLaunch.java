@@ -14,7 +14,7 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,16 +56,16 @@ public final class SweepLaunch {
     }
   }
 
-  public SweepLaunch(Sweep sweep, BuiltKernels kernels, Side side) {
+  public SweepLaunch(Sweep sweep, BuiltKernels kernels, Processor processor) {
     this.sweep = sweep;
     this.kernels = kernels;
-    device = side.tuning.device();
+    device = processor.tuning.device();
     largestBatch =
         Math.min(
             Math.max(
                 1,
                 sweep.groupItems() > 0 && sweep.partialBytes() > 0
-                    ? side.budget.ringBytes() / 8 / sweep.partialBytes()
+                    ? processor.budget.ringBytes() / 8 / sweep.partialBytes()
                     : 1L << 30),
             Math.max(
                 device.runsOnHost() ? 16L * device.units() : 1 << 12,

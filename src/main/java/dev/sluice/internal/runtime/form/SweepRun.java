@@ -12,9 +12,9 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.pipe.RingLayout;
-import dev.sluice.internal.runtime.ring.Loan;
+import dev.sluice.internal.runtime.ring.Borrowed;
+import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
-import dev.sluice.internal.runtime.ring.Side;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class SweepRun implements Sweeping {
   private final SweepLaunch launch;
   private final Sweep sweep;
-  private final Side side;
+  private final Processor processor;
   private final String kernel;
 
   /** Its rings, each with how the steps use it. */
@@ -37,7 +37,7 @@ public final class SweepRun implements Sweeping {
   private @Nullable Memory partials;
 
   /** The elements that it sends, if it can lend them to its one ring. */
-  private final @Nullable Loan loan;
+  private final @Nullable Borrowed borrowed;
 
   private boolean lends;
 
@@ -54,14 +54,14 @@ public final class SweepRun implements Sweeping {
    */
   public SweepRun(
       SweepLaunch launch,
-      Side side,
+      Processor processor,
       String kernel,
       List<Ring> ends,
       Map<Integer, List<KernelValue>> arguments,
       List<KernelValue> lendable,
       List<Activity> activities) {
     this.launch = launch;
-    this.side = side;
+    this.processor = processor;
     this.kernel = kernel;
 
     this.arguments = arguments;
@@ -72,33 +72,34 @@ public final class SweepRun implements Sweeping {
     rings.forEach(
         (use, ring) -> {
           ring.remember(use.history());
-          side.budget.widen(ring, Math.max(1, use.moved(sweep.end())), rings.size(), side);
+          processor.budget.widen(
+              ring, Math.max(1, use.moved(sweep.end())), rings.size(), processor);
           // It holds one step of its writer and one of its reader, whichever moves more.
           ring.resize(Math.max(ring.capacity(), 2 * Math.max(use.mostMoved(), 1)));
         });
-    partials = launch.partialBytes() == 0 ? null : side.pool.take(launch.partialBytes());
-    loan =
+    partials = launch.partialBytes() == 0 ? null : processor.pool.take(launch.partialBytes());
+    borrowed =
         sweep
             .verbatim()
             .filter(sent -> !lendable.isEmpty())
-            .map(sent -> loan(sent, lendable))
+            .map(sent -> borrowed(sent, lendable))
             .orElse(null);
   }
 
   /** A GPU's chunks read whole blocks, which must lie in the buffer. */
-  private @Nullable Loan loan(FlatLoop.Sent sent, List<KernelValue> values) {
+  private @Nullable Borrowed borrowed(FlatLoop.Sent sent, List<KernelValue> values) {
     Sweep.Ring use = rings.keySet().iterator().next();
     long bytes =
         Layout.roundUp(
             use.moved(sweep.steps()) * use.port().bytes(),
-            !side.model().runsInLockStep() ? 1 : StagedRingEnd.LARGEST_BLOCK);
+            !processor.model().runsInLockStep() ? 1 : StagedRingEnd.LARGEST_BLOCK);
     return values.get(sent.parameter()) instanceof Memory buffer
             && buffer.kind() == Memory.Kind.PLAIN
             && ring(use).pipe == null
             && sent.offset() >= 0
             && sent.offset() % Layout.LARGEST_ALIGNMENT == 0
             && sent.offset() + bytes <= buffer.bytes()
-        ? new Loan(buffer, sent.offset(), ring(use).written())
+        ? new Borrowed(buffer, sent.offset(), ring(use).written())
         : null;
   }
 
@@ -108,10 +109,10 @@ public final class SweepRun implements Sweeping {
 
   /** The launch must not end while its buffer holds elements, as later commands may write there. */
   private boolean isHeld() {
-    return loan != null && done == sweep.end() && lentRing().isLent();
+    return borrowed != null && done == sweep.end() && lentRing().isLent();
   }
 
-  /** Takes back a loan whose reader has stopped. */
+  /** Takes back a borrowed range whose reader has stopped. */
   private boolean awaitReader(Round round) {
     if (!round.patient()) {
       if (lentRing().read() == lastRead) {
@@ -137,8 +138,8 @@ public final class SweepRun implements Sweeping {
   }
 
   @Override
-  public Side side() {
-    return side;
+  public Processor processor() {
+    return processor;
   }
 
   @Override
@@ -147,9 +148,12 @@ public final class SweepRun implements Sweeping {
       return awaitReader(round);
     }
 
-    lends = loan != null && lentRing().borrows;
+    lends = borrowed != null && lentRing().borrows;
     if (lends && done == 0 && lentRing().isDrained()) {
-      side.budget.lent().widen(lentRing(), sweep.rings().get(0).moved(sweep.end()), 1, side);
+      processor
+          .budget
+          .lent()
+          .widen(lentRing(), sweep.rings().get(0).moved(sweep.end()), 1, processor);
     }
     long most = lends ? sweep.end() : Math.min(sweep.end(), done + launch.largestBatch);
     next = new Interval(done, most).last(to -> blocking(to) == null);
@@ -160,7 +164,7 @@ public final class SweepRun implements Sweeping {
       return false;
     }
     if (!lends || (!lentRing().isLent() && !lentRing().isDrained())) {
-      rings.values().forEach(ring -> ring.on(side));
+      rings.values().forEach(ring -> ring.on(processor));
     }
     return true;
   }
@@ -177,9 +181,9 @@ public final class SweepRun implements Sweeping {
   }
 
   private SweepLaunch.Slots slots(Sweep.Ring use) {
-    RingLayout layout = ring(use).on(side);
+    RingLayout layout = ring(use).on(processor);
     return new SweepLaunch.Slots(
-        side.memory(),
+        processor.memory(),
         layout.base(),
         layout.slots(),
         ring(use).moved(use.port().writes()) - use.moved(done));
@@ -190,13 +194,13 @@ public final class SweepRun implements Sweeping {
     rings.forEach(
         (use, ring) -> {
           long moved = use.moved(next) - use.moved(done);
-          if (loan != null && lends && moved > 0) {
+          if (borrowed != null && lends && moved > 0) {
             ring.lend(
-                loan.buffer(),
-                loan.offset() + (ring.written() - loan.from()) * ring.elementBytes,
+                borrowed.buffer(),
+                borrowed.offset() + (ring.written() - borrowed.from()) * ring.elementBytes,
                 moved);
           } else {
-            ring.advance(use.port().writes(), moved, side);
+            ring.advance(use.port().writes(), moved, processor);
           }
         });
     done = next;
@@ -222,11 +226,11 @@ public final class SweepRun implements Sweeping {
 
   @Override
   public void release() {
-    if (loan != null) {
+    if (borrowed != null) {
       lentRing().redeem();
     }
 
-    Optional.ofNullable(partials).ifPresent(side.pool::give);
+    Optional.ofNullable(partials).ifPresent(processor.pool::give);
     partials = null;
   }
 }

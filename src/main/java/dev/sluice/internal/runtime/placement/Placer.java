@@ -27,7 +27,7 @@ import dev.sluice.internal.runtime.form.SweepLaunch;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +52,7 @@ public final class Placer {
 
   private final StageForms source;
   private final Strategy strategy;
-  private final Side side;
+  private final Processor processor;
   private final Executor threads;
   private final Map<String, Boolean> needsGroups = new ConcurrentHashMap<>();
   private final Map<ChunkedStage, StageKernels> kernels = new ConcurrentHashMap<>();
@@ -70,15 +70,15 @@ public final class Placer {
   public record Ready(
       Placement placement, Map<Placement.Part, SweepLaunch> sweeps, Optional<ChainLaunch> chain) {}
 
-  public Placer(BuiltProgram built, Side side, Executor threads) {
-    this.side = side;
+  public Placer(BuiltProgram built, Processor processor, Executor threads) {
+    this.processor = processor;
     this.threads = threads;
     source = built.lowered().stageForms();
     Options options = built.options();
     strategy =
         new Strategy(
             source,
-            side.tuning,
+            processor.tuning,
             new Strategy.Demands(
                 options.exactDepth()
                     ? "channels hold their exact depth"
@@ -143,7 +143,7 @@ public final class Placer {
 
   /** Returns the kernels of a stage that runs in chunks, with what its launches have shown. */
   public StageKernels kernels(ChunkedStage stage) {
-    return kernels.computeIfAbsent(stage, key -> new StageKernels(stage, source, side.tuning));
+    return kernels.computeIfAbsent(stage, key -> new StageKernels(stage, source, processor.tuning));
   }
 
   /** Places stages and builds their kernels, on other threads unless that has been done. */
@@ -186,13 +186,13 @@ public final class Placer {
   private CompletableFuture<Boolean> built(
       Placement.Form form, Map<Placement.Part, GeneratedProgram> programs) {
     if (form instanceof Placement.Chunked chunked) {
-      return kernels(chunked.stage()).stepper(side).thenApply(Optional::isPresent);
+      return kernels(chunked.stage()).stepper(processor).thenApply(Optional::isPresent);
     }
     CompletableFuture<Boolean> all = CompletableFuture.completedFuture(true);
     for (Placement.Part part : parts(form)) {
       all =
           all.thenCombine(
-              side.builds.of(part.program().text(), () -> source.source(part.program())),
+              processor.builds.of(part.program().text(), () -> source.source(part.program())),
               (earlier, program) -> {
                 program
                     .filter(
@@ -222,7 +222,8 @@ public final class Placer {
       }
       sweeps.put(
           part,
-          new SweepLaunch(part.sweep(), new BuiltKernels(part.program(), program.get()), side));
+          new SweepLaunch(
+              part.sweep(), new BuiltKernels(part.program(), program.get()), processor));
     }
     return Optional.of(
         new Ready(
@@ -244,7 +245,7 @@ public final class Placer {
       }
     }
     Optional<Ready> ready =
-        withKernels(place(request), part -> side.builds.ready(part.program().text()))
+        withKernels(place(request), part -> processor.builds.ready(part.program().text()))
             .filter(
                 own ->
                     own.placement.forms().values().stream()

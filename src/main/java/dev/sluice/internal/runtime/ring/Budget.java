@@ -16,7 +16,7 @@ public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
   }
 
   /** Returns the capacity that a ring may grow to now, as one of so many like it. */
-  public long widest(Ring ring, int alike, Side home) {
+  public long widest(Ring ring, int alike, Processor home) {
     long bytes =
         Math.min(Math.min(ringBytes, allRingBytes / 2 / alike), allRingBytes - home.arena.used());
     return ring.exact
@@ -29,8 +29,8 @@ public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
     return new Budget(Math.max(ringBytes, LENT_BYTES), allRingBytes, scratchBytes);
   }
 
-  /** Enlarges a roomy ring towards a capacity. Returns whether it could. */
-  public boolean widen(Ring ring, long wanted, int alike, Side home) {
+  /** Enlarges a growable ring towards a capacity. Returns whether it could. */
+  public boolean widen(Ring ring, long wanted, int alike, Processor home) {
     long capacity = Math.min(Long.highestOneBit(2 * wanted - 1), widest(ring, alike, home));
     boolean grows = capacity > ring.capacity();
     if (grows) {

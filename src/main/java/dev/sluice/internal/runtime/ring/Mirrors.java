@@ -13,12 +13,12 @@ import java.util.function.IntPredicate;
  * The copies of buffers that stages on the CPU work on. Stages that share a buffer share its copy.
  */
 public final class Mirrors {
-  private final Side home;
-  private final Side away;
+  private final Processor home;
+  private final Processor away;
   private final Map<Memory, Memory> copies = new HashMap<>();
   private final Map<Memory, Integer> users = new HashMap<>();
 
-  public Mirrors(Side home, Side away) {
+  public Mirrors(Processor home, Processor away) {
     this.home = home;
     this.away = away;
   }

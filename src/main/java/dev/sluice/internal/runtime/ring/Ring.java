@@ -35,22 +35,22 @@ public final class Ring {
   /** Whether it holds only what it declares. */
   public boolean exact;
 
-  /** Whether its reader can take elements from a {@link Loan}. */
+  /** Whether its reader can take elements from a {@link Borrowed}. */
   public boolean borrows;
 
   /** Whether its reader is one work-item, which takes its time. */
   public boolean hasSlowReader;
 
-  private final Side home;
+  private final Processor home;
 
-  /** The slots on each side, and the position up to which they hold the content. */
-  private final Map<Side, RingLayout> layouts = new HashMap<>();
+  /** The slots on each processor, and the position up to which they hold the content. */
+  private final Map<Processor, RingLayout> layouts = new HashMap<>();
 
-  private final Map<Side, Long> present = new HashMap<>();
+  private final Map<Processor, Long> present = new HashMap<>();
 
   private final List<Ring> sharers = new ArrayList<>();
   private @Nullable Ring source;
-  private @Nullable Loan loan;
+  private @Nullable Borrowed borrowed;
   private final Queue<Gate> gates = new PriorityQueue<>(Comparator.comparingLong(Gate::written));
 
   private record Gate(long written, Ring awaited, long read) {}
@@ -70,7 +70,7 @@ public final class Ring {
   /** The elements that stay in place after they are read, for a fused loop's delays. */
   private long history;
 
-  public Ring(int number, String name, long depth, long elementBytes, String io, Side home) {
+  public Ring(int number, String name, long depth, long elementBytes, String io, Processor home) {
     this.number = number;
     this.name = name;
     this.depth = depth;
@@ -170,48 +170,48 @@ public final class Ring {
     return pipe != null && (writes ? pipe.hostWrites : pipe.hostReads);
   }
 
-  /** Returns its slots on a side, after bringing its content there. */
-  public RingLayout on(Side side) {
+  /** Returns its slots on a processor, after bringing its content there. */
+  public RingLayout on(Processor processor) {
     if (source != null) {
-      return source.on(side);
+      return source.on(processor);
     }
-    RingLayout own = layout(side);
+    RingLayout own = layout(processor);
     redeem();
-    if (present.getOrDefault(side, 0L) < written) {
+    if (present.getOrDefault(processor, 0L) < written) {
       present.forEach(
           (other, end) -> {
             if (end == written) {
               copy(
                   other,
                   requireNonNull(layouts.get(other)),
-                  side,
+                  processor,
                   own,
-                  Math.max(present.getOrDefault(side, 0L), oldest() - history));
+                  Math.max(present.getOrDefault(processor, 0L), oldest() - history));
             }
           });
     }
-    present.put(side, written);
+    present.put(processor, written);
     return own;
   }
 
-  private RingLayout layout(Side side) {
+  private RingLayout layout(Processor processor) {
     return layouts.computeIfAbsent(
-        side,
+        processor,
         key -> {
           long slots =
               Long.highestOneBit(
                   Math.max(1, 2 * (Math.max(capacity, written - oldest()) + history) - 1));
-          return new RingLayout(side.arena.reserve(slots * elementBytes), slots, elementBytes);
+          return new RingLayout(processor.arena.reserve(slots * elementBytes), slots, elementBytes);
         });
   }
 
   /**
-   * Notes that the next elements lie in a buffer from a byte on. They follow those of an open loan
-   * there.
+   * Notes that the next elements lie in a buffer from a byte on. They follow those of an open
+   * borrowed there.
    */
   public void lend(Memory buffer, long offset, long elements) {
-    if (loan == null) {
-      loan = new Loan(buffer, offset, written);
+    if (borrowed == null) {
+      borrowed = new Borrowed(buffer, offset, written);
     }
     advance(true, elements, home);
   }
@@ -223,22 +223,25 @@ public final class Ring {
 
   /** Returns whether a buffer holds elements of it that have not been read. */
   public boolean isLent() {
-    return loan != null && !isDrained();
+    return borrowed != null && !isDrained();
   }
 
-  /** Returns the loan that holds all that its reader has not read, if a side can use one. */
-  public Optional<Loan> loanOn(Side side) {
-    return Optional.ofNullable(owner().loan)
-        .filter(open -> side.equals(home) && read >= open.from());
+  /**
+   * Returns the borrowed range that holds all that its reader has not read, if a processor can use
+   * one.
+   */
+  public Optional<Borrowed> borrowedOn(Processor processor) {
+    return Optional.ofNullable(owner().borrowed)
+        .filter(open -> processor.equals(home) && read >= open.from());
   }
 
-  /** Ends a loan, and copies what is still needed of it into the slots. */
+  /** Ends a borrowed range, and copies what is still needed of it into the slots. */
   public void redeem() {
-    Loan open = loan;
+    Borrowed open = borrowed;
     if (open == null) {
       return;
     }
-    loan = null;
+    borrowed = null;
     for (long at = Math.max(open.from(), oldest()); at < written; at += layout(home).run(at)) {
       RingLayout slots = layout(home);
       home.queue()
@@ -255,26 +258,27 @@ public final class Ring {
     }
   }
 
-  private void copy(Side fromSide, RingLayout from, Side toSide, RingLayout to, long first) {
+  private void copy(
+      Processor fromProcessor, RingLayout from, Processor toProcessor, RingLayout to, long first) {
     for (long at = Math.max(Math.max(0, first), written - Math.min(from.slots(), to.slots()));
         at < written; ) {
       long run = Math.min(written - at, Math.min(from.run(at), to.run(at)));
-      if (fromSide.equals(toSide)) {
-        toSide
+      if (fromProcessor.equals(toProcessor)) {
+        toProcessor
             .queue()
             .copy(
-                toSide.memory(),
+                toProcessor.memory(),
                 from.address(at),
-                toSide.memory(),
+                toProcessor.memory(),
                 to.address(at),
                 run * elementBytes,
                 CommandQueue.Link.NONE);
       } else {
-        fromSide.copy(
-            fromSide.memory(),
+        fromProcessor.copy(
+            fromProcessor.memory(),
             from.address(at),
-            toSide,
-            toSide.memory(),
+            toProcessor,
+            toProcessor.memory(),
             to.address(at),
             run * elementBytes);
       }
@@ -282,12 +286,12 @@ public final class Ring {
     }
   }
 
-  /** Notes elements that have been moved on a side. */
+  /** Notes elements that have been moved on a processor. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes.
-  public void advance(boolean writes, long elements, Side side) {
+  public void advance(boolean writes, long elements, Processor processor) {
     if (writes && elements > 0) {
       written += elements;
-      present.computeIfPresent(side, (key, end) -> written);
+      present.computeIfPresent(processor, (key, end) -> written);
     } else if (!writes) {
       read += elements;
     }
@@ -318,7 +322,7 @@ public final class Ring {
     written = Math.max(written, promised);
     read = written;
     unshare();
-    if (loan != null) {
+    if (borrowed != null) {
       redeem();
       home.queue().settle();
     }
@@ -331,7 +335,7 @@ public final class Ring {
     readAtResize = position;
     promised = 0;
     highest = highestFill;
-    present.replaceAll((side, end) -> position);
+    present.replaceAll((processor, end) -> position);
   }
 
   /** Keeps at least so many elements after they are read, from the next resize on. */
@@ -366,11 +370,12 @@ public final class Ring {
   }
 
   private void moveFrom(RingLayout old) {
-    Map<Side, RingLayout> before = new HashMap<>(layouts);
+    Map<Processor, RingLayout> before = new HashMap<>(layouts);
     layouts.clear();
     present.clear();
     copy(home, old, home, on(home), oldest() - history);
-    before.forEach((side, layout) -> side.arena.free(layout.base(), layout.slots() * elementBytes));
+    before.forEach(
+        (processor, layout) -> processor.arena.free(layout.base(), layout.slots() * elementBytes));
   }
 
   /**
@@ -404,9 +409,9 @@ public final class Ring {
   }
 
   public void free() {
-    loan = null;
+    borrowed = null;
     layouts.forEach(
-        (side, layout) -> side.arena.free(layout.base(), layout.slots() * elementBytes));
+        (processor, layout) -> processor.arena.free(layout.base(), layout.slots() * elementBytes));
     layouts.clear();
     present.clear();
   }

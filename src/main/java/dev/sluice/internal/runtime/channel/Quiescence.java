@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Lets autorun kernels work off their feeds and fill their taps while the host waits, and tells
  * when they have come to rest.
  */
-final class Rest {
+final class Quiescence {
   /**
    * After so many steps in which stages have only polled or run free, they are taken to do so for
    * ever.
@@ -28,15 +28,15 @@ final class Rest {
   private List<Ring> watched = List.of();
   private long movement;
 
-  private int quiet;
+  private int idleSteps;
 
   /**
-   * The most quiet steps after which a launch has still gone on, as one that polls with a time
-   * limit does.
+   * The most idle steps after which a launch has still gone on, as one that polls with a time limit
+   * does.
    */
   private int longest;
 
-  Rest(ChannelState state) {
+  Quiescence(ChannelState state) {
     this.state = state;
   }
 
@@ -58,18 +58,18 @@ final class Rest {
         state.rings.stream()
             .filter(ring -> !endless.contains(ring) || state.taps.open().contains(ring))
             .toList();
-    quiet = 0;
+    idleSteps = 0;
   }
 
   /** Notes that a launch has ended well. */
   void ended() {
-    longest = Math.max(longest, quiet);
-    quiet = 0;
+    longest = Math.max(longest, idleSteps);
+    idleSteps = 0;
   }
 
   /** Starts to count anew, since the stages have been given room. */
   void wake() {
-    quiet = 0;
+    idleSteps = 0;
   }
 
   boolean wants(StageInstance stage) {
@@ -89,7 +89,7 @@ final class Rest {
   }
 
   /** Counts a step, and returns whether nothing has been done for a long time. */
-  boolean staysQuiet() {
+  boolean staysIdle() {
     long before = movement;
     movement = ChannelState.movement(watched);
     boolean works =
@@ -103,10 +103,10 @@ final class Rest {
     boolean goesOn = works || movement != before;
     longest =
         goesOn && state.stages.stream().anyMatch(StageInstance::isFinite)
-            ? Math.max(longest, quiet)
+            ? Math.max(longest, idleSteps)
             : longest;
-    quiet = goesOn ? 0 : quiet + 1;
-    return quiet > PATIENCE + 4L * longest;
+    idleSteps = goesOn ? 0 : idleSteps + 1;
+    return idleSteps > PATIENCE + 4L * longest;
   }
 
   /** Ends the host's waits. */

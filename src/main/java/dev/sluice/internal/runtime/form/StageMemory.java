@@ -2,17 +2,17 @@ package dev.sluice.internal.runtime.form;
 
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.function.IntPredicate;
 
 /**
  * Where a stage's state and buffers are, as it runs in one work-item or in chunks. It can move
- * between the sides.
+ * between the processors.
  */
-public final class Residence {
-  private final Workplace workplace;
-  private Side side;
+public final class StageMemory {
+  private final Processors processors;
+  private Processor processor;
   private long area;
   private long bytes;
   private long reserved;
@@ -20,16 +20,16 @@ public final class Residence {
   private List<KernelValue> values = List.of();
   private IntPredicate written = index -> false;
 
-  public Residence(Workplace workplace) {
-    this.workplace = workplace;
-    side = workplace.home;
+  public StageMemory(Processors processors) {
+    this.processors = processors;
+    processor = processors.home;
   }
 
-  public Side side() {
-    return side;
+  public Processor processor() {
+    return processor;
   }
 
-  /** Returns where the state lies in the side's arena. */
+  /** Returns where the state lies in the processor's arena. */
   public long area() {
     return area;
   }
@@ -38,7 +38,7 @@ public final class Residence {
     return bytes;
   }
 
-  /** Returns the arguments as the side's kernels take them. */
+  /** Returns the arguments as the processor's kernels take them. */
   public List<KernelValue> values() {
     return values;
   }
@@ -51,39 +51,39 @@ public final class Residence {
     values = arguments;
     written = writes;
     if (bytes > reserved) {
-      reserve(side);
+      reserve(processor);
     }
-    side.queue().zero(side.memory(), area, bytes, CommandQueue.Link.NONE);
+    processor.queue().zero(processor.memory(), area, bytes, CommandQueue.Link.NONE);
   }
 
-  private void reserve(Side next) {
+  private void reserve(Processor next) {
     long place = next.arena.reserve(bytes);
-    if (!next.equals(side)) {
-      side.copy(side.memory(), area, next, next.memory(), place, bytes);
+    if (!next.equals(processor)) {
+      processor.copy(processor.memory(), area, next, next.memory(), place, bytes);
     }
-    side.arena.free(area, reserved);
-    side = next;
+    processor.arena.free(area, reserved);
+    processor = next;
     area = place;
     reserved = bytes;
   }
 
-  public void moveTo(Side next) {
-    if (!next.equals(side)) {
-      if (side.isAway) {
-        workplace.mirrors().give(own, written);
+  public void moveTo(Processor next) {
+    if (!next.equals(processor)) {
+      if (processor.isAway) {
+        processors.mirrors().give(own, written);
       }
-      values = next.isAway ? workplace.mirrors().take(own) : own;
+      values = next.isAway ? processors.mirrors().take(own) : own;
       reserve(next);
     }
   }
 
   /** Ends a launch. With {@code keep}, what it has written on the CPU comes back. */
   public void leave(boolean keep) {
-    if (side.isAway) {
-      side.arena.free(area, reserved);
-      side = workplace.home;
+    if (processor.isAway) {
+      processor.arena.free(area, reserved);
+      processor = processors.home;
       reserved = 0;
-      workplace.mirrors().give(own, index -> keep && written.test(index));
+      processors.mirrors().give(own, index -> keep && written.test(index));
     }
   }
 }

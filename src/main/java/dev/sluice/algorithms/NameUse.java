@@ -9,20 +9,20 @@ import java.util.regex.Pattern;
  * @param end the offset after its subscript, or -1 if it has none
  * @param literal whether the subscript is only digits
  */
-record Mention(String name, int start, int end, boolean literal) {
+record NameUse(String name, int start, int end, boolean literal) {
   /** Comments, characters, members and numbers are matched only to be passed over. */
   private static final Pattern TOKEN =
       Pattern.compile(
           "//.*|/\\*(?s:.*?)\\*/|'\\\\?.'|(?:\\.|->)\\s*[A-Za-z_]\\w*|\\d[\\w.]*|([A-Za-z_]\\w*)(?=(\\s*\\[(\\s*\\d+\\s*])?)?)");
 
-  static List<Mention> in(String text) {
+  static List<NameUse> in(String text) {
     return TOKEN
         .matcher(text)
         .results()
         .filter(token -> token.group(1) != null)
         .map(
             token ->
-                new Mention(
+                new NameUse(
                     token.group(1),
                     token.start(),
                     token.group(2) == null ? -1 : subscriptEnd(text, token.end()),

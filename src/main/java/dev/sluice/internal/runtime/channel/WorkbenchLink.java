@@ -22,7 +22,7 @@ import java.util.function.Supplier;
  * A workbench's way into a {@link Scheduler}. Each call runs on the scheduler's thread, between two
  * steps, and waits for that. Thread-safe.
  */
-public final class Bench {
+public final class WorkbenchLink {
   /** What a trial must leave as it was, of one ring. */
   private record Mark(long position, long highest, ByteBuffer feed) {}
 
@@ -33,7 +33,7 @@ public final class Bench {
   private final Order order;
   private final Map<Ring, Mark> marks = new HashMap<>();
 
-  Bench(
+  WorkbenchLink(
       ChannelState state,
       SchedulerStep step,
       Consumer<Runnable> post,
@@ -66,7 +66,7 @@ public final class Bench {
   /** Waits until no stage has anything left to do with the feeds and the taps. */
   public void awaitRest() {
     CompletableFuture<Boolean> rest = new CompletableFuture<>();
-    run(() -> step.rest.add(rest));
+    run(() -> step.quiescence.add(rest));
     await(rest, order.deadline());
   }
 

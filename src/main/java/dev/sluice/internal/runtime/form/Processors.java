@@ -1,32 +1,32 @@
 package dev.sluice.internal.runtime.form;
 
 import dev.sluice.internal.runtime.ring.Mirrors;
-import dev.sluice.internal.runtime.ring.Side;
+import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sides of one program, and what its parallel stages share. The CPU beside a GPU is opened when
- * it is first needed.
+ * The processors of one program, and what its parallel stages share. The CPU beside a GPU is opened
+ * when it is first needed.
  */
-public final class Workplace {
+public final class Processors {
 
-  public final Side home;
+  public final Processor home;
   public final Plans plans = new Plans();
-  private final Supplier<Optional<Side>> opener;
-  private @Nullable Side away;
+  private final Supplier<Optional<Processor>> opener;
+  private @Nullable Processor away;
   private boolean tried;
   private @Nullable Mirrors mirrors;
 
-  public Workplace(Side home, Supplier<Optional<Side>> opener) {
+  public Processors(Processor home, Supplier<Optional<Processor>> opener) {
     this.home = home;
     this.opener = opener;
   }
 
   /** Returns the CPU beside the chosen device, if there is one and it may be used. */
-  public Optional<Side> away() {
+  public Optional<Processor> away() {
     if (!tried) {
       tried = true;
       away = opener.get().orElse(null);
@@ -41,8 +41,8 @@ public final class Workplace {
     return mirrors;
   }
 
-  /** Returns the sides that are open. */
-  public List<Side> sides() {
+  /** Returns the processors that are open. */
+  public List<Processor> opened() {
     return away == null ? List.of(home) : List.of(home, away);
   }
 }

@@ -8,4 +8,4 @@ import dev.sluice.internal.driver.Memory;
  *
  * @param offset the byte of the element at the position {@code from}
  */
-public record Loan(Memory buffer, long offset, long from) {}
+public record Borrowed(Memory buffer, long offset, long from) {}

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A device on which a program's stages run, with their arena and their queues. */
-public final class Side {
+public final class Processor {
   private static final int MOST_QUEUES = 16;
   private static final int COPIED_AT_ONCE = 256 << 20;
 
@@ -29,7 +29,7 @@ public final class Side {
 
   private final List<CommandQueue> queues = new ArrayList<>();
 
-  public Side(Context context, Pool pool, Builds builds, boolean isAway, boolean isEager) {
+  public Processor(Context context, Pool pool, Builds builds, boolean isAway, boolean isEager) {
 
     this.context = context;
     this.pool = pool;
@@ -69,9 +69,10 @@ public final class Side {
     return arena.memory(queue());
   }
 
-  /** Copies bytes to another side, through a mapping of the CPU's buffer. Blocks. */
-  public void copy(Memory from, long fromOffset, Side other, Memory to, long toOffset, long bytes) {
-    Side cpu = isAway ? this : other;
+  /** Copies bytes to another processor, through a mapping of the CPU's buffer. Blocks. */
+  public void copy(
+      Memory from, long fromOffset, Processor other, Memory to, long toOffset, long bytes) {
+    Processor cpu = isAway ? this : other;
     for (long done = 0; done < bytes; done += COPIED_AT_ONCE) {
       ByteBuffer mapped =
           cpu.queue()
