@@ -424,7 +424,9 @@ public final class Printer {
       boolean bracketed = (own >= 1 && own <= 5) || own == 8;
       boolean chain = binary.left() instanceof Expr.Binary left && left.op() == binary.op();
       int operands = !bracketed ? own + 1 : own <= 2 ? 6 : PREFIX;
-      return print(binary.left(), chain || !bracketed ? own : operands)
+      // Newer versions of clang refuse a chain of comparisons.
+      return print(
+              binary.left(), (chain || !bracketed) && !binary.op().isComparison() ? own : operands)
           + (own == COMMA ? "" : " ")
           + binary.op()
           + " "
