@@ -27,6 +27,12 @@ public final class Index {
   private final Interval range;
   private final int hash;
 
+  /**
+   * Is shared with the indexes that have been found equal to it. Parts occur many times over in an
+   * index, and comparing each occurrence anew would take exponential time.
+   */
+  private Object identity = this;
+
   private Index(Linear<Term> sum) {
     Effort.spend();
     this.sum = sum;
@@ -268,50 +274,12 @@ public final class Index {
   }
 
   long at(ToLongFunction<Term.Root> number) {
-    long result = constant();
-    for (Map.Entry<Term, Long> part : factors().entrySet()) {
-      long value = part.getKey() instanceof Term.Root root ? number.applyAsLong(root) : 0;
-      if (part.getKey() instanceof Term.Digit digit) {
-        long quotient = digit.of().at(number) / digit.stride();
-        value = digit.count() == 0 ? quotient : quotient % digit.count();
-      } else if (part.getKey() instanceof Term.Choice choice) {
-        value = (choice.test().at(number) >= 0 ? choice.then() : choice.otherwise()).at(number);
-      }
-      result += value * part.getValue();
-    }
-    return result;
+    return new Evaluation(root -> Interval.of(number.applyAsLong(root)), true).of(this).least();
   }
 
   /** Returns bounds of its values, given those of its only root. */
   public Interval during(Interval numbers) {
-    long least = constant();
-    long most = least;
-    for (Map.Entry<Term, Long> part : factors().entrySet()) {
-      Interval own = during(part.getKey(), numbers);
-      long factor = part.getValue();
-      least += factor * (factor > 0 ? own.least() : own.most());
-      most += factor * (factor > 0 ? own.most() : own.least());
-    }
-    return new Interval(least, most);
-  }
-
-  private static Interval during(Term term, Interval numbers) {
-    if (term instanceof Term.Digit digit) {
-      Interval of = digit.of().during(numbers);
-      long first = Math.max(of.least(), digit.of().least()) / digit.stride();
-      long last = Math.min(of.most(), digit.of().most()) / digit.stride();
-      long count = digit.count() == 0 ? Long.MAX_VALUE : digit.count();
-      return first / count == last / count
-          ? new Interval(first % count, last % count)
-          : term.range();
-    }
-    if (term instanceof Term.Choice choice) {
-      Interval test = choice.test().during(numbers);
-      return test.least() >= 0
-          ? choice.then().during(numbers)
-          : test.most() < 0 ? choice.otherwise().during(numbers) : term.range();
-    }
-    return numbers;
+    return new Evaluation(root -> numbers, false).of(this);
   }
 
   /** Returns its terms at any depth. */
@@ -338,8 +306,19 @@ public final class Index {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return this == other
-        || (other instanceof Index that && hash == that.hash && sum.equals(that.sum));
+    if (!(other instanceof Index that) || hash != that.hash) {
+      return false;
+    }
+    if (identity != that.identity && !sum.equals(that.sum)) {
+      return false;
+    }
+    Object shared =
+        System.identityHashCode(identity) < System.identityHashCode(that.identity)
+            ? identity
+            : that.identity;
+    identity = shared;
+    that.identity = shared;
+    return true;
   }
 
   @Override

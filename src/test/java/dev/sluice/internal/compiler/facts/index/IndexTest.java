@@ -6,6 +6,7 @@ import java.util.Random;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Compares the algebra with plain arithmetic, on random formulas and at all positions. */
 class IndexTest {
@@ -162,5 +163,21 @@ class IndexTest {
       assertThat(simple.at(n)).isEqualTo(tangled.at(n));
     }
     assertThat(simple.value().allTerms()).hasSizeLessThan(5);
+  }
+
+  /** Each level uses the one below twice, so a walk that forgets would never end. */
+  @Test
+  @Timeout(20)
+  void deepIndexesAreComparedAndEvaluatedQuickly() {
+    long expected = 777;
+    Index[] twins = {Series.position(LENGTH).index(), Series.position(LENGTH).index()};
+    for (int level = 0; level < 60; level++) {
+      expected = (expected / 3 + expected * 5 % 101) % 997;
+      for (int i = 0; i < 2; i++) {
+        twins[i] = twins[i].quotient(3).plus(twins[i].times(5).remainder(101)).remainder(997);
+      }
+    }
+    assertThat(twins[0].equals(twins[1])).isTrue();
+    assertThat(twins[0].at(777)).isEqualTo(expected);
   }
 }
