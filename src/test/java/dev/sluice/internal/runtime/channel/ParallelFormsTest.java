@@ -249,6 +249,63 @@ class ParallelFormsTest extends OnDevice {
 
   @Test
   @Needs(Need.ONE_DRIVER)
+  void aSumThatIsLoadedBeforeItsRowSeesTheRowBefore() {
+    Program program =
+        channels(
+                """
+                channel int in;
+                kernel void feed(int n) { for (int i = 0; i < n; i++) write_channel_intel(in, i % 7); }
+                kernel void add(global int *y, int rows, int width) {
+                  for (int r = 0; r < rows; r++) {
+                    int sum = y[0];
+                    for (int k = 0; k < width; k++) sum += read_channel_intel(in);
+                    y[0] = sum;
+                  }
+                }
+                """)
+            .build();
+    DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+    cl.pipeline(program.kernel("feed").args(12_000), program.kernel("add").args(y, 4, 3000))
+        .launch();
+    assertThat(y.read()).containsExactly(IntStream.range(0, 12_000).map(i -> i % 7).sum());
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aLastRowThatSendsNothingLeavesNothingInItsChannel() {
+    Program program =
+        channels(
+                """
+                channel int in, out;
+                kernel void feed(int rows, int width) {
+                  for (int r = 0; r < rows; r++) {
+                    write_channel_intel(in, r == rows - 1);
+                    for (int k = 0; k < width; k++) write_channel_intel(in, k);
+                  }
+                }
+                kernel void pass(int width) {
+                  int last;
+                  do {
+                    last = read_channel_intel(in);
+                    for (int k = 0; k < width; k++) { int x = read_channel_intel(in); if (!last) write_channel_intel(out, x); }
+                  } while (!last);
+                  write_channel_intel(out, -5);
+                }
+                kernel void drain(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(out); }
+                """)
+            .build();
+    DeviceBuffer<int[]> y = cl.buffer(INT, 6001);
+    cl.pipeline(
+            program.kernel("feed").args(3, 3000),
+            program.kernel("pass").args(3000),
+            program.kernel("drain").args(y, 6001))
+        .launch();
+    assertThat(y.read())
+        .isEqualTo(IntStream.range(0, 6001).map(i -> i < 6000 ? i % 3000 : -5).toArray());
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
   void contractionStaysOffWhereTheSourceSaysSo() {
     Program program =
         channels(

@@ -115,9 +115,7 @@ public final class ChunkStores {
     return !loads.isEmpty() || !stores.stream().allMatch(control::isPlanned);
   }
 
-  /**
-   * Returns whether a load comes before a store to the same place in one iteration, and after none.
-   */
+  /** Returns whether a load comes before a store to the same place in one tick, and after none. */
   private boolean isUpdate(Effect.Load load) {
     List<Effect> body =
         Effects.all(List.of(loop), Effect.Loop.class).stream()
@@ -139,7 +137,13 @@ public final class ChunkStores {
                         && store.extent() >= load.extent()
                         && load.guard()
                             .conjuncts()
-                            .containsAll(control.part(store.guard()).conjuncts()));
+                            .containsAll(control.part(store.guard()).conjuncts())
+                        && body.subList(body.indexOf(load), body.indexOf(store)).stream()
+                            .noneMatch(this::startsTicks));
+  }
+
+  private boolean startsTicks(Effect effect) {
+    return effect instanceof Effect.Loop && !control.isInUnplannedLoop(effect);
   }
 
   /**

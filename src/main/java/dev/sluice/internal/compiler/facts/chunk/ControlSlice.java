@@ -11,6 +11,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * Tells a loop's control from its data. Control depends on nothing that the loop reads from a
@@ -26,13 +27,27 @@ public final class ControlSlice {
 
   private final Map<Value, Boolean> known = new HashMap<>();
 
+  /** The conditions without which the loop ends before another tick starts. */
+  private final List<Value> goingOn;
+
   public ControlSlice(Effect.Loop root) {
     this.root = root;
+    goingOn =
+        root.again().conjuncts().stream().filter(part -> guardsLaterLoops(root, part)).toList();
     for (int before = -1; before < data.size() + unplanned.size(); ) {
       before = data.size() + unplanned.size();
       known.clear();
       Effects.all(List.of(root)).forEach(this::classify);
     }
+  }
+
+  /** Returns whether a condition guards all inner loops from the first effect that it guards on. */
+  private static boolean guardsLaterLoops(Effect.Loop root, Value condition) {
+    Predicate<Effect> isGuarded = effect -> effect.guard().conjuncts().contains(condition);
+    return root.body().stream()
+        .dropWhile(effect -> Effects.all(List.of(effect)).stream().noneMatch(isGuarded))
+        .filter(Effect.Loop.class::isInstance)
+        .allMatch(isGuarded);
   }
 
   private void classify(Effect effect) {
@@ -67,14 +82,14 @@ public final class ControlSlice {
   }
 
   /**
-   * Returns whether control decides where an effect happens, in all iterations but the one that
-   * leaves the loop.
+   * Returns whether control decides where an effect happens, in all ticks but the one that leaves
+   * the loop.
    */
   public boolean isPlanned(Effect effect) {
     return effect.equals(root)
         || (!unplanned.contains(effect)
             && effect.guard().conjuncts().stream()
-                .allMatch(part -> !isData(part) || root.again().conjuncts().contains(part)));
+                .allMatch(part -> !isData(part) || goingOn.contains(part)));
   }
 
   public boolean isInUnplannedLoop(Effect effect) {
