@@ -32,17 +32,26 @@ public final class Slice {
 
   /**
    * Returns the effects that can be seen from outside a work-item, and those that they depend on. A
-   * loop that never ends can be seen.
+   * loop that never ends can be seen, and so can one that may wait for memory to change.
    */
   public static List<Effect> visible(List<Effect> effects) {
     return of(
         effects,
         effect ->
             effect instanceof Effect.Loop loop
-                ? loop.again().is(1)
+                ? loop.again().is(1) || mayWait(loop)
                 : !(effect instanceof Effect.Load || effect instanceof Effect.Block)
                     && (effect.changed() == null || effect.isVisibleStore()),
         List.of());
+  }
+
+  private static boolean mayWait(Effect.Loop loop) {
+    return loop.all(Effect.Load.class).stream()
+        .anyMatch(
+            load ->
+                load.storage().isVolatile()
+                    || (load.storage() instanceof Storage.Argument
+                        && loop.again().leaves().contains(load.value())));
   }
 
   /**
