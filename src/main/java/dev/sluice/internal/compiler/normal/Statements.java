@@ -177,6 +177,9 @@ final class Statements {
   }
 
   private void scope(List<Stmt> statements, Runnable last) {
+    if (paths.current != null) {
+      declarePassed(statements);
+    }
     statements.forEach(this::execute);
     if (paths.current != null) {
       last.run();
@@ -188,10 +191,25 @@ final class Statements {
             .toList());
   }
 
+  /** A variable exists also where a jump has passed its declaration. */
+  private void declarePassed(List<Stmt> statements) {
+    List<Stmt> all = new ArrayList<>();
+    statements.forEach(statement -> statement.addTo(all));
+    boolean isPassed = false;
+    for (int i = all.size() - 1; i >= 0; i--) {
+      Stmt stmt = all.get(i);
+      isPassed |= stmt instanceof Stmt.Label || stmt instanceof Stmt.Case;
+      if (isPassed && stmt instanceof Stmt.Declare declare && !run.isShared(declare.variable())) {
+        run.variables.declare(declare.variable(), false);
+      }
+    }
+  }
+
   private void choose(Stmt.Switch choice) {
     Value value = run.arithmetic.unary(Operator.PLUS, run.expressions.number(choice.value()));
     Object broken = new Object();
     Object otherwise = broken;
+    declarePassed(choice.body().statements());
     Paths.Way rest = paths.current;
     List<Stmt.Case> cases = new ArrayList<>();
     choice
