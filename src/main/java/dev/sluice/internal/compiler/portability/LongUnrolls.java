@@ -9,7 +9,7 @@ import dev.sluice.internal.compiler.rewrite.Pace;
 import java.util.List;
 
 /**
- * Drops the hints that ask for thousands of copies of a loop's body. An FPGA needs them to make a
+ * Drops the hints that ask for very many copies of a loop's body. An FPGA needs them to make a
  * shift register. Any other driver takes minutes over them, and has no registers for the cells.
  *
  * <pre>
@@ -18,7 +18,8 @@ import java.util.List;
  * </pre>
  */
 public final class LongUnrolls extends Rewriter {
-  private static final long MOST_OF_A_LOOP = 1024;
+  /** No GPU has more registers for a work-item. */
+  private static final long MOST_OF_A_LOOP = 256;
 
   /** The tiles of a matrix product on a GPU have fewer, and are slow without their hints. */
   private static final long MOST_OF_A_NEST = 16_384;

@@ -4,12 +4,14 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.backend.StageWriter;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.normal.Normaliser;
@@ -24,7 +26,16 @@ import java.util.BitSet;
 final class ShiftRegisters {
   private static final int FEWEST_BYTES = 33;
 
+  private static final long MOST_GROWTH = 2;
+  private static final long LEAST_SIZE = 1500;
+
   private ShiftRegisters() {}
+
+  /** The normal form of a grid is unrolled, and a driver would take minutes to build it. */
+  private static boolean pays(NormalForm form, long sourceNodes) {
+    return !form.all(Effect.Move.class).isEmpty()
+        && Effects.size(form.effects()) <= LEAST_SIZE + MOST_GROWTH * sourceNodes;
+  }
 
   /**
    * Returns the same kernel if it has no such register, or if the normal form cannot express it.
@@ -44,6 +55,10 @@ final class ShiftRegisters {
             kernel, node -> VirtualItems.isQuestion(node) || GroupCalls.concernsTheGroup(node))) {
       return kernel;
     }
+    long source =
+        unit.reachableFrom(kernel).stream()
+            .mapToLong(routine -> routine.body().all(Node.class).size())
+            .sum();
     return OptionalWork.orElse(
         "speed up the shift registers of '" + kernel.name() + "'",
         kernel.at(),
@@ -55,7 +70,7 @@ final class ShiftRegisters {
                       new Normaliser(unit, channels, device, false), kernel, Shape.SINGLE),
                   new BitSet(),
                   null);
-          return form.all(Effect.Move.class).isEmpty()
+          return !pays(form, source)
               ? kernel
               : kernel.withBody(StageWriter.body(passes.serial(form), device));
         },
