@@ -48,8 +48,14 @@ final class KernelChoice {
     if (layers.size() > 2) {
       return split(plan, layers).orElseGet(() -> whole(plan));
     }
+    Optional<List<Fusion>> tapped =
+        split(
+            plan,
+            isChained
+                ? Distribution.beforeTaps(plan.driver(), plan.steps()).stream().toList()
+                : List.of());
     try {
-      return whole(plan);
+      return tapped.orElseGet(() -> whole(plan));
     } catch (Obstacle e) {
       return split(plan, layers).orElseThrow(() -> e);
     }

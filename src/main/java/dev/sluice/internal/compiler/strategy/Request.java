@@ -20,8 +20,8 @@ public record Request(
     Set<Integer> filled,
     Map<Integer, Long> waiting,
     Sharing sharing) {
-  Request asClosed() {
-    return new Request(stages, together, true, filled, waiting, sharing);
+  Request with(boolean isClosed, Sharing shared) {
+    return new Request(stages, together, isClosed, filled, waiting, shared);
   }
 
   public Stage stage(int number) {

@@ -1,6 +1,8 @@
 package dev.sluice.internal.compiler.strategy;
 
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The memory that connected stages share, where one of them writes it.
@@ -10,6 +12,24 @@ import java.util.Set;
  */
 public record Sharing(Set<Integer> stages, Set<Overlap> overlaps, boolean isPlain) {
   public static final Sharing NONE = new Sharing(Set.of(), Set.of(), true);
+
+  /** Returns what is left without some stages, as far as the overlaps tell. */
+  Sharing without(Set<Integer> idle) {
+    if (!isPlain) {
+      return this;
+    }
+    Set<Overlap> left =
+        overlaps.stream()
+            .filter(
+                overlap -> !idle.contains(overlap.one.stage) && !idle.contains(overlap.other.stage))
+            .collect(Collectors.toSet());
+    return new Sharing(
+        left.stream()
+            .flatMap(overlap -> Stream.of(overlap.one.stage, overlap.other.stage))
+            .collect(Collectors.toSet()),
+        left,
+        true);
+  }
 
   /** A buffer parameter of a stage, and the bytes of the allocation that its argument has. */
   public record End(int stage, int parameter, long start, long bytes) {}

@@ -109,7 +109,14 @@ public final class Strategy {
    */
   public Placement place(Request given) {
     Request request =
-        given.together() && !given.closed() && usesOnlyOwnRings(given) ? given.asClosed() : given;
+        given.with(
+            given.closed() || (given.together() && usesOnlyOwnRings(given)),
+            given
+                .sharing()
+                .without(
+                    given.sharing().stages().stream()
+                        .filter(stage -> hasNothingToDo(given.stage(stage)))
+                        .collect(Collectors.toSet())));
     Sharing sharing = request.sharing();
     boolean isFree =
         demands.oneWorkItem.isEmpty()
@@ -148,6 +155,12 @@ public final class Strategy {
       }
     }
     return place(request, network(request, sharing.stages(), Set.of()), Gates.NONE);
+  }
+
+  private boolean hasNothingToDo(Stage stage) {
+    return stage.status() == Stage.Status.STARTING
+        && !stage.aliased()
+        && formOf(stage).filter(form -> Work.possible(form, stage.inputs()).isEmpty()).isPresent();
   }
 
   /** Returns whether the calls that these launches can reach have their other ends among them. */

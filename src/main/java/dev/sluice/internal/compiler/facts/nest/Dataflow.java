@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -126,10 +127,32 @@ public final class Dataflow {
     // Within a row, an instance that does not exist is kept in that row, whose values it shares.
     Index back =
         last.span() == scope.total ? Index.of(chain.size()) : within.min(Index.of(chain.size()));
+    Index earlier = scope.instance.minus(back);
     sources.add(
         new Source(
-            Index.ONE, scope, scope.instance.minus(back), chain.get(chain.size() - 1).next()));
+            Index.ONE,
+            scope,
+            earlier,
+            chosen(
+                chain.get(chain.size() - 1).next(), scope, earlier, within.atLeast(chain.size()))));
     return sources;
+  }
+
+  /** Drops the alternatives that control never takes in some instances, such as a row's last. */
+  private Value chosen(Value value, Scope scope, Index instance, Index when) {
+    if (!(value.op instanceof Op.Select select)) {
+      return value;
+    }
+    Index holds =
+        evolution
+            .of(select.condition(), scope)
+            .map(own -> scope.series(own).at(instance))
+            .orElse(null);
+    return holds == null
+        ? value
+        : Search.rulesOut(when.and(holds))
+            ? chosen(select.otherwise(), scope, instance, when)
+            : value;
   }
 
   private Flow loaded(Site site, Effect.Load load) {

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.facts.nest;
 
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.facts.index.Occurrences;
 import dev.sluice.internal.compiler.facts.index.Replacement;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
@@ -14,6 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Finds the distance of a {@link Recurrence}, and where its runs start. Used once. */
 final class RunFinder {
@@ -74,9 +77,6 @@ final class RunFinder {
       return Optional.empty();
     }
     Series starts = scope.series(earlier.values().stream().reduce(Index.ZERO, Index::or).not());
-    Index since = now.minus(stage.evolution.where(starts.value(), scope).lastBefore(now.plus(1)));
-    Series steps = scope.series(since.plus(distance - 1).quotient(distance)).simplified();
-    Index start = now.minus(steps.value().times(distance));
     boolean onlyKeeps =
         carried.size() == 1
             && cycle.stream()
@@ -86,9 +86,42 @@ final class RunFinder {
                             && (value.op instanceof Op.Select select
                                 ? stage.isControl(select.condition())
                                 : stage.dataflow.of(value).isPresent()));
-    return Optional.of(
-            new Recurrence(scope, cycle, carried, distance, steps, onlyKeeps, !addresses.isEmpty()))
-        .filter(any -> Search.isAlways(start.atLeast(0).and(starts.at(start))));
+    return Stream.<Supplier<Index>>of(
+            () -> sinceStart(starts, distance), () -> sinceStartOfLane(starts, distance))
+        .map(steps -> scope.series(steps.get()).simplified())
+        .filter(
+            steps -> {
+              Index start = now.minus(steps.value().times(distance));
+              return Search.isAlways(start.atLeast(0).and(starts.at(start)));
+            })
+        .findFirst()
+        .map(
+            steps ->
+                new Recurrence(
+                    scope, cycle, carried, distance, steps, onlyKeeps, !addresses.isEmpty()));
+  }
+
+  /** Guesses the steps of a run, if all instances between two of them are steps of other runs. */
+  private Index sinceStart(Series starts, long distance) {
+    Index now = scope.instance;
+    return now.minus(stage.evolution.where(starts.value(), scope).lastBefore(now.plus(1)))
+        .plus(distance - 1)
+        .quotient(distance);
+  }
+
+  /** Guesses them if only some of those are, and all runs start in step with the first. */
+  private Index sinceStartOfLane(Series starts, long distance) {
+    Index now = scope.instance;
+    long lane = Search.least(now, starts.value().not()).orElse(0) % distance;
+    Occurrences ofLane =
+        new Occurrences(
+            Series.of(
+                (scope.total - lane - 1) / distance + 1,
+                lap -> starts.at(lap.times(distance).plus(lane))));
+    Index lap = now.quotient(distance);
+    return starts
+        .value()
+        .select(Index.ZERO, lap.minus(ofLane.lastBefore(lap.plus(1))).max(Index.ZERO));
   }
 
   private static void add(Map<Index, Index> sum, Map<Index, Index> more, Index when) {

@@ -26,6 +26,7 @@ import java.util.function.IntUnaryOperator;
 /** Splits a loop into {@link Layer}s that run one after the other. */
 public final class Distribution {
   private static final int COSTLY = 48;
+  private static final int MANY_DELAYS = 16;
 
   private final FlatLoop loop;
   private final Scope scope;
@@ -73,8 +74,7 @@ public final class Distribution {
    */
   public static List<Layer> byDelays(Member member, Steps steps, int each) {
     Distribution own = new Distribution(member.loop(), steps.scope);
-    List<Value> wanted =
-        steps.parts().stream().flatMap(part -> part.site().effect().uses().stream()).toList();
+    List<Value> wanted = wanted(steps);
     int most = wanted.stream().mapToInt(own::level).max().orElse(0);
     // The last layer is a whole one, so that what is left over falls to the first.
     IntUnaryOperator layer = level -> (level + each - 1 + Math.floorMod(-most, each)) / each;
@@ -95,6 +95,28 @@ public final class Distribution {
         .forEach(value -> note.accept(own.level(value), own.inputs(value)));
     note.accept(most, wanted);
     return kept.values().stream().map(values -> Layer.of(member, own.scope, values)).toList();
+  }
+
+  /**
+   * Returns the costly values that many delays hand on, as to the taps of a long filter, if there
+   * are any.
+   */
+  public static Optional<Layer> beforeTaps(Member member, Steps steps) {
+    Distribution own = new Distribution(member.loop(), steps.scope);
+    Map<Value, Integer> delays = new LinkedHashMap<>();
+    Graphs.reachable(wanted(steps), own::inputs).stream()
+        .filter(value -> own.loop.dataflow.of(value).isPresent())
+        .flatMap(delay -> own.inputs(delay).stream())
+        .forEach(value -> delays.merge(value, 1, Integer::sum));
+    List<Value> kept =
+        delays.keySet().stream()
+            .filter(value -> delays.getOrDefault(value, 0) >= MANY_DELAYS && own.isCostly(value))
+            .toList();
+    return kept.isEmpty() ? Optional.empty() : Optional.of(Layer.of(member, own.scope, kept));
+  }
+
+  private static List<Value> wanted(Steps steps) {
+    return steps.parts().stream().flatMap(part -> part.site().effect().uses().stream()).toList();
   }
 
   private boolean isCostly(Value value) {
