@@ -7,8 +7,10 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
@@ -38,10 +40,13 @@ public final class Printer {
   private final Map<String, Integer> suffixes = new HashMap<>();
   private LineWriter out = new LineWriter();
 
+  private List<Routine> routines = List.of();
+
   private Printer() {}
 
   public static String unit(Unit unit) {
     Printer printer = new Printer();
+    printer.routines = unit.routines();
     unit.items().forEach(printer::item);
     return printer.out.toString();
   }
@@ -153,10 +158,33 @@ public final class Printer {
       } else if (member.name().isEmpty() && member.type().bare() instanceof Type.Tagged anonymous) {
         text.add(anonymous.keyword() + members(anonymous) + ";");
       } else {
-        text.add(declaration(member.type(), member.name()) + attributes(member.attributes()) + ";");
+        text.add(
+            declaration(writable(member.type()), member.name())
+                + attributes(member.attributes())
+                + ";");
       }
     }
     return text.toString();
+  }
+
+  /**
+   * Passes assign whole structs, which a const field forbids. It stays where the driver must refuse
+   * a write to something const.
+   */
+  private Type writable(Type field) {
+    Type leaf = field.innermost();
+    return !leaf.has("const") || writesConst()
+        ? field
+        : leaf.has("volatile")
+            ? field.unqualified().qualified(Space.NONE, Set.of("volatile"))
+            : field.unqualified();
+  }
+
+  private boolean writesConst() {
+    return routines.stream()
+        .flatMap(routine -> routine.body().all(Expr.class).stream())
+        .flatMap(expr -> expr.written().stream())
+        .anyMatch(target -> Types.of(target).has("const"));
   }
 
   private void routine(Routine routine) {
