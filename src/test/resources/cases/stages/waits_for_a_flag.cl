@@ -1,6 +1,7 @@
 // A stage with a shift register waits for a flag in memory, in a loop that does nothing else.
 // run: --buffer flag=int[2] --buffer y=int[1] --launch 'waits(flag, y, 50) | sets(flag, 50)' --print y
 // out: y = 18
+// fallbacks: always
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int link;
 kernel void waits(volatile global int *flag, global int *y, int n) {

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.facts.InductionVariable;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.nest.Timetable;
+import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
@@ -68,7 +70,20 @@ final class Flow {
   boolean uses(Sharing.End end) {
     Stage stage = stage(end.stage());
     NormalForm form = forms.apply(stage);
-    return Effects.storages(Work.possible(form, stage.inputs())).stream()
+    List<Effect> effects = Work.possible(form, stage.inputs());
+    // A loop that waits for the buffer to change would wait for good if a gate held its writer.
+    for (Effect.Loop loop : Effects.all(effects, Effect.Loop.class)) {
+      if (loop.all(Effect.Transfer.class).isEmpty()
+          && touch(loop.all(Effect.Load.class), end)
+          && InductionVariable.trips(loop, stage.inputs()).isEmpty()) {
+        throw unknown();
+      }
+    }
+    return touch(effects, end);
+  }
+
+  private static boolean touch(List<? extends Effect> effects, Sharing.End end) {
+    return Effects.storages(effects).stream()
         .anyMatch(
             storage ->
                 storage instanceof Storage.Argument buffer && buffer.index() == end.parameter());
