@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DependencyException;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Failures {
   private static final int MOST_UNTOLD = 64;
-  private final Set<Throwable> told = Collections.newSetFromMap(new WeakHashMap<>());
+  private final Map<Throwable, Long> told = new WeakHashMap<>();
   private final Set<RuntimeException> untold = new LinkedHashSet<>();
 
   synchronized void note(RuntimeException failure) {
     boolean own =
         !(failure instanceof DependencyException || failure instanceof CancelledException);
-    if (own && !told.contains(failure) && untold.size() < MOST_UNTOLD) {
+    if (own && !told.containsKey(failure) && untold.size() < MOST_UNTOLD) {
       untold.add(failure);
     }
   }
@@ -47,8 +48,14 @@ public final class Failures {
   }
 
   private synchronized void tell(Throwable failure) {
-    told.add(failure);
+    told.put(failure, System.nanoTime());
     untold.remove(failure);
+  }
+
+  /** Returns when somebody was last told of a failure, on the clock of {@link System#nanoTime}. */
+  public synchronized OptionalLong toldAt(Throwable failure) {
+    Long time = told.get(failure);
+    return time == null ? OptionalLong.empty() : OptionalLong.of(time);
   }
 
   /** Throws the oldest failure that nobody has been told of, with the later ones as suppressed. */

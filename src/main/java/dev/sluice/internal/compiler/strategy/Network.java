@@ -4,10 +4,13 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.ir.Storage;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -58,7 +61,8 @@ final class Network {
       Function<Stage, Optional<NormalForm>> forms,
       String allSerial,
       Set<Integer> sharers,
-      Set<Integer> settled) {
+      Set<Integer> settled,
+      Set<String> endless) {
     for (Stage stage : request.stages()) {
       Optional<NormalForm> form =
           forms.apply(stage).filter(own -> own.ports().stream().allMatch(stage::knows));
@@ -100,6 +104,7 @@ final class Network {
                 + "' at the other end of a channel has a call that does not block");
       }
     }
+    holdSources(request, channels, forms, endless);
     holdSharers(sharers);
     holdCycles();
     Function<Integer, Collection<Integer>> after =
@@ -115,6 +120,69 @@ final class Network {
   /** Returns whether what a stage reads may have to wait for what it has sent. */
   boolean isAnswered(Stage stage) {
     return answered.contains(stage.number());
+  }
+
+  /**
+   * An endless stage that nothing slows down would fill a long ring with what its buffers held
+   * before a later write. So it keeps its depths, and so do the endless stages that only it feeds.
+   */
+  private void holdSources(
+      Request request,
+      ChannelGraph channels,
+      Function<Stage, Optional<NormalForm>> forms,
+      Set<String> endless) {
+    Set<Integer> unbounded = new HashSet<>();
+    Set<Integer> fresh = new HashSet<>();
+    List<Stage> open = new ArrayList<>(request.stages());
+    open.removeIf(stage -> !endless.contains(stage.kernel()));
+    for (int before = -1; before != open.size(); ) {
+      before = open.size();
+      for (Stage stage : List.copyOf(open)) {
+        Optional<List<Effect>> life = forms.apply(stage).map(Network::repeated);
+        Set<Integer> awaited =
+            life.map(
+                    effects ->
+                        Effects.all(effects, Effect.Transfer.class).stream()
+                            .filter(call -> !call.port().writes() && call.moved() == null)
+                            .map(call -> stage.ring(call.port(), channels).orElse(-1)))
+                .orElseGet(() -> channels.ringsOf(stage.kernel(), false).stream().boxed())
+                .collect(Collectors.toSet());
+        if (unbounded.containsAll(awaited)) {
+          open.remove(stage);
+          Set<Integer> written =
+              ringsOf(stage.number()).stream()
+                  .filter(ring -> ends(ring, true).contains(stage.number()))
+                  .collect(Collectors.toSet());
+          unbounded.addAll(written);
+          if (!Collections.disjoint(awaited, fresh)
+              || life.map(
+                      effects ->
+                          Effects.storages(effects).stream()
+                              .anyMatch(Storage.Argument.class::isInstance))
+                  .orElse(stage.status() != Stage.Status.IDLE)) {
+            fresh.addAll(written);
+          }
+        }
+      }
+    }
+    for (int ring : fresh) {
+      hold(
+          endsOf(ring).toList(),
+          own -> own == ring,
+          "a kernel that never ends sends from a buffer, and must see each later write to it");
+    }
+  }
+
+  /**
+   * Returns what an endless stage does over and over. An autorun kernel may do so by restarting.
+   */
+  private static List<Effect> repeated(NormalForm form) {
+    List<Effect> loops =
+        form.all(Effect.Loop.class).stream()
+            .filter(loop -> loop.again().is(1))
+            .map(Effect.class::cast)
+            .toList();
+    return loops.isEmpty() ? form.effects() : loops;
   }
 
   private void holdCycles() {

@@ -100,7 +100,13 @@ public final class Strategy {
 
   private Network network(Request request, Set<Integer> sharers, Set<Integer> settled) {
     return new Network(
-        request, source.channels, this::formOf, demands.oneWorkItem, sharers, settled);
+        request,
+        source.channels,
+        this::formOf,
+        demands.oneWorkItem,
+        sharers,
+        settled,
+        demands.outlastLaunches);
   }
 
   /**

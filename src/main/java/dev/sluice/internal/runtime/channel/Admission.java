@@ -21,7 +21,7 @@ final class Admission {
     boolean admitted = false;
     for (StageInstance stage : state.stages) {
       StageLaunch next = stage.queue.peek();
-      if (next != null && isNext(next)) {
+      if (next != null && isNext(next) && state.ownership.holderOf(next.group).isEmpty()) {
         List<StageLaunch> group = next.group.launches();
         boolean whole = group.stream().allMatch(this::isNext);
         boolean arriving =
@@ -32,6 +32,7 @@ final class Admission {
                         && !isAboutToMove(stage.component)
                         && !awaitsServer(group, stage.component))
                     || !next.group.closure().isClosedButForPolls()))) {
+          next.group.ownsChannels = whole && next.group.closure().isClosed();
           (whole ? group : List.of(next)).forEach(this::admit);
           admitted = true;
         }

@@ -56,6 +56,7 @@ final class ChannelState {
   final Wiring wiring;
   final Feeds feeds = new Feeds(this);
   final TappedRings taps = new TappedRings(this);
+  final Ownership ownership = new Ownership(this);
   final Leftovers leftovers = new Leftovers(this);
 
   /** Exists while the stages' calls are recorded. */

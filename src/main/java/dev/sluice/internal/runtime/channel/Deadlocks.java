@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -176,6 +177,7 @@ final class Deadlocks {
     }
     for (StageInstance other : ends(ring, !waiterWrites)) {
       StageLaunch queued = other.queue.peek();
+      boolean comes = queued != null && !isHeldUp(queued, finding);
       if (other.serving != null || other.isAutomatic()) {
         running.add(other);
       } else if (other.replaced) {
@@ -187,7 +189,7 @@ final class Deadlocks {
                 + " '"
                 + ring.name
                 + "', does not run, as a feed stands in for it");
-      } else if (queued != null && queued.ready) {
+      } else if (queued != null && comes && queued.ready) {
         finding.allow(Outlook.LIVE);
       } else if (gone.test(other)) {
         finding.notes.add(
@@ -203,7 +205,7 @@ final class Deadlocks {
                     : ring.read() + " have been read"));
       } else {
         finding.allow(
-            queued != null && !queued.task.isBehindOpenEnded()
+            queued != null && comes && !queued.task.isBehindOpenEnded()
                 ? Outlook.LIVE
                 : Outlook.NEEDS_LAUNCH);
         finding.notes.add(
@@ -223,6 +225,23 @@ final class Deadlocks {
       }
     }
     return running;
+  }
+
+  /** Returns whether a launch cannot start before the waiting stages have ended. */
+  private boolean isHeldUp(StageLaunch queued, Finding finding) {
+    return state
+        .ownership
+        .holderOf(queued.group)
+        .filter(
+            holder ->
+                finding.chain.stream()
+                    .map(stage -> stage.serving)
+                    .filter(Objects::nonNull)
+                    .anyMatch(
+                        own ->
+                            own.group.equals(holder)
+                                || (state.ownership.isLost(holder) && own.group.precedes(holder))))
+        .isPresent();
   }
 
   /** Returns whether a feed or a tap is the other end of a ring, and notes what that allows. */

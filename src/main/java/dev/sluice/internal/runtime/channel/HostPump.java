@@ -28,6 +28,11 @@ final class HostPump {
                                 && (ring.pipe.host.count() > 0 || ring.fill() > 0))));
   }
 
+  /** Returns whether a ring holds elements for the host. */
+  boolean hasOutput() {
+    return state.rings.stream().anyMatch(ring -> ring.hostEnd(false) && ring.fill() > 0);
+  }
+
   /** Writes a buffer's elements to a ring, or fills it by reading the ring. */
   static void move(Processor home, Ring ring, ByteBuffer packets, boolean writes) {
     if (packets.hasRemaining()) {

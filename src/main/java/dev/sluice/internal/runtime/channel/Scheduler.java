@@ -56,6 +56,7 @@ public final class Scheduler implements StreamRings {
   private final SchedulerStep progress;
   private final Queue<Runnable> inbox = new ConcurrentLinkedQueue<>();
   private final AtomicInteger wakeUps = new AtomicInteger();
+  private final AtomicLong submitted = new AtomicLong();
 
   /** Grows with each launch, which may revive a stream that had ended. */
   private final AtomicLong epoch = new AtomicLong();
@@ -224,6 +225,8 @@ public final class Scheduler implements StreamRings {
     order.submit(
         tasks,
         () -> {
+          group.number = submitted.incrementAndGet();
+          group.launchedAt = System.nanoTime();
           members.forEach(launch -> latest.put(topology.component(launch.name()), group));
           noteServers(members);
           post(

@@ -7,28 +7,18 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.type.Diagnostic;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
@@ -46,7 +36,7 @@ final class SchedulerStep {
   private final RingGrowth growth;
   private final Map<String, Launch> servers;
   private final AtomicLong epoch;
-  private final Order order;
+  private final Endings endings;
   private final RoundRobin rounds;
   private final Starts starts;
   final Quiescence quiescence;
@@ -76,7 +66,7 @@ final class SchedulerStep {
     quiescence = new Quiescence(state);
     this.servers = servers;
     this.epoch = epoch;
-    this.order = order;
+    endings = new Endings(state, order, servers);
   }
 
   /**
@@ -130,7 +120,7 @@ final class SchedulerStep {
       if (circle && finding.outlook == Deadlocks.Outlook.DEAD) {
         if (!growth.makeRoom(finding, deadlocks)) {
           DeadlockException failure = new DeadlockException(deadlocks.describe(finding));
-          fail(finding.chain, failure);
+          endings.fail(finding.chain, failure);
           quiescence.reach(failure);
         }
         return true;
@@ -144,7 +134,7 @@ final class SchedulerStep {
     if (admitted && state.program.built().options().workbench()) {
       for (StageInstance stage : state.stages) {
         if (stage.serving != null) {
-          state.feeds.giveWayTo(stage).ifPresent(refusal -> fail(List.of(stage), refusal));
+          state.feeds.giveWayTo(stage).ifPresent(refusal -> endings.fail(List.of(stage), refusal));
         }
       }
       quiescence.rewire();
@@ -153,7 +143,7 @@ final class SchedulerStep {
   }
 
   private boolean advance(long seenEpoch) {
-    dropRefused();
+    endings.dropRefused();
     boolean changed = admit(false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
@@ -167,6 +157,14 @@ final class SchedulerStep {
     }
     long beforeRound = ChannelState.movement(state.rings);
     boolean ran = rounds.run(active, false);
+    endings.ran(ran ? active : List.of());
+    if ((host.hasOutput()
+            || active.stream()
+                .anyMatch(
+                    stage -> stage.serving != null && stage.waiting().reason() == Suspension.ENDED))
+        && endings.failBadAccesses()) {
+      return true;
+    }
     host.pump();
     boolean moved = ChannelState.movement(state.rings) != before;
     if (ChannelState.movement(state.rings) != beforeRound) {
@@ -189,26 +187,6 @@ final class SchedulerStep {
     // An endless kernel ends first, so that it serves no part of a pipeline that launches it anew.
     changed = changed || finishServers(moved) || (!moved && admit(true)) || judge(seenEpoch, moved);
     return changed || ran || moved;
-  }
-
-  private void dropRefused() {
-    for (StageInstance stage : state.stages) {
-      stage.queue.removeIf(
-          own -> {
-            RuntimeException refusal = own.refusal();
-            if (refusal != null) {
-              servers.remove(stage.name(), own.launch);
-              order.finish(own.task, refusal);
-            }
-            return refusal != null;
-          });
-    }
-    for (StageInstance stage : state.stages) {
-      RuntimeException refusal = stage.serving == null ? null : stage.serving.refusal();
-      if (refusal != null) {
-        fail(List.of(stage), refusal);
-      }
-    }
   }
 
   /**
@@ -247,7 +225,7 @@ final class SchedulerStep {
       Wait wait = stage.waiting();
       if (wait.reason() == Suspension.BAD_INDEX) {
         String array = state.program.built().channels().rings().get(wait.ring()).variable().name();
-        fail(
+        endings.fail(
             state.component(stage.component),
             new KernelException(
                 wait.at()
@@ -269,47 +247,11 @@ final class SchedulerStep {
         quiescence.ended();
         stage.stop(true);
         stage.launch = null;
-        finish(stage, null);
+        endings.finish(stage, null);
         any = true;
       }
     }
     return any;
-  }
-
-  private void finish(StageInstance stage, @Nullable RuntimeException failure) {
-    StageLaunch own = stage.serving;
-    stage.serving = null;
-    if (own != null) {
-      own.task.stall("");
-      if (order.isProfiling()) {
-        own.task.measuredAs(settledTimes(state.component(stage.component)));
-      }
-      order.finish(own.task, failure);
-    }
-  }
-
-  /** Returns the kernels' times that no launch still adds to, by their names in a profile. */
-  private static Map<String, Long> settledTimes(List<StageInstance> connected) {
-    boolean over = connected.stream().noneMatch(stage -> stage.serving != null);
-    Set<KernelTime> running =
-        connected.stream()
-            .filter(stage -> stage.serving != null || (stage.signature.autorun() && !over))
-            .map(stage -> stage.activity.time)
-            .collect(Collectors.toSet());
-    Map<String, Long> times = new HashMap<>();
-    for (StageInstance stage : connected) {
-      KernelTime time = stage.activity.time;
-      long nanos = running.contains(time) ? 0 : time.report();
-      if (nanos > 0) {
-        times.merge(
-            time.kernels().stream()
-                .map(name -> "kernel " + name)
-                .collect(Collectors.joining(" | ")),
-            nanos,
-            Long::sum);
-      }
-    }
-    return times;
   }
 
   /**
@@ -349,7 +291,9 @@ final class SchedulerStep {
             && (stage.served || fed || !inputs.isEmpty())
             && (!writes || (!moved && isAtRest(stage, deadlocks)))) {
 
-          finish(stage, null);
+          if (!endings.failBadAccesses()) {
+            endings.finish(stage, null);
+          }
           any = true;
         }
       }
@@ -389,6 +333,10 @@ final class SchedulerStep {
               other ->
                   own.group.includes(other.name())
                       && other.queue.stream().noneMatch(queued -> queued.group == own.group));
+      if (finding.outlook.compareTo(Deadlocks.Outlook.NEEDS_LAUNCH) <= 0
+          && (endings.failBadAccesses() || endings.stopWaitingFor(own.group))) {
+        return true;
+      }
       own.task.stall(
           finding.outlook == Deadlocks.Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
       if (state.isTrial(Trial.Mode.GROWABLE)
@@ -400,7 +348,7 @@ final class SchedulerStep {
       }
       if (finding.outlook == Deadlocks.Outlook.DEAD && epoch.get() == seenEpoch) {
         if (!growth.makeRoom(finding, deadlocks)) {
-          fail(
+          endings.fail(
               finding.chain,
               growth
                   .lackOfRoom(finding, deadlocks)
@@ -423,47 +371,6 @@ final class SchedulerStep {
     return false;
   }
 
-  /**
-   * Fails the launches of these stages with their whole pipelines, empties their channels, and
-   * restarts the connected autorun kernels.
-   */
-  private void fail(Collection<StageInstance> victims, RuntimeException failure) {
-    state.settle();
-    Set<StageLaunch.Group> groups = Collections.newSetFromMap(new IdentityHashMap<>());
-    victims.stream()
-        .map(stage -> stage.serving)
-        .filter(Objects::nonNull)
-        .forEach(own -> groups.add(own.group));
-    List<StageInstance> failed =
-        state.stages.stream()
-            .filter(
-                stage ->
-                    (stage.serving != null && groups.contains(stage.serving.group))
-                        || (stage.signature.autorun()
-                            && victims.stream()
-                                .anyMatch(victim -> victim.component == stage.component)))
-            .toList();
-    Set<Ring> rings = new HashSet<>(state.rings(failed));
-    groups.forEach(
-        group ->
-            Stream.concat(group.closure().read().stream(), group.closure().written().stream())
-                .forEach(end -> rings.add(state.ring(end))));
-    for (Ring ring : rings) {
-      ring.empty();
-      state.feeds.set(ring, ByteBuffer.allocate(0));
-      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
-        ring.pipe.host.abort(failure);
-      }
-    }
-
-    for (StageInstance stage : failed) {
-      Optional.ofNullable(stage.launch).ifPresent(launch -> servers.remove(stage.name(), launch));
-      stage.stop(false);
-      stage.launch = null;
-    }
-    failed.forEach(stage -> finish(stage, failure));
-  }
-
   /** Cancels all launches, and makes the stages as they were after the build. */
   void restart() {
     failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
@@ -480,11 +387,7 @@ final class SchedulerStep {
 
   /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
   void failAll(RuntimeException failure, boolean queuedToo) {
-    fail(state.stages, failure);
+    endings.failAll(failure, queuedToo);
     quiescence.reach(failure);
-    for (StageInstance stage : queuedToo ? state.stages : List.<StageInstance>of()) {
-      stage.queue.forEach(own -> order.finish(own.task, failure));
-      stage.queue.clear();
-    }
   }
 }

@@ -2,11 +2,13 @@ package dev.sluice.internal.runtime.channel;
 
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.StageMemory;
@@ -133,6 +135,18 @@ final class StageInstance {
     return argument < signature.parameters().size()
         ? signature.parameters().get(argument).writes()
         : staged.kernel().parameters().get(argument).name().equals(BoundsChecks.RECORDS);
+  }
+
+  /** Returns the copy in which it notes bad accesses while it runs on the CPU beside the device. */
+  @Nullable Memory copyOfRecords() {
+    int index =
+        staged.kernel().parameters().stream()
+            .map(Variable::name)
+            .toList()
+            .indexOf(BoundsChecks.RECORDS);
+    return index >= 0 && stageMemory.processor().isAway
+        ? (Memory) stageMemory.values().get(index)
+        : null;
   }
 
   /** Makes the serial form start from its top at its next turn. */

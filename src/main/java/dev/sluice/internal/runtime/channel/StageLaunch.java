@@ -5,7 +5,11 @@ import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.placement.Topology;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A launch of a stage, from the call until it ends. */
@@ -14,6 +18,20 @@ final class StageLaunch implements Work.Driven {
   static final class Group {
     private final List<StageLaunch> launches = new ArrayList<>();
     private final Topology.Closure closure;
+    private final Set<Object> ends = new HashSet<>();
+
+    /**
+     * Its place in the order of the calls, and the time of its call. They are set before it is
+     * posted.
+     */
+    long number;
+
+    long launchedAt;
+
+    /** Whether it has started as a whole, with both ends of all its channels. */
+    boolean ownsChannels;
+
+    private volatile OptionalLong cancelledAt = OptionalLong.empty();
 
     /**
      * Is set if it found its channels empty and leaves them so, as later launches of the same
@@ -23,6 +41,26 @@ final class StageLaunch implements Work.Driven {
 
     Group(Topology.Closure closure) {
       this.closure = closure;
+      ends.addAll(closure.read());
+      ends.addAll(closure.written());
+    }
+
+    /** Returns the channels that it reads or writes, as a {@link Topology} names them. */
+    Set<Object> ends() {
+      return ends;
+    }
+
+    boolean meets(Set<Object> others) {
+      return !Collections.disjoint(ends, others);
+    }
+
+    /** Returns whether it was launched before another, with which it shares a channel. */
+    boolean precedes(Group other) {
+      return number < other.number && meets(other.ends);
+    }
+
+    OptionalLong cancelledAt() {
+      return cancelledAt;
     }
 
     List<StageLaunch> launches() {
@@ -75,6 +113,10 @@ final class StageLaunch implements Work.Driven {
 
   @Override
   public void wake() {
+    if (task.cancellation() != null && group.cancelledAt.isEmpty()) {
+      group.cancelledAt = OptionalLong.of(System.nanoTime());
+    }
+
     wake.run();
   }
 }

@@ -30,6 +30,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -146,7 +147,7 @@ public final class BadAccesses implements Inspector {
   public static List<Task> checked(List<Launch> launches, List<Task> tasks) {
     List<Task> all = new ArrayList<>();
     launches.stream()
-        .filter(launch -> launch.program().badAccesses != null)
+        .filter(launch -> launch.program().badAccesses != null && !launch.kernel().isStage())
         .collect(Collectors.groupingBy(Launch::program))
         .forEach(
             (program, own) ->
@@ -166,6 +167,7 @@ public final class BadAccesses implements Inspector {
                 launches.get(0).program().built().kernels().values().stream()
                     .filter(kernel -> kernel.autorun() || kernel.endless())
                     .map(Signature::name))
+            .filter(kernel -> !ofStages.containsKey(kernel))
             .distinct()
             .toList();
     String name = "the checks of " + String.join(" | ", kernels);
@@ -195,8 +197,16 @@ public final class BadAccesses implements Inspector {
         (scratch, task) -> order.await(List.of(look), Deadline.after(Deadline.NEVER)));
   }
 
+  /** Reads and clears the record of a channel stage, or a copy of it. Its scheduler does that. */
+  Optional<String> takeOfStage(String kernel, @Nullable Memory copy, CommandQueue queue) {
+    return take(kernel, copy == null ? memory(kernel) : copy, slot(kernel), queue);
+  }
+
   private Optional<String> take(String kernel, int slot, CommandQueue queue) {
-    Memory memory = memory(kernel);
+    return take(kernel, memory(kernel), slot, queue);
+  }
+
+  private Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
     long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());
     int number = bytes.getInt(record.offset("site"));

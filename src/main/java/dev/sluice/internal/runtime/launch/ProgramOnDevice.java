@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.strategy.StageForms;
+import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
@@ -120,5 +121,10 @@ public final class ProgramOnDevice {
     Optional.ofNullable(tables).ifPresent(pool::give);
     Optional.ofNullable(badAccesses).ifPresent(records -> records.release(pool));
     built.device().close();
+  }
+
+  /** Returns the message of a bad access that a channel stage has noted, and clears its record. */
+  public Optional<String> takeBadAccess(String stage, @Nullable Memory copy, CommandQueue queue) {
+    return requireNonNull(badAccesses).takeOfStage(stage, copy, queue);
   }
 }

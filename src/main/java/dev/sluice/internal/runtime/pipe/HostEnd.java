@@ -148,6 +148,9 @@ public final class HostEnd {
       demand = waiters == 0 ? 0 : demand;
     }
     if (packets < wanted) {
+      if (failure != null) {
+        throw failure;
+      }
       throwLaunchFailure();
     }
     ByteBuffer result = take(wanted);

@@ -244,7 +244,10 @@ class CheckedTest {
         .forEach(
             (message, bad) -> {
               assertThatThrownBy(() -> bad.launch().await()).hasMessageContaining(message);
+              // A stage behind the bad one may not have got as far as its loop.
               assertThat(bad.explain().stages())
+                  .filteredOn(stage -> !stage.reason().contains("has not reached"))
+                  .hasSizeGreaterThan(1)
                   .allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
             });
   }
