@@ -98,7 +98,20 @@ final class RunFinder {
         .map(
             steps ->
                 new Recurrence(
-                    scope, cycle, carried, distance, steps, onlyKeeps, !addresses.isEmpty()));
+                    scope,
+                    cycle,
+                    carried,
+                    distance,
+                    steps,
+                    onlyKeeps && passesNoStart(steps, starts, distance),
+                    !addresses.isEmpty()));
+  }
+
+  /** A lane that starts anew more often than the first has starts within its guessed runs. */
+  private boolean passesNoStart(Series steps, Series starts, long distance) {
+    Index before = steps.at(scope.instance.plus(-distance));
+    return distance == 1
+        || Search.isAlways(starts.value().or(steps.value().equalTo(before.plus(1))));
   }
 
   /** Guesses the steps of a run, if all instances between two of them are steps of other runs. */
