@@ -8,11 +8,10 @@ import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.facts.nest.Recurrence;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -33,8 +32,8 @@ final class Runs {
   private final Map<Term.Root, Definitions.Counter> counters = new HashMap<>();
   private final Map<List<Object>, List<Value>> bodies = new HashMap<>();
 
-  /** The runs whose steps are being computed. */
-  private final Set<Term.Root> open = new HashSet<>();
+  /** The runs whose steps are being computed, from the outermost in. */
+  private final List<Term.Root> open = new ArrayList<>();
 
   Runs(Definitions definitions, IndexValues indexes) {
     this.definitions = definitions;
@@ -59,11 +58,12 @@ final class Runs {
     if (steps.most() < MOST_UNROLLED) {
       return unrolled(recurrence, start, steps, zeros, step);
     }
-    // A run that keeps step with one around it needs no loop of its own.
+    // A run that keeps step with one around it needs no loop of its own, if it is the same run
+    // throughout that loop.
     if (steps.onlyTerm() instanceof Term.Root root
         && open.contains(root)
         && steps.equals(root.index())
-        && !start.allTerms().contains(root)) {
+        && Collections.disjoint(start.roots(), open.subList(open.indexOf(root), open.size()))) {
       return body(recurrence, start, root, context, step);
     }
     Index length = steps.plus(1);
