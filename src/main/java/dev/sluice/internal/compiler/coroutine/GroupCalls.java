@@ -1,9 +1,10 @@
 package dev.sluice.internal.compiler.coroutine;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -55,20 +56,23 @@ public final class GroupCalls {
         new Rewriter() {
           @Override
           protected Variable declared(Variable variable) {
-            boolean event = variable.type().innermost().bare().equals(new Type.Opaque("event_t"));
-            return event
-                ? variable.copy(
-                    variable.type().isArray()
-                        ? Type.array(Type.Scalar.INT, Layout.length(variable.type()).orElse(1))
-                        : Type.Scalar.INT,
-                    variable.kind())
-                : variable;
+            Type type = type(variable.type());
+            return type.equals(variable.type()) ? variable : variable.copy(type, variable.kind());
+          }
+
+          @Override
+          public Type type(Type type) {
+            return withoutEvents(type);
           }
         }.block(body);
     return Lifting.replace(
         plain,
         GroupCalls::isOne,
-        (call, out) -> {
+        (written, out) -> {
+          Expr.Call call =
+              written.with(
+                  written.name(),
+                  written.arguments().stream().map(argument -> once(argument, out)).toList());
           if (!call.is(BuiltIn.Family.ASYNC_COPY)) {
             out.emit(barrier.apply(call.at()));
             return Lifting.VOID;
@@ -88,6 +92,28 @@ public final class GroupCalls {
                   gathers ? stride : Expr.number(1)));
           return Expr.number(0);
         });
+  }
+
+  /** An event is a number that nobody looks at. */
+  private static Type withoutEvents(Type type) {
+    if (!Types.isAddress(type)) {
+      return type.bare().equals(new Type.Opaque("event_t")) ? Type.Scalar.INT : type;
+    }
+    Type changed = type.bare().map(GroupCalls::withoutEvents);
+    return changed.equals(type.bare()) ? type : changed;
+  }
+
+  /** Each work-item evaluates an argument once, whoever makes the copy. */
+  private static Expr once(Expr argument, Lifting.Output out) {
+    if (Uses.isArithmetic(argument)
+        || argument instanceof Expr.Ref
+        || (argument instanceof Expr.Unary unary
+            && unary.op() == Operator.ADDRESS
+            && unary.operand() instanceof Expr.Ref)) {
+      return argument;
+    }
+    Type type = Types.value(Types.of(argument));
+    return out.held("sluice_argument", type.isPointer() ? type : Type.Scalar.SIZE_T, argument);
   }
 
   /**
