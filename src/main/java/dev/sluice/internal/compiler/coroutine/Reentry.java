@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.coroutine;
 
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
@@ -75,7 +76,9 @@ final class Reentry {
       result.add(bare.apply(declare));
     } else {
       result.add(new Stmt.Declare(variable, null, declare.at()));
-      Residents.initialisation(variable.ref(), variable, declare.initial(), declare.at())
+      // Only for a large variable does the space matter, and that moves into the frame.
+      Residents.initialisation(
+              variable.ref(), Space.GLOBAL, variable, declare.initial(), declare.at())
           .addTo(skipped);
     }
   }

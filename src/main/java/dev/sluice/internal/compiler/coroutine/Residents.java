@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -51,13 +52,17 @@ public final class Residents extends Rewriter {
         ? Stmt.nothing()
         : initialisation(
             requireNonNull(places.get(declare.variable())),
+            Space.GLOBAL,
             declare.variable(),
             expr(declare.initial()),
             declare.at());
   }
 
-  /** Returns statements that give an object what an initialiser would give a variable. */
-  public static Stmt initialisation(Expr place, Variable variable, Expr initial, Position at) {
+  /**
+   * Returns statements that give an object in a space what an initialiser would give a variable.
+   */
+  public static Stmt initialisation(
+      Expr place, Space space, Variable variable, Expr initial, Position at) {
     Type type = variable.type().unqualified();
     if (!type.isArray() && !(initial instanceof Expr.Braces)) {
       return Quote.stmt(at, "$0 = $1;", place, initial);
@@ -71,7 +76,9 @@ public final class Residents extends Rewriter {
               List.of(
                   Quote.stmt(
                       at,
-                      "for (ulong i = 0; i < sizeof($0); i++) ((global char *)&$1)[i] = 0;",
+                      "for (ulong i = 0; i < sizeof($0); i++) (("
+                          + space.keyword()
+                          + " char *)&$1)[i] = 0;",
                       type,
                       place)));
       for (int i = 0; i < braces.items().size() && !Initialisers.isZero(initial); i++) {

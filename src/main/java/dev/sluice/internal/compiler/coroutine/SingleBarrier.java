@@ -170,7 +170,8 @@ public final class SingleBarrier extends Rewriter {
       return Stmt.nothing();
     }
     if (!hasConstField(variable.type())) {
-      return Residents.initialisation(variable.ref(), variable, initial, declare.at());
+      return Residents.initialisation(
+          variable.ref(), Space.PRIVATE, variable, initial, declare.at());
     }
     Variable first = variable.renamed(variable.name() + "_initial", Variable.Kind.AUTOMATIC);
     return Quote.stmt(

@@ -348,7 +348,11 @@ public final class GridSchedule {
               : declare.initial() == null
                   ? Stmt.nothing()
                   : Residents.initialisation(
-                      declare.variable().ref(), declare.variable(), declare.initial(), leaf.at()));
+                      declare.variable().ref(),
+                      Space.PRIVATE,
+                      declare.variable(),
+                      declare.initial(),
+                      leaf.at()));
     }
     Routine phase =
         Routine.kernel(

@@ -124,7 +124,11 @@ public final class ProgramVariables {
       if (global.initial() != null && !Initialisers.isZero(global.initial())) {
         initialisers.add(
             Residents.initialisation(
-                field.apply(global.variable()), global.variable(), global.initial(), global.at()));
+                field.apply(global.variable()),
+                Space.GLOBAL,
+                global.variable(),
+                global.initial(),
+                global.at()));
       }
     }
     initialisers.add(Quote.stmt(Position.GENERATED, "(void)$0;", buffer));
