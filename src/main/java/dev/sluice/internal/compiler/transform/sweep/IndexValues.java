@@ -59,6 +59,10 @@ final class IndexValues {
     return root;
   }
 
+  Value valueOf(Term.Root root) {
+    return requireNonNull(roots.get(root));
+  }
+
   private Value input(Type type, long number) {
     Value known = Sweep.known(type, number);
     return inputs.contains(known) || (inputs.size() < MOST_INPUTS && inputs.add(known))

@@ -162,12 +162,19 @@ final class Rerolling {
     return all.size() == arms.size() ? all : List.of();
   }
 
+  /** The choice may stand in another run with that counter, and then means that run's steps. */
+  private boolean changesWith(Definitions.Counter counter) {
+    return conditions.stream()
+        .flatMap(condition -> condition.roots().stream())
+        .anyMatch(root -> definitions.dependsOn(indexes.valueOf(root), counter));
+  }
+
   private Optional<Value> variable(List<Value> arms) {
     List<Definitions.Last> runs = defined(arms, Definitions.Last.class);
     if (runs.stream().map(Definitions.Last::counter).distinct().count() == 1) {
       Definitions.Counter counter = runs.get(0).counter();
       Deque<List<Value>> states = new ArrayDeque<>();
-      if (entered.putIfAbsent(counter, states) != null) {
+      if (changesWith(counter) || entered.putIfAbsent(counter, states) != null) {
         return Optional.empty();
       }
       Optional<Value> last = of(runs.stream().map(Definitions.Last::value).toList());
