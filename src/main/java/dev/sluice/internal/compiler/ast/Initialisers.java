@@ -6,6 +6,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -92,9 +93,18 @@ public final class Initialisers {
 
   /** Gives an array without a length the one that its initialiser implies, if that is certain. */
   public static Type completed(Type type, Expr initial) {
-    if (!(type.bare() instanceof Type.Array array)
-        || array.length() != null
-        || !(initial instanceof Expr.Braces)) {
+    if (!(type.bare() instanceof Type.Array array) || array.length() != null) {
+      return type;
+    }
+    Expr only =
+        initial instanceof Expr.Braces braces && braces.items().size() == 1
+            ? braces.items().get(0)
+            : initial;
+    if (isText(only, type)) {
+      OptionalLong bytes = Literals.bytes(((Expr.Literal) only).text());
+      return bytes.isPresent() ? Type.array(type.pointee(), bytes.getAsLong()) : type;
+    }
+    if (!(initial instanceof Expr.Braces)) {
       return type;
     }
     Initialisers walk = new Initialisers((place, value) -> value);

@@ -55,6 +55,18 @@ public final class Literals {
     return code.isPresent() ? OptionalLong.of((byte) code.getAsLong()) : code;
   }
 
+  /** Returns the bytes of a string with its final zero, if it has only ASCII and C's escapes. */
+  static OptionalLong bytes(String literal) {
+    String plain =
+        literal
+            .substring(1, literal.length() - 1)
+            .replaceAll("\\\\(x\\p{XDigit}+|[0-7]{1,3}|[abfnrtv\\\\'\"?])", "x")
+            .replaceAll("\"\\s*\"", "");
+    return plain.chars().allMatch(c -> c < 128 && c != '\\' && c != '"')
+        ? OptionalLong.of(plain.length() + 1L)
+        : OptionalLong.empty();
+  }
+
   private static String suffix(String text) {
     int end = text.length();
     while (end > 0 && "uUlL".indexOf(text.charAt(end - 1)) >= 0) {
