@@ -126,11 +126,10 @@ final class Deadlocks {
   /** Returns the running stages that could serve a wait on a ring, and notes what else could. */
   private List<StageInstance> counterparts(
       Ring ring, boolean waiterWrites, Finding finding, Predicate<StageInstance> gone) {
-    List<StageInstance> running = new ArrayList<>();
     PipeState pipe = ring.pipe;
     String verb = waiterWrites ? "reads" : "writes";
     if (isServedByWorkbench(ring, waiterWrites, finding)) {
-      return running;
+      return List.of();
     }
     if (pipe != null && ring.hostEnd(!waiterWrites)) {
       // The end of the stream is read first, since packets may come just before it.
@@ -175,6 +174,13 @@ final class Deadlocks {
                       + (waiterWrites ? "--tap " : "--feed ")
                       + ring.name));
     }
+    return runningEnds(ring, waiterWrites, finding, gone);
+  }
+
+  private List<StageInstance> runningEnds(
+      Ring ring, boolean waiterWrites, Finding finding, Predicate<StageInstance> gone) {
+    List<StageInstance> running = new ArrayList<>();
+    String verb = waiterWrites ? "reads" : "writes";
     for (StageInstance other : ends(ring, !waiterWrites)) {
       StageLaunch queued = other.queue.peek();
       boolean comes = queued != null && !isHeldUp(queued, finding);

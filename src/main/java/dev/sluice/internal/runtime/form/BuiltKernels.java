@@ -11,7 +11,6 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,8 +42,9 @@ public record BuiltKernels(StagePasses.Program source, GeneratedProgram program)
       Function<Parameter, KernelValue> values,
       Range range,
       CommandQueue.Link link) {
-    queue.launch(kernel(name), arguments(name, values), range, link);
-    Reference.reachabilityFence(program);
+    new KernelLaunch(
+            program, kernel(name), arguments(name, values).toArray(KernelValue[]::new), range)
+        .launch(queue, link);
   }
 
   static KernelValue number(Input input, long number) {

@@ -74,7 +74,7 @@ public final class ChainLaunch {
    */
   public Work.OnDevice portion(
       int portion, Map<Integer, List<KernelValue>> arguments, KernelValue scratch) {
-    List<SweepLaunch.Call> calls = new ArrayList<>();
+    List<KernelLaunch> calls = new ArrayList<>();
     for (Chain.Batch batch : portions.get(portion)) {
       List<SweepLaunch.Slots> rings =
           chain.links().get(batch.link()).rings().stream()

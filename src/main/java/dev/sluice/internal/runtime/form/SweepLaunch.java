@@ -9,13 +9,9 @@ import dev.sluice.internal.compiler.ir.Parameter;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.transform.sweep.Spreading;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
-import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Processor;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,15 +42,6 @@ public final class SweepLaunch {
    * @param first the number of the stage's first element
    */
   record Slots(KernelValue memory, long base, long count, long first) {}
-
-  /** One launch of a kernel. */
-  @SuppressWarnings("ArrayRecordComponent") // Nobody compares calls.
-  record Call(GeneratedProgram program, DeviceKernel kernel, KernelValue[] arguments, Range range) {
-    void launch(CommandQueue queue, CommandQueue.Link link) {
-      queue.launch(kernel, arguments, range, link);
-      Reference.reachabilityFence(program);
-    }
-  }
 
   public SweepLaunch(Sweep sweep, BuiltKernels kernels, Processor processor) {
     this.sweep = sweep;
@@ -129,13 +116,13 @@ public final class SweepLaunch {
    *
    * @param launches the arguments of each stage, by its number
    */
-  List<Call> calls(
+  List<KernelLaunch> calls(
       Map<Integer, List<KernelValue>> launches,
       KernelValue partials,
       List<Slots> rings,
       long from,
       long to) {
-    List<Call> calls = new ArrayList<>();
+    List<KernelLaunch> calls = new ArrayList<>();
     for (long first = from, end; first < to; first = end) {
       long[] origins = new long[rings.size()];
       long warm = sweep.steady().least();
@@ -170,8 +157,9 @@ public final class SweepLaunch {
     return calls;
   }
 
-  private Call call(String kernel, Function<Parameter, KernelValue> arguments, Range range) {
-    return new Call(
+  private KernelLaunch call(
+      String kernel, Function<Parameter, KernelValue> arguments, Range range) {
+    return new KernelLaunch(
         kernels.program(),
         kernels.kernel(kernel),
         kernels.arguments(kernel, arguments).toArray(KernelValue[]::new),
