@@ -40,6 +40,7 @@ final class ChannelState {
   private static final long FIRST_CAPACITY = 4_096;
 
   private static final long FIRST_BYTES = 32 << 20;
+  private static final long HOST_ENDS_OF_A_RING = 4;
   private static final int MOST_STAGES = 1 << 14;
 
   final ProgramOnDevice program;
@@ -171,13 +172,30 @@ final class ChannelState {
         trial == null
             ? program.built().options().exactDepth()
             : trial.mode() != Trial.Mode.GROWABLE;
-    for (Ring ring : rings(component(component))) {
+    Set<Ring> connected = rings(component(component));
+    long limit = limitBetweenHostEnds(connected);
+    for (Ring ring : connected) {
+      ring.limit = limit;
       sensitive.remove(ring);
       if (mustBeExact.contains(ring.number)) {
         sensitive.add(ring);
       }
       setCapacity(ring, all || sensitive.contains(ring));
     }
+  }
+
+  /** A reader that stalls must soon hold back the writer, so their ends' sizes bound the rings. */
+  private static long limitBetweenHostEnds(Set<Ring> rings) {
+    return Stream.of(false, true)
+            .allMatch(writes -> rings.stream().anyMatch(ring -> ring.hostEnd(writes)))
+        ? HOST_ENDS_OF_A_RING
+            * rings.stream()
+                .map(ring -> ring.pipe)
+                .filter(Objects::nonNull)
+                .mapToLong(PipeState::capacity)
+                .max()
+                .orElseThrow()
+        : Long.MAX_VALUE;
   }
 
   /** Makes those rings of connected stages growable whose capacity cannot change a result. */
@@ -204,7 +222,7 @@ final class ChannelState {
     if (exact) {
       ring.withSharers().forEach(Ring::unshare);
     }
-    ring.resize(exact ? depth : Math.max(depth, first));
+    ring.resize(exact ? depth : Math.max(depth, Math.min(first, ring.limit)));
   }
 
   boolean isTrial(Trial.Mode mode) {

@@ -276,11 +276,8 @@ final class SchedulerStep {
                                         .anyMatch(
                                             own ->
                                                 own.group == requireNonNull(stage.serving).group)))
-                || inputs.stream()
-                    .anyMatch(
-                        ring ->
-                            !requireNonNull(ring.pipe).host.hasEnded()
-                                || ring.pipe.host.count() > 0);
+                || (!inputs.stream().allMatch(SchedulerStep::hasEnded)
+                    && (moved || !isStarved(deadlocks.follow(stage, other -> true))));
         boolean fed = !Collections.disjoint(state.rings(others), state.feeds.rings());
         boolean writes =
             others.stream().anyMatch(other -> other.serving != null && other.writesMemory())
@@ -299,6 +296,18 @@ final class SchedulerStep {
       }
     }
     return any;
+  }
+
+  private static boolean hasEnded(Ring input) {
+    return requireNonNull(input.pipe).host.hasEnded() && input.pipe.host.count() == 0;
+  }
+
+  /** Returns whether endless stages have worked off a stream that the host has ended. */
+  private boolean isStarved(Deadlocks.Finding finding) {
+    return finding.outlook == Deadlocks.Outlook.DEAD
+        && finding.chain.stream().noneMatch(stage -> stage.waiting().reason() == Suspension.FULL)
+        && state.rings(state.component(finding.chain.iterator().next().component)).stream()
+            .anyMatch(ring -> ring.hostEnd(true) && hasEnded(ring) && ring.fill() == 0);
   }
 
   private boolean isAtRest(StageInstance stage, Deadlocks deadlocks) {
@@ -333,6 +342,9 @@ final class SchedulerStep {
               other ->
                   own.group.includes(other.name())
                       && other.queue.stream().noneMatch(queued -> queued.group == own.group));
+      if (own.isEndless() && isStarved(finding)) {
+        continue;
+      }
       if (finding.outlook.compareTo(Deadlocks.Outlook.NEEDS_LAUNCH) <= 0
           && (endings.failBadAccesses() || endings.stopWaitingFor(own.group))) {
         return true;

@@ -29,6 +29,7 @@ public final class HostEnd {
   private long demand;
 
   private boolean ended;
+  private boolean isBeingWritten;
   private int waiters;
   private @Nullable RuntimeException failure;
 
@@ -99,8 +100,21 @@ public final class HostEnd {
     return result;
   }
 
-  /** Queues packets, and waits while the queue is full. */
+  /** Queues packets in one piece, and waits while the queue is full. */
   synchronized void write(ByteBuffer bytes, Deadline deadline) {
+    while (isBeingWritten) {
+      pause(deadline, "another thread is writing to the pipe");
+    }
+    isBeingWritten = true;
+    try {
+      queue(bytes, deadline);
+    } finally {
+      isBeingWritten = false;
+      notifyAll();
+    }
+  }
+
+  private void queue(ByteBuffer bytes, Deadline deadline) {
     int total = bytes.remaining() / packetBytes;
     while (bytes.hasRemaining()) {
       if (failure != null) {

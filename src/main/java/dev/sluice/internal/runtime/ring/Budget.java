@@ -21,7 +21,8 @@ public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
         Math.min(Math.min(ringBytes, allRingBytes / 2 / alike), allRingBytes - home.arena.used());
     return ring.exact
         ? 0
-        : Long.highestOneBit(Math.max(1, Math.min(1 << 30, bytes / ring.elementBytes)));
+        : Long.highestOneBit(
+            Math.max(1, Math.min(Math.min(1 << 30, ring.limit), bytes / ring.elementBytes)));
   }
 
   /** Returns the bounds for a ring that is lent its elements, and so takes no cache. */

@@ -35,6 +35,9 @@ public final class Ring {
   /** Whether it holds only what it declares. */
   public boolean exact;
 
+  /** The capacity beyond which it grows only to end a deadlock. */
+  public long limit = Long.MAX_VALUE;
+
   /** Whether its reader can take elements from a {@link Borrowed}. */
   public boolean borrows;
 
