@@ -237,4 +237,9 @@ public final class DeviceTarget implements Target {
   public boolean roundsOnRequest() {
     return device.roundsOnRequest();
   }
+
+  @Override
+  public long privateBytes() {
+    return device.privateBytes();
+  }
 }

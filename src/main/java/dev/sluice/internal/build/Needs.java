@@ -101,6 +101,10 @@ record Needs(
   private static boolean isOversized(
       Unit parsed, Routine kernel, ChannelGraph channels, Target target) {
     List<Routine> routines = parsed.reachableFrom(kernel);
+    boolean isAlone =
+        routines.stream()
+            .noneMatch(
+                routine -> routine.body().contains(node -> node.is(BuiltIn.Family.WORK_ITEM)));
     boolean forFpga =
         channels.isUsed()
             || Stream.of(
@@ -109,11 +113,9 @@ record Needs(
                     "num_compute_units",
                     "max_work_group_size")
                 .anyMatch(name -> kernel.attribute(name).isPresent())
-            || routines.stream()
-                .noneMatch(
-                    routine -> routine.body().contains(node -> node.is(BuiltIn.Family.WORK_ITEM)));
+            || isAlone;
     return Lowering.bytes(routines, Space.NONE) + Lowering.bytes(routines, Space.PRIVATE)
-            > LARGEST_PRIVATE_BYTES
+            > Math.min(LARGEST_PRIVATE_BYTES, isAlone ? Long.MAX_VALUE : target.privateBytes())
         || (forFpga && Lowering.bytes(routines, Space.LOCAL) > target.model().localBytes());
   }
 }

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.concurrent.RecentlyUsed;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.order.Recording;
@@ -23,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,7 +34,7 @@ public final class ProgramCompiler {
   private static final Unit EMPTY = new Unit(List.of());
 
   /** The hashes of recent builds in this process. */
-  private static final AtomicIntegerArray RECENT = new AtomicIntegerArray(1024);
+  private static final Map<Integer, Boolean> RECENT = RecentlyUsed.map(1024);
 
   private final Context context;
   private final DiskCache cache = DiskCache.standard();
@@ -170,7 +170,6 @@ public final class ProgramCompiler {
   }
 
   private static boolean isRepeated(String key) {
-    int hash = key.hashCode();
-    return RECENT.getAndSet(Math.floorMod(hash, RECENT.length()), hash) == hash;
+    return RECENT.put(key.hashCode(), true) != null;
   }
 }

@@ -52,6 +52,11 @@ public interface Target {
     return DeviceModel.inLockStep(1, false, 256, 32 << 10, 1024);
   }
 
+  /** Returns how many bytes the private variables of a work-item may take. */
+  default long privateBytes() {
+    return Long.MAX_VALUE;
+  }
+
   /** Returns how many bytes all constant tables of a program may take. */
   default long constantBytes() {
     return Long.MAX_VALUE;

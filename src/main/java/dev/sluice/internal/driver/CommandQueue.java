@@ -346,31 +346,38 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
         event -> CL.clEnqueueMarkerWithWaitList(id, link.count, link.after, event));
   }
 
-  /** Maps bytes of a buffer, in the machine's byte order. Blocks. */
+  /**
+   * Maps bytes of a buffer, in the machine's byte order. Blocks. PoCL tells mappings apart by their
+   * address alone, so an unmap during this call could free the mapping that is being made.
+   */
   public ByteBuffer map(Memory memory, long offset, int bytes, boolean reads, boolean writes) {
     long flags =
         !reads
             ? CL.CL_MAP_WRITE_INVALIDATE_REGION
             : writes ? CL.CL_MAP_READ | CL.CL_MAP_WRITE : CL.CL_MAP_READ;
     ByteBuffer[] mapped = new ByteBuffer[1];
-    enqueue(
-        "clEnqueueMapBuffer",
-        Link.NONE,
-        event -> {
-          int[] code = {0};
-          mapped[0] =
-              CL.clEnqueueMapBuffer(
-                  id, memory.id, true, flags, offset, bytes, 0, null, event, code);
-          return code[0];
-        });
+    synchronized (memory.mappings) {
+      enqueue(
+          "clEnqueueMapBuffer",
+          Link.NONE,
+          event -> {
+            int[] code = {0};
+            mapped[0] =
+                CL.clEnqueueMapBuffer(
+                    id, memory.id, true, flags, offset, bytes, 0, null, event, code);
+            return code[0];
+          });
+    }
     return mapped[0].order(ByteOrder.nativeOrder());
   }
 
   public void unmap(Memory memory, ByteBuffer mapped) {
-    enqueue(
-        "clEnqueueUnmapMemObject",
-        Link.NONE,
-        event -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, event));
+    synchronized (memory.mappings) {
+      enqueue(
+          "clEnqueueUnmapMemObject",
+          Link.NONE,
+          event -> CL.clEnqueueUnmapMemObject(id, memory.id, mapped, 0, null, event));
+    }
   }
 
   /** Makes sure that the commands so far will start, without waiting for the driver. */

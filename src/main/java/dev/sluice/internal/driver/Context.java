@@ -12,8 +12,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
-import java.util.concurrent.locks.ReadWriteLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -53,14 +51,22 @@ public final class Context {
   /** This object's monitor guards it. */
   private @Nullable CommandQueue deviceQueue;
 
-  /** Calls that need the context hold it shared. It guards {@link #closed}. */
-  private final ReadWriteLock users = new ReentrantReadWriteLock();
+  /** It guards the next two fields. */
+  private final Object use = new Object();
+
+  /** The calls that need the context now. One of them may wait for another on a second thread. */
+  private int users;
 
   private boolean closed;
 
   /** A driver object that is released once. */
   public abstract static class Handle implements AutoCloseable {
     final Context context;
+
+    /** It guards {@link #released}. */
+    private final Object life = new Object();
+
+    private boolean released;
 
     Handle(Context context) {
       this.context = context;
@@ -71,6 +77,19 @@ public final class Context {
 
     /** Waits for what still uses the object. */
     void beforeRelease() {}
+
+    /** Makes calls on the object that no command holds it for. A release waits for them. */
+    final <T> T unlessReleased(String name, Supplier<T> calls) {
+      return context.whileOpen(
+          () -> {
+            synchronized (life) {
+              if (released) {
+                throw new UsageException(name + " is closed");
+              }
+              return calls.get();
+            }
+          });
+    }
 
     /** Leaves the release to another handle. */
     final void disown() {
@@ -83,6 +102,9 @@ public final class Context {
 
         context.releases.execute(
             () -> {
+              synchronized (life) {
+                released = true;
+              }
               beforeRelease();
               int code = Calls.attempt("clRelease", this::release);
               if (code != 0) {
@@ -155,14 +177,20 @@ public final class Context {
 
   /** Runs work during which the context and its objects are not released. */
   public <T> T whileOpen(Supplier<T> work) {
-    users.readLock().lock();
-    try {
+    synchronized (use) {
       if (closed) {
         throw new UsageException("this Sluice is closed");
       }
+      users++;
+    }
+    try {
       return work.get();
     } finally {
-      users.readLock().unlock();
+      synchronized (use) {
+        if (--users == 0 && closed) {
+          use.notifyAll();
+        }
+      }
     }
   }
 
@@ -242,14 +270,8 @@ public final class Context {
 
   /** Releases everything, once no call needs it. No command may be running. */
   public void close() {
-    users.writeLock().lock();
-    try {
-      if (closed) {
-        return;
-      }
-      closed = true;
-    } finally {
-      users.writeLock().unlock();
+    if (!refuseAndAwaitUsers()) {
+      return;
     }
     List<Handle> all = new ArrayList<>(handles);
     Collections.reverse(all);
@@ -257,6 +279,28 @@ public final class Context {
     if (!adopted) {
       releaseOnce();
     }
+  }
+
+  /** Returns false if another call has done so. */
+  private boolean refuseAndAwaitUsers() {
+    boolean interrupted = false;
+    synchronized (use) {
+      if (closed) {
+        return false;
+      }
+      closed = true;
+      while (users > 0) {
+        try {
+          use.wait();
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    return true;
   }
 
   /**

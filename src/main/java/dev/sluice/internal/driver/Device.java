@@ -293,6 +293,11 @@ public final class Device implements DeviceInfo {
     return isPocl() && !"0".equals(System.getenv("POCL_KERNEL_CACHE"));
   }
 
+  /** Returns the private memory that each work-item of the largest group can safely have. */
+  public long privateBytes() {
+    return isPocl() && runsOnHost() ? ThreadStacks.bytes() / 2 / maxGroupSize() : Long.MAX_VALUE;
+  }
+
   public boolean compilesForEachGroupSize() {
     return isPocl();
   }

@@ -134,11 +134,12 @@ public final class DeviceKernel extends Context.Handle {
 
   /** Returns whether the driver takes this memory for a parameter. */
   public boolean accepts(int index, Memory memory) {
-    return Calls.optional(
-            () -> {
-              show(index, memory.id);
-              return true;
-            })
+    return ask(() ->
+            Calls.optional(
+                () -> {
+                  show(index, memory.id);
+                  return true;
+                }))
         .isPresent();
   }
 
@@ -207,6 +208,10 @@ public final class DeviceKernel extends Context.Handle {
     return CL.clSetKernelArg(id, index, 8, scratchPointer);
   }
 
+  private <T> T ask(Supplier<T> question) {
+    return unlessReleased("the kernel's program", question);
+  }
+
   private Calls.Query groupQuery(int question) {
     return (size, value, out) ->
         CL.clGetKernelWorkGroupInfo(first, context.device().id, question, size, value, out);
@@ -214,7 +219,9 @@ public final class DeviceKernel extends Context.Handle {
 
   public long maxGroupSize() {
     long reported =
-        Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_WORK_GROUP_SIZE));
+        ask(
+            () ->
+                Calls.number("clGetKernelWorkGroupInfo", groupQuery(CL.CL_KERNEL_WORK_GROUP_SIZE)));
     // NVIDIA reports 256 for every kernel, and runs larger groups where the registers suffice.
     // XRT reports 0 for a kernel whose source gives no size.
     return context.device().isNvidia() || reported == 0
@@ -248,7 +255,7 @@ public final class DeviceKernel extends Context.Handle {
    * leave them out.
    */
   public boolean mayEndInPrintf() {
-    return parameters.mayEndInPrintf();
+    return ask(parameters::mayEndInPrintf);
   }
 
   /** Describes a parameter, unless the program is a binary without that information. */
@@ -258,7 +265,7 @@ public final class DeviceKernel extends Context.Handle {
 
   /** Returns whether the kernel writes or reads a pipe, where the driver says. */
   public Optional<Boolean> writesPipe(int index) {
-    return parameters.writesPipe(index);
+    return ask(() -> parameters.writesPipe(index));
   }
 
   private void releaseReplacement() {

@@ -2,7 +2,6 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
-import dev.sluice.error.UsageException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,6 +31,10 @@ public final class DeviceProgram extends Context.Handle {
 
   /** Builds source. A {@link BuildException} has the driver's log as its message. */
   public static DeviceProgram compile(Context context, String source, String options) {
+    return context.whileOpen(() -> withRetries(context, source, options));
+  }
+
+  private static DeviceProgram withRetries(Context context, String source, String options) {
     for (int attempt = 1; ; attempt++) {
       Supplier<DeviceProgram> build =
           () ->
@@ -58,6 +61,10 @@ public final class DeviceProgram extends Context.Handle {
 
   /** Loads a binary. A damaged one can end the process, so callers verify what they can. */
   public static DeviceProgram load(Context context, byte[] binary, String options) {
+    return context.whileOpen(() -> fromBinary(context, binary, options));
+  }
+
+  private static DeviceProgram fromBinary(Context context, byte[] binary, String options) {
     cl_device_id[] device = {context.device().id};
     return new DeviceProgram(
             context,
@@ -124,6 +131,10 @@ public final class DeviceProgram extends Context.Handle {
   }
 
   public byte[] binary() {
+    return unlessReleased("the program", this::fetchBinary);
+  }
+
+  private byte[] fetchBinary() {
     return SignalHandlers.keptDuring(
         () -> {
           long[] size = {0};
@@ -144,16 +155,20 @@ public final class DeviceProgram extends Context.Handle {
 
   public List<String> kernelNames() {
     return Pattern.compile(";")
-        .splitAsStream(Calls.text("clGetProgramInfo", query(CL.CL_PROGRAM_KERNEL_NAMES)))
+        .splitAsStream(
+            unlessReleased(
+                "the program",
+                () -> Calls.text("clGetProgramInfo", query(CL.CL_PROGRAM_KERNEL_NAMES))))
         .filter(name -> !name.isEmpty())
         .toList();
   }
 
   /** Returns the program's one kernel object of this name. */
-  public synchronized DeviceKernel kernel(String name) {
-    if (released) {
-      throw new UsageException("the program of the kernel '" + name + "' is closed");
-    }
+  public DeviceKernel kernel(String name) {
+    return unlessReleased("the program of the kernel '" + name + "'", () -> madeOnce(name));
+  }
+
+  private synchronized DeviceKernel madeOnce(String name) {
     return kernels.computeIfAbsent(
         name,
         key ->
@@ -176,10 +191,14 @@ public final class DeviceProgram extends Context.Handle {
   }
 
   @Override
-  synchronized int release() {
+  synchronized void beforeRelease() {
     derived.forEach(DeviceProgram::close);
     released = true;
     kernels.values().forEach(DeviceKernel::close);
+  }
+
+  @Override
+  int release() {
     return CL.clReleaseProgram(id);
   }
 }

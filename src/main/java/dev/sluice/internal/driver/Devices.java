@@ -43,7 +43,7 @@ public final class Devices {
   public static List<Device> all() {
     synchronized (LOCK) {
       if (found.isEmpty()) {
-        found = SignalHandlers.keptDuring(Devices::discover);
+        found = SignalHandlers.keptDuring(() -> ThreadStacks.largeDuring(Devices::discover));
       }
       return found;
     }
@@ -136,6 +136,8 @@ public final class Devices {
               + String.valueOf(e.getMessage()).lines().findFirst().orElse("")
               + "); "
               + ADVICE);
+    } finally {
+      LoadedLibraries.deleteCopiesOfJocl();
     }
     if (listed != null) {
       // The Khronos loader cuts this list up in place, and child processes would inherit that.

@@ -23,7 +23,7 @@ public final class HostMemory implements AutoCloseable {
     long start = com.sun.jna.Native.malloc(size + ALIGNMENT);
     if (start == 0) {
       throw new DriverException(
-          "the host has no " + size + " bytes left for a transfer", CL.CL_OUT_OF_HOST_MEMORY);
+          "the host has no " + size + " bytes left", CL.CL_OUT_OF_HOST_MEMORY);
     }
     address = new AtomicLong(start);
     aligned = start + (-start & (ALIGNMENT - 1));

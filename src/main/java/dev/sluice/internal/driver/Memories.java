@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import org.jocl.CL;
 import org.jocl.Pointer;
+import org.jocl.cl_command_queue;
 import org.jocl.cl_image_desc;
 import org.jocl.cl_image_format;
 import org.jocl.cl_mem;
@@ -54,13 +55,22 @@ public final class Memories {
       return memory;
     }
     return prepared(
-        buffer(0, bytes, null, Memory.Kind.PLAIN), memory -> HugePages.request(context, memory));
+        buffer(allocatingAtOnce(), bytes, null, Memory.Kind.PLAIN),
+        memory -> HugePages.request(context, memory));
+  }
+
+  /** Without this flag, PoCL allocates at the first use, and ends the process if that fails. */
+  private long allocatingAtOnce() {
+    return context.device().isPocl() && context.device().runsOnHost()
+        ? CL.CL_MEM_ALLOC_HOST_PTR
+        : 0;
   }
 
   /** Allocates host memory that the device reaches by DMA. */
   public Memory pinned(int bytes) {
-    if (context.device().isBoard()) {
-      // A board reaches any aligned host memory, and XRT would take as much from a bank.
+    if (context.device().isBoard() || context.device().runsOnHost()) {
+      // These reach any aligned host memory, and XRT would take as much from a bank.
+      Memory.collectLingering();
       HostMemory host = new HostMemory(bytes);
       Memory memory = new Memory(context, new cl_mem(), bytes, Memory.Kind.PINNED);
       memory.hostAddress = host.address();
@@ -68,8 +78,34 @@ public final class Memories {
       return memory;
     }
     return prepared(
-        buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED),
-        memory -> context.withQueue(memory::mapForGood));
+        buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED), this::mapUntilReleased);
+  }
+
+  /** A driver may keep a buffer for as long as it is mapped. A lent view can outlast the Sluice. */
+  private void mapUntilReleased(Memory memory) {
+    context.withQueue(memory::mapForGood);
+    Calls.run("clRetainContext", () -> CL.clRetainContext(context.id));
+    memory.beforeFree = () -> unmap(memory);
+    memory.afterRelease = context::releaseOnce;
+  }
+
+  @SuppressWarnings("deprecation") // The newer call crashes OpenCL 1.2 drivers.
+  private void unmap(Memory memory) {
+    Calls.attempt(
+        "clRelease",
+        () -> {
+          int[] code = {0};
+          cl_command_queue queue =
+              CL.clCreateCommandQueue(context.id, context.device().id, 0, code);
+          if (code[0] != CL.CL_SUCCESS) {
+            return code[0];
+          }
+          try {
+            return CL.clEnqueueUnmapMemObject(queue, memory.id, memory.pinned(0, 1), 0, null, null);
+          } finally {
+            CL.clReleaseCommandQueue(queue);
+          }
+        });
   }
 
   private static Memory prepared(Memory memory, Consumer<Memory> preparation) {
@@ -184,7 +220,12 @@ public final class Memories {
               "clCreateImage",
               code ->
                   CL.clCreateImage(
-                      context.id, CL.CL_MEM_READ_WRITE, channels(format), shape, null, code)),
+                      context.id,
+                      CL.CL_MEM_READ_WRITE | allocatingAtOnce(),
+                      channels(format),
+                      shape,
+                      null,
+                      code)),
           shape.image_width * shape.image_height * shape.image_depth * format.pixel().bytes(),
           Memory.Kind.IMAGE);
     } catch (DriverException e) {

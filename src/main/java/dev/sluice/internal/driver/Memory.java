@@ -55,7 +55,11 @@ public final class Memory extends Context.Handle implements KernelValue {
   long hostAddress;
 
   @Nullable Pointer shared;
+  Runnable beforeFree = () -> {};
   Runnable afterRelease = () -> {};
+
+  /** Guards the calls that map and unmap it. A buffer shares it with its sub-buffers. */
+  Object mappings = new Object();
 
   Memory(Context context, cl_mem id, long bytes, Kind kind) {
     super(context);
@@ -106,6 +110,10 @@ public final class Memory extends Context.Handle implements KernelValue {
   }
 
   public Memory part(long offset, long length) {
+    return unlessReleased("the buffer", () -> subBuffer(offset, length));
+  }
+
+  private Memory subBuffer(long offset, long length) {
     Memory part =
         new Memory(
             context,
@@ -121,6 +129,7 @@ public final class Memory extends Context.Handle implements KernelValue {
             length,
             kind);
     part.shared = shared == null ? null : shared.withByteOffset(offset);
+    part.mappings = mappings;
     return part;
   }
 
@@ -131,6 +140,7 @@ public final class Memory extends Context.Handle implements KernelValue {
   public Memory alias() {
     Memory alias = new Memory(context, id, bytes, kind);
     alias.shared = shared;
+    alias.mappings = mappings;
     alias.disown();
     return alias;
   }
@@ -154,6 +164,11 @@ public final class Memory extends Context.Handle implements KernelValue {
     holders.incrementAndGet();
     CLEANER.register(view, this::letGo);
     return view;
+  }
+
+  /** Returns whether a view that was lent may still be reachable. */
+  public boolean isLent() {
+    return holders.get() > 1;
   }
 
   /** Keeps the memory allocated until {@link #letGo}, and returns false if it is gone already. */
@@ -187,6 +202,7 @@ public final class Memory extends Context.Handle implements KernelValue {
   }
 
   private int free() {
+    beforeFree.run();
     int code = id.getNativePointer() == 0 ? CL.CL_SUCCESS : CL.clReleaseMemObject(id);
     afterRelease.run();
     return code;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.memory;
 
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Memory;
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
@@ -32,11 +33,16 @@ final class Parts {
   /** The newest first, where the driver needs that order. */
   private final Deque<Part> stack = new ArrayDeque<>();
 
+  private boolean closed;
+
   Parts(Memory whole) {
     this.whole = whole;
   }
 
   synchronized Memory get(long offset, long bytes) {
+    if (closed) {
+      throw new UsageException("the buffer of this slice is closed");
+    }
     Part part = open.computeIfAbsent(List.of(offset, bytes), this::create);
     Memory alias = part.lent.get();
     if (alias == null) {
@@ -71,6 +77,7 @@ final class Parts {
   }
 
   synchronized void close() {
+    closed = true;
     while (!stack.isEmpty()) {
       release(stack.pop());
     }

@@ -101,10 +101,12 @@ public final class Pool {
     keep(memory).forEach(Memory::close);
   }
 
-  /** Returns what there is no room for. */
+  /**
+   * Returns what there is no room for, and what a view that the application has kept could change.
+   */
   private synchronized List<Memory> keep(Memory memory) {
     usedBytes -= memory.bytes();
-    if (memory.kind() != Memory.Kind.PLAIN || memory.bytes() > mostBytes) {
+    if (memory.kind() != Memory.Kind.PLAIN || memory.isLent() || memory.bytes() > mostBytes) {
       return List.of(memory);
     }
     spare.push(memory);

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.launch;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.rewrite.WholeRange;
+import dev.sluice.internal.concurrent.RecentlyUsed;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -14,7 +15,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
@@ -50,7 +50,7 @@ final class MovableKernel {
   /** The sizes of the first range, which the driver has chosen a group for. */
   private final AtomicReference<@Nullable List<Long>> firstSizes = new AtomicReference<>();
 
-  private final Map<List<Long>, AtomicInteger> launchesLeft = new ConcurrentHashMap<>();
+  private final Map<List<Long>, AtomicInteger> launchesLeft = RecentlyUsed.map(MOST_SIZES);
 
   MovableKernel(DerivedKernel base, Device device) {
     form = base.then(WholeRange::of);
@@ -84,9 +84,7 @@ final class MovableKernel {
         || !ignoresGroups()) {
       return null;
     }
-    if (launchesLeft.size() > MOST_SIZES) {
-      launchesLeft.clear();
-    }
+
     return new Padding(
         padded(range),
         compiled().orElseThrow(),
