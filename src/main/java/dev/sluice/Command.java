@@ -14,7 +14,7 @@ import java.util.Optional;
  * any thread. Later releases may add kinds of command.
  */
 public abstract sealed class Command
-    permits KernelCall, Pipeline, Copy, Fill, Sequence, Stoppable, Loop {
+    permits KernelCall, Pipeline, Copy, Fill, Discard, Sequence, Stoppable, Loop {
   final Launcher launcher;
 
   Command(Launcher launcher) {
@@ -30,6 +30,10 @@ public abstract sealed class Command
    *     kernel, or something that it uses is closed
    */
   public final Event launch() {
+    return start();
+  }
+
+  Event start() {
     return new Event(launcher.order(), submit());
   }
 
@@ -41,9 +45,6 @@ public abstract sealed class Command
   /**
    * Returns a command that runs this one until a round leaves a flag other than 0, but at most so
    * many times. The flag is one int, which is looked at after each round.
-   *
-   * @throws dev.sluice.error.UsageException unless this command is made of plain kernel calls,
-   *     fills and copies of buffers on the device
    */
   public final Loop repeatUntil(DeviceBuffer<int[]> flag, long mostRounds) {
     return new Loop(this, mostRounds, Objects.requireNonNull(flag, "the flag is null"));
@@ -63,7 +64,7 @@ public abstract sealed class Command
     return List.of();
   }
 
-  /** Returns it as a part of a loop's body, if it can go to a queue as it is. */
+  /** Returns it as a part of a loop's body, if the loop's task can run it. */
   Optional<List<LoopStep>> steps() {
     return Optional.empty();
   }

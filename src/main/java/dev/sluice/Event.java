@@ -7,13 +7,21 @@ import dev.sluice.internal.order.Task;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The progress of a launched command. It holds no resource, so it may be dropped. Thread-safe. */
 public final class Event {
   private final Order order;
   private final List<Task> tasks;
+  private final @Nullable LongSupplier rounds;
 
   Event(Order order, List<Task> tasks) {
+    this(order, tasks, null);
+  }
+
+  Event(Order order, List<Task> tasks, @Nullable LongSupplier rounds) {
+    this.rounds = rounds;
     this.order = order;
     this.tasks = tasks;
   }
@@ -60,6 +68,15 @@ public final class Event {
    */
   public boolean cancel() {
     return order.cancel(tasks, "");
+  }
+
+  /**
+   * Waits as {@link #await()} does, and returns how many rounds a {@link Loop} has run. Any other
+   * command has one.
+   */
+  public long rounds() {
+    await();
+    return rounds == null ? 1 : rounds.getAsLong();
   }
 
   /**

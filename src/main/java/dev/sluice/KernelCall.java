@@ -206,8 +206,10 @@ public final class KernelCall extends Command {
 
   @Override
   Optional<List<LoopStep>> steps() {
-    return checked().isPlain()
-        ? Optional.of(List.of(new LoopStep.Run(checked())))
+    Launch launch = checked();
+    return launch.isDriversAlone()
+        ? Optional.of(
+            List.of(launch.isPlain() ? new LoopStep.Run(launch) : new LoopStep.Checked(launch)))
         : range.items() == 0 ? Optional.of(List.of()) : Optional.empty();
   }
 

@@ -2,17 +2,22 @@ package dev.sluice;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.TaskSummary;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A command that repeats another, with the results of a plain loop; see {@link Command#repeat} and
- * {@link Command#repeatUntil}. A body of plain kernel calls, and of fills and copies on the device,
- * is ordered once, as one command that uses all their buffers. {@link Event#cancel} stops such a
- * loop after a few rounds.
+ * {@link Command#repeatUntil}. A body of kernel calls that only the driver runs, of fills and
+ * copies on the device, and of such loops, is ordered once, as one command that uses all their
+ * buffers. {@link Event#cancel} stops such a loop after a few rounds.
+ *
+ * <p>Any other body is launched round by round. With a flag, {@link #launch} then waits for each
+ * round.
  */
 public final class Loop extends Command {
   private final Command body;
@@ -38,12 +43,7 @@ public final class Loop extends Command {
               + " this is "
               + flag);
     }
-    if (flag != null && steps == null) {
-      throw new UsageException(
-          "a loop that ends by a flag takes kernel calls without channels, pipes, child kernels,"
-              + " grid barriers or checked mode, and fills and copies of buffers on the device; for"
-              + " others, read the flag in a Java loop");
-    }
+
     check();
   }
 
@@ -61,15 +61,39 @@ public final class Loop extends Command {
   }
 
   @Override
+  Optional<List<LoopStep>> steps() {
+    return Optional.ofNullable(steps)
+        .map(known -> rounds == 0 ? List.of() : List.of(repeating(known)));
+  }
+
+  private LoopStep.Repeat repeating(List<LoopStep> known) {
+    return new LoopStep.Repeat(known, rounds, flag == null ? null : flag.region());
+  }
+
+  @Override
+  Event start() {
+    AtomicLong count = new AtomicLong();
+    return new Event(launcher.order(), submit(count), count::get);
+  }
+
+  @Override
   List<Task> submit() {
+    return submit(new AtomicLong());
+  }
+
+  private List<Task> submit(AtomicLong count) {
     check();
     if (steps != null && rounds > 0) {
-      return List.of(launcher.submitLoop(steps, rounds, flag == null ? null : flag.region()));
+      return List.of(launcher.loops().submit(repeating(steps), count::set));
     }
-    List<Task> tasks = new ArrayList<>();
-    for (long round = 0; round < rounds; round++) {
-      tasks.addAll(body.submit());
+    TaskSummary tasks = new TaskSummary();
+    Optional<Task> end = Optional.empty();
+    while (count.get() < rounds && end.isEmpty()) {
+      body.submit().forEach(tasks::add);
+      count.incrementAndGet();
+      end = flag == null ? Optional.empty() : launcher.loops().endBy(flag.region());
     }
-    return tasks;
+    end.ifPresent(tasks::add);
+    return tasks.toList();
   }
 }

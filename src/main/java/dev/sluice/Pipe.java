@@ -69,13 +69,18 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   private void write(A packets, Deadline deadline) {
-    state.write(HostData.of(type, packets).encoded(), deadline);
+    try {
+      state.write(HostData.of(type, packets).encoded(), deadline);
+    } catch (RuntimeException e) {
+      throw order.failures().told(e);
+    }
   }
 
   /**
    * Takes up to so many packets. A stream waits for them, at most for the {@link Sluice}'s timeout,
    * and gives fewer only at its end. Any other pipe gives what it holds after the commands so far,
-   * which may be nothing.
+   * which may be nothing. If a kernel on such a pipe has failed, it throws once, and the pipe is
+   * then empty and usable.
    */
   public A read(int most) {
     return read(most, order.deadline());
@@ -100,7 +105,12 @@ public final class Pipe<A> implements AutoCloseable {
     if (most < 0) {
       throw new UsageException("cannot read " + most + " packets");
     }
-    ByteBuffer bytes = state.read(most, deadline);
+    ByteBuffer bytes;
+    try {
+      bytes = state.read(most, deadline);
+    } catch (RuntimeException e) {
+      throw order.failures().told(e);
+    }
     A packets = HostData.newArray(type, bytes.remaining() / type.bytes());
     HostData.of(type, packets).decode(0, bytes);
     return packets;

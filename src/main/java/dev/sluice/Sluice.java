@@ -358,12 +358,31 @@ public final class Sluice implements AutoCloseable {
   }
 
   /**
+   * Makes a command after which a buffer or slice has any content, as a {@link #blankBuffer} has.
+   * Elements that a failure has spoiled are then usable again. It suits a buffer that the next
+   * kernels write anew.
+   */
+  public Discard discard(DeviceBuffer<?> buffer) {
+    Discard discard = new Discard(launcher, engine.bufferRules(), buffer.region());
+    discard.check();
+    return discard;
+  }
+
+  /**
    * Waits until all commands so far have ended. It then throws the oldest failure that no wait,
    * read or future has reported, whenever that happened. A cancellation is none.
    */
   public void finish() {
     awaitAll();
     order.failures().throwUntold();
+  }
+
+  /**
+   * Returns the failures so far that no wait, read or future has reported, the oldest first and at
+   * most 64. It does not wait, and also works after {@link #close}.
+   */
+  public List<RuntimeException> unreportedFailures() {
+    return order.failures().untold();
   }
 
   private void awaitAll() {
@@ -399,11 +418,16 @@ public final class Sluice implements AutoCloseable {
   /**
    * Cancels what has not started and what a fallback runs, and releases everything. It returns
    * within about a second even if a kernel never ends; the rest is then released when the device
-   * comes to rest.
+   * comes to rest. Each of the {@link #unreportedFailures} is logged as an error.
    */
   @Override
   public void close() {
     engine.close();
+  }
+
+  /** Returns whether {@link #close} has been called. */
+  public boolean isClosed() {
+    return order.isClosed();
   }
 
   /** Returns a description with the device's name. */

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.driver.Calls;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What drivers do to a JVM, each in a JVM of its own. */
 @Tag("driver")
 class JvmTest {
+  private static final int RLIMIT_AS = 9;
   private static volatile int zero;
   private static volatile String sometimes;
 
@@ -76,6 +79,12 @@ class JvmTest {
             + " "
             + catchThrowable(() -> System.out.print(7 / zero)).getClass().getSimpleName()
             + ";");
+    if (args[0].equals("full")) {
+      fillTheMemory(cl);
+    }
+    if (args[0].equals("halt")) {
+      Runtime.getRuntime().halt(0);
+    }
     if (args[0].equals("blocked")) {
       leaveACallBlocked(cl);
     }
@@ -90,6 +99,19 @@ class JvmTest {
           .hasMessageContaining("kernel spin");
       cl.close();
     }
+  }
+
+  /** Limits the addresses of this process, and asks for more. */
+  private static void fillTheMemory(Sluice cl) throws IOException {
+    long limit =
+        4096 * Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ", -1)[0])
+            + (512 << 20);
+    com.sun.jna.NativeLibrary.getInstance("c")
+        .getFunction("setrlimit")
+        .invokeInt(new Object[] {RLIMIT_AS, new long[] {limit, limit}});
+    assertThatThrownBy(() -> cl.buffer(INT, 160 << 20).read(0, 1))
+        .hasMessageContaining("out of device memory");
+    assertThat(cl.upload(new int[] {7}).read()).containsExactly(7);
   }
 
   private static void leaveACallBlocked(Sluice cl) {
@@ -153,5 +175,17 @@ class JvmTest {
     assertThat(all.stream().map(CompletableFuture::join))
         .allSatisfy(
             exit -> assertThat(exit.out()).as(exit.err()).isEqualTo("5 ArithmeticException;"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"full", "halt"})
+  @Needs(Need.ONE_DRIVER)
+  void aFullMemoryIsAnExceptionAndNoExitLeavesALibraryBehind(String scenario, @TempDir Path temp) {
+    Driver.Exit exit =
+        Driver.run(
+            Driver.java(JvmTest.class, scenario),
+            Map.of("JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir=" + temp));
+    assertThat(exit.status()).as(exit.err() + exit.out()).isZero();
+    assertThat(temp).isDirectoryNotContaining("glob:**libJOCL*");
   }
 }

@@ -66,9 +66,9 @@ class LoopTest extends OnDevice {
   @ParameterizedTest
   @ValueSource(strings = {"count", "countTogether"})
   void aFlagEndsTheLoopAfterTheWholeRoundThatSetsIt(String counter) {
-    round(counter).repeatUntil(done, 15).launch();
+    assertThat(round(counter).repeatUntil(done, 15).launch().rounds()).isEqualTo(15);
     assertThat(now.read()).containsExactly(after(15));
-    round(counter).repeatUntil(done, Long.MAX_VALUE).launch();
+    assertThat(round(counter).repeatUntil(done, Long.MAX_VALUE).launch().rounds()).isEqualTo(96);
     assertThat(List.of(now.read()[0], rounds.read()[0])).containsExactly(1, 111);
     assertThat(marks.read()).containsOnly(0);
   }
@@ -140,10 +140,33 @@ class LoopTest extends OnDevice {
   }
 
   @Test
+  void loopsNest() {
+    Loop inner = round("count").repeatUntil(done, 10);
+    assertThat(inner.repeat(2).repeatUntil(done, 100).launch().rounds()).isEqualTo(6);
+    assertThat(List.of(now.read()[0], rounds.read()[0])).containsExactly(1, 111);
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aFlagEndsALoopOverAnyCommand() {
+    Command pinned = cl.sequence(round("count"), cl.copy(now, cl.pinnedBuffer(INT, 1)));
+    assertThat(pinned.repeatUntil(done, 1000).launch().rounds()).isEqualTo(111);
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aLoopOfManyTasksKeepsAnEarlyFailure() {
+    DeviceBuffer<int[]> host = cl.pinnedBuffer(INT, 1);
+    marks.mapForWriting(bytes -> cl.fill(marks, 0).launch().cancel());
+    Command first =
+        cl.sequence(cl.fill(done, 0), cl.copy(marks.slice(0, 1), host), cl.fill(marks, 0));
+    assertThatThrownBy(first.repeatUntil(done, 400).launch()::await)
+        .isInstanceOf(DependencyException.class);
+  }
+
+  @Test
   void mistakesAreNamed() {
     assertThatThrownBy(() -> round("count").repeat(-1)).hasMessageContaining("-1 rounds");
     assertThatThrownBy(() -> round("count").repeatUntil(marks, 1)).hasMessageContaining("one int");
-    assertThatThrownBy(() -> cl.fill(cl.pinnedBuffer(INT, 1), 0).repeatUntil(done, 1))
-        .hasMessageContaining("read the flag in a Java loop");
   }
 }

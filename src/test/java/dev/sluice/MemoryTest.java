@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -177,5 +180,38 @@ class MemoryTest extends OnDevice {
       assertThatThrownBy(() -> other.copy(other.buffer(INT, size), here))
           .hasMessageContaining("target of the copy belongs to another Sluice");
     }
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void closedPinnedBuffersAreFreed() throws IOException {
+    long before = residentMebibytes();
+    for (int i = 0; i < 8; i++) {
+      cl.pinnedBuffer(INT, 10 << 20).close();
+      cl.finish();
+    }
+    assertThat(residentMebibytes() - before).isLessThan(200);
+  }
+
+  private static long residentMebibytes() throws IOException {
+    return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ", -1)[1]) / 256;
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aWriteWaitsWhileHalfAGibibyteOfOthersDoes() {
+    int[] frame = new int[8 << 20];
+    DeviceBuffer<int[]> x = cl.buffer(INT, frame.length);
+    x.mapForWriting(
+        bytes -> {
+          for (int i = 0; i < 16; i++) {
+            frame[0]++;
+            x.write(frame);
+          }
+          assertThatThrownBy(() -> x.write(new int[frame.length]))
+              .hasMessageContaining("the same thread has mapped");
+          assertThat(cl.upload(new int[] {7}).read()).containsExactly(7);
+        });
+    assertThat(x.read(0, 1)).containsExactly(16);
   }
 }

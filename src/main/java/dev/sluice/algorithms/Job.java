@@ -13,6 +13,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -151,7 +152,9 @@ final class Job implements AutoCloseable {
     try (Scope scope = cl.scope()) {
       spares.forEach(scope::keep);
     }
-    return cl.sequence(commands);
+    // A failure of one launch must not reach the next through the spare buffers.
+    return cl.sequence(
+        Stream.<Command>concat(spares.stream().map(cl::discard), commands.stream()).toList());
   }
 
   /** Returns the commands as one, whose buffers and programs last as long as the kernels. */

@@ -53,7 +53,7 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
   }
 
   /** One run, whose device is opened when it is first asked for. */
-  private static final class Run
+  static final class Run
       implements TestTemplateInvocationContext, ParameterResolver, AfterEachCallback {
     private final String name;
     private final Sluice.Builder builder;
@@ -89,6 +89,16 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
     public void afterEach(ExtensionContext context) {
       if (cl != null) {
         cl.close();
+        List<RuntimeException> unseen = cl.unreportedFailures();
+        if (!unseen.isEmpty()) {
+          AssertionError failure =
+              new AssertionError(
+                  "a command has failed, and the test has not noticed: "
+                      + unseen.get(0).getMessage(),
+                  unseen.get(0));
+          unseen.stream().skip(1).forEach(failure::addSuppressed);
+          throw failure;
+        }
       }
     }
   }

@@ -11,8 +11,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /**
  * Stands in the place of {@code @Test}, and runs a test on each device with each choice of
  * fallbacks. The test, and its {@code @BeforeEach} and {@code @AfterEach} methods, may take a
- * {@link dev.sluice.Sluice}, which is closed after each run. It fails on a machine with no device,
- * and is skipped where none matches its {@link #value}.
+ * {@link dev.sluice.Sluice}, which is closed after each run. A run fails if a command has failed
+ * and nothing has reported that. The test fails on a machine with no device, and is skipped where
+ * none matches its {@link #value}.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})

@@ -11,11 +11,8 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.Iterator;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -138,7 +135,7 @@ public final class ChunkStream<A, B> {
   /**
    * Runs one file into another, and returns the number of results. Both hold bare elements in the
    * device's layout and the machine's byte order. The target is replaced only when all has
-   * succeeded.
+   * succeeded, and keeps its permissions.
    */
   public long runInto(Path source, Path target) {
     require(Files.isRegularFile(source), source + " is no regular file");
@@ -150,18 +147,10 @@ public final class ChunkStream<A, B> {
       require(
           in.size() % shape.in().bytes() == 0,
           source + " has " + in.size() + " bytes, which make no whole number of " + shape.in());
-      Path real = Files.exists(target) ? target.toRealPath() : target;
-      Path partial = real.resolveSibling(real.getFileName() + "." + UUID.randomUUID() + ".part");
-      try {
-        long count;
-        try (FileChannel out =
-            FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-          count = transfer(Input.of(shape.in(), in), Output.into(out));
-        }
-        Files.move(partial, real, StandardCopyOption.ATOMIC_MOVE);
+      try (Replacement replacement = new Replacement(target)) {
+        long count = transfer(Input.of(shape.in(), in), Output.into(replacement.channel()));
+        replacement.commit();
         return count;
-      } finally {
-        Files.deleteIfExists(partial);
       }
     } catch (IOException e) {
       throw new SluiceException("cannot stream " + source + " into " + target + ": " + e, e);
@@ -177,6 +166,10 @@ public final class ChunkStream<A, B> {
     requireNonNull(source, "the source is null");
     settled();
     return subscriber -> new FlowRun<>(this, source, subscriber).start();
+  }
+
+  void requireAnyOpen() {
+    StreamThreads.requireAnyOpen(targets);
   }
 
   private Shape<A, B> settled() {

@@ -102,7 +102,9 @@ final class DevicePool<A, B> {
       if (members.stream().allMatch(member -> member.failed)) {
         StreamThreads.rethrow(requireNonNull(deviceFailure));
       }
-      wait();
+      StreamThreads.requireAnyOpen(
+          members.stream().filter(member -> !member.failed).map(member -> member.target).toList());
+      wait(StreamThreads.LOOK_EVERY_MILLIS);
     }
     if (jobs.isEmpty() && inputFailure != null) {
       StreamThreads.rethrow(inputFailure);

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
@@ -34,7 +35,12 @@ final class DeviceStream<A, B> {
       free.addAll(slots);
       threads.start(() -> feed(cutter, output));
       for (boolean more = true; more; ) {
-        more = steps.take().getAsBoolean();
+        BooleanSupplier step = steps.poll(StreamThreads.LOOK_EVERY_MILLIS, TimeUnit.MILLISECONDS);
+        if (step == null) {
+          StreamThreads.requireAnyOpen(List.of(target));
+        } else {
+          more = step.getAsBoolean();
+        }
       }
     } catch (InterruptedException e) {
       throw StreamThreads.interrupted();

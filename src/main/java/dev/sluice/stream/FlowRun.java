@@ -44,7 +44,7 @@ final class FlowRun<A, B> implements Flow.Subscription {
       stream.run(
           upstream,
           result -> {
-            awaitDemand();
+            awaitDemand(stream);
             downstream.onNext(result);
           });
     } catch (RuntimeException | Error e) {
@@ -62,10 +62,11 @@ final class FlowRun<A, B> implements Flow.Subscription {
     }
   }
 
-  private synchronized void awaitDemand() {
+  private synchronized void awaitDemand(ChunkStream<A, B> stream) {
     try {
       while (demand == 0 && !cancelled) {
-        wait();
+        stream.requireAnyOpen();
+        wait(StreamThreads.LOOK_EVERY_MILLIS);
       }
     } catch (InterruptedException e) {
       throw StreamThreads.interrupted();

@@ -1,5 +1,6 @@
 package dev.sluice.stream;
 
+import dev.sluice.error.CancelledException;
 import dev.sluice.error.InterruptedWaitException;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,6 +8,9 @@ import java.util.concurrent.TimeUnit;
 
 /** The threads of one run of a stream. */
 final class StreamThreads implements AutoCloseable {
+  /** A wait looks this often whether its {@code Sluice} has been closed. */
+  static final long LOOK_EVERY_MILLIS = 50;
+
   private static final long PATIENCE_MILLIS = 1_000;
 
   private final List<Thread> threads = new ArrayList<>();
@@ -21,6 +25,13 @@ final class StreamThreads implements AutoCloseable {
   static InterruptedWaitException interrupted() {
     Thread.currentThread().interrupt();
     return new InterruptedWaitException("the wait for a stream was interrupted");
+  }
+
+  /** Ends a wait for which no device is left. */
+  static void requireAnyOpen(List<? extends DeviceWork<?, ?>> targets) {
+    if (targets.stream().allMatch(target -> target.cl().isClosed())) {
+      throw new CancelledException("the stream has ended, because its Sluice was closed");
+    }
   }
 
   /** Throws what another thread has caught. */

@@ -8,6 +8,7 @@ import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
 import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
@@ -15,10 +16,12 @@ import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.DeviceInfo;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -31,6 +34,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Flow;
 import java.util.concurrent.SubmissionPublisher;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -329,5 +333,62 @@ class ChunkStreamTest extends OnDevice {
         .isInstanceOf(InterruptedWaitException.class);
     assertThat(Thread.interrupted()).isTrue();
     assertThatThrownBy(() -> all(shaped, pieces(9))).hasMessageContaining("no device");
+  }
+
+  private ChunkStream<int[], int[]> copying(
+      ChunkStream<int[], int[]> stream, Runnable inEachChunk) {
+    return stream.on(
+        cl,
+        chunk -> {
+          inEachChunk.run();
+          return cl.copy(chunk.input(), chunk.output()).launch();
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  @Needs(Need.ONE_DRIVER)
+  void closingTheSluiceEndsAStreamThatWaitsForItsSource(int devices) {
+    ChunkStream<int[], int[]> one = copying(ChunkStream.of(INT, INT).chunkSize(2), () -> {});
+    ChunkStream<int[], int[]> stream = devices == 1 ? one : copying(one, () -> {});
+    Iterator<int[]> silent =
+        Stream.<int[]>generate(
+                () -> {
+                  cl.close();
+                  while (!Thread.interrupted()) {
+                    LockSupport.park();
+                  }
+                  throw new IllegalStateException("the source was given up");
+                })
+            .iterator();
+    assertThatThrownBy(() -> stream.run(silent, result -> {})).hasMessageContaining("closed");
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aTargetFileKeepsItsPermissionsAndIsPrivateUntilThen(@TempDir Path folder)
+      throws IOException {
+    Path source = Files.write(folder.resolve("source"), new byte[8]);
+    Path target =
+        Files.setPosixFilePermissions(
+            Files.createFile(folder.resolve("target")),
+            PosixFilePermissions.fromString("rwxrw----"));
+    List<String> modes = new ArrayList<>();
+    copying(ChunkStream.of(INT, INT).chunkSize(2), () -> modes.addAll(modesOf(folder, ".part")))
+        .runInto(source, target);
+    assertThat(modes).containsExactly("rw-------");
+    assertThat(modesOf(folder, "target")).containsExactly("rwxrw----");
+  }
+
+  private static List<String> modesOf(Path folder, String ending) {
+    List<String> modes = new ArrayList<>();
+    try (Stream<Path> files = Files.list(folder)) {
+      for (Path file : files.filter(path -> path.toString().endsWith(ending)).toList()) {
+        modes.add(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return modes;
   }
 }

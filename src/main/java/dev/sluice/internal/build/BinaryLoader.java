@@ -4,9 +4,11 @@ import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -61,7 +63,13 @@ final class BinaryLoader {
                           String.valueOf(e.getMessage())));
         }
       }
-      return described(binary, program, signaturesOf(program), options, EMPTY, warnings);
+      return described(
+          binary,
+          program,
+          signaturesOf(program, context.device().claims(Feature.CHANNELS)),
+          options,
+          EMPTY,
+          warnings);
     } catch (RuntimeException e) {
       program.close();
       throw e;
@@ -69,11 +77,12 @@ final class BinaryLoader {
   }
 
   /** Returns the signatures as the driver tells them. */
-  static Map<String, Signature> signaturesOf(DeviceProgram program) {
+  static Map<String, Signature> signaturesOf(DeviceProgram program, boolean mayBeConnected) {
     Map<String, Signature> kernels = new LinkedHashMap<>();
     program
         .kernelNames()
-        .forEach(name -> kernels.put(name, Signature.of(name, program.kernel(name))));
+        .forEach(
+            name -> kernels.put(name, Signature.of(name, program.kernel(name), mayBeConnected)));
     return kernels;
   }
 

@@ -108,7 +108,7 @@ public final class ProgramCompiler {
     try {
       unit.kernels().forEach(kernel -> kernels.put(kernel.name(), Signature.of(unit, kernel)));
       if (source.unit() == null) {
-        kernels.putAll(BinaryLoader.signaturesOf(program));
+        kernels.putAll(BinaryLoader.signaturesOf(program, false));
       }
     } catch (RuntimeException e) {
       program.close();

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.StoredPointers;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -24,6 +25,7 @@ import java.util.Locale;
  *
  * @param requiredGroup the three sizes of {@code reqd_work_group_size}, or none
  * @param localBytes the local memory that it declares
+ * @param followsPointers whether it may use a pointer that an earlier command has stored
  */
 public record Signature(
     String name,
@@ -32,14 +34,17 @@ public record Signature(
     long localBytes,
     boolean readsVariables,
     boolean writesVariables,
+    boolean followsPointers,
     boolean autorun,
     boolean singleItem,
     boolean endless) {
   /**
    * A parameter, and what the kernel does to the memory that it points to. The type is UNKNOWN
    * where a binary does not tell.
+   *
+   * @param keeps whether it may store the pointer for a later kernel
    */
-  public record Parameter(Variable variable, boolean reads, boolean writes) {
+  public record Parameter(Variable variable, boolean reads, boolean writes, boolean keeps) {
     public String name() {
       return variable.name();
     }
@@ -71,14 +76,19 @@ public record Signature(
                             parameter,
                             !parameter.type().has("write_only"),
                             parameter.type().has("write_only")
-                                || parameter.type().has("read_write"))
+                                || parameter.type().has("read_write"),
+                            false)
                         : new Parameter(
-                            parameter, effects.reads(parameter), effects.writes(parameter)))
+                            parameter,
+                            effects.reads(parameter),
+                            effects.writes(parameter),
+                            effects.keeps(parameter)))
             .toList(),
         group,
         Lowering.bytes(unit.reachableFrom(kernel), Space.LOCAL),
         unseen || effects.readsProgramVariables(),
         unseen || effects.writesProgramVariables(),
+        unseen || StoredPointers.areFollowedBy(unit, kernel),
         ChannelGraph.isAutorun(kernel),
         kernel
             .attribute("max_global_work_dim")
@@ -87,8 +97,12 @@ public record Signature(
         Jumps.isEndless(unit, kernel));
   }
 
-  /** Takes the driver's word, and counts every buffer that is not const as written. */
-  static Signature of(String name, DeviceKernel kernel) {
+  /**
+   * Takes the driver's word on the parameters, and assumes the worst of the code. Kernels that may
+   * be connected by channels would then wait for each other for ever, so of those it believes
+   * {@code const}.
+   */
+  static Signature of(String name, DeviceKernel kernel, boolean mayBeConnected) {
     List<Parameter> parameters = new ArrayList<>();
     for (int i = 0; i < kernel.parameterCount(); i++) {
       DeviceKernel.Described described =
@@ -106,7 +120,8 @@ public record Signature(
               Variable.parameter(
                   described.name().isEmpty() ? "argument" + i : described.name(), type),
               true,
-              !described.isConst() && space != Space.CONSTANT));
+              !(mayBeConnected && described.isConst()) && space != Space.CONSTANT,
+              !mayBeConnected));
     }
     return new Signature(
         name,
@@ -115,6 +130,7 @@ public record Signature(
         kernel.localBytes(),
         true,
         true,
+        !mayBeConnected,
         false,
         false,
         false);

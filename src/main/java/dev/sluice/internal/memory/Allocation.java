@@ -14,7 +14,13 @@ public final class Allocation {
   private static final Logger LOG = LoggerFactory.getLogger(Allocation.class);
 
   /** What is left to release. It must not refer to the allocation. */
-  private record Owned(Order order, Pool pool, Resource resource, Memory memory, Parts parts) {
+  private record Owned(
+      Order order,
+      Pool pool,
+      PointerTargets targets,
+      Resource resource,
+      Memory memory,
+      Parts parts) {
     void close() {
       order.close(
           resource,
@@ -22,6 +28,7 @@ public final class Allocation {
             parts.close();
             pool.give(memory);
           });
+      targets.remove(resource);
     }
 
     void reclaim() {
@@ -34,8 +41,8 @@ public final class Allocation {
 
   private final Owned owned;
 
-  Allocation(Order order, Pool pool, Memory memory, String name) {
-    owned = new Owned(order, pool, new Resource(name), memory, new Parts(memory));
+  Allocation(Order order, Pool pool, PointerTargets targets, Memory memory, String name) {
+    owned = new Owned(order, pool, targets, new Resource(name), memory, new Parts(memory));
     Memory.CLEANER.register(this, owned::reclaim);
   }
 

@@ -4,13 +4,10 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.ImageFormat;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -20,8 +17,7 @@ public final class Allocator {
   private final Order order;
   private final Pool pool;
 
-  /** Held strongly, since a stored pointer may be all that leads to one. */
-  private final Set<Allocation> shared = ConcurrentHashMap.newKeySet();
+  private final PointerTargets pointerTargets = new PointerTargets();
 
   public Allocator(Context context, Order order, Pool pool) {
     this.context = context;
@@ -72,18 +68,12 @@ public final class Allocator {
         whole(
             "an SVM buffer of " + elements + " " + type,
             () -> pool.make(bytes, () -> context.memories().shared(bytes)));
-    shared.removeIf(allocation -> allocation.resource().isClosed());
-    shared.add(region.allocation());
+    pointerTargets.add(region.allocation());
     return region;
   }
 
-  /** Returns what a kernel with an SVM argument may do to all SVM buffers. */
-  public List<Access> reachable() {
-    return shared.stream()
-        .map(Allocation::resource)
-        .filter(resource -> !resource.isClosed())
-        .map(resource -> Access.whole(resource, Access.Mode.REACH))
-        .toList();
+  public PointerTargets pointerTargets() {
+    return pointerTargets;
   }
 
   public Image image(ImageFormat<?> format, List<Long> sizes) {
@@ -117,7 +107,7 @@ public final class Allocator {
 
   private Region whole(String name, Supplier<Memory> memory) {
     order.requireOpen();
-    return new Allocation(order, pool, memory.get(), name).whole();
+    return new Allocation(order, pool, pointerTargets, memory.get(), name).whole();
   }
 
   private static long bytes(ElementType<?> type, long elements) {

@@ -34,6 +34,13 @@ public record Region(Allocation allocation, long offset, long bytes) {
         && memory().canStartPartAt(offset);
   }
 
+  /** Returns whether the two differ, and have a byte in common. */
+  public boolean isOtherViewOf(Region other) {
+    return allocation == other.allocation
+        && !equals(other)
+        && access(Access.Mode.READ).overlaps(other.access(Access.Mode.READ));
+  }
+
   /** Returns whether it would be a sub-buffer, if the device could start one there. */
   public boolean isUnaligned() {
     return bytes > 0 && memory().hasParts() && !memory().canStartPartAt(offset);

@@ -25,12 +25,14 @@ public final class Transfers {
   private final Order order;
   private final BulkCopy bulk;
   private final Mappings mappings;
+  private final PendingCopies pending;
 
   public Transfers(Context context, Order order) {
     this.context = context;
     this.order = order;
     bulk = new BulkCopy(context, order.threads());
     mappings = new Mappings(context, order, bulk);
+    pending = new PendingCopies(order);
   }
 
   public Mappings mappings() {
@@ -38,8 +40,8 @@ public final class Transfers {
   }
 
   /**
-   * Has taken the data when it returns. It never waits for an earlier command, which might need a
-   * later one.
+   * Has taken the data when it returns. It waits for earlier commands only while the copies of too
+   * much data are pending.
    */
   public void write(Region region, HostData data) {
     data.validate();
@@ -51,6 +53,7 @@ public final class Transfers {
         return;
       }
     }
+    pending.awaitRoom(region);
     long step = (long) SNAPSHOT_BYTES / data.grain() * data.grain();
     for (long done = 0; done < region.bytes(); done += step) {
       Region part = region.part(done, Math.min(step, region.bytes() - done));
@@ -69,7 +72,7 @@ public final class Transfers {
                               (queue, link) ->
                                   queue.write(route.memory(), route.offset(), copy.bytes(), link))
                   .moving(part.bytes()));
-      order.whenEnded(task, copy::close);
+      pending.add(task, part.bytes(), copy::close);
     }
   }
 
@@ -179,6 +182,7 @@ public final class Transfers {
    * as soon as it has been read.
    */
   public Task receive(Transfers source, Region from, Region to) {
+    pending.awaitRoom(to);
     Relay relay = new Relay(from.bytes());
     Task read = source.startRead(from, relay);
     source.order.whenEnded(read, relay::leave);
@@ -202,7 +206,7 @@ public final class Transfers {
                       write)
                   .moving(to.bytes())
                   .openEnded(read.isBehindOpenEnded()));
-      order.whenEnded(task, relay::leave);
+      pending.add(task, to.bytes(), relay::leave);
       return task;
     } catch (RuntimeException e) {
       relay.leave();

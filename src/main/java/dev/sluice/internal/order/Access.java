@@ -18,7 +18,7 @@ public record Access(Resource resource, long from, long to, Mode mode, boolean t
     REACH,
     /** Needs the resource to exist, and touches none of it. */
     HOLD,
-    /** Takes its turn after earlier uses, and passes no failure on. */
+    /** Takes its turn as a writer does, unless it has been closed, and passes no failure on. */
     TURN;
 
     boolean reads() {

@@ -1,7 +1,5 @@
 package dev.sluice.internal.order;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DependencyException;
 import java.util.LinkedHashSet;
@@ -42,14 +40,25 @@ public final class Failures {
       }
     }
     if (first != null) {
-      tell(first instanceof DependencyException ? requireNonNull(first.getCause()) : first);
+      told(first);
     }
     return first;
   }
 
-  private synchronized void tell(Throwable failure) {
-    told.put(failure, System.nanoTime());
-    untold.remove(failure);
+  /** Notes that the application gets a failure, and with it all its causes. Returns the failure. */
+  public synchronized RuntimeException told(RuntimeException failure) {
+    for (Throwable cause :
+        Graphs.<Throwable>reachable(
+            List.of(failure), thrown -> Stream.ofNullable(thrown.getCause()).toList())) {
+      told.put(cause, System.nanoTime());
+      untold.remove(cause);
+    }
+    return failure;
+  }
+
+  /** Returns the failures that nobody has been told of, the oldest first. */
+  public synchronized List<RuntimeException> untold() {
+    return List.copyOf(untold);
   }
 
   /** Returns when somebody was last told of a failure, on the clock of {@link System#nanoTime}. */
@@ -60,8 +69,8 @@ public final class Failures {
 
   /** Throws the oldest failure that nobody has been told of, with the later ones as suppressed. */
   public synchronized void throwUntold() {
-    List<RuntimeException> all = List.copyOf(untold);
-    all.forEach(this::tell);
+    List<RuntimeException> all = untold();
+    all.forEach(this::told);
     if (!all.isEmpty()) {
       all.subList(1, all.size()).forEach(all.get(0)::addSuppressed);
       throw all.get(0);

@@ -58,7 +58,9 @@ final class Ledger {
   void end(Task task, @Nullable RuntimeException failure) {
     task.failure = failure;
     if (failure != null) {
-      Hazards.fail(task, failure);
+      if (!failure.equals(task.partFailure)) {
+        Hazards.fail(task, failure);
+      }
       failures.note(failure);
     } else if (task.queue == null) {
       Hazards.succeed(task);

@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import java.time.Duration;
 import java.util.HashSet;
@@ -43,12 +44,16 @@ public final class Order {
 
   private volatile boolean closed;
 
+  /** Whether a task that the driver has can fail, and others go on. The lock guards it. */
+  private boolean enqueuedTasksMayFail;
+
   /**
    * {@code freeMemory} is tried when an enqueue finds the device out of memory, and returns whether
    * it freed any.
    */
   public Order(Context context, Duration timeout, BooleanSupplier freeMemory) {
     this.timeout = timeout;
+    enqueuedTasksMayFail = !context.device().failuresLast();
     threads = new Workers(context.device());
     lock = new OrderLock(threads);
     ledger = new Ledger(lock, failures, context.isProfiling() ? timeline : null);
@@ -152,6 +157,7 @@ public final class Order {
   }
 
   private void admit(Task task) {
+    enqueuedTasksMayFail |= task.inspector != null;
     ledger.enter(task);
     queues.lineUp(task);
     steady.follow(task);
@@ -181,6 +187,10 @@ public final class Order {
   /** Waits for tasks, and throws the failure of the first that failed for a reason of its own. */
   public void await(List<Task> tasks, Deadline deadline) {
     awaitEnd(tasks, deadline);
+    throwFailure(tasks);
+  }
+
+  private void throwFailure(List<Task> tasks) {
     RuntimeException failure = failures.report(tasks);
     if (failure != null) {
       throw failure;
@@ -194,17 +204,20 @@ public final class Order {
 
   /** Waits for a task that needs no other, through any interrupt, and throws its failure. */
   public void awaitThroughInterrupts(Task task, Deadline deadline) {
+    awaitEndThroughInterrupts(task, deadline);
+    throwFailure(List.of(task));
+  }
+
+  /** Waits for a task through any interrupt, whether it fails or not. */
+  public void awaitEndThroughInterrupts(Task task, Deadline deadline) {
     boolean interrupted = false;
     try {
       while (true) {
         try {
-          await(List.of(task), deadline);
+          awaitEnd(List.of(task), deadline);
           return;
         } catch (InterruptedWaitException e) {
           interrupted |= Thread.interrupted();
-          if (task.failure == e) {
-            throw e;
-          }
         }
       }
     } finally {
@@ -339,6 +352,43 @@ public final class Order {
           if (!resource.closed) {
             afterAll(resource.close(), release);
           }
+        });
+  }
+
+  /**
+   * Makes a range usable again whatever fails before. Returns the task for that, if it needs one.
+   */
+  public List<Task> discard(Access overwrite) {
+    requireOpen();
+    return lock.get(() -> overwrite.resource().maySpoil(enqueuedTasksMayFail))
+        ? List.of(
+            submit(new Task("a discard", List.of(overwrite), (Work.OnDevice) CommandQueue::mark)))
+        : List.of();
+  }
+
+  /** Returns whether a failure has spoiled any of these ranges. */
+  public boolean isAnySpoiled(List<Access> accesses) {
+    return lock.get(
+        () -> accesses.stream().anyMatch(access -> access.resource().refusal(access, "") != null));
+  }
+
+  /**
+   * Does the bookkeeping for one command of a running task that {@linkplain Task#failingInParts
+   * fails in parts}. Returns the command's failure: that of a spoiled input, or else its own.
+   */
+  public @Nullable RuntimeException endPart(
+      String name, List<Access> accesses, @Nullable RuntimeException own) {
+    Task part = new Task(name, accesses, Work.Driven.IDLE);
+    return lock.get(
+        () -> {
+          RuntimeException refusal = Hazards.refusal(part);
+          RuntimeException failure = refusal != null ? refusal : own;
+          if (failure == null) {
+            Hazards.succeed(part);
+          } else {
+            Hazards.fail(part, failure);
+          }
+          return failure;
         });
   }
 

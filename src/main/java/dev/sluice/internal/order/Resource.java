@@ -75,10 +75,21 @@ public final class Resource {
   /** Refuses new uses, and returns the tasks of the pending ones. */
   List<Task> close() {
     closed = true;
+    initialiser = null;
     List<Task> users = pending().map(Use::task).toList();
     readers.clear();
     writers.clear();
     return users;
+  }
+
+  /** Returns whether it is spoiled, or has a writer that may still fail. */
+  boolean maySpoil(boolean enqueuedTasksMayFail) {
+    for (Use use : writers) {
+      if (!use.task.hasEnded() && (enqueuedTasksMayFail || use.task.state != Task.State.ENQUEUED)) {
+        return true;
+      }
+    }
+    return !spoiled.isEmpty();
   }
 
   /** Returns whether a use needs no more than its turn. */

@@ -46,6 +46,9 @@ public final class Task {
 
   boolean behindOpenEnded;
 
+  /** Whether a task before it, however far, has failed after this one was submitted. */
+  boolean behindFailure;
+
   /** Whether its end must be noticed, once it is enqueued. */
   boolean wanted;
 
@@ -55,6 +58,7 @@ public final class Task {
   volatile State state = State.HELD;
   volatile @Nullable RuntimeException failure;
   volatile @Nullable RuntimeException cancellation;
+  volatile @Nullable RuntimeException partFailure;
 
   /** The unfinished tasks that it waited for at its submission, until it ends itself. */
   List<Task> predecessors = List.of();
@@ -114,6 +118,23 @@ public final class Task {
     return this;
   }
 
+  /**
+   * Lets a task that stands for many commands start on spoiled inputs; see {@link Order#endPart}.
+   */
+  public Task failingInParts() {
+    inputs = List.of();
+    return this;
+  }
+
+  /**
+   * Returns the failure of a part, for the task to end with. It then spoils no more than its parts
+   * have.
+   */
+  public RuntimeException failingPartlyBy(RuntimeException cause) {
+    partFailure = cause;
+    return cause;
+  }
+
   /** Notes the size of a transfer, for the profile. */
   public Task moving(long count) {
     bytes = count;
@@ -154,7 +175,7 @@ public final class Task {
   /** Refuses a task that uses something closed. */
   void requireOpen() {
     for (Access access : accesses) {
-      if (access.mode() != Access.Mode.REACH) {
+      if (access.mode() != Access.Mode.REACH && access.mode() != Access.Mode.TURN) {
         access.resource().requireOpen();
       }
     }

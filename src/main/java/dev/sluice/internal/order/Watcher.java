@@ -179,12 +179,13 @@ final class Watcher {
       while (!before.hasEnded()) {
         lock.changed.awaitUninterruptibly();
       }
-      if (failure == null && before.failure != null) {
-        failure = Hazards.refusal(task);
-      }
-      if (failure == null && before.failure != null) {
-        Hazards.succeed(task);
-      }
+      task.behindFailure |= before.failure != null || before.behindFailure;
+    }
+    if (failure == null && task.behindFailure) {
+      failure = Hazards.refusal(task);
+    }
+    if (failure == null && task.behindFailure) {
+      Hazards.succeed(task);
     }
     Objects.requireNonNull(task.queue).tasks.remove();
     task.event = null;

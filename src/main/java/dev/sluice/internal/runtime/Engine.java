@@ -94,7 +94,7 @@ public final class Engine {
         new Launcher(
             order,
             hostWork,
-            new Loops(hostWork, compiler, context.device()),
+            new Loops(order, hostWork, compiler, context.device()),
             copies,
             context.device(),
             queueBytes,
@@ -224,6 +224,13 @@ public final class Engine {
                 },
                 order.threads());
     released.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
+    order
+        .failures()
+        .untold()
+        .forEach(
+            failure ->
+                LOG.error(
+                    "closed with a failure that nothing has reported: {}", failure.getMessage()));
     if (!released.isDone()) {
       ProcessExit.skipDriverHandlers();
       LOG.warn(

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.memory.Copies;
-import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
@@ -15,7 +14,6 @@ import dev.sluice.internal.runtime.launch.CopiedSlices;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.internal.runtime.launch.Loops;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.launch.SharedBuffers;
@@ -29,7 +27,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
 public final class Launcher {
@@ -103,9 +100,8 @@ public final class Launcher {
     return tasks;
   }
 
-  /** See {@link Loops#submit}. */
-  public Task submitLoop(List<LoopStep> body, long rounds, @Nullable Region flag) {
-    return loops.submit(body, rounds, flag);
+  public Loops loops() {
+    return loops;
   }
 
   /** Submits the members of a pipeline, and returns their tasks. */

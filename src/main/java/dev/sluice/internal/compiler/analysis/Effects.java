@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.analysis;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.Operator;
@@ -28,6 +29,9 @@ public final class Effects {
   /** The memory that a kernel's parameter points to. */
   private record Pointee(Variable parameter) {}
 
+  private static final Set<BuiltIn.Family> KEEP_NO_POINTER =
+      Set.of(BuiltIn.Family.PURE, BuiltIn.Family.ATOMIC, BuiltIn.Family.C11_ATOMIC);
+
   private final Unit unit;
 
   /**
@@ -38,6 +42,7 @@ public final class Effects {
 
   private final Set<Object> read = new HashSet<>();
   private final Set<Object> written = new HashSet<>();
+  private final Set<Object> lost = new HashSet<>();
   private boolean grew = true;
 
   public Effects(Unit unit, Routine kernel) {
@@ -56,6 +61,11 @@ public final class Effects {
 
   public boolean writes(Variable parameter) {
     return written.contains(new Pointee(parameter));
+  }
+
+  /** Returns whether a pointer to a parameter's memory may outlast the kernel. */
+  public boolean keeps(Variable parameter) {
+    return lost.contains(new Pointee(parameter));
   }
 
   /**
@@ -115,9 +125,15 @@ public final class Effects {
   }
 
   private void lose(Set<Object> places) {
+    lost.addAll(readAndWrite(places));
+  }
+
+  /** Returns the places, with all that they may lead to. */
+  private Set<Object> readAndWrite(Set<Object> places) {
     Set<Object> seen = Graphs.reachable(places, place -> targets.getOrDefault(place, Set.of()));
     read.addAll(seen);
     written.addAll(seen);
+    return seen;
   }
 
   private Set<Object> load(Set<Object> places) {
@@ -302,7 +318,10 @@ public final class Effects {
             ATOMIC_LOAD ->
             lose(load(places));
         case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> {}
-        default -> lose(places);
+        default -> {
+          readAndWrite(places);
+          lose(KEEP_NO_POINTER.contains(call.builtIn().family()) ? load(places) : places);
+        }
       }
     }
     return Types.of(call).scalar() == Type.Scalar.VOID ? all : Set.of();

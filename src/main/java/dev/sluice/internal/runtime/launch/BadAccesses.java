@@ -107,21 +107,28 @@ public final class BadAccesses implements Inspector {
    * noticed, so nothing waits for that.
    */
   Task task(Launch launch) {
-    int slot = 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1));
+    Ticket ticket = ticketFor(launch);
+    return new Task(launch.kernel().taskName, launch.accesses(), work(launch, ticket))
+        .inspectedBy(this, ticket);
+  }
+
+  /** A record of its own for one launch. */
+  record Ticket(String kernel, int slot) {}
+
+  Ticket ticketFor(Launch launch) {
+    return new Ticket(
+        launch.name(), 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1)));
+  }
+
+  static Work.OnDevice work(Launch launch, Ticket ticket) {
     List<KernelValue> values = launch.values(null);
     int place = launch.kernel().hidden.indexOf(BoundsChecks.SLOT);
     if (place >= 0) {
-      values.set(launch.arguments().size() + place, slotArgument(slot, launch.reachesFurther()));
+      values.set(
+          launch.arguments().size() + place, slotArgument(ticket.slot, launch.reachesFurther()));
     }
-    return new Task(
-            launch.kernel().taskName,
-            launch.accesses(),
-            (Work.OnDevice)
-                (queue, link) -> queue.launch(launch.compiled(), values, launch.range(), link))
-        .inspectedBy(this, new Ticket(launch.name(), slot));
+    return (queue, link) -> queue.launch(launch.compiled(), values, launch.range(), link);
   }
-
-  private record Ticket(String kernel, int slot) {}
 
   @Override
   public Map<Object, RuntimeException> failures(List<Object> tickets) {

@@ -34,7 +34,7 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
   private static final int MOST_PARAMETER_BYTES = 256;
 
   /** Returns what enqueues a body, with neighbours joined where they can be. */
-  static List<Consumer<CommandQueue>> within(List<LoopStep> body, boolean onGpu) {
+  static List<Consumer<CommandQueue>> within(List<LoopStep.Single> body, boolean onGpu) {
     List<Consumer<CommandQueue>> steps = new ArrayList<>();
     for (int i = 0; i < body.size(); ) {
       Optional<JoinedRun> pair =
@@ -92,6 +92,7 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
   /** A device limits the constant buffers of one kernel. */
   private static boolean isSimple(Launch launch) {
     return launch.kernel().hidden.isEmpty()
+        && !launch.kernel().signature.followsPointers()
         && launch.kernel().signature.parameters().stream()
             .noneMatch(parameter -> parameter.type().pointee().space() == Space.CONSTANT)
         && launch.arguments().stream()

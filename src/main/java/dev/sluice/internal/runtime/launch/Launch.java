@@ -7,11 +7,13 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.memory.PointerTargets;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
@@ -31,7 +33,6 @@ import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A checked call of a kernel. It keeps what each submission would work out again. Thread-safe. */
@@ -47,7 +48,7 @@ public final class Launch implements Work.OnDevice {
   /** Whether it is checked, and needs no test. */
   private final boolean isSafe;
 
-  /** Whether it has an unaligned slice, and runs the form that takes offsets. */
+  /** Whether a slice cannot be a sub-buffer, so that it runs the form that takes offsets. */
   private final boolean shifts;
 
   /** Whether it has an unaligned slice, and no such form. */
@@ -66,6 +67,11 @@ public final class Launch implements Work.OnDevice {
   private record Follower(WeakReference<Launch> next, Optional<JoinedRun> both) {}
 
   private volatile @Nullable Follower follower;
+
+  /** Its own accesses, together with those that stored pointers allow. */
+  private record Reach(List<Access> targets, List<Access> all) {}
+
+  private volatile @Nullable Reach reach;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
     this.kernel = kernel;
@@ -88,7 +94,7 @@ public final class Launch implements Work.OnDevice {
             .boxed()
             .toList();
     shifts =
-        !unaligned.isEmpty()
+        (!unaligned.isEmpty() || writesWhatTwoViewsShare())
             && standsAlone()
             && kernel.pointers.containsAll(unaligned)
             && kernel
@@ -99,6 +105,7 @@ public final class Launch implements Work.OnDevice {
                 .isPresent();
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = ownAccesses();
+    noteKeptPointers();
     isSafe =
         isDriversAlone()
             && !shifts
@@ -156,6 +163,36 @@ public final class Launch implements Work.OnDevice {
           values,
           padded == null ? range : padded.range(),
           link);
+    }
+  }
+
+  /** OpenCL leaves that undefined for a buffer and its sub-buffer, and for two sub-buffers. */
+  private boolean writesWhatTwoViewsShare() {
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Buffer written
+          && parameter(i).writes()
+          && written.region().memory().hasParts()) {
+        for (Argument other : arguments) {
+          if (other instanceof Argument.Buffer buffer
+              && buffer.region().isOtherViewOf(written.region())) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  private void noteKeptPointers() {
+    PointerTargets targets = kernel.allocator.pointerTargets();
+    for (int i = 0; i < arguments.size(); i++) {
+      if (arguments.get(i) instanceof Argument.Buffer buffer && parameter(i).keeps()) {
+        if (program().built().parsed().items().isEmpty()) {
+          targets.suspect(buffer.region().allocation());
+        } else {
+          targets.add(buffer.region().allocation());
+        }
+      }
     }
   }
 
@@ -342,10 +379,19 @@ public final class Launch implements Work.OnDevice {
     }
   }
 
+  @SuppressWarnings(
+      "ReferenceEquality") // The list of targets stays the same object until it changes.
   public List<Access> accesses() {
-    return sharesMemory
-        ? Stream.concat(accesses.stream(), kernel.allocator.reachable().stream()).toList()
-        : accesses;
+    if (!sharesMemory && !kernel.signature.followsPointers()) {
+      return accesses;
+    }
+    List<Access> targets = kernel.allocator.pointerTargets().accesses();
+    Reach known = model.reach;
+    if (known == null || known.targets != targets) {
+      known = new Reach(targets, Generated.concat(accesses, targets));
+      model.reach = known;
+    }
+    return known.all;
   }
 
   private List<Access> ownAccesses() {
@@ -363,9 +409,9 @@ public final class Launch implements Work.OnDevice {
     accesses.add(Access.whole(program().resource(), Access.Mode.HOLD));
     if (program().state().exists) {
       accesses.add(
-          Access.whole(
-              program().state().resource,
-              mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
+          program()
+              .state()
+              .access(mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
     }
     return accesses;
   }
@@ -394,9 +440,7 @@ public final class Launch implements Work.OnDevice {
     for (Argument argument : arguments) {
       values.add(
           argument instanceof Argument.Buffer buffer
-              ? buffer
-                  .region()
-                  .asKernelValue(buffer.region().isCopiedForKernels() && writes(buffer.region()))
+              ? valueOf(values.size(), buffer.region())
               : argument instanceof Argument.Pipe pipe
                   ? pipe.value()
                   : ((Argument.Value) argument).value());
@@ -410,11 +454,15 @@ public final class Launch implements Work.OnDevice {
                   .hiddenValue(name, name(), reachesFurther(), range.groupItems(), children));
     }
     for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
-      Region region = ((Argument.Buffer) arguments.get(index)).region();
-      values.set(index, region.memory());
-      values.add(KernelValue.ofLong(region.offset()));
+      values.add(KernelValue.ofLong(((Argument.Buffer) arguments.get(index)).region().offset()));
     }
     return values;
+  }
+
+  private KernelValue valueOf(int index, Region region) {
+    return shifts && kernel.pointers.contains(index)
+        ? region.memory()
+        : region.asKernelValue(region.isCopiedForKernels() && writes(region));
   }
 
   List<KernelValue> movableValues() {

@@ -18,26 +18,81 @@ import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** A command in the body of a loop, which goes to a queue as it is. Immutable. */
+/** A command in the body of a loop that is one task. Immutable. */
 public sealed interface LoopStep {
   List<Access> accesses();
 
-  void enqueue(CommandQueue queue);
-
   /**
-   * Returns what enqueues a form that does nothing once an int is set, if there is one. {@code own}
-   * holds the kernels of loops.cl.
+   * So many rounds, or fewer if one leaves the int at the start of a flag set. There is at least
+   * one.
    */
-  Optional<Consumer<CommandQueue>> gated(Memory stop, DeviceProgram own);
+  record Repeat(List<LoopStep> body, long rounds, @Nullable Region flag) implements LoopStep {
+    @Override
+    public List<Access> accesses() {
+      return Stream.concat(
+              body.stream().flatMap(step -> step.accesses().stream()),
+              Stream.ofNullable(flag).map(region -> region.access(Access.Mode.READ)))
+          .distinct()
+          .toList();
+    }
+  }
+
+  /** A step that goes to a queue as it is. */
+  sealed interface Single extends LoopStep {
+    String name();
+
+    void enqueue(CommandQueue queue);
+
+    /**
+     * Returns what enqueues a form that does nothing once an int is set, if there is one. {@code
+     * own} holds the kernels of loops.cl.
+     */
+    Optional<Consumer<CommandQueue>> gated(Memory stop, DeviceProgram own);
+  }
+
+  /** A launch that only the driver runs, and that tests its accesses. */
+  record Checked(Launch launch) implements LoopStep {
+    @Override
+    public List<Access> accesses() {
+      return launch.accesses();
+    }
+  }
+
+  /** Gives up the content of a region, for which the device does nothing. */
+  record Discard(Region region) implements Single {
+    @Override
+    public String name() {
+      return "a discard";
+    }
+
+    @Override
+    public List<Access> accesses() {
+      return List.of(region.access(Access.Mode.OVERWRITE));
+    }
+
+    @Override
+    public void enqueue(CommandQueue queue) {}
+
+    @Override
+    public Optional<Consumer<CommandQueue>> gated(Memory stop, DeviceProgram own) {
+      return Optional.of(this::enqueue);
+    }
+  }
 
   /** A plain launch. */
-  record Run(Launch launch) implements LoopStep {
+  record Run(Launch launch) implements Single {
     private static final BiPredicate<Unit, Routine> LACKS_BARRIERS = Run::lacksBarriers;
 
     private static boolean lacksBarriers(Unit unit, Routine kernel) {
       return !unit.reaches(
           kernel, node -> node instanceof Expr.Call call && call.builtIn().isBarrier());
+    }
+
+    @Override
+    public String name() {
+      return launch.kernel().taskName;
     }
 
     @Override
@@ -65,8 +120,13 @@ public sealed interface LoopStep {
   }
 
   /** A fill of plain memory, of at least one byte. */
-  record Fill(Region region, KernelValue.Bytes pattern) implements LoopStep {
+  record Fill(Region region, KernelValue.Bytes pattern) implements Single {
     private static final int PATTERN_BYTES = 128;
+
+    @Override
+    public String name() {
+      return "a fill";
+    }
 
     @Override
     public List<Access> accesses() {
@@ -94,7 +154,12 @@ public sealed interface LoopStep {
   }
 
   /** A copy in plain memory, of at least one byte. */
-  record Copy(Region from, Region to) implements LoopStep {
+  record Copy(Region from, Region to) implements Single {
+    @Override
+    public String name() {
+      return "a copy";
+    }
+
     @Override
     public List<Access> accesses() {
       return List.of(from.access(Access.Mode.READ), to.access(Access.Mode.OVERWRITE));

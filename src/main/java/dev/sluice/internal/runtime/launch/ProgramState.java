@@ -35,7 +35,13 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 public final class ProgramState {
-  final Resource resource;
+  /**
+   * Each variable with a name is one place in it, so that a write from the host makes that one
+   * usable again.
+   */
+  private final Resource resource;
+
+  private final int places;
   final boolean exists;
 
   /** The fallback's buffer. */
@@ -51,11 +57,17 @@ public final class ProgramState {
     this.order = order;
     resource = new Resource("the variables of " + built.name());
     exists = Features.of(built.parsed(), built.channels()).contains(Feature.PROGRAM_VARIABLES);
+    places = exists ? Math.max(1, ProgramVariables.named(built.parsed()).size()) : 1;
     memory =
         Optional.ofNullable(built.lowering())
             .flatMap(lowering -> lowering.unit().routine(ProgramVariables.INITIALISE))
             .map(initialiser -> initialised(initialiser, pool, hostWork))
             .orElse(null);
+  }
+
+  /** Returns a kernel's use of all variables. */
+  Access access(Access.Mode mode) {
+    return new Access(resource, 0, places, mode);
   }
 
   private Memory initialised(Routine initialiser, Pool pool, HostWork hostWork) {
@@ -65,8 +77,7 @@ public final class ProgramState {
                 .size());
     hostWork.submit(
         "the initialisers of a program",
-        List.of(
-            Access.whole(resource, Access.Mode.OVERWRITE), Access.whole(program, Access.Mode.HOLD)),
+        List.of(access(Access.Mode.OVERWRITE), Access.whole(program, Access.Mode.HOLD)),
         (scratch, task) -> {
           scratch.queue().zero(made, 0, made.bytes(), CommandQueue.Link.NONE);
           scratch.launch(built.deviceKernel(initialiser.name()), List.of(made), Range.linear(1, 1));
@@ -123,14 +134,13 @@ public final class ProgramState {
             ProgramVariables.<KernelValue>accessArguments(
                 region.memory(), KernelValue.ofInt(which), KernelValue.ofInt(stores ? 1 : 0)));
     Optional.ofNullable(memory).ifPresent(values::add);
-    boolean all = ProgramVariables.named(built.parsed()).size() == 1;
+
     List<Access> accesses =
         List.of(
             region.access(stores ? Access.Mode.READ : Access.Mode.OVERWRITE),
             Access.whole(program, Access.Mode.HOLD),
-            Access.whole(
-                resource,
-                !stores ? Access.Mode.READ : all ? Access.Mode.OVERWRITE : Access.Mode.WRITE));
+            new Access(
+                resource, which, which + 1, stores ? Access.Mode.OVERWRITE : Access.Mode.READ));
     order.submit(
         new Task(
             "a copy of the variable " + name,

@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime.pipe;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.DependencyException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
@@ -349,11 +350,19 @@ public final class PipeState implements Argument.Pipe {
       }
     }
     if (isOnDevice()) {
-      return hostWork.ask(
-          "a read of a pipe",
-          accesses(Access.Mode.READ_WRITE),
-          deadline,
-          scratch -> pop(scratch, (int) Math.min(most, count(scratch))));
+      try {
+        return hostWork.ask(
+            "a read of a pipe",
+            accesses(Access.Mode.READ_WRITE),
+            deadline,
+            scratch -> pop(scratch, (int) Math.min(most, count(scratch))));
+      } catch (DependencyException e) {
+        hostWork.submit(
+            "the emptying of a pipe",
+            accesses(Access.Mode.OVERWRITE),
+            (scratch, task) -> empty(scratch));
+        throw e;
+      }
     }
     if (hostWrites) {
       throw new UsageException("a kernel reads this pipe, so the host can only write it");
@@ -385,6 +394,15 @@ public final class PipeState implements Argument.Pipe {
     return form == Form.NATIVE
         ? nativePipes.count(scratch, requireNonNull(memory), type.bytes())
         : requireNonNull(packetRing).count(scratch.queue());
+  }
+
+  /** Drops what a failed kernel may have left. */
+  private void empty(Scratch scratch) {
+    if (form == Form.RING) {
+      requireNonNull(packetRing).clear(scratch.queue());
+    } else {
+      pop(scratch, (int) count(scratch));
+    }
   }
 
   private void push(Scratch scratch, ByteBuffer packets) {

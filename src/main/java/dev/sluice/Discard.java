@@ -1,0 +1,41 @@
+package dev.sluice;
+
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Launcher;
+import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.launch.LoopStep;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Gives up the content of a buffer or slice; see {@link Sluice#discard}. It writes nothing, and
+ * mostly needs no call of the driver.
+ */
+public final class Discard extends Command {
+  private final BufferRules rules;
+  private final Region region;
+
+  Discard(Launcher launcher, BufferRules rules, Region region) {
+    super(launcher);
+    this.rules = rules;
+    this.region = region;
+  }
+
+  @Override
+  void check() {
+    rules.requireOwn(region, "the buffer to discard");
+  }
+
+  @Override
+  Optional<List<LoopStep>> steps() {
+    return Optional.of(List.of(new LoopStep.Discard(region)));
+  }
+
+  @Override
+  List<Task> submit() {
+    check();
+    return launcher.order().discard(region.access(Access.Mode.OVERWRITE));
+  }
+}
