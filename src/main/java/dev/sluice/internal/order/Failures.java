@@ -2,12 +2,14 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DependencyException;
+import dev.sluice.internal.compiler.ast.Graphs;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
