@@ -59,10 +59,15 @@ public final class Memory extends Context.Handle implements KernelValue {
   Runnable afterRelease = () -> {};
 
   /** Guards the calls that map and unmap it. A buffer shares it with its sub-buffers. */
-  Object mappings = new Object();
+  final Object mappings;
 
   Memory(Context context, cl_mem id, long bytes, Kind kind) {
+    this(context, id, bytes, kind, new Object());
+  }
+
+  private Memory(Context context, cl_mem id, long bytes, Kind kind, Object mappings) {
     super(context);
+    this.mappings = mappings;
     this.id = id;
     this.bytes = bytes;
     this.kind = kind;
@@ -127,9 +132,10 @@ public final class Memory extends Context.Handle implements KernelValue {
                         new cl_buffer_region(offset, length),
                         code)),
             length,
-            kind);
+            kind,
+            mappings);
     part.shared = shared == null ? null : shared.withByteOffset(offset);
-    part.mappings = mappings;
+
     return part;
   }
 
@@ -138,9 +144,9 @@ public final class Memory extends Context.Handle implements KernelValue {
    * releases nothing.
    */
   public Memory alias() {
-    Memory alias = new Memory(context, id, bytes, kind);
+    Memory alias = new Memory(context, id, bytes, kind, mappings);
     alias.shared = shared;
-    alias.mappings = mappings;
+
     alias.disown();
     return alias;
   }
