@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
@@ -129,6 +131,14 @@ public final class Lifting {
     if (stmt instanceof Stmt.Loop loop) {
       return loop(loop);
     }
+    if (stmt instanceof Stmt.Declare declare && isInOwnInitialiser(declare)) {
+      Variable variable = declare.variable();
+      return Stmt.of(
+          List.of(
+              new Stmt.Declare(variable, null, stmt.at()),
+              statement(
+                  Quote.stmt(stmt.at(), "$0 = $1;", variable, requireNonNull(declare.initial())))));
+    }
     Output out = new Output(new ArrayList<>());
     Stmt rest =
         stmt.map(
@@ -146,6 +156,14 @@ public final class Lifting {
     boolean idle = rest instanceof Stmt.Evaluate evaluate && Uses.isArithmetic(evaluate.expr());
     return Stmt.of(
         Generated.concat(out.declarations, out.statements, idle ? List.of() : List.of(rest)));
+  }
+
+  /** What is lifted out of {@code int v = f(&v)} must follow the declaration. */
+  private static boolean isInOwnInitialiser(Stmt.Declare declare) {
+    Expr initial = declare.initial();
+    return initial != null
+        && !(initial instanceof Expr.Braces)
+        && initial.variables().contains(declare.variable());
   }
 
   private Stmt loop(Stmt.Loop loop) {
@@ -352,6 +370,7 @@ public final class Lifting {
    */
   private static List<Stmt> bind(Routine callee, Expr.Call call, Output out) {
     Set<Variable> modified = Uses.modified(callee.body());
+    modified.addAll(Uses.escaping(callee.body()));
     Map<Variable, Expr> direct = new HashMap<>();
     List<Stmt> parts = new ArrayList<>();
     for (int i = 0; i < callee.parameters().size(); i++) {

@@ -51,6 +51,10 @@ public final class Restart {
               value.isVariable() && !(stage.states.of(value) instanceof CarriedStates.Copy)
                   ? inputs
                   : List.of());
+          // This is the state at its loop's start, whichever later instance chooses it.
+          if (stage.states.of(value) instanceof CarriedStates.Copy copy && !copy.isLast()) {
+            taken.add(value);
+          }
           return inputs;
         });
   }
