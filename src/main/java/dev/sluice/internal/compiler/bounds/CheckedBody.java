@@ -571,7 +571,8 @@ final class CheckedBody extends Rewriter {
                   node instanceof Expr.Call
                       || node instanceof Expr.Step
                       || node instanceof Expr.Assign)) {
-        value = held(value, type, steps);
+        // It comes before the place, as it does without checks.
+        value = held(value, type, steps.subList(0, 0));
       }
       done = new Expr.Assign(assign.op(), place, value, assign.at());
     }

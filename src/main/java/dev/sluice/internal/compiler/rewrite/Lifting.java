@@ -255,6 +255,11 @@ public final class Lifting {
     if (expr instanceof Expr.Statements group) {
       return statements(group, out);
     }
+    if (expr instanceof Expr.Assign assign) {
+      // C leaves the order open, but the normal form has the value first.
+      Expr value = lift(assign.value(), out);
+      return new Expr.Assign(assign.op(), lift(assign.target(), out), value, at);
+    }
     if (expr instanceof Expr.ValueQuery query) {
       return new Expr.TypeQuery(query.op(), known(query.operand()), at);
     }

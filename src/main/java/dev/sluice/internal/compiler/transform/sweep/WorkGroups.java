@@ -103,6 +103,11 @@ public final class WorkGroups {
 
   private Sweep sweep(int stage, DeviceModel device) {
     List<Effect> own = Copier.copy(form.effects(), new Ranges(allMembers())::decided);
+    for (Effect.Transfer call : Effects.all(own, Effect.Transfer.class)) {
+      if (call.moved() != null) {
+        throw new Obstacle(call.at(), "it has a channel call that does not block");
+      }
+    }
     checkMemory(own);
     // An FPGA has more local memory than a GPU, whose groups then keep it in global memory.
     Map<Storage, Long> starts = new HashMap<>();
