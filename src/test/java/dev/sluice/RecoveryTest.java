@@ -147,7 +147,8 @@ class RecoveryTest extends OnDevice {
   @Test
   void closingLogsOnlyTheFailuresThatNothingHasReported() throws InterruptedException {
     KernelCall set = checked.programText(SOURCE).build().kernel("set");
-    assertThatThrownBy(set.args(checked.buffer(INT, 1), 5).launch()::await)
+    KernelCall seen = set.args(checked.buffer(INT, 1), 5);
+    assertThatThrownBy(checked.sequence(seen, seen).launch()::await)
         .isInstanceOf(KernelException.class);
     DeviceBuffer<int[]> x = checked.buffer(INT, 1);
     cancel(set.args(x, 0), x);

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Graphs;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -41,8 +42,12 @@ public final class Failures {
         first = failure;
       }
     }
-    if (first != null) {
-      told(first);
+    for (int i = 0; first != null && i < tasks.size(); i++) {
+      // The same failure in another round of a command is no news.
+      RuntimeException failure = tasks.get(i).failure;
+      if (failure != null && Objects.equals(failure.getMessage(), first.getMessage())) {
+        told(failure);
+      }
     }
     return first;
   }

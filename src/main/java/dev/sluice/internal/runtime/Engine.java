@@ -224,13 +224,11 @@ public final class Engine {
                 },
                 order.threads());
     released.copy().completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS).join();
-    order
-        .failures()
-        .untold()
+    order.failures().untold().stream()
+        .map(RuntimeException::getMessage)
+        .distinct()
         .forEach(
-            failure ->
-                LOG.error(
-                    "closed with a failure that nothing has reported: {}", failure.getMessage()));
+            message -> LOG.error("closed with a failure that nothing has reported: {}", message));
     if (!released.isDone()) {
       ProcessExit.skipDriverHandlers();
       LOG.warn(
