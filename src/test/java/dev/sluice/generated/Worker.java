@@ -68,13 +68,18 @@ final class Worker {
     }
   }
 
-  /** Collects the warnings that are no lints, which name a place in their first line, and no advice on speed. */
+  /**
+   * Collects the warnings that are no lints, which name a place in their first line, and no advice
+   * on speed.
+   */
   private void listen() {
     AppenderBase<ILoggingEvent> appender =
         new AppenderBase<>() {
           @Override
           protected void append(ILoggingEvent event) {
-            if (!event.getFormattedMessage().matches("(?s)[^\n]*(:\\d+: warning: |runs as one work-item).*")) {
+            if (!event
+                .getFormattedMessage()
+                .matches("(?s)[^\n]*(:\\d+: warning: |runs as one work-item).*")) {
               warnings.add(event.getFormattedMessage());
             }
           }

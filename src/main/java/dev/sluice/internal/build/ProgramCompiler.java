@@ -79,6 +79,8 @@ public final class ProgramCompiler {
                     + " need a device with 64-bit addresses",
                 List.of());
           }
+          String text =
+              lowering.defersSerialForm() ? SerialForm.uncalled(lowering) : lowering.text();
           try {
             // Binaries keep no argument information on some drivers.
             DeviceProgram program =
@@ -88,10 +90,10 @@ public final class ProgramCompiler {
                     // From a binary, PoCL 7.1 skips the initialisers of program-scope variables.
                     : lowering.choices().natives().contains(Feature.PROGRAM_VARIABLES)
                         ? DeviceProgram.compile(context, lowering.text(), lowering.flags())
-                        : compile(lowering.text(), lowering.flags());
+                        : compile(text, lowering.flags());
             return described(file.name(), program, source, options, lowering);
           } catch (BuildException e) {
-            throw DriverLog.explain(e, lowering.text(), source.files());
+            throw DriverLog.explain(e, text, source.files());
           }
         });
   }

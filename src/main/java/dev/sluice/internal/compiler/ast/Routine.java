@@ -91,6 +91,11 @@ public record Routine(
     return withAttributes(List.of(new Attribute("always_inline", List.of())));
   }
 
+  public Routine asStatic() {
+    return new Routine(
+        name, result, parameters, variadic, definition, isKernel, Set.of("static"), attributes, at);
+  }
+
   public Routine defined(Stmt.Block body) {
     return new Routine(
         name, result, parameters, variadic, body, isKernel, specifiers, attributes, at);

@@ -3,24 +3,16 @@ package dev.sluice.internal.runtime.channel;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
-import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
-import dev.sluice.internal.compiler.portability.DivisionGuard;
-import dev.sluice.internal.compiler.rewrite.Confirmations;
-import dev.sluice.internal.compiler.rewrite.Library;
-import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.syntax.DeepStack;
-import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.Device;
-import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.DeviceSampler;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
@@ -42,7 +34,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,9 +54,6 @@ final class Offload {
   private static final long WARNING_NANOS = 500_000_000;
 
   private final ChannelState state;
-
-  /** The serial form for the CPU. It stays here for good, as the cache of builds may drop it. */
-  private @Nullable CompletableFuture<Optional<GeneratedProgram>> scheduler;
 
   private final Map<String, Boolean> portable = new HashMap<>();
   private final Set<String> reported = new HashSet<>();
@@ -140,7 +128,7 @@ final class Offload {
                 .get(0)
                 .chunked()
                 .map(run -> run.kernels.stepper(away))
-                .orElseGet(() -> buildScheduler(away));
+                .orElseGet(() -> away.serialForm(state.program.built().lowered()));
     boolean goes = away != null && program.getNow(Optional.empty()).isPresent();
     for (StageInstance stage : stages) {
       stage.stageMemory.moveTo(goes ? requireNonNull(away) : state.processors.home);
@@ -221,41 +209,5 @@ final class Offload {
     return launch.arguments().stream()
         .filter(Argument.Buffer.class::isInstance)
         .map(argument -> ((Argument.Buffer) argument).region());
-  }
-
-  private CompletableFuture<Optional<GeneratedProgram>> buildScheduler(Processor away) {
-    if (scheduler != null) {
-      return scheduler;
-    }
-    Lowering lowering = state.program.built().lowered();
-    Set<String> banks =
-        lowering.stages().stream()
-            .map(staged -> Stages.bankName(staged.bank()))
-            .collect(Collectors.toSet());
-
-    scheduler =
-        away.builds.of(
-            Stages.class,
-            () -> {
-              Unit unit =
-                  Library.pruned(
-                      lowering
-                          .unit()
-                          .without(
-                              item ->
-                                  item instanceof Routine routine
-                                      && routine.isKernel()
-                                      && !banks.contains(routine.name())));
-              return Printer.unit(DivisionGuard.apply(unit)) + Confirmations.of(unit, true);
-            });
-    return scheduler;
-  }
-
-  /** Returns the scheduler kernels for the CPU, if they have been built. */
-  Optional<DeviceProgram> scheduler() {
-    return Optional.ofNullable(scheduler)
-        .filter(build -> !build.isCompletedExceptionally())
-        .flatMap(build -> build.getNow(Optional.empty()))
-        .map(program -> program.device);
   }
 }

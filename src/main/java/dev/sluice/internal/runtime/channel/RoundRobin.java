@@ -1,7 +1,9 @@
 package dev.sluice.internal.runtime.channel;
 
+import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Runner;
@@ -135,18 +137,19 @@ final class RoundRobin {
           runners.add(
               serialRuns
                   .computeIfAbsent(
-                      key,
-                      unused ->
-                          new SerialRun(
-                              state,
-                              processor,
-                              processor.isAway
-                                  ? offload.scheduler().orElseThrow()
-                                  : state.program.built().device()))
+                      key, unused -> new SerialRun(state, processor, serialForm(processor)))
                   .of(stages));
         });
     runners.addAll(others);
     return runners;
+  }
+
+  /** No stage is placed or moved before its serial form has been built. */
+  private DeviceProgram serialForm(Processor processor) {
+    BuiltProgram built = state.program.built();
+    return processor.isAway || built.lowered().defersSerialForm()
+        ? processor.serialForm(built.lowered()).join().orElseThrow().device
+        : built.device();
   }
 
   private List<Runner> prepared(Set<Runner> all, boolean patient, boolean oneTurn) {

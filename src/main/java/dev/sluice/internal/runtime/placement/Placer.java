@@ -2,7 +2,9 @@ package dev.sluice.internal.runtime.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
@@ -50,6 +52,7 @@ import org.jspecify.annotations.Nullable;
 public final class Placer {
   private static final int MOST_KEPT = 256;
 
+  private final Lowering lowering;
   private final StageForms source;
   private final Strategy strategy;
   private final Processor processor;
@@ -73,7 +76,8 @@ public final class Placer {
   public Placer(BuiltProgram built, Processor processor, Executor threads) {
     this.processor = processor;
     this.threads = threads;
-    source = built.lowered().stageForms();
+    lowering = built.lowered();
+    source = lowering.stageForms();
     Options options = built.options();
     strategy =
         new Strategy(
@@ -188,6 +192,19 @@ public final class Placer {
     if (form instanceof Placement.Chunked chunked) {
       return kernels(chunked.stage()).stepper(processor).thenApply(Optional::isPresent);
     }
+    if (form instanceof Placement.Serial && lowering.defersSerialForm()) {
+      return processor
+          .serialForm(lowering)
+          .thenApply(
+              program -> {
+                if (program.isEmpty()) {
+                  throw new BuildException(
+                      "the driver refuses the serial form of the stages; the log has its reason",
+                      List.of());
+                }
+                return true;
+              });
+    }
     CompletableFuture<Boolean> all = CompletableFuture.completedFuture(true);
     for (Placement.Part part : parts(form)) {
       all =
@@ -249,7 +266,10 @@ public final class Placer {
             .filter(
                 own ->
                     own.placement.forms().values().stream()
-                        .noneMatch(Placement.Chunked.class::isInstance));
+                        .noneMatch(
+                            form ->
+                                form instanceof Placement.Chunked
+                                    || form instanceof Placement.Serial));
     ready.ifPresent(
         own -> {
           synchronized (placed) {

@@ -1,6 +1,8 @@
 package dev.sluice.internal.runtime.ring;
 
 import dev.sluice.internal.build.DeviceTarget;
+import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.build.SerialForm;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.strategy.Tuning;
 import dev.sluice.internal.driver.CommandQueue;
@@ -11,6 +13,9 @@ import dev.sluice.internal.memory.Pool;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A device on which a program's stages run, with their arena and their queues. */
 public final class Processor {
@@ -26,6 +31,9 @@ public final class Processor {
 
   /** Whether it is the CPU beside the chosen device. */
   public final boolean isAway;
+
+  /** It stays here for good, as the cache of builds may drop it. */
+  private @Nullable CompletableFuture<Optional<GeneratedProgram>> serialForm;
 
   private final List<CommandQueue> queues = new ArrayList<>();
 
@@ -44,6 +52,17 @@ public final class Processor {
 
   public Device device() {
     return context.device();
+  }
+
+  /**
+   * Returns the serial form as a program of its own. The first call starts its build. Any thread
+   * may call it.
+   */
+  public synchronized CompletableFuture<Optional<GeneratedProgram>> serialForm(Lowering lowering) {
+    if (serialForm == null) {
+      serialForm = builds.of(SerialForm.class, () -> SerialForm.text(lowering));
+    }
+    return serialForm;
   }
 
   public DeviceModel model() {
