@@ -27,7 +27,7 @@ public record Region(Allocation allocation, long offset, long bytes) {
   }
 
   /** Returns whether a kernel gets a sub-buffer for it. */
-  private boolean isPart() {
+  public boolean isPart() {
     return bytes != memory().bytes()
         && bytes > 0
         && memory().hasParts()

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * A kernel gets a copy of a slice on a board, and where it has no other way to an unaligned one.
@@ -39,10 +40,11 @@ public final class CopiedSlices {
 
   private CopiedSlices() {}
 
-  /** Submits launches, with copies in the place of the unaligned slices that they cannot take. */
+  /** Submits launches, with copies in the place of the slices that they cannot take. */
   public static List<Task> around(
       List<Launch> given, Copies copies, Function<List<Launch>, List<Task>> submit) {
-    if (given.stream().noneMatch(Launch::needsCopies)) {
+    boolean avoidsParts = given.size() == 1 && avoidsParts(given.get(0));
+    if (!avoidsParts && given.stream().noneMatch(Launch::needsCopies)) {
       return submit.apply(given);
     }
     given.forEach(Launch::requireOpen);
@@ -51,7 +53,15 @@ public final class CopiedSlices {
     try {
       List<Launch> launches =
           given.stream()
-              .map(launch -> launch.needsCopies() ? onCopies(launch, copies, spares) : launch)
+              .map(
+                  launch ->
+                      onCopies(
+                          launch,
+                          region ->
+                              (avoidsParts && region.isPart())
+                                  || (launch.needsCopies() && region.isUnaligned()),
+                          copies,
+                          spares))
               .toList();
       List<Task> tasks = new ArrayList<>(submit.apply(launches));
       spares.forEach(
@@ -66,11 +76,29 @@ public final class CopiedSlices {
     }
   }
 
-  private static Launch onCopies(Launch launch, Copies copies, Map<Region, Use> spares) {
+  /**
+   * No command may use a buffer while another uses a sub-buffer of it. A channel kernel that is
+   * launched alone would so keep out the kernel that it waits for.
+   */
+  private static boolean avoidsParts(Launch launch) {
+    if (!launch.kernel().usesChannels || launch.kernel().signature.endless()) {
+      return false;
+    }
+    List<Region> regions =
+        launch.arguments().stream()
+            .filter(Argument.Buffer.class::isInstance)
+            .map(argument -> ((Argument.Buffer) argument).region())
+            .toList();
+    return regions.stream().anyMatch(Region::isPart)
+        && regions.stream().noneMatch(region -> regions.stream().anyMatch(region::isOtherViewOf));
+  }
+
+  private static Launch onCopies(
+      Launch launch, Predicate<Region> isCopied, Copies copies, Map<Region, Use> spares) {
     List<Argument> arguments = new ArrayList<>(launch.arguments());
     Map<Region, Region> own = new HashMap<>();
     for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Buffer buffer && buffer.region().isUnaligned()) {
+      if (arguments.get(i) instanceof Argument.Buffer buffer && isCopied.test(buffer.region())) {
         Region spare = own.get(buffer.region());
         if (spare == null) {
           spare = launch.kernel().allocator.plain(ElementType.UCHAR, buffer.region().bytes());
@@ -81,7 +109,7 @@ public final class CopiedSlices {
         arguments.set(i, new Argument.Buffer(spare, buffer.type()));
       }
     }
-    return new Launch(launch.kernel(), arguments, launch.range());
+    return own.isEmpty() ? launch : new Launch(launch.kernel(), arguments, launch.range());
   }
 
   /** Checks launches that run at the same time. */

@@ -170,6 +170,16 @@ class OwnershipTest {
     assertThat(y.read()).containsExactly(0, 1);
   }
 
+  /** Only the slice at 0 starts where a sub-buffer may. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3})
+  void aReaderOnOneSliceLetsItsWriterStartOnAnother(int readerAt) {
+    DeviceBuffer<int[]> both = cl.upload(new int[] {1, 2, 0, 1, 2});
+    program.kernel("take").args(cl.upload(new int[] {10}), both.slice(readerAt, 2)).launch();
+    program.kernel("send").args(both.slice(3 - readerAt, 2), 2).launch();
+    assertThat(both.read(readerAt, 2)).containsExactly(10, 20);
+  }
+
   /** A board has one element in each of the two channels and in each of the two kernels. */
   @Test
   void anEndlessKernelSeesALaterWriteAsSoonAsOnABoard() {

@@ -234,16 +234,20 @@ class PlacementTest extends OnDevice {
         channels(
                 """
                 channel long16 body; channel int header;
-                kernel void send(int n) { for (int i = 0; i < n; i++) write_channel_intel(body, (long16)i); write_channel_intel(header, n); }
+                kernel void send(global int *n) { for (int i = 0; i < *n; i++) write_channel_intel(body, (long16)i); write_channel_intel(header, *n); }
                 kernel void receive(global int *y) { for (int n = read_channel_intel(header); n > 0; n--) *y = read_channel_intel(body).s3; }
                 """)
             .build();
-    cl.pipeline(program.kernel("send").args(500_000), program.kernel("receive").args(y)).launch();
+    cl.pipeline(
+            program.kernel("send").args(cl.upload(new int[] {500_000})),
+            program.kernel("receive").args(y))
+        .launch();
     assertThat(y.read(0, 1)).containsExactly(499_999);
     assertThatThrownBy(
             () ->
                 cl.pipeline(
-                        program.kernel("send").args(3_000_000), program.kernel("receive").args(y))
+                        program.kernel("send").args(cl.upload(new int[] {3_000_000})),
+                        program.kernel("receive").args(y))
                     .launch()
                     .await())
         .isInstanceOf(KernelException.class)
