@@ -145,6 +145,41 @@ class RecoveryTest extends OnDevice {
   }
 
   @Test
+  void aFailureThatIsSeenLateKeepsItsPlaceAmongTheOverwrites() {
+    KernelCall set = checked.programText(SOURCE).build().kernel("set");
+    DeviceBuffer<int[]> x = checked.buffer(INT, 1);
+    DeviceBuffer<int[]> copy = checked.buffer(INT, 1);
+    Event first = set.args(x, 1).launch();
+    checked.copy(x, copy).launch();
+    assertThatThrownBy(first::await).isInstanceOf(KernelException.class);
+    checked.fill(x, 3).launch();
+    assertThatThrownBy(copy::read).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
+  void anOverwriteCountsThoughTheFailureBeforeItIsSeenAfterItsLaunch() {
+    KernelCall set = checked.programText(SOURCE).build().kernel("set");
+    DeviceBuffer<int[]> x = checked.buffer(INT, 1);
+    Event first = set.args(x, 1).launch();
+    checked.fill(x, 3).launch();
+    assertThatThrownBy(first::await).isInstanceOf(KernelException.class);
+    assertThat(x.read()).containsExactly(3);
+  }
+
+  @Test
+  void aLongLoopIsNotBlamedForTheBadAccessOfAnotherLaunch() {
+    KernelCall follow =
+        checked
+            .programText("kernel void follow(global int *x) { x[x[0]] = 1; }")
+            .build()
+            .kernel("follow");
+    KernelCall good = follow.args(checked.upload(new int[] {1, 0}));
+    Event bad = follow.args(checked.upload(new int[] {2, 0})).launch();
+    assertThat(good.repeat(17_000).launch().rounds()).isEqualTo(17_000);
+    assertThatThrownBy(bad::await).isInstanceOf(KernelException.class);
+  }
+
+  @Test
   void closingLogsOnlyTheFailuresThatNothingHasReported() throws InterruptedException {
     KernelCall set = checked.programText(SOURCE).build().kernel("set");
     KernelCall seen = set.args(checked.buffer(INT, 1), 5);

@@ -77,6 +77,8 @@ final class Dispatcher {
     } else {
       claims.take(queue, task.kernel);
       task.state = Task.State.SENDING;
+      // A predecessor that fails from now on spoils its ranges until this task ends.
+      Hazards.succeed(task);
       if (board) {
         threads.execute(() -> lock.locked(() -> send(task, work, queue, again)));
       } else {
@@ -154,7 +156,6 @@ final class Dispatcher {
 
   private void enqueued(Task task) {
     task.state = Task.State.ENQUEUED;
-    Hazards.succeed(task);
     Hazards.supersedeReaders(task);
     lock.handOver(task.waiting);
     task.waiting = List.of();

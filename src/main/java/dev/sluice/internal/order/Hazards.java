@@ -129,6 +129,17 @@ final class Hazards {
     return null;
   }
 
+  /** Returns whether a task reads or overwrites anything that a failure has spoiled. */
+  static boolean meetsSpoiled(Task task) {
+    for (Access access : task.inputs) {
+      if ((access.mode().reads() || access.mode() == Access.Mode.OVERWRITE)
+          && access.resource().isSpoiled(access)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   static void succeed(Task task) {
     for (Access access : task.accesses) {
       if (access.mode() == Access.Mode.OVERWRITE) {

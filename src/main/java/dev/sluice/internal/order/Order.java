@@ -369,7 +369,7 @@ public final class Order {
   /** Returns whether a failure has spoiled any of these ranges. */
   public boolean isAnySpoiled(List<Access> accesses) {
     return lock.get(
-        () -> accesses.stream().anyMatch(access -> access.resource().refusal(access, "") != null));
+        () -> accesses.stream().anyMatch(access -> access.resource().isSpoiled(access)));
   }
 
   /**

@@ -119,6 +119,11 @@ public final class Resource {
     spoiled = rest;
   }
 
+  boolean isSpoiled(Access access) {
+    return !spoiled.isEmpty()
+        && spoiled.stream().anyMatch(part -> part.from < access.to() && access.from() < part.to);
+  }
+
   /** Returns why a reader of this range cannot run, or null if it can. */
   @Nullable RuntimeException refusal(Access access, String reader) {
     for (Spoiled part : spoiled) {

@@ -39,11 +39,18 @@ final class Starter {
       return;
     }
     Runnable again = () -> advance(task);
-    Task holder = holderOf(task);
+    boolean chains = chains(task);
+    Task holder = holderOf(task, chains);
+    if (holder == null && chains && Hazards.meetsSpoiled(task)) {
+      // What is spoiled in its turn is known only when its predecessors have ended.
+      chains = false;
+      task.cleared = 0;
+      holder = holderOf(task, false);
+    }
     if (holder != null) {
       holder.waiting = Task.plus(holder.waiting, again);
       // A task that needs only the holder's place in a queue is told of that without a watcher.
-      if (!chains(task)) {
+      if (!chains) {
         watcher.want(holder);
       }
       return;
@@ -74,8 +81,7 @@ final class Starter {
         && dispatcher.chainsByEvents();
   }
 
-  private @Nullable Task holderOf(Task task) {
-    boolean enqueues = chains(task);
+  private @Nullable Task holderOf(Task task, boolean enqueues) {
     for (; task.cleared < task.predecessors.size(); task.cleared++) {
       Task before = task.predecessors.get(task.cleared);
       if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {

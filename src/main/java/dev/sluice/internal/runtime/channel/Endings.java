@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -98,10 +99,17 @@ final class Endings {
     }
     do {
       refuse(refused);
-      ownership.takeDue().forEach(loss -> halt(Set.of(loss.group()), List.of(), loss.failure()));
+      passIdle(own -> false);
       refused.clear();
       refused.putAll(ownership.refusals(order.failures()));
     } while (!refused.isEmpty());
+  }
+
+  /** Lets the failures act that wait for no launch but idle ones. Returns whether there was one. */
+  boolean passIdle(Predicate<StageLaunch> idle) {
+    List<Ownership.Loss> due = ownership.takeDue(idle);
+    due.forEach(loss -> halt(Set.of(loss.group()), List.of(), loss.failure()));
+    return !due.isEmpty();
   }
 
   /** Ends launches that wait in their queues. Their channels stay as they are until their turn. */

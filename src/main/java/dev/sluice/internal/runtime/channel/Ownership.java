@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -110,15 +111,15 @@ final class Ownership {
     losses.add(new Loss(group, failure));
   }
 
-  /** Returns the losses whose turn has come, and forgets them. */
-  List<Loss> takeDue() {
+  /** Returns the losses that wait for no launch but {@code idle} ones, and forgets them. */
+  List<Loss> takeDue(Predicate<StageLaunch> idle) {
     Map<Boolean, List<Loss>> waits =
         losses.stream()
             .collect(
                 Collectors.partitioningBy(
                     loss ->
                         Stream.concat(running(), queued())
-                            .anyMatch(own -> own.group.precedes(loss.group))));
+                            .anyMatch(own -> own.group.precedes(loss.group) && !idle.test(own))));
     losses.clear();
     losses.addAll(waits.getOrDefault(true, List.of()));
     return waits.getOrDefault(false, List.of());

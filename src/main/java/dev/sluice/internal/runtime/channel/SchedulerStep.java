@@ -185,8 +185,42 @@ final class SchedulerStep {
     }
     lastJudged = System.nanoTime();
     // An endless kernel ends first, so that it serves no part of a pipeline that launches it anew.
-    changed = changed || finishServers(moved) || (!moved && admit(true)) || judge(seenEpoch, moved);
+    changed =
+        changed
+            || finishServers(moved)
+            || (!moved && (admit(true) || endings.passIdle(this::isIdleServer)))
+            || judge(seenEpoch, moved);
     return changed || ran || moved;
+  }
+
+  /**
+   * Returns whether a launch is of an endless kernel that has worked off what other kernels have
+   * sent. It may last as long as the host's streams do.
+   */
+  private boolean isIdleServer(StageLaunch own) {
+    StageInstance stage = state.stage(own.launch.name());
+    List<StageInstance> connected = state.component(stage.component);
+    if (!own.isEndless()
+        || stage.serving == null
+        || connected.stream().anyMatch(other -> other.isFinite() || isBusy(other))) {
+      return false;
+    }
+    boolean needsPackets =
+        connected.stream()
+            .map(StageInstance::waiting)
+            .anyMatch(
+                wait ->
+                    wait.reason() == Suspension.EMPTY
+                        && state.rings.get(wait.ring()).hostEnd(true));
+    return state.rings(connected).stream()
+        .filter(ring -> ring.fill() > 0 && !ring.hostEnd(true))
+        .noneMatch(ring -> needsPackets || ring.hostEnd(false));
+  }
+
+  private boolean isBusy(StageInstance stage) {
+    return (stage.serving != null || stage.signature.autorun())
+        && state.canRun(stage)
+        && stage.waiting().reason() != Suspension.POLL;
   }
 
   /**
@@ -311,12 +345,7 @@ final class SchedulerStep {
   }
 
   private boolean isAtRest(StageInstance stage, Deadlocks deadlocks) {
-    return state.component(stage.component).stream()
-            .noneMatch(
-                other ->
-                    (other.serving != null || other.signature.autorun())
-                        && state.canRun(other)
-                        && other.waiting().reason() != Suspension.POLL)
+    return state.component(stage.component).stream().noneMatch(this::isBusy)
         && deadlocks.follow(stage, other -> true).outlook != Deadlocks.Outlook.NEEDS_HOST;
   }
 

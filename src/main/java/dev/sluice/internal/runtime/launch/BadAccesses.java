@@ -107,27 +107,40 @@ public final class BadAccesses implements Inspector {
    * noticed, so nothing waits for that.
    */
   Task task(Launch launch) {
-    Ticket ticket = ticketFor(launch);
-    return new Task(launch.kernel().taskName, launch.accesses(), work(launch, ticket))
-        .inspectedBy(this, ticket);
+    int slot = 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1));
+    return new Task(
+            launch.kernel().taskName, launch.accesses(), work(launch, memory(launch.name()), slot))
+        .inspectedBy(this, new Ticket(launch.name(), slot));
   }
 
   /** A record of its own for one launch. */
-  record Ticket(String kernel, int slot) {}
+  private record Ticket(String kernel, int slot) {}
 
-  Ticket ticketFor(Launch launch) {
-    return new Ticket(
-        launch.name(), 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1)));
-  }
-
-  static Work.OnDevice work(Launch launch, Ticket ticket) {
+  /** Returns a launch that notes its first bad access in a slot of some records. */
+  static Work.OnDevice work(Launch launch, Memory records, int slot) {
     List<KernelValue> values = launch.values(null);
-    int place = launch.kernel().hidden.indexOf(BoundsChecks.SLOT);
-    if (place >= 0) {
+    List<String> hidden = launch.kernel().hidden;
+    int first = launch.arguments().size();
+    if (hidden.contains(BoundsChecks.RECORDS)) {
+      values.set(first + hidden.indexOf(BoundsChecks.RECORDS), records);
+    }
+    if (hidden.contains(BoundsChecks.SLOT)) {
       values.set(
-          launch.arguments().size() + place, slotArgument(ticket.slot, launch.reachesFurther()));
+          first + hidden.indexOf(BoundsChecks.SLOT), slotArgument(slot, launch.reachesFurther()));
     }
     return (queue, link) -> queue.launch(launch.compiled(), values, launch.range(), link);
+  }
+
+  /**
+   * Returns empty records for one piece of work, with slots from 1 on. Any program can use them.
+   */
+  Memory newRecords(Scratch scratch, int slots) {
+    return scratch.holding(Scratch.bytes((1L + slots) * record.bytes()));
+  }
+
+  /** Returns how many slots of some records have been filled so far. */
+  int filled(Memory records, CommandQueue queue) {
+    return queue.fetch(records, 0, record.bytes()).getInt(record.offset("site"));
   }
 
   @Override
@@ -136,8 +149,7 @@ public final class BadAccesses implements Inspector {
     hostWork.run(
         scratch -> {
           int before = taken.get();
-          if (scratch.queue().fetch(common, 0, record.bytes()).getInt(record.offset("site"))
-              != before) {
+          if (filled(common, scratch.queue()) != before) {
             for (Object ticket : tickets) {
               take(((Ticket) ticket).kernel, ((Ticket) ticket).slot, scratch.queue())
                   .ifPresent(message -> found.put(ticket, new KernelException(message)));
@@ -213,7 +225,8 @@ public final class BadAccesses implements Inspector {
     return take(kernel, memory(kernel), slot, queue);
   }
 
-  private Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
+  /** Reads and clears a record, and returns its message if it was filled. */
+  Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
     long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());
     int number = bytes.getInt(record.offset("site"));

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.launch;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.DependencyException;
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -17,9 +18,9 @@ import dev.sluice.internal.order.Task;
 import dev.sluice.type.DeviceInfo;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +44,8 @@ final class LoopRun {
   /** A shorter loop is not worth the build of a {@link JoinedRun}. */
   private static final int LEAST_JOINED_ROUNDS = 32;
 
-  /** A step on the queue. A checked one has a ticket. */
-  private record Sent(
-      String name, List<Access> accesses, @Nullable BadAccesses checks, Object ticket) {}
+  /** A step on the queue, with its launch if that is checked. */
+  private record Sent(String name, List<Access> accesses, @Nullable Launch checked) {}
 
   private final Order order;
   private final Device device;
@@ -56,6 +56,14 @@ final class LoopRun {
 
   /** The first checked launch since the last wait, and the steps after it. */
   private final List<Sent> unconfirmed = new ArrayList<>();
+
+  /** The records of checked launches, with a slot for each unconfirmed step. */
+  private @Nullable Memory records;
+
+  private int filledRecords;
+
+  /** The uses whose turn the task holds. A stored pointer of a later command adds none. */
+  private Set<Access> held = Set.of();
 
   private long started;
 
@@ -80,13 +88,9 @@ final class LoopRun {
   /** Returns the number of rounds, or throws the first failure of a step. */
   long run(LoopStep.Repeat loop, List<Access> accesses) {
     careful = order.isAnySpoiled(accesses);
-    long rounds;
-    try {
-      rounds = repeat(loop);
-    } finally {
-      // Also after a cancellation, no record may be left for a later launch to find.
-      confirm();
-    }
+    held = Set.copyOf(accesses);
+    long rounds = repeat(loop);
+    confirm();
     if (failure != null) {
       throw task.failingPartlyBy(failure);
     }
@@ -182,16 +186,16 @@ final class LoopRun {
     } else if (step instanceof LoopStep.Single single && admits(single.name(), step.accesses())) {
       single.enqueue(queue);
       if (!unconfirmed.isEmpty()) {
-        unconfirmed.add(new Sent(single.name(), step.accesses(), null, ""));
+        unconfirmed.add(new Sent(single.name(), step.accesses(), null));
       }
       count();
     } else if (step instanceof LoopStep.Checked checked
         && admits(checked.launch().kernel().taskName, step.accesses())) {
       Launch launch = checked.launch();
-      BadAccesses checks = requireNonNull(launch.program().badAccesses);
-      BadAccesses.Ticket ticket = checks.ticketFor(launch);
-      BadAccesses.work(launch, ticket).enqueue(queue, CommandQueue.Link.NONE);
-      unconfirmed.add(new Sent(launch.kernel().taskName, step.accesses(), checks, ticket));
+      Memory slots = records != null ? records : checksOf(launch).newRecords(scratch, MOST_AHEAD);
+      records = slots;
+      unconfirmed.add(new Sent(launch.kernel().taskName, step.accesses(), launch));
+      BadAccesses.work(launch, slots, unconfirmed.size()).enqueue(queue, CommandQueue.Link.NONE);
       if (careful) {
         confirm();
       }
@@ -207,10 +211,13 @@ final class LoopRun {
 
   /** Returns whether the inputs of a step are good. If not, what it would write is spoiled. */
   private boolean admits(String name, List<Access> accesses) {
-    return !careful || !fails(order.endPart(name, accesses, null));
+    return !careful || !fails(name, accesses, null);
   }
 
-  private boolean fails(@Nullable RuntimeException found) {
+  /** Ends a step, with its own failure if it has one. Returns whether it fails for any reason. */
+  private boolean fails(String name, List<Access> accesses, @Nullable RuntimeException fault) {
+    RuntimeException found =
+        order.endPart(name, accesses.stream().filter(held::contains).toList(), fault);
     if (found != null
         && (failure == null
             || (failure instanceof DependencyException
@@ -239,23 +246,24 @@ final class LoopRun {
     List<Sent> steps = List.copyOf(unconfirmed);
     unconfirmed.clear();
     queue.finish();
-    Map<BadAccesses, List<Object>> tickets = new HashMap<>();
-    for (Sent step : steps) {
-      if (step.checks != null) {
-        tickets.computeIfAbsent(step.checks, key -> new ArrayList<>()).add(step.ticket);
-      }
-    }
-    Map<BadAccesses, Map<Object, RuntimeException>> found = new HashMap<>();
-    tickets.forEach((checks, given) -> found.put(checks, checks.failures(given)));
-    if (found.values().stream().anyMatch(failures -> !failures.isEmpty())) {
+    Memory slots = requireNonNull(records);
+    int filled = checksOf(requireNonNull(steps.get(0).checked)).filled(slots, queue);
+    if (filled != filledRecords) {
+      filledRecords = filled;
       careful = true;
-      for (Sent step : steps) {
-        fails(
-            order.endPart(
-                step.name,
-                step.accesses,
-                found.getOrDefault(step.checks, Map.of()).get(step.ticket)));
+      for (int i = 0; i < steps.size(); i++) {
+        Sent step = steps.get(i);
+        Launch launch = step.checked;
+        Optional<String> bad =
+            launch == null
+                ? Optional.empty()
+                : checksOf(launch).take(launch.name(), slots, i + 1, queue);
+        fails(step.name, step.accesses, bad.map(KernelException::new).orElse(null));
       }
     }
+  }
+
+  private static BadAccesses checksOf(Launch launch) {
+    return requireNonNull(launch.program().badAccesses);
   }
 }

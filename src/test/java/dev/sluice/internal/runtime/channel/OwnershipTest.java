@@ -19,6 +19,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.KernelException;
 import dev.sluice.type.Fallback;
+import java.time.Duration;
 import java.util.Arrays;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -150,6 +151,33 @@ class OwnershipTest {
     program.kernel("emit").args(bad).launch();
     assertThat(port.read(2)).containsExactly(1, 2);
     assertThatThrownBy(port::drain).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
+  void aFailureDoesNotWaitForAnEndlessKernelThatTheHostKeepsAlive() {
+    Program live =
+        cl.programText(
+                """
+                #pragma OPENCL EXTENSION cl_intel_channels : enable
+                channel int frames;
+                channel int gain __attribute__((io("gain"))), out __attribute__((io("out")));
+                kernel void send(global int *x) { write_channel_intel(frames, *x); }
+                kernel void scale(void) {
+                  while (1) write_channel_intel(out, read_channel_intel(gain) * read_channel_intel(frames));
+                }
+                """)
+            .build();
+    Pipe<int[]> out = live.io("out", INT, 4);
+    live.io("gain", INT, 4).write(new int[] {5, 6});
+    DeviceBuffer<int[]> bad = spoiled();
+    live.kernel("scale").launch();
+    live.kernel("send").args(one).launch().await();
+    live.kernel("send").args(bad).launch();
+    Event later = live.kernel("send").args(one).launch();
+    assertThatThrownBy(() -> later.await(Duration.ofSeconds(20)))
+        .isInstanceOf(DependencyException.class);
+    assertThat(out.read(1)).containsExactly(5);
+    assertThatThrownBy(out::drain).isInstanceOf(DependencyException.class);
   }
 
   @Test
