@@ -566,11 +566,12 @@ final class CheckedBody extends Rewriter {
       Expr value = expr(assign.value());
       if (!tests.isEmpty()
           && Layout.of(type).isPresent()
-          && value.contains(
-              node ->
-                  node instanceof Expr.Call
-                      || node instanceof Expr.Step
-                      || node instanceof Expr.Assign)) {
+          && (object.contains(node -> Uses.calls(node, name -> true))
+              || value.contains(
+                  node ->
+                      node instanceof Expr.Call
+                          || node instanceof Expr.Step
+                          || node instanceof Expr.Assign))) {
         // It comes before the place, as it does without checks.
         value = held(value, type, steps.subList(0, 0));
       }

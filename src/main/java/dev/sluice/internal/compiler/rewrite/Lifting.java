@@ -21,6 +21,7 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -257,18 +258,20 @@ public final class Lifting {
     }
     if (expr instanceof Expr.Assign assign) {
       // C leaves the order open, but the normal form has the value first.
-      Expr value = lift(assign.value(), out);
+      Expr value = liftBefore(assign.value(), List.of(assign.target()), out);
       return new Expr.Assign(assign.op(), lift(assign.target(), out), value, at);
     }
     if (expr instanceof Expr.ValueQuery query) {
       return new Expr.TypeQuery(query.op(), known(query.operand()), at);
     }
+    Deque<Expr> later = new ArrayDeque<>(valuesOf(expr));
     Expr rest =
         expr.map(
             new Rewriter() {
               @Override
               public Expr expr(Expr operand) {
-                return lift(operand, out);
+                later.poll();
+                return liftBefore(operand, later, out);
               }
             });
     if (lifted.test(expr)) {
@@ -277,6 +280,42 @@ public final class Lifting {
     return rest instanceof Expr.Call call && Uses.calls(call, inlined::contains)
         ? expand(call, out)
         : rest;
+  }
+
+  /** Returns an expression's operands, if it takes several and only their values. */
+  private static List<Expr> valuesOf(Expr expr) {
+    return expr instanceof Expr.Binary binary
+        ? List.of(binary.left(), binary.right())
+        : expr instanceof Expr.Call call
+            ? call.arguments()
+            : expr instanceof Expr.VectorOf vector
+                ? vector.parts()
+                : expr instanceof Expr.Braces braces ? braces.items() : List.of();
+  }
+
+  /**
+   * Lifts an operand, and takes its value at once if a call in a later one may change it, as in
+   * {@code s + f(&s)}. The normal form has that order too.
+   */
+  private Expr liftBefore(Expr operand, Collection<Expr> later, Output out) {
+    Expr rest = lift(operand, out);
+    if (later.stream().noneMatch(other -> holds(other) && other.contains(Lifting::passesPointer))) {
+      return rest;
+    }
+    Type type = Types.of(rest);
+    return (type.isStruct() || type.scalar() != Type.Scalar.VOID)
+            && Constants.value(rest).isEmpty()
+            && !Types.holdsPointer(type)
+        ? out.held("sluice_operand", type, rest)
+        : rest;
+  }
+
+  private static boolean passesPointer(Node node) {
+    return node instanceof Expr.Call call
+        && call.arguments().stream()
+            .map(Types::of)
+            .anyMatch(
+                type -> !ChannelCall.isConduit(type) && Types.holdsPointer(Types.value(type)));
   }
 
   private static Type known(Expr expr) {
