@@ -244,6 +244,9 @@ final class Statements {
 
   private void loop(Stmt.Loop loop) {
     boolean inStep = run.shape.mode() == Shape.Mode.GROUP && run.usesChannels(loop);
+    if (inStep && run.usesChannels(loop.withBody(Stmt.nothing().asBlock()))) {
+      throw new Obstacle(loop.at(), "its work-items use a channel in the head of a loop");
+    }
     Object broken = new Object();
     Runnable test =
         () -> {

@@ -91,6 +91,11 @@ final class StageFunction extends ChannelRule {
                     || VirtualItems.isQuestion(node)
                     || node.is(BuiltIn.GET_COMPUTE_ID)
                     || (node instanceof Stmt.Loop loop && !isSmall(loop)));
+    // Only a loop that stands outside expressions can keep work-items in step.
+    if (body.all(Expr.Statements.class).stream()
+        .anyMatch(group -> group.contains(this::isChannelLoop))) {
+      body = Lifting.replace(body, this::isChannelLoop, (call, out) -> call);
+    }
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
     polls = !calls.stream().allMatch(ChannelCall::blocking);
@@ -155,6 +160,10 @@ final class StageFunction extends ChannelRule {
                 whole,
                 kernel.at())
             .alwaysInlined();
+  }
+
+  private boolean isChannelLoop(Node node) {
+    return node instanceof Stmt.Loop && node.contains(this::isTransfer);
   }
 
   private boolean isTransfer(Node node) {

@@ -252,7 +252,11 @@ public final class WorkGroups {
         stretch.add(effect);
         continue;
       }
-      if (!effect.guard().is(1) && !Effects.all(body, Effect.Transfer.class).isEmpty()) {
+      List<Port> used =
+          Effects.all(body, Effect.Transfer.class).stream().map(Effect.Transfer::port).toList();
+      // Whether a loop passes a barrier decides the order of two calls on one port.
+      if ((!effect.guard().is(1) && !used.isEmpty())
+          || (!alwaysMeets(effect) && Set.copyOf(used).size() < used.size())) {
         throw new Obstacle(
             form.kernel().at(),
             "the launch does not tell which of its barriers and loops a work-item reaches");
@@ -270,6 +274,12 @@ public final class WorkGroups {
     }
     placeStretch(stretch, next, moved, placed);
     return new Placed(placed, moved);
+  }
+
+  private static boolean alwaysMeets(Effect effect) {
+    return effect.guard().is(1)
+        && (effect instanceof Effect.Barrier
+            || effect.body().stream().anyMatch(WorkGroups::alwaysMeets));
   }
 
   private Effect placeLoop(Effect.Loop loop, Function<Port, Value> start, Map<Port, Long> moved) {
