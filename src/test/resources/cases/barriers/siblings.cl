@@ -8,7 +8,8 @@
 // out: d = 126 187 104 129
 // out: e = 0 84 41 16
 // The values come from Intel's CPU runtime.
-// needs: SOUND_COMPILER
+// Intel's FPGA emulator miscompiles the kernel without barriers, and Sluice has no cure for that.
+// needs: FAULTY_BARRIERS
 #define MEET barrier(CLK_LOCAL_MEM_FENCE)
 
 // A value that was loaded before a barrier is used after the tile has changed.

@@ -2,7 +2,7 @@
 // run: --buffer a=long:45,45,-9223372036854775808,-2147483648,-128 --buffer b=long:7,0,-1,-1,-1 --buffer q=long[110]
 // run: --buffer y=long[22] --launch 'divide(a, b, q)@5/1' --launch 'first(q, y)@22' --print y
 // out: y = 6 3 6 3 6 6 6 6 6 45 6 3 6 6 3 -1 6 45 6 4 13 225
-// needs: SOUND_COMPILER
+// needs: WIDE_LONG_LONG
 typedef struct __attribute__((packed)) { char tag; int4 v; } Packed;
 enum Open { OPEN = -CLK_GLOBAL_MEM_FENCE };
 __attribute__((overloadable)) int same(int a) { return a; }

@@ -86,7 +86,11 @@ class CasesTest {
    * with "fallbacks:".
    */
   private static List<String> fallbacks(Path file, String text) {
-    if (!words(text, "needs").stream().map(Need::valueOf).allMatch(Need::isMet)
+    // These have long streams for the parallel forms, and a check for races keeps all stages
+    // serial.
+    boolean isForParallelForms = file.getParent().endsWith("stages");
+    if ((isForParallelForms && Need.RACE_DETECTION.isMet())
+        || !words(text, "needs").stream().map(Need::valueOf).allMatch(Need::isMet)
         || (!field(text, "check").isEmpty() && !Need.ONE_DRIVER.isMet())) {
       return List.of();
     }

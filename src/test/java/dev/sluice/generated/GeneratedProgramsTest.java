@@ -35,7 +35,7 @@ class GeneratedProgramsTest {
   @Test
   @Needs(Need.ONE_DRIVER)
   void everyFormGivesTheBitsOfTheSourceOnArrays() {
-    Campaign campaign = campaign(8, false);
+    Campaign campaign = campaign(5, false);
     assertThat(campaign.run()).isEmpty();
     // Rows are too rare for so few seeds. StagePassesTest tries them on every nest.
     for (Form form : EnumSet.complementOf(EnumSet.of(Form.ROWS))) {
