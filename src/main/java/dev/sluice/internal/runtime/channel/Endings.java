@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.KernelException;
+import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -170,11 +171,12 @@ final class Endings {
     Map<StageInstance, String> found = new LinkedHashMap<>();
     Set<List<Object>> seen = new HashSet<>();
     for (StageInstance stage : stages) {
-      Processor processor = stage.stageMemory.processor();
+      Memory copy = stage.copyOfRecords();
+      Processor processor = copy == null ? state.processors.home : stage.stageMemory.processor();
       if (unread.remove(stage) && seen.add(List.of(stage.name(), processor))) {
         state
             .program
-            .takeBadAccess(stage.name(), stage.copyOfRecords(), processor.queue())
+            .takeBadAccess(stage.name(), copy, processor.queue())
             .ifPresent(message -> found.put(stage, message));
       }
     }

@@ -13,6 +13,7 @@ import dev.sluice.Sluice;
 import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Devices;
 import java.time.Duration;
+import java.util.function.IntFunction;
 import java.util.function.IntToDoubleFunction;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -24,7 +25,7 @@ class OffloadTest {
   private static final String WITHOUT = "llvmpipe";
   private static final int SIZE = 200;
 
-  /** The atomic keeps the stage serial. */
+  /** The atomics keep both stages serial, so that both can move. */
   private static final String SOURCE =
       """
       channel float link;
@@ -38,7 +39,7 @@ class OffloadTest {
       #endif
         }
       }
-      kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(link); }
+      kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) atomic_xchg(y + i, read_channel_intel(link)); }
       """;
 
   /** Launches until the stage has run away from home, and returns whether it has in time. */
@@ -55,18 +56,20 @@ class OffloadTest {
                   cl.programText(Driver.CHANNELS + SOURCE))
               .build();
       DeviceBuffer<float[]> y = cl.buffer(FLOAT, SIZE);
-      Pipeline pipeline =
-          cl.pipeline(
-              program.kernel("scale").args(cl.buffer(INT, 1), SIZE),
-              program.kernel("keep").args(y, SIZE));
+      DeviceBuffer<int[]> calls = cl.buffer(INT, 1);
+      IntFunction<Pipeline> pipeline =
+          n ->
+              cl.pipeline(
+                  program.kernel("scale").args(calls, n), program.kernel("keep").args(y, n));
+      // rusticl runs stages wrongly, so nothing is sent until the other driver is ready.
+      Pipeline idle = pipeline.apply(0);
       long end = System.nanoTime() + most.toNanos();
       boolean moved = false;
       while (!moved && System.nanoTime() < end) {
-        pipeline.launch().await();
-        moved = pipeline.explain().stages().get(0).reason().contains("on the CPU");
+        idle.launch().await();
+        moved = idle.explain().stages().get(0).reason().contains("on the CPU");
       }
-      // Only this launch counts, as rusticl runs serial stages wrongly.
-      cl.sequence(cl.fill(y, 0), pipeline).launch().await();
+      pipeline.apply(SIZE).launch().await();
       assertThat(y.read()).isEqualTo(expected);
       return moved;
     }
