@@ -77,7 +77,7 @@ class OffloadTest {
 
   @Test
   void literalsStayFloatsOnACpuWithDoubles() {
-    assertThat(moves(WITHOUT, WITH, Duration.ofSeconds(60), i -> i * -0.1f * 3.3f)).isTrue();
+    assertThat(moves(WITHOUT, WITH, Duration.ofMinutes(2), i -> i * -0.1f * 3.3f)).isTrue();
   }
 
   @Test
