@@ -12,6 +12,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** How to build a program. {@code flags} go to the driver. */
@@ -43,6 +44,40 @@ public record Options(
         Overrides.NONE);
   }
 
+  private Options changed(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
+    return copy.options();
+  }
+
+  /** These options, in fields that can be set. */
+  private final class Copy {
+    Map<String, String> defines = Options.this.defines;
+    List<Path> includes = Options.this.includes;
+    List<String> flags = Options.this.flags;
+    List<Joins.Join> joins = Options.this.joins;
+    Fallback fallback = Options.this.fallback;
+    boolean gridBarriers = Options.this.gridBarriers;
+    boolean exactDepth = Options.this.exactDepth;
+    boolean checked = Options.this.checked;
+    boolean workbench = Options.this.workbench;
+    Overrides overrides = Options.this.overrides;
+
+    Options options() {
+      return new Options(
+          defines,
+          includes,
+          flags,
+          joins,
+          fallback,
+          gridBarriers,
+          exactDepth,
+          checked,
+          workbench,
+          overrides);
+    }
+  }
+
   /** A definition never reaches the driver's command line, so its text cannot add options. */
   public Options withDefine(String name, String value) {
     if (!name.matches("[A-Za-z_]\\w*(\\([\\w\\s,.]*\\))?")) {
@@ -50,17 +85,7 @@ public record Options(
     }
     Map<String, String> all = new LinkedHashMap<>(defines);
     all.put(name, value);
-    return new Options(
-        all,
-        includes,
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        exactDepth,
-        checked,
-        workbench,
-        overrides);
+    return changed(copy -> copy.defines = all);
   }
 
   /** Takes {@code NAME=VALUE}, or {@code NAME} for the value 1. */
@@ -72,17 +97,7 @@ public record Options(
   }
 
   public Options withInclude(Path folder) {
-    return new Options(
-        defines,
-        Stream.concat(includes.stream(), Stream.of(folder)).toList(),
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        exactDepth,
-        checked,
-        workbench,
-        overrides);
+    return changed(copy -> copy.includes = Generated.concat(includes, List.of(folder)));
   }
 
   /**
@@ -101,19 +116,8 @@ public record Options(
                 ? result.withDefine(operand)
                 : result.withInclude(Path.of(operand));
       } else {
-        word = word.equals("-include") && words.hasNext() ? FIRST + words.next() : word;
-        result =
-            new Options(
-                result.defines,
-                result.includes,
-                Stream.concat(result.flags.stream(), Stream.of(word)).toList(),
-                joins,
-                fallback,
-                gridBarriers,
-                exactDepth,
-                checked,
-                workbench,
-                overrides);
+        String flag = word.equals("-include") && words.hasNext() ? FIRST + words.next() : word;
+        result = result.changed(copy -> copy.flags = Generated.concat(copy.flags, List.of(flag)));
       }
     }
     return result;
@@ -151,92 +155,31 @@ public record Options(
   }
 
   public Options withJoin(Joins.Join join) {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        Generated.concat(joins, List.of(join)),
-        fallback,
-        gridBarriers,
-        exactDepth,
-        checked,
-        workbench,
-        overrides);
+    return changed(copy -> copy.joins = Generated.concat(joins, List.of(join)));
   }
 
   public Options withFallback(Fallback choice) {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        joins,
-        choice,
-        gridBarriers,
-        exactDepth,
-        checked,
-        workbench,
-        overrides);
+    return changed(copy -> copy.fallback = choice);
   }
 
   public Options withGridBarriers(boolean on) {
-    return new Options(
-        defines, includes, flags, joins, fallback, on, exactDepth, checked, workbench, overrides);
+    return changed(copy -> copy.gridBarriers = on);
   }
 
   public Options withChecks(boolean on) {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        exactDepth,
-        on,
-        workbench,
-        overrides);
+    return changed(copy -> copy.checked = on);
   }
 
   public Options withOverrides(Overrides others) {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        exactDepth,
-        checked,
-        workbench,
-        others);
+    return changed(copy -> copy.overrides = others);
   }
 
   public Options withExactDepth() {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        true,
-        checked,
-        workbench,
-        overrides);
+    return changed(copy -> copy.exactDepth = true);
   }
 
   public Options withWorkbench() {
-    return new Options(
-        defines,
-        includes,
-        flags,
-        joins,
-        fallback,
-        gridBarriers,
-        exactDepth,
-        checked,
-        true,
-        overrides);
+    return changed(copy -> copy.workbench = true);
   }
 
   /** Returns what the serial form of the stages can tell of its run. */

@@ -22,6 +22,14 @@ public final class Failures {
   private final Map<Throwable, Long> told = new WeakHashMap<>();
   private final Set<RuntimeException> untold = new LinkedHashSet<>();
 
+  /** Returns the failure that another only passes on, or else that one. */
+  public static RuntimeException root(RuntimeException failure) {
+    return failure instanceof DependencyException
+            && failure.getCause() instanceof RuntimeException cause
+        ? cause
+        : failure;
+  }
+
   synchronized void note(RuntimeException failure) {
     boolean own =
         !(failure instanceof DependencyException || failure instanceof CancelledException);

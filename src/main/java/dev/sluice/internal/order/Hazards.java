@@ -1,6 +1,5 @@
 package dev.sluice.internal.order;
 
-import dev.sluice.error.DependencyException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -149,11 +148,7 @@ final class Hazards {
   }
 
   static void fail(Task task, RuntimeException failure) {
-    RuntimeException first =
-        failure instanceof DependencyException
-                && failure.getCause() instanceof RuntimeException cause
-            ? cause
-            : failure;
+    RuntimeException first = Failures.root(failure);
     for (Access access : task.accesses) {
       if (access.mode().writes()) {
         access.resource().spoil(access, task.name, first);

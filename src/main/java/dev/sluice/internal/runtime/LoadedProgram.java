@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.channel.Scheduler;
-import dev.sluice.internal.runtime.channel.WorkbenchLink;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.schedule.Scheduler;
+import dev.sluice.internal.runtime.workbench.Observers;
+import dev.sluice.internal.runtime.workbench.WorkbenchLink;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ public final class LoadedProgram {
   final SplitRuns splitRuns;
   private final ProgramOnDevice program;
   private final Map<String, Kernel> kernels = new LinkedHashMap<>();
+  private final @Nullable Observers observers;
   private final Order order;
   private final BooleanSupplier forget;
 
@@ -50,6 +52,7 @@ public final class LoadedProgram {
     kernels.forEach(kernel -> this.kernels.put(kernel.name(), kernel));
     this.topology = topology;
     this.scheduler = scheduler;
+    observers = scheduler == null ? null : Observers.attachedTo(scheduler, order);
     this.ioPipes = ioPipes;
     this.splitRuns = splitRuns;
     this.order = order;
@@ -68,13 +71,13 @@ public final class LoadedProgram {
   public List<Diagnostic> warnings() {
     return Stream.concat(
             program.built().warnings().stream(),
-            scheduler == null ? Stream.empty() : scheduler.warnings().stream())
+            observers == null ? Stream.empty() : observers.warnings().stream())
         .toList();
   }
 
   /** Returns the way to the channels of a program that was built for a workbench. */
   public WorkbenchLink bench() {
-    if (scheduler == null) {
+    if (observers == null) {
       throw new UsageException(
           program.built().name()
               + (program.built().lowering() == null
@@ -83,7 +86,7 @@ public final class LoadedProgram {
                       ? " has native channels, and a workbench needs the fallback"
                       : " has no kernel that a workbench can run as a stage"));
     }
-    return scheduler.bench;
+    return observers.link;
   }
 
   boolean runsForEver() {

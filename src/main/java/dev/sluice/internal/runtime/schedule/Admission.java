@@ -1,0 +1,73 @@
+package dev.sluice.internal.runtime.schedule;
+
+import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.StageInstance;
+import dev.sluice.internal.runtime.stage.StageLaunch;
+import dev.sluice.internal.runtime.stage.StageView;
+import dev.sluice.internal.runtime.stage.Starts;
+import java.util.List;
+
+/** Gives launches their stages when their turn has come. */
+final class Admission {
+  private final ChannelState state;
+  private final Starts starts;
+  private final Ownership ownership;
+
+  Admission(ChannelState state, Starts starts, Ownership ownership) {
+    this.state = state;
+    this.starts = starts;
+    this.ownership = ownership;
+  }
+
+  /** Returns whether it has admitted any. See {@link Decisions#start}. */
+  boolean admit(boolean nothingMoves) {
+    boolean admitted = false;
+    for (StageInstance stage : state.stages) {
+      StageLaunch next = stage.queue.peek();
+      if (next != null && isNext(next) && ownership.holderOf(next.group).isEmpty()) {
+        Decisions.Start start =
+            Decisions.start(candidate(next), state.component(stage.component), nothingMoves);
+        if (start != Decisions.Start.NOTHING) {
+          boolean whole = start == Decisions.Start.WHOLE;
+          next.group.ownsChannels = whole && next.group.closure().isClosed();
+          (whole ? next.group.launches() : List.of(next)).forEach(own -> admit(stageOf(own)));
+          admitted = true;
+        }
+      }
+    }
+    return admitted;
+  }
+
+  private Decisions.Candidate candidate(StageLaunch next) {
+    List<StageLaunch> group = next.group.launches();
+    return new Decisions.Candidate(
+        group.stream().allMatch(this::isNext),
+        !next.task.isBehindOpenEnded()
+            && group.stream().anyMatch(own -> own.arrival() == StageView.Arrival.SOON),
+        next.group.closure().isClosedButForPolls(),
+        group.stream().anyMatch(this::replacesServer));
+  }
+
+  private boolean replacesServer(StageLaunch own) {
+    StageLaunch serving = stageOf(own).serving();
+    return own.isEndless() && !own.implicit && serving != null && serving != own;
+  }
+
+  private void admit(StageInstance stage) {
+    boolean first =
+        state.component(stage.component).stream().noneMatch(other -> other.state().serves());
+    state.observer().admitted(stage, stage.admit(), first);
+    stage.everLaunched = true;
+    state.wakePollers();
+    starts.renew(stage.component);
+  }
+
+  private boolean isNext(StageLaunch next) {
+    StageInstance stage = stageOf(next);
+    return next.ready && !stage.state().serves() && stage.queue.peek() == next;
+  }
+
+  private StageInstance stageOf(StageLaunch own) {
+    return state.stage(own.launch.name());
+  }
+}

@@ -1,0 +1,300 @@
+package dev.sluice.internal.runtime.schedule;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.DeadlockException;
+import dev.sluice.error.KernelException;
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.form.Wait;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.RoundRobin;
+import dev.sluice.internal.runtime.stage.StageInstance;
+import dev.sluice.internal.runtime.stage.StageLaunch;
+import dev.sluice.internal.runtime.stage.Starts;
+import dev.sluice.internal.runtime.stage.Trial;
+import dev.sluice.type.Diagnostic;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
+ * or stuck.
+ */
+public final class SchedulerStep {
+  private static final long PROBE_EVERY_NANOS = 200_000_000;
+
+  /** While elements move, this is how often the stages that do not take part are looked at. */
+  private static final long JUDGE_EVERY_NANOS = 20_000_000;
+
+  private final ChannelState state;
+  private final Admission admission;
+  private final HostPump host;
+  public final RingGrowth growth;
+  private final Map<String, Launch> servers;
+  private final AtomicLong epoch;
+  private final Endings endings;
+  public final RoundRobin rounds;
+  private final Starts starts;
+  private final Ownership ownership;
+  private final Servers endless;
+
+  /** Whether no launch may start, as more are about to come. */
+  public boolean held;
+
+  /** Whether some stages wait for their kernels to be built. */
+  private boolean placing;
+
+  private long lastJudged;
+  private long lastProbe = System.nanoTime() - PROBE_EVERY_NANOS;
+
+  SchedulerStep(
+      ChannelState state,
+      RoundRobin rounds,
+      Starts starts,
+      Order order,
+      Map<String, Launch> servers,
+      AtomicLong epoch) {
+    this.state = state;
+    ownership = new Ownership(new CallsAtStages(state.stages));
+    admission = new Admission(state, starts, ownership);
+    this.rounds = rounds;
+    this.starts = starts;
+    host = new HostPump(state);
+    growth = new RingGrowth(state, ownership);
+    this.servers = servers;
+    this.epoch = epoch;
+    endings = new Endings(state, order, servers, ownership);
+    endless = new Servers(state, endings);
+  }
+
+  /**
+   * Returns whether another step may achieve more. {@code seenEpoch} was read before the inbox was
+   * emptied.
+   */
+  boolean step(long seenEpoch) {
+    if (held) {
+      return false;
+    }
+    boolean more = advance(seenEpoch);
+    return (!placing && state.observer().stepped(more)) || more;
+  }
+
+  /** Returns who waits for whom now. */
+  public Deadlocks deadlocks() {
+    return new Deadlocks(state, ownership);
+  }
+
+  /** Fails the launches that some stages serve. */
+  public void fail(Collection<StageInstance> stages, RuntimeException failure) {
+    endings.fail(stages, failure);
+  }
+
+  private boolean admit(boolean nothingMoves) {
+    boolean admitted = admission.admit(nothingMoves);
+    if (admitted) {
+      endings.failObjected();
+    }
+    return admitted;
+  }
+
+  private boolean advance(long seenEpoch) {
+    endings.dropRefused();
+    boolean changed = admit(false);
+    List<StageInstance> active = activeStages();
+    long before = ChannelState.movement(state.rings);
+    host.pump();
+    state.observer().beforeRound(active);
+    if (ChannelState.movement(state.rings) != before) {
+      state.wakePollers();
+    }
+    long beforeRound = ChannelState.movement(state.rings);
+    boolean ran = rounds.run(active, false);
+    state.observer().ran(ran ? active : List.of());
+    if (state.observer().mayObject()
+        && (host.hasOutput()
+            || active.stream()
+                .anyMatch(
+                    stage ->
+                        stage.state().serves() && stage.waiting().reason() == Suspension.ENDED))
+        && endings.failObjected()) {
+      return true;
+    }
+    host.pump();
+    boolean moved = ChannelState.movement(state.rings) != before;
+    if (ChannelState.movement(state.rings) != beforeRound) {
+      state.wakePollers();
+    }
+    changed |= finishEnded();
+    if (ran
+        && !moved
+        && !changed
+        && System.nanoTime() - lastProbe > PROBE_EVERY_NANOS
+        && active.stream().anyMatch(stage -> stage.waiting().reason() == Suspension.POLL)) {
+      new IdlePollers(state, rounds).mark(active);
+      lastProbe = System.nanoTime();
+      return true;
+    }
+    if (moved && System.nanoTime() - lastJudged < JUDGE_EVERY_NANOS) {
+      return true;
+    }
+    lastJudged = System.nanoTime();
+    // An endless kernel ends first, so that it serves no part of a pipeline that launches it anew.
+    changed =
+        changed
+            || endless.release(deadlocks(), moved)
+            || (!moved
+                && (admit(true)
+                    || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))))
+            || judge(seenEpoch, moved);
+    return changed || ran || moved;
+  }
+
+  /**
+   * Returns the stages that have a purpose now, started. An autorun kernel has one while a launch
+   * or the host can see its work.
+   */
+  private List<StageInstance> activeStages() {
+    Set<Integer> wanted = new TreeSet<>();
+    for (StageInstance stage : state.stages) {
+      if (stage.state().serves()
+          || (stage.isAutomatic()
+              && !wanted.contains(stage.component)
+              && (state.observer().wants(stage) || host.wants(stage)))) {
+        wanted.add(stage.component);
+      }
+    }
+    List<StageInstance> active = new ArrayList<>();
+    placing = false;
+    for (int component : wanted) {
+      List<StageInstance> stages =
+          state.component(component).stream().filter(StageInstance::isLive).toList();
+      if (starts.start(component, stages)) {
+        active.addAll(stages);
+      } else {
+        placing = true;
+      }
+    }
+    return active;
+  }
+
+  private boolean finishEnded() {
+    boolean any = false;
+    for (StageInstance stage : state.stages) {
+      Wait wait = stage.waiting();
+      if (wait.reason() == Suspension.BAD_INDEX) {
+        String array = state.program.built().channels().rings().get(wait.ring()).variable().name();
+        endings.fail(
+            state.component(stage.component),
+            new KernelException(
+                wait.at()
+                        .diagnostic(
+                            Diagnostic.Severity.ERROR,
+                            "'"
+                                + stage.name()
+                                + "' uses an index outside the channel array '"
+                                + array
+                                + "'")
+                        .toString()
+                    + state.observer().notes(state.component(stage.component))));
+        any = true;
+      } else if (stage.state().serves() && wait.reason() == Suspension.ENDED) {
+
+        state.component(stage.component).forEach(other -> other.served = true);
+        state.observer().ended(stage, requireNonNull(stage.serving()));
+        endings.succeed(stage, StageInstance::end);
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  /**
+   * Fails what is stuck for good, and marks what only a later launch can free. Returns whether it
+   * changed what can run.
+   */
+  private boolean judge(long seenEpoch, boolean moved) {
+    Deadlocks deadlocks = deadlocks();
+    for (StageInstance stage : state.stages) {
+      StageLaunch own = stage.serving();
+      if (own == null
+          || (own.isEndless()
+              && (moved
+                  || stage.served
+                  || state.component(stage.component).stream()
+                      .anyMatch(StageInstance::isFinite)))) {
+        continue;
+      }
+      Deadlocks.Finding finding =
+          deadlocks.follow(
+              stage,
+              other ->
+                  own.group.includes(other.name())
+                      && other.queue.stream().noneMatch(queued -> queued.group == own.group));
+      if (own.isEndless() && endless.isStarved(finding)) {
+        continue;
+      }
+      if (finding.outlook.isStuck()
+          && (endings.failObjected()
+              || endings.letFailuresPass((earlier, loss) -> own.group.precedes(loss.group())))) {
+        return true;
+      }
+      own.task.stall(finding.outlook == Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
+      if (state.isTrial(Trial.Mode.GROWABLE)
+          && !moved
+          && finding.outlook.isStuck()
+          && growth.deepen(finding.chain)) {
+        own.task.stall("");
+        return true;
+      }
+      if (finding.outlook == Outlook.DEAD && epoch.get() == seenEpoch) {
+        if (!growth.makeRoom(finding, deadlocks)) {
+          endings.fail(
+              finding.chain,
+              growth
+                  .lackOfRoom(finding, deadlocks)
+                  .orElseGet(
+                      () ->
+                          new DeadlockException(
+                              deadlocks.describe(finding)
+                                  + state.observer().advice(finding.chain))));
+        }
+        return true;
+      }
+    }
+    for (Ring ring : state.rings) {
+      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
+        boolean dry =
+            (ring.hostEnd(true) ? ring.room() : ring.fill()) == 0
+                && deadlocks.followHost(ring, ring.hostEnd(true)).outlook == Outlook.DEAD;
+        ring.pipe.host.dryWhile(() -> dry && epoch.get() == seenEpoch);
+      }
+    }
+    return false;
+  }
+
+  /** Cancels all launches, and makes the stages as they were after the build. */
+  public void restart() {
+    failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
+    servers.clear();
+    for (StageInstance stage : state.stages) {
+      stage.reset();
+      stage.served = false;
+      stage.everLaunched = false;
+    }
+  }
+
+  /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
+  void failAll(RuntimeException failure, boolean queuedToo) {
+    endings.failAll(failure, queuedToo);
+    state.observer().aborted(failure);
+  }
+}

@@ -1,0 +1,110 @@
+package dev.sluice.internal.runtime.schedule;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.LaunchGroup;
+import dev.sluice.internal.runtime.stage.StageInstance;
+import dev.sluice.internal.runtime.stage.StageLaunch;
+import dev.sluice.internal.runtime.stage.StageObserver;
+import java.util.List;
+import java.util.Set;
+
+/** Ends the launches of endless kernels, which cannot do that themselves. */
+final class Servers {
+  private final ChannelState state;
+  private final Endings endings;
+
+  Servers(ChannelState state, Endings endings) {
+    this.state = state;
+    this.endings = endings;
+  }
+
+  /** Ends those that have nothing left to serve. Returns whether there was one. */
+  boolean release(Deadlocks deadlocks, boolean moved) {
+    boolean any = false;
+    for (StageInstance stage : state.stages) {
+      if (stage.state().serves()
+          && stage.neverReturns()
+          && Decisions.releases(
+              describe(stage, deadlocks, moved),
+              state.component(stage.component),
+              moved,
+              () -> deadlocks.follow(stage, other -> true).outlook == Outlook.NEEDS_HOST)) {
+        if (!endings.failObjected()) {
+          endings.succeed(stage, StageInstance::release);
+        }
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  private Decisions.Server describe(StageInstance stage, Deadlocks deadlocks, boolean moved) {
+    LaunchGroup group = requireNonNull(stage.serving()).group;
+    List<StageInstance> connected = state.component(stage.component);
+    Set<Ring> rings = state.rings(connected);
+    List<Ring> inputs = rings.stream().filter(ring -> ring.hostEnd(true)).toList();
+    boolean isOpen =
+        !inputs.stream().allMatch(Servers::hasEnded)
+            && (moved || !isStarved(deadlocks.follow(stage, other -> true)));
+    boolean fed =
+        rings.stream()
+            .anyMatch(ring -> state.observer().standIn(ring, true) != StageObserver.StandIn.NONE);
+    return new Decisions.Server(
+        stage.served || fed,
+        connected.stream()
+            .anyMatch(
+                other ->
+                    !other.neverReturns()
+                        && other.queue.stream().anyMatch(own -> own.group == group)),
+        inputs.isEmpty()
+            ? Decisions.Input.NONE
+            : isOpen ? Decisions.Input.OPEN : Decisions.Input.ENDED,
+        fed
+            || connected.stream().anyMatch(other -> other.state().serves() && other.writesMemory())
+            || rings.stream()
+                .anyMatch(ring -> ring.hostEnd(false) || state.observer().watches(ring)));
+  }
+
+  private static boolean hasEnded(Ring input) {
+    return requireNonNull(input.pipe).host.hasEnded() && input.pipe.host.count() == 0;
+  }
+
+  /** Returns whether endless stages have worked off a stream that the host has ended. */
+  boolean isStarved(Deadlocks.Finding finding) {
+    return finding.outlook == Outlook.DEAD
+        && finding.chain.stream().noneMatch(stage -> stage.waiting().reason() == Suspension.FULL)
+        && state.rings(state.component(finding.chain.iterator().next().component)).stream()
+            .anyMatch(ring -> ring.hostEnd(true) && hasEnded(ring) && ring.fill() == 0);
+  }
+
+  /** Returns whether all that is left of a call are endless kernels with nothing to do. */
+  boolean areIdle(LaunchGroup group) {
+    return group.launches().stream().allMatch(own -> own.task.hasEnded() || isIdle(own));
+  }
+
+  /**
+   * Returns whether a launch is of an endless kernel that has worked off what other kernels have
+   * sent. It may last as long as the host's streams do.
+   */
+  private boolean isIdle(StageLaunch own) {
+    StageInstance stage = state.stage(own.launch.name());
+    List<StageInstance> connected = state.component(stage.component);
+    if (!own.isEndless() || stage.serving() == null || !Decisions.areIdle(connected)) {
+      return false;
+    }
+    boolean needsPackets =
+        connected.stream()
+            .map(StageInstance::waiting)
+            .anyMatch(
+                wait ->
+                    wait.reason() == Suspension.EMPTY
+                        && state.rings.get(wait.ring()).hostEnd(true));
+    return state.rings(connected).stream()
+        .filter(ring -> ring.fill() > 0 && !ring.hostEnd(true))
+        .noneMatch(ring -> needsPackets || ring.hostEnd(false));
+  }
+}

@@ -1,0 +1,82 @@
+package dev.sluice.internal.runtime.stage;
+
+import dev.sluice.internal.runtime.placement.Topology;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The launches of one call: a pipeline, or a kernel that is launched alone. */
+public final class LaunchGroup {
+  /** The name of its first launch, for messages. */
+  public final String name;
+
+  /**
+   * Its place in the order of the calls, and the time of its call. They are set before it is
+   * posted.
+   */
+  public long number;
+
+  public long launchedAt;
+
+  /** Whether it has started as a whole, with both ends of all its channels. */
+  public boolean ownsChannels;
+
+  /**
+   * Is set if it found its channels empty and leaves them so, as later launches of the same kernels
+   * then do.
+   */
+  public volatile @Nullable DirectLaunch shortcut;
+
+  private final List<StageLaunch> launches = new ArrayList<>();
+  private final Topology.Closure closure;
+  private final Set<Object> ends = new HashSet<>();
+  private volatile OptionalLong cancelledAt = OptionalLong.empty();
+
+  public LaunchGroup(String name, Topology.Closure closure) {
+    this.name = name;
+    this.closure = closure;
+    ends.addAll(closure.read());
+    ends.addAll(closure.written());
+  }
+
+  /** Returns the channels that it reads or writes, as a {@link Topology} names them. */
+  public Set<Object> ends() {
+    return ends;
+  }
+
+  public boolean meets(Set<Object> others) {
+    return !Collections.disjoint(ends, others);
+  }
+
+  /** Returns whether it was launched before another, with which it shares a channel. */
+  public boolean precedes(LaunchGroup other) {
+    return number < other.number && meets(other.ends);
+  }
+
+  /** Notes when the user first cancelled it. */
+  public void noteCancel(long time) {
+    if (cancelledAt.isEmpty()) {
+      cancelledAt = OptionalLong.of(time);
+    }
+  }
+
+  public OptionalLong cancelledAt() {
+    return cancelledAt;
+  }
+
+  public List<StageLaunch> launches() {
+    return launches;
+  }
+
+  public Topology.Closure closure() {
+    return closure;
+  }
+
+  public boolean includes(String kernel) {
+    return launches.stream().anyMatch(own -> own.launch.name().equals(kernel));
+  }
+}

@@ -1,0 +1,63 @@
+package dev.sluice.internal.runtime.stage;
+
+import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.launch.Launch;
+import org.jspecify.annotations.Nullable;
+
+/** A launch of a stage, from the call until it ends. */
+public final class StageLaunch implements Work.Driven {
+
+  public final Launch launch;
+  public final LaunchGroup group;
+  public final Task task;
+
+  /** Whether it stands for an endless kernel of an earlier call, which serves this one too. */
+  public final boolean implicit;
+
+  public volatile boolean ready;
+  private final Runnable wake;
+
+  public StageLaunch(Launch launch, LaunchGroup group, boolean implicit, Runnable wake) {
+    this.launch = launch;
+    this.group = group;
+    this.implicit = implicit;
+    this.wake = wake;
+    task =
+        new Task(launch.kernel().taskName, launch.accesses(), this)
+            .openEnded(!group.closure().isClosed());
+  }
+
+  public boolean isEndless() {
+    return launch.kernel().signature.endless();
+  }
+
+  /** Returns why it must not go on, if it was cancelled or an input has failed. */
+  public @Nullable RuntimeException refusal() {
+    return task.cancellation() != null ? task.cancellation() : task.failure();
+  }
+
+  public StageView.Arrival arrival() {
+    if (ready) {
+      return StageView.Arrival.READY;
+    }
+    return task.isBehindOpenEnded() || refusal() != null
+        ? StageView.Arrival.UNSURE
+        : StageView.Arrival.SOON;
+  }
+
+  @Override
+  public void start(Task own) {
+    ready = true;
+    wake();
+  }
+
+  @Override
+  public void wake() {
+    if (task.cancellation() != null) {
+      group.noteCancel(System.nanoTime());
+    }
+
+    wake.run();
+  }
+}

@@ -1,0 +1,85 @@
+package dev.sluice.internal.runtime.workbench;
+
+import dev.sluice.error.DriverException;
+import dev.sluice.error.KernelException;
+import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.runtime.ring.Processor;
+import dev.sluice.internal.runtime.ring.Ring;
+import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.StageInstance;
+import dev.sluice.internal.runtime.stage.StageObserver;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Reads the records of checked stages, so that no reader ends well on a bad value. */
+final class StageChecks implements StageObserver {
+  private final ChannelState state;
+
+  /** The stages that have run since their records were read. */
+  private final Set<StageInstance> unread = new LinkedHashSet<>();
+
+  StageChecks(ChannelState state) {
+    this.state = state;
+  }
+
+  @Override
+  public void ran(List<StageInstance> active) {
+    unread.addAll(active);
+  }
+
+  @Override
+  public boolean mayObject() {
+    return !unread.isEmpty();
+  }
+
+  @Override
+  public Optional<Objection> objection() {
+    Map<StageInstance, String> found = take(List.copyOf(unread));
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    List<StageInstance> blamed =
+        found.keySet().stream()
+            .flatMap(
+                stage ->
+                    stage.state().serves()
+                        ? Stream.of(stage)
+                        : state.component(stage.component).stream())
+            .toList();
+    return Optional.of(
+        new Objection(blamed, new KernelException(String.join("\n", found.values()))));
+  }
+
+  /** No later launch may be blamed for what these have noted. */
+  @Override
+  public void halted(List<StageInstance> stages, Set<Ring> rings, RuntimeException failure) {
+    try {
+      take(stages);
+    } catch (DriverException e) {
+      failure.addSuppressed(e);
+      unread.clear();
+    }
+  }
+
+  private Map<StageInstance, String> take(List<StageInstance> stages) {
+    Map<StageInstance, String> found = new LinkedHashMap<>();
+    Set<List<Object>> seen = new HashSet<>();
+    for (StageInstance stage : stages) {
+      Memory copy = stage.copyOfRecords();
+      Processor processor = copy == null ? state.processors.home : stage.stageMemory.processor();
+      if (unread.remove(stage) && seen.add(List.of(stage.name(), processor))) {
+        state
+            .program
+            .takeBadAccess(stage.name(), copy, processor.queue())
+            .ifPresent(message -> found.put(stage, message));
+      }
+    }
+    return found;
+  }
+}

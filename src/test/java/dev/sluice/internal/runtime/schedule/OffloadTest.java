@@ -1,0 +1,87 @@
+package dev.sluice.internal.runtime.schedule;
+
+import static dev.sluice.type.ElementType.FLOAT;
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Driver;
+import dev.sluice.Pipeline;
+import dev.sluice.Program;
+import dev.sluice.Sluice;
+import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.driver.Devices;
+import java.time.Duration;
+import java.util.function.IntFunction;
+import java.util.function.IntToDoubleFunction;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A stage gives the same bits at home and away, although rusticl lacks PoCL's doubles. */
+@Tag("doubles")
+class OffloadTest {
+  private static final String WITH = "pthread";
+  private static final String WITHOUT = "llvmpipe";
+  private static final int SIZE = 200;
+
+  /** The atomics keep both stages serial, so that both can move. */
+  private static final String SOURCE =
+      """
+      channel float link;
+      kernel void scale(global int *calls, int n) {
+        for (int i = 0; i < n; i++) {
+          atomic_inc(calls);
+      #ifdef cl_khr_fp64
+          write_channel_intel(link, i * 0.1 * 3.3);
+      #else
+          write_channel_intel(link, i * -0.1 * 3.3);
+      #endif
+        }
+      }
+      kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) atomic_xchg(y + i, read_channel_intel(link)); }
+      """;
+
+  /** Launches until the stage has run away from home, and returns whether it has in time. */
+  private static boolean moves(String home, String away, Duration most, IntToDoubleFunction value) {
+    assumeFalse(Devices.matching(home).isEmpty() || Devices.matching(away).isEmpty());
+    float[] expected = new float[SIZE];
+    for (int i = 0; i < SIZE; i++) {
+      expected[i] = (float) value.applyAsDouble(i);
+    }
+    try (Sluice cl = Driver.builder().device(home).open()) {
+      Program program =
+          Driver.with(
+                  Overrides.NONE.withEagerForms().withCpuBeside(away),
+                  cl.programText(Driver.CHANNELS + SOURCE))
+              .build();
+      DeviceBuffer<float[]> y = cl.buffer(FLOAT, SIZE);
+      DeviceBuffer<int[]> calls = cl.buffer(INT, 1);
+      IntFunction<Pipeline> pipeline =
+          n ->
+              cl.pipeline(
+                  program.kernel("scale").args(calls, n), program.kernel("keep").args(y, n));
+      // rusticl runs stages wrongly, so nothing is sent until the other driver is ready.
+      Pipeline idle = pipeline.apply(0);
+      long end = System.nanoTime() + most.toNanos();
+      boolean moved = false;
+      while (!moved && System.nanoTime() < end) {
+        idle.launch().await();
+        moved = idle.explain().stages().get(0).reason().contains("on the CPU");
+      }
+      pipeline.apply(SIZE).launch().await();
+      assertThat(y.read()).isEqualTo(expected);
+      return moved;
+    }
+  }
+
+  @Test
+  void literalsStayFloatsOnACpuWithDoubles() {
+    assertThat(moves(WITHOUT, WITH, Duration.ofMinutes(2), i -> i * -0.1f * 3.3f)).isTrue();
+  }
+
+  @Test
+  void aStageWithDoublesStaysAtHomeBesideACpuWithout() {
+    assertThat(moves(WITH, WITHOUT, Duration.ofSeconds(4), i -> i * 0.1 * 3.3)).isFalse();
+  }
+}

@@ -1,0 +1,108 @@
+package dev.sluice.internal.runtime.schedule;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.DeviceBuffer;
+import dev.sluice.Need;
+import dev.sluice.Needs;
+import dev.sluice.OnDevice;
+import dev.sluice.Pipeline;
+import dev.sluice.Program;
+import dev.sluice.error.DeadlockException;
+import dev.sluice.type.Plan;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Stages that share a buffer run in parallel, and still see what their channels' depths let them
+ * see.
+ */
+@Needs({Need.SPEED, Need.LONG_LOOPS, Need.ONE_DRIVER})
+class SharedBufferTest extends OnDevice {
+  private static final int SIZE = 400_000;
+  private static final String SOURCE =
+      """
+      channel int in __attribute__((depth(8))), out __attribute__((depth(8)));
+      kernel void feed(global const int *x, int from, int passes, int rows, int columns, int pitch) {
+        for (int t = 0; t < passes; t++)
+          for (int r = 0; r < rows; r++)
+            for (int c = 0; c < columns; c++) write_channel_intel(in, x[from + r * pitch + c]);
+      }
+      kernel void mix(int n) {
+        for (int i = 0, last = 0; i < n; i++) {
+          int now = read_channel_intel(in);
+          write_channel_intel(out, 3 * now + last);
+          last = now;
+        }
+      }
+      kernel void drain(global int *x, int from, int passes, int rows, int columns, int pitch) {
+        for (int t = 0; t < passes; t++)
+          for (int r = 0; r < rows; r++)
+            for (int c = 0; c < columns; c++) x[from + r * pitch + c] = read_channel_intel(out);
+      }
+      """;
+
+  private final Program program = channels(SOURCE).build();
+
+  /**
+   * Returns whether any stage was held for its memory. Each element is stored before the next is
+   * loaded, or long before.
+   */
+  private boolean isHeld(int from, int to, int passes, int rows, int columns, int pitch) {
+    int[] expected = new Random(from + to).ints(SIZE).toArray();
+    DeviceBuffer<int[]> x = cl.upload(expected);
+    Pipeline pipeline =
+        cl.pipeline(
+            program.kernel("feed").args(x, from, passes, rows, columns, pitch),
+            program.kernel("mix").args(passes * rows * columns),
+            program.kernel("drain").args(x, to, passes, rows, columns, pitch));
+    for (int launch = 0; launch < 2; launch++) {
+      pipeline.launch();
+      for (int i = 0, last = 0; i < passes * rows * columns; i++) {
+        int place = i / columns % rows * pitch + i % columns;
+        int now = expected[from + place];
+        expected[to + place] = 3 * now + last;
+        last = now;
+      }
+      assertThat(x.read()).as("from %s to %s", from, to).isEqualTo(expected);
+    }
+    return pipeline.explain().stages().stream()
+        .map(Plan.Stage::reason)
+        .anyMatch(reason -> reason.contains("share memory"));
+  }
+
+  @Test
+  void aStreamThatIsUpdatedInPlaceOrBehindItsReaderIsNotHeld() {
+    assertThat(isHeld(0, 0, 1, 1, SIZE, 0)).isFalse();
+    assertThat(isHeld(7, 2, 1, 300, 1000, 1024)).isFalse();
+    assertThat(isHeld(0, SIZE / 2, 1, 1, SIZE / 2, 0)).isFalse();
+  }
+
+  @Test
+  void aReaderSeesWhatWasStoredLongBefore() {
+    assertThat(isHeld(0, 0, 3, 1, SIZE, 0)).isFalse();
+    assertThat(isHeld(0, 100_001, 1, 1, 290_000, 0)).isFalse();
+    assertThat(isHeld(3, 0, 2, 300, 1000, 1024)).isFalse();
+  }
+
+  @Test
+  void aReaderThatFollowsItsWriterCloselyIsHeld() {
+    assertThat(isHeld(0, 40, 1, 1, 300_000, 0)).isTrue();
+    assertThat(isHeld(0, 0, 1000, 1, 100, 0)).isTrue();
+  }
+
+  @Test
+  void aDeadlockIsStillOne() {
+    DeviceBuffer<int[]> x = cl.upload(new int[SIZE]);
+    assertThatThrownBy(
+            () ->
+                cl.pipeline(
+                        program.kernel("feed").args(x, 0, 2, 1, SIZE, 0),
+                        program.kernel("mix").args(2 * SIZE),
+                        program.kernel("drain").args(x, 0, 3, 1, SIZE, 0))
+                    .launch()
+                    .await())
+        .isInstanceOf(DeadlockException.class);
+  }
+}
