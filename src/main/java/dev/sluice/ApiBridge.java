@@ -3,12 +3,13 @@ package dev.sluice;
 import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.order.Order;
-import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.type.ElementType;
-import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /** The way behind the public objects. */
@@ -29,8 +30,9 @@ final class ApiBridge implements Bridge {
   }
 
   @Override
-  public Object event(Order order, Task task) {
-    return new Event(order, List.of(task));
+  public Object command(
+      Launcher launcher, String name, Map<Access, Region> uses, Work.OnHost work) {
+    return new HostCommand(launcher, name, uses, work);
   }
 
   @Override

@@ -1,8 +1,8 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.type.Plan;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.Optional;
  * any thread. Later releases may add kinds of command.
  */
 public abstract sealed class Command
-    permits KernelCall, Pipeline, Copy, Fill, Discard, Sequence, Stoppable, Loop {
+    permits KernelCall, Pipeline, Copy, Fill, Discard, Sequence, Stoppable, Loop, HostCommand {
   final Launcher launcher;
 
   Command(Launcher launcher) {
@@ -52,19 +52,22 @@ public abstract sealed class Command
 
   /** Says how its kernels run and why, with the counts of their channels so far. */
   public final Plan explain() {
-    return launcher.explain(launches());
+    return launcher.explain(footprint().launches());
   }
 
   /** Throws if the command cannot be launched. */
-  void check() {
-    launches().forEach(Launch::requireOpen);
+  abstract void check();
+
+  /** Adds all that it uses. */
+  abstract void addTo(Footprint footprint);
+
+  final Footprint footprint() {
+    Footprint footprint = new Footprint();
+    addTo(footprint);
+    return footprint;
   }
 
-  List<Launch> launches() {
-    return List.of();
-  }
-
-  /** Returns it as a part of a loop's body, if the loop's task can run it. */
+  /** Returns it as a part of a loop's body, if all of it can go to one queue. */
   Optional<List<LoopStep>> steps() {
     return Optional.empty();
   }

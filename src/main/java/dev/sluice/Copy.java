@@ -1,6 +1,9 @@
 package dev.sluice;
 
+import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.List;
@@ -11,12 +14,22 @@ import org.jspecify.annotations.Nullable;
 /** A copy between buffers, boxes or images, which does not pass through Java's heap. */
 public final class Copy extends Command {
 
+  private final Region from;
+  private final Region to;
   private final Runnable check;
   private final @Nullable List<LoopStep> steps;
   private final Supplier<Task> start;
 
-  Copy(Launcher launcher, Runnable check, Supplier<Task> start, @Nullable List<LoopStep> steps) {
+  Copy(
+      Launcher launcher,
+      Region from,
+      Region to,
+      Runnable check,
+      Supplier<Task> start,
+      @Nullable List<LoopStep> steps) {
     super(launcher);
+    this.from = from;
+    this.to = to;
     this.steps = steps;
     this.check = check;
     this.start = start;
@@ -26,6 +39,12 @@ public final class Copy extends Command {
   @Override
   void check() {
     check.run();
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(from, Access.Mode.READ);
+    footprint.add(to, Access.Mode.WRITE);
   }
 
   @Override

@@ -35,6 +35,8 @@ final class CopyCommands {
       Region from, Region to, Supplier<Task> start, @Nullable List<LoopStep> steps) {
     return new Copy(
         launcher,
+        from,
+        to,
         () -> {
           rules.requireOwn(from, SOURCE);
           rules.requireOwn(to, TARGET);
@@ -70,6 +72,8 @@ final class CopyCommands {
                 : to.bytes() == 0 ? List.of() : List.of(new LoopStep.Copy(from, to)))
         : new Copy(
             launcher,
+            from,
+            to,
             () -> {
               source.requireOpen(SOURCE);
               rules.requireOwn(to, TARGET);

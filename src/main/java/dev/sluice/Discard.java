@@ -3,6 +3,7 @@ package dev.sluice;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.LoopStep;
@@ -26,6 +27,11 @@ public final class Discard extends Command {
   @Override
   void check() {
     rules.requireOwn(region, "the buffer to discard");
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(region, Access.Mode.OVERWRITE);
   }
 
   @Override

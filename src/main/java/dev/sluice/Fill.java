@@ -4,7 +4,9 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.internal.runtime.launch.LoopStep;
@@ -55,6 +57,11 @@ public final class Fill extends Command {
   @Override
   void check() {
     rules.requireOwn(region, "the buffer to fill");
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(region, Access.Mode.OVERWRITE);
   }
 
   @Override

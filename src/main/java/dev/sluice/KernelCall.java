@@ -3,6 +3,7 @@ package dev.sluice;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Kernel;
@@ -200,8 +201,13 @@ public final class KernelCall extends Command {
   }
 
   @Override
-  List<Launch> launches() {
-    return List.of(checked());
+  void check() {
+    checked().requireOpen();
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(launcher.order(), List.of(checked()));
   }
 
   @Override

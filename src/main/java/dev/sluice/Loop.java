@@ -1,9 +1,10 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.order.TaskSummary;
-import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.Footprint;
+import dev.sluice.internal.runtime.Repetition;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.List;
 import java.util.Optional;
@@ -12,12 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A command that repeats another, with the results of a plain loop; see {@link Command#repeat} and
- * {@link Command#repeatUntil}. A body of kernel calls that only the driver runs, of fills and
- * copies on the device, and of such loops, is ordered once, as one command that uses all their
- * buffers. {@link Event#cancel} stops such a loop after a few rounds.
- *
- * <p>Any other body is launched round by round. With a flag, {@link #launch} then waits for each
- * round.
+ * {@link Command#repeatUntil}. It takes its turn as one command that uses all the buffers of its
+ * body, and needs no memory for a round that has ended. {@link Event#cancel} stops it after a few
+ * rounds.
  */
 public final class Loop extends Command {
   private final Command body;
@@ -56,8 +54,11 @@ public final class Loop extends Command {
   }
 
   @Override
-  List<Launch> launches() {
-    return body.launches();
+  void addTo(Footprint footprint) {
+    body.addTo(footprint);
+    if (flag != null) {
+      footprint.add(flag.region(), Access.Mode.READ);
+    }
   }
 
   @Override
@@ -83,17 +84,15 @@ public final class Loop extends Command {
 
   private List<Task> submit(AtomicLong count) {
     check();
-    if (steps != null && rounds > 0) {
-      return List.of(launcher.loops().submit(repeating(steps), count::set));
+    if (rounds == 0) {
+      return List.of();
     }
-    TaskSummary tasks = new TaskSummary();
-    Optional<Task> end = Optional.empty();
-    while (count.get() < rounds && end.isEmpty()) {
-      body.submit().forEach(tasks::add);
-      count.incrementAndGet();
-      end = flag == null ? Optional.empty() : launcher.loops().endBy(flag.region());
-    }
-    end.ifPresent(tasks::add);
-    return tasks.toList();
+    return List.of(
+        steps != null
+            ? launcher.loops().submit(repeating(steps), count::set)
+            : launcher.submit(
+                new Repetition(
+                    body::submit, rounds, flag == null ? null : flag.region(), count::set),
+                footprint()));
   }
 }

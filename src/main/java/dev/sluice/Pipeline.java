@@ -1,6 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
 import java.util.List;
@@ -20,8 +21,13 @@ public final class Pipeline extends Command {
   }
 
   @Override
-  List<Launch> launches() {
-    return members;
+  void check() {
+    members.forEach(Launch::requireOpen);
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(launcher.order(), members);
   }
 
   @Override

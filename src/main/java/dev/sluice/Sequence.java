@@ -1,8 +1,8 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,8 +24,8 @@ public final class Sequence extends Command {
   }
 
   @Override
-  List<Launch> launches() {
-    return commands.stream().flatMap(command -> command.launches().stream()).distinct().toList();
+  void addTo(Footprint footprint) {
+    commands.forEach(command -> command.addTo(footprint));
   }
 
   @Override

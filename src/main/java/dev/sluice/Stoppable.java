@@ -1,6 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.Launch;
 import java.time.Duration;
@@ -27,8 +28,13 @@ public final class Stoppable extends Command {
   }
 
   @Override
-  List<Launch> launches() {
-    return List.of(launch);
+  void check() {
+    launch.requireOpen();
+  }
+
+  @Override
+  void addTo(Footprint footprint) {
+    footprint.add(launcher.order(), List.of(launch));
   }
 
   @Override

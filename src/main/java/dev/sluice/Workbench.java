@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * <p>A channel is named as in the source, as in {@code "lanes[2]"}, or by its {@code io} attribute.
  *
  * <p>{@link #leastDepths} and {@link #cycles} make <i>trials</i>. A trial empties the channels,
- * restarts the endless kernels, and runs the commands. It then puts back the feeds, the program's
- * variables and the buffers that the kernels have written. Taps do not see it.
+ * restarts the endless kernels, and runs the commands. It then puts back the feeds, and all
+ * buffers, images, pipes and variables that the commands have written. Taps do not see it.
  */
 public final class Workbench implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Workbench.class);
@@ -163,7 +163,7 @@ public final class Workbench implements AutoCloseable {
     }
     Sequence all = new Sequence(engine.launcher(), List.of(commands));
     all.check();
-    try (Trials trials = new Trials(engine, program.loaded(), all.launches(), all::submit)) {
+    try (Trials trials = new Trials(engine, program.loaded(), all.footprint(), all::submit)) {
       return measure.apply(trials);
     }
   }

@@ -1,5 +1,7 @@
 package dev.sluice.algorithms;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import java.util.function.Consumer;
@@ -61,5 +63,16 @@ public final class AlgorithmCommands {
   /** Returns {@link Algorithms#histogram(Expression, Expression, DeviceBuffer)} as a command. */
   public Command histogram(Expression bin, Expression weight, DeviceBuffer<?> sums) {
     return recorded(job -> Histogram.tally(job, bin, weight, sums));
+  }
+
+  /** Returns {@link Algorithms#sort(DeviceBuffer, SortOrder)} as a command. */
+  public Command sort(DeviceBuffer<?> keys, SortOrder order) {
+    return recorded(job -> RadixSort.sort(job, keys, null, order));
+  }
+
+  /** Returns {@link Algorithms#sortByKey(DeviceBuffer, DeviceBuffer, SortOrder)} as a command. */
+  public Command sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values, SortOrder order) {
+    requireNonNull(values, "the buffer of values is null");
+    return recorded(job -> RadixSort.sort(job, keys, values, order));
   }
 }

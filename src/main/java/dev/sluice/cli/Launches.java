@@ -8,7 +8,6 @@ import dev.sluice.KernelCall;
 import dev.sluice.Sluice;
 import dev.sluice.error.DeadlockException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that the flags {@code --launch} ask for, bound to a program. */
 final class Launches {
-  private static final int MOST_ROUNDS = 1_000_000;
+
   private static final Pattern REPEATED =
       Pattern.compile("\\s*(\\d{1,9})\\s*\\*\\s*\\{(.*)}\\s*", Pattern.DOTALL);
 
@@ -43,17 +42,32 @@ final class Launches {
   }
 
   final Command all;
+  private final List<Written> written = new ArrayList<>();
+
+  /** The same launches, with the last round of each group apart. */
   private final List<Written> order = new ArrayList<>();
 
   Launches(Sluice cl, List<Group> groups, Function<CallText, KernelCall> bind) {
+    List<Command> commands = new ArrayList<>();
     for (Group group : groups) {
       List<Written> round =
           group.pipelines.stream()
               .map(calls -> new Written(cl.pipeline(calls.stream().map(bind).toList()), calls))
               .toList();
-      Collections.nCopies(group.rounds, round).forEach(order::addAll);
+      Command once = cl.sequence(round.stream().map(launch -> launch.command).toList());
+      commands.add(group.rounds == 1 ? once : once.repeat(group.rounds));
+      written.addAll(round);
+      if (group.rounds > 1) {
+        Written earlier =
+            new Written(
+                once.repeat(group.rounds - 1L),
+                group.pipelines.stream().flatMap(List::stream).toList());
+        earlier.plan = "";
+        order.add(earlier);
+      }
+      order.addAll(round);
     }
-    all = cl.sequence(order.stream().map(launch -> launch.command).toList());
+    all = cl.sequence(commands);
   }
 
   /** Reads {@code LAUNCH; LAUNCH}, or {@code N*{LAUNCH; LAUNCH}}. */
@@ -61,8 +75,8 @@ final class Launches {
     Matcher repeated = REPEATED.matcher(text);
     boolean repeats = repeated.matches();
     int rounds = repeats ? Integer.parseInt(repeated.group(1)) : 1;
-    if (rounds < 1 || rounds > MOST_ROUNDS) {
-      throw new WrongUsage("--launch '" + text + "': a group runs 1 to " + MOST_ROUNDS + " times");
+    if (rounds < 1) {
+      throw new WrongUsage("--launch '" + text + "': a group runs at least once");
     }
     return new Group(
         rounds,
@@ -102,8 +116,7 @@ final class Launches {
 
   /** Returns how each pipeline has run, once however often it is repeated. */
   List<String> plans() {
-    return order.stream()
-        .distinct()
+    return written.stream()
         .map(launch -> launch.plan != null ? launch.plan : launch.command.explain().toString())
         .toList();
   }

@@ -65,7 +65,7 @@ public final class Interop {
     Engine engine = engine(cl);
     return new RawCalls(
         engine.context(),
-        engine.order(),
+        engine.launcher(),
         engine.bufferRules(),
         requireNonNull(name, "the name is null"),
         List.of());

@@ -2,6 +2,7 @@ package dev.sluice.interop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.error.UsageException;
@@ -9,13 +10,13 @@ import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Order;
-import dev.sluice.internal.order.Task;
-import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.Bridge;
+import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_mem;
@@ -60,14 +61,14 @@ public final class RawCalls {
   }
 
   private final Context context;
-  private final Order order;
+  private final Launcher launcher;
   private final BufferRules rules;
   private final String name;
   private final List<Use> uses;
 
-  RawCalls(Context context, Order order, BufferRules rules, String name, List<Use> uses) {
+  RawCalls(Context context, Launcher launcher, BufferRules rules, String name, List<Use> uses) {
     this.context = context;
-    this.order = order;
+    this.launcher = launcher;
     this.rules = rules;
     this.name = name;
     this.uses = uses;
@@ -102,7 +103,7 @@ public final class RawCalls {
       }
       all.add(new Use(region, region.asArgument(), region.argumentAccess(mode)));
     }
-    return new RawCalls(context, order, rules, name, all);
+    return new RawCalls(context, launcher, rules, name, all);
   }
 
   /**
@@ -112,14 +113,24 @@ public final class RawCalls {
    * wait for later commands on the declared buffers.
    */
   public Event launch(Consumer<Handles> work) {
+    return command(work).launch();
+  }
+
+  /**
+   * Returns the calls as a command, for sequences and loops. Each launch of it runs the work as
+   * {@link #launch} does.
+   */
+  public Command command(Consumer<Handles> work) {
     requireNonNull(work, "the work is null");
-    Task task =
-        new Task(
-            name,
-            uses.stream().map(Use::access).toList(),
-            (Work.OnHost)
+    Map<Access, Region> declared = new LinkedHashMap<>();
+    uses.forEach(use -> declared.put(use.access, use.region));
+    return (Command)
+        Bridge.get()
+            .command(
+                launcher,
+                name,
+                declared,
                 own ->
                     context.withQueue(queue -> queue.lend(id -> work.accept(new Lent(id, uses)))));
-    return (Event) Bridge.get().event(order, order.submit(task));
   }
 }

@@ -3,6 +3,8 @@ package dev.sluice.internal.memory;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +43,9 @@ public final class Allocation {
 
   private final Owned owned;
 
+  /** Is set once, if the memory is an image. */
+  volatile @Nullable Image image;
+
   Allocation(Order order, Pool pool, PointerTargets targets, Memory memory, String name) {
     owned = new Owned(order, pool, targets, new Resource(name), memory, new Parts(memory));
     Memory.CLEANER.register(this, owned::reclaim);
@@ -56,6 +61,10 @@ public final class Allocation {
 
   public Memory memory() {
     return owned.memory;
+  }
+
+  public Optional<Image> asImage() {
+    return Optional.ofNullable(image);
   }
 
   public Region whole() {

@@ -92,12 +92,15 @@ public final class Allocator {
               + Range.format(sizes));
     }
     long bytes = sizes.stream().reduce((long) format.pixel().bytes(), (a, b) -> a * b);
-    return new Image(
-        whole(
-            "an image of " + Range.format(sizes) + " " + format,
-            () -> pool.make(bytes, () -> context.memories().image(format, sizes))),
-        format,
-        sizes);
+    Image image =
+        new Image(
+            whole(
+                "an image of " + Range.format(sizes) + " " + format,
+                () -> pool.make(bytes, () -> context.memories().image(format, sizes))),
+            format,
+            sizes);
+    image.region().allocation().image = image;
+    return image;
   }
 
   /** Takes in a buffer that the application has made. */

@@ -28,7 +28,8 @@ final class PendingCopies {
    * end that.
    */
   void awaitRoom(Region target) {
-    if (isFull(target.bytes())) {
+    // A loop bounds its own copies, and those of later commands may wait for it.
+    if (isFull(target.bytes()) && order.subtasks() == null) {
       Deadline deadline = order.deadline();
       // A copy that need not wait may be what an open channel needs to end.
       boolean waitsAnyway = order.isBusy(target.access(Access.Mode.OVERWRITE));

@@ -5,6 +5,7 @@ import dev.sluice.internal.order.Resource;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The buffers that a stored pointer may lead to. Thread-safe. */
@@ -50,6 +51,15 @@ public final class PointerTargets {
   public List<Access> accesses() {
     List<Access> known = accesses;
     return known != null ? known : listed();
+  }
+
+  /** Returns the buffers that such a kernel may write. */
+  public synchronized List<Region> regions() {
+    return targets.values().stream()
+        .map(Target::held)
+        .filter(Objects::nonNull)
+        .map(Allocation::whole)
+        .toList();
   }
 
   private synchronized List<Access> listed() {

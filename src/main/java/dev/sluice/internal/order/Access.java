@@ -42,6 +42,11 @@ public record Access(Resource resource, long from, long to, Mode mode, boolean t
     return new Access(resource, from, to, other, throughPart);
   }
 
+  /** Returns whether it stands only for what a stored pointer might lead to. */
+  boolean isGuessed() {
+    return mode == Mode.REACH || mode == Mode.TURN;
+  }
+
   boolean exclusive() {
     return mode.writes() || mode == Mode.TURN;
   }

@@ -30,6 +30,17 @@ public final class Failures {
         : failure;
   }
 
+  /** Returns the earlier of two failures, unless only the later has a reason of its own. */
+  public static @Nullable RuntimeException moreTelling(
+      @Nullable RuntimeException earlier, @Nullable RuntimeException later) {
+    return earlier == null
+            || (earlier instanceof DependencyException
+                && later != null
+                && !(later instanceof DependencyException))
+        ? later
+        : earlier;
+  }
+
   synchronized void note(RuntimeException failure) {
     boolean own =
         !(failure instanceof DependencyException || failure instanceof CancelledException);
@@ -42,13 +53,7 @@ public final class Failures {
   public @Nullable RuntimeException report(List<Task> tasks) {
     RuntimeException first = null;
     for (Task task : tasks) {
-      RuntimeException failure = task.failure;
-      if (failure != null
-          && (first == null
-              || (first instanceof DependencyException
-                  && !(failure instanceof DependencyException)))) {
-        first = failure;
-      }
+      first = moreTelling(first, task.failure);
     }
     for (int i = 0; first != null && i < tasks.size(); i++) {
       // The same failure in another round of a command is no news.

@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,11 @@ final class Hazards {
   /** Gives their predecessors to tasks that are submitted together. */
   static void link(List<Task> together) {
     for (Task task : together) {
-      task.predecessors = predecessors(task.accesses);
+      task.predecessors = predecessors(task.accesses, task::usesOf);
+      if (task.queueKey != null) {
+        // Nothing tells when native channels are stuck.
+        task.predecessors.removeIf(before -> mayRunBeside(task, before));
+      }
       for (Task before : task.predecessors) {
         task.behindOpenEnded |= before.openEnded;
       }
@@ -45,23 +51,28 @@ final class Hazards {
 
   /** Returns the unfinished tasks that must end before one with these accesses starts. */
   static List<Task> predecessors(List<Access> accesses) {
+    return predecessors(accesses, resource -> resource.uses);
+  }
+
+  private static List<Task> predecessors(List<Access> accesses, Function<Resource, Uses> known) {
     List<Task> found = new ArrayList<>(4);
     Set<Rule> applied = rules;
     for (Access access : accesses) {
+      Uses uses = known.apply(access.resource());
       if (applied.contains(access.exclusive() ? Rule.WRITE_AFTER_WRITE : Rule.READ_AFTER_WRITE)) {
-        collect(access.resource().writers, access, true, found);
+        collect(uses.writers, access, true, found);
       }
       if ((access.exclusive() || access.resource().hasParts)
           && applied.contains(Rule.WRITE_AFTER_READ)) {
-        collect(access.resource().readers, access, access.exclusive(), found);
+        collect(uses.readers, access, access.exclusive(), found);
       }
     }
     return found;
   }
 
   private static void collect(
-      List<Resource.Use> uses, Access access, boolean byRange, List<Task> found) {
-    for (Resource.Use use : uses) {
+      List<Uses.Use> uses, Access access, boolean byRange, List<Task> found) {
+    for (Uses.Use use : uses) {
       if (!use.task().hasEnded()
           && ((byRange && use.access().overlaps(access)) || use.access().crosses(access))
           && (found.size() > 16 || !found.contains(use.task()))) {
@@ -70,24 +81,60 @@ final class Hazards {
     }
   }
 
+  /**
+   * Returns whether two tasks may be the ends of one channel, and only a guess at stored pointers
+   * orders them.
+   */
+  static boolean mayRunBeside(Task task, Task before) {
+    return arePeers(task, before)
+        && task.accesses.stream()
+            .filter(own -> own.mode() != Access.Mode.REACH)
+            .noneMatch(
+                own ->
+                    before.accesses.stream()
+                        .anyMatch(
+                            other -> other.mode() != Access.Mode.REACH && conflict(own, other)));
+  }
+
+  private static boolean conflict(Access a, Access b) {
+    return a.resource() == b.resource()
+        && (a.crosses(b) || (a.overlaps(b) && (a.exclusive() || b.exclusive())));
+  }
+
+  /** Launches of one kernel never run side by side. */
+  private static boolean arePeers(Task task, Task other) {
+    return task.isChannelEnd
+        && other.isChannelEnd
+        && (task.kernel == null || task.kernel != other.kernel);
+  }
+
   /** Forgets the uses that this task stands for from now on, as it ends after them. */
   static void supersede(Task task) {
     for (Access access : task.accesses) {
-      Resource resource = access.resource();
+      Uses uses = task.usesOf(access.resource());
       if (access.exclusive()) {
-        resource.readers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
-        resource.writers.removeIf(use -> use.task().hasEnded() || access.covers(use.access()));
+        Predicate<Uses.Use> isCovered =
+            use ->
+                use.task().hasEnded()
+                    || (access.covers(use.access()) && !mayPass(task, access, use));
+        uses.readers.removeIf(isCovered);
+        uses.writers.removeIf(isCovered);
       } else if (!(task.work instanceof Work.OnDevice)) {
-        resource.readers.removeIf(use -> use.task().hasEnded());
+        uses.readers.removeIf(use -> use.task().hasEnded());
       }
     }
+  }
+
+  private static boolean mayPass(Task task, Access access, Uses.Use earlier) {
+    return arePeers(task, earlier.task())
+        && (access.mode() == Access.Mode.REACH || earlier.access().mode() == Access.Mode.REACH);
   }
 
   /** Forgets the readers that an enqueued reader stands for, as they are before it on its queue. */
   static void supersedeReaders(Task task) {
     for (Access access : task.accesses) {
       if (!access.exclusive()) {
-        List<Resource.Use> readers = access.resource().readers;
+        List<Uses.Use> readers = task.usesOf(access.resource()).readers;
         // Thousands of held tasks may follow its own entry.
         int own = 0;
         while (own < readers.size() && readers.get(own).task() != task) {
@@ -105,14 +152,14 @@ final class Hazards {
 
   /** Forgets a task's own reads, before it is recorded with more. */
   static void forget(Task task) {
-    task.accesses.forEach(access -> access.resource().readers.removeIf(use -> use.task() == task));
+    task.accesses.forEach(
+        access -> task.usesOf(access.resource()).readers.removeIf(use -> use.task() == task));
   }
 
   static void record(Task task) {
     for (Access access : task.accesses) {
       access.resource().hasParts |= access.throughPart();
-      (access.exclusive() ? access.resource().writers : access.resource().readers)
-          .add(new Resource.Use(task, access));
+      task.usesOf(access.resource()).add(task, access);
     }
   }
 

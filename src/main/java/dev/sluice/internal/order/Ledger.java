@@ -36,6 +36,9 @@ final class Ledger {
     task.id = ++submitted;
     unfinished.add(task);
     commands++;
+    if (task.siblings != null) {
+      task.siblings.add(task);
+    }
     if (Recording.isOn()) {
       CommandEvent.follow(task);
     }
@@ -55,14 +58,29 @@ final class Ledger {
     return List.copyOf(unfinished);
   }
 
+  /**
+   * Ends a task that has run. A cancellation counts for more than the failure of one of its parts.
+   */
+  void endRunning(Task task, @Nullable RuntimeException failure) {
+    boolean isCancelled =
+        task.cancellation != null && (failure == null || failure.equals(task.partFailure));
+    if (isCancelled && failure != null) {
+      failures.note(failure);
+    }
+    task.endedAt = now();
+    end(task, isCancelled ? task.cancellation : failure);
+  }
+
   void end(Task task, @Nullable RuntimeException failure) {
     task.failure = failure;
     if (failure != null) {
       if (!failure.equals(task.partFailure)) {
         Hazards.fail(task, failure);
       }
-      failures.note(failure);
-    } else if (task.queue == null) {
+      if (task.siblings == null) {
+        failures.note(failure);
+      }
+    } else if (task.queue == null && task.subtasks == null) {
       Hazards.succeed(task);
     }
     if (timeline != null && failure == null) {
@@ -77,6 +95,10 @@ final class Ledger {
     task.accesses = task.inputs = List.of();
     task.work = null;
     task.follows = null;
+    if (task.siblings != null) {
+      task.siblings.ended(task);
+      task.siblings = null;
+    }
     task.atEnd.forEach(Runnable::run);
     task.atEnd = List.of();
     if (task.awaited) {

@@ -5,13 +5,16 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +46,9 @@ public final class Order {
   private final Set<Runnable> atClose = new HashSet<>();
 
   private volatile boolean closed;
+
+  /** Spares most applications a look at a thread-local variable in each launch. */
+  private volatile boolean hasHadParents;
 
   /** Whether a task that the driver has can fail, and others go on. The lock guards it. */
   private boolean enqueuedTasksMayFail;
@@ -116,7 +122,7 @@ public final class Order {
   public @Nullable Task join(Object kernel, List<Access> accesses, Work.OnDevice work) {
     lock.acquire();
     try {
-      return closed || ledger.unfinishedCommands() >= MOST_UNFINISHED
+      return closed || ledger.unfinishedCommands() >= MOST_UNFINISHED || subtasks() != null
           ? null
           : steady.join(kernel, accesses, work);
     } finally {
@@ -132,7 +138,12 @@ public final class Order {
   public void submit(List<Task> together, Runnable accepted) {
     boolean inside = lock.acquireInTurn();
     try {
-      holdBack();
+      Subtasks siblings = subtasks();
+      if (siblings == null) {
+        holdBack();
+      } else {
+        together.forEach(siblings::adopt);
+      }
       requireOpen();
       together.forEach(Task::requireOpen);
       together.forEach(this::initialise);
@@ -141,15 +152,60 @@ public final class Order {
       together.forEach(this::admit);
       together.forEach(Hazards::supersede);
       together.forEach(Hazards::record);
+      if (siblings != null && siblings.parent.cancellation != null) {
+        together.forEach(task -> starter.cancel(task, ""));
+      }
     } finally {
       lock.releaseInTurn(inside);
     }
+  }
+
+  /**
+   * Submits a task whose work is to submit others, which may use no more than these accesses. It
+   * runs until {@link Subtasks#end}.
+   *
+   * @param accepted runs as for {@link #submit(List, Runnable)}
+   */
+  public Subtasks submitParent(
+      String name, List<Access> accesses, boolean openChannels, Consumer<Subtasks> accepted) {
+    // A subtask may read what a later one overwrites.
+    List<Access> uses =
+        accesses.stream()
+            .map(own -> own.mode() == Access.Mode.OVERWRITE ? own.as(Access.Mode.WRITE) : own)
+            .toList();
+    Task parent =
+        new Task(name, uses, Work.Driven.IDLE).failingInParts().withOpenChannels(openChannels);
+    parent.measuredAs(Map.of());
+    Subtasks subtasks = new Subtasks(this, parent);
+    parent.subtasks = subtasks;
+    submit(
+        List.of(parent),
+        () -> {
+          hasHadParents = true;
+          subtasks.inherit();
+          accepted.accept(subtasks);
+        });
+    return subtasks;
+  }
+
+  /** Returns the subtasks that this thread's commands join, if they do. */
+  public @Nullable Subtasks subtasks() {
+    return hasHadParents ? Subtasks.entered(this) : null;
+  }
+
+  /**
+   * Lets a held launch start beside launches that are stuck without it, if only a guess at stored
+   * pointers has put it behind them. Returns whether it did.
+   */
+  public boolean runBeside(Task held, List<Task> stuck) {
+    return lock.get(() -> starter.runBeside(held, stuck));
   }
 
   private void initialise(Task user) {
     for (Access access : user.accesses) {
       Task initialiser = access.resource().initialiserFor(access);
       if (initialiser != null) {
+        initialiser.siblings = user.siblings;
         admit(initialiser);
         Hazards.record(initialiser);
       }
@@ -350,7 +406,10 @@ public final class Order {
     lock.locked(
         () -> {
           if (!resource.closed) {
-            afterAll(resource.close(), release);
+            Subtasks siblings = subtasks();
+            List<Task> users = new ArrayList<>(resource.close());
+            users.addAll(siblings == null ? List.of() : siblings.close(resource));
+            afterAll(users, release);
           }
         });
   }
@@ -360,7 +419,7 @@ public final class Order {
    */
   public List<Task> discard(Access overwrite) {
     requireOpen();
-    return lock.get(() -> overwrite.resource().maySpoil(enqueuedTasksMayFail))
+    return subtasks() != null || lock.get(() -> overwrite.resource().maySpoil(enqueuedTasksMayFail))
         ? List.of(
             submit(new Task("a discard", List.of(overwrite), (Work.OnDevice) CommandQueue::mark)))
         : List.of();
@@ -397,9 +456,12 @@ public final class Order {
     return lock.get(() -> !Hazards.predecessors(List.of(access)).isEmpty());
   }
 
-  /** Returns whether an unfinished command uses a sub-buffer of a resource. */
+  /**
+   * Returns whether an unfinished command uses a sub-buffer of a resource, and this thread may use
+   * one too.
+   */
   public boolean hasPartsInUse(Resource resource) {
-    return lock.get(resource::hasPartsInUse);
+    return subtasks() == null && lock.get(resource::hasPartsInUse);
   }
 
   public void forgetQueue(Object key) {

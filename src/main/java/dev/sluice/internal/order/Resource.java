@@ -4,7 +4,6 @@ import dev.sluice.error.DependencyException;
 import dev.sluice.error.UsageException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,15 +11,12 @@ import org.jspecify.annotations.Nullable;
  * guards it.
  */
 public final class Resource {
-  /** An unfinished command's use. */
-  record Use(Task task, Access access) {}
 
   /** A range whose content is unknown because its writer failed. */
   private record Spoiled(long from, long to, String writer, RuntimeException cause) {}
 
   private final String name;
-  final List<Use> readers = new ArrayList<>();
-  final List<Use> writers = new ArrayList<>();
+  final Uses uses = new Uses();
   private List<Spoiled> spoiled = List.of();
 
   /** Whether any use has gone through a sub-buffer. */
@@ -39,12 +35,13 @@ public final class Resource {
     this.name = name;
   }
 
+  /** Returns whether this thread may no longer use it. */
   public boolean isClosed() {
-    return closed;
+    return closed && !Subtasks.keepOpen(this);
   }
 
   public void requireOpen() {
-    if (closed) {
+    if (isClosed()) {
       throw new UsageException(name + " is closed");
     }
   }
@@ -64,28 +61,22 @@ public final class Resource {
     return use.mode() == Access.Mode.OVERWRITE && use.covers(task.accesses.get(0)) ? null : task;
   }
 
-  private Stream<Use> pending() {
-    return Stream.concat(readers.stream(), writers.stream()).filter(use -> !use.task.hasEnded());
-  }
-
   boolean hasPartsInUse() {
-    return hasParts && pending().anyMatch(use -> use.access.throughPart());
+    return hasParts && uses.pending().anyMatch(use -> use.access().throughPart());
   }
 
   /** Refuses new uses, and returns the tasks of the pending ones. */
   List<Task> close() {
     closed = true;
     initialiser = null;
-    List<Task> users = pending().map(Use::task).toList();
-    readers.clear();
-    writers.clear();
-    return users;
+    return uses.take();
   }
 
   /** Returns whether it is spoiled, or has a writer that may still fail. */
   boolean maySpoil(boolean enqueuedTasksMayFail) {
-    for (Use use : writers) {
-      if (!use.task.hasEnded() && (enqueuedTasksMayFail || use.task.state != Task.State.ENQUEUED)) {
+    for (Uses.Use use : uses.writers) {
+      if (!use.task().hasEnded()
+          && (enqueuedTasksMayFail || use.task().state != Task.State.ENQUEUED)) {
         return true;
       }
     }

@@ -2,6 +2,9 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.SluiceException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -82,7 +85,8 @@ final class Starter {
   }
 
   private @Nullable Task holderOf(Task task, boolean enqueues) {
-    for (; task.cleared < task.predecessors.size(); task.cleared++) {
+    // The subtasks of a parent do its waiting.
+    for (; task.subtasks == null && task.cleared < task.predecessors.size(); task.cleared++) {
       Task before = task.predecessors.get(task.cleared);
       if (!before.hasEnded() && !(enqueues && before.state == Task.State.ENQUEUED)) {
         return before;
@@ -116,11 +120,33 @@ final class Starter {
     lock.locked(() -> finish(task, null));
   }
 
+  /** See {@link Order#runBeside}. */
+  boolean runBeside(Task task, List<Task> stuck) {
+    Set<Task> waiting = new HashSet<>();
+    for (Task own : stuck) {
+      for (Task whole = own;
+          whole != null;
+          whole = whole.siblings == null ? null : whole.siblings.parent) {
+        waiting.add(whole);
+      }
+    }
+    List<Task> rest =
+        task.predecessors.stream()
+            .filter(before -> !waiting.contains(before) || !Hazards.mayRunBeside(task, before))
+            .toList();
+    if (task.state != Task.State.HELD || rest.size() == task.predecessors.size()) {
+      return false;
+    }
+    task.predecessors = rest;
+    task.cleared = 0;
+    consider(task);
+    return true;
+  }
+
   /** See {@link Order#finish}. */
   void finish(Task task, @Nullable RuntimeException failure) {
     if (task.state == Task.State.RUNNING) {
-      task.endedAt = ledger.now();
-      ledger.end(task, failure == null ? task.cancellation : failure);
+      ledger.endRunning(task, failure);
     } else if (task.state == Task.State.HELD && task.failure == null && failure != null) {
       doom(task, failure);
     }
@@ -133,12 +159,15 @@ final class Starter {
     if (task.hasEnded()
         || task.isWithDriver()
         || task.failure != null
-        || task.cancellation != null) {
+        || task.cancellation != null
+        || (task.subtasks != null && task.subtasks.isEnding)) {
       return false;
     }
     RuntimeException reason = new CancelledException(task.name + " was cancelled" + why);
     task.cancellation = reason;
-    if (task.state == Task.State.HELD) {
+    if (task.subtasks != null) {
+      List.copyOf(task.subtasks.unfinished.keySet()).forEach(own -> cancel(own, why));
+    } else if (task.state == Task.State.HELD) {
       doom(task, reason);
     } else if (task.work instanceof Work.Driven work) {
       work.wake();

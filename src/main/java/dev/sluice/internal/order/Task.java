@@ -46,6 +46,14 @@ public final class Task {
 
   boolean behindOpenEnded;
 
+  /** Whether it may be the other end of a channel that an earlier task waits at. */
+  boolean isChannelEnd;
+
+  /** The subtasks that it is one of, and those that it is the parent of. */
+  @Nullable Subtasks siblings;
+
+  @Nullable Subtasks subtasks;
+
   /** Whether a task before it, however far, has failed after this one was submitted. */
   boolean behindFailure;
 
@@ -94,8 +102,11 @@ public final class Task {
   volatile long startedAt;
   volatile long endedAt;
 
-  /** Why a task cannot go on until another command is launched, and since when. */
-  record Stall(String message, long since) {}
+  /**
+   * Why a task cannot go on until another command is launched, since when, and the loops that may
+   * launch it.
+   */
+  record Stall(String message, long since, List<Task> hopes) {}
 
   /** The name stands in messages, as in "kernel blur". */
   public Task(String name, List<Access> accesses, Work work) {
@@ -159,6 +170,16 @@ public final class Task {
     return this;
   }
 
+  /** Marks a task whose channels lead to other commands, or not. */
+  public Task withOpenChannels(boolean open) {
+    isChannelEnd = open;
+    return openEnded(open);
+  }
+
+  Uses usesOf(Resource resource) {
+    return siblings == null ? resource.uses : siblings.usesOf(resource);
+  }
+
   public Task openEnded(boolean open) {
     openEnded = open;
     return this;
@@ -175,7 +196,7 @@ public final class Task {
   /** Refuses a task that uses something closed. */
   void requireOpen() {
     for (Access access : accesses) {
-      if (access.mode() != Access.Mode.REACH && access.mode() != Access.Mode.TURN) {
+      if (!access.isGuessed()) {
         access.resource().requireOpen();
       }
     }
@@ -231,13 +252,14 @@ public final class Task {
     }
   }
 
-  /** Makes waits for this task throw after a grace period. An empty message ends that. */
-  public void stall(String message) {
+  /** Makes waits for this task throw after a grace period, unless one of some loops goes on. */
+  public void stall(String message, List<Task> hopes) {
     Stall before = stall;
-    stall =
-        message.isEmpty()
-            ? null
-            : new Stall(message, before == null ? System.nanoTime() : before.since);
+    stall = new Stall(message, before == null ? System.nanoTime() : before.since, hopes);
+  }
+
+  public void clearStall() {
+    stall = null;
   }
 
   /**

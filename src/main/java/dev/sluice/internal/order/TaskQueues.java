@@ -34,8 +34,12 @@ final class TaskQueues {
 
   /** Keeps the tasks of a queue of their own in the order of their submission. */
   void lineUp(Task task) {
+    Map<Object, Task> latest = task.siblings == null ? latestByKey : task.siblings.latestByKey;
+    if (task.subtasks != null) {
+      task.subtasks.latestByKey.putAll(latest);
+    }
     if (task.queueKey != null) {
-      Task before = latestByKey.put(task.queueKey, task);
+      Task before = latest.put(task.queueKey, task);
       task.follows = before;
       task.openEnded |= before != null && !before.hasEnded() && before.openEnded;
     }

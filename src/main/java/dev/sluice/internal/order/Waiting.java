@@ -11,6 +11,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -125,16 +127,34 @@ final class Waiting {
     long now = System.nanoTime();
     if (now - deadline.start() > GRACE_NANOS) {
       for (Task task : tasks) {
-        Task.Stall stall = task.stall;
-        if (stall != null && now - stall.since() > GRACE_NANOS) {
+        Task.Stall stall = lastingStall(task, now);
+        if (stall != null && stall.hopes().stream().noneMatch(loop -> goesOn(loop, now))) {
           throw new DeadlockException(stall.message());
         }
       }
     }
   }
 
+  private static Task.@Nullable Stall lastingStall(Task task, long now) {
+    Task.Stall stall = task.stall;
+    return stall != null && now - stall.since() > GRACE_NANOS ? stall : null;
+  }
+
+  private static boolean goesOn(Task loop, long now) {
+    return loop.hasEnded()
+        || unfinishedBehind(List.of(loop)).stream()
+            .allMatch(task -> lastingStall(task, now) == null);
+  }
+
+  private static List<Task> awaitedBy(Task task) {
+    return task.subtasks == null
+        ? task.predecessors
+        : Stream.concat(task.predecessors.stream(), task.subtasks.unfinished.keySet().stream())
+            .toList();
+  }
+
   private static Set<Task> unfinishedBehind(List<Task> tasks) {
-    return Graphs.<Task>reachable(tasks, task -> task.predecessors).stream()
+    return Graphs.<Task>reachable(tasks, Waiting::awaitedBy).stream()
         .filter(task -> !task.hasEnded())
         .collect(
             Collectors.toCollection(

@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.order.Order;
-import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Work;
 import dev.sluice.type.ElementType;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,8 @@ public interface Bridge {
 
   Object buffer(Object sluice, Region region, ElementType<?> type);
 
-  Object event(Order order, Task task);
+  /** Returns a command that does some work on the host, with these uses of these regions. */
+  Object command(Launcher launcher, String name, Map<Access, Region> uses, Work.OnHost work);
 
   /** Returns a program's builder like another, with some of Sluice's own choices overridden. */
   Object overriding(Object builder, Overrides overrides);

@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.memory.Copies;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.hosted.Rounds;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
@@ -23,10 +25,13 @@ import dev.sluice.type.Plan;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
 public final class Launcher {
@@ -102,6 +107,64 @@ public final class Launcher {
 
   public Loops loops() {
     return loops;
+  }
+
+  /** Submits a loop over any command, which uses no more than a footprint. */
+  public Task submit(Repetition loop, Footprint footprint) {
+    Map<LoadedProgram, List<List<Launch>>> streams = new LinkedHashMap<>();
+    for (List<Launch> call : footprint.calls) {
+      call.stream()
+          .filter(launch -> launch.kernel().usesChannels && launch.range().items() > 0)
+          .collect(Collectors.groupingBy(programs))
+          .forEach(
+              (program, members) ->
+                  streams.computeIfAbsent(program, key -> new ArrayList<>()).add(members));
+    }
+    Set<Access> accesses = footprint.in(order);
+    boolean open = false;
+    for (Map.Entry<LoadedProgram, List<List<Launch>>> stream : streams.entrySet()) {
+      for (List<Launch> members : stream.getValue()) {
+        List<Launch> all = stream.getKey().withServers(members);
+        open |= !stream.getKey().topology.closure(all).isClosed();
+        all.subList(members.size(), all.size())
+            .forEach(server -> accesses.addAll(server.accesses()));
+        all.forEach(launch -> accesses.add(Access.whole(launch.kernel().turns, Access.Mode.TURN)));
+      }
+    }
+    List<Subtasks> parents = new ArrayList<>();
+    try {
+      parents.add(
+          order.submitParent(
+              "a loop",
+              List.copyOf(accesses),
+              open,
+              own -> streams.forEach((program, calls) -> program.expect(own, calls))));
+      for (Order other : footprint.orders()) {
+        if (other != order) {
+          parents.add(
+              other.submitParent(
+                  "a loop of another Sluice", List.copyOf(footprint.in(other)), false, own -> {}));
+        }
+      }
+    } catch (RuntimeException e) {
+      parents.forEach(own -> own.end(null));
+      throw e;
+    }
+    new CommandLoop(order, loops, loop, parents).start(!streams.isEmpty() && !open);
+    Task task = parents.get(0).parent();
+    streams.forEach(
+        (program, calls) ->
+            calls.stream()
+                .flatMap(List::stream)
+                .forEach(launch -> noteNative(program, launch, task)));
+    return task;
+  }
+
+  /** The streams of a loop end with the loop, and not with a round. */
+  private void noteNative(LoadedProgram program, Launch launch, Task task) {
+    if (program.scheduler == null && order.subtasks() == null) {
+      program.ioPipes.noteNative(launch, task);
+    }
   }
 
   /** Submits the members of a pipeline, and returns their tasks. */
@@ -230,11 +293,11 @@ public final class Launcher {
                     new Task(launch.kernel().taskName, launch.accesses(), launch)
                         .ofKernel(launch.kernel())
                         .onOwnQueue(launch.kernel())
-                        .openEnded(open))
+                        .withOpenChannels(open))
             .toList();
     order.submit(tasks, () -> {});
     for (int i = 0; i < tasks.size(); i++) {
-      program.ioPipes.noteNative(members.get(i), tasks.get(i));
+      noteNative(program, members.get(i), tasks.get(i));
     }
     return tasks;
   }

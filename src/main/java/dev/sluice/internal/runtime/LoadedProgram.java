@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.Kernel;
+import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.PipeState;
@@ -65,6 +67,18 @@ public final class LoadedProgram {
 
   Scheduler scheduler() {
     return requireNonNull(scheduler);
+  }
+
+  /** Returns some launches, and after them the endless kernels of earlier calls that serve them. */
+  List<Launch> withServers(List<Launch> members) {
+    return scheduler == null ? members : scheduler.withServers(members);
+  }
+
+  /** Says that a loop will make these calls of channel kernels. */
+  void expect(Subtasks loop, List<List<Launch>> calls) {
+    if (scheduler != null) {
+      scheduler.expect(loop, calls);
+    }
   }
 
   /** Returns the warnings of the build, and then those of the launches so far. */

@@ -3,21 +3,15 @@ package dev.sluice.internal.runtime;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.ProgramState;
 import dev.sluice.internal.runtime.replay.CycleCount;
 import dev.sluice.internal.runtime.replay.LeastDepths;
 import dev.sluice.internal.runtime.replay.Recording;
 import dev.sluice.internal.runtime.stage.Trial;
 import dev.sluice.internal.runtime.workbench.WorkbenchLink;
 import dev.sluice.type.Cycles;
-import dev.sluice.type.ElementType;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -30,8 +24,8 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * Runs a command on a workbench only to measure it. After each run, buffers, variables and feeds
- * are as they were.
+ * Runs a command on a workbench only to measure it. After each run, the feeds and all that the
+ * command writes are as they were.
  */
 public final class Trials implements AutoCloseable {
   /** A design that loses packets at its declared depths is tried with channels of so many bytes. */
@@ -42,12 +36,12 @@ public final class Trials implements AutoCloseable {
   private final Supplier<List<Task>> command;
   private final ChannelGraph channels;
   private final List<String> uncounted;
-  private final List<Region> copies = new ArrayList<>();
-  private final List<Runnable> restores = new ArrayList<>();
+  private final SavedState saved;
 
   /** Waits for the commands so far, and saves what the launches can change. */
   public Trials(
-      Engine engine, LoadedProgram program, List<Launch> launches, Supplier<List<Task>> command) {
+      Engine engine, LoadedProgram program, Footprint footprint, Supplier<List<Task>> command) {
+    List<Launch> launches = footprint.launches();
     order = engine.order();
     bench = program.bench();
     this.command = command;
@@ -63,39 +57,8 @@ public final class Trials implements AutoCloseable {
             .map(Launch::name)
             .distinct()
             .toList();
-    launches.stream()
-        .flatMap(Trials::written)
-        .distinct()
-        .forEach(
-            region -> {
-              Region copy = spare(engine, region.bytes());
-              engine.copies().copy(region, copy);
-              restores.add(() -> engine.copies().copy(copy, region));
-            });
-    ProgramState variables = program.onDevice().state();
-    variables
-        .sizes()
-        .forEach(
-            (name, bytes) -> {
-              Region copy = spare(engine, bytes);
-              variables.copy(name, copy, false);
-              restores.add(() -> variables.copy(name, copy, true));
-            });
-  }
-
-  private static Stream<Region> written(Launch launch) {
-    return IntStream.range(0, launch.arguments().size())
-        .filter(i -> launch.parameter(i).writes())
-        .mapToObj(launch.arguments()::get)
-        .filter(Argument.Buffer.class::isInstance)
-        .map(argument -> ((Argument.Buffer) argument).region())
-        .filter(region -> region.memory().kind() != Memory.Kind.IMAGE);
-  }
-
-  private Region spare(Engine engine, long bytes) {
-    Region region = engine.allocator().plain(ElementType.UCHAR, bytes);
-    copies.add(region);
-    return region;
+    saved = new SavedState(engine, footprint);
+    saved.save(program.onDevice().state());
   }
 
   private Optional<Recording> run(Trial trial) {
@@ -109,11 +72,19 @@ public final class Trials implements AutoCloseable {
       bench.awaitRest();
       return bench.recording();
     } finally {
-      order.cancel(tasks, "");
-      bench.end();
-      if (!order.isClosed()) {
-        restores.forEach(Runnable::run);
+      end(tasks);
+    }
+  }
+
+  /** No round of a loop may outlast its trial. */
+  private void end(List<Task> tasks) {
+    try {
+      if (tasks.stream().filter(task -> order.cancel(List.of(task), "")).count() > 0) {
+        tasks.forEach(task -> order.awaitEndThroughInterrupts(task, order.deadline()));
       }
+    } finally {
+      bench.end();
+      saved.restore();
     }
   }
 
@@ -224,8 +195,6 @@ public final class Trials implements AutoCloseable {
 
   @Override
   public void close() {
-    if (!order.isClosed()) {
-      copies.forEach(copy -> copy.allocation().close());
-    }
+    saved.close();
   }
 }

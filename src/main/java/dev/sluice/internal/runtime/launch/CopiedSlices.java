@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * A kernel gets a copy of a slice on a board, and where it has no other way to an unaligned one.
@@ -91,6 +92,14 @@ public final class CopiedSlices {
             .toList();
     return regions.stream().anyMatch(Region::isPart)
         && regions.stream().noneMatch(region -> regions.stream().anyMatch(region::isOtherViewOf));
+  }
+
+  /** Returns all that {@link #around} uses for some launches, apart from its copies. */
+  public static Stream<Access> accesses(List<Launch> given) {
+    Stream<Access> all = given.stream().flatMap(launch -> launch.accesses().stream());
+    return given.size() == 1 && avoidsParts(given.get(0))
+        ? all.map(own -> new Access(own.resource(), own.from(), own.to(), own.mode()))
+        : all;
   }
 
   private static Launch onCopies(

@@ -18,6 +18,7 @@ import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Resource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +70,13 @@ public final class Kernel {
 
   public final boolean usesChannels;
   public final String taskName;
+
+  /**
+   * Launches with channels read it, and a loop over them takes its turn on it. So none comes
+   * between the rounds.
+   */
+  public final Resource turns;
+
   private final ArgumentCheck argumentCheck;
   private final Device device;
   private final boolean nonUniform;
@@ -101,6 +109,7 @@ public final class Kernel {
             && device.hasNonUniformGroups();
     usesChannels = program.built().usesChannels(name());
     taskName = "kernel " + name();
+    turns = new Resource(taskName);
     pointers =
         IntStream.range(0, signature.parameters().size())
             .filter(

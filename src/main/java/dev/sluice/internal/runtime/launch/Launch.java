@@ -382,7 +382,7 @@ public final class Launch implements Work.OnDevice {
   @SuppressWarnings(
       "ReferenceEquality") // The list of targets stays the same object until it changes.
   public List<Access> accesses() {
-    if (!sharesMemory && !kernel.signature.followsPointers()) {
+    if (!followsPointers()) {
       return accesses;
     }
     List<Access> targets = kernel.allocator.pointerTargets().accesses();
@@ -392,6 +392,11 @@ public final class Launch implements Work.OnDevice {
       model.reach = known;
     }
     return known.all;
+  }
+
+  /** Returns whether it may use buffers that are not among its arguments. */
+  public boolean followsPointers() {
+    return sharesMemory || kernel.signature.followsPointers();
   }
 
   private List<Access> ownAccesses() {
@@ -407,6 +412,9 @@ public final class Launch implements Work.OnDevice {
     }
 
     accesses.add(Access.whole(program().resource(), Access.Mode.HOLD));
+    if (kernel.usesChannels) {
+      accesses.add(Access.whole(kernel.turns, Access.Mode.READ));
+    }
     if (program().state().exists) {
       accesses.add(
           program()

@@ -2,7 +2,6 @@ package dev.sluice.internal.runtime.launch;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.error.DependencyException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
@@ -13,6 +12,7 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Failures;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.type.DeviceInfo;
@@ -218,12 +218,7 @@ final class LoopRun {
   private boolean fails(String name, List<Access> accesses, @Nullable RuntimeException fault) {
     RuntimeException found =
         order.endPart(name, accesses.stream().filter(held::contains).toList(), fault);
-    if (found != null
-        && (failure == null
-            || (failure instanceof DependencyException
-                && !(found instanceof DependencyException)))) {
-      failure = found;
-    }
+    failure = Failures.moreTelling(failure, found);
     return found != null;
   }
 

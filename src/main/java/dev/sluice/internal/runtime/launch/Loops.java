@@ -10,12 +10,10 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Submits a loop as one task, which holds the turn of all its rounds. Thread-safe. */
+/** Submits a loop whose rounds all go to one queue, as one task. Thread-safe. */
 public final class Loops {
   private final Order order;
   private final HostWork hostWork;
@@ -44,20 +42,16 @@ public final class Loops {
     return order.submit(new Task("a loop", accesses, work).failingInParts());
   }
 
-  /**
-   * Waits for a flag, for a loop that the caller's thread runs. Returns the task that has read it
-   * if the flag is set or spoiled.
-   */
-  public Optional<Task> endBy(Region flag) {
-    AtomicBoolean goesOn = new AtomicBoolean();
-    Task look =
-        hostWork.submit(
-            LoopRun.FLAG,
-            List.of(flag.access(Access.Mode.READ)),
-            (scratch, task) ->
-                goesOn.set(scratch.queue().fetch(flag.memory(), flag.offset(), 4).getInt() == 0));
-    order.awaitEnd(List.of(look), order.deadline());
-    return goesOn.get() ? Optional.empty() : Optional.of(look);
+  /** Submits a look at a flag, which calls {@code clear} if the flag is neither set nor spoiled. */
+  public Task look(Region flag, Runnable clear) {
+    return hostWork.submit(
+        LoopRun.FLAG,
+        List.of(flag.access(Access.Mode.READ)),
+        (scratch, task) -> {
+          if (scratch.queue().fetch(flag.memory(), flag.offset(), 4).getInt() == 0) {
+            clear.run();
+          }
+        });
   }
 
   private synchronized DeviceProgram own() {

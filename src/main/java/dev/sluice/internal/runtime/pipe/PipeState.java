@@ -2,7 +2,6 @@ package dev.sluice.internal.runtime.pipe;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.error.DependencyException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
@@ -209,11 +208,8 @@ public final class PipeState implements Argument.Pipe {
           "the start of a pipe",
           accesses(Access.Mode.OVERWRITE),
           (scratch, task) -> {
-            if (wanted == Form.RING) {
-              requireNonNull(packetRing).clear(scratch.queue());
-            }
-            if (early.hasRemaining()) {
-              push(scratch, early);
+            if (wanted == Form.RING || early.hasRemaining()) {
+              refill(scratch, early);
             }
           });
     } else if (undescribed || (hostAccessible && wanted == Form.NATIVE_STREAM)) {
@@ -350,19 +346,8 @@ public final class PipeState implements Argument.Pipe {
       }
     }
     if (isOnDevice()) {
-      try {
-        return hostWork.ask(
-            "a read of a pipe",
-            accesses(Access.Mode.READ_WRITE),
-            deadline,
-            scratch -> pop(scratch, (int) Math.min(most, count(scratch))));
-      } catch (DependencyException e) {
-        hostWork.submit(
-            "the emptying of a pipe",
-            accesses(Access.Mode.OVERWRITE),
-            (scratch, task) -> empty(scratch));
-        throw e;
-      }
+      return hostWork.ask(
+          "a read of a pipe", ownTurn(), deadline, scratch -> popOrEmpty(scratch, most));
     }
     if (hostWrites) {
       throw new UsageException("a kernel reads this pipe, so the host can only write it");
@@ -370,6 +355,48 @@ public final class PipeState implements Argument.Pipe {
     hostReads = true;
     startPump();
     return host.read(most, deadline);
+  }
+
+  /** Returns uses with which a task starts also on a spoiled pipe. */
+  private List<Access> ownTurn() {
+    return List.of(
+        Access.whole(resource, Access.Mode.HOLD), Access.whole(resource, Access.Mode.TURN));
+  }
+
+  /** A spoiled pipe is emptied in the turn of the read that throws, so no later packet is lost. */
+  private ByteBuffer popOrEmpty(Scratch scratch, int most) {
+    RuntimeException failure = order.endPart("a read of a pipe", accesses(Access.Mode.READ), null);
+    if (failure == null) {
+      return pop(scratch, (int) Math.min(most, count(scratch)));
+    }
+    empty(scratch);
+    order.endPart("a read of a pipe", accesses(Access.Mode.OVERWRITE), null);
+    throw failure;
+  }
+
+  /** Copies the packets of an OpenCL 2.0 pipe, and returns what puts them back. */
+  public Runnable saved() {
+    ByteBuffer packets = read(capacity, order.deadline());
+    Runnable restore =
+        () -> {
+          if (isOnDevice()) {
+            hostWork.submit(
+                "the refilling of a pipe",
+                accesses(Access.Mode.OVERWRITE),
+                (scratch, task) -> refill(scratch, packets.duplicate()));
+          } else if (host.count() == 0) {
+            host.put(packets.duplicate());
+          }
+        };
+    restore.run();
+    return restore;
+  }
+
+  private void refill(Scratch scratch, ByteBuffer packets) {
+    empty(scratch);
+    if (packets.hasRemaining()) {
+      push(scratch, packets);
+    }
   }
 
   public long count() {
@@ -400,7 +427,7 @@ public final class PipeState implements Argument.Pipe {
   private void empty(Scratch scratch) {
     if (form == Form.RING) {
       requireNonNull(packetRing).clear(scratch.queue());
-    } else {
+    } else if (count(scratch) > 0) {
       pop(scratch, (int) count(scratch));
     }
   }

@@ -31,6 +31,10 @@ public final class Deadlocks {
   public static final class Finding {
     public Outlook outlook = Outlook.DEAD;
     public final Set<StageInstance> chain = new LinkedHashSet<>();
+
+    /** The stages that the chain waits for, and that get no turns. */
+    final Set<StageInstance> absent = new LinkedHashSet<>();
+
     final Set<String> notes = new LinkedHashSet<>();
 
     void allow(Outlook other) {
@@ -191,6 +195,7 @@ public final class Deadlocks {
           Decisions.outlook(other, queued != null && isHeldUp(queued, finding), gone.test(other));
       finding.allow(outlook);
       if (outlook != Outlook.LIVE) {
+        finding.absent.add(other);
         finding.notes.add(absence(other, ring, waiterWrites, outlook));
       }
     }
@@ -244,7 +249,7 @@ public final class Deadlocks {
                     .anyMatch(
                         own ->
                             own.group.equals(holder)
-                                || (ownership.isLost(holder) && own.group.precedes(holder))))
+                                || (!holder.ownsChannels && own.group.precedes(holder))))
         .isPresent();
   }
 

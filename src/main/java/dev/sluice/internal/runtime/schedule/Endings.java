@@ -24,6 +24,7 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,13 +36,17 @@ import org.jspecify.annotations.Nullable;
 final class Endings {
   private final ChannelState state;
   private final Order order;
-  private final Map<String, Launch> servers;
+  private final Consumer<Predicate<Launch>> forgetServers;
   private final Ownership ownership;
 
-  Endings(ChannelState state, Order order, Map<String, Launch> servers, Ownership ownership) {
+  Endings(
+      ChannelState state,
+      Order order,
+      Consumer<Predicate<Launch>> forgetServers,
+      Ownership ownership) {
     this.state = state;
     this.order = order;
-    this.servers = servers;
+    this.forgetServers = forgetServers;
     this.ownership = ownership;
   }
 
@@ -53,7 +58,7 @@ final class Endings {
   }
 
   private void finish(StageLaunch own, @Nullable RuntimeException failure) {
-    own.task.stall("");
+    own.task.clearStall();
     if (order.isProfiling()) {
       own.task.measuredAs(settledTimes(state.component(state.stage(own.launch.name()).component)));
     }
@@ -133,7 +138,7 @@ final class Endings {
   private void drop(LaunchGroup group, RuntimeException failure) {
     for (StageLaunch own : group.launches()) {
       if (state.stage(own.launch.name()).queue.remove(own)) {
-        servers.remove(own.launch.name(), own.launch);
+        forgetServers.accept(own.launch::equals);
         order.finish(own.task, Objects.requireNonNullElse(own.refusal(), failure));
       }
     }
@@ -203,10 +208,8 @@ final class Endings {
     state.observer().halted(failed, rings, failure);
     List<StageLaunch> running =
         serving(groups).stream().map(stage -> requireNonNull(stage.serving())).toList();
-    for (StageInstance stage : failed) {
-      Optional.ofNullable(stage.launch()).ifPresent(launch -> servers.remove(stage.name(), launch));
-      stage.reset();
-    }
+    running.forEach(own -> forgetServers.accept(own.launch::equals));
+    failed.forEach(StageInstance::reset);
     ownership.noteBreak(groups, failure);
     Function<LaunchGroup, RuntimeException> reason =
         group -> culprits.contains(group) ? failure : Ownership.passedOn(group, failure);
@@ -219,11 +222,15 @@ final class Endings {
 
     fail(state.stages, failure);
     if (queuedToo) {
-      for (StageInstance stage : state.stages) {
-        stage.queue.forEach(own -> order.finish(own.task, failure));
-        stage.queue.clear();
-      }
-      ownership.clear();
+      failQueued(failure);
     }
+  }
+
+  void failQueued(RuntimeException failure) {
+    for (StageInstance stage : state.stages) {
+      stage.queue.forEach(own -> order.finish(own.task, failure));
+      stage.queue.clear();
+    }
+    ownership.clear();
   }
 }

@@ -6,7 +6,6 @@ import dev.sluice.internal.order.Failures;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,6 +43,9 @@ final class Ownership {
 
     /** Returns those with a launch in a queue. */
     Stream<LaunchGroup> queued();
+
+    /** Returns the loops that may launch more. */
+    Stream<LaunchGroup> loops();
   }
 
   /** Channels whose ends are out of step. */
@@ -92,14 +94,13 @@ final class Ownership {
    * Returns the earlier launches that have the channels of some others, or must empty them first.
    */
   Optional<LaunchGroup> holderOf(LaunchGroup later) {
-    return Stream.concat(
-            losses.stream().map(Loss::group), calls.finite().filter(group -> group.ownsChannels))
+    return Stream.of(
+            losses.stream().map(Loss::group),
+            calls.finite().filter(group -> group.ownsChannels),
+            calls.loops().filter(loop -> loop.closure().isClosed()))
+        .flatMap(groups -> groups)
         .filter(earlier -> earlier.precedes(later))
         .findFirst();
-  }
-
-  boolean isLost(LaunchGroup group) {
-    return losses.stream().anyMatch(loss -> loss.group.equals(group));
   }
 
   void lose(LaunchGroup group, RuntimeException failure) {
@@ -115,7 +116,8 @@ final class Ownership {
         losses.stream()
             .filter(
                 loss ->
-                    Stream.concat(calls.running(), calls.queued())
+                    Stream.of(calls.running(), calls.queued(), calls.loops())
+                        .flatMap(groups -> groups)
                         .allMatch(
                             earlier -> !earlier.precedes(loss.group) || yields.test(earlier, loss)))
             .toList();
@@ -173,12 +175,7 @@ final class Ownership {
   Map<LaunchGroup, RuntimeException> refusals(Function<Throwable, OptionalLong> toldAt) {
     Map<LaunchGroup, RuntimeException> refused = new LinkedHashMap<>();
     if (!breaks.isEmpty()) {
-      List<LaunchGroup> waiting =
-          calls
-              .queued()
-              .distinct()
-              .sorted(Comparator.comparingLong(group -> group.number))
-              .toList();
+      List<LaunchGroup> waiting = calls.queued().distinct().sorted(LaunchGroup.CALL_ORDER).toList();
       breaks.removeIf(own -> isMended(own, waiting, toldAt, refused));
     }
     return refused;

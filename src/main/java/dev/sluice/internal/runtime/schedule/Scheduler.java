@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.schedule;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DriverException;
 import dev.sluice.error.SluiceException;
@@ -14,6 +16,7 @@ import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.form.Processors;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -34,7 +37,6 @@ import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.Starts;
 import dev.sluice.type.DeviceInfo;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +48,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,22 +61,20 @@ public final class Scheduler implements StreamRings {
   private static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
   private final BuiltProgram built;
   private final Topology topology;
-  private final ChainMemory scratch;
+  private final Allocator allocator;
   private final Order order;
   private final ChannelState state;
   private final SchedulerStep progress;
   private final Queue<Runnable> inbox = new ConcurrentLinkedQueue<>();
   private final AtomicInteger wakeUps = new AtomicInteger();
-  private final AtomicLong submitted = new AtomicLong();
 
   /** Grows with each launch, which may revive a stream that had ended. */
   private final AtomicLong epoch = new AtomicLong();
 
-  /** The latest launch of each endless kernel, which serves later launches too. */
-  private final Map<String, Launch> servers = new ConcurrentHashMap<>();
+  private final CallHistory history;
 
-  /** The latest launches on each set of connected kernels. */
-  private final Map<Integer, LaunchGroup> latest = new ConcurrentHashMap<>();
+  /** The running loops that launch its kernels. */
+  private final Map<Subtasks, CallHistory> loops = new ConcurrentHashMap<>();
 
   private final BitSet pipeRings = new BitSet();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
@@ -99,7 +100,8 @@ public final class Scheduler implements StreamRings {
     built = program.built();
     this.topology = topology;
     this.order = order;
-    scratch = new ChainMemory(allocator);
+    this.allocator = allocator;
+    history = new CallHistory(topology, new ChainMemory(allocator));
     Processor home =
         new Processor(
             context,
@@ -117,7 +119,7 @@ public final class Scheduler implements StreamRings {
     rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
     starts = new Starts(state, placer, rounds, this::wake);
     observations = new Observations(state, starts, placer);
-    progress = new SchedulerStep(state, rounds, starts, order, servers, epoch);
+    progress = new SchedulerStep(state, rounds, starts, order, this::forgetServers, epoch);
   }
 
   /** Returns the rings and stages, which only what is {@linkplain #post posted} may use. */
@@ -173,22 +175,54 @@ public final class Scheduler implements StreamRings {
     }
   }
 
-  /** Submits the very launches that ran last, if they have a shortcut. */
-  public @Nullable Task repeat(List<Launch> members) {
-    LaunchGroup last = latestBeside(members.get(0));
-    DirectLaunch known = last == null ? null : last.shortcut;
-    return known != null && known.members.equals(members) ? known.submit(order, scratch) : null;
+  private CallHistory history() {
+    Subtasks loop = order.subtasks();
+    return loop == null ? history : requireNonNull(loops.get(loop));
   }
 
-  private @Nullable LaunchGroup latestBeside(Launch launch) {
-    return latest.get(topology.component(launch.name()));
+  /** Makes some endless kernels serve no later launch. */
+  private void forgetServers(Predicate<Launch> which) {
+    history.servers.values().removeIf(which);
+    loops.values().forEach(own -> own.servers.values().removeIf(which));
+  }
+
+  /** Returns some launches, and after them the endless kernels of earlier calls that serve them. */
+  public List<Launch> withServers(List<Launch> members) {
+    return history().withServers(members);
+  }
+
+  /** Notes a loop that will make these calls. It is called under the order's lock. */
+  public void expect(Subtasks loop, List<List<Launch>> calls) {
+    List<Launch> members = calls.stream().flatMap(List::stream).toList();
+    Task task = loop.parent();
+    LaunchGroup group = new LaunchGroup(task.name(), topology.closure(withServers(members)));
+    CallHistory own = history().addLoop(group, members, new ChainMemory(allocator));
+    loops.put(loop, own);
+    post(() -> progress.loops.put(group, task));
+    order.whenEnded(
+        task,
+        () -> {
+          loops.remove(loop);
+          post(() -> progress.loops.remove(group));
+          order.threads().execute(own.memory::release);
+        });
+  }
+
+  /** Submits the very launches that ran last, if they have a shortcut. */
+  public @Nullable Task repeat(List<Launch> members) {
+    CallHistory calls = history();
+    LaunchGroup last = calls.latestBeside(members.get(0));
+    DirectLaunch known = last == null ? null : last.shortcut;
+    return known != null && known.members.equals(members)
+        ? known.submit(order, calls.memory)
+        : null;
   }
 
   /**
    * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
    */
   private @Nullable DirectLaunch shortcut(List<Launch> members) {
-    LaunchGroup last = latestBeside(members.get(0));
+    LaunchGroup last = history().latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
     if (last == null || known == null || known.members.equals(members)) {
       return known;
@@ -205,34 +239,14 @@ public final class Scheduler implements StreamRings {
     return own.orElse(null);
   }
 
-  /** An endless kernel serves later launches with its latest arguments. */
-  private void noteServers(List<Launch> members) {
-    members.stream()
-        .filter(launch -> launch.kernel().signature.endless())
-        .forEach(launch -> servers.put(launch.name(), launch));
-  }
-
   public List<Task> submit(List<Launch> members) {
+    CallHistory calls = history();
     DirectLaunch shortcut = shortcut(members);
     if (shortcut != null) {
-      noteServers(members);
-      return List.of(shortcut.submit(order, scratch));
+      calls.noteServers(members);
+      return List.of(shortcut.submit(order, calls.memory));
     }
-    List<Launch> all = new ArrayList<>(members);
-    servers
-        .values()
-        .removeIf(
-            server -> server.accesses().stream().anyMatch(access -> access.resource().isClosed()));
-    servers.values().stream()
-        .filter(
-            server ->
-                members.stream().noneMatch(member -> member.name().equals(server.name()))
-                    && members.stream()
-                        .anyMatch(
-                            member ->
-                                topology.component(member.name())
-                                    == topology.component(server.name())))
-        .forEach(all::add);
+    List<Launch> all = calls.withServers(members);
     LaunchGroup group = new LaunchGroup(members.get(0).kernel().taskName, topology.closure(all));
     all.forEach(
         launch ->
@@ -245,12 +259,8 @@ public final class Scheduler implements StreamRings {
     order.submit(
         tasks,
         () -> {
-          group.number = submitted.incrementAndGet();
-          group.launchedAt = System.nanoTime();
-          members.forEach(launch -> latest.put(topology.component(launch.name()), group));
-          noteServers(members);
-          post(
-              () -> group.launches().forEach(own -> state.stage(own.launch.name()).queue.add(own)));
+          calls.add(group, members);
+          post(() -> group.launches().forEach(own -> state.stage(own.launch.name()).enqueue(own)));
         });
     return tasks.subList(0, members.size());
   }
@@ -308,7 +318,7 @@ public final class Scheduler implements StreamRings {
     int seen;
     do {
       seen = wakeUps.get();
-      while (!ended && advance()) {
+      while (advance()) {
         seen = wakeUps.get();
       }
     } while (wakeUps.addAndGet(-seen) != 0);
@@ -317,13 +327,15 @@ public final class Scheduler implements StreamRings {
   @SuppressWarnings("FutureReturnValueIgnored") // It completes another future.
   private boolean advance() {
     long now = epoch.get();
+    // What was posted before the stop must not stay in the inbox.
+    boolean stops = stopping;
     try {
       synchronized (state) {
         for (Runnable change = inbox.poll(); change != null; change = inbox.poll()) {
           change.run();
         }
       }
-      if (!stopping) {
+      if (!stops) {
         return progress.step(now);
       }
     } catch (RuntimeException | Error thrown) {
@@ -335,11 +347,16 @@ public final class Scheduler implements StreamRings {
           false);
       return true;
     }
-    state.observer().closing();
-    progress.failAll(
+    RuntimeException closed =
         new CancelledException(
-            "the launch was cancelled because its program or its Sluice was closed"),
-        true);
+            "the launch was cancelled because its program or its Sluice was closed");
+    if (ended) {
+      // A loop may have submitted another round.
+      progress.failQueued(closed);
+      return false;
+    }
+    state.observer().closing();
+    progress.failAll(closed, true);
     ended = true;
     state.settle();
     rounds.release();
@@ -369,7 +386,10 @@ public final class Scheduler implements StreamRings {
   }
 
   public CompletableFuture<Boolean> stop() {
-    scratch.release();
+    history.memory.release();
+    loops
+        .keySet()
+        .forEach(loop -> order.cancel(List.of(loop.parent()), " because its program was closed"));
     stopping = true;
     wake();
     return stopped;

@@ -7,10 +7,12 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.LaunchGroup;
 import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
@@ -19,11 +21,15 @@ import dev.sluice.internal.runtime.stage.Trial;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
@@ -39,13 +45,17 @@ public final class SchedulerStep {
   private final Admission admission;
   private final HostPump host;
   public final RingGrowth growth;
-  private final Map<String, Launch> servers;
+  private final Consumer<Predicate<Launch>> forgetServers;
+  private final Order order;
   private final AtomicLong epoch;
   private final Endings endings;
   public final RoundRobin rounds;
   private final Starts starts;
   private final Ownership ownership;
   private final Servers endless;
+
+  /** The running loops, each as a group of all that it launches. */
+  final Map<LaunchGroup, Task> loops = new HashMap<>();
 
   /** Whether no launch may start, as more are about to come. */
   public boolean held;
@@ -61,18 +71,19 @@ public final class SchedulerStep {
       RoundRobin rounds,
       Starts starts,
       Order order,
-      Map<String, Launch> servers,
+      Consumer<Predicate<Launch>> forgetServers,
       AtomicLong epoch) {
     this.state = state;
-    ownership = new Ownership(new CallsAtStages(state.stages));
+    ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()));
     admission = new Admission(state, starts, ownership);
     this.rounds = rounds;
     this.starts = starts;
     host = new HostPump(state);
     growth = new RingGrowth(state, ownership);
-    this.servers = servers;
+    this.forgetServers = forgetServers;
+    this.order = order;
     this.epoch = epoch;
-    endings = new Endings(state, order, servers, ownership);
+    endings = new Endings(state, order, forgetServers, ownership);
     endless = new Servers(state, endings);
   }
 
@@ -242,17 +253,28 @@ public final class SchedulerStep {
       if (own.isEndless() && endless.isStarved(finding)) {
         continue;
       }
+      List<Task> hopes =
+          finding.outlook == Outlook.NEEDS_LAUNCH
+              ? loopsOn(state.rings(state.component(stage.component)))
+              : List.of();
       if (finding.outlook.isStuck()
           && (endings.failObjected()
-              || endings.letFailuresPass((earlier, loss) -> own.group.precedes(loss.group())))) {
+              || startOtherEnds(finding)
+              || (hopes.isEmpty()
+                  && endings.letFailuresPass(
+                      (earlier, loss) -> own.group.precedes(loss.group()))))) {
         return true;
       }
-      own.task.stall(finding.outlook == Outlook.NEEDS_LAUNCH ? deadlocks.describe(finding) : "");
+      if (finding.outlook == Outlook.NEEDS_LAUNCH) {
+        own.task.stall(deadlocks.describe(finding), hopes);
+      } else {
+        own.task.clearStall();
+      }
       if (state.isTrial(Trial.Mode.GROWABLE)
           && !moved
           && finding.outlook.isStuck()
           && growth.deepen(finding.chain)) {
-        own.task.stall("");
+        own.task.clearStall();
         return true;
       }
       if (finding.outlook == Outlook.DEAD && epoch.get() == seenEpoch) {
@@ -274,6 +296,7 @@ public final class SchedulerStep {
       if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
         boolean dry =
             (ring.hostEnd(true) ? ring.room() : ring.fill()) == 0
+                && loopsOn(Set.of(ring)).isEmpty()
                 && deadlocks.followHost(ring, ring.hostEnd(true)).outlook == Outlook.DEAD;
         ring.pipe.host.dryWhile(() -> dry && epoch.get() == seenEpoch);
       }
@@ -281,10 +304,41 @@ public final class SchedulerStep {
     return false;
   }
 
+  /** Returns the running loops that launch a kernel at one of some rings. */
+  private List<Task> loopsOn(Set<Ring> rings) {
+    return loops.entrySet().stream()
+        .filter(
+            loop ->
+                rings.stream()
+                    .anyMatch(
+                        ring ->
+                            loop.getKey().ends().contains(ring.number)
+                                || loop.getKey().ends().contains(ring.pipe)))
+        .map(Map.Entry::getValue)
+        .toList();
+  }
+
+  /** Starts the launches that only a guess at stored pointers keeps behind stuck ones. */
+  private boolean startOtherEnds(Deadlocks.Finding finding) {
+    List<Task> stuck =
+        finding.chain.stream()
+            .map(StageInstance::serving)
+            .filter(Objects::nonNull)
+            .map(own -> own.task)
+            .toList();
+    boolean any = false;
+    for (StageInstance other : finding.absent) {
+      StageLaunch next = other.queue.peek();
+      any |= next != null && order.runBeside(next.task, stuck);
+    }
+    return any;
+  }
+
   /** Cancels all launches, and makes the stages as they were after the build. */
   public void restart() {
     failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
-    servers.clear();
+
+    forgetServers.accept(server -> true);
     for (StageInstance stage : state.stages) {
       stage.reset();
       stage.served = false;
@@ -296,5 +350,9 @@ public final class SchedulerStep {
   void failAll(RuntimeException failure, boolean queuedToo) {
     endings.failAll(failure, queuedToo);
     state.observer().aborted(failure);
+  }
+
+  void failQueued(RuntimeException failure) {
+    endings.failQueued(failure);
   }
 }

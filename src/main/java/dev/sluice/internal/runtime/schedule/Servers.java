@@ -83,7 +83,9 @@ final class Servers {
 
   /** Returns whether all that is left of a call are endless kernels with nothing to do. */
   boolean areIdle(LaunchGroup group) {
-    return group.launches().stream().allMatch(own -> own.task.hasEnded() || isIdle(own));
+    // A loop has no launches of its own.
+    return !group.launches().isEmpty()
+        && group.launches().stream().allMatch(own -> own.task.hasEnded() || isIdle(own));
   }
 
   /**

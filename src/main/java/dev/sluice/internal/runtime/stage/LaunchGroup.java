@@ -2,7 +2,9 @@ package dev.sluice.internal.runtime.stage;
 
 import dev.sluice.internal.runtime.placement.Topology;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -11,14 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The launches of one call: a pipeline, or a kernel that is launched alone. */
 public final class LaunchGroup {
+  public static final Comparator<LaunchGroup> CALL_ORDER =
+      (a, b) -> Arrays.compare(a.place, b.place);
+
   /** The name of its first launch, for messages. */
   public final String name;
 
   /**
    * Its place in the order of the calls, and the time of its call. They are set before it is
-   * posted.
+   * posted. A call in a loop has the loop's place, followed by its own there.
    */
-  public long number;
+  public long[] place = {};
 
   public long launchedAt;
 
@@ -54,7 +59,7 @@ public final class LaunchGroup {
 
   /** Returns whether it was launched before another, with which it shares a channel. */
   public boolean precedes(LaunchGroup other) {
-    return number < other.number && meets(other.ends);
+    return CALL_ORDER.compare(this, other) < 0 && meets(other.ends);
   }
 
   /** Notes when the user first cancelled it. */

@@ -131,6 +131,17 @@ public final class StageInstance implements StageView {
     }
   }
 
+  /** Queues a launch in the order of the calls. The round of a loop comes before later calls. */
+  public void enqueue(StageLaunch next) {
+    Deque<StageLaunch> later = new ArrayDeque<>(0);
+    while (!queue.isEmpty()
+        && LaunchGroup.CALL_ORDER.compare(queue.getLast().group, next.group) > 0) {
+      later.push(queue.removeLast());
+    }
+    queue.add(next);
+    queue.addAll(later);
+  }
+
   /** Takes the next launch of its queue. */
   public StageLaunch admit() {
     StageLaunch next = queue.remove();

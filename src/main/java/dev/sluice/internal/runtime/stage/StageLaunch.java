@@ -25,7 +25,8 @@ public final class StageLaunch implements Work.Driven {
     this.wake = wake;
     task =
         new Task(launch.kernel().taskName, launch.accesses(), this)
-            .openEnded(!group.closure().isClosed());
+            .ofKernel(launch.kernel())
+            .withOpenChannels(!group.closure().isClosed());
   }
 
   public boolean isEndless() {

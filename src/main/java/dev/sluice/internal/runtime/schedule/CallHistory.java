@@ -1,0 +1,107 @@
+package dev.sluice.internal.runtime.schedule;
+
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.stage.ChainMemory;
+import dev.sluice.internal.runtime.stage.LaunchGroup;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What earlier calls leave to later ones. A program has one, and each running loop another, as its
+ * rounds must not see the calls that come after it. Thread-safe.
+ */
+final class CallHistory {
+  /** The latest launch of each endless kernel, which serves later launches too. */
+  final Map<String, Launch> servers = new ConcurrentHashMap<>();
+
+  /** The latest launches on each set of connected kernels. */
+  final Map<Integer, LaunchGroup> latest = new ConcurrentHashMap<>();
+
+  final ChainMemory memory;
+  private final Topology topology;
+  private final long[] place;
+
+  /** When the application launched the outermost loop, if this is a loop's. */
+  private final OptionalLong launchedAt;
+
+  private final AtomicLong calls = new AtomicLong();
+
+  CallHistory(Topology topology, ChainMemory memory) {
+    this(topology, memory, new long[0], OptionalLong.empty());
+  }
+
+  private CallHistory(
+      Topology topology, ChainMemory memory, long[] place, OptionalLong launchedAt) {
+    this.topology = topology;
+    this.memory = memory;
+    this.place = place;
+    this.launchedAt = launchedAt;
+  }
+
+  private static long[] followedBy(long[] place, long number) {
+    long[] longer = Arrays.copyOf(place, place.length + 1);
+    longer[place.length] = number;
+    return longer;
+  }
+
+  /** Returns some launches, and after them the endless kernels that serve them. */
+  List<Launch> withServers(List<Launch> members) {
+    servers.values().removeIf(server -> server.accesses().stream().anyMatch(CallHistory::isClosed));
+    List<Launch> all = new ArrayList<>(members);
+    servers.values().stream()
+        .filter(
+            server ->
+                members.stream().noneMatch(member -> member.name().equals(server.name()))
+                    && members.stream().anyMatch(member -> component(member) == component(server)))
+        .forEach(all::add);
+    return all;
+  }
+
+  private static boolean isClosed(Access access) {
+    return access.mode() != Access.Mode.REACH && access.resource().isClosed();
+  }
+
+  private int component(Launch launch) {
+    return topology.component(launch.name());
+  }
+
+  @Nullable LaunchGroup latestBeside(Launch launch) {
+    return latest.get(component(launch));
+  }
+
+  /** An endless kernel serves later launches with its latest arguments. */
+  void noteServers(List<Launch> members) {
+    members.stream()
+        .filter(launch -> launch.kernel().signature.endless())
+        .forEach(launch -> servers.put(launch.name(), launch));
+  }
+
+  /** Gives a call the next place. */
+  void add(LaunchGroup group, List<Launch> members) {
+    group.place = followedBy(place, calls.incrementAndGet());
+    group.launchedAt = launchedAt.orElseGet(System::nanoTime);
+    members.forEach(launch -> latest.put(component(launch), group));
+    noteServers(members);
+  }
+
+  /** Gives a loop the next place, and returns its history. Its group comes after all its rounds. */
+  CallHistory addLoop(LaunchGroup group, List<Launch> members, ChainMemory own) {
+    Map<String, Launch> earlierServers = Map.copyOf(servers);
+    Map<Integer, LaunchGroup> earlier = Map.copyOf(latest);
+    add(group, members);
+    CallHistory loop =
+        new CallHistory(topology, own, group.place, OptionalLong.of(group.launchedAt));
+    loop.servers.putAll(earlierServers);
+    loop.latest.putAll(earlier);
+    group.place = followedBy(group.place, Long.MAX_VALUE);
+    return loop;
+  }
+}
