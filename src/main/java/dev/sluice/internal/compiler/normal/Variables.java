@@ -97,13 +97,10 @@ final class Variables {
       Operand.Own own = (Operand.Own) first.region();
       Storage.Array storage = storage(own, first.type());
       if (first.type().scalar() == Type.Scalar.VOID) {
+        // A null pointer equals no other, so it cannot stand for any.
+        Operand start = initialised ? Operand.UNKNOWN : Operand.UNSET;
         LongStream.range(0, own.count())
-            .forEach(
-                i ->
-                    paths
-                        .way()
-                        .cells()
-                        .put(new Paths.Cell(variable, own.path(), i), Operand.UNSET));
+            .forEach(i -> paths.way().cells().put(new Paths.Cell(variable, own.path(), i), start));
       } else if (storage == null) {
         Type type = Value.plain(first.type());
         Operand zero =
