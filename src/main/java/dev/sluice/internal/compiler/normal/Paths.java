@@ -60,7 +60,9 @@ final class Paths {
 
   /** Returns a copy of a way that is taken only under a condition, or null if that never holds. */
   @Nullable Way where(@Nullable Way way, Value condition) {
-    if (way == null || condition.is(0) || way.conditions.contains(condition.not())) {
+    if (way == null
+        || condition.is(0)
+        || (!condition.is(1) && way.conditions.contains(condition.not()))) {
       return null;
     }
     work += way.cells.size() / 8;
