@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
@@ -98,6 +99,10 @@ public final class Residents extends Rewriter {
     return type.pointee().bare() instanceof Type.Scalar
         && braces.items().size() <= 64
         && braces.items().stream()
-            .noneMatch(item -> item instanceof Expr.Designated || item instanceof Expr.Braces);
+            .noneMatch(
+                item ->
+                    item instanceof Expr.Designated
+                        || item instanceof Expr.Braces
+                        || Types.of(item).isPointer());
   }
 }
