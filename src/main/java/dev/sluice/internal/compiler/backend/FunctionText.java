@@ -17,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,6 +34,7 @@ final class FunctionText {
   private final List<String> declarations = new ArrayList<>();
   private final Function<Input, String> inputs;
   private final Ranges ranges = new Ranges();
+  private final Set<String> reserved = new HashSet<>();
   private int names;
 
   /** Takes the expression for each input. */
@@ -75,7 +77,13 @@ final class FunctionText {
 
   /** Returns a new name that is like no macro and no built-in function. */
   String name(String word) {
-    return "v" + ++names + (word.isEmpty() ? "" : "_" + word.replaceAll("\\W", "_"));
+    String name = "v" + ++names + (word.isEmpty() ? "" : "_" + word.replaceAll("\\W", "_"));
+    return reserved.contains(name) ? name(word) : name;
+  }
+
+  /** Keeps new names from hiding one that the function uses. */
+  void reserve(String name) {
+    reserved.add(name);
   }
 
   /** Adds a line to the function's start. */

@@ -35,6 +35,9 @@ public final class KernelWriter extends StatementWriter {
   }
 
   private String write(Kernel kernel) {
+    Effects.storages(kernel.body()).stream()
+        .filter(Storage.Table.class::isInstance)
+        .forEach(table -> text.reserve(table.name()));
     // With restrict, a compiler may move an access across a barrier.
     List<Effect> all = Effects.all(kernel.body());
     boolean meets = all.stream().anyMatch(Effect.Barrier.class::isInstance);

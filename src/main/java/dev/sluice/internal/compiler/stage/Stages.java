@@ -180,7 +180,7 @@ public final class Stages {
         Type type = function.parameters().get(arguments.size()).type();
         Variable parameter =
             Variable.parameter(
-                member.kernel().name() + "_" + declared.name(),
+                "sluice_" + member.kernel().name() + "_" + declared.name(),
                 Library.isLocalPointer(declared) ? Type.Scalar.ULONG : type);
         parameters.add(parameter);
         arguments.add(
