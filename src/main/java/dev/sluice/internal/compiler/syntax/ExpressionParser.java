@@ -107,8 +107,7 @@ final class ExpressionParser {
     }
     Type type = parenthesisedType();
     if (in.peek().is("{")) {
-      Expr braces = initialiser();
-      return postfix(new Expr.Cast(Initialisers.completed(type, braces), braces, at));
+      return compoundLiteral(type, at);
     }
     if (type.lanes() > 1 && in.peek().is("(") && !startsCast() && !in.peek(1).is("{")) {
       in.take();
@@ -121,6 +120,11 @@ final class ExpressionParser {
           : postfix(new Expr.VectorOf(type, parts, at));
     }
     return new Expr.Cast(type, in.nested(this::unary), at);
+  }
+
+  private Expr compoundLiteral(Type type, Position at) {
+    Expr braces = initialiser();
+    return postfix(new Expr.Cast(Initialisers.completed(type, braces), braces, at));
   }
 
   private Operator step() {
@@ -144,7 +148,10 @@ final class ExpressionParser {
    */
   private Expr query(Operator op, Position at) {
     if (startsCast()) {
-      return new Expr.TypeQuery(op, parenthesisedType(), at);
+      Type type = parenthesisedType();
+      return in.peek().is("{")
+          ? new Expr.ValueQuery(op, compoundLiteral(type, at), at)
+          : new Expr.TypeQuery(op, type, at);
     }
     Expr operand = in.nested(this::unary);
     boolean object =

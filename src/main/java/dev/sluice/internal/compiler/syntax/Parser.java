@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.syntax;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
+import dev.sluice.internal.compiler.ast.Literals;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -123,7 +124,7 @@ public final class Parser {
             declarator.at());
     boolean defined = scopes.atTop() && in.peek().is("{");
     Routine prototype = overloads.declare(written, defined);
-    scopes.items.add(defined ? prototype.defined(body(signature.parameters())) : prototype);
+    scopes.items.add(defined ? prototype.defined(namedBody(written)) : prototype);
     return defined;
   }
 
@@ -164,6 +165,16 @@ public final class Parser {
       }
     }
     return new Stmt.Declare(variable, initial);
+  }
+
+  /** Spells out {@code __func__}, as passes rename functions and inline them. */
+  private Stmt.Block namedBody(Routine routine) {
+    return scopes.inner(
+        () -> {
+          Expr name = new Expr.Literal(Literals.quote(routine.name()), routine.at());
+          Stream.of("__func__", "__FUNCTION__").forEach(word -> scopes.define(word, name));
+          return body(routine.parameters());
+        });
   }
 
   Stmt.Block body(List<Variable> parameters) {
