@@ -68,6 +68,7 @@ public final class Preprocessor {
   private final Set<String> everDefined = new HashSet<>();
   private final Map<String, SourceFile> files = new HashMap<>();
   private final List<Diagnostic> warnings = new ArrayList<>();
+  private final Map<String, Deque<Optional<Macro>>> pushed = new HashMap<>();
   private int includes;
   private int tokensMade;
   private final Map<List<String>, Optional<SourceFile>> found = new HashMap<>();
@@ -117,7 +118,8 @@ public final class Preprocessor {
     Token token;
     do {
       token = expander.next();
-      tokens.add(token.is("_Pragma") ? pragmaOperator(token, expander) : token);
+      (token.is("_Pragma") ? pragmaOperator(token, expander) : Optional.of(token))
+          .ifPresent(tokens::add);
       count(token);
     } while (token.kind() != Token.Kind.END);
     return new Result(tokens, files, warnings);
@@ -129,14 +131,33 @@ public final class Preprocessor {
     }
   }
 
-  private Token pragmaOperator(Token operator, MacroExpander expander) {
+  private Optional<Token> pragmaOperator(Token operator, MacroExpander expander) {
     Token left = expander.next();
     Token text = expander.next();
     if (!left.is("(") || text.kind() != Token.Kind.STRING || !expander.next().is(")")) {
       throw operator.at().error("_Pragma takes one string in parentheses");
     }
-    return pragma(
-        operator.at(), Lexer.tokens(SourceFile.of("<pragma>", Literals.unquote(text.text()))));
+    List<Token> words = Lexer.tokens(SourceFile.of("<pragma>", Literals.unquote(text.text())));
+    return savesOrRestores(words) ? Optional.empty() : Optional.of(pragma(operator.at(), words));
+  }
+
+  /** Obeys {@code push_macro("NAME")} or {@code pop_macro("NAME")}, if a pragma is one of them. */
+  private boolean savesOrRestores(List<Token> words) {
+    if (words.size() != 4
+        || !(words.get(0).is("push_macro") || words.get(0).is("pop_macro"))
+        || words.get(2).kind() != Token.Kind.STRING) {
+      return false;
+    }
+    String name = Literals.unquote(words.get(2).text());
+    Deque<Optional<Macro>> stack = pushed.computeIfAbsent(name, key -> new ArrayDeque<>());
+    if (words.get(0).is("push_macro")) {
+      stack.push(Optional.ofNullable(table.macros.get(name)));
+    } else if (!stack.isEmpty()) {
+      stack
+          .pop()
+          .ifPresentOrElse(macro -> table.macros.put(name, macro), () -> table.macros.remove(name));
+    }
+    return true;
   }
 
   /** Returns the next token that no directive consumes or skips. */
@@ -276,6 +297,9 @@ public final class Preprocessor {
             (int) line.orElseThrow(() -> at.error("#line needs a number")) - at.line() - 1;
       }
       case "pragma" -> {
+        if (savesOrRestores(rest)) {
+          return null;
+        }
         if (rest.size() != 1 || !rest.get(0).is("once")) {
           return pragma(at, rest);
         }

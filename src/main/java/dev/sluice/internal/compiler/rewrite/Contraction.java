@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -28,6 +29,9 @@ import java.util.stream.Stream;
 public final class Contraction extends Rewriter {
   /** The function that contracts on a CPU, where {@code fma} may be a slow call. */
   public static final String FUNCTION = "sluice_contracted";
+
+  private static final Pattern OFF =
+      Pattern.compile(".*FP_CONTRACT.*OFF|clang\\s+fp\\b.*\\bcontract\\s*\\(\\s*off\\s*\\).*");
 
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
@@ -43,7 +47,8 @@ public final class Contraction extends Rewriter {
   public static Unit explicit(Unit unit, boolean hasFastFma) {
     Predicate<Object> concerns =
         node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
-    Predicate<Object> isOff = concerns.and(node -> ((Stmt.Pragma) node).text().endsWith("OFF"));
+    Predicate<Object> isOff =
+        node -> node instanceof Stmt.Pragma pragma && OFF.matcher(pragma.text()).matches();
     boolean off = unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
     Contraction pass = new Contraction(hasFastFma);
     Unit plain =
