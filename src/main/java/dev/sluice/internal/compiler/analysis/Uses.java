@@ -115,6 +115,16 @@ public final class Uses {
                         && (Builtins.isPure(call) || call.is(BuiltIn.Family.WORK_ITEM)))));
   }
 
+  /** Returns whether evaluating an expression may change anything. */
+  public static boolean acts(Expr expr) {
+    return expr.contains(
+        node ->
+            node instanceof Expr part
+                && (part.written().isPresent()
+                    || part instanceof Expr.Invoke
+                    || (part instanceof Expr.Call && !isArithmetic(part))));
+  }
+
   /**
    * Returns whether a node calls a routine of the program, or one that Sluice has added, with such
    * a name.

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.normal;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -63,14 +64,22 @@ final class Calls {
           run.items.answer(call.builtIn(), (int) dimension.bits()).as(Value.plain(Types.of(call))));
     }
     switch (call.builtIn()) {
-      case MEM_FENCE, PREFETCH -> {}
-      case BARRIER, WORK_GROUP_BARRIER -> run.meet(true, call.at());
+      case MEM_FENCE, PREFETCH -> ignoreArguments(call);
+      case BARRIER, WORK_GROUP_BARRIER -> {
+        ignoreArguments(call);
+        run.meet(true, call.at());
+      }
       case VLOAD, VSTORE -> {
         return moveVector(call);
       }
       default -> throw new Obstacle(call.at(), "it calls " + call.name());
     }
     return Operand.UNKNOWN;
+  }
+
+  /** Their values do not matter, but what evaluating them changes does. */
+  private void ignoreArguments(Expr.Call call) {
+    call.arguments().stream().filter(Uses::acts).forEach(run.expressions::evaluate);
   }
 
   private Operand pure(Expr.Call call) {

@@ -42,14 +42,7 @@ public final class Updates extends Rewriter {
   }
 
   private Expr held(Expr expr) {
-    boolean acts =
-        expr.contains(
-            node ->
-                node instanceof Expr part
-                    && (part.written().isPresent()
-                        || part instanceof Expr.Invoke
-                        || (part instanceof Expr.Call && !Uses.isArithmetic(part))));
-    if (!acts) {
+    if (!Uses.acts(expr)) {
       return expr;
     }
     Type type = Types.value(Types.of(expr));

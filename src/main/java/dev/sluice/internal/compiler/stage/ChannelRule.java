@@ -1,8 +1,10 @@
 package dev.sluice.internal.compiler.stage;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -38,12 +40,18 @@ public abstract class ChannelRule implements Lifting.Rule {
     transfer(call, value, moved, out);
     if (call.byPointer()) {
       if (!call.writes()) {
+        // The pointer is evaluated also where nothing is stored through it.
+        Expr pointer = lifted.argument(1);
+        Expr place =
+            call.blocking() || !Uses.acts(pointer)
+                ? pointer
+                : out.held(name + "_place", Types.value(Types.of(pointer)), pointer);
         out.emit(
             Quote.stmt(
                 at,
                 call.blocking() ? "$1 = $2;" : "if ($0) $1 = $2;",
                 moved,
-                Lifting.pointee(lifted.argument(1)),
+                Lifting.pointee(place),
                 value));
       }
       return Quote.expr(at, "$0 ? 0 : -1", moved);
