@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.CompoundLiterals;
 import dev.sluice.internal.compiler.coroutine.Residents;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.rewrite.Contraction;
@@ -33,7 +34,10 @@ public final class StageSource {
                 .collect(Collectors.toSet());
     return Contraction.explicit(
         unit.mapRoutines(
-            routine -> inStages.contains(routine.name()) ? startingAtZero(routine) : routine),
+            routine ->
+                inStages.contains(routine.name())
+                    ? startingAtZero(CompoundLiterals.named(routine))
+                    : routine),
         !device.runsOnHost());
   }
 

@@ -1,0 +1,72 @@
+package dev.sluice.internal.compiler.coroutine;
+
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Gives a variable to each compound literal that a pointer may lead to, so that it can move into a
+ * frame like any other.
+ *
+ * <pre>
+ * f(&amp;(P){1, 2});    =&gt;    P literal; ... f(&amp;*({ literal = (P){1, 2}; &amp;literal; }));
+ * </pre>
+ */
+public final class CompoundLiterals extends Rewriter {
+  private final Set<Expr> addressed = Collections.newSetFromMap(new IdentityHashMap<>());
+  private final List<Stmt> declarations = new ArrayList<>();
+
+  private CompoundLiterals() {}
+
+  public static Routine named(Routine routine) {
+    CompoundLiterals pass = new CompoundLiterals();
+    Stmt.Block body = pass.block(routine.body());
+    return pass.declarations.isEmpty()
+        ? routine
+        : routine.withBody(Stmt.of(Generated.concat(pass.declarations, body.statements())));
+  }
+
+  @Override
+  public Expr expr(Expr original) {
+    if (original instanceof Expr.ValueQuery) {
+      return original;
+    }
+    if (original instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
+      addressed.add(whole(address.operand()));
+    } else if ((original instanceof Expr.Member || original instanceof Expr.Cast)
+        && Types.of(original).isArray()) {
+      addressed.add(whole(original));
+    }
+    Expr expr = original.map(this);
+    if (!(expr instanceof Expr.Cast literal
+        && literal.operand() instanceof Expr.Braces braces
+        && addressed.contains(original))) {
+      return expr;
+    }
+    Position at = literal.at();
+    Variable variable = Variable.automatic("sluice_literal", literal.type().unqualified());
+    declarations.add(new Stmt.Declare(variable, null, at));
+    return Quote.expr(
+        at,
+        "*({ $0 &$1; })",
+        Residents.initialisation(variable.ref(), Space.PRIVATE, variable, braces, at),
+        variable);
+  }
+
+  private static Expr whole(Expr part) {
+    return part instanceof Expr.Member member ? whole(member.base()) : part;
+  }
+}
