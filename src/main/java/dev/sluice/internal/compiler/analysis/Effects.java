@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -86,6 +87,16 @@ public final class Effects {
     Set<Object> places = value(pointer);
     return places.isEmpty()
         || places.stream().anyMatch(place -> place instanceof Pointee || lasts(place));
+  }
+
+  /** Returns whether a pointer in the kernel may lead to private or local memory. */
+  public boolean mayLeadInside(Expr pointer) {
+    return value(pointer).stream()
+        .anyMatch(
+            place ->
+                place instanceof Pointee pointee
+                    ? pointee.parameter.type().pointee().space() == Space.LOCAL
+                    : place instanceof Variable variable && variable.isPerCall());
   }
 
   private static boolean lasts(Object place) {

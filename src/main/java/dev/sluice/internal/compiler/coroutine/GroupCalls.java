@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.coroutine;
 
+import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -14,6 +15,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -124,6 +127,8 @@ public final class GroupCalls {
     Routine open = AddressSpaces.open(kernel);
     Map<Variable, Expr> replaced = new HashMap<>();
     List<Variable> parameters = new ArrayList<>();
+    List<Stmt> copies = new ArrayList<>();
+    Set<Variable> modified = Uses.modified(open.body());
     for (int i = 0; i < kernel.parameters().size(); i++) {
       Type type = kernel.parameters().get(i).type();
       parameters.add(
@@ -135,14 +140,42 @@ public final class GroupCalls {
                       : Library.isLocalPointer(kernel.parameters().get(i))
                           ? Type.globalPointer(type.pointee())
                           : new Type.Pointer(type.pointee())));
-      replaced.put(open.parameters().get(i), parameters.get(i).ref());
+      Variable given = open.parameters().get(i);
+      Variable own = parameters.get(i);
+      // A pointer that may lead into a frame must not look like one into a buffer.
+      if (Library.isLocalPointer(kernel.parameters().get(i)) && modified.contains(given)) {
+        own = given.copy(new Type.Pointer(given.type().pointee()), Variable.Kind.AUTOMATIC);
+        copies.add(new Stmt.Declare(own, parameters.get(i).ref()));
+      }
+      replaced.put(given, own.ref());
     }
     return Routine.helper(
         kernel.name(),
         Type.Scalar.UINT,
         parameters,
-        Rewriter.substituting(replaced).block(open.body()),
+        new Stmt.Block(
+            Generated.concat(
+                copies, Rewriter.substituting(replaced).block(open.body()).statements()),
+            open.body().at()),
         kernel.at());
+  }
+
+  /** Refuses a kernel that asks for the space of memory which moves into a frame. */
+  public static void requireNoQuestionsOfSpace(Unit unit, Routine kernel) {
+    for (Routine routine : unit.reachableFrom(kernel)) {
+      for (Expr.Call call : routine.body().all(Expr.Call.class)) {
+        if (call.is(BuiltIn.Family.SPACE)
+            && call.arguments().stream().anyMatch(new Effects(unit, kernel)::mayLeadInside)) {
+          throw call.at()
+              .error(
+                  call.name()
+                      + " cannot answer for private or local memory in '"
+                      + kernel.name()
+                      + "', as the fallback keeps that in global memory",
+                  "pass the answer as an argument");
+        }
+      }
+    }
   }
 
   /** Opens the helpers that resumable code may hand moved memory to. */

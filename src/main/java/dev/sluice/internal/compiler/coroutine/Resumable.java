@@ -76,7 +76,7 @@ public final class Resumable {
    *
    * @param parameters those of the routine that will hold the body, which has them again at each
    *     resumption
-   * @param buffers the pointers from which saved pointers may be derived
+   * @param outside the starts of what saved pointers may lead into, beside the frames
    * @param jumps whether it comes back by a jump, which only a kernel without barriers may; see
    *     {@link Reentry}
    */
@@ -84,7 +84,7 @@ public final class Resumable {
       String name,
       Stmt.Block source,
       List<Variable> parameters,
-      List<Variable> buffers,
+      List<Expr> outside,
       boolean jumps) {
     this.jumps = jumps;
     Stmt.Block code = withOwnCopies(source, parameters);
@@ -125,6 +125,9 @@ public final class Resumable {
       liveAt.replaceAll((site, live) -> live.stream().filter(recomputed::containsKey).toList());
     }
     List<Variable> fields = Generated.concat(saved, resident);
+    if (jumps) {
+      HiddenPointers.refuse(code, fields, shared);
+    }
     frameType =
         Generated.struct(
             "sluice_frame_" + name,
@@ -149,11 +152,24 @@ public final class Resumable {
       places.put(shared.get(i), field(group, groupType, i));
     }
     List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
-    Generated.concat(buffers, List.of(frameBytes, groupBytes))
-        .forEach(buffer -> starts.add(new Expr.Cast(Type.Scalar.ULONG, buffer.ref(), buffer.at())));
+    List<Expr> frames = List.of(frameBytes.ref(), groupBytes.ref());
+    Generated.concat(outside, frames)
+        .forEach(start -> starts.add(new Expr.Cast(Type.Scalar.ULONG, start, start.at())));
+    boolean keepsPointers =
+        fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()));
+    if (keepsPointers && starts.size() > Relocation.MOST_BASES) {
+      throw source
+          .at()
+          .error(
+              "'"
+                  + name
+                  + "' keeps pointers, and passes the limit of "
+                  + (Relocation.MOST_BASES - 1 - frames.size())
+                  + " buffers, tables and strings that they may lead to");
+    }
     Variable bases =
         Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, starts.size()));
-    pack = new Relocation(bases.ref(), true);
+    pack = new Relocation(bases.ref(), true, frames.size());
     unpack = new Relocation(bases.ref(), false);
     Stmt entered =
         jumps
@@ -166,9 +182,7 @@ public final class Resumable {
             "$0 $1 $2 $3 if ($4) { $5 } $6 sluice_leave: $7",
             declare(frame, frameBytes),
             declare(group, groupBytes),
-            fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()))
-                ? new Stmt.Declare(bases, new Expr.Braces(starts, at))
-                : Stmt.nothing(),
+            keepsPointers ? new Stmt.Declare(bases, new Expr.Braces(starts, at)) : Stmt.nothing(),
             new Stmt.Declare(state, Expr.number(Suspension.ENDED.code())),
             resume,
             unpack.inPlace(residentPointers),

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.coroutine.CompoundLiterals;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.coroutine.Resumable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
@@ -16,6 +17,7 @@ import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
+import dev.sluice.internal.compiler.rewrite.Relocation;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,16 +54,18 @@ public final class Phases {
     List<Unit.Item> added = new ArrayList<>();
     for (Routine kernel :
         unit.kernels().stream().filter(candidate -> names.contains(candidate.name())).toList()) {
+      GroupCalls.requireNoQuestionsOfSpace(unit, kernel);
       Stmt.Block inlined =
           Lifting.inline(
               unit,
               kernel.body(),
               node -> Suspension.needsHost(node) || GroupCalls.needsInlining(node));
+      Stmt.Block named = CompoundLiterals.named(kernel.withBody(inlined)).body();
       Routine helper =
           GroupCalls.asHelper(
               kernel.withBody(
                   Lifting.replace(
-                      GroupCalls.lower(inlined, Suspension.BARRIER::at),
+                      GroupCalls.lower(named, Suspension.BARRIER::at),
                       Suspension::needsHost,
                       Phases::suspension)));
       Resumable resumable =
@@ -69,7 +73,7 @@ public final class Phases {
               kernel.name(),
               helper.body(),
               helper.parameters(),
-              Library.buffers(helper.parameters()),
+              Relocation.starts(unit, kernel, helper),
               false);
       Map<String, String> defines = new HashMap<>(Suspension.macros());
       defines.put(

@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -26,6 +27,7 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.rewrite.Pace;
+import dev.sluice.internal.compiler.rewrite.Relocation;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -81,6 +83,7 @@ final class StageFunction extends ChannelRule {
     turn =
         Variable.parameter("sluice_my_turn", new Type.Pointer(Library.type(unit, "sluice_turn")));
     single = Stages.isSingleItem(kernel);
+    GroupCalls.requireNoQuestionsOfSpace(unit, kernel);
     Stmt.Block body =
         Lifting.inline(
             unit,
@@ -122,7 +125,7 @@ final class StageFunction extends ChannelRule {
             kernel.name(),
             helper.body(),
             helper.parameters(),
-            Library.buffers(helper.parameters()),
+            Relocation.starts(unit, kernel, helper),
             true);
     Position at = Position.GENERATED;
     Stmt whole =
@@ -191,7 +194,8 @@ final class StageFunction extends ChannelRule {
   /** One work-item runs all stages, so a fence has nothing to order. */
   private Expr withoutOtherWorkItems(Expr expr) {
     if (expr.is(BuiltIn.MEM_FENCE)) {
-      return Lifting.VOID;
+      Expr flags = ((Expr.Call) expr).argument(0);
+      return Uses.acts(flags) ? new Expr.Cast(Type.Scalar.VOID, flags, expr.at()) : Lifting.VOID;
     }
     return expr.is(BuiltIn.GET_COMPUTE_ID)
         ? Quote.expr(expr.at(), "(size_t)$0->compute_id[$1]", stage, ((Expr.Call) expr).argument(0))
