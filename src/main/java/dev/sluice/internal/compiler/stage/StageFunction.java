@@ -31,6 +31,8 @@ import dev.sluice.internal.compiler.rewrite.Relocation;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -84,6 +86,11 @@ final class StageFunction extends ChannelRule {
         Variable.parameter("sluice_my_turn", new Type.Pointer(Library.type(unit, "sluice_turn")));
     single = Stages.isSingleItem(kernel);
     GroupCalls.requireNoQuestionsOfSpace(unit, kernel);
+    Set<Node> jumpingBack = Collections.newSetFromMap(new IdentityHashMap<>());
+    unit.reachableFrom(kernel).stream()
+        .map(Routine::body)
+        .filter(StageFunction::jumpsBack)
+        .forEach(jumpingBack::add);
     Stmt.Block body =
         Lifting.inline(
             unit,
@@ -93,11 +100,10 @@ final class StageFunction extends ChannelRule {
                     || GroupCalls.needsInlining(node)
                     || VirtualItems.isQuestion(node)
                     || node.is(BuiltIn.GET_COMPUTE_ID)
-                    || (node instanceof Stmt.Loop loop && !isSmall(loop)));
-    // Only a loop that stands outside expressions can keep work-items in step.
-    if (body.all(Expr.Statements.class).stream()
-        .anyMatch(group -> group.contains(this::isChannelLoop))) {
-      body = Lifting.replace(body, this::isChannelLoop, (call, out) -> call);
+                    || isLongLoop(node)
+                    || jumpingBack.contains(node));
+    if (body.contains(this::hidesLoop)) {
+      body = Lifting.replace(body, this::hidesLoop, (call, out) -> call);
     }
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
@@ -163,6 +169,22 @@ final class StageFunction extends ChannelRule {
                 whole,
                 kernel.at())
             .alwaysInlined();
+  }
+
+  /** Only a loop that stands outside expressions can spend fuel, and keep work-items in step. */
+  private boolean hidesLoop(Node node) {
+    return node instanceof Expr.Statements group
+        && (group.contains(this::isChannelLoop)
+            || (!Types.of(group).equals(Type.UNKNOWN)
+                && (group.contains(StageFunction::isLongLoop) || jumpsBack(group.body()))));
+  }
+
+  private static boolean jumpsBack(Stmt code) {
+    return !Jumps.backwardLabels(code).isEmpty();
+  }
+
+  private static boolean isLongLoop(Node node) {
+    return node instanceof Stmt.Loop loop && !isSmall(loop);
   }
 
   private boolean isChannelLoop(Node node) {
