@@ -1,5 +1,5 @@
 // A stage waits for two flags that another sets: in a statement expression, and in a helper's loop of a goto.
-// run: --buffer flags=int[2] --buffer y=int[1] --launch 'wait(flags, y) | raise(flags)' --print y --timeout 20
+// run: --buffer flags=int[2] --buffer y=int[1] --launch 'wait(flags, y) | raise(flags)' --print y
 // out: y = 18
 // fallbacks: always
 // undefined:

@@ -151,22 +151,10 @@ public final class Resumable {
     for (int i = 0; i < shared.size(); i++) {
       places.put(shared.get(i), field(group, groupType, i));
     }
-    List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
     List<Expr> frames = List.of(frameBytes.ref(), groupBytes.ref());
-    Generated.concat(outside, frames)
-        .forEach(start -> starts.add(new Expr.Cast(Type.Scalar.ULONG, start, start.at())));
     boolean keepsPointers =
         fields.stream().anyMatch(variable -> Types.holdsPointer(variable.type()));
-    if (keepsPointers && starts.size() > Relocation.MOST_BASES) {
-      throw source
-          .at()
-          .error(
-              "'"
-                  + name
-                  + "' keeps pointers, and passes the limit of "
-                  + (Relocation.MOST_BASES - 1 - frames.size())
-                  + " buffers, tables and strings that they may lead to");
-    }
+    List<Expr> starts = starts(keepsPointers ? outside : List.of(), frames, source.at());
     Variable bases =
         Variable.automatic("sluice_bases", Type.array(Type.Scalar.ULONG, starts.size()));
     pack = new Relocation(bases.ref(), true, frames.size());
@@ -188,6 +176,21 @@ public final class Resumable {
             unpack.inPlace(residentPointers),
             entered,
             pack.inPlace(residentPointers));
+  }
+
+  /** Returns the bases of a {@link Relocation} as numbers. */
+  private static List<Expr> starts(List<Expr> outside, List<Expr> frames, Position at) {
+    int most = Relocation.MOST_BASES - 1 - frames.size();
+    if (outside.size() > most) {
+      throw at.error(
+          "this kernel keeps pointers, and passes the limit of "
+              + most
+              + " buffers, tables and strings that they may lead to");
+    }
+    List<Expr> starts = new ArrayList<>(List.of(Expr.number(0)));
+    Generated.concat(outside, frames)
+        .forEach(start -> starts.add(new Expr.Cast(Type.Scalar.ULONG, start, start.at())));
+    return starts;
   }
 
   /** Returns the code with its sites, after a jump to the one to come back to. */
