@@ -131,7 +131,7 @@ class CasesTest {
                 ? List.of("run", file.toString(), "--timeout", "60", "--fallback", fallback)
                 : List.of("check", file.toString()));
     arguments.addAll(shellWords(String.join(" ", field(text, "run"))));
-    if (runs && Boolean.getBoolean("cases.checked")) {
+    if (runs && Boolean.getBoolean("cases.checked") && field(text, "unchecked").isEmpty()) {
       arguments.add("--checked");
     }
     if (Need.RACE_DETECTION.isMet()
