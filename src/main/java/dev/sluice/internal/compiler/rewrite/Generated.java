@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -45,7 +46,13 @@ public final class Generated {
     if (fields.isEmpty()) {
       fields.add(Variable.automatic("unused", Type.Scalar.CHAR));
     }
-    return new Type.Tagged("struct", tag).complete(fields, List.of());
+    // Clang lets a pointer to an integer reach a variable of an enum's type, but no such field.
+    boolean hasEnum =
+        variables.stream()
+            .anyMatch(
+                variable -> variable.type().bare() instanceof Type.Tagged own && own.isEnum());
+    return new Type.Tagged("struct", tag)
+        .complete(fields, hasEnum ? List.of(new Attribute("may_alias", List.of())) : List.of());
   }
 
   public static Unit.Item definition(Type type) {
