@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.portability.KernelNames;
+import dev.sluice.internal.compiler.portability.LongConstants;
 import dev.sluice.internal.compiler.portability.LongUnrolls;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.Portability;
@@ -40,6 +41,8 @@ final class Passes {
   static final List<Pass> ALL =
       List.of(
           new Pass("prelude", draft -> true, Passes::prelude),
+          Pass.replacing(
+              "long-constants", Feature.CHANNELS, draft -> LongConstants.folded(draft.unit)),
           Pass.of(
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
@@ -199,8 +202,9 @@ final class Passes {
             draft.checks);
     Stages.Result result =
         Stages.lower(
-            draft.unit,
-            draft.target.model(),
+            draft.checks == null
+                ? draft.stageForms
+                : new StageForms(draft.unit, reorders, draft.stagePasses(), null),
             draft.options.tracing(),
             draft.options.overrides().stagesAsWritten());
     draft.stages = result.stages();

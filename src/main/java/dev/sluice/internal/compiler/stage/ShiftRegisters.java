@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.stage;
 
-import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -9,15 +8,11 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.backend.StageWriter;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
-import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
-import dev.sluice.internal.compiler.ir.Shape;
-import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
-import dev.sluice.internal.compiler.strategy.StagePasses;
-import java.util.BitSet;
+import dev.sluice.internal.compiler.strategy.StageForms;
 
 /**
  * Rewrites a stage with a long shift register from its normal form, in which a shift moves an index
@@ -40,7 +35,8 @@ final class ShiftRegisters {
   /**
    * Returns the same kernel if it has no such register, or if the normal form cannot express it.
    */
-  static Routine sliding(Unit unit, ChannelGraph channels, DeviceModel device, Routine kernel) {
+  static Routine sliding(StageForms forms, Routine kernel) {
+    Unit unit = forms.unit;
     boolean hasArrays =
         unit.reachableFrom(kernel).stream()
             .flatMap(routine -> Uses.declared(routine.body()).stream())
@@ -63,16 +59,10 @@ final class ShiftRegisters {
         "speed up the shift registers of '" + kernel.name() + "'",
         kernel.at(),
         () -> {
-          StagePasses passes = new StagePasses(device, StagePasses.Observer.NONE);
-          NormalForm form =
-              passes.prepared(
-                  passes.normalForm(
-                      new Normaliser(unit, channels, device, false), kernel, Shape.SINGLE),
-                  new BitSet(),
-                  null);
+          NormalForm form = forms.withShifts(kernel);
           return !pays(form, source)
               ? kernel
-              : kernel.withBody(StageWriter.body(passes.serial(form), device));
+              : kernel.withBody(StageWriter.body(forms.passes.serial(form), forms.passes.device));
         },
         kernel);
   }

@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.List;
@@ -97,8 +98,10 @@ public final class Stages {
    * Stages share a scheduler kernel as far as the device's limits on parameters allow. With {@code
    * asWritten}, their shift registers stay as the source has them.
    */
-  public static Result lower(Unit unit, DeviceModel device, Tracing tracing, boolean asWritten) {
-    ChannelGraph channels = new ChannelGraph(unit);
+  public static Result lower(StageForms forms, Tracing tracing, boolean asWritten) {
+    Unit unit = forms.unit;
+    DeviceModel device = forms.passes.device;
+    ChannelGraph channels = forms.channels;
     Routine template = unit.routine("sluice_run").orElseThrow();
     List<Staged> staged = new ArrayList<>();
     List<Unit.Item> added = new ArrayList<>();
@@ -136,7 +139,7 @@ public final class Stages {
           new StageFunction(
               unit,
               channels,
-              asWritten ? counted : ShiftRegisters.sliding(unit, channels, device, counted),
+              asWritten ? counted : ShiftRegisters.sliding(forms, counted),
               tracing);
       functions.add(stage.function);
       added.addAll(

@@ -102,6 +102,19 @@ public final class StageForms {
         () -> passes.normalForm(normaliser, kernel(kernel), shape));
   }
 
+  /**
+   * Returns the form of a single work-item with its shifts, for the serial form. The kernel may be
+   * a changed copy of one of the unit's.
+   */
+  public NormalForm withShifts(Routine kernel) {
+    return passes.prepared(
+        kernel.equals(kernel(kernel.name()))
+            ? normal(kernel.name(), Shape.SINGLE)
+            : passes.normalForm(normaliser, kernel, Shape.SINGLE),
+        new BitSet(),
+        null);
+  }
+
   private NormalForm form(String kernel, Shape shape, BitSet tested) {
     return kept(
         prepared,
