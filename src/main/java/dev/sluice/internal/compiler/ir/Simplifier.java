@@ -96,7 +96,14 @@ final class Simplifier {
                           ? a.operand(0).times(a.operand(1).bits() * b.bits())
                           : null;
       case DIVIDE -> b.is(1) ? a : null;
-      case REMAINDER -> b.is(1) ? Value.of(a.type, 0) : null;
+      case REMAINDER ->
+          b.is(1)
+              ? Value.of(a.type, 0)
+              : a.type.scalar().isUnsigned()
+                      && Long.bitCount(b.bits()) == 1
+                      && a.base().trailingZeros >= b.trailingZeros
+                  ? Value.of(a.type, a.addend() & (b.bits() - 1))
+                  : null;
       case AND -> b.is(0) ? b : isOnes ? a : null;
       case OR -> b.is(0) ? a : isOnes ? b : null;
       case XOR -> b.is(0) ? a : null;

@@ -77,17 +77,10 @@ public final class Occurrences {
     Index sum = Index.ZERO;
     for (int i = 0; i < axes.size(); i++) {
       long factor = Math.max(1, axes.get(i).factor());
-      long count =
-          i + 1 < axes.size()
-              ? Math.max(1, axes.get(i + 1).factor() / factor)
-              : axes.get(i).count();
-      Axis digit =
-          new Axis(
-              factor,
-              i + 1 < axes.size() || first.constant() / factor % count == 0
-                  ? count
-                  : holds.length(),
-              0);
+      long room = i + 1 < axes.size() ? Math.max(1, axes.get(i + 1).factor() / factor) : 0;
+      long count = axes.get(i).count();
+      boolean isAligned = room % count == 0 && first.constant() / factor % count == 0;
+      Axis digit = new Axis(factor, isAligned ? count : room > 0 ? room : holds.length(), 0);
       sum = sum.plus(digit.of(position).minus(digit.of(first)).times(axes.get(i).stride()));
     }
     return Search.isNever(holds.value().and(sum.equalTo(counted).not())) ? sum : counted;
