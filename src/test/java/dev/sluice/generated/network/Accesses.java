@@ -81,6 +81,7 @@ final class Accesses {
         .or(2, () -> Code.of("$ + $", t, dice.between(1, 7)))
         .or(1, () -> Code.of("$ - $", dice.oneOf(ticks - 1, length() - 1), t))
         .or(1, () -> Code.of("2 * $ + $", t, dice.between(0, 1)))
+        .or(3, () -> Code.of(dice.oneOf("$ % 24", "$ % 48", "$ % 32 ^ 1"), t).or(List.of(t)))
         .or(
             Feature.ODD_INDEXES,
             4,

@@ -3,6 +3,7 @@ package dev.sluice.generated.network;
 import dev.sluice.generated.design.Call;
 import dev.sluice.generated.design.Code;
 import dev.sluice.generated.grammar.Dice;
+import dev.sluice.generated.grammar.Feature;
 import dev.sluice.generated.grammar.Place;
 import dev.sluice.generated.grammar.Range;
 import dev.sluice.generated.grammar.Scope;
@@ -42,6 +43,10 @@ final class EndlessStage {
     }
     Scope control = outer.inner();
     boolean restarts = kernel.kind == Call.Kind.AUTORUN && dice.chance(20);
+    if (restarts) {
+      // A large array starts as zeros only once.
+      dice.drop(Feature.NO_INITIALISERS);
+    }
     Place tick = control.add(Place.value(dice.name("t"), Type.INT, Range.of(0, input.total())));
     Computation computation = new Computation(outer, control, tick, dice.between(0, 2));
     Scope scope = control.inner();

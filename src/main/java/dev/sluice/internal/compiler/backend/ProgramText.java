@@ -45,13 +45,22 @@ public final class ProgramText {
         .filter(table -> tables.contains(table.variable()))
         .forEach(table -> tables.addAll(table.variables()));
     Unit kept =
-        Library.withoutChannels(unit, name -> !name.equals(Contraction.FUNCTION))
+        Library.withoutChannels(unit, name -> true)
             .without(
                 item ->
                     item instanceof Stmt.Declare table
                         && !tables.contains(table.variable())
                         && table.variable().constant().isEmpty());
-    return Printer.unit(kept)
+    List<Type> contracted =
+        Value.closure(Effects.uses(effects)).stream()
+            .filter(
+                value ->
+                    value.op instanceof Op.Call call
+                        && call.function().equals(Contraction.FUNCTION))
+            .map(value -> value.type)
+            .distinct()
+            .toList();
+    return Printer.unit(Contraction.withFunctions(kept, contracted))
         + Confirmations.of(kept, true)
         + (Effects.all(effects, Effect.Report.class).isEmpty() ? "" : BoundsChecks.noting())
         + "\n#line 1 \"<sluice>\"\n";

@@ -11,7 +11,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -58,13 +58,21 @@ public final class Contraction extends Rewriter {
             return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
           }
         }.unit(off ? unit : unit.mapRoutines(pass::routine)).without(concerns::test);
-    List<Unit.Item> library = new ArrayList<>();
-    pass.types.forEach(
-        type ->
-            library.addAll(
-                Library.shipped("contraction.cl", Map.of("T", Printer.type(type))).items()));
-    return Library.addFirst(plain, library)
+    return withFunctions(plain, pass.types)
         .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
+  }
+
+  /** Adds the {@link #FUNCTION} for some types. */
+  public static Unit withFunctions(Unit unit, Collection<Type> types) {
+    return Library.addFirst(
+        unit,
+        types.stream()
+            .flatMap(
+                type ->
+                    Library.shipped("contraction.cl", Map.of("T", Printer.type(type)))
+                        .items()
+                        .stream())
+            .toList());
   }
 
   @Override

@@ -68,9 +68,24 @@ final class KernelChoice {
   }
 
   private List<Fusion> whole(Fusion.Plan plan) {
-    Fusion loop = passes.fused(plan);
-    return split(plan, isChained && !tuning.keepsBusy(loop) ? loop.layersBeforeRuns() : List.of())
-        .orElseGet(() -> paying(List.of(loop)));
+    Fusion loop;
+    try {
+      loop = passes.fused(plan);
+    } catch (Obstacle e) {
+      return betweenStages(plan).orElseThrow(() -> e);
+    }
+    Optional<List<Fusion>> apart =
+        tuning.repeatsMuch(loop)
+            ? betweenStages(plan).filter(loops -> tuning.prefers(loops, loop))
+            : Optional.empty();
+    return apart.isPresent()
+        ? apart.get()
+        : split(plan, isChained && !tuning.keepsBusy(loop) ? loop.layersBeforeRuns() : List.of())
+            .orElseGet(() -> paying(List.of(loop)));
+  }
+
+  private Optional<List<Fusion>> betweenStages(Fusion.Plan plan) {
+    return split(plan, isChained ? Distribution.betweenStages(plan.driver()) : List.of());
   }
 
   private List<Fusion> paying(List<Fusion> plain) {

@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import dev.sluice.internal.compiler.transform.LanePacking;
 import dev.sluice.internal.compiler.transform.RotatingSums;
 import dev.sluice.internal.compiler.transform.ShiftRecognition;
 import dev.sluice.internal.compiler.transform.StoreSinking;
@@ -65,7 +66,8 @@ public final class StagePasses {
     STORE_SINKING,
     WINDOW_SLIDING,
     ARRAY_PLACEMENT,
-    ACCESS_JOINING;
+    ACCESS_JOINING,
+    LANE_PACKING;
 
     @Override
     public String toString() {
@@ -157,7 +159,8 @@ public final class StagePasses {
   }
 
   /**
-   * A thread's accesses stay apart, since its driver makes vectors of those of several iterations.
+   * A thread's single accesses stay apart, since its driver makes vectors of those of several
+   * iterations.
    */
   public Sweep spread(StepLoop loop) {
     Sweep sweep = Spreading.apply(loop, device);
@@ -169,7 +172,11 @@ public final class StagePasses {
                     Window.allOf(kernel.body()).isEmpty()
                         ? kernel
                         : apply(Name.WINDOW_SLIDING, WindowSliding::apply, kernel))
-            .map(kernel -> joined(kernel, 0))
+            .map(
+                kernel ->
+                    device.runsInLockStep()
+                        ? joined(kernel, 0)
+                        : apply(Name.LANE_PACKING, LanePacking::apply, kernel))
             .toList());
   }
 

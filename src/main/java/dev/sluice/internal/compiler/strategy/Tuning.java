@@ -52,6 +52,24 @@ public record Tuning(DeviceModel device, boolean isEager) {
     return isEager || unrolled.totalCost() < (keepsBusy(unrolled) ? 0.8 : 0.4) * other.totalCost();
   }
 
+  /**
+   * Returns whether a loop computes its stages' values so often that it may do better to keep them.
+   */
+  boolean repeatsMuch(Fusion loop) {
+    return isEager || (isWorthTuning(loop) && loop.totalCost() > loop.work());
+  }
+
+  /** Returns whether several kernels save more than the memory between them costs. */
+  boolean prefers(List<Fusion> layers, Fusion whole) {
+    return isEager
+        || layers.stream()
+                .mapToDouble(
+                    loop ->
+                        loop.totalCost() + (double) loop.stepCount() * (double) loop.storedBytes())
+                .sum()
+            < 0.7 * whole.totalCost();
+  }
+
   /** Returns whether a loop runs long enough to try several kernels for it. */
   boolean isWorthTuning(Fusion loop) {
     return isEager || loop.totalCost() >= WORTH_TUNING;
@@ -62,7 +80,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
   }
 
   boolean keepsBusy(Fusion loop) {
-    return loop.stepCount() >= (isEager ? 64 : (long) device.units() * device.lanes() * 16);
+    return loop.phase() >= (isEager ? 64 : (long) device.units() * device.lanes() * 16);
   }
 
   /** Returns the bytes that each ring of a chain should have, so that they stay in the caches. */
@@ -87,10 +105,17 @@ public record Tuning(DeviceModel device, boolean isEager) {
       if (loop.finishCost() > LONG_STEP
           || (loop.stepCount() < 2 && loop.hasLoops())
           || loop.cost() > LONGEST_STEP
-          || (loop.cost() > LONG_STEP && loop.stepCount() < 4L * device.units())) {
+          || (loop.cost() > LONG_STEP && loop.phase() < 4L * device.units())
+          || (loop.phase() < loop.stepCount()
+              && loop.phase() * loop.cost() < leastWorkOfALaunch())) {
         throw loop.obstacle("too few of its iterations are independent");
       }
     }
+  }
+
+  /** Returns the values that one work-item computes in the time that a launch takes. */
+  private long leastWorkOfALaunch() {
+    return isEager ? 0 : device.runsOnHost() ? 1 << 17 : 1 << 15;
   }
 
   /** Returns the chunks that keep the device busy. */

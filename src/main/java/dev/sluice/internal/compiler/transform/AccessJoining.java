@@ -31,18 +31,31 @@ import java.util.stream.IntStream;
 public final class AccessJoining {
   private static final int WIDEST = 16;
 
+  private static final int MOST_LANES = 16;
+  private static final int WIDEST_OF_A_CPU = 64;
+
   private final int joinedBytes;
+  private final boolean needsAlignment;
 
   /** For each joined load's variable, its lanes that take the place of other variables. */
   private final Map<Value, Map<Value, Value>> parts = new HashMap<>();
 
-  private AccessJoining(int joinedBytes) {
+  private AccessJoining(int joinedBytes, boolean needsAlignment) {
     this.joinedBytes = joinedBytes;
+    this.needsAlignment = needsAlignment;
   }
 
   /** It joins the numbers that have at most so many bytes. */
   public static List<Effect> apply(List<Effect> effects, int joinedBytes) {
-    AccessJoining pass = new AccessJoining(joinedBytes);
+    return new AccessJoining(joinedBytes, true).joined(effects);
+  }
+
+  /** Joins all numbers, into the longer vectors that a CPU moves at any address. */
+  static List<Effect> unaligned(List<Effect> effects) {
+    return new AccessJoining(Long.BYTES, false).joined(effects);
+  }
+
+  private List<Effect> joined(List<Effect> effects) {
     Copier copier =
         new Copier(new Builder()) {
           @Override
@@ -52,12 +65,12 @@ public final class AccessJoining {
                 .gives()
                 .forEach(
                     variable ->
-                        pass.parts
+                        parts
                             .getOrDefault(variable, Map.of())
                             .forEach((part, lanes) -> bind(part, value(lanes))));
           }
         };
-    return copier.copied(pass.body(effects));
+    return copier.copied(body(effects));
   }
 
   private boolean isJoinable(Effect effect) {
@@ -171,7 +184,9 @@ public final class AccessJoining {
     long widest =
         scalar == BOOL || scalar.bytes() > joinedBytes
             ? 0
-            : Math.min(WIDEST, first.place().knownAlignment());
+            : needsAlignment
+                ? Math.min(WIDEST, first.place().knownAlignment())
+                : Math.min(WIDEST_OF_A_CPU, MOST_LANES * scalar.bytes());
     int best = 1;
     long bytes = 0;
     for (int i = 0; i < sorted.size() && bytes < widest; i++) {

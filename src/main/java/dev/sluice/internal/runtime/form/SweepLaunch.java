@@ -25,6 +25,7 @@ public final class SweepLaunch {
   private static final long LEAST_COST_OF_A_CPU_ITEM = 1 << 16;
   private static final long HEAVY_COST = 1 << 10;
   private static final long LIGHT_COST = 128;
+  private static final long MOST_PHASES_OF_A_BATCH = 256;
 
   public final Sweep sweep;
 
@@ -47,7 +48,7 @@ public final class SweepLaunch {
     this.sweep = sweep;
     this.kernels = kernels;
     device = processor.tuning.device();
-    largestBatch =
+    long fitting =
         Math.min(
             Math.max(
                 1,
@@ -57,11 +58,15 @@ public final class SweepLaunch {
             Math.max(
                 device.runsOnHost() ? 16L * device.units() : 1 << 12,
                 (device.runsOnHost() ? 1L << 32 : 1L << 38) / Math.max(16, sweep.cost())));
+    largestBatch =
+        sweep.phase() < sweep.steps()
+            ? Math.min(fitting, MOST_PHASES_OF_A_BATCH * sweep.phase())
+            : fitting;
     // Few heavy steps reach all of a GPU only in small groups.
     long wanted =
         !device.runsInLockStep()
                 || (sweep.cost() > HEAVY_COST
-                    && sweep.steps() < (long) Spreading.GROUP * device.units())
+                    && sweep.phase() < (long) Spreading.GROUP * device.units())
             ? device.lanes()
             : Spreading.GROUP;
     group =
@@ -126,7 +131,7 @@ public final class SweepLaunch {
     for (long first = from, end; first < to; first = end) {
       long[] origins = new long[rings.size()];
       long warm = sweep.steady().least();
-      end = to;
+      end = Math.min(to, sweep.endOfPhase(first));
       for (int i = 0; i < origins.length; i++) {
         Sweep.Ring use = sweep.rings().get(i);
         Slots slots = rings.get(i);

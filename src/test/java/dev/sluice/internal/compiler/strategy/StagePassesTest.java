@@ -28,6 +28,7 @@ import dev.sluice.internal.compiler.strategy.StagePasses.Name;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.AccessJoining;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import dev.sluice.internal.compiler.transform.LanePacking;
 import dev.sluice.internal.compiler.transform.ShiftRecognition;
 import dev.sluice.internal.compiler.transform.StoreSinking;
 import dev.sluice.internal.compiler.transform.WindowSliding;
@@ -62,6 +63,7 @@ class StagePassesTest {
 
   private final List<String> faults = new ArrayList<>();
   private int fusedAway;
+  private int inPhases;
   private StageForms forms;
   private Random random;
   private String where;
@@ -74,10 +76,12 @@ class StagePassesTest {
       long own = seed;
       DeepStack.call(() -> program(own));
     }
-    System.out.println("stages by pass: " + tried + "; fused away: " + fusedAway);
+    System.out.println(
+        "stages by pass: " + tried + "; fused away: " + fusedAway + "; in phases: " + inPhases);
     assertThat(faults).isEmpty();
     assertThat(tried).containsOnlyKeys(Name.values());
     assertThat(fusedAway).isPositive();
+    assertThat(inPhases).isPositive();
   }
 
   /** Half of the programs are for threads, and a quarter are checked. */
@@ -274,6 +278,7 @@ class StagePassesTest {
           Name.ACCESS_JOINING,
           AccessJoining.apply(
               same(Name.STORE_SINKING, StoreSinking.apply(slid, false)), Long.BYTES));
+      same(Name.LANE_PACKING, LanePacking.apply(StoreSinking.apply(slid, false)));
       if (form.shape().mode() == Shape.Mode.GROUP) {
         if (ends) {
           compare(
@@ -318,6 +323,7 @@ class StagePassesTest {
                   new Steps(loop, false).withoutDeadStores(),
                   List.of()));
       new Tuning(forms.passes.device, true).checkPays(List.of(fusion));
+      inPhases += fusion.phase() < fusion.stepCount() ? 1 : 0;
       return forms.passes.spread(fusion.loop);
     }
 

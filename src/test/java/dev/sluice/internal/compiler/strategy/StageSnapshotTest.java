@@ -7,6 +7,7 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Fallback;
 import java.util.stream.Stream;
@@ -15,6 +16,9 @@ import org.junit.jupiter.api.TestFactory;
 
 /** What {@code sluice lower} prints of the stages of each input under snapshots/. */
 class StageSnapshotTest {
+  private static final StagePasses FOR_THREADS =
+      new StagePasses(DeviceModel.ofThreads(2, 1024, 1 << 20, 4096), StagePasses.Observer.NONE);
+
   static StageForms forms(SourceFile file, boolean checked) {
     Options options = Options.of(Fallback.ALWAYS).withChecks(checked);
     return new Lowering(Source.read(file, options, Target.PLAIN), options, Target.PLAIN)
@@ -30,10 +34,14 @@ class StageSnapshotTest {
                 Snapshots.in(
                     pass.toString(),
                     input -> {
+                      StageForms forms =
+                          forms(SourceFile.read(input), pass == StagePasses.Name.BOUNDS_TESTS);
                       String output =
                           SampleForms.after(
                               pass,
-                              forms(SourceFile.read(input), pass == StagePasses.Name.BOUNDS_TESTS));
+                              pass == StagePasses.Name.LANE_PACKING
+                                  ? forms.with(FOR_THREADS)
+                                  : forms);
                       assertThat(output).as("what %s makes of %s", pass, input).contains("{");
                       return output;
                     }));

@@ -88,6 +88,13 @@ final class SweepHost {
   }
 
   private void launch(long from, long to, boolean isSteady, ByteBuffer rings, List<Slots> slots) {
+    for (long first = from; first < to; first = sweep.endOfPhase(first)) {
+      launchInPhase(first, Math.min(to, sweep.endOfPhase(first)), isSteady, rings, slots);
+    }
+  }
+
+  private void launchInPhase(
+      long from, long to, boolean isSteady, ByteBuffer rings, List<Slots> slots) {
     long last = Math.min(to, sweep.steps());
     Environment host =
         machine.new View(stages) {

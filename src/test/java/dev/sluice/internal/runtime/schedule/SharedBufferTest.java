@@ -12,6 +12,7 @@ import dev.sluice.Program;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.type.Plan;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -90,6 +91,87 @@ class SharedBufferTest extends OnDevice {
   void aReaderThatFollowsItsWriterCloselyIsHeld() {
     assertThat(isHeld(0, 40, 1, 1, 300_000, 0)).isTrue();
     assertThat(isHeld(0, 0, 1000, 1, 100, 0)).isTrue();
+  }
+
+  @Test
+  void theTimeStepsOfAStencilFuseAndRunOneAfterTheOther() {
+    int side = 200;
+    int steps = 5;
+    Program stencil =
+        channels(
+                """
+                channel int in __attribute__((depth(8))), out __attribute__((depth(8)));
+                #define AREA (SIDE * SIDE)
+                kernel void feed(global const int *x, int steps) {
+                  for (int t = 0; t < steps; t++)
+                    for (int i = 0; i < AREA; i++) write_channel_intel(in, x[t % 2 * AREA + i]);
+                }
+                kernel void mix(int steps) {
+                  int rows[2 * SIDE + 1];
+                  for (int i = 0; i < steps * AREA; i++) {
+                    for (int k = 0; k < 2 * SIDE; k++) rows[k] = rows[k + 1];
+                    rows[2 * SIDE] = read_channel_intel(in);
+                    if (i % AREA >= 2 * SIDE)
+                      write_channel_intel(out, rows[0] + 3 * rows[SIDE] - rows[2 * SIDE]);
+                  }
+                }
+                kernel void drain(global int *x, int steps) {
+                  for (int t = 1; t <= steps; t++)
+                    for (int i = SIDE; i < AREA - SIDE; i++) x[t % 2 * AREA + i] = read_channel_intel(out);
+                }
+                """)
+            .options("-DSIDE=" + side)
+            .build();
+    int area = side * side;
+    int[] expected = new Random(side).ints(2L * area, -9, 9).toArray();
+    DeviceBuffer<int[]> x = cl.upload(expected);
+    Pipeline pipeline =
+        cl.pipeline(
+            stencil.kernel("feed").args(x, steps),
+            stencil.kernel("mix").args(steps),
+            stencil.kernel("drain").args(x, steps));
+    for (int launch = 0; launch < 2; launch++) {
+      pipeline.launch();
+      for (int t = 0; t < steps; t++) {
+        for (int i = side, from = t % 2 * area; i < area - side; i++) {
+          expected[area - from + i] =
+              expected[from + i - side] + 3 * expected[from + i] - expected[from + i + side];
+        }
+      }
+      assertThat(x.read()).isEqualTo(expected);
+    }
+    assertThat(pipeline.explain().stages().get(0).reason())
+        .contains("feed + mix + drain are fused");
+  }
+
+  @Test
+  void aValueThatIsLoadedBeforeItsTimeStepIsNotLoadedAgain() {
+    Program passes =
+        channels(
+                """
+                channel int in __attribute__((depth(8)));
+                kernel void feed(global const int *x, int n) {
+                  for (int t = 0; t < 4; t++)
+                    for (int i = 0; i < n; i++) write_channel_intel(in, x[i]);
+                }
+                // Each pass stores what was loaded in the pass before.
+                kernel void drain(global int *x, int n) {
+                  int kept[20000];
+                  for (int t = 0; t < 4; t++)
+                    for (int i = 0; i < n; i++) {
+                      int now = read_channel_intel(in);
+                      x[i] = 5 * kept[i] + now;
+                      kept[i] = now;
+                    }
+                }
+                """)
+            .build();
+    int[] expected = new Random(1).ints(20_000, -9, 9).toArray();
+    DeviceBuffer<int[]> x = cl.upload(expected);
+    cl.pipeline(passes.kernel("feed").args(x, 20_000), passes.kernel("drain").args(x, 20_000))
+        .launch();
+    // The passes give a, 6a, 11a and 41a.
+    assertThat(x.read()).isEqualTo(IntStream.of(expected).map(first -> 41 * first).toArray());
   }
 
   @Test

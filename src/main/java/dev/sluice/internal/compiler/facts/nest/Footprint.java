@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Decides whether the steps of a stage touch different bytes of a buffer. */
 public final class Footprint {
@@ -15,6 +16,19 @@ public final class Footprint {
 
   /** The bytes from an address on, in the steps in which a condition holds. */
   public record Touch(Index address, int bytes, Index when) {
+    /** Returns it with its two indexes changed alike. */
+    public Touch map(UnaryOperator<Index> change) {
+      return new Touch(change.apply(address), bytes, change.apply(when));
+    }
+
+    /** Returns whether two may touch the same bytes in any steps. */
+    public boolean mayMeet(Touch other) {
+      return !when.is(0)
+          && !other.when.is(0)
+          && address.least() < other.address.most() + other.bytes
+          && other.address.least() < address.most() + bytes;
+    }
+
     long start() {
       return address.constant();
     }

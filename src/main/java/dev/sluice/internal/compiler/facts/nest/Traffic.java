@@ -25,6 +25,9 @@ public final class Traffic {
   /** The calls that happen in the same instances, in their order. */
   private record Group(Occurrences instances, List<Site> sites) {}
 
+  /** The instance of a call that moves some element, where a condition holds. */
+  private record Call(Site site, Index instance, Index when) {}
+
   public final List<Site> sites;
 
   private final Evolution evolution;
@@ -138,7 +141,29 @@ public final class Traffic {
 
   /** Returns who writes some byte of the element at a position. */
   public List<Source> writers(Index position, long offset) {
-    List<Source> found = new ArrayList<>();
+    return calls(position).stream()
+        .map(
+            call ->
+                new Source(
+                    call.when,
+                    call.site.scope(),
+                    call.instance,
+                    ((Effect.Transfer) call.site.effect()).valueAt(offset)))
+        .toList();
+  }
+
+  /** Returns how many instances of a site the stage must do to move so many elements. */
+  public Index doneToMove(Index elements, Site site) {
+    Index done = null;
+    for (Call call : calls(elements.plus(-1))) {
+      Index own = site.before(call.site, call.instance);
+      done = done == null ? own : call.when.select(own, done);
+    }
+    return done == null ? Index.ZERO : elements.lessThan(1).select(Index.ZERO, done);
+  }
+
+  private List<Call> calls(Index position) {
+    List<Call> found = new ArrayList<>();
     for (Group group : groups.values()) {
       int each = group.sites.size();
       for (Site site : group.instances.count() == 0 ? List.<Site>of() : group.sites) {
@@ -152,9 +177,7 @@ public final class Traffic {
                 ? position.remainder(each).equalTo(group.sites.indexOf(site))
                 : rank.atLeast(0)
                     .and(site.scope().series(position(site)).at(instance).equalTo(position));
-        found.add(
-            new Source(
-                when, site.scope(), instance, ((Effect.Transfer) site.effect()).valueAt(offset)));
+        found.add(new Call(site, instance, when));
       }
     }
     return found;

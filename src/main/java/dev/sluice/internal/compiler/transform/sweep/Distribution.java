@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -113,6 +114,36 @@ public final class Distribution {
             .filter(value -> delays.getOrDefault(value, 0) >= MANY_DELAYS && own.isCostly(value))
             .toList();
     return kept.isEmpty() ? Optional.empty() : Optional.of(Layer.of(member, own.scope, kept));
+  }
+
+  /**
+   * Returns what each feeder with state sends to a stage with state, feeders first. In a chain of
+   * stencils, each would else be computed again for every tap of the next.
+   */
+  public static List<Layer> betweenStages(Member reader) {
+    Map<Scope, Layer> layers = new LinkedHashMap<>();
+    addFeeders(reader, new HashSet<>(), layers);
+    return List.copyOf(layers.values());
+  }
+
+  private static void addFeeders(Member reader, Set<Member> seen, Map<Scope, Layer> layers) {
+    for (Member.End feed : seen.add(reader) ? reader.feeds().values() : List.<Member.End>of()) {
+      Member feeder = feed.member();
+      addFeeders(feeder, seen, layers);
+      List<Site> sites = feeder.loop().traffic(feed.port()).sites;
+      Scope scope = sites.get(0).scope();
+      Distribution own = new Distribution(feeder.loop(), scope);
+      List<Value> sent =
+          sites.stream()
+              .flatMap(site -> ((Effect.Transfer) site.effect()).pieces().stream())
+              .map(Effect.Piece::value)
+              .filter(value -> feeder.loop().nest.home(value).equals(scope) && own.level(value) > 0)
+              .distinct()
+              .toList();
+      if (!sent.isEmpty() && reader.loop().hasState()) {
+        layers.putIfAbsent(scope, Layer.of(feeder, scope, sent));
+      }
+    }
   }
 
   private static List<Value> wanted(Steps steps) {

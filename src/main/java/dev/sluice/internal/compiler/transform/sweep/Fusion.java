@@ -148,11 +148,15 @@ public final class Fusion {
             new IndexValues(Series.position(steps.count()), number, work), setting(), new InStep());
     Code main = body(code);
     Code last = finish();
-    new Conflicts(driver, steps, code)
-        .check(main.all(Recomputation.Fetch.class), last.all(Recomputation.Fetch.class));
+    long phase =
+        new Conflicts(driver, steps, code)
+            .phase(main.all(Recomputation.Fetch.class), last.all(Recomputation.Fetch.class));
     RingUses uses =
         new RingUses(
-            plan, main.all(Recomputation.Receipt.class), last.all(Recomputation.Receipt.class));
+            plan,
+            main.all(Recomputation.Receipt.class),
+            last.all(Recomputation.Receipt.class),
+            device);
 
     cost = main.cost;
     finishCost = last.cost;
@@ -163,6 +167,7 @@ public final class Fusion {
             List.of(),
             number,
             steps.count(),
+            phase,
             main.effects,
             sums,
             last.effects,
@@ -347,6 +352,11 @@ public final class Fusion {
 
   public long stepCount() {
     return steps.count();
+  }
+
+  /** Returns how many of its steps can run side by side. */
+  public long phase() {
+    return loop.phase();
   }
 
   /** Blames its longest run for a cost, or else gives a reason. */

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.facts.nest.Traffic;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.source.Position;
@@ -16,8 +17,11 @@ import java.util.stream.Stream;
 
 /** Works out how the steps of a fused loop use its rings. */
 final class RingUses {
+  private static final long BYTES_OF_ANY_DEVICE = 64 << 20;
+  private static final long MOST_BYTES = 512 << 20;
+
   /** A ring must hold what one step moves, and what later steps read again. */
-  private static final long MOST_BYTES = 64 << 20;
+  private final long mostBytes;
 
   private final Fusion.Plan plan;
   private final Steps steps;
@@ -25,7 +29,11 @@ final class RingUses {
   private final List<Recomputation.Receipt> inFinish;
 
   RingUses(
-      Fusion.Plan plan, List<Recomputation.Receipt> inStep, List<Recomputation.Receipt> inFinish) {
+      Fusion.Plan plan,
+      List<Recomputation.Receipt> inStep,
+      List<Recomputation.Receipt> inFinish,
+      DeviceModel device) {
+    mostBytes = Math.max(BYTES_OF_ANY_DEVICE, Math.min(MOST_BYTES, device.scratchBytes() / 16));
     this.plan = plan;
     this.inStep = inStep;
     this.inFinish = inFinish;
@@ -78,7 +86,7 @@ final class RingUses {
         Math.max(
             history(end, inStep, moved.at(step)),
             history(end, inFinish, Index.of(moved.at(count))));
-    if (takes && most + history > MOST_BYTES / port.bytes()) {
+    if (takes && most + history > mostBytes / port.bytes()) {
       throw new Obstacle(at, "one of its results needs too many elements of this channel at once");
     }
     long last = takes ? count : count - 1;

@@ -110,6 +110,7 @@ public final class Rows {
         before,
         number,
         loop.rows(),
+        loop.rows(),
         body,
         List.of(),
         List.of(),

@@ -68,6 +68,7 @@ public final class Spreading {
         loop.stages(),
         loop.rings(),
         loop.steps(),
+        loop.phase(),
         steady,
         loop.cost(),
         loop.sums().size() * widestSum(loop),

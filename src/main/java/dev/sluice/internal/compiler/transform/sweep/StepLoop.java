@@ -18,12 +18,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A loop whose steps can run in any order.
+ * A loop whose steps can run in any order, within each phase.
  *
  * @param stages the stages whose arguments it takes, as {@link Sweep#stages} has them
  * @param inputs what is known of each of them
  * @param before what a work-item does once, before its steps
  * @param number that of a step, which the body uses
+ * @param phase the steps from one multiple of this to the next must end before later ones start
  * @param finish what follows the steps. Even if it is empty, it may take the last elements of rings
  * @param cost the values that a step computes, roughly
  */
@@ -33,6 +34,7 @@ public record StepLoop(
     List<Effect> before,
     Value number,
     long steps,
+    long phase,
     List<Effect> body,
     List<Sum> sums,
     List<Effect> finish,

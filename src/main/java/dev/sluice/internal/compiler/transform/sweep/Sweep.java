@@ -27,6 +27,7 @@ import java.util.function.LongUnaryOperator;
  * @param stages the numbers of the stages whose arguments it takes, in the order in which {@link
  *     Input.Argument} counts them
  * @param rings the ports that have rings, in the order in which {@link Role} counts them
+ * @param phase no launch may go past a multiple of so many steps
  * @param steady the steps for which no test for the loop's edges is needed
  * @param cost the values that a step computes, roughly
  * @param partialBytes the scratch memory that each work-group needs
@@ -37,6 +38,7 @@ public record Sweep(
     List<Integer> stages,
     List<Ring> rings,
     long steps,
+    long phase,
     Interval steady,
     long cost,
     long partialBytes,
@@ -110,12 +112,19 @@ public record Sweep(
   }
 
   public Sweep withKernels(List<Kernel> others) {
-    return new Sweep(others, stages, rings, steps, steady, cost, partialBytes, verbatim);
+    return new Sweep(others, stages, rings, steps, phase, steady, cost, partialBytes, verbatim);
   }
 
   /** Returns the steps, with what follows the loop as one more. */
   public long end() {
     return steps + kernels.size() - 1;
+  }
+
+  /** Returns the step before which a launch from some step on must end. */
+  public long endOfPhase(long step) {
+    return step >= steps || step / phase == (steps - 1) / phase
+        ? end()
+        : (step / phase + 1) * phase;
   }
 
   /** Returns the work-items of a step if that is a work-group, and else 0. */

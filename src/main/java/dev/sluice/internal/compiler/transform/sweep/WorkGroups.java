@@ -178,6 +178,7 @@ public final class WorkGroups {
         List.of(stage),
         rings,
         inputs.items() / items,
+        inputs.items() / items,
         new Interval(0, -1),
         items
             * (Value.closure(Effects.uses(body)).size()
