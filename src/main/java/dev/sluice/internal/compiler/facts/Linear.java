@@ -47,16 +47,30 @@ public record Linear<T>(Map<T, Long> factors, long constant) {
   }
 
   public Linear<T> plus(Linear<T> other) {
+    return plus(other, 1);
+  }
+
+  /** Adds a multiple of another. */
+  public Linear<T> plus(Linear<T> other, long multiplier) {
+    long total = Math.addExact(constant, Math.multiplyExact(other.constant, multiplier));
+    if (other.factors.isEmpty() || multiplier == 0) {
+      return new Linear<>(factors, total);
+    }
+    if (factors.isEmpty() && multiplier == 1) {
+      return new Linear<>(other.factors, total);
+    }
     Map<T, Long> sum = new LinkedHashMap<>(factors);
-    other.factors.forEach((term, factor) -> sum.merge(term, factor, Math::addExact));
-    sum.values().removeIf(factor -> factor == 0);
-    return new Linear<>(sum, Math.addExact(constant, other.constant));
+    for (Map.Entry<T, Long> part : other.factors.entrySet()) {
+      long added = Math.multiplyExact(part.getValue(), multiplier);
+      if (sum.merge(part.getKey(), added, Math::addExact) == 0) {
+        sum.remove(part.getKey());
+      }
+    }
+    return new Linear<>(sum, total);
   }
 
   public Linear<T> times(long multiplier) {
-    Map<T, Long> product = new LinkedHashMap<>(multiplier == 0 ? Map.of() : factors);
-    product.replaceAll((term, factor) -> Math.multiplyExact(factor, multiplier));
-    return new Linear<>(product, Math.multiplyExact(constant, multiplier));
+    return Linear.<T>of(0).plus(this, multiplier);
   }
 
   public long factor(T term) {

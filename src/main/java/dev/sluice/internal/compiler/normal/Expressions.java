@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -27,6 +28,10 @@ import org.jspecify.annotations.Nullable;
 /** Evaluates expressions on symbolic values, from left to right. */
 final class Expressions {
   private final SymbolicRun run;
+
+  /** An unrolled loop meets each of its constants many times. */
+  private final Map<Expr, Operand> constants = new IdentityHashMap<>();
+
   private final IdentityHashMap<Expr, Variable> temporaries = new IdentityHashMap<>();
 
   Expressions(SymbolicRun run) {
@@ -54,7 +59,7 @@ final class Expressions {
         || (expr instanceof Expr.Ref ref
             && ref.variable().constant().isPresent()
             && Constants.value(ref).isPresent())) {
-      return constant(expr);
+      return constants.computeIfAbsent(expr, this::constant);
     }
     if (isPlace(expr)) {
       return access(expr, false, place -> run.variables.load(place, at));

@@ -80,7 +80,11 @@ final class KernelChoice {
             : Optional.empty();
     return apart.isPresent()
         ? apart.get()
-        : split(plan, isChained && !tuning.keepsBusy(loop) ? loop.layersBeforeRuns() : List.of())
+        : split(
+                plan,
+                isChained && (!tuning.keepsBusy(loop) || tuning.isLarge(loop))
+                    ? loop.layersBeforeRuns()
+                    : List.of())
             .orElseGet(() -> paying(List.of(loop)));
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ir.DeviceModel;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.StepLoop;
 import java.util.List;
@@ -27,6 +28,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
 
   private static final long MOST_GPU_FACTOR = 16;
   private static final long LEAST_COST = 128;
+  private static final long LARGE_KERNEL = 10_000;
   private static final long WORTH_TUNING = 1 << 26;
 
   /** Steps that cost more must be enough to keep the device busy. */
@@ -56,7 +58,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
    * Returns whether a loop computes its stages' values so often that it may do better to keep them.
    */
   boolean repeatsMuch(Fusion loop) {
-    return isEager || (isWorthTuning(loop) && loop.totalCost() > loop.work());
+    return isEager || (isWorthTuning(loop) && !loop.hasLoops() && loop.totalCost() > loop.work());
   }
 
   /** Returns whether several kernels save more than the memory between them costs. */
@@ -73,6 +75,11 @@ public record Tuning(DeviceModel device, boolean isEager) {
   /** Returns whether a loop runs long enough to try several kernels for it. */
   boolean isWorthTuning(Fusion loop) {
     return isEager || loop.totalCost() >= WORTH_TUNING;
+  }
+
+  /** Returns whether a driver would take long to compile a loop. */
+  boolean isLarge(Fusion loop) {
+    return Effects.size(loop.loop.body()) > LARGE_KERNEL;
   }
 
   boolean hasEnoughRows(StepLoop loop) {

@@ -66,15 +66,15 @@ final class Digits {
       long count = divisor / common;
       Term.Digit own = splits && count > 1 ? asDigit(part.getKey()) : null;
       if (count == 1) {
-        high = high.plus(Linear.term(part.getKey()).times(factor / divisor));
+        high = high.plus(Linear.term(part.getKey()), factor / divisor);
       } else if (own != null && own.range().most() >= count && own.count() % count == 0) {
         boolean ofSum = own.stride() == 1 && own.count() > 0;
         Index lower = ofSum ? own.of().remainder(count) : digit(own.of(), own.stride(), count);
         Index upper = digit(own.of(), Math.multiplyExact(own.stride(), count), own.count() / count);
-        low = low.plus(lower.sum().times(factor));
-        high = high.plus(upper.sum().times(factor / common));
+        low = low.plus(lower.sum(), factor);
+        high = high.plus(upper.sum(), factor / common);
       } else {
-        low = low.plus(Linear.term(part.getKey()).times(factor));
+        low = low.plus(Linear.term(part.getKey()), factor);
       }
     }
     Index rest = Index.of(low);
@@ -122,7 +122,7 @@ final class Digits {
           .subMap(digit.stride(), end)
           .replaceAll(
               (cut, own) -> Math.addExact(own, Math.multiplyExact(factor, cut / digit.stride())));
-      change = change.plus(Linear.term(terms.get(i)).times(-factor));
+      change = change.plus(Linear.term(terms.get(i)), -factor);
     }
     long start = factors.firstKey();
     long last = start;
@@ -133,10 +133,10 @@ final class Digits {
       }
       last = cut.getKey();
       if (cut.getValue() != Math.multiplyExact(factor, last / start)) {
-        change = change.plus(digit(of, start, last / start).sum().times(factor));
+        change = change.plus(digit(of, start, last / start).sum(), factor);
         start = last;
       }
     }
-    return change.plus(digit(of, start, 0).sum().times(requireNonNull(factors.get(start))));
+    return change.plus(digit(of, start, 0).sum(), requireNonNull(factors.get(start)));
   }
 }

@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.facts.index;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.Linear;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -200,13 +200,20 @@ public final class Index {
 
   /** Returns the term that moves it furthest. It must have one. */
   Term widestTerm() {
-    return Collections.max(
-        factors().keySet(),
-        Comparator.<Term>comparingDouble(
-                term ->
-                    Math.abs((double) sum.factor(term))
-                        * ((double) term.range().most() - (double) term.range().least()))
-            .thenComparingInt(Term::hashCode));
+    Term widest = null;
+    double most = -1;
+    for (Map.Entry<Term, Long> part : factors().entrySet()) {
+      Interval own = part.getKey().range();
+      double reach =
+          Math.abs((double) part.getValue()) * ((double) own.most() - (double) own.least());
+      if (widest == null
+          || reach > most
+          || (reach == most && part.getKey().hashCode() > widest.hashCode())) {
+        widest = part.getKey();
+        most = reach;
+      }
+    }
+    return requireNonNull(widest);
   }
 
   public Index atLeast(Index other) {
@@ -236,6 +243,28 @@ public final class Index {
 
   public Index equalTo(long other) {
     return equalTo(of(other));
+  }
+
+  /**
+   * Returns whether its bounds or its factors show that it has no value of another, at any roots.
+   */
+  public boolean isApartFrom(Index other) {
+    return most() < other.least() || other.most() < least() || differsModulo(other, 0);
+  }
+
+  /**
+   * Returns whether the factors show that no value of it is a multiple of a number from one of
+   * another.
+   */
+  public boolean differsModulo(Index other, long modulus) {
+    long common = Math.absExact(modulus);
+    for (Index index : List.of(this, other)) {
+      for (long factor : index.factors().values()) {
+        common = Digits.gcd(common, factor);
+      }
+    }
+    long distance = Math.subtractExact(constant(), other.constant());
+    return (common == 0 ? distance : distance % common) != 0;
   }
 
   public Index min(Index other) {

@@ -42,11 +42,14 @@ public final class Replacement implements UnaryOperator<Index> {
 
   @Override
   public Index apply(Index index) {
+    if (index.isConstant()) {
+      return index;
+    }
     Linear<Term> sum = Linear.of(index.constant());
     for (Map.Entry<Term, Long> part : index.factors().entrySet()) {
-      sum = sum.plus(of(part.getKey()).sum().times(part.getValue()));
+      sum = sum.plus(of(part.getKey()).sum(), part.getValue());
     }
-    return index.isConstant() ? index : Index.of(sum);
+    return Index.of(sum);
   }
 
   private Index of(Term term) {

@@ -30,6 +30,7 @@ final class ReachingStores {
   private final Evolution evolution;
   private final Map<Storage, List<Site>> writers = new HashMap<>();
   private final Map<Series, Optional<Inversion>> inversions = new HashMap<>();
+  private final Map<Site, Index> cells = new HashMap<>();
   private final Set<Site> entered = new HashSet<>();
 
   /** The last instance of a site that wrote a cell, if there is one, and what it wrote. */
@@ -210,11 +211,17 @@ final class ReachingStores {
 
     private @Nullable Write stored(Site site, Effect.Store store, @Nullable Site shift) {
       Scope scope = site.scope();
-      Index own = control(store.offset(), site);
+      Index own = cells.computeIfAbsent(site, key -> control(store.offset(), site));
+      // The lanes of an unrolled loop would else make this quadratic in the costly questions below.
+      if (shift == null
+          ? own.isApartFrom(cell)
+          : own.differsModulo(cell, ((Effect.Move) shift.effect()).distance())) {
+        return null;
+      }
       Index reaches =
           shift != null && shift.effect() instanceof Effect.Move move
               ? isIn(own, move.from(), move.to())
-              : isIn(own, cell.least(), cell.most() + 1).is(0) ? Index.ZERO : Index.ONE;
+              : Index.ONE;
       if (reaches.is(0)) {
         return null;
       }

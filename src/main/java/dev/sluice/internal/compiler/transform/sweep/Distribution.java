@@ -140,7 +140,10 @@ public final class Distribution {
               .filter(value -> feeder.loop().nest.home(value).equals(scope) && own.level(value) > 0)
               .distinct()
               .toList();
-      if (!sent.isEmpty() && reader.loop().hasState()) {
+      // A layer has every instance, also those that send nothing.
+      if (!sent.isEmpty()
+          && reader.loop().hasState()
+          && 2 * feeder.loop().moved(feed.port()) >= scope.total) {
         layers.putIfAbsent(scope, Layer.of(feeder, scope, sent));
       }
     }
