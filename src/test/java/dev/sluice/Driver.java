@@ -36,7 +36,9 @@ public final class Driver {
 
   /** Starts a program from source. On a board, that is a binary with the source beside it. */
   public static ProgramBuilder program(Sluice cl, String source) {
-    return TestBed.isBoard() ? cl.programBinary(binary(source, source)) : cl.programText(source);
+    return TestBed.isBoard()
+        ? cl.programBinary(binary(source, source))
+        : cl.programText(source).overriding(Overrides.NONE.withStart(Overrides.Start.AFTER_BUILDS));
   }
 
   /** Returns a builder with some of Sluice's own choices overridden. */

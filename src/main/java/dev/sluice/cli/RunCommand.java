@@ -192,6 +192,11 @@ final class RunCommand extends Subcommand {
     return 0;
   }
 
+  @Override
+  boolean showsForms() {
+    return repeat != null || explain || profile || dot != null || trace != null;
+  }
+
   /** Trials leave no results, so these flags need an ordinary run after them. */
   private boolean asksForARun() {
     return !printed.isEmpty()

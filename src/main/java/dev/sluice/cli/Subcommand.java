@@ -3,6 +3,7 @@ package dev.sluice.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ProgramBuilder;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.runtime.Bridge;
 import java.io.PrintWriter;
 import java.util.List;
@@ -22,10 +23,21 @@ abstract class Subcommand implements Callable<Integer> {
     return requireNonNull(spec).commandLine().getErr();
   }
 
+  /**
+   * Returns whether the user asks about the stages' forms or their speed, so that those must be
+   * final.
+   */
+  boolean showsForms() {
+    return true;
+  }
+
   ProgramBuilder overridden(ProgramBuilder builder) {
+    Overrides overrides = ((Main) requireNonNull(spec).root().userObject()).overrides;
     return (ProgramBuilder)
         Bridge.get()
-            .overriding(builder, ((Main) requireNonNull(spec).root().userObject()).overrides);
+            .overriding(
+                builder,
+                showsForms() ? overrides.withStart(Overrides.Start.AFTER_BUILDS) : overrides);
   }
 
   List<String> originalArguments() {

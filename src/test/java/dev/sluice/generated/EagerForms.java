@@ -12,8 +12,12 @@ final class EagerForms {
 
   /** Returns a builder whose stages run in parallel however short they are, if that is wanted. */
   static ProgramBuilder of(ProgramBuilder builder, boolean wanted) {
-    return wanted
-        ? (ProgramBuilder) Bridge.get().overriding(builder, Overrides.NONE.withEagerForms())
-        : builder;
+    return (ProgramBuilder)
+        Bridge.get()
+            .overriding(
+                builder,
+                wanted
+                    ? Overrides.NONE.withEagerForms()
+                    : Overrides.NONE.withStart(Overrides.Start.AFTER_BUILDS));
   }
 }

@@ -16,26 +16,41 @@ public record Overrides(
     boolean stagesAsWritten,
     boolean joinsKernels,
     long constantBytes,
-    String cpuBeside) {
-  public static final Overrides NONE = new Overrides(false, false, false, Long.MAX_VALUE, "");
+    String cpuBeside,
+    Start start) {
+  /** How a launch starts whose parallel forms are not built yet. */
+  public enum Start {
+    SOONEST,
+    AFTER_BUILDS,
+    SERIALLY
+  }
+
+  public static final Overrides NONE =
+      new Overrides(false, false, false, Long.MAX_VALUE, "", Start.SOONEST);
 
   public Overrides withEagerForms() {
-    return new Overrides(true, stagesAsWritten, joinsKernels, constantBytes, cpuBeside);
+    return new Overrides(
+        true, stagesAsWritten, joinsKernels, constantBytes, cpuBeside, Start.AFTER_BUILDS);
+  }
+
+  public Overrides withStart(Start chosen) {
+    return new Overrides(
+        eagerForms, stagesAsWritten, joinsKernels, constantBytes, cpuBeside, chosen);
   }
 
   public Overrides withStagesAsWritten() {
-    return new Overrides(eagerForms, true, joinsKernels, constantBytes, cpuBeside);
+    return new Overrides(eagerForms, true, joinsKernels, constantBytes, cpuBeside, start);
   }
 
   public Overrides withJoinedKernels() {
-    return new Overrides(eagerForms, stagesAsWritten, true, constantBytes, cpuBeside);
+    return new Overrides(eagerForms, stagesAsWritten, true, constantBytes, cpuBeside, start);
   }
 
   public Overrides withConstantBytes(long bytes) {
-    return new Overrides(eagerForms, stagesAsWritten, joinsKernels, bytes, cpuBeside);
+    return new Overrides(eagerForms, stagesAsWritten, joinsKernels, bytes, cpuBeside, start);
   }
 
   public Overrides withCpuBeside(String name) {
-    return new Overrides(eagerForms, stagesAsWritten, joinsKernels, constantBytes, name);
+    return new Overrides(eagerForms, stagesAsWritten, joinsKernels, constantBytes, name, start);
   }
 }

@@ -149,6 +149,11 @@ public record Tuning(DeviceModel device, boolean isEager) {
     return isEager
         || (device.runsOnHost()
             ? runs < 1.3 || runs * rivals <= Math.min(chunks, device.units())
-            : chunks > runs * (double) (cpuBeside ? CORE_TO_ITEM : 1));
+            : chunks > runs * (double) slowness(cpuBeside));
+  }
+
+  /** Returns how much slower a work-item is than the fastest place for serial code. */
+  public long slowness(boolean cpuBeside) {
+    return cpuBeside && !device.runsOnHost() ? CORE_TO_ITEM : 1;
   }
 }

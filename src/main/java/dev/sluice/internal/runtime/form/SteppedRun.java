@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Ranges;
+import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
@@ -25,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -107,7 +109,17 @@ public final class SteppedRun implements Runner {
     reason = Suspension.START;
     grace = 0;
     backOff = 0;
-    kernels.warmUps.forEach(WarmUpSearch::launched);
+    for (int i = 0; i < weights.size(); i++) {
+      OptionalLong iterations =
+          Work.iterations(List.of(kernels.stage.loops.get(i).facts.source), known);
+      kernels
+          .warmUps
+          .get(i)
+          .launched(
+              iterations.isEmpty()
+                  ? Double.POSITIVE_INFINITY
+                  : (double) iterations.getAsLong() / (double) Math.max(1, weights.get(i)));
+    }
     if (ChannelGraph.isAutorun(layout.form.kernel())) {
       ports.share(new Ranges(known));
     }
@@ -198,6 +210,10 @@ public final class SteppedRun implements Runner {
     Processor planning = processors.away().orElse(processor);
     ChunkLayout loop = kernels.stage.loops.get(index);
     WarmUpSearch guess = kernels.warmUps.get(index);
+    long slowness = processor.tuning.slowness(planning != processor);
+    if (!guess.affordsProbe(slowness)) {
+      return true;
+    }
     CompletableFuture<Optional<BuiltKernels>> planner = kernels.planner(planning, index);
     if (!planner.isDone() || planner.join().isEmpty()) {
       return planner.isDone() && guess.refuse("its parallel form does not build");
@@ -259,6 +275,7 @@ public final class SteppedRun implements Runner {
       return program.isDone() && guess.refuse("its parallel form does not build");
     }
     if (!guess.proven) {
+      guess.probes(slowness);
       plan =
           plan(
               index,
@@ -393,7 +410,7 @@ public final class SteppedRun implements Runner {
     for (WarmUpSearch guess : kernels.warmUps) {
       if (guess.refusal != null && (!activity.parallel || isSerial())) {
         activity.parallel = false;
-        activity.reason = String.valueOf(guess.refusal.getMessage());
+        activity.reason = guess.refusal;
       }
     }
   }

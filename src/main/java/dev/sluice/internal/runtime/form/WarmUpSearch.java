@@ -36,7 +36,7 @@ final class WarmUpSearch {
   boolean proven;
 
   /** Why the loop is serial, and the state that last differed at a seam. */
-  @Nullable Obstacle refusal;
+  @Nullable String refusal;
 
   @Nullable Obstacle suspect;
 
@@ -49,6 +49,14 @@ final class WarmUpSearch {
   private long longerPeriod;
 
   private int launches;
+
+  /**
+   * The ticks of all launches, if those tell them, and the ticks' worth of time that probes have
+   * taken.
+   */
+  private double launchedTicks;
+
+  private double probedTicks;
 
   WarmUpSearch(ChunkedLoop loop, boolean isEager) {
     this.isEager = isEager;
@@ -72,11 +80,46 @@ final class WarmUpSearch {
     if (period
         > Math.max(
             loop.arrays.isEmpty() ? LONGEST_OF_VARIABLES : LONGEST_OF_ARRAYS, 4 * loop.depth())) {
-      refusal = suspect;
+      refusal = suspect == null ? null : suspect.getMessage();
     }
   }
 
-  void launched() {
+  /**
+   * Gives the loop up and returns false if the next probe would cost too much. Until one has held,
+   * probes may take a tenth of the time of the serial launches.
+   *
+   * @param slowness how many ticks the serial form runs in the time that a chunk takes for one
+   */
+  boolean affordsProbe(long slowness) {
+    if (proven
+        || isEager
+        || holding > 0
+        || probedTicks + costOfProbe(slowness) <= launchedTicks / 10) {
+      return true;
+    }
+    refuse("its stream is too short for chunks");
+    if (suspect != null && probedTicks > 0) {
+      refusal =
+          suspect.getMessage()
+              + " within "
+              + period / 2
+              + " iterations, and a longer trial would not pay";
+    }
+    return false;
+  }
+
+  void probes(long slowness) {
+    probedTicks += costOfProbe(slowness);
+  }
+
+  /** A chunk runs its warm-up, and then twice as many ticks. */
+  private double costOfProbe(long slowness) {
+    return 3.0 * (double) period * (double) slowness;
+  }
+
+  /** Takes the ticks of a launch, which are infinite where nobody knows them. */
+  void launched(double ticks) {
+    launchedTicks += ticks;
     if (refusal != null && ++launches % PATIENCE == 0) {
       reset();
     }
@@ -137,7 +180,7 @@ final class WarmUpSearch {
 
   /** Gives the loop up, and returns true. */
   boolean refuse(String why) {
-    refusal = new Obstacle(loop.source.at(), why);
+    refusal = new Obstacle(loop.source.at(), why).getMessage();
     return true;
   }
 }

@@ -30,6 +30,7 @@ import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Processor;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,7 +41,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +58,8 @@ public final class Placer {
   private final Lowering lowering;
   private final StageForms source;
   private final Strategy strategy;
+  private final Strategy meanwhile;
+  private final SerialStart serialStart;
   private final Processor processor;
   private final Executor threads;
   private final Map<String, Boolean> needsGroups = new ConcurrentHashMap<>();
@@ -69,6 +74,9 @@ public final class Placer {
         }
       };
 
+  /** What launches wait for while their placements are being built. */
+  private final Map<Request, CompletableFuture<Ready>> awaited = new ConcurrentHashMap<>();
+
   /** A placement whose kernels are built, with the launches of its sweeps and of its chain. */
   public record Ready(
       Placement placement, Map<Placement.Part, SweepLaunch> sweeps, Optional<ChainLaunch> chain) {}
@@ -79,19 +87,32 @@ public final class Placer {
     lowering = built.lowered();
     source = lowering.stageForms();
     Options options = built.options();
+    Set<String> outlasting =
+        built.kernels().values().stream()
+            .filter(kernel -> kernel.endless() || kernel.autorun())
+            .map(Signature::name)
+            .collect(Collectors.toSet());
+    String oneWorkItem =
+        options.exactDepth()
+            ? "channels hold their exact depth"
+            : options.workbench() ? "it runs on a workbench" : "";
     strategy =
         new Strategy(
             source,
             processor.tuning,
             new Strategy.Demands(
-                options.exactDepth()
-                    ? "channels hold their exact depth"
-                    : options.workbench() ? "it runs on a workbench" : "",
+                oneWorkItem,
                 options.overrides().stagesAsWritten() ? "its races are being checked" : "",
-                built.kernels().values().stream()
-                    .filter(kernel -> kernel.endless() || kernel.autorun())
-                    .map(Signature::name)
-                    .collect(Collectors.toSet())));
+                outlasting));
+    meanwhile =
+        new Strategy(
+            source,
+            processor.tuning,
+            new Strategy.Demands(
+                oneWorkItem, "its parallel form was still being built", outlasting));
+    serialStart =
+        new SerialStart(
+            source, outlasting, options.overrides().start(), !lowering.defersSerialForm());
   }
 
   public ChannelGraph channels() {
@@ -150,15 +171,59 @@ public final class Placer {
     return kernels.computeIfAbsent(stage, key -> new StageKernels(stage, source, processor.tuning));
   }
 
-  /** Places stages and builds their kernels, on other threads unless that has been done. */
+  /**
+   * Places stages and builds their kernels, on other threads unless that has been done. If that
+   * takes long, the result has the serial forms, and a later launch gets the parallel ones. The
+   * caller asks again until the result is done, and then runs it.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // It only forgets a wait that has ended.
   public CompletableFuture<Ready> ready(Request request) {
+    CompletableFuture<Ready> best;
     synchronized (placed) {
-      return placed.computeIfAbsent(request, this::build);
+      best = placed.computeIfAbsent(request, key -> build(key, strategy));
     }
+    CompletableFuture<Ready> first = best.isDone() ? best : awaited.get(request);
+    if (first == null) {
+      first = orSerial(request, best);
+      awaited.put(request, first);
+      best.whenComplete((ready, failure) -> awaited.remove(request));
+    }
+    if (first.isDone() && !first.isCompletedExceptionally()) {
+      awaited.remove(request);
+      serialStart.runs(first.join().placement);
+    }
+    return first;
   }
 
-  private CompletableFuture<Ready> build(Request request) {
-    return CompletableFuture.supplyAsync(() -> place(request), threads)
+  private CompletableFuture<Ready> orSerial(Request request, CompletableFuture<Ready> best) {
+    Duration least = serialStart.leastWait().orElse(null);
+    if (least == null) {
+      return best;
+    }
+    return best.applyToEither(
+        unlessDone(
+            best,
+            least,
+            () ->
+                DeepStack.call(() -> serialStart.serialTime(request))
+                    .map(
+                        time ->
+                            unlessDone(best, time.minus(least), () -> build(request, meanwhile)))
+                    .orElse(best)),
+        ready -> ready);
+  }
+
+  /** Starts some work after a time, unless a placement is done by then. */
+  private CompletableFuture<Ready> unlessDone(
+      CompletableFuture<Ready> best, Duration time, Supplier<CompletableFuture<Ready>> work) {
+    return best.handle((ready, failure) -> true)
+        .completeOnTimeout(false, time.toNanos(), TimeUnit.NANOSECONDS)
+        .thenComposeAsync(isDone -> isDone ? best : work.get(), threads);
+  }
+
+  private CompletableFuture<Ready> build(Request request, Strategy chooser) {
+    return CompletableFuture.supplyAsync(
+            () -> DeepStack.call(() -> chooser.place(request)), threads)
         .thenCompose(
             placement -> {
               // A placement may have more programs than the cache keeps.
@@ -181,7 +246,7 @@ public final class Placer {
                                 withKernels(
                                         placement, part -> Optional.ofNullable(programs.get(part)))
                                     .orElseThrow())
-                            : build(request);
+                            : build(request, chooser);
                       });
             });
   }

@@ -285,6 +285,47 @@ class PlacementTest extends OnDevice {
 
   @Test
   @Needs(Need.ONE_DRIVER)
+  void aLaunchRunsSeriallyWhileItsParallelFormIsBuilt() {
+    long factor = System.nanoTime() % 100_000;
+    Pipeline pipeline =
+        between(
+            Driver.with(
+                    Overrides.NONE.withStart(Overrides.Start.SERIALLY),
+                    channels(ENDS + FILTER.replace("s / 2 +", factor + "u *")))
+                .build(),
+            "filter");
+    int[] expected = scanned((last, now) -> (int) factor * now);
+    CompletableFuture<Integer> ran = new CompletableFuture<>();
+    Calls.intercept(call -> call.equals("clBuildProgram") ? ran.join() : 0);
+    try {
+      pipeline.launch().await();
+      assertThat(pipeline.explain().stages())
+          .allMatch(stage -> stage.reason().contains("still being built"));
+    } finally {
+      ran.complete(0);
+      Calls.intercept(null);
+    }
+    assertThat(y.read()).isEqualTo(expected);
+    while (!serial(pipeline.explain()).isEmpty()) {
+      y.write(new int[SIZE]);
+      pipeline.launch().await();
+      assertThat(y.read()).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void trialsOfAStateThatIsKeptEndAtATenthOfTheStream() {
+    Pipeline pipeline =
+        between(channels(ENDS + FILTER.replace("s / 2", "s * 31")).build(), "filter");
+    pipeline.launch();
+    assertThat(y.read()).isEqualTo(scanned((last, now) -> last * 31 + now));
+    // The trials of 16 to 4,096 iterations take as long as 24,528 of the 300,000.
+    assertThat(pipeline.explain().stages().get(1).reason()).contains("within 4096 iterations");
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
   void aStageMayChooseAmongAFewChannels() {
     Pipeline pipeline =
         between(
