@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.DeadlockException;
 import dev.sluice.internal.driver.Calls;
+import dev.sluice.type.ElementType;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -103,5 +105,32 @@ class HiddenWritesTest extends OnDevice {
     cl.finish();
     kept[0].putInt(0, 7);
     assertThat(next.read()).containsOnly(0);
+  }
+
+  /** The writer sends more than a ring holds, so it cannot end before its reader starts. */
+  @Test
+  @Needs({Need.COMPILER, Need.SPEED, Need.SOUND_COMPILER})
+  void channelKernelsThatFollowPointersRunSideBySideWhenLaunchedOneByOne() {
+    Program program =
+        channels(
+                """
+                channel int c;
+                typedef struct { global int *target; } Link;
+                kernel void keep(global int *y, global ulong *link) { ((global Link *)link)->target = y; }
+                kernel void send(global const ulong *link) {
+                  for (int i = 0; i < 10000; i++) write_channel_intel(c, ((global const Link *)link)->target[0]);
+                }
+                kernel void take(global const ulong *link) {
+                  for (int i = 0; i < 10000; i++) ((global const Link *)link)->target[1] += read_channel_intel(c);
+                }
+                """)
+            .build();
+    DeviceBuffer<int[]> both = cl.upload(new int[] {3, 0});
+    DeviceBuffer<long[]> link = cl.buffer(ElementType.LONG, 1);
+    program.kernel("keep").args(both, link).launch();
+    for (String kernel : List.of("take", "send", "send", "take")) {
+      program.kernel(kernel).args(link).launch();
+    }
+    assertThat(both.read()).containsExactly(3, 60_000);
   }
 }

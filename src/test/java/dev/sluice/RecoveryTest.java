@@ -14,7 +14,9 @@ import dev.sluice.algorithms.Operator;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.KernelException;
 import dev.sluice.internal.runtime.Engine;
+import dev.sluice.interop.Interop;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
@@ -201,5 +203,33 @@ class RecoveryTest extends OnDevice {
     }
     assertThat(log.list).singleElement().asString().contains("ERROR", "at the index 7");
     assertThat(checked.unreportedFailures()).hasSize(1);
+  }
+
+  @Test
+  void twoReadsOfASpoiledPipeDropNoLaterPacket() throws InterruptedException {
+    KernelCall send =
+        build(
+                "kernel void send(global int *x, write_only pipe int out) { int v = *x;"
+                    + " write_pipe(out, &v); }")
+            .kernel("send");
+    Pipe<int[]> pipe = cl.pipe(INT, 4);
+    DeviceBuffer<int[]> held = cl.buffer(INT, 1);
+    CompletableFuture<Boolean> gate = new CompletableFuture<>();
+    Interop.calls(cl, "a gate").writes(held).launch(raw -> gate.join());
+    send.args(held, pipe).launch().cancel();
+    List<CompletableFuture<int[]>> reads =
+        List.of(Driver.inBackground(pipe::drain), Driver.inBackground(pipe::drain));
+    Driver.awaitThat(
+        () ->
+            cl.engine().order().unfinished().stream()
+                    .filter(task -> task.name().equals("a read of a pipe"))
+                    .count()
+                == 2);
+    send.args(cl.upload(new int[] {7}), pipe).launch();
+    gate.complete(true);
+    assertThat(
+            reads.stream().map(read -> read.handle((packets, failure) -> failure != null).join()))
+        .containsExactlyInAnyOrder(true, false);
+    assertThat(pipe.drain()).containsExactly(7);
   }
 }

@@ -63,18 +63,43 @@ public final class Copies {
     }
   }
 
+  /**
+   * Copies a slice for a kernel that gets the copy in its place. If the kernel only writes it,
+   * spoiled elements do not stop that.
+   */
+  public void lend(Region slice, Region copy, boolean isRead) {
+    Route source = slice.route(Access.Mode.READ);
+    Task task = copying(source, copy.direct(Access.Mode.OVERWRITE));
+    order.submit(isRead ? task : task.failingInParts());
+  }
+
+  /**
+   * Copies back what {@link #lend} has copied. As the kernel itself, it makes nothing usable again.
+   */
+  public Task giveBack(Region copy, Region slice) {
+    return order.submit(copying(copy.direct(Access.Mode.READ), slice.route(Access.Mode.WRITE)));
+  }
+
   public Task copy(Region from, Region to) {
     boolean within = from.allocation() == to.allocation();
     Route source = within ? from.direct(Access.Mode.READ) : from.route(Access.Mode.READ);
     Route target = within ? to.direct(Access.Mode.OVERWRITE) : to.route(Access.Mode.OVERWRITE);
-    List<Access> accesses = List.of(source.access(), target.access());
-    if (from.memory().isPinned() && to.memory().isPinned()) {
-      return onHost("a copy", to.bytes(), accesses, task -> to.pinned().put(from.pinned()));
-    }
-    return onDevice(
+    return from.memory().isPinned() && to.memory().isPinned()
+        ? onHost(
+            "a copy",
+            to.bytes(),
+            List.of(source.access(), target.access()),
+            task -> to.pinned().put(from.pinned()))
+        : order.submit(copying(source, target));
+  }
+
+  private static Task copying(Route source, Route target) {
+    Region from = source.region();
+    Region to = target.region();
+    return task(
         "a copy",
         to.bytes(),
-        accesses,
+        List.of(source.access(), target.access()),
         (queue, link) -> {
           if (from.memory().isPinned()) {
             queue.write(target.memory(), target.offset(), from.pinned(), link);
@@ -173,11 +198,14 @@ public final class Copies {
     }
   }
 
-  /** Some drivers refuse a command of no bytes. */
   private Task onDevice(String name, long bytes, List<Access> accesses, Work.OnDevice work) {
-    return order.submit(
-        new Task(name, accesses, bytes == 0 ? (Work.OnDevice) CommandQueue::mark : work)
-            .moving(bytes));
+    return order.submit(task(name, bytes, accesses, work));
+  }
+
+  /** Some drivers refuse a command of no bytes. */
+  private static Task task(String name, long bytes, List<Access> accesses, Work.OnDevice work) {
+    return new Task(name, accesses, bytes == 0 ? (Work.OnDevice) CommandQueue::mark : work)
+        .moving(bytes);
   }
 
   private Task onHost(String name, long bytes, List<Access> accesses, Work.OnHost work) {

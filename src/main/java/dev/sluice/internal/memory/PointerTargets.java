@@ -37,6 +37,15 @@ public final class PointerTargets {
     }
   }
 
+  /**
+   * Forgets them all. The cleaner of each allocation leads here, so none could be collected
+   * otherwise.
+   */
+  public synchronized void clear() {
+    targets.clear();
+    accesses = null;
+  }
+
   /** Forgets a resource that has been closed. */
   synchronized void remove(Resource resource) {
     if (targets.remove(resource) != null) {

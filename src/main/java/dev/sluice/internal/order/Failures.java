@@ -7,9 +7,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalLong;
+import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Failures {
   private static final int MOST_UNTOLD = 64;
   private final Map<Throwable, Long> told = new WeakHashMap<>();
+  private final Map<Throwable, CompletableFuture<Long>> watched = new WeakHashMap<>();
   private final Set<RuntimeException> untold = new LinkedHashSet<>();
 
   /** Returns the failure that another only passes on, or else that one. */
@@ -70,7 +72,9 @@ public final class Failures {
     for (Throwable cause :
         Graphs.<Throwable>reachable(
             List.of(failure), thrown -> Stream.ofNullable(thrown.getCause()).toList())) {
-      told.put(cause, System.nanoTime());
+      long now = System.nanoTime();
+      told.put(cause, now);
+      Optional.ofNullable(watched.remove(cause)).ifPresent(time -> time.complete(now));
       untold.remove(cause);
     }
     return failure;
@@ -81,10 +85,15 @@ public final class Failures {
     return List.copyOf(untold);
   }
 
-  /** Returns when somebody was last told of a failure, on the clock of {@link System#nanoTime}. */
-  public synchronized OptionalLong toldAt(Throwable failure) {
+  /**
+   * Returns when somebody is told of a failure after some time, on the clock of {@link
+   * System#nanoTime}.
+   */
+  public synchronized CompletableFuture<Long> whenTold(Throwable failure, long after) {
     Long time = told.get(failure);
-    return time == null ? OptionalLong.empty() : OptionalLong.of(time);
+    return time != null && time - after > 0
+        ? CompletableFuture.completedFuture(time)
+        : watched.computeIfAbsent(failure, key -> new CompletableFuture<>());
   }
 
   /** Throws the oldest failure that nobody has been told of, with the later ones as suppressed. */

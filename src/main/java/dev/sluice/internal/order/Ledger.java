@@ -59,16 +59,16 @@ final class Ledger {
   }
 
   /**
-   * Ends a task that has run. A cancellation counts for more than the failure of one of its parts.
+   * Ends a task that has run. A cancel that was accepted is its failure, and any other stays to be
+   * told.
    */
   void endRunning(Task task, @Nullable RuntimeException failure) {
-    boolean isCancelled =
-        task.cancellation != null && (failure == null || failure.equals(task.partFailure));
-    if (isCancelled && failure != null) {
+    RuntimeException cancellation = task.cancellation;
+    if (cancellation != null && failure != null && task.siblings == null) {
       failures.note(failure);
     }
     task.endedAt = now();
-    end(task, isCancelled ? task.cancellation : failure);
+    end(task, cancellation != null ? cancellation : failure);
   }
 
   void end(Task task, @Nullable RuntimeException failure) {

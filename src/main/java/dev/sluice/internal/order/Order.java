@@ -1,15 +1,11 @@
 package dev.sluice.internal.order;
 
-import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -42,8 +38,7 @@ public final class Order {
   private final SteadyLoop steady;
   private final Waiting waiting;
 
-  /** Each ends a future that waits for a task. The lock guards the set. */
-  private final Set<Runnable> atClose = new HashSet<>();
+  private final TaskFutures futures;
 
   private volatile boolean closed;
 
@@ -73,6 +68,7 @@ public final class Order {
     steady = new SteadyLoop(claims, dispatcher);
     waiting =
         new Waiting(lock, watcher, threads.spins && !context.device().isBoard(), this::isClosed);
+    futures = new TaskFutures(this);
     context.releaseThrough(lock::whenOutside);
   }
 
@@ -168,18 +164,9 @@ public final class Order {
    */
   public Subtasks submitParent(
       String name, List<Access> accesses, boolean openChannels, Consumer<Subtasks> accepted) {
-    // A subtask may read what a later one overwrites.
-    List<Access> uses =
-        accesses.stream()
-            .map(own -> own.mode() == Access.Mode.OVERWRITE ? own.as(Access.Mode.WRITE) : own)
-            .toList();
-    Task parent =
-        new Task(name, uses, Work.Driven.IDLE).failingInParts().withOpenChannels(openChannels);
-    parent.measuredAs(Map.of());
-    Subtasks subtasks = new Subtasks(this, parent);
-    parent.subtasks = subtasks;
+    Subtasks subtasks = new Subtasks(this, name, accesses, openChannels);
     submit(
-        List.of(parent),
+        List.of(subtasks.parent),
         () -> {
           hasHadParents = true;
           subtasks.inherit();
@@ -266,21 +253,7 @@ public final class Order {
 
   /** Waits for a task through any interrupt, whether it fails or not. */
   public void awaitEndThroughInterrupts(Task task, Deadline deadline) {
-    boolean interrupted = false;
-    try {
-      while (true) {
-        try {
-          awaitEnd(List.of(task), deadline);
-          return;
-        } catch (InterruptedWaitException e) {
-          interrupted |= Thread.interrupted();
-        }
-      }
-    } finally {
-      if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
-    }
+    waiting.awaitEndThroughInterrupts(task, deadline);
   }
 
   /**
@@ -294,33 +267,7 @@ public final class Order {
 
   /** Returns a future that ends as {@link #await} would, on a worker. */
   public CompletableFuture<Void> future(List<Task> tasks) {
-    CompletableFuture<Void> future = new CompletableFuture<>();
-    Runnable complete =
-        () -> {
-          Task open = tasks.stream().filter(task -> !task.hasEnded()).findFirst().orElse(null);
-          RuntimeException failure =
-              open != null ? Waiting.endedByClose(open) : failures.report(tasks);
-          threads.execute(
-              failure == null
-                  ? () -> future.complete(null)
-                  : () -> future.completeExceptionally(failure));
-        };
-    lock.locked(
-        () -> {
-          if (closed) {
-            complete.run();
-          } else {
-            atClose.add(complete);
-            afterAll(
-                tasks,
-                () -> {
-                  if (atClose.remove(complete)) {
-                    complete.run();
-                  }
-                });
-          }
-        });
-    return future;
+    return futures.of(tasks);
   }
 
   /** Runs an action when a task has ended. It runs under the lock, so it must be short. */
@@ -484,8 +431,7 @@ public final class Order {
           ledger
               .unfinished()
               .forEach(task -> starter.cancel(task, " because its Sluice was closed"));
-          atClose.forEach(Runnable::run);
-          atClose.clear();
+          futures.endAll();
           lock.changed.signalAll();
           afterAll(ledger.unfinished(), () -> threads.execute(() -> quiet.complete(true)));
         });

@@ -47,9 +47,17 @@ public final class Subtasks {
   private @Nullable RuntimeException firstFailure;
   private @Nullable Runnable whenLighter;
 
-  Subtasks(Order order, Task parent) {
+  Subtasks(Order order, String name, List<Access> accesses, boolean openChannels) {
     this.order = order;
-    this.parent = parent;
+    // A subtask may read what a later one overwrites.
+    List<Access> declared =
+        accesses.stream()
+            .map(own -> own.mode() == Access.Mode.OVERWRITE ? own.as(Access.Mode.WRITE) : own)
+            .toList();
+    parent =
+        new Task(name, declared, Work.Driven.IDLE).failingInParts().withOpenChannels(openChannels);
+    parent.measuredAs(Map.of());
+    parent.subtasks = this;
     held = parent.accesses.stream().map(Access::resource).collect(Collectors.toSet());
   }
 
@@ -173,7 +181,7 @@ public final class Subtasks {
     latestByKey.clear();
     if (own != null) {
       Optional.ofNullable(firstFailure).ifPresent(order.failures()::note);
-      return parent.cancellation != null ? parent.cancellation : own;
+      return own;
     }
     return firstFailure == null ? null : parent.failingPartlyBy(firstFailure);
   }

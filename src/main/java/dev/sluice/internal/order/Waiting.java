@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlockException;
+import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.internal.compiler.ast.Graphs;
 import java.time.Duration;
 import java.util.Comparator;
@@ -54,6 +55,25 @@ final class Waiting {
       Workers.spinUntil(last::hasEnded, awake.nanosLeft());
     }
     lock.locked(() -> until(tasks, deadline));
+  }
+
+  /** Waits for a task through any interrupt. */
+  void awaitEndThroughInterrupts(Task task, Deadline deadline) {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          awaitEnd(List.of(task), deadline);
+          return;
+        } catch (InterruptedWaitException e) {
+          interrupted |= Thread.interrupted();
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   static CancelledException endedByClose(Task task) {

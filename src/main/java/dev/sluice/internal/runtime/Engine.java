@@ -220,6 +220,7 @@ public final class Engine {
                   if (programs.values().stream().noneMatch(LoadedProgram::runsForEver)) {
                     context.close();
                   }
+                  allocator.pointerTargets().clear();
                   OPEN.remove(this);
                 },
                 order.threads());

@@ -88,14 +88,20 @@ public final class Launcher {
     List<Task> tasks;
     if (launch.isDriversAlone()) {
       launch.requireOpen();
-      SlicedRun run = new SlicedRun(launch, device);
+
       tasks =
           List.of(
               hostWork.submit(
                   launch.kernel().taskName,
                   launch.accesses(),
-                  (scratch, task) -> run.run(scratch.queue(), task, turns)));
-      tasks = launch.isPlain() ? tasks : BadAccesses.checked(List.of(launch), tasks);
+                  (scratch, task) ->
+                      BadAccesses.around(
+                          List.of(launch),
+                          scratch.queue(),
+                          own ->
+                              new SlicedRun(own.get(0), device)
+                                  .run(scratch.queue(), task, turns))));
+
     } else {
       tasks = submit(launch);
     }
@@ -180,10 +186,7 @@ public final class Launcher {
         !given.isEmpty() && given.get(0).kernel().isStage()
             ? programs.apply(given.get(0)).scheduler().repeat(given)
             : null;
-    return repeated != null
-        ? List.of(repeated)
-        : BadAccesses.checked(
-            given.stream().filter(launch -> !launch.isDriversAlone()).toList(), submitted(given));
+    return repeated != null ? List.of(repeated) : BadAccesses.checked(given, submitted(given));
   }
 
   private List<Task> submitted(List<Launch> given) {
@@ -245,13 +248,22 @@ public final class Launcher {
     while (!rest.isEmpty()) {
       Launch next =
           rest.stream()
-              .filter(launch -> rest.stream().noneMatch(other -> other.feeds(launch)))
+              .filter(launch -> rest.stream().noneMatch(other -> mustPrecede(other, launch, rest)))
               .findFirst()
               .orElse(rest.get(0));
       rest.remove(next);
       sorted.add(next);
     }
     return sorted;
+  }
+
+  /** The channel kernels are submitted together, so what fills a pipe of one comes before all. */
+  private static boolean mustPrecede(Launch producer, Launch launch, List<Launch> all) {
+    return producer.feeds(launch)
+        || (launch.kernel().usesChannels
+            && !producer.kernel().usesChannels
+            && all.stream()
+                .anyMatch(other -> other.kernel().usesChannels && producer.feeds(other)));
   }
 
   private Task alone(Launch launch) {
@@ -268,11 +280,15 @@ public final class Launcher {
     return hostWork.submit(
         name,
         launches.stream().flatMap(launch -> launch.accesses().stream()).toList(),
-        (scratch, task) -> {
-          if (launches.size() > 1 || !split.run(launches.get(0), scratch, task)) {
-            new Rounds(launches, scratch, task, device, queueBytes).run();
-          }
-        });
+        (scratch, task) ->
+            BadAccesses.around(
+                launches,
+                scratch.queue(),
+                own -> {
+                  if (own.size() > 1 || !split.run(own.get(0), scratch, task)) {
+                    new Rounds(own, scratch, task, device, queueBytes).run();
+                  }
+                }));
   }
 
   private List<Task> streams(List<Launch> members) {

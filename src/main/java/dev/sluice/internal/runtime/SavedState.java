@@ -30,7 +30,7 @@ final class SavedState implements AutoCloseable {
         .forEach(this::save);
     launches.stream().map(Launch::program).distinct().forEach(program -> save(program.state()));
     launches.stream()
-        .filter(launch -> !launch.kernel().usesChannels)
+        .filter(launch -> !launch.kernel().streamsPipes)
         .flatMap(launch -> PipeState.in(launch).stream())
         .distinct()
         .forEach(pipe -> restores.add(pipe.saved()));

@@ -21,13 +21,16 @@ import dev.sluice.internal.order.Work;
 import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,9 @@ public final class BadAccesses implements Inspector {
   /** More launches than can be unfinished at once. */
   private static final int SLOTS = 1 << 14;
 
+  /** More launches than the host drives at once, as each has a thread. */
+  private static final int DRIVEN_SLOTS = 1 << 13;
+
   /** See bounds.cl. */
   private static final int REACHES_FURTHER = 1 << 31;
 
@@ -51,13 +57,16 @@ public final class BadAccesses implements Inspector {
   private final HostWork hostWork;
 
   /**
-   * It has a record for each kernel that the host drives, and then those that other launches take
-   * in turn.
+   * It has a record for each kernel with native channels, then those that plain launches take in
+   * turn, and then those of the launches that the host drives.
    */
   private final Memory common;
 
   /** A channel stage has records of its own, as it may take them to another device. */
   private final Map<String, Memory> ofStages = new HashMap<>();
+
+  /** The slots of driven launches that are in use. Its monitor guards it. */
+  private final BitSet driven = new BitSet();
 
   private final AtomicInteger launched = new AtomicInteger();
 
@@ -73,7 +82,10 @@ public final class BadAccesses implements Inspector {
     this.table = table;
     this.order = order;
     this.hostWork = hostWork;
-    common = upload.apply(ByteBuffer.allocate(record.bytes() * (1 + table.kernels.size() + SLOTS)));
+    common =
+        upload.apply(
+            ByteBuffer.allocate(
+                record.bytes() * (1 + table.kernels.size() + SLOTS + DRIVEN_SLOTS)));
     stages.forEach(
         stage -> ofStages.put(stage, upload.apply(ByteBuffer.allocate(2 * record.bytes()))));
     table.warnings().stream()
@@ -93,7 +105,7 @@ public final class BadAccesses implements Inspector {
     return slotArgument(slot(kernel), reachesFurther);
   }
 
-  private static KernelValue slotArgument(int slot, boolean reachesFurther) {
+  static KernelValue slotArgument(int slot, boolean reachesFurther) {
     return KernelValue.ofInt(slot | (reachesFurther ? REACHES_FURTHER : 0));
   }
 
@@ -160,13 +172,67 @@ public final class BadAccesses implements Inspector {
   }
 
   /**
-   * Returns the tasks of some launches, and before them those that fail if one of them, which the
-   * host drives, has made a bad access.
+   * Runs launches that the host drives, each with a record of its own, and throws their bad
+   * accesses. Those may also be why the run has failed.
+   */
+  public static void around(List<Launch> launches, CommandQueue queue, Consumer<List<Launch>> run) {
+    List<Supplier<Optional<String>>> looks = new ArrayList<>();
+    List<Launch> recording = new ArrayList<>();
+    for (Launch launch : launches) {
+      BadAccesses checks = launch.isPlain() ? null : launch.program().badAccesses;
+      int slot = checks == null ? 0 : checks.takeDrivenSlot();
+      recording.add(checks == null ? launch : launch.recordingIn(slot));
+      if (checks != null) {
+        looks.add(() -> checks.giveDrivenSlot(launch.name(), slot, queue));
+      }
+    }
+    RuntimeException failure = null;
+    try {
+      run.accept(recording);
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+    List<String> found = looks.stream().map(Supplier::get).flatMap(Optional::stream).toList();
+    if (!found.isEmpty()) {
+      throw new KernelException(String.join("\n", found));
+    }
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private int firstDrivenSlot() {
+    return 1 + table.kernels.size() + SLOTS;
+  }
+
+  private int takeDrivenSlot() {
+    synchronized (driven) {
+      int free = Math.min(driven.nextClearBit(0), DRIVEN_SLOTS - 1);
+      driven.set(free);
+      return firstDrivenSlot() + free;
+    }
+  }
+
+  private Optional<String> giveDrivenSlot(String kernel, int slot, CommandQueue queue) {
+    Optional<String> found = take(kernel, slot, queue);
+    synchronized (driven) {
+      driven.clear(slot - firstDrivenSlot());
+    }
+    return found;
+  }
+
+  /**
+   * Returns the tasks of some launches, and before them those that fail if one with native channels
+   * has made a bad access.
    */
   public static List<Task> checked(List<Launch> launches, List<Task> tasks) {
     List<Task> all = new ArrayList<>();
     launches.stream()
-        .filter(launch -> launch.program().badAccesses != null && !launch.kernel().isStage())
+        .filter(
+            launch ->
+                launch.program().badAccesses != null
+                    && launch.kernel().usesChannels
+                    && !launch.kernel().isStage())
         .collect(Collectors.groupingBy(Launch::program))
         .forEach(
             (program, own) ->

@@ -68,7 +68,7 @@ public final class CopiedSlices {
       spares.forEach(
           (spare, use) -> {
             if (use.launch.writes(use.region)) {
-              tasks.add(copies.copy(spare, use.region));
+              tasks.add(copies.giveBack(spare, use.region));
             }
           });
       return tasks;
@@ -113,7 +113,7 @@ public final class CopiedSlices {
           spare = launch.kernel().allocator.plain(ElementType.UCHAR, buffer.region().bytes());
           own.put(buffer.region(), spare);
           spares.put(spare, new Use(launch, i, buffer.region()));
-          copies.copy(buffer.region(), spare);
+          copies.lend(buffer.region(), spare, launch.reads(buffer.region()));
         }
         arguments.set(i, new Argument.Buffer(spare, buffer.type()));
       }

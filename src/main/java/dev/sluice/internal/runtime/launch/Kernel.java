@@ -69,6 +69,12 @@ public final class Kernel {
   public final Phases.@Nullable Phased phased;
 
   public final boolean usesChannels;
+
+  /**
+   * Whether its pipes are streams, as channels are. Any other pipe orders the launches that use it.
+   */
+  public final boolean streamsPipes;
+
   public final String taskName;
 
   /**
@@ -108,6 +114,10 @@ public final class Kernel {
             && !lowering.flags().contains("-cl-uniform-work-group-size")
             && device.hasNonUniformGroups();
     usesChannels = program.built().usesChannels(name());
+    streamsPipes =
+        usesChannels
+            && (program.built().channels().hasFpgaPipes()
+                || program.built().parsed().items().isEmpty());
     taskName = "kernel " + name();
     turns = new Resource(taskName);
     pointers =

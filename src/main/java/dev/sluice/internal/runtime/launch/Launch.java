@@ -3,7 +3,6 @@ package dev.sluice.internal.runtime.launch;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.facts.Inputs;
@@ -13,23 +12,16 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.memory.PointerTargets;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.lang.ref.WeakReference;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
@@ -58,6 +50,9 @@ public final class Launch implements Work.OnDevice {
 
   /** The launch whose arguments differ only in copied values, or this one. */
   private final Launch model;
+
+  /** Its own place among the records of checked mode, or 0 for that of its kernel. */
+  private final int slot;
 
   /** The driver's values for a model. Its monitor guards them. */
   private KernelValue @Nullable [] enqueued;
@@ -94,7 +89,7 @@ public final class Launch implements Work.OnDevice {
             .boxed()
             .toList();
     shifts =
-        (!unaligned.isEmpty() || writesWhatTwoViewsShare())
+        (!unaligned.isEmpty() || new ArgumentValues(this).writeWhatTwoViewsShare())
             && standsAlone()
             && kernel.pointers.containsAll(unaligned)
             && kernel
@@ -105,7 +100,7 @@ public final class Launch implements Work.OnDevice {
                 .isPresent();
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = ownAccesses();
-    noteKeptPointers();
+    new ArgumentValues(this).noteKeptPointers();
     isSafe =
         isDriversAlone()
             && !shifts
@@ -114,9 +109,11 @@ public final class Launch implements Work.OnDevice {
     plain = isDriversAlone() && (isSafe || !kernel.program().isChecked());
     padding = plain ? forms().movable().paddingFor(range) : null;
     model = this;
+    slot = 0;
   }
 
-  private Launch(Launch model, List<Argument> arguments) {
+  private Launch(Launch model, List<Argument> arguments, int slot) {
+    this.slot = slot;
     this.arguments = arguments;
     kernel = model.kernel;
     range = model.range;
@@ -138,7 +135,12 @@ public final class Launch implements Work.OnDevice {
   public Launch withValues(List<Argument> changed) {
     List<Argument> given =
         changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size());
-    return isSafe ? new Launch(kernel, given, range) : new Launch(this, given);
+    return isSafe ? new Launch(kernel, given, range) : new Launch(this, given, slot);
+  }
+
+  /** Returns this launch with a record of its own, for a run that the host drives. */
+  Launch recordingIn(int own) {
+    return new Launch(this, arguments, own);
   }
 
   /** Enqueues a kernel that the host need not drive. */
@@ -166,36 +168,6 @@ public final class Launch implements Work.OnDevice {
     }
   }
 
-  /** OpenCL leaves that undefined for a buffer and its sub-buffer, and for two sub-buffers. */
-  private boolean writesWhatTwoViewsShare() {
-    for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Buffer written
-          && parameter(i).writes()
-          && written.region().memory().hasParts()) {
-        for (Argument other : arguments) {
-          if (other instanceof Argument.Buffer buffer
-              && buffer.region().isOtherViewOf(written.region())) {
-            return true;
-          }
-        }
-      }
-    }
-    return false;
-  }
-
-  private void noteKeptPointers() {
-    PointerTargets targets = kernel.allocator.pointerTargets();
-    for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Buffer buffer && parameter(i).keeps()) {
-        if (program().built().parsed().items().isEmpty()) {
-          targets.suspect(buffer.region().allocation());
-        } else {
-          targets.add(buffer.region().allocation());
-        }
-      }
-    }
-  }
-
   private boolean standsAlone() {
     return !hasPipes && !kernel.usesChannels && !kernel.isHostDriven();
   }
@@ -208,7 +180,7 @@ public final class Launch implements Work.OnDevice {
   /** Returns a task for a launch that the host need not drive. */
   public Task task() {
     BadAccesses checks = program().badAccesses;
-    return (checks != null && isDriversAlone() && !isSafe
+    return (checks != null && !isSafe
             ? checks.task(this)
             : new Task(kernel.taskName, accesses(), this))
         .ofKernel(kernel);
@@ -216,18 +188,14 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns whether its pointers may lead into global memory that is no argument. */
   boolean reachesFurther() {
-    return sharesMemory || program().state().exists;
+    return sharesMemory
+        || program().state().exists
+        || (followsPointers() && accesses().stream().anyMatch(this::isBeyondArguments));
   }
 
-  /** Returns the size of an argument that is a buffer or local memory. */
-  private long bytes(int index) {
-    Argument argument = arguments.get(index);
-    return argument instanceof Argument.Buffer buffer
-        ? buffer.region().bytes()
-        : argument instanceof Argument.Value value
-                && value.value() instanceof KernelValue.Local local
-            ? local.bytes()
-            : 0;
+  private boolean isBeyondArguments(Access access) {
+    return access.mode() == Access.Mode.REACH
+        && accesses.stream().noneMatch(own -> own.resource() == access.resource());
   }
 
   /** Returns whether it {@link #isDriversAlone}, and makes no tests. */
@@ -313,47 +281,14 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns the bits of an argument that is one integer. */
   public OptionalLong integer(int index) {
-    Type type = index < arguments.size() ? parameter(index).type() : Type.UNKNOWN;
-    return type.isIntegral()
-            && type.lanes() == 1
-            && arguments.get(index) instanceof Argument.Value value
-            && value.value() instanceof KernelValue.Bytes bytes
-        ? OptionalLong.of(
-            ByteBuffer.wrap(Arrays.copyOf(bytes.array(), 8))
-                .order(ByteOrder.LITTLE_ENDIAN)
-                .getLong())
-        : OptionalLong.empty();
-  }
-
-  private OptionalDouble real(int index) {
-    Type type = index < arguments.size() ? parameter(index).type().bare() : Type.UNKNOWN;
-    if ((type == Type.Scalar.FLOAT || type == Type.Scalar.DOUBLE)
-        && arguments.get(index) instanceof Argument.Value value
-        && value.value() instanceof KernelValue.Bytes bytes) {
-      ByteBuffer own = ByteBuffer.wrap(bytes.array()).order(ByteOrder.LITTLE_ENDIAN);
-      return OptionalDouble.of(type == Type.Scalar.FLOAT ? own.getFloat() : own.getDouble());
-    }
-    return OptionalDouble.empty();
+    return new ArgumentValues(this).integer(index);
   }
 
   /**
-   * Returns its sizes, its integer arguments and the sizes of its buffers, by the names that they
-   * have in a normal form of its kernel.
+   * Returns its sizes and its numbers, by the names that they have in a normal form of its kernel.
    */
   public Inputs inputs(Routine lowered) {
-    Map<Integer, Long> values = new HashMap<>();
-    for (int i = 0; i < lowered.parameters().size(); i++) {
-      int index = i;
-      integer(i).ifPresent(bits -> values.put(index, bits));
-      real(i).ifPresent(number -> Inputs.kind(number).ifPresent(kind -> values.put(index, kind)));
-      BoundsChecks.sized(lowered.parameters().get(i).name())
-          .ifPresent(argument -> values.put(index, bytes(argument)));
-    }
-    return new Inputs(
-        values,
-        IntStream.range(0, 3).mapToObj(range::size).toList(),
-        IntStream.range(0, 3).mapToObj(range::start).toList(),
-        Inputs.NONE.unit());
+    return new ArgumentValues(this).inputs(lowered);
   }
 
   public boolean retries() {
@@ -407,7 +342,7 @@ public final class Launch implements Work.OnDevice {
       } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
         accesses.add(
             Access.whole(
-                pipe.resource(), kernel.usesChannels ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
+                pipe.resource(), kernel.streamsPipes ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
       }
     }
 
@@ -457,9 +392,11 @@ public final class Launch implements Work.OnDevice {
       OptionalInt sized = BoundsChecks.sized(name);
       values.add(
           sized.isPresent()
-              ? KernelValue.ofLong(bytes(sized.getAsInt()))
-              : program()
-                  .hiddenValue(name, name(), reachesFurther(), range.groupItems(), children));
+              ? KernelValue.ofLong(new ArgumentValues(this).bytes(sized.getAsInt()))
+              : slot > 0 && name.equals(BoundsChecks.SLOT)
+                  ? BadAccesses.slotArgument(slot, reachesFurther())
+                  : program()
+                      .hiddenValue(name, name(), reachesFurther(), range.groupItems(), children));
     }
     for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
       values.add(KernelValue.ofLong(((Argument.Buffer) arguments.get(index)).region().offset()));
@@ -481,12 +418,16 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns whether it writes any argument that is exactly this region. */
   boolean writes(Region region) {
-    return IntStream.range(0, arguments.size())
-        .anyMatch(
-            i ->
-                arguments.get(i) instanceof Argument.Buffer buffer
-                    && buffer.region().equals(region)
-                    && parameter(i).writes());
+    return new ArgumentValues(this).uses(region, Signature.Parameter::writes);
+  }
+
+  boolean reads(Region region) {
+    return new ArgumentValues(this).uses(region, Signature.Parameter::reads);
+  }
+
+  /** Returns whether it fills a pipe that another launch reads. */
+  public boolean feeds(Launch consumer) {
+    return !equals(consumer) && !Collections.disjoint(pipes(true), consumer.pipes(false));
   }
 
   /**
@@ -502,10 +443,5 @@ public final class Launch implements Work.OnDevice {
       }
     }
     return end;
-  }
-
-  /** Returns whether it fills a pipe that another launch reads. */
-  public boolean feeds(Launch consumer) {
-    return !equals(consumer) && !Collections.disjoint(pipes(true), consumer.pipes(false));
   }
 }

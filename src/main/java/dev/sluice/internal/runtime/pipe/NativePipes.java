@@ -36,19 +36,32 @@ public final class NativePipes {
         .kernel(name);
   }
 
-  long count(Scratch scratch, Memory pipe, int packetBytes) {
-    Memory count = scratch.take(4);
-    scratch.launch(kernel("size", packetBytes), List.of(pipe, count), Range.SINGLE);
-    return scratch.queue().fetch(count, 0, 4).getInt();
-  }
+  DevicePackets packetsOf(Memory pipe, int packetBytes) {
+    return new DevicePackets() {
+      @Override
+      public long count(Scratch scratch) {
+        Memory count = scratch.take(4);
+        scratch.launch(kernel("size", packetBytes), List.of(pipe, count), Range.SINGLE);
+        return scratch.queue().fetch(count, 0, 4).getInt();
+      }
 
-  ByteBuffer move(
-      Scratch scratch, Memory pipe, int packetBytes, ByteBuffer packets, boolean inward) {
-    Memory data = scratch.holding(packets);
-    scratch.launch(
-        kernel(inward ? "put" : "get", packetBytes),
-        List.of(pipe, data, KernelValue.ofInt(packets.remaining() / packetBytes)),
-        Range.SINGLE);
-    return inward ? packets : scratch.queue().fetch(data, 0, packets.remaining());
+      @Override
+      public ByteBuffer move(Scratch scratch, ByteBuffer packets, boolean inward) {
+        Memory data = scratch.holding(packets);
+        scratch.launch(
+            kernel(inward ? "put" : "get", packetBytes),
+            List.of(pipe, data, KernelValue.ofInt(packets.remaining() / packetBytes)),
+            Range.SINGLE);
+        return inward ? packets : scratch.queue().fetch(data, 0, packets.remaining());
+      }
+
+      @Override
+      public void clear(Scratch scratch) {
+        long count = count(scratch);
+        if (count > 0) {
+          move(scratch, Scratch.bytes(count * packetBytes), false);
+        }
+      }
+    };
   }
 }

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 
 /** The host's view of a fallback pipe, as pipes.cl lays it out. */
-final class PacketRing {
+final class PacketRing implements DevicePackets {
   private static final ShippedStruct HEADER =
       ShippedStruct.of(Library.shipped("pipes.cl", Map.of()), "sluice_pipe");
   private static final int HEADER_BYTES = HEADER.bytes();
@@ -26,13 +26,16 @@ final class PacketRing {
     memory = pool.take(HEADER_BYTES + layout.slots() * packetBytes);
   }
 
-  void clear(CommandQueue queue) {
-    queue.store(
-        memory,
-        0,
-        Scratch.bytes(HEADER_BYTES)
-            .putInt(HEADER.offset("capacity"), capacity)
-            .putInt(HEADER.offset("mask"), (int) layout.slots() - 1));
+  @Override
+  public void clear(Scratch scratch) {
+    scratch
+        .queue()
+        .store(
+            memory,
+            0,
+            Scratch.bytes(HEADER_BYTES)
+                .putInt(HEADER.offset("capacity"), capacity)
+                .putInt(HEADER.offset("mask"), (int) layout.slots() - 1));
   }
 
   /** Returns the head and the tail. */
@@ -41,13 +44,15 @@ final class PacketRing {
     return Scratch.bytes(8).putInt(0, header.getInt(HEAD)).putInt(4, header.getInt(TAIL));
   }
 
-  long count(CommandQueue queue) {
-    ByteBuffer ends = ends(queue);
+  @Override
+  public long count(Scratch scratch) {
+    ByteBuffer ends = ends(scratch.queue());
     return Integer.toUnsignedLong(ends.getInt(4) - ends.getInt(0));
   }
 
-  /** Appends the packets, or fills them with the first ones and takes those. */
-  ByteBuffer move(CommandQueue queue, ByteBuffer packets, boolean inward) {
+  @Override
+  public ByteBuffer move(Scratch scratch, ByteBuffer packets, boolean inward) {
+    CommandQueue queue = scratch.queue();
     int position = ends(queue).getInt(inward ? 4 : 0);
     layout.transfer(queue, memory, Integer.toUnsignedLong(position), packets, inward);
     ByteBuffer after =

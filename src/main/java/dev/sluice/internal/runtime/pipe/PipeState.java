@@ -114,7 +114,7 @@ public final class PipeState implements Argument.Pipe {
   public static void bindAll(Launch launch, @Nullable StreamRings rings) {
     for (int i = 0; launch.hasPipes() && i < launch.arguments().size(); i++) {
       if (launch.arguments().get(i) instanceof PipeState pipe) {
-        if (!launch.kernel().usesChannels
+        if (!launch.kernel().streamsPipes
             && launch.pipes(true).contains(pipe)
             && launch.pipes(false).contains(pipe)) {
           throw launch.kernel().mistake("a kernel cannot both read and write one pipe");
@@ -156,11 +156,9 @@ public final class PipeState implements Argument.Pipe {
   private synchronized void bind(Launch launch, int index, @Nullable StreamRings rings) {
     Variable parameter = launch.parameter(index).variable();
     Form wanted =
-        launch.kernel().isStage()
-            ? Form.STREAM
-            : launch.kernel().usesChannels
-                ? Form.NATIVE_STREAM
-                : launch.program().built().replaces(Feature.PIPES) ? Form.RING : Form.NATIVE;
+        launch.kernel().streamsPipes
+            ? (launch.kernel().isStage() ? Form.STREAM : Form.NATIVE_STREAM)
+            : launch.program().built().replaces(Feature.PIPES) ? Form.RING : Form.NATIVE;
     if (form != Form.UNUSED && (form != wanted || (form == Form.STREAM && owner != rings))) {
       throw launch
           .kernel()
@@ -209,7 +207,7 @@ public final class PipeState implements Argument.Pipe {
           accesses(Access.Mode.OVERWRITE),
           (scratch, task) -> {
             if (wanted == Form.RING || early.hasRemaining()) {
-              refill(scratch, early);
+              onDevice().replace(scratch, early);
             }
           });
     } else if (undescribed || (hostAccessible && wanted == Form.NATIVE_STREAM)) {
@@ -315,9 +313,9 @@ public final class PipeState implements Argument.Pipe {
               accesses(Access.Mode.READ_WRITE),
               deadline,
               scratch -> {
-                long room = capacity - count(scratch);
+                long room = capacity - onDevice().count(scratch);
                 if (count <= room) {
-                  push(scratch, packets);
+                  onDevice().move(scratch, packets, true);
                 }
                 return room;
               }));
@@ -367,9 +365,10 @@ public final class PipeState implements Argument.Pipe {
   private ByteBuffer popOrEmpty(Scratch scratch, int most) {
     RuntimeException failure = order.endPart("a read of a pipe", accesses(Access.Mode.READ), null);
     if (failure == null) {
-      return pop(scratch, (int) Math.min(most, count(scratch)));
+      long count = Math.min(most, onDevice().count(scratch));
+      return onDevice().move(scratch, Scratch.bytes(count * type.bytes()), false);
     }
-    empty(scratch);
+    onDevice().clear(scratch);
     order.endPart("a read of a pipe", accesses(Access.Mode.OVERWRITE), null);
     throw failure;
   }
@@ -383,7 +382,7 @@ public final class PipeState implements Argument.Pipe {
             hostWork.submit(
                 "the refilling of a pipe",
                 accesses(Access.Mode.OVERWRITE),
-                (scratch, task) -> refill(scratch, packets.duplicate()));
+                (scratch, task) -> onDevice().replace(scratch, packets.duplicate()));
           } else if (host.count() == 0) {
             host.put(packets.duplicate());
           }
@@ -392,18 +391,11 @@ public final class PipeState implements Argument.Pipe {
     return restore;
   }
 
-  private void refill(Scratch scratch, ByteBuffer packets) {
-    empty(scratch);
-    if (packets.hasRemaining()) {
-      push(scratch, packets);
-    }
-  }
-
   public long count() {
     startPump();
     return isOnDevice()
         ? hostWork.ask(
-            "the count of a pipe", accesses(Access.Mode.READ), order.deadline(), this::count)
+            "the count of a pipe", accesses(Access.Mode.READ), order.deadline(), onDevice()::count)
         : host.count();
   }
 
@@ -417,33 +409,10 @@ public final class PipeState implements Argument.Pipe {
     return form == Form.RING ? requireNonNull(packetRing).ends(scratch.queue()) : Scratch.bytes(8);
   }
 
-  private long count(Scratch scratch) {
+  private DevicePackets onDevice() {
     return form == Form.NATIVE
-        ? nativePipes.count(scratch, requireNonNull(memory), type.bytes())
-        : requireNonNull(packetRing).count(scratch.queue());
-  }
-
-  /** Drops what a failed kernel may have left. */
-  private void empty(Scratch scratch) {
-    if (form == Form.RING) {
-      requireNonNull(packetRing).clear(scratch.queue());
-    } else if (count(scratch) > 0) {
-      pop(scratch, (int) count(scratch));
-    }
-  }
-
-  private void push(Scratch scratch, ByteBuffer packets) {
-    move(scratch, packets, true);
-  }
-
-  private ByteBuffer pop(Scratch scratch, int count) {
-    return move(scratch, Scratch.bytes((long) count * type.bytes()), false);
-  }
-
-  private ByteBuffer move(Scratch scratch, ByteBuffer packets, boolean inward) {
-    return form == Form.NATIVE
-        ? nativePipes.move(scratch, requireNonNull(memory), type.bytes(), packets, inward)
-        : requireNonNull(packetRing).move(scratch.queue(), packets, inward);
+        ? nativePipes.packetsOf(requireNonNull(memory), type.bytes())
+        : requireNonNull(packetRing);
   }
 
   /** Ends a stream, and frees the pipe when the commands that use it have ended. */

@@ -91,7 +91,7 @@ public final class Topology {
 
   public Set<Object> ends(Launch launch, boolean written) {
     Set<Object> all = new HashSet<>(ends(launch.name(), written));
-    all.addAll(launch.pipes(written));
+    all.addAll(launch.kernel().streamsPipes ? launch.pipes(written) : List.of());
     return all;
   }
 

@@ -331,6 +331,21 @@ public final class Ring {
     }
   }
 
+  /** Returns whether the elements from a position on are its own alone, and none has been read. */
+  public boolean canRetract(long position) {
+    return read <= position && source == null && sharers.isEmpty() && gates.isEmpty();
+  }
+
+  /** Takes back the elements from a position on. */
+  public void retract(long position) {
+    if (borrowed != null) {
+      redeem();
+      home.queue().settle();
+    }
+    written = position;
+    present.replaceAll((processor, end) -> Math.min(end, position));
+  }
+
   /** Empties it, and takes back its counts to what they were. */
   public void rewind(long position, long highestFill) {
     written = position;

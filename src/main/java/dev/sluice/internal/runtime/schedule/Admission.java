@@ -24,12 +24,12 @@ final class Admission {
     boolean admitted = false;
     for (StageInstance stage : state.stages) {
       StageLaunch next = stage.queue.peek();
-      if (next != null && isNext(next) && ownership.holderOf(next.group).isEmpty()) {
+      if (next != null && isNext(next) && ownership.holderOf(next.group, nothingMoves).isEmpty()) {
         Decisions.Start start =
             Decisions.start(candidate(next), state.component(stage.component), nothingMoves);
         if (start != Decisions.Start.NOTHING) {
           boolean whole = start == Decisions.Start.WHOLE;
-          next.group.ownsChannels = whole && next.group.closure().isClosed();
+
           (whole ? next.group.launches() : List.of(next)).forEach(own -> admit(stageOf(own)));
           admitted = true;
         }
@@ -56,7 +56,9 @@ final class Admission {
   private void admit(StageInstance stage) {
     boolean first =
         state.component(stage.component).stream().noneMatch(other -> other.state().serves());
-    state.observer().admitted(stage, stage.admit(), first);
+    StageLaunch own = stage.admit();
+    state.rings(stage, true).forEach(ring -> own.firstElements.put(ring, ring.written()));
+    state.observer().admitted(stage, own, first);
     stage.everLaunched = true;
     state.wakePollers();
     starts.renew(stage.component);

@@ -1,12 +1,10 @@
 package dev.sluice.internal.runtime.schedule;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** The calls that a program's stages serve or have queued. */
@@ -14,12 +12,21 @@ record CallsAtStages(List<StageInstance> stages, Set<LaunchGroup> expected)
     implements Ownership.Calls {
   @Override
   public Stream<LaunchGroup> running() {
-    return served(stage -> stage.state().serves());
+    return stages.stream()
+        .map(StageInstance::serving)
+        .filter(Objects::nonNull)
+        .map(own -> own.group);
   }
 
   @Override
-  public Stream<LaunchGroup> finite() {
-    return served(StageInstance::isFinite);
+  public Stream<LaunchGroup> finiteBefore(LaunchGroup later) {
+    return stages.stream()
+        .filter(stage -> !stage.neverReturns())
+        .flatMap(
+            stage ->
+                Stream.concat(Stream.ofNullable(stage.serving()), stage.queue.stream())
+                    .map(own -> own.group)
+                    .takeWhile(group -> LaunchGroup.CALL_ORDER.compare(group, later) < 0));
   }
 
   @Override
@@ -30,9 +37,5 @@ record CallsAtStages(List<StageInstance> stages, Set<LaunchGroup> expected)
   @Override
   public Stream<LaunchGroup> loops() {
     return expected.stream();
-  }
-
-  private Stream<LaunchGroup> served(Predicate<StageInstance> which) {
-    return stages.stream().filter(which).map(stage -> requireNonNull(stage.serving()).group);
   }
 }

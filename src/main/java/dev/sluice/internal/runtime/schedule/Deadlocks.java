@@ -240,16 +240,13 @@ public final class Deadlocks {
   /** Returns whether a launch cannot start before the waiting stages have ended. */
   private boolean isHeldUp(StageLaunch queued, Finding finding) {
     return ownership
-        .holderOf(queued.group)
+        .holderOf(queued.group, true)
         .filter(
             holder ->
                 finding.chain.stream()
                     .map(StageInstance::serving)
                     .filter(Objects::nonNull)
-                    .anyMatch(
-                        own ->
-                            own.group.equals(holder)
-                                || (!holder.ownsChannels && own.group.precedes(holder))))
+                    .anyMatch(own -> own.group.equals(holder) || own.group.precedes(holder)))
         .isPresent();
   }
 

@@ -13,6 +13,7 @@ import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageObserver;
 import dev.sluice.internal.runtime.stage.StageState;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -54,7 +55,19 @@ final class Endings {
   void succeed(StageInstance stage, Consumer<StageInstance> change) {
     StageLaunch own = requireNonNull(stage.serving());
     change.accept(stage);
-    finish(own, null);
+    order.locked(
+        () -> {
+          if (own.task.cancellation() == null) {
+            finish(own, null);
+          }
+        });
+    RuntimeException cancellation = own.task.cancellation();
+    if (cancellation != null) {
+      // It has come at the last moment, and must still do all that a cancel does.
+      forgetServers.accept(own.launch::equals);
+      halt(Set.of(own.group), List.of(), cancellation);
+      finish(own, cancellation);
+    }
   }
 
   private void finish(StageLaunch own, @Nullable RuntimeException failure) {
@@ -108,14 +121,11 @@ final class Endings {
       refuse(refused);
       letFailuresPass((earlier, loss) -> false);
       refused.clear();
-      refused.putAll(ownership.refusals(order.failures()::toldAt));
+      refused.putAll(ownership.refusals());
     } while (!refused.isEmpty());
   }
 
-  /**
-   * Lets the failures act that wait only for calls which {@code yield}. Returns whether there was
-   * one.
-   */
+  /** Lets the failures act that wait only for calls which yield. Returns whether there was one. */
   boolean letFailuresPass(BiPredicate<LaunchGroup, Ownership.Loss> yields) {
     List<Ownership.Loss> due = ownership.takeDue(yields);
     due.forEach(loss -> halt(Set.of(loss.group()), List.of(), loss.failure()));
@@ -127,12 +137,48 @@ final class Endings {
     refused.forEach(
         (group, failure) -> {
           if (serving(Set.of(group)).isEmpty()) {
-            ownership.lose(group, failure);
-            drop(group, failure);
+            lose(group, failure);
           } else {
-            halt(Set.of(group), List.of(), failure);
+            fail(serving(Set.of(group)), failure);
           }
         });
+  }
+
+  /**
+   * Ends the launches of a call, and takes back their elements. Its channels are emptied in its
+   * turn.
+   */
+  private void lose(LaunchGroup group, RuntimeException failure) {
+    List<StageInstance> stages = serving(Set.of(group));
+    if (!stages.isEmpty()) {
+      state.settle();
+      state.observer().halted(stages, Set.of(), failure);
+    }
+    ownership.lose(group, failure);
+    for (StageInstance stage : stages) {
+      StageLaunch own = requireNonNull(stage.serving());
+      own.firstElements.forEach(Ring::retract);
+      forgetServers.accept(own.launch::equals);
+      stage.reset();
+      finish(own, failure);
+    }
+    drop(group, failure);
+  }
+
+  /** Returns whether no other launch has seen anything of a running call. */
+  private boolean isUnseen(LaunchGroup group) {
+    List<StageInstance> own = serving(Set.of(group));
+    return !state.isTraced()
+        && group.launches().stream().noneMatch(launch -> launch.task.hasEnded())
+        && own.stream().allMatch(stage -> isUnseen(stage, own));
+  }
+
+  private boolean isUnseen(StageInstance stage, List<StageInstance> own) {
+    return requireNonNull(stage.serving()).firstElements.entrySet().stream()
+            .allMatch(first -> first.getKey().canRetract(first.getValue()))
+        && state.component(stage.component).stream()
+            .allMatch(
+                other -> own.contains(other) || Collections.disjoint(other.sweeps, stage.sweeps));
   }
 
   private void drop(LaunchGroup group, RuntimeException failure) {
@@ -155,16 +201,26 @@ final class Endings {
     return any;
   }
 
-  /** Fails the launches that some stages serve. */
+  /**
+   * Fails the launches that some stages serve. Earlier launches go on, if they have seen nothing of
+   * those.
+   */
   void fail(Collection<StageInstance> victims, RuntimeException failure) {
-    halt(
+    Set<LaunchGroup> groups =
         victims.stream()
             .map(StageInstance::serving)
             .filter(Objects::nonNull)
             .map(own -> own.group)
-            .collect(Collectors.toSet()),
-        victims.stream().filter(stage -> stage.signature.autorun()).toList(),
-        failure);
+            .collect(Collectors.toSet());
+    List<StageInstance> autoruns =
+        victims.stream().filter(stage -> stage.signature.autorun()).toList();
+    if (autoruns.isEmpty()
+        && groups.stream()
+            .allMatch(group -> ownership.isBehindOthers(group, groups) && isUnseen(group))) {
+      groups.forEach(group -> lose(group, failure));
+    } else {
+      halt(groups, autoruns, failure);
+    }
   }
 
   private List<StageInstance> serving(Set<LaunchGroup> groups) {
@@ -181,7 +237,7 @@ final class Endings {
   private void halt(
       Set<LaunchGroup> culprits, List<StageInstance> autoruns, RuntimeException failure) {
     state.settle();
-    Set<LaunchGroup> groups = ownership.withRunningNeighbours(culprits);
+    Set<LaunchGroup> groups = ownership.withNeighbours(culprits);
     Set<String> reached =
         groups.stream()
             .flatMap(group -> group.closure().autoruns().stream())
@@ -220,7 +276,10 @@ final class Endings {
   /** Fails every running launch and, if {@code queuedToo}, those that have not started. */
   void failAll(RuntimeException failure, boolean queuedToo) {
 
-    fail(state.stages, failure);
+    halt(
+        new CallsAtStages(state.stages, Set.of()).running().collect(Collectors.toSet()),
+        state.stages.stream().filter(stage -> stage.signature.autorun()).toList(),
+        failure);
     if (queuedToo) {
       failQueued(failure);
     }

@@ -6,6 +6,7 @@ import dev.sluice.internal.order.Failures;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,8 +14,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
-import java.util.function.Function;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -22,15 +24,15 @@ import java.util.stream.Stream;
  *
  * <ul>
  *   <li>A pipeline that holds both ends of all its channels has them to itself until it ends.
- *   <li>A launch that fails before its start empties its channels in its turn: after the earlier
- *       launches on them, and before the later ones.
+ *   <li>A launch that fails before any of its elements has been read empties its channels in its
+ *       turn: after the earlier launches on them, and before the later ones.
  *   <li>Kernels that are launched one by one are out of step after a failure. So those that are
  *       launched before the user has seen it fail too, and so does the next reader of what was
  *       lost.
  * </ul>
  */
 final class Ownership {
-  /** Launches that have failed before their start, and whose channels have not been emptied yet. */
+  /** Launches that have failed, and whose channels have not been emptied yet. */
   record Loss(LaunchGroup group, RuntimeException failure) {}
 
   /** The calls that have launches at the stages. */
@@ -38,8 +40,8 @@ final class Ownership {
     /** Returns those with a launch that a stage serves. */
     Stream<LaunchGroup> running();
 
-    /** Returns those with such a launch that ends by itself. */
-    Stream<LaunchGroup> finite();
+    /** Returns those before a call that have a launch which ends by itself, running or queued. */
+    Stream<LaunchGroup> finiteBefore(LaunchGroup later);
 
     /** Returns those with a launch in a queue. */
     Stream<LaunchGroup> queued();
@@ -50,7 +52,12 @@ final class Ownership {
 
   /** Channels whose ends are out of step. */
   private static final class Break {
-    final RuntimeException failure;
+    /**
+     * The first causes of its launches' failures. Each has the time at which a wait showed it, and
+     * with it the break.
+     */
+    final Map<RuntimeException, CompletableFuture<Long>> causes = new LinkedHashMap<>();
+
     final Set<Object> ends = new HashSet<>();
 
     /** The ends whose writer has failed, and whose reader has not learned of that. */
@@ -59,25 +66,28 @@ final class Ownership {
     /** The ends whose reader has failed. */
     final Set<Object> met = new HashSet<>();
 
-    /** When the latest of its launches was made, and when the user learned of the failure. */
-    long launchedAt;
-
-    OptionalLong seenAt = OptionalLong.empty();
-
-    Break(RuntimeException failure) {
-      this.failure = failure;
-    }
+    /** When the user has cancelled one of its launches. */
+    OptionalLong cancelledAt = OptionalLong.empty();
 
     boolean isKnownTo(LaunchGroup group) {
-      return seenAt.isPresent() && group.launchedAt - seenAt.getAsLong() > 0;
+      return LongStream.concat(
+              cancelledAt.stream(),
+              causes.values().stream()
+                  .filter(CompletableFuture::isDone)
+                  .mapToLong(CompletableFuture::join))
+          .anyMatch(seenAt -> group.launchedAt - seenAt > 0);
     }
   }
 
+  private static final int MOST_CAUSES = 64;
+
   private final Calls calls;
+  private final Failures failures;
   private final List<Loss> losses = new ArrayList<>();
   private final List<Break> breaks = new ArrayList<>();
 
-  Ownership(Calls calls) {
+  Ownership(Calls calls, Failures failures) {
+    this.failures = failures;
     this.calls = calls;
   }
 
@@ -91,16 +101,40 @@ final class Ownership {
   }
 
   /**
-   * Returns the earlier launches that have the channels of some others, or must empty them first.
+   * Returns an earlier call that has the channels of another, or must empty them first. If {@code
+   * nothingMoves}, a pipeline gives way where a still earlier launch has taken its elements.
    */
-  Optional<LaunchGroup> holderOf(LaunchGroup later) {
-    return Stream.of(
+  Optional<LaunchGroup> holderOf(LaunchGroup later, boolean nothingMoves) {
+    return Stream.concat(
             losses.stream().map(Loss::group),
-            calls.finite().filter(group -> group.ownsChannels),
-            calls.loops().filter(loop -> loop.closure().isClosed()))
-        .flatMap(groups -> groups)
+            Stream.concat(calls.finiteBefore(later), calls.loops())
+                .filter(
+                    earlier ->
+                        earlier.closure().isClosed() && !(nothingMoves && isBehindOpen(earlier))))
         .filter(earlier -> earlier.precedes(later))
         .findFirst();
+  }
+
+  private boolean isBehindOpen(LaunchGroup group) {
+    return calls
+        .finiteBefore(group)
+        .anyMatch(
+            earlier ->
+                !earlier.closure().isClosed()
+                    && earlier.precedes(group)
+                    && calls.running().anyMatch(earlier::equals));
+  }
+
+  private Stream<LaunchGroup> unfinished() {
+    return Stream.of(calls.running(), calls.queued(), calls.loops()).flatMap(groups -> groups);
+  }
+
+  /**
+   * Returns whether an earlier call, apart from some that have failed, still needs a call's
+   * channels.
+   */
+  boolean isBehindOthers(LaunchGroup group, Set<LaunchGroup> failed) {
+    return unfinished().anyMatch(earlier -> earlier.precedes(group) && !failed.contains(earlier));
   }
 
   void lose(LaunchGroup group, RuntimeException failure) {
@@ -108,47 +142,66 @@ final class Ownership {
   }
 
   /**
-   * Returns the losses that wait for no earlier call but those that {@code yield}, and forgets
-   * them.
+   * Returns the losses that wait for no earlier call but those that yield, the earliest first, and
+   * forgets them.
    */
   List<Loss> takeDue(BiPredicate<LaunchGroup, Loss> yields) {
     List<Loss> due =
         losses.stream()
             .filter(
                 loss ->
-                    Stream.of(calls.running(), calls.queued(), calls.loops())
-                        .flatMap(groups -> groups)
+                    unfinished()
                         .allMatch(
                             earlier -> !earlier.precedes(loss.group) || yields.test(earlier, loss)))
+            .sorted(Comparator.comparing(Loss::group, LaunchGroup.CALL_ORDER))
             .toList();
     losses.removeAll(due);
     return due;
   }
 
-  /** Returns some groups with all running ones that channels connect to them. */
-  Set<LaunchGroup> withRunningNeighbours(Set<LaunchGroup> groups) {
+  /**
+   * Returns some calls with all that lose elements when their channels are emptied now: the running
+   * ones that channels connect to them, and the earlier ones that still wait.
+   */
+  Set<LaunchGroup> withNeighbours(Set<LaunchGroup> groups) {
     return Graphs.reachable(
-        groups, group -> calls.running().filter(other -> other.meets(group.ends())).toList());
+        groups,
+        group ->
+            Stream.concat(
+                    calls.running().filter(other -> other.meets(group.ends())),
+                    calls.finiteBefore(group).filter(other -> other.precedes(group)))
+                .toList());
   }
 
   /** Notes groups that have failed together. */
   void noteBreak(Set<LaunchGroup> groups, RuntimeException failure) {
-    if (groups.stream().allMatch(group -> group.closure().isClosed())) {
+    if (groups.stream()
+        .allMatch(
+            group ->
+                group.closure().isClosed()
+                    && calls.loops().noneMatch(loop -> loop.precedes(group)))) {
       return;
     }
     Break own =
         breaks.stream()
-            .filter(
-                known ->
-                    Failures.root(known.failure).equals(Failures.root(failure))
-                        && groups.stream().anyMatch(group -> group.meets(known.ends)))
+            .filter(known -> groups.stream().anyMatch(group -> group.meets(known.ends)))
             .findFirst()
-            .orElseGet(() -> new Break(failure));
+            .orElseGet(Break::new);
     breaks.remove(own);
     breaks.add(own);
     if (groups.stream().anyMatch(own::isKnownTo)) {
-      own.seenAt = OptionalLong.empty();
+      own.cancelledAt = OptionalLong.empty();
       own.met.clear();
+      own.causes.clear();
+    }
+    if (own.causes.size() < MOST_CAUSES) {
+      long launchedAt =
+          groups.stream()
+              .map(group -> group.launchedAt)
+              .reduce((a, b) -> a - b > 0 ? a : b)
+              .orElseThrow();
+      own.causes.computeIfAbsent(
+          Failures.root(failure), cause -> failures.whenTold(cause, launchedAt));
     }
     Set<Object> written = new HashSet<>();
     groups.forEach(group -> written.addAll(group.closure().written()));
@@ -160,38 +213,27 @@ final class Ownership {
       own.owed.removeAll(group.closure().read());
       own.met.addAll(group.closure().read());
 
-      own.launchedAt =
-          own.ends.isEmpty() || group.launchedAt - own.launchedAt > 0
-              ? group.launchedAt
-              : own.launchedAt;
       own.ends.addAll(group.ends());
     }
-    if (own.seenAt.isEmpty()) {
-      own.seenAt = groups.stream().flatMapToLong(group -> group.cancelledAt().stream()).findFirst();
+    if (own.cancelledAt.isEmpty()) {
+      own.cancelledAt =
+          groups.stream().flatMapToLong(group -> group.cancelledAt().stream()).findFirst();
     }
   }
 
   /** Returns the waiting launches that a break reaches, and forgets the breaks that others mend. */
-  Map<LaunchGroup, RuntimeException> refusals(Function<Throwable, OptionalLong> toldAt) {
+  Map<LaunchGroup, RuntimeException> refusals() {
     Map<LaunchGroup, RuntimeException> refused = new LinkedHashMap<>();
     if (!breaks.isEmpty()) {
       List<LaunchGroup> waiting = calls.queued().distinct().sorted(LaunchGroup.CALL_ORDER).toList();
-      breaks.removeIf(own -> isMended(own, waiting, toldAt, refused));
+      breaks.removeIf(own -> isMended(own, waiting, refused));
     }
     return refused;
   }
 
   private static boolean isMended(
-      Break own,
-      List<LaunchGroup> waiting,
-      Function<Throwable, OptionalLong> toldAt,
-      Map<LaunchGroup, RuntimeException> refused) {
-    if (own.seenAt.isEmpty()) {
-      own.seenAt =
-          toldAt.apply(Failures.root(own.failure)).stream()
-              .filter(time -> time - own.launchedAt > 0)
-              .findFirst();
-    }
+      Break own, List<LaunchGroup> waiting, Map<LaunchGroup, RuntimeException> refused) {
+
     for (LaunchGroup group : waiting) {
       if (group.meets(own.ends)) {
         boolean isAware = own.isKnownTo(group);
@@ -199,7 +241,7 @@ final class Ownership {
         if (!group.closure().isClosed()
             && (!isAware
                 || (!sendsAgain && !Collections.disjoint(group.closure().read(), own.owed)))) {
-          refused.putIfAbsent(group, passedOn(group, own.failure));
+          refused.putIfAbsent(group, passedOn(group, own.causes.keySet().iterator().next()));
         } else if (isAware && (sendsAgain || own.owed.isEmpty())) {
           return refused.isEmpty();
         }

@@ -74,7 +74,7 @@ public final class SchedulerStep {
       Consumer<Predicate<Launch>> forgetServers,
       AtomicLong epoch) {
     this.state = state;
-    ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()));
+    ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()), order.failures());
     admission = new Admission(state, starts, ownership);
     this.rounds = rounds;
     this.starts = starts;
@@ -218,7 +218,6 @@ public final class SchedulerStep {
                     + state.observer().notes(state.component(stage.component))));
         any = true;
       } else if (stage.state().serves() && wait.reason() == Suspension.ENDED) {
-
         state.component(stage.component).forEach(other -> other.served = true);
         state.observer().ended(stage, requireNonNull(stage.serving()));
         endings.succeed(stage, StageInstance::end);
@@ -262,7 +261,7 @@ public final class SchedulerStep {
               || startOtherEnds(finding)
               || (hopes.isEmpty()
                   && endings.letFailuresPass(
-                      (earlier, loss) -> own.group.precedes(loss.group()))))) {
+                      (earlier, loss) -> isKeptStuckBy(loss.group(), own.group, finding))))) {
         return true;
       }
       if (finding.outlook == Outlook.NEEDS_LAUNCH) {
@@ -304,6 +303,19 @@ public final class SchedulerStep {
     return false;
   }
 
+  /**
+   * Returns whether a stuck call may need a later one that has failed, as none between them can
+   * serve it.
+   */
+  private static boolean isKeptStuckBy(
+      LaunchGroup lost, LaunchGroup stuck, Deadlocks.Finding finding) {
+    return stuck.precedes(lost)
+        && !stuck.closure().isClosed()
+        && finding.absent.stream()
+            .map(other -> other.queue.peek())
+            .noneMatch(next -> next != null && next.group.precedes(lost));
+  }
+
   /** Returns the running loops that launch a kernel at one of some rings. */
   private List<Task> loopsOn(Set<Ring> rings) {
     return loops.entrySet().stream()
@@ -337,7 +349,6 @@ public final class SchedulerStep {
   /** Cancels all launches, and makes the stages as they were after the build. */
   public void restart() {
     failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
-
     forgetServers.accept(server -> true);
     for (StageInstance stage : state.stages) {
       stage.reset();

@@ -27,9 +27,6 @@ public final class LaunchGroup {
 
   public long launchedAt;
 
-  /** Whether it has started as a whole, with both ends of all its channels. */
-  public boolean ownsChannels;
-
   /**
    * Is set if it found its channels empty and leaves them so, as later launches of the same kernels
    * then do.

@@ -183,7 +183,8 @@ public final class Offload {
       return true;
     }
     List<Region> regions = regions(launch).toList();
-    return (regions.isEmpty() || !stage.signature.endless())
+    return (!launch.hasPipes() || launch.kernel().streamsPipes)
+        && (regions.isEmpty() || !stage.signature.endless())
         && launch.values(null).stream()
             .allMatch(
                 value ->

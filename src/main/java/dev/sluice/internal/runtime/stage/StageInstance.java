@@ -60,7 +60,7 @@ public final class StageInstance implements StageView {
   public @Nullable SteppedRun stepped;
 
   /** The fused loops that it is a part of, or its own work-groups. */
-  final List<Sweeping> sweeps = new ArrayList<>();
+  public final List<Sweeping> sweeps = new ArrayList<>();
 
   int partition;
   public boolean everLaunched;

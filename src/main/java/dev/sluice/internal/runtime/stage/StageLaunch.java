@@ -3,6 +3,9 @@ package dev.sluice.internal.runtime.stage;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.launch.Launch;
+import dev.sluice.internal.runtime.ring.Ring;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A launch of a stage, from the call until it ends. */
@@ -16,6 +19,10 @@ public final class StageLaunch implements Work.Driven {
   public final boolean implicit;
 
   public volatile boolean ready;
+
+  /** Where its own elements begin in each ring that it writes. The scheduler's thread owns it. */
+  public final Map<Ring, Long> firstElements = new HashMap<>();
+
   private final Runnable wake;
 
   public StageLaunch(Launch launch, LaunchGroup group, boolean implicit, Runnable wake) {
