@@ -174,7 +174,7 @@ public final class GridSchedule {
             .takeWhile(stmt -> !stmt.contains(Suspension::isMarker))
             .toList();
     boolean sound =
-        conditions.stream().allMatch(this::isKnown)
+        conditions.stream().allMatch(this::isDecided)
             && kernel.parameters().stream()
                 .allMatch(parameter -> steady.contains(parameter) || tracked.contains(parameter));
     for (Stmt leaf : leaves) {
@@ -209,11 +209,16 @@ public final class GridSchedule {
             .allMatch(variable -> steady.contains(variable) || tracked.contains(variable));
   }
 
+  /** The host knows which parameter a pointer is, but not whether that is null. */
+  private boolean isDecided(Expr condition) {
+    return !Types.isAddress(Types.of(condition)) && isKnown(condition);
+  }
+
   /** Returns whether the host can compute an expression. */
   private boolean isKnown(Expr expr) {
     if (Types.isAddress(Types.of(expr))) {
       return expr instanceof Expr.Conditional choice
-          ? isKnown(choice.condition()) && isKnown(choice.then()) && isKnown(choice.otherwise())
+          ? isDecided(choice.condition()) && isKnown(choice.then()) && isKnown(choice.otherwise())
           : expr instanceof Expr.Ref ref && tracked.contains(ref.variable());
     }
     return Uses.isArithmetic(expr)

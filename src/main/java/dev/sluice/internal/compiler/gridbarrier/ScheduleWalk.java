@@ -60,9 +60,9 @@ final class ScheduleWalk {
           ref.at());
     }
     if (expr instanceof Expr.Call size) {
-      int dimension = (int) Constants.value(size.argument(0)).orElseThrow() & 3;
-      return new Expr.Cast(
-          Type.Scalar.SIZE_T, Expr.number(globalSize.applyAsLong(dimension)), size.at());
+      long dimension = Constants.value(size.argument(0)).orElseThrow() & 0xFFFFFFFFL;
+      long items = dimension < 3 ? globalSize.applyAsLong((int) dimension) : 1;
+      return new Expr.Cast(Type.Scalar.SIZE_T, Expr.number(items), size.at());
     }
     return expr;
   }
