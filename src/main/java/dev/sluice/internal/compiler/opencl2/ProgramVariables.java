@@ -143,12 +143,21 @@ public final class ProgramVariables {
                     Routine.kernel(
                         INITIALISE, List.of(), Stmt.of(initialisers), Position.GENERATED)));
     Unit rewritten =
-        Rewriter.bottomUp(
-                expr ->
-                    expr instanceof Expr.Ref ref && Uses.isProgramVariable(ref.variable())
-                        ? field.apply(ref.variable())
-                        : expr)
-            .unit(rest);
+        new Rewriter() {
+          @Override
+          public Expr expr(Expr expr) {
+            return expr instanceof Expr.Ref ref && Uses.isProgramVariable(ref.variable())
+                ? field.apply(ref.variable())
+                : expr.map(this);
+          }
+
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return stmt instanceof Stmt.Declare inner && Uses.isProgramVariable(inner.variable())
+                ? Stmt.nothing()
+                : stmt.map(this);
+          }
+        }.unit(rest);
     return HiddenParameter.pass(
         Library.addFirst(rewritten, List.of(Generated.definition(struct))), buffer);
   }
@@ -160,13 +169,19 @@ public final class ProgramVariables {
 
   /** A const variable whose address is never taken needs no buffer. */
   private static Unit withConstantsInConstantMemory(Unit unit) {
-    Set<Variable> escaping = new HashSet<>();
-    unit.routines().forEach(routine -> escaping.addAll(Uses.escaping(routine.body())));
-    unit.all(Stmt.Declare.class).forEach(global -> escaping.addAll(Uses.escaping(global)));
-    Set<Variable> initialised =
+    Set<Variable> addressed = new HashSet<>();
+    unit.routines().forEach(routine -> addressed.addAll(Uses.escaping(routine.body())));
+    unit.all(Stmt.Declare.class).forEach(global -> addressed.addAll(Uses.escaping(global)));
+    // All declarations of a name stand for one object.
+    Set<String> escaping =
+        addressed.stream()
+            .filter(Uses::isProgramVariable)
+            .map(Variable::name)
+            .collect(Collectors.toSet());
+    Set<String> initialised =
         unit.all(Stmt.Declare.class).stream()
             .filter(global -> global.initial() != null)
-            .map(Stmt.Declare::variable)
+            .map(global -> global.variable().name())
             .collect(Collectors.toSet());
     return new Rewriter() {
       @Override
@@ -174,8 +189,8 @@ public final class ProgramVariables {
         boolean constant =
             Uses.isProgramVariable(variable)
                 && variable.type().has("const")
-                && initialised.contains(variable)
-                && !escaping.contains(variable)
+                && initialised.contains(variable.name())
+                && !escaping.contains(variable.name())
                 && !Types.holdsPointer(variable.type());
         return constant
             ? variable.copy(variable.type().in(Space.CONSTANT), variable.kind())
