@@ -1,6 +1,10 @@
 package dev.sluice.internal.compiler.generic;
 
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,9 +43,36 @@ final class Findings {
   /** Whether a number becomes a pointer whose space nothing shows. */
   boolean makesPointers;
 
+  /** Whether an open pointer may lie in memory that has another type, and so change unseen. */
+  boolean reinterprets;
+
   Findings(Unit unit, boolean atRunTime) {
     this.unit = unit;
     this.atRunTime = atRunTime;
+    reinterprets = !unit.reaching(Findings::reinterprets).isEmpty();
+  }
+
+  private static boolean reinterprets(Node node) {
+    if (node instanceof Expr.Member member) {
+      return Types.of(member.base()).bare() instanceof Type.Tagged whole
+          && whole.keyword().equals("union")
+          && whole.members().size() > 1
+          && holdsOpen(Types.of(member));
+    }
+    return node instanceof Expr.Cast cast
+        && cast.type().isPointer()
+        && Types.isAddress(Types.of(cast.operand()))
+        && holdsOpen(cast.type().pointee())
+        && !Types.same(cast.type().pointee(), Types.of(cast.operand()).pointee());
+  }
+
+  /** Sluice's own structs are seen with one type alone. */
+  private static boolean holdsOpen(Type type) {
+    Type leaf = type.innermost();
+    return leaf.isStruct() && leaf.bare() instanceof Type.Tagged struct
+        ? !struct.tag().startsWith("sluice_")
+            && struct.members().stream().anyMatch(field -> holdsOpen(field.type()))
+        : PointerTypes.isOpen(leaf);
   }
 
   void restart() {
@@ -52,6 +83,6 @@ final class Findings {
   }
 
   boolean isUndecided() {
-    return disagrees || (makesNumbers && makesPointers);
+    return disagrees || (reinterprets && needed) || (makesNumbers && makesPointers);
   }
 }

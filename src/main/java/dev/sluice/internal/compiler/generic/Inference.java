@@ -210,10 +210,16 @@ final class Inference {
         return new Expr.Cast(
             merged(cast.type(), cast.type(), wanted, cast.at()), cast.operand(), cast.at());
       }
-      for (Type own = wanted.pointee(), given = Types.of(value).pointee();
-          Types.isAddress(own) && Types.isAddress(given);
-          own = own.pointee(), given = given.pointee()) {
-        disagrees |= own.isPointer() && !agree(space(own), space(given));
+      for (Type own = wanted.pointee(), other = Types.of(value).pointee();
+          Types.isAddress(own) && Types.isAddress(other);
+          own = own.pointee(), other = other.pointee()) {
+        disagrees |= own.isPointer() && !agree(space(own), space(other));
+      }
+      Type given = Types.of(value);
+      if (Types.isAddress(given) && !Constants.isNull(value)) {
+        // The target is one that no flow has reached, such as *(table + i).
+        disagrees |= space(given) != Space.NONE && !agree(space(given), space(wanted));
+        found.reinterprets |= given.pointee().isVoid() && wanted.pointee().isPointer();
       }
       return converted(value, space(wanted));
     }
