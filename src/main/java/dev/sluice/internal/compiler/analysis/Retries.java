@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
@@ -14,6 +15,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds the pipe calls that a loop repeats until they succeed. */
@@ -62,37 +64,67 @@ public final class Retries {
       before = variables.size();
       deciding.clear();
       Optional.ofNullable(loop.condition()).ifPresent(deciding::add);
-      loop.walk(
-          node -> {
-            if (node instanceof Stmt.Declare declare
-                && declare.initial() != null
-                && variables.contains(declare.variable())) {
-              deciding.add(declare.initial());
-            }
-            if (node instanceof Expr.Assign assign
-                && Uses.root(assign.target()).filter(variables::contains).isPresent()) {
-              deciding.add(assign.value());
-            }
-            if (node instanceof Expr.Call call
-                && !Collections.disjoint(Uses.escaping(call), variables)
-                && holders.contains(call.name())) {
-              deciding.add(call);
-            }
-            if (node instanceof Stmt.If branch
-                && Stream.of(branch.then(), branch.otherwise())
-                    .anyMatch(
-                        side ->
-                            leaves(side)
-                                || !Collections.disjoint(Uses.modified(side), variables))) {
-              deciding.add(branch.condition());
-            }
-            if (node instanceof Stmt.Switch choice && leaves(choice.body())) {
-              deciding.add(choice.value());
-            }
-          });
+      loop.walk(node -> deciding(node, variables).ifPresent(deciding::add));
       deciding.forEach(expr -> variables.addAll(expr.variables()));
     }
     deciding.forEach(this::mark);
+  }
+
+  /**
+   * Returns the part of a node that decides whether the loop is left, or what some variables hold.
+   */
+  private Optional<Expr> deciding(Node node, Set<Variable> variables) {
+    Predicate<Node> changes = code -> !Collections.disjoint(changed(code), variables);
+    Predicate<Stmt> steers = code -> leaves(code) || changes.test(code);
+    if (node instanceof Stmt.Declare declare && variables.contains(declare.variable())) {
+      return Optional.ofNullable(declare.initial());
+    }
+    if (node instanceof Expr.Assign assign
+        && around(assign.target()).anyMatch(variables::contains)) {
+      return Optional.of(assign.value());
+    }
+    if (node instanceof Expr.Call call
+        && (holders.contains(call.name()) || call.is(BuiltIn.READ_PIPE))
+        && changes.test(call)) {
+      return Optional.of(call);
+    }
+    if (node instanceof Stmt.If branch
+        && (steers.test(branch.then()) || steers.test(branch.otherwise()))) {
+      return Optional.of(branch.condition());
+    }
+    if (node instanceof Stmt.Switch choice && steers.test(choice.body())) {
+      return Optional.of(choice.value());
+    }
+    if (node instanceof Expr.Conditional choice
+        && (changes.test(choice.then()) || changes.test(choice.otherwise()))) {
+      return Optional.of(choice.condition());
+    }
+    return node instanceof Expr.Binary pair && pair.op().isLazy() && changes.test(pair.right())
+        ? Optional.of(pair.left())
+        : Optional.empty();
+  }
+
+  /** A pointer stands for the memory that it leads to. */
+  private static Set<Variable> changed(Node code) {
+    Set<Variable> found = Uses.modified(code);
+    for (Expr expr : code.all(Expr.class)) {
+      expr.written().ifPresent(target -> around(target).forEach(found::add));
+      if (expr instanceof Expr.Call call) {
+        call.arguments().stream()
+            .filter(argument -> Types.isAddress(Types.of(argument)))
+            .flatMap(Retries::pointers)
+            .forEach(found::add);
+      }
+    }
+    return found;
+  }
+
+  private static Stream<Variable> around(Expr lvalue) {
+    return Uses.root(lvalue).map(Stream::of).orElseGet(() -> pointers(lvalue));
+  }
+
+  private static Stream<Variable> pointers(Expr expr) {
+    return expr.variables().stream().filter(variable -> Types.holdsPointer(variable.type()));
   }
 
   private static boolean leaves(Stmt code) {
