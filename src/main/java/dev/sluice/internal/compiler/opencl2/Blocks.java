@@ -262,15 +262,20 @@ final class Blocks extends Rewriter {
         blockAt == 3
             ? Collections.nCopies(3, Expr.number(0))
             : exprs(call.arguments().subList(3, 6));
-    return new Expr.Call(
-        block.name() + "_enqueue",
-        Generated.concat(
-            List.of(Quote.expr(call.at(), "&$0", context), expr(call.argument(2))),
-            events,
-            sizes,
-            Generated.refs(block.passed)),
-        Type.Scalar.INT,
-        call.at());
+    Expr result =
+        new Expr.Call(
+            block.name() + "_enqueue",
+            Generated.concat(
+                List.of(Quote.expr(call.at(), "&$0", context), expr(call.argument(2))),
+                events,
+                sizes,
+                Generated.refs(block.passed)),
+            Type.Scalar.INT,
+            call.at());
+    for (Expr unused : exprs(call.arguments().subList(0, 2))) {
+      result = Uses.acts(unused) ? Quote.expr(call.at(), "((void)$0, $1)", unused, result) : result;
+    }
+    return result;
   }
 
   private void defineEnqueue(Lowered block) {

@@ -124,13 +124,17 @@ public final class Pipes extends Rewriter {
     Expr pipe = call.argument(0);
     String reserve = writes ? "sluice_reserve_write_pipe" : "sluice_reserve_read_pipe";
     if (call.is(BuiltIn.COMMIT_READ_PIPE) || call.is(BuiltIn.COMMIT_WRITE_PIPE)) {
-      return Lifting.VOID;
+      return retried.isEmpty()
+          ? Quote.expr(at, "(void)$0", call.argument(1))
+          : Quote.expr(
+              at,
+              "sluice_commit($0->$1, $2)",
+              pipe,
+              writes ? "held_tail" : "held_head",
+              call.argument(1));
     }
     if (call.builtIn().reservesPackets()) {
-      Expr own = new Expr.Call(reserve, List.of(pipe, call.argument(1)), Type.Scalar.ULONG, at);
-      return call.builtIn().isCollective()
-          ? Quote.expr(at, "work_group_broadcast((ulong)(sluice_leads_group() ? $0 : 0), 0)", own)
-          : own;
+      return reservation(call, writes);
     }
     if (call.is(BuiltIn.GET_PIPE_MAX_PACKETS)) {
       return Quote.expr(at, "+$0->capacity", pipe);
@@ -162,6 +166,22 @@ public final class Pipes extends Rewriter {
             pipe, id, indexed ? call.argument(2) : Expr.number(0), call.argument(indexed ? 3 : 1)),
         Type.Scalar.INT,
         at);
+  }
+
+  /** Only in a program that retries can another kernel run before the commit. */
+  private Expr reservation(Expr.Call call, boolean writes) {
+    boolean isShared = call.builtIn().isCollective();
+    Expr id =
+        new Expr.Call(
+            isShared ? "sluice_reserve_for_group" : "sluice_reserve_held",
+            List.of(
+                call.argument(0),
+                call.argument(1),
+                Expr.number(writes ? 1 : 0),
+                Expr.number(retried.isEmpty() ? 0 : 1)),
+            Type.Scalar.ULONG,
+            call.at());
+    return isShared ? Quote.expr(call.at(), "work_group_broadcast($0, 0)", id) : id;
   }
 
   private String accessor(Type packet, boolean writes) {

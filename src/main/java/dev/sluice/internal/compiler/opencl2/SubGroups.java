@@ -98,6 +98,7 @@ public final class SubGroups {
               if (!requiresSize(routine)) {
                 return routine;
               }
+              requireNoSharedReservation(unit, routine);
               SubGroups pass =
                   new SubGroups(size(routine), parting.contains(routine.name()), slots);
               return Portability.withLocalsOutermost(
@@ -110,6 +111,22 @@ public final class SubGroups {
                           .toList());
             });
     return HiddenParameter.pass(rewritten, slots);
+  }
+
+  /** Each member would get a reservation of its own. */
+  private static void requireNoSharedReservation(Unit unit, Routine kernel) {
+    for (Routine routine : unit.reachableFrom(kernel)) {
+      for (Expr.Call call : routine.body().all(Expr.Call.class)) {
+        if (call.builtIn().reservesPackets()
+            && call.name().startsWith("sub_group_")
+            && size(kernel) > 1) {
+          throw call.at()
+              .error(
+                  "Sluice has no fallback for " + call.name() + " in sub-groups of a required size",
+                  "reserve for a work-item or for the work-group");
+        }
+      }
+    }
   }
 
   /** Rewrites all calls that are left, for sub-groups of one. */
