@@ -91,12 +91,34 @@ public final class Effects {
 
   /** Returns whether a pointer in the kernel may lead to private or local memory. */
   public boolean mayLeadInside(Expr pointer) {
-    return value(pointer).stream()
-        .anyMatch(
-            place ->
-                place instanceof Pointee pointee
-                    ? pointee.parameter.type().pointee().space() == Space.LOCAL
-                    : place instanceof Variable variable && variable.isPerCall());
+    return value(pointer).stream().anyMatch(Effects::isInside);
+  }
+
+  /** Returns whether the memory around an lvalue may hold a pointer to private or local memory. */
+  public boolean mayHoldInside(Expr lvalue) {
+    return load(places(lvalue)).stream().anyMatch(Effects::isInside);
+  }
+
+  /** Returns the variables of which an lvalue may be a part. */
+  public List<Variable> variablesAround(Expr lvalue) {
+    return places(lvalue).stream()
+        .filter(Variable.class::isInstance)
+        .map(Variable.class::cast)
+        .toList();
+  }
+
+  /** Returns the kernel's parameters in whose memory an lvalue may lie. */
+  public List<Variable> parametersAround(Expr lvalue) {
+    return places(lvalue).stream()
+        .filter(Pointee.class::isInstance)
+        .map(place -> ((Pointee) place).parameter)
+        .toList();
+  }
+
+  private static boolean isInside(Object place) {
+    return place instanceof Pointee pointee
+        ? pointee.parameter.type().pointee().space() == Space.LOCAL
+        : place instanceof Variable variable && variable.isPerCall();
   }
 
   private static boolean lasts(Object place) {

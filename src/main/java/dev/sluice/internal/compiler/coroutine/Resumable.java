@@ -126,7 +126,7 @@ public final class Resumable {
     }
     List<Variable> fields = Generated.concat(saved, resident);
     if (jumps) {
-      HiddenPointers.refuse(code, fields, shared);
+      HiddenPointers.refuseTypes(fields, shared);
     }
     frameType =
         Generated.struct(

@@ -21,6 +21,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
+import dev.sluice.internal.compiler.coroutine.HiddenPointers;
 import dev.sluice.internal.compiler.coroutine.Resumable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -125,6 +126,7 @@ final class StageFunction extends ChannelRule {
     if (ChannelGraph.isAutorun(kernel)) {
       body = restarting(body);
     }
+    HiddenPointers.refuseAccesses(unit, kernel.withBody(body));
     Routine helper = GroupCalls.asHelper(withRingNumbers(kernel.withBody(body)));
     resumable =
         new Resumable(
