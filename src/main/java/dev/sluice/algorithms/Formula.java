@@ -81,8 +81,10 @@ final class Formula {
     if (!expression.names.containsKey("i")) {
       start.append("  long i = sluice_at;\n");
     }
+    Widening widening = new Widening(expression.toString(), named);
     expression.names.forEach(
         (name, value) -> {
+          expression.usesOf(name).forEach(use -> widen(widening, use, value));
           String outer = "sluice_" + macro + "_" + name;
           passed.append(", ").append(outer);
           if (value instanceof DeviceBuffer<?> buffer) {
@@ -116,6 +118,11 @@ final class Formula {
           "float sluice_half(ushort bits) { return vload_half(0, (private const half *)&bits);"
               + " }\n");
     }
+    widening.insertions.forEach(
+        (offset, cast) -> insertions.merge(offset, cast, (earlier, own) -> own + earlier));
+    if (widening.needsFunctions()) {
+      code.declare(Widening.FUNCTIONS);
+    }
     Snippet text =
         new Snippet("expression", expression.toString(), expression::describe, insertions);
     // Checked mode passes over functions whose names start with sluice_.
@@ -135,6 +142,18 @@ final class Formula {
         .define(
             macro + "_IN_QUAD(quad, lane)",
             "expression_" + macro + "(4 * (quad) + lane" + passed + lanes + ")");
+  }
+
+  private void widen(Widening widening, NameUse use, Object value) {
+    int end = use.hasSubscript() ? use.end() : use.start() + use.name().length();
+    if (value instanceof DeviceBuffer<?> buffer) {
+      widening.add(
+          use,
+          use.hasSubscript() && !isGather(use, buffer) ? buffer.type().component() : buffer.type(),
+          end);
+    } else {
+      widening.add(use, ElementType.named(Expression.typeOf(value)).orElseThrow(), end);
+    }
   }
 
   /** A subscript of digits on a vector at each index is its component, as compilers have it. */

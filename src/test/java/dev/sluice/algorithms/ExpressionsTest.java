@@ -17,6 +17,7 @@ import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
+import dev.sluice.type.ElementType;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
@@ -31,6 +32,39 @@ class ExpressionsTest extends OnDevice {
   private final int size = Need.SPEED.isMet() ? 100_003 : 9_000;
   private final int[] values = new Random(1).ints(size).toArray();
   private final DeviceBuffer<int[]> x = cl.upload(values);
+
+  record Line(int price, short count) {}
+
+  @Test
+  void narrowerNamesAreWidenedBeforeTheyAreMultiplied() {
+    Algorithms algorithms = Algorithms.on(cl);
+    Map<String, Object> names =
+        Map.of(
+            "a", cl.upload(new int[] {100_000, -70_000}),
+            "u", cl.upload(new int[] {3, 5}).as(ElementType.UINT),
+            "line", cl.upload(new Line[] {new Line(1 << 30, (short) 8), new Line(1, (short) 1)}),
+            "n", 50_000);
+    Map.of(
+            "a * a",
+            14_900_000_000L,
+            "max((a) * n, 0) + clamp(a[1] * n, -1, 1) + 0 * u",
+            4_999_999_998L,
+            "u - 4",
+            0L,
+            "line.price * line.count",
+            (1L << 33) + 1,
+            "rotate(u, 31u) + 0",
+            (1L << 32) + 3,
+            "(uint)a * (uint)a",
+            1_410_065_408L + 605_032_704L)
+        .forEach(
+            (text, sum) ->
+                assertThat(algorithms.reduce(Expression.of(text).with(names), Operator.SUM, LONG))
+                    .as(text)
+                    .containsExactly(sum));
+    assertThat(algorithms.reduce(Expression.of("a * a / 3").with(names), Operator.SUM, FLOAT))
+        .containsExactly((float) 3_333_333_333L + (float) 1_633_333_333L);
+  }
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
