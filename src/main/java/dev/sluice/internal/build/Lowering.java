@@ -44,7 +44,7 @@ public final class Lowering {
   private static final Logger LOG = LoggerFactory.getLogger(Lowering.class);
 
   private final Target target;
-  private final Options options;
+  private final boolean defersSerialForm;
   private final Choices choices;
   private final String text;
   private final ByteBuffer tables;
@@ -96,7 +96,7 @@ public final class Lowering {
     children = Collections.unmodifiableMap(draft.children);
     stages = List.copyOf(draft.stages);
     stageForms = draft.stageForms;
-    this.options = options;
+    defersSerialForm = !stages.isEmpty() && SerialForm.isDeferred(choices, options, target);
   }
 
   /** Source that Sluice cannot parse goes to the driver as it is, unless it needs a fallback. */
@@ -141,7 +141,7 @@ public final class Lowering {
 
   /** Returns whether the first build leaves out the {@link SerialForm}. */
   public boolean defersSerialForm() {
-    return SerialForm.isDeferred(this, options, target);
+    return defersSerialForm;
   }
 
   /** Returns the source of a unit that is made for one launch: fused stages, or a phase. */

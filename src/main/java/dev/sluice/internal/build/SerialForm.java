@@ -25,9 +25,8 @@ public final class SerialForm {
    * Returns whether the serial form is a program of its own, built when a stage first needs it. A
    * CPU's driver puts off most of the work by itself.
    */
-  static boolean isDeferred(Lowering lowering, Options options, Target target) {
-    return !lowering.stages().isEmpty()
-        && lowering.choices().natives().isEmpty()
+  static boolean isDeferred(Choices choices, Options options, Target target) {
+    return choices.natives().isEmpty()
         && (!target.model().runsOnHost() || !options.overrides().cpuBeside().isEmpty());
   }
 
