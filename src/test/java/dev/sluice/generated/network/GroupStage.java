@@ -195,7 +195,7 @@ final class GroupStage {
     for (int i = 0; i < reads; i++) {
       Type type = input == null ? Type.Num.of(network.library.types.element()) : input.type();
       Place in = scope.add(Place.variable(dice.name("in"), type, null).readOnly());
-      // A loop over an array of channels runs in step, so two such loops are two blocks.
+
       code.add(
           input == null
               ? Code.of(
@@ -203,12 +203,6 @@ final class GroupStage {
                   type.declare(in.root()),
                   kernel.memory(type, length, false).element(position).code())
               : Code.of("$;\n$", type.declare(in.root()), input.read(in, false)));
-      if (input != null && input.width > 0 && i + 1 < reads) {
-        return Code.of(
-            "$barrier(CLK_LOCAL_MEM_FENCE);\n$",
-            each(Code.all(code), scope, known, 0),
-            take(uniform, 1, position, length));
-      }
     }
     return each(Code.all(code), scope, known, dice.between(0, 2));
   }
@@ -227,8 +221,7 @@ final class GroupStage {
       code.add(
           Code.of("$$", Computation.packet(item(uniform), out, total), output.write(out, false)));
     }
-    String between = output.width > 0 ? "}\nbarrier(CLK_LOCAL_MEM_FENCE);\n" + EACH + "{\n" : "";
-    return Code.of("${\n$}\n", EACH, Code.joined(between, code));
+    return Code.of("${\n$}\n", EACH, Code.all(code));
   }
 
   private Code phases(Scope uniform, int count, int depth, List<String> jumps) {

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.rewrite.Pace;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -243,7 +244,8 @@ final class Statements {
   }
 
   private void loop(Stmt.Loop loop) {
-    boolean inStep = run.shape.mode() == Shape.Mode.GROUP && run.usesChannels(loop);
+    boolean hasOrder = run.shape.mode() == Shape.Mode.GROUP && run.usesChannels(loop);
+    boolean inStep = hasOrder && !Pace.of(loop).isUnrolledWhole();
     if (inStep && run.usesChannels(loop.withBody(Stmt.nothing().asBlock()))) {
       throw new Obstacle(loop.at(), "its work-items use a channel in the head of a loop");
     }
@@ -291,6 +293,9 @@ final class Statements {
       Runnable undo = mark();
       try {
         run.loops.build(loop, loop.at(), iteration);
+        if (hasOrder && !inStep) {
+          throw new Obstacle(loop.at(), "this loop uses a channel, and Sluice cannot unroll it");
+        }
       } catch (VaryingChannel e) {
         undo.run();
         if (trips > MOST_TRIPS || !unroll(iteration, trips, 4 * LARGE, false)) {

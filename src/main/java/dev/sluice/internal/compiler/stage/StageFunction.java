@@ -198,10 +198,10 @@ final class StageFunction extends ChannelRule {
   }
 
   /**
-   * Returns whether a loop is unrolled over the elements of channel arrays. On a board it is no
-   * loop, and each work-item serves all its channels before the next. Going through it in step
-   * gives the same streams, but needs depths that the board does not. So it matters only where
-   * depths are measured.
+   * Returns whether the number in its pragma unrolls a loop over the elements of channel arrays. On
+   * a board it is no loop, and each work-item serves all its channels before the next. Going
+   * through it in step gives the same streams, but needs depths that the board does not. So it
+   * matters only where depths are measured.
    */
   private boolean isOverLanes(Stmt.Loop loop) {
     CountedLoop counted = logs && oneCallEach ? CountedLoop.of(loop).orElse(null) : null;
@@ -291,7 +291,10 @@ final class StageFunction extends ChannelRule {
                       Quote.expr(at, logs ? "!$0 && !$1->log" : "!$0", many, turn),
                       fuel,
                       price(before.body()));
-      if (single || !before.contains(StageFunction.this::isTransfer) || isOverLanes(before)) {
+      if (single
+          || !before.contains(StageFunction.this::isTransfer)
+          || Pace.of(before).isUnrolledWhole()
+          || isOverLanes(before)) {
         return loop.withBody(
                 Stmt.of(
                         List.of(

@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.Pace;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.BoundsTests;
 import java.util.BitSet;
@@ -191,7 +192,8 @@ public final class StageForms {
                 (node instanceof Expr.Call call && call.builtIn().isBarrier())
                     || (node instanceof Stmt.Declare declare
                         && declare.variable().type().space() == Space.LOCAL)
-                    || (node instanceof Stmt.Loop
+                    || (node instanceof Stmt.Loop loop
+                        && !Pace.of(loop).isUnrolledWhole()
                         && node.contains(
                             inner ->
                                 channels.isCall(inner)
