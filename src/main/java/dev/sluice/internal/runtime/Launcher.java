@@ -88,6 +88,7 @@ public final class Launcher {
     List<Task> tasks;
     if (launch.isDriversAlone()) {
       launch.requireOpen();
+      SlicedRun run = new SlicedRun(launch, device);
 
       tasks =
           List.of(
@@ -98,9 +99,7 @@ public final class Launcher {
                       BadAccesses.around(
                           List.of(launch),
                           scratch.queue(),
-                          own ->
-                              new SlicedRun(own.get(0), device)
-                                  .run(scratch.queue(), task, turns))));
+                          own -> run.run(own.get(0), scratch.queue(), task, turns))));
 
     } else {
       tasks = submit(launch);

@@ -22,7 +22,6 @@ public final class SlicedRun {
   private static final int MOST_GROWTH = 4;
   private static final long USUAL_GROUP = 64;
 
-  private final Launch launch;
   private final @Nullable DeviceKernel movable;
   private final Range range;
   private final long leastGroups;
@@ -34,7 +33,7 @@ public final class SlicedRun {
 
   /** Builds the kernel's sliceable form, if it has one and this is the first use. */
   public SlicedRun(Launch launch, Device device) {
-    this.launch = launch;
+
     Range whole = launch.range();
     MovableKernel kernel = launch.forms().movable();
     boolean uniform = IntStream.range(0, 3).allMatch(d -> whole.size(d) % whole.groupSize(d) == 0);
@@ -57,9 +56,9 @@ public final class SlicedRun {
 
   /**
    * Runs to the end or to a cancellation. The slices of all launches on a device take turns with
-   * one permit.
+   * one permit. The launch is the one that it was made for, perhaps with a record of its own.
    */
-  public void run(CommandQueue queue, Task task, Semaphore turns) {
+  public void run(Launch launch, CommandQueue queue, Task task, Semaphore turns) {
     DeviceKernel kernel = movable;
     if (kernel == null) {
       // In one piece it would keep the permit for too long.
