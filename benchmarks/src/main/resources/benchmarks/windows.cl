@@ -16,7 +16,7 @@ long group_sum(long own, local long *sums) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) < step) sums[get_local_id(0)] += sums[get_local_id(0) + step];
   }
-  return sums[0];
+  return get_local_id(0) == 0 ? sums[0] : 0;
 }
 
 // Filter and sum in one pass, with the zeros before the first sample kept out of the hot loop.

@@ -25,6 +25,7 @@ import java.util.Deque;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -97,6 +98,7 @@ final class AccessLog {
 
   private final Map<Variable, Expr> values = new HashMap<>();
   private final Map<Variable, Set<Source>> sources = new HashMap<>();
+  private final IdentityHashMap<Expr, Set<Source>> guards = new IdentityHashMap<>();
   private final Deque<String> callers = new ArrayDeque<>();
   private Set<Variable> modified = Set.of();
   private int step;
@@ -411,11 +413,11 @@ final class AccessLog {
                 boolean restarts =
                     replaces
                         && target instanceof Expr.Ref
-                        && context.guards().stream().noneMatch(this::diverges);
+                        && context.guards().stream().noneMatch(this::guardDiverges);
                 from.addAll(restarts ? Set.of() : sources(variable.ref()));
                 context.guards().stream()
-                    .filter(this::diverges)
-                    .forEach(guard -> from.addAll(sources(guard)));
+                    .filter(this::guardDiverges)
+                    .forEach(guard -> from.addAll(ofGuard(guard)));
               }
               sources.put(variable, from);
             });
@@ -478,7 +480,20 @@ final class AccessLog {
 
   /** Returns whether the work-items of one group may disagree on a value. */
   boolean diverges(Expr value) {
-    return sources(value).contains(Source.GLOBAL_ID) || sources(value).contains(Source.LOCAL_ID);
+    return hasId(sources(value));
+  }
+
+  private static boolean hasId(Set<Source> sources) {
+    return sources.contains(Source.GLOBAL_ID) || sources.contains(Source.LOCAL_ID);
+  }
+
+  private boolean guardDiverges(Expr guard) {
+    return hasId(ofGuard(guard));
+  }
+
+  /** Each assignment asks about all guards around it. */
+  private Set<Source> ofGuard(Expr guard) {
+    return guards.computeIfAbsent(guard, this::sources);
   }
 
   Set<Source> sources(Expr value) {
@@ -488,8 +503,7 @@ final class AccessLog {
           if (node instanceof Expr.Binary binary && binary.op().isComparison()) {
             Set<Source> sides = sources(binary.left());
             sides.addAll(sources(binary.right()));
-            if ((sides.contains(Source.GLOBAL_ID) || sides.contains(Source.LOCAL_ID))
-                && tiles.isUniform(binary)) {
+            if (hasId(sides) && tiles.isUniform(binary)) {
               sides = EnumSet.of(Source.GROUP_ID);
             }
             found.addAll(sides);

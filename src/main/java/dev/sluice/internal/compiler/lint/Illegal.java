@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Prototype;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -21,6 +22,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -64,7 +66,18 @@ public final class Illegal {
         if (routine.isKernel() && routine.definition() != null) {
           check.signature(routine);
         }
-        routine.body().descend(check::visit);
+        routine.parameters().forEach(check::name);
+        routine
+            .body()
+            .descend(
+                node -> {
+                  if (node instanceof Stmt.Return exit
+                      && exit.value() != null
+                      && !routine.body().contains(Expr.Closure.class::isInstance)) {
+                    check.conversion(routine.result(), exit.value());
+                  }
+                  return check.visit(node);
+                });
       } else if (item instanceof Stmt.Declare global) {
         global.descend(check::visit);
       }
@@ -125,6 +138,19 @@ public final class Illegal {
       requireDeclared(name.text(), name.at());
     } else if (node instanceof Expr.Call call && call.builtIn() == BuiltIn.NONE) {
       requireDeclared(call.name(), call.at());
+      unit.routine(call.name())
+          .filter(callee -> callee.attribute("overloadable").isEmpty())
+          .ifPresent(callee -> arguments(call, callee));
+    } else if (node instanceof Expr.Call call && unit.isBuiltIn(call) && !Prototype.mayTake(call)) {
+      report(
+          call.at(),
+          "no form of '"
+              + call.name()
+              + "' takes ("
+              + call.arguments().stream()
+                  .map(argument -> Printer.type(Types.value(Types.of(argument))))
+                  .collect(Collectors.joining(", "))
+              + ")");
     } else if (node instanceof Expr.Member member) {
       member(member, Types.of(member.base()));
     } else if (node instanceof Expr.Conditional choice
@@ -200,10 +226,50 @@ public final class Illegal {
     }
   }
 
+  private void arguments(Expr.Call call, Routine callee) {
+    for (int i = 0; i < Math.min(call.arguments().size(), callee.parameters().size()); i++) {
+      conversion(callee.parameters().get(i).type(), call.argument(i));
+    }
+  }
+
+  /** A struct becomes no other type, and a vector no number. */
+  private void conversion(Type wanted, Expr value) {
+    Type given = Types.value(Types.of(value));
+    boolean areKnown =
+        Stream.of(wanted, given)
+            .allMatch(
+                type -> type.isStruct() || type.isPointer() || type.scalar() != Type.Scalar.VOID);
+    if (areKnown
+        && !(value instanceof Expr.Braces)
+        && (wanted.isStruct() || given.isStruct()
+            ? !Types.same(wanted, given)
+            : given.lanes() > 1 && wanted.lanes() == 1)) {
+      report(
+          value.at(),
+          "a "
+              + Printer.type(given.unqualified())
+              + " cannot become a "
+              + Printer.type(wanted.unqualified()));
+    }
+    vectors(wanted, given, value.at());
+  }
+
+  private void name(Variable variable) {
+    if (variable.name().equals("half")) {
+      report(variable.at(), "'half' is a type in OpenCL C, so it cannot name a variable");
+    }
+  }
+
   private void declaration(Stmt.Declare declare) {
     Variable variable = declare.variable();
+    name(variable);
     if (declare.initial() != null) {
-      vectors(variable.type(), Types.of(declare.initial()), declare.at());
+      conversion(variable.type(), declare.initial());
+    }
+    for (Type type = variable.type();
+        type.bare() instanceof Type.Array array;
+        type = array.element()) {
+      Optional.ofNullable(array.length()).ifPresent(length -> length.descend(this::visit));
     }
     if (variable.type().bare() instanceof Type.Array array
         && array.length() != null
@@ -237,7 +303,9 @@ public final class Illegal {
               + (type.isArray() ? "an array" : type.has("const") ? "const" : "a block")
               + ", so it cannot be assigned");
     }
-    if (whole instanceof Expr.Assign assign && !assign.op().isShift()) {
+    if (whole instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN) {
+      conversion(type, assign.value());
+    } else if (whole instanceof Expr.Assign assign && !assign.op().isShift()) {
       vectors(type, Types.of(assign.value()), assign.at());
     }
   }

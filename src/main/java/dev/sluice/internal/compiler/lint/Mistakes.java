@@ -51,13 +51,39 @@ public final class Mistakes {
     unit.routines().forEach(self::routine);
     self.channelEnds(onWorkbench);
     self.channelPragma();
-    for (Routine kernel : unit.kernels()) {
-      // Channel kernels order their work-items through the channels, and may poll memory.
-      if (!channels.kernels().contains(kernel.name()) && Races.arePossible(unit, kernel)) {
-        new Races(new AccessLog(unit, kernel), self).check();
-      }
-    }
+    CodeFacts facts = new CodeFacts(unit);
+    // Channel kernels order their work-items through the channels, and may poll memory.
+    unit.kernels().stream()
+        .filter(kernel -> !channels.kernels().contains(kernel.name()))
+        .forEach(kernel -> self.workItems(kernel, facts));
+    unit.kernels().forEach(self::copies);
     return self.found.stream().filter(finding -> !isSilenced(finding)).toList();
+  }
+
+  private void workItems(Routine kernel, CodeFacts facts) {
+    int before = found.size();
+    if (Races.arePossible(unit, kernel)) {
+      new Races(new AccessLog(unit, kernel), this).check();
+    }
+    if (found.size() == before) {
+      new Collisions(facts, kernel, this).check();
+    }
+  }
+
+  private void copies(Routine kernel) {
+    if (unit.reaches(kernel, node -> node.is(BuiltIn.Family.ASYNC_COPY))
+        && !unit.reaches(kernel, node -> node.is(BuiltIn.WAIT_GROUP_EVENTS))) {
+      unit.reachableFrom(kernel).stream()
+          .flatMap(routine -> routine.body().all(Expr.Call.class).stream())
+          .filter(call -> call.is(BuiltIn.Family.ASYNC_COPY))
+          .limit(1)
+          .forEach(
+              copy ->
+                  warn(
+                      copy.at(),
+                      "nothing waits for this copy, so it may not have ended when its data is used",
+                      "pass its event to wait_group_events(); a barrier does not wait for it"));
+    }
   }
 
   /** Finds characters that are no part of C. They would stop the parser. */
@@ -172,6 +198,7 @@ public final class Mistakes {
   }
 
   private void routine(Routine routine) {
+    Uninitialised.check(routine, this);
     Set<Stmt> outermost = Collections.newSetFromMap(new IdentityHashMap<>());
     outermost.addAll(routine.body().statements());
     routine
@@ -184,6 +211,9 @@ public final class Mistakes {
             node -> {
               if (node instanceof Stmt.Declare declare) {
                 declaration(routine, declare, outermost.contains(declare));
+              }
+              if (node instanceof Stmt.Loop loop) {
+                IgnoredDependences.check(loop, this);
               }
               if (node.is(BuiltIn.CREATE_PIPE)) {
                 pipeOnDevice(node.at(), "this pipe");

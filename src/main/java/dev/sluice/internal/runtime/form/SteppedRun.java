@@ -295,16 +295,20 @@ public final class SteppedRun implements Runner {
             arguments(),
             guess,
             most);
-    if (!scratch.containsKey(processor) || scratch.get(processor).bytes() < made.scratchBytes()) {
-      Optional.ofNullable(scratch.remove(processor)).ifPresent(processor.pool::give);
-      scratch.put(processor, processor.pool.take(made.scratchBytes()));
-    }
+    reserveScratch(processor, made.scratchBytes());
     if (!made.isProbe) {
       ports.promise(loop.facts.source, plan.ticks());
     }
     batch = made;
     batchLoop = index;
     return true;
+  }
+
+  private void reserveScratch(Processor processor, long bytes) {
+    if (!scratch.containsKey(processor) || scratch.get(processor).bytes() < bytes) {
+      Optional.ofNullable(scratch.remove(processor)).ifPresent(processor.pool::give);
+      scratch.put(processor, processor.pool.take(bytes));
+    }
   }
 
   private Plans.Plan plan(int index, Processor planning, long ticks, long spacing, long entries) {

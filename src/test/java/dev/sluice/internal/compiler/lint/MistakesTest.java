@@ -33,6 +33,7 @@ class MistakesTest {
     return "kernel void k(global volatile int *a, global int *b, local int *t, int n) { int g ="
         + " get_global_id(0), l = get_local_id(0);\n"
         + body.replace("SYNC", "barrier(CLK_GLOBAL_MEM_FENCE)")
+            .replace("LOCAL;", "barrier(CLK_LOCAL_MEM_FENCE);")
         + "\n}";
   }
 
@@ -67,7 +68,25 @@ class MistakesTest {
         "int own[8]; own[work_group_scan_inclusive_add(1) - 1] = g; SYNC; b[g] = own[l];@__local",
         "int own[8]; int at = t[l]; if (b[g]) own[at] = g; SYNC; b[g] = own[l];@__local",
         "int own[8]; own[atomic_inc(t)] = g; SYNC; b[g] = own[l];@__local",
-        "int own[8]; own[l] = 1; SYNC; b[g] = own[0];@__local"
+        "int own[8]; own[l] = 1; SYNC; b[g] = own[0];@__local",
+        "t[l] = b[g]; b[g] = t[l + 1];@no barrier between",
+        "local int *p = t + l; *p = g; if (g < n) b[g] = p[1];@no barrier between",
+        "t[l] = g; LOCAL; for (int s = get_local_size(0) / 2; s > 0; s /= 2) if (l < s) t[l] += t[l"
+            + " + s];@no barrier between",
+        "for (int i = 0; i < n; i++) { t[l] = i; LOCAL; b[g] += t[l ^ 1]; }@overwrites",
+        "if (l == 0) t[0] = n; b[g] = t[0];@no barrier between",
+        "if (l == 0) t[0] = 0; LOCAL; b[g] = t[0]; if (l == 31) t[0]++;@overwrites",
+        "b[g] = b[g + 1];@another",
+        "b[0] = g * n;@different values",
+        "t[l] = g; SYNC; b[g] = t[63 - l];@no fence for local",
+        "t[l] = g; barrier(0); b[g] = t[l ^ 1];@no fence for local",
+        "if (l == 0) b[get_group_id(0)] = n; if (g == 0) a[0] = b[1];@between work-groups",
+        "async_work_group_copy(t, b, 8, 0); LOCAL;@nothing waits",
+        "int s; for (int i = 0; i < n; i++) s = s + i; b[g] = s;@nothing has set",
+        "int own[4]; own[n]++; b[g] = own[0];@nothing has set",
+        "float2 v; b[g] = v.x;@nothing has set",
+        "_Pragma(\"ivdep\") for (int i = 2; i < n; i++) a[i] = a[i - 2];@safelen(2)",
+        "_Pragma(\"ivdep array(a)\") for (int i = 0; i < n; i++) a[g] += i;@one iteration"
       })
   void namesTheMistake(String body, String words) {
     assertThat(findings(kernel(body))).singleElement().asString().contains("a.cl:2:", words);
@@ -76,6 +95,22 @@ class MistakesTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "t[l] = b[g]; LOCAL; b[g] = t[l + 1];",
+        "t[l] = g; for (int s = get_local_size(0) / 2; s > 0; s /= 2) { LOCAL; if (l < s) t[l] +="
+            + " t[l + s]; }",
+        "for (int i = 0; i < n; i++) { t[l] = i; LOCAL; b[g] += t[l ^ 1]; LOCAL; }",
+        "t[0] = n; b[g] = t[0];",
+        "t[l] = g; if (a[0]) LOCAL; b[g] = t[l ^ 1];",
+        "t[l] = g; barrier(n); b[g] = t[l ^ 1];",
+        "t[get_local_id(1)] += g;",
+        "if (a[g] != n) return; b[0] = g;",
+        "if (g == n) b[0] = g;",
+        "event_t e = async_work_group_copy(t, b, 8, 0); wait_group_events(1, &e);",
+        "int s; for (int i = 0; i < n; i++) { if (i) b[g] = s; s = i; }",
+        "int e; b[g] = frexp(1.0f, &e) + e + sizeof(e);",
+        "int own[4]; for (int i = 0; i < n; i++) { own[0] = own[1]; own[1] = i; } b[g] = own[0];",
+        "_Pragma(\"ivdep safelen(2)\") for (int i = 2; i < n; i++) a[i] = a[i - 2];",
+        "_Pragma(\"ivdep\") for (int i = 0; i < n; i++) a[i] = a[i + 1] + a[i];",
         "a[g] = 1; SYNC; b[g] = a[g];",
         "a[g] = 1; SYNC; b[g] = a[g ^ 1];",
         "a[g] = 1; SYNC; b[g] = a[g - l];",
@@ -138,6 +173,13 @@ class MistakesTest {
         "int4 v = 0; float4 w = v;@convert_float4",
         "const int c = 1; c++;@const",
         "int own[n];@no constant",
+        "int own[2][WIDTH];@'WIDTH' is not declared",
+        "n = clamp(n, 1);@no form of 'clamp' takes (int, int)",
+        "int half = 2;@is a type",
+        "struct S { int x; } s = {1}; n = s;@cannot become",
+        "int2 v = 0; n = v;@cannot become",
+        "} int f(int4 v) { return v.x; } int h(float4 v) { return f(v);@convert_int4",
+        "} int f(int4 v) { return v;@cannot become",
         "break;@outside any loop",
         "goto nowhere;@no label",
         "(n ? ^{} : ^{})();@between blocks",
