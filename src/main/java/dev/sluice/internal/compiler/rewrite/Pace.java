@@ -16,6 +16,10 @@ import java.util.regex.Pattern;
  */
 public record Pace(long interval, long lanes) {
   private static final long ALL = Long.MAX_VALUE;
+
+  /** A count that only the driver knows. With any count, a loop stays one. */
+  private static final long MANY = ALL - 1;
+
   private static final Pattern HINT =
       Pattern.compile("(?i)#pragma\\s+(unroll|ii)\\b|\\b(opencl_unroll_hint|xcl_pipeline_loop)\\b");
 
@@ -25,9 +29,10 @@ public record Pace(long interval, long lanes) {
     for (String hint : loop.hints()) {
       for (Matcher found = HINT.matcher(hint); found.find(); ) {
         String rest = hint.substring(found.end()).strip();
-        OptionalLong number = number(found.group(1) != null ? rest : inParentheses(rest), loop);
+        String count = found.group(1) != null ? rest : inParentheses(rest);
+        OptionalLong number = number(count, loop);
         if (found.group().contains("unroll")) {
-          lanes = number.orElse(0) > 0 ? number.getAsLong() : ALL;
+          lanes = number.orElse(0) > 0 ? number.getAsLong() : count.isBlank() ? ALL : MANY;
         } else {
           interval = Math.max(1, number.orElse(1));
         }

@@ -312,7 +312,7 @@ public final class Parser {
     while (hintsAhead() > 0) {
       hints.add(
           in.peek().kind() == Token.Kind.PRAGMA
-              ? "#pragma " + in.take().text()
+              ? "#pragma " + LoopPragmas.withNumbers(in.take(), scopes)
               : Printer.attributes(types.attributes()).strip());
     }
     return scopes.inner(this::loop).withHints(hints);

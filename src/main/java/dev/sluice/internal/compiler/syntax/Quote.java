@@ -27,7 +27,7 @@ public final class Quote {
     return new Stmt.Several(parser.scopes.inner(parser::statements), at);
   }
 
-  private static Parser parser(Position at, String code, Object... parts) {
+  static Parser parser(Position at, String code, Object... parts) {
     List<Token> tokens = new ArrayList<>();
     Lexer.tokens(SourceFile.of("<quote>", code))
         .forEach(token -> tokens.add(token.moved(at, true, Set.of())));
