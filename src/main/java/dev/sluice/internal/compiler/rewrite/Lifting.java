@@ -185,7 +185,7 @@ public final class Lifting {
                 loop.bodyFirst() ? Stmt.nothing() : test,
                 followedBy(loop.body(), loop.bodyFirst() ? test : step, label("next"))));
     return new Stmt.Loop(
-        loop.start(), null, null, block(body.asBlock()), false, List.of(), loop.at());
+        loop.start(), null, null, block(body.asBlock()), false, loop.hints(), loop.at());
   }
 
   private String label(String purpose) {
