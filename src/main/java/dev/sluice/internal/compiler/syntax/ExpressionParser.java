@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.syntax;
 
 import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -61,9 +62,26 @@ final class ExpressionParser {
       return condition;
     }
     Position at = in.take().at();
+    if (in.accept(":")) {
+      return orElse(condition, in.nested(this::conditional), at);
+    }
     Expr then = expression();
     in.expect(":");
     return new Expr.Conditional(condition, then, in.nested(this::conditional), at);
+  }
+
+  /** GNU's {@code a ?: b} evaluates {@code a} once. A constant must stay one. */
+  private Expr orElse(Expr first, Expr otherwise, Position at) {
+    if (parser.scopes.atTop() || Constants.value(first).isPresent()) {
+      return new Expr.Conditional(first, first, otherwise, at);
+    }
+    Type type = Types.value(Types.of(first));
+    Variable held =
+        Variable.automatic("sluice_first", type.equals(Type.UNKNOWN) ? Type.DEDUCED : type);
+    Expr choice = new Expr.Conditional(held.ref(), held.ref(), otherwise, at);
+    return new Expr.Statements(
+        new Stmt.Block(List.of(new Stmt.Declare(held, first, at), new Stmt.Evaluate(choice)), at),
+        at);
   }
 
   /** Parses an expression that a {@code >} ends. */
