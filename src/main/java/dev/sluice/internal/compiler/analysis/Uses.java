@@ -126,6 +126,21 @@ public final class Uses {
   }
 
   /**
+   * Returns what stands for a call, after the effects of its arguments from one on, whose values it
+   * does not need.
+   */
+  public static Expr afterArguments(Expr.Call call, int from, Expr value) {
+    Expr result = value;
+    for (int i = call.arguments().size() - 1; i >= from; i--) {
+      if (acts(call.argument(i))) {
+        Expr unused = new Expr.Cast(Type.Scalar.VOID, call.argument(i), call.at());
+        result = new Expr.Binary(Operator.COMMA, unused, result, call.at());
+      }
+    }
+    return result;
+  }
+
+  /**
    * Returns whether a node calls a routine of the program, or one that Sluice has added, with such
    * a name.
    */

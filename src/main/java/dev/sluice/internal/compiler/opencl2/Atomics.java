@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -62,7 +63,7 @@ public final class Atomics {
     String operation = call.builtIn().name().substring("ATOMIC_".length()).toLowerCase(Locale.ROOT);
     Expr object = call.argument(0);
     return switch (call.builtIn()) {
-      case ATOMIC_WORK_ITEM_FENCE -> Quote.expr(at, "(mem_fence($0), read_mem_fence($0))", object);
+      case ATOMIC_WORK_ITEM_FENCE -> fence(call);
       case ATOMIC_INIT -> Quote.expr(at, "(void)(*$0 = $1)", object, call.argument(1));
       case ATOMIC_LOAD -> instance(call, "load", 1, List.of(object, Expr.number(0)));
       case ATOMIC_STORE ->
@@ -77,6 +78,17 @@ public final class Atomics {
           instance(call, operation, 3, List.of(object, call.argument(1), call.argument(2)));
       default -> instance(call, operation, 2, List.of(object, call.argument(1)));
     };
+  }
+
+  /** Flags with effects cannot stand twice, so all memory is fenced then. */
+  private static Expr fence(Expr.Call call) {
+    boolean acts = Uses.acts(call.argument(0));
+    Expr flags =
+        acts
+            ? Quote.expr(call.at(), "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE")
+            : call.argument(0);
+    return Uses.afterArguments(
+        call, 0, Quote.expr(call.at(), "(mem_fence($0), read_mem_fence($0))", flags));
   }
 
   private Expr instance(Expr.Call call, String operation, int orderIndex, List<Expr> arguments) {
@@ -106,10 +118,13 @@ public final class Atomics {
         call.arguments().size() > orderIndex
             ? Quote.expr(call.at(), "$0 != 0", call.argument(orderIndex))
             : Expr.number(1);
-    return new Expr.Call(
-        "sluice_atomic_" + operation + "_" + type.spelling(),
-        Generated.concat(arguments, List.of(ordered)),
-        call.is(BuiltIn.ATOMIC_COMPARE_EXCHANGE) ? Type.Scalar.BOOL : type,
-        call.at());
+    return Uses.afterArguments(
+        call,
+        orderIndex + 1,
+        new Expr.Call(
+            "sluice_atomic_" + operation + "_" + type.spelling(),
+            Generated.concat(arguments, List.of(ordered)),
+            call.is(BuiltIn.ATOMIC_COMPARE_EXCHANGE) ? Type.Scalar.BOOL : type,
+            call.at()));
   }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Convergence;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
@@ -183,6 +184,7 @@ public final class SubGroups {
           Quote.expr(at, "(uint)$0 / $1", WorkGroupFunctions.localLinearId(at), size);
       case GET_SUB_GROUP_LOCAL_ID -> lane(at);
       case SUB_GROUP_BARRIER -> {
+        call.arguments().stream().filter(Uses::acts).map(Stmt.Evaluate::new).forEach(out::emit);
         out.emit(meeting(at));
         yield Lifting.VOID;
       }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Combiner;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -84,7 +85,8 @@ public final class WorkGroupFunctions {
   private Expr call(Expr.Call call) {
     Position at = call.at();
     return switch (call.builtIn()) {
-      case WORK_GROUP_BARRIER -> call.with("barrier", List.of(call.argument(0)));
+      case WORK_GROUP_BARRIER ->
+          Uses.afterArguments(call, 1, call.with("barrier", List.of(call.argument(0))));
       case GET_ENQUEUED_LOCAL_SIZE -> call.with("get_local_size", call.arguments());
       case GET_LOCAL_LINEAR_ID -> localLinearId(at);
       case GET_GLOBAL_LINEAR_ID ->

@@ -28,7 +28,7 @@ public final class Portability {
                 expr instanceof Expr.Call call
                         && call.builtIn().isBarrier()
                         && Builtins.fencesGlobal(call)
-                    ? call.with("grid_barrier", List.of())
+                    ? Uses.afterArguments(call, 0, call.with("grid_barrier", List.of()))
                     : expr)
         .unit(unit);
   }
