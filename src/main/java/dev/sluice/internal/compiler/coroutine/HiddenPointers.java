@@ -3,8 +3,10 @@ package dev.sluice.internal.compiler.coroutine;
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -24,6 +26,7 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
 /**
@@ -44,6 +47,9 @@ public final class HiddenPointers {
 
   private final Set<String> returning = new HashSet<>();
 
+  /** The variables whose numbers may serve as room for something with pointers. */
+  private final Set<Variable> pools = new HashSet<>();
+
   private HiddenPointers(Unit unit, Routine kernel) {
     this.unit = unit;
     effects = new Effects(unit, kernel);
@@ -60,6 +66,8 @@ public final class HiddenPointers {
       return;
     }
     HiddenPointers search = new HiddenPointers(unit, kernel);
+    search.routines.forEach(
+        routine -> routine.body().walk(node -> search.findPools(routine, node)));
     search.refuseOtherTypes();
     search.followNumbers();
     if (!search.numbers.isEmpty()) {
@@ -140,6 +148,56 @@ public final class HiddenPointers {
             && tagged.members().stream().anyMatch(field -> hasPart(field.type(), wanted)));
   }
 
+  /** Looks at each place where C converts a pointer, with or without a cast. */
+  private void findPools(Routine routine, Node node) {
+    if (node instanceof Stmt.Declare declare && declare.initial() != null) {
+      initialised(declare.variable().ref(), declare.initial());
+    } else if (node instanceof Expr.Cast cast) {
+      initialised(cast, cast.operand());
+    } else if (node instanceof Expr.Assign assign) {
+      converted(Types.of(assign.target()), assign.value());
+    } else if (node instanceof Expr.Conditional choice) {
+      converted(Types.of(choice), choice.then());
+      converted(Types.of(choice), choice.otherwise());
+    } else if (node instanceof Stmt.Return exit && exit.value() != null) {
+      converted(routine.result(), exit.value());
+    } else if (node instanceof Expr.Call call) {
+      forEachArgument(call, (parameter, value) -> converted(parameter.type(), value));
+    }
+  }
+
+  private void initialised(Expr object, Expr value) {
+    if (value instanceof Expr.Braces braces) {
+      Initialisers.mapped(
+          object,
+          braces,
+          (part, item) -> {
+            converted(Types.of(part), item);
+            return item;
+          });
+    } else {
+      converted(Types.of(object), value);
+    }
+  }
+
+  private void converted(Type type, Expr pointer) {
+    Type given = Types.of(pointer);
+    if (type.isPointer()
+        && Types.isAddress(given)
+        && isNumber(given.pointee())
+        && (type.pointee().isVoid() || holdsMoving(type.pointee()))) {
+      pools.addAll(effects.variablesAround(Lifting.pointee(pointer)));
+    }
+  }
+
+  private void forEachArgument(Expr.Call call, BiConsumer<Variable, Expr> action) {
+    for (Routine callee : unit.callees(call)) {
+      for (int i = 0; i < Math.min(call.arguments().size(), callee.parameters().size()); i++) {
+        action.accept(callee.parameters().get(i), call.argument(i));
+      }
+    }
+  }
+
   private void refuseOtherTypes() {
     Set<Expr> unread = Collections.newSetFromMap(new IdentityHashMap<>());
     boolean untyped = code.all(Expr.class).stream().anyMatch(this::losesType);
@@ -172,6 +230,7 @@ public final class HiddenPointers {
     Predicate<Type> isLike = part -> seen.isPointer() ? part.isPointer() : Types.same(part, seen);
     return effects.variablesAround(lvalue).stream()
             .anyMatch(variable -> hasPart(variable.type(), isLike))
+        && Collections.disjoint(effects.variablesAround(lvalue), pools)
         && effects.parametersAround(lvalue).stream()
             .noneMatch(parameter -> holdsMoving(parameter.type().pointee()));
   }
@@ -233,16 +292,12 @@ public final class HiddenPointers {
         && mayBeAddress(exit.value())) {
       returning.add(routine.name());
     } else if (node instanceof Expr.Call call) {
-      for (Routine callee : unit.callees(call)) {
-        for (int i = 0; i < Math.min(call.arguments().size(), callee.parameters().size()); i++) {
-          note(callee.parameters().get(i).ref(), call.argument(i));
-        }
-      }
+      forEachArgument(call, (parameter, value) -> note(parameter.ref(), value));
     }
   }
 
   private void note(Expr target, Expr value) {
-    if (isWide(Types.of(target)) && mayBeAddress(value)) {
+    if (holdsBits(Types.of(target)) && mayBeAddress(value)) {
       List<Variable> around = effects.variablesAround(target);
       if (around.isEmpty()) {
         throw refusal(target.at(), "this stores as a number");
@@ -251,10 +306,9 @@ public final class HiddenPointers {
     }
   }
 
-  /** A pointer is relocated, and a narrower number holds no address. */
-  private static boolean isWide(Type type) {
-    Type leaf = type.innermost();
-    return leaf.isStruct() || (leaf.isIntegral() && leaf.scalar().bytes() == Long.BYTES);
+  /** A pointer is relocated. A narrow number may hold a part of an address. */
+  private static boolean holdsBits(Type type) {
+    return type.innermost().isStruct() || isNumber(type);
   }
 
   @SuppressWarnings("ReferenceEquality") // The walk starts at the value itself.
@@ -264,12 +318,17 @@ public final class HiddenPointers {
         && mayMove(Types.of(cast.operand()))) {
       return true;
     }
+    if (value instanceof Expr.Call call
+        && call.is(BuiltIn.REINTERPRET)
+        && call.arguments().stream().map(Types::of).anyMatch(HiddenPointers::mayMove)) {
+      return true;
+    }
     if (Uses.isObject(value)) {
-      return isWide(Types.of(value))
+      return holdsBits(Types.of(value))
           && effects.variablesAround(value).stream().anyMatch(numbers::contains);
     }
     if (value instanceof Expr.Call call && !unit.isBuiltIn(call)) {
-      return isWide(Types.of(call)) && returning.contains(call.name());
+      return holdsBits(Types.of(call)) && returning.contains(call.name());
     }
     List<Expr> operands = new ArrayList<>();
     value.descend(

@@ -19,6 +19,7 @@ class HiddenPointersTest {
       typedef struct Node { struct Node *next; int *data; float weights[4]; } Node;
       typedef struct { int *top; long pool[8]; } Arena;
       typedef struct { local int *cell; } Slot;
+      typedef struct { Node first; long pool[8]; } Heap;
       int *anywhere;
       ulong number(int *p) { return (ulong)p; }
       void keep(ulong *kept, int *p) { *kept = (ulong)p; }
@@ -55,6 +56,13 @@ class HiddenPointersTest {
         "int *p = cells; long bits = *(long *)&p; WAIT; *(long *)&p = bits; y[0] = *p;",
         "a.data = cells; copy(room, &a, sizeof a); WAIT; copy(&b, room, sizeof a); y[0] = *b.data;",
         "ulong bits = number(cells); WAIT; y[0] = *pointer(bits);",
+        "ulong bits = as_ulong(&cells[1]); WAIT; y[0] = *pointer(bits);",
+        "uint2 bits = as_uint2(&cells[1]); WAIT; y[0] = *pointer(as_ulong(bits));",
+        "uint lo = (ulong)cells, hi = (ulong)cells >> 32; WAIT; y[0] = *pointer(upsample(hi, lo));",
+        "Arena s = {cells}; void *v = s.pool; int **p = v; *p = cells; WAIT; y[0] = **p;",
+        "Arena s = {cells}; void *v[1] = {s.pool}; int **p = v[0]; *p = cells; WAIT; y[0] = **p;",
+        "Heap h; attach(h.pool, cells); WAIT; y[0] = *((Node *)h.pool)->data;",
+        "Heap h; Node *n = (Node *)h.pool; n->data = cells; WAIT; y[0] = *n->data;",
         "ulong bits; keep(&bits, cells); WAIT; y[0] = *pointer(bits);",
         "((global ulong *)y)[1] = (ulong)cells; WAIT; y[0] = *pointer(((global ulong *)y)[1]);"
       })
@@ -69,6 +77,7 @@ class HiddenPointersTest {
         "clear(&a, sizeof a); attach(&a, cells); WAIT; y[0] = *a.data;",
         "a.data = cells; WAIT; y[0] = (*(float4 *)a.weights).x + *(uint *)a.weights;",
         "int *rows[2], **row = rows; row[1] = cells; WAIT; y[0] = *rows[1];",
+        "Heap h; attach(&h.first, cells); WAIT; y[0] = *h.first.data + h.pool[y[1]];",
         "anywhere = y; WAIT; *anywhere = 1;",
         "int *p = pointer(number(cells) & ~3UL); WAIT; y[0] = *p;",
         "Arena s; s.top = (int *)s.pool; WAIT; *s.top++ = 1; y[0] = s.top[-1];"
