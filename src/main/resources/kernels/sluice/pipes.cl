@@ -4,7 +4,7 @@
 // A claim is added first and taken back if it does not fit. Only one that fits moves the end, so no gap opens.
 // Each counter has 256 bytes to itself, so that a GPU works on them at the same time.
 typedef struct {
-  uint capacity, mask, gap0[62], head, gap1[63], tail, gap2[63];
+  uint capacity, mask, counted[2], gap0[60], head, gap1[63], tail, gap2[63];
   uint claimed_head, held_head[2], gap3[61], claimed_tail, held_tail[2], gap4[61];
 } sluice_pipe;
 
@@ -67,4 +67,9 @@ uint sluice_packets_to_read(global sluice_pipe *p) {
 
 uint sluice_packets_written(global sluice_pipe *p) {
   return atomic_or(&p->tail, 0) - sluice_committed(p->held_head, p->head);
+}
+
+// Each end remembers the count that a loop last asked for.
+int sluice_is_count_unchanged(global sluice_pipe *p, uint end, uint count) {
+  return atomic_xchg(p->counted + end, count) == count;
 }

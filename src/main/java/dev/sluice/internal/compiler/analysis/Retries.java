@@ -43,13 +43,17 @@ public final class Retries {
     holders = unit.reaching(Retries::canFail);
   }
 
-  /** Returns whether a node is a pipe call that fails when the pipe is full or empty. */
+  /**
+   * Returns whether a node is a pipe call that fails when the pipe is full or empty, or that counts
+   * its packets.
+   */
   public static boolean canFail(Node node) {
-    return node instanceof Expr.Call call
-        && call.arguments().size() == 2
-        && (call.is(BuiltIn.READ_PIPE)
-            || call.is(BuiltIn.WRITE_PIPE)
-            || call.builtIn().reservesPackets());
+    return node.is(BuiltIn.GET_PIPE_NUM_PACKETS)
+        || (node instanceof Expr.Call call
+            && call.arguments().size() == 2
+            && (call.is(BuiltIn.READ_PIPE)
+                || call.is(BuiltIn.WRITE_PIPE)
+                || call.builtIn().reservesPackets()));
   }
 
   /**

@@ -109,14 +109,24 @@ public final class Pipes extends Rewriter {
                   + (writeOnly ? "write_only" : "read_only"));
     }
     Expr lowered = lowered(call, (Expr.Call) original, pipe.packet().unqualified(), writeOnly);
-    return Retries.canFail(call) && retried.contains(call.at())
+    if (!Retries.canFail(call) || !retried.contains(call.at())) {
+      return lowered;
+    }
+    // A count cannot fail. One that is asked for again and has not changed stands for a failure.
+    return call.is(BuiltIn.GET_PIPE_NUM_PACKETS)
         ? Quote.expr(
+            call.at(),
+            "((void)$0(sluice_is_count_unchanged($1, $2, $3), 0), $3)",
+            Suspension.RETRIED,
+            call.argument(0),
+            writeOnly ? 1 : 0,
+            lowered)
+        : Quote.expr(
             call.at(),
             "$0($1, $2)",
             Suspension.RETRIED,
             lowered,
-            call.builtIn().reservesPackets() ? 1 : 0)
-        : lowered;
+            call.builtIn().reservesPackets() ? 1 : 0);
   }
 
   private Expr lowered(Expr.Call call, Expr.Call original, Type packet, boolean writes) {
