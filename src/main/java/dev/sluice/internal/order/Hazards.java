@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,18 @@ final class Hazards {
       for (Task task : together) {
         task.predecessors = predecessors;
         task.inputs = inputs;
+        if (task.queueKey != null) {
+          // Its own queue may hold it back, and no later command may change its inputs' fate until
+          // then.
+          task.accesses =
+              Stream.concat(
+                      task.accesses.stream(),
+                      inputs.stream()
+                          .filter(own -> own.mode().reads())
+                          .map(own -> own.as(Access.Mode.READ)))
+                  .distinct()
+                  .toList();
+        }
       }
     }
   }

@@ -35,7 +35,10 @@ final class LoopRun {
   /** The host waits, and looks for a cancellation, after about so many commands. */
   private static final int MOST_AHEAD = 1024;
 
-  /** It enqueues at most so many rounds that the flag may turn out to have ended. */
+  /**
+   * It enqueues at most so many rounds that the flag may turn out to have ended, and tries so many
+   * in which all steps fail.
+   */
   private static final int MOST_ROUNDS_IN_VAIN = 64;
 
   /** Beside so many commands, a look at the flag costs little. */
@@ -165,14 +168,15 @@ final class LoopRun {
 
   private long stepByStep(LoopStep.Repeat loop) {
     Region flag = loop.flag();
+    int idle = 0;
     for (long round = 0; round < loop.rounds(); round++) {
       long before = started;
       loop.body().forEach(this::start);
       if (flag != null && endsBy(flag)) {
         return round + 1;
       }
-      if (started == before) {
-        // No later round could start anything either.
+      if (started == before && ++idle == MOST_ROUNDS_IN_VAIN) {
+        // No later round could start anything either. It would only pass the same causes round.
         break;
       }
       task.checkCancelled();
