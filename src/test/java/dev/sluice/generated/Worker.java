@@ -3,6 +3,7 @@ package dev.sluice.generated;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.AppenderBase;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.SluiceException;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -80,7 +82,17 @@ final class Worker {
             if (!event
                 .getFormattedMessage()
                 .matches("(?s)[^\n]*(:\\d+: warning: |runs as one work-item).*")) {
-              warnings.add(event.getFormattedMessage());
+              warnings.add(
+                  event.getFormattedMessage()
+                      + Optional.ofNullable(event.getThrowableProxy())
+                          .map(
+                              cause ->
+                                  "\n"
+                                      + ThrowableProxyUtil.asString(cause)
+                                          .lines()
+                                          .limit(8)
+                                          .collect(Collectors.joining("\n")))
+                          .orElse(""));
             }
           }
         };

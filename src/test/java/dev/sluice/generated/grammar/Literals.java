@@ -118,9 +118,13 @@ public final class Literals {
   static Expr floating(Dice dice) {
     String digits = dice.oneOf("0.5", "0.1", ".3", "1.", "2.5e1", "1e-3", "0x1.8p1", "3.7", "0.0");
     Range range = Range.around((long) Math.ceil(Double.parseDouble(digits)));
+    // Clang does not round a bare constant that it takes for a float, if it goes into a double.
+    Expr bare =
+        dice.singlePrecisionConstants
+            ? Expr.atom("(+" + digits + ")", Num.of(Scalar.FLOAT), range)
+            : Expr.atom(digits, Num.of(Scalar.DOUBLE), range);
     return dice.chance(Feature.DOUBLES, 30)
-        ? Expr.atom(
-            digits, Num.of(dice.singlePrecisionConstants ? Scalar.FLOAT : Scalar.DOUBLE), range)
+        ? bare
         : dice.chance(5)
             ? Expr.atom("M_PI_F", Num.of(Scalar.FLOAT), Range.around(4))
             : Expr.atom(digits + dice.oneOf("f", "f", "F"), Num.of(Scalar.FLOAT), range);

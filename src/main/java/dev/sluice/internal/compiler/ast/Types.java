@@ -155,10 +155,12 @@ public final class Types {
             .filter(word -> target.has(word) || otherwise.pointee().has(word))
             .collect(Collectors.toSet());
     if (!same(target, otherwise.pointee())) {
-      return target.isIntegral()
-              && target.scalar().standard() == otherwise.pointee().scalar().standard()
-          ? Type.UNKNOWN
-          : new Type.Pointer(Type.Scalar.VOID.qualified(target.space(), qualifiers));
+      // Compilers differ on whether an enum and its integer type count as one here.
+      boolean mayBeOne =
+          target.isIntegral()
+              && target.scalar().standard() == otherwise.pointee().scalar().standard();
+      return new Type.Pointer(
+          (mayBeOne ? Type.UNKNOWN : Type.Scalar.VOID).qualified(target.space(), qualifiers));
     }
     return qualifiers.stream().allMatch(target::has)
         ? then

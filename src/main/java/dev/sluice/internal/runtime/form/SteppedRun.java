@@ -241,11 +241,7 @@ public final class SteppedRun implements Runner {
     if (!loop.facts.isEndlessSource() && ports.wantMoreRoom(plan.shortPort(), processors.home)) {
       return false;
     }
-    if (processor.isAway
-        && processors.home.model().runsInLockStep()
-        && guess.proven
-        && plan.ticks()
-            > WORTH_A_GPU * Math.max(processor.tuning.shortestChunk(weight), guess.period)) {
+    if (isWorthGoingHome(plan, guess, weight)) {
       activity.serialNanos.set(0);
       stageMemory.moveTo(processors.home);
       return prepare(round);
@@ -302,6 +298,14 @@ public final class SteppedRun implements Runner {
     batch = made;
     batchLoop = index;
     return true;
+  }
+
+  private boolean isWorthGoingHome(Plans.Plan plan, WarmUpSearch guess, long weight) {
+    return processor().isAway
+        && processors.home.model().runsInLockStep()
+        && guess.proven
+        && plan.ticks()
+            > WORTH_A_GPU * Math.max(processor().tuning.shortestChunk(weight), guess.period);
   }
 
   private void reserveScratch(Processor processor, long bytes) {

@@ -205,7 +205,7 @@ public final class ChunkStores {
         || Math.subtractExact(to, from) > added.bits() * factor) {
       return false;
     }
-    mostIterations = Math.min(mostIterations, (1L << 31) / (ever.most() * factor));
+    mostIterations = Math.min(mostIterations, (1L << 31) / Math.max(1, ever.most() * factor));
     return true;
   }
 }
