@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlockException;
+import dev.sluice.error.DependencyException;
 import dev.sluice.interop.Interop;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.ImageFormat;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -83,6 +85,32 @@ class LoopOverAnyCommandTest extends OnDevice {
     Event endless = round(program).repeat(Long.MAX_VALUE).launch();
     program.close();
     assertThatThrownBy(endless::await).isInstanceOf(CancelledException.class);
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aCancelEndsTheEndlessLoopsDownstream() {
+    Program program = fallback();
+    Event writer = program.kernel("send").args(next).repeat(Long.MAX_VALUE).launch();
+    Event reader = program.kernel("add").args(sum, done).repeat(Long.MAX_VALUE).launch();
+    assertThat(writer.cancel()).isTrue();
+    Event nested = round(program).repeat(Long.MAX_VALUE).repeat(Long.MAX_VALUE).launch();
+    for (Event loop : List.of(reader, nested)) {
+      assertThatThrownBy(() -> loop.await(Duration.ofSeconds(30)))
+          .isInstanceOf(DependencyException.class);
+    }
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aGoodStepRunsInEveryRoundBesideRefusedOnes() {
+    KernelCall count = build("kernel void count(global int *x) { ++*x; }").kernel("count");
+    count.args(next).repeat(Long.MAX_VALUE).launch().cancel();
+    Command refused = count.args(next).stoppable();
+    for (Command bad : List.of(count.args(next), refused)) {
+      cl.sequence(refused, cl.sequence(bad, count.args(sum)).repeat(2)).repeat(300).launch();
+    }
+    assertThat(sum.read()).containsExactly(1200);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.error.DependencyException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,8 +31,11 @@ public final class Subtasks {
   /** Those to which this thread's commands go, with one for each order at most. */
   private static final ThreadLocal<List<Subtasks>> ENTERED = ThreadLocal.withInitial(List::of);
 
+  /** How many subtasks there have been with this one, and what it adds to the load. */
+  record Place(long number, int weight) {}
+
   final Task parent;
-  final Map<Task, Integer> unfinished = new LinkedHashMap<>();
+  final Map<Task, Place> unfinished = new LinkedHashMap<>();
 
   /** The latest task on each queue of its own; see {@link TaskQueues#lineUp}. */
   final Map<Object, Task> latestByKey = new HashMap<>();
@@ -44,6 +48,10 @@ public final class Subtasks {
   private final Map<Resource, Uses> uses = new HashMap<>();
   private volatile int load;
   private volatile long submitted;
+
+  /** The number of the latest subtask that has ended, and may have done something. */
+  private long latestNotRefused;
+
   private @Nullable RuntimeException firstFailure;
   private @Nullable Runnable whenLighter;
 
@@ -100,6 +108,21 @@ public final class Subtasks {
     return load >= MOST_LOAD;
   }
 
+  /**
+   * Returns how many subtasks in a row, up to the first unfinished one, did nothing because of an
+   * earlier failure.
+   */
+  public long refusedInARow() {
+    long[] count = {0};
+    order.locked(
+        () -> {
+          long ended =
+              unfinished.isEmpty() ? submitted : unfinished.values().iterator().next().number - 1;
+          count[0] = Math.max(0, ended - latestNotRefused);
+        });
+    return count[0];
+  }
+
   /** Takes over what the parent would wait for. It comes before the parent is recorded. */
   void inherit() {
     held.forEach(resource -> uses.put(resource, parent.usesOf(resource).copy()));
@@ -129,20 +152,29 @@ public final class Subtasks {
   void add(Task task) {
     long copied = task.work instanceof Work.OnHost ? task.bytes / BYTES_OF_A_TASK : 0;
     int weight = task.subtasks != null ? MOST_LOAD / 4 : 1 + (int) Math.min(MOST_LOAD, copied);
-    unfinished.put(task, weight);
+    unfinished.put(task, new Place(++submitted, weight));
     load += weight;
-    submitted++;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the lock's holder writes.
   void ended(Task task) {
-    load -= requireNonNull(unfinished.remove(task));
+    Place place = requireNonNull(unfinished.remove(task));
+    load -= place.weight;
+    if (!wasRefused(task)) {
+      latestNotRefused = Math.max(latestNotRefused, place.number);
+    }
     firstFailure = Failures.moreTelling(firstFailure, task.failure);
     Runnable action = whenLighter;
     if (action != null && load <= MOST_LOAD / 2) {
       whenLighter = null;
       action.run();
     }
+  }
+
+  /** A task that fails in parts may have run its other parts. */
+  private static boolean wasRefused(Task task) {
+    return task.failure instanceof DependencyException
+        && (task.subtasks != null ? task.subtasks.latestNotRefused == 0 : task.partFailure == null);
   }
 
   /** Runs an action under the lock when there is room for many more. */

@@ -22,6 +22,7 @@ final class CommandLoop {
   private final List<Subtasks> parents;
 
   private long rounds;
+  private long mostTasksOfARound;
   private boolean hasToldChannels;
   private volatile boolean flagIsClear;
 
@@ -69,6 +70,7 @@ final class CommandLoop {
   private void submitRound() {
     long before = own.submitted();
     Subtasks.within(parents, what.round());
+    mostTasksOfARound = Math.max(mostTasksOfARound, own.submitted() - before);
     // If a round has nothing to do, the others have not either.
     rounds = own.submitted() == before && what.flag() == null ? what.rounds() : rounds + 1;
   }
@@ -90,6 +92,9 @@ final class CommandLoop {
 
   private void submitMore() {
     while (!isCancelled() && rounds < what.rounds() && (what.flag() == null || flagIsClear)) {
+      if (isInVain()) {
+        break;
+      }
       if (own.isFull()) {
         own.whenHalfEmpty(onWorker(this::submitMore));
         return;
@@ -101,6 +106,11 @@ final class CommandLoop {
       }
     }
     end(null);
+  }
+
+  /** Once a failure has kept a whole round from running, no later round would do more. */
+  private boolean isInVain() {
+    return own.refusedInARow() > 2 * mostTasksOfARound;
   }
 
   private boolean isCancelled() {
