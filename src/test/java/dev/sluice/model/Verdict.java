@@ -54,7 +54,9 @@ record Verdict(Set<Cause> own, Set<Cause> inherited, Set<Cause> possible) {
     } catch (SluiceException e) {
       if (!admits(e)) {
         throw new Difference(
-            name(e) + " in the place of " + this, String.valueOf(e.getMessage()), e);
+            name(e) + " in the place of " + this,
+            e.getMessage() + "\nThe model's causes are " + causes(),
+            e);
       }
       return;
     }

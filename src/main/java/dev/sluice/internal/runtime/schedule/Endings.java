@@ -65,7 +65,11 @@ final class Endings {
     if (cancellation != null) {
       // It has come at the last moment, and must still do all that a cancel does.
       forgetServers.accept(own.launch::equals);
-      halt(Set.of(own.group), List.of(), cancellation);
+      if (ownership.isBehindOthers(own.group, Set.of()) && serving(Set.of(own.group)).isEmpty()) {
+        lose(own.group, cancellation);
+      } else {
+        halt(Set.of(own.group), List.of(), cancellation);
+      }
       finish(own, cancellation);
     }
   }

@@ -142,21 +142,26 @@ final class Ownership {
   }
 
   /**
-   * Returns the losses that wait for no earlier call but those that yield, the earliest first, and
-   * forgets them.
+   * Returns the losses that wait for no earlier call, the earliest first, and forgets them. Failing
+   * those, it takes the first for which all earlier calls yield. The others must wait for what that
+   * one brings about.
    */
   List<Loss> takeDue(BiPredicate<LaunchGroup, Loss> yields) {
-    List<Loss> due =
-        losses.stream()
-            .filter(
-                loss ->
-                    unfinished()
-                        .allMatch(
-                            earlier -> !earlier.precedes(loss.group) || yields.test(earlier, loss)))
-            .sorted(Comparator.comparing(Loss::group, LaunchGroup.CALL_ORDER))
-            .toList();
+    losses.sort(Comparator.comparing(Loss::group, LaunchGroup.CALL_ORDER));
+    List<Loss> due = losses.stream().filter(loss -> earlierThan(loss).findAny().isEmpty()).toList();
+    if (due.isEmpty()) {
+      due =
+          losses.stream()
+              .filter(loss -> earlierThan(loss).allMatch(earlier -> yields.test(earlier, loss)))
+              .limit(1)
+              .toList();
+    }
     losses.removeAll(due);
     return due;
+  }
+
+  private Stream<LaunchGroup> earlierThan(Loss loss) {
+    return unfinished().filter(earlier -> earlier.precedes(loss.group));
   }
 
   /**
@@ -207,12 +212,10 @@ final class Ownership {
     groups.forEach(group -> written.addAll(group.closure().written()));
     // A reader that has failed earlier has met the failure already.
     written.removeAll(own.met);
-
     own.owed.addAll(written);
     for (LaunchGroup group : groups) {
       own.owed.removeAll(group.closure().read());
       own.met.addAll(group.closure().read());
-
       own.ends.addAll(group.ends());
     }
     if (own.cancelledAt.isEmpty()) {
@@ -233,7 +236,6 @@ final class Ownership {
 
   private static boolean isMended(
       Break own, List<LaunchGroup> waiting, Map<LaunchGroup, RuntimeException> refused) {
-
     for (LaunchGroup group : waiting) {
       if (group.meets(own.ends)) {
         boolean isAware = own.isKnownTo(group);

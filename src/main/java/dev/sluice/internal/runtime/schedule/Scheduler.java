@@ -287,7 +287,14 @@ public final class Scheduler implements StreamRings {
 
   @Override
   public void attach(PipeState pipe, ChannelGraph.Ring channel) {
-    post(() -> state.rings.get(channel.number()).pipe = pipe);
+    post(
+        () -> {
+          // A launch that has failed before this end was opened must not abort it.
+          if (!ended) {
+            progress.dropRefused();
+          }
+          state.rings.get(channel.number()).pipe = pipe;
+        });
   }
 
   @Override

@@ -363,6 +363,11 @@ public final class SchedulerStep {
     state.observer().aborted(failure);
   }
 
+  /** Lets the failures act that are known by now. */
+  void dropRefused() {
+    endings.dropRefused();
+  }
+
   void failQueued(RuntimeException failure) {
     endings.failQueued(failure);
   }

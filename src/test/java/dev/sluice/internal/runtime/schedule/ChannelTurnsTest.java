@@ -111,6 +111,17 @@ class ChannelTurnsTest implements Ownership.Calls {
   }
 
   @Test
+  void onlyTheEarliestFailureGoesAheadOfAStuckLaunch() {
+    take(running);
+    LaunchGroup first = send(new ArrayList<>());
+    take(queued);
+    ownership.lose(send(new ArrayList<>()), new KernelException("later"));
+    ownership.lose(first, FAILURE);
+    assertThat(ownership.takeDue((earlier, loss) -> true))
+        .containsExactly(new Ownership.Loss(first, FAILURE));
+  }
+
+  @Test
   void launchesFailUntilTheUserHasSeenTheFailure() {
     fail(take(new ArrayList<>()), FAILURE);
     LaunchGroup unaware = send(queued);
