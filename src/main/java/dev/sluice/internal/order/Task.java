@@ -5,6 +5,8 @@ import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,10 +105,13 @@ public final class Task {
   volatile long endedAt;
 
   /**
-   * Why a task cannot go on until another command is launched, since when, and the loops that may
-   * launch it.
+   * Why a task cannot go on until another command is launched, since when, what may free it
+   * nonetheless, and whether the finding has taken all launches so far into account.
    */
-  record Stall(String message, long since, List<Task> hopes) {}
+  record Stall(String message, long since, List<Hope> hopes, BooleanSupplier isCurrent) {}
+
+  /** A task that may free a stalled one, unless it waits for work that is stuck with that. */
+  public record Hope(Task task, Predicate<Work> isStuck) {}
 
   /** The name stands in messages, as in "kernel blur". */
   public Task(String name, List<Access> accesses, Work work) {
@@ -252,10 +257,13 @@ public final class Task {
     }
   }
 
-  /** Makes waits for this task throw after a grace period, unless one of some loops goes on. */
-  public void stall(String message, List<Task> hopes) {
+  /**
+   * Makes waits for this task throw after a grace period, unless one of its hopes goes on or the
+   * finding is out of date.
+   */
+  public void stall(String message, List<Hope> hopes, BooleanSupplier isCurrent) {
     Stall before = stall;
-    stall = new Stall(message, before == null ? System.nanoTime() : before.since, hopes);
+    stall = new Stall(message, before == null ? System.nanoTime() : before.since, hopes, isCurrent);
   }
 
   public void clearStall() {

@@ -135,7 +135,7 @@ final class Waiting {
 
   private static void refuseOwnMapping(Set<Task> tasks) {
     for (Task task : tasks) {
-      if (task.owner == Thread.currentThread() && task.state == Task.State.RUNNING) {
+      if (isOwnMapping(task)) {
         throw new DeadlockException(
             "this wait needs a buffer that the same thread has mapped; wait after the mapping has"
                 + " ended");
@@ -143,12 +143,16 @@ final class Waiting {
     }
   }
 
+  private static boolean isOwnMapping(Task task) {
+    return task.owner == Thread.currentThread() && task.state == Task.State.RUNNING;
+  }
+
   private static void checkStalls(Set<Task> tasks, Deadline deadline) {
     long now = System.nanoTime();
     if (now - deadline.start() > GRACE_NANOS) {
       for (Task task : tasks) {
         Task.Stall stall = lastingStall(task, now);
-        if (stall != null && stall.hopes().stream().noneMatch(loop -> goesOn(loop, now))) {
+        if (stall != null && stall.hopes().stream().noneMatch(hope -> goesOn(hope, now))) {
           throw new DeadlockException(stall.message());
         }
       }
@@ -157,13 +161,20 @@ final class Waiting {
 
   private static Task.@Nullable Stall lastingStall(Task task, long now) {
     Task.Stall stall = task.stall;
-    return stall != null && now - stall.since() > GRACE_NANOS ? stall : null;
+    return stall != null && now - stall.since() > GRACE_NANOS && stall.isCurrent().getAsBoolean()
+        ? stall
+        : null;
   }
 
-  private static boolean goesOn(Task loop, long now) {
-    return loop.hasEnded()
-        || unfinishedBehind(List.of(loop)).stream()
-            .allMatch(task -> lastingStall(task, now) == null);
+  private static boolean goesOn(Task.Hope hope, long now) {
+    return unfinishedBehind(List.of(hope.task())).stream()
+        .noneMatch(
+            task ->
+                lastingStall(task, now) != null
+                    || isOwnMapping(task)
+                    || (task != hope.task()
+                        && task.work != null
+                        && hope.isStuck().test(task.work)));
   }
 
   private static List<Task> awaitedBy(Task task) {

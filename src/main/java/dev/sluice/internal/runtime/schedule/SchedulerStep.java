@@ -8,6 +8,7 @@ import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
@@ -30,6 +31,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
@@ -252,20 +254,23 @@ public final class SchedulerStep {
       if (own.isEndless() && endless.isStarved(finding)) {
         continue;
       }
-      List<Task> hopes =
+      List<Task> feeders =
           finding.outlook == Outlook.NEEDS_LAUNCH
               ? loopsOn(state.rings(state.component(stage.component)))
               : List.of();
       if (finding.outlook.isStuck()
           && (endings.failObjected()
               || startOtherEnds(finding)
-              || (hopes.isEmpty()
+              || (feeders.isEmpty()
                   && endings.letFailuresPass(
                       (earlier, loss) -> isKeptStuckBy(loss.group(), own.group, finding))))) {
         return true;
       }
       if (finding.outlook == Outlook.NEEDS_LAUNCH) {
-        own.task.stall(deadlocks.describe(finding), hopes);
+        own.task.stall(
+            deadlocks.describe(finding),
+            hopesOf(stage, finding, feeders),
+            () -> epoch.get() == seenEpoch);
       } else {
         own.task.clearStall();
       }
@@ -314,6 +319,26 @@ public final class SchedulerStep {
         && finding.absent.stream()
             .map(other -> other.queue.peek())
             .noneMatch(next -> next != null && next.group.precedes(lost));
+  }
+
+  /**
+   * Returns what may free a stuck stage with no further call: some loops, and the launches of other
+   * ends that wait for their buffers, unless a launch of a connected stage has those.
+   */
+  private List<Task.Hope> hopesOf(
+      StageInstance stage, Deadlocks.Finding finding, List<Task> feeders) {
+    Predicate<Work> isConnected =
+        work ->
+            work instanceof StageLaunch other
+                && other.launch.program() == state.program
+                && state.stage(other.launch.name()).component == stage.component;
+    return Stream.concat(
+            feeders.stream().map(loop -> new Task.Hope(loop, work -> false)),
+            finding.absent.stream()
+                .flatMap(other -> Stream.ofNullable(other.queue.peek()))
+                .filter(next -> !next.ready)
+                .map(next -> new Task.Hope(next.task, isConnected)))
+        .toList();
   }
 
   /** Returns the running loops that launch a kernel at one of some rings. */
