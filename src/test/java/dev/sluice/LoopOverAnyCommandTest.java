@@ -89,6 +89,23 @@ class LoopOverAnyCommandTest extends OnDevice {
 
   @Test
   @Needs(Need.ONE_DRIVER)
+  void closingItsSluiceIsNoFailure() throws InterruptedException {
+    Sluice own = Driver.open();
+    try (own) {
+      own.programText(SOURCE)
+          .fallback(Fallback.ALWAYS)
+          .build()
+          .kernel("add")
+          .args(own.buffer(INT, 1), own.buffer(INT, 1))
+          .repeat(Long.MAX_VALUE)
+          .launch();
+    }
+    Driver.awaitThat(() -> own.engine().order().unfinished().isEmpty());
+    assertThat(own.unreportedFailures()).isEmpty();
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
   void aCancelEndsTheEndlessLoopsDownstream() {
     Program program = fallback();
     Event writer = program.kernel("send").args(next).repeat(Long.MAX_VALUE).launch();

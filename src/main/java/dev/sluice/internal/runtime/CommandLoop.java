@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime;
 
 import dev.sluice.error.SluiceException;
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
@@ -60,6 +61,11 @@ final class CommandLoop {
     try {
       step.run();
     } catch (RuntimeException | Error e) {
+      if (e instanceof UsageException && order.isClosed()) {
+        // The close has cancelled the loop, and refuses its next round.
+        end(null);
+        return;
+      }
       end(
           e instanceof SluiceException known
               ? known
