@@ -129,7 +129,7 @@ public final class HiddenPointers {
     return leaf.isStruct() && leaf.bare() instanceof Type.Tagged tagged
         ? tagged.members().stream()
             .anyMatch(field -> hides(field.type(), isHidden || tagged.keyword().equals("union")))
-        : isHidden && mayMove(leaf);
+        : (isHidden && mayMove(leaf));
   }
 
   private static boolean holdsMoving(Type type) {

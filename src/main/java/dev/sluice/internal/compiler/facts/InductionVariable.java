@@ -1,8 +1,8 @@
 package dev.sluice.internal.compiler.facts;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
-import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
 import java.util.List;

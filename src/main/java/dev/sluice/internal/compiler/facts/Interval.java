@@ -1,7 +1,7 @@
 package dev.sluice.internal.compiler.facts;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ir.Integers;
 import java.util.function.LongBinaryOperator;
 import java.util.function.LongPredicate;
 

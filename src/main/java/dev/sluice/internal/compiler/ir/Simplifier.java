@@ -4,6 +4,7 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import java.util.Collections;

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.ir;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.source.Position;

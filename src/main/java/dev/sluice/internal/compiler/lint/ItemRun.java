@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.lint;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
@@ -13,7 +14,6 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.transform;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.InductionVariable;
 import dev.sluice.internal.compiler.facts.Interval;
@@ -10,7 +11,6 @@ import dev.sluice.internal.compiler.facts.Linear;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
-import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.math.BigInteger;

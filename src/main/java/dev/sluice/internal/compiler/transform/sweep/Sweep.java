@@ -2,13 +2,13 @@ package dev.sluice.internal.compiler.transform.sweep;
 
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
+import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
-import dev.sluice.internal.compiler.ir.Integers;
 import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;

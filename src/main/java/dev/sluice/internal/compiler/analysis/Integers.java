@@ -1,4 +1,4 @@
-package dev.sluice.internal.compiler.ir;
+package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
