@@ -126,10 +126,11 @@ public final class HiddenPointers {
 
   private static boolean hides(Type type, boolean isHidden) {
     Type leaf = type.innermost();
-    return leaf.isStruct() && leaf.bare() instanceof Type.Tagged tagged
-        ? tagged.members().stream()
-            .anyMatch(field -> hides(field.type(), isHidden || tagged.keyword().equals("union")))
-        : (isHidden && mayMove(leaf));
+    if (leaf.isStruct() && leaf.bare() instanceof Type.Tagged tagged) {
+      return tagged.members().stream()
+          .anyMatch(field -> hides(field.type(), isHidden || tagged.keyword().equals("union")));
+    }
+    return isHidden && mayMove(leaf);
   }
 
   private static boolean holdsMoving(Type type) {
