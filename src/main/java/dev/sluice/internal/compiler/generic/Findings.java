@@ -69,10 +69,11 @@ final class Findings {
   /** Sluice's own structs are seen with one type alone. */
   private static boolean holdsOpen(Type type) {
     Type leaf = type.innermost();
-    return leaf.isStruct() && leaf.bare() instanceof Type.Tagged struct
-        ? !struct.tag().startsWith("sluice_")
-            && struct.members().stream().anyMatch(field -> holdsOpen(field.type()))
-        : PointerTypes.isOpen(leaf);
+    if (leaf.isStruct() && leaf.bare() instanceof Type.Tagged struct) {
+      return !struct.tag().startsWith("sluice_")
+          && struct.members().stream().anyMatch(field -> holdsOpen(field.type()));
+    }
+    return PointerTypes.isOpen(leaf);
   }
 
   void restart() {
