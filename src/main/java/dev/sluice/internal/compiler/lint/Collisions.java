@@ -185,17 +185,17 @@ final class Collisions {
   private Symbol answer(Expr.Call call, Item item) {
     long dimension = dimensionOf(call);
     if (dimension < 0 || dimension > 2) {
-      return Symbol.UNKNOWN;
+      return Symbol.Unknown.ANY;
     }
     long size = groupSize(dimension, item.groupSize);
     long local = dimension == item.dimension ? item.local : 0;
     long group = dimension == item.dimension ? item.group : 0;
     return switch (call.builtIn()) {
-      case GET_LOCAL_ID -> new Symbol.Number(local);
-      case GET_GROUP_ID -> new Symbol.Number(group);
-      case GET_GLOBAL_ID -> new Symbol.Number(group * size + local);
-      case GET_LOCAL_SIZE, GET_ENQUEUED_LOCAL_SIZE -> new Symbol.Number(size);
-      case GET_GLOBAL_OFFSET -> new Symbol.Number(0);
+      case GET_LOCAL_ID -> new Symbol.Constant(local);
+      case GET_GROUP_ID -> new Symbol.Constant(group);
+      case GET_GLOBAL_ID -> new Symbol.Constant(group * size + local);
+      case GET_LOCAL_SIZE, GET_ENQUEUED_LOCAL_SIZE -> new Symbol.Constant(size);
+      case GET_GLOBAL_OFFSET -> new Symbol.Constant(0);
       default -> new Symbol.Size(call.name().hashCode() + (int) dimension);
     };
   }
@@ -230,8 +230,8 @@ final class Collisions {
 
   private static boolean differ(ItemRun.Access one, ItemRun.Access other) {
     return !Objects.equals(one.value(), other.value())
-        && !Symbol.UNKNOWN.equals(one.value())
-        && !Symbol.UNKNOWN.equals(other.value());
+        && !Symbol.Unknown.ANY.equals(one.value())
+        && !Symbol.Unknown.ANY.equals(other.value());
   }
 
   private static String name(ItemRun.Access access) {

@@ -241,9 +241,9 @@ public final class Illegal {
                 type -> type.isStruct() || type.isPointer() || type.scalar() != Type.Scalar.VOID);
     if (areKnown
         && !(value instanceof Expr.Braces)
-        && (wanted.isStruct() || given.isStruct()
+        && ((wanted.isStruct() || given.isStruct())
             ? !Types.same(wanted, given)
-            : given.lanes() > 1 && wanted.lanes() == 1)) {
+            : (given.lanes() > 1 && wanted.lanes() == 1))) {
       report(
           value.at(),
           "a "

@@ -84,7 +84,7 @@ final class ItemRun {
   private final Map<Variable, Symbol> values = new HashMap<>();
   private Phase phase = new Phase(0, 0, 0, Position.GENERATED);
   private Set<Variable> escaping;
-  private Symbol returned = Symbol.UNKNOWN;
+  private Symbol returned = Symbol.Unknown.ANY;
   private int comparedSizes;
   private int steps;
   private int depth;
@@ -121,7 +121,7 @@ final class ItemRun {
     } else if (stmt instanceof Stmt.Declare declare) {
       set(
           declare.variable(),
-          declare.initial() == null ? Symbol.UNKNOWN : value(declare.initial()));
+          declare.initial() == null ? Symbol.Unknown.ANY : value(declare.initial()));
     } else if (stmt instanceof Stmt.Evaluate evaluate) {
       value(evaluate.expr());
     } else if (stmt instanceof Stmt.If branch) {
@@ -130,7 +130,7 @@ final class ItemRun {
     } else if (stmt instanceof Stmt.Loop loop) {
       return loop(loop);
     } else if (stmt instanceof Stmt.Return exit) {
-      returned = exit.value() == null ? Symbol.UNKNOWN : value(exit.value());
+      returned = exit.value() == null ? Symbol.Unknown.ANY : value(exit.value());
       return Flow.RETURN;
     } else if (stmt instanceof Stmt.Break || stmt instanceof Stmt.Continue) {
       return stmt instanceof Stmt.Break ? Flow.BREAK : Flow.CONTINUE;
@@ -187,21 +187,21 @@ final class ItemRun {
 
   private static Symbol converted(Symbol value, Type type) {
     if (type.isPointer()) {
-      return value instanceof Symbol.Place ? value : Symbol.UNKNOWN;
+      return value instanceof Symbol.Place ? value : Symbol.Unknown.ANY;
     }
     if (!type.isIntegral() || type.lanes() > 1) {
       return Symbol.computed("converted", List.of(value));
     }
     return type.scalar() == Type.Scalar.BOOL
         ? value.truth()
-        : value instanceof Symbol.Number number
-            ? new Symbol.Number(Integers.wrap(type.scalar(), number.bits()))
+        : value instanceof Symbol.Constant number
+            ? new Symbol.Constant(Integers.wrap(type.scalar(), number.bits()))
             : value;
   }
 
   private Symbol value(Expr expr) {
     if (steps++ > MOST_STEPS) {
-      return Symbol.UNKNOWN;
+      return Symbol.Unknown.ANY;
     }
     if (expr instanceof Expr.Literal
         || expr instanceof Expr.Name
@@ -209,7 +209,7 @@ final class ItemRun {
         || expr instanceof Expr.ValueQuery
         || (expr instanceof Expr.Ref ref && ref.variable().constant().isPresent())) {
       OptionalLong number = Constants.value(expr);
-      return number.isPresent() ? new Symbol.Number(number.getAsLong()) : new Symbol.Data(0);
+      return number.isPresent() ? new Symbol.Constant(number.getAsLong()) : new Symbol.Data(0);
     }
     if (Uses.isObject(expr)) {
       return loaded(expr, place(expr));
@@ -228,7 +228,7 @@ final class ItemRun {
           !cast.type().isPointer()
               || Types.same(cast.type().pointee(), Types.value(Types.of(cast.operand())).pointee());
       Symbol operand = value(cast.operand());
-      return keepsElements ? converted(operand, cast.type()) : Symbol.UNKNOWN;
+      return keepsElements ? converted(operand, cast.type()) : Symbol.Unknown.ANY;
     }
     if (expr instanceof Expr.Call call) {
       return call(call, call.arguments().stream().map(this::value).toList());
@@ -237,11 +237,11 @@ final class ItemRun {
       return Symbol.computed("vector", vector.parts().stream().map(this::value).toList());
     }
     if (expr instanceof Expr.Conditional choice
-        && value(choice.condition()).truth() instanceof Symbol.Number holds) {
+        && value(choice.condition()).truth() instanceof Symbol.Constant holds) {
       return value(holds.is(1) ? choice.then() : choice.otherwise());
     }
     skip(expr);
-    return Symbol.UNKNOWN;
+    return Symbol.Unknown.ANY;
   }
 
   private Symbol unary(Expr.Unary unary) {
@@ -251,8 +251,8 @@ final class ItemRun {
     Symbol operand = value(unary.operand());
     return switch (unary.op()) {
       case NOT -> operand.truth().apply(Operator.EQUAL, Symbol.of(false));
-      case NEGATE -> wrapped(new Symbol.Number(0).apply(Operator.SUBTRACT, operand), unary);
-      case COMPLEMENT -> wrapped(operand.apply(Operator.XOR, new Symbol.Number(-1)), unary);
+      case NEGATE -> wrapped(new Symbol.Constant(0).apply(Operator.SUBTRACT, operand), unary);
+      case COMPLEMENT -> wrapped(operand.apply(Operator.XOR, new Symbol.Constant(-1)), unary);
       default -> operand;
     };
   }
@@ -260,9 +260,9 @@ final class ItemRun {
   private Symbol binary(Expr.Binary binary) {
     Symbol left = value(binary.left());
     if (binary.op().isLazy()) {
-      if (!(left.truth() instanceof Symbol.Number holds)) {
+      if (!(left.truth() instanceof Symbol.Constant holds)) {
         skip(binary.right());
-        return Symbol.UNKNOWN;
+        return Symbol.Unknown.ANY;
       }
       return holds.is(binary.op() == Operator.BOTH ? 1 : 0) ? value(binary.right()).truth() : holds;
     }
@@ -276,7 +276,7 @@ final class ItemRun {
 
   /** Finding a type takes time, and a small number fits any. */
   private static Symbol wrapped(Symbol value, Expr expr) {
-    return value instanceof Symbol.Number number && number.bits() >>> 31 != 0
+    return value instanceof Symbol.Constant number && number.bits() >>> 31 != 0
         ? converted(value, Types.of(expr))
         : value;
   }
@@ -286,25 +286,25 @@ final class ItemRun {
     if (object instanceof Expr.Ref ref) {
       return ref.variable().type().space() == Space.LOCAL || Uses.isProgramVariable(ref.variable())
           ? new Symbol.Place(ref.variable(), List.of())
-          : Symbol.UNKNOWN;
+          : Symbol.Unknown.ANY;
     }
     if (object instanceof Expr.Member member) {
       return place(member.base()) instanceof Symbol.Place whole
           ? whole.part(member.name())
-          : Symbol.UNKNOWN;
+          : Symbol.Unknown.ANY;
     }
     Symbol address =
         object instanceof Expr.Index index
             ? value(index.base()).apply(Operator.ADD, value(index.index()))
             : value(Uses.isObject(object) ? ((Expr.Unary) object).operand() : object);
-    return address instanceof Symbol.Place ? address : Symbol.UNKNOWN;
+    return address instanceof Symbol.Place ? address : Symbol.Unknown.ANY;
   }
 
   private Symbol loaded(Expr object, Symbol place) {
     if (!(place instanceof Symbol.Place known)) {
       return object instanceof Expr.Ref ref
-          ? values.getOrDefault(ref.variable(), Symbol.UNKNOWN)
-          : Symbol.UNKNOWN;
+          ? values.getOrDefault(ref.variable(), Symbol.Unknown.ANY)
+          : Symbol.Unknown.ANY;
     }
     if (Types.of(object).isArray()) {
       return known.part(0L);
@@ -316,9 +316,9 @@ final class ItemRun {
   private Symbol stored(Expr whole, Expr target) {
     Operator op = whole instanceof Expr.Assign assign ? assign.op() : ((Expr.Step) whole).op();
     Symbol operand =
-        whole instanceof Expr.Assign assign ? value(assign.value()) : new Symbol.Number(1);
+        whole instanceof Expr.Assign assign ? value(assign.value()) : new Symbol.Constant(1);
     Symbol place = place(target);
-    Symbol before = op == Operator.ASSIGN ? Symbol.UNKNOWN : loaded(target, place);
+    Symbol before = op == Operator.ASSIGN ? Symbol.Unknown.ANY : loaded(target, place);
     Symbol after = op == Operator.ASSIGN ? operand : before.apply(op, operand);
     if (place instanceof Symbol.Place known) {
       note(target, known, after);
@@ -357,7 +357,7 @@ final class ItemRun {
     Routine callee = facts.unit.callee(call).orElse(null);
     if (callee == null || depth == DEEPEST_CALL || callee.parameters().size() != arguments.size()) {
       skip(call);
-      return Symbol.UNKNOWN;
+      return Symbol.Unknown.ANY;
     }
     Set<Variable> outer = escaping;
     escaping = facts.escaping(callee);
@@ -370,7 +370,7 @@ final class ItemRun {
     if (flow == Flow.LOST) {
       skip(callee.body());
     }
-    return flow == Flow.RETURN ? converted(returned, callee.result()) : Symbol.UNKNOWN;
+    return flow == Flow.RETURN ? converted(returned, callee.result()) : Symbol.Unknown.ANY;
   }
 
   private Symbol builtIn(Expr.Call call, List<Symbol> arguments) {
@@ -388,10 +388,10 @@ final class ItemRun {
     if (arguments.size() == 2
         && (call.name().equals("min") || call.name().equals("max"))
         && arguments.get(0).apply(Operator.LESS, arguments.get(1))
-            instanceof Symbol.Number isLess) {
+            instanceof Symbol.Constant isLess) {
       return arguments.get(isLess.is(1) == call.name().equals("min") ? 0 : 1);
     }
-    return Builtins.isPure(call) ? Symbol.computed(call.name(), arguments) : Symbol.UNKNOWN;
+    return Builtins.isPure(call) ? Symbol.computed(call.name(), arguments) : Symbol.Unknown.ANY;
   }
 
   /** Returns whether a barrier's flags may be more than nothing, or than the other space's. */

@@ -11,10 +11,8 @@ import java.util.List;
  * What an {@link ItemRun} knows of a value. Equal symbols stand for equal values, unless unknown.
  */
 sealed interface Symbol {
-  Symbol UNKNOWN = new Unknown();
-
   /** An integer. */
-  record Number(long bits) implements Symbol {}
+  record Constant(long bits) implements Symbol {}
 
   /** What follows from the launch's sizes and arguments. It is taken to exceed every number. */
   record Size(int origin) implements Symbol {}
@@ -23,7 +21,9 @@ sealed interface Symbol {
   record Data(int origin) implements Symbol {}
 
   /** A value of which nothing is known. */
-  record Unknown() implements Symbol {}
+  enum Unknown implements Symbol {
+    ANY
+  }
 
   /**
    * An object in shared memory, or a pointer to it. The path has indexes and the names of fields.
@@ -41,60 +41,62 @@ sealed interface Symbol {
       }
       return !path.isEmpty() && path.get(path.size() - 1) instanceof Long index
           ? new Place(root, path.subList(0, path.size() - 1)).part(index + elements)
-          : UNKNOWN;
+          : Unknown.ANY;
     }
   }
 
   static Symbol of(boolean holds) {
-    return new Number(holds ? 1 : 0);
+    return new Constant(holds ? 1 : 0);
   }
 
   /** Returns the result of some function. */
   static Symbol computed(String function, List<Symbol> operands) {
-    return operands.contains(UNKNOWN) ? UNKNOWN : new Data(List.of(function, operands).hashCode());
+    return operands.contains(Unknown.ANY)
+        ? Unknown.ANY
+        : new Data(List.of(function, operands).hashCode());
   }
 
   /** Returns 1 or 0 if it is known to hold or not, and else itself. */
   default Symbol truth() {
-    return this instanceof Number number
+    return this instanceof Constant number
         ? of(number.bits != 0)
         : this instanceof Size || this instanceof Place ? of(true) : this;
   }
 
   default boolean is(long bits) {
-    return this instanceof Number number && number.bits == bits;
+    return this instanceof Constant number && number.bits == bits;
   }
 
   default Symbol apply(Operator op, Symbol other) {
-    if (this instanceof Number a && other instanceof Number b) {
+    if (this instanceof Constant a && other instanceof Constant b) {
       return op.divides() && b.bits == 0
-          ? UNKNOWN
-          : new Number(Integers.apply(op, Type.Scalar.LONG, a.bits, b.bits));
+          ? Unknown.ANY
+          : new Constant(Integers.apply(op, Type.Scalar.LONG, a.bits, b.bits));
     }
     if (this instanceof Place place) {
-      return other instanceof Number count && (op == Operator.ADD || op == Operator.SUBTRACT)
+      return other instanceof Constant count && (op == Operator.ADD || op == Operator.SUBTRACT)
           ? place.plus(op == Operator.ADD ? count.bits : -count.bits)
-          : UNKNOWN;
+          : Unknown.ANY;
     }
     boolean grows = op == Operator.ADD || op == Operator.MULTIPLY;
     Symbol result = computed(op.toString(), List.of(this, other));
-    if (this instanceof Number a && other instanceof Size) {
+    if (this instanceof Constant a && other instanceof Size) {
       return op.isComparison()
-          ? new Number(0).apply(op, new Number(1))
+          ? new Constant(0).apply(op, new Constant(1))
           : grows && a.bits >= 0
               ? other.apply(op, this)
               : op.divides() && a.bits >= 0
-                  ? (op == Operator.DIVIDE ? new Number(0) : this)
+                  ? (op == Operator.DIVIDE ? new Constant(0) : this)
                   : result;
     }
-    if (this instanceof Size && other instanceof Number b) {
+    if (this instanceof Size && other instanceof Constant b) {
       boolean stays =
           op == Operator.ADD
               || op == Operator.SUBTRACT
               || op.isShift()
               || (b.bits > 0 && (op == Operator.MULTIPLY || op == Operator.DIVIDE));
       return op.isComparison()
-          ? new Number(1).apply(op, new Number(0))
+          ? new Constant(1).apply(op, new Constant(0))
           : op == Operator.MULTIPLY && b.bits == 0
               ? other
               : stays ? new Size(result.hashCode()) : result;

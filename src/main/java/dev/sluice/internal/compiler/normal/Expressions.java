@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -30,7 +29,7 @@ final class Expressions {
   private final SymbolicRun run;
 
   /** An unrolled loop meets each of its constants many times. */
-  private final Map<Expr, Operand> constants = new IdentityHashMap<>();
+  private final IdentityHashMap<Expr, Operand> constants = new IdentityHashMap<>();
 
   private final IdentityHashMap<Expr, Variable> temporaries = new IdentityHashMap<>();
 
