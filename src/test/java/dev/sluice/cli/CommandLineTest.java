@@ -204,17 +204,18 @@ class CommandLineTest {
     String typo =
         Files.writeString(folder.resolve("typo.cl"), "kernel void k(global int *y) { *y = one; }")
             .toString();
-    String overload =
+    String builtin =
         Files.writeString(
-                folder.resolve("overload.cl"), "kernel void k(global int *y) { *y = sqrt(y); }")
+                folder.resolve("builtin.cl"),
+                "kernel void k(global int *y) { *y = __builtin_popcount(); }")
             .toString();
-    Driver.Exit alone = CasesTest.sluice(List.of("check", typo, good, overload));
+    Driver.Exit alone = CasesTest.sluice(List.of("check", typo, good, builtin));
     assertThat(alone.status()).isEqualTo(1);
-    assertThat(alone.out()).contains("typo.cl:1:").doesNotContain("good.cl", "overload.cl");
+    assertThat(alone.out()).contains("typo.cl:1:").doesNotContain("good.cl", "builtin.cl");
     Driver.Exit built =
-        CasesTest.sluice(List.of("check", "--device", Driver.device().name(), good, overload));
+        CasesTest.sluice(List.of("check", "--device", Driver.device().name(), good, builtin));
     assertThat(built.status()).isEqualTo(1);
-    assertThat(built.out()).contains("overload.cl:1:").doesNotContain("good.cl");
+    assertThat(built.out()).contains("builtin.cl:1:").doesNotContain("good.cl");
   }
 
   @Test
