@@ -43,7 +43,13 @@ record Step(
           }
           return verdict;
         };
-    return new Step(text, command, effect, failing, true);
+    // A cancel may come when one kernel of a pipeline has already failed for its inputs.
+    return new Step(
+        text,
+        command,
+        effect,
+        causes -> failing.accept(Verdict.union(causes, inputs.get().causes())),
+        true);
   }
 
   /** Returns a run that ends well. */

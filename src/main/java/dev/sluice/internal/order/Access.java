@@ -59,6 +59,12 @@ public record Access(Resource resource, long from, long to, Mode mode, boolean t
         && other.mode != Mode.HOLD;
   }
 
+  /** Returns whether the later of two such uses waits for the earlier. */
+  public boolean conflicts(Access other) {
+    return resource == other.resource
+        && (crosses(other) || (overlaps(other) && (exclusive() || other.exclusive())));
+  }
+
   /** Returns whether it replaces all that a later use needs. */
   public boolean overwrites(Access later) {
     return mode == Mode.OVERWRITE && resource == later.resource && covers(later);

@@ -106,12 +106,7 @@ final class Hazards {
                 own ->
                     before.accesses.stream()
                         .anyMatch(
-                            other -> other.mode() != Access.Mode.REACH && conflict(own, other)));
-  }
-
-  private static boolean conflict(Access a, Access b) {
-    return a.resource() == b.resource()
-        && (a.crosses(b) || (a.overlaps(b) && (a.exclusive() || b.exclusive())));
+                            other -> other.mode() != Access.Mode.REACH && own.conflicts(other)));
   }
 
   /** Launches of one kernel never run side by side. */

@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.driver.Device;
@@ -24,6 +25,7 @@ import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.Plan;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -126,14 +128,20 @@ public final class Launcher {
                   streams.computeIfAbsent(program, key -> new ArrayList<>()).add(members));
     }
     Set<Access> accesses = footprint.in(order);
+    Map<LoadedProgram, List<Launch>> standing = new HashMap<>();
+    streams.forEach(
+        (program, calls) -> standing.put(program, program.standingFor(calls, accesses)));
     boolean open = false;
     for (Map.Entry<LoadedProgram, List<List<Launch>>> stream : streams.entrySet()) {
       for (List<Launch> members : stream.getValue()) {
         List<Launch> all = stream.getKey().withServers(members);
         open |= !stream.getKey().topology.closure(all).isClosed();
-        all.subList(members.size(), all.size())
-            .forEach(server -> accesses.addAll(server.accesses()));
-        all.forEach(launch -> accesses.add(Access.whole(launch.kernel().turns, Access.Mode.TURN)));
+        List<Launch> inRounds = new ArrayList<>(all.subList(members.size(), all.size()));
+        inRounds.removeAll(requireNonNull(standing.get(stream.getKey())));
+        inRounds.forEach(server -> accesses.addAll(server.accesses()));
+        inRounds.addAll(members);
+        inRounds.forEach(
+            launch -> accesses.add(Access.whole(launch.kernel().turns, Access.Mode.TURN)));
       }
     }
     List<Subtasks> parents = new ArrayList<>();
@@ -143,7 +151,10 @@ public final class Launcher {
               "a loop",
               List.copyOf(accesses),
               open,
-              own -> streams.forEach((program, calls) -> program.expect(own, calls))));
+              own ->
+                  streams.forEach(
+                      (program, calls) ->
+                          program.expect(own, calls, requireNonNull(standing.get(program))))));
       for (Order other : footprint.orders()) {
         if (other != order) {
           parents.add(

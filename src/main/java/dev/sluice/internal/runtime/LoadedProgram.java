@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -74,10 +76,15 @@ public final class LoadedProgram {
     return scheduler == null ? members : scheduler.withServers(members);
   }
 
-  /** Says that a loop will make these calls of channel kernels. */
-  void expect(Subtasks loop, List<List<Launch>> calls) {
+  /** Returns the endless kernels that need only one launch to serve a loop over some calls. */
+  List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
+    return scheduler == null ? List.of() : scheduler.standingFor(calls, used);
+  }
+
+  /** Says that a loop will make these calls of channel kernels, with those endless ones. */
+  void expect(Subtasks loop, List<List<Launch>> calls, List<Launch> standing) {
     if (scheduler != null) {
-      scheduler.expect(loop, calls);
+      scheduler.expect(loop, calls, standing);
     }
   }
 

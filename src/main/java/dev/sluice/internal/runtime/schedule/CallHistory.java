@@ -7,9 +7,12 @@ import dev.sluice.internal.runtime.stage.ChainMemory;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,11 @@ final class CallHistory {
 
   /** The latest launches on each set of connected kernels. */
   final Map<Integer, LaunchGroup> latest = new ConcurrentHashMap<>();
+
+  /**
+   * The servers that have one launch for all rounds of this loop, and so need none for each call.
+   */
+  final Set<Launch> standing = ConcurrentHashMap.newKeySet();
 
   final ChainMemory memory;
   private final Topology topology;
@@ -63,6 +71,28 @@ final class CallHistory {
                     && members.stream().anyMatch(member -> component(member) == component(server)))
         .forEach(all::add);
     return all;
+  }
+
+  /**
+   * Returns the servers that can stand for a whole loop over some calls, which uses some memory.
+   * The others take their turns round by round: those that the loop launches itself, that use its
+   * memory, or that are placed with one of its pipelines.
+   */
+  List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
+    Set<Launch> serving = new LinkedHashSet<>();
+    Set<String> inRounds = new HashSet<>();
+    for (List<Launch> members : calls) {
+      List<Launch> all = withServers(members);
+      serving.addAll(all.subList(members.size(), all.size()));
+      (topology.closure(all).isClosed() ? all : members).forEach(own -> inRounds.add(own.name()));
+    }
+    serving.removeIf(
+        server ->
+            !standing.contains(server)
+                && (inRounds.contains(server.name())
+                    || server.accesses().stream()
+                        .anyMatch(own -> used.stream().anyMatch(own::conflicts))));
+    return List.copyOf(serving);
   }
 
   private static boolean isClosed(Access access) {

@@ -39,7 +39,8 @@ final class Decisions {
    * The launch of an endless kernel.
    *
    * @param hasServed whether a launch that it may have served has ended, or a feed has been there
-   * @param awaitsMember whether a finite launch of its own call has yet to start
+   * @param awaitsMember whether a finite launch of its own call has yet to start, or it stands for
+   *     a running loop
    * @param leavesResults whether it or a connected stage writes what the host can see
    */
   record Server(boolean hasServed, boolean awaitsMember, Input input, boolean leavesResults) {}

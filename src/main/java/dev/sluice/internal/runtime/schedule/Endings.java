@@ -40,6 +40,9 @@ final class Endings {
   private final Consumer<Predicate<Launch>> forgetServers;
   private final Ownership ownership;
 
+  /** Whether a queued launch may have been refused since the last look. */
+  boolean hasRefusals;
+
   Endings(
       ChannelState state,
       Order order,
@@ -115,11 +118,14 @@ final class Endings {
       }
     }
     Map<LaunchGroup, RuntimeException> refused = new LinkedHashMap<>();
-    for (StageInstance stage : state.stages) {
-      for (StageLaunch own : stage.queue) {
-        Optional.ofNullable(own.refusal())
-            .ifPresent(refusal -> refused.putIfAbsent(own.group, refusal));
-      }
+    if (hasRefusals) {
+      hasRefusals = false;
+      state.stages.stream()
+          .flatMap(stage -> stage.queue.stream())
+          .forEach(
+              own ->
+                  Optional.ofNullable(own.refusal())
+                      .ifPresent(refusal -> refused.putIfAbsent(own.group, refusal)));
     }
     do {
       refuse(refused);
@@ -291,7 +297,7 @@ final class Endings {
 
   void failQueued(RuntimeException failure) {
     for (StageInstance stage : state.stages) {
-      stage.queue.forEach(own -> order.finish(own.task, failure));
+      stage.queue.stream().forEach(own -> order.finish(own.task, failure));
       stage.queue.clear();
     }
     ownership.clear();

@@ -43,6 +43,9 @@ final class Ownership {
     /** Returns those before a call that have a launch which ends by itself, running or queued. */
     Stream<LaunchGroup> finiteBefore(LaunchGroup later);
 
+    /** Returns those of {@link #finiteBefore} that hold both ends of all their channels. */
+    Stream<LaunchGroup> closedBefore(LaunchGroup later);
+
     /** Returns those with a launch in a queue. */
     Stream<LaunchGroup> queued();
 
@@ -107,10 +110,10 @@ final class Ownership {
   Optional<LaunchGroup> holderOf(LaunchGroup later, boolean nothingMoves) {
     return Stream.concat(
             losses.stream().map(Loss::group),
-            Stream.concat(calls.finiteBefore(later), calls.loops())
-                .filter(
-                    earlier ->
-                        earlier.closure().isClosed() && !(nothingMoves && isBehindOpen(earlier))))
+            Stream.concat(
+                    calls.closedBefore(later),
+                    calls.loops().filter(loop -> loop.closure().isClosed()))
+                .filter(earlier -> !(nothingMoves && isBehindOpen(earlier))))
         .filter(earlier -> earlier.precedes(later))
         .findFirst();
   }
@@ -125,8 +128,11 @@ final class Ownership {
                     && calls.running().anyMatch(earlier::equals));
   }
 
+  /** The servers of a loop have no elements of their own, so no failure waits for them. */
   private Stream<LaunchGroup> unfinished() {
-    return Stream.of(calls.running(), calls.queued(), calls.loops()).flatMap(groups -> groups);
+    return Stream.of(calls.running(), calls.queued(), calls.loops())
+        .flatMap(groups -> groups)
+        .filter(group -> group.servedLoop == null);
   }
 
   /**

@@ -15,6 +15,7 @@ import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.order.Task;
@@ -37,11 +38,13 @@ import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.Starts;
 import dev.sluice.type.DeviceInfo;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,6 +52,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -191,21 +195,51 @@ public final class Scheduler implements StreamRings {
     return history().withServers(members);
   }
 
-  /** Notes a loop that will make these calls. It is called under the order's lock. */
-  public void expect(Subtasks loop, List<List<Launch>> calls) {
+  /** See {@link CallHistory#standingFor}. */
+  public List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
+    return history().standingFor(calls, used);
+  }
+
+  /**
+   * Notes a loop that will make these calls, and launches the servers that stand for it. It is
+   * called under the order's lock.
+   *
+   * <p>Their launches are not a part of the loop. They may wait until an earlier loop has ended,
+   * which may need all rounds of this one.
+   */
+  public void expect(Subtasks loop, List<List<Launch>> calls, List<Launch> standing) {
     List<Launch> members = calls.stream().flatMap(List::stream).toList();
     Task task = loop.parent();
     LaunchGroup group = new LaunchGroup(task.name(), topology.closure(withServers(members)));
     CallHistory own = history().addLoop(group, members, new ChainMemory(allocator));
+    own.standing.addAll(standing);
     loops.put(loop, own);
     post(() -> progress.loops.put(group, task));
+    List<Task> servers = submitStanding(standing, group);
     order.whenEnded(
         task,
         () -> {
+          if (task.cancellation() != null) {
+            order.cancel(servers, " with the loop that it served");
+          }
           loops.remove(loop);
           post(() -> progress.loops.remove(group));
           order.threads().execute(own.memory::release);
         });
+  }
+
+  private List<Task> submitStanding(List<Launch> standing, LaunchGroup loop) {
+    List<Launch> own =
+        standing.stream().filter(server -> !history().standing.contains(server)).toList();
+    if (own.isEmpty()) {
+      return List.of();
+    }
+    LaunchGroup group = new LaunchGroup(own.get(0).kernel().taskName, topology.closure(own));
+    // It comes before all rounds.
+    group.place = Arrays.copyOf(loop.place, loop.place.length - 1);
+    group.launchedAt = loop.launchedAt;
+    group.servedLoop = loop;
+    return submit(group, own, 0, () -> {});
   }
 
   /** Submits the very launches that ran last, if they have a shortcut. */
@@ -248,21 +282,34 @@ public final class Scheduler implements StreamRings {
     }
     List<Launch> all = calls.withServers(members);
     LaunchGroup group = new LaunchGroup(members.get(0).kernel().taskName, topology.closure(all));
-    all.forEach(
-        launch ->
-            group
-                .launches()
-                .add(
-                    new StageLaunch(
-                        launch, group, group.launches().size() >= members.size(), this::wake)));
-    List<Task> tasks = group.launches().stream().map(own -> own.task).toList();
+    List<Launch> launches =
+        Stream.concat(
+                members.stream(),
+                all.stream()
+                    .skip(members.size())
+                    .filter(server -> !calls.standing.contains(server)))
+            .toList();
+    return submit(group, launches, members.size(), () -> calls.add(group, members))
+        .subList(0, members.size());
+  }
+
+  /** Submits the launches of a call. All after the first {@code members} are of servers. */
+  private List<Task> submit(
+      LaunchGroup group, List<Launch> launches, int members, Runnable accepted) {
+    List<StageLaunch> own = group.launches();
+    for (Launch launch : launches) {
+      own.add(
+          new StageLaunch(
+              launch, group, own.size() >= members, this::wake, () -> post(progress::noteRefusal)));
+    }
+    List<Task> tasks = own.stream().map(launch -> launch.task).toList();
     order.submit(
         tasks,
         () -> {
-          calls.add(group, members);
-          post(() -> group.launches().forEach(own -> state.stage(own.launch.name()).enqueue(own)));
+          accepted.run();
+          post(() -> own.forEach(next -> state.stage(next.launch.name()).queue.add(next)));
         });
-    return tasks.subList(0, members.size());
+    return tasks;
   }
 
   @Override

@@ -86,7 +86,7 @@ public final class SchedulerStep {
     this.order = order;
     this.epoch = epoch;
     endings = new Endings(state, order, forgetServers, ownership);
-    endless = new Servers(state, endings);
+    endless = new Servers(state, endings, loops.keySet());
   }
 
   /**
@@ -248,9 +248,7 @@ public final class SchedulerStep {
       Deadlocks.Finding finding =
           deadlocks.follow(
               stage,
-              other ->
-                  own.group.includes(other.name())
-                      && other.queue.stream().noneMatch(queued -> queued.group == own.group));
+              other -> own.group.includes(other.name()) && !other.queue.hasLaunchOf(own.group));
       if (own.isEndless() && endless.isStarved(finding)) {
         continue;
       }
@@ -386,6 +384,10 @@ public final class SchedulerStep {
   void failAll(RuntimeException failure, boolean queuedToo) {
     endings.failAll(failure, queuedToo);
     state.observer().aborted(failure);
+  }
+
+  void noteRefusal() {
+    endings.hasRefusals = true;
   }
 
   /** Lets the failures act that are known by now. */

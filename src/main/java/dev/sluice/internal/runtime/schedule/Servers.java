@@ -16,8 +16,10 @@ import java.util.Set;
 final class Servers {
   private final ChannelState state;
   private final Endings endings;
+  private final Set<LaunchGroup> loops;
 
-  Servers(ChannelState state, Endings endings) {
+  Servers(ChannelState state, Endings endings, Set<LaunchGroup> loops) {
+    this.loops = loops;
     this.state = state;
     this.endings = endings;
   }
@@ -55,11 +57,9 @@ final class Servers {
             .anyMatch(ring -> state.observer().standIn(ring, true) != StageObserver.StandIn.NONE);
     return new Decisions.Server(
         stage.served || fed,
-        connected.stream()
-            .anyMatch(
-                other ->
-                    !other.neverReturns()
-                        && other.queue.stream().anyMatch(own -> own.group == group)),
+        loops.contains(group.servedLoop)
+            || connected.stream()
+                .anyMatch(other -> !other.neverReturns() && other.queue.hasLaunchOf(group)),
         inputs.isEmpty()
             ? Decisions.Input.NONE
             : isOpen ? Decisions.Input.OPEN : Decisions.Input.ENDED,

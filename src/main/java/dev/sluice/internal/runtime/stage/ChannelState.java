@@ -136,7 +136,7 @@ public final class ChannelState {
     Launch launch =
         stage.launch() != null
             ? stage.launch()
-            : stage.queue.isEmpty() ? null : stage.queue.element().launch;
+            : stage.queue.stream().findFirst().map(next -> next.launch).orElse(null);
     Set<Object> ends =
         launch == null ? topology.ends(stage.name(), written) : topology.ends(launch, written);
     return ends.stream().map(this::ring).toList();

@@ -33,6 +33,9 @@ public final class LaunchGroup {
    */
   public volatile @Nullable DirectLaunch shortcut;
 
+  /** The loop whose rounds its endless kernels all serve. It is set before it is posted. */
+  public @Nullable LaunchGroup servedLoop;
+
   private final List<StageLaunch> launches = new ArrayList<>();
   private final Topology.Closure closure;
   private final Set<Object> ends = new HashSet<>();

@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.stage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -19,10 +21,8 @@ import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,7 +42,7 @@ public final class StageInstance implements StageView {
   public final DeviceStruct words;
   public final StageMemory stageMemory;
   public final Activity activity;
-  public final Deque<StageLaunch> queue = new ArrayDeque<>();
+  public final LaunchQueue queue = new LaunchQueue();
 
   private final List<Ring> rings;
 
@@ -131,20 +131,10 @@ public final class StageInstance implements StageView {
     }
   }
 
-  /** Queues a launch in the order of the calls. The round of a loop comes before later calls. */
-  public void enqueue(StageLaunch next) {
-    Deque<StageLaunch> later = new ArrayDeque<>(0);
-    while (!queue.isEmpty()
-        && LaunchGroup.CALL_ORDER.compare(queue.getLast().group, next.group) > 0) {
-      later.push(queue.removeLast());
-    }
-    queue.add(next);
-    queue.addAll(later);
-  }
-
   /** Takes the next launch of its queue. */
   public StageLaunch admit() {
-    StageLaunch next = queue.remove();
+    StageLaunch next = requireNonNull(queue.peek());
+    queue.remove(next);
     change(
         state == StageState.PARKED && next.launch.equals(launch)
             ? StageState.Change.RESUME
@@ -199,7 +189,8 @@ public final class StageInstance implements StageView {
 
   @Override
   public Arrival arrival() {
-    return queue.isEmpty() ? Arrival.NONE : queue.element().arrival();
+    StageLaunch next = queue.peek();
+    return next == null ? Arrival.NONE : next.arrival();
   }
 
   public boolean canRun() {

@@ -23,9 +23,15 @@ public final class StageLaunch implements Work.Driven {
   /** Where its own elements begin in each ring that it writes. The scheduler's thread owns it. */
   public final Map<Ring, Long> firstElements = new HashMap<>();
 
+  final int numberInCall;
   private final Runnable wake;
+  private final Runnable refused;
 
-  public StageLaunch(Launch launch, LaunchGroup group, boolean implicit, Runnable wake) {
+  /** Is the next launch of a call. {@code refused} runs when it gets a {@link #refusal}. */
+  public StageLaunch(
+      Launch launch, LaunchGroup group, boolean implicit, Runnable wake, Runnable refused) {
+    numberInCall = group.launches().size();
+    this.refused = refused;
     this.launch = launch;
     this.group = group;
     this.implicit = implicit;
@@ -65,7 +71,6 @@ public final class StageLaunch implements Work.Driven {
     if (task.cancellation() != null) {
       group.noteCancel(System.nanoTime());
     }
-
-    wake.run();
+    (refusal() != null ? refused : wake).run();
   }
 }

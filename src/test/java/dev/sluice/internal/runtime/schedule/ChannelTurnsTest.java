@@ -36,6 +36,11 @@ class ChannelTurnsTest implements Ownership.Calls {
   }
 
   @Override
+  public Stream<LaunchGroup> closedBefore(LaunchGroup later) {
+    return finiteBefore(later).filter(group -> group.closure().isClosed());
+  }
+
+  @Override
   public Stream<LaunchGroup> queued() {
     return queued.stream();
   }

@@ -1,0 +1,114 @@
+package dev.sluice;
+
+import static dev.sluice.type.ElementType.INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.DependencyException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.interop.Interop;
+import dev.sluice.type.Fallback;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A launched kernel that never ends stands between a writer's loops and a reader's. */
+@Needs({Need.COMPILER, Need.ONE_DRIVER})
+class ServerOfLoopsTest extends OnDevice {
+  /** A loop submits fewer rounds ahead. */
+  private static final int ROUNDS = 1200;
+
+  private final DeviceBuffer<int[]> x = cl.upload(INT, new int[] {3});
+  private final DeviceBuffer<int[]> gain = cl.upload(INT, new int[] {2});
+  private final DeviceBuffer<int[]> seen = cl.buffer(INT, 1);
+  private final DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+  private KernelCall send;
+  private KernelCall take;
+
+  @BeforeEach
+  void launchTheServer() {
+    Program program =
+        cl.programText(
+                Driver.CHANNELS
+                    + """
+                    channel int a, b;
+                    kernel void send(global const int *x) { write_channel_intel(a, *x); }
+                    kernel void serve(global const int *gain, global int *seen) {
+                      for (int count = 1;; count++) {
+                        int value = read_channel_intel(a);
+                        *seen = count;
+                        write_channel_intel(b, *gain * value);
+                      }
+                    }
+                    kernel void take(global int *y) { *y += read_channel_intel(b); }
+                    """)
+            .fallback(Fallback.ALWAYS)
+            .build();
+    send = program.kernel("send").args(x);
+    take = program.kernel("take").args(y);
+    program.kernel("serve").args(gain, seen).launch();
+    send.launch();
+    take.launch();
+    assertThat(y.read()).containsExactly(6);
+    assertThat(seen.read()).containsExactly(1);
+    y.write(new int[1]);
+  }
+
+  private static Command loop(Command body, int inner) {
+    return inner == 1 ? body.repeat(ROUNDS) : body.repeat(inner).repeat(ROUNDS / inner);
+  }
+
+  private static void spoil(Sluice cl, DeviceBuffer<int[]> buffer) {
+    Event failing =
+        Interop.calls(cl, "a planted failure")
+            .writes(buffer)
+            .launch(
+                raw -> {
+                  throw new IllegalStateException("planted");
+                });
+    assertThatThrownBy(failing::await).isInstanceOf(SluiceException.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 1, 1", "true, 30, 1", "true, 1, 30", "false, 30, 30"})
+  void theLoopsMayComeInEitherOrder(boolean readerFirst, int innerTakes, int innerSends) {
+    (readerFirst ? loop(take, innerTakes) : loop(send, innerSends)).launch();
+    (readerFirst ? loop(send, innerSends) : loop(take, innerTakes)).launch();
+    assertThat(y.read()).containsExactly(6 * ROUNDS);
+    assertThat(seen.read()).containsExactly(1 + ROUNDS);
+  }
+
+  @Test
+  void aWritersLoopEndsWhileTheReadersGoesOn() {
+    take.repeat(ROUNDS + 11).launch();
+    send.repeat(10).launch().await();
+    send.repeat(ROUNDS).launch();
+    send.launch();
+    assertThat(y.read()).containsExactly(6 * (ROUNDS + 11));
+  }
+
+  @Test
+  void aCancelOfALoopReachesTheServersBuffer() {
+    Event writer = send.repeat(Long.MAX_VALUE).launch();
+    take.repeat(5).launch().await();
+    assertThat(writer.cancel()).isTrue();
+    assertThatThrownBy(writer::await).isInstanceOf(CancelledException.class);
+    assertThatThrownBy(seen::read).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
+  void aWritersSpoiledInputReachesTheServersBuffer() {
+    spoil(cl, x);
+    assertThatThrownBy(send.repeat(3).launch()::await).isInstanceOf(DependencyException.class);
+    assertThatThrownBy(seen::read).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
+  void aServersSpoiledInputReachesTheReadersLoop() {
+    spoil(cl, gain);
+    assertThatThrownBy(take.repeat(ROUNDS).launch()::await).isInstanceOf(DependencyException.class);
+    assertThatThrownBy(y::read).isInstanceOf(DependencyException.class);
+  }
+}
