@@ -18,7 +18,7 @@ public record Overrides(
     long constantBytes,
     String cpuBeside,
     Start start) {
-  /** How a launch starts whose parallel forms are not built yet. */
+  /** How a launch starts whose parallel forms, or whose forms for the CPU, are not built yet. */
   public enum Start {
     SOONEST,
     AFTER_BUILDS,

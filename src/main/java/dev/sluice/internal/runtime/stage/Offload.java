@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.stage;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -129,6 +130,9 @@ public final class Offload {
                 .chunked()
                 .map(run -> run.kernels.stepper(away))
                 .orElseGet(() -> away.serialForm(state.program.built().lowered()));
+    if (state.program.built().options().overrides().start() == Overrides.Start.AFTER_BUILDS) {
+      program.join();
+    }
     boolean goes = away != null && program.getNow(Optional.empty()).isPresent();
     for (StageInstance stage : stages) {
       stage.stageMemory.moveTo(goes ? requireNonNull(away) : state.processors.home);

@@ -12,8 +12,6 @@ import dev.sluice.Program;
 import dev.sluice.Sluice;
 import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Devices;
-import java.time.Duration;
-import java.util.function.IntFunction;
 import java.util.function.IntToDoubleFunction;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -42,8 +40,8 @@ class OffloadTest {
       kernel void keep(global float *y, int n) { for (int i = 0; i < n; i++) atomic_xchg(y + i, read_channel_intel(link)); }
       """;
 
-  /** Launches until the stage has run away from home, and returns whether it has in time. */
-  private static boolean moves(String home, String away, Duration most, IntToDoubleFunction value) {
+  /** Checks the values, and returns whether the stage has run away from home. */
+  private static boolean moves(String home, String away, IntToDoubleFunction value) {
     assumeFalse(Devices.matching(home).isEmpty() || Devices.matching(away).isEmpty());
     float[] expected = new float[SIZE];
     for (int i = 0; i < SIZE; i++) {
@@ -52,36 +50,28 @@ class OffloadTest {
     try (Sluice cl = Driver.builder().device(home).open()) {
       Program program =
           Driver.with(
+                  // rusticl runs stages wrongly, so they wait until the other driver is ready.
                   Overrides.NONE.withEagerForms().withCpuBeside(away),
                   cl.programText(Driver.CHANNELS + SOURCE))
               .build();
       DeviceBuffer<float[]> y = cl.buffer(FLOAT, SIZE);
       DeviceBuffer<int[]> calls = cl.buffer(INT, 1);
-      IntFunction<Pipeline> pipeline =
-          n ->
-              cl.pipeline(
-                  program.kernel("scale").args(calls, n), program.kernel("keep").args(y, n));
-      // rusticl runs stages wrongly, so nothing is sent until the other driver is ready.
-      Pipeline idle = pipeline.apply(0);
-      long end = System.nanoTime() + most.toNanos();
-      boolean moved = false;
-      while (!moved && System.nanoTime() < end) {
-        idle.launch().await();
-        moved = idle.explain().stages().get(0).reason().contains("on the CPU");
-      }
-      pipeline.apply(SIZE).launch().await();
+      Pipeline pipeline =
+          cl.pipeline(
+              program.kernel("scale").args(calls, SIZE), program.kernel("keep").args(y, SIZE));
+      pipeline.launch().await();
       assertThat(y.read()).isEqualTo(expected);
-      return moved;
+      return pipeline.explain().stages().get(0).reason().contains("on the CPU");
     }
   }
 
   @Test
   void literalsStayFloatsOnACpuWithDoubles() {
-    assertThat(moves(WITHOUT, WITH, Duration.ofMinutes(2), i -> i * -0.1f * 3.3f)).isTrue();
+    assertThat(moves(WITHOUT, WITH, i -> i * -0.1f * 3.3f)).isTrue();
   }
 
   @Test
   void aStageWithDoublesStaysAtHomeBesideACpuWithout() {
-    assertThat(moves(WITH, WITHOUT, Duration.ofSeconds(4), i -> i * 0.1 * 3.3)).isFalse();
+    assertThat(moves(WITH, WITHOUT, i -> i * 0.1 * 3.3)).isFalse();
   }
 }

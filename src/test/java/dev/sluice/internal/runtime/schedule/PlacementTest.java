@@ -195,7 +195,10 @@ class PlacementTest extends OnDevice {
   void serialStagesMoveToTheCpuWithTheirStateAndBuffers() {
     Program program =
         Driver.with(
-                Overrides.NONE.withEagerForms().withCpuBeside(cl.device().name()),
+                Overrides.NONE
+                    .withEagerForms()
+                    .withCpuBeside(cl.device().name())
+                    .withStart(Overrides.Start.SOONEST),
                 channels(
                     ENDS
                         + """
