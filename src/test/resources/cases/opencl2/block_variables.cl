@@ -1,5 +1,6 @@
 // A block captures values where it is made.
 // run: --buffer y=int[4] --launch 'parent(y, 5)' --print y
+// needs: SPEED
 // out: y = 6 0 12 13
 typedef struct { global int *to; int4 amounts; } Job;
 int (^const twice)(int) = ^(int value) { return 2 * value; };

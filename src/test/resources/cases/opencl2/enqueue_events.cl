@@ -1,5 +1,6 @@
 // Events order children, with their descendants, through a marker and a user event.
 // run: --buffer y=int[2] --launch 'parent(y)' --print y
+// needs: SPEED
 // out: y = 1234 0
 void append(global int *y, int digit) { y[0] = 10 * y[0] + digit; }
 kernel void parent(global int *y) {

@@ -1,5 +1,6 @@
 // A helper enqueues a kernel that has local memory, and then its own caller.
 // run: --buffer y=int[4] --launch 'k(y, 0)' --print y
+// needs: SPEED
 // out: y = 1 2 3 4
 kernel void leaf(global int *y, int d) { local int t[2]; t[get_local_id(0)] = d; barrier(CLK_LOCAL_MEM_FENCE); if (get_local_id(0) == 0) y[d] = t[1] + 1; }
 void go(queue_t q, global int *y, int d);

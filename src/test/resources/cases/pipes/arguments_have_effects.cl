@@ -1,5 +1,6 @@
 // Each work-item evaluates the arguments of a reservation, a commit and an enqueue once.
 // run: --pipe p=int[2] --buffer y=int[2] --launch 'put(p, y)@2/2' --print y
+// needs: SPEED
 // out: y = 211 211
 // fallbacks: always
 kernel void put(write_only pipe int p, global int *y) {

@@ -1,6 +1,7 @@
 // A kernel waits for one pipe between a reservation and its commit on another.
 // run: --pipe p=int[2] --pipe q=int[8] --pipe r=int[2] --pipe s=int[1] --buffer y=int[6] --buffer z=int[6]
 // run: --launch 'put(p) | room_first(p, q) | get(q, y)' --launch 'put(r) | in_pairs(r, s) | get(s, z)' --print y --print z
+// fallbacks: auto always
 // out: y = 1 2 3 4 5 6
 // out: z = 1 2 3 4 5 6
 kernel void put(write_only pipe int p) { for (int i = 1; i <= 6; i++) while (write_pipe(p, &i)) {} }

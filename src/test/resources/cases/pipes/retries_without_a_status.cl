@@ -1,6 +1,7 @@
 // Loops retry by the packet's value, by a sum in memory, and by a step in a choice.
 // run: --pipe p=int[2] --buffer x=int[6] --buffer y=int[1] --buffer z=int[6] --timeout 50
 // run: --launch 'put(p) | by_value(p, x)' --launch 'put(p) | by_sum(p, y)' --launch 'put(p) | by_choice(p, z)' --print x --print y --print z
+// fallbacks: auto always
 // out: x = 1 2 3 4 5 6
 // out: y = 21
 // out: z = 1 2 3 4 5 6

@@ -1,5 +1,6 @@
 // Both ends wait by counting packets, and then make calls that cannot fail.
 // run: --pipe p=int[4] --buffer y=int[12] --timeout 50 --launch 'put(p) | take(p, y)' --print y
+// fallbacks: auto always
 // out: y = 1 2 3 4 5 6 7 8 9 10 11 12
 kernel void put(write_only pipe int p) {
   for (int i = 1; i <= 12; i++) {

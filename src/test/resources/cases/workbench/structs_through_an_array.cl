@@ -1,5 +1,6 @@
 // Feeds and taps take structs, vectors and elements of channel arrays, and an autorun kernel needs no launch.
 // run: --feed in=Sample:1,0.5,2,1.5 --feed 'gains[1]=float:1,2,3,4' --tap out --tap 'gains[1]' --print out --print 'gains[1]'
+// needs: SPEED
 // out: out = 2 2.5 3 8.5
 // out: gains[1] = 1 2 3 4
 // silent:
