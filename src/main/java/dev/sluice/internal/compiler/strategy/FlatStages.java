@@ -2,8 +2,10 @@ package dev.sluice.internal.compiler.strategy;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.facts.IdleUnits;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
@@ -75,7 +77,10 @@ final class FlatStages {
     return stage.ring(port, source.channels).orElse(-1);
   }
 
-  /** Returns the stage at the other end of a port's ring, if the two have that to themselves. */
+  /**
+   * Returns the stage at the other end of a port's ring, if the two have that to themselves and
+   * agree on its type. The ends of a pipe may not, and then share only the bytes of its packets.
+   */
   Optional<End> partner(Stage stage, Port port) {
     int ring = ring(stage, port);
     List<Stage> others = active(ring, !port.writes());
@@ -89,6 +94,9 @@ final class FlatStages {
     return Optional.ofNullable(forms.get(other)).stream()
         .flatMap(form -> form.ports().stream())
         .filter(own -> own.writes() != port.writes() && ring(other, own) == ring)
+        .filter(
+            own ->
+                Types.same(ChannelCall.element(own.channel()), ChannelCall.element(port.channel())))
         .map(own -> new End(other, own))
         .findFirst();
   }
