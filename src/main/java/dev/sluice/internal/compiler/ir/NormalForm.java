@@ -7,10 +7,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stage with its helpers inlined, its short loops unrolled and its small aggregates split into
  * values. An autorun kernel is an endless loop. It equals only itself.
+ *
+ * @param isRelaxed whether a driver may round its floating-point arithmetic in another way in each
+ *     kernel
  */
-public record NormalForm(Routine kernel, Shape shape, List<Effect> effects) {
+public record NormalForm(Routine kernel, Shape shape, List<Effect> effects, boolean isRelaxed) {
+  public NormalForm(Routine kernel, Shape shape, List<Effect> effects) {
+    this(kernel, shape, effects, false);
+  }
+
+  public NormalForm relaxed(boolean is) {
+    return new NormalForm(kernel, shape, effects, is);
+  }
+
   public NormalForm withEffects(List<Effect> others) {
-    return new NormalForm(kernel, shape, others);
+    return new NormalForm(kernel, shape, others, isRelaxed);
   }
 
   public <T extends Effect> List<T> all(Class<T> kind) {

@@ -122,7 +122,9 @@ public final class StageForms {
         kernel,
         List.of(kernel, shape, tested),
         () ->
-            passes.withPlainSums(passes.prepared(normal(kernel, shape), tested, checks), reorders));
+            passes
+                .withPlainSums(passes.prepared(normal(kernel, shape), tested, checks), reorders)
+                .relaxed(reorders));
   }
 
   /** Returns a kernel's form without bounds tests. Throws an {@link Obstacle} if it has none. */

@@ -51,11 +51,11 @@ public final class ChunkedLoop {
   public final long cost;
 
   /** Throws an {@link Obstacle} if the loop cannot be cut. */
-  public ChunkedLoop(Effect.Loop source, Effect.Loop loop, boolean byRows) {
+  public ChunkedLoop(Effect.Loop source, Effect.Loop loop, boolean byRows, boolean isRelaxed) {
     this.source = source;
     this.loop = loop;
     this.byRows = byRows;
-    control = new ControlSlice(loop);
+    control = new ControlSlice(loop, isRelaxed);
     points =
         new ResumePoints(
             List.of(loop),

@@ -1,7 +1,9 @@
 package dev.sluice.internal.compiler.facts.chunk;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.Collections;
@@ -16,10 +18,15 @@ import java.util.function.Predicate;
 /**
  * Tells a loop's control from its data. Control depends on nothing that the loop reads from a
  * channel or an array, so the planner can run it alone. What was read before the loop is a setting,
- * and counts as control.
+ * and counts as control. The planner is another kernel than the chunks, and may run on another
+ * device, so a value whose last bits may differ between the two is data.
  */
 public final class ControlSlice {
+  private static final Set<BuiltIn> INEXACT =
+      Set.of(BuiltIn.ROUNDED_MATH, BuiltIn.GEOMETRY, BuiltIn.SMOOTHSTEP);
+
   private final Effect.Loop root;
+  private final boolean isRelaxed;
   private final Set<Value> data = new HashSet<>();
 
   /** The inner loops whose trips depend on data, and the effects in them. */
@@ -30,8 +37,10 @@ public final class ControlSlice {
   /** The conditions without which the loop ends before another tick starts. */
   private final List<Value> goingOn;
 
-  public ControlSlice(Effect.Loop root) {
+  /** Takes whether the stage's arithmetic is relaxed, as its normal form says. */
+  public ControlSlice(Effect.Loop root, boolean isRelaxed) {
     this.root = root;
+    this.isRelaxed = isRelaxed;
     goingOn =
         root.again().conjuncts().stream().filter(part -> guardsLaterLoops(root, part)).toList();
     for (int before = -1; before < data.size() + unplanned.size(); ) {
@@ -72,10 +81,20 @@ public final class ControlSlice {
         .forEach(result -> data.add(result.variable()));
   }
 
+  private boolean mayDiffer(Value value) {
+    boolean rounds = isRelaxed && value.type.scalar().isFloating();
+    return value.op instanceof Op.Call call
+        ? rounds || INEXACT.contains(BuiltIn.named(call.function()))
+        : rounds && value.op instanceof Op.Binary;
+  }
+
   public boolean isData(Value value) {
     Boolean result = known.get(value);
     if (result == null) {
-      result = data.contains(value) || value.operands.stream().anyMatch(this::isData);
+      result =
+          data.contains(value)
+              || mayDiffer(value)
+              || value.operands.stream().anyMatch(this::isData);
       known.put(value, result);
     }
     return result;

@@ -71,12 +71,16 @@ public final class ChunkLayout {
    */
   public static List<ChunkLayout> allOf(StageLayout stage, List<Obstacle> obstacles) {
     List<ChunkedLoop> found = new ArrayList<>();
-    find(stage.form.effects(), Integer.MAX_VALUE, found, obstacles);
+    find(stage.form.effects(), stage.form.isRelaxed(), Integer.MAX_VALUE, found, obstacles);
     return found.stream().limit(MOST_LOOPS).map(loop -> new ChunkLayout(stage, loop)).toList();
   }
 
   private static void find(
-      List<Effect> effects, int arraysAround, List<ChunkedLoop> found, List<Obstacle> obstacles) {
+      List<Effect> effects,
+      boolean isRelaxed,
+      int arraysAround,
+      List<ChunkedLoop> found,
+      List<Obstacle> obstacles) {
     for (Effect effect : arraysAround == 0 ? List.<Effect>of() : effects) {
       if (effect instanceof Effect.Loop loop
           && loop.all(Effect.class).stream()
@@ -95,15 +99,15 @@ public final class ChunkLayout {
               new Effect.Loop(
                   Value.TRUE,
                   states,
-                  StoreSinking.apply(SpeculationGuards.apply(loop), true),
+                  StoreSinking.apply(SpeculationGuards.apply(loop, isRelaxed), true),
                   loop.again(),
                   loop.results(),
                   loop.at());
-          ChunkedLoop fine = new ChunkedLoop(loop, guarded, false);
+          ChunkedLoop fine = new ChunkedLoop(loop, guarded, false, isRelaxed);
           ChunkedLoop rows =
               fine.tickPoints.contains(1) || fine.stores.steerTheLoop()
                   ? null
-                  : new ChunkedLoop(loop, guarded, true);
+                  : new ChunkedLoop(loop, guarded, true, isRelaxed);
           if (fine.arrays.size() < arraysAround) {
             found.addAll(
                 rows != null && rows.guessedVariables().isEmpty()
@@ -114,7 +118,7 @@ public final class ChunkLayout {
         } catch (Obstacle e) {
           obstacles.add(e);
         }
-        find(loop.body(), arrays, found, obstacles);
+        find(loop.body(), isRelaxed, arrays, found, obstacles);
       }
     }
   }

@@ -23,8 +23,8 @@ final class SpeculationGuards {
   private SpeculationGuards() {}
 
   /** Returns a loop's body with those guards. */
-  static List<Effect> apply(Effect.Loop loop) {
-    ControlSlice control = new ControlSlice(loop);
+  static List<Effect> apply(Effect.Loop loop, boolean isRelaxed) {
+    ControlSlice control = new ControlSlice(loop, isRelaxed);
     Set<Effect> risky = Collections.newSetFromMap(new IdentityHashMap<>());
     loop.all(Effect.Access.class).stream()
         .filter(
