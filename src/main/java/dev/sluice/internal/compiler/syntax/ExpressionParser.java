@@ -256,7 +256,7 @@ final class ExpressionParser {
         written instanceof Type.Signature given
             ? given
             : new Type.Signature(written, List.of(), false);
-    Stmt.Block body = parser.body(signature.parameters());
+    Stmt.Block body = parser.body(signature.parameters(), signature.result());
     Type result = signature.result();
     if (result.equals(Type.UNKNOWN)) {
       List<Expr> values = new ArrayList<>();

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Limits;
@@ -32,6 +33,9 @@ public final class Parser {
   final OverloadSets overloads;
   final TypeParser types;
   final ExpressionParser expressions;
+
+  /** What the innermost function or block returns. */
+  private Type result = Type.UNKNOWN;
 
   Parser(List<Token> tokens) {
     packing = new PackPragmas(tokens);
@@ -173,16 +177,21 @@ public final class Parser {
         () -> {
           Expr name = new Expr.Literal(Literals.quote(routine.name()), routine.at());
           Stream.of("__func__", "__FUNCTION__").forEach(word -> scopes.define(word, name));
-          return body(routine.parameters());
+          return body(routine.parameters(), routine.result());
         });
   }
 
-  Stmt.Block body(List<Variable> parameters) {
-    return scopes.inner(
-        () -> {
-          parameters.forEach(parameter -> scopes.define(parameter.name(), parameter));
-          return block();
-        });
+  Stmt.Block body(List<Variable> parameters, Type returned) {
+    Type outer = result;
+    result = returned;
+    Stmt.Block body =
+        scopes.inner(
+            () -> {
+              parameters.forEach(parameter -> scopes.define(parameter.name(), parameter));
+              return block();
+            });
+    result = outer;
+    return body;
   }
 
   Stmt.Block block() {
@@ -269,10 +278,19 @@ public final class Parser {
       }
       case "return" -> {
         in.take();
-        yield new Stmt.Return(optionalUpTo(";"), at);
+        yield exit(optionalUpTo(";"), at);
       }
       default -> simple();
     };
+  }
+
+  /** In a void function, {@code return f();} is two statements, so no pass has to keep the call. */
+  private Stmt exit(@Nullable Expr value, Position at) {
+    return value != null
+            && result.isVoid()
+            && (Types.of(value).isVoid() || Types.of(value).equals(Type.UNKNOWN))
+        ? Stmt.of(List.of(new Stmt.Evaluate(value), new Stmt.Return(null, at)))
+        : new Stmt.Return(value, at);
   }
 
   private Stmt simple() {
