@@ -70,7 +70,7 @@ public final class SingleBarrier extends Rewriter {
       return source;
     }
 
-    Unit unit = Portability.withLastingVariablesOutside(source);
+    Unit unit = Portability.forInlining(source);
     return unit.mapRoutines(
         routine ->
             doubtful.contains(routine.name()) && routine.definition() != null

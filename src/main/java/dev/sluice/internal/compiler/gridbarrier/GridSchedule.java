@@ -19,6 +19,7 @@ import dev.sluice.internal.compiler.coroutine.Residents;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
@@ -75,7 +76,9 @@ public final class GridSchedule {
    * Returns the schedule of a kernel, if its work-items keep nothing across a barrier that cannot
    * be had again.
    */
-  public static Optional<GridSchedule> of(Unit unit, Routine source) {
+  public static Optional<GridSchedule> of(Unit program, Routine kernel) {
+    Unit unit = Contraction.offEverywhereOrNowhere(program);
+    Routine source = unit.routine(kernel.name()).orElseThrow();
     Stmt.Block marked =
         Lifting.replace(
             Lifting.inline(unit, source.body(), Suspension::needsHost),

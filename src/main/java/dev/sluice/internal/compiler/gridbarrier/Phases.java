@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.coroutine.Resumable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.opencl2.Pipes;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
@@ -49,7 +50,8 @@ public final class Phases {
    * Rewrites the named kernels. {@code looksFirst} allows a harmless race that spares a CPU's
    * caches.
    */
-  public static Result lower(Unit unit, Set<String> names, boolean looksFirst) {
+  public static Result lower(Unit source, Set<String> names, boolean looksFirst) {
+    Unit unit = Contraction.offEverywhereOrNowhere(source);
     Map<String, Phased> phased = new HashMap<>();
     List<Unit.Item> added = new ArrayList<>();
     for (Routine kernel :

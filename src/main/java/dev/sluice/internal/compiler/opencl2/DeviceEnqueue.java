@@ -82,7 +82,7 @@ public final class DeviceEnqueue {
   }
 
   public static Result lower(Unit source) {
-    return new DeviceEnqueue(source).result();
+    return new DeviceEnqueue(Portability.forInlining(source)).result();
   }
 
   private boolean usesContext(Node node) {

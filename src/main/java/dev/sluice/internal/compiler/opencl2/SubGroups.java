@@ -18,10 +18,13 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -89,7 +92,8 @@ public final class SubGroups {
   }
 
   /** Rewrites the kernels that require a size. The named ones are {@link #parting}. */
-  public static Unit ofRequiredSize(Unit unit, Set<String> parting) {
+  public static Unit ofRequiredSize(Unit source, Set<String> parting) {
+    Unit unit = Portability.forInlining(source);
     Variable slots =
         Variable.parameter(
             WorkGroupFunctions.SCRATCH, new Type.Pointer(Type.Scalar.ULONG.in(Space.LOCAL)));
@@ -100,6 +104,7 @@ public final class SubGroups {
                 return routine;
               }
               requireNoSharedReservation(unit, routine);
+              requireNoCallInABlock(unit, routine);
               SubGroups pass =
                   new SubGroups(size(routine), parting.contains(routine.name()), slots);
               return Portability.withLocalsOutermost(
@@ -128,6 +133,39 @@ public final class SubGroups {
         }
       }
     }
+  }
+
+  /** Blocks are not inlined, so one that the kernel calls would get sub-groups of one. */
+  private static void requireNoCallInABlock(Unit unit, Routine kernel) {
+    if (size(kernel) == 1) {
+      return;
+    }
+    Stmt code =
+        Stmt.of(
+            Generated.<Stmt>concat(
+                unit.all(Stmt.Declare.class),
+                unit.reachableFrom(kernel).stream().map(Routine::body).toList()));
+    Map<Variable, Expr> named = new HashMap<>();
+    for (Stmt.Declare declare : code.all(Stmt.Declare.class)) {
+      Expr initial = declare.initial();
+      if (initial != null && declare.variable().type().bare() instanceof Type.Closure) {
+        named.put(declare.variable(), literal(initial, named));
+      }
+    }
+    Set<String> helpers = unit.reaching(SubGroups::isCall);
+    for (Expr.Invoke call : code.all(Expr.Invoke.class)) {
+      if (literal(call.block(), named)
+          .contains(node -> isCall(node) || Uses.calls(node, helpers::contains))) {
+        throw call.at()
+            .error(
+                "Sluice has no fallback for a block that uses sub-groups of a required size",
+                "make the block a function");
+      }
+    }
+  }
+
+  private static Expr literal(Expr block, Map<Variable, Expr> named) {
+    return block instanceof Expr.Ref ref ? named.getOrDefault(ref.variable(), block) : block;
   }
 
   /** Rewrites all calls that are left, for sub-groups of one. */

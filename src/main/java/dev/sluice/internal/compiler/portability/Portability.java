@@ -12,8 +12,10 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -62,6 +64,39 @@ public final class Portability {
                     Set.of(),
                     routine.attributes(),
                     routine.at()));
+  }
+
+  /** Returns a unit whose helpers mean the same when they are inlined into their kernels. */
+  public static Unit forInlining(Unit unit) {
+    return withKernelsAfterHelpers(
+        Contraction.offEverywhereOrNowhere(withLastingVariablesOutside(unit)));
+  }
+
+  /**
+   * Moves a kernel to the end if one of its helpers is defined after it, and so may use what is
+   * declared between the two.
+   */
+  private static Unit withKernelsAfterHelpers(Unit unit) {
+    Set<String> defined = new HashSet<>();
+    List<Unit.Item> items = new ArrayList<>();
+    List<Routine> moved = new ArrayList<>();
+    for (Unit.Item item : unit.items()) {
+      if (!(item instanceof Routine routine) || routine.definition() == null) {
+        items.add(item);
+        continue;
+      }
+      defined.add(routine.name());
+      if (!routine.isKernel()
+          || unit.reachableFrom(routine).stream().map(Routine::name).allMatch(defined::contains)) {
+        items.add(routine);
+        continue;
+      }
+      moved.add(routine);
+      if (!unit.reaching(node -> Uses.calls(node, routine.name()::equals)).isEmpty()) {
+        items.add(routine.prototype());
+      }
+    }
+    return new Unit(items).with(List.of(), moved);
   }
 
   /**

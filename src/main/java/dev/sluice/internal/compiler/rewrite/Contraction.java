@@ -33,6 +33,10 @@ public final class Contraction extends Rewriter {
   private static final Pattern OFF =
       Pattern.compile(".*FP_CONTRACT.*OFF|clang\\s+fp\\b.*\\bcontract\\s*\\(\\s*off\\s*\\).*");
 
+  /** The pragmas that one at the top of the program replaces. */
+  private static final Pattern DROPPED =
+      Pattern.compile(".*FP_CONTRACT.*|clang\\s+fp\\b.*\\bcontract\\s*\\(\\s*(on|fast)\\s*\\).*");
+
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
 
@@ -40,26 +44,42 @@ public final class Contraction extends Rewriter {
     this.hasFastFma = hasFastFma;
   }
 
-  /**
-   * Stages leave their place and their blocks, so if any part of a program turns contraction off,
-   * all of it has it off.
-   */
+  /** Contracts nothing if any part of the program turns contraction off. */
   public static Unit explicit(Unit unit, boolean hasFastFma) {
-    Predicate<Object> concerns =
-        node -> node instanceof Stmt.Pragma pragma && pragma.text().contains("FP_CONTRACT");
-    Predicate<Object> isOff =
-        node -> node instanceof Stmt.Pragma pragma && OFF.matcher(pragma.text()).matches();
-    boolean off = unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
     Contraction pass = new Contraction(hasFastFma);
-    Unit plain =
-        new Rewriter() {
-          @Override
-          public Stmt stmt(Stmt stmt) {
-            return concerns.test(stmt) ? Stmt.nothing() : stmt.map(this);
-          }
-        }.unit(off ? unit : unit.mapRoutines(pass::routine)).without(concerns::test);
-    return withFunctions(plain, pass.types)
-        .with(List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
+    Unit plain = withoutPragmas(isOffAnywhere(unit) ? unit : unit.mapRoutines(pass::routine));
+    return turnedOff(withFunctions(plain, pass.types));
+  }
+
+  /**
+   * Turns contraction off in all of a program if any part does, since code that moves would leave
+   * the reach of its pragma.
+   */
+  public static Unit offEverywhereOrNowhere(Unit unit) {
+    return isOffAnywhere(unit) ? turnedOff(withoutPragmas(unit)) : unit;
+  }
+
+  private static boolean isOffAnywhere(Unit unit) {
+    Predicate<Object> isOff = node -> isPragma(node, OFF);
+    return unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
+  }
+
+  private static boolean isPragma(Object node, Pattern text) {
+    return node instanceof Stmt.Pragma pragma && text.matcher(pragma.text()).matches();
+  }
+
+  private static Unit withoutPragmas(Unit unit) {
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        return isPragma(stmt, DROPPED) ? Stmt.nothing() : stmt.map(this);
+      }
+    }.unit(unit).without(item -> isPragma(item, DROPPED));
+  }
+
+  private static Unit turnedOff(Unit unit) {
+    return unit.with(
+        List.of(new Stmt.Pragma("OPENCL FP_CONTRACT OFF", Position.GENERATED)), List.of());
   }
 
   /** Adds the {@link #FUNCTION} for some types. */

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Prints trees as OpenCL C. A variable keeps its name, unless that would hide another. */
 public final class Printer {
@@ -313,11 +314,22 @@ public final class Printer {
   private void block(Position at, String open, List<Stmt> statements, String close) {
     out.line(at, open);
     out.indent(1);
-    scoped(() -> statements.forEach(this::statement));
+    scoped(
+        () ->
+            Stream.concat(
+                    statements.stream().filter(Printer::mustOpenItsBlock),
+                    statements.stream().filter(stmt -> !mustOpenItsBlock(stmt)))
+                .forEachOrdered(this::statement));
     out.indent(-1);
     if (!close.isEmpty()) {
       out.line(close);
     }
+  }
+
+  /** A pass may have put statements before a pragma on floating-point arithmetic. */
+  private static boolean mustOpenItsBlock(Stmt stmt) {
+    return stmt instanceof Stmt.Pragma pragma
+        && pragma.text().matches(".*FP_CONTRACT.*|clang\\s+fp\\b.*");
   }
 
   private void statement(Stmt stmt) {
