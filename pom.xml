@@ -44,6 +44,14 @@
       <version>1.0.1</version>
     </dependency>
 
+    <!-- Compilers and IDEs read these annotations by name, so a user needs no jar for them. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- The command line's own. Optional, so that they reach no project that depends on Sluice. -->
     <dependency>
       <groupId>ch.qos.logback</groupId>

@@ -36,7 +36,7 @@ run_part() {
       pair | doubles) maven "${surefire[@]}" -Dgroups="$part" ;;
       spark) maven -q -Dmaven.test.skip install && maven -f spark/pom.xml test ;;
       intel-board | xrt | rocm) maven "${surefire[@]}" -Dgroups=bed ;;
-      rusticl) maven "${surefire[@]}" -Dgroups='bed | rusticl' ;;
+      rusticl) SLUICE_DEVICE=llvmpipe maven "${surefire[@]}" -Dgroups='bed | rusticl' ;;
       *) maven "${surefire[@]}" -Dgroups=driver ;;
     esac
   ) >"$own.log" 2>&1 && mv "$own.log" "$own.passed"

@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
@@ -38,6 +39,7 @@ public abstract sealed class Command
   }
 
   /** Returns a command that runs this one so many times. */
+  @CheckReturnValue
   public final Loop repeat(long rounds) {
     return new Loop(this, rounds, null);
   }
@@ -46,6 +48,7 @@ public abstract sealed class Command
    * Returns a command that runs this one until a round leaves a flag other than 0, but at most so
    * many times. The flag is one int, which is looked at after each round.
    */
+  @CheckReturnValue
   public final Loop repeatUntil(DeviceBuffer<int[]> flag, long mostRounds) {
     return new Loop(this, mostRounds, Objects.requireNonNull(flag, "the flag is null"));
   }

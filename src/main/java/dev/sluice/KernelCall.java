@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Task;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * float, and an integer as the bits of the unsigned type of its width. A boolean counts as 1 or 0,
  * and a character as its code.
  */
+@CheckReturnValue
 public final class KernelCall extends Command {
 
   private final Kernel kernel;
@@ -44,7 +46,7 @@ public final class KernelCall extends Command {
         launcher,
         kernel,
         Collections.nCopies(kernel.signature().parameters().size(), null),
-        Range.SINGLE);
+        Range.NONE);
   }
 
   private KernelCall(
@@ -121,7 +123,10 @@ public final class KernelCall extends Command {
                     : value instanceof LocalMemory local ? local.request() : value);
   }
 
-  /** Sets the number of work-items in each of 1 to 3 dimensions. An empty range does nothing. */
+  /**
+   * Sets the number of work-items in each of 1 to 3 dimensions. An empty range does nothing. A call
+   * with no range is one work-item, and is refused if its kernel uses its ids.
+   */
   public KernelCall over(long... sizes) {
     return with(new Range(extents("range", sizes, 0), range.group(), range.offset()));
   }
@@ -216,7 +221,7 @@ public final class KernelCall extends Command {
     return launch.isDriversAlone()
         ? Optional.of(
             List.of(launch.isPlain() ? new LoopStep.Run(launch) : new LoopStep.Checked(launch)))
-        : range.items() == 0 ? Optional.of(List.of()) : Optional.empty();
+        : launch.range().items() == 0 ? Optional.of(List.of()) : Optional.empty();
   }
 
   @Override

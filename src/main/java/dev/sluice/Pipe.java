@@ -72,7 +72,7 @@ public final class Pipe<A> implements AutoCloseable {
     try {
       state.write(HostData.of(type, packets).encoded(), deadline);
     } catch (RuntimeException e) {
-      throw order.failures().told(e);
+      throw order.failures().forThisThread(e);
     }
   }
 
@@ -109,7 +109,7 @@ public final class Pipe<A> implements AutoCloseable {
     try {
       bytes = state.read(most, deadline);
     } catch (RuntimeException e) {
-      throw order.failures().told(e);
+      throw order.failures().forThisThread(e);
     }
     A packets = HostData.newArray(type, bytes.remaining() / type.bytes());
     HostData.of(type, packets).decode(0, bytes);

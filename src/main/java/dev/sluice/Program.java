@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.LoadedProgram;
 import dev.sluice.type.Diagnostic;
@@ -29,6 +30,7 @@ public final class Program implements AutoCloseable {
   }
 
   /** Returns a call of a kernel, with no arguments yet and one work-item. */
+  @CheckReturnValue
   public KernelCall kernel(String name) {
     return new KernelCall(launcher, loaded.kernel(name));
   }

@@ -2,6 +2,8 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Overrides;
@@ -12,6 +14,7 @@ import java.nio.file.Path;
 import java.util.function.Function;
 
 /** A program that has not been built yet. Immutable: each method returns a new builder. */
+@CheckReturnValue
 public final class ProgramBuilder {
 
   private final Options options;
@@ -116,6 +119,7 @@ public final class ProgramBuilder {
    * @throws dev.sluice.error.BuildException with the line, if the source is wrong
    * @throws UsageException if the file or the resource cannot be read
    */
+  @CanIgnoreReturnValue
   public Program build() {
     return build.apply(options);
   }

@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
@@ -72,7 +73,7 @@ public final class Sluice implements AutoCloseable {
 
   /** Returns a builder with the defaults. */
   public static Builder builder() {
-    return new Builder(() -> Devices.matching(Devices.defaultChoice()), Settings.DEFAULT);
+    return new Builder(() -> Devices.eligible(Devices.defaultChoice()), Settings.DEFAULT);
   }
 
   /**
@@ -94,11 +95,11 @@ public final class Sluice implements AutoCloseable {
 
   /**
    * Returns the devices that the variable {@code SLUICE_DEVICE} describes, or all if it is not set.
-   * {@link #open()} takes the first. Throws a {@link dev.sluice.error.NoDeviceException} if there
-   * is none.
+   * One that is known to give wrong values is among them only if the variable names it. {@link
+   * #open()} takes the first. Throws a {@link dev.sluice.error.NoDeviceException} if there is none.
    */
   public static List<DeviceInfo> selectedDevices() {
-    return devices(Devices.defaultChoice());
+    return List.copyOf(Devices.eligible(Devices.defaultChoice()));
   }
 
   Engine engine() {
@@ -295,22 +296,26 @@ public final class Sluice implements AutoCloseable {
   }
 
   /** Makes a command of kernels that run together, connected by channels or pipes. */
+  @CheckReturnValue
   public Pipeline pipeline(KernelCall... members) {
     return pipeline(List.of(members));
   }
 
   /** Makes a command of kernels that run together, connected by channels or pipes. */
+  @CheckReturnValue
   public Pipeline pipeline(List<KernelCall> members) {
     members.forEach(this::requireOwn);
     return new Pipeline(launcher, members.stream().map(KernelCall::checked).toList());
   }
 
   /** Makes a command of others, which are checked now and launched in their order. */
+  @CheckReturnValue
   public Sequence sequence(Command... commands) {
     return sequence(List.of(commands));
   }
 
   /** Makes a command of others, which are checked now and launched in their order. */
+  @CheckReturnValue
   public Sequence sequence(List<? extends Command> commands) {
     commands.forEach(this::requireOwn);
     return new Sequence(launcher, List.copyOf(commands));
@@ -328,21 +333,25 @@ public final class Sluice implements AutoCloseable {
    * not overlap. The source may belong to another {@code Sluice}; the copy then takes its turn on
    * each of the two.
    */
+  @CheckReturnValue
   public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
     return copies.of(from, to);
   }
 
   /** Makes a command that copies a box into another of the same shape. The two may overlap. */
+  @CheckReturnValue
   public <A> Copy copy(Box<A> from, Box<A> to) {
     return copies.of(from, to);
   }
 
   /** Makes a command that sets all pixels of an image from a buffer of exactly that size. */
+  @CheckReturnValue
   public <A> Copy copy(DeviceBuffer<A> from, DeviceImage<A> to) {
     return copies.of(to, from, true);
   }
 
   /** Makes a command that copies all pixels of an image into a buffer of exactly that size. */
+  @CheckReturnValue
   public <A> Copy copy(DeviceImage<A> from, DeviceBuffer<A> to) {
     return copies.of(from, to, false);
   }
@@ -351,6 +360,7 @@ public final class Sluice implements AutoCloseable {
    * Makes a command that sets every element of a buffer or slice: to one number, or for vectors to
    * one number for each component. It does not take structs.
    */
+  @CheckReturnValue
   public Fill fill(DeviceBuffer<?> buffer, Number... value) {
     Fill fill = new Fill(launcher, engine.copies(), engine.bufferRules(), buffer, value);
     fill.check();
@@ -362,6 +372,7 @@ public final class Sluice implements AutoCloseable {
    * Elements that a failure has spoiled are then usable again. It suits a buffer that the next
    * kernels write anew.
    */
+  @CheckReturnValue
   public Discard discard(DeviceBuffer<?> buffer) {
     Discard discard = new Discard(launcher, engine.bufferRules(), buffer.region());
     discard.check();
@@ -437,6 +448,7 @@ public final class Sluice implements AutoCloseable {
   }
 
   /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */
+  @CheckReturnValue
   public static final class Builder {
     private final Supplier<List<Device>> device;
     private final Settings settings;
@@ -452,7 +464,7 @@ public final class Sluice implements AutoCloseable {
      */
     public Builder device(String text) {
       requireNonNull(text, "the text is null");
-      return new Builder(() -> Devices.matching(text), settings);
+      return new Builder(() -> Devices.eligible(text), settings);
     }
 
     /** Chooses one of {@link Sluice#devices}. */

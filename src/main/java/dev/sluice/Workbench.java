@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
@@ -56,6 +57,7 @@ public final class Workbench implements AutoCloseable {
   }
 
   /** Returns a call of a kernel, as {@link Program#kernel} does. */
+  @CheckReturnValue
   public KernelCall kernel(String name) {
     return program.kernel(name);
   }

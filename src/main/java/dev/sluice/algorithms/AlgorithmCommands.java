@@ -2,6 +2,7 @@ package dev.sluice.algorithms;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import java.util.function.Consumer;
@@ -12,6 +13,7 @@ import java.util.function.Consumer;
  * make it once. Its launches share those buffers, so launch it from one thread at a time.
  * Thread-safe.
  */
+@CheckReturnValue
 public final class AlgorithmCommands {
   private final Kernels kernels;
 

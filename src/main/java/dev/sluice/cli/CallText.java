@@ -116,7 +116,7 @@ record CallText(String kernel, List<String> arguments, List<Long> global, List<L
 
   private static boolean accepts(KernelCall call, int position, Object value) {
     try {
-      call.arg(position, value);
+      KernelCall unused = call.arg(position, value);
       return true;
     } catch (UsageException e) {
       return false;

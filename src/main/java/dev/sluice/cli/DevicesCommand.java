@@ -32,6 +32,10 @@ final class DevicesCommand extends Subcommand {
             device.driverVersion(),
             device.computeUnits(),
             device.globalMemoryBytes() >> 20)
+        + device
+            .unsoundness()
+            .map(why -> "\n  It is never chosen by default, because " + why + ".")
+            .orElse("")
         + DeviceFlags.describe(device, target -> device.isBoard() ? board(device) : table(target));
   }
 

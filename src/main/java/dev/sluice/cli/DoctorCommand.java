@@ -24,13 +24,7 @@ final class DoctorCommand extends Subcommand {
                       ? "loads"
                       : loader + "\n  install it: apt-get install ocl-icd-libopencl1"));
       List<Installation.Entry> entries = Installation.entries();
-      if (System.getenv("XILINX_XRT") == null
-          && entries.stream().anyMatch(entry -> entry.library().contains("xilinxopencl"))) {
-        out()
-            .println(
-                "XILINX_XRT is not set, without which older versions of XRT end the process\n"
-                    + "  source XRT's setup.sh");
-      }
+
       if (entries.isEmpty()) {
         out()
             .println(

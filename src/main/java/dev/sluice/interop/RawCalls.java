@@ -2,6 +2,7 @@ package dev.sluice.interop;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
@@ -75,11 +76,13 @@ public final class RawCalls {
   }
 
   /** Declares buffers that the calls only read. */
+  @CheckReturnValue
   public RawCalls reads(DeviceBuffer<?>... buffers) {
     return with(buffers, Access.Mode.READ);
   }
 
   /** Declares buffers that the calls write, and may read. */
+  @CheckReturnValue
   public RawCalls writes(DeviceBuffer<?>... buffers) {
     return with(buffers, Access.Mode.READ_WRITE);
   }
@@ -120,6 +123,7 @@ public final class RawCalls {
    * Returns the calls as a command, for sequences and loops. Each launch of it runs the work as
    * {@link #launch} does.
    */
+  @CheckReturnValue
   public Command command(Consumer<Handles> work) {
     requireNonNull(work, "the work is null");
     Map<Access, Region> declared = new LinkedHashMap<>();

@@ -190,6 +190,17 @@ class CommandLineTest {
   }
 
   @Test
+  void xrtWithoutItsVariableIsNeverLoaded() throws IOException {
+    assumeTrue(System.getenv("XILINX_XRT") == null);
+    Files.writeString(folder.resolve("xilinx.icd"), "libxilinxopencl.so\n");
+    Driver.Exit exit =
+        Driver.run(
+            Driver.java(Main.class, "devices"), Map.of("OCL_ICD_VENDORS", folder.toString()));
+    assertThat(exit.status()).isEqualTo(3);
+    assertThat(exit.err()).contains("XILINX_XRT is not set");
+  }
+
+  @Test
   void demoWritesBothPictures() {
     assertThat(sluice("demo --out " + folder).out())
         .contains("device:", "kernel sobel: parallel", "time:");

@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.StoredPointers;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -17,8 +18,10 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.DeviceKernel;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /**
  * What a launch must know of a kernel.
@@ -26,6 +29,7 @@ import java.util.Locale;
  * @param requiredGroup the three sizes of {@code reqd_work_group_size}, or none
  * @param localBytes the local memory that it declares
  * @param followsPointers whether it may use a pointer that an earlier command has stored
+ * @param usesIds whether it is known to ask which work-item or group it is
  */
 public record Signature(
     String name,
@@ -37,7 +41,16 @@ public record Signature(
     boolean followsPointers,
     boolean autorun,
     boolean singleItem,
+    boolean usesIds,
     boolean endless) {
+  private static final Set<BuiltIn> IDS =
+      EnumSet.of(
+          BuiltIn.GET_GLOBAL_ID,
+          BuiltIn.GET_LOCAL_ID,
+          BuiltIn.GET_GROUP_ID,
+          BuiltIn.GET_GLOBAL_LINEAR_ID,
+          BuiltIn.GET_LOCAL_LINEAR_ID);
+
   /**
    * A parameter, and what the kernel does to the memory that it points to. The type is UNKNOWN
    * where a binary does not tell.
@@ -94,6 +107,7 @@ public record Signature(
             .attribute("max_global_work_dim")
             .filter(limit -> limit.integer(0, 0) == 0)
             .isPresent(),
+        unit.reaches(kernel, node -> IDS.stream().anyMatch(node::is)),
         Jumps.isEndless(unit, kernel));
   }
 
@@ -131,6 +145,7 @@ public record Signature(
         true,
         true,
         !mayBeConnected,
+        false,
         false,
         false,
         false);

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -282,6 +283,15 @@ public final class Device implements DeviceInfo {
 
   public boolean isEmulator() {
     return platform.contains("FPGA Emulation");
+  }
+
+  /** Returns how its driver is known to give wrong values in silence, if it is. */
+  public Optional<String> unsoundness() {
+    return platform.contains("rusticl") && name().contains("llvmpipe")
+        ? Optional.of(
+            "it ends every loop after 65,535 rounds in silence, and runs some channel stages"
+                + " wrongly")
+        : Optional.empty();
   }
 
   public boolean isPocl() {

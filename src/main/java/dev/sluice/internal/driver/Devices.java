@@ -77,7 +77,7 @@ public final class Devices {
    * a blank text.
    */
   public static Device choose(String text) {
-    return matching(text).get(0);
+    return eligible(text).get(0);
   }
 
   /** Returns the text that describes the devices to use when the user names none. */
@@ -85,11 +85,36 @@ public final class Devices {
     return Objects.requireNonNullElse(System.getenv("SLUICE_DEVICE"), "");
   }
 
+  /**
+   * Returns those that may be chosen by a text. There is at least one. An unsound device is among
+   * them only if the text is a part of its name.
+   */
+  public static List<Device> eligible(String text) {
+    List<Device> matches = matching(text);
+    List<Device> sound = matches.stream().filter(device -> device.unsoundness().isEmpty()).toList();
+    if (!text.isBlank() && !isKind(text)) {
+      return matches;
+    }
+    if (sound.isEmpty()) {
+      throw new NoDeviceException(
+          matches.get(0)
+              + " is not chosen by default, because "
+              + matches.get(0).unsoundness().orElseThrow()
+              + "; choose it by name, or "
+              + ADVICE);
+    }
+    return sound;
+  }
+
+  private static boolean isKind(String text) {
+    return Stream.of(DeviceInfo.Kind.values())
+        .anyMatch(kind -> kind.name().equalsIgnoreCase(text.strip()));
+  }
+
   /** Returns all that a text describes. There is at least one. */
   public static List<Device> matching(String text) {
     String wanted = text.strip().toLowerCase(Locale.ROOT);
-    boolean isKind =
-        Stream.of(DeviceInfo.Kind.values()).anyMatch(kind -> kind.name().equalsIgnoreCase(wanted));
+    boolean isKind = isKind(text);
     List<Device> matches =
         all().stream()
             .filter(
@@ -126,6 +151,11 @@ public final class Devices {
   private static List<Device> discover() {
     // JOCL unpacks its library under a fixed name, and not atomically, unless this is set.
     System.getProperties().putIfAbsent("uniqueLibraryNames", "true");
+    if (Installation.lacksXrtVariable()) {
+      throw new NoDeviceException(
+          "XRT is installed, and XILINX_XRT is not set, without which XRT can end the process;"
+              + " source XRT's setup.sh");
+    }
     int[] count = {0};
     String listed = System.getenv("OCL_ICD_FILENAMES");
     try {
@@ -161,7 +191,8 @@ public final class Devices {
       PoclVectoriser.restrain();
     }
     devices.sort(
-        Comparator.comparing(Device::isOclgrind)
+        Comparator.comparing((Device device) -> device.unsoundness().isPresent())
+            .thenComparing(Device::isOclgrind)
             .thenComparing(Device::kind)
             .thenComparing(Device::sharesHostMemory)
             .thenComparing(device -> -device.computeUnits()));

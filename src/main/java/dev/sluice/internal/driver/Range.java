@@ -12,6 +12,9 @@ import java.util.List;
 public record Range(List<Long> global, List<Long> group, List<Long> offset) {
   public static final Range SINGLE = new Range(List.of(1L), List.of(), List.of());
 
+  /** Is the range of a call that has been given none. */
+  public static final Range NONE = new Range(List.of(), List.of(), List.of());
+
   public static Range linear(long items, long groupSize) {
     return new Range(
         List.of((items + groupSize - 1) / groupSize * groupSize), List.of(groupSize), List.of());

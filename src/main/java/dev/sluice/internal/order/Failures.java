@@ -1,7 +1,13 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.error.CancelledException;
+import dev.sluice.error.DeadlockException;
 import dev.sluice.error.DependencyException;
+import dev.sluice.error.DriverException;
+import dev.sluice.error.KernelException;
+import dev.sluice.error.SluiceException;
+import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.ast.Graphs;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -11,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +27,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Failures {
   private static final int MOST_UNTOLD = 64;
+
+  private static final Map<Class<?>, Function<String, RuntimeException>> BY_MESSAGE =
+      Map.of(
+          KernelException.class, KernelException::new,
+          DeadlockException.class, DeadlockException::new,
+          CancelledException.class, CancelledException::new,
+          UsageException.class, UsageException::new);
+
   private final Map<Throwable, Long> told = new WeakHashMap<>();
   private final Map<Throwable, CompletableFuture<Long>> watched = new WeakHashMap<>();
   private final Set<RuntimeException> untold = new LinkedHashSet<>();
@@ -68,7 +83,7 @@ public final class Failures {
   }
 
   /** Notes that the application gets a failure, and with it all its causes. Returns the failure. */
-  public synchronized RuntimeException told(RuntimeException failure) {
+  synchronized RuntimeException told(RuntimeException failure) {
     for (Throwable cause :
         Graphs.<Throwable>reachable(
             List.of(failure), thrown -> Stream.ofNullable(thrown.getCause()).toList())) {
@@ -78,6 +93,40 @@ public final class Failures {
       untold.remove(cause);
     }
     return failure;
+  }
+
+  /**
+   * Notes that this thread gets a failure, and returns a copy with this thread's stack. Several
+   * threads may wait for one command, so none may change the failure itself.
+   */
+  public RuntimeException forThisThread(RuntimeException failure) {
+    told(failure);
+    RuntimeException copy = copyOf(failure);
+    if (!copy.equals(failure)) {
+      Stream.of(failure.getSuppressed()).forEach(copy::addSuppressed);
+    }
+    return told(copy);
+  }
+
+  /** Returns the failure itself if it is of a kind that only the waiting thread makes. */
+  private static RuntimeException copyOf(RuntimeException failure) {
+    String message = String.valueOf(failure.getMessage());
+    Throwable cause = failure.getCause();
+    if (failure.getClass() == SluiceException.class) {
+      return new SluiceException(message, cause);
+    }
+    if (cause != null) {
+      return failure instanceof DependencyException
+          ? new DependencyException(message, cause)
+          : failure;
+    }
+    if (failure instanceof DriverException driver) {
+      return new DriverException(message, driver.code());
+    }
+    if (failure instanceof BuildException build) {
+      return new BuildException(message, build.diagnostics());
+    }
+    return BY_MESSAGE.getOrDefault(failure.getClass(), any -> failure).apply(message);
   }
 
   /** Returns the failures that nobody has been told of, the oldest first. */
@@ -101,8 +150,9 @@ public final class Failures {
     List<RuntimeException> all = untold();
     all.forEach(this::told);
     if (!all.isEmpty()) {
-      all.subList(1, all.size()).forEach(all.get(0)::addSuppressed);
-      throw all.get(0);
+      RuntimeException first = forThisThread(all.get(0));
+      all.subList(1, all.size()).forEach(first::addSuppressed);
+      throw first;
     }
   }
 }

@@ -74,6 +74,7 @@ final class Ledger {
   void end(Task task, @Nullable RuntimeException failure) {
     task.failure = failure;
     if (failure != null) {
+      task.located(failure);
       if (!failure.equals(task.partFailure)) {
         Hazards.fail(task, failure);
       }
@@ -94,6 +95,7 @@ final class Ledger {
     task.predecessors = List.of();
     task.accesses = task.inputs = List.of();
     task.work = null;
+    task.site = null;
     task.follows = null;
     if (task.siblings != null) {
       task.siblings.ended(task);

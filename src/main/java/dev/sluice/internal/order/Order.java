@@ -6,6 +6,7 @@ import dev.sluice.internal.driver.Context;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -28,6 +29,7 @@ public final class Order {
   private final Duration timeout;
   private final Timeline timeline = new Timeline();
   private final Failures failures = new Failures();
+  private final LaunchSite.Sampler sites = new LaunchSite.Sampler();
   private final Workers threads;
   private final OrderLock lock;
 
@@ -132,9 +134,11 @@ public final class Order {
    * @param accepted runs under the lock, once nothing can refuse the tasks and before any starts
    */
   public void submit(List<Task> together, Runnable accepted) {
+    Subtasks siblings = subtasks();
+    LaunchSite site = siblings != null ? siblings.parent.site : siteOf(together);
+    together.forEach(task -> task.site = site);
     boolean inside = lock.acquireInTurn();
     try {
-      Subtasks siblings = subtasks();
       if (siblings == null) {
         holdBack();
       } else {
@@ -154,6 +158,12 @@ public final class Order {
     } finally {
       lock.releaseInTurn(inside);
     }
+  }
+
+  private @Nullable LaunchSite siteOf(List<Task> together) {
+    return together.size() == 1 && together.get(0).work instanceof Work.OnDevice
+        ? Objects.requireNonNullElse(together.get(0).sampler, sites).take()
+        : new LaunchSite();
   }
 
   /**
@@ -236,7 +246,7 @@ public final class Order {
   private void throwFailure(List<Task> tasks) {
     RuntimeException failure = failures.report(tasks);
     if (failure != null) {
-      throw failure;
+      throw failures.forThisThread(failure);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,11 @@ public final class Task {
   @Nullable Object kernel;
 
   @Nullable Inspector inspector;
+
+  /** Where it was launched, and what samples that for its kernel. */
+  @Nullable LaunchSite site;
+
+  LaunchSite.@Nullable Sampler sampler;
 
   /** What its inspector knows it by. */
   Object ticket = "";
@@ -125,6 +131,21 @@ public final class Task {
   public Task ofKernel(Object identity) {
     kernel = identity;
     return this;
+  }
+
+  /** Lets a kernel's own sampler note where it is launched. */
+  public Task sampledBy(LaunchSite.Sampler own) {
+    sampler = own;
+    return this;
+  }
+
+  /** Tells a failure where this task was launched, and returns it. */
+  RuntimeException located(RuntimeException cause) {
+    LaunchSite known = site != null || sampler == null ? site : sampler.earlier();
+    if (known != null) {
+      known.addTo(cause);
+    }
+    return cause;
   }
 
   /** Has a task for the device looked at before it counts as done. */

@@ -96,7 +96,7 @@ final class Waiting {
         }
         long left = deadline.nanosLeft();
         if (left <= 0) {
-          throw deadline.passed(describe(unfinishedBehind(tasks)));
+          throw task.located(deadline.passed(describe(unfinishedBehind(tasks))));
         }
         try {
           lock.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
@@ -153,7 +153,7 @@ final class Waiting {
       for (Task task : tasks) {
         Task.Stall stall = lastingStall(task, now);
         if (stall != null && stall.hopes().stream().noneMatch(hope -> goesOn(hope, now))) {
-          throw new DeadlockException(stall.message());
+          throw task.located(new DeadlockException(stall.message()));
         }
       }
     }

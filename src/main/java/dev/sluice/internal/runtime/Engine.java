@@ -101,6 +101,10 @@ public final class Engine {
             this::loaded);
     OPEN.add(this);
     LOG.debug("opened {}", context.device());
+    context
+        .device()
+        .unsoundness()
+        .ifPresent(why -> LOG.warn("{} can give wrong values: {}", context.device(), why));
   }
 
   public Settings settings() {

@@ -17,6 +17,7 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Allocator;
+import dev.sluice.internal.order.LaunchSite;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
 import java.util.ArrayList;
@@ -52,6 +53,8 @@ public final class Kernel {
 
   /** In checked mode, the forms without tests, and the launches that may take them. */
   final Forms untested;
+
+  final LaunchSite.Sampler sites = new LaunchSite.Sampler();
 
   final SafeLaunches safeLaunches = new SafeLaunches(this);
 
@@ -232,7 +235,7 @@ public final class Kernel {
       // A kernel that the driver lacks is refused here, before it can spoil a buffer.
       compiled();
     }
-    Launch launch = new Launch(this, given, checked(range));
+    Launch launch = new Launch(this, given, checked(orSingle(range)));
     local +=
         hidden.contains(WorkGroupFunctions.SCRATCH)
             ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
@@ -255,6 +258,19 @@ public final class Kernel {
               + " bytes");
     }
     return launch;
+  }
+
+  /** A call with no range is one work-item, unless its kernel was written for many. */
+  private Range orSingle(Range given) {
+    if (!given.global().isEmpty()) {
+      return given;
+    }
+    if (signature.usesIds() && !signature.singleItem()) {
+      throw mistake(
+          "it uses the ids of its work-items, but has no range; give one with over(...), or write"
+              + " over(1) if one work-item is meant (on the command line, @SIZE or @1)");
+    }
+    return new Range(Range.SINGLE.global(), given.group(), given.offset());
   }
 
   private Range checked(Range asked) {

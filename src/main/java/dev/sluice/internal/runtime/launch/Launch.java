@@ -183,7 +183,8 @@ public final class Launch implements Work.OnDevice {
     return (checks != null && !isSafe
             ? checks.task(this)
             : new Task(kernel.taskName, accesses(), this))
-        .ofKernel(kernel);
+        .ofKernel(kernel)
+        .sampledBy(kernel.sites);
   }
 
   /** Returns whether its pointers may lead into global memory that is no argument. */

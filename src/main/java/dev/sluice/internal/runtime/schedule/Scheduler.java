@@ -151,6 +151,7 @@ public final class Scheduler implements StreamRings {
                   device ->
                       device.kind() == DeviceInfo.Kind.CPU
                           && !device.isOclgrind()
+                          && (!named.isEmpty() || device.unsoundness().isEmpty())
                           && !device.isEmulator()
                           && Offload.hasTypesOf(built, device))
               .findFirst()

@@ -130,17 +130,17 @@ class ChannelTurnsTest implements Ownership.Calls {
   void launchesFailUntilTheUserHasSeenTheFailure() {
     fail(take(new ArrayList<>()), FAILURE);
     LaunchGroup unaware = send(queued);
-    failures.told(FAILURE);
+    failures.forThisThread(FAILURE);
     send(queued);
     // To be told once more takes nothing back.
-    failures.told(FAILURE);
+    failures.forThisThread(FAILURE);
     assertThat(ownership.refusals()).containsOnlyKeys(unaware);
   }
 
   @Test
   void readerOfALostFrameFailsWheneverItComes() {
     fail(send(new ArrayList<>()), FAILURE);
-    failures.told(FAILURE);
+    failures.forThisThread(FAILURE);
     LaunchGroup reader = take(queued);
     assertThat(ownership.refusals().get(reader)).hasCause(FAILURE);
   }
@@ -150,8 +150,8 @@ class ChannelTurnsTest implements Ownership.Calls {
     RuntimeException other = new KernelException("another");
     fail(take(new ArrayList<>()), other);
     fail(send(new ArrayList<>()), FAILURE);
-    failures.told(other);
-    failures.told(FAILURE);
+    failures.forThisThread(other);
+    failures.forThisThread(FAILURE);
     take(queued);
     assertThat(ownership.refusals()).isEmpty();
   }

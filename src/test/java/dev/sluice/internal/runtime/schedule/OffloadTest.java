@@ -11,7 +11,9 @@ import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
 import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
+import java.util.List;
 import java.util.function.IntToDoubleFunction;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -63,6 +65,19 @@ class OffloadTest {
       assertThat(y.read()).isEqualTo(expected);
       return pipeline.explain().stages().get(0).reason().contains("on the CPU");
     }
+  }
+
+  @Test
+  void rusticlIsChosenOnlyByName() {
+    assertThat(List.of("", "cpu"))
+        .allSatisfy(
+            text ->
+                assertThat(Devices.eligible(text))
+                    .extracting(Device::name)
+                    .singleElement()
+                    .asString()
+                    .contains(WITH));
+    assertThat(Devices.choose(WITHOUT).name()).contains(WITHOUT);
   }
 
   @Test
