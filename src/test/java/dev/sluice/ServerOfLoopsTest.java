@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.CancelledException;
+import dev.sluice.error.DeadlockException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.interop.Interop;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A launched kernel that never ends stands between a writer's loops and a reader's. */
 @Needs({Need.COMPILER, Need.ONE_DRIVER})
@@ -26,6 +28,7 @@ class ServerOfLoopsTest extends OnDevice {
   private final DeviceBuffer<int[]> y = cl.buffer(INT, 1);
   private KernelCall send;
   private KernelCall take;
+  private KernelCall serve;
 
   @BeforeEach
   void launchTheServer() {
@@ -48,7 +51,8 @@ class ServerOfLoopsTest extends OnDevice {
             .build();
     send = program.kernel("send").args(x);
     take = program.kernel("take").args(y);
-    program.kernel("serve").args(gain, seen).launch();
+    serve = program.kernel("serve").args(gain, seen);
+    serve.launch();
     send.launch();
     take.launch();
     assertThat(y.read()).containsExactly(6);
@@ -87,6 +91,70 @@ class ServerOfLoopsTest extends OnDevice {
     send.repeat(ROUNDS).launch();
     send.launch();
     assertThat(y.read()).containsExactly(6 * (ROUNDS + 11));
+  }
+
+  @Test
+  void eachCallSeesTheWritesBeforeIt() {
+    for (int i = 1; i <= 50; i++) {
+      gain.write(new int[] {i});
+      send.launch();
+      take.launch();
+    }
+    assertThat(y.read()).containsExactly(3 * 50 * 51 / 2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLoopIsServedWithTheDataAndArgumentsOfItsTime(boolean relaunches) {
+    Command both = cl.sequence(send, take).repeat(100);
+    DeviceBuffer<int[]> between = cl.buffer(INT, 1);
+    both.launch();
+    cl.copy(seen, between).launch();
+    if (relaunches) {
+      serve.arg("gain", cl.upload(new int[] {5})).launch();
+    } else {
+      gain.write(new int[] {5});
+    }
+    both.launch();
+    assertThat(y.read()).containsExactly(100 * 6 + 100 * 15);
+    assertThat(between.read()).containsExactly(101);
+    cl.finish();
+  }
+
+  @Test
+  void aWriteComesBetweenAWaitingReaderAndItsWriter() {
+    take.repeat(3).launch();
+    send.launch();
+    gain.write(new int[] {5});
+    send.repeat(2).launch();
+    assertThat(y.read()).containsExactly(6 + 2 * 15);
+  }
+
+  @Test
+  void aCopyThatNeedsAWaitingReaderComesAfterItsWriter() {
+    take.launch();
+    cl.copy(y, gain).launch();
+    send.launch();
+    assertThat(gain.read()).containsExactly(6);
+  }
+
+  @Test
+  void aLaterCancelLeavesEarlierLoopsAlone() {
+    DeviceBuffer<int[]> between = cl.buffer(INT, 1);
+    cl.sequence(send, take).repeat(100).launch();
+    cl.pipeline(send, take).repeat(ROUNDS).launch();
+    cl.copy(seen, between).launch();
+    cl.pipeline(send, take.args(cl.buffer(INT, 1))).launch().cancel();
+    assertThat(y.read()).containsExactly(6 * (100 + ROUNDS));
+    assertThat(between.read()).containsExactly(101 + ROUNDS);
+  }
+
+  @Test
+  void aReadOfTheServersBufferNamesAMissingWriter() {
+    take.repeat(3).launch();
+    assertThatThrownBy(seen::read)
+        .isInstanceOf(DeadlockException.class)
+        .hasMessageContaining("'send'");
   }
 
   @Test

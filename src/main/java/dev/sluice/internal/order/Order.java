@@ -12,6 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -196,6 +197,22 @@ public final class Order {
    */
   public boolean runBeside(Task held, List<Task> stuck) {
     return lock.get(() -> starter.runBeside(held, stuck));
+  }
+
+  /**
+   * Returns whether a held task will start once some work has ended, with no further command or
+   * input.
+   */
+  public boolean needsOnly(Task held, Predicate<Work> known) {
+    return lock.get(
+        () ->
+            Waiting.unfinishedBehind(held.predecessors).stream()
+                .noneMatch(
+                    before ->
+                        (before.isChannelEnd
+                                || before.owner != null
+                                || (before.openEnded && !before.behindOpenEnded))
+                            && (before.work == null || !known.test(before.work))));
   }
 
   private void initialise(Task user) {

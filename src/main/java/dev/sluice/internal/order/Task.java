@@ -2,7 +2,6 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
-import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -267,6 +266,20 @@ public final class Task {
     return behindOpenEnded;
   }
 
+  /**
+   * Returns whether its own memory makes it wait for a command that is neither a loop nor a launch
+   * of its kernel. The caller holds the lock.
+   */
+  public boolean followsOtherCommands() {
+    return predecessors.stream()
+        .anyMatch(
+            before ->
+                before.subtasks == null
+                    && before.kernel != kernel
+                    && before.accesses.stream()
+                        .anyMatch(other -> accesses.stream().anyMatch(other::conflicts)));
+  }
+
   public @Nullable RuntimeException cancellation() {
     return cancellation;
   }
@@ -285,6 +298,15 @@ public final class Task {
   public void stall(String message, List<Hope> hopes, BooleanSupplier isCurrent) {
     Stall before = stall;
     stall = new Stall(message, before == null ? System.nanoTime() : before.since, hopes, isCurrent);
+  }
+
+  /** Makes waits for this task end as those for another do. */
+  public void stallWith(Task other) {
+    stall = other.stall;
+  }
+
+  public boolean isStalled() {
+    return stall != null;
   }
 
   public void clearStall() {

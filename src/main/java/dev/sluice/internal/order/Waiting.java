@@ -184,7 +184,7 @@ final class Waiting {
             .toList();
   }
 
-  private static Set<Task> unfinishedBehind(List<Task> tasks) {
+  static Set<Task> unfinishedBehind(List<Task> tasks) {
     return Graphs.<Task>reachable(tasks, Waiting::awaitedBy).stream()
         .filter(task -> !task.hasEnded())
         .collect(

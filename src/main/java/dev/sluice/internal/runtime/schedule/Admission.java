@@ -12,8 +12,10 @@ final class Admission {
   private final ChannelState state;
   private final Starts starts;
   private final Ownership ownership;
+  private final Handovers handovers;
 
-  Admission(ChannelState state, Starts starts, Ownership ownership) {
+  Admission(ChannelState state, Starts starts, Ownership ownership, Handovers handovers) {
+    this.handovers = handovers;
     this.state = state;
     this.starts = starts;
     this.ownership = ownership;
@@ -44,13 +46,7 @@ final class Admission {
         group.stream().allMatch(this::isNext),
         !next.task.isBehindOpenEnded()
             && group.stream().anyMatch(own -> own.arrival() == StageView.Arrival.SOON),
-        next.group.closure().isClosedButForPolls(),
-        group.stream().anyMatch(this::replacesServer));
-  }
-
-  private boolean replacesServer(StageLaunch own) {
-    StageLaunch serving = stageOf(own).serving();
-    return own.isEndless() && !own.implicit && serving != null && serving != own;
+        next.group.closure().isClosedButForPolls());
   }
 
   private void admit(StageInstance stage) {
@@ -66,7 +62,10 @@ final class Admission {
 
   private boolean isNext(StageLaunch next) {
     StageInstance stage = stageOf(next);
-    return next.ready && !stage.state().serves() && stage.queue.peek() == next;
+    return next.ready
+        && !stage.state().serves()
+        && stage.queue.peek() == next
+        && !handovers.holds(next);
   }
 
   private StageInstance stageOf(StageLaunch own) {

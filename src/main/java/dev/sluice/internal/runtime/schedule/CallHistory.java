@@ -62,7 +62,7 @@ final class CallHistory {
 
   /** Returns some launches, and after them the endless kernels that serve them. */
   List<Launch> withServers(List<Launch> members) {
-    servers.values().removeIf(server -> server.accesses().stream().anyMatch(CallHistory::isClosed));
+    servers.values().removeIf(server -> !isOpen(server));
     List<Launch> all = new ArrayList<>(members);
     servers.values().stream()
         .filter(
@@ -95,8 +95,14 @@ final class CallHistory {
     return List.copyOf(serving);
   }
 
-  private static boolean isClosed(Access access) {
-    return access.mode() != Access.Mode.REACH && access.resource().isClosed();
+  static boolean isOpen(Launch server) {
+    return server.accesses().stream()
+        .noneMatch(access -> access.mode() != Access.Mode.REACH && access.resource().isClosed());
+  }
+
+  /** Returns whether all rounds of this loop come before a place. */
+  boolean endsBefore(long[] other) {
+    return Arrays.compare(followedBy(place, Long.MAX_VALUE), other) < 0;
   }
 
   private int component(Launch launch) {

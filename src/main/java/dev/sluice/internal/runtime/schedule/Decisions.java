@@ -22,10 +22,8 @@ final class Decisions {
    * @param allAreNext whether that holds for all of them
    * @param someArrive whether one of the others only waits for commands that are sure to end
    * @param selfContained whether they hold both ends of their channels, apart from polled ones
-   * @param replacesServer whether an endless kernel among them still serves an earlier launch
    */
-  record Candidate(
-      boolean allAreNext, boolean someArrive, boolean selfContained, boolean replacesServer) {}
+  record Candidate(boolean allAreNext, boolean someArrive, boolean selfContained) {}
 
   /** What the host sends to some connected stages. */
   enum Input {
@@ -39,8 +37,8 @@ final class Decisions {
    * The launch of an endless kernel.
    *
    * @param hasServed whether a launch that it may have served has ended, or a feed has been there
-   * @param awaitsMember whether a finite launch of its own call has yet to start, or it stands for
-   *     a running loop
+   * @param awaitsMember whether a finite launch of its own call or an earlier one has yet to start,
+   *     also in a loop
    * @param leavesResults whether it or a connected stage writes what the host can see
    */
   record Server(boolean hasServed, boolean awaitsMember, Input input, boolean leavesResults) {}
@@ -61,11 +59,7 @@ final class Decisions {
     if (!call.selfContained()) {
       return Start.ALONE;
     }
-    // The earlier launch of an endless kernel must serve no part of the call that replaces it.
-    boolean waits =
-        !nothingMoves
-            || connected.stream().anyMatch(Decisions::isAboutToMove)
-            || (call.replacesServer() && connected.stream().anyMatch(StageView::isBusy));
+    boolean waits = !nothingMoves || connected.stream().anyMatch(Decisions::isAboutToMove);
     return waits ? Start.NOTHING : Start.ALONE;
   }
 

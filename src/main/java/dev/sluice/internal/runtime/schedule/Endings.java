@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 final class Endings {
   private final ChannelState state;
   private final Order order;
-  private final Consumer<Predicate<Launch>> forgetServers;
+  private final BiConsumer<Predicate<Launch>, long[]> forgetServers;
   private final Ownership ownership;
 
   /** Whether a queued launch may have been refused since the last look. */
@@ -46,7 +47,7 @@ final class Endings {
   Endings(
       ChannelState state,
       Order order,
-      Consumer<Predicate<Launch>> forgetServers,
+      BiConsumer<Predicate<Launch>, long[]> forgetServers,
       Ownership ownership) {
     this.state = state;
     this.order = order;
@@ -67,7 +68,7 @@ final class Endings {
     RuntimeException cancellation = own.task.cancellation();
     if (cancellation != null) {
       // It has come at the last moment, and must still do all that a cancel does.
-      forgetServers.accept(own.launch::equals);
+      forget(own);
       if (ownership.isBehindOthers(own.group, Set.of()) && serving(Set.of(own.group)).isEmpty()) {
         lose(own.group, cancellation);
       } else {
@@ -75,6 +76,10 @@ final class Endings {
       }
       finish(own, cancellation);
     }
+  }
+
+  private void forget(StageLaunch own) {
+    forgetServers.accept(own.launch::equals, own.group.place);
   }
 
   private void finish(StageLaunch own, @Nullable RuntimeException failure) {
@@ -168,7 +173,7 @@ final class Endings {
     for (StageInstance stage : stages) {
       StageLaunch own = requireNonNull(stage.serving());
       own.firstElements.forEach(Ring::retract);
-      forgetServers.accept(own.launch::equals);
+      forget(own);
       stage.reset();
       finish(own, failure);
     }
@@ -194,7 +199,7 @@ final class Endings {
   private void drop(LaunchGroup group, RuntimeException failure) {
     for (StageLaunch own : group.launches()) {
       if (state.stage(own.launch.name()).queue.remove(own)) {
-        forgetServers.accept(own.launch::equals);
+        forget(own);
         order.finish(own.task, Objects.requireNonNullElse(own.refusal(), failure));
       }
     }
@@ -274,7 +279,7 @@ final class Endings {
     state.observer().halted(failed, rings, failure);
     List<StageLaunch> running =
         serving(groups).stream().map(stage -> requireNonNull(stage.serving())).toList();
-    running.forEach(own -> forgetServers.accept(own.launch::equals));
+    running.forEach(own -> forget(own));
     failed.forEach(StageInstance::reset);
     ownership.noteBreak(groups, failure);
     Function<LaunchGroup, RuntimeException> reason =

@@ -128,11 +128,16 @@ final class Ownership {
                     && calls.running().anyMatch(earlier::equals));
   }
 
-  /** The servers of a loop have no elements of their own, so no failure waits for them. */
-  private Stream<LaunchGroup> unfinished() {
+  /**
+   * Returns the calls that come before one on its channels. Those of its own loop's servers do not.
+   */
+  private Stream<LaunchGroup> before(LaunchGroup later) {
     return Stream.of(calls.running(), calls.queued(), calls.loops())
         .flatMap(groups -> groups)
-        .filter(group -> group.servedLoop == null);
+        .filter(
+            earlier ->
+                earlier.precedes(later)
+                    && (earlier.servedLoop == null || earlier.servedLoop.precedes(later)));
   }
 
   /**
@@ -140,7 +145,7 @@ final class Ownership {
    * channels.
    */
   boolean isBehindOthers(LaunchGroup group, Set<LaunchGroup> failed) {
-    return unfinished().anyMatch(earlier -> earlier.precedes(group) && !failed.contains(earlier));
+    return before(group).anyMatch(earlier -> !failed.contains(earlier));
   }
 
   void lose(LaunchGroup group, RuntimeException failure) {
@@ -154,20 +159,17 @@ final class Ownership {
    */
   List<Loss> takeDue(BiPredicate<LaunchGroup, Loss> yields) {
     losses.sort(Comparator.comparing(Loss::group, LaunchGroup.CALL_ORDER));
-    List<Loss> due = losses.stream().filter(loss -> earlierThan(loss).findAny().isEmpty()).toList();
+    List<Loss> due =
+        losses.stream().filter(loss -> before(loss.group).findAny().isEmpty()).toList();
     if (due.isEmpty()) {
       due =
           losses.stream()
-              .filter(loss -> earlierThan(loss).allMatch(earlier -> yields.test(earlier, loss)))
+              .filter(loss -> before(loss.group).allMatch(earlier -> yields.test(earlier, loss)))
               .limit(1)
               .toList();
     }
     losses.removeAll(due);
     return due;
-  }
-
-  private Stream<LaunchGroup> earlierThan(Loss loss) {
-    return unfinished().filter(earlier -> earlier.precedes(loss.group));
   }
 
   /**

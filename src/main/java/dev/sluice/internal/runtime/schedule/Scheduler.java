@@ -185,10 +185,12 @@ public final class Scheduler implements StreamRings {
     return loop == null ? history : requireNonNull(loops.get(loop));
   }
 
-  /** Makes some endless kernels serve no later launch. */
-  private void forgetServers(Predicate<Launch> which) {
+  /** Makes some endless kernels serve no launch from a call on. Earlier loops keep them. */
+  private void forgetServers(Predicate<Launch> which, long[] place) {
     history.servers.values().removeIf(which);
-    loops.values().forEach(own -> own.servers.values().removeIf(which));
+    loops.values().stream()
+        .filter(own -> !own.endsBefore(place))
+        .forEach(own -> own.servers.values().removeIf(which));
   }
 
   /** Returns some launches, and after them the endless kernels of earlier calls that serve them. */
@@ -230,8 +232,11 @@ public final class Scheduler implements StreamRings {
   }
 
   private List<Task> submitStanding(List<Launch> standing, LaunchGroup loop) {
+    // Another thread may have closed a server's buffer by now.
     List<Launch> own =
-        standing.stream().filter(server -> !history().standing.contains(server)).toList();
+        standing.stream()
+            .filter(server -> !history().standing.contains(server) && CallHistory.isOpen(server))
+            .toList();
     if (own.isEmpty()) {
       return List.of();
     }
@@ -308,6 +313,7 @@ public final class Scheduler implements StreamRings {
         tasks,
         () -> {
           accepted.run();
+          own.forEach(StageLaunch::noteOrder);
           post(() -> own.forEach(next -> state.stage(next.launch.name()).queue.add(next)));
         });
     return tasks;

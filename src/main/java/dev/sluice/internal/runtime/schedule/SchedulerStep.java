@@ -29,7 +29,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -47,7 +47,7 @@ public final class SchedulerStep {
   private final Admission admission;
   private final HostPump host;
   public final RingGrowth growth;
-  private final Consumer<Predicate<Launch>> forgetServers;
+  private final BiConsumer<Predicate<Launch>, long[]> forgetServers;
   private final Order order;
   private final AtomicLong epoch;
   private final Endings endings;
@@ -55,6 +55,7 @@ public final class SchedulerStep {
   private final Starts starts;
   private final Ownership ownership;
   private final Servers endless;
+  private final Handovers handovers;
 
   /** The running loops, each as a group of all that it launches. */
   final Map<LaunchGroup, Task> loops = new HashMap<>();
@@ -73,11 +74,11 @@ public final class SchedulerStep {
       RoundRobin rounds,
       Starts starts,
       Order order,
-      Consumer<Predicate<Launch>> forgetServers,
+      BiConsumer<Predicate<Launch>, long[]> forgetServers,
       AtomicLong epoch) {
     this.state = state;
     ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()), order.failures());
-    admission = new Admission(state, starts, ownership);
+
     this.rounds = rounds;
     this.starts = starts;
     host = new HostPump(state);
@@ -86,6 +87,8 @@ public final class SchedulerStep {
     this.order = order;
     this.epoch = epoch;
     endings = new Endings(state, order, forgetServers, ownership);
+    handovers = new Handovers(state, order, endings, loops.keySet());
+    admission = new Admission(state, starts, ownership, handovers);
     endless = new Servers(state, endings, loops.keySet());
   }
 
@@ -121,6 +124,7 @@ public final class SchedulerStep {
 
   private boolean advance(long seenEpoch) {
     endings.dropRefused();
+    handovers.dropNeedless();
     boolean changed = admit(false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
@@ -166,7 +170,8 @@ public final class SchedulerStep {
             || endless.release(deadlocks(), moved)
             || (!moved
                 && (admit(true)
-                    || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))))
+                    || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))
+                    || handovers.makeWay()))
             || judge(seenEpoch, moved);
     return changed || ran || moved;
   }
@@ -248,7 +253,10 @@ public final class SchedulerStep {
       Deadlocks.Finding finding =
           deadlocks.follow(
               stage,
-              other -> own.group.includes(other.name()) && !other.queue.hasLaunchOf(own.group));
+              other ->
+                  !other.neverReturns()
+                      && own.group.includes(other.name())
+                      && !other.queue.hasLaunchOf(own.group));
       if (own.isEndless() && endless.isStarved(finding)) {
         continue;
       }
@@ -294,6 +302,7 @@ public final class SchedulerStep {
         return true;
       }
     }
+    endless.shareStalls();
     for (Ring ring : state.rings) {
       if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
         boolean dry =
@@ -372,7 +381,7 @@ public final class SchedulerStep {
   /** Cancels all launches, and makes the stages as they were after the build. */
   public void restart() {
     failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
-    forgetServers.accept(server -> true);
+    forgetServers.accept(server -> true, new long[0]);
     for (StageInstance stage : state.stages) {
       stage.reset();
       stage.served = false;

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.schedule;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
@@ -44,6 +45,26 @@ final class Servers {
     return any;
   }
 
+  /** A server lasts as long as the launches that it serves, so it is stuck if one of them is. */
+  void shareStalls() {
+    for (StageInstance stage : state.stages) {
+      StageLaunch own = stage.serving();
+      if (own != null && own.isEndless()) {
+        List<Task> served =
+            state.component(stage.component).stream()
+                .filter(StageInstance::isFinite)
+                .map(other -> requireNonNull(other.serving()).task)
+                .toList();
+        if (stage.served || !served.isEmpty()) {
+          served.stream()
+              .filter(Task::isStalled)
+              .findFirst()
+              .ifPresentOrElse(own.task::stallWith, own.task::clearStall);
+        }
+      }
+    }
+  }
+
   private Decisions.Server describe(StageInstance stage, Deadlocks deadlocks, boolean moved) {
     LaunchGroup group = requireNonNull(stage.serving()).group;
     List<StageInstance> connected = state.component(stage.component);
@@ -57,9 +78,9 @@ final class Servers {
             .anyMatch(ring -> state.observer().standIn(ring, true) != StageObserver.StandIn.NONE);
     return new Decisions.Server(
         stage.served || fed,
-        loops.contains(group.servedLoop)
+        loops.stream().anyMatch(loop -> loop.equals(group.servedLoop) || loop.precedes(group))
             || connected.stream()
-                .anyMatch(other -> !other.neverReturns() && other.queue.hasLaunchOf(group)),
+                .anyMatch(other -> !other.neverReturns() && other.queue.hasLaunchUpTo(group)),
         inputs.isEmpty()
             ? Decisions.Input.NONE
             : isOpen ? Decisions.Input.OPEN : Decisions.Input.ENDED,

@@ -20,6 +20,17 @@ public final class StageLaunch implements Work.Driven {
 
   public volatile boolean ready;
 
+  /**
+   * Whether it is of an endless kernel, and no earlier launch of that may stand in for it. It is
+   * set before it is posted.
+   */
+  public boolean isFresh;
+
+  /**
+   * Whether it starts although a fresh launch of a server has not. The scheduler's thread owns it.
+   */
+  public boolean overtakes;
+
   /** Where its own elements begin in each ring that it writes. The scheduler's thread owns it. */
   public final Map<Ring, Long> firstElements = new HashMap<>();
 
@@ -44,6 +55,11 @@ public final class StageLaunch implements Work.Driven {
 
   public boolean isEndless() {
     return launch.kernel().signature.endless();
+  }
+
+  /** Is called when its predecessors are known. */
+  public void noteOrder() {
+    isFresh = isEndless() && (!implicit || task.followsOtherCommands());
   }
 
   /** Returns why it must not go on, if it was cancelled or an input has failed. */

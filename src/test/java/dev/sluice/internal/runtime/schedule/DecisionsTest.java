@@ -25,7 +25,7 @@ class DecisionsTest {
   private static final Seen STARVED_SERVER = server(Progress.WAITS);
   private static final Seen BUSY_AUTORUN =
       new Seen(StageState.AUTOMATIC, true, Progress.WORKS, Arrival.NONE);
-  private static final Candidate SPLIT_PIPELINE = new Candidate(false, false, true, false);
+  private static final Candidate SPLIT_PIPELINE = new Candidate(false, false, true);
 
   private static Seen server(Progress progress) {
     return new Seen(StageState.RUNNING, true, progress, Arrival.NONE);
@@ -37,9 +37,9 @@ class DecisionsTest {
 
   @Test
   void pipelineStartsWholeOnceAllItsStagesAreFree() {
-    assertThat(Decisions.start(new Candidate(true, false, true, false), List.of(), false))
+    assertThat(Decisions.start(new Candidate(true, false, true), List.of(), false))
         .isEqualTo(Start.WHOLE);
-    assertThat(Decisions.start(new Candidate(false, true, true, false), List.of(), true))
+    assertThat(Decisions.start(new Candidate(false, true, true), List.of(), true))
         .isEqualTo(Start.NOTHING);
   }
 
@@ -54,17 +54,7 @@ class DecisionsTest {
 
   @Test
   void launchWhoseChannelsLeadElsewhereDoesNotWaitForItsCall() {
-    assertThat(
-            Decisions.start(new Candidate(false, false, false, false), List.of(COMPILING), false))
-        .isEqualTo(Start.ALONE);
-  }
-
-  @Test
-  void oldServerServesNoPartOfTheCallThatReplacesIt() {
-    Candidate replacing = new Candidate(false, false, true, true);
-    assertThat(Decisions.start(replacing, List.of(server(Progress.WORKS)), true))
-        .isEqualTo(Start.NOTHING);
-    assertThat(Decisions.start(replacing, List.of(server(Progress.POLLS)), true))
+    assertThat(Decisions.start(new Candidate(false, false, false), List.of(COMPILING), false))
         .isEqualTo(Start.ALONE);
   }
 

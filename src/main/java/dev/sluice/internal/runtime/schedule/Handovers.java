@@ -1,0 +1,159 @@
+package dev.sluice.internal.runtime.schedule;
+
+import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.form.Wait;
+import dev.sluice.internal.runtime.stage.ChannelState;
+import dev.sluice.internal.runtime.stage.LaunchGroup;
+import dev.sluice.internal.runtime.stage.StageInstance;
+import dev.sluice.internal.runtime.stage.StageLaunch;
+import dev.sluice.internal.runtime.stage.StageState;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets each call be served by the right launch of an endless kernel.
+ *
+ * <p>A server's launch is <i>fresh</i> if the application has made it, or if another command uses
+ * the server's buffers just before it. The calls from that one on are held back until the server's
+ * earlier launches have ended, or those would serve them with the old arguments or the old data.
+ */
+final class Handovers {
+  private final ChannelState state;
+  private final Order order;
+  private final Endings endings;
+  private final Set<LaunchGroup> loops;
+
+  Handovers(ChannelState state, Order order, Endings endings, Set<LaunchGroup> loops) {
+    this.state = state;
+    this.order = order;
+    this.endings = endings;
+    this.loops = loops;
+  }
+
+  /** Returns whether the launch of a kernel that ends must wait for a server's fresh launch. */
+  boolean holds(StageLaunch next) {
+    if (next.isEndless() || next.overtakes) {
+      return false;
+    }
+    for (StageInstance other : connected(next)) {
+      if (awaited(other, next) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private List<StageInstance> connected(StageLaunch own) {
+    return state.component(state.stage(own.launch.name()).component);
+  }
+
+  private static @Nullable StageLaunch awaited(StageInstance server, StageLaunch next) {
+    StageLaunch fresh = server.queue.latestFreshUpTo(next.group);
+    return fresh != null && (server.serving() != null || server.queue.peek() != fresh)
+        ? fresh
+        : null;
+  }
+
+  /**
+   * Is asked when nothing moves. Ends a server's launch early where earlier calls need a held one,
+   * as on a board the command between them would not have waited. If that command itself needs the
+   * earlier calls, the held launch starts before it. Returns whether it has done either.
+   */
+  boolean makeWay() {
+    for (StageInstance stage : state.stages) {
+      StageLaunch next = stage.queue.peek();
+      if (next != null && next.ready && !stage.state().serves() && holds(next) && isDue(next)) {
+        List<StageInstance> servers =
+            connected(next).stream().filter(other -> awaited(other, next) != null).toList();
+        if (servers.stream().allMatch(server -> canHandOver(server, next))) {
+          if (!endings.failObjected()) {
+            endings.succeed(servers.get(0), StageInstance::release);
+          }
+        } else {
+          next.overtakes = true;
+        }
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns whether the earlier calls cannot go on by themselves. */
+  private boolean isDue(StageLaunch held) {
+    List<StageInstance> connected = connected(held);
+    return connected.stream().noneMatch(stage -> isAboutToMove(stage, held))
+        && (loops.stream().noneMatch(loop -> loop.precedes(held.group))
+            || (connected.stream().anyMatch(StageInstance::isFinite)
+                && connected.stream().anyMatch(stage -> waitsFor(stage, held))));
+  }
+
+  private boolean isAboutToMove(StageInstance stage, StageLaunch held) {
+    if (stage.isLive()) {
+      return stage.state() == StageState.STARTING || stage.isBusy();
+    }
+    StageLaunch next = stage.queue.peek();
+    return next != null
+        && !next.ready
+        && LaunchGroup.CALL_ORDER.compare(next.group, held.group) <= 0
+        && order.needsOnly(next.task, work -> false);
+  }
+
+  private boolean waitsFor(StageInstance stage, StageLaunch held) {
+    Wait wait = stage.waiting();
+    StageInstance other = state.stage(held.launch.name());
+    return stage.isLive()
+        && switch (wait.reason()) {
+          case EMPTY, FULL ->
+              state
+                  .rings(other, wait.reason() == Suspension.EMPTY)
+                  .contains(state.rings.get(wait.ring()));
+          case POLL -> true;
+          default -> false;
+        };
+  }
+
+  /** A server that is fused with other stages cannot end before them. */
+  private boolean canHandOver(StageInstance server, StageLaunch held) {
+    Predicate<Work> isServer =
+        work ->
+            work instanceof StageLaunch own
+                && own.isEndless()
+                && own.launch.program() == state.program;
+    StageLaunch fresh = awaited(server, held);
+    return fresh != null
+        && server.serving() != null
+        && server.sweeps.isEmpty()
+        && order.needsOnly(fresh.task, isServer);
+  }
+
+  /**
+   * Ends the queued launches of servers whose calls have been served by an earlier launch, which a
+   * loop keeps. They would otherwise pile up for as long as that loop runs.
+   */
+  void dropNeedless() {
+    for (StageInstance stage : state.stages) {
+      StageLaunch serving = stage.serving();
+      if (serving != null && loops.contains(serving.group.servedLoop)) {
+        for (StageLaunch next = stage.queue.peek();
+            next != null && isNeedless(next, serving);
+            next = stage.queue.peek()) {
+          stage.queue.remove(next);
+          order.finish(next.task, null);
+        }
+      }
+    }
+  }
+
+  private boolean isNeedless(StageLaunch next, StageLaunch serving) {
+    return next.ready
+        && !next.isFresh
+        && next.refusal() == null
+        && next.launch.equals(serving.launch)
+        && !loops.contains(next.group.servedLoop)
+        && next.group.launches().stream().allMatch(own -> own.implicit || own.task.hasEnded());
+  }
+}
