@@ -31,3 +31,20 @@ kernel void collect(global uint *y, int n) {
 kernel void emit(global const uint *x, int n) {
   for (int i = 0; i < n; i++) write_channel_intel(out, x[i]);
 }
+
+channel int asked, amplified;
+
+kernel void ask(global const int *x) {
+  for (int i = 0; i < 8; i++) write_channel_intel(asked, x[i]);
+}
+
+kernel void amplify(global const int *gain) {
+  for (;;) {
+    int value = read_channel_intel(asked);
+    write_channel_intel(amplified, value * *gain);
+  }
+}
+
+kernel void hear(global int *y) {
+  for (int i = 0; i < 8; i++) y[i] += read_channel_intel(amplified);
+}

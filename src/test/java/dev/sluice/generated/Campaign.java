@@ -1,5 +1,6 @@
 package dev.sluice.generated;
 
+import dev.sluice.NamedArguments;
 import dev.sluice.generated.Outcome.Fault;
 import dev.sluice.generated.design.Design;
 import dev.sluice.generated.design.Draft;
@@ -11,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -72,15 +72,7 @@ public final class Campaign {
   }
 
   public static void main(String[] arguments) {
-    Map<String, String> given = new HashMap<>();
-    for (String argument : arguments) {
-      String[] pair = argument.split("=", 2);
-      if (pair.length < 2 || !USAGE.contains("\n  " + pair[0] + " ")) {
-        System.err.print(USAGE);
-        System.exit(2);
-      }
-      given.put(pair[0], pair[1]);
-    }
+    Map<String, String> given = NamedArguments.parse(arguments, USAGE);
     String endless = String.valueOf(Long.MAX_VALUE);
     Campaign campaign =
         new Campaign(

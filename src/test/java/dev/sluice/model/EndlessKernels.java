@@ -2,11 +2,15 @@ package dev.sluice.model;
 
 import static dev.sluice.type.ElementType.INT;
 
+import dev.sluice.Command;
+import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.KernelCall;
 import dev.sluice.Pipe;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -21,6 +25,9 @@ final class EndlessKernels {
   private final Program program;
   private final Cells table;
 
+  private final List<DeviceBuffer<int[]>> gains;
+  private int gainInUse;
+
   /** The elements that have passed the autorun kernel since it last started. */
   private int count;
 
@@ -29,6 +36,7 @@ final class EndlessKernels {
     cl = world.cl;
     program = world.program("endless.cl");
     table = world.cells("table", cl.buffer(INT, 1));
+    gains = List.of(cl.buffer(INT, 1), cl.buffer(INT, 1));
   }
 
   List<Choice> choices() {
@@ -38,6 +46,7 @@ final class EndlessKernels {
 
   List<Operation> operations() {
     return List.of(
+        new Operation("servedOneByOne", 4, this::servedOneByOne),
         new Operation("hostReads", 6, this::hostReads),
         new Operation("hostWrites", 6, this::hostWrites));
   }
@@ -83,6 +92,58 @@ final class EndlessKernels {
                 () -> y.set(IntStream.generate(() -> table.values()[0]).limit(y.size).toArray())),
             y::spoil);
     return Step.sequence(cl, List.of(setting, sampling));
+  }
+
+  /**
+   * A server scales what passes it by its gain of that time, whichever way its ends are launched.
+   */
+  private void servedOneByOne() {
+    Cells x = world.slice(world.any(world.buffers), 8);
+    Cells y = world.slice(world.bufferApartFrom(x), 8);
+    if (!x.reading().and(y.reading()).isGood()) {
+      return;
+    }
+    world.settle();
+    KernelCall ask = program.kernel("ask").args(x.real);
+    KernelCall hear = program.kernel("hear").args(y.real);
+    for (int turn = 0; turn < 3; turn++) {
+      int gain = world.random.nextInt(100);
+      int rounds = 1 + world.random.nextInt(3);
+      int way = world.random.nextInt(4);
+      boolean relaunches = turn == 0 || world.oneIn(3);
+      world.note(
+          "gain "
+              + gain
+              + ", "
+              + rounds
+              + "*{ask("
+              + x
+              + "); hear("
+              + y
+              + ")} way "
+              + way
+              + ", relaunch "
+              + relaunches);
+      if (relaunches) {
+        gainInUse = 1 - gainInUse;
+      }
+      gains.get(gainInUse).write(new int[] {gain});
+      if (relaunches) {
+        program.kernel("amplify").args(gains.get(gainInUse)).launch();
+      }
+      List<Command> commands =
+          switch (way) {
+            case 0 -> List.of(cl.sequence(ask, hear).repeat(rounds));
+            case 1 -> List.of(hear.repeat(rounds), ask.repeat(rounds));
+            case 2 -> Collections.nCopies(rounds, cl.sequence(hear, ask));
+            default -> Collections.nCopies(rounds, cl.pipeline(ask, hear));
+          };
+      commands.forEach(command -> world.expect("served", Verdict.GOOD, command.launch()));
+      int[] sums = y.values();
+      int[] asked = x.values();
+      Arrays.setAll(sums, i -> sums[i] + rounds * gain * asked[i]);
+      y.set(sums);
+    }
   }
 
   private void hostReads() {

@@ -1,8 +1,8 @@
 package dev.sluice.model;
 
 import dev.sluice.Driver;
+import dev.sluice.NamedArguments;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -46,15 +46,7 @@ public final class ModelRun {
   private ModelRun() {}
 
   public static void main(String[] arguments) {
-    Map<String, String> given = new HashMap<>();
-    for (String argument : arguments) {
-      String[] pair = argument.split("=", 2);
-      if (pair.length < 2 || !USAGE.contains("\n  " + pair[0] + " ")) {
-        System.err.print(USAGE);
-        System.exit(2);
-      }
-      given.put(pair[0], pair[1]);
-    }
+    Map<String, String> given = NamedArguments.parse(arguments, USAGE);
     // Only a stand-in needs the libraries of the tests.
     if (System.getenv("SLUICE_TEST_BED") != null) {
       Driver.device();

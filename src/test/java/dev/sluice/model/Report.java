@@ -11,6 +11,8 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.ObjectName;
 
 /** The counts, the differences and the memory of a run. Thread-safe. */
 final class Report {
@@ -77,7 +79,19 @@ final class Report {
     }
   }
 
+  /** The C library keeps freed memory in an arena for each thread, so that is given back first. */
   private static String resident() {
+    try {
+      ManagementFactory.getPlatformMBeanServer()
+          .invoke(
+              new ObjectName("com.sun.management:type=DiagnosticCommand"),
+              "systemTrimNativeHeap",
+              null,
+              null);
+    } catch (JMException e) {
+      return "unknown, as this JVM cannot trim its native heap";
+    }
+
     try (Stream<String> lines = Files.lines(Path.of("/proc/self/status"))) {
       return lines
           .filter(line -> line.startsWith("VmRSS:"))

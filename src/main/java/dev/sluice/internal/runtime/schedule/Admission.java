@@ -27,8 +27,7 @@ final class Admission {
     for (StageInstance stage : state.stages) {
       StageLaunch next = stage.queue.peek();
       if (next != null && isNext(next) && ownership.holderOf(next.group, nothingMoves).isEmpty()) {
-        Decisions.Start start =
-            Decisions.start(candidate(next), state.component(stage.component), nothingMoves);
+        Decisions.Start start = Decisions.start(candidate(next), notLaterThan(next), nothingMoves);
         if (start != Decisions.Start.NOTHING) {
           boolean whole = start == Decisions.Start.WHOLE;
 
@@ -38,6 +37,13 @@ final class Admission {
       }
     }
     return admitted;
+  }
+
+  /** A later call may wait for this one, so this one must not wait for its arrival. */
+  private List<StageInstance> notLaterThan(StageLaunch next) {
+    return state.component(stageOf(next).component).stream()
+        .filter(other -> other.isLive() || other.queue.hasLaunchUpTo(next.group))
+        .toList();
   }
 
   private Decisions.Candidate candidate(StageLaunch next) {

@@ -22,8 +22,11 @@ import org.jspecify.annotations.Nullable;
  * rounds must not see the calls that come after it. Thread-safe.
  */
 final class CallHistory {
+  /** The launch of an endless kernel, and the place of its call. */
+  private record Server(Launch launch, LaunchGroup call) {}
+
   /** The latest launch of each endless kernel, which serves later launches too. */
-  final Map<String, Launch> servers = new ConcurrentHashMap<>();
+  private final Map<String, Server> servers = new ConcurrentHashMap<>();
 
   /** The latest launches on each set of connected kernels. */
   final Map<Integer, LaunchGroup> latest = new ConcurrentHashMap<>();
@@ -62,9 +65,10 @@ final class CallHistory {
 
   /** Returns some launches, and after them the endless kernels that serve them. */
   List<Launch> withServers(List<Launch> members) {
-    servers.values().removeIf(server -> !isOpen(server));
+    servers.values().removeIf(server -> !isOpen(server.launch));
     List<Launch> all = new ArrayList<>(members);
     servers.values().stream()
+        .map(Server::launch)
         .filter(
             server ->
                 members.stream().noneMatch(member -> member.name().equals(server.name()))
@@ -100,9 +104,20 @@ final class CallHistory {
         .noneMatch(access -> access.mode() != Access.Mode.REACH && access.resource().isClosed());
   }
 
-  /** Returns whether all rounds of this loop come before a place. */
-  boolean endsBefore(long[] other) {
-    return Arrays.compare(followedBy(place, Long.MAX_VALUE), other) < 0;
+  /**
+   * Forgets a server that has failed at a place, unless it was launched anew after that, or all
+   * rounds of this loop come before.
+   */
+  void forget(Launch failed, long[] at) {
+    if (Arrays.compare(followedBy(place, Long.MAX_VALUE), at) > 0) {
+      servers
+          .values()
+          .removeIf(server -> server.launch.equals(failed) && !server.call.beginsAfter(at));
+    }
+  }
+
+  void forgetAllServers() {
+    servers.clear();
   }
 
   private int component(Launch launch) {
@@ -114,10 +129,10 @@ final class CallHistory {
   }
 
   /** An endless kernel serves later launches with its latest arguments. */
-  void noteServers(List<Launch> members) {
+  void noteServers(List<Launch> members, LaunchGroup call) {
     members.stream()
         .filter(launch -> launch.kernel().signature.endless())
-        .forEach(launch -> servers.put(launch.name(), launch));
+        .forEach(launch -> servers.put(launch.name(), new Server(launch, call)));
   }
 
   /** Gives a call the next place. */
@@ -125,12 +140,12 @@ final class CallHistory {
     group.place = followedBy(place, calls.incrementAndGet());
     group.launchedAt = launchedAt.orElseGet(System::nanoTime);
     members.forEach(launch -> latest.put(component(launch), group));
-    noteServers(members);
+    noteServers(members, group);
   }
 
   /** Gives a loop the next place, and returns its history. Its group comes after all its rounds. */
   CallHistory addLoop(LaunchGroup group, List<Launch> members, ChainMemory own) {
-    Map<String, Launch> earlierServers = Map.copyOf(servers);
+    Map<String, Server> earlierServers = Map.copyOf(servers);
     Map<Integer, LaunchGroup> earlier = Map.copyOf(latest);
     add(group, members);
     CallHistory loop =

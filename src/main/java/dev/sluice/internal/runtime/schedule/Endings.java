@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.form.KernelTime;
-import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
@@ -22,11 +21,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,20 +35,16 @@ import org.jspecify.annotations.Nullable;
 final class Endings {
   private final ChannelState state;
   private final Order order;
-  private final BiConsumer<Predicate<Launch>, long[]> forgetServers;
+  private final Histories histories;
   private final Ownership ownership;
 
   /** Whether a queued launch may have been refused since the last look. */
   boolean hasRefusals;
 
-  Endings(
-      ChannelState state,
-      Order order,
-      BiConsumer<Predicate<Launch>, long[]> forgetServers,
-      Ownership ownership) {
+  Endings(ChannelState state, Order order, Histories histories, Ownership ownership) {
     this.state = state;
     this.order = order;
-    this.forgetServers = forgetServers;
+    this.histories = histories;
     this.ownership = ownership;
   }
 
@@ -68,7 +61,7 @@ final class Endings {
     RuntimeException cancellation = own.task.cancellation();
     if (cancellation != null) {
       // It has come at the last moment, and must still do all that a cancel does.
-      forget(own);
+      histories.forget(own);
       if (ownership.isBehindOthers(own.group, Set.of()) && serving(Set.of(own.group)).isEmpty()) {
         lose(own.group, cancellation);
       } else {
@@ -76,10 +69,6 @@ final class Endings {
       }
       finish(own, cancellation);
     }
-  }
-
-  private void forget(StageLaunch own) {
-    forgetServers.accept(own.launch::equals, own.group.place);
   }
 
   private void finish(StageLaunch own, @Nullable RuntimeException failure) {
@@ -173,7 +162,7 @@ final class Endings {
     for (StageInstance stage : stages) {
       StageLaunch own = requireNonNull(stage.serving());
       own.firstElements.forEach(Ring::retract);
-      forget(own);
+      histories.forget(own);
       stage.reset();
       finish(own, failure);
     }
@@ -199,7 +188,7 @@ final class Endings {
   private void drop(LaunchGroup group, RuntimeException failure) {
     for (StageLaunch own : group.launches()) {
       if (state.stage(own.launch.name()).queue.remove(own)) {
-        forget(own);
+        histories.forget(own);
         order.finish(own.task, Objects.requireNonNullElse(own.refusal(), failure));
       }
     }
@@ -279,7 +268,7 @@ final class Endings {
     state.observer().halted(failed, rings, failure);
     List<StageLaunch> running =
         serving(groups).stream().map(stage -> requireNonNull(stage.serving())).toList();
-    running.forEach(own -> forget(own));
+    running.forEach(histories::forget);
     failed.forEach(StageInstance::reset);
     ownership.noteBreak(groups, failure);
     Function<LaunchGroup, RuntimeException> reason =

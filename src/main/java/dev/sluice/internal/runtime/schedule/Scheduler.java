@@ -41,17 +41,14 @@ import dev.sluice.type.DeviceInfo;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -75,10 +72,7 @@ public final class Scheduler implements StreamRings {
   /** Grows with each launch, which may revive a stream that had ended. */
   private final AtomicLong epoch = new AtomicLong();
 
-  private final CallHistory history;
-
-  /** The running loops that launch its kernels. */
-  private final Map<Subtasks, CallHistory> loops = new ConcurrentHashMap<>();
+  private final Histories histories;
 
   private final BitSet pipeRings = new BitSet();
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
@@ -105,7 +99,7 @@ public final class Scheduler implements StreamRings {
     this.topology = topology;
     this.order = order;
     this.allocator = allocator;
-    history = new CallHistory(topology, new ChainMemory(allocator));
+    histories = new Histories(new CallHistory(topology, new ChainMemory(allocator)), order);
     Processor home =
         new Processor(
             context,
@@ -123,7 +117,7 @@ public final class Scheduler implements StreamRings {
     rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
     starts = new Starts(state, placer, rounds, this::wake);
     observations = new Observations(state, starts, placer);
-    progress = new SchedulerStep(state, rounds, starts, order, this::forgetServers, epoch);
+    progress = new SchedulerStep(state, rounds, starts, order, histories, epoch);
   }
 
   /** Returns the rings and stages, which only what is {@linkplain #post posted} may use. */
@@ -180,27 +174,14 @@ public final class Scheduler implements StreamRings {
     }
   }
 
-  private CallHistory history() {
-    Subtasks loop = order.subtasks();
-    return loop == null ? history : requireNonNull(loops.get(loop));
-  }
-
-  /** Makes some endless kernels serve no launch from a call on. Earlier loops keep them. */
-  private void forgetServers(Predicate<Launch> which, long[] place) {
-    history.servers.values().removeIf(which);
-    loops.values().stream()
-        .filter(own -> !own.endsBefore(place))
-        .forEach(own -> own.servers.values().removeIf(which));
-  }
-
   /** Returns some launches, and after them the endless kernels of earlier calls that serve them. */
   public List<Launch> withServers(List<Launch> members) {
-    return history().withServers(members);
+    return histories.current().withServers(members);
   }
 
   /** See {@link CallHistory#standingFor}. */
   public List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
-    return history().standingFor(calls, used);
+    return histories.current().standingFor(calls, used);
   }
 
   /**
@@ -214,9 +195,9 @@ public final class Scheduler implements StreamRings {
     List<Launch> members = calls.stream().flatMap(List::stream).toList();
     Task task = loop.parent();
     LaunchGroup group = new LaunchGroup(task.name(), topology.closure(withServers(members)));
-    CallHistory own = history().addLoop(group, members, new ChainMemory(allocator));
+    CallHistory own = histories.current().addLoop(group, members, new ChainMemory(allocator));
     own.standing.addAll(standing);
-    loops.put(loop, own);
+    histories.loops.put(loop, own);
     post(() -> progress.loops.put(group, task));
     List<Task> servers = submitStanding(standing, group);
     order.whenEnded(
@@ -225,7 +206,7 @@ public final class Scheduler implements StreamRings {
           if (task.cancellation() != null) {
             order.cancel(servers, " with the loop that it served");
           }
-          loops.remove(loop);
+          histories.loops.remove(loop);
           post(() -> progress.loops.remove(group));
           order.threads().execute(own.memory::release);
         });
@@ -235,7 +216,9 @@ public final class Scheduler implements StreamRings {
     // Another thread may have closed a server's buffer by now.
     List<Launch> own =
         standing.stream()
-            .filter(server -> !history().standing.contains(server) && CallHistory.isOpen(server))
+            .filter(
+                server ->
+                    !histories.current().standing.contains(server) && CallHistory.isOpen(server))
             .toList();
     if (own.isEmpty()) {
       return List.of();
@@ -250,7 +233,7 @@ public final class Scheduler implements StreamRings {
 
   /** Submits the very launches that ran last, if they have a shortcut. */
   public @Nullable Task repeat(List<Launch> members) {
-    CallHistory calls = history();
+    CallHistory calls = histories.current();
     LaunchGroup last = calls.latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
     return known != null && known.members.equals(members)
@@ -262,7 +245,7 @@ public final class Scheduler implements StreamRings {
    * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
    */
   private @Nullable DirectLaunch shortcut(List<Launch> members) {
-    LaunchGroup last = history().latestBeside(members.get(0));
+    LaunchGroup last = histories.current().latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
     if (last == null || known == null || known.members.equals(members)) {
       return known;
@@ -280,10 +263,10 @@ public final class Scheduler implements StreamRings {
   }
 
   public List<Task> submit(List<Launch> members) {
-    CallHistory calls = history();
+    CallHistory calls = histories.current();
     DirectLaunch shortcut = shortcut(members);
     if (shortcut != null) {
-      calls.noteServers(members);
+      calls.noteServers(members, requireNonNull(calls.latestBeside(members.get(0))));
       return List.of(shortcut.submit(order, calls.memory));
     }
     List<Launch> all = calls.withServers(members);
@@ -447,8 +430,9 @@ public final class Scheduler implements StreamRings {
   }
 
   public CompletableFuture<Boolean> stop() {
-    history.memory.release();
-    loops
+    histories.outermost.memory.release();
+    histories
+        .loops
         .keySet()
         .forEach(loop -> order.cancel(List.of(loop.parent()), " because its program was closed"));
     stopping = true;

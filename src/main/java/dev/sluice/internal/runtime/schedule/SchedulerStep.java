@@ -10,7 +10,6 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import dev.sluice.internal.runtime.form.Wait;
-import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
@@ -29,7 +28,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -47,7 +45,7 @@ public final class SchedulerStep {
   private final Admission admission;
   private final HostPump host;
   public final RingGrowth growth;
-  private final BiConsumer<Predicate<Launch>, long[]> forgetServers;
+  private final Histories histories;
   private final Order order;
   private final AtomicLong epoch;
   private final Endings endings;
@@ -74,7 +72,7 @@ public final class SchedulerStep {
       RoundRobin rounds,
       Starts starts,
       Order order,
-      BiConsumer<Predicate<Launch>, long[]> forgetServers,
+      Histories histories,
       AtomicLong epoch) {
     this.state = state;
     ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()), order.failures());
@@ -83,10 +81,10 @@ public final class SchedulerStep {
     this.starts = starts;
     host = new HostPump(state);
     growth = new RingGrowth(state, ownership);
-    this.forgetServers = forgetServers;
+    this.histories = histories;
     this.order = order;
     this.epoch = epoch;
-    endings = new Endings(state, order, forgetServers, ownership);
+    endings = new Endings(state, order, histories, ownership);
     handovers = new Handovers(state, order, endings, loops.keySet());
     admission = new Admission(state, starts, ownership, handovers);
     endless = new Servers(state, endings, loops.keySet());
@@ -381,7 +379,7 @@ public final class SchedulerStep {
   /** Cancels all launches, and makes the stages as they were after the build. */
   public void restart() {
     failAll(new CancelledException("the launch was cancelled for a trial of its workbench"), true);
-    forgetServers.accept(server -> true, new long[0]);
+    histories.forgetAllServers();
     for (StageInstance stage : state.stages) {
       stage.reset();
       stage.served = false;

@@ -35,7 +35,7 @@ final class Servers {
               describe(stage, deadlocks, moved),
               state.component(stage.component),
               moved,
-              () -> deadlocks.follow(stage, other -> true).outlook == Outlook.NEEDS_HOST)) {
+              () -> waitsForHost(stage, deadlocks))) {
         if (!endings.failObjected()) {
           endings.succeed(stage, StageInstance::release);
         }
@@ -43,6 +43,21 @@ final class Servers {
       }
     }
     return any;
+  }
+
+  /** A host that has just made room has not been served either. */
+  private boolean waitsForHost(StageInstance stage, Deadlocks deadlocks) {
+    return deadlocks.follow(stage, other -> true).outlook == Outlook.NEEDS_HOST
+        || state.component(stage.component).stream()
+            .filter(StageInstance::isLive)
+            .map(StageInstance::waiting)
+            .anyMatch(
+                wait ->
+                    wait.reason() == Suspension.FULL && isReadByHost(state.rings.get(wait.ring())));
+  }
+
+  private static boolean isReadByHost(Ring ring) {
+    return ring.hostEnd(false) && !requireNonNull(ring.pipe).resource().isClosed();
   }
 
   /** A server lasts as long as the launches that it serves, so it is stuck if one of them is. */

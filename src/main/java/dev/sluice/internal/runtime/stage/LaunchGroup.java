@@ -62,6 +62,12 @@ public final class LaunchGroup {
     return CALL_ORDER.compare(this, other) < 0 && meets(other.ends);
   }
 
+  /** Returns whether it comes after a place. A loop does not come after its own rounds. */
+  public boolean beginsAfter(long[] other) {
+    int length = place[place.length - 1] == Long.MAX_VALUE ? place.length - 1 : place.length;
+    return Arrays.compare(place, 0, length, other, 0, other.length) > 0;
+  }
+
   /** Notes when the user first cancelled it. */
   public void noteCancel(long time) {
     if (cancelledAt.isEmpty()) {
