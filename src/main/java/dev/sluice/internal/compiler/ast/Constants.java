@@ -6,20 +6,31 @@ import org.jspecify.annotations.Nullable;
 
 /** Evaluates integer constant expressions, with C's conversions. */
 public final class Constants {
-  /** An integer type. A bool has one bit. */
-  private record Width(int bits, boolean unsigned) {
+  /** An integer type. A bool has one bit, and a {@link Narrow} one is not promoted. */
+  private record Width(int bits, boolean unsigned, boolean narrow) {
     static final Width INT = new Width(32, false);
 
+    Width(int bits, boolean unsigned) {
+      this(bits, unsigned, false);
+    }
+
     Width promoted() {
-      return bits < 32 ? INT : this;
+      return bits < 32 && !narrow ? INT : this;
     }
 
     Width common(Width other) {
-      return bits > other.bits || (bits == other.bits && unsigned) ? promoted() : other.promoted();
+      Width a = promoted();
+      Width b = other.promoted();
+      return a.bits > b.bits || (a.bits == b.bits && a.unsigned) ? a : b;
+    }
+
+    /** Returns the bits of a shift's count that matter. */
+    int shiftMask() {
+      return bits <= 32 ? 31 : bits <= 64 ? 63 : 127;
     }
 
     Value of(BigInteger number) {
-      if (bits == 1) {
+      if (bits == 1 && !narrow) {
         return new Value(BigInteger.valueOf(Math.abs(number.signum())), this);
       }
       BigInteger span = BigInteger.ONE.shiftLeft(bits);
@@ -75,6 +86,10 @@ public final class Constants {
       metLongLong = true;
       return new Width(longLongBits, type.bare().equals(Type.UNSIGNED_LONG_LONG));
     }
+    Narrow narrow = Narrow.of(type).orElse(null);
+    if (narrow != null) {
+      return new Width(narrow.bits(), narrow.unsigned(), true);
+    }
     Type.Scalar scalar = type.scalar();
     return !type.isIntegral() || type.lanes() > 1
         ? null
@@ -127,7 +142,12 @@ public final class Constants {
       if (chosen == null || condition == null) {
         return null;
       }
-      Width other = width(Types.of(condition.holds() ? choice.otherwise() : choice.then()));
+      Expr skipped = condition.holds() ? choice.otherwise() : choice.then();
+      Width other = width(Types.of(skipped));
+      // Only its value tells whether an operation is narrow.
+      Value unused =
+          other != null && (chosen.type.narrow || other.bits > 32) ? evaluate(skipped) : null;
+      other = unused == null ? other : unused.type;
       return other == null ? null : chosen.type.common(other).of(chosen.number);
     }
     if (expr instanceof Expr.Unary unary) {
@@ -142,10 +162,7 @@ public final class Constants {
     if (width == null || value == null) {
       return null;
     }
-    return width.of(
-        Narrow.of(type)
-            .map(narrow -> BigInteger.valueOf(narrow.wrap(value.number.longValue())))
-            .orElse(value.number));
+    return width.of(value.number);
   }
 
   private static @Nullable Value unary(Operator op, @Nullable Value operand) {
@@ -192,7 +209,7 @@ public final class Constants {
       case GREATER -> truth(order > 0);
       case GREATER_EQUAL -> truth(order >= 0);
       case COMMA -> right;
-      default -> type.of(arithmetic(op, a, b, b.intValue() & (type.bits - 1)));
+      default -> type.of(arithmetic(op, a, b, right.number.intValue() & type.shiftMask()));
     };
   }
 

@@ -34,9 +34,4 @@ public record Narrow(int bits, boolean unsigned) {
         container(),
         withAttribute ? List.of(new Attribute(ATTRIBUTE, List.of(Expr.number(bits)))) : List.of());
   }
-
-  /** Returns the value that a number has in this type. */
-  long wrap(long value) {
-    return unsigned ? value << -bits >>> -bits : value << -bits >> -bits;
-  }
 }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.portability;
 
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Narrow;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -29,7 +31,11 @@ import java.util.stream.Stream;
  */
 public final class NarrowIntegers extends Rewriter {
   private final Unit unit;
+
+  /** What the innermost function or block returns. */
   private Type result = Type.UNKNOWN;
+
+  private Set<Variable> escaping = Set.of();
 
   private NarrowIntegers(Unit unit) {
     this.unit = unit;
@@ -73,6 +79,7 @@ public final class NarrowIntegers extends Rewriter {
   @Override
   public Routine routine(Routine routine) {
     result = routine.result();
+    escaping = Uses.escaping(routine.body());
     return super.routine(routine);
   }
 
@@ -105,6 +112,13 @@ public final class NarrowIntegers extends Rewriter {
    */
   @Override
   public Expr expr(Expr original) {
+    if (original instanceof Expr.Closure block) {
+      Type outer = result;
+      result = block.signature().result();
+      Expr rewritten = block.map(this);
+      result = outer;
+      return rewritten;
+    }
     if (original.written().isPresent()) {
       return write(original, place(original.written().get()));
     }
@@ -114,12 +128,7 @@ public final class NarrowIntegers extends Rewriter {
     Expr expr = original.map(this);
     Optional<Narrow> own = Narrow.of(Types.of(expr));
     if (Uses.isObject(expr)) {
-      // The host may have left any bits in a buffer or an argument.
-      boolean trusted =
-          Uses.root(expr)
-              .filter(variable -> variable.kind() != Variable.Kind.PARAMETER)
-              .isPresent();
-      return own.isEmpty() || trusted ? expr : wrapped(expr, own.get());
+      return own.isEmpty() || isTrusted(expr) ? expr : wrapped(expr, own.get());
     }
     if (expr instanceof Expr.Cast cast) {
       return cast.operand() instanceof Expr.Braces
@@ -143,6 +152,21 @@ public final class NarrowIntegers extends Rewriter {
     return expr instanceof Expr.Binary pair
         ? binary(pair.op(), pair.left(), pair.right(), pair.at())
         : expr instanceof Expr.Call call ? call(call) : expr;
+  }
+
+  /**
+   * The host may have left any bits in a buffer, an argument, a channel or a program-scope
+   * variable. They also get into whatever is copied as a struct or through a pointer.
+   */
+  private boolean isTrusted(Expr object) {
+    return !object.contains(Expr.Member.class::isInstance)
+        && Uses.root(object)
+            .filter(
+                variable ->
+                    variable.kind() != Variable.Kind.PARAMETER
+                        && !Uses.isProgramVariable(variable)
+                        && !escaping.contains(variable))
+            .isPresent();
   }
 
   private Expr place(Expr lvalue) {
@@ -187,7 +211,11 @@ public final class NarrowIntegers extends Rewriter {
         && Types.of(arguments.get(0)).bare() instanceof Type.Channel channel) {
       arguments.set(1, fitted(arguments.get(1), channel.element()));
     }
-    return call.with(call.name(), arguments);
+    Expr fitted = call.with(call.name(), arguments);
+    return Narrow.of(Types.of(call))
+        .filter(type -> call.is(BuiltIn.Family.CHANNEL))
+        .map(type -> wrapped(fitted, type))
+        .orElse(fitted);
   }
 
   private static Expr binary(Operator op, Expr left, Expr right, Position at) {

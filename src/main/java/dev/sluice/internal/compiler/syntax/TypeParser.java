@@ -419,11 +419,15 @@ final class TypeParser {
   }
 
   /**
-   * A constant that names variables is replaced by its value, so that the type means the same in
-   * any scope.
+   * A constant that names variables or narrow types is replaced by its value, so that the type
+   * means the same in any scope and to any driver.
    */
   private static Expr folded(Expr expr) {
-    OptionalLong value = expr.variables().isEmpty() ? OptionalLong.empty() : Constants.value(expr);
+    boolean isPlain =
+        expr.variables().isEmpty()
+            && !expr.contains(
+                node -> node instanceof Expr.Cast cast && Narrow.of(cast.type()).isPresent());
+    OptionalLong value = isPlain ? OptionalLong.empty() : Constants.value(expr);
     return value.isPresent() ? Expr.number(value.getAsLong()) : expr;
   }
 
