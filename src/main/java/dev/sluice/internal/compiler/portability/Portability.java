@@ -104,44 +104,7 @@ public final class Portability {
    * can be inlined.
    */
   public static Unit withLastingVariablesOutside(Unit unit) {
-    List<Unit.Item> items = new ArrayList<>();
-    Rewriter mover =
-        new Rewriter() {
-          private boolean lasts(Variable variable) {
-            return variable.kind() == Variable.Kind.STATIC
-                || (variable.kind() == Variable.Kind.AUTOMATIC
-                    && variable.type().space() == Space.CONSTANT);
-          }
-
-          @Override
-          protected Variable declared(Variable variable) {
-            return lasts(variable)
-                ? variable.renamed(
-                    variable.name() + "_sluice" + items.size(), Variable.Kind.PROGRAM)
-                : variable;
-          }
-
-          @Override
-          public Stmt stmt(Stmt stmt) {
-            if (!(stmt instanceof Stmt.Declare declare) || !lasts(declare.variable())) {
-              return stmt.map(this);
-            }
-            Stmt.Declare moved = declare.map(this);
-            items.add(
-                moved.map(
-                    Rewriter.bottomUp(
-                        expr ->
-                            expr instanceof Expr.Ref ref && ref.variable().isPerCall()
-                                ? ref.variable().constant().orElse(expr)
-                                : expr)));
-            return Stmt.nothing();
-          }
-        };
-    for (Unit.Item item : unit.items()) {
-      Unit.Item rewritten = item instanceof Routine routine ? mover.routine(routine) : item;
-      items.add(rewritten);
-    }
-    return new Unit(items);
+    return LastingVariables.outside(unit);
   }
 
   /**

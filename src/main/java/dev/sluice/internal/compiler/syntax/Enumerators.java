@@ -33,6 +33,10 @@ final class Enumerators {
                       ? Expr.number(0)
                       : after(constants.get(constants.size() - 1));
           OptionalLong folded = Constants.value(value);
+          // The enum moves to the top level, where such a name means nothing, or something else.
+          if (folded.isEmpty() && value.variables().stream().anyMatch(Variable::isPerCall)) {
+            throw name.at().error("Sluice cannot work out the value of '" + name.text() + "'");
+          }
           Type type = type(Types.promoted(Types.of(value)), folded);
           Variable constant =
               new Variable(
