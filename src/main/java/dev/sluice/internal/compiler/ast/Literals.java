@@ -16,8 +16,9 @@ public final class Literals {
 
   /** Returns the bits of an integer or character constant, or nothing for any other spelling. */
   public static OptionalLong integer(String text) {
-    if (text.startsWith("'")) {
-      return character(text.substring(1, text.length() - 1));
+    if (text.endsWith("'")) {
+      boolean wide = text.startsWith("L");
+      return character(text.substring(wide ? 2 : 1, text.length() - 1), wide);
     }
     String digits =
         text.substring(0, text.length() - suffix(text).length()).toLowerCase(Locale.ROOT);
@@ -39,7 +40,7 @@ public final class Literals {
     }
   }
 
-  private static OptionalLong character(String body) {
+  private static OptionalLong character(String body, boolean wide) {
     if (body.length() == 1) {
       return body.charAt(0) < 128 ? OptionalLong.of(body.charAt(0)) : OptionalLong.empty();
     }
@@ -52,7 +53,9 @@ public final class Literals {
     }
     OptionalLong code =
         body.charAt(1) == 'x' ? parse(body.substring(2), 16) : parse(body.substring(1), 8);
-    return code.isPresent() ? OptionalLong.of((byte) code.getAsLong()) : code;
+    return code.isPresent()
+        ? OptionalLong.of(wide ? (int) code.getAsLong() : (byte) code.getAsLong())
+        : code;
   }
 
   /** Returns the bytes of a string with its final zero, if it has only ASCII and C's escapes. */
@@ -79,7 +82,7 @@ public final class Literals {
     if (text.startsWith("\"")) {
       return new Type.Pointer(Type.Scalar.CHAR.in(Space.CONSTANT));
     }
-    if (text.startsWith("'")) {
+    if (text.endsWith("'")) {
       return Type.Scalar.INT;
     }
     OptionalLong value = integer(text);

@@ -1,7 +1,11 @@
 package dev.sluice.internal.compiler.preprocess;
 
 import dev.sluice.internal.compiler.ast.Constants;
+import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.source.Lexer;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.Position;
@@ -39,9 +43,14 @@ public final class Preprocessor {
   private static final class Open {
     final Lexer lexer;
     final Deque<Group> groups = new ArrayDeque<>();
+
+    /** The shift of line numbers that holds again after this file. */
+    final int outerShift;
+
     Token ahead;
 
-    Open(SourceFile file) {
+    Open(SourceFile file, int outerShift) {
+      this.outerShift = outerShift;
       lexer = new Lexer(file);
       ahead = lexer.next();
     }
@@ -176,7 +185,7 @@ public final class Preprocessor {
         if (open.size() == 1) {
           return token;
         }
-        open.pop();
+        table.lineShift = open.pop().outerShift;
       } else if (token.first() && token.is("#")) {
         List<Token> line = new ArrayList<>();
         while (!file.ahead.first()) {
@@ -238,9 +247,21 @@ public final class Preprocessor {
       }
     }
     numbers.add(new Token(Token.Kind.END, "", directive.at()));
-    return Constants.value(Parser.expression(numbers))
+    return Constants.value(
+                Rewriter.bottomUp(Preprocessor::widened).expr(Parser.expression(numbers)))
             .orElseThrow(() -> directive.at().error("the condition is no integer constant"))
         != 0;
+  }
+
+  /** Truth values and characters are of the widest type too. */
+  private static Expr widened(Expr expr) {
+    boolean isInt =
+        expr instanceof Expr.Binary pair
+            ? pair.op().isComparison() || pair.op().isLazy()
+            : expr instanceof Expr.Unary unary
+                ? unary.op() == Operator.NOT
+                : expr instanceof Expr.Literal literal && literal.text().endsWith("'");
+    return isInt ? new Expr.Cast(Type.Scalar.LONG, expr, expr.at()) : expr;
   }
 
   private static Token widened(Token number) {
@@ -366,7 +387,8 @@ public final class Preprocessor {
           "the included text passes the limit of " + (Limits.SOURCE_BYTES >> 19) + " MiB");
     }
     files.put(file.name(), file);
-    open.push(new Open(file));
+    open.push(new Open(file, table.lineShift));
+    table.lineShift = 0;
   }
 
   private Optional<SourceFile> find(Position at, List<Token> operand) {

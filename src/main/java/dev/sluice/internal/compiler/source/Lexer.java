@@ -97,6 +97,16 @@ public final class Lexer {
           || ("eEpP".indexOf(last) >= 0 && (peek(0) == '+' || peek(0) == '-')));
       return Token.Kind.NUMBER;
     }
+    if (c == 'L' && peek(1) == '\'') {
+      int start = offset;
+      take();
+      if (quoted() == Token.Kind.CHARACTER) {
+        spelling.insert(0, c);
+        return Token.Kind.CHARACTER;
+      }
+      offset = start;
+      spelling.setLength(0);
+    }
     if (inWord(c)) {
       while (inWord(peek(0))) {
         spelling.append(take());

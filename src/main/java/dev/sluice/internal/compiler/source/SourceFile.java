@@ -14,11 +14,13 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The text of one file, with line ends as {@code \n}. */
+/** The text of one file, with line ends as {@code \n}, and with its trigraphs replaced. */
 public final class SourceFile {
   private static final String SHIPPED = "kernels/sluice/";
+  private static final Pattern TRIGRAPH = Pattern.compile("\\?\\?([=/'()!<>-])");
 
   private final String name;
   private final @Nullable Path folder;
@@ -37,8 +39,16 @@ public final class SourceFile {
         (text.startsWith("\uFEFF") ? text.substring(1) : text)
             .replace("\r\n", "\n")
             .replace('\r', '\n');
-    this.text = plain;
-    lineStarts = lineStarts(plain);
+    this.text = withoutTrigraphs(plain);
+    lineStarts = lineStarts(this.text);
+  }
+
+  private static String withoutTrigraphs(String text) {
+    return !text.contains("??")
+        ? text
+        : TRIGRAPH
+            .matcher(text)
+            .replaceAll(found -> "\\" + "#\\^[]|{}~".charAt("=/'()!<>-".indexOf(found.group(1))));
   }
 
   private static int[] lineStarts(String text) {
