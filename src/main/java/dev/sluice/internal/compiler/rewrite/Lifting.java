@@ -364,6 +364,18 @@ public final class Lifting {
     String end = label("return");
     Routine copy =
         new Rewriter() {
+          /** A return inside a block literal leaves only that. */
+          private int openBlocks;
+
+          @Override
+          public Expr expr(Expr expr) {
+            int opens = expr instanceof Expr.Closure ? 1 : 0;
+            openBlocks += opens;
+            Expr copied = expr.map(this);
+            openBlocks -= opens;
+            return copied;
+          }
+
           @Override
           protected Variable declared(Variable variable) {
             return variable.copy(
@@ -376,7 +388,7 @@ public final class Lifting {
           @Override
           public Stmt stmt(Stmt original) {
             Stmt stmt = original.map(this);
-            if (stmt instanceof Stmt.Return exit) {
+            if (stmt instanceof Stmt.Return exit && openBlocks == 0) {
               Stmt give =
                   exit.value() == null
                       ? Stmt.nothing()
@@ -432,7 +444,9 @@ public final class Lifting {
         direct.put(parameter, withFixedIndexes(argument, out));
       } else if (!modified.contains(parameter)
           && address
-          && Types.same(parameter.type().pointee(), Types.of(argument).pointee())) {
+          && Types.same(parameter.type().pointee(), Types.of(argument).pointee())
+          && (!parameter.type().pointee().has("volatile")
+              || Types.of(argument).pointee().has("volatile"))) {
         direct.put(parameter, argument);
       } else if (!modified.contains(parameter)
           && parameter.type().isIntegral()
