@@ -22,6 +22,10 @@ import java.util.stream.Stream;
 public final class Retries {
   private final Unit unit;
   private final Set<String> holders;
+
+  /** The routines that use a program-scope variable, in themselves or in what they call. */
+  private final Set<String> stateful;
+
   private final Set<Position> retried = new HashSet<>();
 
   /** Returns the places of the calls whose result decides whether a loop ends. */
@@ -41,6 +45,13 @@ public final class Retries {
   private Retries(Unit unit) {
     this.unit = unit;
     holders = unit.reaching(Retries::canFail);
+    stateful = holders.isEmpty() ? Set.of() : unit.reaching(Retries::isState);
+  }
+
+  private static boolean isState(Node node) {
+    return node instanceof Expr.Ref ref
+        && Uses.isProgramVariable(ref.variable())
+        && !ref.variable().type().has("const");
   }
 
   /**
@@ -72,6 +83,12 @@ public final class Retries {
       deciding.forEach(expr -> variables.addAll(expr.variables()));
     }
     deciding.forEach(this::mark);
+    // A helper may report through a program-scope variable, or learn the outcome from one.
+    Predicate<Node> callsStateful = node -> Uses.calls(node, stateful::contains);
+    if (loop.contains(callsStateful)
+        && deciding.stream().anyMatch(expr -> expr.contains(callsStateful.or(Retries::isState)))) {
+      mark(loop);
+    }
   }
 
   /**
@@ -115,7 +132,7 @@ public final class Retries {
       expr.written().ifPresent(target -> around(target).forEach(found::add));
       if (expr instanceof Expr.Call call) {
         call.arguments().stream()
-            .filter(argument -> Types.isAddress(Types.of(argument)))
+            .filter(argument -> Types.holdsPointer(Types.value(Types.of(argument))))
             .flatMap(Retries::pointers)
             .forEach(found::add);
       }
