@@ -207,7 +207,11 @@ public final class ChannelGraph {
   private void collect(Stmt body, Deque<String> callers, List<ChannelCall> found) {
     body.descend(
         node -> {
-          if (node instanceof Stmt.If branch && Constants.value(branch.condition()).isPresent()) {
+          // A jump may lead into the branch that a constant rules out.
+          if (node instanceof Stmt.If branch
+              && Constants.value(branch.condition()).isPresent()
+              && !(Constants.is(branch.condition(), 0) ? branch.then() : branch.otherwise())
+                  .contains(part -> part instanceof Stmt.Label || part instanceof Stmt.Case)) {
             collect(
                 Constants.is(branch.condition(), 0) ? branch.otherwise() : branch.then(),
                 callers,
