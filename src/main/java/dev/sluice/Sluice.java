@@ -8,6 +8,7 @@ import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.WarmUp;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
@@ -15,6 +16,7 @@ import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Timeline;
 import dev.sluice.internal.order.TraceEvents;
@@ -150,7 +152,7 @@ public final class Sluice implements AutoCloseable {
   private ProgramBuilder builderOf(BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
     return new ProgramBuilder(
         engine,
-        Options.of(engine.settings().fallback()).withChecks(engine.settings().checked()),
+        Options.of(engine.settings().fallback()).withScrutiny(engine.settings().scrutiny()),
         options ->
             scopes.adopt(
                 new Program(
@@ -179,7 +181,11 @@ public final class Sluice implements AutoCloseable {
 
   /** Allocates a buffer with any content. It spares the fill where a kernel writes all of it. */
   public <A> DeviceBuffer<A> blankBuffer(ElementType<A> type, long elements) {
-    return scopes.adopt(buffers.blank(type, elements), DeviceBuffer::close);
+    DeviceBuffer<A> buffer = scopes.adopt(buffers.blank(type, elements), DeviceBuffer::close);
+    if (engine.settings().scrutiny().includes(Scrutiny.DEBUG)) {
+      order.blanks().add(buffer.region().access(Access.Mode.WRITE));
+    }
+    return buffer;
   }
 
   /**
@@ -523,7 +529,23 @@ public final class Sluice implements AutoCloseable {
      * out, and fails its launch with a {@code KernelException}.
      */
     public Builder checked() {
-      return new Builder(device, settings.withChecks());
+      return atLeast(Scrutiny.CHECKED);
+    }
+
+    /**
+     * Makes kernels also report data races, reads of memory that nothing has written, and integer divisions by zero, each as a {@code KernelException}. It also logs the driver's build warnings. Kernels run many times slower.
+     */
+    public Builder debug() {
+      return atLeast(Scrutiny.DEBUG);
+    }
+
+    /** Does what {@link #debug} does, and also reports the first NaN or infinity that a kernel makes. */
+    public Builder debugFinite() {
+      return atLeast(Scrutiny.FINITE);
+    }
+
+    private Builder atLeast(Scrutiny level) {
+      return new Builder(device, settings.withScrutiny(settings.scrutiny().atLeast(level)));
     }
 
     /** Opens the device. */

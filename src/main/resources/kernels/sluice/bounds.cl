@@ -1,7 +1,7 @@
 // Checked mode. Each launch has a record, which keeps its first bad access until the host has read it. The site of the
 // record 0 counts the others that have been filled.
 typedef struct sluice_bad_access {
-  uint site, name;  // Sites count from 1, so 0 says that all is well.
+  uint site, name;  // Sites count from 1, so 0 says that all is well. The top byte of a name says what was found.
   long index;
   ulong elements, x, y, z;
 } sluice_bad_access;
@@ -31,6 +31,8 @@ void sluice_note(global void *records, uint slot, uint site, uint name, long off
 }
 
 bool sluice_below(ulong index, ulong length) { return index < length; }
+
+bool sluice_aligned(ulong address, ulong alignment) { return !(address & (alignment - 1)); }
 
 bool sluice_fits(ulong offset, ulong size, ulong bytes) { return offset <= bytes && size <= bytes - offset; }
 

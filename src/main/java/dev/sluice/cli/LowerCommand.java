@@ -7,6 +7,7 @@ import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.strategy.SampleForms;
 import dev.sluice.internal.compiler.strategy.StagePasses;
@@ -112,7 +113,7 @@ final class LowerCommand extends Subcommand {
           "there is no pass '" + after + "'; the passes are " + String.join(", ", PASSES));
     }
     SourceFile file = SourceFile.read(source.mainOf(files));
-    Options options = source.options(where.fallback).withChecks(checked);
+    Options options = source.options(where.fallback).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));

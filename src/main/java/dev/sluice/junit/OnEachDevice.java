@@ -43,4 +43,7 @@ public @interface OnEachDevice {
    * dev.sluice.Sluice.Builder#checked()}.
    */
   boolean checked() default false;
+
+ /** Returns whether kernels run in debug mode, as with {@link dev.sluice.Sluice.Builder#debug()}. */
+ boolean debug() default false;
 }

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.Shadows;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
@@ -43,7 +44,7 @@ public record BuiltProgram(
       Set.of(
           ProgramVariables.BUFFER,
           BoundsChecks.RECORDS,
-          BoundsChecks.SLOT,
+          BoundsChecks.SLOT, Shadows.BUFFER,
           ConstantTables.BUFFER,
           WorkGroupFunctions.SCRATCH,
           DeviceEnqueue.QUEUE);

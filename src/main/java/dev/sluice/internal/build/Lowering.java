@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
@@ -62,11 +63,13 @@ public final class Lowering {
 
   /** Shows the observer the tree after each pass, also after one that the program does not need. */
   public Lowering(
-      Source source, Options options, Target target, BiConsumer<String, Unit> observer) {
+      Source source, Options given, Target target, BiConsumer<String, Unit> observer) {
     source.throwErrors();
+    Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
+    // Only a checked launch has a record in which an assertion can fail.
+    Options options = parsed.reaching(node -> node.is(BuiltIn.ASSERT)).isEmpty() ? given : given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED));
     this.target = target;
     choices = new Choices(target, options, new Position(source.file(), 1, 1));
-    Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
     Draft draft = new Draft(source.tokens(), parsed, options, target, choices);
     if (source.unit() == null) {
       if (options.checked()) {

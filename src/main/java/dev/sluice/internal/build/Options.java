@@ -1,6 +1,7 @@
 package dev.sluice.internal.build;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.stage.Joins;
@@ -24,7 +25,7 @@ public record Options(
     Fallback fallback,
     boolean gridBarriers,
     boolean exactDepth,
-    boolean checked,
+    Scrutiny scrutiny,
     boolean workbench,
     Overrides overrides) {
   /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
@@ -36,11 +37,7 @@ public record Options(
         List.of(),
         List.of(),
         List.of(),
-        fallback,
-        false,
-        false,
-        false,
-        false,
+        fallback, false, false, Scrutiny.NONE, false,
         Overrides.NONE);
   }
 
@@ -59,7 +56,7 @@ public record Options(
     Fallback fallback = Options.this.fallback;
     boolean gridBarriers = Options.this.gridBarriers;
     boolean exactDepth = Options.this.exactDepth;
-    boolean checked = Options.this.checked;
+    Scrutiny scrutiny = Options.this.scrutiny;
     boolean workbench = Options.this.workbench;
     Overrides overrides = Options.this.overrides;
 
@@ -72,7 +69,7 @@ public record Options(
           fallback,
           gridBarriers,
           exactDepth,
-          checked,
+          scrutiny,
           workbench,
           overrides);
     }
@@ -166,8 +163,17 @@ public record Options(
     return changed(copy -> copy.gridBarriers = on);
   }
 
-  public Options withChecks(boolean on) {
-    return changed(copy -> copy.checked = on);
+  public Options withScrutiny(Scrutiny level) {
+    return changed(copy -> copy.scrutiny = level);
+  }
+
+  public boolean checked() {
+    return scrutiny.includes(Scrutiny.CHECKED);
+  }
+
+  /** Returns whether stages must stay serial with the user's own code, for the checks of races. */
+  public boolean keepsStagesAsWritten() {
+    return overrides.stagesAsWritten() || scrutiny.includes(Scrutiny.DEBUG);
   }
 
   public Options withOverrides(Overrides others) {

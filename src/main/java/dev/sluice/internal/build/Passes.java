@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
@@ -47,7 +48,8 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
-          new Pass("bounds", Draft::addsChecks, Passes::bounds),
+          Pass.of("barrier-checks", Draft::addsChecks, SingleBarrier::checked),
+ new Pass("bounds",  Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
               draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),
@@ -122,7 +124,7 @@ final class Passes {
   }
 
   private static Unit bounds(Draft draft) {
-    BoundsChecks.Result result = BoundsChecks.lower(draft.unit);
+    BoundsChecks.Result result = BoundsChecks.lower(draft.unit, draft.options.scrutiny(), draft.target.extensions().contains("cl_khr_int64_base_atomics"));
     draft.checks = result.table();
     draft.beforeChecks = draft.unit;
     return result.unit();
@@ -206,7 +208,7 @@ final class Passes {
                 ? draft.stageForms
                 : new StageForms(draft.unit, reorders, draft.stagePasses(), null),
             draft.options.tracing(),
-            draft.options.overrides().stagesAsWritten());
+            draft.options.keepsStagesAsWritten());
     draft.stages = result.stages();
     return result.unit();
   }

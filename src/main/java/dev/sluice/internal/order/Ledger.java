@@ -13,7 +13,8 @@ final class Ledger {
   private final Failures failures;
   private final @Nullable Timeline timeline;
   private final Set<Task> unfinished = new LinkedHashSet<>();
-  private long submitted;
+  final Blanks blanks = new Blanks();
+ private long submitted;
   private int commands;
 
   /** There is a timeline under profiling. */
@@ -87,7 +88,8 @@ final class Ledger {
     if (timeline != null && failure == null) {
       timeline.add(task);
     }
-    task.state = Task.State.ENDED;
+    blanks.ended(task);
+ task.state = Task.State.ENDED;
     unfinished.remove(task);
     commands -= task.commands;
     task.waiting.forEach(lock::later);

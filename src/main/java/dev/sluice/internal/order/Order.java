@@ -87,7 +87,11 @@ public final class Order {
     return failures;
   }
 
-  public Deadline deadline() {
+  public Blanks blanks() {
+ return ledger.blanks;
+ }
+
+ public Deadline deadline() {
     return Deadline.after(timeout);
   }
 

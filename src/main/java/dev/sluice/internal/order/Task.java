@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -53,7 +54,9 @@ public final class Task {
 
   boolean behindOpenEnded;
 
-  /** Whether it may be the other end of a channel that an earlier task waits at. */
+ boolean tellsItsWrites;
+
+ /** Whether it may be the other end of a channel that an earlier task waits at. */
   boolean isChannelEnd;
 
   /** The subtasks that it is one of, and those that it is the parent of. */
@@ -169,6 +172,12 @@ public final class Task {
   public RuntimeException failingPartlyBy(RuntimeException cause) {
     partFailure = cause;
     return cause;
+  }
+
+  /** Says that its work tells {@link Blanks} what it has written to its arguments. */
+  public Task tellingItsWrites() {
+    tellsItsWrites = true;
+    return this;
   }
 
   /** Notes the size of a transfer, for the profile. */

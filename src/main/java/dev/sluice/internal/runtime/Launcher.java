@@ -14,6 +14,7 @@ import dev.sluice.internal.runtime.hosted.Rounds;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
 import dev.sluice.internal.runtime.launch.BadAccesses;
 import dev.sluice.internal.runtime.launch.CopiedSlices;
+import dev.sluice.internal.runtime.launch.DebugRun;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -278,7 +279,10 @@ public final class Launcher {
 
   private Task alone(Launch launch) {
     Kernel kernel = launch.kernel();
-    if (kernel.isHostDriven()) {
+    if (kernel.hasShadow()) {
+ return order.submit(DebugRun.task(launch, hostWork));
+ }
+ if (kernel.isHostDriven()) {
       return hostDriven(List.of(launch));
     }
     return order.submit(launch.task());

@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime;
 
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.type.Fallback;
 import java.time.Duration;
@@ -11,31 +12,31 @@ public record Settings(
     boolean profiling,
     long deviceQueueBytes,
     boolean serialStagesOnCpu,
-    boolean checked) {
+    Scrutiny scrutiny) {
   public static final Settings DEFAULT =
-      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true, false);
+      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true, Scrutiny.NONE);
 
   public Settings withFallback(Fallback choice) {
-    return new Settings(choice, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, checked);
+    return new Settings(choice, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, scrutiny);
   }
 
   public Settings withTimeout(Duration limit) {
-    return new Settings(fallback, limit, profiling, deviceQueueBytes, serialStagesOnCpu, checked);
+    return new Settings(fallback, limit, profiling, deviceQueueBytes, serialStagesOnCpu, scrutiny);
   }
 
   public Settings withProfiling() {
-    return new Settings(fallback, timeout, true, deviceQueueBytes, serialStagesOnCpu, checked);
+    return new Settings(fallback, timeout, true, deviceQueueBytes, serialStagesOnCpu, scrutiny);
   }
 
   public Settings withDeviceQueueBytes(long bytes) {
-    return new Settings(fallback, timeout, profiling, bytes, serialStagesOnCpu, checked);
+    return new Settings(fallback, timeout, profiling, bytes, serialStagesOnCpu, scrutiny);
   }
 
   public Settings withSerialStagesOnCpu(boolean allowed) {
-    return new Settings(fallback, timeout, profiling, deviceQueueBytes, allowed, checked);
+    return new Settings(fallback, timeout, profiling, deviceQueueBytes, allowed, scrutiny);
   }
 
-  public Settings withChecks() {
-    return new Settings(fallback, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, true);
+  public Settings withScrutiny(Scrutiny level) {
+    return new Settings(fallback, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, level);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.Snapshots;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Fallback;
@@ -59,7 +60,7 @@ class PassSnapshotTest {
             .getOrDefault(first, Target.PLAIN);
     Options options =
         Options.of(target == NATIVE ? Fallback.NEVER : Fallback.AUTO)
-            .withChecks(pass.startsWith("bounds"));
+            .withScrutiny(pass.startsWith("bounds") ? Scrutiny.CHECKED : Scrutiny.NONE);
     Source source = Source.read(file, options, target);
     List<Unit> trees = new ArrayList<>(List.of(source.unit()));
     new Lowering(source, options, target, (name, after) -> trees.add(after));

@@ -15,6 +15,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -27,6 +28,8 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes a program check its accesses. Each pointer variable gets shadow variables with its {@link
@@ -71,7 +74,14 @@ public final class BoundsChecks {
   /** The routines of stages that never ask about their work-item. */
   final Set<String> inSingleStages = new HashSet<>();
 
+  /** The largest alignment that a pointer may lack. */
+  final int alignmentInDoubt;
+
+  /** Exists where debug mode watches memory. */
+  @Nullable Shadows shadows;
+
   private BoundsChecks(Unit unit, Unit library, boolean listsObjects) {
+    alignmentInDoubt = Alignments.inDoubt(unit);
     this.listsObjects = listsObjects;
     this.unit = unit;
     buffers =
@@ -104,41 +114,65 @@ public final class BoundsChecks {
     return Library.shipped("bounds.cl", Map.of());
   }
 
+  /** Returns the layout of a record. */
+  public static ShippedStruct record() {
+    return ShippedStruct.of(library(), "sluice_bad_access");
+  }
+
   /** Sluice's own routines are not checked. */
   static boolean isUsers(Routine routine) {
     return !routine.name().startsWith("sluice_");
   }
 
-  public static Result lower(Unit source) {
-    return lower(source, false);
+  /** Debug mode needs atomics of 64 bits to watch local and global memory. */
+  public static Result lower(Unit given, Scrutiny scrutiny, boolean hasLongAtomics) {
+    Unit source = given.mapRoutines(routine -> withValueChecks(routine, scrutiny));
+    Unit library = library();
+    BoundsChecks first = new BoundsChecks(source, library, false);
+    Result plain = first.lowered(library);
+    boolean watches = scrutiny.includes(Scrutiny.DEBUG) && Shadows.canWatch(source);
+    if (scrutiny.includes(Scrutiny.DEBUG) && !watches) {
+      LoggerFactory.getLogger(BoundsChecks.class).warn("debug mode finds no races or unwritten memory in a program with blocks");
+    }
+    if (!first.needsObjects && !watches) {
+      return plain;
+    }
+    BoundsChecks second = new BoundsChecks(source, library, first.needsObjects);
+    if (watches) {
+      second.shadows = new Shadows(source, second.table, !first.needsObjects && first.table.warnings().isEmpty(), hasLongAtomics);
+    }
+    return second.lowered(library);
   }
 
-  private static Result lower(Unit source, boolean listsObjects) {
-    Unit library = library();
-    BoundsChecks pass = new BoundsChecks(source, library, listsObjects);
+  private static Routine withValueChecks(Routine routine, Scrutiny scrutiny) {
+    if (!isUsers(routine) || routine.definition() == null || !scrutiny.includes(Scrutiny.DEBUG)) {
+      return routine;
+    }
+    return Quotients.checked(scrutiny == Scrutiny.FINITE ? NonFinite.checked(routine) : routine);
+  }
 
+  private Result lowered(Unit library) {
     Map<String, Stmt> lists = new HashMap<>();
     Unit checked =
-        source.mapRoutines(
-            routine -> {
-              if (!isUsers(routine)
-                  || (routine.definition() == null && source.routine(routine.name()).isEmpty())) {
+        unit.mapRoutines( routine -> { if (!isUsers(routine)
+                  || (routine.definition() == null && unit.routine(routine.name()).isEmpty())) {
                 return routine;
               }
-              CheckedBody body = new CheckedBody(pass, routine);
+              CheckedBody body = new CheckedBody(this, routine);
               Routine result = body.routine();
               if (routine.isKernel() && routine.definition() != null) {
                 lists.put(routine.name(), body.buffers());
               }
               return result;
             });
-    if (pass.needsObjects && !listsObjects) {
-      return lower(source, true);
+    Shadows own = shadows;
+    if (own != null) {
+      checked = provided(checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)));
+      checked = Library.addFirst(HiddenParameter.pass(checked, own.buffer), own.library.items());
     }
-    checked = HiddenParameter.pass(checked, pass.slot);
-    checked =
-        provided(checked, pass.objects, name -> new Stmt.Declare(pass.objects, Expr.number(0)));
-    checked = provided(checked, pass.buffers, name -> Objects.requireNonNull(lists.get(name)));
+    checked = HiddenParameter.pass(checked, slot);
+    checked = provided(checked, objects, name -> new Stmt.Declare(objects, Expr.number(0)));
+    checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)));
     return new Result(
         Library.addFirst(
             checked,
@@ -149,7 +183,7 @@ public final class BoundsChecks {
                             && (routine.name().equals("sluice_note")
                                 || (routine.name().equals("sluice_object_of") && !listsObjects)))
                 .items()),
-        pass.table);
+        table);
   }
 
   /** Passes a variable to the helpers that use it, and lets the kernels that do declare it. */
@@ -247,7 +281,7 @@ public final class BoundsChecks {
   public static Unit passingAll(Unit checked) {
     return checked.mapRoutines(
         routine ->
-            Set.of("sluice_fits", "sluice_below").contains(routine.name())
+            Set.of("sluice_fits", "sluice_below", "sluice_aligned").contains(routine.name())
                 ? routine.withBody(Quote.stmt(routine.at(), "return true;"))
                 : routine);
   }
@@ -259,8 +293,7 @@ public final class BoundsChecks {
     Unit noting =
         Rewriter.bottomUp(
                 expr ->
-                    expr instanceof Expr.Call call && call.name().equals(note.name())
-                        ? call.with(
+                    expr instanceof Expr.Call call && call.name().equals(note.name()) && call.arguments().size() < note.parameters().size() ? call.with(
                             call.name(), Generated.concat(List.of(records.ref()), call.arguments()))
                         : expr)
             .unit(unit);

@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.bounds;
 
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
@@ -19,6 +21,12 @@ public final class CheckTable {
 
   /** The user's kernels. */
   public final List<String> kernels;
+
+  /** The kernels whose local and global memory debug mode watches. It is filled before the build ends. */
+  public final Map<String, Shadows.Plan> shadows = new HashMap<>();
+
+  private static final long LARGEST_GRANULE = 16;
+  private long sharedSizes;
 
   /** The sites and the names, by their numbers. The empty name stands for a null pointer. */
   private final List<Object> numbered = new ArrayList<>(List.of(""));
@@ -51,8 +59,32 @@ public final class CheckTable {
     return number(name);
   }
 
+  /** In debug mode, the number also tells the variable from all others. */
+  int name(Variable variable) {
+    return number(variable);
+  }
+
   public synchronized String name(int number) {
-    return (String) numbered.get(number);
+    return numbered.get(number) instanceof Variable variable ? variable.name() : (String) numbered.get(number);
+  }
+
+  /** Returns whether a name is that of an array or a pointer, so that an index means something. */
+  public synchronized boolean isIndexed(int number) {
+    return !(numbered.get(number) instanceof Variable variable) || Types.isAddress(variable.type());
+  }
+
+  /** Returns one more than the largest number so far. */
+  public synchronized int size() {
+    return numbered.size();
+  }
+
+  synchronized void noteShared(long bytes) {
+    sharedSizes |= bytes;
+  }
+
+  /** Returns the largest power of two that divides the size of each watched access. */
+  public synchronized long granule() {
+    return Long.lowestOneBit(sharedSizes | LARGEST_GRANULE);
   }
 
   synchronized void warn(Diagnostic warning) {

@@ -1,12 +1,10 @@
 package dev.sluice.internal.compiler.bounds;
 
 import static dev.sluice.internal.compiler.bounds.Guards.after;
-import static dev.sluice.internal.compiler.bounds.Guards.guarded;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -18,7 +16,6 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.bounds.Guards.Test;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
@@ -28,20 +25,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
- * Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent, and finds the
- * tests of each access.
+ * Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent.
  */
-final class CheckedBody extends Rewriter {
+final class CheckedBody extends Holding {
   /** A rewritten pointer, and its extent once it has been evaluated. */
-  private record Pointer(Expr value, Extent extent) {}
+  record Pointer(Expr value, Extent extent) {}
 
   private final BoundsChecks pass;
   private final Routine source;
@@ -60,13 +54,8 @@ final class CheckedBody extends Rewriter {
   private final List<Expr> buffers = new ArrayList<>();
   private List<Stmt> temporaries = new ArrayList<>();
 
-  /**
-   * The temporaries of one statement stand just before it, so that none seems to live across a
-   * barrier.
-   */
-  private List<Stmt> ofStatement = new ArrayList<>();
-
-  private int openBlocks;
+  private final CheckedCalls calls;
+ private int openBlocks;
   private final ObjectList objects;
 
   CheckedBody(BoundsChecks pass, Routine source) {
@@ -77,9 +66,10 @@ final class CheckedBody extends Rewriter {
     guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
     objects = new ObjectList(pass.objects);
+ calls = new CheckedCalls(this, guards, pass.shadows);
   }
 
-  private static boolean isData(Type type) {
+  static boolean isData(Type type) {
     return type.isPointer() && !ChannelCall.isConduit(type);
   }
 
@@ -92,7 +82,7 @@ final class CheckedBody extends Rewriter {
       if (isData(parameter.type()) && source.isKernel()) {
         Variable bytes = Variable.parameter(BoundsChecks.BYTES + i, Type.Scalar.ULONG);
         parameters.add(bytes);
-        Extent extent = new Extent(parameter.ref(), bytes.ref(), name(parameter.name()));
+        Extent extent = new Extent(parameter.ref(), bytes.ref(), name(parameter));
         if (modified.contains(parameter)) {
           track(parameter, extent);
         } else {
@@ -150,11 +140,15 @@ final class CheckedBody extends Rewriter {
         : List.of();
   }
 
-  private Expr name(String name) {
+  Expr name(String name) {
     return Expr.number(pass.table.name(name));
   }
 
-  private List<Variable> track(Variable pointer, Extent first) {
+  Expr name(Variable variable) {
+ return Expr.number(pass.table.name(variable));
+ }
+
+ private List<Variable> track(Variable pointer, Extent first) {
     List<Variable> own = Extent.shadows(pointer, Variable.Kind.AUTOMATIC);
     IntStream.range(0, own.size())
         .forEach(i -> temporaries.add(new Stmt.Declare(own.get(i), first.fitting(own).get(i))));
@@ -170,45 +164,23 @@ final class CheckedBody extends Rewriter {
             : null);
   }
 
-  private Variable temporary(Type type) {
-    Variable variable = Variable.automatic("sluice_held", Types.value(type));
-    ofStatement.add(new Stmt.Declare(variable, null));
-    return variable;
-  }
-
-  private Expr held(Expr value, Type type, List<Expr> steps) {
-    if ((Constants.value(value).isPresent() && !type.isPointer())
-        || (value instanceof Expr.Ref ref && fixed.containsKey(ref.variable()))) {
-      return value;
-    }
-    Variable variable = temporary(type);
-    steps.add(new Expr.Assign(Operator.ASSIGN, variable.ref(), value, value.at()));
-    return variable.ref();
+  @Override
+  Expr held(Expr value, Type type, List<Expr> steps) {
+    return value instanceof Expr.Ref ref && fixed.containsKey(ref.variable()) ? value : super.held(value, type, steps);
   }
 
   @Override
-  public Stmt stmt(Stmt stmt) {
-    List<Stmt> outer = ofStatement;
-    ofStatement = new ArrayList<>();
-    Stmt checked = checked(stmt);
-    List<Stmt> own = ofStatement;
-    ofStatement = outer;
-    return own.isEmpty() ? checked : Stmt.of(Generated.concat(own, List.of(checked)));
-  }
-
-  private Stmt checked(Stmt stmt) {
+  Stmt rewritten(Stmt stmt) {
     if (!(stmt instanceof Stmt.Declare declare)) {
       return stmt.map(this);
     }
     Variable variable = declare.variable();
-    if (!variable.isPerCall()) {
-      return stmt;
-    }
+    
     if (!isData(variable.type())
         || variable.type().space() == Space.LOCAL
         || escaping.contains(variable)
         || declare.initial() instanceof Expr.Braces) {
-      List<Stmt> listing = listed(variable);
+      List<Stmt> listing = Generated.concat(listed(variable), pass.shadows == null ? List.of() : pass.shadows.declared(variable));
       return listing.isEmpty()
           ? stmt.map(this)
           : Stmt.of(Generated.concat(List.of(stmt.map(this)), listing));
@@ -249,15 +221,15 @@ final class CheckedBody extends Rewriter {
       return new Expr.Unary(Operator.ADDRESS, place(address.operand()), address.at());
     }
     if (expr instanceof Expr.Call call) {
-      return pass.unit.isBuiltIn(call) ? builtIn(call) : withExtents(call);
+      return pass.unit.isBuiltIn(call) ? calls.checked(call) : withExtents(call);
     }
     Expr object = expr.written().orElse(expr);
     if (expr instanceof Expr.ValueQuery || ChannelCall.isConduit(Types.of(object))) {
       return expr instanceof Expr.ValueQuery ? expr : place(expr);
     }
-    return !Uses.isObject(object) || object instanceof Expr.Ref
-        ? expr.map(this)
-        : Types.of(object).isArray() ? place(object) : access(expr, object);
+    boolean isPlainVariable = object instanceof Expr.Ref ref && (pass.shadows == null || !pass.shadows.watches(ref.variable()));
+    return !Uses.isObject(object) || isPlainVariable ? expr.map(this)
+        : Types.of(object).isArray() ? place(object) : new CheckedAccess(this, pass, guards, safe, expr, object).checked();
   }
 
   private Expr assigned(Expr target, Pointer value) {
@@ -275,7 +247,7 @@ final class CheckedBody extends Rewriter {
         : lvalue.map(this);
   }
 
-  private Pointer pointer(Expr expr) {
+  Pointer pointer(Expr expr) {
     Position at = expr.at();
     if (Constants.isNull(expr)) {
       return new Pointer(expr, Extent.NULL);
@@ -333,7 +305,7 @@ final class CheckedBody extends Rewriter {
   }
 
   /** Rewrites the operands of an expression, one of which is ready. */
-  private Expr replaced(Expr whole, Expr operand, Expr ready) {
+  Expr replaced(Expr whole, Expr operand, Expr ready) {
     return whole.map(
         new Rewriter() {
           @Override
@@ -345,7 +317,7 @@ final class CheckedBody extends Rewriter {
   }
 
   /** Returns a pointer into the object of which an lvalue is a part. */
-  private Pointer inside(Expr lvalue, UnaryOperator<Expr> address) {
+  Pointer inside(Expr lvalue, UnaryOperator<Expr> address) {
     if (lvalue instanceof Expr.Ref ref && Layout.of(ref.variable().type()).isPresent()) {
       return new Pointer(
           address.apply(lvalue),
@@ -354,7 +326,7 @@ final class CheckedBody extends Rewriter {
                   ? ref
                   : new Expr.Unary(Operator.ADDRESS, ref, ref.at()),
               Expr.number(Layout.required(ref.variable().type(), ref.at()).size()),
-              name(ref.variable().name())));
+              name(ref.variable())));
     }
     if (lvalue instanceof Expr.Member member) {
       return inside(
@@ -381,7 +353,7 @@ final class CheckedBody extends Rewriter {
     return unknown(address.apply(place(lvalue)));
   }
 
-  private static Expr baseOf(Expr.Index index) {
+  static Expr baseOf(Expr.Index index) {
     return Types.isAddress(Types.of(index.index())) ? index.index() : index.base();
   }
 
@@ -501,176 +473,5 @@ final class CheckedBody extends Rewriter {
               : argument.extent.fitting(Extent.shadows(like, Variable.Kind.PARAMETER)));
     }
     return after(steps, call.with(call.name(), Generated.concat(arguments, extents)));
-  }
-
-  /**
-   * Returns an lvalue whose operands the steps have evaluated, and adds the tests that it needs.
-   */
-  private Expr path(Expr lvalue, boolean writes, List<Expr> steps, List<Test> tests) {
-    Position at = lvalue.at();
-    if (lvalue instanceof Expr.Member member) {
-      return new Expr.Member(path(member.base(), writes, steps, tests), member.name(), at);
-    }
-    if (lvalue instanceof Expr.Ref || !Uses.isObject(lvalue)) {
-      return expr(lvalue);
-    }
-    Expr base =
-        lvalue instanceof Expr.Index index ? baseOf(index) : ((Expr.Unary) lvalue).operand();
-    Expr given =
-        lvalue instanceof Expr.Index index
-            ? base.equals(index.base()) ? index.index() : index.base()
-            : Expr.number(0);
-    Type type = Types.of(base);
-    long length = BoundsChecks.checkedLength(base).orElse(-1);
-    if (length >= 0) {
-      Expr array = path(base, writes, steps, tests);
-      boolean isSafe = safe.isBelow(given, length);
-      Expr index =
-          isSafe && Uses.isArithmetic(given) ? given : held(expr(given), Type.Scalar.LONG, steps);
-      if (!isSafe) {
-        tests.add(
-            new Test(
-                Quote.expr(at, "sluice_below($0, $1)", index, length),
-                guards.note(
-                    at,
-                    writes,
-                    name(Printer.expr(base)),
-                    index,
-                    Expr.number(length),
-                    Expr.number(1))));
-      }
-      return new Expr.Index(array, index, at);
-    }
-    Pointer pointer = pointer(base);
-    if (!Types.isAddress(type)) {
-      return replaced(lvalue, base, pointer.value);
-    }
-    Expr start = held(pointer.value, type, steps);
-    Expr index = held(expr(given), Type.Scalar.LONG, steps);
-    tests.add(
-        guards.within(start, pointer.extent, index, Expr.number(1), type.pointee(), at, writes));
-    return new Expr.Index(start, index, at);
-  }
-
-  private Expr access(Expr whole, Expr object) {
-    List<Expr> steps = new ArrayList<>();
-    List<Test> tests = new ArrayList<>();
-    Expr place = path(object, whole.written().isPresent(), steps, tests);
-    Expr done =
-        whole instanceof Expr.Step step
-            ? new Expr.Step(step.op(), step.prefix(), place, step.at())
-            : place;
-    if (whole instanceof Expr.Assign assign) {
-      // The value may hold a barrier or a channel call, which must happen in any case.
-      Type type = Types.of(assign.op() == Operator.ASSIGN ? object : assign.value());
-      Expr value = expr(assign.value());
-      if (!tests.isEmpty()
-          && Layout.of(type).isPresent()
-          && (object.contains(node -> Uses.calls(node, name -> true))
-              || value.contains(
-                  node ->
-                      node instanceof Expr.Call
-                          || node instanceof Expr.Step
-                          || node instanceof Expr.Assign))) {
-        // It comes before the place, as it does without checks.
-        value = held(value, type, steps.subList(0, 0));
-      }
-      done = new Expr.Assign(assign.op(), place, value, assign.at());
-    }
-    return tests.isEmpty() && steps.isEmpty()
-        ? done
-        : guarded(steps, tests, done, Types.of(object));
-  }
-
-  private Expr builtIn(Expr.Call call) {
-    boolean copies = call.is(BuiltIn.Family.ASYNC_COPY);
-    boolean stores = call.is(BuiltIn.VSTORE) || call.is(BuiltIn.VSTORE_HALF);
-    boolean moves = stores || call.is(BuiltIn.VLOAD) || call.is(BuiltIn.VLOAD_HALF);
-    boolean touches =
-        moves
-            || copies
-            || call.builtIn().isAtomic()
-            || call.is(BuiltIn.Family.PURE)
-            || call.is(BuiltIn.Family.PIPE)
-            || call.is(BuiltIn.Family.CHANNEL);
-    List<Integer> pointers =
-        IntStream.range(0, call.arguments().size())
-            .boxed()
-            .filter(i -> touches && isData(Types.value(Types.of(call.argument(i)))))
-            .filter(
-                i ->
-                    moves
-                        || copies
-                        || !(call.argument(i) instanceof Expr.Unary address
-                            && address.operand() instanceof Expr.Ref))
-            .toList();
-    if (pointers.isEmpty()) {
-      return call.map(this);
-    }
-    List<Expr> steps = new ArrayList<>();
-    List<Expr> arguments = new ArrayList<>();
-    Map<Integer, Extent> extents = new HashMap<>();
-    for (int i = 0; i < call.arguments().size(); i++) {
-      Type type = Types.of(call.argument(i));
-      Pointer argument =
-          pointers.contains(i)
-              ? pointer(call.argument(i))
-              : new Pointer(expr(call.argument(i)), Extent.ANY);
-      extents.put(i, argument.extent);
-      arguments.add(
-          Layout.of(Types.value(type)).isPresent()
-                  && !ChannelCall.isConduit(type)
-                  && !(argument.value instanceof Expr.Name)
-              ? held(argument.value, type, steps)
-              : argument.value);
-    }
-    List<Test> tests = new ArrayList<>();
-    for (int i : pointers) {
-      Type element = Types.of(call.argument(i)).pointee();
-      int width = moves ? Builtins.width(call) : 1;
-      Expr index =
-          moves
-              ? Quote.expr(call.at(), "(ulong)$0 * $1", arguments.get(i - 1), Builtins.stride(call))
-              : Expr.number(0);
-      Expr count =
-          !copies
-              ? Expr.number(width)
-              : call.is(BuiltIn.ASYNC_WORK_GROUP_STRIDED_COPY) && element.space() == Space.GLOBAL
-                  ? Quote.expr(
-                      call.at(), "$0 ? ($0 - 1) * $1 + 1 : 0", arguments.get(2), arguments.get(3))
-                  : arguments.get(2);
-      boolean writes =
-          copies
-              ? i == 0
-              : moves ? stores : !call.is(BuiltIn.ATOMIC_LOAD) && !call.builtIn().sends();
-      tests.add(
-          guards.within(
-              arguments.get(i),
-              Objects.requireNonNull(extents.get(i)),
-              index,
-              count,
-              element,
-              call.at(),
-              writes));
-    }
-    if (copies) {
-      // All work-items must make the call, so a bad copy becomes an empty one.
-      arguments.set(2, guarded(List.of(), tests, arguments.get(2), Type.Scalar.SIZE_T));
-      return after(steps, call.with(call.name(), arguments));
-    }
-    boolean isVoid =
-        stores
-            || Stream.of(
-                    BuiltIn.ATOMIC_STORE,
-                    BuiltIn.ATOMIC_INIT,
-                    BuiltIn.ATOMIC_FLAG_CLEAR,
-                    BuiltIn.READ_PIPE_BLOCK,
-                    BuiltIn.WRITE_PIPE_BLOCK)
-                .anyMatch(call::is);
-    return guarded(
-        steps,
-        tests,
-        call.with(call.name(), arguments),
-        isVoid ? Type.Scalar.VOID : Types.of(call));
   }
 }

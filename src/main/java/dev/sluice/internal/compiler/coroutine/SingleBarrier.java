@@ -1,8 +1,11 @@
 package dev.sluice.internal.compiler.coroutine;
 
 import dev.sluice.internal.compiler.analysis.BarrierPlaces;
+import dev.sluice.internal.compiler.analysis.Convergence;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
@@ -10,7 +13,9 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.Finding;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -18,7 +23,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Leaves a kernel one barrier, at the end of one loop. PoCL turns the code between barriers into
@@ -49,9 +57,16 @@ public final class SingleBarrier extends Rewriter {
   private final Set<Variable> lasting = new HashSet<>();
 
   private final List<Stmt> declarations = new ArrayList<>();
-  private int sites;
+  /** The places of the old barriers, from the site 1 on. */
+  private final List<Position> sites = new ArrayList<>();
 
-  private SingleBarrier() {}
+  private final String meeting;
+  private final Predicate<Node> isBarrier;
+
+  private SingleBarrier(String meeting, Predicate<Node> isBarrier) {
+    this.meeting = meeting;
+    this.isBarrier = isBarrier;
+  }
 
   /**
    * Rewrites the kernels that {@link BarrierPlaces} doubts. Returns the same unit if there are
@@ -60,12 +75,31 @@ public final class SingleBarrier extends Rewriter {
   public static Unit apply(Unit source) {
     BarrierPlaces places = new BarrierPlaces(source);
     // The barriers inside a driver's own functions cannot be moved.
-    Set<String> doubtful =
-        source.kernels().stream()
-            .filter(places::areDoubtful)
-            .filter(kernel -> !source.reaches(kernel, BarrierPlaces::isCollective))
-            .map(Routine::name)
-            .collect(Collectors.toSet());
+    return rewritten(
+        source,
+        kernel -> places.areDoubtful(kernel) && !source.reaches(kernel, BarrierPlaces::isCollective),
+        (unit, kernel) -> new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier).kernel(unit, kernel, SingleBarrier::plainLoop));
+  }
+
+  /**
+   * Makes the kernels whose work-items may part report a barrier that not all of them reach. They all leave the loop when the first work-item has ended, so no driver sees them part. Sluice's own forms of channels, pipes and grid barriers check that themselves.
+   */
+  public static Unit checked(Unit source) {
+    Predicate<Node> isBarrier = node -> node instanceof Expr.Call call && call.builtIn().isBarrier();
+    Predicate<Node> isOtherwiseRun =
+        node ->
+            BarrierPlaces.isCollective(node)
+                || node instanceof Expr.Closure
+                || node.is(BuiltIn.GRID_BARRIER)
+                || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE, BuiltIn.Family.SUB_GROUP).anyMatch(node::is);
+    return rewritten(
+        source,
+        kernel -> source.reaches(kernel, isBarrier) && !source.reaches(kernel, isOtherwiseRun) && !Convergence.holds(source, kernel, isBarrier),
+        (unit, kernel) -> new SingleBarrier("sluice_compare", isBarrier).kernel(unit, kernel, SingleBarrier::checkedLoop));
+  }
+
+  private static Unit rewritten(Unit source, Predicate<Routine> wanted, BiFunction<Unit, Routine, Routine> rewrite) {
+    Set<String> doubtful = source.kernels().stream().filter(wanted).map(Routine::name).collect(Collectors.toSet());
     if (doubtful.isEmpty()) {
       return source;
     }
@@ -74,15 +108,14 @@ public final class SingleBarrier extends Rewriter {
     return unit.mapRoutines(
         routine ->
             doubtful.contains(routine.name()) && routine.definition() != null
-                ? new SingleBarrier().kernel(unit, routine)
+                ? rewrite.apply(unit, routine)
                 : routine);
   }
 
-  private Routine kernel(Unit unit, Routine kernel) {
+  private Routine kernel(Unit unit, Routine kernel, BiFunction<SingleBarrier, Stmt, Stmt> around) {
     Stmt.Block marked =
         Lifting.replace(
-            Lifting.inline(unit, kernel.body(), BarrierPlaces::isBarrier),
-            BarrierPlaces::isBarrier,
+            Lifting.inline(unit, kernel.body(), isBarrier), isBarrier,
             (call, out) -> {
               call.arguments().stream()
                   .filter(argument -> !Uses.isArithmetic(argument))
@@ -104,27 +137,58 @@ public final class SingleBarrier extends Rewriter {
           }
         });
     Stmt body = new Reentry(next, this::site, declare -> declare).block(block(marked));
-    Position at = Position.GENERATED;
     return Portability.withLocalsOutermost(
-        kernel.withBody(
-            Quote.stmt(
-                at,
-                """
-                $0 $1
-                do {
-                  if ($2 >= 0) { $3 $2 = -1; }
-                  sluice_meet: barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-                } while ($2 >= 0);
-                """,
-                Stmt.of(declarations),
-                new Stmt.Declare(next, Expr.number(0)),
-                next,
-                body)));
+        kernel.withBody(Stmt.of(Generated.concat(declarations, List.of(new Stmt.Declare(next, Expr.number(0)), around.apply(this, body))))));
+  }
+
+  private Stmt plainLoop(Stmt body) {
+    return Quote.stmt(
+        Position.GENERATED,
+        """
+        do {
+          if ($0 >= 0) { $1 $0 = -1; }
+          sluice_meet: barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        } while ($0 >= 0);
+        """,
+        next,
+        body);
+  }
+
+  /** The first work-item says where it stands, in two cells that take turns. */
+  private Stmt checkedLoop(Stmt body) {
+    Variable lone = Variable.automatic("sluice_lone", Type.Scalar.INT);
+    List<Stmt> reports = new ArrayList<>();
+    for (int i = 0; i < sites.size(); i++) {
+      Position at = sites.get(i);
+      reports.add(new Stmt.Evaluate(Finding.LONE_BARRIER.reportedIf(Quote.expr(at, "$0 == $1", lone, i + 1), Finding.site(at))));
+    }
+    return Quote.stmt(
+        Position.GENERATED,
+        """
+        __local int sluice_first[2];
+        int sluice_turn = 0, sluice_led;
+        $2
+        do {
+          if ($0 >= 0) { $1 $0 = -1; }
+          sluice_compare:
+          if (!(get_local_id(0) | get_local_id(1) | get_local_id(2))) sluice_first[sluice_turn & 1] = $0;
+          barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+          sluice_led = sluice_first[sluice_turn & 1];
+          sluice_turn ^= 1;
+          if ($0 != sluice_led && !$3) { $3 = $0 > 0 ? $0 : sluice_led; $0 = -1; }
+        } while (sluice_led >= 0);
+        $4
+        """,
+        next,
+        body,
+        new Stmt.Declare(lone, Expr.number(0)),
+        lone,
+        Stmt.of(reports));
   }
 
   private Stmt site(Stmt marker) {
-    return Quote.stmt(
-        marker.at(), "if (!$0) { $0 = $1; goto sluice_meet; } $0 = 0;", next, ++sites);
+    sites.add(marker.at());
+    return Quote.stmt(marker.at(), "if (!$0) { $0 = $1; goto " + meeting + "; } $0 = 0;", next, sites.size());
   }
 
   @Override
@@ -148,7 +212,7 @@ public final class SingleBarrier extends Rewriter {
       return Stmt.of(
           List.of(
               exit.value() == null ? Stmt.nothing() : new Stmt.Evaluate(exit.value()),
-              Quote.stmt(exit.at(), "$0 = -1; goto sluice_meet;", next)));
+              Quote.stmt(exit.at(), "$0 = -1; goto " + meeting + ";", next)));
     }
     if (!(original instanceof Stmt.Declare before) || !lasting.contains(before.variable())) {
       return stmt;

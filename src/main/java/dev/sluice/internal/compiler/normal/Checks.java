@@ -2,8 +2,10 @@ package dev.sluice.internal.compiler.normal;
 
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
+import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.bounds.Alignments;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -25,11 +27,13 @@ final class Checks {
   private final SymbolicRun run;
   private final Routine kernel;
   private final boolean isOn;
+ private final int alignmentInDoubt;
 
   Checks(SymbolicRun run, Routine kernel, boolean isOn) {
     this.run = run;
     this.kernel = kernel;
     this.isOn = isOn;
+ alignmentInDoubt = isOn ? Alignments.inDoubt(run.unit) : 1;
   }
 
   boolean isOn() {
@@ -65,6 +69,10 @@ final class Checks {
   void mark(Operand.Address address, int count, List<Limit> indexes, boolean writes, Position at) {
     if (!isOn || address.type().isArray()) {
       return;
+    }
+    if (!(address.region() instanceof Operand.Own)
+        && address.offset().trailingZeros < Integer.numberOfTrailingZeros(Math.min(Alignments.of(address.type()), alignmentInDoubt))) {
+      throw new Obstacle(at, "an access may be misaligned, and only the serial form checks that");
     }
     List<Value> item =
         IntStream.range(0, 3)

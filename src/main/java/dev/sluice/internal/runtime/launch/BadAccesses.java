@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
@@ -18,7 +19,6 @@ import dev.sluice.internal.order.Inspector;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
-import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -51,8 +51,8 @@ public final class BadAccesses implements Inspector {
   private static final int REACHES_FURTHER = 1 << 31;
 
   private final ShippedStruct record =
-      ShippedStruct.of(BoundsChecks.library(), "sluice_bad_access");
-  private final CheckTable table;
+      BoundsChecks.record();
+  final CheckTable table;
   private final Order order;
   private final HostWork hostWork;
 
@@ -295,36 +295,11 @@ public final class BadAccesses implements Inspector {
   Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
     long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());
-    int number = bytes.getInt(record.offset("site"));
-    if (number == 0) {
+    if (bytes.getInt(record.offset("site")) == 0) {
       return Optional.empty();
     }
     queue.store(memory, at, Scratch.bytes(record.bytes()));
     taken.addAndGet(memory.equals(common) ? 1 : 0);
-    CheckTable.Site site = table.site(number);
-    String name = table.name(bytes.getInt(record.offset("name")));
-    String item =
-        Stream.of("x", "y", "z")
-            .map(field -> String.valueOf(bytes.getLong(record.offset(field))))
-            .collect(Collectors.joining(", ", "(", ")"));
-    return Optional.of(
-        site.at()
-            .diagnostic(
-                Diagnostic.Severity.ERROR,
-                "'"
-                    + kernel
-                    + "' "
-                    + (site.writes() ? "writes" : "reads")
-                    + (name.isEmpty()
-                        ? " through a null pointer"
-                        : " '"
-                            + name
-                            + "' at the index "
-                            + bytes.getLong(record.offset("index"))
-                            + ", but its length is "
-                            + bytes.getLong(record.offset("elements")))
-                    + (site.knowsWorkItem() ? ", in the work-item " + item : ""),
-                "the access was left out; this is the first bad one that was seen")
-            .toString());
-  }
+    return Optional.of(new Report(kernel, table, record, bytes).message(Range.SINGLE));
+ }
 }

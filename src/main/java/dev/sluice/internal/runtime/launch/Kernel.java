@@ -7,6 +7,7 @@ import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.Shadows;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
@@ -157,8 +158,13 @@ public final class Kernel {
   }
 
   public boolean isHostDriven() {
-    return phased != null || hidden.contains(DeviceEnqueue.QUEUE);
-  }
+    return phased != null || hidden.contains(DeviceEnqueue.QUEUE) || hasShadow();
+ }
+
+ /** Returns whether debug mode watches its local and global memory. */
+ public boolean hasShadow() {
+ return hidden.contains(Shadows.BUFFER);
+ }
 
   public DeviceKernel compiled() {
     DeviceKernel kernel = compiled;
@@ -335,7 +341,7 @@ public final class Kernel {
     if (isStage()) {
       return range.grouped(1);
     }
-    return phased != null || hidden.contains(WorkGroupFunctions.SCRATCH)
+    return phased != null || hasShadow() || hidden.contains(WorkGroupFunctions.SCRATCH)
         ? range.grouped(Math.min(USUAL_GROUP, maxGroupSize()))
         : range;
   }

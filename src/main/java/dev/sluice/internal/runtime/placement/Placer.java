@@ -102,7 +102,7 @@ public final class Placer {
             processor.tuning,
             new Strategy.Demands(
                 oneWorkItem,
-                options.overrides().stagesAsWritten() ? "its races are being checked" : "",
+                options.keepsStagesAsWritten() ? "it is being debugged" : "",
                 outlasting));
     meanwhile =
         new Strategy(

@@ -7,6 +7,7 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Fallback;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,7 +38,7 @@ class HiddenPointersTest {
       """;
 
   private static void lower(String code, boolean checked) {
-    Options options = Options.of(Fallback.ALWAYS).withChecks(checked);
+    Options options = Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     SourceFile file =
         SourceFile.of(
             "stage.cl", STAGE.replace("CODE", code).replace("WAIT", "read_channel_intel(link)"));

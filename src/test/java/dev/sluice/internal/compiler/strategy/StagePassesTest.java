@@ -13,6 +13,7 @@ import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.facts.nest.Steps;
@@ -102,7 +103,7 @@ class StagePassesTest {
     Options options =
         Options.of(Fallback.ALWAYS)
             .withFlags(design.settings().options())
-            .withChecks(seed / 4 % 4 == 1)
+            .withScrutiny(seed / 4 % 4 == 1 ? Scrutiny.CHECKED : Scrutiny.NONE)
             .withOverrides(Overrides.NONE.withStagesAsWritten());
     forms =
         new Lowering(

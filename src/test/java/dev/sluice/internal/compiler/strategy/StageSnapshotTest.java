@@ -7,6 +7,7 @@ import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.type.Fallback;
@@ -20,7 +21,7 @@ class StageSnapshotTest {
       new StagePasses(DeviceModel.ofThreads(2, 1024, 1 << 20, 4096), StagePasses.Observer.NONE);
 
   static StageForms forms(SourceFile file, boolean checked) {
-    Options options = Options.of(Fallback.ALWAYS).withChecks(checked);
+    Options options = Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     return new Lowering(Source.read(file, options, Target.PLAIN), options, Target.PLAIN)
         .stageForms();
   }

@@ -1,0 +1,189 @@
+package dev.sluice.internal.compiler.bounds;
+
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Rewrites one read or write of memory for {@link BoundsChecks}. */
+final class CheckedAccess {
+  private final CheckedBody body;
+  private final BoundsChecks pass;
+  private final Guards guards;
+  private final SafeIndexes safe;
+
+  /** The access, and the lvalue that it reads or writes. */
+  private final Expr whole;
+
+  private final Expr object;
+  private final boolean writes;
+  private final List<Expr> steps = new ArrayList<>();
+  private final List<Guards.Test> tests = new ArrayList<>();
+
+  /** The object that the lvalue is a part of, if debug mode may watch that. */
+  private @Nullable Extent watched;
+
+  CheckedAccess(CheckedBody body, BoundsChecks pass, Guards guards, SafeIndexes safe, Expr whole, Expr object) {
+    this.body = body;
+    this.pass = pass;
+    this.guards = guards;
+    this.safe = safe;
+    this.whole = whole;
+    this.object = object;
+    writes = whole.written().isPresent();
+  }
+
+  Expr checked() {
+    Expr place = path(object);
+    Expr done =
+        whole instanceof Expr.Step step
+            ? new Expr.Step(step.op(), step.prefix(), place, step.at())
+            : place;
+    Expr stored = null;
+    if (whole instanceof Expr.Assign assign) {
+      Type type = Types.of(assign.op() == Operator.ASSIGN ? object : assign.value());
+      Expr value = isShift(assign) ? new CheckedAccess(body, pass, guards, safe, assign.value(), assign.value()).unwatched() : body.expr(assign.value());
+      // The value may hold a barrier or a channel call, which must happen in any case.
+      if (Layout.of(type).isPresent() && (watched != null || (!tests.isEmpty() && acts(value)))) {
+        // It comes before the place, as it does without checks.
+        Variable held = body.temporary(type);
+        steps.add(0, new Expr.Assign(Operator.ASSIGN, held.ref(), value, value.at()));
+        value = held.ref();
+        stored = assign.op() == Operator.ASSIGN ? value : null;
+      }
+      done = new Expr.Assign(assign.op(), place, value, assign.at());
+    }
+    return guarded(Guards.after(touch(place, stored), done));
+  }
+
+  private Expr unwatched() {
+    return guarded(path(object));
+  }
+
+  private Expr guarded(Expr done) {
+    return tests.isEmpty() && steps.isEmpty() ? done : Guards.guarded(steps, tests, done, Types.of(object));
+  }
+
+  private boolean acts(Expr value) {
+    return object.contains(node -> Uses.calls(node, name -> true))
+        || value.contains(
+            node -> node instanceof Expr.Call || node instanceof Expr.Step || node instanceof Expr.Assign);
+  }
+
+  /** A shift register moves its cells before they have all been written. */
+  private boolean isShift(Expr.Assign assign) {
+    return watched != null
+        && assign.op() == Operator.ASSIGN
+        && Uses.isObject(assign.value())
+        && !(assign.value() instanceof Expr.Ref)
+        && Uses.root(assign.value())
+            .filter(own -> own.type().space() != Space.LOCAL && Uses.root(object).equals(Optional.of(own)))
+            .isPresent();
+  }
+
+  private List<Expr> touch(Expr place, @Nullable Expr stored) {
+    Shadows shadows = pass.shadows;
+    Extent extent = watched;
+    if (shadows == null || extent == null) {
+      return List.of();
+    }
+    // A part of a vector has no address, and a store to it may write the whole.
+    Expr memory = place;
+    for (Expr base = baseOf(memory); base != null && Types.of(base).lanes() > 1; base = baseOf(memory)) {
+      memory = base;
+    }
+    Type type = Types.of(memory);
+    Position at = whole.at();
+    Set<Shadows.Mode> modes = EnumSet.of(writes ? Shadows.Mode.WRITES : Shadows.Mode.READS);
+    if (writes && !(whole instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN)) {
+      modes.add(Shadows.Mode.READS);
+    }
+    if (!writes && type.has("volatile")) {
+      modes.add(Shadows.Mode.ATOMIC);
+    }
+    boolean isShared = Uses.root(memory).map(own -> own.type().space() == Space.LOCAL).orElse(type.space() != Space.PRIVATE);
+    Expr offset =
+        memory instanceof Expr.Ref
+            ? Expr.number(0)
+            : Guards.offset(new Expr.Unary(Operator.ADDRESS, memory, at), extent, Expr.number(0), type, at);
+    return List.of(
+        shadows.touch(
+            new Shadows.Touch(extent.name(), offset, Expr.number(1), isShared ? type : type.in(Space.PRIVATE), modes),
+            guards.site(at, writes),
+            isShared && Types.same(type, Types.of(object)) && !Types.holdsPointer(type) ? stored : null,
+            at));
+  }
+
+  private static @Nullable Expr baseOf(Expr part) {
+    return part instanceof Expr.Member member ? member.base() : part instanceof Expr.Index index ? index.base() : null;
+  }
+
+  /** Returns an lvalue whose operands the steps have evaluated, and adds the tests that it needs. */
+  private Expr path(Expr lvalue) {
+    Position at = lvalue.at();
+    if (lvalue instanceof Expr.Member member) {
+      return new Expr.Member(path(member.base()), member.name(), at);
+    }
+    if (lvalue instanceof Expr.Ref ref) {
+      if (pass.shadows != null && pass.shadows.watches(ref.variable())) {
+        watched = body.inside(ref, UnaryOperator.identity()).extent();
+      }
+      return ref;
+    }
+    if (!Uses.isObject(lvalue)) {
+      return body.expr(lvalue);
+    }
+    Expr base = lvalue instanceof Expr.Index index ? CheckedBody.baseOf(index) : ((Expr.Unary) lvalue).operand();
+    Expr given =
+        lvalue instanceof Expr.Index index
+            ? base.equals(index.base()) ? index.index() : index.base()
+            : Expr.number(0);
+    OptionalLong length = BoundsChecks.checkedLength(base);
+    if (length.isPresent()) {
+      return element(base, given, length.getAsLong(), at);
+    }
+    Type type = Types.of(base);
+    CheckedBody.Pointer pointer = body.pointer(base);
+    if (!Types.isAddress(type)) {
+      return body.replaced(lvalue, base, pointer.value());
+    }
+    Expr start = body.held(pointer.value(), type, steps);
+    Expr index = body.held(body.expr(given), Type.Scalar.LONG, steps);
+    tests.addAll(guards.within(start, pointer.extent(), index, Expr.number(1), type.pointee(), at, writes));
+    if (pass.shadows != null && type.pointee().space() != Space.CONSTANT) {
+      watched = pointer.extent();
+    }
+    return new Expr.Index(start, index, at);
+  }
+
+  private Expr element(Expr base, Expr given, long length, Position at) {
+    Expr array = path(base);
+    boolean isSafe = safe.isBelow(given, length);
+    Expr index =
+        isSafe && Uses.isArithmetic(given) && (pass.shadows == null || given.variables().stream().noneMatch(pass.shadows::watches))
+            ? given
+            : body.held(body.expr(given), Type.Scalar.LONG, steps);
+    if (!isSafe) {
+      tests.add(
+          new Guards.Test(
+              Quote.expr(at, "sluice_below($0, $1)", index, length),
+              guards.note(at, writes, body.name(Printer.expr(base)), index, Expr.number(length), Expr.number(1))));
+    }
+    return new Expr.Index(array, index, at);
+  }
+}

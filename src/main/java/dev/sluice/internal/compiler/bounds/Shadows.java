@@ -1,0 +1,277 @@
+package dev.sluice.internal.compiler.bounds;
+
+import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Space;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.opencl2.SubGroups;
+import dev.sluice.internal.compiler.rewrite.Library;
+import dev.sluice.internal.compiler.rewrite.ShippedStruct;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.syntax.Quote;
+import dev.sluice.type.Diagnostic;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Says what debug mode watches in a program, and writes the calls of debug.cl that do so. */
+public final class Shadows {
+  /** The name of the hidden parameter with a launch's shadow. */
+  public static final String BUFFER = "sluice_shadow";
+
+  /** What an access does. Each is a bit, and a macro of debug.cl. */
+  enum Mode {
+    READS,
+    WRITES,
+    /** It races with no other of its kind. */
+    ATOMIC,
+    /** It races with nothing. */
+    UNORDERED,
+    /** It may read what nothing has written. */
+    QUIET
+  }
+
+  /**
+   * What the host must know to make a kernel's shadow.
+   *
+   * @param parameters the number of each parameter's name
+   * @param locals the bytes of each local variable, by the number of its name
+   * @param findsRaces whether only barriers order its work-items
+   * @param findsUnwritten whether all its writes are seen
+   */
+  public record Plan(
+      List<Integer> parameters,
+      Map<Integer, Long> locals,
+      boolean findsRaces,
+      boolean findsUnwritten) {}
+
+  private record Cells(long first, long count, int shift) {}
+
+  /** A private variable with more cells is not watched, as each work-item would need as many. */
+  private static final long MOST_CELLS = 1 << 16;
+
+  /** Leads to the state of the work-item. */
+  final Variable watch;
+
+  final Variable buffer = Variable.parameter(BUFFER, Type.globalPointer(Type.Scalar.VOID));
+  final Unit library;
+  private final Unit unit;
+  private final CheckTable table;
+  private final Map<Variable, Cells> privates = new LinkedHashMap<>();
+  private long privateCells;
+
+  /**
+   * @param followsAll whether the object of each pointer is known for certain
+   * @param hasLongAtomics whether the device can keep stamps
+   */
+  Shadows(Unit unit, CheckTable table, boolean followsAll, boolean hasLongAtomics) {
+    this.unit = unit;
+    this.table = table;
+    List<Routine> routines = unit.routines().stream().filter(BoundsChecks::isUsers).toList();
+    routines.forEach(routine -> findPrivates(routine, followsAll));
+    unit.kernels().stream()
+        .filter(BoundsChecks::isUsers)
+        .forEach(kernel -> plan(kernel, followsAll, hasLongAtomics));
+    library = library(privates.entrySet().stream().map(own -> "case " + table.name(own.getKey()) + ": return " + (own.getValue().first << 8 | (own.getValue().shift + 1)) + "u;").collect(Collectors.joining(" ")), privateCells, hasLongAtomics);
+    watch =
+        Variable.parameter(
+            "sluice_watching", new Type.Pointer(Library.type(library, "sluice_watch").in(Space.PRIVATE)));
+  }
+
+  private static Unit library(String places, long cells, boolean watchesShared) {
+    Map<String, String> macros = new HashMap<>();
+    Stream.of(Mode.values()).forEach(mode -> macros.put(mode.name(), "" + (1 << mode.ordinal())));
+    Stream.of(Finding.RACE, Finding.UNWRITTEN).forEach(own -> macros.put(own.name(), "" + own.bits()));
+    macros.put("PRIVATE_PLACES", places);
+    macros.put("PRIVATE_CELLS", "" + Math.max(1, cells));
+    macros.put("WATCHES_SHARED", watchesShared ? "1" : "0");
+    macros.put("RECORD_WORDS", "" + BoundsChecks.record().bytes() / Long.BYTES);
+    return Library.shipped("debug.cl", macros);
+  }
+
+  /** Returns the layout of a shadow's head. */
+  public static ShippedStruct head() {
+    return ShippedStruct.of(library("", 0, false), "sluice_shadow_head");
+  }
+
+  /** Returns whether debug mode can watch a program's memory. A block could not reach its state. */
+  static boolean canWatch(Unit unit) {
+    return unit.reaching(Expr.Closure.class::isInstance).isEmpty()
+        && unit.all(Stmt.Declare.class).stream()
+            .noneMatch(global -> global.contains(Expr.Closure.class::isInstance));
+  }
+
+  private static boolean isUsers(Variable variable) {
+    return !variable.name().startsWith("sluice_") && Layout.of(variable.type()).isPresent();
+  }
+
+  private void findPrivates(Routine routine, boolean followsAll) {
+    Set<Variable> escaping = Uses.escaping(routine.body());
+    for (Stmt.Declare declare : routine.body().all(Stmt.Declare.class)) {
+      Variable variable = declare.variable();
+      Type type = variable.type();
+      if (declare.initial() == null
+          && variable.isPerCall()
+          && type.space() != Space.LOCAL
+          && isUsers(variable)
+          && !Types.holdsPointer(type)
+          && (followsAll || !escaping.contains(variable))) {
+        long leaf = type.innermost().isStruct() ? 1 : Layout.required(type.innermost(), variable.at()).size();
+        int shift = Long.numberOfTrailingZeros(leaf / Math.max(1, Integer.highestOneBit(2 * type.innermost().lanes() - 1)));
+        long count = Layout.required(type, variable.at()).size() >> shift;
+        if (count > 0 && privateCells + count <= MOST_CELLS) {
+          privates.put(variable, new Cells(privateCells, count, shift));
+          privateCells += count;
+        }
+      }
+    }
+  }
+
+  /** Returns whether the host launches a kernel once, so that one shadow serves it. */
+  private boolean standsAlone(Routine kernel) {
+    Set<String> kernels = unit.kernels().stream().map(Routine::name).collect(Collectors.toSet());
+    return !unit.reaches(
+            kernel,
+            node ->
+                node.is(BuiltIn.Family.CHANNEL)
+                    || node.is(BuiltIn.Family.PIPE)
+                    || node.is(BuiltIn.GRID_BARRIER)
+                    || Uses.calls(node, kernels::contains))
+        && kernel.parameters().stream().noneMatch(own -> ChannelCall.isConduit(own.type()))
+        && !new ChannelGraph(unit).kernels().contains(kernel.name())
+        && !SubGroups.requiresSize(kernel)
+        && unit.reaching(node -> Uses.calls(node, kernel.name()::equals)).isEmpty();
+  }
+
+  /** Returns whether work-items may order their accesses by a call that is no barrier. */
+  private static boolean mayOrder(Node node) {
+    return node.is(BuiltIn.ATOMIC_XCHG)
+        || node.is(BuiltIn.ATOMIC_CMPXCHG)
+        || node.is(BuiltIn.SUB_GROUP_BARRIER)
+        || (node.is(BuiltIn.Family.C11_ATOMIC) && !((Expr.Call) node).name().startsWith("atomic_fetch"));
+  }
+
+  private void plan(Routine kernel, boolean followsAll, boolean hasLongAtomics) {
+    if (!hasLongAtomics || !standsAlone(kernel)) {
+      leaveOut(kernel, "its local and global memory", hasLongAtomics ? "it is not launched by itself in one piece" : "the device has no atomics of 64 bits");
+      return;
+    }
+    boolean findsRaces =
+        !unit.reaches(kernel, Shadows::mayOrder)
+            && !(unit.reaches(kernel, node -> node.is(BuiltIn.MEM_FENCE))
+                && unit.reaches(kernel, node -> node instanceof Expr.Call call && call.builtIn().isAtomic()));
+    if (!findsRaces) {
+      leaveOut(kernel, "its races", "its work-items may order themselves by atomics or in sub-groups");
+    }
+    Map<Integer, Long> locals = new LinkedHashMap<>();
+    unit.reachableFrom(kernel).stream()
+        .flatMap(routine -> Uses.declared(routine.body()).stream())
+        .filter(Shadows::isLocal)
+        .forEach(own -> locals.put(table.name(own), Layout.required(own.type(), own.at()).size()));
+    table.shadows.put(
+        kernel.name(),
+        new Plan(
+            kernel.parameters().stream().map(table::name).toList(),
+            locals,
+            findsRaces,
+            followsAll && !unit.reaches(kernel, this::writesUnseen)));
+  }
+
+  private boolean writesUnseen(Node node) {
+    return node.is(BuiltIn.SUB_GROUP_BLOCK_WRITE)
+        || (node instanceof Expr.Call call
+            && call.builtIn() == BuiltIn.NONE
+            && unit.isBuiltIn(call)
+            && call.arguments().stream().anyMatch(argument -> Types.isAddress(Types.of(argument))));
+  }
+
+  private void leaveOut(Routine kernel, String what, String why) {
+    table.warn(
+        kernel
+            .at()
+            .diagnostic(
+                Diagnostic.Severity.WARNING,
+                "debug mode does not watch " + what + " in '" + kernel.name() + "', as " + why));
+  }
+
+  private static boolean isLocal(Variable variable) {
+    return variable.type().space() == Space.LOCAL && isUsers(variable);
+  }
+
+  boolean watches(Variable variable) {
+    return privates.containsKey(variable) || isLocal(variable);
+  }
+
+  /** Returns what must follow the declaration of a variable. */
+  List<Stmt> declared(Variable variable) {
+    Cells cells = privates.get(variable);
+    return cells == null
+        ? List.of()
+        : List.of(
+            Quote.stmt(variable.at(), "sluice_declare($0, $1, $2);", watch, cells.first, cells.count));
+  }
+
+  /** Returns the start of a kernel, which makes the state of its work-item. */
+  Stmt start(String kernel, Variable slot, boolean namesWorkItem) {
+    Position at = Position.GENERATED;
+    Variable own = Variable.automatic("sluice_state", Library.type(library, "sluice_watch"));
+    return Stmt.of(
+        List.of(
+            new Stmt.Declare(own, null),
+            new Stmt.Declare(watch, new Expr.Unary(Operator.ADDRESS, own.ref(), at)),
+            Quote.stmt(at, "sluice_start_watch($0, $1, " + Guards.ids(namesWorkItem) + ");", watch, slot),
+            table.shadows.containsKey(kernel)
+                ? Quote.stmt(at, "sluice_watch_shared($0, $1);", watch, buffer)
+                : Stmt.nothing()));
+  }
+
+  /** Returns a barrier or a work-group function that begins a new epoch. */
+  Expr passing(Expr.Call call) {
+    Expr fences =
+        call.builtIn().isBarrier() && !call.arguments().isEmpty() && Uses.isArithmetic(call.argument(0))
+            ? call.argument(0)
+            : Quote.expr(call.at(), "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE");
+    return Quote.expr(call.at(), "sluice_pass_barrier($0, $1)", watch, fences);
+  }
+
+  /** An access that has passed its tests, to so many objects of a type from an offset in bytes. */
+  record Touch(Expr name, Expr offset, Expr count, Type type, Set<Mode> modes) {}
+
+  /** {@code stored} is a variable with the value of a plain store, if that is known. */
+  Expr touch(Touch touch, int site, @Nullable Expr stored, Position at) {
+    long size = Layout.of(touch.type).map(Layout::size).orElse(0L);
+    if (size > 0 && touch.type.space() != Space.PRIVATE && !touch.modes.contains(Mode.UNORDERED)) {
+      table.noteShared(size);
+    }
+    return Quote.expr(
+        at,
+        "sluice_touch($0, $1, $2, (ulong)$3 * $4, $5, $6, $7, $8)",
+        watch,
+        touch.name,
+        touch.offset,
+        touch.count,
+        size,
+        Math.max(1, size),
+        site,
+        touch.modes.stream().mapToInt(mode -> 1 << mode.ordinal()).sum(),
+        stored == null
+            ? Expr.number(0)
+            : Quote.expr(at, "sluice_hash(&$0, $1)", stored, touch.type.lanes() == 3 ? size / 4 * 3 : size));
+  }
+}
