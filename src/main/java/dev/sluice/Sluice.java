@@ -533,13 +533,18 @@ public final class Sluice implements AutoCloseable {
     }
 
     /**
-     * Makes kernels also report data races, reads of memory that nothing has written, and integer divisions by zero, each as a {@code KernelException}. It also logs the driver's build warnings. Kernels run many times slower.
+     * Makes kernels also report data races, reads of memory that nothing has written, and integer
+     * divisions by zero, each as a {@code KernelException}. It also logs the driver's build
+     * warnings. Kernels run many times slower.
      */
     public Builder debug() {
       return atLeast(Scrutiny.DEBUG);
     }
 
-    /** Does what {@link #debug} does, and also reports the first NaN or infinity that a kernel makes. */
+    /**
+     * Does what {@link #debug} does, and also reports the first NaN or infinity that a kernel
+     * makes.
+     */
     public Builder debugFinite() {
       return atLeast(Scrutiny.FINITE);
     }

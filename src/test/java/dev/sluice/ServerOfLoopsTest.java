@@ -158,6 +158,62 @@ class ServerOfLoopsTest extends OnDevice {
   }
 
   @Test
+  void aLoopThatWritesTheServersBufferComesBetweenTwoOthers() {
+    Command both = cl.sequence(send, take).repeat(100);
+    KernelCall count =
+        cl.programText("kernel void count(global int *x) { ++*x; }")
+            .build()
+            .kernel("count")
+            .args(gain);
+    cl.sequence(both, count.stoppable().repeat(3), both).launch();
+    assertThat(y.read()).containsExactly(100 * 6 + 100 * 15);
+  }
+
+  @Test
+  void aCallWaitsForAGainThatOtherChannelsBring() throws InterruptedException {
+    Program other =
+        cl.programText(
+                Driver.CHANNELS
+                    + """
+                    channel int c;
+                    kernel void put(int v) { write_channel_intel(c, v); }
+                    kernel void get(global int *y) { *y = read_channel_intel(c); }
+                    """)
+            .fallback(Fallback.ALWAYS)
+            .build();
+    Command both = cl.sequence(send, take);
+    cl.sequence(other.kernel("get").args(gain), both, cl.fill(gain, 7), both).launch();
+    // The later call must not lose patience.
+    Thread.sleep(100);
+    other.kernel("put").args(5).launch();
+    assertThat(y.read()).containsExactly(3 * 5 + 3 * 7);
+  }
+
+  @Test
+  void aServerWorksOffItsInputBeforeALaterWrite() {
+    Program program =
+        cl.programText(
+                Driver.CHANNELS
+                    + """
+                    channel int a, b;
+                    kernel void send(int n) { for (int i = 0; i < n; i++) write_channel_intel(a, 1); }
+                    kernel void serve(global const int *gain) { for (;;) { int v = read_channel_intel(a); write_channel_intel(b, v * *gain); } }
+                    kernel void take(global int *y, int n) { for (int i = 0; i < n; i++) *y += read_channel_intel(b); }
+                    """)
+            .fallback(Fallback.ALWAYS)
+            .build();
+    Command many = program.kernel("send").args(6000);
+    cl.sequence(
+            program.kernel("serve").args(gain),
+            many,
+            cl.fill(gain, 5),
+            many,
+            program.kernel("take").args(y, 12000))
+        .launch();
+    assertThat(y.read()).containsExactly(6000 * 2 + 6000 * 5);
+  }
+
+  @Test
   void aCancelOfALoopReachesTheServersBuffer() {
     Event writer = send.repeat(Long.MAX_VALUE).launch();
     take.repeat(5).launch().await();

@@ -113,7 +113,8 @@ final class LowerCommand extends Subcommand {
           "there is no pass '" + after + "'; the passes are " + String.join(", ", PASSES));
     }
     SourceFile file = SourceFile.read(source.mainOf(files));
-    Options options = source.options(where.fallback).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
+    Options options =
+        source.options(where.fallback).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));

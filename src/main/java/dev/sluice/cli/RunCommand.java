@@ -125,10 +125,15 @@ final class RunCommand extends Subcommand {
       description = "Checks each access to memory against the bounds of its buffer or array.")
   boolean checked;
 
-  @Option(names = "--debug", description = "Also reports races, reads of unwritten memory and divisions by zero, on any device.")
+  @Option(
+      names = "--debug",
+      description =
+          "Also reports races, reads of unwritten memory and divisions by zero, on any device.")
   boolean debug;
 
-  @Option(names = "--debug-finite", description = "As --debug, and reports the first NaN or infinity too.")
+  @Option(
+      names = "--debug-finite",
+      description = "As --debug, and reports the first NaN or infinity too.")
   boolean finite;
 
   private Path file = Path.of("");
@@ -258,8 +263,8 @@ final class RunCommand extends Subcommand {
   private Sluice.Builder builder() {
     Sluice.Builder builder = where.builder().timeout(timeout());
     builder = checked ? builder.checked() : builder;
- builder = debug ? builder.debug() : builder;
- builder = finite ? builder.debugFinite() : builder;
+    builder = debug ? builder.debug() : builder;
+    builder = finite ? builder.debugFinite() : builder;
     builder = races ? builder.device("oclgrind") : builder;
     builder = trace != null || profile || explain ? builder.profiling() : builder;
     try {

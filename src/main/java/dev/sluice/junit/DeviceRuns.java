@@ -29,7 +29,9 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
     OnEachDevice asked =
         AnnotationSupport.findAnnotation(context.getTestMethod(), OnEachDevice.class).orElseThrow();
     Sluice.Builder builder =
-        (asked.debug() ? Sluice.builder().debug() : asked.checked() ? Sluice.builder().checked() : Sluice.builder())
+        (asked.debug()
+                ? Sluice.builder().debug()
+                : asked.checked() ? Sluice.builder().checked() : Sluice.builder())
             .timeout(Duration.ofSeconds(asked.timeoutSeconds()));
     return devices(asked.value()).stream()
         .flatMap(

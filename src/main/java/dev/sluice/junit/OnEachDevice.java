@@ -44,6 +44,8 @@ public @interface OnEachDevice {
    */
   boolean checked() default false;
 
- /** Returns whether kernels run in debug mode, as with {@link dev.sluice.Sluice.Builder#debug()}. */
- boolean debug() default false;
+  /**
+   * Returns whether kernels run in debug mode, as with {@link dev.sluice.Sluice.Builder#debug()}.
+   */
+  boolean debug() default false;
 }

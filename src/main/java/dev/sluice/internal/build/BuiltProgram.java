@@ -44,7 +44,8 @@ public record BuiltProgram(
       Set.of(
           ProgramVariables.BUFFER,
           BoundsChecks.RECORDS,
-          BoundsChecks.SLOT, Shadows.BUFFER,
+          BoundsChecks.SLOT,
+          Shadows.BUFFER,
           ConstantTables.BUFFER,
           WorkGroupFunctions.SCRATCH,
           DeviceEnqueue.QUEUE);

@@ -62,12 +62,14 @@ public final class Lowering {
   }
 
   /** Shows the observer the tree after each pass, also after one that the program does not need. */
-  public Lowering(
-      Source source, Options given, Target target, BiConsumer<String, Unit> observer) {
+  public Lowering(Source source, Options given, Target target, BiConsumer<String, Unit> observer) {
     source.throwErrors();
     Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
     // Only a checked launch has a record in which an assertion can fail.
-    Options options = parsed.reaching(node -> node.is(BuiltIn.ASSERT)).isEmpty() ? given : given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED));
+    Options options =
+        parsed.reaching(node -> node.is(BuiltIn.ASSERT)).isEmpty()
+            ? given
+            : given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED));
     this.target = target;
     choices = new Choices(target, options, new Position(source.file(), 1, 1));
     Draft draft = new Draft(source.tokens(), parsed, options, target, choices);

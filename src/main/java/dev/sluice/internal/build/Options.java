@@ -37,7 +37,11 @@ public record Options(
         List.of(),
         List.of(),
         List.of(),
-        fallback, false, false, Scrutiny.NONE, false,
+        fallback,
+        false,
+        false,
+        Scrutiny.NONE,
+        false,
         Overrides.NONE);
   }
 

@@ -49,7 +49,7 @@ final class Passes {
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
           Pass.of("barrier-checks", Draft::addsChecks, SingleBarrier::checked),
- new Pass("bounds",  Draft::addsChecks, Passes::bounds),
+          new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
               draft -> draft.needs.features().contains(Feature.PROGRAM_VARIABLES),
@@ -124,7 +124,11 @@ final class Passes {
   }
 
   private static Unit bounds(Draft draft) {
-    BoundsChecks.Result result = BoundsChecks.lower(draft.unit, draft.options.scrutiny(), draft.target.extensions().contains("cl_khr_int64_base_atomics"));
+    BoundsChecks.Result result =
+        BoundsChecks.lower(
+            draft.unit,
+            draft.options.scrutiny(),
+            draft.target.extensions().contains("cl_khr_int64_base_atomics"));
     draft.checks = result.table();
     draft.beforeChecks = draft.unit;
     return result.unit();

@@ -40,7 +40,8 @@ public final class Blanks {
   void ended(Task task) {
     if (isUsed && task.subtasks == null) {
       for (Access access : task.accesses) {
-        if (access.mode().writes() && (!task.tellsItsWrites || task.failure != null || access.isGuessed())) {
+        if (access.mode().writes()
+            && (!task.tellsItsWrites || task.failure != null || access.isGuessed())) {
           remove(access);
         }
       }

@@ -14,7 +14,7 @@ final class Ledger {
   private final @Nullable Timeline timeline;
   private final Set<Task> unfinished = new LinkedHashSet<>();
   final Blanks blanks = new Blanks();
- private long submitted;
+  private long submitted;
   private int commands;
 
   /** There is a timeline under profiling. */
@@ -89,7 +89,7 @@ final class Ledger {
       timeline.add(task);
     }
     blanks.ended(task);
- task.state = Task.State.ENDED;
+    task.state = Task.State.ENDED;
     unfinished.remove(task);
     commands -= task.commands;
     task.waiting.forEach(lock::later);

@@ -5,6 +5,7 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -88,10 +89,10 @@ public final class Order {
   }
 
   public Blanks blanks() {
- return ledger.blanks;
- }
+    return ledger.blanks;
+  }
 
- public Deadline deadline() {
+  public Deadline deadline() {
     return Deadline.after(timeout);
   }
 
@@ -204,19 +205,17 @@ public final class Order {
   }
 
   /**
-   * Returns whether a held task will start once some work has ended, with no further command or
-   * input.
+   * Returns whether a task waits, directly or not, for one of some tasks or for a wanted kind of
+   * work.
    */
-  public boolean needsOnly(Task held, Predicate<Work> known) {
+  public boolean waitsFor(Task held, Collection<Task> tasks, Predicate<Work> wanted) {
     return lock.get(
         () ->
             Waiting.unfinishedBehind(held.predecessors).stream()
-                .noneMatch(
+                .anyMatch(
                     before ->
-                        (before.isChannelEnd
-                                || before.owner != null
-                                || (before.openEnded && !before.behindOpenEnded))
-                            && (before.work == null || !known.test(before.work))));
+                        tasks.contains(before)
+                            || (before.work != null && wanted.test(before.work))));
   }
 
   private void initialise(Task user) {

@@ -54,9 +54,9 @@ public final class Task {
 
   boolean behindOpenEnded;
 
- boolean tellsItsWrites;
+  boolean tellsItsWrites;
 
- /** Whether it may be the other end of a channel that an earlier task waits at. */
+  /** Whether it may be the other end of a channel that an earlier task waits at. */
   boolean isChannelEnd;
 
   /** The subtasks that it is one of, and those that it is the parent of. */
@@ -276,16 +276,16 @@ public final class Task {
   }
 
   /**
-   * Returns whether its own memory makes it wait for a command that is neither a loop nor a launch
-   * of its kernel. The caller holds the lock.
+   * Returns whether its own memory makes it wait for a command that is no launch of its kernel. The
+   * caller holds the lock.
    */
   public boolean followsOtherCommands() {
     return predecessors.stream()
         .anyMatch(
             before ->
-                before.subtasks == null
-                    && before.kernel != kernel
+                before.kernel != kernel
                     && before.accesses.stream()
+                        .filter(other -> other.mode() != Access.Mode.TURN)
                         .anyMatch(other -> accesses.stream().anyMatch(other::conflicts)));
   }
 

@@ -34,7 +34,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
 public final class Launcher {
@@ -130,8 +132,24 @@ public final class Launcher {
     }
     Set<Access> accesses = footprint.in(order);
     Map<LoadedProgram, List<Launch>> standing = new HashMap<>();
+    Set<Launch> servers = new HashSet<>();
     streams.forEach(
-        (program, calls) -> standing.put(program, program.standingFor(calls, accesses)));
+        (program, calls) ->
+            calls.forEach(
+                members ->
+                    program.withServers(members).stream()
+                        .skip(members.size())
+                        .forEach(servers::add)));
+    Predicate<Launch> sharesMemory =
+        server ->
+            Stream.concat(
+                    accesses.stream(),
+                    servers.stream()
+                        .filter(other -> !other.equals(server))
+                        .flatMap(other -> other.accesses().stream()))
+                .anyMatch(other -> server.accesses().stream().anyMatch(other::conflicts));
+    streams.forEach(
+        (program, calls) -> standing.put(program, program.standingFor(calls, sharesMemory)));
     boolean open = false;
     for (Map.Entry<LoadedProgram, List<List<Launch>>> stream : streams.entrySet()) {
       for (List<Launch> members : stream.getValue()) {
@@ -280,9 +298,9 @@ public final class Launcher {
   private Task alone(Launch launch) {
     Kernel kernel = launch.kernel();
     if (kernel.hasShadow()) {
- return order.submit(DebugRun.task(launch, hostWork));
- }
- if (kernel.isHostDriven()) {
+      return order.submit(DebugRun.task(launch, hostWork));
+    }
+    if (kernel.isHostDriven()) {
       return hostDriven(List.of(launch));
     }
     return order.submit(launch.task());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.runtime.hosted.SplitRuns;
@@ -24,9 +23,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -77,8 +76,8 @@ public final class LoadedProgram {
   }
 
   /** Returns the endless kernels that need only one launch to serve a loop over some calls. */
-  List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
-    return scheduler == null ? List.of() : scheduler.standingFor(calls, used);
+  List<Launch> standingFor(List<List<Launch>> calls, Predicate<Launch> sharesMemory) {
+    return scheduler == null ? List.of() : scheduler.standingFor(calls, sharesMemory);
   }
 
   /** Says that a loop will make these calls of channel kernels, with those endless ones. */

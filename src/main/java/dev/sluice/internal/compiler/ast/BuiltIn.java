@@ -64,7 +64,7 @@ public enum BuiltIn {
   VSTORE_HALF(Family.OTHER, "vstorea?_half(2|3|4|8|16)?(_rt[eznp])?"),
   PREFETCH(Family.OTHER, "prefetch"),
   PRINTF(Family.OTHER, "printf"),
- ASSERT(Family.OTHER, "assert"),
+  ASSERT(Family.OTHER, "assert"),
   READ_IMAGEF(Family.READ_IMAGE, "read_imagef"),
   READ_IMAGEH(Family.READ_IMAGE, "read_imageh"),
   READ_IMAGEI(Family.READ_IMAGE, "read_imagei"),

@@ -115,7 +115,8 @@ public final class Builtins {
       case CONVERT -> type(call.name().split("_", -1)[1]).orElse(Type.UNKNOWN);
       case REINTERPRET -> type(call.name().substring("as_".length())).orElse(Type.UNKNOWN);
       case WRITE_CHANNEL_NB, ATOMIC_COMPARE_EXCHANGE, ATOMIC_FLAG_TEST_AND_SET -> Type.Scalar.BOOL;
-      case ASSERT, ATOMIC_INIT, ATOMIC_STORE, ATOMIC_FLAG_CLEAR, ATOMIC_WORK_ITEM_FENCE -> Type.Scalar.VOID;
+      case ASSERT, ATOMIC_INIT, ATOMIC_STORE, ATOMIC_FLAG_CLEAR, ATOMIC_WORK_ITEM_FENCE ->
+          Type.Scalar.VOID;
       case READ_IMAGEI -> new Type.Vector(Type.Scalar.INT, 4);
       case READ_IMAGEUI -> new Type.Vector(Type.Scalar.UINT, 4);
       case VLOAD_HALF -> Type.of(Type.Scalar.FLOAT, width(call));

@@ -132,14 +132,20 @@ public final class BoundsChecks {
     Result plain = first.lowered(library);
     boolean watches = scrutiny.includes(Scrutiny.DEBUG) && Shadows.canWatch(source);
     if (scrutiny.includes(Scrutiny.DEBUG) && !watches) {
-      LoggerFactory.getLogger(BoundsChecks.class).warn("debug mode finds no races or unwritten memory in a program with blocks");
+      LoggerFactory.getLogger(BoundsChecks.class)
+          .warn("debug mode finds no races or unwritten memory in a program with blocks");
     }
     if (!first.needsObjects && !watches) {
       return plain;
     }
     BoundsChecks second = new BoundsChecks(source, library, first.needsObjects);
     if (watches) {
-      second.shadows = new Shadows(source, second.table, !first.needsObjects && first.table.warnings().isEmpty(), hasLongAtomics);
+      second.shadows =
+          new Shadows(
+              source,
+              second.table,
+              !first.needsObjects && first.table.warnings().isEmpty(),
+              hasLongAtomics);
     }
     return second.lowered(library);
   }
@@ -154,7 +160,9 @@ public final class BoundsChecks {
   private Result lowered(Unit library) {
     Map<String, Stmt> lists = new HashMap<>();
     Unit checked =
-        unit.mapRoutines( routine -> { if (!isUsers(routine)
+        unit.mapRoutines(
+            routine -> {
+              if (!isUsers(routine)
                   || (routine.definition() == null && unit.routine(routine.name()).isEmpty())) {
                 return routine;
               }
@@ -167,7 +175,9 @@ public final class BoundsChecks {
             });
     Shadows own = shadows;
     if (own != null) {
-      checked = provided(checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)));
+      checked =
+          provided(
+              checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)));
       checked = Library.addFirst(HiddenParameter.pass(checked, own.buffer), own.library.items());
     }
     checked = HiddenParameter.pass(checked, slot);
@@ -293,7 +303,10 @@ public final class BoundsChecks {
     Unit noting =
         Rewriter.bottomUp(
                 expr ->
-                    expr instanceof Expr.Call call && call.name().equals(note.name()) && call.arguments().size() < note.parameters().size() ? call.with(
+                    expr instanceof Expr.Call call
+                            && call.name().equals(note.name())
+                            && call.arguments().size() < note.parameters().size()
+                        ? call.with(
                             call.name(), Generated.concat(List.of(records.ref()), call.arguments()))
                         : expr)
             .unit(unit);

@@ -22,7 +22,10 @@ public final class CheckTable {
   /** The user's kernels. */
   public final List<String> kernels;
 
-  /** The kernels whose local and global memory debug mode watches. It is filled before the build ends. */
+  /**
+   * The kernels whose local and global memory debug mode watches. It is filled before the build
+   * ends.
+   */
   public final Map<String, Shadows.Plan> shadows = new HashMap<>();
 
   private static final long LARGEST_GRANULE = 16;
@@ -65,7 +68,9 @@ public final class CheckTable {
   }
 
   public synchronized String name(int number) {
-    return numbered.get(number) instanceof Variable variable ? variable.name() : (String) numbered.get(number);
+    return numbered.get(number) instanceof Variable variable
+        ? variable.name()
+        : (String) numbered.get(number);
   }
 
   /** Returns whether a name is that of an array or a pointer, so that an index means something. */

@@ -38,7 +38,13 @@ final class CheckedAccess {
   /** The object that the lvalue is a part of, if debug mode may watch that. */
   private @Nullable Extent watched;
 
-  CheckedAccess(CheckedBody body, BoundsChecks pass, Guards guards, SafeIndexes safe, Expr whole, Expr object) {
+  CheckedAccess(
+      CheckedBody body,
+      BoundsChecks pass,
+      Guards guards,
+      SafeIndexes safe,
+      Expr whole,
+      Expr object) {
     this.body = body;
     this.pass = pass;
     this.guards = guards;
@@ -57,7 +63,11 @@ final class CheckedAccess {
     Expr stored = null;
     if (whole instanceof Expr.Assign assign) {
       Type type = Types.of(assign.op() == Operator.ASSIGN ? object : assign.value());
-      Expr value = isShift(assign) ? new CheckedAccess(body, pass, guards, safe, assign.value(), assign.value()).unwatched() : body.expr(assign.value());
+      Expr value =
+          isShift(assign)
+              ? new CheckedAccess(body, pass, guards, safe, assign.value(), assign.value())
+                  .unwatched()
+              : body.expr(assign.value());
       // The value may hold a barrier or a channel call, which must happen in any case.
       if (Layout.of(type).isPresent() && (watched != null || (!tests.isEmpty() && acts(value)))) {
         // It comes before the place, as it does without checks.
@@ -76,13 +86,18 @@ final class CheckedAccess {
   }
 
   private Expr guarded(Expr done) {
-    return tests.isEmpty() && steps.isEmpty() ? done : Guards.guarded(steps, tests, done, Types.of(object));
+    return tests.isEmpty() && steps.isEmpty()
+        ? done
+        : Guards.guarded(steps, tests, done, Types.of(object));
   }
 
   private boolean acts(Expr value) {
     return object.contains(node -> Uses.calls(node, name -> true))
         || value.contains(
-            node -> node instanceof Expr.Call || node instanceof Expr.Step || node instanceof Expr.Assign);
+            node ->
+                node instanceof Expr.Call
+                    || node instanceof Expr.Step
+                    || node instanceof Expr.Assign);
   }
 
   /** A shift register moves its cells before they have all been written. */
@@ -92,7 +107,9 @@ final class CheckedAccess {
         && Uses.isObject(assign.value())
         && !(assign.value() instanceof Expr.Ref)
         && Uses.root(assign.value())
-            .filter(own -> own.type().space() != Space.LOCAL && Uses.root(object).equals(Optional.of(own)))
+            .filter(
+                own ->
+                    own.type().space() != Space.LOCAL && Uses.root(object).equals(Optional.of(own)))
             .isPresent();
   }
 
@@ -104,7 +121,9 @@ final class CheckedAccess {
     }
     // A part of a vector has no address, and a store to it may write the whole.
     Expr memory = place;
-    for (Expr base = baseOf(memory); base != null && Types.of(base).lanes() > 1; base = baseOf(memory)) {
+    for (Expr base = baseOf(memory);
+        base != null && Types.of(base).lanes() > 1;
+        base = baseOf(memory)) {
       memory = base;
     }
     Type type = Types.of(memory);
@@ -116,24 +135,39 @@ final class CheckedAccess {
     if (!writes && type.has("volatile")) {
       modes.add(Shadows.Mode.ATOMIC);
     }
-    boolean isShared = Uses.root(memory).map(own -> own.type().space() == Space.LOCAL).orElse(type.space() != Space.PRIVATE);
+    boolean isShared =
+        Uses.root(memory)
+            .map(own -> own.type().space() == Space.LOCAL)
+            .orElse(type.space() != Space.PRIVATE);
     Expr offset =
         memory instanceof Expr.Ref
             ? Expr.number(0)
-            : Guards.offset(new Expr.Unary(Operator.ADDRESS, memory, at), extent, Expr.number(0), type, at);
+            : Guards.offset(
+                new Expr.Unary(Operator.ADDRESS, memory, at), extent, Expr.number(0), type, at);
     return List.of(
         shadows.touch(
-            new Shadows.Touch(extent.name(), offset, Expr.number(1), isShared ? type : type.in(Space.PRIVATE), modes),
+            new Shadows.Touch(
+                extent.name(),
+                offset,
+                Expr.number(1),
+                isShared ? type : type.in(Space.PRIVATE),
+                modes),
             guards.site(at, writes),
-            isShared && Types.same(type, Types.of(object)) && !Types.holdsPointer(type) ? stored : null,
+            isShared && Types.same(type, Types.of(object)) && !Types.holdsPointer(type)
+                ? stored
+                : null,
             at));
   }
 
   private static @Nullable Expr baseOf(Expr part) {
-    return part instanceof Expr.Member member ? member.base() : part instanceof Expr.Index index ? index.base() : null;
+    return part instanceof Expr.Member member
+        ? member.base()
+        : part instanceof Expr.Index index ? index.base() : null;
   }
 
-  /** Returns an lvalue whose operands the steps have evaluated, and adds the tests that it needs. */
+  /**
+   * Returns an lvalue whose operands the steps have evaluated, and adds the tests that it needs.
+   */
   private Expr path(Expr lvalue) {
     Position at = lvalue.at();
     if (lvalue instanceof Expr.Member member) {
@@ -148,7 +182,10 @@ final class CheckedAccess {
     if (!Uses.isObject(lvalue)) {
       return body.expr(lvalue);
     }
-    Expr base = lvalue instanceof Expr.Index index ? CheckedBody.baseOf(index) : ((Expr.Unary) lvalue).operand();
+    Expr base =
+        lvalue instanceof Expr.Index index
+            ? CheckedBody.baseOf(index)
+            : ((Expr.Unary) lvalue).operand();
     Expr given =
         lvalue instanceof Expr.Index index
             ? base.equals(index.base()) ? index.index() : index.base()
@@ -164,7 +201,8 @@ final class CheckedAccess {
     }
     Expr start = body.held(pointer.value(), type, steps);
     Expr index = body.held(body.expr(given), Type.Scalar.LONG, steps);
-    tests.addAll(guards.within(start, pointer.extent(), index, Expr.number(1), type.pointee(), at, writes));
+    tests.addAll(
+        guards.within(start, pointer.extent(), index, Expr.number(1), type.pointee(), at, writes));
     if (pass.shadows != null && type.pointee().space() != Space.CONSTANT) {
       watched = pointer.extent();
     }
@@ -175,14 +213,23 @@ final class CheckedAccess {
     Expr array = path(base);
     boolean isSafe = safe.isBelow(given, length);
     Expr index =
-        isSafe && Uses.isArithmetic(given) && (pass.shadows == null || given.variables().stream().noneMatch(pass.shadows::watches))
+        isSafe
+                && Uses.isArithmetic(given)
+                && (pass.shadows == null
+                    || given.variables().stream().noneMatch(pass.shadows::watches))
             ? given
             : body.held(body.expr(given), Type.Scalar.LONG, steps);
     if (!isSafe) {
       tests.add(
           new Guards.Test(
               Quote.expr(at, "sluice_below($0, $1)", index, length),
-              guards.note(at, writes, body.name(Printer.expr(base)), index, Expr.number(length), Expr.number(1))));
+              guards.note(
+                  at,
+                  writes,
+                  body.name(Printer.expr(base)),
+                  index,
+                  Expr.number(length),
+                  Expr.number(1))));
     }
     return new Expr.Index(array, index, at);
   }

@@ -30,9 +30,7 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/**
- * Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent.
- */
+/** Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent. */
 final class CheckedBody extends Holding {
   /** A rewritten pointer, and its extent once it has been evaluated. */
   record Pointer(Expr value, Extent extent) {}
@@ -55,7 +53,7 @@ final class CheckedBody extends Holding {
   private List<Stmt> temporaries = new ArrayList<>();
 
   private final CheckedCalls calls;
- private int openBlocks;
+  private int openBlocks;
   private final ObjectList objects;
 
   CheckedBody(BoundsChecks pass, Routine source) {
@@ -66,7 +64,7 @@ final class CheckedBody extends Holding {
     guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
     objects = new ObjectList(pass.objects);
- calls = new CheckedCalls(this, guards, pass.shadows);
+    calls = new CheckedCalls(this, guards, pass.shadows);
   }
 
   static boolean isData(Type type) {
@@ -145,10 +143,10 @@ final class CheckedBody extends Holding {
   }
 
   Expr name(Variable variable) {
- return Expr.number(pass.table.name(variable));
- }
+    return Expr.number(pass.table.name(variable));
+  }
 
- private List<Variable> track(Variable pointer, Extent first) {
+  private List<Variable> track(Variable pointer, Extent first) {
     List<Variable> own = Extent.shadows(pointer, Variable.Kind.AUTOMATIC);
     IntStream.range(0, own.size())
         .forEach(i -> temporaries.add(new Stmt.Declare(own.get(i), first.fitting(own).get(i))));
@@ -166,7 +164,9 @@ final class CheckedBody extends Holding {
 
   @Override
   Expr held(Expr value, Type type, List<Expr> steps) {
-    return value instanceof Expr.Ref ref && fixed.containsKey(ref.variable()) ? value : super.held(value, type, steps);
+    return value instanceof Expr.Ref ref && fixed.containsKey(ref.variable())
+        ? value
+        : super.held(value, type, steps);
   }
 
   @Override
@@ -175,12 +175,14 @@ final class CheckedBody extends Holding {
       return stmt.map(this);
     }
     Variable variable = declare.variable();
-    
+
     if (!isData(variable.type())
         || variable.type().space() == Space.LOCAL
         || escaping.contains(variable)
         || declare.initial() instanceof Expr.Braces) {
-      List<Stmt> listing = Generated.concat(listed(variable), pass.shadows == null ? List.of() : pass.shadows.declared(variable));
+      List<Stmt> listing =
+          Generated.concat(
+              listed(variable), pass.shadows == null ? List.of() : pass.shadows.declared(variable));
       return listing.isEmpty()
           ? stmt.map(this)
           : Stmt.of(Generated.concat(List.of(stmt.map(this)), listing));
@@ -227,9 +229,14 @@ final class CheckedBody extends Holding {
     if (expr instanceof Expr.ValueQuery || ChannelCall.isConduit(Types.of(object))) {
       return expr instanceof Expr.ValueQuery ? expr : place(expr);
     }
-    boolean isPlainVariable = object instanceof Expr.Ref ref && (pass.shadows == null || !pass.shadows.watches(ref.variable()));
-    return !Uses.isObject(object) || isPlainVariable ? expr.map(this)
-        : Types.of(object).isArray() ? place(object) : new CheckedAccess(this, pass, guards, safe, expr, object).checked();
+    boolean isPlainVariable =
+        object instanceof Expr.Ref ref
+            && (pass.shadows == null || !pass.shadows.watches(ref.variable()));
+    return !Uses.isObject(object) || isPlainVariable
+        ? expr.map(this)
+        : Types.of(object).isArray()
+            ? place(object)
+            : new CheckedAccess(this, pass, guards, safe, expr, object).checked();
   }
 
   private Expr assigned(Expr target, Pointer value) {

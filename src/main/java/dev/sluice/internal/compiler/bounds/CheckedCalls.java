@@ -35,7 +35,12 @@ final class CheckedCalls {
 
   /** The atomics that do not use what they replace. */
   private static final Set<BuiltIn> REPLACING =
-      EnumSet.of(BuiltIn.ATOMIC_XCHG, BuiltIn.ATOMIC_EXCHANGE, BuiltIn.ATOMIC_STORE, BuiltIn.ATOMIC_INIT, BuiltIn.ATOMIC_FLAG_CLEAR);
+      EnumSet.of(
+          BuiltIn.ATOMIC_XCHG,
+          BuiltIn.ATOMIC_EXCHANGE,
+          BuiltIn.ATOMIC_STORE,
+          BuiltIn.ATOMIC_INIT,
+          BuiltIn.ATOMIC_FLAG_CLEAR);
 
   private final CheckedBody body;
   private final Guards guards;
@@ -57,7 +62,8 @@ final class CheckedCalls {
     }
     if (call.is(BuiltIn.ASSERT)) {
       if (call.arguments().size() != 1 || Types.of(call.argument(0)).lanes() > 1) {
-        throw at.error("assert takes one condition that is no vector", "for a vector, write assert(all(...))");
+        throw at.error(
+            "assert takes one condition that is no vector", "for a vector, write assert(all(...))");
       }
       return body.expr(
           Finding.ASSERTION.reportedIf(Quote.expr(at, "!$0", call.argument(0)), Finding.site(at)));
@@ -73,8 +79,12 @@ final class CheckedCalls {
   /** All work-items must make the call, so one for too many events waits for those that exist. */
   private Expr waiting(Expr.Call call) {
     Expr list = call.argument(1);
-    Expr first = list instanceof Expr.Unary address && address.op() == Operator.ADDRESS ? address.operand() : list;
-    OptionalLong skipped = first instanceof Expr.Index index ? Constants.value(index.index()) : OptionalLong.of(0);
+    Expr first =
+        list instanceof Expr.Unary address && address.op() == Operator.ADDRESS
+            ? address.operand()
+            : list;
+    OptionalLong skipped =
+        first instanceof Expr.Index index ? Constants.value(index.index()) : OptionalLong.of(0);
     Expr whole = first instanceof Expr.Index index ? index.base() : first;
     Type type = Types.of(whole);
     if (!(whole instanceof Expr.Ref ref) || type.isPointer() || skipped.isEmpty()) {
@@ -152,7 +162,9 @@ final class CheckedCalls {
     if (call.is(BuiltIn.Family.ASYNC_COPY)) {
       // All work-items must make the call, so a bad copy becomes an empty one.
       arguments.set(
-          2, Guards.guarded(List.of(), tests, Guards.after(touches, arguments.get(2)), Type.Scalar.SIZE_T));
+          2,
+          Guards.guarded(
+              List.of(), tests, Guards.after(touches, arguments.get(2)), Type.Scalar.SIZE_T));
       return Guards.after(steps, call.with(call.name(), arguments));
     }
     return Guards.guarded(
@@ -163,7 +175,12 @@ final class CheckedCalls {
   }
 
   private void access(
-      Expr.Call call, List<Expr> arguments, int i, Extent extent, List<Guards.Test> tests, List<Expr> touches) {
+      Expr.Call call,
+      List<Expr> arguments,
+      int i,
+      Extent extent,
+      List<Guards.Test> tests,
+      List<Expr> touches) {
     Position at = call.at();
     boolean copies = call.is(BuiltIn.Family.ASYNC_COPY);
     Type element = Types.of(call.argument(i)).pointee();
@@ -193,7 +210,11 @@ final class CheckedCalls {
       touches.add(
           shadows.touch(
               new Shadows.Touch(
-                  extent.name(), Guards.offset(arguments.get(i), extent, index, element, at), count, element, modes),
+                  extent.name(),
+                  Guards.offset(arguments.get(i), extent, index, element, at),
+                  count,
+                  element,
+                  modes),
               guards.site(at, writes),
               null,
               at));

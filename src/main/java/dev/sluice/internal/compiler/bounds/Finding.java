@@ -7,7 +7,9 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
 
-/** What a record of checked mode tells of. Its ordinal stands in the top byte of the record's name. */
+/**
+ * What a record of checked mode tells of. Its ordinal stands in the top byte of the record's name.
+ */
 public enum Finding {
   OUT_OF_BOUNDS,
   MISALIGNED,

@@ -45,18 +45,34 @@ final class Guards {
   }
 
   Expr note(Position at, boolean writes, Expr name, Expr offset, Expr bytes, Expr size) {
-    return Quote.expr(at, "sluice_note($0, $1, $2, $3, $4, $5, " + ids(namesWorkItem) + ")", pass.slot, site(at, writes), name, offset, bytes, size);
+    return Quote.expr(
+        at,
+        "sluice_note($0, $1, $2, $3, $4, $5, " + ids(namesWorkItem) + ")",
+        pass.slot,
+        site(at, writes),
+        name,
+        offset,
+        bytes,
+        size);
   }
 
   /** Returns the call that notes a {@link Finding} which concerns no memory. */
   Expr report(Expr site, Expr finding) {
-    return Quote.expr(site.at(), "sluice_note($0, $1, $2, 0, 0, 1, " + ids(namesWorkItem) + ")", pass.slot, site, finding);
+    return Quote.expr(
+        site.at(),
+        "sluice_note($0, $1, $2, 0, 0, 1, " + ids(namesWorkItem) + ")",
+        pass.slot,
+        site,
+        finding);
   }
 
   private static Expr size(Type element, Position at) {
     return Layout.of(element)
         .map(layout -> Expr.number(Math.max(1, layout.size())))
-        .orElse(element.isVoid() || element.equals(Type.UNKNOWN) ? Expr.number(1) : new Expr.TypeQuery(Operator.SIZE_OF, element.unqualified(), at));
+        .orElse(
+            element.isVoid() || element.equals(Type.UNKNOWN)
+                ? Expr.number(1)
+                : new Expr.TypeQuery(Operator.SIZE_OF, element.unqualified(), at));
   }
 
   /** Returns the bytes from the start of a pointer's extent to the element at an index. */
@@ -65,13 +81,26 @@ final class Guards {
         at,
         "(ulong)$0 - (ulong)$1 + (ulong)$2 * $3",
         pointer,
-        new Expr.Cast(new Type.Pointer(Type.Scalar.VOID.in(Types.of(pointer).pointee().space())), extent.start(), at),
+        new Expr.Cast(
+            new Type.Pointer(Type.Scalar.VOID.in(Types.of(pointer).pointee().space())),
+            extent.start(),
+            at),
         index,
         size(element, at));
   }
 
-  /** Returns the tests that so many elements, from an index on, are aligned and lie in a pointer's extent. */
-  List<Test> within(Expr pointer, Extent extent, Expr index, Expr count, Type element, Position at, boolean writes) {
+  /**
+   * Returns the tests that so many elements, from an index on, are aligned and lie in a pointer's
+   * extent.
+   */
+  List<Test> within(
+      Expr pointer,
+      Extent extent,
+      Expr index,
+      Expr count,
+      Type element,
+      Position at,
+      boolean writes) {
     Test inside = inside(pointer, extent, index, count, element, at, writes);
     int alignment = Math.min(Alignments.of(element), pass.alignmentInDoubt);
     boolean isGlobal = element.space() == Space.GLOBAL;
@@ -79,12 +108,21 @@ final class Guards {
       return List.of(inside);
     }
     // A compiler may give a variable the alignment that its accesses need.
-    Expr address = isGlobal ? Quote.expr(at, "(ulong)$0", pointer) : offset(pointer, extent, Expr.number(0), element, at);
+    Expr address =
+        isGlobal
+            ? Quote.expr(at, "(ulong)$0", pointer)
+            : offset(pointer, extent, Expr.number(0), element, at);
     return List.of(
         inside,
         new Test(
             Quote.expr(at, "sluice_aligned($0, $1)", address, alignment),
-            note(at, writes, Quote.expr(at, "$0 | $1", extent.name(), Finding.MISALIGNED.bits()), offset(pointer, extent, index, element, at), Expr.number(Alignments.of(element)), Expr.number(1))));
+            note(
+                at,
+                writes,
+                Quote.expr(at, "$0 | $1", extent.name(), Finding.MISALIGNED.bits()),
+                offset(pointer, extent, index, element, at),
+                Expr.number(Alignments.of(element)),
+                Expr.number(1))));
   }
 
   private static boolean isStart(Expr pointer, Extent extent) {
@@ -100,7 +138,7 @@ final class Guards {
       Position at,
       boolean writes) {
     Expr size = size(element, at);
- if (isStart(pointer, extent) && Constants.is(count, 1)) {
+    if (isStart(pointer, extent) && Constants.is(count, 1)) {
       return new Test(
           Quote.expr(at, "sluice_below($0, $1 / $2)", index, extent.bytes(), size),
           note(
@@ -112,7 +150,7 @@ final class Guards {
               size));
     }
     Expr offset = offset(pointer, extent, index, element, at);
- Expr worst =
+    Expr worst =
         Constants.is(count, 1)
             ? offset
             : Quote.expr(at, "(long)$0 < 0 ? $0 : $0 + ((ulong)$1 - 1) * $2", offset, count, size);

@@ -100,7 +100,8 @@ final class NonFinite extends Holding {
   }
 
   private static Expr isNan(Expr value) {
-    return Quote.expr(value.at(), Types.of(value).lanes() > 1 ? "any(isnan($0))" : "isnan($0)", value);
+    return Quote.expr(
+        value.at(), Types.of(value).lanes() > 1 ? "any(isnan($0))" : "isnan($0)", value);
   }
 
   private static Expr isFinite(Expr value) {

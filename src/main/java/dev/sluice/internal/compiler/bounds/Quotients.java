@@ -73,7 +73,9 @@ final class Quotients extends Holding {
         && Types.of((Expr) node).isIntegral()
         && Types.of(divisor).isIntegral()
         && Constants.value(divisor).orElse(0) == 0
-        && !(divisor instanceof Expr.VectorOf && Uses.isArithmetic(divisor) && divisor.variables().isEmpty());
+        && !(divisor instanceof Expr.VectorOf
+            && Uses.isArithmetic(divisor)
+            && divisor.variables().isEmpty());
   }
 
   /** Returns the variable that a statement does no more than to set. */
@@ -231,7 +233,8 @@ final class Quotients extends Holding {
     for (int i = 0; i < 3; i++) {
       Expr operand = call.argument(i);
       operands.add(
-          held(into(i < 2 ? sites.get(i) : carrier, () -> expr(operand)), Types.of(operand), steps));
+          held(
+              into(i < 2 ? sites.get(i) : carrier, () -> expr(operand)), Types.of(operand), steps));
     }
     steps.add(
         flow(Quote.expr(call.at(), "$0 ? $2 : $1", operands.get(2), sites.get(0), sites.get(1))));

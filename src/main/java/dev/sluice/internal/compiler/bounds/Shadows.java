@@ -88,16 +88,30 @@ public final class Shadows {
     unit.kernels().stream()
         .filter(BoundsChecks::isUsers)
         .forEach(kernel -> plan(kernel, followsAll, hasLongAtomics));
-    library = library(privates.entrySet().stream().map(own -> "case " + table.name(own.getKey()) + ": return " + (own.getValue().first << 8 | (own.getValue().shift + 1)) + "u;").collect(Collectors.joining(" ")), privateCells, hasLongAtomics);
+    library =
+        library(
+            privates.entrySet().stream()
+                .map(
+                    own ->
+                        "case "
+                            + table.name(own.getKey())
+                            + ": return "
+                            + (own.getValue().first << 8 | (own.getValue().shift + 1))
+                            + "u;")
+                .collect(Collectors.joining(" ")),
+            privateCells,
+            hasLongAtomics);
     watch =
         Variable.parameter(
-            "sluice_watching", new Type.Pointer(Library.type(library, "sluice_watch").in(Space.PRIVATE)));
+            "sluice_watching",
+            new Type.Pointer(Library.type(library, "sluice_watch").in(Space.PRIVATE)));
   }
 
   private static Unit library(String places, long cells, boolean watchesShared) {
     Map<String, String> macros = new HashMap<>();
     Stream.of(Mode.values()).forEach(mode -> macros.put(mode.name(), "" + (1 << mode.ordinal())));
-    Stream.of(Finding.RACE, Finding.UNWRITTEN).forEach(own -> macros.put(own.name(), "" + own.bits()));
+    Stream.of(Finding.RACE, Finding.UNWRITTEN)
+        .forEach(own -> macros.put(own.name(), "" + own.bits()));
     macros.put("PRIVATE_PLACES", places);
     macros.put("PRIVATE_CELLS", "" + Math.max(1, cells));
     macros.put("WATCHES_SHARED", watchesShared ? "1" : "0");
@@ -132,8 +146,13 @@ public final class Shadows {
           && isUsers(variable)
           && !Types.holdsPointer(type)
           && (followsAll || !escaping.contains(variable))) {
-        long leaf = type.innermost().isStruct() ? 1 : Layout.required(type.innermost(), variable.at()).size();
-        int shift = Long.numberOfTrailingZeros(leaf / Math.max(1, Integer.highestOneBit(2 * type.innermost().lanes() - 1)));
+        long leaf =
+            type.innermost().isStruct()
+                ? 1
+                : Layout.required(type.innermost(), variable.at()).size();
+        int shift =
+            Long.numberOfTrailingZeros(
+                leaf / Math.max(1, Integer.highestOneBit(2 * type.innermost().lanes() - 1)));
         long count = Layout.required(type, variable.at()).size() >> shift;
         if (count > 0 && privateCells + count <= MOST_CELLS) {
           privates.put(variable, new Cells(privateCells, count, shift));
@@ -164,20 +183,28 @@ public final class Shadows {
     return node.is(BuiltIn.ATOMIC_XCHG)
         || node.is(BuiltIn.ATOMIC_CMPXCHG)
         || node.is(BuiltIn.SUB_GROUP_BARRIER)
-        || (node.is(BuiltIn.Family.C11_ATOMIC) && !((Expr.Call) node).name().startsWith("atomic_fetch"));
+        || (node.is(BuiltIn.Family.C11_ATOMIC)
+            && !((Expr.Call) node).name().startsWith("atomic_fetch"));
   }
 
   private void plan(Routine kernel, boolean followsAll, boolean hasLongAtomics) {
     if (!hasLongAtomics || !standsAlone(kernel)) {
-      leaveOut(kernel, "its local and global memory", hasLongAtomics ? "it is not launched by itself in one piece" : "the device has no atomics of 64 bits");
+      leaveOut(
+          kernel,
+          "its local and global memory",
+          hasLongAtomics
+              ? "it is not launched by itself in one piece"
+              : "the device has no atomics of 64 bits");
       return;
     }
     boolean findsRaces =
         !unit.reaches(kernel, Shadows::mayOrder)
             && !(unit.reaches(kernel, node -> node.is(BuiltIn.MEM_FENCE))
-                && unit.reaches(kernel, node -> node instanceof Expr.Call call && call.builtIn().isAtomic()));
+                && unit.reaches(
+                    kernel, node -> node instanceof Expr.Call call && call.builtIn().isAtomic()));
     if (!findsRaces) {
-      leaveOut(kernel, "its races", "its work-items may order themselves by atomics or in sub-groups");
+      leaveOut(
+          kernel, "its races", "its work-items may order themselves by atomics or in sub-groups");
     }
     Map<Integer, Long> locals = new LinkedHashMap<>();
     unit.reachableFrom(kernel).stream()
@@ -224,7 +251,8 @@ public final class Shadows {
     return cells == null
         ? List.of()
         : List.of(
-            Quote.stmt(variable.at(), "sluice_declare($0, $1, $2);", watch, cells.first, cells.count));
+            Quote.stmt(
+                variable.at(), "sluice_declare($0, $1, $2);", watch, cells.first, cells.count));
   }
 
   /** Returns the start of a kernel, which makes the state of its work-item. */
@@ -235,7 +263,8 @@ public final class Shadows {
         List.of(
             new Stmt.Declare(own, null),
             new Stmt.Declare(watch, new Expr.Unary(Operator.ADDRESS, own.ref(), at)),
-            Quote.stmt(at, "sluice_start_watch($0, $1, " + Guards.ids(namesWorkItem) + ");", watch, slot),
+            Quote.stmt(
+                at, "sluice_start_watch($0, $1, " + Guards.ids(namesWorkItem) + ");", watch, slot),
             table.shadows.containsKey(kernel)
                 ? Quote.stmt(at, "sluice_watch_shared($0, $1);", watch, buffer)
                 : Stmt.nothing()));
@@ -244,7 +273,9 @@ public final class Shadows {
   /** Returns a barrier or a work-group function that begins a new epoch. */
   Expr passing(Expr.Call call) {
     Expr fences =
-        call.builtIn().isBarrier() && !call.arguments().isEmpty() && Uses.isArithmetic(call.argument(0))
+        call.builtIn().isBarrier()
+                && !call.arguments().isEmpty()
+                && Uses.isArithmetic(call.argument(0))
             ? call.argument(0)
             : Quote.expr(call.at(), "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE");
     return Quote.expr(call.at(), "sluice_pass_barrier($0, $1)", watch, fences);
@@ -272,6 +303,7 @@ public final class Shadows {
         touch.modes.stream().mapToInt(mode -> 1 << mode.ordinal()).sum(),
         stored == null
             ? Expr.number(0)
-            : Quote.expr(at, "sluice_hash(&$0, $1)", stored, touch.type.lanes() == 3 ? size / 4 * 3 : size));
+            : Quote.expr(
+                at, "sluice_hash(&$0, $1)", stored, touch.type.lanes() == 3 ? size / 4 * 3 : size));
   }
 }

@@ -57,6 +57,7 @@ public final class SingleBarrier extends Rewriter {
   private final Set<Variable> lasting = new HashSet<>();
 
   private final List<Stmt> declarations = new ArrayList<>();
+
   /** The places of the old barriers, from the site 1 on. */
   private final List<Position> sites = new ArrayList<>();
 
@@ -77,29 +78,43 @@ public final class SingleBarrier extends Rewriter {
     // The barriers inside a driver's own functions cannot be moved.
     return rewritten(
         source,
-        kernel -> places.areDoubtful(kernel) && !source.reaches(kernel, BarrierPlaces::isCollective),
-        (unit, kernel) -> new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier).kernel(unit, kernel, SingleBarrier::plainLoop));
+        kernel ->
+            places.areDoubtful(kernel) && !source.reaches(kernel, BarrierPlaces::isCollective),
+        (unit, kernel) ->
+            new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier)
+                .kernel(unit, kernel, SingleBarrier::plainLoop));
   }
 
   /**
-   * Makes the kernels whose work-items may part report a barrier that not all of them reach. They all leave the loop when the first work-item has ended, so no driver sees them part. Sluice's own forms of channels, pipes and grid barriers check that themselves.
+   * Makes the kernels whose work-items may part report a barrier that not all of them reach. They
+   * all leave the loop when the first work-item has ended, so no driver sees them part. Sluice's
+   * own forms of channels, pipes and grid barriers check that themselves.
    */
   public static Unit checked(Unit source) {
-    Predicate<Node> isBarrier = node -> node instanceof Expr.Call call && call.builtIn().isBarrier();
+    Predicate<Node> isBarrier =
+        node -> node instanceof Expr.Call call && call.builtIn().isBarrier();
     Predicate<Node> isOtherwiseRun =
         node ->
             BarrierPlaces.isCollective(node)
                 || node instanceof Expr.Closure
                 || node.is(BuiltIn.GRID_BARRIER)
-                || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE, BuiltIn.Family.SUB_GROUP).anyMatch(node::is);
+                || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE, BuiltIn.Family.SUB_GROUP)
+                    .anyMatch(node::is);
     return rewritten(
         source,
-        kernel -> source.reaches(kernel, isBarrier) && !source.reaches(kernel, isOtherwiseRun) && !Convergence.holds(source, kernel, isBarrier),
-        (unit, kernel) -> new SingleBarrier("sluice_compare", isBarrier).kernel(unit, kernel, SingleBarrier::checkedLoop));
+        kernel ->
+            source.reaches(kernel, isBarrier)
+                && !source.reaches(kernel, isOtherwiseRun)
+                && !Convergence.holds(source, kernel, isBarrier),
+        (unit, kernel) ->
+            new SingleBarrier("sluice_compare", isBarrier)
+                .kernel(unit, kernel, SingleBarrier::checkedLoop));
   }
 
-  private static Unit rewritten(Unit source, Predicate<Routine> wanted, BiFunction<Unit, Routine, Routine> rewrite) {
-    Set<String> doubtful = source.kernels().stream().filter(wanted).map(Routine::name).collect(Collectors.toSet());
+  private static Unit rewritten(
+      Unit source, Predicate<Routine> wanted, BiFunction<Unit, Routine, Routine> rewrite) {
+    Set<String> doubtful =
+        source.kernels().stream().filter(wanted).map(Routine::name).collect(Collectors.toSet());
     if (doubtful.isEmpty()) {
       return source;
     }
@@ -115,7 +130,8 @@ public final class SingleBarrier extends Rewriter {
   private Routine kernel(Unit unit, Routine kernel, BiFunction<SingleBarrier, Stmt, Stmt> around) {
     Stmt.Block marked =
         Lifting.replace(
-            Lifting.inline(unit, kernel.body(), isBarrier), isBarrier,
+            Lifting.inline(unit, kernel.body(), isBarrier),
+            isBarrier,
             (call, out) -> {
               call.arguments().stream()
                   .filter(argument -> !Uses.isArithmetic(argument))
@@ -138,7 +154,11 @@ public final class SingleBarrier extends Rewriter {
         });
     Stmt body = new Reentry(next, this::site, declare -> declare).block(block(marked));
     return Portability.withLocalsOutermost(
-        kernel.withBody(Stmt.of(Generated.concat(declarations, List.of(new Stmt.Declare(next, Expr.number(0)), around.apply(this, body))))));
+        kernel.withBody(
+            Stmt.of(
+                Generated.concat(
+                    declarations,
+                    List.of(new Stmt.Declare(next, Expr.number(0)), around.apply(this, body))))));
   }
 
   private Stmt plainLoop(Stmt body) {
@@ -160,7 +180,10 @@ public final class SingleBarrier extends Rewriter {
     List<Stmt> reports = new ArrayList<>();
     for (int i = 0; i < sites.size(); i++) {
       Position at = sites.get(i);
-      reports.add(new Stmt.Evaluate(Finding.LONE_BARRIER.reportedIf(Quote.expr(at, "$0 == $1", lone, i + 1), Finding.site(at))));
+      reports.add(
+          new Stmt.Evaluate(
+              Finding.LONE_BARRIER.reportedIf(
+                  Quote.expr(at, "$0 == $1", lone, i + 1), Finding.site(at))));
     }
     return Quote.stmt(
         Position.GENERATED,
@@ -188,7 +211,8 @@ public final class SingleBarrier extends Rewriter {
 
   private Stmt site(Stmt marker) {
     sites.add(marker.at());
-    return Quote.stmt(marker.at(), "if (!$0) { $0 = $1; goto " + meeting + "; } $0 = 0;", next, sites.size());
+    return Quote.stmt(
+        marker.at(), "if (!$0) { $0 = $1; goto " + meeting + "; } $0 = 0;", next, sites.size());
   }
 
   @Override

@@ -27,13 +27,13 @@ final class Checks {
   private final SymbolicRun run;
   private final Routine kernel;
   private final boolean isOn;
- private final int alignmentInDoubt;
+  private final int alignmentInDoubt;
 
   Checks(SymbolicRun run, Routine kernel, boolean isOn) {
     this.run = run;
     this.kernel = kernel;
     this.isOn = isOn;
- alignmentInDoubt = isOn ? Alignments.inDoubt(run.unit) : 1;
+    alignmentInDoubt = isOn ? Alignments.inDoubt(run.unit) : 1;
   }
 
   boolean isOn() {
@@ -71,7 +71,9 @@ final class Checks {
       return;
     }
     if (!(address.region() instanceof Operand.Own)
-        && address.offset().trailingZeros < Integer.numberOfTrailingZeros(Math.min(Alignments.of(address.type()), alignmentInDoubt))) {
+        && address.offset().trailingZeros
+            < Integer.numberOfTrailingZeros(
+                Math.min(Alignments.of(address.type()), alignmentInDoubt))) {
       throw new Obstacle(at, "an access may be misaligned, and only the serial form checks that");
     }
     List<Value> item =

@@ -50,8 +50,7 @@ public final class BadAccesses implements Inspector {
   /** See bounds.cl. */
   private static final int REACHES_FURTHER = 1 << 31;
 
-  private final ShippedStruct record =
-      BoundsChecks.record();
+  private final ShippedStruct record = BoundsChecks.record();
   final CheckTable table;
   private final Order order;
   private final HostWork hostWork;
@@ -301,5 +300,5 @@ public final class BadAccesses implements Inspector {
     queue.store(memory, at, Scratch.bytes(record.bytes()));
     taken.addAndGet(memory.equals(common) ? 1 : 0);
     return Optional.of(new Report(kernel, table, record, bytes).message(Range.SINGLE));
- }
+  }
 }

@@ -58,7 +58,9 @@ public final class DebugRun {
     head = Scratch.bytes(HEAD.bytes() + (long) Long.BYTES * table.size());
     shift =
         Long.numberOfTrailingZeros(
-            buffers().mapToLong(i -> regionOf(i).offset()).reduce(table.granule(), (a, b) -> a | b));
+            buffers()
+                .mapToLong(i -> regionOf(i).offset())
+                .reduce(table.granule(), (a, b) -> a | b));
   }
 
   public static Task task(Launch launch, HostWork hostWork) {
@@ -67,7 +69,9 @@ public final class DebugRun {
             hostWork.run(
                 scratch ->
                     BadAccesses.around(
-                        List.of(launch), scratch.queue(), own -> new DebugRun(own.get(0)).run(scratch)));
+                        List.of(launch),
+                        scratch.queue(),
+                        own -> new DebugRun(own.get(0)).run(scratch)));
     return new Task(launch.kernel().taskName, launch.accesses(), work).tellingItsWrites();
   }
 
@@ -90,19 +94,33 @@ public final class DebugRun {
     head.putLong(HEAD.bytes() + Long.BYTES * name, cell << 2 | (isLocal ? 3 : 1));
   }
 
-  /** Arguments in one buffer share their cells. One that is only read needs none, unless it is blank. */
+  /**
+   * Arguments in one buffer share their cells. One that is only read needs none, unless it is
+   * blank.
+   */
   private void placeBuffers() {
     Map<Allocation, List<Integer>> sharing =
         buffers().boxed().collect(Collectors.groupingBy(i -> regionOf(i).allocation()));
     sharing.forEach(
         (allocation, arguments) -> {
           long from = arguments.stream().mapToLong(i -> regionOf(i).offset()).min().orElseThrow();
-          long to = arguments.stream().mapToLong(i -> regionOf(i).offset() + regionOf(i).bytes()).max().orElseThrow();
+          long to =
+              arguments.stream()
+                  .mapToLong(i -> regionOf(i).offset() + regionOf(i).bytes())
+                  .max()
+                  .orElseThrow();
           Region region = new Region(allocation, from, to - from);
-          BitSet unwritten = plan.findsUnwritten() ? blanks.in(region.access(Access.Mode.READ)) : new BitSet();
-          if (!unwritten.isEmpty() || arguments.stream().anyMatch(i -> launch.parameter(i).writes())) {
+          BitSet unwritten =
+              plan.findsUnwritten() ? blanks.in(region.access(Access.Mode.READ)) : new BitSet();
+          if (!unwritten.isEmpty()
+              || arguments.stream().anyMatch(i -> launch.parameter(i).writes())) {
             spans.add(new Span(region, cells, unwritten));
-            arguments.forEach(i -> place(plan.parameters().get(i), cells + ((regionOf(i).offset() - from) >> shift), false));
+            arguments.forEach(
+                i ->
+                    place(
+                        plan.parameters().get(i),
+                        cells + ((regionOf(i).offset() - from) >> shift),
+                        false));
             cells += cellsOf(region.bytes());
           }
         });
@@ -112,7 +130,8 @@ public final class DebugRun {
   private long placeLocals() {
     Map<Integer, Long> locals = new LinkedHashMap<>(plan.locals());
     for (int i = 0; i < launch.arguments().size(); i++) {
-      if (launch.arguments().get(i) instanceof Argument.Value value && value.value() instanceof KernelValue.Local piece) {
+      if (launch.arguments().get(i) instanceof Argument.Value value
+          && value.value() instanceof KernelValue.Local piece) {
         locals.put(plan.parameters().get(i), piece.bytes());
       }
     }
@@ -134,25 +153,47 @@ public final class DebugRun {
             .reduce(1, (a, b) -> a * b);
     cells += groups * ofGroup;
     long flags = head.capacity() + cells * STAMP_BYTES;
-    if (flags + cells > launch.kernel().context.device().maxBufferBytes() || groups * range.groupItems() > MOST_ITEMS) {
+    if (flags + cells > launch.kernel().context.device().maxBufferBytes()
+        || groups * range.groupItems() > MOST_ITEMS) {
       throw new KernelException(
-          "'" + launch.name() + "' is too large for debug mode, which takes " + MOST_ITEMS + " work-items and needs " + (flags + cells) + " bytes in one buffer; give it a smaller range or slices");
+          "'"
+              + launch.name()
+              + "' is too large for debug mode, which takes "
+              + MOST_ITEMS
+              + " work-items and needs "
+              + (flags + cells)
+              + " bytes in one buffer; give it a smaller range or slices");
     }
-    Map.of("shift", (long) shift, "cells", cells, "cells_of_a_group", ofGroup, "finds_races", plan.findsRaces() ? 1L : 0L, "names", (long) table.size())
+    Map.of(
+            "shift",
+            (long) shift,
+            "cells",
+            cells,
+            "cells_of_a_group",
+            ofGroup,
+            "finds_races",
+            plan.findsRaces() ? 1L : 0L,
+            "names",
+            (long) table.size())
         .forEach((field, value) -> head.putLong(HEAD.offset(field), value));
-    IntStream.range(0, 3).forEach(d -> head.putLong(HEAD.offset("group") + Long.BYTES * d, range.groupSize(d)));
+    IntStream.range(0, 3)
+        .forEach(d -> head.putLong(HEAD.offset("group") + Long.BYTES * d, range.groupSize(d)));
 
     CommandQueue queue = scratch.queue();
     Memory shadow = scratch.take(flags + cells);
     queue.zero(shadow, 0, flags + cells, CommandQueue.Link.NONE);
     queue.store(shadow, 0, head);
     if (plan.findsUnwritten() && cells > firstLocal) {
-      queue.fill(shadow, flags + firstLocal, cells - firstLocal, new byte[] {1}, CommandQueue.Link.NONE);
+      queue.fill(
+          shadow, flags + firstLocal, cells - firstLocal, new byte[] {1}, CommandQueue.Link.NONE);
     }
     List<Span> blank = spans.stream().filter(span -> !span.unwritten.isEmpty()).toList();
     blank.forEach(span -> queue.store(shadow, flags + span.first, flagsOf(span)));
     scratch.launch(launch.compiled(), launch.values(shadow), range);
-    blank.forEach(span -> noteWrites(span, queue.fetch(shadow, flags + span.first, (int) cellsOf(span.region.bytes()))));
+    blank.forEach(
+        span ->
+            noteWrites(
+                span, queue.fetch(shadow, flags + span.first, (int) cellsOf(span.region.bytes()))));
     if (!plan.findsUnwritten()) {
       launch.accesses().stream().filter(access -> access.mode().writes()).forEach(blanks::remove);
     }
@@ -184,7 +225,10 @@ public final class DebugRun {
       }
       if (to > from) {
         long start = (long) from << shift;
-        blanks.remove(span.region.part(start, Math.min((long) to << shift, span.region.bytes()) - start).access(Access.Mode.WRITE));
+        blanks.remove(
+            span.region
+                .part(start, Math.min((long) to << shift, span.region.bytes()) - start)
+                .access(Access.Mode.WRITE));
       }
     }
   }

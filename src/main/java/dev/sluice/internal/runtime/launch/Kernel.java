@@ -159,12 +159,12 @@ public final class Kernel {
 
   public boolean isHostDriven() {
     return phased != null || hidden.contains(DeviceEnqueue.QUEUE) || hasShadow();
- }
+  }
 
- /** Returns whether debug mode watches its local and global memory. */
- public boolean hasShadow() {
- return hidden.contains(Shadows.BUFFER);
- }
+  /** Returns whether debug mode watches its local and global memory. */
+  public boolean hasShadow() {
+    return hidden.contains(Shadows.BUFFER);
+  }
 
   public DeviceKernel compiled() {
     DeviceKernel kernel = compiled;

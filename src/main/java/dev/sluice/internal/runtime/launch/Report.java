@@ -36,25 +36,40 @@ final class Report {
     String object = table.name(Finding.numberOf(name));
     String verb = site.writes() ? "writes" : "reads";
     String element =
-        "'" + object + "'" + (table.isIndexed(Finding.numberOf(name)) ? " at the index " + index : "");
+        "'"
+            + object
+            + "'"
+            + (table.isIndexed(Finding.numberOf(name)) ? " at the index " + index : "");
     String leftOut = "the access was left out; this is the first bad one that was seen";
     return switch (Finding.of(name)) {
       case OUT_OF_BOUNDS ->
           error(
               object.isEmpty()
                   ? verb + " through a null pointer"
-                  : verb + " '" + object + "' at the index " + index + ", but its length is " + elements,
+                  : verb
+                      + " '"
+                      + object
+                      + "' at the index "
+                      + index
+                      + ", but its length is "
+                      + elements,
               leftOut);
       case MISALIGNED ->
           error(
-              verb + (object.isEmpty() ? " memory" : " '" + object + "' at the byte " + index) + " through a pointer that is not aligned to " + elements + " bytes",
+              verb
+                  + (object.isEmpty() ? " memory" : " '" + object + "' at the byte " + index)
+                  + " through a pointer that is not aligned to "
+                  + elements
+                  + " bytes",
               "vloadn and vstoren need only the alignment of one component",
               leftOut);
       case ASSERTION -> error("fails this assertion");
       case LONE_BARRIER ->
           error(
-              "has a barrier that only some work-items of a group reach, or that they reach unequally often",
-              "every work-item must reach it; put the condition around the reads and writes instead");
+              "has a barrier that only some work-items of a group reach, or that they reach"
+                  + " unequally often",
+              "every work-item must reach it; put the condition around the reads and writes"
+                  + " instead");
       case UNWRITTEN -> error("reads " + element + ", which nothing has written");
       case RACE -> error("has a data race: it " + verb + " " + element) + "\n" + otherAccess(range);
       case DIVISION_BY_ZERO -> error("divides an integer by zero, and uses the result");
@@ -67,7 +82,11 @@ final class Report {
     return site.at()
         .diagnostic(
             Diagnostic.Severity.ERROR,
-            "'" + kernel + "' " + what + (site.knowsWorkItem() ? ", in the work-item " + text(item) : ""),
+            "'"
+                + kernel
+                + "' "
+                + what
+                + (site.knowsWorkItem() ? ", in the work-item " + text(item) : ""),
             notes)
         .toString();
   }

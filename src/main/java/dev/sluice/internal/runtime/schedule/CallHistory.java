@@ -15,6 +15,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,11 +79,11 @@ final class CallHistory {
   }
 
   /**
-   * Returns the servers that can stand for a whole loop over some calls, which uses some memory.
-   * The others take their turns round by round: those that the loop launches itself, that use its
-   * memory, or that are placed with one of its pipelines.
+   * Returns the servers that can stand for a whole loop over some calls. The others take their
+   * turns round by round: those that the loop launches itself, that share memory with it or with
+   * its other servers, or that are placed with one of its pipelines.
    */
-  List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
+  List<Launch> standingFor(List<List<Launch>> calls, Predicate<Launch> sharesMemory) {
     Set<Launch> serving = new LinkedHashSet<>();
     Set<String> inRounds = new HashSet<>();
     for (List<Launch> members : calls) {
@@ -93,9 +94,7 @@ final class CallHistory {
     serving.removeIf(
         server ->
             !standing.contains(server)
-                && (inRounds.contains(server.name())
-                    || server.accesses().stream()
-                        .anyMatch(own -> used.stream().anyMatch(own::conflicts))));
+                && (inRounds.contains(server.name()) || sharesMemory.test(server)));
     return List.copyOf(serving);
   }
 

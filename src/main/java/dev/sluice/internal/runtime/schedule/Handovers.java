@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime.schedule;
 
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.order.Work;
+import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
@@ -10,8 +10,7 @@ import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageState;
 import java.util.List;
-import java.util.Set;
-import java.util.function.Predicate;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +24,9 @@ final class Handovers {
   private final ChannelState state;
   private final Order order;
   private final Endings endings;
-  private final Set<LaunchGroup> loops;
+  private final Map<LaunchGroup, Task> loops;
 
-  Handovers(ChannelState state, Order order, Endings endings, Set<LaunchGroup> loops) {
+  Handovers(ChannelState state, Order order, Endings endings, Map<LaunchGroup, Task> loops) {
     this.state = state;
     this.order = order;
     this.endings = endings;
@@ -86,7 +85,7 @@ final class Handovers {
   private boolean isDue(StageLaunch held) {
     List<StageInstance> connected = connected(held);
     return connected.stream().noneMatch(stage -> isAboutToMove(stage, held))
-        && (loops.stream().noneMatch(loop -> loop.precedes(held.group))
+        && (loops.keySet().stream().noneMatch(loop -> loop.precedes(held.group))
             || (connected.stream().anyMatch(StageInstance::isFinite)
                 && connected.stream().anyMatch(stage -> waitsFor(stage, held))));
   }
@@ -99,7 +98,23 @@ final class Handovers {
     return next != null
         && !next.ready
         && LaunchGroup.CALL_ORDER.compare(next.group, held.group) <= 0
-        && order.needsOnly(next.task, work -> false);
+        && !needsEarlierCalls(next);
+  }
+
+  /**
+   * Returns whether a launch waits for a connected kernel that ends by itself, or for a loop of
+   * one.
+   */
+  private boolean needsEarlierCalls(StageLaunch next) {
+    List<StageInstance> connected = connected(next);
+    return order.waitsFor(
+        next.task,
+        loops.keySet().stream().filter(loop -> loop.precedes(next.group)).map(loops::get).toList(),
+        work ->
+            work instanceof StageLaunch own
+                && !own.isEndless()
+                && own.launch.program() == state.program
+                && connected.contains(state.stage(own.launch.name())));
   }
 
   private boolean waitsFor(StageInstance stage, StageLaunch held) {
@@ -118,16 +133,12 @@ final class Handovers {
 
   /** A server that is fused with other stages cannot end before them. */
   private boolean canHandOver(StageInstance server, StageLaunch held) {
-    Predicate<Work> isServer =
-        work ->
-            work instanceof StageLaunch own
-                && own.isEndless()
-                && own.launch.program() == state.program;
+
     StageLaunch fresh = awaited(server, held);
     return fresh != null
         && server.serving() != null
         && server.sweeps.isEmpty()
-        && order.needsOnly(fresh.task, isServer);
+        && !needsEarlierCalls(fresh);
   }
 
   /**
@@ -137,7 +148,7 @@ final class Handovers {
   void dropNeedless() {
     for (StageInstance stage : state.stages) {
       StageLaunch serving = stage.serving();
-      if (serving != null && loops.contains(serving.group.servedLoop)) {
+      if (serving != null && loops.containsKey(serving.group.servedLoop)) {
         for (StageLaunch next = stage.queue.peek();
             next != null && isNeedless(next, serving);
             next = stage.queue.peek()) {
@@ -153,7 +164,7 @@ final class Handovers {
         && !next.isFresh
         && next.refusal() == null
         && next.launch.equals(serving.launch)
-        && !loops.contains(next.group.servedLoop)
+        && !loops.containsKey(next.group.servedLoop)
         && next.group.launches().stream().allMatch(own -> own.implicit || own.task.hasEnded());
   }
 }

@@ -15,7 +15,6 @@ import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
-import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
 import dev.sluice.internal.order.Task;
@@ -38,17 +37,20 @@ import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.Starts;
 import dev.sluice.type.DeviceInfo;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -180,8 +182,8 @@ public final class Scheduler implements StreamRings {
   }
 
   /** See {@link CallHistory#standingFor}. */
-  public List<Launch> standingFor(List<List<Launch>> calls, Set<Access> used) {
-    return histories.current().standingFor(calls, used);
+  public List<Launch> standingFor(List<List<Launch>> calls, Predicate<Launch> sharesMemory) {
+    return histories.current().standingFor(calls, sharesMemory);
   }
 
   /**
@@ -214,21 +216,22 @@ public final class Scheduler implements StreamRings {
 
   private List<Task> submitStanding(List<Launch> standing, LaunchGroup loop) {
     // Another thread may have closed a server's buffer by now.
-    List<Launch> own =
+    Map<Integer, List<Launch>> connected =
         standing.stream()
             .filter(
                 server ->
                     !histories.current().standing.contains(server) && CallHistory.isOpen(server))
-            .toList();
-    if (own.isEmpty()) {
-      return List.of();
+            .collect(Collectors.groupingBy(server -> topology.component(server.name())));
+    List<Task> tasks = new ArrayList<>();
+    for (List<Launch> own : connected.values()) {
+      LaunchGroup group = new LaunchGroup(own.get(0).kernel().taskName, topology.closure(own));
+      // It comes before all rounds.
+      group.place = Arrays.copyOf(loop.place, loop.place.length - 1);
+      group.launchedAt = loop.launchedAt;
+      group.servedLoop = loop;
+      tasks.addAll(submit(group, own, 0, () -> {}));
     }
-    LaunchGroup group = new LaunchGroup(own.get(0).kernel().taskName, topology.closure(own));
-    // It comes before all rounds.
-    group.place = Arrays.copyOf(loop.place, loop.place.length - 1);
-    group.launchedAt = loop.launchedAt;
-    group.servedLoop = loop;
-    return submit(group, own, 0, () -> {});
+    return tasks;
   }
 
   /** Submits the very launches that ran last, if they have a shortcut. */

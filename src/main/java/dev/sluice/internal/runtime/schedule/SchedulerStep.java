@@ -85,9 +85,9 @@ public final class SchedulerStep {
     this.order = order;
     this.epoch = epoch;
     endings = new Endings(state, order, histories, ownership);
-    handovers = new Handovers(state, order, endings, loops.keySet());
+    handovers = new Handovers(state, order, endings, loops);
     admission = new Admission(state, starts, ownership, handovers);
-    endless = new Servers(state, endings, loops.keySet());
+    endless = new Servers(state, endings, growth, loops.keySet());
   }
 
   /**

@@ -10,6 +10,7 @@ import dev.sluice.internal.runtime.stage.LaunchGroup;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageObserver;
+import dev.sluice.internal.runtime.stage.StageView;
 import java.util.List;
 import java.util.Set;
 
@@ -17,9 +18,11 @@ import java.util.Set;
 final class Servers {
   private final ChannelState state;
   private final Endings endings;
+  private final RingGrowth growth;
   private final Set<LaunchGroup> loops;
 
-  Servers(ChannelState state, Endings endings, Set<LaunchGroup> loops) {
+  Servers(ChannelState state, Endings endings, RingGrowth growth, Set<LaunchGroup> loops) {
+    this.growth = growth;
     this.loops = loops;
     this.state = state;
     this.endings = endings;
@@ -35,14 +38,34 @@ final class Servers {
               describe(stage, deadlocks, moved),
               state.component(stage.component),
               moved,
-              () -> waitsForHost(stage, deadlocks))) {
-        if (!endings.failObjected()) {
+              () -> waitsForHost(stage, deadlocks))
+          && !isWorkingOff(stage)) {
+        if (!growth.letServersFinish(state.component(stage.component)) && !endings.failObjected()) {
           endings.succeed(stage, StageInstance::release);
         }
         any = true;
       }
     }
     return any;
+  }
+
+  /**
+   * What a server has been sent belongs to its launch of that time, also if it leaves no results.
+   */
+  private boolean isWorkingOff(StageInstance stage) {
+    List<StageInstance> servers =
+        state.component(stage.component).stream().filter(other -> other.state().serves()).toList();
+    // Without these, they could be busy for ever.
+    return servers.stream()
+            .noneMatch(
+                other -> state.rings(other, false).isEmpty() || state.rings(other, true).isEmpty())
+        && servers.stream().anyMatch(other -> other.isBusy() || hasYetToPoll(other));
+  }
+
+  private boolean hasYetToPoll(StageInstance server) {
+    return server.progress() == StageView.Progress.POLLS
+        && state.rings(server, false).stream().anyMatch(ring -> ring.fill() > 0)
+        && state.rings(server, true).stream().allMatch(ring -> ring.room() > 0);
   }
 
   /** A host that has just made room has not been served either. */

@@ -187,7 +187,10 @@ class CheckedTest {
             Options.of(Fallback.AUTO),
             Target.PLAIN);
     assertThat(
-            DeepStack.call(() -> Printer.unit(BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false).unit()))
+            DeepStack.call(
+                    () ->
+                        Printer.unit(
+                            BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false).unit()))
                 .split("sluice_note\\("))
         .hasSize(1 + 2);
   }

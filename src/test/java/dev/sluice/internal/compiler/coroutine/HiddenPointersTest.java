@@ -38,7 +38,8 @@ class HiddenPointersTest {
       """;
 
   private static void lower(String code, boolean checked) {
-    Options options = Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
+    Options options =
+        Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     SourceFile file =
         SourceFile.of(
             "stage.cl", STAGE.replace("CODE", code).replace("WAIT", "read_channel_intel(link)"));

@@ -21,7 +21,8 @@ class StageSnapshotTest {
       new StagePasses(DeviceModel.ofThreads(2, 1024, 1 << 20, 4096), StagePasses.Observer.NONE);
 
   static StageForms forms(SourceFile file, boolean checked) {
-    Options options = Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
+    Options options =
+        Options.of(Fallback.ALWAYS).withScrutiny(checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     return new Lowering(Source.read(file, options, Target.PLAIN), options, Target.PLAIN)
         .stageForms();
   }
