@@ -11,6 +11,8 @@ import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageState;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,27 +60,26 @@ final class Handovers {
   }
 
   /**
-   * Is asked when nothing moves. Ends a server's launch early where earlier calls need a held one,
-   * as on a board the command between them would not have waited. If that command itself needs the
-   * earlier calls, the held launch starts before it. Returns whether it has done either.
+   * Returns a held launch that the earlier calls may need. It is asked when nothing moves, and before the last try to admit a launch, since one may become ready at any time.
    */
-  boolean makeWay() {
-    for (StageInstance stage : state.stages) {
-      StageLaunch next = stage.queue.peek();
-      if (next != null && next.ready && !stage.state().serves() && holds(next) && isDue(next)) {
-        List<StageInstance> servers =
-            connected(next).stream().filter(other -> awaited(other, next) != null).toList();
-        if (servers.stream().allMatch(server -> canHandOver(server, next))) {
-          if (!endings.failObjected()) {
-            endings.succeed(servers.get(0), StageInstance::release);
-          }
-        } else {
-          next.overtakes = true;
-        }
-        return true;
-      }
+  Optional<StageLaunch> overdue() {
+    return state.stages.stream()
+        .filter(stage -> !stage.state().serves())
+        .flatMap(stage -> Stream.ofNullable(stage.queue.peek()))
+        .filter(next -> next.ready && holds(next) && isDue(next))
+        .findFirst();
+  }
+
+  /**
+   * Ends a server's launch early for an {@link #overdue} one, as on a board the command between them would not have waited. If that command itself needs the earlier calls, the held launch starts before it.
+   */
+  void makeWay(StageLaunch held) {
+    List<StageInstance> servers = connected(held).stream().filter(other -> awaited(other, held) != null).toList();
+    if (!servers.stream().allMatch(server -> canHandOver(server, held))) {
+      held.overtakes = true;
+    } else if (!endings.failObjected()) {
+      endings.succeed(servers.get(0), StageInstance::release);
     }
-    return false;
   }
 
   /** Returns whether the earlier calls cannot go on by themselves. */

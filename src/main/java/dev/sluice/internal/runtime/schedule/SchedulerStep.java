@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
@@ -166,12 +167,19 @@ public final class SchedulerStep {
     changed =
         changed
             || endless.release(deadlocks(), moved)
-            || (!moved
-                && (admit(true)
-                    || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))
-                    || handovers.makeWay()))
+            || (!moved && endStandstill())
             || judge(seenEpoch, moved);
     return changed || ran || moved;
+  }
+
+  /** Does what waits until nothing moves. Returns whether there was anything. */
+  private boolean endStandstill() {
+    Optional<StageLaunch> overdue = handovers.overdue();
+    if (admit(true) || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))) {
+      return true;
+    }
+    overdue.ifPresent(handovers::makeWay);
+    return overdue.isPresent();
   }
 
   /**
