@@ -75,8 +75,11 @@ public final class Driver {
     }
   }
 
+  /** The property {@code debug} makes the tests run their kernels in debug mode. */
+  public static final boolean DEBUGS = Boolean.getBoolean("debug");
+
   public static Sluice.Builder builder() {
-    return Sluice.builder().timeout(Duration.ofSeconds(60));
+    return (DEBUGS ? Sluice.builder().debug() : Sluice.builder()).timeout(Duration.ofSeconds(60));
   }
 
   public static Sluice open() {

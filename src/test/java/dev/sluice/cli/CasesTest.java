@@ -134,6 +134,12 @@ class CasesTest {
     if (runs && Boolean.getBoolean("cases.checked") && field(text, "unchecked").isEmpty()) {
       arguments.add("--checked");
     }
+    if (Driver.DEBUGS
+        && !field(text, "out").isEmpty()
+        && field(text, "undefined").isEmpty()
+        && field(text, "unchecked").isEmpty()) {
+      arguments.add("--debug");
+    }
     if (Need.RACE_DETECTION.isMet()
         && !field(text, "out").isEmpty()
         && field(text, "undefined").isEmpty()) {

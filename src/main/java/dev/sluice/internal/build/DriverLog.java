@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.type.Diagnostic;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -16,9 +17,9 @@ import java.util.regex.Pattern;
 
 /** Turns a driver's build log into diagnostics at the user's own lines. */
 final class DriverLog {
-  /** Clang puts "error:" after the place, and PoCL before it. */
-  private static final Pattern ERROR =
-      Pattern.compile("^(error: )?(.+?):(\\d+):(\\d+)(?: <[^>]*>)?: ((?:fatal )?error: )?(.*)$");
+  /** Clang puts "error:" or "warning:" after the place, and PoCL before it. */
+  private static final String LINE =
+      "^(%1$s: )?(.+?):(\\d+):(\\d+)(?: <[^>]*>)?: ((?:fatal )?%1$s: )?(.*)$";
 
   private static final Pattern QUOTED = Pattern.compile("'([^']+)'");
 
@@ -27,9 +28,29 @@ final class DriverLog {
   static BuildException explain(BuildException raw, String text, Map<String, SourceFile> files) {
     String log = String.valueOf(raw.getMessage());
     Set<Diagnostic> found = new LinkedHashSet<>();
+    return collect(log, Diagnostic.Severity.ERROR, text, files, found) && !found.isEmpty()
+        ? new BuildException(List.copyOf(found))
+        : new BuildException("the driver refuses the program:\n" + log, List.copyOf(found));
+  }
+
+  /** Returns the warnings that have a place in the user's files. */
+  static List<Diagnostic> warnings(String log, String text, Map<String, SourceFile> files) {
+    Set<Diagnostic> found = new LinkedHashSet<>();
+    collect(log, Diagnostic.Severity.WARNING, text, files, found);
+    return List.copyOf(found);
+  }
+
+  /** Returns whether each message of a severity has a place. */
+  private static boolean collect(
+      String log,
+      Diagnostic.Severity severity,
+      String text,
+      Map<String, SourceFile> files,
+      Set<Diagnostic> found) {
+    Pattern pattern = Pattern.compile(LINE.formatted(severity.name().toLowerCase(Locale.ROOT)));
     boolean allPlaced = true;
     for (String line : log.lines().toList()) {
-      Matcher error = ERROR.matcher(line);
+      Matcher error = pattern.matcher(line);
       if (error.matches() && (error.group(1) != null || error.group(5) != null)) {
         Map.Entry<String, Integer> place =
             Set.of("<kernel>", "input.cl").contains(error.group(2))
@@ -49,13 +70,11 @@ final class DriverLog {
                       file,
                       number,
                       column(file.line(number), error.group(6), Integer.parseInt(error.group(4))))
-                  .diagnostic(Diagnostic.Severity.ERROR, error.group(6)));
+                  .diagnostic(severity, error.group(6)));
         }
       }
     }
-    return allPlaced && !found.isEmpty()
-        ? new BuildException(List.copyOf(found))
-        : new BuildException("the driver refuses the program:\n" + log, List.copyOf(found));
+    return allPlaced;
   }
 
   /**

@@ -6,8 +6,10 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
@@ -103,7 +105,26 @@ public final class ProgramCompiler {
     return DeepStack.call(() -> new BinaryLoader(context, target).load(binary, options));
   }
 
-  private static BuiltProgram described(
+  /**
+   * Builds the source once more without checks, whose code would bring warnings of its own. A
+   * program with fallbacks is left out for the same reason.
+   */
+  private List<Diagnostic> driversWarnings(Source source, Options options) {
+    Lowering plain = new Lowering(source, options.withScrutiny(Scrutiny.NONE), target);
+    if (plain.checkedKernels() != null || !plain.choices().replaced().isEmpty()) {
+      return List.of();
+    }
+    DeviceProgram program =
+        DeviceProgram.compile(
+            context, plain.text(), plain.flags().replaceAll("(^| )-w(?= |$)", ""));
+    try {
+      return DriverLog.warnings(program.log(), plain.text(), source.files());
+    } finally {
+      program.close();
+    }
+  }
+
+  private BuiltProgram described(
       String name, DeviceProgram program, Source source, Options options, Lowering lowering) {
     Unit unit = Objects.requireNonNullElse(source.unit(), EMPTY);
     Map<String, Signature> kernels = new LinkedHashMap<>();
@@ -116,7 +137,12 @@ public final class ProgramCompiler {
       program.close();
       throw e;
     }
-    List<Diagnostic> warnings = BinaryLoader.warningsOf(source);
+    List<Diagnostic> warnings =
+        Generated.concat(
+            BinaryLoader.warningsOf(source),
+            options.scrutiny().includes(Scrutiny.DEBUG)
+                ? driversWarnings(source, options)
+                : List.of());
     warnings.forEach(warning -> LOG.warn("{}", warning));
     return new BuiltProgram(
         name, program, kernels, options, lowering, unit, new ChannelGraph(unit), warnings);

@@ -114,7 +114,7 @@ public final class DeviceProgram extends Context.Handle {
     }
   }
 
-  private String log() {
+  public String log() {
     try {
       return Calls.text(
           "clGetProgramBuildInfo",

@@ -130,7 +130,8 @@ final class Quotients extends Holding {
     Variable shadow = set == null ? null : shadows.get(set);
     usesAllLanes =
         stmt instanceof Stmt.Evaluate store
-            && store.expr().written().filter(target -> Uses.root(target).isEmpty()).isPresent()
+            && (store.expr().is(BuiltIn.VSTORE)
+                || store.expr().written().filter(target -> Uses.root(target).isEmpty()).isPresent())
             && !stmt.contains(node -> node instanceof Expr.Conditional || isSelect(node));
     carrier = shadow == null ? null : temporary(Type.Scalar.UINT);
     Variable own = carrier;

@@ -60,7 +60,8 @@ final class Handovers {
   }
 
   /**
-   * Returns a held launch that the earlier calls may need. It is asked when nothing moves, and before the last try to admit a launch, since one may become ready at any time.
+   * Returns a held launch that the earlier calls may need. It is asked when nothing moves, and
+   * before the last try to admit a launch, since one may become ready at any time.
    */
   Optional<StageLaunch> overdue() {
     return state.stages.stream()
@@ -71,10 +72,13 @@ final class Handovers {
   }
 
   /**
-   * Ends a server's launch early for an {@link #overdue} one, as on a board the command between them would not have waited. If that command itself needs the earlier calls, the held launch starts before it.
+   * Ends a server's launch early for an {@link #overdue} one, as on a board the command between
+   * them would not have waited. If that command itself needs the earlier calls, the held launch
+   * starts before it.
    */
   void makeWay(StageLaunch held) {
-    List<StageInstance> servers = connected(held).stream().filter(other -> awaited(other, held) != null).toList();
+    List<StageInstance> servers =
+        connected(held).stream().filter(other -> awaited(other, held) != null).toList();
     if (!servers.stream().allMatch(server -> canHandOver(server, held))) {
       held.overtakes = true;
     } else if (!endings.failObjected()) {
