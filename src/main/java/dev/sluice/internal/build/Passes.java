@@ -48,7 +48,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
-          Pass.of("barrier-checks", Draft::addsChecks, SingleBarrier::checked),
+          new Pass("barrier-checks", Draft::addsChecks, draft -> SingleBarrier.checked(draft.unit, draft.needs.resumedKernels(draft.unit))),
           new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
@@ -128,7 +128,7 @@ final class Passes {
         BoundsChecks.lower(
             draft.unit,
             draft.options.scrutiny(),
-            draft.target.extensions().contains("cl_khr_int64_base_atomics"));
+            draft.target.extensions().contains("cl_khr_int64_base_atomics"), draft.needs.resumedKernels(draft.unit));
     draft.checks = result.table();
     draft.beforeChecks = draft.unit;
     return result.unit();

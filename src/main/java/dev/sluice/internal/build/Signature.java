@@ -19,6 +19,7 @@ import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.driver.DeviceKernel;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -107,8 +108,20 @@ public record Signature(
             .attribute("max_global_work_dim")
             .filter(limit -> limit.integer(0, 0) == 0)
             .isPresent(),
-        unit.reaches(kernel, node -> IDS.stream().anyMatch(node::is)),
+        usesIds(unit, kernel, new HashSet<>()),
         Jumps.isEndless(unit, kernel));
+  }
+
+  /** The ids in a block may be those of a child kernel. */
+  private static boolean usesIds(Unit unit, Routine routine, Set<String> seen) {
+    List<Expr.Call> calls = new ArrayList<>();
+    routine.body().descend(node -> {
+      if (node instanceof Expr.Call call) {
+        calls.add(call);
+      }
+      return !(node instanceof Expr.Closure);
+    });
+    return calls.stream().anyMatch(call -> IDS.contains(call.builtIn()) || (seen.add(call.name()) && unit.callees(call).stream().anyMatch(callee -> usesIds(unit, callee, seen))));
   }
 
   /**

@@ -124,8 +124,10 @@ public final class BoundsChecks {
     return !routine.name().startsWith("sluice_");
   }
 
-  /** Debug mode needs atomics of 64 bits to watch local and global memory. */
-  public static Result lower(Unit given, Scrutiny scrutiny, boolean hasLongAtomics) {
+  /**
+   * Debug mode watches local and global memory only on a device with atomics of 64 bits, and not in the kernels that the host resumes.
+   */
+  public static Result lower(Unit given, Scrutiny scrutiny, boolean hasLongAtomics, Set<String> resumed) {
     Unit source = given.mapRoutines(routine -> withValueChecks(routine, scrutiny));
     Unit library = library();
     BoundsChecks first = new BoundsChecks(source, library, false);
@@ -144,8 +146,7 @@ public final class BoundsChecks {
           new Shadows(
               source,
               second.table,
-              !first.needsObjects && first.table.warnings().isEmpty(),
-              hasLongAtomics);
+              !first.needsObjects && first.table.warnings().isEmpty(), hasLongAtomics, resumed);
     }
     return second.lowered(library);
   }

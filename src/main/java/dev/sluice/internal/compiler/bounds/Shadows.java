@@ -15,7 +15,6 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.source.Position;
@@ -73,6 +72,7 @@ public final class Shadows {
   final Unit library;
   private final Unit unit;
   private final CheckTable table;
+ private final Set<String> resumed;
   private final Map<Variable, Cells> privates = new LinkedHashMap<>();
   private long privateCells;
 
@@ -80,8 +80,9 @@ public final class Shadows {
    * @param followsAll whether the object of each pointer is known for certain
    * @param hasLongAtomics whether the device can keep stamps
    */
-  Shadows(Unit unit, CheckTable table, boolean followsAll, boolean hasLongAtomics) {
-    this.unit = unit;
+  Shadows(Unit unit, CheckTable table, boolean followsAll, boolean hasLongAtomics, Set<String> resumed) {
+ this.resumed = resumed;
+ this.unit = unit;
     this.table = table;
     List<Routine> routines = unit.routines().stream().filter(BoundsChecks::isUsers).toList();
     routines.forEach(routine -> findPrivates(routine, followsAll));
@@ -170,11 +171,11 @@ public final class Shadows {
             node ->
                 node.is(BuiltIn.Family.CHANNEL)
                     || node.is(BuiltIn.Family.PIPE)
-                    || node.is(BuiltIn.GRID_BARRIER)
+                    
                     || Uses.calls(node, kernels::contains))
         && kernel.parameters().stream().noneMatch(own -> ChannelCall.isConduit(own.type()))
         && !new ChannelGraph(unit).kernels().contains(kernel.name())
-        && !SubGroups.requiresSize(kernel)
+        && !resumed.contains(kernel.name())
         && unit.reaching(node -> Uses.calls(node, kernel.name()::equals)).isEmpty();
   }
 

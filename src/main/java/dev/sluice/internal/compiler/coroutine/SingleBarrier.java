@@ -90,21 +90,20 @@ public final class SingleBarrier extends Rewriter {
    * all leave the loop when the first work-item has ended, so no driver sees them part. Sluice's
    * own forms of channels, pipes and grid barriers check that themselves.
    */
-  public static Unit checked(Unit source) {
+  public static Unit checked(Unit source, Set<String> resumed) {
     Predicate<Node> isBarrier =
         node -> node instanceof Expr.Call call && call.builtIn().isBarrier();
     Predicate<Node> isOtherwiseRun =
         node ->
             BarrierPlaces.isCollective(node)
                 || node instanceof Expr.Closure
-                || node.is(BuiltIn.GRID_BARRIER)
+                
                 || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE, BuiltIn.Family.SUB_GROUP)
                     .anyMatch(node::is);
     return rewritten(
         source,
         kernel ->
-            source.reaches(kernel, isBarrier)
-                && !source.reaches(kernel, isOtherwiseRun)
+            !resumed.contains(kernel.name()) && source.reaches(kernel, isBarrier) && !source.reaches(kernel, isOtherwiseRun)
                 && !Convergence.holds(source, kernel, isBarrier),
         (unit, kernel) ->
             new SingleBarrier("sluice_compare", isBarrier)

@@ -23,6 +23,7 @@ import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -190,7 +191,7 @@ class CheckedTest {
             DeepStack.call(
                     () ->
                         Printer.unit(
-                            BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false).unit()))
+                            BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false, Set.of()).unit()))
                 .split("sluice_note\\("))
         .hasSize(1 + 2);
   }
