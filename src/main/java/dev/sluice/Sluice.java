@@ -34,8 +34,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One OpenCL device, and the owner of all that is made from it. Thread-safe.
@@ -152,7 +155,9 @@ public final class Sluice implements AutoCloseable {
   private ProgramBuilder builderOf(BiFunction<ProgramCompiler, Options, BuiltProgram> build) {
     return new ProgramBuilder(
         engine,
-        Options.of(engine.settings().fallback()).withScrutiny(engine.settings().scrutiny()),
+        Options.of(engine.settings().fallback())
+            .withScrutiny(engine.settings().scrutiny())
+            .withPrinter(engine.settings().printer()),
         options ->
             scopes.adopt(
                 new Program(
@@ -547,6 +552,25 @@ public final class Sluice implements AutoCloseable {
      */
     public Builder debugFinite() {
       return atLeast(Scrutiny.FINITE);
+    }
+
+    /**
+     * Gives the text of each call of {@code printf} in a kernel to a consumer, before its launch
+     * ends. The consumer is called on Sluice's threads, maybe on several at once, and must not wait
+     * for a command.
+     */
+    public Builder printTo(Consumer<String> consumer) {
+      return new Builder(
+          device, settings.withPrinter(requireNonNull(consumer, "the consumer is null")));
+    }
+
+    /**
+     * Logs each call of {@code printf} in a kernel at the level INFO, to the logger {@code
+     * dev.sluice.printf}.
+     */
+    public Builder printToLog() {
+      Logger log = LoggerFactory.getLogger("dev.sluice.printf");
+      return printTo(text -> log.info("{}", text.stripTrailing()));
     }
 
     private Builder atLeast(Scrutiny level) {

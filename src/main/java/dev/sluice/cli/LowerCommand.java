@@ -66,8 +66,8 @@ final class LowerCommand extends Subcommand {
   @Option(names = "--checked", description = "Adds the tests of checked mode.")
   boolean checked;
 
- @Option(names = "--debug", description = "Adds those of debug mode too.")
- boolean debug;
+  @Option(names = "--debug", description = "Adds those of debug mode too.")
+  boolean debug;
 
   /** What {@code --after} accepts. */
   static final class PassNames implements Iterable<String> {
@@ -117,7 +117,9 @@ final class LowerCommand extends Subcommand {
     }
     SourceFile file = SourceFile.read(source.mainOf(files));
     Options options =
-        source.options(where.fallback).withScrutiny(debug ? Scrutiny.DEBUG : checked ? Scrutiny.CHECKED : Scrutiny.NONE);
+        source
+            .options(where.fallback)
+            .withScrutiny(debug ? Scrutiny.DEBUG : checked ? Scrutiny.CHECKED : Scrutiny.NONE);
     Function<Target, String> lower = target -> DeepStack.call(() -> lowered(file, options, target));
     try {
       out().print(DeviceFlags.withTarget(Devices.choose(where.device), lower));

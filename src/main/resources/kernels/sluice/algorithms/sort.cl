@@ -1,6 +1,6 @@
 // One stable pass of a radix sort, on keys as unsigned words K. `count_digits` counts each digit in each tile. After an
 // exclusive scan of the counts, `scatter` moves the keys, and with VALUES the values.
-#define BITS (GROUP == 1 && KEY_BYTES > 1 ? 8 : 4)
+#define BITS ((GROUP == 1) & (KEY_BYTES > 1) ? 8 : 4)
 #define DIGITS (1 << BITS)
 #define COUNT_OF(d) ((d) * get_num_groups(0) + get_group_id(0))
 

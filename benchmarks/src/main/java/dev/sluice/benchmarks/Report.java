@@ -74,6 +74,13 @@ public final class Report {
               AgainstEmulator.REQUESTS,
               "requests",
               "Emulation"),
+          new Comparison(
+              "oclgrind",
+              AgainstOclgrind.class,
+              "",
+              Math.pow(AgainstOclgrind.SIDE, 3),
+              "multiply-adds",
+              "Oclgrind"),
           new Comparison("stencil", Stencil.class, "", 2048 * 2048 * 100.0, "cell iterations", ""),
           new Comparison(
               "pipes-item",

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.Prints;
 import dev.sluice.internal.compiler.bounds.Shadows;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
@@ -46,6 +47,7 @@ public record BuiltProgram(
           BoundsChecks.RECORDS,
           BoundsChecks.SLOT,
           Shadows.BUFFER,
+          Prints.BUFFER,
           ConstantTables.BUFFER,
           WorkGroupFunctions.SCRATCH,
           DeviceEnqueue.QUEUE);
@@ -80,6 +82,16 @@ public record BuiltProgram(
         .map(Variable::name)
         .filter(name -> HIDDEN.contains(name) || name.startsWith(BoundsChecks.BYTES))
         .toList();
+  }
+
+  /** Returns whether a kernel, or a child of it, may print into a hidden buffer. */
+  public boolean mayPrint(String kernel) {
+    List<String> hidden = hiddenOf(kernel);
+    return hidden.contains(Prints.BUFFER)
+        || (hidden.contains(DeviceEnqueue.QUEUE)
+            && lowered().unit().kernels().stream()
+                .flatMap(other -> other.parameters().stream())
+                .anyMatch(parameter -> parameter.name().equals(Prints.BUFFER)));
   }
 
   public DeviceKernel deviceKernel(String name) {

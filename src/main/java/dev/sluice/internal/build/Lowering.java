@@ -65,9 +65,14 @@ public final class Lowering {
   public Lowering(Source source, Options given, Target target, BiConsumer<String, Unit> observer) {
     source.throwErrors();
     Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
-    // Only a checked launch has a record in which an assertion can fail.
+    // The host looks only at checked launches, which assertions and its own printf need.
     Options options =
-        parsed.reaching(node -> node.is(BuiltIn.ASSERT)).isEmpty()
+        parsed
+                .reaching(
+                    node ->
+                        node.is(BuiltIn.ASSERT)
+                            || (node.is(BuiltIn.PRINTF) && given.printer() != null))
+                .isEmpty()
             ? given
             : given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED));
     this.target = target;

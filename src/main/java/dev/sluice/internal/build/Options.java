@@ -15,8 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** How to build a program. {@code flags} go to the driver. */
+/**
+ * How to build a program. {@code flags} go to the driver, and so does printf if there is no
+ * printer.
+ */
 public record Options(
     Map<String, String> defines,
     List<Path> includes,
@@ -26,6 +30,7 @@ public record Options(
     boolean gridBarriers,
     boolean exactDepth,
     Scrutiny scrutiny,
+    @Nullable Consumer<String> printer,
     boolean workbench,
     Overrides overrides) {
   /** Starts the flag that stands for {@code -include FILE}. No driver gets it. */
@@ -41,6 +46,7 @@ public record Options(
         false,
         false,
         Scrutiny.NONE,
+        null,
         false,
         Overrides.NONE);
   }
@@ -61,6 +67,7 @@ public record Options(
     boolean gridBarriers = Options.this.gridBarriers;
     boolean exactDepth = Options.this.exactDepth;
     Scrutiny scrutiny = Options.this.scrutiny;
+    @Nullable Consumer<String> printer = Options.this.printer;
     boolean workbench = Options.this.workbench;
     Overrides overrides = Options.this.overrides;
 
@@ -74,6 +81,7 @@ public record Options(
           gridBarriers,
           exactDepth,
           scrutiny,
+          printer,
           workbench,
           overrides);
     }
@@ -169,6 +177,10 @@ public record Options(
 
   public Options withScrutiny(Scrutiny level) {
     return changed(copy -> copy.scrutiny = level);
+  }
+
+  public Options withPrinter(@Nullable Consumer<String> consumer) {
+    return changed(copy -> copy.printer = consumer);
   }
 
   public boolean checked() {

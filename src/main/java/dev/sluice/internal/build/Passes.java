@@ -1,10 +1,13 @@
 package dev.sluice.internal.build;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.error.BuildException;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
+import dev.sluice.internal.compiler.bounds.Prints;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
@@ -48,7 +51,10 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
-          new Pass("barrier-checks", Draft::addsChecks, draft -> SingleBarrier.checked(draft.unit, draft.needs.resumedKernels(draft.unit))),
+          new Pass(
+              "barrier-checks",
+              Draft::addsChecks,
+              draft -> SingleBarrier.checked(draft.unit, draft.needs.resumedKernels(draft.unit))),
           new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
@@ -70,6 +76,10 @@ final class Passes {
               draft -> ProgramVariables.lower(draft.unit)),
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
           new Pass("bounds-records", Draft::addsChecks, Passes::boundsRecords),
+          new Pass(
+              "prints",
+              Passes::capturesPrints,
+              draft -> Prints.lower(draft.unit, requireNonNull(draft.checks))),
           Pass.replacing("atomics", Feature.C11_ATOMICS, draft -> Atomics.lower(draft.unit)),
           new Pass("float-atomics", draft -> true, Passes::floatAtomics),
           Pass.of(
@@ -128,7 +138,8 @@ final class Passes {
         BoundsChecks.lower(
             draft.unit,
             draft.options.scrutiny(),
-            draft.target.extensions().contains("cl_khr_int64_base_atomics"), draft.needs.resumedKernels(draft.unit));
+            draft.target.extensions().contains("cl_khr_int64_base_atomics"),
+            draft.needs.resumedKernels(draft.unit));
     draft.checks = result.table();
     draft.beforeChecks = draft.unit;
     return result.unit();
@@ -143,6 +154,14 @@ final class Passes {
             draft.stagePasses(),
             draft.checks);
     return checked;
+  }
+
+  /** The host cannot tell when kernels with native channels have stopped printing. */
+  private static boolean capturesPrints(Draft draft) {
+    return draft.addsChecks()
+        && draft.options.printer() != null
+        && !draft.choices.natives().contains(Feature.CHANNELS)
+        && !draft.unit.reaching(node -> node.is(BuiltIn.PRINTF)).isEmpty();
   }
 
   private static boolean dropsFpgaHints(Draft draft) {

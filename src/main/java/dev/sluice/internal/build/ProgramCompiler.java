@@ -105,20 +105,19 @@ public final class ProgramCompiler {
     return DeepStack.call(() -> new BinaryLoader(context, target).load(binary, options));
   }
 
-  /**
-   * Builds the source once more without checks, whose code would bring warnings of its own. A
-   * program with fallbacks is left out for the same reason.
-   */
-  private List<Diagnostic> driversWarnings(Source source, Options options) {
-    Lowering plain = new Lowering(source, options.withScrutiny(Scrutiny.NONE), target);
-    if (plain.checkedKernels() != null || !plain.choices().replaced().isEmpty()) {
+  /** Builds the user's own text once more, as rewritten code would bring warnings of its own. */
+  private List<Diagnostic> driversWarnings(Source source, Lowering lowering) {
+    String text = Printer.tokens(source.tokens());
+    DeviceProgram program;
+    try {
+      program =
+          DeviceProgram.compile(context, text, lowering.flags().replaceAll("(^| )-w(?= |$)", ""));
+    } catch (BuildException e) {
+      LOG.debug("the driver cannot build this program without Sluice, so it gives no warnings", e);
       return List.of();
     }
-    DeviceProgram program =
-        DeviceProgram.compile(
-            context, plain.text(), plain.flags().replaceAll("(^| )-w(?= |$)", ""));
     try {
-      return DriverLog.warnings(program.log(), plain.text(), source.files());
+      return DriverLog.warnings(program.log(), text, source.files());
     } finally {
       program.close();
     }
@@ -137,12 +136,14 @@ public final class ProgramCompiler {
       program.close();
       throw e;
     }
+    boolean showsWarnings =
+        options.scrutiny().includes(Scrutiny.DEBUG)
+            && lowering.choices().replaced().isEmpty()
+            && lowering.phased().isEmpty();
     List<Diagnostic> warnings =
         Generated.concat(
             BinaryLoader.warningsOf(source),
-            options.scrutiny().includes(Scrutiny.DEBUG)
-                ? driversWarnings(source, options)
-                : List.of());
+            showsWarnings ? driversWarnings(source, lowering) : List.of());
     warnings.forEach(warning -> LOG.warn("{}", warning));
     return new BuiltProgram(
         name, program, kernels, options, lowering, unit, new ChannelGraph(unit), warnings);

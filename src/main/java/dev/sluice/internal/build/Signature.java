@@ -115,13 +115,22 @@ public record Signature(
   /** The ids in a block may be those of a child kernel. */
   private static boolean usesIds(Unit unit, Routine routine, Set<String> seen) {
     List<Expr.Call> calls = new ArrayList<>();
-    routine.body().descend(node -> {
-      if (node instanceof Expr.Call call) {
-        calls.add(call);
-      }
-      return !(node instanceof Expr.Closure);
-    });
-    return calls.stream().anyMatch(call -> IDS.contains(call.builtIn()) || (seen.add(call.name()) && unit.callees(call).stream().anyMatch(callee -> usesIds(unit, callee, seen))));
+    routine
+        .body()
+        .descend(
+            node -> {
+              if (node instanceof Expr.Call call) {
+                calls.add(call);
+              }
+              return !(node instanceof Expr.Closure);
+            });
+    return calls.stream()
+        .anyMatch(
+            call ->
+                IDS.contains(call.builtIn())
+                    || (seen.add(call.name())
+                        && unit.callees(call).stream()
+                            .anyMatch(callee -> usesIds(unit, callee, seen))));
   }
 
   /**

@@ -7,6 +7,10 @@ import java.util.regex.Pattern;
 
 /** The values and types of numbers, characters and strings as C spells them. */
 public final class Literals {
+  /** An escape, or the gap between two literals. */
+  private static final Pattern STRING_PART =
+      Pattern.compile("\\\\(x\\p{XDigit}+|[0-7]{1,3}|.)|\"\\s*\"");
+
   private static final Pattern REAL =
       Pattern.compile(
           "(?i)((\\d+\\.\\d*|\\.\\d+)(e[-+]?\\d+)?|\\d+e[-+]?\\d+"
@@ -68,6 +72,20 @@ public final class Literals {
     return plain.chars().allMatch(c -> c < 128 && c != '\\' && c != '"')
         ? OptionalLong.of(plain.length() + 1L)
         : OptionalLong.empty();
+  }
+
+  /** Returns the text of adjacent string literals, up to its first zero. */
+  public static String text(String literal) {
+    return STRING_PART
+        .matcher(literal.substring(1, literal.length() - 1))
+        .replaceAll(
+            part ->
+                part.group(1) == null
+                    ? ""
+                    : Matcher.quoteReplacement(
+                        Character.toString(
+                            (int) character(part.group(), false).orElse('?') & 0xFF)))
+        .split("\0", -1)[0];
   }
 
   private static String suffix(String text) {

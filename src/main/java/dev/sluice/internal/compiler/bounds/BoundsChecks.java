@@ -125,9 +125,11 @@ public final class BoundsChecks {
   }
 
   /**
-   * Debug mode watches local and global memory only on a device with atomics of 64 bits, and not in the kernels that the host resumes.
+   * Debug mode watches local and global memory only on a device with atomics of 64 bits, and not in
+   * the kernels that the host resumes.
    */
-  public static Result lower(Unit given, Scrutiny scrutiny, boolean hasLongAtomics, Set<String> resumed) {
+  public static Result lower(
+      Unit given, Scrutiny scrutiny, boolean hasLongAtomics, Set<String> resumed) {
     Unit source = given.mapRoutines(routine -> withValueChecks(routine, scrutiny));
     Unit library = library();
     BoundsChecks first = new BoundsChecks(source, library, false);
@@ -146,7 +148,9 @@ public final class BoundsChecks {
           new Shadows(
               source,
               second.table,
-              !first.needsObjects && first.table.warnings().isEmpty(), hasLongAtomics, resumed);
+              !first.needsObjects && first.table.warnings().isEmpty(),
+              hasLongAtomics,
+              resumed);
     }
     return second.lowered(library);
   }

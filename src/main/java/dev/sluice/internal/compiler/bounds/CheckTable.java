@@ -78,6 +78,15 @@ public final class CheckTable {
     return !(numbered.get(number) instanceof Variable variable) || Types.isAddress(variable.type());
   }
 
+  synchronized int print(Prints.Call call) {
+    numbered.add(call);
+    return numbered.size() - 1;
+  }
+
+  public synchronized Prints.Call print(int number) {
+    return (Prints.Call) numbered.get(number);
+  }
+
   /** Returns one more than the largest number so far. */
   public synchronized int size() {
     return numbered.size();

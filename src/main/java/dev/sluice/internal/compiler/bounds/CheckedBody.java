@@ -281,16 +281,29 @@ final class CheckedBody extends Holding {
     }
     if (expr instanceof Expr.Conditional choice && Types.of(expr).isPointer()) {
       Type type = Types.of(expr);
-      Type common = Types.of(choice.otherwise()).pointee().space() == type.pointee().space() ? type : new Type.Pointer(type.pointee().in(Space.NONE));
+      Type common =
+          Types.of(choice.otherwise()).pointee().space() == type.pointee().space()
+              ? type
+              : new Type.Pointer(type.pointee().in(Space.NONE));
       List<Variable> shared = track(Variable.automatic("sluice_either", common), Extent.NULL);
       UnaryOperator<Expr> arm =
           given -> {
             Pointer chosen = pointer(given);
             List<Expr> steps = new ArrayList<>();
-            Expr value = held(chosen.value, common.pointee().bare().equals(Type.UNKNOWN) ? Types.of(given) : common, steps);
+            Expr value =
+                held(
+                    chosen.value,
+                    common.pointee().bare().equals(Type.UNKNOWN) ? Types.of(given) : common,
+                    steps);
             return after(Generated.concat(steps, chosen.extent.into(shared)), value);
           };
-      return new Pointer(new Expr.Conditional(expr(choice.condition()), arm.apply(choice.then()), arm.apply(choice.otherwise()), at), Extent.in(shared));
+      return new Pointer(
+          new Expr.Conditional(
+              expr(choice.condition()),
+              arm.apply(choice.then()),
+              arm.apply(choice.otherwise()),
+              at),
+          Extent.in(shared));
     }
     return lookedUp(expr);
   }

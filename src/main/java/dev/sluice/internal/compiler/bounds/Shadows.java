@@ -72,7 +72,7 @@ public final class Shadows {
   final Unit library;
   private final Unit unit;
   private final CheckTable table;
- private final Set<String> resumed;
+  private final Set<String> resumed;
   private final Map<Variable, Cells> privates = new LinkedHashMap<>();
   private long privateCells;
 
@@ -80,9 +80,14 @@ public final class Shadows {
    * @param followsAll whether the object of each pointer is known for certain
    * @param hasLongAtomics whether the device can keep stamps
    */
-  Shadows(Unit unit, CheckTable table, boolean followsAll, boolean hasLongAtomics, Set<String> resumed) {
- this.resumed = resumed;
- this.unit = unit;
+  Shadows(
+      Unit unit,
+      CheckTable table,
+      boolean followsAll,
+      boolean hasLongAtomics,
+      Set<String> resumed) {
+    this.resumed = resumed;
+    this.unit = unit;
     this.table = table;
     List<Routine> routines = unit.routines().stream().filter(BoundsChecks::isUsers).toList();
     routines.forEach(routine -> findPrivates(routine, followsAll));
@@ -171,7 +176,6 @@ public final class Shadows {
             node ->
                 node.is(BuiltIn.Family.CHANNEL)
                     || node.is(BuiltIn.Family.PIPE)
-                    
                     || Uses.calls(node, kernels::contains))
         && kernel.parameters().stream().noneMatch(own -> ChannelCall.isConduit(own.type()))
         && !new ChannelGraph(unit).kernels().contains(kernel.name())

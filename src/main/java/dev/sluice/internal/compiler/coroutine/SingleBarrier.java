@@ -97,13 +97,14 @@ public final class SingleBarrier extends Rewriter {
         node ->
             BarrierPlaces.isCollective(node)
                 || node instanceof Expr.Closure
-                
                 || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE, BuiltIn.Family.SUB_GROUP)
                     .anyMatch(node::is);
     return rewritten(
         source,
         kernel ->
-            !resumed.contains(kernel.name()) && source.reaches(kernel, isBarrier) && !source.reaches(kernel, isOtherwiseRun)
+            !resumed.contains(kernel.name())
+                && source.reaches(kernel, isBarrier)
+                && !source.reaches(kernel, isOtherwiseRun)
                 && !Convergence.holds(source, kernel, isBarrier),
         (unit, kernel) ->
             new SingleBarrier("sluice_compare", isBarrier)

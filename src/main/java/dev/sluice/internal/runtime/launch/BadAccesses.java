@@ -191,6 +191,7 @@ public final class BadAccesses implements Inspector {
     } catch (RuntimeException e) {
       failure = e;
     }
+    launches.forEach(launch -> launch.program().drainPrints(launch.name(), queue));
     List<String> found = looks.stream().map(Supplier::get).flatMap(Optional::stream).toList();
     if (!found.isEmpty()) {
       throw new KernelException(String.join("\n", found));

@@ -158,7 +158,12 @@ public final class Kernel {
   }
 
   public boolean isHostDriven() {
-    return phased != null || hidden.contains(DeviceEnqueue.QUEUE) || hasShadow();
+    return phased != null || hidden.contains(DeviceEnqueue.QUEUE) || hasShadow() || printsInTurn();
+  }
+
+  /** Returns whether it prints into its program's common buffer. */
+  boolean printsInTurn() {
+    return !usesChannels && program.printed != null && program.built().mayPrint(name());
   }
 
   /** Returns whether debug mode watches its local and global memory. */

@@ -1,5 +1,7 @@
 package dev.sluice.internal.runtime.launch;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -350,6 +352,9 @@ public final class Launch implements Work.OnDevice {
     accesses.add(Access.whole(program().resource(), Access.Mode.HOLD));
     if (kernel.usesChannels) {
       accesses.add(Access.whole(kernel.turns, Access.Mode.READ));
+    }
+    if (kernel.printsInTurn()) {
+      accesses.add(Access.whole(requireNonNull(program().printed).turns, Access.Mode.TURN));
     }
     if (program().state().exists) {
       accesses.add(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
+import dev.sluice.internal.compiler.bounds.Prints;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
@@ -19,6 +20,7 @@ import dev.sluice.internal.order.Resource;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,7 @@ public final class ProgramOnDevice {
   private final ProgramState state;
   private final @Nullable Memory tables;
   final @Nullable BadAccesses badAccesses;
+  final @Nullable Printed printed;
 
   public ProgramOnDevice(BuiltProgram built, Order order, Pool pool, HostWork hostWork) {
     this.built = built;
@@ -54,11 +57,25 @@ public final class ProgramOnDevice {
                 zeros -> uploaded(zeros, hostWork),
                 order,
                 hostWork);
+    Consumer<String> printer = built.options().printer();
+    List<String> printing = built.kernels().keySet().stream().filter(built::mayPrint).toList();
+    printed =
+        checks == null || printer == null || printing.isEmpty()
+            ? null
+            : new Printed(
+                checks,
+                printer,
+                printing.stream().filter(built::usesChannels).toList(),
+                () -> uploaded(ByteBuffer.allocate(Long.BYTES), Prints.BYTES, hostWork));
+  }
+
+  private Memory uploaded(ByteBuffer content, HostWork hostWork) {
+    return uploaded(content, content.remaining(), hostWork);
   }
 
   /** Waits for the upload, so that launches need not order themselves after it. */
-  private Memory uploaded(ByteBuffer content, HostWork hostWork) {
-    Memory memory = pool.take(content.remaining());
+  private Memory uploaded(ByteBuffer content, long bytes, HostWork hostWork) {
+    Memory memory = pool.take(bytes);
     return hostWork.ask(
         "a hidden buffer of a program",
         List.of(Access.whole(resource, Access.Mode.HOLD)),
@@ -106,6 +123,7 @@ public final class ProgramOnDevice {
           case ConstantTables.BUFFER -> tables;
           case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory(kernel);
           case BoundsChecks.SLOT -> requireNonNull(badAccesses).slot(kernel, reachesFurther);
+          case Prints.BUFFER -> requireNonNull(printed).memory(kernel);
           default -> children;
         });
   }
@@ -120,11 +138,20 @@ public final class ProgramOnDevice {
     Optional.ofNullable(state.memory).ifPresent(pool::give);
     Optional.ofNullable(tables).ifPresent(pool::give);
     Optional.ofNullable(badAccesses).ifPresent(records -> records.release(pool));
+    Optional.ofNullable(printed).ifPresent(buffers -> buffers.release(pool));
     built.device().close();
+  }
+
+  /** Hands over what a kernel has printed, if it prints. */
+  void drainPrints(String kernel, CommandQueue queue) {
+    if (printed != null && built.mayPrint(kernel)) {
+      printed.drain(kernel, queue);
+    }
   }
 
   /** Returns the message of a bad access that a channel stage has noted, and clears its record. */
   public Optional<String> takeBadAccess(String stage, @Nullable Memory copy, CommandQueue queue) {
+    drainPrints(stage, queue);
     return requireNonNull(badAccesses).takeOfStage(stage, copy, queue);
   }
 }

@@ -191,7 +191,8 @@ class CheckedTest {
             DeepStack.call(
                     () ->
                         Printer.unit(
-                            BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false, Set.of()).unit()))
+                            BoundsChecks.lower(source.unit(), Scrutiny.CHECKED, false, Set.of())
+                                .unit()))
                 .split("sluice_note\\("))
         .hasSize(1 + 2);
   }
