@@ -114,9 +114,10 @@ record CallText(String kernel, List<String> arguments, List<Long> global, List<L
         : call.groupSize(group.stream().mapToLong(Long::longValue).toArray());
   }
 
+  @SuppressWarnings("CheckReturnValue") // Only the refusal matters.
   private static boolean accepts(KernelCall call, int position, Object value) {
     try {
-      KernelCall unused = call.arg(position, value);
+      call.arg(position, value);
       return true;
     } catch (UsageException e) {
       return false;

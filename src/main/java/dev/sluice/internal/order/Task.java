@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

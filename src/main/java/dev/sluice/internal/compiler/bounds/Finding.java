@@ -30,6 +30,7 @@ public enum Finding {
   static final String REPORT = "sluice_report";
 
   /** Returns the bits that it adds to the number of a name. */
+  @SuppressWarnings("EnumOrdinal") // No record outlasts its process.
   long bits() {
     return (long) ordinal() << SHIFT;
   }

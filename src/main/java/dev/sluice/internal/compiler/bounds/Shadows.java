@@ -43,7 +43,12 @@ public final class Shadows {
     /** It races with nothing. */
     UNORDERED,
     /** It may read what nothing has written. */
-    QUIET
+    QUIET;
+
+    @SuppressWarnings("EnumOrdinal") // debug.cl gets the same numbers.
+    int bit() {
+      return 1 << ordinal();
+    }
   }
 
   /**
@@ -115,7 +120,7 @@ public final class Shadows {
 
   private static Unit library(String places, long cells, boolean watchesShared) {
     Map<String, String> macros = new HashMap<>();
-    Stream.of(Mode.values()).forEach(mode -> macros.put(mode.name(), "" + (1 << mode.ordinal())));
+    Stream.of(Mode.values()).forEach(mode -> macros.put(mode.name(), "" + mode.bit()));
     Stream.of(Finding.RACE, Finding.UNWRITTEN)
         .forEach(own -> macros.put(own.name(), "" + own.bits()));
     macros.put("PRIVATE_PLACES", places);
@@ -305,7 +310,7 @@ public final class Shadows {
         size,
         Math.max(1, size),
         site,
-        touch.modes.stream().mapToInt(mode -> 1 << mode.ordinal()).sum(),
+        touch.modes.stream().mapToInt(Mode::bit).sum(),
         stored == null
             ? Expr.number(0)
             : Quote.expr(

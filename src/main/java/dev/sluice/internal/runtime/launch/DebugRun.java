@@ -208,14 +208,14 @@ public final class DebugRun {
 
   /** A cell is unwritten if all its bytes are. */
   private ByteBuffer flagsOf(Span span) {
-    ByteBuffer flags = Scratch.bytes(cellsOf(span.region.bytes()));
+    byte[] flags = new byte[(int) cellsOf(span.region.bytes())];
     for (int from = span.unwritten.nextSetBit(0); from >= 0; ) {
       int to = span.unwritten.nextClearBit(from);
       int first = (int) cellsOf(from);
-      Arrays.fill(flags.array(), first, Math.max(first, to >> shift), (byte) 1);
+      Arrays.fill(flags, first, Math.max(first, to >> shift), (byte) 1);
       from = span.unwritten.nextSetBit(to);
     }
-    return flags;
+    return ByteBuffer.wrap(flags);
   }
 
   private void noteWrites(Span span, ByteBuffer flags) {
