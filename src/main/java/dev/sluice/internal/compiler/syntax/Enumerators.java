@@ -28,7 +28,7 @@ final class Enumerators {
           parser.types.attributes();
           Expr value =
               parser.in.accept("=")
-                  ? parser.expressions.conditional()
+                  ? free(parser, parser.expressions.conditional())
                   : constants.isEmpty()
                       ? Expr.number(0)
                       : after(constants.get(constants.size() - 1));
@@ -61,6 +61,10 @@ final class Enumerators {
     type.members().stream()
         .filter(constant -> constant.type() != Type.Scalar.INT)
         .forEach(constant -> scopes.replace(constant, constant.copy(own, constant.kind())));
+  }
+
+  private static Expr free(Parser parser, Expr value) {
+    return Constants.value(value).isPresent() ? value : parser.constants.of(value);
   }
 
   private static Expr after(Variable before) {

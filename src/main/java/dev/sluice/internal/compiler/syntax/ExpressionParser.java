@@ -130,14 +130,26 @@ final class ExpressionParser {
     if (type.lanes() > 1 && in.peek().is("(") && !startsCast() && !in.peek(1).is("{")) {
       in.take();
       List<Expr> parts = in.list(")", this::assignment);
-      // With one part it is a cast, and what follows belongs to the operand, as in (float4)(v).x.
-      boolean cast = parts.size() == 1 && Types.of(parts.get(0)).scalar() == Type.Scalar.VOID;
-      cast |= parts.size() == 1 && Types.of(parts.get(0)).lanes() > 1;
-      return cast
-          ? new Expr.Cast(type, postfix(parts.get(0)), at)
+      return parts.size() == 1
+          ? ofOnePart(type, parts.get(0), at)
           : postfix(new Expr.VectorOf(type, parts, at));
     }
     return new Expr.Cast(type, in.nested(this::unary), at);
+  }
+
+  /**
+   * Clang takes {@code (float4)(v).x} for a component of a vector literal. Where the part cannot
+   * make such a vector, as in {@code (float4)(p)[0]}, what follows belongs to the operand of a
+   * cast.
+   */
+  private Expr ofOnePart(Type vector, Expr part, Position at) {
+    Type own = Types.of(part);
+    if (own.isStruct() || Types.isAddress(own) || (own.lanes() > 1 && !Types.same(own, vector))) {
+      return new Expr.Cast(vector, postfix(part), at);
+    }
+    boolean repeats = own.lanes() == 1 && own.scalar() != Type.Scalar.VOID;
+    return postfix(
+        repeats ? new Expr.VectorOf(vector, List.of(part), at) : new Expr.Cast(vector, part, at));
   }
 
   private Expr compoundLiteral(Type type, Position at) {

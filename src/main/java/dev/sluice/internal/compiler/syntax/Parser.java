@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Literals;
+import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -16,6 +17,7 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
@@ -33,6 +35,7 @@ public final class Parser {
   final OverloadSets overloads;
   final TypeParser types;
   final ExpressionParser expressions;
+  final FreeConstants constants = new FreeConstants();
 
   /** What the innermost function or block returns. */
   private Type result = Type.UNKNOWN;
@@ -156,7 +159,10 @@ public final class Parser {
     Expr initial = expressions.initialiser();
     Type type = Initialisers.completed(variable.type(), initial);
     if (!type.equals(variable.type())) {
-      variable = variable.copy(type, kind);
+      Variable sized = variable.copy(type, kind);
+      // The initialiser may point into its own array.
+      initial = Rewriter.substituting(Map.of(variable, sized.ref())).expr(initial);
+      variable = sized;
       scopes.define(variable.name(), variable);
     }
     if (type.isIntegral()
@@ -168,6 +174,7 @@ public final class Parser {
         variable.setConstant(Constants.typed(type.scalar(), value.getAsLong()));
       }
     }
+    constants.note(variable, initial);
     return new Stmt.Declare(variable, initial);
   }
 

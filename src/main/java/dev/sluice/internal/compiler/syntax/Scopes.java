@@ -43,6 +43,22 @@ final class Scopes {
     return result;
   }
 
+  /** Parses with some variables in sight. What it defines still belongs to the present scope. */
+  <T> T seeing(List<Variable> variables, Supplier<T> parse) {
+    Map<String, Object> scope = scopes.element();
+    Map<String, Object> hidden = new HashMap<>();
+    for (Variable variable : variables) {
+      Object before = scope.put(variable.name(), variable);
+      if (before != null && !variables.contains(before)) {
+        hidden.put(variable.name(), before);
+      }
+    }
+    T result = parse.get();
+    variables.forEach(variable -> scope.remove(variable.name()));
+    scope.putAll(hidden);
+    return result;
+  }
+
   boolean atTop() {
     return scopes.size() == 1;
   }

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -145,6 +146,7 @@ final class TypeParser {
     Space space = Space.NONE;
     Type base = null;
     String conduit = "";
+    int start = in.index();
     while (startsType(0)) {
       String word = plain(in.peek());
       boolean typed = base != null || !integer.isEmpty();
@@ -165,7 +167,7 @@ final class TypeParser {
       } else if (startsConduit(0)) {
         conduit = in.take().text();
       } else {
-        base = named();
+        base = named(in.index() == start);
       }
     }
     if (base == null && integer.isEmpty()) {
@@ -196,7 +198,7 @@ final class TypeParser {
         words.contains("unsigned"));
   }
 
-  private Type named() {
+  private Type named(boolean isFirst) {
     Token token = in.take();
     if (scopes.find(token.text()) instanceof Type type) {
       return type;
@@ -216,18 +218,20 @@ final class TypeParser {
       }
       return type;
     }
-    return Builtins.type(token.text()).orElseGet(() -> tagged(token));
+    return Builtins.type(token.text()).orElseGet(() -> tagged(token, isFirst));
   }
 
-  private Type tagged(Token keyword) {
+  private Type tagged(Token keyword, boolean isAlone) {
     List<Attribute> attributes = new ArrayList<>(attributes());
     String tag = in.peek().kind() == Token.Kind.WORD ? in.take().text() : "";
     boolean defines = in.accept("{");
     if (tag.isEmpty() && !defines) {
       throw in.expected("a name or '{'");
     }
+    // On its own, "struct S;" declares a new type, and hides one of an outer scope.
+    boolean declares = defines || (isAlone && in.peek().is(";"));
     Object known =
-        tag.isEmpty() ? null : defines ? scopes.here("tag " + tag) : scopes.find("tag " + tag);
+        tag.isEmpty() ? null : declares ? scopes.here("tag " + tag) : scopes.find("tag " + tag);
     Type.Tagged type =
         known instanceof Type.Tagged earlier
             ? earlier
@@ -422,13 +426,17 @@ final class TypeParser {
    * A constant that names variables or narrow types is replaced by its value, so that the type
    * means the same in any scope and to any driver.
    */
-  private static Expr folded(Expr expr) {
+  private Expr folded(Expr expr) {
     boolean isPlain =
         expr.variables().isEmpty()
             && !expr.contains(
                 node -> node instanceof Expr.Cast cast && Narrow.of(cast.type()).isPresent());
-    OptionalLong value = isPlain ? OptionalLong.empty() : Constants.value(expr);
-    return value.isPresent() ? Expr.number(value.getAsLong()) : expr;
+    if (isPlain) {
+      return expr;
+    }
+    Expr free = Constants.value(expr).isPresent() ? expr : parser.constants.of(expr);
+    OptionalLong value = Constants.value(free);
+    return value.isPresent() ? Expr.number(value.getAsLong()) : free;
   }
 
   /** Parses a parameter list, and returns what makes a signature of a result type. */
@@ -438,8 +446,10 @@ final class TypeParser {
       in.take();
     }
     List<Variable> parameters = new ArrayList<>();
-    boolean variadic =
-        in.list(")", () -> in.accept("...") || !parameters.add(parameter())).contains(true);
+    // A parameter is visible in the types of those after it.
+    Supplier<Boolean> next =
+        () -> in.accept("...") || !parameters.add(scopes.seeing(parameters, this::parameter));
+    boolean variadic = in.list(")", next).contains(true);
     return result -> new Type.Signature(result, parameters, variadic);
   }
 
