@@ -34,6 +34,7 @@ public final class Effects {
       Set.of(BuiltIn.Family.PURE, BuiltIn.Family.ATOMIC, BuiltIn.Family.C11_ATOMIC);
 
   private final Unit unit;
+  private final Routine kernel;
 
   /**
    * For each place (a variable, a pointee, or a routine's name for its result), the places that it
@@ -46,14 +47,29 @@ public final class Effects {
   private final Set<Object> lost = new HashSet<>();
   private boolean grew = true;
 
+  /** Whether {@link #targets} is complete, so that a pointer without any leads out of sight. */
+  private boolean isSettled;
+
+  /** The place that gets the result of the routine or block that is being visited. */
+  private Object result = "";
+
   public Effects(Unit unit, Routine kernel) {
     this.unit = unit;
+    this.kernel = kernel;
     kernel.parameters().forEach(parameter -> store(parameter, Set.of(new Pointee(parameter))));
     List<Routine> routines = unit.reachableFrom(kernel);
-    while (grew) {
+    // A pointer in constant memory may lead to a program-scope variable.
+    for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
+      Variable variable = global.variable();
+      if (global.initial() != null && !lasts(variable) && Types.holdsPointer(variable.type())) {
+        store(variable, value(global.initial()));
+      }
+    }
+    do {
+      isSettled = !grew;
       grew = false;
       routines.forEach(routine -> run(routine.body(), routine.name()));
-    }
+    } while (!isSettled);
   }
 
   public boolean reads(Variable parameter) {
@@ -75,11 +91,28 @@ public final class Effects {
   public boolean writesProgramVariables() {
     return written.stream().anyMatch(Effects::lasts)
         || read.stream()
-            .anyMatch(place -> lasts(place) && Types.holdsPointer(((Variable) place).type()));
+            .anyMatch(place -> lasts(place) && Types.holdsPointer(((Variable) place).type()))
+        || mayReachProgramVariables();
   }
 
   public boolean readsProgramVariables() {
-    return read.stream().anyMatch(Effects::lasts);
+    return read.stream().anyMatch(Effects::lasts) || mayReachProgramVariables();
+  }
+
+  /** Returns whether it follows stored pointers, and one of them may be a variable's address. */
+  private boolean mayReachProgramVariables() {
+    List<Stmt.Declare> globals = unit.all(Stmt.Declare.class);
+    Stmt bodies = Stmt.of(unit.routines().stream().map(Routine::body).toList());
+    return StoredPointers.areFollowedBy(unit, kernel)
+        && (takesLastingAddress(Stmt.of(globals))
+            || (takesLastingAddress(bodies)
+                && unit.kernels().stream()
+                    .anyMatch(
+                        other -> new Effects(unit, other).lost.stream().anyMatch(Effects::lasts))));
+  }
+
+  private static boolean takesLastingAddress(Stmt code) {
+    return Uses.escaping(code).stream().anyMatch(Uses::isProgramVariable);
   }
 
   /** Returns whether a pointer in the kernel may lead to a buffer or a program-scope variable. */
@@ -125,7 +158,14 @@ public final class Effects {
     return place instanceof Variable variable && Uses.isProgramVariable(variable);
   }
 
-  private void run(Stmt code, Object result) {
+  private void run(Stmt body, Object place) {
+    Object outer = result;
+    result = place;
+    run(body);
+    result = outer;
+  }
+
+  private void run(Stmt code) {
     code.map(
         new Rewriter() {
           @Override
@@ -176,6 +216,10 @@ public final class Effects {
     return values;
   }
 
+  private static boolean isArrayLiteral(Expr expr) {
+    return expr instanceof Expr.Cast literal && literal.type().isArray();
+  }
+
   /** Returns the places that an lvalue may stand for. */
   private Set<Object> places(Expr expr) {
     if (expr instanceof Expr.Ref ref) {
@@ -191,7 +235,7 @@ public final class Effects {
     if (Uses.isObject(expr)) {
       return operands(expr);
     }
-    store(expr.at(), value(expr));
+    store(expr.at(), isArrayLiteral(expr) ? operands(expr) : value(expr));
     return Set.of(expr.at());
   }
 
@@ -199,7 +243,7 @@ public final class Effects {
    * Notes what evaluating an expression does, and returns the places that its value may point to.
    */
   private Set<Object> value(Expr expr) {
-    if (Uses.isObject(expr)) {
+    if (Uses.isObject(expr) || isArrayLiteral(expr)) {
       Type type = Types.of(expr);
       if (type.isArray()) {
         return places(expr);
@@ -221,6 +265,12 @@ public final class Effects {
       written.addAll(places);
       Set<Object> values = expr instanceof Expr.Assign assign ? value(assign.value()) : Set.of();
       places.forEach(place -> store(place, values));
+      // The way to the target may lead through a pointer that an earlier kernel has stored.
+      if (!values.isEmpty()
+          && ((isSettled && places.isEmpty())
+              || Types.of(expr.written().get()).space() == Space.GLOBAL)) {
+        lose(values);
+      }
       return expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN
           ? values
           : load(places);
@@ -300,7 +350,7 @@ public final class Effects {
           @Override
           public Stmt stmt(Stmt body) {
             body.all(Stmt.Evaluate.class).forEach(part -> values.addAll(value(part.expr())));
-            run(body, body.at());
+            run(body);
             return body;
           }
         });
@@ -351,6 +401,7 @@ public final class Effects {
             ATOMIC_LOAD ->
             lose(load(places));
         case TO_GLOBAL, TO_LOCAL, TO_PRIVATE -> {}
+        case REINTERPRET -> lose(places);
         default -> {
           readAndWrite(places);
           lose(KEEP_NO_POINTER.contains(call.builtIn().family()) ? load(places) : places);
