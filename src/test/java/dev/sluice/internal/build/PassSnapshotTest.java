@@ -60,7 +60,9 @@ class PassSnapshotTest {
             .getOrDefault(first, Target.PLAIN);
     Options options =
         Options.of(target == NATIVE ? Fallback.NEVER : Fallback.AUTO)
-            .withScrutiny(pass.startsWith("bounds") ? Scrutiny.CHECKED : Scrutiny.NONE);
+            .withPrinter(text -> {})
+            .withScrutiny(
+                pass.matches("bounds.*|barrier-checks") ? Scrutiny.CHECKED : Scrutiny.NONE);
     Source source = Source.read(file, options, target);
     List<Unit> trees = new ArrayList<>(List.of(source.unit()));
     new Lowering(source, options, target, (name, after) -> trees.add(after));
