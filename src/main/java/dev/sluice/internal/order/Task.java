@@ -2,7 +2,6 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.internal.driver.DeviceEvent;
-import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
