@@ -400,7 +400,7 @@
                   <exclude>dev.sluice.cli</exclude>
                   <exclude>dev.sluice.samples</exclude>
                   <!-- It has a default, which japicmp does not see in an annotation. -->
-                  <exclude>dev.sluice.junit.OnEachDevice#checked()</exclude>
+                  <exclude>dev.sluice.junit.OnEachDevice#debug()</exclude>
                 </excludes>
                 <ignoreMissingClassesByRegularExpressions>
                   <pattern>org\.apache\.spark\..*</pattern>

@@ -6,6 +6,9 @@ import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Source;
 import dev.sluice.internal.build.Target;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.lint.BoardLimits;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Context;
@@ -44,12 +47,24 @@ final class CheckCommand extends Subcommand {
       description = "Also builds each file on a device: gpu, cpu, fpga or a part of a name.")
   @Nullable String device;
 
+  @CommandLine.Option(
+      names = "--board",
+      description =
+          "Also warns of what Intel's compiler for FPGAs refuses. It defines INTELFPGA_CL, as that"
+              + " does.")
+  boolean board;
+
   @Override
   public Integer call() {
     files.forEach(SourceFlags::readable);
-    Options options = source.options(Fallback.AUTO);
+    Options given = source.options(Fallback.AUTO);
+    Options options = board ? given.withDefine("INTELFPGA_CL") : given;
     if (device == null) {
-      return report(file -> Source.read(file, options, Target.PLAIN).findingsWithoutDriver());
+      return report(
+          file -> {
+            Source read = Source.read(file, options, Target.PLAIN);
+            return withBoardLimits(read.findingsWithoutDriver(), read.unit());
+          });
     }
     Logging.withoutBuildWarnings();
     Context context = new Context(Devices.choose(device), false);
@@ -59,11 +74,15 @@ final class CheckCommand extends Subcommand {
           file -> {
             BuiltProgram built = compiler.build(file, options);
             built.device().close();
-            return built.warnings();
+            return withBoardLimits(built.warnings(), built.parsed());
           });
     } finally {
       context.close();
     }
+  }
+
+  private List<Diagnostic> withBoardLimits(List<Diagnostic> found, @Nullable Unit unit) {
+    return board && unit != null ? Generated.concat(found, BoardLimits.in(unit)) : found;
   }
 
   /** Prints each finding once, although files may share a header, and returns the exit status. */

@@ -136,17 +136,16 @@ public final class Mistakes {
         && finding.sourceLine().contains(SILENCER);
   }
 
+  static boolean enablesChannels(Stmt.Pragma pragma) {
+    return pragma.text().matches("OPENCL EXTENSION (cl_intel_channels|all) ?: ?enable;?");
+  }
+
   /** Sluice needs no pragma, so one that is misspelt would show only in Intel's compiler. */
   private void channelPragma() {
     List<Stmt.Pragma> pragmas = unit.all(Stmt.Pragma.class);
     if (channels.rings().stream()
             .anyMatch(ring -> ring.variable().type().innermost().bare() instanceof Type.Channel)
-        && pragmas.stream()
-            .noneMatch(
-                pragma ->
-                    pragma
-                        .text()
-                        .matches("OPENCL EXTENSION (cl_intel_channels|all) ?: ?enable;?"))) {
+        && pragmas.stream().noneMatch(Mistakes::enablesChannels)) {
       pragmas.stream()
           .filter(
               pragma ->
