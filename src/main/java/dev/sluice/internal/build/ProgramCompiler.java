@@ -102,6 +102,9 @@ public final class ProgramCompiler {
 
   /** Loads a binary; see {@link BinaryLoader}. */
   public BuiltProgram load(Path binary, Options options) {
+    if (options.checked()) {
+      LOG.warn("no access in {} is checked, as it is a binary", binary);
+    }
     return DeepStack.call(() -> new BinaryLoader(context, target).load(binary, options));
   }
 

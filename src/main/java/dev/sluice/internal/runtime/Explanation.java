@@ -116,7 +116,10 @@ public final class Explanation {
         device,
         launch.name(),
         reasons.isEmpty() ? Plan.Form.NATIVE : Plan.Form.FALLBACK,
-        reasons.isEmpty() ? natives : String.join("; ", reasons));
+        (reasons.isEmpty() ? natives : String.join("; ", reasons))
+            + (launch.program().isLeftUnchecked()
+                ? "; its accesses are not checked, as Sluice has no source that it can read"
+                : ""));
   }
 
   private void addStream(LoadedProgram program, List<Launch> members) {

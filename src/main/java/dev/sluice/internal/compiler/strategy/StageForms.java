@@ -148,6 +148,11 @@ public final class StageForms {
     return testsFor(kernel, shape, inputs).isEmpty();
   }
 
+  /** Returns the positions of the parameters that {@link #isInBounds} may depend on. */
+  public BitSet decidingParameters(String kernel, Shape shape) {
+    return new BoundsTests(normal(kernel, shape)).decidingParameters();
+  }
+
   private BitSet testsFor(String kernel, Shape shape, Inputs inputs) {
     if (checks == null
         || kernel(kernel).parameters().stream()

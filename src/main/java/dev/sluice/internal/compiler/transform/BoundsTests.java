@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -105,6 +106,31 @@ public final class BoundsTests {
             && unproved.stream().anyMatch(i -> all.get(i) instanceof Effect.Check)
         ? unproved
         : new BitSet();
+  }
+
+  /** Returns the positions of the parameters that {@link #needed} may depend on. */
+  public BitSet decidingParameters() {
+    List<Value> roots = new ArrayList<>();
+    for (Effect effect : Effects.all(form.effects())) {
+      roots.addAll(List.of(effect.guard(), failure(effect)));
+      if (effect instanceof Effect.Loop loop) {
+        roots.add(loop.again());
+        loop.carried().stream()
+            .filter(state -> state.variable().isInteger())
+            .forEach(state -> roots.addAll(List.of(state.first(), state.next())));
+        loop.results().stream()
+            .map(Effect.Result::last)
+            .filter(Value::isInteger)
+            .forEach(roots::add);
+      }
+    }
+    BitSet positions = new BitSet();
+    for (Value value : Value.closure(roots)) {
+      if (value.input() instanceof Input.Argument argument) {
+        positions.set(argument.index());
+      }
+    }
+    return positions;
   }
 
   /** Returns the form with the {@link #needed} tests. The table numbers what their reports name. */

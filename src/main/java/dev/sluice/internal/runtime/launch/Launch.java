@@ -39,8 +39,11 @@ public final class Launch implements Work.OnDevice {
   private final boolean hasPipes;
   private final boolean plain;
 
-  /** Whether it is checked, and needs no test. */
+  /** Whether it is checked, and no test can fail. */
   private final boolean isSafe;
+
+  /** Whether it runs the form without tests. */
+  private final boolean isUntested;
 
   /** Whether a slice cannot be a sub-buffer, so that it runs the form that takes offsets. */
   private final boolean shifts;
@@ -103,10 +106,10 @@ public final class Launch implements Work.OnDevice {
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = ownAccesses();
     new ArgumentValues(this).noteKeptPointers();
-    isSafe =
-        isDriversAlone()
-            && !shifts
-            && kernel.safeLaunches.has(this)
+    isSafe = isDriversAlone() && !shifts && kernel.safeLaunches.has(this);
+    isUntested =
+        isSafe
+            && range.items() >= SafeLaunches.FEWEST_ITEMS
             && kernel.untested.base().compiled().isPresent();
     plain = isDriversAlone() && (isSafe || !kernel.program().isChecked());
     padding = plain ? forms().movable().paddingFor(range) : null;
@@ -124,6 +127,7 @@ public final class Launch implements Work.OnDevice {
     hasPipes = model.hasPipes;
     plain = model.plain;
     isSafe = model.isSafe;
+    isUntested = model.isUntested;
     shifts = model.shifts;
     needsCopies = model.needsCopies;
     padding = model.padding;
@@ -137,7 +141,9 @@ public final class Launch implements Work.OnDevice {
   public Launch withValues(List<Argument> changed) {
     List<Argument> given =
         changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size());
-    return isSafe ? new Launch(kernel, given, range) : new Launch(this, given, slot);
+    return isSafe && !kernel.safeLaunches.holdsFor(this, given)
+        ? new Launch(kernel, given, range)
+        : new Launch(this, given, slot);
   }
 
   /** Returns this launch with a record of its own, for a run that the host drives. */
@@ -207,7 +213,7 @@ public final class Launch implements Work.OnDevice {
   }
 
   DeviceKernel compiled() {
-    return shifts || isSafe ? forms().base().compiled().orElseThrow() : kernel.compiled();
+    return shifts || isUntested ? forms().base().compiled().orElseThrow() : kernel.compiled();
   }
 
   /** Returns this launch and the next as one, if they can be. It keeps the last answer. */
@@ -221,7 +227,7 @@ public final class Launch implements Work.OnDevice {
   }
 
   Kernel.Forms forms() {
-    return shifts ? kernel.shifted : isSafe ? kernel.untested : kernel.forms;
+    return shifts ? kernel.shifted : isUntested ? kernel.untested : kernel.forms;
   }
 
   boolean needsCopies() {

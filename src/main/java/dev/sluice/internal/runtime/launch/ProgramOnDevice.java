@@ -99,6 +99,11 @@ public final class ProgramOnDevice {
     return state;
   }
 
+  /** Returns whether checks were asked for, and cannot be made. */
+  public boolean isLeftUnchecked() {
+    return built.options().checked() && !isChecked();
+  }
+
   public boolean isChecked() {
     return badAccesses != null;
   }

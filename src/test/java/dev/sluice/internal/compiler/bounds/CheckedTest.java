@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.bounds;
 
+import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -109,6 +110,41 @@ class CheckedTest {
           .hasMessageContaining(ARRAYS.get(bodies.get(i)));
       assertThat(whole.slice(4, 4).read()).as(bodies.get(i)).containsOnly(0);
     }
+  }
+
+  @Test
+  void aProofServesOnlyTheLaunchesThatAgreeWithIt() {
+    KernelCall set =
+        cl.programText(
+                """
+                kernel void set(global int *y, int n, int value) {
+                  for (int i = 0; i < n; i++) y[get_global_id(0) + i] = value;
+                }
+                """)
+            .build()
+            .kernel("set")
+            .over(1);
+    DeviceBuffer<int[]> y = cl.buffer(INT, 4);
+    KernelCall good = set.args(y, 4, 0);
+    for (int value = 1; value <= 20; value++) {
+      good.arg("value", value).launch();
+    }
+    assertThat(y.read()).containsExactly(20, 20, 20, 20);
+    assertThat(
+            List.of(
+                good.arg("y", cl.buffer(INT, 3)), good.over(2), good.offset(1), good.arg("n", 5)))
+        .allSatisfy(
+            bad -> assertThatThrownBy(bad.launch()::await).isInstanceOf(KernelException.class));
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aSourceThatCannotBeCheckedSaysSo() {
+    KernelCall call =
+        cl.programText("kernel void k(global int *y) { *y = _Generic(*y, int: 1); }")
+            .build()
+            .kernel("k");
+    assertThat(call.args(cl.buffer(INT, 1)).explain().toString()).contains("not checked");
   }
 
   @Test
