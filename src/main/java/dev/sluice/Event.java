@@ -27,6 +27,19 @@ public final class Event {
   }
 
   /**
+   * Returns an event that ends when all of some have, and fails if one does.
+   *
+   * @throws UsageException if there are none, or they belong to more than one {@link Sluice}
+   */
+  public static Event allOf(List<Event> events) {
+    if (events.stream().map(event -> event.order).distinct().count() != 1) {
+      throw new UsageException("allOf takes one or more events of one Sluice");
+    }
+    return new Event(
+        events.get(0).order, events.stream().flatMap(event -> event.tasks.stream()).toList());
+  }
+
+  /**
    * Waits until the command has ended, at most for the {@link Sluice}'s timeout, and throws its
    * failure. An interrupt ends the wait, and not the command.
    */
@@ -80,16 +93,14 @@ public final class Event {
   }
 
   /**
-   * Waits, and returns the time from the command's start on the device to its end. Needs {@link
-   * Sluice.Builder#profiling}.
+   * Waits, and returns the time that the command's kernels and transfers took, added up as in a
+   * profile. Needs {@link Sluice.Builder#profiling}.
    */
   public Duration deviceTime() {
     if (!order.isProfiling()) {
       throw new UsageException("the time on the device needs Sluice.builder().profiling()");
     }
     await();
-    return Duration.ofNanos(
-        tasks.stream().mapToLong(Task::endedAt).max().orElse(0)
-            - tasks.stream().mapToLong(Task::startedAt).min().orElse(0));
+    return Duration.ofNanos(tasks.stream().distinct().mapToLong(Task::workNanos).sum());
   }
 }

@@ -395,7 +395,8 @@ public final class Sluice implements AutoCloseable {
    * read or future has reported, whenever that happened. A cancellation is none.
    */
   public void finish() {
-    awaitAll();
+    order.requireOpen();
+    order.awaitEnd(order.unfinished(), order.deadline());
     order.failures().throwUntold();
   }
 
@@ -407,14 +408,10 @@ public final class Sluice implements AutoCloseable {
     return order.failures().untold();
   }
 
-  private void awaitAll() {
-    order.requireOpen();
-    order.awaitEnd(order.unfinished(), order.deadline());
-  }
-
   /**
    * Waits for all commands so far, and returns the time of each kernel and each kind of transfer
-   * since the start. Needs {@link Builder#profiling}.
+   * since the start. While the host has a stream open, it does not wait for the kernels that may
+   * need it. Needs {@link Builder#profiling}.
    */
   public Profile profile() {
     return timeline("a profile").profile();
@@ -424,13 +421,17 @@ public final class Sluice implements AutoCloseable {
     if (!order.isProfiling()) {
       throw new UsageException(purpose + " needs Sluice.builder().profiling()");
     }
-    awaitAll();
+    order.requireOpen();
+    boolean isLive = engine.pipes().hasLiveStream();
+    order.awaitEnd(
+        order.unfinished().stream().filter(task -> !(isLive && task.isOpenEnded())).toList(),
+        order.deadline());
     return order.timeline();
   }
 
   /**
-   * Waits for all commands so far, and writes when each ran as a trace that Perfetto opens. Needs
-   * {@link Builder#profiling}.
+   * Waits as {@link #profile} does, and writes when each command ran as a trace that Perfetto
+   * opens. Needs {@link Builder#profiling}.
    */
   public void writeTrace(Path file) {
 

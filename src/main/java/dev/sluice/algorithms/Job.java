@@ -14,7 +14,6 @@ import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The commands of one algorithm, and the spare buffers that they need. Where a kernel could not
@@ -36,7 +35,7 @@ final class Job implements AutoCloseable {
    */
   private boolean records;
 
-  private @Nullable Event last;
+  private final List<Event> launched = new ArrayList<>();
 
   Job(Kernels kernels, boolean records) {
     this.records = records;
@@ -124,7 +123,7 @@ final class Job implements AutoCloseable {
     if (records) {
       commands.add(command);
     } else {
-      last = command.launch();
+      launched.add(command.launch());
     }
   }
 
@@ -143,7 +142,8 @@ final class Job implements AutoCloseable {
 
   /** Returns the event after which the targets have their results. */
   Event end() {
-    return last != null && copiesBack.isEmpty() ? last : cl.sequence(copiesBack).launch();
+    launched.add(cl.sequence(copiesBack).launch());
+    return Event.allOf(launched);
   }
 
   /** Returns the commands as one, whose buffers outlast any scope, until this is closed. */

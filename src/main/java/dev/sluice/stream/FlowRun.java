@@ -22,6 +22,10 @@ final class FlowRun<A, B> implements Flow.Subscription {
   private final Flow.Subscriber<? super B> downstream;
   private final Thread thread;
   private long demand;
+
+  /** Whether the subscriber's own code runs on the thread, which must then not be interrupted. */
+  private boolean signals = true;
+
   private volatile boolean cancelled;
   private volatile @Nullable IllegalArgumentException badRequest;
 
@@ -40,16 +44,18 @@ final class FlowRun<A, B> implements Flow.Subscription {
     downstream.onSubscribe(this);
     Pull<A> upstream = new Pull<>();
     try {
+      endSignal();
       source.subscribe(upstream);
       stream.run(
           upstream,
           result -> {
             awaitDemand(stream);
             downstream.onNext(result);
+            endSignal();
           });
     } catch (RuntimeException | Error e) {
+      beginLastSignal();
       upstream.cancel();
-      Thread.interrupted();
       if (!cancelled) {
         downstream.onError(
             Objects.requireNonNullElse(
@@ -57,8 +63,31 @@ final class FlowRun<A, B> implements Flow.Subscription {
       }
       return;
     }
+    beginLastSignal();
     if (!cancelled) {
       downstream.onComplete();
+    }
+  }
+
+  private synchronized void beginLastSignal() {
+    signals = true;
+    Thread.interrupted();
+  }
+
+  private synchronized void endSignal() {
+    signals = false;
+    throwIfStopped();
+  }
+
+  private void throwIfStopped() {
+    if (cancelled || badRequest != null) {
+      throw StreamThreads.interrupted();
+    }
+  }
+
+  private synchronized void stop() {
+    if (!signals) {
+      thread.interrupt();
     }
   }
 
@@ -71,9 +100,8 @@ final class FlowRun<A, B> implements Flow.Subscription {
     } catch (InterruptedException e) {
       throw StreamThreads.interrupted();
     }
-    if (cancelled) {
-      throw StreamThreads.interrupted();
-    }
+    throwIfStopped();
+    signals = true;
     demand--;
   }
 
@@ -81,7 +109,7 @@ final class FlowRun<A, B> implements Flow.Subscription {
   public synchronized void request(long count) {
     if (count <= 0) {
       badRequest = new IllegalArgumentException("a request must be positive, and not " + count);
-      thread.interrupt();
+      stop();
     } else {
       demand = demand + count < 0 ? Long.MAX_VALUE : demand + count;
       notifyAll();
@@ -89,9 +117,9 @@ final class FlowRun<A, B> implements Flow.Subscription {
   }
 
   @Override
-  public void cancel() {
+  public synchronized void cancel() {
     cancelled = true;
-    thread.interrupt();
+    stop();
   }
 
   /** A publisher as an iterator, which asks for one array when it needs one. */

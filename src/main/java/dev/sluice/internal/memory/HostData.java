@@ -42,6 +42,11 @@ public interface HostData {
   /** Throws if a part cannot be encoded, so that a write fails before it has changed anything. */
   default void validate() {}
 
+  /** Returns whether its memory may be that of an arena which only this thread can use. */
+  default boolean mayBeConfined() {
+    return false;
+  }
+
   /** Returns the size on the device. */
   long bytes();
 

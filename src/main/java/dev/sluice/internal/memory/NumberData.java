@@ -91,6 +91,11 @@ public final class NumberData implements HostData {
   }
 
   @Override
+  public boolean mayBeConfined() {
+    return values.isDirect();
+  }
+
+  @Override
   public long bytes() {
     return (long) values.remaining() / type.width() * type.bytes();
   }

@@ -7,6 +7,7 @@ import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -46,7 +47,7 @@ public final class Transfers {
   public void write(Region region, HostData data) {
     data.validate();
     requireOpen(region);
-    if (region.bytes() > SMALL_BYTES) {
+    if (region.bytes() > SMALL_BYTES && !isConfined(data)) {
       Route whole = region.route(Access.Mode.OVERWRITE);
       if (!order.isBusy(whole.access())) {
         inBulk("a write", whole, data);
@@ -80,8 +81,17 @@ public final class Transfers {
   public void read(Region region, HostData data) {
     requireOpen(region);
     Route route = region.route(Access.Mode.READ);
-    if (region.bytes() > SMALL_BYTES || region.memory().isPinned()) {
+    boolean isBulk = region.bytes() > SMALL_BYTES || region.memory().isPinned();
+    if (isBulk && !isConfined(data)) {
       inBulk("a read", route, data);
+    } else if (region.memory().isPinned()) {
+      order.inTurn(
+          "a read",
+          region.access(Access.Mode.READ),
+          () -> {
+            data.decode(0, region.pinned());
+            return true;
+          });
     } else if (region.bytes() > 0) {
       HostMemory copy = new HostMemory((int) region.bytes());
       Task task =
@@ -101,6 +111,16 @@ public final class Transfers {
         order.whenEnded(task, copy::close);
       }
     }
+  }
+
+  /** Only a read on another thread tells whether that may use some memory. */
+  private boolean isConfined(HostData data) {
+    return data.mayBeConfined()
+        && data.bytes() > 0
+        && CompletableFuture.runAsync(
+                () -> data.encode(0, ByteBuffer.allocate(data.grain())), order.threads())
+            .handle((done, refusal) -> refusal != null)
+            .join();
   }
 
   /** Starts a read. The data is complete when the future is. */

@@ -105,6 +105,7 @@ final class Ledger {
     }
     task.atEnd.forEach(Runnable::run);
     task.atEnd = List.of();
+    task.wakeSleepers();
     if (task.awaited) {
       lock.changed.signalAll();
     }

@@ -462,6 +462,7 @@ public final class Order {
               .unfinished()
               .forEach(task -> starter.cancel(task, " because its Sluice was closed"));
           futures.endAll();
+          ledger.unfinished().forEach(Task::wakeSleepers);
           lock.changed.signalAll();
           afterAll(ledger.unfinished(), () -> threads.execute(() -> quiet.complete(true)));
         });

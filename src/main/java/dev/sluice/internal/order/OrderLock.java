@@ -36,6 +36,10 @@ final class OrderLock {
     turnstile = new Turnstile(threads.spins);
   }
 
+  Condition newCondition() {
+    return lock.newCondition();
+  }
+
   void acquire() {
     if (!lock.tryLock() && !(threads.spins && Workers.spinUntil(lock::tryLock, SPIN_NANOS))) {
       lock.lock();

@@ -160,6 +160,7 @@ public final class Subtasks {
   void ended(Task task) {
     Place place = requireNonNull(unfinished.remove(task));
     load -= place.weight;
+    parent.nanosOfSubtasks += task.failure == null ? task.workNanos() : 0;
     if (!wasRefused(task)) {
       latestNotRefused = Math.max(latestNotRefused, place.number);
     }

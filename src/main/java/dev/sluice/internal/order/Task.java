@@ -5,6 +5,7 @@ import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -69,8 +70,11 @@ public final class Task {
   /** Whether its end must be noticed, once it is enqueued. */
   boolean wanted;
 
-  /** Whether a thread sleeps until its end. */
+  /** Whether a watcher sleeps until its end. */
   boolean awaited;
+
+  /** Wakes the application's threads that wait for it, and no others. */
+  @Nullable Condition sleepers;
 
   volatile State state = State.HELD;
   volatile @Nullable RuntimeException failure;
@@ -105,6 +109,8 @@ public final class Task {
 
   /** What stands for it in a profile, if its own start and end say little. */
   @Nullable Map<String, Long> parts;
+
+  long nanosOfSubtasks;
 
   long id;
   long sent;
@@ -226,6 +232,12 @@ public final class Task {
     return bytes >= LARGE_BYTES && work instanceof Work.OnHost;
   }
 
+  void wakeSleepers() {
+    if (sleepers != null) {
+      sleepers.signalAll();
+    }
+  }
+
   /** Refuses a task that uses something closed. */
   void requireOpen() {
     for (Access access : accesses) {
@@ -264,6 +276,11 @@ public final class Task {
 
   public @Nullable RuntimeException failure() {
     return failure;
+  }
+
+  /** Returns whether its end may depend on a command or a packet that has not come yet. */
+  public boolean isOpenEnded() {
+    return openEnded;
   }
 
   /**
@@ -322,14 +339,13 @@ public final class Task {
   }
 
   /**
-   * Returns its start and end on the clock of {@link System#nanoTime}, if it ran under profiling.
+   * Returns the nanoseconds of its own work and of its subtasks', if it has ended under profiling.
    */
-  public long startedAt() {
-    return startedAt;
-  }
-
-  public long endedAt() {
-    return endedAt;
+  public long workNanos() {
+    return nanosOfSubtasks
+        + (parts == null
+            ? endedAt - startedAt
+            : parts.values().stream().mapToLong(Long::longValue).sum());
   }
 
   static <T> List<T> plus(List<T> list, T item) {

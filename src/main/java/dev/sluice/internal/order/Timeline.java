@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.type.Profile;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -9,11 +10,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** When each task ran, kept under profiling. Thread-safe. */
 public final class Timeline {
   /** Older spans are dropped, so that memory stays flat. */
   private static final int MOST_SPANS = 200_000;
+
+  private static final int FIRST_HOST_TRACK = 1 << 20;
 
   /** A task's run, in nanoseconds. Track 0 is the host, and the others are queues. */
   private record Span(long id, String name, int track, long start, long end, List<Long> after) {}
@@ -53,19 +57,49 @@ public final class Timeline {
     return List.copyOf(spans);
   }
 
+  /** Work that the host drives overlaps, so each span gets the first track that is free. */
+  private static List<Span> onHostTracks(List<Span> spans) {
+    List<Long> busyUntil = new ArrayList<>();
+    List<Span> placed = new ArrayList<>();
+    for (Span span : spans.stream().sorted(Comparator.comparingLong(Span::start)).toList()) {
+      int track = span.track;
+      if (track == 0) {
+        int free =
+            IntStream.range(0, busyUntil.size())
+                .filter(i -> busyUntil.get(i) <= span.start)
+                .findFirst()
+                .orElse(busyUntil.size());
+        if (free == busyUntil.size()) {
+          busyUntil.add(span.end);
+        } else {
+          busyUntil.set(free, span.end);
+        }
+        track = FIRST_HOST_TRACK + free;
+      }
+      placed.add(new Span(span.id, span.name, track, span.start, span.end, span.after));
+    }
+    return placed;
+  }
+
   /**
    * Returns the spans in the Trace Event format, which Perfetto opens, with an arrow for each
    * dependency.
    */
   public String asTrace() {
     Map<Long, Span> byId = new LinkedHashMap<>();
-    spans().forEach(span -> byId.put(span.id, span));
+    onHostTracks(spans()).forEach(span -> byId.put(span.id, span));
     long origin = byId.values().stream().mapToLong(Span::start).min().orElse(0);
     TraceEvents events = new TraceEvents();
     byId.values().stream()
         .map(Span::track)
         .distinct()
-        .forEach(track -> events.track(track, track == 0 ? "host" : "queue " + track));
+        .forEach(
+            track ->
+                events.track(
+                    track,
+                    track >= FIRST_HOST_TRACK
+                        ? "host " + (track - FIRST_HOST_TRACK + 1)
+                        : "queue " + track));
     for (Span span : byId.values()) {
       events.slice(span.name, span.track, span.start - origin, span.end - span.start);
       for (long id : span.after) {

@@ -18,6 +18,8 @@ final class Turnstile {
   /** Counts the ends of driver calls. The {@link OrderLock} guards its writes. */
   private final AtomicInteger progress = new AtomicInteger();
 
+  private final AtomicInteger waiting = new AtomicInteger();
+
   /** The count at which nothing has moved for too long. */
   private volatile int stuckAt = -1;
 
@@ -36,13 +38,16 @@ final class Turnstile {
 
   private boolean awaitTurn() {
     if (spins
+        && waiting.get() == 0
         && progress.get() != stuckAt
         && Workers.spinUntil(gate::tryLock, OrderLock.SPIN_NANOS)) {
       return true;
     }
+    // Thousands of threads must not each wake that often.
+    long patience = PATIENCE_MILLIS + waiting.getAndIncrement();
     try {
       for (int seen = progress.get(); seen != stuckAt; seen = progress.get()) {
-        if (gate.tryLock(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
+        if (gate.tryLock(patience, TimeUnit.MILLISECONDS)) {
           return true;
         }
         if (seen == progress.get()) {
@@ -51,6 +56,8 @@ final class Turnstile {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    } finally {
+      waiting.decrementAndGet();
     }
     return false;
   }

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -25,6 +27,7 @@ final class Waiting {
   private static final long GRACE_NANOS = 700_000_000;
 
   private static final long LOOK_EVERY_NANOS = 50_000_000;
+  private static final long NANOS_OF_A_SLEEPER = 1_000_000;
   private static final int LOOK_COST_FACTOR = 200;
   private static final long LONG_WAIT_NANOS = 10_000_000_000L;
   private static final long SPIN_NANOS = 10_000_000;
@@ -35,6 +38,12 @@ final class Waiting {
   private final boolean spins;
   private final BooleanSupplier closed;
 
+  /** More threads than this would take the cores from those that they wait for. */
+  private final Semaphore spinners = new Semaphore(Runtime.getRuntime().availableProcessors() / 2);
+
+  /** The lock guards it. */
+  private int sleeping;
+
   Waiting(OrderLock lock, Watcher watcher, boolean spins, BooleanSupplier closed) {
     this.lock = lock;
     this.watcher = watcher;
@@ -44,17 +53,28 @@ final class Waiting {
 
   /** Blocks until the tasks have ended. Beside a GPU, it first stays awake for a moment. */
   void awaitEnd(List<Task> tasks, Deadline deadline) {
-    if (spins && !tasks.isEmpty() && !tasks.get(tasks.size() - 1).keepsCoresBusy()) {
-      Task last = tasks.get(tasks.size() - 1);
-      Deadline awake = Deadline.after(Duration.ofNanos(Math.min(SPIN_NANOS, deadline.nanosLeft())));
-      lock.locked(
-          () -> {
-            watcher.poll(last, awake);
-            tasks.forEach(watcher::want);
-          });
-      Workers.spinUntil(last::hasEnded, awake.nanosLeft());
+    if (spins
+        && !tasks.isEmpty()
+        && !tasks.get(tasks.size() - 1).keepsCoresBusy()
+        && spinners.tryAcquire()) {
+      try {
+        stayAwake(tasks, deadline);
+      } finally {
+        spinners.release();
+      }
     }
     lock.locked(() -> until(tasks, deadline));
+  }
+
+  private void stayAwake(List<Task> tasks, Deadline deadline) {
+    Task last = tasks.get(tasks.size() - 1);
+    Deadline awake = Deadline.after(Duration.ofNanos(Math.min(SPIN_NANOS, deadline.nanosLeft())));
+    lock.locked(
+        () -> {
+          watcher.poll(last, awake);
+          tasks.forEach(watcher::want);
+        });
+    Workers.spinUntil(last::hasEnded, awake.nanosLeft());
   }
 
   /** Waits for a task through any interrupt. */
@@ -89,7 +109,6 @@ final class Waiting {
     // The last is likely to end last, so this thread wakes once.
     for (int i = tasks.size() - 1; i >= 0; i--) {
       Task task = tasks.get(i);
-      task.awaited = true;
       while (!task.hasEnded()) {
         if (closed.getAsBoolean()) {
           throw endedByClose(task);
@@ -99,7 +118,7 @@ final class Waiting {
           throw task.located(deadline.passed(describe(unfinishedBehind(tasks))));
         }
         try {
-          lock.changed.awaitNanos(Math.min(left, LOOK_EVERY_NANOS));
+          sleep(task, left);
           long now = System.nanoTime();
           if (now - nextLook >= 0) {
             Set<Task> behind = unfinishedBehind(tasks);
@@ -120,6 +139,20 @@ final class Waiting {
           throw Deadline.interrupted(task.name);
         }
       }
+    }
+  }
+
+  /** The more threads wait, the less often each wakes to look for a deadlock. */
+  @SuppressWarnings("WaitNotInLoop") // Its caller loops.
+  private void sleep(Task task, long mostNanos) throws InterruptedException {
+    Condition ended = task.sleepers != null ? task.sleepers : lock.newCondition();
+    task.sleepers = ended;
+    sleeping++;
+    try {
+      ended.awaitNanos(
+          Math.min(mostNanos, Math.max(LOOK_EVERY_NANOS, sleeping * NANOS_OF_A_SLEEPER)));
+    } finally {
+      sleeping--;
     }
   }
 

@@ -7,7 +7,7 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.type.ElementType;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -18,7 +18,7 @@ public final class OpenPipes {
   private final Order order;
   private final HostWork hostWork;
   private final NativePipes nativePipes;
-  private final Set<HostEnd> hostEnds = ConcurrentHashMap.newKeySet();
+  private final Map<HostEnd, PipeState> open = new ConcurrentHashMap<>();
 
   public OpenPipes(
       Context context, Pool pool, Order order, HostWork hostWork, NativePipes nativePipes) {
@@ -36,20 +36,18 @@ public final class OpenPipes {
     }
     PipeState pipe =
         new PipeState(
-            type,
-            capacity,
-            context.memories(),
-            pool,
-            order,
-            hostWork,
-            nativePipes,
-            hostEnds::remove);
-    hostEnds.add(pipe.host);
+            type, capacity, context.memories(), pool, order, hostWork, nativePipes, open::remove);
+    open.put(pipe.host, pipe);
     return pipe;
+  }
+
+  /** Returns whether the host may still feed or drain a running kernel. */
+  public boolean hasLiveStream() {
+    return open.values().stream().anyMatch(PipeState::isLive);
   }
 
   /** Ends all waits. The futures complete when no thread of a pipe uses the device. */
   public List<CompletableFuture<?>> failAll(RuntimeException reason) {
-    return hostEnds.stream().<CompletableFuture<?>>map(end -> end.fail(reason)).toList();
+    return open.keySet().stream().<CompletableFuture<?>>map(end -> end.fail(reason)).toList();
   }
 }

@@ -275,6 +275,11 @@ public final class PipeState implements Argument.Pipe {
     return task != null && task.hasEnded();
   }
 
+  boolean isLive() {
+    return (form == Form.STREAM || form == Form.NATIVE_STREAM)
+        && (hostReads || (hostWrites && !host.hasEnded()));
+  }
+
   private List<Access> accesses(Access.Mode mode) {
     return List.of(Access.whole(resource, mode));
   }
