@@ -213,6 +213,73 @@ class ServerOfLoopsTest extends OnDevice {
     assertThat(y.read()).containsExactly(6000 * 2 + 6000 * 5);
   }
 
+  private Program restless(String kernels) {
+    return cl.programText(
+            Driver.CHANNELS
+                + """
+                channel int a, b, c, d;
+                kernel void send(int n) { for (int i = 0; i < n; i++) write_channel_intel(a, i + 1); }
+                kernel void take(global int *y, int n) { for (int i = 0; i < n; i++) *y += read_channel_intel(b); }
+                """
+                + kernels)
+        .fallback(Fallback.ALWAYS)
+        .build();
+  }
+
+  @Test
+  void serversThatPassAnElementRoundForEverEnd() {
+    Program program =
+        restless(
+            """
+            kernel void ping(void) { for (int v = read_channel_intel(a);; v = read_channel_intel(d)) { write_channel_intel(c, v); write_channel_nb_intel(b, v); } }
+            kernel void pong(void) { for (;;) write_channel_intel(d, read_channel_intel(c)); }
+            """);
+    cl.sequence(
+            program.kernel("ping"),
+            program.kernel("pong"),
+            program.kernel("send").args(1),
+            program.kernel("take").args(y, 3))
+        .launch()
+        .await();
+    assertThat(y.read()).containsExactly(3);
+  }
+
+  @Test
+  void aServerThatCountsItsPollsEndsWithAnElementUnread() {
+    Program program =
+        restless(
+            """
+            kernel void gate(void) {
+              for (uint cycle = 0, credits = 2;; cycle++) {
+                bool ok = false;
+                int v = credits ? read_channel_nb_intel(a, &ok) : 0;
+                if (ok) { credits--; write_channel_intel(b, cycle + 1 ? v : 0); }
+              }
+            }
+            """);
+    cl.pipeline(
+            program.kernel("gate"),
+            program.kernel("send").args(3),
+            program.kernel("take").args(y, 2))
+        .launch()
+        .await();
+    assertThat(y.read()).containsExactly(1 + 2);
+  }
+
+  @Test
+  void aReaderOfTheLatestValueRunsBesideAnEndlessSource() {
+    Program program =
+        restless(
+            """
+            __attribute__((autorun, max_global_work_dim(0))) kernel void source(void) { for (;;) write_channel_intel(c, 3); }
+            kernel void latest(int gain) { for (;;) write_channel_nb_intel(b, gain * read_channel_intel(c)); }
+            """);
+    cl.sequence(program.kernel("latest").args(5), program.kernel("take").args(y, 2))
+        .launch()
+        .await();
+    assertThat(y.read()).containsExactly(2 * 15);
+  }
+
   @Test
   void aCancelOfALoopReachesTheServersBuffer() {
     Event writer = send.repeat(Long.MAX_VALUE).launch();

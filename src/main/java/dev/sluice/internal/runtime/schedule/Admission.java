@@ -6,6 +6,7 @@ import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageView;
 import dev.sluice.internal.runtime.stage.Starts;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Gives launches their stages when their turn has come. */
 final class Admission {
@@ -22,10 +23,11 @@ final class Admission {
   }
 
   /** Returns whether it has admitted any. See {@link Decisions#start}. */
-  boolean admit(boolean nothingMoves) {
+  boolean admit(Predicate<StageInstance> standsStill) {
     boolean admitted = false;
     for (StageInstance stage : state.stages) {
       StageLaunch next = stage.queue.peek();
+      boolean nothingMoves = next != null && standsStill.test(stage);
       if (next != null && isNext(next) && ownership.holderOf(next.group, nothingMoves).isEmpty()) {
         Decisions.Start start = Decisions.start(candidate(next), notLaterThan(next), nothingMoves);
         if (start != Decisions.Start.NOTHING) {

@@ -26,9 +26,16 @@ final class Handovers {
   private final ChannelState state;
   private final Order order;
   private final Endings endings;
+  private final Servers servers;
   private final Map<LaunchGroup, Task> loops;
 
-  Handovers(ChannelState state, Order order, Endings endings, Map<LaunchGroup, Task> loops) {
+  Handovers(
+      ChannelState state,
+      Order order,
+      Endings endings,
+      Servers servers,
+      Map<LaunchGroup, Task> loops) {
+    this.servers = servers;
     this.state = state;
     this.order = order;
     this.endings = endings;
@@ -77,12 +84,12 @@ final class Handovers {
    * starts before it.
    */
   void makeWay(StageLaunch held) {
-    List<StageInstance> servers =
+    List<StageInstance> holding =
         connected(held).stream().filter(other -> awaited(other, held) != null).toList();
-    if (!servers.stream().allMatch(server -> canHandOver(server, held))) {
+    if (!holding.stream().allMatch(server -> canHandOver(server, held))) {
       held.overtakes = true;
     } else if (!endings.failObjected()) {
-      endings.succeed(servers.get(0), StageInstance::release);
+      endings.succeed(holding.get(0), StageInstance::release);
     }
   }
 
@@ -97,7 +104,7 @@ final class Handovers {
 
   private boolean isAboutToMove(StageInstance stage, StageLaunch held) {
     if (stage.isLive()) {
-      return stage.state() == StageState.STARTING || stage.isBusy();
+      return stage.state() == StageState.STARTING || stage.isBusy() || servers.worksOff(stage);
     }
     StageLaunch next = stage.queue.peek();
     return next != null

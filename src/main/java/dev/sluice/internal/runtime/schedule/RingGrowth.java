@@ -10,7 +10,6 @@ import dev.sluice.internal.runtime.stage.Trial;
 import dev.sluice.type.Diagnostic;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -19,10 +18,7 @@ import java.util.stream.Stream;
 /** Enlarges full rings, to let stuck stages go on where depth cannot matter. */
 public final class RingGrowth {
 
-  private static final long LARGEST_RING_BYTES = 256 << 20;
-
-  /** A server gets room for so many elements for each that it has been sent. */
-  private static final long MOST_ANSWERS = 16;
+  static final long LARGEST_RING_BYTES = 256 << 20;
 
   private final ChannelState state;
   private final Ownership ownership;
@@ -86,31 +82,6 @@ public final class RingGrowth {
   public boolean makeRoom(Deadlocks.Finding finding, Deadlocks deadlocks) {
     Optional<Ring> ring =
         smallestFull(finding.chain, candidate -> isShort(candidate, finding, deadlocks));
-    ring.ifPresent(this::enlarge);
-    return ring.isPresent();
-  }
-
-  /**
-   * Enlarges a growable ring that keeps an endless kernel from working off its input. One that
-   * answers for ever is stopped by the bound. Returns whether there was one.
-   */
-  boolean letServersFinish(List<StageInstance> connected) {
-    long sent =
-        connected.stream()
-            .filter(stage -> !stage.neverReturns() && !stage.signature.autorun())
-            .flatMap(stage -> state.rings(stage, true).stream())
-            .mapToLong(Ring::written)
-            .sum();
-    Optional<Ring> ring =
-        smallestFull(
-            connected.stream()
-                .filter(stage -> stage.isLive() && !state.rings(stage, false).isEmpty())
-                .toList(),
-            own ->
-                !own.exact
-                    && !own.isGated()
-                    && own.pipe == null
-                    && own.capacity() < MOST_ANSWERS * sent);
     ring.ifPresent(this::enlarge);
     return ring.isPresent();
   }

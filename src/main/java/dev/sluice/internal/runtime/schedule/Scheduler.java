@@ -119,7 +119,7 @@ public final class Scheduler implements StreamRings {
     rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
     starts = new Starts(state, placer, rounds, this::wake);
     observations = new Observations(state, starts, placer);
-    progress = new SchedulerStep(state, rounds, starts, order, histories, epoch);
+    progress = new SchedulerStep(state, rounds, starts, order, histories, epoch, this::wake);
   }
 
   /** Returns the rings and stages, which only what is {@linkplain #post posted} may use. */

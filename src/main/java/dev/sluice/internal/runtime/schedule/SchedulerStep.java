@@ -74,7 +74,8 @@ public final class SchedulerStep {
       Starts starts,
       Order order,
       Histories histories,
-      AtomicLong epoch) {
+      AtomicLong epoch,
+      Runnable wake) {
     this.state = state;
     ownership = new Ownership(new CallsAtStages(state.stages, loops.keySet()), order.failures());
 
@@ -86,9 +87,9 @@ public final class SchedulerStep {
     this.order = order;
     this.epoch = epoch;
     endings = new Endings(state, order, histories, ownership);
-    handovers = new Handovers(state, order, endings, loops);
+    endless = new Servers(state, endings, loops.keySet(), wake);
+    handovers = new Handovers(state, order, endings, endless, loops);
     admission = new Admission(state, starts, ownership, handovers);
-    endless = new Servers(state, endings, growth, loops.keySet());
   }
 
   /**
@@ -113,7 +114,7 @@ public final class SchedulerStep {
     endings.fail(stages, failure);
   }
 
-  private boolean admit(boolean nothingMoves) {
+  private boolean admit(Predicate<StageInstance> nothingMoves) {
     boolean admitted = admission.admit(nothingMoves);
     if (admitted) {
       endings.failObjected();
@@ -124,7 +125,7 @@ public final class SchedulerStep {
   private boolean advance(long seenEpoch) {
     endings.dropRefused();
     handovers.dropNeedless();
-    boolean changed = admit(false);
+    boolean changed = admit(stage -> false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
     host.pump();
@@ -167,15 +168,21 @@ public final class SchedulerStep {
     changed =
         changed
             || endless.release(deadlocks(), moved)
-            || (!moved && endStandstill())
+            || (moved ? admit(this::hasOnlyEndlessBeside) : endStandstill())
             || judge(seenEpoch, moved);
     return changed || ran || moved;
+  }
+
+  /** Endless kernels may move elements for ever, so a launch does not wait for their standstill. */
+  private boolean hasOnlyEndlessBeside(StageInstance stage) {
+    return state.component(stage.component).stream().noneMatch(StageInstance::isFinite);
   }
 
   /** Does what waits until nothing moves. Returns whether there was anything. */
   private boolean endStandstill() {
     Optional<StageLaunch> overdue = handovers.overdue();
-    if (admit(true) || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))) {
+    if (admit(stage -> true)
+        || endings.letFailuresPass((earlier, loss) -> endless.areIdle(earlier))) {
       return true;
     }
     overdue.ifPresent(handovers::makeWay);

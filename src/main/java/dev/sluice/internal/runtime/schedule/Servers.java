@@ -10,19 +10,22 @@ import dev.sluice.internal.runtime.stage.LaunchGroup;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageObserver;
-import dev.sluice.internal.runtime.stage.StageView;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Ends the launches of endless kernels, which cannot do that themselves. */
 final class Servers {
   private final ChannelState state;
   private final Endings endings;
-  private final RingGrowth growth;
+  private final Runnable wake;
+  private final Map<StageInstance, Backlog> backlogs = new HashMap<>();
   private final Set<LaunchGroup> loops;
 
-  Servers(ChannelState state, Endings endings, RingGrowth growth, Set<LaunchGroup> loops) {
-    this.growth = growth;
+  Servers(ChannelState state, Endings endings, Set<LaunchGroup> loops, Runnable wake) {
+    this.wake = wake;
+
     this.loops = loops;
     this.state = state;
     this.endings = endings;
@@ -39,8 +42,8 @@ final class Servers {
               state.component(stage.component),
               moved,
               () -> waitsForHost(stage, deadlocks))
-          && !isWorkingOff(stage)) {
-        if (!growth.letServersFinish(state.component(stage.component)) && !endings.failObjected()) {
+          && !worksOff(stage)) {
+        if (!endings.failObjected()) {
           endings.succeed(stage, StageInstance::release);
         }
         any = true;
@@ -49,23 +52,19 @@ final class Servers {
     return any;
   }
 
-  /**
-   * What a server has been sent belongs to its launch of that time, also if it leaves no results.
-   */
-  private boolean isWorkingOff(StageInstance stage) {
-    List<StageInstance> servers =
-        state.component(stage.component).stream().filter(other -> other.state().serves()).toList();
-    // Without these, they could be busy for ever.
-    return servers.stream()
-            .noneMatch(
-                other -> state.rings(other, false).isEmpty() || state.rings(other, true).isEmpty())
-        && servers.stream().anyMatch(other -> other.isBusy() || hasYetToPoll(other));
-  }
-
-  private boolean hasYetToPoll(StageInstance server) {
-    return server.progress() == StageView.Progress.POLLS
-        && state.rings(server, false).stream().anyMatch(ring -> ring.fill() > 0)
-        && state.rings(server, true).stream().allMatch(ring -> ring.room() > 0);
+  /** Returns whether a stage is a server with a {@link Backlog}. */
+  boolean worksOff(StageInstance stage) {
+    // The channels of pipes are known only with a launch, so each launch gets its own.
+    return stage.neverReturns()
+        && stage.state().serves()
+        && backlogs
+            .compute(
+                stage,
+                (key, known) ->
+                    known != null && known.launch == stage.serving()
+                        ? known
+                        : new Backlog(state, stage, wake))
+            .remains();
   }
 
   /** A host that has just made room has not been served either. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
@@ -214,7 +215,12 @@ public final class StageInstance implements StageView {
 
   public boolean writesMemory() {
     return signature.writesVariables()
-        || signature.parameters().stream().anyMatch(Signature.Parameter::writes);
+        || signature.parameters().stream()
+            .filter(
+                own ->
+                    signature.followsPointers()
+                        || !(own.type().bare() instanceof Type.Scalar || own.type().lanes() > 1))
+            .anyMatch(Signature.Parameter::writes);
   }
 
   boolean isSerial() {
