@@ -96,17 +96,17 @@ class DriverHabitsTest extends OnDevice {
         Driver.inBackground(
             () -> {
               first.complete(cl.upload(new int[] {1}));
-              program.kernel("inc").args(first.join()).launch();
+              program.kernel("inc").args(first.join()).over(1).launch();
               return first.join().read();
             });
     CompletableFuture.anyOf(blocked, stopped).get();
     Calls.intercept(null);
 
     DeviceBuffer<int[]> other = cl.upload(new int[] {5});
-    program.kernel("dec").args(other).launch();
+    program.kernel("dec").args(other).over(1).launch();
     assertThat(other.read()).containsExactly(4);
     if (call.equals("clEnqueueNDRangeKernel")) {
-      Event behind = program.kernel("inc").args(first.join()).launch();
+      Event behind = program.kernel("inc").args(first.join()).over(1).launch();
       assertThatThrownBy(() -> behind.await(Duration.ofMillis(50)))
           .isInstanceOf(DeadlineException.class);
     }
@@ -119,7 +119,7 @@ class DriverHabitsTest extends OnDevice {
   @Test
   @Timeout(30)
   void aLaunchDoesNotWaitForAFlush() {
-    KernelCall inc = build(SOURCE).kernel("inc").args(cl.buffer(INT, 1));
+    KernelCall inc = build(SOURCE).kernel("inc").over(1).args(cl.buffer(INT, 1));
     Thread launcher = Thread.currentThread();
     AtomicInteger own = new AtomicInteger();
     Calls.intercept(
@@ -206,7 +206,7 @@ class DriverHabitsTest extends OnDevice {
   @Test
   @Needs(Need.SVM)
   void aKernelsListOfSharedMemoryIsRenewedAtEachLaunch() {
-    KernelCall inc = build(SOURCE).kernel("inc");
+    KernelCall inc = build(SOURCE).kernel("inc").over(1);
     DeviceBuffer<int[]> plain = cl.buffer(INT, 1);
     try (DeviceBuffer<int[]> shared = cl.svmBuffer(INT, 1)) {
       inc.args(shared).launch().await();
@@ -225,7 +225,7 @@ class DriverHabitsTest extends OnDevice {
     program.kernel("slow").args(closed, 30_000_000).launch();
     closed.close();
     program.kernel("slow").args(kept, 30_000_000).launch();
-    program.kernel("inc").args(kept).launch();
+    program.kernel("inc").args(kept).over(1).launch();
     assertThat(kept.read()).containsExactly(30_000_001);
   }
 }

@@ -29,7 +29,7 @@ class KernelCallTest extends OnDevice {
   @Test
   void argumentsGoByPositionOrNameAndCallsNeverChange() {
     DeviceBuffer<float[]> y = cl.buffer(FLOAT, 1);
-    KernelCall first = build(SOURCE).kernel("scale").args(y, 0.5, 2L, 'a');
+    KernelCall first = build(SOURCE).kernel("scale").args(y, 0.5, 2L, 'a').over(1);
     first.arg("count", -1).arg(1, 0).arg("small", 0).launch();
     assertThat(y.read()).containsExactly(4294967295f);
     first.launch();
@@ -49,7 +49,7 @@ class KernelCallTest extends OnDevice {
   @Test
   void mistakesAreNamedBeforeTheDriverSeesThem() {
     Program program = build(SOURCE);
-    KernelCall scale = program.kernel("scale");
+    KernelCall scale = program.kernel("scale").over(1);
     DeviceBuffer<float[]> y = cl.buffer(FLOAT, 4);
     assertThatThrownBy(() -> scale.arg("y", cl.buffer(INT, 4)))
         .hasMessage(

@@ -94,7 +94,7 @@ class RobustnessTest {
     ExecutorService threads = Executors.newFixedThreadPool(16);
     try (Sluice cl = Driver.open()) {
       DeviceBuffer<int[]> shared = cl.buffer(INT, 1);
-      KernelCall add = cl.programText(SOURCE).build().kernel("add").args(shared, 1);
+      KernelCall add = cl.programText(SOURCE).build().kernel("add").over(1).args(shared, 1);
       List<CompletableFuture<Integer>> own =
           IntStream.range(0, 16)
               .mapToObj(
@@ -123,7 +123,7 @@ class RobustnessTest {
   void aSoakLeavesHandlesThreadsAndMemoryFlat() throws InterruptedException {
     try (Sluice cl = Driver.open()) {
       DeviceBuffer<int[]> count = cl.buffer(INT, 1);
-      KernelCall add = cl.programText(SOURCE).build().kernel("add").args(count, 1);
+      KernelCall add = cl.programText(SOURCE).build().kernel("add").over(1).args(count, 1);
       long heap = heapAfterCollection();
       int launches = Integer.getInteger("soak.launches", Driver.isDefault() ? 100_000 : 20_000);
       for (int i = 0; i < launches; i++) {
@@ -148,7 +148,7 @@ class RobustnessTest {
     try (Sluice cl = Driver.open()) {
       int step = (int) Driver.device().baseAlignment() / 4;
       DeviceBuffer<int[]> y = cl.buffer(INT, 2000L * step);
-      KernelCall add = cl.programText(SOURCE).build().kernel("add");
+      KernelCall add = cl.programText(SOURCE).build().kernel("add").over(1);
       KernelCall kept = add.args(y.slice(step, 1), 1);
       kept.launch();
       IntStream.range(0, 2000).forEach(i -> add.args(y.slice((long) i * step, 2), i).launch());

@@ -28,7 +28,7 @@ class UnalignedSliceTest extends OnDevice {
     try (Sluice checked = Driver.builder().checked().open()) {
       DeviceBuffer<int[]> y = checked.upload(new int[] {1, 2, 3, 4});
       KernelCall add =
-          checked.programText(ADD).build().kernel("add").args(y.slice(1, 2), y.slice(3, 1));
+          checked.programText(ADD).build().kernel("add").args(y.slice(1, 2), y.slice(3, 1)).over(1);
       add.launch();
       assertThat(y.read()).containsExactly(1, 2, 3, 6);
       assertThatThrownBy(() -> add.over(2).launch().await()).isInstanceOf(KernelException.class);

@@ -26,6 +26,7 @@ import dev.sluice.internal.compiler.portability.LongConstants;
 import dev.sluice.internal.compiler.portability.LongUnrolls;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
 import dev.sluice.internal.compiler.stage.StageSource;
@@ -65,7 +66,8 @@ final class Passes {
           new Pass(
               "sized-sub-groups",
               draft -> draft.sizesSubGroups,
-              draft -> SubGroups.ofRequiredSize(draft.unit, draft.needs.parting())),
+              draft ->
+                  Library.prunedOfOwn(SubGroups.ofRequiredSize(draft.unit, draft.needs.parting()))),
           Pass.of("sub-groups", Passes::replacesSubGroups, SubGroups::ofOne),
           Pass.replacing(
               "pipes", Feature.PIPES, draft -> Pipes.lower(draft.unit, draft.needs.retried())),
