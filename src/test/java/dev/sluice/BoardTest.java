@@ -102,7 +102,7 @@ class BoardTest extends OnDevice {
   @Timeout(30)
   @Needs(Need.BOARD)
   void commandsGoOnWhileNobodyWaits() throws InterruptedException {
-    KernelCall inc = load(INC, true).kernel("inc").args(cl.buffer(INT, 1));
+    KernelCall inc = load(INC, true).kernel("inc").over(1).args(cl.buffer(INT, 1));
     AtomicInteger launched = new AtomicInteger();
     Calls.intercept(
         name -> name.equals("clEnqueueNDRangeKernel") && launched.incrementAndGet() < 0 ? -5 : 0);
@@ -200,7 +200,7 @@ class BoardTest extends OnDevice {
   void noSourceStopsAGoodBinary(String beside) {
     Program program = cl.programBinary(Driver.binary(INC, beside)).build();
     DeviceBuffer<int[]> x = cl.buffer(INT, 1);
-    program.kernel("inc").args(x).launch();
+    program.kernel("inc").over(1).args(x).launch();
     assertThat(x.read()).containsExactly(1);
     assertThat(program.kernelNames()).containsExactly("inc");
     assertThat(program.warnings())
@@ -256,7 +256,7 @@ class BoardTest extends OnDevice {
     assertThat(x.read(255, 2)).containsExactly(255, 257);
     assertThatThrownBy(() -> cl.bufferInBank(INT, 1, -1)).hasMessageContaining("no bank -1");
     if (TestBed.isBoard()) {
-      load(INC, true).kernel("inc").args(cl.bufferInBank(INT, 556, 2)).launch();
+      load(INC, true).kernel("inc").over(1).args(cl.bufferInBank(INT, 556, 2)).launch();
       catchThrowable(cl::finish);
       assertThat(TestBed.bankOfBuffer(4 * 556)).isEqualTo(2);
     }
@@ -266,7 +266,7 @@ class BoardTest extends OnDevice {
   @Needs(Need.XRT)
   void aBufferInTheWrongBankIsRefusedWithAdvice() {
     assertThatThrownBy(
-            load(INC, true).kernel("inc").args(cl.bufferInBank(INT, 1, 2)).launch()::await)
+            load(INC, true).kernel("inc").over(1).args(cl.bufferInBank(INT, 1, 2)).launch()::await)
         .hasMessageContainingAll("argument 0", "bank");
   }
 
@@ -287,7 +287,7 @@ class BoardTest extends OnDevice {
   @Needs(Need.BOARD)
   void fillsAndRectanglesAreRightAndAFillTakesLittleHostMemory() {
     DeviceBuffer<int[]> x = cl.buffer(INT, 9_000_000);
-    load(INC, true).kernel("inc").args(x).launch();
+    load(INC, true).kernel("inc").over(1).args(x).launch();
     cl.fill(x.slice(2, x.size() - 3), 5).launch();
     cl.copy(x.slice(0, 6).box(3, 2).part(0, 0, 2, 2), x.slice(10, 8).box(4, 2).part(1, 0, 2, 2))
         .launch();
