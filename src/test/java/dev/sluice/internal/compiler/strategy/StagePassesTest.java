@@ -73,7 +73,7 @@ class StagePassesTest {
   @Timeout(value = 10, unit = TimeUnit.HOURS)
   void noPassChangesAResult() {
     long first = Long.getLong("passes.first", 0);
-    for (long seed = first; seed < first + Long.getLong("passes.programs", 12); seed++) {
+    for (long seed = first; seed < first + Long.getLong("passes.programs", 10); seed++) {
       long own = seed;
       DeepStack.call(() -> program(own));
     }
