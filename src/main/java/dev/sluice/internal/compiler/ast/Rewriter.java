@@ -89,6 +89,16 @@ public class Rewriter {
     };
   }
 
+  /** Returns a rewriter whose copies declare variables of their own. */
+  public static Rewriter withFreshVariables() {
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return variable.copy(variable.type(), variable.kind());
+      }
+    };
+  }
+
   /** Returns a rewriter that puts expressions in the place of variables. */
   public static Rewriter substituting(Map<Variable, ? extends Expr> values) {
     return bottomUp(

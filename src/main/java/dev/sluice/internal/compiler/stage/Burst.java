@@ -7,13 +7,13 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.rewrite.Lifting;
-import dev.sluice.internal.compiler.rewrite.Unrolling;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.LinkedHashMap;
@@ -80,7 +80,7 @@ final class Burst extends ChannelRule {
         alone,
         fuel,
         price,
-        Lifting.replace(Unrolling.withFreshVariables().block(loop.body()), channels::isCall, this),
+        Lifting.replace(Rewriter.withFreshVariables().block(loop.body()), channels::isCall, this),
         loop.step() == null ? Stmt.nothing() : new Stmt.Evaluate(loop.step()),
         Objects.requireNonNullElse(loop.condition(), Expr.number(1)));
   }
