@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.Operator;
@@ -29,6 +30,9 @@ import java.util.function.Predicate;
 public final class Effects {
   /** The memory that a kernel's parameter points to. */
   private record Pointee(Variable parameter) {}
+
+  /** The place that a pointer from outside memory, from a number or from a channel may lead to. */
+  private static final Object UNSEEN = new Object();
 
   private static final Set<BuiltIn.Family> KEEP_NO_POINTER =
       Set.of(BuiltIn.Family.PURE, BuiltIn.Family.ATOMIC, BuiltIn.Family.C11_ATOMIC);
@@ -119,7 +123,11 @@ public final class Effects {
   public boolean mayLeadOutside(Expr pointer) {
     Set<Object> places = value(pointer);
     return places.isEmpty()
-        || places.stream().anyMatch(place -> place instanceof Pointee || lasts(place));
+        || places.stream().anyMatch(place -> place instanceof Pointee || isOutside(place));
+  }
+
+  private static boolean isOutside(Object place) {
+    return place.equals(UNSEEN) || lasts(place) || (place instanceof Pointee && !isInside(place));
   }
 
   /** Returns whether a pointer in the kernel may lead to private or local memory. */
@@ -189,7 +197,9 @@ public final class Effects {
   }
 
   private void store(Object place, Set<Object> values) {
-    if (!values.isEmpty()) {
+    if (place.equals(UNSEEN)) {
+      lose(values);
+    } else if (!values.isEmpty()) {
       grew |= targets.computeIfAbsent(place, key -> new HashSet<>()).addAll(values);
       if (place instanceof Pointee || lasts(place)) {
         lose(values);
@@ -255,6 +265,9 @@ public final class Effects {
           && !places.stream().allMatch(place -> isReadAsDeclared(place, expr))) {
         lose(values);
       }
+      if (Types.holdsPointer(type) && places.stream().anyMatch(Effects::isOutside)) {
+        values.add(UNSEEN);
+      }
       return type.scalar() == Type.Scalar.VOID ? values : Set.of();
     }
     if (expr instanceof Expr.Unary unary && unary.op() == Operator.ADDRESS) {
@@ -289,6 +302,12 @@ public final class Effects {
         || (expr instanceof Expr.Cast cast && cast.type().isIntegral())
         || isDistance(expr, values)) {
       lose(values);
+    }
+    if (expr instanceof Expr.Cast cast
+        && cast.type().isPointer()
+        && Types.of(cast.operand()).isIntegral()
+        && !Constants.isNull(cast.operand())) {
+      values.add(UNSEEN);
     }
     boolean isNumber =
         !values.isEmpty()
@@ -407,6 +426,9 @@ public final class Effects {
           lose(KEEP_NO_POINTER.contains(call.builtIn().family()) ? load(places) : places);
         }
       }
+    }
+    if (call.is(BuiltIn.Family.CHANNEL) && Types.holdsPointer(Types.of(call))) {
+      all.add(UNSEEN);
     }
     return Types.of(call).scalar() == Type.Scalar.VOID ? all : Set.of();
   }

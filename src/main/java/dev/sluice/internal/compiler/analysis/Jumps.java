@@ -30,6 +30,11 @@ public final class Jumps {
     return own(code, Stmt.Return.class, node -> node instanceof Expr.Closure);
   }
 
+  /** Returns whether a switch around the code has a {@code case} in it. */
+  public static boolean isEnteredByCase(Stmt code) {
+    return own(code, Stmt.Case.class, node -> node instanceof Stmt.Switch);
+  }
+
   private static boolean own(Stmt code, Class<? extends Stmt> kind, Predicate<Node> captures) {
     boolean[] found = {false};
     code.descend(
@@ -65,18 +70,37 @@ public final class Jumps {
 
   /** Returns whether a kernel comes to a loop that it can never leave. */
   public static boolean isEndless(Unit unit, Routine kernel) {
-    return !returns(kernel.body()) && neverEnds(unit, kernel.body(), 0);
+    return neverEnds(unit, kernel, 0);
   }
 
-  private static boolean neverEnds(Unit unit, Stmt stmt, int calls) {
+  private static boolean neverEnds(Unit unit, Routine routine, int calls) {
+    Set<String> targets =
+        routine.body().all(Stmt.Goto.class).stream()
+            .map(Stmt.Goto::label)
+            .collect(Collectors.toSet());
+    return !returns(routine.body()) && neverEnds(unit, routine.body(), targets, calls);
+  }
+
+  private static boolean neverEnds(Unit unit, Stmt stmt, Set<String> targets, int calls) {
     if (stmt instanceof Stmt.Block block) {
-      return block.statements().stream().anyMatch(part -> neverEnds(unit, part, calls));
+      for (int i = block.statements().size() - 1; i >= 0; i--) {
+        Stmt part = block.statements().get(i);
+        if (neverEnds(unit, part, targets, calls)) {
+          return true;
+        }
+        // A goto may pass all that stands before its label.
+        if (part.contains(
+            node -> node instanceof Stmt.Label label && targets.contains(label.name()))) {
+          break;
+        }
+      }
+      return false;
     }
     if (stmt instanceof Stmt.Evaluate evaluate
         && evaluate.expr() instanceof Expr.Call call
         && calls < 8) {
       return unit.routine(call.name())
-          .filter(callee -> !returns(callee.body()) && neverEnds(unit, callee.body(), calls + 1))
+          .filter(callee -> neverEnds(unit, callee, calls + 1))
           .isPresent();
     }
     return stmt instanceof Stmt.Loop loop

@@ -74,6 +74,8 @@ class EffectsTest {
         "slots[0] = as_ulong(a);|true",
         "((global int *global *)slots[0])[1] = a;|true",
         "global int **p = (global int **)slots[0]; *p = a;|true",
+        "global int *own, **p = *a ? &own : (global int **)slots[0]; *p = a;|true",
+        "global int *own, **p = *a ? &own : *(global int **global *)slots; *p = a;|true",
         "global int *own, **p = 0; for (;;) { if (p) *p = a; p = &own; }|false"
       })
   void knowsWhichPointersOutlastTheKernel(String body, boolean kept) {
@@ -96,6 +98,20 @@ class EffectsTest {
         parsed("global int g;" + before + "kernel void k(global ulong *slots) {" + body + "}");
     assertThat(new Effects(unit, unit.routine("k").orElseThrow()).writesProgramVariables())
         .isEqualTo(writes);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "if (n) goto end; for (;;) {} end: ;|false",
+        "if (n) goto end; { for (;;) {} end: ; }|false",
+        "if (n) goto loop; n++; loop: for (;;) { if (n) goto next; next: ; }|true",
+        "for (;;) {} unused: ;|true"
+      })
+  void aKernelThatMayJumpPastItsLoopIsNotEndless(String body, boolean isEndless) {
+    Unit unit = parsed("kernel void k(int n) {" + body + "}");
+    assertThat(Jumps.isEndless(unit, unit.kernels().get(0))).isEqualTo(isEndless);
   }
 
   private static Unit parsed(String text) {
