@@ -32,9 +32,12 @@ KERNEL(across_groups) { y[I] = I + 1; barrier(CLK_GLOBAL_MEM_FENCE); y[16 + I] =
 KERNEL(local_fence_only) { y[I] = I + 1; MEET; y[16 + I] = y[I ^ 1]; }  // race no barrier
 KERNEL(one_of_each_group) { if (!L) y[3] = I; }  // race index 3 (0, 0, 0) (8, 0, 0)
 KERNEL(overlapping_vectors) { vstore4((int4)(I), 0, y + 2 * I); }  // race
+KERNEL(different_halves) { vstore_half((float)I, 0, (global half *)y); }  // race
 KERNEL(byte_of_a_word) { if (I == 2) y[0] = 5; if (I == 9) ((global char *)y)[2] = 1; }  // race
 KERNEL(cleared_while_counting) { if (!I) y[0] = 0; atomic_add(y, x[I]); }  // race
 KERNEL(through_a_pointer) { global int *p = I < 8 ? y + I : y + 15 - I; *p = I; }  // race
+KERNEL(local_fence_in_a_loop) { for (int r = 0; r < x[1]; r++) { y[I] = I + 1; MEET; y[16 + I] = y[I ^ 1]; } }  // race no barrier
+KERNEL(zeros_in_two_lanes) { if (I == 1) ((global int2 *)y)->x = 0; if (I == 9) ((global int2 *)y)->y = 0; }  // race
 KERNEL(read_by_many) { int v = y[40]; barrier(CLK_GLOBAL_MEM_FENCE); if (I == 15) y[40] = v + 1; }  // race
 
 // Memory that nothing has written.
@@ -50,6 +53,8 @@ KERNEL(missing_field) { pair p; if (x[1]) p.b = 1; else p.a = 2; y[I] = p.a; }  
 void set_if(int *p, int c) { if (c) *p = 1; }
 KERNEL(helper_sets_some) { int v; set_if(&v, x[I]); y[I] = v; }  // nothing 'v' (0, 0, 0)
 KERNEL(declared_anew) { for (int r = 0; r < x[2]; r++) { int v; if (!r) v = 1; y[I] += v; } }  // nothing 'v'
+KERNEL(anew_at_a_barrier) { for (int r = 0; r < x[2]; r++) { int v; if (!r) v = 1; MEET; y[I] += v; } }  // nothing 'v'
+KERNEL(missing_lane) { int2 v; if (x[1]) v.x = 1; else v.y = 1; y[I] = v.y; }  // nothing 'v'
 KERNEL(missing_case) { int v; switch (x[I] % 3) { case 0: v = 1; break; case 1: v = 2; } y[I] = v; }  // nothing 'v'
 
 // Divisions by zero.
@@ -57,12 +62,14 @@ KERNEL(stored_quotient) { y[I] = 12 / x[I]; }  // divides (0, 0, 0)
 KERNEL(kept_remainder) { int r = 12 % (x[I] - 3); int twice = 2 * r; y[I] = twice; }  // divides (3, 0, 0)
 KERNEL(quotient_decides) { int q = 12; q /= x[I]; if (q > 2) y[I] = 1; }  // divides
 KERNEL(wrong_selection) { y[I] = select(12 / x[I], 0, x[I]); }  // divides
+KERNEL(passed_along) { int q, r; q = r = 12 / x[I], q++; y[I] = ({ r = q; }); }  // divides (0, 0, 0)
 KERNEL(lane_of_zero) { vstore2((int2)(6) / (int2)(1, x[I]), I, y); }  // divides
 
 // What checked mode finds too.
 KERNEL(past_the_end) { y[I] = x[4 * I + 4]; }  // index 64 length
 KERNEL(past_the_tile) { local int t[8]; t[L + 1] = I; MEET; y[I] = L ? t[L] : 0; }  // index 8 length
 KERNEL(misaligned) { y[I] = *(global const int *)((global const char *)x + I); }  // aligned
+KERNEL(case_in_a_loop) { int a[4] = {0}, i = x[9]; switch (x[1]) case 0: for (i = 0; i < 4; i++) { switch (i) default:; case 1: y[I] = a[i]; } }  // index 9 length
 KERNEL(lone_barrier) { if (x[L] < 4) MEET; y[I] = 1; }  // only some
 KERNEL(left_early) { if (x[I] == 8) return; MEET; y[I] = 1; }  // only some
 KERNEL(false_assertion) { assert(x[I] < 15); }  // assertion (15, 0, 0)
@@ -84,4 +91,13 @@ KERNEL(unused_quotient) { int q = 12 / x[I]; if (x[I]) y[I] = q; }
 KERNEL(selected_quotient) { y[I] = select(0, 12 / x[I], x[I]) + (x[I] ? 12 / x[I] : 0); }
 KERNEL(barriers_by_data) { local int t[8]; for (int r = 0; r < x[3 + get_group_id(0)]; r++) { t[L] = r; MEET; y[I] += t[7 - L]; MEET; } }
 KERNEL(aligned_cast) { ((global int4 *)y)[I] = *(global const int4 *)(x + 4 * x[I]); }
+KERNEL(quotient_in_a_macro) { int q, r = ({ 12 / x[I]; }); assert(({ q = 12 / x[4]; }) == 3); if (x[I]) y[I] = r; }
+KERNEL(stepped_quotient) { int q, r; q = 12 / x[I], r = 12 % x[I]; q++; (void)q; int2 v = (int2)(q, r); if (x[I]) y[I] = v.x; }
+KERNEL(dropped_lane) { y[I] = ((int2)(12) / (int2)(x[1], x[0])).x; }
+KERNEL(marked_as_unused) { int v; (void)v; }
+KERNEL(address_as_a_number) { assert(as_ulong(y + 64) - as_ulong(y) == 256); }
+KERNEL(same_vectors) { vstore4((int4)(0, 1, 2, 3) + I, 0, y + I); y[I] = I; ((global int4 *)y)[8].y = 7; }
+KERNEL(same_halves) { vstore_half(1.0f, 0, (global half *)y); vstore_half2_rtz((float2)(x[1], 2), 1, (global half *)y); }
+KERNEL(same_but_for_padding) { struct padded { char c; int v; } p; *(int *)&p = I << 8; p.c = 1; p.v = 2; *(global struct padded *)y = p; }
+KERNEL(last_one_sums) { y[16 + I] = 1; if (atomic_fetch_add((global atomic_int *)y, 1) == 15) for (int i = 0; i < 16; i++) y[1] += y[16 + i]; }
 KERNEL(true_assertion) { assert(x[I] == I && y); }

@@ -1,13 +1,17 @@
 // Checked mode. Each launch has a record, which keeps its first bad access until the host has read it. The site of the
 // record 0 counts the others that have been filled.
 typedef struct sluice_bad_access {
-  uint site, name;  // Sites count from 1, so 0 says that all is well. The top byte of a name says what was found.
+  uint site, name;  // Sites count from 1, so 0 says that all is well. The high bits of a name say what was found.
   long index;
   ulong elements, x, y, z;
 } sluice_bad_access;
 
 // This bit of a slot says that the launch can reach global memory outside its arguments.
 #define REACHES_FURTHER 0x80000000u
+
+// A pointer to the start of an object may also be the end of a neighbour. Then the bits of its name from this one on hold one
+// more than the logarithm of that neighbour's size, rounded up.
+#define NEIGHBOUR 26
 
 // A kernel's list of these ends with an entry that has no name, and which lets every access pass.
 typedef struct sluice_buffer {
@@ -20,7 +24,7 @@ void sluice_note(global void *records, uint slot, uint site, uint name, long off
                  ulong y, ulong z) {
   global sluice_bad_access *record = (global sluice_bad_access *)records + (slot & ~REACHES_FURTHER);
   if (atomic_cmpxchg(&record->site, 0, site) == 0) {
-    record->name = name;
+    record->name = name & ((1 << NEIGHBOUR) - 1);
     record->index = offset / (long)size;
     record->elements = bytes / size;
     record->x = x;
@@ -34,21 +38,29 @@ bool sluice_below(ulong index, ulong length) { return index < length; }
 
 bool sluice_aligned(ulong address, ulong alignment) { return !(address & (alignment - 1)); }
 
-bool sluice_fits(ulong offset, ulong size, ulong bytes) { return offset <= bytes && size <= bytes - offset; }
+bool sluice_fits(ulong offset, ulong size, ulong bytes, uint name) {
+  return (offset <= bytes && size <= bytes - offset) ||
+         (name >> NEIGHBOUR && -offset <= 1UL << ((name >> NEIGHBOUR) - 1) && size <= -offset);
+}
+
+uint sluice_neighbour(ulong bytes) { return bytes ? (uint)(65 - clz(bytes - 1)) << NEIGHBOUR : 0; }
 
 // Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry.
-const sluice_buffer *sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list, uint slot) {
+sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list, uint slot) {
   const sluice_buffer *best = 0;
-  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX;
+  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX, before = 0;
   for (; list->name; list++) {
     long offset = (ulong)pointer - (ulong)list->start;
     ulong distance = offset < 0 ? 1 - offset : (ulong)offset < list->bytes ? 0 : offset - list->bytes + 1;
+    if ((ulong)offset == list->bytes) before = max(before, list->bytes);
     if (distance < least || (distance == least && (!best || list->bytes > best->bytes))) {
       best = list;
       least = distance;
     }
   }
-  return best ? best : list;
+  sluice_buffer found = *(best ? best : list);
+  if (best && found.start == pointer) found.name |= sluice_neighbour(before);
+  return found;
 }
 
 // A routine's list of these has the variables whose addresses it takes. The last entry has no name, and leads to its caller's list.
@@ -62,14 +74,16 @@ typedef struct sluice_object {
 // access pass. A variable whose scope has ended may overlap a living one, so the two count as one.
 sluice_object sluice_object_of(ulong address, uint space, const sluice_object *list) {
   sluice_object found = {0, 0, 0, 0, 0}, ending = {0, ULONG_MAX, 0, 0, 0};
+  ulong before = 0;
   for (; list; list = list->name ? list + 1 : list->outer) {
     if (list->space != space || list->bytes == 0) continue;
-    if (address - list->start == list->bytes) ending = *list;
+    if (address - list->start == list->bytes) ending = *list, before = max(before, list->bytes);
     if (address - list->start >= list->bytes) continue;
     ulong end = max(found.start + found.bytes, list->start + list->bytes);
     found.start = found.name ? min(found.start, list->start) : list->start;
     found.bytes = end - found.start;
     found.name = list->name;
   }
+  if (found.name && found.start == address) found.name |= sluice_neighbour(before);
   return found.name ? found : ending;
 }

@@ -63,6 +63,10 @@ uint sluice_hash(const private void *value, uint bytes) {
   return hash % 4093 + 1;
 }
 
+void sluice_clear(private void *value, uint from, uint to) {
+  for (uint i = from; i < to; i++) ((private uchar *)value)[i] = 0;
+}
+
 void sluice_declare(private sluice_watch *w, uint first, uint cells) {
   for (uint i = 0; i < cells; i++) w->unwritten[first + i] = 1;
 }
@@ -103,7 +107,7 @@ ulong sluice_stamp(const private sluice_watch *w, volatile global ulong *cell, u
 }
 
 void sluice_touch_shared(private sluice_watch *w, uint name, ulong offset, ulong bytes, ulong unit, uint site, uint mode,
-                         uint hash) {
+                         const private uchar *value) {
   global sluice_shadow_head *head = w->shadow;
   global ulong *places = (global ulong *)(head + 1);
   ulong place = places[name], shift = head->shift;
@@ -115,10 +119,11 @@ void sluice_touch_shared(private sluice_watch *w, uint name, ulong offset, ulong
   // An access to a part of a cell could seem to race with one to the rest.
   bool is_stamped = head->finds_races && !(mode & UNORDERED) && !((offset | bytes) & ((1 << shift) - 1));
   ulong own = (ulong)w->item << 38 | (ulong)(is_local ? w->local_epoch : w->global_epoch) << 24 |
-              (site < 0x1000 ? site : 0) << 12 | hash;
+              (site < 0x1000 ? site : 0) << 12;
   bool is_blank = mode & READS && !(mode & QUIET);
   for (ulong cell = first + (offset >> shift); cell <= first + ((offset + bytes - 1) >> shift); cell++) {
-    ulong other = is_stamped ? sluice_stamp(w, stamps + 4 * cell, own, mode) : 0;
+    uint hash = is_stamped && value ? sluice_hash(value + (((cell - first) << shift) - offset), 1 << shift) : 0;
+    ulong other = is_stamped ? sluice_stamp(w, stamps + 4 * cell, own | hash, mode) : 0;
     if (other) sluice_note(head, 1, site, name | RACE, offset / unit, other >> 12, 1, w->x, w->y, w->z);
     if (!unwritten[cell]) is_blank = false;
     else if (mode & WRITES) unwritten[cell] = 0;
@@ -127,12 +132,15 @@ void sluice_touch_shared(private sluice_watch *w, uint name, ulong offset, ulong
 }
 #endif
 
-// Watches an access that lies within the object of a name. A message counts its offset in units.
-void sluice_touch(private sluice_watch *w, uint name, ulong offset, ulong bytes, ulong unit, uint site, uint mode, uint hash) {
+// Watches an access that has passed its tests, unless it lies before the object of its name. A message counts its offset in
+// units. The value is that of a store, or null.
+void sluice_touch(private sluice_watch *w, uint name, ulong offset, ulong bytes, ulong unit, uint site, uint mode,
+                  const private void *value) {
+  name &= (1 << NAME_BITS) - 1;
   uint place = sluice_private_place(name);
-  if (!bytes) return;
+  if (!bytes || (long)offset < 0) return;
 #if WATCHES_SHARED
-  if (!place && w->shadow) sluice_touch_shared(w, name, offset, bytes, unit, site, mode, hash);
+  if (!place && w->shadow) sluice_touch_shared(w, name, offset, bytes, unit, site, mode, (const private uchar *)value);
 #endif
   if (!place) return;
   uint shift = (place & 0xFF) - 1;

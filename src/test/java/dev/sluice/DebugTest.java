@@ -158,6 +158,93 @@ class DebugTest {
   }
 
   @Test
+  void eachLaneAndEachNarrowingMayMakeAnInfinity() {
+    try (Sluice finite = Driver.builder().debugFinite().open()) {
+      Program program =
+          finite
+              .programText(
+                  """
+                  kernel void lanes(global float *y) { vstore2((float2)(INFINITY, 1) / (float2)(1, *y), 0, y); }
+                  #ifdef cl_khr_fp64
+                  kernel void narrows(global float *y) { double d = 1e300 + *y; *y = d; }
+                  #else
+                  kernel void narrows(global float *y) { *y = 1 / *y; }
+                  #endif
+                  kernel void constants(global float *y) {
+                    const float h = 2;
+                    const int n = (int)(h * 2);
+                    switch ((int)*y + 4) case n: *y = 1;
+                  }
+                  """)
+              .build();
+      for (String name : List.of("lanes", "narrows")) {
+        assertThatThrownBy(program.kernel(name).args(finite.buffer(FLOAT, 2)).launch()::await)
+            .hasMessageContaining("makes an infinity");
+      }
+      DeviceBuffer<float[]> y = finite.buffer(FLOAT, 1);
+      program.kernel("constants").args(y).launch();
+      assertThat(y.read()).containsExactly(1);
+    }
+  }
+
+  @Test
+  void theEndOfOneObjectMayBeTheStartOfAnother() {
+    Program program =
+        cl.programText(
+                """
+                kernel void slices(global int *a, global int *b, global int *y, int back) {
+                  global int *ends[2] = {a + 4, b + 4};
+                  *y = ends[*y][-back];
+                }
+                kernel void tiles(global int *y) {
+                  local int a[32], b[32];
+                  local int *ends[2] = {a + 32, b + 32};
+                  a[31] = 3, b[31] = 4;
+                  *y = ends[*y][-1] * ends[1 - *y][-1];
+                }
+                """)
+            .build();
+    DeviceBuffer<int[]> x = cl.upload(IntStream.range(0, 2048).toArray());
+    DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+    KernelCall slices = program.kernel("slices").args(x.slice(1020, 4), x.slice(1024, 4), y, 1);
+    slices.launch();
+    assertThat(y.read()).containsExactly(1023);
+    y.write(new int[] {0});
+    program.kernel("tiles").args(y).launch();
+    assertThat(y.read()).containsExactly(12);
+    y.write(new int[] {0});
+    assertThatThrownBy(slices.arg("back", 5).launch()::await)
+        .hasMessageContaining("its length is 4");
+  }
+
+  @Test
+  void storesOfOnePointerDoNotRace() {
+    DeviceBuffer<int[]> y = cl.buffer(INT, 2);
+    cl.programText(
+            "kernel void k(global int *y) { global int *local p; p = y;"
+                + " barrier(CLK_LOCAL_MEM_FENCE); p[get_local_id(0)] = 1; }")
+        .build()
+        .kernel("k")
+        .args(y)
+        .over(2)
+        .groupSize(2)
+        .launch();
+    assertThat(y.read()).containsExactly(1, 1);
+  }
+
+  @Test
+  void aPointerMayLoseItsAlignmentThroughVoid() {
+    KernelCall load =
+        cl.programText(
+                "kernel void load(global char *x) { global void *v = x + 1; global int *p = v; *x ="
+                    + " *p; }")
+            .build()
+            .kernel("load");
+    assertThatThrownBy(load.args(cl.upload(new byte[8])).launch()::await)
+        .hasMessageContaining("not aligned");
+  }
+
+  @Test
   void theDriversWarningsAreShown() {
     assertThat(
             cl.programText("kernel void k(global char *y) {\n  *y = 1000;\n}").build().warnings())

@@ -32,6 +32,7 @@ class PrintTest {
             kernel void show(int n, float x) {
               printf("%d|%5d|%-5d|%05d|%+.3d|%u|%#x|%#o|%hhd|%lX%%\\n", n, n, n, n, -n, n, 255, 8, 200, 1L << 40);
               printf("%f|%.0f|%8.2e|%g|%g|%G|%#g|%a|%+f", x, x, x, x * 40000, x * 400000, x / 1e6f, x, x, x / 0);
+              printf("%.0a|%#a", x * 0.7f, x / 2.5f);
               printf("%c" "%4s|%.2s|%v3hld|%.1v2hlf", 'a', n < 0 ? "yes" : "no", "abc", (int3)(1, n, 3), (float2)(x, 0.25f));
             }
             """)
@@ -44,6 +45,7 @@ class PrintTest {
         .containsExactly(
             "-42|  -42|-42  |-0042|+042|4294967254|0xff|010|-56|10000000000%\n",
             "2.500000|2|2.50e+00|100000|1e+06|2.5E-06|2.50000|0x1.4p+1|+inf",
+            "0x2p+0|0x1.p+0",
             "a yes|ab|1,-42,3|2.5,0.2");
   }
 

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.bounds;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -25,6 +26,11 @@ public final class Alignments {
   }
 
   private static int raised(Node node) {
+    // To void and back, a pointer changes its type with no cast.
+    if ((node instanceof Expr.Ref || node instanceof Expr.Member || Uses.calls(node, name -> true))
+        && isVoidPointer(Types.of((Expr) node).innermost())) {
+      return Layout.LARGEST_ALIGNMENT;
+    }
     if (!(node instanceof Expr.Cast cast)
         || !cast.type().isPointer()
         || Constants.isNull(cast.operand())) {
@@ -35,6 +41,10 @@ public final class Alignments {
     int wanted =
         cast.type().pointee().isVoid() ? Layout.LARGEST_ALIGNMENT : of(cast.type().pointee());
     return Types.isAddress(from) && of(from.pointee()) >= wanted ? 1 : wanted;
+  }
+
+  private static boolean isVoidPointer(Type type) {
+    return type.isPointer() && (type.pointee().isVoid() || isVoidPointer(type.pointee()));
   }
 
   /** Returns 1 for a type whose alignment is not known. */

@@ -144,7 +144,14 @@ final class CheckedAccess {
             ? Expr.number(0)
             : Guards.offset(
                 new Expr.Unary(Operator.ADDRESS, memory, at), extent, Expr.number(0), type, at);
-    return List.of(
+    Expr lane = isShared || !memory.equals(baseOf(place)) ? null : laneOf(place);
+    if (lane != null) {
+      type = type.scalar();
+      offset = Quote.expr(at, "$0 + $1 * $2", offset, lane, type.scalar().bytes());
+    }
+    List<Expr> all = new ArrayList<>();
+    Expr value = isShared && stored != null ? compared(stored, place, memory, all) : null;
+    all.add(
         shadows.touch(
             new Shadows.Touch(
                 extent.name(),
@@ -153,10 +160,52 @@ final class CheckedAccess {
                 isShared ? type : type.in(Space.PRIVATE),
                 modes),
             guards.site(at, writes),
-            isShared && Types.same(type, Types.of(object)) && !Types.holdsPointer(type)
-                ? stored
-                : null,
+            value,
             at));
+    return all;
+  }
+
+  /** Returns the number of the one lane that a part of a vector names, if that is plain to see. */
+  private static @Nullable Expr laneOf(Expr part) {
+    if (!(part instanceof Expr.Member member)) {
+      return ((Expr.Index) part).index();
+    }
+    String name = member.name();
+    int lane =
+        name.length() == 1
+            ? "xyzwrgba".indexOf(name) % 4
+            : name.matches("[sS].") ? Character.digit(name.charAt(1), 16) : -1;
+    return lane < 0 ? null : Expr.number(lane);
+  }
+
+  /** Returns a variable whose bytes tell a store from those of other values, if there is one. */
+  private @Nullable Expr compared(Expr stored, Expr place, Expr memory, List<Expr> before) {
+    Type type = Types.of(memory);
+    Position at = stored.at();
+    if (type.isPointer() && type.pointee().space() != Space.NONE) {
+      return body.held(new Expr.Cast(Type.Scalar.ULONG, stored, at), Type.Scalar.ULONG, before);
+    }
+    if (place.equals(memory)) {
+      return Types.holdsPointer(type) ? null : stored;
+    }
+    // The other lanes get an unlikely value, so that zeros in different lanes differ.
+    Expr whole = body.temporary(type).ref();
+    before.add(Quote.expr(at, "$0 = ($1)91", whole, type.unqualified()));
+    before.add(new Expr.Assign(Operator.ASSIGN, samePart(place, memory, whole), stored, at));
+    return whole;
+  }
+
+  /** Returns the part of another vector that a place is of its own. */
+  private static Expr samePart(Expr place, Expr vector, Expr other) {
+    if (place.equals(vector)) {
+      return other;
+    }
+    return place instanceof Expr.Index index
+        ? new Expr.Index(samePart(index.base(), vector, other), index.index(), place.at())
+        : new Expr.Member(
+            samePart(((Expr.Member) place).base(), vector, other),
+            ((Expr.Member) place).name(),
+            place.at());
   }
 
   private static @Nullable Expr baseOf(Expr part) {

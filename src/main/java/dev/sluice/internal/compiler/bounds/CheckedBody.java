@@ -182,7 +182,11 @@ final class CheckedBody extends Holding {
         || declare.initial() instanceof Expr.Braces) {
       List<Stmt> listing =
           Generated.concat(
-              listed(variable), pass.shadows == null ? List.of() : pass.shadows.declared(variable));
+              listed(variable),
+              pass.shadows == null
+                  ? List.of()
+                  : pass.shadows.declared(variable).<Stmt>map(Stmt.Evaluate::new).stream()
+                      .toList());
       return listing.isEmpty()
           ? stmt.map(this)
           : Stmt.of(Generated.concat(List.of(stmt.map(this)), listing));
@@ -221,6 +225,11 @@ final class CheckedBody extends Holding {
     }
     if (expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
       return new Expr.Unary(Operator.ADDRESS, place(address.operand()), address.at());
+    }
+    if (expr instanceof Expr.Cast cast
+        && cast.type().isVoid()
+        && cast.operand() instanceof Expr.Ref) {
+      return expr;
     }
     if (expr instanceof Expr.Call call) {
       return pass.unit.isBuiltIn(call) ? calls.checked(call) : withExtents(call);
@@ -395,14 +404,14 @@ final class CheckedBody extends Holding {
         held(
             Generated.call(
                 "sluice_buffer_of", List.of(value, pass.buffers.ref(), pass.slot.ref()), expr.at()),
-            new Type.Pointer(pass.buffers.type().pointee().qualified(Space.NONE, Set.of("const"))),
+            pass.buffers.type().pointee().unqualified(),
             steps);
     return new Pointer(
         after(steps, value),
         new Extent(
-            Quote.expr(expr.at(), "($0)$1->start", type.unqualified(), entry),
-            Quote.expr(expr.at(), "$0->bytes", entry),
-            Quote.expr(expr.at(), "$0->name", entry)));
+            Quote.expr(expr.at(), "($0)$1.start", type.unqualified(), entry),
+            Quote.expr(expr.at(), "$0.bytes", entry),
+            Quote.expr(expr.at(), "$0.name", entry)));
   }
 
   private Pointer amongObjects(Expr expr, Type type) {

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Constants;
@@ -42,6 +43,11 @@ final class CheckedCalls {
           BuiltIn.ATOMIC_INIT,
           BuiltIn.ATOMIC_FLAG_CLEAR);
 
+  /** These take a pointer as a value, and do not follow it. */
+  private static final Set<BuiltIn> PASSING_ON =
+      EnumSet.of(
+          BuiltIn.REINTERPRET, BuiltIn.FPGA_REG, BuiltIn.WRITE_CHANNEL, BuiltIn.WRITE_CHANNEL_NB);
+
   private final CheckedBody body;
   private final Guards guards;
   private final @Nullable Shadows shadows;
@@ -60,6 +66,12 @@ final class CheckedCalls {
     if (call.name().equals(Finding.REPORT)) {
       return guards.report(body.expr(call.argument(0)), call.argument(1));
     }
+    if (Hints.isHint(call)) {
+      return Hints.lowered(call, shadows);
+    }
+    if (call.builtIn().isBarrier() && call.contains(Hints::isHint)) {
+      return call.map(body);
+    }
     if (call.is(BuiltIn.ASSERT)) {
       if (call.arguments().size() != 1 || Types.of(call.argument(0)).lanes() > 1) {
         throw at.error(
@@ -72,7 +84,7 @@ final class CheckedCalls {
       return waiting(call);
     }
     return shadows != null && (call.builtIn().isBarrier() || call.builtIn().isCollective())
-        ? Guards.after(List.of(shadows.passing(call)), withPointers(call))
+        ? Guards.after(List.of(shadows.passing(Shadows.fences(call))), withPointers(call))
         : withPointers(call);
   }
 
@@ -127,6 +139,7 @@ final class CheckedCalls {
     boolean isVariable =
         argument instanceof Expr.Unary address && address.operand() instanceof Expr.Ref;
     return CheckedBody.isData(Types.value(Types.of(argument)))
+        && !PASSING_ON.contains(call.builtIn())
         && (spans
             || ((!isVariable || shadows != null)
                 && (call.builtIn().isAtomic()
@@ -216,8 +229,28 @@ final class CheckedCalls {
                   element,
                   modes),
               guards.site(at, writes),
-              null,
+              stored(call, arguments.get(0), element, touches),
               at));
     }
+  }
+
+  /** Returns a variable with the bytes that a call stores, if it is a vector store. */
+  private @Nullable Expr stored(Expr.Call call, Expr value, Type element, List<Expr> before) {
+    if (!stores(call) || Uses.acts(value)) {
+      return null;
+    }
+    Position at = call.at();
+    boolean rounds = call.is(BuiltIn.VSTORE_HALF);
+    Type type =
+        Type.of(rounds ? Type.Scalar.USHORT : element.scalar().standard(), Builtins.width(call));
+    if (!rounds) {
+      return Types.same(Types.of(value), type) && value instanceof Expr.Ref ? value : null;
+    }
+    Expr halves = body.temporary(type).ref();
+    before.add(
+        call.with(
+            call.name(),
+            List.of(value, Expr.number(0), Quote.expr(at, "(private half *)&$0", halves))));
+    return halves;
   }
 }

@@ -8,7 +8,7 @@ import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
 
 /**
- * What a record of checked mode tells of. Its ordinal stands in the top byte of the record's name.
+ * What a record of checked mode tells of. Its ordinal stands above the number in the record's name.
  */
 public enum Finding {
   OUT_OF_BOUNDS,
@@ -21,7 +21,7 @@ public enum Finding {
   NAN,
   INFINITY;
 
-  private static final int SHIFT = 24;
+  static final int SHIFT = 22;
 
   /** A call that stands for the number of its own place in the source. */
   static final String SITE = "sluice_site";

@@ -155,7 +155,14 @@ final class Guards {
             ? offset
             : Quote.expr(at, "(long)$0 < 0 ? $0 : $0 + ((ulong)$1 - 1) * $2", offset, count, size);
     return new Test(
-        Quote.expr(at, "sluice_fits($0, (ulong)$1 * $2, $3)", offset, count, size, extent.bytes()),
+        Quote.expr(
+            at,
+            "sluice_fits($0, (ulong)$1 * $2, $3, $4)",
+            offset,
+            count,
+            size,
+            extent.bytes(),
+            extent.name()),
         note(at, writes, extent.name(), worst, extent.bytes(), size));
   }
 

@@ -1,16 +1,20 @@
 package dev.sluice.internal.compiler.bounds;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** A pass that holds values in temporaries, so that it can test them and evaluate them once. */
 abstract class Holding extends Rewriter {
@@ -20,12 +24,20 @@ abstract class Holding extends Rewriter {
    */
   private List<Stmt> ofStatement = new ArrayList<>();
 
+  /** A driver may need the values of these, for the length of an array or for a case. */
+  private final Set<Variable> constants = new HashSet<>();
+
   /** Rewrites a statement, and may ask for temporaries. */
   abstract Stmt rewritten(Stmt stmt);
 
   @Override
   public final Stmt stmt(Stmt stmt) {
-    if (stmt instanceof Stmt.Declare declare && !declare.variable().isPerCall()) {
+    if (stmt instanceof Stmt.Declare declare && isConstant(declare)) {
+      constants.add(declare.variable());
+      return stmt;
+    }
+    if (stmt instanceof Stmt.Case
+        || (stmt instanceof Stmt.Declare declare && !declare.variable().isPerCall())) {
       return stmt;
     }
     List<Stmt> outer = ofStatement;
@@ -34,6 +46,22 @@ abstract class Holding extends Rewriter {
     List<Stmt> own = ofStatement;
     ofStatement = outer;
     return own.isEmpty() ? done : Stmt.of(Generated.concat(own, List.of(done)));
+  }
+
+  private boolean isConstant(Stmt.Declare declare) {
+    Type type = declare.variable().type();
+    Expr initial = declare.initial();
+    return type.has("const")
+        && type.bare() instanceof Type.Scalar
+        && initial != null
+        && Uses.isArithmetic(initial)
+        && !initial.contains(Expr.Call.class::isInstance)
+        && initial.variables().stream()
+            .allMatch(
+                own ->
+                    constants.contains(own)
+                        || own.type().space() == Space.CONSTANT
+                        || own.constant().isPresent());
   }
 
   final Variable temporary(Type type) {

@@ -43,7 +43,19 @@ final class NonFinite extends Holding {
 
   @Override
   Stmt rewritten(Stmt stmt) {
-    return stmt.map(this);
+    return stmt instanceof Stmt.Declare declare && declare.initial() != null
+        ? new Stmt.Declare(
+            declare.variable(),
+            expr(converted(declare.initial(), declare.variable().type())),
+            declare.at())
+        : stmt.map(this);
+  }
+
+  /** Spells out the conversion of a double to a float, which may overflow. */
+  private static Expr converted(Expr value, Type wanted) {
+    return wanted.bare() == Type.Scalar.FLOAT && Types.of(value).bare() == Type.Scalar.DOUBLE
+        ? new Expr.Cast(Type.Scalar.FLOAT, value, value.at())
+        : value;
   }
 
   @Override
@@ -62,9 +74,19 @@ final class NonFinite extends Holding {
                   new Expr.Assign(
                       Operator.ASSIGN,
                       target,
-                      new Expr.Binary(update.op(), target, value, update.at()),
+                      converted(
+                          new Expr.Binary(update.op(), target, value, update.at()),
+                          Types.of(target)),
                       update.at()));
       return spelled.map(this);
+    }
+    if (expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN) {
+      return new Expr.Assign(
+              assign.op(),
+              assign.target(),
+              converted(assign.value(), Types.of(assign.target())),
+              assign.at())
+          .map(this);
     }
     boolean isWrittenSo = expr.variables().isEmpty() && !expr.contains(Expr.Call.class::isInstance);
     return computes(expr) && isReal(expr) && !isWrittenSo ? watched(expr) : expr.map(this);
@@ -88,24 +110,36 @@ final class NonFinite extends Holding {
               }
             });
     Expr result = held(onHeld, Types.of(operation), steps);
-    Expr madeNan = isNan(result);
-    Expr madeInfinity = Quote.expr(at, "!$0", isFinite(result));
-    for (Expr operand : operands) {
-      madeNan = Quote.expr(at, "$0 && !$1", madeNan, isNan(operand));
-      madeInfinity = Quote.expr(at, "$0 && $1", madeInfinity, isFinite(operand));
-    }
-    steps.add(Finding.NAN.reportedIf(madeNan, Finding.site(at)));
-    steps.add(Finding.INFINITY.reportedIf(madeInfinity, Finding.site(at)));
+    int lanes = mixesLanes(operation) ? 1 : Types.of(operation).lanes();
+    steps.add(Finding.NAN.reportedIf(made("isnan($0)", result, operands, lanes), Finding.site(at)));
+    steps.add(
+        Finding.INFINITY.reportedIf(
+            made("!isfinite($0)", result, operands, lanes), Finding.site(at)));
     return Guards.after(steps, result);
   }
 
-  private static Expr isNan(Expr value) {
-    return Quote.expr(
-        value.at(), Types.of(value).lanes() > 1 ? "any(isnan($0))" : "isnan($0)", value);
+  private static boolean mixesLanes(Expr operation) {
+    return operation.is(BuiltIn.SHUFFLE)
+        || (operation instanceof Expr.Call call
+            && Set.of("cross", "normalize", "fast_normalize").contains(call.name()));
   }
 
-  private static Expr isFinite(Expr value) {
+  /** Returns whether a test holds in a lane of the result, and in that lane of no operand. */
+  private static Expr made(String test, Expr result, List<Expr> operands, int lanes) {
+    Position at = result.at();
+    Expr made = mask(test, result, lanes);
+    for (Expr operand : operands) {
+      made = Quote.expr(at, "$0 & ~$1", made, mask(test, operand, lanes));
+    }
+    return lanes > 1 ? Quote.expr(at, "any($0)", made) : made;
+  }
+
+  /** Returns ints with all bits set where a test holds. One int may stand for all lanes. */
+  private static Expr mask(String test, Expr value, int lanes) {
+    int own = Types.of(value).lanes();
     return Quote.expr(
-        value.at(), Types.of(value).lanes() > 1 ? "all(isfinite($0))" : "isfinite($0)", value);
+        value.at(),
+        own == 1 ? "-($0 != 0)" : own == lanes ? "convert_int" + lanes + "($0)" : "-any($0)",
+        Quote.expr(value.at(), test, value));
   }
 }

@@ -149,7 +149,11 @@ public final class PrintFormat {
       String hex =
           String.format(
               Locale.ROOT, how.precision > 0 ? "%." + how.precision + "a" : "%a", Math.abs(value));
-      hex = how.precision > 0 ? hex : hex.replace(".0p", "p");
+      if (how.precision == 0 && value != 0) {
+        int exponent = Math.getExponent(value);
+        hex = "0x" + (int) Math.rint(Math.scalb(Math.abs(value), -exponent)) + ".0p" + exponent;
+      }
+      hex = how.precision > 0 ? hex : hex.replace(".0p", how.flags.contains("#") ? ".p" : "p");
       return padded(how, sign + "0x", hex.substring(2).replaceFirst("p(?!-)", "p+"), true);
     }
     String digits =

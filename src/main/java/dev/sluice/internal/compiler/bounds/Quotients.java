@@ -16,6 +16,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,6 +24,7 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,12 @@ final class Quotients extends Holding {
 
   /** Whether all lanes of the statement's vectors are sure to be used. */
   private boolean usesAllLanes;
+
+  /** The expressions still to come whose values nothing takes. */
+  private final Set<Expr> discarded = Collections.newSetFromMap(new IdentityHashMap<>());
+
+  /** The statements that give statement expressions their values, with the carriers of those. */
+  private final IdentityHashMap<Stmt, Optional<Variable>> valued = new IdentityHashMap<>();
 
   private Quotients() {}
 
@@ -78,32 +86,30 @@ final class Quotients extends Holding {
             && divisor.variables().isEmpty());
   }
 
-  /** Returns the variable that a statement does no more than to set. */
-  private static @Nullable Variable setBy(Stmt stmt) {
-    return stmt instanceof Stmt.Declare declare && declare.initial() != null
+  /** Returns the variable to all of which a node gives a value. */
+  private static @Nullable Variable setBy(Node node) {
+    return node instanceof Stmt.Declare declare && declare.initial() != null
         ? declare.variable()
-        : stmt instanceof Stmt.Evaluate set
-                && set.expr() instanceof Expr.Assign assign
-                && assign.target() instanceof Expr.Ref ref
+        : node instanceof Expr.Assign assign && assign.target() instanceof Expr.Ref ref
             ? ref.variable()
             : null;
   }
 
   private void track(Stmt.Block body) {
-    List<Stmt> settings =
-        body.all(Stmt.class).stream().filter(stmt -> setBy(stmt) != null).toList();
-    Set<Expr> whole = Collections.newSetFromMap(new IdentityHashMap<>());
-    settings.stream()
-        .filter(Stmt.Evaluate.class::isInstance)
-        .forEach(set -> whole.add(((Stmt.Evaluate) set).expr()));
+    List<Node> settings =
+        body.all(Node.class).stream().filter(node -> setBy(node) != null).toList();
     Set<Variable> lost = Uses.escaping(body);
-    body.all(Expr.class).stream()
-        .filter(expr -> !whole.contains(expr))
-        .forEach(expr -> expr.written().flatMap(Uses::root).ifPresent(lost::add));
+    body.all(Expr.class)
+        .forEach(
+            expr ->
+                expr.written()
+                    .filter(target -> !(target instanceof Expr.Ref))
+                    .flatMap(Uses::root)
+                    .ifPresent(lost::add));
     body.all(Expr.Closure.class).forEach(block -> lost.addAll(block.variables()));
     for (int before = -1; before < shadows.size(); ) {
       before = shadows.size();
-      for (Stmt set : settings) {
+      for (Node set : settings) {
         Variable variable = requireNonNull(setBy(set));
         if (isPrivateNumber(variable)
             && !lost.contains(variable)
@@ -119,24 +125,32 @@ final class Quotients extends Holding {
   private static boolean isPrivateNumber(Variable variable) {
     return variable.isPerCall()
         && variable.type().space() != Space.LOCAL
-        && variable.type().bare() instanceof Type.Scalar
+        && variable.type().scalar() != Type.Scalar.VOID
         && variable.constant().isEmpty();
   }
 
   @Override
   Stmt rewritten(Stmt stmt) {
     Variable outer = carrier;
+    boolean outerUsesAllLanes = usesAllLanes;
     Variable set = setBy(stmt);
     Variable shadow = set == null ? null : shadows.get(set);
     usesAllLanes =
         stmt instanceof Stmt.Evaluate store
             && (store.expr().is(BuiltIn.VSTORE)
                 || store.expr().written().filter(target -> Uses.root(target).isEmpty()).isPresent())
-            && !stmt.contains(node -> node instanceof Expr.Conditional || isSelect(node));
-    carrier = shadow == null ? null : temporary(Type.Scalar.UINT);
-    Variable own = carrier;
+            && !stmt.contains(Quotients::mayDropLanes);
+    Variable own = shadow == null ? null : temporary(Type.Scalar.UINT);
+    boolean isValued = valued.containsKey(stmt);
+    carrier = isValued ? valued.remove(stmt).orElse(null) : own;
+    if (stmt instanceof Stmt.Evaluate evaluate && !isValued) {
+      discarded.add(evaluate.expr());
+    } else if (stmt instanceof Stmt.Loop loop && loop.step() != null) {
+      discarded.add(loop.step());
+    }
     Stmt done = stmt.map(this);
     carrier = outer;
+    usesAllLanes = outerUsesAllLanes;
     if (own == null) {
       return done;
     }
@@ -145,6 +159,19 @@ final class Quotients extends Holding {
             Quote.stmt(stmt.at(), "$0 = 0;", own),
             done,
             Quote.stmt(stmt.at(), "$0 = $1;", requireNonNull(shadow), own)));
+  }
+
+  private static boolean mayDropLanes(Node node) {
+    Expr whole =
+        node instanceof Expr.Member member
+            ? member.base()
+            : node instanceof Expr.Index index ? index.base() : null;
+    return node instanceof Expr.Conditional
+        || isSelect(node)
+        || node.is(BuiltIn.SHUFFLE)
+        || (whole != null
+            && Types.of(whole).lanes() > 1
+            && whole.contains(Quotients::mayDivideByZero));
   }
 
   private static boolean isSelect(Node node) {
@@ -170,14 +197,25 @@ final class Quotients extends Holding {
 
   @Override
   public Expr expr(Expr expr) {
-    if (expr instanceof Expr.ValueQuery || Constants.value(expr).isPresent()) {
+    boolean isDiscarded = discarded.remove(expr);
+    if (expr instanceof Expr.ValueQuery
+        || Constants.value(expr).isPresent()
+        || (isDiscarded && Uses.isArithmetic(expr))) {
       return expr;
+    }
+    noteOperands(expr, isDiscarded);
+    if (expr instanceof Expr.Step step
+        && step.target() instanceof Expr.Ref ref
+        && shadows.containsKey(ref.variable())) {
+      return isDiscarded
+          ? expr
+          : Guards.after(List.of(flow(shadows.get(ref.variable()).ref())), expr);
     }
     if (expr instanceof Expr.Ref ref && shadows.containsKey(ref.variable())) {
       return Guards.after(List.of(flow(shadows.get(ref.variable()).ref())), expr);
     }
     if (expr instanceof Expr.Assign assign) {
-      return assignment(assign);
+      return assignment(assign, isDiscarded);
     }
     if (expr instanceof Expr.Binary pair && mayDivideByZero(pair)) {
       return new Expr.Binary(pair.op(), expr(pair.left()), divisor(pair, pair.right()), pair.at());
@@ -192,19 +230,42 @@ final class Quotients extends Holding {
     return into(uses ? null : carrier, () -> expr.map(this));
   }
 
-  private Expr assignment(Expr.Assign assign) {
+  /** Notes where the values of an expression's operands go, if not into its own. */
+  private void noteOperands(Expr expr, boolean isDiscarded) {
+    if (expr instanceof Expr.Binary pair && pair.op() == Operator.COMMA) {
+      discarded.addAll(isDiscarded ? List.of(pair.left(), pair.right()) : List.of(pair.left()));
+    } else if (expr instanceof Expr.Cast cast && cast.type().isVoid()) {
+      discarded.add(cast.operand());
+    } else if (expr instanceof Expr.Statements group && !isDiscarded) {
+      List<Stmt> body = group.body().statements();
+      if (!body.isEmpty() && body.get(body.size() - 1) instanceof Stmt.Evaluate last) {
+        valued.put(last, Optional.ofNullable(carrier));
+      }
+    }
+  }
+
+  private Expr assignment(Expr.Assign assign, boolean isDiscarded) {
+    Position at = assign.at();
     Variable shadow = assign.target() instanceof Expr.Ref ref ? shadows.get(ref.variable()) : null;
+    Variable own = shadow == null ? null : temporary(Type.Scalar.UINT);
     Expr value =
         into(
-            shadow == null ? null : carrier,
+            own,
             () -> mayDivideByZero(assign) ? divisor(assign, assign.value()) : expr(assign.value()));
-    if (shadow == null) {
-      return new Expr.Assign(
-          assign.op(), into(null, () -> expr(assign.target())), value, assign.at());
+    if (shadow == null || own == null) {
+      return new Expr.Assign(assign.op(), into(null, () -> expr(assign.target())), value, at);
     }
-    return Guards.after(
-        assign.op() == Operator.ASSIGN ? List.of() : List.of(flow(shadow.ref())),
-        new Expr.Assign(assign.op(), assign.target(), value, assign.at()));
+    Expr done =
+        Guards.after(
+            List.of(
+                Quote.expr(
+                    at,
+                    "$0 = $1",
+                    own,
+                    assign.op() == Operator.ASSIGN ? Expr.number(0) : shadow.ref()),
+                new Expr.Assign(assign.op(), assign.target(), value, at)),
+            Quote.expr(at, "$0 = $1", shadow, own));
+    return isDiscarded ? done : Guards.after(List.of(done), expr(assign.target()));
   }
 
   private Expr divisor(Expr division, Expr divisor) {

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.analysis.CountedLoop;
+import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
@@ -57,7 +58,7 @@ final class SafeIndexes {
 
   private void visit(Stmt.Block block) {
     // A case may jump past a declaration, or into a loop.
-    boolean entered = block.statements().stream().anyMatch(Stmt.Case.class::isInstance);
+    boolean entered = Jumps.isEnteredByCase(block);
     for (Stmt stmt : block.statements()) {
       stmt.descend(
           node -> {
@@ -89,8 +90,7 @@ final class SafeIndexes {
                     !escaping.contains(own.counter())
                         && own.counter().isPerCall()
                         && own.trips().orElse(0) > 0
-                        && (!loop.body().contains(Stmt.Case.class::isInstance)
-                            || loop.body().contains(Stmt.Switch.class::isInstance)))
+                        && !Jumps.isEnteredByCase(loop.body()))
             .orElse(null);
     if (counted != null) {
       long first = counted.first(UnaryOperator.identity()).orElseThrow();

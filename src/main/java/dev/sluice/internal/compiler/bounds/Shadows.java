@@ -20,10 +20,15 @@ import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import dev.sluice.type.Diagnostic;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -69,6 +74,9 @@ public final class Shadows {
 
   /** A private variable with more cells is not watched, as each work-item would need as many. */
   private static final long MOST_CELLS = 1 << 16;
+
+  /** The padding in a longer array counts as data, as each gap takes a call to clear. */
+  private static final long MOST_PADDED = 64;
 
   /** Leads to the state of the work-item. */
   final Variable watch;
@@ -123,6 +131,7 @@ public final class Shadows {
     Stream.of(Mode.values()).forEach(mode -> macros.put(mode.name(), "" + mode.bit()));
     Stream.of(Finding.RACE, Finding.UNWRITTEN)
         .forEach(own -> macros.put(own.name(), "" + own.bits()));
+    macros.put("NAME_BITS", "" + Finding.SHIFT);
     macros.put("PRIVATE_PLACES", places);
     macros.put("PRIVATE_CELLS", "" + Math.max(1, cells));
     macros.put("WATCHES_SHARED", watchesShared ? "1" : "0");
@@ -197,6 +206,25 @@ public final class Shadows {
             && !((Expr.Call) node).name().startsWith("atomic_fetch"));
   }
 
+  /** Returns whether a routine uses the result of a C11 atomic that may acquire. */
+  private static boolean mayAcquire(Routine routine) {
+    Set<Expr> unused = Collections.newSetFromMap(new IdentityHashMap<>());
+    routine.body().all(Stmt.Evaluate.class).forEach(statement -> unused.add(statement.expr()));
+    routine
+        .body()
+        .all(Expr.Statements.class)
+        .forEach(group -> group.all(Expr.class).forEach(unused::remove));
+    return routine.body().all(Expr.Call.class).stream()
+        .filter(call -> call.is(BuiltIn.Family.C11_ATOMIC) && !unused.contains(call))
+        .anyMatch(
+            call ->
+                call.arguments().stream()
+                    .noneMatch(
+                        order ->
+                            order instanceof Expr.Name name
+                                && name.text().equals("memory_order_relaxed")));
+  }
+
   private void plan(Routine kernel, boolean followsAll, boolean hasLongAtomics) {
     if (!hasLongAtomics || !standsAlone(kernel)) {
       leaveOut(
@@ -209,6 +237,7 @@ public final class Shadows {
     }
     boolean findsRaces =
         !unit.reaches(kernel, Shadows::mayOrder)
+            && unit.reachableFrom(kernel).stream().noneMatch(Shadows::mayAcquire)
             && !(unit.reaches(kernel, node -> node.is(BuiltIn.MEM_FENCE))
                 && unit.reaches(
                     kernel, node -> node instanceof Expr.Call call && call.builtIn().isAtomic()));
@@ -256,13 +285,12 @@ public final class Shadows {
   }
 
   /** Returns what must follow the declaration of a variable. */
-  List<Stmt> declared(Variable variable) {
-    Cells cells = privates.get(variable);
-    return cells == null
-        ? List.of()
-        : List.of(
-            Quote.stmt(
-                variable.at(), "sluice_declare($0, $1, $2);", watch, cells.first, cells.count));
+  Optional<Expr> declared(Variable variable) {
+    return Optional.ofNullable(privates.get(variable))
+        .map(
+            cells ->
+                Quote.expr(
+                    variable.at(), "sluice_declare($0, $1, $2)", watch, cells.first, cells.count));
   }
 
   /** Returns the start of a kernel, which makes the state of its work-item. */
@@ -280,15 +308,22 @@ public final class Shadows {
                 : Stmt.nothing()));
   }
 
-  /** Returns a barrier or a work-group function that begins a new epoch. */
-  Expr passing(Expr.Call call) {
-    Expr fences =
-        call.builtIn().isBarrier()
-                && !call.arguments().isEmpty()
-                && Uses.isArithmetic(call.argument(0))
-            ? call.argument(0)
-            : Quote.expr(call.at(), "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE");
-    return Quote.expr(call.at(), "sluice_pass_barrier($0, $1)", watch, fences);
+  /** Returns the flags of what a barrier or a work-group function may fence. */
+  static Expr fences(Expr.Call call) {
+    return call.builtIn().isBarrier()
+            && !call.arguments().isEmpty()
+            && Uses.isArithmetic(call.argument(0))
+        ? call.argument(0)
+        : allFences(call.at());
+  }
+
+  static Expr allFences(Position at) {
+    return Quote.expr(at, "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE");
+  }
+
+  /** Returns the call that begins a new epoch. */
+  Expr passing(Expr fences) {
+    return Quote.expr(fences.at(), "sluice_pass_barrier($0, $1)", watch, fences);
   }
 
   /** An access that has passed its tests, to so many objects of a type from an offset in bytes. */
@@ -311,9 +346,38 @@ public final class Shadows {
         Math.max(1, size),
         site,
         touch.modes.stream().mapToInt(Mode::bit).sum(),
-        stored == null
-            ? Expr.number(0)
-            : Quote.expr(
-                at, "sluice_hash(&$0, $1)", stored, touch.type.lanes() == 3 ? size / 4 * 3 : size));
+        stored == null ? Expr.number(0) : withoutPadding(stored, touch.type, at));
+  }
+
+  /** Returns the address of a value, once its padding is cleared so that equal values match. */
+  private static Expr withoutPadding(Expr stored, Type type, Position at) {
+    BitSet padding = new BitSet();
+    padding.set(0, (int) Layout.required(type, at).size());
+    clearData(padding, type, 0, at);
+    List<Expr> steps = new ArrayList<>();
+    for (int from = padding.nextSetBit(0); from >= 0; ) {
+      int to = padding.nextClearBit(from);
+      steps.add(Quote.expr(at, "sluice_clear(&$0, $1, $2)", stored, from, to));
+      from = padding.nextSetBit(to);
+    }
+    return Guards.after(steps, Quote.expr(at, "&$0", stored));
+  }
+
+  private static void clearData(BitSet bytes, Type type, long from, Position at) {
+    Layout layout = Layout.required(type, at);
+    if (type.isStruct()) {
+      List<Variable> fields = ((Type.Tagged) type.bare()).members();
+      for (int i = 0; i < fields.size(); i++) {
+        clearData(bytes, fields.get(i).type(), from + layout.offsets().get(i), at);
+      }
+    } else if (type.isArray() && Layout.length(type).orElseThrow() <= MOST_PADDED) {
+      long length = Layout.length(type).orElseThrow();
+      for (long i = 0; i < length; i++) {
+        clearData(bytes, type.pointee(), from + i * (layout.size() / length), at);
+      }
+    } else {
+      bytes.clear(
+          (int) from, (int) (from + (type.lanes() == 3 ? layout.size() / 4 * 3 : layout.size())));
+    }
   }
 }

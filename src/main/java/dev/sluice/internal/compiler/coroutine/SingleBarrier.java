@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.bounds.Finding;
+import dev.sluice.internal.compiler.bounds.Hints;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Lifting;
@@ -63,8 +64,10 @@ public final class SingleBarrier extends Rewriter {
 
   private final String meeting;
   private final Predicate<Node> isBarrier;
+  private final boolean leavesHints;
 
-  private SingleBarrier(String meeting, Predicate<Node> isBarrier) {
+  private SingleBarrier(String meeting, Predicate<Node> isBarrier, boolean leavesHints) {
+    this.leavesHints = leavesHints;
     this.meeting = meeting;
     this.isBarrier = isBarrier;
   }
@@ -81,7 +84,7 @@ public final class SingleBarrier extends Rewriter {
         kernel ->
             places.areDoubtful(kernel) && !source.reaches(kernel, BarrierPlaces::isCollective),
         (unit, kernel) ->
-            new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier)
+            new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier, false)
                 .kernel(unit, kernel, SingleBarrier::plainLoop));
   }
 
@@ -107,7 +110,7 @@ public final class SingleBarrier extends Rewriter {
                 && !source.reaches(kernel, isOtherwiseRun)
                 && !Convergence.holds(source, kernel, isBarrier),
         (unit, kernel) ->
-            new SingleBarrier("sluice_compare", isBarrier)
+            new SingleBarrier("sluice_compare", isBarrier, true)
                 .kernel(unit, kernel, SingleBarrier::checkedLoop));
   }
 
@@ -136,6 +139,9 @@ public final class SingleBarrier extends Rewriter {
               call.arguments().stream()
                   .filter(argument -> !Uses.isArithmetic(argument))
                   .forEach(argument -> out.emit(Quote.stmt(call.at(), "(void)$0;", argument)));
+              if (leavesHints) {
+                out.emit(Hints.barrier(call));
+              }
               out.emit(Suspension.BARRIER.at(call.at()));
               return Lifting.VOID;
             });
@@ -195,7 +201,7 @@ public final class SingleBarrier extends Rewriter {
           if ($0 >= 0) { $1 $0 = -1; }
           sluice_compare:
           if (!(get_local_id(0) | get_local_id(1) | get_local_id(2))) sluice_first[sluice_turn & 1] = $0;
-          barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+          barrier($5);
           sluice_led = sluice_first[sluice_turn & 1];
           sluice_turn ^= 1;
           if ($0 != sluice_led && !$3) { $3 = $0 > 0 ? $0 : sluice_led; $0 = -1; }
@@ -206,7 +212,8 @@ public final class SingleBarrier extends Rewriter {
         body,
         new Stmt.Declare(lone, Expr.number(0)),
         lone,
-        Stmt.of(reports));
+        Stmt.of(reports),
+        Hints.addedFences(Position.GENERATED));
   }
 
   private Stmt site(Stmt marker) {
@@ -255,7 +262,9 @@ public final class SingleBarrier extends Rewriter {
         new Stmt.Declare(
             variable, isFixed ? variable.constant().orElse(initial) : null, declare.at()));
     if (initial == null || isFixed) {
-      return Stmt.nothing();
+      return initial == null && leavesHints
+          ? Hints.declaration(variable, declare.at())
+          : Stmt.nothing();
     }
     if (!hasConstField(variable.type())) {
       return Residents.initialisation(
