@@ -2,6 +2,7 @@ package dev.sluice;
 
 import static dev.sluice.type.ElementType.FLOAT;
 import static dev.sluice.type.ElementType.INT;
+import static dev.sluice.type.ElementType.UINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -131,6 +132,17 @@ class DebugTest {
     assertThat(y.read()).containsExactly(4950);
     assertThatThrownBy(cl.pipeline(put, program.kernel("sum").args(y, 100, 0)).launch()::await)
         .hasMessageContaining("'s', which nothing has written");
+  }
+
+  @Test
+  void aStageChoosesBetweenPointersToAnEnumAndToItsIntegers() {
+    Program program =
+        cl.program(Path.of("src/test/resources/cases/types/choice_of_pointers_to_enum_and_uint.cl"))
+            .fallback(Fallback.ALWAYS)
+            .build();
+    DeviceBuffer<int[]> y = cl.buffer(UINT, 4);
+    cl.pipeline(program.kernel("feed"), program.kernel("pick").args(y)).launch();
+    assertThat(y.read()).containsExactly(7, 11, 7, 13);
   }
 
   @Test

@@ -159,6 +159,14 @@ final class Inference {
     if (!type.isPointer() || Constants.isNull(pointer) || agree(space(type), to)) {
       return pointer;
     }
+    // No cast can name the type of a choice that only the driver knows.
+    if (pointer instanceof Expr.Conditional choice && type.pointee().bare().equals(Type.UNKNOWN)) {
+      return new Expr.Conditional(
+          choice.condition(),
+          converted(choice.then(), to),
+          converted(choice.otherwise(), to),
+          choice.at());
+    }
     found.needed = true;
     Expr generic =
         space(type) == Space.GENERIC
