@@ -281,6 +281,30 @@ class ServerOfLoopsTest extends OnDevice {
   }
 
   @Test
+  void aServerWaitsForItsSourceToWorkOffItsInput() {
+    Program program =
+        restless(
+            """
+            kernel void source(void) { for (;;) write_channel_intel(c, 1); }
+            kernel void mix(global const int *gain) {
+              for (;;) {
+                int v = read_channel_intel(a);
+                for (int i = 0; i < 256; i++) v *= read_channel_intel(c);
+                write_channel_intel(b, v * *gain);
+              }
+            }
+            """);
+    cl.sequence(
+            program.kernel("source"),
+            program.kernel("mix").args(gain),
+            program.kernel("send").args(1000),
+            cl.fill(gain, 5),
+            program.kernel("take").args(y, 1000))
+        .launch();
+    assertThat(y.read()).containsExactly(2 * 1000 * 1001 / 2);
+  }
+
+  @Test
   void aCancelOfALoopReachesTheServersBuffer() {
     Event writer = send.repeat(Long.MAX_VALUE).launch();
     take.repeat(5).launch().await();

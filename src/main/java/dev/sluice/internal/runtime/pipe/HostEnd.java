@@ -29,6 +29,10 @@ public final class HostEnd {
   private long demand;
 
   private boolean ended;
+
+  /** Whether a read has met the end of the stream, and nothing has come since. */
+  private boolean isDrained;
+
   private boolean isBeingWritten;
   private int waiters;
   private @Nullable RuntimeException failure;
@@ -60,6 +64,10 @@ public final class HostEnd {
     return ended;
   }
 
+  synchronized boolean isDrained() {
+    return isDrained;
+  }
+
   public synchronized boolean isAwaited() {
     return waiters > 0;
   }
@@ -70,6 +78,7 @@ public final class HostEnd {
 
   public synchronized void put(ByteBuffer bytes) {
     if (bytes.hasRemaining()) {
+      isDrained = false;
       chunks.add(bytes.slice());
       packets += bytes.remaining() / packetBytes;
       notifyAll();
@@ -166,6 +175,7 @@ public final class HostEnd {
         throw failure;
       }
       throwLaunchFailure();
+      isDrained = true;
     }
     ByteBuffer result = take(wanted);
     wake.run();

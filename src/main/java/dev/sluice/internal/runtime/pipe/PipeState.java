@@ -277,7 +277,7 @@ public final class PipeState implements Argument.Pipe {
 
   boolean isLive() {
     return (form == Form.STREAM || form == Form.NATIVE_STREAM)
-        && (hostReads || (hostWrites && !host.hasEnded()));
+        && (hostReads ? !host.isDrained() : hostWrites && !host.hasEnded());
   }
 
   private List<Access> accesses(Access.Mode mode) {

@@ -3,7 +3,7 @@ package dev.sluice.internal.runtime.schedule;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.ast.Graphs;
-import dev.sluice.internal.compiler.coroutine.Suspension;
+import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.StageInstance;
@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +42,14 @@ final class Backlog {
    */
   private final List<StageInstance> way;
 
+  /** The endless stages that give those something else, which they may have to wait for. */
+  private final List<StageInstance> sources;
+
   private final Set<Ring> inputs = new HashSet<>();
+
+  /** The inputs on the way, and what is written there. */
   private final Set<Ring> all = new HashSet<>();
+
   private final Set<Ring> sentTo = new HashSet<>();
 
   private long sent = -1;
@@ -74,7 +81,9 @@ final class Backlog {
     Set<Ring> written = new HashSet<>(sentTo);
     way.forEach(stage -> written.addAll(state.rings(stage, true)));
     inputs.retainAll(written);
-    all.addAll(state.rings(way));
+    all.addAll(inputs);
+    way.forEach(stage -> all.addAll(state.rings(stage, true)));
+    sources = feeding.stream().filter(stage -> !way.contains(stage)).toList();
   }
 
   private boolean feeds(StageInstance from, StageInstance to) {
@@ -97,7 +106,8 @@ final class Backlog {
     }
     boolean isStill =
         movement == latestMovement
-            && way.stream().noneMatch(stage -> stage.state() == StageState.STARTING);
+            && Stream.concat(way.stream(), sources.stream())
+                .noneMatch(stage -> stage.state() == StageState.STARTING);
     polls = isStill ? polls + 1 : 0;
     movedAt = isStill ? movedAt : System.nanoTime();
     latestMovement = movement;
@@ -112,10 +122,18 @@ final class Backlog {
               ? polls < MOST_POLLS
               : System.nanoTime() - movedAt < MOST_NANOS;
       case POLLS -> polls < MOST_POLLS && waiting() > 0;
-      case WAITS ->
-          stage.waiting().reason() == Suspension.FULL
-              && waiting() > 0
-              && enlarge(state.rings.get(stage.waiting().ring()));
+      case WAITS -> canBeServed(stage.waiting());
+    };
+  }
+
+  private boolean canBeServed(Wait wait) {
+    return switch (wait.reason()) {
+      case FULL -> waiting() > 0 && enlarge(state.rings.get(wait.ring()));
+      case EMPTY ->
+          !inputs.contains(state.rings.get(wait.ring()))
+              && System.nanoTime() - movedAt < MOST_NANOS
+              && sources.stream().anyMatch(source -> source.isLive() && source.canRun());
+      default -> false;
     };
   }
 

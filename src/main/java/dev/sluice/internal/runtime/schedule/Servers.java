@@ -33,6 +33,8 @@ final class Servers {
 
   /** Ends those that have nothing left to serve. Returns whether there was one. */
   boolean release(Deadlocks deadlocks, boolean moved) {
+    // One server may need another to work off its input.
+    Map<Integer, Boolean> working = new HashMap<>();
     boolean any = false;
     for (StageInstance stage : state.stages) {
       if (stage.state().serves()
@@ -42,7 +44,8 @@ final class Servers {
               state.component(stage.component),
               moved,
               () -> waitsForHost(stage, deadlocks))
-          && !worksOff(stage)) {
+          && !working.computeIfAbsent(
+              stage.component, key -> state.component(key).stream().anyMatch(this::worksOff))) {
         if (!endings.failObjected()) {
           endings.succeed(stage, StageInstance::release);
         }
