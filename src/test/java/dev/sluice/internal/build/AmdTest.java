@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,10 @@ class AmdTest {
         }
       };
 
+  /** A private pointer has four bytes there, so the builds of these cases are refused by name. */
+  private static final Set<String> SHORT_POINTERS_IN_STRUCTS =
+      Set.of("array_points_into_itself.cl", "types_keep_their_meaning.cl");
+
   /** Most cases have one form only. */
   private static final Set<String> COMPILED = new HashSet<>();
 
@@ -52,6 +57,7 @@ class AmdTest {
   @EnumSource(names = {"AUTO", "ALWAYS"})
   void everyCaseCompiles(Fallback fallback, @TempDir Path folder) throws IOException {
     assumeTrue(Files.exists(Path.of("/usr/bin/clang-15")));
+    SoftAssertions all = new SoftAssertions();
     for (Path file : Driver.cases()) {
       String text = Files.readString(file);
       if (text.contains("// out:")) {
@@ -63,10 +69,18 @@ class AmdTest {
             DeepStack.call(
                 () -> new Lowering(Source.read(SourceFile.read(file), options, AMD), options, AMD));
         if (COMPILED.add(lowering.flags() + lowering.text())) {
-          compile(file, lowering.flags(), lowering.text(), folder);
+          Driver.Exit clang = compile(lowering.flags(), lowering.text(), folder);
+          if (SHORT_POINTERS_IN_STRUCTS.contains(file.getFileName().toString())) {
+            all.assertThat(clang.err())
+                .as(file.toString())
+                .containsPattern("Sluice takes struct \\w+ for one of another layout");
+          } else {
+            all.assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
+          }
         }
       }
     }
+    all.assertAll();
   }
 
   @Test
@@ -83,18 +97,18 @@ class AmdTest {
               () ->
                   ProgramText.header(lowering.stageForms().unit, List.of())
                       + SampleForms.text(lowering.stageForms()));
-      compile(
-          file,
-          lowering.flags(),
-          Pattern.compile("kernel void sluice_\\w+")
-              .matcher(kernels)
-              .replaceAll(kernel -> kernel.group() + kernel.start()),
-          folder);
+      Driver.Exit clang =
+          compile(
+              lowering.flags(),
+              Pattern.compile("kernel void sluice_\\w+")
+                  .matcher(kernels)
+                  .replaceAll(kernel -> kernel.group() + kernel.start()),
+              folder);
+      assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
     }
   }
 
-  private static void compile(Path file, String flags, String text, Path folder)
-      throws IOException {
+  private static Driver.Exit compile(String flags, String text, Path folder) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -110,7 +124,6 @@ class AmdTest {
                 folder.resolve("out.s").toString()));
     command.addAll(List.of(flags.strip().split(" +")));
     command.add(Files.writeString(folder.resolve("lowered.cl"), text).toString());
-    Driver.Exit clang = Driver.run(command, Map.of());
-    assertThat(clang.status()).as(file + ": " + clang.err()).isZero();
+    return Driver.run(command, Map.of());
   }
 }
