@@ -205,7 +205,8 @@ public final class AddressSpaces {
         }
       }
     }
-    Unit resolved = new Unit(items);
+    // Fields must be spelt as the routines are: some drivers take a plain pointer for generic.
+    Unit resolved = new Retyping(Space.PRIVATE, Space.NONE).apply(new Unit(items));
     boolean tagged =
         found.atRunTime
             || !resolved
