@@ -40,6 +40,11 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return dimension < group.size() ? group.get(dimension) : 1;
   }
 
+  /** Returns the work-groups along a dimension, with a last one that is not full. */
+  public long groupsAlong(int dimension) {
+    return (size(dimension) + groupSize(dimension) - 1) / groupSize(dimension);
+  }
+
   public long start(int dimension) {
     return dimension < offset.size() ? offset.get(dimension) : 0;
   }

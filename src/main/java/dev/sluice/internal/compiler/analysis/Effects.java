@@ -105,14 +105,15 @@ public final class Effects {
 
   /** Returns whether it follows stored pointers, and one of them may be a variable's address. */
   private boolean mayReachProgramVariables() {
-    List<Stmt.Declare> globals = unit.all(Stmt.Declare.class);
+    if (!StoredPointers.areFollowedBy(unit, kernel)) {
+      return false;
+    }
     Stmt bodies = Stmt.of(unit.routines().stream().map(Routine::body).toList());
-    return StoredPointers.areFollowedBy(unit, kernel)
-        && (takesLastingAddress(Stmt.of(globals))
-            || (takesLastingAddress(bodies)
-                && unit.kernels().stream()
-                    .anyMatch(
-                        other -> new Effects(unit, other).lost.stream().anyMatch(Effects::lasts))));
+    return takesLastingAddress(Stmt.of(unit.all(Stmt.Declare.class)))
+        || (takesLastingAddress(bodies)
+            && unit.kernels().stream()
+                .anyMatch(
+                    other -> new Effects(unit, other).lost.stream().anyMatch(Effects::lasts)));
   }
 
   private static boolean takesLastingAddress(Stmt code) {

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.bounds;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
@@ -208,7 +209,8 @@ final class CheckedAccess {
             place.at());
   }
 
-  private static @Nullable Expr baseOf(Expr part) {
+  /** Returns that of which a node is a member or an element, if it is one. */
+  static @Nullable Expr baseOf(Node part) {
     return part instanceof Expr.Member member
         ? member.base()
         : part instanceof Expr.Index index ? index.base() : null;

@@ -162,10 +162,7 @@ final class Quotients extends Holding {
   }
 
   private static boolean mayDropLanes(Node node) {
-    Expr whole =
-        node instanceof Expr.Member member
-            ? member.base()
-            : node instanceof Expr.Index index ? index.base() : null;
+    Expr whole = CheckedAccess.baseOf(node);
     return node instanceof Expr.Conditional
         || isSelect(node)
         || node.is(BuiltIn.SHUFFLE)

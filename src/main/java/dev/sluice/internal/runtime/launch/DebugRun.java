@@ -147,10 +147,7 @@ public final class DebugRun {
     placeBuffers();
     long firstLocal = cells;
     long ofGroup = placeLocals();
-    long groups =
-        IntStream.range(0, 3)
-            .mapToLong(d -> (range.size(d) + range.groupSize(d) - 1) / range.groupSize(d))
-            .reduce(1, (a, b) -> a * b);
+    long groups = IntStream.range(0, 3).mapToLong(range::groupsAlong).reduce(1, (a, b) -> a * b);
     cells += groups * ofGroup;
     long flags = head.capacity() + cells * STAMP_BYTES;
     if (flags + cells > launch.kernel().context.device().maxBufferBytes()

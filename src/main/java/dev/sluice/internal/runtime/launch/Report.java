@@ -103,7 +103,7 @@ final class Report {
     boolean isSameGroup = true;
     for (int d = 0; d < 3; d++) {
       long size = range.groupSize(d);
-      long groups = (range.size(d) + size - 1) / size;
+      long groups = range.groupsAlong(d);
       ids.add(range.start(d) + group % groups * size + member % size);
       isSameGroup &= group % groups == (item.get(d) - range.start(d)) / size;
       group /= groups;
