@@ -1,7 +1,5 @@
 package dev.sluice;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Copies;
@@ -15,7 +13,6 @@ import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.type.ElementType;
-import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -342,17 +339,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   private HostData part(A array, int index, int count) {
-    requireNonNull(array, "the array is null");
-    long entries = (long) count * type.width();
-    if (index < 0 || entries > Array.getLength(array) - index) {
-      throw new UsageException(
-          entries
-              + " entries from "
-              + index
-              + " on lie outside an array of "
-              + Array.getLength(array));
-    }
-    return HostData.of(type, array, index, (int) entries);
+    return HostData.part(type, array, index, count);
   }
 
   /**

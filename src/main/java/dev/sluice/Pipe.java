@@ -1,13 +1,19 @@
 package dev.sluice;
 
+import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.ElementType;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.Flow;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 
 /**
  * A queue of packets between kernels, or between the host and a kernel. Thread-safe.
@@ -49,7 +55,7 @@ public final class Pipe<A> implements AutoCloseable {
    * side of a stream now.
    */
   public long count() {
-    return state.count();
+    return state.access.count();
   }
 
   /**
@@ -70,15 +76,27 @@ public final class Pipe<A> implements AutoCloseable {
 
   private void write(A packets, Deadline deadline) {
     try {
-      state.write(HostData.of(type, packets).encoded(), deadline);
+      state.access.write(HostData.of(type, packets).encoded(), deadline);
     } catch (RuntimeException e) {
       throw order.failures().forThisThread(e);
     }
   }
 
   /**
+   * Appends all of some packets if there is room for them now, and otherwise none. A stream never
+   * waits. Any other pipe looks in its turn among the commands.
+   *
+   * @return whether it has taken them
+   */
+  @CheckReturnValue
+  public boolean offer(A packets) {
+    return reporting(() -> state.access.offer(HostData.of(type, packets).encoded()));
+  }
+
+  /**
    * Takes up to so many packets. A stream waits for them, at most for the {@link Sluice}'s timeout,
-   * and gives fewer only at its end. Any other pipe gives what it holds after the commands so far,
+   * and gives fewer only at its end. If it has failed with fewer left, it throws, and {@link
+   * #poll(int)} gives those. Any other pipe gives what it holds after the commands so far,
    * which may be nothing. If a kernel on such a pipe has failed, it throws once, and the pipe is
    * then empty and usable.
    */
@@ -102,17 +120,131 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   private A read(int most, Deadline deadline) {
-    if (most < 0) {
-      throw new UsageException("cannot read " + most + " packets");
+    return decoded(reporting(() -> state.access.read(checked(most), deadline)));
+  }
+
+  /**
+   * Takes packets as {@link #read(int)} does, into an array from one of its indexes on. The index
+   * counts the array's entries, and not vectors.
+   *
+   * @return the number of packets
+   */
+  public int read(A target, int targetIndex, int most) {
+    return read(part(target, targetIndex, most), order.deadline());
+  }
+
+  /** Takes packets as {@link #read(Object, int, int)} does, but waits at most so long. */
+  public int read(A target, int targetIndex, int most, Duration limit) {
+    return read(part(target, targetIndex, most), Deadline.after(limit));
+  }
+
+  /**
+   * Takes packets as {@link #read(int)} does, into what remains of an NIO buffer, and moves its
+   * position past them. A byte buffer gets the device's layout, in its own byte order.
+   *
+   * @return the number of packets
+   */
+  public int read(Buffer target) {
+    return advance(target, read(remainder(target), order.deadline()));
+  }
+
+  /** Takes packets as {@link #read(Buffer)} does, but waits at most so long. */
+  public int read(Buffer target, Duration limit) {
+    return advance(target, read(remainder(target), Deadline.after(limit)));
+  }
+
+  private int read(HostData target, Deadline deadline) {
+    return fill(target, most -> state.access.read(most, deadline));
+  }
+
+  /**
+   * Takes up to so many of the packets that are there now, which may be none. A stream never waits,
+   * and throws its failure only after its last packet. Any other pipe does as {@link #read(int)}.
+   */
+  public A poll(int most) {
+    return decoded(reporting(() -> state.access.poll(checked(most))));
+  }
+
+  /** Takes packets as {@link #poll(int)} does, into an array, and returns their number. */
+  public int poll(A target, int targetIndex, int most) {
+    return fill(part(target, targetIndex, most), state.access::poll);
+  }
+
+  /** Takes packets as {@link #poll(int)} does, into an NIO buffer, and returns their number. */
+  public int poll(Buffer target) {
+    return advance(target, fill(remainder(target), state.access::poll));
+  }
+
+  /**
+   * Returns whether a stream has ended well, and all its packets have been taken. It does not wait.
+   * Any other pipe is drained while it is empty.
+   */
+  public boolean isDrained() {
+    return reporting(state.access::isDrained);
+  }
+
+  /**
+   * Returns a publisher of the packets, in arrays of up to so many. It passes on what is there
+   * without waiting for more, and completes when the pipe {@linkplain #isDrained is drained}. A
+   * failure comes after the last packet. A pipe has one subscriber at a time, and the next goes on
+   * where the one before has cancelled. The {@link Sluice}'s timeout does not apply.
+   */
+  @CheckReturnValue
+  public Flow.Publisher<A> publisher(int most) {
+    if (most < 1) {
+      throw new UsageException("a publisher's arrays need at least one packet, and not " + most);
     }
-    ByteBuffer bytes;
+    return new PipePublisher<>(order, state.access, most, this::decoded);
+  }
+
+  /** Returns a new subscriber that writes to this pipe. The timeout does not apply to it. */
+  @CheckReturnValue
+  public PipeSubscriber<A> subscriber() {
+    return new PipeSubscriber<>(order, state);
+  }
+
+  private <T> T reporting(Supplier<T> work) {
     try {
-      bytes = state.read(most, deadline);
+      return work.get();
     } catch (RuntimeException e) {
       throw order.failures().forThisThread(e);
     }
+  }
+
+  private static int checked(int most) {
+    if (most < 0) {
+      throw new UsageException("cannot read " + most + " packets");
+    }
+    return most;
+  }
+
+  private A decoded(ByteBuffer bytes) {
     A packets = HostData.newArray(type, bytes.remaining() / type.bytes());
     HostData.of(type, packets).decode(0, bytes);
+    return packets;
+  }
+
+  private HostData part(A array, int index, int count) {
+    return HostData.part(type, array, index, checked(count));
+  }
+
+  private HostData remainder(Buffer target) {
+    if (target.isReadOnly()) {
+      throw new UsageException("cannot read into a read-only NIO buffer");
+    }
+    return NumberData.of(type, target);
+  }
+
+  private int fill(HostData target, IntFunction<ByteBuffer> source) {
+    ByteBuffer bytes = reporting(() -> source.apply((int) (target.bytes() / type.bytes())));
+    int packets = bytes.remaining() / type.bytes();
+    target.decode(0, bytes);
+    return packets;
+  }
+
+  private int advance(Buffer target, int packets) {
+    int each = target instanceof ByteBuffer ? type.bytes() : type.width();
+    target.position(target.position() + packets * each);
     return packets;
   }
 

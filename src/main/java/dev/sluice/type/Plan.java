@@ -89,6 +89,9 @@ public interface Plan {
     /** Returns the number of elements that were written. */
     long traffic();
 
+    /** Returns the number of elements that it held when the plan was made. */
+    long fill();
+
     /**
      * Returns the most elements that it held at once. That is 0 for a channel that was fused away.
      */

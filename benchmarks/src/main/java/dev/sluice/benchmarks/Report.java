@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Mode;
@@ -183,6 +184,8 @@ public final class Report {
   }
 
   public static void main(String[] names) throws RunnerException {
+    Predicate<String> isWanted =
+        name -> names.length == 0 || Stream.of(names).anyMatch(name::contains);
     System.out.println("device: " + Checks.device() + "; Java " + Runtime.version());
     System.out.printf(
         Locale.ROOT,
@@ -203,7 +206,7 @@ public final class Report {
                                 "checked-" + name, CheckedMode.class, name, 1, "runs", "")))
             .flatMap(part -> part)
             .toList()) {
-      if (names.length == 0 || Stream.of(names).anyMatch(comparison.name::contains)) {
+      if (isWanted.test(comparison.name)) {
         boolean present =
             comparison.needs.equals("gpu")
                 ? Checks.isGpu()
@@ -219,6 +222,7 @@ public final class Report {
                     comparison.needs));
       }
     }
+    LiveStreams.run(isWanted);
   }
 
   private static String row(Comparison comparison) throws RunnerException {

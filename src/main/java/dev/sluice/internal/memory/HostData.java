@@ -29,6 +29,21 @@ public interface HostData {
     return of(type, array, 0, Array.getLength(requireNonNull(array, "the array is null")));
   }
 
+  /** Takes so many elements of an array, from one of its indexes on. */
+  static HostData part(ElementType<?> type, Object array, int index, int count) {
+    requireNonNull(array, "the array is null");
+    long entries = (long) count * type.width();
+    if (index < 0 || entries > Array.getLength(array) - index) {
+      throw new UsageException(
+          entries
+              + " entries from "
+              + index
+              + " on lie outside an array of "
+              + Array.getLength(array));
+    }
+    return of(type, array, index, (int) entries);
+  }
+
   static <A> A newArray(ElementType<A> type, long elements) {
     long entries = elements * type.width();
     if (entries > Integer.MAX_VALUE - 8) {

@@ -24,11 +24,39 @@ public final class Timeline {
 
   private final Deque<Span> spans = new ArrayDeque<>();
 
+  /** Counts down, as the numbers of tasks count up. */
+  private long slices;
+
   private final Map<String, Totals.Sum> sums = new HashMap<>();
 
+  /** The times so far of kernels that still run, by who has told them. */
+  private final Map<Object, Map<String, Long>> running = new HashMap<>();
+
+  /** Replaces the times, by their names, that a source adds to those of ended tasks. */
+  public synchronized void setRunning(Object source, Map<String, Long> nanos) {
+    running.compute(source, (key, before) -> nanos.isEmpty() ? null : nanos);
+  }
+
+  /** Adds a slice of a task that the host drives, and that still runs. */
+  public synchronized void addSlice(String name, long start, long end) {
+    add(new Span(--slices, name, 0, start, end, List.of()));
+  }
+
+  private void add(Span span) {
+    if (spans.size() == MOST_SPANS) {
+      spans.remove();
+    }
+    spans.add(span);
+  }
+
   public synchronized Profile profile() {
+    Map<String, Totals.Sum> all = new HashMap<>(sums);
+    for (Map<String, Long> times : running.values()) {
+      times.forEach(
+          (name, nanos) -> all.merge(name, Totals.Sum.of(name, nanos, 0), Totals.Sum::plus));
+    }
     return new Totals(
-        sums.values().stream()
+        all.values().stream()
             .sorted(Comparator.comparing(Totals.Sum::total).reversed())
             .map(Profile.Entry.class::cast)
             .toList());
@@ -40,10 +68,7 @@ public final class Timeline {
         .forEach(
             (name, nanos) ->
                 sums.merge(name, Totals.Sum.of(name, nanos, task.bytes), Totals.Sum::plus));
-    if (spans.size() == MOST_SPANS) {
-      spans.remove();
-    }
-    spans.add(
+    add(
         new Span(
             task.id,
             task.name,

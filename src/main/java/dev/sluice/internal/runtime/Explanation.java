@@ -49,6 +49,7 @@ public final class Explanation {
       long depth,
       boolean isCounted,
       long traffic,
+      long fill,
       long highestFill)
       implements Plan.Channel {}
 
@@ -174,6 +175,7 @@ public final class Explanation {
               declared != null ? declared.depth() : ((PipeState) end).capacity(),
               fallback,
               ring.map(Observations.Channel::traffic).orElse(0L),
+              ring.map(Observations.Channel::fill).orElse(0L),
               ring.map(Observations.Channel::highestFill).orElse(0L)));
     }
   }

@@ -27,6 +27,7 @@ record PlanText(List<Plan.Stage> stages, List<Plan.Channel> channels) implements
             : ", "
                 + channel.traffic()
                 + " elements"
+                + (channel.fill() > 0 ? ", holds " + channel.fill() : "")
                 + (channel.highestFill() > 0
                     ? ", highest fill " + channel.highestFill()
                     : channel.traffic() > 0 ? ", fused away" : ""));

@@ -333,6 +333,29 @@ public final class ChannelGraph {
     return !calls(kernel).stream().allMatch(ChannelCall::blocking);
   }
 
+  /** Returns whether some kernel may write a program-scope ring, or read it. */
+  public boolean isUsed(int ring, boolean writes) {
+    return kernels().stream().anyMatch(kernel -> ringsOf(kernel, writes).get(ring));
+  }
+
+  /**
+   * Returns whether a call polls a channel that only the host writes. Nothing arrives there while a
+   * kernel of the fallback runs.
+   */
+  public boolean pollsHost(ChannelCall call) {
+    return !call.blocking()
+        && !call.writes()
+        && (call.channel().kind() == Variable.Kind.PARAMETER
+            ? Attribute.find(call.channel().attributes(), "intel_host_accessible").isPresent()
+            : ringsOf(call)
+                .allMatch(
+                    ring ->
+                        ring >= 0
+                            && ring < rings.size()
+                            && !rings.get(ring).io().isEmpty()
+                            && !isUsed(ring, true)));
+  }
+
   /** Returns the first ring of a program-scope channel. */
   public int firstRing(Variable channel) {
     Integer first = firstRing.get(channel);

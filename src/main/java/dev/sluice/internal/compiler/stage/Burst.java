@@ -21,13 +21,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs as many iterations of a short channel loop as its rings are sure to allow, with no test at
  * each call. It stands at the top of the loop's body, which then takes the iteration that may have
- * to wait.
+ * to wait. A loop that polls the host has a burst while that ring is empty.
  */
 final class Burst extends ChannelRule {
   private static final long LARGEST_BODY = 200;
@@ -35,8 +36,11 @@ final class Burst extends ChannelRule {
 
   private final ChannelGraph channels;
   private final Function<ChannelCall, @Nullable CachedEnd> ends;
+  private final Predicate<ChannelCall> isQuiet;
 
-  Burst(ChannelGraph channels, Function<ChannelCall, @Nullable CachedEnd> ends) {
+  /** {@code isQuiet} tells the polls whose rings get no element during a stage's turn. */
+  Burst(ChannelGraph channels, Function<ChannelCall, @Nullable CachedEnd> ends, Predicate<ChannelCall> isQuiet) {
+    this.isQuiet = isQuiet;
     this.channels = channels;
     this.ends = ends;
   }
@@ -52,12 +56,14 @@ final class Burst extends ChannelRule {
             .map(ChannelCall::of)
             .toList();
     if (!isPlain(loop)
-        || calls.isEmpty()
-        || calls.stream().anyMatch(call -> !call.blocking() || ends.apply(call) == null)) {
+        || calls.stream().noneMatch(ChannelCall::blocking)
+        || calls.stream()
+            .anyMatch(
+                call -> !(call.blocking() || isQuiet.test(call)) || ends.apply(call) == null)) {
       return Stmt.nothing();
     }
     Map<CachedEnd, Integer> counts = new LinkedHashMap<>();
-    calls.forEach(call -> counts.merge(requireNonNull(ends.apply(call)), 1, Integer::sum));
+    calls.stream().filter(ChannelCall::blocking).forEach(call -> counts.merge(requireNonNull(ends.apply(call)), 1, Integer::sum));
     Position at = loop.at();
     Expr sure = Expr.number(MOST_ITERATIONS);
     for (Map.Entry<CachedEnd, Integer> count : counts.entrySet()) {
@@ -69,6 +75,10 @@ final class Burst extends ChannelRule {
               count.getKey().limit(),
               count.getKey().next(),
               count.getValue());
+    }
+    for (ChannelCall poll : calls.stream().filter(call -> !call.blocking()).toList()) {
+      CachedEnd end = requireNonNull(ends.apply(poll));
+      sure = Quote.expr(at, "$0 < $1 ? 0 : $2", end.next(), end.limit(), sure);
     }
     Variable left = Variable.automatic("sluice_left", Type.Scalar.LONG);
     return Quote.stmt(
@@ -118,6 +128,10 @@ final class Burst extends ChannelRule {
   @Override
   protected void transfer(ChannelCall call, Expr value, Expr moved, Lifting.Output out) {
     Position at = call.call().at();
+    if (!call.blocking()) {
+      out.emit(Quote.stmt(at, "$0 = false;", moved));
+      return;
+    }
     out.emit(
         Quote.stmt(
             at,

@@ -66,6 +66,15 @@ final class StageFunction extends ChannelRule {
    */
   private final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
 
+  /**
+   * A bit for each poll of the host, which says that an element has moved since it last failed. It
+   * need not stop the stage then, as the stage does not go round in circles.
+   */
+  private final Variable busy = Variable.automatic("sluice_busy", Type.Scalar.UINT);
+
+  private final boolean hasQuietPolls;
+  private int quietPolls;
+
   private final Map<Integer, CachedEnd> cached = new LinkedHashMap<>();
   private final boolean single;
   private final boolean logs;
@@ -109,6 +118,7 @@ final class StageFunction extends ChannelRule {
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
     polls = !calls.stream().allMatch(ChannelCall::blocking);
+    hasQuietPolls = calls.stream().anyMatch(this::isQuiet);
     oneCallEach =
         calls.stream().map(call -> List.of(call.channel(), call.writes())).distinct().count()
             == calls.size();
@@ -143,6 +153,7 @@ final class StageFunction extends ChannelRule {
             new Stmt.Declare(fuel, Quote.expr(at, "$0->fuel", turn)),
             Stmt.of(
                 List.of(
+                    hasQuietPolls ? new Stmt.Declare(busy, Expr.number(0)) : Stmt.nothing(),
                     new Stmt.Declare(many, Quote.expr(at, "$0->items > 1", stage)),
                     new Stmt.Declare(reserve, Quote.expr(at, "($0->items - 1) << 32", stage)))),
             Stmt.of(cached.values().stream().map(end -> end.load(rings, arena)).toList()),
@@ -191,6 +202,10 @@ final class StageFunction extends ChannelRule {
 
   private boolean isChannelLoop(Node node) {
     return node instanceof Stmt.Loop && node.contains(this::isTransfer);
+  }
+
+  private boolean isQuiet(ChannelCall call) {
+    return !logs && channels.pollsHost(call);
   }
 
   private boolean isTransfer(Node node) {
@@ -285,7 +300,7 @@ final class StageFunction extends ChannelRule {
       Stmt burst =
           isSmall(before)
               ? Stmt.nothing()
-              : new Burst(channels, StageFunction.this::cached)
+              : new Burst(channels, StageFunction.this::cached, StageFunction.this::isQuiet)
                   .of(
                       loop,
                       Quote.expr(at, logs ? "!$0 && !$1->log" : "!$0", many, turn),
@@ -471,6 +486,12 @@ final class StageFunction extends ChannelRule {
                   move,
                   wait));
       return;
+    }
+    if (isQuiet(call)) {
+      int bit = quietPolls++ % Integer.SIZE;
+      wait = Quote.stmt(at, "if ($0 >> $1 & 1) { $0 ^= 1u << $1; } else { $2 }", busy, bit, wait);
+    } else if (hasQuietPolls && call.blocking()) {
+      move = Quote.stmt(at, "$0 $1 = ~0u;", move, busy);
     }
     // The scheduler resumes a waiting stage only when it can go on.
     out.emit(

@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.strategy;
 
-import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.StrongComponents;
@@ -96,8 +95,12 @@ final class Network {
     for (Stage stage : request.stages()) {
       if (channels.polls(stage.kernel()) && !settled.contains(stage.number())) {
         serial.put(stage.number(), "it has a channel call that does not block");
-        Set<Integer> own = polledFromHost(stage, channels).orElseGet(() -> ringsOf(stage.number()));
-
+        // Answers from the host depend on its timing, and no depth makes them certain.
+        Set<Integer> own =
+            channels.calls(stage.kernel()).stream()
+                    .allMatch(call -> call.blocking() || channels.pollsHost(call))
+                ? Set.of()
+                : ringsOf(stage.number());
         hold(
             own.stream().flatMap(this::endsOf).collect(Collectors.toSet()),
             own::contains,
@@ -117,28 +120,6 @@ final class Network {
         .map(Link::writer)
         .filter(stage -> !cycles.cycleOf(stage).isEmpty())
         .forEach(answered::add);
-  }
-
-  /**
-   * Returns the rings that a stage polls, if the host writes them all. Its answers then depend on
-   * the host's timing, and no depth of its other channels makes them certain.
-   */
-  private Optional<Set<Integer>> polledFromHost(Stage stage, ChannelGraph channels) {
-    List<ChannelCall> polls =
-        channels.calls(stage.kernel()).stream().filter(call -> !call.blocking()).toList();
-    Set<Integer> rings =
-        polls.stream().flatMap(call -> channels.ringsOf(call).boxed()).collect(Collectors.toSet());
-    return Optional.of(rings)
-        .filter(
-            any ->
-                polls.stream()
-                        .allMatch(
-                            call -> !call.writes() && channels.ringsOf(call).findAny().isPresent())
-                    && rings.stream()
-                        .allMatch(
-                            ring ->
-                                ends(ring, true).isEmpty()
-                                    && !channels.rings().get(ring).io().isEmpty()));
   }
 
   /** Returns whether what a stage reads may have to wait for what it has sent. */

@@ -12,6 +12,8 @@ import java.util.Set;
  * @param filled the rings that hold elements
  * @param waiting the elements in each ring that the stages poll, and whose writer is not launched.
  *     Such rings do not count for {@code closed}
+ * @param prompt whether the stages lie between small host ends, so that each block must pass them
+ *     all in one command
  */
 public record Request(
     List<Stage> stages,
@@ -19,9 +21,9 @@ public record Request(
     boolean closed,
     Set<Integer> filled,
     Map<Integer, Long> waiting,
-    Sharing sharing) {
+    Sharing sharing, boolean prompt) {
   Request with(boolean isClosed, Sharing shared) {
-    return new Request(stages, together, isClosed, filled, waiting, shared);
+    return new Request(stages, together, isClosed, filled, waiting, shared, prompt);
   }
 
   public Stage stage(int number) {

@@ -343,6 +343,7 @@ public final class Strategy {
                             stage,
                             () ->
                                 Optional.of(
+                                    request.prompt() && !tuning.isEager() ? new Placement.Serial("the host's ends are too small for chunks") :
                                     chunked(
                                         stage,
                                         form,

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 
 /**
  * The time that the device has spent in the kernels of some stages. Stages that run in one command
@@ -40,9 +41,19 @@ public final class KernelTime {
     return nanos.get();
   }
 
+  /** Returns what {@link #report} would. */
+  public long unreported() {
+    return nanos.get() - reported;
+  }
+
+  /** Returns its name in a profile. */
+  public String entry() {
+    return kernels().stream().map(name -> "kernel " + name).collect(Collectors.joining(" | "));
+  }
+
   /** Returns the time since the last call. */
   public long report() {
-    long fresh = nanos.get() - reported;
+    long fresh = unreported();
     reported += fresh;
     return fresh;
   }

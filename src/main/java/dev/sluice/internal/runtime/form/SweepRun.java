@@ -75,7 +75,8 @@ public final class SweepRun implements Sweeping {
           processor.budget.widen(
               ring, Math.max(1, use.moved(sweep.end())), rings.size(), processor);
           // It holds one step of its writer and one of its reader, whichever moves more.
-          ring.resize(Math.max(ring.capacity(), 2 * Math.max(use.mostMoved(), 1)));
+          ring.least = Math.max(ring.least, 2 * Math.max(use.mostMoved(), 1));
+          ring.resize(Math.max(ring.capacity(), ring.least));
         });
     partials = launch.partialBytes() == 0 ? null : processor.pool.take(launch.partialBytes());
     borrowed =

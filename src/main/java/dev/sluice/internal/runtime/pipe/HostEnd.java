@@ -3,39 +3,49 @@ package dev.sluice.internal.runtime.pipe;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Deadline;
-import dev.sluice.internal.runtime.launch.Scratch;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Iterator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Packets on the host's side of a stream, in a bounded queue between the user's threads and the one
- * that serves the device.
+ * that serves the device. It waits on a lock, as a monitor would pin a virtual thread.
  */
 public final class HostEnd {
+  private final Lock lock = new ReentrantLock();
+  private final Condition changed = lock.newCondition();
   private final int packetBytes;
   private final long capacity;
-  private final Deque<ByteBuffer> chunks = new ArrayDeque<>();
+  private final PacketQueue queue;
   private final Runnable wake;
-  private long packets;
 
   /** A read of more than the capacity makes room for itself. */
   private long demand;
 
-  private boolean ended;
+  private volatile boolean ended;
 
   /** Whether a read has met the end of the stream, and nothing has come since. */
-  private boolean isDrained;
+  private volatile boolean isDrained;
 
   private boolean isBeingWritten;
   private int waiters;
-  private @Nullable RuntimeException failure;
+
+  /** Whether a poll has got less than it asked for, and nothing has come since. */
+  private boolean isPolled;
+
+  /** Whether the device's side has packets for which there was no room. */
+  private boolean isBackedUp;
+
+  private volatile @Nullable RuntimeException failure;
+
+  /** Why the stream ends before its time, if it does. */
+  private volatile @Nullable RuntimeException cut;
 
   /** Holds while the device's side can neither give nor take anything more. */
   private BooleanSupplier dry = () -> false;
@@ -43,112 +53,178 @@ public final class HostEnd {
   /** Gives the failure of the latest native launch at the device's side, if it has failed. */
   private Supplier<@Nullable RuntimeException> launchFailure = () -> null;
 
-  private CompletableFuture<?> pump = CompletableFuture.completedFuture(true);
+  private volatile CompletableFuture<?> pump = CompletableFuture.completedFuture(true);
 
   /** {@code wake} tells the device's side of a change, and must not block. */
   HostEnd(int packetBytes, long capacity, Runnable wake) {
     this.packetBytes = packetBytes;
     this.capacity = capacity;
     this.wake = wake;
+    queue = new PacketQueue(packetBytes);
   }
 
-  public synchronized long count() {
-    return packets;
+  private <T> T locked(Supplier<T> work) {
+    lock.lock();
+    try {
+      return work.get();
+    } finally {
+      lock.unlock();
+    }
   }
 
-  public synchronized long room() {
-    return Math.max(0, Math.max(capacity, demand) - packets);
+  /** Makes a change under the lock, and lets all waits look again. */
+  void change(Runnable change) {
+    lock.lock();
+    try {
+      change.run();
+      changed.signalAll();
+    } finally {
+      lock.unlock();
+    }
   }
 
-  public synchronized boolean hasEnded() {
+  public long count() {
+    return queue.count();
+  }
+
+  public long room() {
+    return locked(() -> Math.max(0, Math.max(capacity, demand) - count()));
+  }
+
+  /** Returns how many of so many packets fit. If not all do, more room wakes the device's side. */
+  public long roomFor(long packets) {
+    return locked(
+        () -> {
+          isBackedUp = packets > room();
+          return Math.min(packets, room());
+        });
+  }
+
+  public boolean hasEnded() {
     return ended;
   }
 
-  synchronized boolean isDrained() {
+  boolean isDrained() {
     return isDrained;
   }
 
-  public synchronized boolean isAwaited() {
-    return waiters > 0;
+  /** Returns whether all has been read of a stream that has ended well. */
+  boolean isAtEnd() {
+    return locked(() -> count() == 0 && dry.getAsBoolean() && reason() == null);
   }
 
-  public synchronized boolean hasFailed() {
+  public boolean isAwaited() {
+    return locked(() -> waiters > 0 || isPolled);
+  }
+
+  public boolean hasFailed() {
     return failure != null;
   }
 
-  public synchronized void put(ByteBuffer bytes) {
+  /** Appends packets, and keeps their buffer. */
+  public void put(ByteBuffer bytes) {
     if (bytes.hasRemaining()) {
-      isDrained = false;
-      chunks.add(bytes.slice());
-      packets += bytes.remaining() / packetBytes;
-      notifyAll();
+      change(
+          () -> {
+            isDrained = false;
+            isPolled = false;
+            queue.add(bytes);
+          });
     }
   }
 
-  synchronized ByteBuffer peek(long most) {
-    ByteBuffer result = Scratch.bytes(Math.min(most, packets) * packetBytes);
-    for (Iterator<ByteBuffer> rest = chunks.iterator(); result.hasRemaining(); ) {
-      ByteBuffer chunk = rest.next();
-      result.put(chunk.slice(chunk.position(), Math.min(chunk.remaining(), result.remaining())));
-    }
-    return result.flip();
+  ByteBuffer peek(long most) {
+    return locked(() -> queue.peek(most));
   }
 
-  public synchronized ByteBuffer take(long most) {
-    ByteBuffer result = peek(most);
-    for (int left = result.remaining(); left > 0; ) {
-      ByteBuffer chunk = chunks.element();
-      int step = Math.min(left, chunk.remaining());
-      left -= step;
-      if (!chunk.position(chunk.position() + step).hasRemaining()) {
-        chunks.remove();
-      }
+  ByteBuffer take(long most) {
+    return locked(
+        () -> {
+          ByteBuffer taken = queue.take(most);
+          if (taken.hasRemaining()) {
+            changed.signalAll();
+            wakeIfBackedUp();
+          }
+          return taken;
+        });
+  }
+
+  /** Fills a buffer with the first packets, which must be there. */
+  public void takeInto(ByteBuffer target) {
+    change(() -> queue.takeInto(target));
+  }
+
+  private void wakeIfBackedUp() {
+    if (isBackedUp) {
+      wake.run();
     }
-    packets -= result.remaining() / packetBytes;
-    notifyAll();
-    return result;
   }
 
   /** Queues packets in one piece, and waits while the queue is full. */
-  synchronized void write(ByteBuffer bytes, Deadline deadline) {
-    while (isBeingWritten) {
-      pause(deadline, "another thread is writing to the pipe");
+  void write(ByteBuffer bytes, Deadline deadline) {
+    change(
+        () -> {
+          while (isBeingWritten) {
+            pause(deadline, () -> "another thread is writing to the pipe");
+          }
+          isBeingWritten = true;
+          try {
+            queue(bytes, deadline);
+          } finally {
+            isBeingWritten = false;
+            changed.signalAll();
+          }
+        });
+  }
+
+  /** Queues all of some packets if that needs no wait, and otherwise none. */
+  boolean offer(ByteBuffer bytes) {
+    return locked(
+        () -> {
+          requireWritable();
+          boolean fits = bytes.remaining() / packetBytes <= room();
+          if (!fits) {
+            requireReader(() -> "the pipe is full");
+          } else if (!isBeingWritten) {
+            put(bytes);
+            wake.run();
+          }
+          return fits && !isBeingWritten;
+        });
+  }
+
+  private void requireWritable() {
+    throwAnyFailure();
+    if (ended) {
+      throw new UsageException("the stream into this pipe has been ended");
     }
-    isBeingWritten = true;
-    try {
-      queue(bytes, deadline);
-    } finally {
-      isBeingWritten = false;
-      notifyAll();
+  }
+
+  private void requireReader(Supplier<String> progress) {
+    if (dry.getAsBoolean()) {
+      throw new DeadlockException(
+          "deadlock: " + progress.get() + ", and the kernel that reads it has ended");
     }
   }
 
   private void queue(ByteBuffer bytes, Deadline deadline) {
     int total = bytes.remaining() / packetBytes;
+    Supplier<String> progress =
+        () ->
+            "the pipe has taken "
+                + (total - bytes.remaining() / packetBytes)
+                + " of "
+                + total
+                + " packets";
     while (bytes.hasRemaining()) {
-      if (failure != null) {
-        throw failure;
-      }
-      throwLaunchFailure();
-      if (ended) {
-        throw new UsageException("the stream into this pipe has been ended");
-      }
+      requireWritable();
       int step = (int) Math.min(bytes.remaining(), room() * packetBytes);
       put(bytes.slice(bytes.position(), step));
       bytes.position(bytes.position() + step);
       if (step > 0) {
         wake.run();
       } else {
-        String progress =
-            "the pipe has taken "
-                + (total - bytes.remaining() / packetBytes)
-                + " of "
-                + total
-                + " packets";
-        if (dry.getAsBoolean()) {
-          throw new DeadlockException(
-              "deadlock: " + progress + ", and the kernel that reads it has ended");
-        }
+        requireReader(progress);
         pause(deadline, progress);
       }
     }
@@ -157,45 +233,81 @@ public final class HostEnd {
   /**
    * Waits for so many packets, or for the end of the stream. If the wait fails, the packets stay.
    */
-  synchronized ByteBuffer read(long wanted, Deadline deadline) {
-    demand = Math.max(demand, wanted);
-    try {
-      while (packets < wanted && !dry.getAsBoolean()) {
-        if (failure != null) {
-          throw failure;
-        }
-        wake.run();
-        pause(deadline, "the pipe has " + packets + " of " + wanted + " packets");
-      }
-    } finally {
-      demand = waiters == 0 ? 0 : demand;
-    }
-    if (packets < wanted) {
-      if (failure != null) {
-        throw failure;
-      }
-      throwLaunchFailure();
-      isDrained = true;
-    }
-    ByteBuffer result = take(wanted);
-    wake.run();
-    return result;
+  ByteBuffer read(long wanted, Deadline deadline) {
+    return locked(
+        () -> {
+          try {
+            while (count() < wanted && !isOver()) {
+              demand = Math.max(demand, wanted);
+              wake.run();
+              pause(deadline, () -> "the pipe has " + count() + " of " + wanted + " packets");
+            }
+          } finally {
+            demand = waiters == 0 ? 0 : demand;
+          }
+          if (count() < wanted) {
+            meetEnd();
+          }
+          return take(wanted);
+        });
   }
 
-  private void throwLaunchFailure() {
-    RuntimeException reason = launchFailure.get();
+  /** Takes the packets that are there. A failure comes only after all of them. */
+  ByteBuffer poll(long most) {
+    return locked(
+        () -> {
+          if (count() == 0 && isOver()) {
+            meetEnd();
+          } else if (count() < most && !isPolled) {
+            isPolled = true;
+            wake.run();
+          }
+          return take(most);
+        });
+  }
+
+  /** Returns whether no more packets will come. It needs the lock. */
+  boolean isOver() {
+    return failure != null || dry.getAsBoolean();
+  }
+
+  private void meetEnd() {
+    throwAnyFailure();
+    isDrained = true;
+  }
+
+  private @Nullable RuntimeException reason() {
+    return failure != null ? failure : cut != null ? cut : launchFailure.get();
+  }
+
+  private void throwAnyFailure() {
+    RuntimeException reason = reason();
     if (reason != null) {
       throw reason;
     }
   }
 
-  private void pause(Deadline deadline, String state) {
+  /** Waits for a condition, which it tests after each change, and then does some work at once. */
+  <T> T when(BooleanSupplier condition, Supplier<T> work) {
+    return locked(
+        () -> {
+          if (!condition.getAsBoolean()) {
+            wake.run();
+          }
+          while (!condition.getAsBoolean()) {
+            pause(Deadline.after(Deadline.NEVER), () -> "the pipe is still waiting");
+          }
+          return work.get();
+        });
+  }
+
+  private void pause(Deadline deadline, Supplier<String> state) {
     if (deadline.nanosLeft() <= 0) {
-      throw deadline.passed(state);
+      throw deadline.passed(state.get());
     }
     waiters++;
     try {
-      TimeUnit.NANOSECONDS.timedWait(this, deadline.nanosLeft());
+      changed.await(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       throw Deadline.interrupted("a pipe");
     } finally {
@@ -203,35 +315,47 @@ public final class HostEnd {
     }
   }
 
-  synchronized void end() {
-    ended = true;
+  void end() {
+    change(() -> ended = true);
     wake.run();
   }
 
-  public synchronized void dryWhile(BooleanSupplier holds) {
-    boolean before = dry.getAsBoolean();
-    dry = holds;
-    if (!before && holds.getAsBoolean()) {
-      notifyAll();
+  /** Says that the stream ends before its time. Its reader gets the reason in place of the end. */
+  public void cutShort(RuntimeException reason) {
+    cut = reason;
+  }
+
+  public @Nullable RuntimeException cut() {
+    return cut;
+  }
+
+  public void dryWhile(BooleanSupplier holds) {
+    lock.lock();
+    try {
+      boolean before = dry.getAsBoolean();
+      dry = holds;
+      if (!before && holds.getAsBoolean()) {
+        changed.signalAll();
+      }
+    } finally {
+      lock.unlock();
     }
   }
 
-  synchronized void servedBy(
-      CompletableFuture<?> thread, Supplier<@Nullable RuntimeException> failureOfLaunch) {
-    launchFailure = failureOfLaunch;
+  void servedBy(CompletableFuture<?> thread, Supplier<@Nullable RuntimeException> failureOfLaunch) {
     pump = thread;
+    change(() -> launchFailure = failureOfLaunch);
   }
 
   /** Ends all waits, now and later. */
-  public synchronized void abort(RuntimeException reason) {
-    failure = failure == null ? reason : failure;
-    notifyAll();
+  public void abort(RuntimeException reason) {
+    change(() -> failure = failure == null ? reason : failure);
   }
 
   /**
    * Aborts, and returns a future that completes when no thread of the pipe's own uses the device.
    */
-  synchronized CompletableFuture<?> fail(RuntimeException reason) {
+  CompletableFuture<?> fail(RuntimeException reason) {
     abort(reason);
     return pump;
   }

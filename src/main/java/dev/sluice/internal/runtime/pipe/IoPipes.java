@@ -60,9 +60,7 @@ public final class IoPipes {
               + "\") leads to the board's own interface, which the host cannot reach");
     }
     PipeState pipe = pipes.open(type, packets);
-    boolean inward =
-        built.channels().kernels().stream()
-            .anyMatch(kernel -> built.channels().ringsOf(kernel, false).get(ring.number()));
+    boolean inward = built.channels().isUsed(ring.number(), false);
     if (rings != null) {
       pipe.bindIo(rings, ring, inward);
     } else {

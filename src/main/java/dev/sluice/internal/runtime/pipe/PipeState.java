@@ -15,7 +15,6 @@ import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
 import dev.sluice.internal.order.Task;
@@ -52,6 +51,7 @@ public final class PipeState implements Argument.Pipe {
   private final Consumer<HostEnd> forget;
   private final Resource resource;
   public final HostEnd host;
+  public final PipeAccess access;
   private final ElementType<?> type;
   private final int capacity;
   private volatile Form form = Form.UNUSED;
@@ -90,6 +90,7 @@ public final class PipeState implements Argument.Pipe {
     this.capacity = capacity;
     resource = new Resource(toString());
     host = new HostEnd(type.bytes(), capacity, this::wakeScheduler);
+    access = new PipeAccess(this, host, order, hostWork);
   }
 
   private void wakeScheduler() {
@@ -199,7 +200,7 @@ public final class PipeState implements Argument.Pipe {
                       ? (hostReads ? Memories.HostAccess.READS : Memories.HostAccess.WRITES)
                       : Memories.HostAccess.NONE);
     }
-    form = wanted;
+    host.change(() -> form = wanted);
     if (wanted == Form.RING || wanted == Form.NATIVE) {
       ByteBuffer early = host.take(capacity);
       hostWork.submit(
@@ -236,7 +237,7 @@ public final class PipeState implements Argument.Pipe {
             });
   }
 
-  private synchronized void startPump() {
+  synchronized void startPump() {
     if (pumpIsDue) {
       pumpIsDue = false;
       NativePump.start(
@@ -276,111 +277,61 @@ public final class PipeState implements Argument.Pipe {
   }
 
   boolean isLive() {
-    return (form == Form.STREAM || form == Form.NATIVE_STREAM)
+    return isStream()
         && (hostReads ? !host.isDrained() : hostWrites && !host.hasEnded());
   }
 
-  private List<Access> accesses(Access.Mode mode) {
+  List<Access> accesses(Access.Mode mode) {
     return List.of(Access.whole(resource, mode));
   }
 
-  private boolean isOnDevice() {
+  boolean isUnused() {
+    return form == Form.UNUSED;
+  }
+
+  boolean isStream() {
+    return form == Form.STREAM || form == Form.NATIVE_STREAM;
+  }
+
+  boolean isClosed() {
+    return order.isClosed() || resource.isClosed();
+  }
+
+  void requireOpen() {
     order.requireOpen();
     resource.requireOpen();
+  }
+
+  boolean isOnDevice() {
+    requireOpen();
     return form == Form.RING || form == Form.NATIVE;
   }
 
-  public void write(ByteBuffer packets, Deadline deadline) {
-    int count = packets.remaining() / type.bytes();
-    synchronized (this) {
-      if (!isOnDevice()) {
-        if (hostReads) {
-          throw new UsageException(
-              "a kernel writes this pipe, so the host can only read it"
-                  + (pumpIsDue
-                      ? "; if the binary does not tell and the kernel reads it, write to the pipe"
-                          + " before the launch, even an empty array"
-                      : ""));
-        }
-        hostWrites = true;
-        if (form == Form.UNUSED) {
-          requireRoom(count, host.room());
-          host.write(packets, deadline);
-          return;
-        }
-      }
-    }
-    if (isOnDevice()) {
-      requireRoom(
-          count,
-          hostWork.ask(
-              "a write to a pipe",
-              accesses(Access.Mode.READ_WRITE),
-              deadline,
-              scratch -> {
-                long room = capacity - onDevice().count(scratch);
-                if (count <= room) {
-                  onDevice().move(scratch, packets, true);
-                }
-                return room;
-              }));
-    } else {
-      host.write(packets, deadline);
-    }
-  }
-
-  private void requireRoom(long count, long room) {
-    if (count > room) {
+  /** Makes the host the writer, or throws. It needs this object's monitor. */
+  void becomeInput() {
+    if (hostReads) {
       throw new UsageException(
-          "cannot write "
-              + count
-              + " packets: "
-              + this
-              + " has room for "
-              + room
-              + ", and no running kernel reads it; none was written");
+          "a kernel writes this pipe, so the host can only read it"
+              + (pumpIsDue
+                  ? "; if the binary does not tell and the kernel reads it, write to the pipe"
+                      + " before the launch, even an empty array"
+                  : ""));
     }
+    hostWrites = true;
   }
 
-  public ByteBuffer read(int most, Deadline deadline) {
-    synchronized (this) {
-      if (!isOnDevice() && form == Form.UNUSED) {
-        return host.take(most);
-      }
-    }
-    if (isOnDevice()) {
-      return hostWork.ask(
-          "a read of a pipe", ownTurn(), deadline, scratch -> popOrEmpty(scratch, most));
-    }
+  /** Makes the host the reader of a stream, or throws. */
+  void becomeOutput() {
     if (hostWrites) {
       throw new UsageException("a kernel reads this pipe, so the host can only write it");
     }
     hostReads = true;
     startPump();
-    return host.read(most, deadline);
-  }
-
-  /** Returns uses with which a task starts also on a spoiled pipe. */
-  private List<Access> ownTurn() {
-    return List.of(
-        Access.whole(resource, Access.Mode.HOLD), Access.whole(resource, Access.Mode.TURN));
-  }
-
-  /** A spoiled pipe is emptied in the turn of the read that throws, so no later packet is lost. */
-  private ByteBuffer popOrEmpty(Scratch scratch, int most) {
-    RuntimeException failure = order.endPart("a read of a pipe", accesses(Access.Mode.READ), null);
-    if (failure == null) {
-      long count = Math.min(most, onDevice().count(scratch));
-      return onDevice().move(scratch, Scratch.bytes(count * type.bytes()), false);
-    }
-    onDevice().clear(scratch);
-    order.endPart("a read of a pipe", accesses(Access.Mode.OVERWRITE), null);
-    throw failure;
   }
 
   /** Copies the packets of an OpenCL 2.0 pipe, and returns what puts them back. */
   public Runnable saved() {
-    ByteBuffer packets = read(capacity, order.deadline());
+    ByteBuffer packets = access.read(capacity, order.deadline());
     Runnable restore =
         () -> {
           if (isOnDevice()) {
@@ -396,14 +347,6 @@ public final class PipeState implements Argument.Pipe {
     return restore;
   }
 
-  public long count() {
-    startPump();
-    return isOnDevice()
-        ? hostWork.ask(
-            "the count of a pipe", accesses(Access.Mode.READ), order.deadline(), onDevice()::count)
-        : host.count();
-  }
-
   public void end() {
     hostWrites |= !hostReads;
     host.end();
@@ -414,7 +357,7 @@ public final class PipeState implements Argument.Pipe {
     return form == Form.RING ? requireNonNull(packetRing).ends(scratch.queue()) : Scratch.bytes(8);
   }
 
-  private DevicePackets onDevice() {
+  DevicePackets onDevice() {
     return form == Form.NATIVE
         ? nativePipes.packetsOf(requireNonNull(memory), type.bytes())
         : requireNonNull(packetRing);
@@ -441,6 +384,8 @@ public final class PipeState implements Argument.Pipe {
             freed.close();
           }
         });
+    // A subscription without demand has not yet met the failure.
+    host.change(() -> {});
   }
 
   @Override

@@ -37,6 +37,8 @@ public final class Processor {
 
   private final List<CommandQueue> queues = new ArrayList<>();
 
+  private final Staging staging = new Staging();
+
   public Processor(Context context, Pool pool, Builds builds, boolean isAway, boolean isEager) {
 
     this.context = context;
@@ -88,6 +90,11 @@ public final class Processor {
     return arena.memory(queue());
   }
 
+  /** Returns host memory for one transfer on {@link #queue()}, until the next call. */
+  ByteBuffer staged(int bytes) {
+    return staging.next(bytes, queue());
+  }
+
   /** Copies bytes to another processor, through a mapping of the CPU's buffer. Blocks. */
   public void copy(
       Memory from, long fromOffset, Processor other, Memory to, long toOffset, long bytes) {
@@ -128,5 +135,6 @@ public final class Processor {
     settle();
     queues.forEach(CommandQueue::close);
     arena.release();
+    staging.release();
   }
 }

@@ -38,11 +38,20 @@ public final class Ring {
   /** The capacity beyond which it grows only to end a deadlock. */
   public long limit = Long.MAX_VALUE;
 
+  /** The capacity that one step of a fused loop needs, whatever the limit. */
+  public long least;
+
   /** Whether its reader can take elements from a {@link Borrowed}. */
   public boolean borrows;
 
   /** Whether its reader is one work-item, which takes its time. */
   public boolean hasSlowReader;
+
+  /** Whether a stage reads it with a call that does not block. */
+  public boolean isPolled;
+
+  /** Where an element has moved last. */
+  Processor latestUser;
 
   private final Processor home;
 
@@ -63,7 +72,7 @@ public final class Ring {
 
   private volatile long highest;
 
-  private long read;
+  private volatile long read;
   private long capacity;
   private boolean pressed;
   private boolean asked;
@@ -80,6 +89,7 @@ public final class Ring {
     this.elementBytes = Math.max(1, elementBytes);
     this.io = io;
     this.home = home;
+    latestUser = home;
   }
 
   public long written() {
@@ -298,6 +308,7 @@ public final class Ring {
     } else if (!writes) {
       read += elements;
     }
+    latestUser = elements > 0 ? processor : latestUser;
     highest = Math.max(highest, fill());
     pressed |= writes && slotsFree() < capacity() / 4;
   }
@@ -405,7 +416,7 @@ public final class Ring {
         && fill() == 0
         && written == other.read
         && !other.owner().equals(this)
-        && Stream.of(this, other).noneMatch(ring -> ring.exact || ring.pipe != null)) {
+        && Stream.of(this, other).noneMatch(ring -> ring.exact || ring.pipe != null || !ring.io.isEmpty())) {
       free();
       source = other;
       other.sharers.add(this);

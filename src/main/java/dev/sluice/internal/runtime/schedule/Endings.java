@@ -7,6 +7,7 @@ import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
+import dev.sluice.internal.runtime.stage.LiveProfile;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.StageObserver;
@@ -37,11 +38,13 @@ final class Endings {
   private final Order order;
   private final Histories histories;
   private final Ownership ownership;
+  private final HostPump host;
 
   /** Whether a queued launch may have been refused since the last look. */
   boolean hasRefusals;
 
-  Endings(ChannelState state, Order order, Histories histories, Ownership ownership) {
+  Endings(ChannelState state, Order order, Histories histories, Ownership ownership, HostPump host) {
+    this.host = host;
     this.state = state;
     this.order = order;
     this.histories = histories;
@@ -75,6 +78,7 @@ final class Endings {
     own.task.clearStall();
     if (order.isProfiling()) {
       own.task.measuredAs(settledTimes(state.component(state.stage(own.launch.name()).component)));
+      LiveProfile.update(state, order.timeline());
     }
     order.finish(own.task, failure);
   }
@@ -92,12 +96,7 @@ final class Endings {
       KernelTime time = stage.activity.time;
       long nanos = running.contains(time) ? 0 : time.report();
       if (nanos > 0) {
-        times.merge(
-            time.kernels().stream()
-                .map(name -> "kernel " + name)
-                .collect(Collectors.joining(" | ")),
-            nanos,
-            Long::sum);
+        times.merge(time.entry(), nanos, Long::sum);
       }
     }
     return times;
@@ -161,7 +160,7 @@ final class Endings {
     ownership.lose(group, failure);
     for (StageInstance stage : stages) {
       StageLaunch own = requireNonNull(stage.serving());
-      own.firstElements.forEach(Ring::retract);
+      own.firstElements.forEach(host::retract);
       histories.forget(own);
       stage.reset();
       finish(own, failure);
@@ -258,16 +257,13 @@ final class Endings {
             .toList();
     Set<Ring> rings = new HashSet<>(state.rings(failed));
     groups.forEach(group -> group.ends().forEach(end -> rings.add(state.ring(end))));
-    for (Ring ring : rings) {
-      ring.empty();
-
-      if (ring.pipe != null && (ring.hostEnd(true) || ring.hostEnd(false))) {
-        ring.pipe.host.abort(failure);
-      }
-    }
-    state.observer().halted(failed, rings, failure);
     List<StageLaunch> running =
         serving(groups).stream().map(stage -> requireNonNull(stage.serving())).toList();
+    Map<Ring, Long> firstFailed = new HashMap<>();
+    running.forEach(
+        own -> own.firstElements.forEach((ring, at) -> firstFailed.merge(ring, at, Math::min)));
+    rings.forEach(ring -> host.halt(ring, firstFailed.getOrDefault(ring, Long.MAX_VALUE), failure));
+    state.observer().halted(failed, rings, failure);
     running.forEach(histories::forget);
     failed.forEach(StageInstance::reset);
     ownership.noteBreak(groups, failure);

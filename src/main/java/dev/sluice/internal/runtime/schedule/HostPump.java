@@ -1,20 +1,43 @@
 package dev.sluice.internal.runtime.schedule;
 
-import dev.sluice.internal.runtime.launch.Scratch;
-import dev.sluice.internal.runtime.pipe.PipeState;
+import static java.util.Objects.requireNonNull;
+
+import dev.sluice.error.DriverException;
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.runtime.pipe.HostEnd;
+import dev.sluice.internal.runtime.ring.HostTransfers;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /** Moves packets between the host's ends of streams and their rings. */
 public final class HostPump {
   private final ChannelState state;
 
+  /** For each ring that leads to the host, the position up to which no check can object. */
+  private final Map<Ring, Long> cleared = new HashMap<>();
+
+  /** The {@code io} channels that no kernel reads. The host may open their ends at any time. */
+  private final List<Ring> outlets;
+
   HostPump(ChannelState state) {
     this.state = state;
+    ChannelGraph channels = state.program.built().channels();
+    outlets =
+        state.rings.stream()
+            .filter(ring -> !ring.io.isEmpty() && !channels.isUsed(ring.number, false))
+            .toList();
+  }
+
+  private static HostEnd host(Ring ring) {
+    return requireNonNull(ring.pipe).host;
   }
 
   /** Returns whether the host waits for a stage, or has packets for it. */
@@ -43,19 +66,88 @@ public final class HostPump {
     }
   }
 
-  public void pump() {
+  /**
+   * Moves what the host has written into the rings. The next round comes after it on the queue.
+   *
+   * <p>The polled ends come last, so that a command is in its ring no later than the data that the
+   * host has written after it.
+   */
+  void feed() {
+    List<Ring> inlets = new ArrayList<>();
     for (Ring ring : state.rings) {
-      PipeState pipe = ring.pipe;
-      if (pipe != null && (pipe.hostWrites || pipe.hostReads)) {
-        ByteBuffer packets =
-            pipe.hostWrites
-                ? pipe.host.take(ring.room())
-                : Scratch.bytes(Math.min(ring.fill(), pipe.host.room()) * ring.elementBytes);
-        move(state.processors.home, ring, packets, pipe.hostWrites);
-        if (!pipe.hostWrites) {
-          pipe.host.put(packets);
-        }
+      if (ring.hostEnd(true)) {
+        inlets.add(ring.isPolled ? inlets.size() : 0, ring);
       }
     }
+    for (Ring ring : inlets) {
+      HostEnd host = host(ring);
+      long packets = Math.min(ring.room(), host.count());
+      if (packets > 0) {
+        HostTransfers.send(ring, packets, host::takeInto);
+      }
+    }
+  }
+
+  /** Gives the host the results that it has room for, unless a check may still object. */
+  void deliver() {
+    if (state.observer().mayObject()) {
+      return;
+    }
+    outlets.forEach(ring -> cleared.put(ring, ring.written()));
+    for (Ring ring : state.rings) {
+      if (ring.hostEnd(false)) {
+        cleared.put(ring, ring.written());
+        HostTransfers.receive(ring, host(ring).roomFor(ring.fill()), host(ring)::put);
+      }
+    }
+  }
+
+  /**
+   * Empties a ring after a failure, and aborts the host's end. Results that lie before a position
+   * stay for the host, which gets them before the failure.
+   */
+  void halt(Ring ring, long firstFailed, RuntimeException failure) {
+    long kept = Math.min(ring.written(), Math.min(firstFailed, cleared.getOrDefault(ring, 0L)));
+    if (kept > ring.read() && !state.isTraced()) {
+      ring.retract(kept);
+      if (ring.hostEnd(false) && !host(ring).hasFailed()) {
+        try {
+          HostTransfers.receive(ring, ring.fill(), host(ring)::put);
+        } catch (DriverException e) {
+          failure.addSuppressed(e);
+          ring.empty();
+        }
+      } else if (!outlets.contains(ring)) {
+        ring.empty();
+      }
+    } else {
+      ring.empty();
+    }
+    cleared.computeIfPresent(ring, (key, before) -> ring.written());
+    if (ring.hostEnd(true) || ring.hostEnd(false)) {
+      host(ring).abort(failure);
+    }
+  }
+
+  /** Takes back the elements of a ring from a position on. */
+  void retract(Ring ring, long position) {
+    ring.retract(position);
+    cleared.computeIfPresent(ring, (key, before) -> Math.min(before, position));
+  }
+
+  /**
+   * Returns whether the host's wait at a ring is in vain. A stream that ends because one into its
+   * stages was cut short ends with that failure.
+   */
+  boolean isDead(Ring ring, Deadlocks.Finding wait) {
+    if (wait.outlook == Outlook.DEAD && ring.hostEnd(false)) {
+      state.rings(List.copyOf(wait.chain)).stream()
+          .filter(inlet -> inlet.hostEnd(true))
+          .map(inlet -> host(inlet).cut())
+          .filter(Objects::nonNull)
+          .findFirst()
+          .ifPresent(host(ring)::cutShort);
+    }
+    return wait.outlook == Outlook.DEAD;
   }
 }

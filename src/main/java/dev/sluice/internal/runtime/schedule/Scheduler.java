@@ -333,7 +333,7 @@ public final class Scheduler implements StreamRings {
           if (!ended) {
             progress.dropRefused();
           }
-          state.rings.get(channel.number()).pipe = pipe;
+          state.open(state.rings.get(channel.number()), pipe);
         });
   }
 

@@ -13,6 +13,7 @@ import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
+import dev.sluice.internal.runtime.stage.LiveProfile;
 import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageInstance;
 import dev.sluice.internal.runtime.stage.StageLaunch;
@@ -86,7 +87,7 @@ public final class SchedulerStep {
     this.histories = histories;
     this.order = order;
     this.epoch = epoch;
-    endings = new Endings(state, order, histories, ownership);
+    endings = new Endings(state, order, histories, ownership, host);
     endless = new Servers(state, endings, loops.keySet(), wake);
     handovers = new Handovers(state, order, endings, endless, loops);
     admission = new Admission(state, starts, ownership, handovers);
@@ -128,13 +129,19 @@ public final class SchedulerStep {
     boolean changed = admit(stage -> false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
-    host.pump();
+    host.feed();
+    host.deliver();
     state.observer().beforeRound(active);
     if (ChannelState.movement(state.rings) != before) {
       state.wakePollers();
     }
     long beforeRound = ChannelState.movement(state.rings);
+    long start = System.nanoTime();
     boolean ran = rounds.run(active, false);
+    if (ran && order.isProfiling() && state.rings.stream().anyMatch(ring -> ring.pipe != null)) {
+      LiveProfile.update(state, order.timeline());
+      LiveProfile.noteRound(active, start, order.timeline());
+    }
     state.observer().ran(ran ? active : List.of());
     if (state.observer().mayObject()
         && (host.hasOutput()
@@ -145,7 +152,8 @@ public final class SchedulerStep {
         && endings.failObjected()) {
       return true;
     }
-    host.pump();
+    host.deliver();
+    host.feed();
     boolean moved = ChannelState.movement(state.rings) != before;
     if (ChannelState.movement(state.rings) != beforeRound) {
       state.wakePollers();
@@ -321,7 +329,7 @@ public final class SchedulerStep {
         boolean dry =
             (ring.hostEnd(true) ? ring.room() : ring.fill()) == 0
                 && loopsOn(Set.of(ring)).isEmpty()
-                && deadlocks.followHost(ring, ring.hostEnd(true)).outlook == Outlook.DEAD;
+                && host.isDead(ring, deadlocks.followHost(ring, ring.hostEnd(true)));
         ring.pipe.host.dryWhile(() -> dry && epoch.get() == seenEpoch);
       }
     }

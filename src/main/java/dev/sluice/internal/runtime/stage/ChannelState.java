@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.stage;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.build.Lowering;
+import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
@@ -39,6 +40,7 @@ public final class ChannelState {
 
   private static final long FIRST_BYTES = 32 << 20;
   private static final long HOST_ENDS_OF_A_RING = 4;
+  private static final long SMALL_END_BYTES = 64 << 10;
   private static final int MOST_STAGES = 1 << 14;
 
   public final ProgramOnDevice program;
@@ -168,15 +170,66 @@ public final class ChannelState {
             ? program.built().options().exactDepth()
             : trial.mode() != Trial.Mode.GROWABLE;
     Set<Ring> connected = rings(component(component));
+    Set<Ring> polled = polledRings(component);
     long limit = limitBetweenHostEnds(connected);
     for (Ring ring : connected) {
       ring.limit = limit;
+      ring.isPolled = polled.contains(ring);
       sensitive.remove(ring);
       if (mustBeExact.contains(ring.number)) {
         sensitive.add(ring);
       }
       setCapacity(ring, all || sensitive.contains(ring));
     }
+  }
+
+  /** Makes a pipe the host's end of a channel, whose stages may be running already. */
+  public void open(Ring end, PipeState pipe) {
+    end.pipe = pipe;
+    for (List<StageInstance> connected : components.values()) {
+      Set<Ring> own = rings(connected);
+      if (own.contains(end) && connected.stream().anyMatch(stage -> stage.state().hasStarted())) {
+        long limit = limitBetweenHostEnds(own);
+        for (Ring ring : own) {
+          ring.limit = limit;
+          long most = Math.max(ring.depth, Math.max(ring.least, limit));
+          if (!ring.exact && ring.capacity() > most) {
+            ring.resize(most);
+          }
+        }
+      }
+    }
+  }
+
+  private Set<Ring> polledRings(int component) {
+    ChannelGraph channels = program.built().channels();
+    Set<Ring> polled = new HashSet<>();
+    for (StageInstance stage : component(component)) {
+      Launch launch = stage.launch();
+      for (ChannelCall call : channels.calls(stage.name())) {
+        if (channels.pollsHost(call)) {
+          channels.ringsOf(call).mapToObj(rings::get).forEach(polled::add);
+          for (int i = 0; launch != null && i < launch.arguments().size(); i++) {
+            if (launch.arguments().get(i) instanceof PipeState pipe
+                && launch.parameter(i).name().equals(call.channel().name())) {
+              polled.add(ring(pipe));
+            }
+          }
+        }
+      }
+    }
+    return polled;
+  }
+
+  /** Returns whether the host writes to some connected stages and reads them, in small blocks. */
+  boolean hasSmallHostEnds(int component) {
+    Set<Ring> connected = rings(component(component));
+    return limitBetweenHostEnds(connected) < Long.MAX_VALUE
+        && connected.stream()
+            .allMatch(
+                ring ->
+                    ring.pipe == null
+                        || ring.pipe.capacity() * ring.elementBytes < SMALL_END_BYTES);
   }
 
   /** A reader that stalls must soon hold back the writer, so their ends' sizes bound the rings. */
@@ -217,7 +270,7 @@ public final class ChannelState {
     if (exact) {
       ring.withSharers().forEach(Ring::unshare);
     }
-    ring.resize(exact ? depth : Math.max(depth, Math.min(first, ring.limit)));
+    ring.resize(exact ? depth : Math.max(depth, Math.min(first, Math.max(ring.least, ring.limit))));
   }
 
   public boolean isTrial(Trial.Mode mode) {

@@ -31,7 +31,7 @@ public final class Observations {
       long fullStalls) {}
 
   /** One ring. */
-  public record Channel(String name, long traffic, long highestFill) {}
+  public record Channel(String name, long traffic, long fill, long highestFill) {}
 
   private final ChannelState state;
   private final Starts starts;
@@ -119,6 +119,7 @@ public final class Observations {
                           ring.name,
                           ring.written()
                               + (end instanceof Integer number ? state.bypassed.get(number) : 0),
+                          Math.max(0, ring.written() - ring.read()),
                           ring.highest()));
     }
   }

@@ -111,6 +111,7 @@ public final class Offload {
             .anyMatch(
                 stage ->
                     stage.stageMemory.processor().isAway
+                        || (stage.isPrompt && stage.isSerial() && patience == LEAST_NANOS)
                         || stage.activity.serialNanos.get() > patience
                         || ((state.processors.home.tuning.isEager()
                                 || Optional.ofNullable(stage.launch()).equals(moved.get(stage)))

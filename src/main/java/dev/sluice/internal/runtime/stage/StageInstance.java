@@ -64,6 +64,10 @@ public final class StageInstance implements StageView {
   public final List<Sweeping> sweeps = new ArrayList<>();
 
   int partition;
+
+  /** Whether it lies between small host ends, where the time of one block counts. */
+  boolean isPrompt;
+
   public boolean everLaunched;
 
   /**

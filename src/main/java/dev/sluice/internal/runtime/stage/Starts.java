@@ -72,7 +72,8 @@ public final class Starts {
       boolean together,
       boolean closed,
       Set<Integer> filled,
-      Map<Integer, Long> waiting) {
+      Map<Integer, Long> waiting,
+      boolean prompt) {
     List<StageInstance> members = state.component(component);
     Map<StageInstance, Launch> launched = new HashMap<>();
     members.forEach(
@@ -114,7 +115,8 @@ public final class Starts {
         closed,
         filled,
         waiting,
-        sharing);
+        sharing,
+        prompt);
   }
 
   /** Describes launches that start together on empty channels. Any thread may call it. */
@@ -131,7 +133,8 @@ public final class Starts {
         true,
         closure.isClosed(),
         Set.of(),
-        Map.of());
+        Map.of(),
+        false);
   }
 
   /**
@@ -179,7 +182,8 @@ public final class Starts {
             together,
             together && requireNonNull(group).closure().isClosedBut(waiting.keySet()),
             filled,
-            waiting);
+            waiting,
+            state.hasSmallHostEnds(component));
     CompletableFuture<Placer.Ready> ready = placer.ready(request);
     if (!ready.isDone()) {
       ready.whenComplete((result, failure) -> wake.run());
@@ -254,7 +258,11 @@ public final class Starts {
         .forEach(number -> arguments.put(number, arguments(state.stages.get(number))));
     for (Stage described : request.stages()) {
       StageInstance stage = state.stages.get(described.number());
-      stage.partition = placement.partitions().getOrDefault(stage.number, stage.number);
+      stage.isPrompt = request.prompt();
+      stage.partition =
+          request.prompt()
+              ? request.stages().get(0).number()
+              : placement.partitions().getOrDefault(stage.number, stage.number);
       Placement.Form form = placement.forms().get(stage.number);
       if (form == null) {
         if (stage.serving() == null) {

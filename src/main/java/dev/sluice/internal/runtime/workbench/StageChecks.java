@@ -2,6 +2,8 @@ package dev.sluice.internal.runtime.workbench;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.KernelException;
+import dev.sluice.internal.build.BuiltProgram;
+import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
@@ -30,7 +32,13 @@ final class StageChecks implements StageObserver {
 
   @Override
   public void ran(List<StageInstance> active) {
-    unread.addAll(active);
+    BuiltProgram built = state.program.built();
+    for (StageInstance stage : active) {
+      if (built.hiddenOf(stage.name()).contains(BoundsChecks.RECORDS)
+          || built.mayPrint(stage.name())) {
+        unread.add(stage);
+      }
+    }
   }
 
   @Override
