@@ -96,9 +96,9 @@ public final class Pipe<A> implements AutoCloseable {
   /**
    * Takes up to so many packets. A stream waits for them, at most for the {@link Sluice}'s timeout,
    * and gives fewer only at its end. If it has failed with fewer left, it throws, and {@link
-   * #poll(int)} gives those. Any other pipe gives what it holds after the commands so far,
-   * which may be nothing. If a kernel on such a pipe has failed, it throws once, and the pipe is
-   * then empty and usable.
+   * #poll(int)} gives those. Any other pipe gives what it holds after the commands so far, which
+   * may be nothing. If a kernel on such a pipe has failed, it throws once, and the pipe is then
+   * empty and usable.
    */
   public A read(int most) {
     return read(most, order.deadline());

@@ -90,7 +90,8 @@ final class PipePublisher<A> implements Flow.Publisher<A> {
             if (count > 0) {
               demand.updateAndGet(before -> before + Math.min(count, Long.MAX_VALUE - before));
             } else {
-              mistake = new IllegalArgumentException("a request must be positive, and not " + count);
+              mistake =
+                  new IllegalArgumentException("a request must be positive, and not " + count);
             }
           });
     }

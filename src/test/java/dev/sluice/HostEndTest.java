@@ -31,7 +31,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The host's ends of streams as queues, as publishers and subscribers, and while they are watched. */
+/**
+ * The host's ends of streams as queues, as publishers and subscribers, and while they are watched.
+ */
 @Needs(Need.ONE_DRIVER)
 class HostEndTest {
   private static final String DOUBLING =
@@ -41,7 +43,7 @@ class HostEndTest {
       kernel void twice(void) { for (;;) write_channel_intel(out, 2 * read_channel_intel(in)); }
       """;
 
-  private final Sluice cl = Driver.builder().fallback(Fallback.ALWAYS).profiling().open();
+  private final Sluice cl = Driver.builder().fallback(Fallback.ALWAYS).checked().profiling().open();
 
   @AfterEach
   void close() {
@@ -49,7 +51,7 @@ class HostEndTest {
   }
 
   private Program program(String source) {
-    return cl.programText(Driver.CHANNELS + source).checked().build();
+    return cl.programText(Driver.CHANNELS + source).build();
   }
 
   /** Collects so many arrays, and then cancels. */

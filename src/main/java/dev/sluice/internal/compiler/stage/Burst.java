@@ -39,7 +39,10 @@ final class Burst extends ChannelRule {
   private final Predicate<ChannelCall> isQuiet;
 
   /** {@code isQuiet} tells the polls whose rings get no element during a stage's turn. */
-  Burst(ChannelGraph channels, Function<ChannelCall, @Nullable CachedEnd> ends, Predicate<ChannelCall> isQuiet) {
+  Burst(
+      ChannelGraph channels,
+      Function<ChannelCall, @Nullable CachedEnd> ends,
+      Predicate<ChannelCall> isQuiet) {
     this.isQuiet = isQuiet;
     this.channels = channels;
     this.ends = ends;
@@ -63,7 +66,9 @@ final class Burst extends ChannelRule {
       return Stmt.nothing();
     }
     Map<CachedEnd, Integer> counts = new LinkedHashMap<>();
-    calls.stream().filter(ChannelCall::blocking).forEach(call -> counts.merge(requireNonNull(ends.apply(call)), 1, Integer::sum));
+    calls.stream()
+        .filter(ChannelCall::blocking)
+        .forEach(call -> counts.merge(requireNonNull(ends.apply(call)), 1, Integer::sum));
     Position at = loop.at();
     Expr sure = Expr.number(MOST_ITERATIONS);
     for (Map.Entry<CachedEnd, Integer> count : counts.entrySet()) {

@@ -21,7 +21,8 @@ public record Request(
     boolean closed,
     Set<Integer> filled,
     Map<Integer, Long> waiting,
-    Sharing sharing, boolean prompt) {
+    Sharing sharing,
+    boolean prompt) {
   Request with(boolean isClosed, Sharing shared) {
     return new Request(stages, together, isClosed, filled, waiting, shared, prompt);
   }

@@ -343,12 +343,14 @@ public final class Strategy {
                             stage,
                             () ->
                                 Optional.of(
-                                    request.prompt() && !tuning.isEager() ? new Placement.Serial("the host's ends are too small for chunks") :
-                                    chunked(
-                                        stage,
-                                        form,
-                                        isShort.getOrDefault(stage, allShort),
-                                        fusion.obstacles.getOrDefault(key, ""))))
+                                    request.prompt() && !tuning.isEager()
+                                        ? new Placement.Serial(
+                                            "the host's ends are too small for chunks")
+                                        : chunked(
+                                            stage,
+                                            form,
+                                            isShort.getOrDefault(stage, allShort),
+                                            fusion.obstacles.getOrDefault(key, ""))))
                         .orElseThrow()));
     Optional<Chain> chain = mayChain ? chain(request, forms) : Optional.empty();
     Map<Integer, Long> vanished = new HashMap<>(fusion.vanished);

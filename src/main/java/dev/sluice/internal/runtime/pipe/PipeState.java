@@ -277,8 +277,7 @@ public final class PipeState implements Argument.Pipe {
   }
 
   boolean isLive() {
-    return isStream()
-        && (hostReads ? !host.isDrained() : hostWrites && !host.hasEnded());
+    return isStream() && (hostReads ? !host.isDrained() : hostWrites && !host.hasEnded());
   }
 
   List<Access> accesses(Access.Mode mode) {

@@ -416,7 +416,8 @@ public final class Ring {
         && fill() == 0
         && written == other.read
         && !other.owner().equals(this)
-        && Stream.of(this, other).noneMatch(ring -> ring.exact || ring.pipe != null || !ring.io.isEmpty())) {
+        && Stream.of(this, other)
+            .noneMatch(ring -> ring.exact || ring.pipe != null || !ring.io.isEmpty())) {
       free();
       source = other;
       other.sharers.add(this);

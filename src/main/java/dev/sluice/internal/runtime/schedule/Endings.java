@@ -43,7 +43,8 @@ final class Endings {
   /** Whether a queued launch may have been refused since the last look. */
   boolean hasRefusals;
 
-  Endings(ChannelState state, Order order, Histories histories, Ownership ownership, HostPump host) {
+  Endings(
+      ChannelState state, Order order, Histories histories, Ownership ownership, HostPump host) {
     this.host = host;
     this.state = state;
     this.order = order;

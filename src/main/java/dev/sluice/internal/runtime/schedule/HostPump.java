@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Moves packets between the host's ends of streams and their rings. */
 public final class HostPump {
@@ -141,7 +142,8 @@ public final class HostPump {
    */
   boolean isDead(Ring ring, Deadlocks.Finding wait) {
     if (wait.outlook == Outlook.DEAD && ring.hostEnd(false)) {
-      state.rings(List.copyOf(wait.chain)).stream()
+      Stream.concat(wait.chain.stream(), wait.absent.stream())
+          .flatMap(stage -> state.rings(state.component(stage.component)).stream())
           .filter(inlet -> inlet.hostEnd(true))
           .map(inlet -> host(inlet).cut())
           .filter(Objects::nonNull)

@@ -43,7 +43,8 @@ class FailingPassTest {
                   forms,
                   new Tuning(forms.passes.device, false),
                   new Strategy.Demands("", "", Set.of()))
-              .place(new Request(List.of(stage), true, false, Set.of(), Map.of(), Sharing.NONE, false))
+              .place(
+                  new Request(List.of(stage), true, false, Set.of(), Map.of(), Sharing.NONE, false))
               .forms()
               .get(0);
         });

@@ -181,7 +181,8 @@ class StagePassesTest {
                     true,
                     filled,
                     Map.of(),
-                    Sharing.NONE, false));
+                    Sharing.NONE,
+                    false));
     fusedAway +=
         (int) placement.forms().values().stream().filter(Placement.Fused.class::isInstance).count();
     new Trial(stages.get(0), start, expected, true)
