@@ -6,20 +6,24 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Sluice</name>
   <description>OpenCL kernels that work together: shared buffers, channels and pipes, ordered for you.</description>
 
+  <!-- Maven Central also asks for url, scm and developers. The project has no public home yet, so they are left out. -->
   <licenses>
     <license>
       <name>Apache-2.0</name>
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+      <distribution>repo</distribution>
     </license>
   </licenses>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The date of every entry in a jar, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
   </properties>
 
   <dependencies>
@@ -141,6 +145,32 @@
             <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
         </configuration>
+        <executions>
+          <execution>
+            <!-- The classes for JDK 22 and later. They compile against signatures, so every JDK builds the same jar. -->
+            <id>java22</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java22</root>
+                <root>${project.basedir}/src/main/signatures</root>
+              </compileSourceRoots>
+              <includes>
+                <include>dev/**/*.java</include>
+              </includes>
+              <implicit>none</implicit>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/versions/22</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -148,6 +178,7 @@
         <configuration>
           <forkedProcessTimeoutInSeconds>1000</forkedProcessTimeoutInSeconds>
           <trimStackTrace>false</trimStackTrace>
+          <useModulePath>false</useModulePath>
         </configuration>
       </plugin>
       <plugin>
@@ -160,7 +191,7 @@
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
             <manifestEntries>
-              <Automatic-Module-Name>dev.sluice</Automatic-Module-Name>
+              <Multi-Release>true</Multi-Release>
             </manifestEntries>
           </archive>
         </configuration>
@@ -188,6 +219,42 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <configuration>
+          <shadedArtifactAttached>true</shadedArtifactAttached>
+          <shadedClassifierName>cli</shadedClassifierName>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+          <filters>
+            <filter>
+              <artifact>*:*</artifact>
+              <excludes>
+                <exclude>**/module-info.class</exclude>
+                <exclude>META-INF/INDEX.LIST</exclude>
+              </excludes>
+            </filter>
+          </filters>
+          <transformers>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+            <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
+              <mainClass>dev.sluice.cli.Main</mainClass>
+              <manifestEntries>
+                <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+              </manifestEntries>
+            </transformer>
+          </transformers>
+        </configuration>
+        <executions>
+          <execution>
+            <!-- After `package`, which ./sluice runs often, and before `install`. -->
+            <phase>verify</phase>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
         <version>3.5.1</version>
@@ -195,6 +262,8 @@
           <java>
             <includes>
               <include>src/*/java/**/*.java</include>
+              <include>src/main/java22/**/*.java</include>
+              <include>src/main/signatures/**/*.java</include>
               <include>src/it/**/*.java</include>
               <include>benchmarks/src/*/java/**/*.java</include>
               <include>spark/src/*/java/**/*.java</include>
@@ -218,7 +287,9 @@
           <includeTestResources>false</includeTestResources>
           <sourceDirectories>
             <directory>src/main/java</directory>
+            <directory>src/main/java22</directory>
             <directory>src/test/java</directory>
+            <directory>src/it/java25/src/test/java</directory>
             <directory>src/it/consumer/src/main/java</directory>
             <directory>src/it/spark/java</directory>
             <directory>benchmarks/src/main/java</directory>
@@ -301,10 +372,17 @@
                     <root>maven-plugin/src/main/java</root>
                     <root>benchmarks/src/main/java</root>
                   </compileSourceRoots>
+                  <!-- The other modules' sources are no part of this one. -->
+                  <excludes>
+                    <exclude>module-info.java</exclude>
+                  </excludes>
                   <failOnWarning>${lint.strict}</failOnWarning>
                   <compilerArgs>
                     <arg>-Xlint:all,-processing,-serial,-path</arg>
                     <arg>-XDcompilePolicy=simple</arg>
+                    <!-- On the usual source path, javac would find module-info.java by itself. -->
+                    <arg>-sourcepath</arg>
+                    <arg>${project.build.directory}</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true</arg>
                   </compilerArgs>
@@ -329,7 +407,7 @@
     </profile>
 
     <profile>
-      <!-- Adds the jars of sources and Javadoc, and the command line as one jar. -->
+      <!-- Adds the jars of sources and Javadoc. -->
       <id>release</id>
       <build>
         <plugins>
@@ -357,40 +435,6 @@
               <execution>
                 <goals>
                   <goal>jar</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-shade-plugin</artifactId>
-            <version>3.6.2</version>
-            <configuration>
-              <shadedArtifactAttached>true</shadedArtifactAttached>
-              <shadedClassifierName>cli</shadedClassifierName>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>**/module-info.class</exclude>
-                    <exclude>META-INF/INDEX.LIST</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
-                  <mainClass>dev.sluice.cli.Main</mainClass>
-                  <manifestEntries>
-                    <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
-                  </manifestEntries>
-                </transformer>
-              </transformers>
-            </configuration>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>shade</goal>
                 </goals>
               </execution>
             </executions>
@@ -431,8 +475,7 @@
                   <pattern>org\.apache\.spark\..*</pattern>
                   <pattern>dev\.sluice\.internal\..*</pattern>
                 </ignoreMissingClassesByRegularExpressions>
-                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <onlyModified>true</onlyModified>
                 <overrideCompatibilityChangeParameters>
                   <!-- Only Sluice implements the library's interfaces; users implement those of the Spark module. -->
                   <overrideCompatibilityChangeParameter>

@@ -6,7 +6,7 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice-benchmarks</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>

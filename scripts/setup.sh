@@ -45,6 +45,31 @@ maven() {
   (cd "$root" && mvn -B --no-transfer-progress -Dstyle.color=never "$@")
 }
 
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/sluice/tools
+
+# Installs a conda-forge package in a folder of $tools, unless a file of it is there: tool_from_conda FOLDER FILE ARGUMENTS...
+tool_from_conda() {
+  [ ! -e "$tools/$1/$2" ] || return 0
+  command -v micromamba >/dev/null || return 1
+  say "installing $3"
+  micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "${@:3}" >&2
+}
+
+# Prints the home of an installed JDK that has at least some version.
+find_jdk() {
+  local home
+  for home in "${JAVA_HOME:-}" /usr/lib/jvm/* "$tools/jdk25/lib/jvm"; do
+    if [ -x "$home/bin/javac" ] && [ -f "$home/release" ] && [ "$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release")" -ge "$1" ]; then
+      echo "$home"
+      return
+    fi
+  done
+  return 1
+}
+
+# Prints the home of a JDK 25 or later, and installs one if need be.
+need_jdk25() { find_jdk 25 || { tool_from_conda jdk25 lib/jvm/bin/javac openjdk=25 && find_jdk 25; }; }
+
 # Succeeds if the first path is missing, or older than anything under the others.
 outdated() { [ ! -e "$1" ] || [ -n "$(find "${@:2}" -newer "$1" -print -quit)" ]; }
 

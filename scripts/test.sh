@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs the tests in parts, each in a JVM of its own: test.sh [PART...]. A part is a driver, `plain` for the tests that need
-# no device, `pair` for those with two vendors, `doubles` for two devices of which one has doubles, `spark`,
+# no device, `pair` for those with two vendors, `doubles` for two devices of which one has doubles, `java25` for those that need a new JDK, `spark`,
 # or a profile of the test bed (intel-board, xrt, rocm). Under CI=true, a driver that cannot be installed is a failure.
 set -uo pipefail
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 source "$root/scripts/setup.sh"
 source "$root/scripts/drivers.sh"
-[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair doubles rusticl rocm emulator intel-board xrt spark
+[ $# -gt 0 ] || set -- pocl oclgrind plain pocl7 intel-cpu pair doubles java25 rusticl rocm emulator intel-board xrt spark
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -16,6 +16,7 @@ use_drivers_of() {
     pair) use_driver pocl+intel-cpu ;;
     doubles) use_driver pocl+rusticl ;;
     spark) use_driver pocl+emulator ;;
+    java25) need_jdk25 >/dev/null && use_driver pocl ;;
     *) use_driver "$1" ;;
   esac
 }
@@ -34,7 +35,8 @@ run_part() {
     case $part in
       plain) maven "${surefire[@]}" -DexcludedGroups='driver | doubles' ;;
       pair | doubles) maven "${surefire[@]}" -Dgroups="$part" ;;
-      spark) maven -q -Dmaven.test.skip install && maven -f spark/pom.xml test ;;
+      spark) maven -f spark/pom.xml test ;;
+      java25) JAVA_HOME=$(need_jdk25) maven -f src/it/java25/pom.xml test ;;
       intel-board | xrt | rocm) maven "${surefire[@]}" -Dgroups=bed ;;
       rusticl) SLUICE_DEVICE=llvmpipe maven "${surefire[@]}" -Dgroups='bed | rusticl' ;;
       *) maven "${surefire[@]}" -Dgroups=driver ;;
@@ -51,7 +53,8 @@ for part in "$@"; do
   else shared+=("$part")
   fi
 done
-maven -q test-compile || exit 1
+# Two parts are projects of their own, which use the installed jar.
+if [[ " $* " =~ \ (spark|java25)\  ]]; then maven -q -DskipTests install; else maven -q test-compile; fi || exit 1
 for lane in 1 2; do
   (for part in "${shared[@]}"; do run_part "$part"; done) &
 done
@@ -62,7 +65,7 @@ for part in "${shared[@]}" "${alone[@]}"; do
   [ -e "$scratch/$part.passed" ] || { failed+=("$part"); grep -av "at org\.\(apache\.maven\|codehaus\)" "$scratch/$part.log"; }
 done
 if [ ${#missing[@]} -gt 0 ]; then
-  say "left out, as their drivers could not be installed (Intel's and PoCL 7 need micromamba): ${missing[*]}"
+  say "left out, as their drivers or JDK could not be installed (Intel's drivers, PoCL 7 and JDK 25 need micromamba): ${missing[*]}"
   [ "${CI:-}" != true ] || failed+=("${missing[@]}")
 fi
 [ ${#failed[@]} -eq 0 ] || { say "failed: ${failed[*]}"; exit 1; }

@@ -6,7 +6,7 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice-spark</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Sluice for Spark</name>
   <description>Maps the partitions of a Spark Dataset through OpenCL kernels.</description>
 
@@ -14,12 +14,15 @@
     <license>
       <name>Apache-2.0</name>
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+      <distribution>repo</distribution>
     </license>
   </licenses>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The date of every entry in a jar, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
   </properties>
 
   <dependencies>

@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.sluice</groupId>
       <artifactId>sluice</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 
@@ -25,7 +25,7 @@
       <plugin>
         <groupId>dev.sluice</groupId>
         <artifactId>sluice-maven-plugin</artifactId>
-        <version>0.1.0</version>
+        <version>0.2.0</version>
         <configuration>
           <defines>
             <POWER>2</POWER>

@@ -9,6 +9,7 @@ import dev.sluice.type.Plan;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Something to do on the device. Commands are immutable, and may be launched many times and from
@@ -73,6 +74,11 @@ public abstract sealed class Command
   /** Returns it as a part of a loop's body, if all of it can go to one queue. */
   Optional<List<LoopStep>> steps() {
     return Optional.empty();
+  }
+
+  /** Returns the sequences that it is or holds. */
+  Stream<Sequence> sequences() {
+    return Stream.empty();
   }
 
   abstract List<Task> submit();

@@ -6,6 +6,7 @@ import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.memory.RowData;
 import dev.sluice.internal.memory.Rows;
 import dev.sluice.internal.memory.Transfers;
 import dev.sluice.internal.order.Access;
@@ -15,6 +16,7 @@ import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.type.ElementType;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -29,9 +31,12 @@ import org.jspecify.annotations.Nullable;
  * its copy when it returns, and an interrupt does not stop it. If the timeout passes during one,
  * its range counts as failed until it is written again.
  *
+ * <p>On JDK 22 and later, a buffer also has {@code read(long, MemorySegment)}, {@code write(long,
+ * MemorySegment)}, {@code mapSegmentForReading} and {@code mapSegmentForWriting}.
+ *
  * @param <A> the Java array type that holds the elements
  */
-public final class DeviceBuffer<A> implements AutoCloseable {
+public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoCloseable {
   private final Transfers transfers;
   private final Copies copies;
   private final BufferRules rules;
@@ -55,8 +60,14 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     this.type = type;
   }
 
+  @Override
   Region region() {
     return region;
+  }
+
+  @Override
+  Transfers transfers() {
+    return transfers;
   }
 
   /** Refuses it if it is closed. */
@@ -74,6 +85,7 @@ public final class DeviceBuffer<A> implements AutoCloseable {
   }
 
   /** Returns the type of the elements. */
+  @Override
   public ElementType<A> type() {
     return type;
   }
@@ -166,7 +178,8 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return region.part(from * type.bytes(), count * type.bytes());
   }
 
-  private Region range(long from, HostData data) {
+  @Override
+  Region range(long from, HostData data) {
     return range(from, data.bytes() / type.bytes());
   }
 
@@ -320,13 +333,42 @@ public final class DeviceBuffer<A> implements AutoCloseable {
     return this;
   }
 
-  private DeviceBuffer<A> write(Region target, HostData data) {
+  @Override
+  DeviceBuffer<A> write(Region target, HostData data) {
     transfers.write(target, data);
     return this;
   }
 
+  /**
+   * Replaces all elements by the equally long rows of a 2-D array, row after row, and returns this
+   * buffer.
+   */
+  public DeviceBuffer<A> writeRows(A[] rows) {
+    return write(region, whole(new RowData(type, rows)));
+  }
+
+  /** Reads all elements into the equally long rows of a 2-D array, and returns the array. */
+  public A[] readRows(A[] rows) {
+    transfers.read(region, whole(new RowData(type, rows)));
+    return rows;
+  }
+
+  /** Returns all elements in a new 2-D array, whose rows have so many elements each. */
+  public A[] readRows(int width) {
+    if (width < 1 || size() % width != 0 || size() / width > Integer.MAX_VALUE - 8) {
+      throw new UsageException(this + " makes no array of rows with " + width + " elements each");
+    }
+    @SuppressWarnings("unchecked") // It is made with the class of A.
+    A[] rows = (A[]) Array.newInstance(type.arrayType(), (int) (size() / width));
+    Arrays.setAll(rows, row -> HostData.newArray(type, width));
+    return readRows(rows);
+  }
+
   private HostData whole(A array) {
-    HostData data = HostData.of(type, array);
+    return whole(HostData.of(type, array));
+  }
+
+  private HostData whole(HostData data) {
     if (data.bytes() != region.bytes()) {
       throw new UsageException(
           "the array holds "

@@ -9,6 +9,7 @@ import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,11 @@ public final class Loop extends Command {
   }
 
   @Override
+  Stream<Sequence> sequences() {
+    return body.sequences();
+  }
+
+  @Override
   Event start() {
     AtomicLong count = new AtomicLong();
     return new Event(launcher.order(), submit(count), count::get);
@@ -88,11 +94,14 @@ public final class Loop extends Command {
       return List.of();
     }
     return List.of(
-        steps != null
-            ? launcher.loops().submit(repeating(steps), count::set)
-            : launcher.submit(
-                new Repetition(
-                    body::submit, rounds, flag == null ? null : flag.region(), count::set),
-                footprint()));
+        Sequence.betweenLaunches(
+            body,
+            () ->
+                steps != null
+                    ? launcher.loops().submit(repeating(steps), count::set)
+                    : launcher.submit(
+                        new Repetition(
+                            body::submit, rounds, flag == null ? null : flag.region(), count::set),
+                        footprint())));
   }
 }

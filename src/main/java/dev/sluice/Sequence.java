@@ -1,16 +1,29 @@
 package dev.sluice;
 
+import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** Commands that are launched in their order. Its event ends when all of theirs have. */
+/**
+ * Commands that are launched in their order. Its event ends when all of theirs have. If several
+ * threads launch one sequence, each launch takes effect as a whole, after or before the others.
+ */
 public final class Sequence extends Command {
+  private static final AtomicLong MADE = new AtomicLong();
 
+  /** A sequence is newer than those in it, so all threads take the locks of the newest first. */
+  private final long number = MADE.incrementAndGet();
+
+  private final Mutex launching = new Mutex();
   private final List<Command> commands;
 
   Sequence(Launcher launcher, List<Command> commands) {
@@ -40,8 +53,35 @@ public final class Sequence extends Command {
   List<Task> submit() {
     // All or nothing, where a buffer has been closed.
     check();
-    List<Task> tasks = new ArrayList<>();
-    commands.forEach(command -> tasks.addAll(command.submit()));
-    return tasks;
+    return inTurn(
+        () -> {
+          List<Task> tasks = new ArrayList<>();
+          commands.forEach(command -> tasks.addAll(command.submit()));
+          return tasks;
+        });
+  }
+
+  @Override
+  Stream<Sequence> sequences() {
+    return Stream.concat(Stream.of(this), commands.stream().flatMap(Command::sequences));
+  }
+
+  /** A loop's rounds need no turn, as the loop has taken one for all of them. */
+  private <T> T inTurn(Supplier<T> submit) {
+    return launcher.order().subtasks() != null ? submit.get() : launching.holding(submit);
+  }
+
+  /** Submits a loop while no other thread is part of the way through a sequence of its body. */
+  static <T> T betweenLaunches(Command body, Supplier<T> submit) {
+    if (body.launcher.order().subtasks() != null) {
+      return submit.get();
+    }
+    List<Mutex> locks =
+        body.sequences()
+            .distinct()
+            .sorted(Comparator.comparingLong(own -> -own.number))
+            .map(own -> own.launching)
+            .toList();
+    return Mutex.holdingAll(locks, submit);
   }
 }

@@ -16,6 +16,7 @@ import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.memory.RowData;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Timeline;
@@ -24,6 +25,7 @@ import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.Settings;
+import dev.sluice.type.Counters;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
@@ -252,11 +254,19 @@ public final class Sluice implements AutoCloseable {
 
   /** Allocates a buffer with a copy of an array. */
   public <A> DeviceBuffer<A> upload(ElementType<A> type, A values) {
-    HostData data = HostData.of(type, values);
+    return holding(type, HostData.of(type, values));
+  }
+
+  /** Allocates a buffer with a copy of the equally long rows of a 2-D array, row after row. */
+  public <A> DeviceBuffer<A> uploadRows(ElementType<A> type, A[] rows) {
+    return holding(type, new RowData(type, rows));
+  }
+
+  private <A> DeviceBuffer<A> holding(ElementType<A> type, HostData data) {
     DeviceBuffer<A> buffer =
         scopes.adopt(buffers.blank(type, data.bytes() / type.bytes()), DeviceBuffer::close);
     try {
-      return buffer.write(values);
+      return buffer.write(buffer.region(), data);
     } catch (RuntimeException e) {
       buffer.close();
       throw e;
@@ -415,6 +425,14 @@ public final class Sluice implements AutoCloseable {
    */
   public Profile profile() {
     return timeline("a profile").profile();
+  }
+
+  /**
+   * Returns the counts of memory, commands, builds and failures. It waits for no command, and needs
+   * no profiling.
+   */
+  public Counters counters() {
+    return engine.counters();
   }
 
   private Timeline timeline(String purpose) {

@@ -7,6 +7,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.Engine;
@@ -37,6 +38,7 @@ public final class Workbench implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Workbench.class);
 
   private final Engine engine;
+  private final Mutex measuring = new Mutex();
   private final Program program;
   private final WorkbenchLink bench;
 
@@ -157,7 +159,7 @@ public final class Workbench implements AutoCloseable {
     return measured(commands, Trials::cycles);
   }
 
-  private synchronized <T> T measured(Command[] commands, Function<Trials, T> measure) {
+  private <T> T measured(Command[] commands, Function<Trials, T> measure) {
     for (Command command : commands) {
       if (command.launcher != engine.launcher()) {
         throw new UsageException("this command belongs to another Sluice");
@@ -165,9 +167,12 @@ public final class Workbench implements AutoCloseable {
     }
     Sequence all = new Sequence(engine.launcher(), List.of(commands));
     all.check();
-    try (Trials trials = new Trials(engine, program.loaded(), all.footprint(), all::submit)) {
-      return measure.apply(trials);
-    }
+    return measuring.holding(
+        () -> {
+          try (Trials trials = new Trials(engine, program.loaded(), all.footprint(), all::submit)) {
+            return measure.apply(trials);
+          }
+        });
   }
 
   /** Closes the program. */

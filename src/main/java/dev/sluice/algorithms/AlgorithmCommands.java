@@ -5,27 +5,53 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
+import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * The {@link Algorithms} as commands, which do nothing until they are launched, and may stand in
  * sequences and loops. A command keeps its spare buffers until its {@code Algorithms} close, so
- * make it once. Its launches share those buffers, so launch it from one thread at a time.
+ * make it once. Many threads may launch one command at once, and its launches then take turns.
  * Thread-safe.
  */
 @CheckReturnValue
 public final class AlgorithmCommands {
-  private final Kernels kernels;
+  /** Makes a command of the work, and decides how long its spare buffers live. */
+  private final Function<Consumer<Job>, Command> recorder;
 
-  AlgorithmCommands(Kernels kernels) {
-    this.kernels = kernels;
+  private AlgorithmCommands(Function<Consumer<Job>, Command> recorder) {
+    this.recorder = recorder;
+  }
+
+  /** Returns commands that last as long as the kernels. */
+  static AlgorithmCommands lasting(Kernels kernels) {
+    return new AlgorithmCommands(
+        work -> {
+          Job job = new Job(kernels);
+          try {
+            work.accept(job);
+            Command command = job.lasting();
+            kernels.keep(job);
+            return command;
+          } catch (RuntimeException e) {
+            job.close();
+            throw e;
+          }
+        });
+  }
+
+  /** Returns commands that last as long as the caller's job. */
+  static AlgorithmCommands in(Job job, Function<Job, Command> end) {
+    return new AlgorithmCommands(
+        work -> {
+          work.accept(job);
+          return end.apply(job);
+        });
   }
 
   private Command recorded(Consumer<Job> work) {
-    try (Job job = new Job(kernels, true)) {
-      work.accept(job);
-      return job.lasting();
-    }
+    return recorder.apply(work);
   }
 
   /** Returns {@link Algorithms#map} as a command. */
@@ -76,5 +102,75 @@ public final class AlgorithmCommands {
   public Command sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values, SortOrder order) {
     requireNonNull(values, "the buffer of values is null");
     return recorded(job -> RadixSort.sort(job, keys, values, order));
+  }
+
+  /**
+   * Returns a command that fills a buffer with the indexes that would sort some numbers stably, and
+   * leaves those as they are.
+   */
+  public Command argsort(DeviceBuffer<?> keys, SortOrder order, DeviceBuffer<int[]> indexes) {
+    return recorded(job -> RadixSort.argsort(job, keys, order, indexes));
+  }
+
+  /**
+   * Returns a command that copies the elements at whose index a condition holds to the start of a
+   * target, in their order. It leaves the rest of the target as it is.
+   *
+   * @param count a buffer of one element, which gets the number of such elements. If that is more
+   *     than the target holds, the target has the first of them
+   */
+  public <A> Command compact(
+      DeviceBuffer<A> source,
+      Expression condition,
+      DeviceBuffer<A> target,
+      DeviceBuffer<int[]> count) {
+    return recorded(
+        job ->
+            Selection.into(
+                job, count, List.of(target), () -> Selection.compact(job, source, condition)));
+  }
+
+  /**
+   * Returns a command that compacts an expression's values in the same way, computing in the
+   * target's type.
+   */
+  public Command compact(
+      Expression values, Expression condition, DeviceBuffer<?> target, DeviceBuffer<int[]> count) {
+    return recorded(
+        job ->
+            Selection.into(
+                job,
+                count,
+                List.of(target),
+                () -> Selection.compact(job, values, condition, target.type())));
+  }
+
+  /**
+   * Returns {@link Algorithms#unique} as a command, which fills a target and a count as {@code
+   * compact} does.
+   */
+  public <A> Command unique(
+      DeviceBuffer<A> keys, DeviceBuffer<A> target, DeviceBuffer<int[]> count) {
+    return recorded(
+        job -> Selection.into(job, count, List.of(target), () -> Selection.unique(job, keys)));
+  }
+
+  /**
+   * Returns {@link Algorithms#reduceByKey(DeviceBuffer, Expression, Operator, ElementType)} as a
+   * command, which fills two targets of one size and a count as {@code compact} does.
+   */
+  public <K> Command reduceByKey(
+      DeviceBuffer<K> keys,
+      Expression values,
+      Operator operator,
+      Groups<K, ?> target,
+      DeviceBuffer<int[]> count) {
+    return recorded(
+        job ->
+            Selection.into(
+                job,
+                count,
+                List.of(target.keys(), target.values()),
+                () -> Selection.reduceByKey(job, keys, values, operator, target.values().type())));
   }
 }

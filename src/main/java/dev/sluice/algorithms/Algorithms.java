@@ -1,8 +1,8 @@
 package dev.sluice.algorithms;
 
 import static dev.sluice.type.ElementType.UINT;
-import static java.util.Objects.requireNonNull;
 
+import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.Sluice;
@@ -17,14 +17,16 @@ import java.util.function.Function;
  * Parallel algorithms on the buffers of one {@link Sluice}. Each takes its turn among the other
  * commands, and builds its kernels at its first use with a type or an expression, so keep this
  * object. Those that return an event do not wait for the device. A target may be a source, or
- * overlap it. All but maps, reductions, scans and histograms take fewer than 2^32 elements.
- * Thread-safe.
+ * overlap it. All but maps, reductions, scans and histograms take fewer than 2^32 elements. Many
+ * threads may use one object at once.
  */
 public final class Algorithms implements AutoCloseable {
   private final Kernels kernels;
+  private final Repeats repeats;
 
   Algorithms(Sluice cl, boolean wide) {
     kernels = new Kernels(cl, wide);
+    repeats = new Repeats(kernels);
   }
 
   /** Returns the algorithms for a device. */
@@ -34,26 +36,27 @@ public final class Algorithms implements AutoCloseable {
 
   /** Returns these algorithms as commands, for sequences and loops. */
   public AlgorithmCommands commands() {
-    return new AlgorithmCommands(kernels);
+    return AlgorithmCommands.lasting(kernels);
   }
 
   private <R> R run(Function<Job, R> work) {
-    try (Job job = new Job(kernels, false)) {
+    try (Job job = new Job(kernels)) {
       return work.apply(job);
     }
   }
 
-  private Event launch(Consumer<Job> work) {
-    return run(
-        job -> {
-          work.accept(job);
-          return job.end();
-        });
+  /** Launches a command once, and frees its spare buffers when that has ended. */
+  private Event launch(Function<AlgorithmCommands, Command> make) {
+    return run(job -> make.apply(AlgorithmCommands.in(job, Job::once)).launch());
+  }
+
+  private Event launchOften(List<Object> call, Function<AlgorithmCommands, Command> make) {
+    return repeats.launch(call, make).orElseGet(() -> launch(make));
   }
 
   /** Sets each element of the target to an expression's value at its index. */
   public Event map(Expression expression, DeviceBuffer<?> target) {
-    return launch(job -> Mapping.map(job, expression, target));
+    return launch(does -> does.map(expression, target));
   }
 
   /**
@@ -86,11 +89,8 @@ public final class Algorithms implements AutoCloseable {
    * at once.
    */
   public Event reduce(Expression values, Operator operator, DeviceBuffer<?> target) {
-    Consumer<Job> work = job -> Scan.reduce(job, values, operator, target);
-    return kernels
-        .repeats
-        .launch(List.of(values, operator, target), work)
-        .orElseGet(() -> launch(work));
+    return launchOften(
+        List.of(values, operator, target), does -> does.reduce(values, operator, target));
   }
 
   /** Between signed and unsigned twins, the source's type counts. */
@@ -119,7 +119,7 @@ public final class Algorithms implements AutoCloseable {
 
   /** Scans an expression's values up to each index and with it, computing in the target's type. */
   public Event inclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
-    return launch(job -> Scan.scan(job, values, operator, target, true));
+    return launch(does -> does.inclusiveScan(values, operator, target));
   }
 
   /**
@@ -133,7 +133,7 @@ public final class Algorithms implements AutoCloseable {
 
   /** Scans an expression's values before each index, computing in the target's type. */
   public Event exclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
-    return launch(job -> Scan.scan(job, values, operator, target, false));
+    return launch(does -> does.exclusiveScan(values, operator, target));
   }
 
   /** Compacts by a condition in which {@code x} is the element, such as {@code x > 0}. */
@@ -146,7 +146,7 @@ public final class Algorithms implements AutoCloseable {
    * for their number. The caller closes the buffer.
    */
   public <A> DeviceBuffer<A> compact(DeviceBuffer<A> source, Expression condition) {
-    return run(job -> Selections.compact(job, source, condition));
+    return run(job -> Selection.compact(job, source, condition).toBuffer(source.type()));
   }
 
   /**
@@ -154,7 +154,7 @@ public final class Algorithms implements AutoCloseable {
    * holds.
    */
   public <A> DeviceBuffer<A> compact(Expression values, Expression condition, ElementType<A> type) {
-    return run(job -> Selections.compact(job, values, condition, type));
+    return run(job -> Selection.compact(job, values, condition, type).toBuffer(type));
   }
 
   /**
@@ -163,7 +163,7 @@ public final class Algorithms implements AutoCloseable {
    * buffer.
    */
   public <A> DeviceBuffer<A> unique(DeviceBuffer<A> keys) {
-    return run(job -> Selections.unique(job, keys));
+    return run(job -> Selection.unique(job, keys).toBuffer(keys.type()));
   }
 
   /**
@@ -179,7 +179,9 @@ public final class Algorithms implements AutoCloseable {
   /** Combines an expression's values for each run of keys, computing in a type. */
   public <K, V> Groups<K, V> reduceByKey(
       DeviceBuffer<K> keys, Expression values, Operator operator, ElementType<V> type) {
-    return run(job -> Selections.reduceByKey(job, keys, values, operator, type));
+    return run(
+        job ->
+            Selection.reduceByKey(job, keys, values, operator, type).toGroups(keys.type(), type));
   }
 
   /**
@@ -187,7 +189,7 @@ public final class Algorithms implements AutoCloseable {
    * that element's position. Other values and NaN are left out.
    */
   public Event histogram(Expression bin, DeviceBuffer<?> counts) {
-    return histogram(bin, Expression.of("1"), counts);
+    return launch(does -> does.histogram(bin, counts));
   }
 
   /**
@@ -195,7 +197,7 @@ public final class Algorithms implements AutoCloseable {
    * floating-point sums differ from run to run.
    */
   public Event histogram(Expression bin, Expression weight, DeviceBuffer<?> sums) {
-    return launch(job -> Histogram.tally(job, bin, weight, sums));
+    return launch(does -> does.histogram(bin, weight, sums));
   }
 
   /**
@@ -220,7 +222,7 @@ public final class Algorithms implements AutoCloseable {
    */
   public Event topK(
       Expression scores, SortOrder order, DeviceBuffer<?> values, DeviceBuffer<int[]> indexes) {
-    return launch(job -> TopK.find(job, scores, order, values, indexes));
+    return launch(does -> does.topK(scores, order, values, indexes));
   }
 
   /**
@@ -268,7 +270,7 @@ public final class Algorithms implements AutoCloseable {
 
   /** Sorts numbers in place, in either direction. */
   public Event sort(DeviceBuffer<?> keys, SortOrder order) {
-    return launch(job -> RadixSort.sort(job, keys, null, order));
+    return launch(does -> does.sort(keys, order));
   }
 
   /**
@@ -281,8 +283,8 @@ public final class Algorithms implements AutoCloseable {
 
   /** Sorts keys with their values, in either direction. Equal keys keep their order. */
   public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values, SortOrder order) {
-    requireNonNull(values, "the buffer of values is null");
-    return launch(job -> RadixSort.sort(job, keys, values, order));
+
+    return launch(does -> does.sortByKey(keys, values, order));
   }
 
   /**
@@ -290,12 +292,15 @@ public final class Algorithms implements AutoCloseable {
    * they are. It does not wait. The caller closes the buffer.
    */
   public DeviceBuffer<int[]> argsort(DeviceBuffer<?> keys, SortOrder order) {
-    Job.requireCountable(keys.size());
+    return filled(keys.size(), indexes -> launch(does -> does.argsort(keys, order, indexes)));
+  }
+
+  private DeviceBuffer<int[]> filled(long size, Consumer<DeviceBuffer<int[]>> fill) {
+    Job.requireCountable(size);
     return run(
         job -> {
-          DeviceBuffer<int[]> indexes = job.spare(UINT, keys.size());
-          map(Expression.of("i"), indexes);
-          RadixSort.sort(job, job.copyOf(keys), indexes, order);
+          DeviceBuffer<int[]> indexes = job.spare(UINT, size);
+          fill.accept(indexes);
           return job.result(indexes);
         });
   }
@@ -307,5 +312,6 @@ public final class Algorithms implements AutoCloseable {
   @Override
   public void close() {
     kernels.close();
+    repeats.clear();
   }
 }

@@ -12,6 +12,8 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -22,6 +24,15 @@ final class Code {
   /** A snippet, between two offsets of the body. */
   private record Placed(Snippet snippet, int start, int end) {}
 
+  private static final Pattern MACRO = Pattern.compile("(?m)^\\s*#\\s*define\\s+(\\w+)");
+
+  /** Finds the functions of a shipped file, which start at the margin. */
+  private static final Pattern FUNCTION = Pattern.compile("(?m)^\\w[\\w ]* (\\w+)\\(");
+
+  /** What stands before a name of the user's that a shipped function also has. */
+  static final String RENAMED = "preamble_";
+
+  private final Set<String> preambles = new LinkedHashSet<>();
   private final Set<String> typedefs = new LinkedHashSet<>();
   private final StringBuilder body = new StringBuilder();
   private final StringBuilder macros = new StringBuilder();
@@ -67,6 +78,13 @@ final class Code {
     return add("\n");
   }
 
+  /** Adds a preamble, unless it is there already. */
+  void preamble(String text) {
+    if (preambles.add(text)) {
+      add(new Snippet("preamble", text, () -> "the preamble", Collections.emptyNavigableMap()));
+    }
+  }
+
   /** Defines a macro after all of the user's text, whose names it therefore leaves alone. */
   Code define(String name, Object value) {
     macros.append("#define ").append(name).append(' ').append(value).append('\n');
@@ -94,9 +112,41 @@ final class Code {
     return Stream.concat(Stream.of(own), inputs.stream()).toArray();
   }
 
-  String text() {
-    return String.join("", typedefs)
+  /** Returns the functions of these files whose names the preambles may use too. */
+  private List<String> sharedNames(String... files) {
+    return preambles.isEmpty()
+        ? List.of()
+        : Stream.of(files)
+            .flatMap(file -> names(FUNCTION, Kernels.shipped(file)))
+            .distinct()
+            .toList();
+  }
+
+  private static Stream<String> names(Pattern pattern, String text) {
+    return pattern.matcher(text).results().map(found -> found.group(1));
+  }
+
+  private List<String> ownMacros() {
+    return preambles.stream().flatMap(text -> names(MACRO, text)).toList();
+  }
+
+  private String head(String... files) {
+    return sharedNames(files).stream()
+            .filter(name -> !ownMacros().contains(name))
+            .map(name -> "#define " + name + " " + RENAMED + name + "\n")
+            .collect(Collectors.joining())
+        + String.join("", typedefs);
+  }
+
+  /**
+   * Returns the text that goes before some shipped files, which the preambles' names do not reach.
+   */
+  String text(String... files) {
+    return head(files)
         + body
+        + Stream.concat(sharedNames(files).stream(), ownMacros().stream())
+            .map(name -> "#undef " + name + "\n")
+            .collect(Collectors.joining())
         + macros
         + "#define INPUTS "
         + parameters
@@ -108,7 +158,7 @@ final class Code {
   /**
    * Points a build's errors into the user's text, since the user has not seen the source around it.
    */
-  BuildException explain(BuildException failure) {
+  BuildException explain(BuildException failure, String... files) {
     if (snippets.isEmpty()) {
       return failure;
     }
@@ -127,7 +177,7 @@ final class Code {
     }
     // Later errors mostly follow from the first, and lie in code that the user did not write.
     Diagnostic first = failure.diagnostics().get(0);
-    int offset = offsetOf(first);
+    int offset = offsetOf(first, files);
     Placed nearest =
         Collections.min(
             snippets,
@@ -135,7 +185,7 @@ final class Code {
                 placed -> Math.max(placed.start - offset, offset - placed.end)));
     Set<Diagnostic> found = new LinkedHashSet<>();
     for (Diagnostic each : failure.diagnostics()) {
-      int at = offsetOf(each);
+      int at = offsetOf(each, files);
       if (found.isEmpty() || (at >= nearest.start && at < nearest.end)) {
         found.add(nearest.snippet.place(each, at - nearest.start));
       }
@@ -148,10 +198,10 @@ final class Code {
         List.copyOf(found));
   }
 
-  private int offsetOf(Diagnostic found) {
-    return text().lines().limit(found.line() - 1L).mapToInt(line -> line.length() + 1).sum()
+  private int offsetOf(Diagnostic found, String... files) {
+    return text(files).lines().limit(found.line() - 1L).mapToInt(line -> line.length() + 1).sum()
         + found.column()
         - 1
-        - String.join("", typedefs).length();
+        - head(files).length();
   }
 }

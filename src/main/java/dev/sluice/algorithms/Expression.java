@@ -38,11 +38,19 @@ public final class Expression {
   /** Whether it stands for one buffer's elements as they are. */
   final boolean isBuffer;
 
+  final List<String> preambles;
+
   private final String text;
   private final List<NameUse> uses;
 
   private Expression(
-      String text, List<NameUse> uses, Map<String, Object> names, long size, boolean isBuffer) {
+      String text,
+      List<NameUse> uses,
+      Map<String, Object> names,
+      long size,
+      boolean isBuffer,
+      List<String> preambles) {
+    this.preambles = preambles;
     this.text = text;
     this.uses = uses;
     this.names = names;
@@ -53,13 +61,29 @@ public final class Expression {
   /** Returns an expression such as {@code a * x + y}, with no names given yet. */
   public static Expression of(String text) {
     return new Expression(
-        text, NameUse.in(requireNonNull(text, "the text is null")), Map.of(), -1, false);
+        text, NameUse.in(requireNonNull(text, "the text is null")), Map.of(), -1, false, List.of());
   }
 
   /** Returns the expression for a buffer's elements, which are converted to the result's type. */
   public static Expression of(DeviceBuffer<?> buffer) {
     Expression plain = of("x").with("x", buffer);
-    return new Expression(plain.text, plain.uses, plain.names, buffer.size(), true);
+    return new Expression(plain.text, plain.uses, plain.names, buffer.size(), true, List.of());
+  }
+
+  /**
+   * Adds OpenCL C that stands before the expression: helper functions, constants, macros or an
+   * {@code #include}. If two expressions of one algorithm have the same text as a preamble, it
+   * stands only once.
+   */
+  public Expression preamble(String source) {
+    requireNonNull(source, "the preamble is null");
+    return new Expression(
+        text,
+        uses,
+        names,
+        size,
+        isBuffer,
+        Stream.concat(preambles.stream(), Stream.of(source)).toList());
   }
 
   /** Gives the number of indexes, for an expression whose buffers and target do not tell it. */
@@ -67,7 +91,7 @@ public final class Expression {
     if (count < 0) {
       throw new UsageException("an expression cannot be over " + count + " indexes");
     }
-    return new Expression(text, uses, names, count, isBuffer);
+    return new Expression(text, uses, names, count, isBuffer, preambles);
   }
 
   /**
@@ -121,7 +145,7 @@ public final class Expression {
     }
     Map<String, Object> all = new LinkedHashMap<>(names);
     all.put(name, value);
-    return new Expression(text, uses, all, size, isBuffer);
+    return new Expression(text, uses, all, size, isBuffer, preambles);
   }
 
   static String typeOf(Object number) {

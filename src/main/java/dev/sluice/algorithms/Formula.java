@@ -123,6 +123,7 @@ final class Formula {
     if (widening.needsFunctions()) {
       code.declare(Widening.FUNCTIONS);
     }
+    expression.preambles.forEach(code::preamble);
     Snippet text =
         new Snippet("expression", expression.toString(), expression::describe, insertions);
     // Checked mode passes over functions whose names start with sluice_.

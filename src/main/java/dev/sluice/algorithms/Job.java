@@ -4,7 +4,6 @@ import static dev.sluice.type.ElementType.UCHAR;
 
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
-import dev.sluice.Event;
 import dev.sluice.Program;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
@@ -13,7 +12,6 @@ import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * The commands of one algorithm, and the spare buffers that they need. Where a kernel could not
@@ -28,17 +26,9 @@ final class Job implements AutoCloseable {
   private final List<Command> copiesBack = new ArrayList<>();
   private final List<Written> written = new ArrayList<>();
   private final List<DeviceBuffer<?>> spares = new ArrayList<>();
-  private final List<Program> programs = new ArrayList<>();
+  private final List<Kernels.Lease> programs = new ArrayList<>();
 
-  /**
-   * Whether commands are kept. Else each is launched at once, and runs while the next is prepared.
-   */
-  private boolean records;
-
-  private final List<Event> launched = new ArrayList<>();
-
-  Job(Kernels kernels, boolean records) {
-    this.records = records;
+  Job(Kernels kernels) {
     this.kernels = kernels;
     cl = kernels.cl;
   }
@@ -110,63 +100,62 @@ final class Job implements AutoCloseable {
 
   /** Returns the program of some code, with more text and then shipped files after it. */
   Program program(Code code, String defines, String... files) {
+    Kernels.Lease lease = kernels.take(code.text(files) + defines, files);
+    programs.add(lease);
     try {
-      Program program = kernels.program(code.text() + defines, files);
-      programs.add(program);
-      return program;
+      return lease.program();
     } catch (BuildException e) {
-      throw code.explain(e);
+      throw code.explain(e, files);
     }
   }
 
   void add(Command command) {
-    if (records) {
-      commands.add(command);
-    } else {
-      launched.add(command.launch());
-    }
+    commands.add(command);
   }
 
   /** Returns the commands that some work adds, and leaves them out. */
   List<Command> apart(Runnable work) {
     int before = commands.size();
-    boolean recorded = records;
-    records = true;
     work.run();
-    records = recorded;
     List<Command> added = commands.subList(before, commands.size());
     List<Command> copy = List.copyOf(added);
     added.clear();
     return copy;
   }
 
-  /** Returns the event after which the targets have their results. */
-  Event end() {
-    launched.add(cl.sequence(copiesBack).launch());
-    return Event.allOf(launched);
+  /** Gives the targets their results, so that another algorithm can follow in this job. */
+  void endStep() {
+    commands.addAll(copiesBack);
+    copiesBack.clear();
+    written.clear();
   }
 
-  /** Returns the commands as one, whose buffers outlast any scope, until this is closed. */
-  Command command() {
-    commands.addAll(copiesBack);
+  /** Returns the commands so far as one for a single launch, and forgets them. */
+  Command once() {
+    endStep();
+    Command all = cl.sequence(commands);
+    commands.clear();
+    return all;
+  }
+
+  /**
+   * Returns the commands as one for many launches. Its buffers outlast any scope, until this is
+   * closed.
+   */
+  Command lasting() {
     try (Scope scope = cl.scope()) {
       spares.forEach(scope::keep);
     }
     // A failure of one launch must not reach the next through the spare buffers.
-    return cl.sequence(
-        Stream.<Command>concat(spares.stream().map(cl::discard), commands.stream()).toList());
-  }
-
-  /** Returns the commands as one, whose buffers and programs last as long as the kernels. */
-  Command lasting() {
-    Command all = command();
-    kernels.hold(programs, spares);
-    spares.clear();
-    return all;
+    commands.addAll(0, spares.stream().map(cl::discard).toList());
+    return once();
   }
 
   @Override
   public void close() {
     spares.forEach(DeviceBuffer::close);
+    spares.clear();
+    kernels.giveBack(programs);
+    programs.clear();
   }
 }

@@ -6,7 +6,6 @@ import static dev.sluice.type.ElementType.ULONG;
 import static dev.sluice.type.ElementType.USHORT;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.DeviceBuffer;
 import dev.sluice.Program;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
@@ -18,13 +17,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the algorithms' programs, and keeps the latest. Thread-safe. */
 final class Kernels {
@@ -36,10 +37,44 @@ final class Kernels {
   /** Whether work-items share tiles, which pays on a GPU. */
   final boolean wide;
 
-  private final Map<List<String>, Program> programs = new LinkedHashMap<>(16, 0.75f, true);
-  private final Set<Program> held = new HashSet<>();
-  private final List<DeviceBuffer<?>> heldBuffers = new ArrayList<>();
-  final Repeats repeats = new Repeats(this);
+  /** A program, and how many jobs use it. The first of them builds it while the others wait. */
+  final class Lease {
+    private final String text;
+    private final ReentrantLock building = new ReentrantLock();
+    private volatile @Nullable Program program;
+
+    /** The monitor of the kernels guards it. */
+    private int users;
+
+    private Lease(String text) {
+      this.text = text;
+    }
+
+    Program program() {
+      building.lock();
+      try {
+        Program built = program;
+        if (built == null) {
+          try (Scope scope = cl.scope()) {
+            built = scope.keep(cl.programText(text).fallback(Fallback.AUTO).build());
+          }
+          program = built;
+        }
+        return built;
+      } finally {
+        building.unlock();
+      }
+    }
+
+    private void close() {
+      Optional.ofNullable(program).ifPresent(Program::close);
+    }
+  }
+
+  /** The monitor guards these three, and is not held during a build or a launch. */
+  private final Map<List<String>, Lease> programs = new LinkedHashMap<>(16, 0.75f, true);
+
+  private final List<Job> lasting = new ArrayList<>();
   private boolean closed;
 
   Kernels(Sluice cl, boolean wide) {
@@ -47,38 +82,54 @@ final class Kernels {
     this.wide = wide;
   }
 
-  /** Returns the program of a text, with shipped files after it. */
-  synchronized Program program(String text, String... files) {
+  /**
+   * Returns the program of a text, with shipped files after it. It stays open until it is given
+   * back.
+   */
+  synchronized Lease take(String text, String... files) {
+    requireOpen();
+    List<String> parts =
+        Stream.concat(Stream.of(text), Stream.of(files).map(Kernels::shipped)).toList();
+    Lease lease = programs.computeIfAbsent(parts, key -> new Lease(String.join("\n", key)));
+    lease.users++;
+    return lease;
+  }
+
+  void giveBack(List<Lease> leases) {
+    dropUnused(leases).forEach(Lease::close);
+  }
+
+  private synchronized List<Lease> dropUnused(List<Lease> returned) {
+    returned.forEach(lease -> lease.users--);
+    if (closed) {
+      return returned;
+    }
+    List<Lease> dropped = new ArrayList<>();
+    for (Iterator<Lease> oldest = programs.values().iterator();
+        programs.size() > MOST_PROGRAMS && oldest.hasNext(); ) {
+      Lease lease = oldest.next();
+      if (lease.users == 0) {
+        oldest.remove();
+        dropped.add(lease);
+      }
+    }
+    return dropped;
+  }
+
+  /** Keeps the buffers and programs of a command until the end. */
+  synchronized void keep(Job job) {
+    requireOpen();
+    lasting.add(job);
+  }
+
+  private void requireOpen() {
     if (closed) {
       throw new UsageException("these Algorithms are closed");
     }
-    List<String> parts =
-        Stream.concat(
-                Stream.of(text),
-                Stream.of(files).map(file -> FILES.computeIfAbsent(file, Kernels::read)))
-            .toList();
-    Program program = programs.get(parts);
-    if (program == null) {
-      try (Scope scope = cl.scope()) {
-        program =
-            scope.keep(cl.programText(String.join("\n", parts)).fallback(Fallback.AUTO).build());
-      }
-      programs.put(parts, program);
-      if (programs.size() > MOST_PROGRAMS) {
-        Program oldest = requireNonNull(programs.remove(programs.keySet().iterator().next()));
-        if (!held.contains(oldest)) {
-          repeats.clear();
-          oldest.close();
-        }
-      }
-    }
-    return program;
   }
 
-  /** Keeps what a command needs until the end. */
-  synchronized void hold(List<Program> used, List<DeviceBuffer<?>> spares) {
-    held.addAll(used);
-    heldBuffers.addAll(spares);
+  static String shipped(String file) {
+    return FILES.computeIfAbsent(file, Kernels::read);
   }
 
   private static String read(String file) {
@@ -103,14 +154,17 @@ final class Kernels {
     return bytes == 1 ? UCHAR : bytes == 2 ? USHORT : bytes == 4 ? UINT : ULONG;
   }
 
-  synchronized void close() {
-    closed = true;
-    repeats.clear();
-    programs.values().forEach(Program::close);
-    programs.clear();
-    held.forEach(Program::close);
-    held.clear();
-    heldBuffers.forEach(DeviceBuffer::close);
-    heldBuffers.clear();
+  void close() {
+    List<Job> jobs;
+    List<Lease> leases;
+    synchronized (this) {
+      closed = true;
+      jobs = List.copyOf(lasting);
+      leases = List.copyOf(programs.values());
+      lasting.clear();
+      programs.clear();
+    }
+    jobs.forEach(Job::close);
+    leases.forEach(Lease::close);
   }
 }

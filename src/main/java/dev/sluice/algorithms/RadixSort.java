@@ -5,6 +5,7 @@ import static dev.sluice.type.ElementType.UINT;
 
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
+import dev.sluice.error.UsageException;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,6 +19,18 @@ final class RadixSort {
   private static final int TABLE_BYTES = 80;
 
   private RadixSort() {}
+
+  static void argsort(Job job, DeviceBuffer<?> keys, SortOrder order, DeviceBuffer<int[]> indexes) {
+    Job.requireCountable(keys.size());
+    Job.requireSize("the buffer of indexes", indexes, keys.size());
+    if (indexes.type().width() != 1) {
+      throw new UsageException("the indexes are int or uint, and not " + indexes.type());
+    }
+    DeviceBuffer<?> copy = job.copyOf(keys);
+    Mapping.map(job, Expression.of("i"), indexes.as(UINT));
+    job.endStep();
+    sort(job, copy, indexes, order);
+  }
 
   /** The number of passes is even, so the last one writes the given buffers. */
   static void sort(

@@ -8,29 +8,33 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 
 /**
  * Keeps the commands of the latest calls that have been made twice, as in a solver's loop.
- * Preparing a call takes several times as long as launching it. Thread-safe, by the monitor of its
- * {@link Kernels}.
+ * Preparing a call takes several times as long as launching it. Thread-safe.
  */
 final class Repeats {
   private static final int MOST = 16;
 
-  /** A call's commands, and the job that owns their spare buffers. */
+  /** A call's command, and the job that owns its spare buffers. */
   private record Kept(Job job, Command command) {}
 
   private final Kernels kernels;
+  private final ReentrantLock lock = new ReentrantLock();
   private final Map<List<Object>, Optional<Kept>> calls = new LinkedHashMap<>(MOST, 0.75f, true);
 
   Repeats(Kernels kernels) {
     this.kernels = kernels;
   }
 
-  /** Launches a call that is known by its arguments, unless it is new. */
-  Optional<Event> launch(List<Object> call, Consumer<Job> work) {
-    synchronized (kernels) {
+  /** Launches a call that is known by its arguments, unless it is new or another thread is here. */
+  Optional<Event> launch(List<Object> call, Function<AlgorithmCommands, Command> make) {
+    if (!lock.tryLock()) {
+      return Optional.empty();
+    }
+    try {
       boolean isNew = !calls.containsKey(call);
       Optional<Kept> known = calls.computeIfAbsent(call, key -> Optional.empty());
       if (calls.size() > MOST) {
@@ -39,17 +43,18 @@ final class Repeats {
       if (isNew) {
         return Optional.empty();
       }
-      Kept kept = known.orElseGet(() -> prepare(work));
+      Kept kept = known.orElseGet(() -> prepare(make));
       calls.put(call, Optional.of(kept));
       return Optional.of(kept.command.launch());
+    } finally {
+      lock.unlock();
     }
   }
 
-  private Kept prepare(Consumer<Job> work) {
-    Job job = new Job(kernels, true);
+  private Kept prepare(Function<AlgorithmCommands, Command> make) {
+    Job job = new Job(kernels);
     try {
-      work.accept(job);
-      return new Kept(job, job.command());
+      return new Kept(job, make.apply(AlgorithmCommands.in(job, Job::lasting)));
     } catch (RuntimeException e) {
       job.close();
       throw e;
@@ -60,8 +65,12 @@ final class Repeats {
     requireNonNull(calls.remove(call)).ifPresent(kept -> kept.job.close());
   }
 
-  /** Forgets all, as a program that they may use is about to close. */
   void clear() {
-    List.copyOf(calls.keySet()).forEach(this::forget);
+    lock.lock();
+    try {
+      List.copyOf(calls.keySet()).forEach(this::forget);
+    } finally {
+      lock.unlock();
+    }
   }
 }

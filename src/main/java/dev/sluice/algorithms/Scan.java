@@ -5,7 +5,7 @@ import static dev.sluice.type.ElementType.UINT;
 import dev.sluice.DeviceBuffer;
 import dev.sluice.type.ElementType;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -90,10 +90,15 @@ final class Scan {
   }
 
   /**
-   * Runs a scan whose T starts with a uint that counts results, which a shipped file stores. It
-   * waits for their number, and gives it to a function for the file's OUTPUTS.
+   * The first half of a scan that counts its results.
+   *
+   * @param total gets their number
+   * @param store adds the second half, given the arguments for OUTPUTS
    */
-  <R> R select(List<String> files, Function<Long, R> allocate, Function<R, List<Object>> outputs) {
+  record Counted(DeviceBuffer<int[]> total, Consumer<List<Object>> store) {}
+
+  /** Starts a scan whose T starts with a uint that counts results, which a shipped file stores. */
+  Counted count(List<String> files) {
     Job.requireCountable(count);
     Tiling.Built built =
         build(
@@ -101,14 +106,9 @@ final class Scan {
                 .flatMap(List::stream)
                 .toArray(String[]::new));
     DeviceBuffer<?> ends = ends(built);
-
-    R result =
-        allocate.apply(
-            Integer.toUnsignedLong(
-                ends.as(UINT)
-                    .read((built.tiling().tiles(count) - 1) * combination.bytes() / 4, 1)[0]));
-    finish(built, ends, outputs.apply(result));
-    return result;
+    return new Counted(
+        ends.as(UINT).slice((built.tiling().tiles(count) - 1) * combination.bytes() / 4, 1),
+        outputs -> finish(built, ends, outputs));
   }
 
   private Tiling.Built build(String... files) {

@@ -86,7 +86,7 @@ record Snippet(
         name,
         1 + (int) before.chars().filter(character -> character == '\n').count(),
         1 + before.length() - start,
-        found.message().replace(Formula.WHOLE, ""),
+        found.message().replace(Formula.WHOLE, "").replace(Code.RENAMED, ""),
         text.substring(start).lines().findFirst().orElse(""),
         found.notes());
   }

@@ -343,7 +343,9 @@ final class Data {
         || !(get(name) instanceof DeviceBuffer<?> buffer)) {
       return Optional.empty();
     }
-    return ElementType.named(buffer.type().name() + shape.get(shape.size() - 1)).map(buffer::as);
+    return ElementType.named(
+            buffer.type().component().name() + buffer.type().width() * shape.get(shape.size() - 1))
+        .map(buffer::as);
   }
 
   private ElementType<?> typeOf(String name) {
@@ -390,8 +392,9 @@ final class Data {
     if (elements * type.bytes() > Integer.MAX_VALUE - 1024) {
       throw new WrongUsage("'" + name + "' is larger than the limit of 2 GiB for an .npy file");
     }
+    // Only a file of complex numbers gives vectors and a shape.
     new Npy(
-            type.component(),
+            shapes.containsKey(name) ? type : type.component(),
             shapes.getOrDefault(
                 name,
                 type.width() == 1 ? List.of(elements) : List.of(elements, (long) type.width())),

@@ -38,7 +38,9 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data, @Nullable Npy
           Map.entry("u8", "ulong"),
           Map.entry("f2", "half"),
           Map.entry("f4", "float"),
-          Map.entry("f8", "double"));
+          Map.entry("f8", "double"),
+          Map.entry("c8", "float2"),
+          Map.entry("c16", "double2"));
 
   Npy(ElementType<?> type, List<Long> shape, ByteBuffer data) {
     this(type, shape, data, null);
@@ -107,7 +109,7 @@ record Npy(ElementType<?> type, List<Long> shape, ByteBuffer data, @Nullable Npy
     return ElementType.named(
             TYPES.getOrDefault(descr.replaceFirst("^[<>|=]", "").replace("b1", "u1"), ""))
         .orElseThrow(
-            () -> new WrongUsage(file + " holds '" + descr + "', which is no OpenCL scalar type"));
+            () -> new WrongUsage(file + " holds '" + descr + "', which is no OpenCL type"));
   }
 
   static String code(ElementType<?> type) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * The numbers in each record of a structured .npy file, as a list such as {@code [('a', '<i2'),
@@ -47,7 +48,12 @@ record NpyRecords(List<Column> columns, int bytes) {
         return new NpyRecords(List.of(), Integer.parseUnsignedInt(code.substring(2)));
       }
       ElementType<?> type = Npy.type(file, code);
-      return new NpyRecords(List.of(new Column(0, type, code.startsWith(">"))), type.bytes());
+      ElementType<?> part = type.component();
+      return new NpyRecords(
+          IntStream.range(0, type.width())
+              .mapToObj(i -> new Column(i * part.bytes(), part, code.startsWith(">")))
+              .toList(),
+          type.bytes());
     }
     List<Column> columns = new ArrayList<>();
     int bytes = 0;

@@ -5,8 +5,9 @@ import java.util.List;
 
 /**
  * The clock cycles that a design of channel kernels takes as an ideal pipeline. It is a model, and
- * a lower bound for a board. Its {@code toString} is a report for people. Immutable. Only Sluice
- * implements it, and may add methods.
+ * a lower bound for Intel's compiler, whose rules it follows; another may need fewer cycles. Its
+ * {@code toString} is a report for people. Immutable. Only Sluice implements it, and may add
+ * methods.
  */
 public interface Cycles {
   /** One kernel, or one compute unit of it. */

@@ -1,6 +1,7 @@
 package dev.sluice.type;
 
 import dev.sluice.error.UsageException;
+import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayDeque;
@@ -9,6 +10,8 @@ import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lays out a record by OpenCL's rules for structs. */
 final class RecordLayout {
@@ -57,7 +60,7 @@ final class RecordLayout {
       ElementType<?> type = type(component);
       boolean packed =
           record.isAnnotationPresent(Struct.Packed.class)
-              || component.isAnnotationPresent(Struct.Packed.class);
+              || annotation(component, Struct.Packed.class) != null;
       int own = aligned(component, packed ? 1 : type.alignment());
       StructField field =
           new StructField(
@@ -113,7 +116,7 @@ final class RecordLayout {
 
   private static ElementType<?> type(RecordComponent component) {
     Class<?> leaf = leaf(component);
-    Struct.As as = component.getAnnotation(Struct.As.class);
+    Struct.As as = annotation(component, Struct.As.class);
     if (leaf.isRecord() && as == null) {
       return ElementType.of(leaf.asSubclass(Record.class));
     }
@@ -139,7 +142,7 @@ final class RecordLayout {
   }
 
   private static int length(RecordComponent component, ElementType<?> type) {
-    Struct.Length length = component.getAnnotation(Struct.Length.class);
+    Struct.Length length = annotation(component, Struct.Length.class);
     if (component.getType().isArray() != (length != null || type.width() > 1)) {
       throw mistake(
           component,
@@ -154,7 +157,7 @@ final class RecordLayout {
   }
 
   private static int aligned(AnnotatedElement part, int least) {
-    Struct.Aligned asked = part.getAnnotation(Struct.Aligned.class);
+    Struct.Aligned asked = annotation(part, Struct.Aligned.class);
     if (asked != null
         && (Integer.bitCount(asked.value()) != 1
             || asked.value() < 0
@@ -171,10 +174,24 @@ final class RecordLayout {
   }
 
   private static String attributes(AnnotatedElement part) {
-    return (part.isAnnotationPresent(Struct.Packed.class) ? " __attribute__((packed))" : "")
-        + (part.isAnnotationPresent(Struct.Aligned.class)
+    return (annotation(part, Struct.Packed.class) != null ? " __attribute__((packed))" : "")
+        + (annotation(part, Struct.Aligned.class) != null
             ? " __attribute__((aligned(" + aligned(part, 1) + ")))"
             : "");
+  }
+
+  /** Kotlin puts the annotations of a record's component on its field. */
+  private static <A extends Annotation> @Nullable A annotation(
+      AnnotatedElement part, Class<A> kind) {
+    A own = part.getAnnotation(kind);
+    if (own != null || !(part instanceof RecordComponent component)) {
+      return own;
+    }
+    return Stream.of(component.getDeclaringRecord().getDeclaredFields())
+        .filter(field -> field.getName().equals(component.getName()))
+        .findFirst()
+        .map(field -> field.getAnnotation(kind))
+        .orElse(null);
   }
 
   private static long roundUp(long value, int multiple) {

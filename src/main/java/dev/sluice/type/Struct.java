@@ -1,5 +1,6 @@
 package dev.sluice.type;
 
+import static java.lang.annotation.ElementType.FIELD;
 import static java.lang.annotation.ElementType.RECORD_COMPONENT;
 import static java.lang.annotation.ElementType.TYPE;
 
@@ -16,7 +17,7 @@ public final class Struct {
 
   /** Names a component's OpenCL type, such as {@code uint}, {@code half} or {@code float3}. */
   @Retention(RetentionPolicy.RUNTIME)
-  @Target(RECORD_COMPONENT)
+  @Target({RECORD_COMPONENT, FIELD})
   public @interface As {
     /** Returns the name of a scalar or vector type. */
     String value();
@@ -24,7 +25,7 @@ public final class Struct {
 
   /** Makes a component an array. One of several dimensions is given flat. */
   @Retention(RetentionPolicy.RUNTIME)
-  @Target(RECORD_COMPONENT)
+  @Target({RECORD_COMPONENT, FIELD})
   public @interface Length {
     /** Returns the number of elements, each of which may be a vector or a struct. */
     int value();
@@ -32,12 +33,12 @@ public final class Struct {
 
   /** Stands for {@code __attribute__((packed))} on a struct or on a field. */
   @Retention(RetentionPolicy.RUNTIME)
-  @Target({TYPE, RECORD_COMPONENT})
+  @Target({TYPE, RECORD_COMPONENT, FIELD})
   public @interface Packed {}
 
   /** Stands for {@code __attribute__((aligned(n)))} on a struct or on a field. */
   @Retention(RetentionPolicy.RUNTIME)
-  @Target({TYPE, RECORD_COMPONENT})
+  @Target({TYPE, RECORD_COMPONENT, FIELD})
   public @interface Aligned {
     /** Returns the alignment in bytes, which is a power of two. */
     int value();

@@ -1,4 +1,4 @@
 // Makes scan.cl, over flags, store the flagged elements one after another.
-#define OUTPUTS global OUT *out
+#define OUTPUTS ulong room, global OUT *out
 #define RESULT(before, after) ((after) != (before) ? (after) : 0)
-#define STORE(at, place) if (place) PUT(out, (place) - 1, ELEMENT(at))
+#define STORE(at, place) if ((place) && (place) <= room) PUT(out, (place) - 1, ELEMENT(at))

@@ -5,9 +5,11 @@ import static dev.sluice.type.ElementType.USHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.sluice.type.ElementType;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
 import java.nio.ShortBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -60,6 +62,18 @@ class NpyTest {
     assertThat(array.type()).isEqualTo(USHORT);
     assertThat(array.data().asShortBuffer())
         .isEqualTo(ShortBuffer.wrap(new short[] {1, 2, 3, 4, 5, 6}));
+  }
+
+  @Test
+  void complexNumbersArePairs(@TempDir Path folder) throws IOException {
+    String header = "{'descr': '>c8', 'fortran_order': False, 'shape': (1,), }\n";
+    Npy array = Npy.parse("a", file(1, header, 0x3F, 0x80, 0, 0, 0xC0, 0, 0, 0));
+    assertThat(array.type()).isEqualTo(ElementType.FLOAT2);
+    assertThat(array.data().asFloatBuffer()).isEqualTo(FloatBuffer.wrap(new float[] {1, -2}));
+    new Npy(ElementType.DOUBLE2, List.of(1L), ByteBuffer.allocate(16))
+        .write(folder.resolve("a.npy"));
+    assertThat(Files.readString(folder.resolve("a.npy"), StandardCharsets.ISO_8859_1))
+        .contains("'descr': '<c16'", "'shape': (1,)");
   }
 
   @Test

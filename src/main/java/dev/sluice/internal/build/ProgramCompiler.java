@@ -152,8 +152,15 @@ public final class ProgramCompiler {
         name, program, kernels, options, lowering, unit, new ChannelGraph(unit), warnings);
   }
 
-  /** Builds finished source, from the cache if it is there. */
+  /**
+   * Builds finished source, from the cache if it is there. A compiler thread calls the driver, so a
+   * virtual thread gives up its carrier meanwhile.
+   */
   public DeviceProgram compile(String source, String flags) {
+    return DeepStack.call(() -> compileHere(source, flags));
+  }
+
+  private DeviceProgram compileHere(String source, String flags) {
     String text = target.hasPtxAtomics() ? FloatAtomics.withAssembly(source) : source;
     String key = String.join("\n", context.device().fingerprint(), flags, text);
     // Oclgrind needs the source for its reports.

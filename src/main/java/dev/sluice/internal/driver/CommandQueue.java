@@ -60,13 +60,15 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     int call(@Nullable cl_event event);
   }
 
-  private final cl_command_queue id;
+  final cl_command_queue id;
   private final @Nullable UncheckedEvents unchecked;
   private final @Nullable BackgroundFlush flushes;
   private final boolean flushesForWaits;
 
-  /** Takes the events of kernel launches, see {@link #timing}. */
-  private @Nullable List<DeviceEvent> timed;
+  /** Takes the events of kernel launches, or of all commands; see {@link #timing}. */
+  private @Nullable Consumer<DeviceEvent> timed;
+
+  private boolean timesAll;
 
   CommandQueue(Context context, cl_command_queue id) {
     super(context);
@@ -82,7 +84,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
 
   /** {@code afterwards} runs once the command has ended, or at once if it has no event. */
   private void enqueue(String name, Link link, Runnable afterwards, Enqueue enqueue) {
-    List<DeviceEvent> kept = timed != null && name.equals(LAUNCH) ? timed : null;
+    Consumer<DeviceEvent> kept = timed != null && (timesAll || name.equals(LAUNCH)) ? timed : null;
     DeviceEvent event =
         link.signal != null
             ? link.signal
@@ -96,7 +98,7 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     event.source = context.noteSource;
     event.atRelease = afterwards;
     if (kept != null && ((link.signal == null && unchecked == null) || event.retain())) {
-      kept.add(event);
+      kept.accept(event);
     }
     if (unchecked != null && link.signal == null) {
       unchecked.add(event);
@@ -110,7 +112,13 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
    * other thread may use the queue.
    */
   public void timing(@Nullable List<DeviceEvent> events) {
+    timed = events == null ? null : events::add;
+    timesAll = false;
+  }
+
+  void timingAll(Consumer<DeviceEvent> events) {
     timed = events;
+    timesAll = true;
   }
 
   /** Runs an application's own calls on this queue, from the thread that the driver needs. */

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -42,6 +43,7 @@ public final class Context {
   private final Memories memories = new Memories(this);
   private final Map<Sampler, DeviceSampler> samplers = new ConcurrentHashMap<>();
   private final boolean adopted;
+  final AtomicLong builds = new AtomicLong();
 
   /** Stands for this context in {@link DriverNotes}, without keeping it reachable. */
   final Object noteSource = new Object();
@@ -168,6 +170,10 @@ public final class Context {
 
   public boolean isProfiling() {
     return profiling;
+  }
+
+  public long builds() {
+    return builds.get();
   }
 
   /** Returns the number of driver objects that are alive, events aside. */

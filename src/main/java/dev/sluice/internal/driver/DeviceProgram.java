@@ -107,6 +107,7 @@ public final class DeviceProgram extends Context.Handle {
             "the driver refuses the build options '" + options.strip() + "'\n" + log(), List.of());
       }
       Calls.check("clBuildProgram", code);
+      context.builds.incrementAndGet();
       return this;
     } catch (RuntimeException e) {
       close();

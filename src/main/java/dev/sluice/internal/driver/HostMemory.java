@@ -31,12 +31,17 @@ public final class HostMemory implements AutoCloseable {
     bytes = window(0, (int) Math.min(size, Integer.MAX_VALUE));
   }
 
-  long address() {
+  public long address() {
     return aligned;
   }
 
   ByteBuffer window(long offset, int length) {
     return new com.sun.jna.Pointer(aligned).getByteBuffer(offset, length);
+  }
+
+  /** Returns a view of bytes that the caller knows to be allocated. */
+  public static ByteBuffer at(long address, int length) {
+    return new com.sun.jna.Pointer(address).getByteBuffer(0, length);
   }
 
   void clear() {

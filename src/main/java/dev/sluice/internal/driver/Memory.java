@@ -155,6 +155,10 @@ public final class Memory extends Context.Handle implements KernelValue {
     hostAddress = HostMemory.addressOf(queue.map(this, 0, (int) Math.max(1, bytes), true, true));
   }
 
+  public long pinnedAddress() {
+    return hostAddress;
+  }
+
   /** Returns a new view of pinned memory, in the machine's byte order. */
   public ByteBuffer pinned(long offset, long length) {
     return new com.sun.jna.Pointer(hostAddress)

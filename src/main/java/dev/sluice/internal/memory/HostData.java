@@ -7,6 +7,7 @@ import dev.sluice.type.ElementType;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.Executor;
 
 /** Elements on the Java side of a transfer. Threads may copy disjoint windows at once. */
 public interface HostData {
@@ -57,8 +58,8 @@ public interface HostData {
   /** Throws if a part cannot be encoded, so that a write fails before it has changed anything. */
   default void validate() {}
 
-  /** Returns whether its memory may be that of an arena which only this thread can use. */
-  default boolean mayBeConfined() {
+  /** Returns whether its memory is that of an arena which none of these threads can use. */
+  default boolean isConfined(Executor others) {
     return false;
   }
 

@@ -2,6 +2,8 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.HostMemory;
+import dev.sluice.internal.driver.LargeMapping;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.type.ElementType;
@@ -10,6 +12,8 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
 
 /** Lends the bytes of buffers to the application's threads. Thread-safe. */
 public final class Mappings {
@@ -48,6 +52,43 @@ public final class Mappings {
                     : onCopy(region, writes, use));
   }
 
+  /**
+   * Lends a region as {@link #map} does, but by its address and at any size. The work must not keep
+   * the address.
+   */
+  public <T> T mapAddress(Region region, boolean writes, LongFunction<T> work) {
+    return order.inTurn(
+        "a mapping",
+        region.access(writes ? Access.Mode.READ_WRITE : Access.Mode.READ),
+        () -> context.whileOpen(() -> atAddress(region, writes, work)));
+  }
+
+  private <T> T atAddress(Region region, boolean writes, LongFunction<T> work) {
+    if (region.memory().isPinned()) {
+      return work.apply(region.memory().pinnedAddress() + region.offset());
+    }
+    if (context.device().sharesHostMemory() && region.bytes() > 0) {
+      List<T> result = new ArrayList<>(1);
+      context.withQueue(
+          queue ->
+              LargeMapping.lend(
+                  queue,
+                  region.memory(),
+                  region.offset(),
+                  region.bytes(),
+                  writes,
+                  address -> result.add(work.apply(address))));
+      return result.get(0);
+    }
+    try (HostMemory copy = new HostMemory(region.bytes())) {
+      return throughCopy(
+          region,
+          writes,
+          new NativeData(copy.address(), region.bytes(), 1),
+          () -> work.apply(copy.address()));
+    }
+  }
+
   private <T> T inPlace(Region region, boolean writes, Function<ByteBuffer, T> use) {
     List<T> result = new ArrayList<>(1);
     context.withQueue(
@@ -65,11 +106,15 @@ public final class Mappings {
 
   private <T> T onCopy(Region region, boolean writes, Function<ByteBuffer, T> use) {
     ByteBuffer copy = ByteBuffer.allocateDirect((int) region.bytes());
-    HostData data = NumberData.of(ElementType.CHAR, copy);
+    return throughCopy(
+        region, writes, NumberData.of(ElementType.CHAR, copy), () -> use.apply(copy));
+  }
+
+  private <T> T throughCopy(Region region, boolean writes, HostData data, Supplier<T> use) {
     Route route = region.direct(Access.Mode.READ);
     bulk.run(route, 1, false, data::decode);
     try {
-      return use.apply(copy);
+      return use.get();
     } finally {
       if (writes) {
         bulk.run(route, 1, true, data::encode);

@@ -11,6 +11,8 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** Numbers in a Java array or an NIO buffer, between its position and its limit. */
 public final class NumberData implements HostData {
@@ -91,8 +93,14 @@ public final class NumberData implements HostData {
   }
 
   @Override
-  public boolean mayBeConfined() {
-    return values.isDirect();
+  public boolean isConfined(Executor others) {
+    return bytes() > 0
+        && Confinement.holds(
+            values,
+            () ->
+                CompletableFuture.runAsync(() -> encode(0, ByteBuffer.allocate(grain())), others)
+                    .handle((done, refusal) -> refusal != null)
+                    .join());
   }
 
   @Override

@@ -81,7 +81,7 @@ public final class Pool {
           "out of device memory: "
               + bytes
               + " bytes are wanted, and "
-              + use(0)
+              + usedBytes()
               + " of "
               + context.device().globalMemoryBytes()
               + " are in use ("
@@ -91,9 +91,16 @@ public final class Pool {
     }
   }
 
-  private synchronized long use(long bytes) {
-    usedBytes += bytes;
+  public synchronized long usedBytes() {
     return usedBytes;
+  }
+
+  public synchronized long spareBytes() {
+    return spareBytes;
+  }
+
+  private synchronized void use(long bytes) {
+    usedBytes += bytes;
   }
 
   /** Takes back memory that no command uses any more. */

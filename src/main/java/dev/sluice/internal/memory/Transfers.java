@@ -7,7 +7,6 @@ import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -47,7 +46,7 @@ public final class Transfers {
   public void write(Region region, HostData data) {
     data.validate();
     requireOpen(region);
-    if (region.bytes() > SMALL_BYTES && !isConfined(data)) {
+    if (region.bytes() > SMALL_BYTES && !data.isConfined(order.threads())) {
       Route whole = region.route(Access.Mode.OVERWRITE);
       if (!order.isBusy(whole.access())) {
         inBulk("a write", whole, data);
@@ -82,7 +81,7 @@ public final class Transfers {
     requireOpen(region);
     Route route = region.route(Access.Mode.READ);
     boolean isBulk = region.bytes() > SMALL_BYTES || region.memory().isPinned();
-    if (isBulk && !isConfined(data)) {
+    if (isBulk && !data.isConfined(order.threads())) {
       inBulk("a read", route, data);
     } else if (region.memory().isPinned()) {
       order.inTurn(
@@ -111,16 +110,6 @@ public final class Transfers {
         order.whenEnded(task, copy::close);
       }
     }
-  }
-
-  /** Only a read on another thread tells whether that may use some memory. */
-  private boolean isConfined(HostData data) {
-    return data.mayBeConfined()
-        && data.bytes() > 0
-        && CompletableFuture.runAsync(
-                () -> data.encode(0, ByteBuffer.allocate(data.grain())), order.threads())
-            .handle((done, refusal) -> refusal != null)
-            .join();
   }
 
   /** Starts a read. The data is complete when the future is. */

@@ -1,5 +1,6 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.error.CancelledException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +17,7 @@ final class Ledger {
   final Blanks blanks = new Blanks();
   private long submitted;
   private int commands;
+  private long failed;
 
   /** There is a timeline under profiling. */
   Ledger(OrderLock lock, Failures failures, @Nullable Timeline timeline) {
@@ -55,6 +57,10 @@ final class Ledger {
     return commands;
   }
 
+  long failed() {
+    return failed;
+  }
+
   List<Task> unfinished() {
     return List.copyOf(unfinished);
   }
@@ -81,6 +87,7 @@ final class Ledger {
       }
       if (task.siblings == null) {
         failures.note(failure);
+        failed += Failures.root(failure) instanceof CancelledException ? 0 : 1;
       }
     } else if (task.queue == null && task.subtasks == null) {
       Hazards.succeed(task);

@@ -445,6 +445,10 @@ public final class Order {
     lock.locked(() -> queues.forget(key));
   }
 
+  public Census census() {
+    return lock.get(() -> Census.of(ledger, watcher));
+  }
+
   public List<Task> unfinished() {
     return lock.get(ledger::unfinished);
   }

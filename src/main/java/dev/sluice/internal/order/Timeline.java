@@ -82,6 +82,24 @@ public final class Timeline {
     return List.copyOf(spans);
   }
 
+  /**
+   * A queue runs one command at a time, but each span is put on the host's clock with an error of
+   * its own. So a span that seems to start too early moves behind the one before it.
+   */
+  private static List<Span> inQueueOrder(List<Span> spans) {
+    Map<Integer, Long> ends = new HashMap<>();
+    List<Span> placed = new ArrayList<>();
+    for (Span span : spans) {
+      Long before = span.track == 0 ? null : ends.get(span.track);
+      long shift = before == null ? 0 : Math.max(0, before + 1 - span.start);
+      ends.put(span.track, span.end + shift);
+      placed.add(
+          new Span(
+              span.id, span.name, span.track, span.start + shift, span.end + shift, span.after));
+    }
+    return placed;
+  }
+
   /** Work that the host drives overlaps, so each span gets the first track that is free. */
   private static List<Span> onHostTracks(List<Span> spans) {
     List<Long> busyUntil = new ArrayList<>();
@@ -91,7 +109,7 @@ public final class Timeline {
       if (track == 0) {
         int free =
             IntStream.range(0, busyUntil.size())
-                .filter(i -> busyUntil.get(i) <= span.start)
+                .filter(i -> busyUntil.get(i) < span.start)
                 .findFirst()
                 .orElse(busyUntil.size());
         if (free == busyUntil.size()) {
@@ -112,7 +130,7 @@ public final class Timeline {
    */
   public String asTrace() {
     Map<Long, Span> byId = new LinkedHashMap<>();
-    onHostTracks(spans()).forEach(span -> byId.put(span.id, span));
+    onHostTracks(inQueueOrder(spans())).forEach(span -> byId.put(span.id, span));
     long origin = byId.values().stream().mapToLong(Span::start).min().orElse(0);
     TraceEvents events = new TraceEvents();
     byId.values().stream()

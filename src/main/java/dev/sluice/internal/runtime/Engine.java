@@ -13,6 +13,7 @@ import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.order.Census;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
@@ -28,6 +29,7 @@ import dev.sluice.internal.runtime.pipe.NativePipes;
 import dev.sluice.internal.runtime.pipe.OpenPipes;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.schedule.Scheduler;
+import dev.sluice.type.Counters;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -105,6 +107,18 @@ public final class Engine {
         .device()
         .unsoundness()
         .ifPresent(why -> LOG.warn("{} can give wrong values: {}", context.device(), why));
+  }
+
+  public Counters counters() {
+    order.requireOpen();
+    Census census = order.census();
+    return new CounterValues(
+        pool.usedBytes(),
+        pool.spareBytes(),
+        census.waiting(),
+        census.running(),
+        context.builds(),
+        census.failed());
   }
 
   public Settings settings() {

@@ -407,8 +407,8 @@ public final class Preprocessor {
   }
 
   private Optional<SourceFile> search(Position at, String name, boolean nearFirst) {
-    if (name.equals("ihc_apint.h")) {
-      // Intel's own header also declares widths that Sluice refuses.
+    // Intel's own ihc_apint.h also declares widths that Sluice refuses.
+    if (name.equals("ihc_apint.h") || name.equals("sluice_random.h")) {
       return Optional.of(SourceFile.shipped(name));
     }
     try {

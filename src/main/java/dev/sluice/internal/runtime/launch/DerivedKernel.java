@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
 import java.util.Map;
@@ -28,7 +29,8 @@ final class DerivedKernel {
 
   private final Map<BiPredicate<Unit, Routine>, Boolean> answers = new ConcurrentHashMap<>();
 
-  /** This object's monitor guards it. */
+  private final Mutex building = new Mutex();
+
   private @Nullable DeviceKernel compiled;
 
   DerivedKernel(
@@ -66,16 +68,22 @@ final class DerivedKernel {
 
   /** Returns whether the form exists, and the kernel has a property, which is a constant. */
   boolean existsWith(BiPredicate<Unit, Routine> property) {
-    return answers.computeIfAbsent(
-        property,
-        key ->
-            source()
-                .filter(
-                    kernel -> DeepStack.call(() -> property.test(built.lowered().unit(), kernel)))
-                .isPresent());
+    Boolean known = answers.get(property);
+    if (known == null) {
+      known =
+          source()
+              .filter(kernel -> DeepStack.call(() -> property.test(built.lowered().unit(), kernel)))
+              .isPresent();
+      answers.put(property, known);
+    }
+    return known;
   }
 
-  synchronized Optional<DeviceKernel> compiled() {
+  Optional<DeviceKernel> compiled() {
+    return building.holding(this::compiledOnce);
+  }
+
+  private Optional<DeviceKernel> compiledOnce() {
     Optional<Routine> kernel = compiled == null ? source() : Optional.empty();
     if (kernel.isPresent()) {
       DeviceProgram program =

@@ -5,6 +5,7 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.QueueClock;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
@@ -13,6 +14,7 @@ import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -41,10 +43,28 @@ public final class HostWork {
     }
   }
 
+  /**
+   * Runs a task's work on this thread. A profile gets the time of its commands, without its builds
+   * and waits.
+   */
+  void run(Task task, Consumer<Scratch> work) {
+    run(
+        !context.isProfiling()
+            ? work
+            : scratch ->
+                task.measuredAs(
+                    Map.of(
+                        task.name(),
+                        QueueClock.time(scratch.queue(), () -> work.accept(scratch)))));
+  }
+
   /** Runs work on another thread, when its turn has come. */
   public Task submit(String name, List<Access> accesses, BiConsumer<Scratch, Task> work) {
     return order.submit(
-        new Task(name, accesses, (Work.OnHost) task -> run(scratch -> work.accept(scratch, task))));
+        new Task(
+            name,
+            accesses,
+            (Work.OnHost) task -> run(task, scratch -> work.accept(scratch, task))));
   }
 
   /** Submits a question, and waits for its answer. */

@@ -36,6 +36,7 @@ public final class Loops {
     Work.OnHost work =
         task ->
             hostWork.run(
+                task,
                 scratch ->
                     counted.accept(
                         new LoopRun(order, device, this::own, scratch, task).run(loop, accesses)));

@@ -196,8 +196,8 @@ public final class CycleCount implements Cycles {
         new StringJoiner("\n")
             .add("cycles = " + count)
             .add(
-                "This is a model of an ideal pipeline, and a lower bound: it has no latencies, and"
-                    + " no waits for memory.");
+                "This is a model of an ideal pipeline, with no latencies and no waits for memory."
+                    + " It is a lower bound for Intel's compiler, whose rules it follows.");
     if (!uncounted.isEmpty()) {
       text.add("Kernels without channels are not counted: " + String.join(", ", uncounted) + ".");
     }
