@@ -149,17 +149,21 @@
           <execution>
             <!-- The classes for JDK 22 and later. They compile against signatures, so every JDK builds the same jar. -->
             <id>java22</id>
+            <phase>compile</phase>
             <goals>
-              <goal>compile</goal>
+              <!-- A second `compile` would make its folder the project's artifact. -->
+              <goal>testCompile</goal>
             </goals>
             <configuration>
+              <skip>false</skip>
+              <useModulePath>false</useModulePath>
               <compileSourceRoots>
                 <root>${project.basedir}/src/main/java22</root>
                 <root>${project.basedir}/src/main/signatures</root>
               </compileSourceRoots>
-              <includes>
+              <testIncludes>
                 <include>dev/**/*.java</include>
-              </includes>
+              </testIncludes>
               <implicit>none</implicit>
               <outputDirectory>${project.build.outputDirectory}/META-INF/versions/22</outputDirectory>
             </configuration>
@@ -428,7 +432,6 @@
             <configuration>
               <excludePackageNames>dev.sluice.internal.*:dev.sluice.cli:dev.sluice.samples</excludePackageNames>
               <doclint>all,-missing</doclint>
-              <legacyMode>true</legacyMode>
               <detectOfflineLinks>false</detectOfflineLinks>
             </configuration>
             <executions>

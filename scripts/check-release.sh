@@ -26,8 +26,11 @@ for kind in sources javadoc; do
 done
 
 jar=${JAVA_HOME:+$JAVA_HOME/bin/}jar
+mkdir "$scratch/again"
+tar -C "$scratch/current" --exclude=target --exclude=.git -cf - . | tar -C "$scratch/again" -xmf -
+maven_in again -Prelease -Dmaven.test.skip verify
 for built in "$scratch"/current/target/sluice*.jar; do
-  [ "$("$jar" tvf "$built" | awk '{ print $2, $3, $4, $5, $7 }' | sort -u | wc -l)" = 1 ] || fail "$built is not reproducible: its entries have the times of the build"
+  cmp -s "$built" "$scratch/again/target/${built##*/}" || fail "two builds of ${built##*/} differ"
 done
 exported=$("$jar" -d -f "$scratch/current/target/sluice.jar" | sed -n 's/^exports //p' | tr '\n' ' ')
 [ "$exported" = "$(printf 'dev.sluice%s ' '' .algorithms .error .interop .junit .stream .type)" ] || fail "the module exports $exported"

@@ -14,6 +14,7 @@ import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Argument;
 import dev.sluice.internal.runtime.launch.BufferRules;
 import dev.sluice.type.ElementType;
+import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -222,6 +222,9 @@ public final class Report {
                     comparison.needs));
       }
     }
+    if (isWanted.test(ManyThreads.NAME)) {
+      ManyThreads.fork();
+    }
     LiveStreams.run(isWanted);
   }
 
