@@ -6,6 +6,7 @@ import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.NumberData;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.pipe.Packets;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.ElementType;
 import java.nio.Buffer;
@@ -218,10 +219,10 @@ public final class Pipe<A> implements AutoCloseable {
     return most;
   }
 
-  private A decoded(ByteBuffer bytes) {
-    A packets = HostData.newArray(type, bytes.remaining() / type.bytes());
-    HostData.of(type, packets).decode(0, bytes);
-    return packets;
+  private A decoded(Packets packets) {
+    A array = HostData.newArray(type, packets.bytes() / type.bytes());
+    packets.decodeInto(HostData.of(type, array));
+    return array;
   }
 
   private HostData part(A array, int index, int count) {
@@ -235,11 +236,10 @@ public final class Pipe<A> implements AutoCloseable {
     return NumberData.of(type, target);
   }
 
-  private int fill(HostData target, IntFunction<ByteBuffer> source) {
-    ByteBuffer bytes = reporting(() -> source.apply((int) (target.bytes() / type.bytes())));
-    int packets = bytes.remaining() / type.bytes();
-    target.decode(0, bytes);
-    return packets;
+  private int fill(HostData target, IntFunction<Packets> source) {
+    Packets packets = reporting(() -> source.apply((int) (target.bytes() / type.bytes())));
+    packets.decodeInto(target);
+    return (int) (packets.bytes() / type.bytes());
   }
 
   private int advance(Buffer target, int packets) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.pipe.PipeAccess;
-import java.nio.ByteBuffer;
+import dev.sluice.internal.runtime.pipe.Packets;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
@@ -20,9 +20,9 @@ final class PipePublisher<A> implements Flow.Publisher<A> {
   private final Order order;
   private final PipeAccess pipe;
   private final int most;
-  private final Function<ByteBuffer, A> decode;
+  private final Function<Packets, A> decode;
 
-  PipePublisher(Order order, PipeAccess pipe, int most, Function<ByteBuffer, A> decode) {
+  PipePublisher(Order order, PipeAccess pipe, int most, Function<Packets, A> decode) {
     this.order = order;
     this.pipe = pipe;
     this.most = most;
@@ -75,8 +75,8 @@ final class PipePublisher<A> implements Flow.Publisher<A> {
         if (isStopped()) {
           return null;
         }
-        ByteBuffer packets = pipe.next(most, () -> demand.get() > 0, this::isStopped);
-        return packets.hasRemaining() ? decode.apply(packets) : null;
+        Packets packets = pipe.next(most, () -> demand.get() > 0, this::isStopped);
+        return packets.bytes() > 0 ? decode.apply(packets) : null;
       } catch (RuntimeException e) {
         mistake = order.failures().forThisThread(e);
         return null;

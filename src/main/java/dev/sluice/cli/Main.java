@@ -29,7 +29,8 @@ import picocli.CommandLine.Option;
       DoctorCommand.class,
       SelfTestCommand.class,
       DemoCommand.class,
-      FlowCommand.class
+      FlowCommand.class,
+      LiveCommand.class
     })
 public final class Main {
   static final int FAULT = 1;

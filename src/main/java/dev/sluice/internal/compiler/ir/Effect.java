@@ -272,6 +272,10 @@ public sealed interface Effect {
           .value;
     }
 
+    public boolean polls() {
+      return moved != null;
+    }
+
     public Transfer withPieces(List<Piece> others) {
       return new Transfer(guard, port, others, moved, at);
     }

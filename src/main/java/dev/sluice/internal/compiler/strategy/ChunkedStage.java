@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.chunk.ChunkedLoop;
+import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
@@ -36,6 +37,7 @@ public final class ChunkedStage {
 
   /** Throws an {@link Obstacle} if no loop of the stage can be cut. */
   public ChunkedStage(NormalForm form, StagePasses passes) {
+    requireProgress(form);
     List<Obstacle> obstacles = new ArrayList<>();
     layout = passes.layout(form);
     loops = ChunkLayout.allOf(layout, obstacles);
@@ -45,6 +47,27 @@ public final class ChunkedStage {
           : obstacles.get(0);
     }
     planners = loops.stream().map(Planner::of).toList();
+  }
+
+  /** Only the serial form notices a stage that does nothing but poll. */
+  private static void requireProgress(NormalForm form) {
+    for (Effect.Transfer poll : form.all(Effect.Transfer.class)) {
+      if (poll.polls()
+          && (poll.port().writes()
+              || !form.all(Effect.Loop.class).stream()
+                  .filter(loop -> loop.all(Effect.Transfer.class).contains(poll))
+                  .allMatch(loop -> loop.body().stream().anyMatch(ChunkedStage::alwaysBlocks)))) {
+        throw new Obstacle(poll.at(), "it has a channel call that does not block");
+      }
+    }
+  }
+
+  private static boolean alwaysBlocks(Effect effect) {
+    return effect.guard().is(1)
+        && (effect instanceof Effect.Transfer call
+            ? !call.polls()
+            : effect instanceof Effect.Loop loop
+                && loop.body().stream().anyMatch(ChunkedStage::alwaysBlocks));
   }
 
   public StagePasses.Program stepper(StagePasses passes) {

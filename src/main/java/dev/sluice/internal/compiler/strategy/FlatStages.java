@@ -8,6 +8,8 @@ import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.facts.IdleUnits;
 import dev.sluice.internal.compiler.facts.index.Series;
+import dev.sluice.internal.compiler.ir.Shape;
+import dev.sluice.internal.compiler.facts.nest.FiniteMemory;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.facts.nest.Restart;
 import dev.sluice.internal.compiler.facts.nest.Streams;
@@ -38,6 +40,10 @@ final class FlatStages {
   /** A stage's end of a ring. */
   record End(Stage stage, Port port) {}
 
+  /** The endless stages of a live stream that are taken for long loops. */
+  final Set<Stage> streaming = new HashSet<>();
+
+  private final Tuning tuning;
   private final StageForms source;
   private final Request request;
   private final Network network;
@@ -45,7 +51,8 @@ final class FlatStages {
   private final Map<Integer, Stage> stages = new HashMap<>();
   private final Map<Stage, Optional<FlatLoop>> loops = new HashMap<>();
 
-  FlatStages(StageForms source, Request request, Network network, Map<Stage, NormalForm> forms) {
+  FlatStages(StageForms source, Tuning tuning, Request request, Network network, Map<Stage, NormalForm> forms) {
+    this.tuning = tuning;
     this.source = source;
     this.request = request;
     this.network = network;
@@ -128,7 +135,26 @@ final class FlatStages {
             .isPresent();
   }
 
+  /** Its state then lies in its rings, from which no other kernel may take elements. */
+  private boolean canStream(Stage stage, NormalForm form) {
+    return request.ends() != Request.HostEnds.NONE
+        && !tuning.prefersOneCommand(request)
+        && !request.closed()
+        && !network.isAnswered(stage)
+        && stage.shape().equals(Shape.SINGLE)
+        && form.ports().stream()
+            .allMatch(port -> network.ends(ring(stage, port), port.writes()).size() == 1)
+        && Restart.endlessLoop(form)
+            .filter(loop -> FiniteMemory.of(loop).orElse(Long.MAX_VALUE) < tuning.endlessSteps() / 4)
+            .isPresent();
+  }
+
   private FlatLoop flatten(Stage stage, NormalForm form) {
+    if (canStream(stage, form)) {
+      streaming.add(stage);
+      return new FlatLoop(
+          form, stage.inputs(), Streams.UNKNOWN, loop -> OptionalLong.of(tuning.endlessSteps()));
+    }
     Position at = form.kernel().at();
     Optional<Effect.Loop> life = Restart.endlessLoop(form);
     boolean keepsState = life.filter(IdleUnits::keepsState).isPresent();

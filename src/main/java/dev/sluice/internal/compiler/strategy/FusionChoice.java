@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.Member;
+import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -76,7 +77,7 @@ final class FusionChoice {
     hasGates = !gates.gates().isEmpty();
     meeting = gates.meeting();
     overlaps = gates.sharers().isEmpty() ? request.sharing().overlaps() : Set.of();
-    analysis = new FlatStages(source, request, network, candidates);
+    analysis = new FlatStages(source, tuning, request, network, candidates);
     obstacles = analysis.obstacles;
     candidates
         .keySet()
@@ -106,6 +107,8 @@ final class FusionChoice {
         .filter(
             other ->
                 flats.containsKey(other.stage())
+                    && !analysis.streaming.contains(stage)
+                    && !analysis.streaming.contains(other.stage())
                     && flat(other.stage()).traffic.containsKey(other.port())
                     && flat(other.stage()).moved(other.port()) == flat(stage).moved(port));
   }
@@ -156,7 +159,7 @@ final class FusionChoice {
       return false;
     }
     List<Stage> drivers = flats.keySet().stream().filter(stage -> !fused.contains(stage)).toList();
-    List<Stage> endless = drivers.stream().filter(this::isEndless).toList();
+    List<Stage> endless = drivers.stream().filter(stage -> isEndless(stage) && !analysis.streaming.contains(stage)).toList();
     endless.forEach(stage -> giveUp(stage, "it never ends, and cannot be fused into its readers"));
     Set<Stage> computed = new HashSet<>();
     for (Stage driver : endless.isEmpty() ? drivers : List.<Stage>of()) {
@@ -267,9 +270,13 @@ final class FusionChoice {
             .map(Stage::kernel)
             .distinct()
             .collect(Collectors.joining(" + "));
+    List<Sweep> sweeps = loops.stream().map(fusion -> source.passes.spread(fusion.loop)).toList();
+    boolean streams = analysis.streaming.contains(driver);
+    if (streams && (sweeps.size() > 1 || !sweeps.get(0).isUniform(tuning.endlessSteps()))) {
+      throw new Obstacle(at, "it never ends, and its iterations are not all alike");
+    }
     return new Placement.Swept(
-        loops.stream()
-            .map(fusion -> source.passes.spread(fusion.loop))
+        sweeps.stream()
             .map(
                 sweep ->
                     new Placement.Part(sweep, source.passes.program(sweep.kernels(), loop.form)))
@@ -278,7 +285,7 @@ final class FusionChoice {
             + (stages.size() == 1 ? "" : ", and " + names + " are fused into one kernel")
             + (loops.size() == 1
                 ? ""
-                : ", after " + (loops.size() - 1) + " that compute what it keeps"));
+                : ", after " + (loops.size() - 1) + " that compute what it keeps"), streams);
   }
 
   private Member member(Stage driver, Set<Stage> stages) {

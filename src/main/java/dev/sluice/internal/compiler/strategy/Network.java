@@ -30,6 +30,9 @@ final class Network {
   /** Why each such stage is serial. */
   final Map<Integer, String> serial = new HashMap<>();
 
+  /** The stages that poll only the host. They can run in chunks while it sends nothing. */
+  final Set<Integer> hostPollers = new HashSet<>();
+
   final Set<Integer> exact = new HashSet<>();
   final Map<Integer, Integer> partitions = new HashMap<>();
 
@@ -94,13 +97,16 @@ final class Network {
     }
     for (Stage stage : request.stages()) {
       if (channels.polls(stage.kernel()) && !settled.contains(stage.number())) {
-        serial.put(stage.number(), "it has a channel call that does not block");
         // Answers from the host depend on its timing, and no depth makes them certain.
-        Set<Integer> own =
+        boolean ofHost =
             channels.calls(stage.kernel()).stream()
-                    .allMatch(call -> call.blocking() || channels.pollsHost(call))
-                ? Set.of()
-                : ringsOf(stage.number());
+                .allMatch(call -> call.blocking() || channels.pollsHost(call));
+        if (ofHost && stage.shape().equals(Shape.SINGLE)) {
+          hostPollers.add(stage.number());
+        } else {
+          serial.put(stage.number(), "it has a channel call that does not block");
+        }
+        Set<Integer> own = ofHost ? Set.of() : ringsOf(stage.number());
         hold(
             own.stream().flatMap(this::endsOf).collect(Collectors.toSet()),
             own::contains,

@@ -46,8 +46,15 @@ public record Placement(
   /** It runs in chunks where its loops allow. See {@link ChunkedStage#weights}. */
   public record Chunked(ChunkedStage stage, List<Long> weights, String reason) implements Form {}
 
-  /** It is a kernel whose steps run side by side, with the stages that are fused into it. */
-  public record Swept(List<Part> parts, String reason) implements Form {
+  /** It is a kernel whose steps run side by side, with the stages that are fused into it.
+   *
+   * @param isEndless whether its steps stand for a loop that never ends, and so are run over and over
+   */
+  public record Swept(List<Part> parts, String reason, boolean isEndless) implements Form {
+    Swept(List<Part> parts, String reason) {
+      this(parts, reason, false);
+    }
+
     /** Returns whether it has rings that only a chain can provide. */
     boolean needsChain() {
       Sweep sweep = main().sweep();

@@ -12,8 +12,6 @@ import java.util.Set;
  * @param filled the rings that hold elements
  * @param waiting the elements in each ring that the stages poll, and whose writer is not launched.
  *     Such rings do not count for {@code closed}
- * @param prompt whether the stages lie between small host ends, so that each block must pass them
- *     all in one command
  */
 public record Request(
     List<Stage> stages,
@@ -22,9 +20,17 @@ public record Request(
     Set<Integer> filled,
     Map<Integer, Long> waiting,
     Sharing sharing,
-    boolean prompt) {
+    HostEnds ends) {
+  /** Whether the host both writes to the stages and reads from them, and through what ends. */
+  public enum HostEnds {
+    NONE,
+    /** The time of one block counts, so it should pass all stages in one command. */
+    SMALL,
+    LARGE
+  }
+
   Request with(boolean isClosed, Sharing shared) {
-    return new Request(stages, together, isClosed, filled, waiting, shared, prompt);
+    return new Request(stages, together, isClosed, filled, waiting, shared, ends);
   }
 
   public Stage stage(int number) {

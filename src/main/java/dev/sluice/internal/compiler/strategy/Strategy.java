@@ -298,17 +298,18 @@ public final class Strategy {
           .ifPresentOrElse(
               form -> forms.put(stage.number(), form), () -> loops.put(stage, launched(stage)));
     }
+    Map<Stage, NormalForm> open = new LinkedHashMap<>(loops);
+    open.keySet().removeIf(stage -> network.hostPollers.contains(stage.number()));
     FusionChoice fusion =
         new FusionChoice(
             source,
             tuning,
             request,
             network,
-            loops,
+            new LinkedHashMap<>(open),
             gates,
             mayChain && request.sharing().stages().isEmpty());
     forms.putAll(fusion.forms);
-    Map<Stage, NormalForm> open = new LinkedHashMap<>(loops);
     open.keySet()
         .removeIf(
             stage ->
@@ -343,7 +344,7 @@ public final class Strategy {
                             stage,
                             () ->
                                 Optional.of(
-                                    request.prompt() && !tuning.isEager()
+                                    tuning.prefersOneCommand(request)
                                         ? new Placement.Serial(
                                             "the host's ends are too small for chunks")
                                         : chunked(

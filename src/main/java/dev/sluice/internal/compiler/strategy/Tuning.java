@@ -44,6 +44,16 @@ public record Tuning(DeviceModel device, boolean isEager) {
         : device.runsOnHost() ? Math.max(64, LEAST_CPU_WORK / Math.max(16, cost)) : LEAST_GPU_TICKS;
   }
 
+  /** Returns the iterations for which the fused loop of an endless stage is made. */
+  long endlessSteps() {
+    return isEager ? 1 << 10 : 1 << 28;
+  }
+
+  /** Returns whether stages between the host's ends should take turns in one work-item. */
+  boolean prefersOneCommand(Request request) {
+    return request.ends() == Request.HostEnds.SMALL && !isEager;
+  }
+
   /** Returns the rows of a nest that keep the device busy enough, one for each work-item. */
   long fewestRows() {
     return isEager ? 16 : device.units() * (device.runsOnHost() ? 8L : 64L);

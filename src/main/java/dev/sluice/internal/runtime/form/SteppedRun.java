@@ -179,6 +179,11 @@ public final class SteppedRun implements Runner {
     if (waits != Suspension.FUEL && waits != Suspension.START) {
       return false;
     }
+    if (hotLoop() >= 0 && layout.polled.stream().anyMatch(port -> ports.available(port) > 0)) {
+      // Chunks take each poll for a failure, so the stepper goes on until it has the commands.
+      backOff = Math.min(MOST_GRACE, 2 * backOff + 1);
+      grace = backOff;
+    }
     int loop = hotLoop();
     batch = null;
     fuel = round.fuel();

@@ -41,6 +41,9 @@ public final class SweepRun implements Sweeping {
 
   private boolean lends;
 
+  /** Whether it stands for an endless loop, whose steps are all alike away from its ends. */
+  private final boolean isEndless;
+
   /** How far that ring had been read when nothing else could run. */
   private long lastRead = -1;
 
@@ -59,7 +62,9 @@ public final class SweepRun implements Sweeping {
       List<Ring> ends,
       Map<Integer, List<KernelValue>> arguments,
       List<KernelValue> lendable,
-      List<Activity> activities) {
+      List<Activity> activities,
+ boolean isEndless) {
+    this.isEndless = isEndless;
     this.launch = launch;
     this.processor = processor;
     this.kernel = kernel;
@@ -157,6 +162,7 @@ public final class SweepRun implements Sweeping {
           .widen(lentRing(), sweep.rings().get(0).moved(sweep.end()), 1, processor);
     }
     long most = lends ? sweep.end() : Math.min(sweep.end(), done + launch.largestBatch);
+    most = isEndless ? Math.min(most, done + sweep.steps() / 4) : most;
     next = new Interval(done, most).last(to -> blocking(to) == null);
     Sweep.Ring limit = next < most ? blocking(next + 1) : null;
     boolean small =
@@ -204,7 +210,7 @@ public final class SweepRun implements Sweeping {
             ring.advance(use.port().writes(), moved, processor);
           }
         });
-    done = next;
+    done = isEndless && next >= sweep.steps() / 2 ? next - sweep.steps() / 4 : next;
     return false;
   }
 

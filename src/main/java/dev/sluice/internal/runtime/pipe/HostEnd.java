@@ -134,24 +134,19 @@ public final class HostEnd {
   }
 
   ByteBuffer peek(long most) {
-    return locked(() -> queue.peek(most));
+    return locked(() -> queue.peek(most)).joined();
   }
 
-  ByteBuffer take(long most) {
+  public Packets take(long most) {
     return locked(
         () -> {
-          ByteBuffer taken = queue.take(most);
-          if (taken.hasRemaining()) {
+          Packets taken = queue.take(most);
+          if (taken.bytes() > 0) {
             changed.signalAll();
             wakeIfBackedUp();
           }
           return taken;
         });
-  }
-
-  /** Fills a buffer with the first packets, which must be there. */
-  public void takeInto(ByteBuffer target) {
-    change(() -> queue.takeInto(target));
   }
 
   private void wakeIfBackedUp() {
@@ -233,7 +228,7 @@ public final class HostEnd {
   /**
    * Waits for so many packets, or for the end of the stream. If the wait fails, the packets stay.
    */
-  ByteBuffer read(long wanted, Deadline deadline) {
+  Packets read(long wanted, Deadline deadline) {
     return locked(
         () -> {
           try {
@@ -253,7 +248,7 @@ public final class HostEnd {
   }
 
   /** Takes the packets that are there. A failure comes only after all of them. */
-  ByteBuffer poll(long most) {
+  Packets poll(long most) {
     return locked(
         () -> {
           if (count() == 0 && isOver()) {

@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.pipe;
 
-import dev.sluice.internal.runtime.launch.Scratch;
+import java.util.ArrayList;
+import java.util.List;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
@@ -27,45 +28,27 @@ final class PacketQueue {
     packets.addAndGet(bytes.remaining() / packetBytes);
   }
 
-  /** Returns the first packets. They are copied only if they lie in several pieces. */
-  ByteBuffer peek(long most) {
-    long bytes = Math.min(most, count()) * packetBytes;
-    ByteBuffer first = pieces.peek();
-    if (first != null && bytes <= first.remaining()) {
-      return first.slice(first.position(), (int) bytes).order(ByteOrder.nativeOrder());
-    }
-    return copyInto(Scratch.bytes(bytes)).flip();
-  }
-
-  ByteBuffer take(long most) {
-    ByteBuffer result = peek(most);
-    drop(result.remaining());
-    return result;
-  }
-
-  void takeInto(ByteBuffer target) {
-    int bytes = target.remaining();
-    copyInto(target);
-    drop(bytes);
-  }
-
-  private ByteBuffer copyInto(ByteBuffer target) {
-    for (Iterator<ByteBuffer> rest = pieces.iterator(); target.hasRemaining(); ) {
+  Packets peek(long most) {
+    List<ByteBuffer> found = new ArrayList<>();
+    long left = Math.min(most, count()) * packetBytes;
+    for (Iterator<ByteBuffer> rest = pieces.iterator(); left > 0; ) {
       ByteBuffer piece = rest.next();
-      target.put(piece.slice(piece.position(), Math.min(piece.remaining(), target.remaining())));
+      int bytes = (int) Math.min(left, piece.remaining());
+      found.add(piece.slice(piece.position(), bytes).order(ByteOrder.nativeOrder()));
+      left -= bytes;
     }
-    return target;
+    return new Packets(found);
   }
 
-  private void drop(int bytes) {
-    for (int left = bytes; left > 0; ) {
+  Packets take(long most) {
+    Packets taken = peek(most);
+    for (ByteBuffer part : taken.pieces()) {
       ByteBuffer piece = pieces.element();
-      int step = Math.min(left, piece.remaining());
-      left -= step;
-      if (!piece.position(piece.position() + step).hasRemaining()) {
+      if (!piece.position(piece.position() + part.remaining()).hasRemaining()) {
         pieces.remove();
       }
     }
-    packets.addAndGet(-bytes / packetBytes);
+    packets.addAndGet(-taken.bytes() / packetBytes);
+    return taken;
   }
 }

@@ -102,12 +102,12 @@ public final class PipeAccess {
             }));
   }
 
-  public ByteBuffer read(int most, Deadline deadline) {
+  public Packets read(int most, Deadline deadline) {
     return take(most, deadline, () -> host.read(most, deadline));
   }
 
   /** Takes the packets that are there. */
-  public ByteBuffer poll(int most) {
+  public Packets poll(int most) {
     return take(most, order.deadline(), () -> host.poll(most));
   }
 
@@ -115,13 +115,13 @@ public final class PipeAccess {
    * Waits for packets that are wanted, and takes them. It gives none at the end, and once it is
    * stopped. Both conditions change only through {@link #change}.
    */
-  public ByteBuffer next(int most, BooleanSupplier isWanted, BooleanSupplier isStopped) {
+  public Packets next(int most, BooleanSupplier isWanted, BooleanSupplier isStopped) {
     BooleanSupplier isOver = () -> isStopped.getAsBoolean() || host.isOver();
     host.when(() -> isOver.getAsBoolean() || !pipe.isUnused() || host.hasEnded(), () -> true);
     if (!pipe.isStream()) {
       return host.when(
               () -> isOver.getAsBoolean() || isWanted.getAsBoolean(), isStopped::getAsBoolean)
-          ? Scratch.bytes(0)
+          ? Packets.NONE
           : read(most, Deadline.after(Deadline.NEVER));
     }
     pipe.becomeOutput();
@@ -132,7 +132,7 @@ public final class PipeAccess {
                 || pipe.isClosed(),
         () -> {
           pipe.requireOpen();
-          return isStopped.getAsBoolean() ? Scratch.bytes(0) : host.poll(most);
+          return isStopped.getAsBoolean() ? Packets.NONE : host.poll(most);
         });
   }
 
@@ -141,7 +141,7 @@ public final class PipeAccess {
     host.change(change);
   }
 
-  private ByteBuffer take(int most, Deadline deadline, Supplier<ByteBuffer> fromStream) {
+  private Packets take(int most, Deadline deadline, Supplier<Packets> fromStream) {
     synchronized (pipe) {
       if (!pipe.isOnDevice() && pipe.isUnused()) {
         return host.take(most);
@@ -155,7 +155,7 @@ public final class PipeAccess {
               Access.whole(pipe.resource(), Access.Mode.HOLD),
               Access.whole(pipe.resource(), Access.Mode.TURN)),
           deadline,
-          scratch -> popOrEmpty(scratch, most));
+          scratch -> new Packets(List.of(popOrEmpty(scratch, most))));
     }
     pipe.becomeOutput();
     return fromStream.get();

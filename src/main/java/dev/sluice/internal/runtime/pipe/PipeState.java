@@ -202,7 +202,7 @@ public final class PipeState implements Argument.Pipe {
     }
     host.change(() -> form = wanted);
     if (wanted == Form.RING || wanted == Form.NATIVE) {
-      ByteBuffer early = host.take(capacity);
+      ByteBuffer early = host.take(capacity).joined();
       hostWork.submit(
           "the start of a pipe",
           accesses(Access.Mode.OVERWRITE),
@@ -330,7 +330,7 @@ public final class PipeState implements Argument.Pipe {
 
   /** Copies the packets of an OpenCL 2.0 pipe, and returns what puts them back. */
   public Runnable saved() {
-    ByteBuffer packets = access.read(capacity, order.deadline());
+    ByteBuffer packets = access.read(capacity, order.deadline()).joined();
     Runnable restore =
         () -> {
           if (isOnDevice()) {

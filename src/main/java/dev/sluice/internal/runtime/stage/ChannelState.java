@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.runtime.form.Processors;
 import dev.sluice.internal.runtime.form.StageMemory;
 import dev.sluice.internal.runtime.form.SteppedRun;
@@ -221,15 +222,17 @@ public final class ChannelState {
     return polled;
   }
 
-  /** Returns whether the host writes to some connected stages and reads them, in small blocks. */
-  boolean hasSmallHostEnds(int component) {
+  Request.HostEnds hostEnds(int component) {
     Set<Ring> connected = rings(component(component));
-    return limitBetweenHostEnds(connected) < Long.MAX_VALUE
-        && connected.stream()
+    if (limitBetweenHostEnds(connected) == Long.MAX_VALUE) {
+      return Request.HostEnds.NONE;
+    }
+    return connected.stream()
             .allMatch(
                 ring ->
-                    ring.pipe == null
-                        || ring.pipe.capacity() * ring.elementBytes < SMALL_END_BYTES);
+                    ring.pipe == null || ring.pipe.capacity() * ring.elementBytes < SMALL_END_BYTES)
+        ? Request.HostEnds.SMALL
+        : Request.HostEnds.LARGE;
   }
 
   /** A reader that stalls must soon hold back the writer, so their ends' sizes bound the rings. */

@@ -73,7 +73,7 @@ public final class Starts {
       boolean closed,
       Set<Integer> filled,
       Map<Integer, Long> waiting,
-      boolean prompt) {
+      Request.HostEnds ends) {
     List<StageInstance> members = state.component(component);
     Map<StageInstance, Launch> launched = new HashMap<>();
     members.forEach(
@@ -116,7 +116,7 @@ public final class Starts {
         filled,
         waiting,
         sharing,
-        prompt);
+        ends);
   }
 
   /** Describes launches that start together on empty channels. Any thread may call it. */
@@ -134,7 +134,7 @@ public final class Starts {
         closure.isClosed(),
         Set.of(),
         Map.of(),
-        false);
+        Request.HostEnds.NONE);
   }
 
   /**
@@ -183,7 +183,7 @@ public final class Starts {
             together && requireNonNull(group).closure().isClosedBut(waiting.keySet()),
             filled,
             waiting,
-            state.hasSmallHostEnds(component));
+            state.hostEnds(component));
     CompletableFuture<Placer.Ready> ready = placer.ready(request);
     if (!ready.isDone()) {
       ready.whenComplete((result, failure) -> wake.run());
@@ -258,9 +258,9 @@ public final class Starts {
         .forEach(number -> arguments.put(number, arguments(state.stages.get(number))));
     for (Stage described : request.stages()) {
       StageInstance stage = state.stages.get(described.number());
-      stage.isPrompt = request.prompt();
+      stage.isPrompt = request.ends() == Request.HostEnds.SMALL;
       stage.partition =
-          request.prompt()
+          stage.isPrompt
               ? request.stages().get(0).number()
               : placement.partitions().getOrDefault(stage.number, stage.number);
       Placement.Form form = placement.forms().get(stage.number);
@@ -312,7 +312,8 @@ public final class Starts {
                     .toList(),
                 arguments,
                 stage.sharesBuffer ? List.of() : values,
-                members.stream().map(member -> member.activity).toList());
+                members.stream().map(member -> member.activity).toList(),
+ swept.isEndless());
         members.forEach(member -> member.sweeps.add(run));
       }
     }

@@ -181,8 +181,7 @@ class StagePassesTest {
                     true,
                     filled,
                     Map.of(),
-                    Sharing.NONE,
-                    false));
+                    Sharing.NONE, Request.HostEnds.NONE));
     fusedAway +=
         (int) placement.forms().values().stream().filter(Placement.Fused.class::isInstance).count();
     new Trial(stages.get(0), start, expected, true)

@@ -34,7 +34,10 @@ public final class ChunkedLoop {
 
   public final List<Integer> tickPoints;
 
-  /** The ports that it uses, and those of them whose counts depend on data. */
+  /**
+   * The ports that it uses, and those of them whose counts depend on data. Its polls do not count,
+   * as chunks run only while those find nothing.
+   */
   public final List<Port> ports;
 
   public final List<Port> scannedPorts;
@@ -70,7 +73,7 @@ public final class ChunkedLoop {
                             .allMatch(control::isInUnplannedLoop))
                 .map(points::number)
                 .toList();
-    List<Effect.Transfer> transfers = loop.all(Effect.Transfer.class);
+    List<Effect.Transfer> transfers = loop.all(Effect.Transfer.class).stream().filter(call -> !call.polls()).toList();
     ports = transfers.stream().map(Effect.Transfer::port).distinct().toList();
     List<Effect.Transfer> unplanned =
         transfers.stream().filter(transfer -> !control.isPlanned(transfer)).toList();

@@ -132,6 +132,9 @@ public final class ChunkRun extends Resumption {
 
   @Override
   void transfer(Effect.Transfer transfer, int point) {
+    if (transfer.polls()) {
+      return;
+    }
     RingEnd ring = requireNonNull(rings.get(transfer.port()));
     Value moved = ring.moved.getAndAdd(1);
     if (staged.containsKey(ring.port)) {

@@ -105,6 +105,7 @@ public final class Planner extends Resumption {
       if (effect instanceof Effect.Loop loop && !facts.control.isInUnplannedLoop(loop)) {
         kept.add(loop.withBody(controlOf(facts, loop.body())).withGuard(guard));
       } else if (effect instanceof Effect.Transfer transfer
+          && !transfer.polls()
           && !facts.scannedPorts.contains(transfer.port())) {
         kept.add(transfer.withPieces(List.of()).withGuard(guard));
       } else if (effect instanceof Effect.Store store && facts.stores.planned.contains(store)) {

@@ -30,6 +30,10 @@ public final class StageLayout {
   public final NormalForm form;
 
   public final List<Port> ports;
+
+  /** The numbers of the ports that it polls. */
+  public final List<Integer> polled;
+
   public final ResumePoints points;
   public final Map<Storage, Window> windows;
   public final Frame state = new Frame();
@@ -52,6 +56,11 @@ public final class StageLayout {
   public StageLayout(NormalForm form) {
     this.form = form;
     ports = form.ports();
+    polled =
+        form.all(Effect.Transfer.class).stream()
+            .filter(Effect.Transfer::polls)
+            .map(poll -> ports.indexOf(poll.port()))
+            .toList();
     borrowers =
         IntStream.range(0, ports.size())
             .filter(port -> !ports.get(port).writes())
@@ -102,7 +111,7 @@ public final class StageLayout {
         loop.body().stream()
             .filter(Effect.Transfer.class::isInstance)
             .map(Effect.Transfer.class::cast)
-            .filter(transfer -> uses.getOrDefault(transfer.port(), 0L) == 1)
+            .filter(transfer -> !transfer.polls() && uses.getOrDefault(transfer.port(), 0L) == 1)
             .toList();
     for (Effect.Transfer write : alone) {
       alone.stream()
@@ -128,6 +137,7 @@ public final class StageLayout {
     Map<Integer, Position> found = new LinkedHashMap<>();
     (effect instanceof Effect.Loop loop
             ? loop.body().stream()
+                .filter(own -> !(own instanceof Effect.Transfer call && call.polls()))
                 .takeWhile(
                     first ->
                         first.guard().is(1)

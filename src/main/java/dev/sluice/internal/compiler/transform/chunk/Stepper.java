@@ -126,11 +126,20 @@ public final class Stepper extends Resumption {
   void transfer(Effect.Transfer transfer, int point) {
     RingEnd ring = requireNonNull(rings.get(transfer.port()));
     Value moved = ring.moved.get();
-    stop(
-        moved.equalTo(requireNonNull(limits.get(transfer.port()))),
-        point,
-        transfer.port().writes() ? Suspension.FULL : Suspension.EMPTY);
-    ring.move(this, transfer, moved);
-    ring.moved.set(moved.plus(1));
+    Value isBlocked = moved.equalTo(requireNonNull(limits.get(transfer.port())));
+    Runnable move =
+        () -> {
+          ring.move(this, transfer, moved);
+          ring.moved.set(moved.plus(1));
+        };
+    Value succeeded = transfer.moved();
+    if (succeeded == null) {
+      stop(isBlocked, point, transfer.port().writes() ? Suspension.FULL : Suspension.EMPTY);
+      move.run();
+    } else {
+      out.when(isBlocked.not(), move);
+      // Where the guard fails, both counts are zeros.
+      bind(succeeded, ring.moved.get().equalTo(moved).not().as(succeeded.type));
+    }
   }
 }

@@ -120,6 +120,17 @@ public record Sweep(
     return steps + kernels.size() - 1;
   }
 
+  /** Returns whether it is just so many steps, of which the middle half all run the same code. */
+  public boolean isUniform(long count) {
+    return steps == count
+        && end() == steps
+        && phase >= steps
+        && partialBytes == 0
+        && steady.least() <= steps / 4
+        && steady.most() >= steps - steps / 4
+        && rings.stream().allMatch(ring -> ring.movesAlong && ring.history <= ring.moved(steps / 4));
+  }
+
   /** Returns the step before which a launch from some step on must end. */
   public long endOfPhase(long step) {
     return step >= steps || step / phase == (steps - 1) / phase
