@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.pipe.PipeAccess;
 import dev.sluice.internal.runtime.pipe.Packets;
+import dev.sluice.internal.runtime.pipe.PipeAccess;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;

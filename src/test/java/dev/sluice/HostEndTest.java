@@ -1,7 +1,7 @@
 package dev.sluice;
 
-import static dev.sluice.type.ElementType.INT3;
 import static dev.sluice.type.ElementType.INT;
+import static dev.sluice.type.ElementType.INT3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

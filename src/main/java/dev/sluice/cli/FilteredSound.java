@@ -11,7 +11,9 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import javax.sound.sampled.AudioInputStream;
 
-/** The bytes of a sound after a {@link LiveFilter}, which gets each block as soon as it is there. */
+/**
+ * The bytes of a sound after a {@link LiveFilter}, which gets each block as soon as it is there.
+ */
 final class FilteredSound extends InputStream {
   private static final int MOST_MICROS = 1_000_000;
 
@@ -30,7 +32,10 @@ final class FilteredSound extends InputStream {
 
   /** {@code gains} has the frames at which the gain changes. */
   FilteredSound(
-      AudioInputStream source, LiveFilter filter, NavigableMap<Long, Float> gains, int blockFrames) {
+      AudioInputStream source,
+      LiveFilter filter,
+      NavigableMap<Long, Float> gains,
+      int blockFrames) {
     this.source = source;
     this.filter = filter;
     this.gains = gains;
@@ -44,7 +49,8 @@ final class FilteredSound extends InputStream {
 
   private boolean hasMore() throws IOException {
     while (!block.hasRemaining()) {
-      long untilChange = Objects.requireNonNullElse(gains.higherKey(frames), Long.MAX_VALUE) - frames;
+      long untilChange =
+          Objects.requireNonNullElse(gains.higherKey(frames), Long.MAX_VALUE) - frames;
       int most = (int) Math.min(block.capacity() / frameBytes, untilChange) * frameBytes;
       int bytes = source.read(block.array(), 0, most);
       if (bytes < 0) {

@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.facts.IdleUnits;
 import dev.sluice.internal.compiler.facts.index.Series;
-import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.facts.nest.FiniteMemory;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
 import dev.sluice.internal.compiler.facts.nest.Restart;
@@ -17,6 +16,7 @@ import dev.sluice.internal.compiler.facts.nest.Traffic;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
+import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.HashMap;
@@ -51,7 +51,12 @@ final class FlatStages {
   private final Map<Integer, Stage> stages = new HashMap<>();
   private final Map<Stage, Optional<FlatLoop>> loops = new HashMap<>();
 
-  FlatStages(StageForms source, Tuning tuning, Request request, Network network, Map<Stage, NormalForm> forms) {
+  FlatStages(
+      StageForms source,
+      Tuning tuning,
+      Request request,
+      Network network,
+      Map<Stage, NormalForm> forms) {
     this.tuning = tuning;
     this.source = source;
     this.request = request;
@@ -145,7 +150,8 @@ final class FlatStages {
         && form.ports().stream()
             .allMatch(port -> network.ends(ring(stage, port), port.writes()).size() == 1)
         && Restart.endlessLoop(form)
-            .filter(loop -> FiniteMemory.of(loop).orElse(Long.MAX_VALUE) < tuning.endlessSteps() / 4)
+            .filter(
+                loop -> FiniteMemory.of(loop).orElse(Long.MAX_VALUE) < tuning.endlessSteps() / 4)
             .isPresent();
   }
 

@@ -159,7 +159,10 @@ final class FusionChoice {
       return false;
     }
     List<Stage> drivers = flats.keySet().stream().filter(stage -> !fused.contains(stage)).toList();
-    List<Stage> endless = drivers.stream().filter(stage -> isEndless(stage) && !analysis.streaming.contains(stage)).toList();
+    List<Stage> endless =
+        drivers.stream()
+            .filter(stage -> isEndless(stage) && !analysis.streaming.contains(stage))
+            .toList();
     endless.forEach(stage -> giveUp(stage, "it never ends, and cannot be fused into its readers"));
     Set<Stage> computed = new HashSet<>();
     for (Stage driver : endless.isEmpty() ? drivers : List.<Stage>of()) {
@@ -285,7 +288,8 @@ final class FusionChoice {
             + (stages.size() == 1 ? "" : ", and " + names + " are fused into one kernel")
             + (loops.size() == 1
                 ? ""
-                : ", after " + (loops.size() - 1) + " that compute what it keeps"), streams);
+                : ", after " + (loops.size() - 1) + " that compute what it keeps"),
+        streams);
   }
 
   private Member member(Stage driver, Set<Stage> stages) {

@@ -46,9 +46,11 @@ public record Placement(
   /** It runs in chunks where its loops allow. See {@link ChunkedStage#weights}. */
   public record Chunked(ChunkedStage stage, List<Long> weights, String reason) implements Form {}
 
-  /** It is a kernel whose steps run side by side, with the stages that are fused into it.
+  /**
+   * It is a kernel whose steps run side by side, with the stages that are fused into it.
    *
-   * @param isEndless whether its steps stand for a loop that never ends, and so are run over and over
+   * @param isEndless whether its steps stand for a loop that never ends, and so are run over and
+   *     over
    */
   public record Swept(List<Part> parts, String reason, boolean isEndless) implements Form {
     Swept(List<Part> parts, String reason) {

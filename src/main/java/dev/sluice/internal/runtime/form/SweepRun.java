@@ -63,7 +63,7 @@ public final class SweepRun implements Sweeping {
       Map<Integer, List<KernelValue>> arguments,
       List<KernelValue> lendable,
       List<Activity> activities,
- boolean isEndless) {
+      boolean isEndless) {
     this.isEndless = isEndless;
     this.launch = launch;
     this.processor = processor;

@@ -1,12 +1,12 @@
 package dev.sluice.internal.runtime.pipe;
 
-import java.util.ArrayList;
-import java.util.List;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Packets in the pieces in which they came. Any thread may count them; all else needs a lock. */

@@ -84,7 +84,10 @@ public final class HostPump {
       HostEnd host = host(ring);
       long packets = Math.min(ring.room(), host.count());
       if (packets > 0) {
-        HostTransfers.send(ring, packets, target -> host.take(target.remaining() / ring.elementBytes).copyInto(target));
+        HostTransfers.send(
+            ring,
+            packets,
+            target -> host.take(target.remaining() / ring.elementBytes).copyInto(target));
       }
     }
   }

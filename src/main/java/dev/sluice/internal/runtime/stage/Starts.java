@@ -313,7 +313,7 @@ public final class Starts {
                 arguments,
                 stage.sharesBuffer ? List.of() : values,
                 members.stream().map(member -> member.activity).toList(),
- swept.isEndless());
+                swept.isEndless());
         members.forEach(member -> member.sweeps.add(run));
       }
     }

@@ -44,7 +44,14 @@ class FailingPassTest {
                   new Tuning(forms.passes.device, false),
                   new Strategy.Demands("", "", Set.of()))
               .place(
-                  new Request(List.of(stage), true, false, Set.of(), Map.of(), Sharing.NONE, Request.HostEnds.NONE))
+                  new Request(
+                      List.of(stage),
+                      true,
+                      false,
+                      Set.of(),
+                      Map.of(),
+                      Sharing.NONE,
+                      Request.HostEnds.NONE))
               .forms()
               .get(0);
         });

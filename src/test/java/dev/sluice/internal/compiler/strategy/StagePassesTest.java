@@ -181,7 +181,8 @@ class StagePassesTest {
                     true,
                     filled,
                     Map.of(),
-                    Sharing.NONE, Request.HostEnds.NONE));
+                    Sharing.NONE,
+                    Request.HostEnds.NONE));
     fusedAway +=
         (int) placement.forms().values().stream().filter(Placement.Fused.class::isInstance).count();
     new Trial(stages.get(0), start, expected, true)

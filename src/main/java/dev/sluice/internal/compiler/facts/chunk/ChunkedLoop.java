@@ -73,7 +73,8 @@ public final class ChunkedLoop {
                             .allMatch(control::isInUnplannedLoop))
                 .map(points::number)
                 .toList();
-    List<Effect.Transfer> transfers = loop.all(Effect.Transfer.class).stream().filter(call -> !call.polls()).toList();
+    List<Effect.Transfer> transfers =
+        loop.all(Effect.Transfer.class).stream().filter(call -> !call.polls()).toList();
     ports = transfers.stream().map(Effect.Transfer::port).distinct().toList();
     List<Effect.Transfer> unplanned =
         transfers.stream().filter(transfer -> !control.isPlanned(transfer)).toList();

@@ -128,7 +128,8 @@ public record Sweep(
         && partialBytes == 0
         && steady.least() <= steps / 4
         && steady.most() >= steps - steps / 4
-        && rings.stream().allMatch(ring -> ring.movesAlong && ring.history <= ring.moved(steps / 4));
+        && rings.stream()
+            .allMatch(ring -> ring.movesAlong && ring.history <= ring.moved(steps / 4));
   }
 
   /** Returns the step before which a launch from some step on must end. */
