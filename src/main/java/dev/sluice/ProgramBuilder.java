@@ -7,6 +7,7 @@ import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.Options;
 import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.stage.Joins;
 import dev.sluice.internal.runtime.Engine;
 import dev.sluice.type.Fallback;
@@ -111,6 +112,16 @@ public final class ProgramBuilder {
    */
   public ProgramBuilder gridBarriers() {
     return with(options.withGridBarriers(true));
+  }
+
+  /**
+   * Turns the checks of accesses off for this program, as {@link Sluice.Builder#unchecked} does for
+   * all. Debug mode still checks it.
+   */
+  public ProgramBuilder unchecked() {
+    return options.scrutiny() == Scrutiny.CHECKED
+        ? with(options.withScrutiny(Scrutiny.NONE))
+        : this;
   }
 
   /**

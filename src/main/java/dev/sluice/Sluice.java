@@ -507,7 +507,8 @@ public final class Sluice implements AutoCloseable {
 
     /** Says when programs use fallbacks. The default is {@link Fallback#AUTO}. */
     public Builder fallback(Fallback choice) {
-      return new Builder(device, settings.withFallback(requireNonNull(choice)));
+      requireNonNull(choice, "the choice is null");
+      return with(copy -> copy.fallback = choice);
     }
 
     /**
@@ -517,7 +518,7 @@ public final class Sluice implements AutoCloseable {
       if (limit.isNegative() || limit.isZero()) {
         throw new UsageException("the timeout must be positive, and not " + limit);
       }
-      return new Builder(device, settings.withTimeout(limit));
+      return with(copy -> copy.timeout = limit);
     }
 
     /**
@@ -525,7 +526,7 @@ public final class Sluice implements AutoCloseable {
      * {@link Sluice#writeTrace}.
      */
     public Builder profiling() {
-      return new Builder(device, settings.withProfiling());
+      return with(copy -> copy.profiling = true);
     }
 
     /**
@@ -536,7 +537,7 @@ public final class Sluice implements AutoCloseable {
       if (bytes < 1024 || bytes > 1 << 30) {
         throw new UsageException("a device queue has from 1024 to 2^30 bytes, and not " + bytes);
       }
-      return new Builder(device, settings.withDeviceQueueBytes(bytes));
+      return with(copy -> copy.deviceQueueBytes = bytes);
     }
 
     /**
@@ -545,15 +546,24 @@ public final class Sluice implements AutoCloseable {
      * false}, everything stays on the chosen device.
      */
     public Builder serialStagesOnCpu(boolean allowed) {
-      return new Builder(device, settings.withSerialStagesOnCpu(allowed));
+      return with(copy -> copy.serialStagesOnCpu = allowed);
     }
 
     /**
      * Makes kernels that are built from source check their accesses to memory. A bad access is left
-     * out, and fails its launch with a {@code KernelException}.
+     * out, and fails its launch with a {@code KernelException}. This is the default, so the method
+     * only undoes {@link #unchecked}.
      */
     public Builder checked() {
       return atLeast(Scrutiny.CHECKED);
+    }
+
+    /**
+     * Turns the checks of accesses off, and debug mode too. A bad index then changes other memory
+     * in silence, or ends the process.
+     */
+    public Builder unchecked() {
+      return with(copy -> copy.scrutiny = Scrutiny.NONE);
     }
 
     /**
@@ -579,8 +589,8 @@ public final class Sluice implements AutoCloseable {
      * for a command.
      */
     public Builder printTo(Consumer<String> consumer) {
-      return new Builder(
-          device, settings.withPrinter(requireNonNull(consumer, "the consumer is null")));
+      requireNonNull(consumer, "the consumer is null");
+      return with(copy -> copy.printer = consumer);
     }
 
     /**
@@ -593,7 +603,11 @@ public final class Sluice implements AutoCloseable {
     }
 
     private Builder atLeast(Scrutiny level) {
-      return new Builder(device, settings.withScrutiny(settings.scrutiny().atLeast(level)));
+      return with(copy -> copy.scrutiny = copy.scrutiny.atLeast(level));
+    }
+
+    private Builder with(Consumer<Settings.Copy> change) {
+      return new Builder(device, settings.with(change));
     }
 
     /** Opens the device. */

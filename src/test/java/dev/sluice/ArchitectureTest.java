@@ -44,6 +44,7 @@ class ArchitectureTest {
           "internal.compiler.transform.sweep",
           "internal.compiler.transform.chunk",
           "internal.compiler.transform",
+          "internal.compiler.facts.proof",
           "internal.compiler.facts.rows",
           "internal.compiler.facts.nest",
           "internal.compiler.facts.chunk",

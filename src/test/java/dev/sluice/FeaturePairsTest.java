@@ -80,7 +80,7 @@ class FeaturePairsTest {
   void theyWorkTogether(Feature one, Feature other) throws IOException {
     Set<Feature> used = EnumSet.of(one, other);
     Sluice.Builder builder = Driver.builder();
-    builder = used.contains(Feature.CHECKED_MODE) ? builder.checked() : builder;
+    builder = used.contains(Feature.CHECKED_MODE) ? builder : builder.unchecked();
     try (Sluice cl = (used.contains(Feature.PROFILING) ? builder.profiling() : builder).open()) {
       boolean isRefused = REFUSED.contains(used);
       String limits = Files.readString(Path.of("docs/limits.md")).toLowerCase(Locale.ROOT);

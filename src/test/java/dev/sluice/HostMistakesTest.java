@@ -97,7 +97,7 @@ class HostMistakesTest extends OnDevice {
 
   @Test
   void aLaunchAfterThousandsStillNamesALine() {
-    try (Sluice checked = Driver.builder().checked().open()) {
+    try (Sluice checked = Driver.builder().open()) {
       KernelCall set =
           checked
               .programText("kernel void set(global int *y, global int *at) { y[*at] = 1; }")

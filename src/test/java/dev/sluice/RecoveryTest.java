@@ -31,7 +31,7 @@ class RecoveryTest extends OnDevice {
       kernel void step_on(global int *x, global int *done) { *done = ++*x >= 12; }
       """;
 
-  private final Sluice checked = Driver.builder().checked().open();
+  private final Sluice checked = Driver.builder().open();
 
   @AfterEach
   void closeChecked() {

@@ -25,7 +25,7 @@ class UnalignedSliceTest extends OnDevice {
 
   @Test
   void checkedModeKnowsTheSlicesEnd() {
-    try (Sluice checked = Driver.builder().checked().open()) {
+    try (Sluice checked = Driver.builder().open()) {
       DeviceBuffer<int[]> y = checked.upload(new int[] {1, 2, 3, 4});
       KernelCall add =
           checked.programText(ADD).build().kernel("add").args(y.slice(1, 2), y.slice(3, 1)).over(1);

@@ -1,7 +1,6 @@
 // While its frame moves, a stage keeps a stored pointer, a local parameter that now points elsewhere, and an aligned pointer.
 // run: --buffer x=int[1] --buffer nodes=ulong[1] --buffer y=int[2] --launch 'link_up(x, nodes)' --launch 'add(nodes, local[16])' --launch 'feed(4) | take(y, 4)' --launch 'feed(400000)' --launch 'take(y, 400000)' --launch 'feed(4000000)' --launch 'take(y, 4000000)' --launch 'feed(16000000)' --launch 'take(y, 16000000)' --print y
 // out: y = 1110 2210
-// unchecked: checked mode looks for a stored pointer among the arguments alone
 // needs: SPEED
 // fallbacks: always
 #pragma OPENCL EXTENSION cl_intel_channels : enable

@@ -1,5 +1,5 @@
 // A struct that is only a value has arrays, which are indexed and used as pointers.
-// run: --checked --buffer y=int[6] --launch 'k(y, 0, 2)@1' --print y
+// run: --buffer y=int[6] --launch 'k(y, 0, 2)@1' --print y
 // out: y = 7 5 7 8 7 4
 typedef struct { int one[1]; short rows[1][3]; } Box;
 typedef struct { const int fixed[1]; } Fixed;

@@ -1,5 +1,5 @@
 // A pointer into a struct that a helper returns is moved past its end.
-// run: --checked --buffer y=int[1] --launch 'k(y, 2)@1'
+// run: --buffer y=int[1] --launch 'k(y, 2)@1'
 // exit: 1
 // says: pair
 typedef struct { int both[2]; } Pair;

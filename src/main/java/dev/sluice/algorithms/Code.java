@@ -29,6 +29,9 @@ final class Code {
   /** Finds the functions of a shipped file, which start at the margin. */
   private static final Pattern FUNCTION = Pattern.compile("(?m)^\\w[\\w ]* (\\w+)\\(");
 
+  /** Finds a subscript, a cast to a pointer, or an address. */
+  private static final Pattern ACCESS = Pattern.compile("\\[|\\*\\s*\\)|(^|[^\\w)\\s&])\\s*&(?!&)");
+
   /** What stands before a name of the user's that a shipped function also has. */
   static final String RENAMED = "preamble_";
 
@@ -105,6 +108,15 @@ final class Code {
     names.append(", ").append(name);
     inputs.add(argument);
     return this;
+  }
+
+  /**
+   * Returns whether the user's text may reach memory by itself. All other accesses are the
+   * algorithm's own, for sizes that the host has checked.
+   */
+  boolean needsChecks() {
+    return !preambles.isEmpty()
+        || snippets.stream().anyMatch(placed -> ACCESS.matcher(placed.snippet.text()).find());
   }
 
   /** Returns a kernel's own arguments, and then those for INPUTS. */

@@ -96,8 +96,7 @@ public final class Expression {
 
   /**
    * Makes a name stand for a buffer's element at the same index, or for its only element. With a
-   * subscript, as in {@code p[c]}, it reads any element; only checked mode tests that index. A
-   * {@code half} is read as a {@code float}.
+   * subscript, as in {@code p[c]}, it reads any element. A {@code half} is read as a {@code float}.
    */
   public Expression with(String name, DeviceBuffer<?> buffer) {
     return named(name, requireNonNull(buffer, "the buffer is null"));

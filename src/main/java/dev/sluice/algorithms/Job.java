@@ -100,7 +100,7 @@ final class Job implements AutoCloseable {
 
   /** Returns the program of some code, with more text and then shipped files after it. */
   Program program(Code code, String defines, String... files) {
-    Kernels.Lease lease = kernels.take(code.text(files) + defines, files);
+    Kernels.Lease lease = kernels.take(code.text(files) + defines, code.needsChecks(), files);
     programs.add(lease);
     try {
       return lease.program();

@@ -7,6 +7,7 @@ import static dev.sluice.type.ElementType.USHORT;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.Program;
+import dev.sluice.ProgramBuilder;
 import dev.sluice.Scope;
 import dev.sluice.Sluice;
 import dev.sluice.error.SluiceException;
@@ -40,13 +41,15 @@ final class Kernels {
   /** A program, and how many jobs use it. The first of them builds it while the others wait. */
   final class Lease {
     private final String text;
+    private final boolean needsChecks;
     private final ReentrantLock building = new ReentrantLock();
     private volatile @Nullable Program program;
 
     /** The monitor of the kernels guards it. */
     private int users;
 
-    private Lease(String text) {
+    private Lease(String text, boolean needsChecks) {
+      this.needsChecks = needsChecks;
       this.text = text;
     }
 
@@ -56,7 +59,8 @@ final class Kernels {
         Program built = program;
         if (built == null) {
           try (Scope scope = cl.scope()) {
-            built = scope.keep(cl.programText(text).fallback(Fallback.AUTO).build());
+            ProgramBuilder builder = cl.programText(text).fallback(Fallback.AUTO);
+            built = scope.keep((needsChecks ? builder : builder.unchecked()).build());
           }
           program = built;
         }
@@ -86,11 +90,12 @@ final class Kernels {
    * Returns the program of a text, with shipped files after it. It stays open until it is given
    * back.
    */
-  synchronized Lease take(String text, String... files) {
+  synchronized Lease take(String text, boolean needsChecks, String... files) {
     requireOpen();
     List<String> parts =
         Stream.concat(Stream.of(text), Stream.of(files).map(Kernels::shipped)).toList();
-    Lease lease = programs.computeIfAbsent(parts, key -> new Lease(String.join("\n", key)));
+    Lease lease =
+        programs.computeIfAbsent(parts, key -> new Lease(String.join("\n", key), needsChecks));
     lease.users++;
     return lease;
   }

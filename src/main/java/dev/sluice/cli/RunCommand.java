@@ -121,8 +121,12 @@ final class RunCommand extends Subcommand {
   boolean races;
 
   @Option(
-      names = "--checked",
-      description = "Checks each access to memory against the bounds of its buffer or array.")
+      names = "--unchecked",
+      description =
+          "Leaves out the checks of each access against the bounds of its buffer or array.")
+  boolean unchecked;
+
+  @Option(names = "--checked", description = "Makes those checks, as is the default.")
   boolean checked;
 
   @Option(
@@ -262,7 +266,11 @@ final class RunCommand extends Subcommand {
 
   private Sluice.Builder builder() {
     Sluice.Builder builder = where.builder().timeout(timeout());
-    builder = checked ? builder.checked() : builder;
+    if (unchecked && (checked || debug || finite)) {
+      throw new UsageException("--unchecked does not go with --checked, --debug or --debug-finite");
+    }
+    // Oclgrind makes these checks itself, and would see Sluice's own as races.
+    builder = unchecked || (races && !checked) ? builder.unchecked() : builder;
     builder = debug ? builder.debug() : builder;
     builder = finite ? builder.debugFinite() : builder;
     builder = races ? builder.device("oclgrind") : builder;

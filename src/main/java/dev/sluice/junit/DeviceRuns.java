@@ -31,7 +31,7 @@ final class DeviceRuns implements TestTemplateInvocationContextProvider {
     Sluice.Builder builder =
         (asked.debug()
                 ? Sluice.builder().debug()
-                : asked.checked() ? Sluice.builder().checked() : Sluice.builder())
+                : asked.checked() ? Sluice.builder() : Sluice.builder().unchecked())
             .timeout(Duration.ofSeconds(asked.timeoutSeconds()));
     return devices(asked.value()).stream()
         .flatMap(

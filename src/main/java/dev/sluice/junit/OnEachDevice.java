@@ -39,10 +39,10 @@ public @interface OnEachDevice {
   int timeoutSeconds() default 60;
 
   /**
-   * Returns whether kernels check their accesses, as with {@link
-   * dev.sluice.Sluice.Builder#checked()}.
+   * Returns whether kernels check their accesses. With {@code false}, they run as with {@link
+   * dev.sluice.Sluice.Builder#unchecked()}.
    */
-  boolean checked() default false;
+  boolean checked() default true;
 
   /**
    * Returns whether kernels run in debug mode, as with {@link dev.sluice.Sluice.Builder#debug()}.

@@ -139,7 +139,7 @@ class ExpressionsTest extends OnDevice {
   @Test
   @Needs(Need.ONE_DRIVER)
   void checkedModeTestsAGather() {
-    try (Sluice checked = Driver.builder().checked().open()) {
+    try (Sluice checked = Driver.builder().open()) {
       Algorithms algorithms = Algorithms.on(checked);
       Expression next = Expression.of("p[i + 1]").with("p", checked.upload(new int[] {1, 2, 4}));
       assertThat(algorithms.reduce(next.over(2), Operator.SUM, INT)).containsExactly(6);

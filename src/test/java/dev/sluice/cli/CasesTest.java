@@ -33,7 +33,7 @@ import org.junit.jupiter.api.TestFactory;
 
 /**
  * Runs each kernel under cases/ through the command line, as the comments at its top describe. The
- * property {@code cases.checked} adds {@code --checked}.
+ * property {@code cases.unchecked} adds {@code --unchecked} where a case expects a result.
  */
 @Tag("driver")
 class CasesTest {
@@ -131,13 +131,10 @@ class CasesTest {
                 ? List.of("run", file.toString(), "--timeout", "60", "--fallback", fallback)
                 : List.of("check", file.toString()));
     arguments.addAll(shellWords(String.join(" ", field(text, "run"))));
-    if (runs && Boolean.getBoolean("cases.checked") && field(text, "unchecked").isEmpty()) {
-      arguments.add("--checked");
+    if (Boolean.getBoolean("cases.unchecked") && !field(text, "out").isEmpty()) {
+      arguments.add("--unchecked");
     }
-    if (Driver.DEBUGS
-        && !field(text, "out").isEmpty()
-        && field(text, "undefined").isEmpty()
-        && field(text, "unchecked").isEmpty()) {
+    if (Driver.DEBUGS && !field(text, "out").isEmpty() && field(text, "undefined").isEmpty()) {
       arguments.add("--debug");
     }
     if (Need.RACE_DETECTION.isMet()

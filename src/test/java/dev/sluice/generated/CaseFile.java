@@ -23,8 +23,8 @@ final class CaseFile {
       text.append("// It ran with eager chunks. Without them, chunks need a longer stream.\n");
     }
     text.append(design.source());
-    if (settings.checked()) {
-      text.append("// run: --checked\n");
+    if (!settings.checked()) {
+      text.append("// run: --unchecked\n");
     }
     if (!settings.options().isEmpty()) {
       text.append("// run: '--options=").append(settings.options()).append("'\n");

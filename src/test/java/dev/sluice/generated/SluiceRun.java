@@ -49,7 +49,7 @@ final class SluiceRun implements AutoCloseable {
 
   private static Sluice open(Settings settings) {
     Sluice.Builder builder = Sluice.builder().timeout(LONGEST_WAIT);
-    return (settings.checked() ? builder.checked() : builder).open();
+    return (settings.checked() ? builder.checked() : builder.unchecked()).open();
   }
 
   /** Returns the content of the job's buffers after its launches. */

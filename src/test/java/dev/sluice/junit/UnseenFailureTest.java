@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class UnseenFailureTest {
   @Test
   void theEndOfTheRunThrowsIt() throws InterruptedException {
-    DeviceRuns.Run run = new DeviceRuns.Run("a run", Driver.builder().checked());
+    DeviceRuns.Run run = new DeviceRuns.Run("a run", Driver.builder());
     Sluice cl = (Sluice) run.resolveParameter(null, null);
     Event bad =
         cl.programText("kernel void k(global int *y) { y[1] = 0; }")

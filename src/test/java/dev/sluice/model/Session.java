@@ -63,7 +63,7 @@ final class Session {
     isChecked = number % 2 == 1 && !isBoard;
     isProfiling = number % 3 == 2;
     Sluice.Builder builder = Sluice.builder().timeout(settings.timeout());
-    builder = isChecked ? builder.checked() : builder;
+    builder = isChecked ? builder : builder.unchecked();
     cl = (isProfiling ? builder.profiling() : builder).open();
     plain = build("plain.cl");
     pointers = isBoard ? plain : build("pointers.cl");

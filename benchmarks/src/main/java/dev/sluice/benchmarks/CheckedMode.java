@@ -5,6 +5,7 @@ import static dev.sluice.type.ElementType.INT;
 
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
+import dev.sluice.KernelCall;
 import dev.sluice.Pipe;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
@@ -27,7 +28,18 @@ public class CheckedMode extends Pair {
   static final List<String> VARIANTS =
       Stream.concat(
               Stream.of(Design.values()).map(Design::file),
-              Stream.of("denoise", "edges", "flow", "quicksort", "search"))
+              Stream.of(
+                  "denoise",
+                  "edges",
+                  "flow",
+                  "quicksort",
+                  "search",
+                  "gather",
+                  "lookup",
+                  "sparse",
+                  "histogram",
+                  "launches",
+                  "windows"))
           .toList();
 
   private static final int GROUP = 64;
@@ -44,20 +56,22 @@ public class CheckedMode extends Pair {
 
   @Override
   Runnable prepareBaseline() {
-    return job(Checks.open()).run;
+    return job(unchecked()).run;
+  }
+
+  private static Sluice unchecked() {
+    return Sluice.builder()
+        .device(Checks.device())
+        .timeout(Duration.ofMinutes(1))
+        .unchecked()
+        .open();
   }
 
   @Override
   Runnable prepareSluice() {
-    Job checked =
-        job(
-            Sluice.builder()
-                .device(Checks.device())
-                .timeout(Duration.ofMinutes(1))
-                .checked()
-                .open());
+    Job checked = job(Checks.open());
     checked.run.run();
-    try (Sluice plain = Checks.open()) {
+    try (Sluice plain = unchecked()) {
       Job reference = job(plain);
       reference.run.run();
       if (!Objects.deepEquals(checked.result.read(), reference.result.read())) {
@@ -75,12 +89,73 @@ public class CheckedMode extends Pair {
       case "flow" -> flow(cl, side / 2);
       case "quicksort" -> quicksort(cl, 100_000);
       case "search" -> search(cl, side * side);
+      case "gather" -> gather(cl, 4 * side * side, 4 * side * side);
+      case "lookup" -> gather(cl, 4 * side * side, 1024);
+      case "sparse" -> sparse(cl, side * side);
+      case "histogram" -> histogram(cl, 4 * side * side);
+      case "launches" ->
+          launches(cl, cl.programResource("benchmarks/plain.cl").build().kernel("step_towards"));
+      case "windows" -> launches(cl, indexed(cl, "window"));
       default -> {
         Design design = Design.valueOf(variant.toUpperCase(Locale.ROOT));
         Design.Forms forms = design.on(cl, design.scale());
         yield new Job(() -> forms.channels().launch().await(), forms.result());
       }
     };
+  }
+
+  private static KernelCall indexed(Sluice cl, String kernel) {
+    return cl.programResource("benchmarks/indexed.cl").build().kernel(kernel);
+  }
+
+  private static DeviceBuffer<int[]> indexes(Sluice cl, long count, int bound) {
+    return cl.upload(new SplittableRandom(1).ints(count, 0, bound).toArray());
+  }
+
+  private Job gather(Sluice cl, int count, int table) {
+    DeviceBuffer<float[]> y = cl.buffer(FLOAT, count);
+    return new Job(
+        indexed(cl, variant)
+            .args(cl.upload(Checks.random(table)), indexes(cl, count, table), y)
+            .over(count),
+        y);
+  }
+
+  private static Job sparse(Sluice cl, int rows) {
+    DeviceBuffer<float[]> y = cl.buffer(FLOAT, rows);
+    return new Job(
+        indexed(cl, "sparse")
+            .args(
+                cl.upload(IntStream.rangeClosed(0, rows).map(row -> 8 * row).toArray()),
+                indexes(cl, 8L * rows, rows),
+                cl.upload(Checks.random(8 * rows)),
+                cl.upload(Checks.random(rows)),
+                y)
+            .over(rows),
+        y);
+  }
+
+  private static Job histogram(Sluice cl, int count) {
+    DeviceBuffer<int[]> bins = cl.buffer(INT, 4096);
+    return new Job(indexed(cl, "histogram").args(indexes(cl, count, 4096), bins).over(count), bins);
+  }
+
+  /** Small launches, each with another last argument. */
+  private static Job launches(Sluice cl, KernelCall kernel) {
+    DeviceBuffer<float[]> y = cl.buffer(FLOAT, GROUP);
+    KernelCall call =
+        kernel
+            .args(y, cl.upload(Checks.random(GROUP + Launches.COUNT)), 0)
+            .over(GROUP)
+            .groupSize(GROUP);
+    return new Job(
+        () -> {
+          for (int i = 1; i < Launches.COUNT; i++) {
+            call.arg(2, i).launch();
+          }
+          call.launch().await();
+        },
+        y);
   }
 
   private static Job denoise(Sluice cl, int side) {
@@ -159,8 +234,7 @@ public class CheckedMode extends Pair {
     Program program = cl.programResource("kernels/samples/breadth_first.cl").build();
     DeviceBuffer<int[]> starts =
         cl.upload(IntStream.rangeClosed(0, nodes).map(node -> 8 * node).toArray());
-    DeviceBuffer<int[]> targets =
-        cl.upload(new SplittableRandom(1).ints(8L * nodes, 0, nodes).toArray());
+    DeviceBuffer<int[]> targets = indexes(cl, 8L * nodes, nodes);
     DeviceBuffer<int[]> unseen =
         cl.upload(IntStream.range(0, nodes).map(node -> node == 0 ? 0 : -1).toArray());
     DeviceBuffer<int[]> distances = cl.buffer(INT, nodes);

@@ -61,9 +61,32 @@ public record BuiltProgram(
     return requireNonNull(lowering);
   }
 
+  BuiltProgram withOptions(Options asked) {
+    return new BuiltProgram(name, device, kernels, asked, lowering, parsed, channels, warnings);
+  }
+
+  /** Returns a checked program as it is without checks. Kernels for it must still be built. */
+  public Optional<BuiltProgram> unchecked() {
+    return Optional.ofNullable(lowering)
+        .flatMap(Lowering::unchecked)
+        .map(
+            plain ->
+                new BuiltProgram(
+                    name, device, kernels, options, plain, parsed, channels, warnings));
+  }
+
   /** Returns whether a kernel may use channels, which any in a binary without source may. */
   public boolean usesChannels(String kernel) {
     return channels.kernels().contains(kernel) || (lowering == null && parsed.items().isEmpty());
+  }
+
+  /**
+   * Returns whether a checked kernel notes its bad accesses in a record that all its launches
+   * share.
+   */
+  public boolean ownsRecord(String kernel) {
+    return usesChannels(kernel)
+        || lowered().stages().stream().anyMatch(stage -> stage.kernel().name().equals(kernel));
   }
 
   /** Returns the names of the parameters that passes have added to a kernel. */

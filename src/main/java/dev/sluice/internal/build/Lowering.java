@@ -28,8 +28,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +59,9 @@ public final class Lowering {
   private final List<Stages.Staged> stages;
   private final @Nullable StageForms stageForms;
 
+  /** Makes {@link #unchecked}. Threads that race each make their own. */
+  private volatile Supplier<Optional<Lowering>> twin;
+
   public Lowering(Source source, Options options, Target target) {
     this(source, options, target, (pass, after) -> {});
   }
@@ -66,16 +71,20 @@ public final class Lowering {
     source.throwErrors();
     Unit parsed = Objects.requireNonNullElse(source.unit(), new Unit(List.of()));
     // The host looks only at checked launches, which assertions and its own printf need.
+    boolean needsChecks =
+        !parsed
+            .reaching(
+                node ->
+                    node.is(BuiltIn.ASSERT) || (node.is(BuiltIn.PRINTF) && given.printer() != null))
+            .isEmpty();
     Options options =
-        parsed
-                .reaching(
-                    node ->
-                        node.is(BuiltIn.ASSERT)
-                            || (node.is(BuiltIn.PRINTF) && given.printer() != null))
-                .isEmpty()
-            ? given
-            : given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED));
+        needsChecks ? given.withScrutiny(given.scrutiny().atLeast(Scrutiny.CHECKED)) : given;
     this.target = target;
+    Options plain = given.withScrutiny(Scrutiny.NONE);
+    twin =
+        options.scrutiny() == Scrutiny.CHECKED && !needsChecks
+            ? () -> Optional.of(DeepStack.call(() -> new Lowering(source, plain, target)))
+            : Optional::empty;
     choices = new Choices(target, options, new Position(source.file(), 1, 1));
     Draft draft = new Draft(source.tokens(), parsed, options, target, choices);
     if (source.unit() == null) {
@@ -176,6 +185,13 @@ public final class Lowering {
   /** Returns the content of {@link ConstantTables#BUFFER}. */
   public ByteBuffer tables() {
     return tables.duplicate();
+  }
+
+  /** Returns what a checked source is without its checks, if it can do without them. */
+  Optional<Lowering> unchecked() {
+    Optional<Lowering> made = twin.get();
+    twin = () -> made;
+    return made;
   }
 
   /** Exists in checked mode. */

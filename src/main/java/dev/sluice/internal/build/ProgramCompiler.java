@@ -2,14 +2,17 @@ package dev.sluice.internal.build;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
+import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
+import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.Scrutiny;
 import dev.sluice.internal.compiler.portability.FloatAtomics;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
@@ -52,14 +55,32 @@ public final class ProgramCompiler {
     BuiltProgram built =
         Recording.isOn()
             ? BuildEvent.around(
-                file.name(), context.device().toString(), () -> fromSource(file, options))
-            : fromSource(file, options);
+                file.name(), context.device().toString(), () -> checkedIfPossible(file, options))
+            : checkedIfPossible(file, options);
     LOG.debug(
         "built {} in {} ms, with the fallbacks {}",
         file.name(),
         (System.nanoTime() - start) / 1_000_000,
         built.lowered().choices().replaced());
     return built;
+  }
+
+  /**
+   * Checks must not refuse a program that builds without them. An error then also comes from the
+   * user's own code, and not from the tests around it.
+   */
+  private BuiltProgram checkedIfPossible(SourceFile file, Options options) {
+    try {
+      return fromSource(file, options);
+    } catch (RuntimeException e) {
+      if (options.scrutiny() != Scrutiny.CHECKED
+          || (e instanceof SluiceException && !(e instanceof BuildException))) {
+        throw e;
+      }
+      BuiltProgram plain = fromSource(file, options.withScrutiny(Scrutiny.NONE));
+      OptionalWork.report("check the accesses of this program", new Position(file, 1, 1), e);
+      return plain.withOptions(options);
+    }
   }
 
   private BuiltProgram fromSource(SourceFile file, Options options) {

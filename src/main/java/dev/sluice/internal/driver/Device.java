@@ -322,7 +322,7 @@ public final class Device implements DeviceInfo {
         && number(COMPUTE_CAPABILITY_MAJOR_NV) >= 6;
   }
 
-  boolean isNvidia() {
+  public boolean isNvidia() {
     return platform.contains("NVIDIA");
   }
 

@@ -24,6 +24,13 @@ public record Range(List<Long> global, List<Long> group, List<Long> offset) {
     return new Range(global, sizes, offset);
   }
 
+  /** Returns whether all its work-groups have the same size. */
+  public boolean isUniform() {
+    return size(0) % groupSize(0) == 0
+        && size(1) % groupSize(1) == 0
+        && size(2) % groupSize(2) == 0;
+  }
+
   public long items() {
     return product(global);
   }

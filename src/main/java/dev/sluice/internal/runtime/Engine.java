@@ -24,6 +24,7 @@ import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.Loops;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
+import dev.sluice.internal.runtime.launch.Records;
 import dev.sluice.internal.runtime.pipe.IoPipes;
 import dev.sluice.internal.runtime.pipe.NativePipes;
 import dev.sluice.internal.runtime.pipe.OpenPipes;
@@ -67,6 +68,7 @@ public final class Engine {
   private final Settings settings;
   private final Map<ProgramOnDevice, LoadedProgram> programs = new ConcurrentHashMap<>();
   private final HostWork hostWork;
+  private final Records records;
   private final BufferRules bufferRules;
   private final OpenPipes pipes;
   private final Launcher launcher;
@@ -89,6 +91,7 @@ public final class Engine {
     transfers = new Transfers(context, order);
     compiler = new ProgramCompiler(context, queueBytes);
     hostWork = new HostWork(context, pool, order);
+    records = new Records(pool, hostWork);
     bufferRules = new BufferRules(order, context.device());
     pipes =
         new OpenPipes(context, pool, order, hostWork, new NativePipes(compiler, context.device()));
@@ -180,7 +183,7 @@ public final class Engine {
     if (lowering != null && lowering.choices().natives().contains(Feature.DEVICE_ENQUEUE)) {
       context.ensureDeviceQueue(settings.deviceQueueBytes());
     }
-    ProgramOnDevice program = new ProgramOnDevice(built, order, pool, hostWork);
+    ProgramOnDevice program = new ProgramOnDevice(built, order, pool, hostWork, records);
     Topology topology = new Topology(built);
     Scheduler scheduler =
         built.replaces(Feature.CHANNELS)

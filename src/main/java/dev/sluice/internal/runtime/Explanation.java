@@ -119,7 +119,8 @@ public final class Explanation {
         reasons.isEmpty() ? Plan.Form.NATIVE : Plan.Form.FALLBACK,
         (reasons.isEmpty() ? natives : String.join("; ", reasons))
             + (launch.program().isLeftUnchecked()
-                ? "; its accesses are not checked, as Sluice has no source that it can read"
+                ? "; its accesses are not checked, as Sluice has no source that it can add checks"
+                    + " to"
                 : ""));
   }
 

@@ -17,38 +17,32 @@ public record Settings(
     Scrutiny scrutiny,
     @Nullable Consumer<String> printer) {
   public static final Settings DEFAULT =
-      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true, Scrutiny.NONE, null);
+      new Settings(Fallback.AUTO, Deadline.NEVER, false, 64 << 20, true, Scrutiny.CHECKED, null);
 
-  public Settings withFallback(Fallback choice) {
+  /** Returns these settings with a change. */
+  public Settings with(Consumer<Copy> change) {
+    Copy copy = new Copy();
+    change.accept(copy);
     return new Settings(
-        choice, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, scrutiny, printer);
+        copy.fallback,
+        copy.timeout,
+        copy.profiling,
+        copy.deviceQueueBytes,
+        copy.serialStagesOnCpu,
+        copy.scrutiny,
+        copy.printer);
   }
 
-  public Settings withTimeout(Duration limit) {
-    return new Settings(
-        fallback, limit, profiling, deviceQueueBytes, serialStagesOnCpu, scrutiny, printer);
-  }
+  /** These settings, in fields that can be set. */
+  public final class Copy {
+    public Fallback fallback = Settings.this.fallback;
+    public Duration timeout = Settings.this.timeout;
+    public boolean profiling = Settings.this.profiling;
+    public long deviceQueueBytes = Settings.this.deviceQueueBytes;
+    public boolean serialStagesOnCpu = Settings.this.serialStagesOnCpu;
+    public Scrutiny scrutiny = Settings.this.scrutiny;
+    public @Nullable Consumer<String> printer = Settings.this.printer;
 
-  public Settings withProfiling() {
-    return new Settings(
-        fallback, timeout, true, deviceQueueBytes, serialStagesOnCpu, scrutiny, printer);
-  }
-
-  public Settings withDeviceQueueBytes(long bytes) {
-    return new Settings(fallback, timeout, profiling, bytes, serialStagesOnCpu, scrutiny, printer);
-  }
-
-  public Settings withSerialStagesOnCpu(boolean allowed) {
-    return new Settings(fallback, timeout, profiling, deviceQueueBytes, allowed, scrutiny, printer);
-  }
-
-  public Settings withPrinter(Consumer<String> consumer) {
-    return new Settings(
-        fallback, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, scrutiny, consumer);
-  }
-
-  public Settings withScrutiny(Scrutiny level) {
-    return new Settings(
-        fallback, timeout, profiling, deviceQueueBytes, serialStagesOnCpu, level, printer);
+    private Copy() {}
   }
 }

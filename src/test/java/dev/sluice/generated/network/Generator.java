@@ -31,7 +31,7 @@ public final class Generator {
     // With default settings, only a long stream runs in chunks.
     boolean isLong = !eager && dice.chance(15);
     boolean contracts = dice.chance(40);
-    boolean checked = dice.chance(15);
+    boolean checked = dice.chance(60);
     Set<Feature> forbidden = EnumSet.noneOf(Feature.class);
     forbidden.addAll(without);
     String options =

@@ -47,12 +47,17 @@ public final class OptionalWork {
     }
   }
 
-  private static Obstacle failed(String what, Position at, RuntimeException fault) {
+  /** Logs a fault of such work. */
+  public static void report(String what, Position at, RuntimeException fault) {
     LOG.warn(
         "Sluice failed to {} ({}), and goes on without. Please report this as a bug.",
         what,
         at,
         fault);
+  }
+
+  private static Obstacle failed(String what, Position at, RuntimeException fault) {
+    report(what, at, fault);
     return new Obstacle(at, "Sluice failed to " + what);
   }
 }

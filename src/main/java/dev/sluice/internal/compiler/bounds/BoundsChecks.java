@@ -18,7 +18,6 @@ import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.syntax.Printer;
-import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -188,6 +187,9 @@ public final class BoundsChecks {
     checked = HiddenParameter.pass(checked, slot);
     checked = provided(checked, objects, name -> new Stmt.Declare(objects, Expr.number(0)));
     checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)));
+    Unit whole = Library.addFirst(checked, library.items());
+    Set<String> used =
+        whole.reachableFrom(Stmt.of(checked.routines().stream().<Stmt>map(Routine::body).toList()));
     return new Result(
         Library.addFirst(
             checked,
@@ -196,7 +198,7 @@ public final class BoundsChecks {
                     item ->
                         item instanceof Routine routine
                             && (routine.name().equals("sluice_note")
-                                || (routine.name().equals("sluice_object_of") && !listsObjects)))
+                                || !used.contains(routine.name())))
                 .items()),
         table);
   }
@@ -292,13 +294,26 @@ public final class BoundsChecks {
                 .orElse(routine));
   }
 
-  /** Returns a checked unit in which every test holds, so that a compiler drops them. */
-  public static Unit passingAll(Unit checked) {
-    return checked.mapRoutines(
-        routine ->
-            Set.of("sluice_fits", "sluice_below", "sluice_aligned").contains(routine.name())
-                ? routine.withBody(Quote.stmt(routine.at(), "return true;"))
-                : routine);
+  /**
+   * Drops the tests that a kernel makes itself against the sizes of its arguments, but for the
+   * parameters with some names.
+   */
+  public static Unit testingOnly(Unit unit, Routine kernel, Set<String> sizes) {
+    Rewriter dropping =
+        Rewriter.bottomUp(
+            expr ->
+                expr instanceof Expr.Call call && isAgainstOther(call, sizes)
+                    ? Expr.number(1)
+                    : expr);
+    return unit.mapRoutines(
+        routine -> routine.name().equals(kernel.name()) ? dropping.routine(routine) : routine);
+  }
+
+  private static boolean isAgainstOther(Expr.Call call, Set<String> sizes) {
+    int length = Map.of("sluice_below", 1, "sluice_fits", 2).getOrDefault(call.name(), -1);
+    return length > 0
+        && call.argument(length).variables().stream()
+            .anyMatch(size -> size.name().startsWith(BYTES) && !sizes.contains(size.name()));
   }
 
   /** Adds the hidden buffer. That waits until blocks are kernels, which could not capture it. */

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites one read or write of memory for {@link BoundsChecks}. */
@@ -72,14 +74,41 @@ final class CheckedAccess {
       // The value may hold a barrier or a channel call, which must happen in any case.
       if (Layout.of(type).isPresent() && (watched != null || (!tests.isEmpty() && acts(value)))) {
         // It comes before the place, as it does without checks.
-        Variable held = body.temporary(type);
-        steps.add(0, new Expr.Assign(Operator.ASSIGN, held.ref(), value, value.at()));
-        value = held.ref();
+        List<Expr> before = new ArrayList<>();
+        value =
+            assign.op() == Operator.ADD || assign.op() == Operator.SUBTRACT
+                ? heldFactors(value, type, before)
+                : held(value, type, before);
+        steps.addAll(0, before);
         stored = assign.op() == Operator.ASSIGN ? value : null;
       }
       done = new Expr.Assign(assign.op(), place, value, assign.at());
     }
     return guarded(Guards.after(touch(place, stored), done));
+  }
+
+  private Expr held(Expr value, Type type, List<Expr> before) {
+    Variable held = body.temporary(type);
+    before.add(new Expr.Assign(Operator.ASSIGN, held.ref(), value, value.at()));
+    return held.ref();
+  }
+
+  /** Keeps a product in the sum's expression, where a compiler may round the two only once. */
+  private Expr heldFactors(Expr value, Type type, List<Expr> before) {
+    if (type.scalar().isFloating()) {
+      if (value instanceof Expr.Unary sign && sign.op() == Operator.NEGATE) {
+        return new Expr.Unary(sign.op(), heldFactors(sign.operand(), type, before), sign.at());
+      }
+      if (value instanceof Expr.Binary product
+          && Contraction.isProduct(product)
+          && Stream.of(product.left(), product.right())
+              .allMatch(factor -> Layout.of(Types.of(factor)).isPresent())) {
+        Expr left = held(product.left(), Types.of(product.left()), before);
+        Expr right = held(product.right(), Types.of(product.right()), before);
+        return new Expr.Binary(product.op(), left, right, product.at());
+      }
+    }
+    return held(value, type, before);
   }
 
   private Expr unwatched() {

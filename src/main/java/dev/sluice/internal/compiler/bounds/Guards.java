@@ -28,7 +28,15 @@ final class Guards {
   }
 
   /** A condition that an access must meet, and the call that reports its failure. */
-  record Test(Expr holds, Expr note) {}
+  record Test(Expr holds, Expr note) {
+    Test {
+      // Later passes can then tell the type of the choice.
+      holds =
+          holds instanceof Expr.Call call
+              ? new Expr.Call(call.name(), call.arguments(), Type.Scalar.BOOL, call.at())
+              : holds;
+    }
+  }
 
   static Expr after(List<Expr> steps, Expr value) {
     return Stream.concat(steps.stream(), Stream.of(value))

@@ -64,16 +64,15 @@ public record InductionVariable(Value variable, Interval first, long step) {
 
   /** Returns whether it wraps round within so many iterations. */
   public boolean wraps(long iterations) {
-    Interval grown =
-        new Interval(0, iterations - 1).corners(Interval.of(step), Math::multiplyExact);
-    return grown.equals(Interval.ANY) || !first.corners(grown, Math::addExact).fits(variable.type);
+    Interval grown = new Interval(0, iterations - 1).times(step);
+    return grown.equals(Interval.ANY) || !first.plus(grown).fits(variable.type);
   }
 
   /** Returns its values in some iterations, which count from 0. */
   public Interval during(Interval iterations) {
-    Interval grown = iterations.corners(Interval.of(step), Math::multiplyExact);
+    Interval grown = iterations.times(step);
     return grown.equals(Interval.ANY)
         ? Interval.of(variable.type)
-        : first.corners(grown, Math::addExact).wrapped(variable.type);
+        : first.plus(grown).wrapped(variable.type);
   }
 }

@@ -13,6 +13,9 @@ public record Interval(long least, long most) {
   /** Any value at all. */
   public static final Interval ANY = new Interval(Long.MIN_VALUE, Long.MAX_VALUE);
 
+  /** No value at all. */
+  public static final Interval EMPTY = new Interval(1, 0);
+
   public static Interval of(long value) {
     return new Interval(value, value);
   }
@@ -22,6 +25,15 @@ public record Interval(long least, long most) {
     return scalar.bytes() == 8 || scalar.isFloating() || type.lanes() > 1
         ? ANY
         : new Interval(Integers.least(scalar), Integers.most(scalar));
+  }
+
+  public boolean isEmpty() {
+    return least > most;
+  }
+
+  /** Returns the numbers that it shares with another. */
+  public Interval within(Interval other) {
+    return new Interval(Math.max(least, other.least), Math.min(most, other.most));
   }
 
   public boolean isPoint() {
@@ -45,7 +57,7 @@ public record Interval(long least, long most) {
    * Returns what is left of it in a type, which is all of the type unless its ends wrap round
    * alike.
    */
-  Interval wrapped(Type type) {
+  public Interval wrapped(Type type) {
     Interval moved =
         new Interval(Integers.wrap(type.scalar(), least), Integers.wrap(type.scalar(), most));
     return moved.least <= moved.most && moved.most - moved.least == most - least ? moved : of(type);
@@ -75,26 +87,51 @@ public record Interval(long least, long most) {
 
   /** Returns the sums of its numbers and another's, or {@link #ANY} if some are too large. */
   public Interval plus(Interval other) {
-    return equals(ANY) || other.equals(ANY) ? ANY : corners(other, Math::addExact);
+    return equals(ANY)
+            || other.equals(ANY)
+            || overflows(least, other.least)
+            || overflows(most, other.most)
+        ? ANY
+        : new Interval(least + other.least, most + other.most);
+  }
+
+  private static boolean overflows(long a, long b) {
+    return ((a ^ (a + b)) & (b ^ (a + b))) < 0;
+  }
+
+  public Interval minus(Interval other) {
+    return other.least == Long.MIN_VALUE ? ANY : plus(new Interval(-other.most, -other.least));
   }
 
   public Interval times(long factor) {
-    return corners(of(factor), Math::multiplyExact);
+    return times(of(factor));
+  }
+
+  /** Returns the products of its numbers and another's, or {@link #ANY} if some are too large. */
+  public Interval times(Interval other) {
+    return isExact(least, other.least)
+            && isExact(least, other.most)
+            && isExact(most, other.least)
+            && isExact(most, other.most)
+        ? corners(other, (a, b) -> a * b)
+        : ANY;
+  }
+
+  private static boolean isExact(long a, long b) {
+    return Math.multiplyHigh(a, b) == (a * b) >> 63;
   }
 
   public Interval hull(Interval other) {
     return new Interval(Math.min(least, other.least), Math.max(most, other.most));
   }
 
-  /** Returns the hull of what an exact operation gives at the four corners. */
+  /** Returns the hull of what an operation gives at the four corners. */
   Interval corners(Interval other, LongBinaryOperator operation) {
-    try {
-      return of(operation.applyAsLong(least, other.least))
-          .hull(of(operation.applyAsLong(least, other.most)))
-          .hull(of(operation.applyAsLong(most, other.least)))
-          .hull(of(operation.applyAsLong(most, other.most)));
-    } catch (ArithmeticException e) {
-      return ANY;
-    }
+    long a = operation.applyAsLong(least, other.least);
+    long b = operation.applyAsLong(least, other.most);
+    long c = operation.applyAsLong(most, other.least);
+    long d = operation.applyAsLong(most, other.most);
+    return new Interval(
+        Math.min(Math.min(a, b), Math.min(c, d)), Math.max(Math.max(a, b), Math.max(c, d)));
   }
 }

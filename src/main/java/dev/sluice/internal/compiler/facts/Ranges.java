@@ -23,6 +23,10 @@ public final class Ranges {
   private static final Map<String, DoubleUnaryOperator> ROUNDINGS =
       Map.of("ceil", Math::ceil, "floor", Math::floor);
 
+  /** The built-in functions whose results it bounds, with their numbers of arguments. */
+  private static final Map<String, Integer> FOLLOWED =
+      Map.of("min", 2, "max", 2, "clamp", 3, "mul24", 2, "mad24", 3);
+
   private final Function<Value, @Nullable Interval> known;
   private final Map<Value, Interval> found = new HashMap<>();
 
@@ -91,43 +95,75 @@ public final class Ranges {
   }
 
   private Interval computed(Value value) {
-    Interval any = Interval.of(value.type);
     if (value.isConstant()) {
       return Interval.of(value.bits());
     }
-    if (value.op instanceof Op.Convert convert) {
-      double real = convert.operand().isInteger() ? Double.NaN : real(convert.operand());
-      return convert.operand().isInteger()
-          ? of(convert.operand()).wrapped(value.type)
-          : Math.abs(real) < 0x1p31 && Interval.of((long) real).fits(value.type)
-              ? Interval.of((long) real)
-              : any;
+    if (value.op instanceof Op.Convert convert && !convert.operand().isInteger()) {
+      double real = real(convert.operand());
+      return Math.abs(real) < 0x1p31 && Interval.of((long) real).fits(value.type)
+          ? Interval.of((long) real)
+          : Interval.of(value.type);
     }
-    if (!value.operands.stream().allMatch(Value::isInteger)) {
-      return any;
+    if (!followsFromOperands(value)) {
+      return Interval.of(value.type);
     }
-    if (value.op instanceof Op.Select select) {
-      Interval condition = of(select.condition());
-      return condition.isPoint()
-          ? of(condition.is(0) ? select.otherwise() : select.then())
-          : of(select.then()).hull(of(select.otherwise()));
+    Interval first = of(value.operand(0));
+    if (value.op instanceof Op.Select && first.isPoint()) {
+      return of(value.operand(first.is(0) ? 2 : 1));
     }
-    if (value.op instanceof Op.Unary not) {
-      return new Interval(1 - of(not.operand()).most(), 1 - of(not.operand()).least());
-    }
+    int last = value.operands.size() - 1;
+    return ofOperands(value, first, of(value.operand(Math.min(1, last))), of(value.operand(last)));
+  }
+
+  /** Returns whether a value is integer arithmetic that {@link #ofOperands} knows. */
+  public static boolean followsFromOperands(Value value) {
+    return value.isInteger()
+        && value.operands.stream().allMatch(Value::isInteger)
+        && (value.op instanceof Op.Call call
+            ? value.operands.size() == FOLLOWED.getOrDefault(call.function(), -1)
+                && value.operands.stream().allMatch(operand -> operand.type.equals(value.type))
+            : value.op instanceof Op.Convert
+                || value.op instanceof Op.Select
+                || value.op instanceof Op.Unary
+                || value.op instanceof Op.Binary);
+  }
+
+  /** Returns the interval of a value from those of its operands. */
+  public static Interval ofOperands(Value value, Interval a, Interval b, Interval c) {
+    Type type = value.type;
     if (value.op instanceof Op.Binary binary) {
-      return binary(value, binary.operator(), of(binary.left()), of(binary.right()));
+      return binary(value, binary.operator(), a, b);
     }
-    return value.op instanceof Op.Call call
-            && call.operands().size() == 2
-            && call.operands().stream().allMatch(operand -> operand.type.equals(value.type))
-        ? extreme(call.function(), value.type, of(value.operand(0)), of(value.operand(1)))
-        : any;
+    if (value.op instanceof Op.Call call) {
+      return switch (call.function()) {
+        case "clamp" ->
+            b.most() <= c.least()
+                ? extreme("min", type, extreme("max", type, a, b), c)
+                : Interval.of(type);
+        case "mul24" -> product24(a, b, type);
+        case "mad24" -> product24(a, b, type).plus(c).wrapped(type);
+        default -> extreme(call.function(), type, a, b);
+      };
+    }
+    if (value.op instanceof Op.Select) {
+      return a.isPoint() ? a.is(0) ? c : b : b.hull(c);
+    }
+    return value.op instanceof Op.Unary
+        ? new Interval(1 - a.most(), 1 - a.least())
+        : a.wrapped(type);
+  }
+
+  /** The device decides what becomes of factors with more than 24 bits. */
+  private static Interval product24(Interval a, Interval b, Type type) {
+    Interval both = a.hull(b);
+    return both.least() >= -(1 << 23) && both.most() < 1 << 23
+        ? a.times(b).wrapped(type)
+        : Interval.of(type);
   }
 
   private static Interval extreme(String function, Type type, Interval a, Interval b) {
     boolean least = function.equals("min");
-    return (least || function.equals("max")) && isOrdered(type, a) && isOrdered(type, b)
+    return isOrdered(type, a) && isOrdered(type, b)
         ? a.corners(
             b, (x, y) -> (Integers.apply(Operator.LESS, type.scalar(), x, y) != 0) == least ? x : y)
         : Interval.of(type);
@@ -177,16 +213,15 @@ public final class Ranges {
     boolean natural = a.least() >= 0 && b.least() >= 0;
     boolean shifts = b.isPoint() && b.least() >= 0 && b.least() < 32;
     return switch (op) {
-      case ADD -> a.corners(b, Math::addExact);
-      case SUBTRACT -> a.corners(b, Math::subtractExact);
-      case MULTIPLY -> a.corners(b, Math::multiplyExact);
+      case ADD -> a.plus(b);
+      case SUBTRACT -> a.minus(b);
+      case MULTIPLY -> a.times(b);
       case DIVIDE -> b.least() > 0 ? a.corners(b, (x, y) -> x / y) : Interval.ANY;
       case REMAINDER ->
           !natural || b.least() == 0
               ? Interval.ANY
               : a.most() < b.least() ? a : new Interval(0, b.most() - 1);
-      case SHIFT_LEFT ->
-          shifts ? a.corners(Interval.of(1L << b.least()), Math::multiplyExact) : Interval.ANY;
+      case SHIFT_LEFT -> shifts ? a.times(1L << b.least()) : Interval.ANY;
       case SHIFT_RIGHT -> shifts ? a.corners(b, (x, y) -> x >> y) : Interval.ANY;
       case AND ->
           natural

@@ -153,7 +153,7 @@ public final class Contraction extends Rewriter {
   }
 
   /** A product of constants is folded, and may stand where no call may. */
-  private static boolean isProduct(Expr expr) {
+  public static boolean isProduct(Expr expr) {
     return expr instanceof Expr.Binary binary
         && binary.op() == Operator.MULTIPLY
         && expr.contains(

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -18,17 +19,34 @@ import java.util.Set;
 public final class KernelForms {
   private KernelForms() {}
 
+  /** Returns a unit with only a kernel and what it calls. */
+  public static Unit alone(Unit unit, Routine kernel) {
+    Set<String> called = unit.reachableFrom(kernel.body());
+    return unit.without(
+        item ->
+            item instanceof Routine routine
+                && !routine.name().equals(kernel.name())
+                && !called.contains(routine.name()));
+  }
+
+  /** Makes a kernel require a size of its work-groups. */
+  public static Unit forGroup(Unit unit, Routine kernel, List<Long> group) {
+    Attribute size =
+        new Attribute("reqd_work_group_size", group.stream().map(Expr::number).toList());
+    return alone(unit, kernel)
+        .mapRoutines(
+            routine ->
+                routine.name().equals(kernel.name())
+                    ? routine.withAttributes(Generated.concat(routine.attributes(), List.of(size)))
+                    : routine);
+  }
+
   /**
    * Returns a unit with only a kernel and what it calls, in which the kernel starts with one more
    * statement.
    */
   static Unit alone(Unit unit, Routine kernel, Stmt first) {
-    Set<String> called = unit.reachableFrom(kernel.body());
-    return unit.without(
-            item ->
-                item instanceof Routine routine
-                    && !routine.name().equals(kernel.name())
-                    && !called.contains(routine.name()))
+    return alone(unit, kernel)
         .mapRoutines(
             routine ->
                 routine.name().equals(kernel.name())
@@ -59,7 +77,7 @@ public final class KernelForms {
       moved.put(given, own.ref());
     }
     start.addAll(Rewriter.substituting(moved).block(kernel.body()).statements());
-    return alone(unit, kernel, Stmt.of(List.of()))
+    return alone(unit, kernel)
         .without(
             item ->
                 item instanceof Routine routine

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.backend.ProgramText;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.facts.proof.BoundsProof;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.normal.Normaliser;
@@ -33,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * first needed. Needs {@link DeepStack}. Thread-safe.
  */
 public final class StageForms {
-  private static final int MOST_PROOFS = 4096;
 
   public final Unit unit;
   public final ChannelGraph channels;
@@ -48,7 +48,7 @@ public final class StageForms {
   private final Normaliser normaliser;
   private final Map<List<Object>, Supplier<NormalForm>> normal = new ConcurrentHashMap<>();
   private final Map<List<Object>, Supplier<NormalForm>> prepared = new ConcurrentHashMap<>();
-  private final Map<List<Object>, BitSet> tests = new ConcurrentHashMap<>();
+  private final Map<List<Object>, Supplier<BoundsProof>> proofs = new ConcurrentHashMap<>();
 
   /**
    * Takes the unit as it is before its stages become resumable. In checked mode it has the
@@ -73,19 +73,16 @@ public final class StageForms {
   }
 
   /** Remembers an obstacle too. */
-  private NormalForm kept(
-      Map<List<Object>, Supplier<NormalForm>> known,
-      String kernel,
-      List<Object> key,
-      Supplier<NormalForm> make) {
+  private <T> T kept(
+      Map<List<Object>, Supplier<T>> known, String kernel, List<Object> key, Supplier<T> make) {
     return known
         .computeIfAbsent(
             key,
             unused -> {
               try {
-                NormalForm form =
+                T made =
                     OptionalWork.attempt("analyse '" + kernel + "'", kernel(kernel).at(), make);
-                return () -> form;
+                return () -> made;
               } catch (Obstacle e) {
                 return () -> {
                   throw e;
@@ -141,34 +138,36 @@ public final class StageForms {
   }
 
   /**
-   * Returns whether all accesses of a launch are sure to be good. Throws an {@link Obstacle} if the
-   * kernel has no normal form.
+   * Returns the proof of a kernel's checks, and keeps nothing of it. Throws an {@link Obstacle} if
+   * the kernel has no normal form.
    */
-  public boolean isInBounds(String kernel, Shape shape, Inputs inputs) {
-    return testsFor(kernel, shape, inputs).isEmpty();
+  public BoundsProof newProof(String kernel, Shape shape) {
+    return OptionalWork.attempt(
+        "analyse '" + kernel + "'",
+        kernel(kernel).at(),
+        () -> new BoundsTests(passes.normalForm(normaliser, kernel(kernel), shape)).ofChecks());
   }
 
-  /** Returns the positions of the parameters that {@link #isInBounds} may depend on. */
-  public BitSet decidingParameters(String kernel, Shape shape) {
-    return new BoundsTests(normal(kernel, shape)).decidingParameters();
+  private BitSet unproved(String kernel, Shape shape, Inputs inputs, boolean withAccesses) {
+    return kept(
+            proofs,
+            kernel,
+            List.of(kernel, shape, withAccesses),
+            () -> {
+              BoundsTests tests = new BoundsTests(normal(kernel, shape));
+              return withAccesses ? tests.ofAll() : tests.ofChecks();
+            })
+        .unproved(inputs);
   }
 
   private BitSet testsFor(String kernel, Shape shape, Inputs inputs) {
     if (checks == null
         || kernel(kernel).parameters().stream()
-            .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))) {
+            .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))
+        || unproved(kernel, shape, inputs, false).isEmpty()) {
       return new BitSet();
     }
-    if (tests.size() > MOST_PROOFS) {
-      tests.clear();
-    }
-    return tests.computeIfAbsent(
-        List.of(kernel, shape, inputs),
-        key ->
-            OptionalWork.attempt(
-                "prove the accesses of '" + kernel + "'",
-                kernel(kernel).at(),
-                () -> new BoundsTests(normal(kernel, shape)).needed(inputs)));
+    return unproved(kernel, shape, inputs, true);
   }
 
   /** Returns a {@link #form} if it has been made. Needs no deep stack. */

@@ -6,9 +6,8 @@ import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
-import dev.sluice.internal.compiler.facts.BoundsProof;
-import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Slice;
+import dev.sluice.internal.compiler.facts.proof.BoundsProof;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
@@ -17,7 +16,6 @@ import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -97,43 +95,26 @@ public final class BoundsTests {
   }
 
   /**
-   * Returns the effects that need a test in a launch, by their places among {@link Effects#all}.
+   * Returns the proof of the kernel's checks. A launch that passes it needs no test. It fails an
+   * index beyond the range of an int, since the normal form takes it that the source's sums do not
+   * overflow there.
    */
-  public BitSet needed(Inputs inputs) {
-    BitSet unproved = BoundsProof.unproved(form, inputs, this::failure);
-    List<Effect> all = Effects.all(form.effects());
-    return position(form.kernel(), BoundsChecks.RECORDS).isPresent()
-            && unproved.stream().anyMatch(i -> all.get(i) instanceof Effect.Check)
-        ? unproved
-        : new BitSet();
+  public BoundsProof ofChecks() {
+    return new BoundsProof(
+        form,
+        effect ->
+            effect instanceof Effect.Check check
+                ? failure(check)
+                    .or(check.offset().apply(Operator.GREATER, check.unit() * Integer.MAX_VALUE))
+                : Value.FALSE);
   }
 
-  /** Returns the positions of the parameters that {@link #needed} may depend on. */
-  public BitSet decidingParameters() {
-    List<Value> roots = new ArrayList<>();
-    for (Effect effect : Effects.all(form.effects())) {
-      roots.addAll(List.of(effect.guard(), failure(effect)));
-      if (effect instanceof Effect.Loop loop) {
-        roots.add(loop.again());
-        loop.carried().stream()
-            .filter(state -> state.variable().isInteger())
-            .forEach(state -> roots.addAll(List.of(state.first(), state.next())));
-        loop.results().stream()
-            .map(Effect.Result::last)
-            .filter(Value::isInteger)
-            .forEach(roots::add);
-      }
-    }
-    BitSet positions = new BitSet();
-    for (Value value : Value.closure(roots)) {
-      if (value.input() instanceof Input.Argument argument) {
-        positions.set(argument.index());
-      }
-    }
-    return positions;
+  /** Returns the proof that tells which checks and accesses any other launch must test. */
+  public BoundsProof ofAll() {
+    return new BoundsProof(form, this::failure);
   }
 
-  /** Returns the form with the {@link #needed} tests. The table numbers what their reports name. */
+  /** Returns the form with tests of some effects. The table numbers what their reports name. */
   public NormalForm with(BitSet needed, CheckTable table) {
     List<Effect> all = Effects.all(form.effects());
     Set<Effect> tested = Collections.newSetFromMap(new IdentityHashMap<>());

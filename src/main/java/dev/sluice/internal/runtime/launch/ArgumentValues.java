@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.PointerTargets;
 import dev.sluice.internal.memory.Region;
 import java.nio.ByteBuffer;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -38,6 +40,11 @@ final class ArgumentValues {
                 && value.value() instanceof KernelValue.Local local
             ? local.bytes()
             : 0;
+  }
+
+  /** Returns the size of all its buffers and local memory. */
+  long bytes() {
+    return IntStream.range(0, arguments.size()).mapToLong(this::bytes).sum();
   }
 
   /** Returns the bits of an argument that is one integer. */
@@ -72,17 +79,29 @@ final class ArgumentValues {
   Inputs inputs(Routine lowered) {
     Map<Integer, Long> values = new HashMap<>();
     for (int i = 0; i < lowered.parameters().size(); i++) {
-      int index = i;
-      integer(i).ifPresent(bits -> values.put(index, bits));
-      real(i).ifPresent(number -> Inputs.kind(number).ifPresent(kind -> values.put(index, kind)));
-      BoundsChecks.sized(lowered.parameters().get(i).name())
-          .ifPresent(argument -> values.put(index, bytes(argument)));
+      OptionalLong known =
+          i < arguments.size() ? number(i) : sizeFor(lowered.parameters().get(i).name());
+      if (known.isPresent()) {
+        values.put(i, known.getAsLong());
+      }
     }
+    Range range = launch.range();
     return new Inputs(
         values,
-        IntStream.range(0, 3).mapToObj(launch.range()::size).toList(),
-        IntStream.range(0, 3).mapToObj(launch.range()::start).toList(),
+        List.of(range.size(0), range.size(1), range.size(2)),
+        List.of(range.start(0), range.start(1), range.start(2)),
         Inputs.NONE.unit());
+  }
+
+  private OptionalLong number(int index) {
+    OptionalDouble real = real(index);
+    return real.isPresent() ? Inputs.kind(real.getAsDouble()) : integer(index);
+  }
+
+  /** Returns the value of a hidden parameter, if it gives the size of an argument. */
+  OptionalLong sizeFor(String parameter) {
+    OptionalInt sized = BoundsChecks.sized(parameter);
+    return sized.isPresent() ? OptionalLong.of(bytes(sized.getAsInt())) : OptionalLong.empty();
   }
 
   /** OpenCL leaves that undefined for a buffer and its sub-buffer, and for two sub-buffers. */

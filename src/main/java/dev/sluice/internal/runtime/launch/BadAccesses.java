@@ -3,33 +3,27 @@ package dev.sluice.internal.runtime.launch;
 import dev.sluice.error.KernelException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.internal.build.Signature;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.lint.Mistakes;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
-import dev.sluice.internal.order.Inspector;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.order.Work;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,137 +31,45 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The host's side of checked mode: the records of one program's kernels. Thread-safe. */
-public final class BadAccesses implements Inspector {
+/** The host's side of checked mode for one program. Thread-safe. */
+public final class BadAccesses {
   private static final Logger LOG = LoggerFactory.getLogger(BadAccesses.class);
 
-  /** More launches than can be unfinished at once. */
-  private static final int SLOTS = 1 << 14;
-
-  /** More launches than the host drives at once, as each has a thread. */
-  private static final int DRIVEN_SLOTS = 1 << 13;
-
-  /** See bounds.cl. */
-  private static final int REACHES_FURTHER = 1 << 31;
-
-  private final ShippedStruct record = BoundsChecks.record();
   final CheckTable table;
+  final Records records;
   private final Order order;
   private final HostWork hostWork;
 
   /**
-   * It has a record for each kernel with native channels, then those that plain launches take in
-   * turn, and then those of the launches that the host drives.
+   * A kernel with channels has one record of its own, as it may outlive a launch, or take the
+   * record to another device.
    */
-  private final Memory common;
-
-  /** A channel stage has records of its own, as it may take them to another device. */
-  private final Map<String, Memory> ofStages = new HashMap<>();
-
-  /** The slots of driven launches that are in use. Its monitor guards it. */
-  private final BitSet driven = new BitSet();
-
-  private final AtomicInteger launched = new AtomicInteger();
-
-  /** The records of the common memory that have been read and cleared. */
-  private final AtomicInteger taken = new AtomicInteger();
+  private final Map<String, Memory> ofChannelKernels = new HashMap<>();
 
   BadAccesses(
       CheckTable table,
-      List<String> stages,
-      Function<ByteBuffer, Memory> upload,
+      Collection<String> channelKernels,
+      Records records,
       Order order,
       HostWork hostWork) {
     this.table = table;
+    this.records = records;
     this.order = order;
     this.hostWork = hostWork;
-    common =
-        upload.apply(
-            ByteBuffer.allocate(
-                record.bytes() * (1 + table.kernels.size() + SLOTS + DRIVEN_SLOTS)));
-    stages.forEach(
-        stage -> ofStages.put(stage, upload.apply(ByteBuffer.allocate(2 * record.bytes()))));
+    // Launches then never wait for the making of the common records.
+    records.memory();
+    channelKernels.forEach(kernel -> ofChannelKernels.put(kernel, records.empty(1)));
     table.warnings().stream()
         .filter(warning -> !Mistakes.isSilenced(warning))
         .forEach(warning -> LOG.warn("{}", warning));
   }
 
   Memory memory(String kernel) {
-    return ofStages.getOrDefault(kernel, common);
-  }
-
-  private int slot(String kernel) {
-    return ofStages.containsKey(kernel) ? 1 : 1 + table.kernels.indexOf(kernel);
-  }
-
-  KernelValue slot(String kernel, boolean reachesFurther) {
-    return slotArgument(slot(kernel), reachesFurther);
-  }
-
-  static KernelValue slotArgument(int slot, boolean reachesFurther) {
-    return KernelValue.ofInt(slot | (reachesFurther ? REACHES_FURTHER : 0));
+    return ofChannelKernels.getOrDefault(kernel, records.memory());
   }
 
   void release(Pool pool) {
-    pool.give(common);
-    ofStages.values().forEach(pool::give);
-  }
-
-  /**
-   * Returns the task of a launch that only the driver runs. Its record is read when its end is
-   * noticed, so nothing waits for that.
-   */
-  Task task(Launch launch) {
-    int slot = 1 + table.kernels.size() + (launched.getAndIncrement() & (SLOTS - 1));
-    return new Task(
-            launch.kernel().taskName, launch.accesses(), work(launch, memory(launch.name()), slot))
-        .inspectedBy(this, new Ticket(launch.name(), slot));
-  }
-
-  /** A record of its own for one launch. */
-  private record Ticket(String kernel, int slot) {}
-
-  /** Returns a launch that notes its first bad access in a slot of some records. */
-  static Work.OnDevice work(Launch launch, Memory records, int slot) {
-    List<KernelValue> values = launch.values(null);
-    List<String> hidden = launch.kernel().hidden;
-    int first = launch.arguments().size();
-    if (hidden.contains(BoundsChecks.RECORDS)) {
-      values.set(first + hidden.indexOf(BoundsChecks.RECORDS), records);
-    }
-    if (hidden.contains(BoundsChecks.SLOT)) {
-      values.set(
-          first + hidden.indexOf(BoundsChecks.SLOT), slotArgument(slot, launch.reachesFurther()));
-    }
-    return (queue, link) -> queue.launch(launch.compiled(), values, launch.range(), link);
-  }
-
-  /**
-   * Returns empty records for one piece of work, with slots from 1 on. Any program can use them.
-   */
-  Memory newRecords(Scratch scratch, int slots) {
-    return scratch.holding(Scratch.bytes((1L + slots) * record.bytes()));
-  }
-
-  /** Returns how many slots of some records have been filled so far. */
-  int filled(Memory records, CommandQueue queue) {
-    return queue.fetch(records, 0, record.bytes()).getInt(record.offset("site"));
-  }
-
-  @Override
-  public Map<Object, RuntimeException> failures(List<Object> tickets) {
-    Map<Object, RuntimeException> found = new HashMap<>();
-    hostWork.run(
-        scratch -> {
-          int before = taken.get();
-          if (filled(common, scratch.queue()) != before) {
-            for (Object ticket : tickets) {
-              take(((Ticket) ticket).kernel, ((Ticket) ticket).slot, scratch.queue())
-                  .ifPresent(message -> found.put(ticket, new KernelException(message)));
-            }
-          }
-        });
-    return found;
+    ofChannelKernels.values().forEach(pool::give);
   }
 
   /**
@@ -179,10 +81,10 @@ public final class BadAccesses implements Inspector {
     List<Launch> recording = new ArrayList<>();
     for (Launch launch : launches) {
       BadAccesses checks = launch.isPlain() ? null : launch.program().badAccesses;
-      int slot = checks == null ? 0 : checks.takeDrivenSlot();
-      recording.add(checks == null ? launch : launch.recordingIn(slot));
+      int slot = checks == null ? 0 : checks.records.takeSlot();
+      recording.add(checks == null ? launch : launch.recordingIn(checks.records.memory(), slot));
       if (checks != null) {
-        looks.add(() -> checks.giveDrivenSlot(launch.name(), slot, queue));
+        looks.add(() -> checks.records.take(launch, slot, queue));
       }
     }
     RuntimeException failure = null;
@@ -199,26 +101,6 @@ public final class BadAccesses implements Inspector {
     if (failure != null) {
       throw failure;
     }
-  }
-
-  private int firstDrivenSlot() {
-    return 1 + table.kernels.size() + SLOTS;
-  }
-
-  private int takeDrivenSlot() {
-    synchronized (driven) {
-      int free = Math.min(driven.nextClearBit(0), DRIVEN_SLOTS - 1);
-      driven.set(free);
-      return firstDrivenSlot() + free;
-    }
-  }
-
-  private Optional<String> giveDrivenSlot(String kernel, int slot, CommandQueue queue) {
-    Optional<String> found = take(kernel, slot, queue);
-    synchronized (driven) {
-      driven.clear(slot - firstDrivenSlot());
-    }
-    return found;
   }
 
   /**
@@ -252,7 +134,7 @@ public final class BadAccesses implements Inspector {
                 launches.get(0).program().built().kernels().values().stream()
                     .filter(kernel -> kernel.autorun() || kernel.endless())
                     .map(Signature::name))
-            .filter(kernel -> !ofStages.containsKey(kernel))
+            .filter(ofChannelKernels::containsKey)
             .distinct()
             .toList();
     String name = "the checks of " + String.join(" | ", kernels);
@@ -270,7 +152,7 @@ public final class BadAccesses implements Inspector {
               }
               List<String> found =
                   kernels.stream()
-                      .flatMap(kernel -> take(kernel, slot(kernel), scratch.queue()).stream())
+                      .flatMap(kernel -> takeOwn(kernel, null, scratch.queue()).stream())
                       .toList();
               if (!found.isEmpty()) {
                 throw new KernelException(String.join("\n", found));
@@ -282,24 +164,21 @@ public final class BadAccesses implements Inspector {
         (scratch, task) -> order.await(List.of(look), Deadline.after(Deadline.NEVER)));
   }
 
-  /** Reads and clears the record of a channel stage, or a copy of it. Its scheduler does that. */
-  Optional<String> takeOfStage(String kernel, @Nullable Memory copy, CommandQueue queue) {
-    return take(kernel, copy == null ? memory(kernel) : copy, slot(kernel), queue);
-  }
-
-  private Optional<String> take(String kernel, int slot, CommandQueue queue) {
-    return take(kernel, memory(kernel), slot, queue);
+  /** Reads and clears the record of a kernel with channels, or a copy of it. */
+  Optional<String> takeOwn(String kernel, @Nullable Memory copy, CommandQueue queue) {
+    return take(kernel, copy == null ? memory(kernel) : copy, Records.SPARE, queue);
   }
 
   /** Reads and clears a record, and returns its message if it was filled. */
   Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
+    ShippedStruct record = Records.LAYOUT;
     long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());
     if (bytes.getInt(record.offset("site")) == 0) {
       return Optional.empty();
     }
     queue.store(memory, at, Scratch.bytes(record.bytes()));
-    taken.addAndGet(memory.equals(common) ? 1 : 0);
+
     return Optional.of(new Report(kernel, table, record, bytes).message(Range.SINGLE));
   }
 }

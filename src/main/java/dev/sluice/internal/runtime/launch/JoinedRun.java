@@ -52,7 +52,9 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
   }
 
   /** Builds the joined kernel, if the two can have one and this is its first use. */
-  static Optional<JoinedRun> of(Launch first, Launch second) {
+  static Optional<JoinedRun> of(Launch given, Launch next) {
+    Launch first = given.withoutTests();
+    Launch second = next.withoutTests();
     Range range = first.range();
     if (!first.program().equals(second.program())
         || !range.equals(second.range())
@@ -74,16 +76,20 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
     return bytes > MOST_PARAMETER_BYTES
         ? Optional.empty()
         : first
-            .kernel()
+            .forms()
             .joined
             .computeIfAbsent(
                 second.name(),
                 name ->
                     first
                         .forms()
-                        .base()
+                        .base
                         .then(
-                            (unit, kernel) -> KernelForms.joined(unit, kernel, routineOf(second))))
+                            (unit, kernel) ->
+                                KernelForms.joined(
+                                    first.forms().built.lowered().unit(),
+                                    kernel,
+                                    routineOf(second))))
             .compiled()
             .filter(kernel -> range.groupItems() <= kernel.maxGroupSize())
             .map(kernel -> new JoinedRun(kernel, values, range));
@@ -91,7 +97,8 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
 
   /** A device limits the constant buffers of one kernel. */
   private static boolean isSimple(Launch launch) {
-    return launch.kernel().hidden.isEmpty()
+    return launch.hidden().isEmpty()
+        && launch.forms() != launch.kernel().shifted
         && !launch.kernel().signature.followsPointers()
         && launch.kernel().signature.parameters().stream()
             .noneMatch(parameter -> parameter.type().pointee().space() == Space.CONSTANT)
@@ -101,17 +108,17 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
                     argument instanceof Argument.Buffer buffer
                         && (buffer.region().isUnaligned()
                             || buffer.region().memory().kind() != Memory.Kind.PLAIN))
-        && launch.forms().movable().ignoresGroups();
+        && launch.forms().movable.ignoresGroups();
   }
 
   private static Routine routineOf(Launch launch) {
-    Lowering lowering = launch.program().built().lowered();
+    Lowering lowering = launch.forms().built.lowered();
     return lowering.unit().routine(lowering.driverName(launch.name())).orElseThrow();
   }
 
   /** Returns whether no work-item of one can meet another work-item of the other. */
   private static boolean areApart(Launch first, Launch second) {
-    Unit unit = first.program().built().lowered().unit();
+    Unit unit = first.forms().built.lowered().unit();
     if (!unit.reaching(
             node ->
                 node instanceof Expr.Call call

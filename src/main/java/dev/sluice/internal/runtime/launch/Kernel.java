@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Signature;
@@ -23,8 +24,6 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +31,6 @@ import org.jspecify.annotations.Nullable;
 public final class Kernel {
   /** A request for local memory, in elements of the parameter's type or in bytes. */
   public record LocalRequest(long count, boolean inBytes) {}
-
-  /** A kernel, with its forms for a part of a range and for loops that end by a flag. */
-  record Forms(DerivedKernel base, MovableKernel movable, DerivedKernel gated) {
-    Forms(DerivedKernel base, Device device) {
-      this(base, new MovableKernel(base, device), base.then(KernelForms::gated));
-    }
-  }
 
   private static final long USUAL_GROUP = 256;
 
@@ -49,11 +41,9 @@ public final class Kernel {
 
   final Forms forms;
 
-  /** The forms that also run a second kernel, by its name. */
-  final Map<String, DerivedKernel> joined = new ConcurrentHashMap<>();
+  final CheckedForms checkedForms = new CheckedForms(this);
 
-  /** In checked mode, the forms without tests, and the launches that may take them. */
-  final Forms untested;
+  private final ProgramCompiler compiler;
 
   final LaunchSite.Sampler sites = new LaunchSite.Sampler();
 
@@ -132,13 +122,15 @@ public final class Kernel {
                         && signature.parameters().get(i).type().pointee().space() == Space.GLOBAL)
             .boxed()
             .toList();
-    DerivedKernel same =
-        new DerivedKernel(program.built(), name(), compiler, (unit, kernel) -> unit);
-    forms = new Forms(same, device);
-    shifted =
-        new Forms(same.then((unit, kernel) -> KernelForms.shifted(unit, kernel, pointers)), device);
-    untested = new Forms(forms.base.then((unit, kernel) -> BoundsChecks.passingAll(unit)), device);
+    this.compiler = compiler;
+    forms = formsIn(program.built());
+    shifted = forms.then((unit, kernel) -> KernelForms.shifted(unit, kernel, pointers));
     argumentCheck = new ArgumentCheck(this, rules);
+  }
+
+  Forms formsIn(BuiltProgram built) {
+    return new Forms(
+        built, new DerivedKernel(built, name(), compiler, (unit, kernel) -> unit), device);
   }
 
   public String name() {
@@ -164,6 +156,11 @@ public final class Kernel {
   /** Returns whether it prints into its program's common buffer. */
   boolean printsInTurn() {
     return !usesChannels && program.printed != null && program.built().mayPrint(name());
+  }
+
+  /** Returns whether it has tests that may fail. */
+  boolean makesChecks() {
+    return hidden.contains(BoundsChecks.RECORDS);
   }
 
   /** Returns whether debug mode watches its local and global memory. */

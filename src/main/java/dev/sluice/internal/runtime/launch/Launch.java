@@ -8,7 +8,6 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.facts.Inputs;
-import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
@@ -24,26 +23,25 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A checked call of a kernel. It keeps what each submission would work out again. Thread-safe. */
 public final class Launch implements Work.OnDevice {
+
   private final Kernel kernel;
   private final List<Argument> arguments;
   private final Range range;
-  private final List<Access> accesses;
-  private final boolean sharesMemory;
+  private final LaunchAccesses accesses;
   private final boolean hasPipes;
   private final boolean plain;
 
-  /** Whether it is checked, and no test can fail. */
-  private final boolean isSafe;
+  /** Exists if it is checked, and its kernel could be analysed. */
+  private final SafeLaunches.@Nullable Proof proof;
 
-  /** Whether it runs the form without tests. */
-  private final boolean isUntested;
+  /** The kernels that it runs. */
+  private final Forms forms;
 
   /** Whether a slice cannot be a sub-buffer, so that it runs the form that takes offsets. */
   private final boolean shifts;
@@ -56,8 +54,8 @@ public final class Launch implements Work.OnDevice {
   /** The launch whose arguments differ only in copied values, or this one. */
   private final Launch model;
 
-  /** Its own place among the records of checked mode, or 0 for that of its kernel. */
-  private final int slot;
+  /** Where it notes a bad access, if not where its kernel does. */
+  private final @Nullable RecordSlot slot;
 
   /** The driver's values for a model. Its monitor guards them. */
   private KernelValue @Nullable [] enqueued;
@@ -68,22 +66,15 @@ public final class Launch implements Work.OnDevice {
 
   private volatile @Nullable Follower follower;
 
-  /** Its own accesses, together with those that stored pointers allow. */
-  private record Reach(List<Access> targets, List<Access> all) {}
-
-  private volatile @Nullable Reach reach;
-
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
+    this(kernel, arguments, range, false);
+  }
+
+  private Launch(Kernel kernel, List<Argument> arguments, Range range, boolean isFrequent) {
     this.kernel = kernel;
     this.arguments = arguments;
     this.range = range;
 
-    sharesMemory =
-        arguments.stream()
-            .anyMatch(
-                argument ->
-                    argument instanceof Argument.Buffer buffer
-                        && buffer.region().memory().kind() == Memory.Kind.SHARED);
     hasPipes = arguments.stream().anyMatch(Argument.Pipe.class::isInstance);
     List<Integer> unaligned =
         IntStream.range(0, arguments.size())
@@ -97,37 +88,33 @@ public final class Launch implements Work.OnDevice {
         (!unaligned.isEmpty() || new ArgumentValues(this).writeWhatTwoViewsShare())
             && standsAlone()
             && kernel.pointers.containsAll(unaligned)
-            && kernel
-                .shifted
-                .base()
-                .compiled()
-                .filter(form -> range.groupItems() <= form.maxGroupSize())
-                .isPresent();
+            && kernel.shifted.takes(range);
     needsCopies = !unaligned.isEmpty() && !shifts;
-    accesses = ownAccesses();
+    accesses = new LaunchAccesses(kernel, arguments, shifts);
     new ArgumentValues(this).noteKeptPointers();
-    isSafe = isDriversAlone() && !shifts && kernel.safeLaunches.has(this);
-    isUntested =
-        isSafe
-            && range.items() >= SafeLaunches.FEWEST_ITEMS
-            && kernel.untested.base().compiled().isPresent();
-    plain = isDriversAlone() && (isSafe || !kernel.program().isChecked());
-    padding = plain ? forms().movable().paddingFor(range) : null;
+    proof = isDriversAlone() && !shifts ? kernel.safeLaunches.of(this) : null;
+    boolean isSafe = proof != null && proof.holdsFor(this);
+    plain = isDriversAlone() && (isSafe || !kernel.makesChecks());
+    forms =
+        shifts
+            ? kernel.shifted
+            : isDriversAlone() ? checkedForms(isSafe, isFrequent) : kernel.forms;
+    padding = isDriversAlone() ? forms.movable.paddingFor(range) : null;
     model = this;
-    slot = 0;
+    slot = null;
   }
 
-  private Launch(Launch model, List<Argument> arguments, int slot) {
+  private Launch(Launch model, List<Argument> arguments, @Nullable RecordSlot slot) {
     this.slot = slot;
     this.arguments = arguments;
     kernel = model.kernel;
     range = model.range;
     accesses = model.accesses;
-    sharesMemory = model.sharesMemory;
+
     hasPipes = model.hasPipes;
     plain = model.plain;
-    isSafe = model.isSafe;
-    isUntested = model.isUntested;
+    proof = model.proof;
+    forms = model.forms;
     shifts = model.shifts;
     needsCopies = model.needsCopies;
     padding = model.padding;
@@ -141,14 +128,34 @@ public final class Launch implements Work.OnDevice {
   public Launch withValues(List<Argument> changed) {
     List<Argument> given =
         changed.size() == arguments.size() ? changed : changed.subList(0, arguments.size());
-    return isSafe && !kernel.safeLaunches.holdsFor(this, given)
-        ? new Launch(kernel, given, range)
-        : new Launch(this, given, slot);
+    Launch copy = new Launch(this, given, slot);
+    return proof == null
+            || proof.isSameFor(this, copy)
+            || (plain ? proof.holdsFor(copy) : forms == kernel.forms)
+        ? copy
+        : new Launch(kernel, given, range);
   }
 
-  /** Returns this launch with a record of its own, for a run that the host drives. */
-  Launch recordingIn(int own) {
-    return new Launch(this, arguments, own);
+  private Forms checkedForms(boolean isSafe, boolean isFrequent) {
+    if (proof == null
+        || !(isFrequent || CheckedForms.isLarge(range, new ArgumentValues(this).bytes()))) {
+      return kernel.checkedForms.whole(range);
+    }
+    return isSafe
+        ? kernel.checkedForms.untested(range)
+        : kernel.checkedForms.testing(proof.sizesInDoubt(this), range);
+  }
+
+  /** Returns this launch in the form without tests however small it is, if it is safe. */
+  Launch withoutTests() {
+    return proof == null || !plain || isUntested()
+        ? this
+        : new Launch(kernel, arguments, range, true);
+  }
+
+  /** Returns this launch with a record of its own. */
+  Launch recordingIn(Memory records, int number) {
+    return new Launch(model, arguments, new RecordSlot(records, number));
   }
 
   /** Enqueues a kernel that the host need not drive. */
@@ -167,6 +174,11 @@ public final class Launch implements Work.OnDevice {
         if (arguments.get(i) instanceof Argument.Value given) {
           values[i] = given.value();
         }
+      }
+      if (slot != null && kernel.makesChecks()) {
+        values[arguments.size() + hidden().indexOf(BoundsChecks.RECORDS)] = slot.records();
+        values[arguments.size() + hidden().indexOf(BoundsChecks.SLOT)] =
+            slot.argument(accesses.reachFurther());
       }
       queue.launch(
           padded != null ? padded.kernel() : compiled(),
@@ -187,24 +199,24 @@ public final class Launch implements Work.OnDevice {
 
   /** Returns a task for a launch that the host need not drive. */
   public Task task() {
-    BadAccesses checks = program().badAccesses;
-    return (checks != null && !isSafe
-            ? checks.task(this)
+    return (kernel.makesChecks() && !plain
+            ? checks().records.task(this)
             : new Task(kernel.taskName, accesses(), this))
         .ofKernel(kernel)
         .sampledBy(kernel.sites);
   }
 
-  /** Returns whether its pointers may lead into global memory that is no argument. */
-  boolean reachesFurther() {
-    return sharesMemory
-        || program().state().exists
-        || (followsPointers() && accesses().stream().anyMatch(this::isBeyondArguments));
+  BadAccesses checks() {
+    return requireNonNull(program().badAccesses);
   }
 
-  private boolean isBeyondArguments(Access access) {
-    return access.mode() == Access.Mode.REACH
-        && accesses.stream().noneMatch(own -> own.resource() == access.resource());
+  /** Returns the names of the parameters that its form has after the user's. */
+  List<String> hidden() {
+    return isUntested() ? List.of() : kernel.hidden;
+  }
+
+  private boolean isUntested() {
+    return forms.built.lowering() != program().built().lowering();
   }
 
   /** Returns whether it {@link #isDriversAlone}, and makes no tests. */
@@ -213,7 +225,7 @@ public final class Launch implements Work.OnDevice {
   }
 
   DeviceKernel compiled() {
-    return shifts || isUntested ? forms().base().compiled().orElseThrow() : kernel.compiled();
+    return forms == kernel.forms ? kernel.compiled() : forms.direct.compiled().orElseThrow();
   }
 
   /** Returns this launch and the next as one, if they can be. It keeps the last answer. */
@@ -226,8 +238,8 @@ public final class Launch implements Work.OnDevice {
     return known.both;
   }
 
-  Kernel.Forms forms() {
-    return shifts ? kernel.shifted : isUntested ? kernel.untested : kernel.forms;
+  Forms forms() {
+    return forms;
   }
 
   boolean needsCopies() {
@@ -323,67 +335,18 @@ public final class Launch implements Work.OnDevice {
     }
   }
 
-  @SuppressWarnings(
-      "ReferenceEquality") // The list of targets stays the same object until it changes.
   public List<Access> accesses() {
-    if (!followsPointers()) {
-      return accesses;
-    }
-    List<Access> targets = kernel.allocator.pointerTargets().accesses();
-    Reach known = model.reach;
-    if (known == null || known.targets != targets) {
-      known = new Reach(targets, Generated.concat(accesses, targets));
-      model.reach = known;
-    }
-    return known.all;
+    return accesses.all();
   }
 
   /** Returns whether it may use buffers that are not among its arguments. */
   public boolean followsPointers() {
-    return sharesMemory || kernel.signature.followsPointers();
-  }
-
-  private List<Access> ownAccesses() {
-    List<Access> accesses = new ArrayList<>(arguments.size() + 2);
-    for (int i = 0; i < arguments.size(); i++) {
-      if (arguments.get(i) instanceof Argument.Buffer) {
-        accesses.add(accessOf(i));
-      } else if (arguments.get(i) instanceof Argument.Pipe pipe) {
-        accesses.add(
-            Access.whole(
-                pipe.resource(), kernel.streamsPipes ? Access.Mode.HOLD : Access.Mode.READ_WRITE));
-      }
-    }
-
-    accesses.add(Access.whole(program().resource(), Access.Mode.HOLD));
-    if (kernel.usesChannels) {
-      accesses.add(Access.whole(kernel.turns, Access.Mode.READ));
-    }
-    if (kernel.printsInTurn()) {
-      accesses.add(Access.whole(requireNonNull(program().printed).turns, Access.Mode.TURN));
-    }
-    if (program().state().exists) {
-      accesses.add(
-          program()
-              .state()
-              .access(mode(kernel.signature.readsVariables(), kernel.signature.writesVariables())));
-    }
-    return accesses;
+    return accesses.followsPointers();
   }
 
   /** Returns its use of an argument that is a buffer. */
   public Access accessOf(int index) {
-    Region region = ((Argument.Buffer) arguments.get(index)).region();
-    Access.Mode mode = mode(parameter(index).reads(), parameter(index).writes());
-    return shifts && kernel.pointers.contains(index)
-        ? region.access(mode)
-        : region.argumentAccess(mode);
-  }
-
-  private static Access.Mode mode(boolean reads, boolean writes) {
-    return reads
-        ? (writes ? Access.Mode.READ_WRITE : Access.Mode.READ)
-        : writes ? Access.Mode.WRITE : Access.Mode.HOLD;
+    return accesses.of(index);
   }
 
   /**
@@ -400,15 +363,16 @@ public final class Launch implements Work.OnDevice {
                   ? pipe.value()
                   : ((Argument.Value) argument).value());
     }
-    for (String name : kernel.hidden) {
-      OptionalInt sized = BoundsChecks.sized(name);
+    for (String name : hidden()) {
+      OptionalLong size = new ArgumentValues(this).sizeFor(name);
       values.add(
-          sized.isPresent()
-              ? KernelValue.ofLong(new ArgumentValues(this).bytes(sized.getAsInt()))
-              : slot > 0 && name.equals(BoundsChecks.SLOT)
-                  ? BadAccesses.slotArgument(slot, reachesFurther())
+          size.isPresent()
+              ? KernelValue.ofLong(size.getAsLong())
+              : slot != null && name.equals(BoundsChecks.SLOT)
+                  ? slot.argument(accesses.reachFurther())
                   : program()
-                      .hiddenValue(name, name(), reachesFurther(), range.groupItems(), children));
+                      .hiddenValue(
+                          name, name(), accesses.reachFurther(), range.groupItems(), children));
     }
     for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
       values.add(KernelValue.ofLong(((Argument.Buffer) arguments.get(index)).region().offset()));

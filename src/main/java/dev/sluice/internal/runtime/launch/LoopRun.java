@@ -196,10 +196,13 @@ final class LoopRun {
     } else if (step instanceof LoopStep.Checked checked
         && admits(checked.launch().kernel().taskName, step.accesses())) {
       Launch launch = checked.launch();
-      Memory slots = records != null ? records : checksOf(launch).newRecords(scratch, MOST_AHEAD);
+      Memory slots =
+          records != null
+              ? records
+              : scratch.holding(Scratch.bytes((1L + MOST_AHEAD) * Records.LAYOUT.bytes()));
       records = slots;
       unconfirmed.add(new Sent(launch.kernel().taskName, step.accesses(), launch));
-      BadAccesses.work(launch, slots, unconfirmed.size()).enqueue(queue, CommandQueue.Link.NONE);
+      launch.recordingIn(slots, unconfirmed.size()).enqueue(queue, CommandQueue.Link.NONE);
       if (careful) {
         confirm();
       }
@@ -246,7 +249,7 @@ final class LoopRun {
     unconfirmed.clear();
     queue.finish();
     Memory slots = requireNonNull(records);
-    int filled = checksOf(requireNonNull(steps.get(0).checked)).filled(slots, queue);
+    int filled = Records.filled(slots, queue);
     if (filled != filledRecords) {
       filledRecords = filled;
       careful = true;
@@ -256,13 +259,9 @@ final class LoopRun {
         Optional<String> bad =
             launch == null
                 ? Optional.empty()
-                : checksOf(launch).take(launch.name(), slots, i + 1, queue);
+                : launch.checks().take(launch.name(), slots, i + 1, queue);
         fails(step.name, step.accesses, bad.map(KernelException::new).orElse(null));
       }
     }
-  }
-
-  private static BadAccesses checksOf(Launch launch) {
-    return requireNonNull(launch.program().badAccesses);
   }
 }

@@ -110,10 +110,10 @@ public sealed interface LoopStep {
       Kernel kernel = launch.kernel();
       // PoCL miscompiles barriers that a condition guards.
       boolean sound =
-          !kernel.context.device().isPocl() || launch.forms().gated().existsWith(LACKS_BARRIERS);
+          !kernel.context.device().isPocl() || launch.forms().gated.existsWith(LACKS_BARRIERS);
       KernelValue[] values =
           Stream.concat(launch.values(null).stream(), Stream.of(stop)).toArray(KernelValue[]::new);
-      return (sound ? launch.forms().gated().compiled() : Optional.<DeviceKernel>empty())
+      return (sound ? launch.forms().gated.compiled() : Optional.<DeviceKernel>empty())
           .filter(form -> launch.range().groupItems() <= form.maxGroupSize())
           .map(form -> queue -> queue.launch(form, values, launch.range(), CommandQueue.Link.NONE));
     }

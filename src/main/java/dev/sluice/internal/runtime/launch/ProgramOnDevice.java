@@ -37,7 +37,8 @@ public final class ProgramOnDevice {
   final @Nullable BadAccesses badAccesses;
   final @Nullable Printed printed;
 
-  public ProgramOnDevice(BuiltProgram built, Order order, Pool pool, HostWork hostWork) {
+  public ProgramOnDevice(
+      BuiltProgram built, Order order, Pool pool, HostWork hostWork, Records records) {
     this.built = built;
     this.order = order;
     this.pool = pool;
@@ -53,8 +54,8 @@ public final class ProgramOnDevice {
             ? null
             : new BadAccesses(
                 checks,
-                built.lowered().stages().stream().map(stage -> stage.kernel().name()).toList(),
-                zeros -> uploaded(zeros, hostWork),
+                built.kernels().keySet().stream().filter(built::ownsRecord).toList(),
+                records,
                 order,
                 hostWork);
     Consumer<String> printer = built.options().printer();
@@ -127,7 +128,9 @@ public final class ProgramOnDevice {
           case ProgramVariables.BUFFER -> state.memory;
           case ConstantTables.BUFFER -> tables;
           case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory(kernel);
-          case BoundsChecks.SLOT -> requireNonNull(badAccesses).slot(kernel, reachesFurther);
+          case BoundsChecks.SLOT ->
+              new RecordSlot(requireNonNull(badAccesses).memory(kernel), Records.SPARE)
+                  .argument(reachesFurther);
           case Prints.BUFFER -> requireNonNull(printed).memory(kernel);
           default -> children;
         });
@@ -157,6 +160,6 @@ public final class ProgramOnDevice {
   /** Returns the message of a bad access that a channel stage has noted, and clears its record. */
   public Optional<String> takeBadAccess(String stage, @Nullable Memory copy, CommandQueue queue) {
     drainPrints(stage, queue);
-    return requireNonNull(badAccesses).takeOfStage(stage, copy, queue);
+    return requireNonNull(badAccesses).takeOwn(stage, copy, queue);
   }
 }

@@ -10,7 +10,6 @@ import dev.sluice.internal.order.Task;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +34,9 @@ public final class SlicedRun {
   public SlicedRun(Launch launch, Device device) {
 
     Range whole = launch.range();
-    MovableKernel kernel = launch.forms().movable();
-    boolean uniform = IntStream.range(0, 3).allMatch(d -> whole.size(d) % whole.groupSize(d) == 0);
+    MovableKernel kernel = launch.forms().movable;
     movable =
-        uniform
+        whole.isUniform()
             ? kernel
                 .compiled()
                 .filter(form -> whole.groupItems() <= form.maxGroupSize())

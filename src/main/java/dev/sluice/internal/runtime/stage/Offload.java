@@ -11,7 +11,6 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceSampler;
@@ -178,12 +177,7 @@ public final class Offload {
         || state.program.built().lowered().stageForms().reorders) {
       return false;
     }
-    // What never ends would never bring its records of bad accesses back.
-    if (state.program.isChecked()
-        && (launch == null || stage.signature.endless())
-        && state.program.built().hiddenOf(stage.name()).contains(BoundsChecks.RECORDS)) {
-      return false;
-    }
+
     if (launch == null) {
       return true;
     }

@@ -72,7 +72,7 @@ class CheckedTest {
               "in the work-item (4, 0, 0)"),
           Map.entry("global int *p = n > 3 ? 0 : y; *p = 1;", "through a null pointer"));
 
-  private final Sluice cl = Driver.builder().checked().open();
+  private final Sluice cl = Driver.builder().open();
 
   @AfterEach
   void close() {

@@ -264,7 +264,9 @@ class StagePassesTest {
       tried.merge(Name.NORMAL_FORM, 1, Integer::sum);
       if (forms.checks != null) {
         BoundsTests tests = new BoundsTests(normal);
-        same(Name.BOUNDS_TESTS, tests.with(tests.needed(Inputs.NONE), forms.checks).effects());
+        same(
+            Name.BOUNDS_TESTS,
+            tests.with(tests.ofAll().unproved(Inputs.NONE), forms.checks).effects());
       }
       NormalForm form =
           forms.formFor(stage.call().kernel(), stage.stage().shape(), stage.stage().inputs());

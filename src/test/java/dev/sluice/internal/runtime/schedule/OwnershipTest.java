@@ -56,7 +56,7 @@ class OwnershipTest {
       kernel void sample(global int *y) { for (int i = 0; i < 100; i++) y[i] = read_channel_intel(relayed); }
       """;
 
-  private final Sluice cl = Driver.builder().checked().fallback(Fallback.ALWAYS).open();
+  private final Sluice cl = Driver.builder().fallback(Fallback.ALWAYS).open();
   private final Program program = cl.programText(SOURCE).build();
   private final DeviceBuffer<int[]> one = cl.upload(new int[] {1});
 

@@ -84,6 +84,10 @@ public record Accumulator(ReductionOperator operator, Set<Value> variables, Valu
       Function<Value, Optional<Value>> gathered,
       List<Value> others) {
     for (Effect effect : body) {
+      if (effect.isVisibleStore() && !(effect instanceof Effect.Atomic)) {
+        // Stores and reports of bad accesses happen only in the run that has the true value.
+        continue;
+      }
       others.add(effect.guard());
       if (effect instanceof Effect.Loop loop) {
         others.add(loop.again());

@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Makes sure that the chunks of a loop cannot meet in a buffer. What it cannot show is an {@link
@@ -146,6 +147,13 @@ public final class ChunkStores {
     return effect instanceof Effect.Loop && !control.isInUnplannedLoop(effect);
   }
 
+  /** Returns the parts of a guard that do not test a counter, as a check of its index does. */
+  private static Set<Value> apartFrom(Accumulator counter, Value guard) {
+    return guard.conjuncts().stream()
+        .filter(part -> !part.leaves().contains(counter.first()))
+        .collect(Collectors.toSet());
+  }
+
   /**
    * Returns whether stores fill a buffer at a counter that moves on whenever they happen, as in
    * {@code y[count++] = x}.
@@ -173,11 +181,12 @@ public final class ChunkStores {
             .allMatch(
                 store ->
                     loop.body().contains(store)
-                        && store.guard().equals(first.guard())
+                        && apartFrom(counter, store.guard())
+                            .equals(apartFrom(counter, first.guard()))
                         && Linear.modular(store.offset()).factors().equals(factors))) {
       return false;
     }
-    List<Value> conditions = first.guard().conjuncts();
+    Set<Value> conditions = apartFrom(counter, first.guard());
     Value added =
         new Substitution(
                 value ->

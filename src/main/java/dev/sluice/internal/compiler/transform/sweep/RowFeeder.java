@@ -52,7 +52,8 @@ final class RowFeeder {
     List<Effect> all = Effects.all(Generated.concat(own.before(), List.of(own.loop())));
     require(
         own.rows() == reader.rows()
-            && all.stream().allMatch(effect -> effect.changed() == null)
+            && all.stream()
+                .allMatch(effect -> effect.changed() == null || effect instanceof Effect.Report)
             && Effects.arrays(all).isEmpty()
             && own.loop().all(Effect.Transfer.class).stream()
                 .allMatch(call -> feeder.ports().containsValue(call.port())));
@@ -105,6 +106,11 @@ final class RowFeeder {
             && holder(write) instanceof Effect.Loop loop
             && loop.results().isEmpty()
             && loop.all(Effect.Transfer.class).stream().allMatch(loop.body()::contains)
+            && loop.all(Effect.Report.class).stream()
+                .allMatch(
+                    report ->
+                        loop.body().contains(report)
+                            && report.guard().conjuncts().containsAll(write.guard().conjuncts()))
             && InductionVariable.of(loop, new Ranges()).size() == loop.carried().size());
     Optional<Counts.Length> sent = length((Effect.Loop) holder(write), write, copier::value);
     require(sent.isPresent() && sent.equals(length(reading, read, readers)));
@@ -144,7 +150,7 @@ final class RowFeeder {
           counter.variable(),
           copier.value(first).plus(before.as(first.type).times(counter.step())));
     }
-    inner.copy(Slice.of(loop.body(), effect -> false, write.uses()));
+    inner.copy(Slice.of(loop.body(), Effect.Report.class::isInstance, write.uses()));
     return offset -> inner.value(write.valueAt(offset));
   }
 
@@ -160,14 +166,21 @@ final class RowFeeder {
 
     @Override
     protected void copy(Effect effect) {
-      super.copy(
-          effect instanceof Effect.Load load && load.storage() instanceof Storage.Argument buffer
-              ? load.to(
-                  new Effect.Place(
-                      new Storage.Argument(place, buffer.index(), buffer.parameter()),
-                      load.offset(),
-                      load.place().alignment()))
-              : effect);
+      if (effect instanceof Effect.Report report) {
+        super.copy(new Effect.Report(report.guard(), own(report.records()), report.fields()));
+      } else if (effect instanceof Effect.Load load) {
+        super.copy(
+            load.to(
+                new Effect.Place(own(load.storage()), load.offset(), load.place().alignment())));
+      } else {
+        super.copy(effect);
+      }
+    }
+
+    private Storage own(Storage storage) {
+      return storage instanceof Storage.Argument buffer
+          ? new Storage.Argument(place, buffer.index(), buffer.parameter())
+          : storage;
     }
   }
 }
