@@ -77,7 +77,7 @@ public final class Pipe<A> implements AutoCloseable {
 
   private void write(A packets, Deadline deadline) {
     try {
-      state.access.write(HostData.of(type, packets).encoded(), deadline);
+      state.access.write(state.access.encoded(packets), deadline);
     } catch (RuntimeException e) {
       throw order.failures().forThisThread(e);
     }
@@ -91,7 +91,7 @@ public final class Pipe<A> implements AutoCloseable {
    */
   @CheckReturnValue
   public boolean offer(A packets) {
-    return reporting(() -> state.access.offer(HostData.of(type, packets).encoded()));
+    return reporting(() -> state.access.offer(state.access.encoded(packets)));
   }
 
   /**
@@ -221,7 +221,7 @@ public final class Pipe<A> implements AutoCloseable {
 
   private A decoded(Packets packets) {
     A array = HostData.newArray(type, packets.bytes() / type.bytes());
-    packets.decodeInto(HostData.of(type, array));
+    packets.moveInto(HostData.of(type, array));
     return array;
   }
 
@@ -238,7 +238,7 @@ public final class Pipe<A> implements AutoCloseable {
 
   private int fill(HostData target, IntFunction<Packets> source) {
     Packets packets = reporting(() -> source.apply((int) (target.bytes() / type.bytes())));
-    packets.decodeInto(target);
+    packets.moveInto(target);
     return (int) (packets.bytes() / type.bytes());
   }
 

@@ -91,7 +91,8 @@ final class PipePublisher<A> implements Flow.Publisher<A> {
               demand.updateAndGet(before -> before + Math.min(count, Long.MAX_VALUE - before));
             } else {
               mistake =
-                  new IllegalArgumentException("a request must be positive, and not " + count);
+                  new IllegalArgumentException(
+                      "by rule 3.9, a request must be positive, and not " + count);
             }
           });
     }

@@ -3,10 +3,9 @@ package dev.sluice;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.SluiceException;
-import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.runtime.pipe.Packets;
 import dev.sluice.internal.runtime.pipe.PipeState;
-import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Flow;
 import java.util.concurrent.atomic.AtomicReference;
@@ -68,7 +67,7 @@ public final class PipeSubscriber<A> implements Flow.Subscriber<A> {
     requireNonNull(packets, "the array is null");
     try {
       // The publisher may use its array again.
-      ByteBuffer copy = HostData.of(pipe.type(), packets).encoded();
+      Packets copy = pipe.access.encoded(packets);
       then(
           () -> {
             pipe.access.writePatiently(copy);

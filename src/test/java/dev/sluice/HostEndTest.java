@@ -126,6 +126,34 @@ class HostEndTest {
     assertThat(got.array()).isEqualTo(IntStream.range(5, 15).toArray());
   }
 
+  /** The blocks pass through more memory than is ever made for them, and are cut at odd places. */
+  @Test
+  void largeBlocksKeepTheirContentWhileTheirMemoryIsUsedAgain() {
+    Program program = program(DOUBLING);
+    Pipe<int[]> in = program.io("in", INT, 300_001);
+    Pipe<int[]> out = program.io("out", INT, 200_003);
+    program.kernel("twice").launch();
+    int length = 410_007;
+    int blocks = 30;
+    CompletableFuture<Boolean> writer =
+        Driver.inBackground(
+            () -> {
+              for (int i = 0; i < blocks; i++) {
+                in.write(IntStream.range(i * length, (i + 1) * length).toArray());
+              }
+              in.end();
+              return true;
+            });
+    int[] got = new int[170_011];
+    int seen = 0;
+    for (int count; (count = out.read(got, 0, got.length)) > 0; seen += count) {
+      int first = seen;
+      assertThat(IntStream.range(0, count).filter(i -> got[i] != 2 * (first + i)).count()).isZero();
+    }
+    writer.join();
+    assertThat(seen).isEqualTo(blocks * length);
+  }
+
   @Test
   void readsFillAPartOfAnArrayOrOfABuffer() {
     Program program = program(DOUBLING.replace("int ", "int3 "));

@@ -108,7 +108,8 @@ final class FlowRun<A, B> implements Flow.Subscription {
   @Override
   public synchronized void request(long count) {
     if (count <= 0) {
-      badRequest = new IllegalArgumentException("a request must be positive, and not " + count);
+      badRequest =
+          new IllegalArgumentException("by rule 3.9, a request must be positive, and not " + count);
       stop();
     } else {
       demand = demand + count < 0 ? Long.MAX_VALUE : demand + count;

@@ -26,7 +26,7 @@ import org.openjdk.jmh.util.Statistics;
 final class LiveStreams {
   private static final int SMALL = 256;
   private static final int LARGE = 1 << 20;
-  private static final int BLOCKS = 8;
+  private static final int BLOCKS = 16;
   private static final int BLOCKS_A_COMMAND = 100;
   private static final int SOAK_LINES = 10;
 

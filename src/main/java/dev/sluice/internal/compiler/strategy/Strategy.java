@@ -344,14 +344,12 @@ public final class Strategy {
                             stage,
                             () ->
                                 Optional.of(
-                                    tuning.prefersOneCommand(request)
-                                        ? new Placement.Serial(
-                                            "the host's ends are too small for chunks")
-                                        : chunked(
-                                            stage,
-                                            form,
-                                            isShort.getOrDefault(stage, allShort),
-                                            fusion.obstacles.getOrDefault(key, ""))))
+                                    chunked(
+                                        request,
+                                        stage,
+                                        form,
+                                        isShort.getOrDefault(stage, allShort),
+                                        fusion.obstacles.getOrDefault(key, ""))))
                         .orElseThrow()));
     Optional<Chain> chain = mayChain ? chain(request, forms) : Optional.empty();
     Map<Integer, Long> vanished = new HashMap<>(fusion.vanished);
@@ -443,7 +441,14 @@ public final class Strategy {
   }
 
   /** A stage that outlives the launch starts in the serial form only if it can leave that again. */
-  private Placement.Form chunked(Stage stage, NormalForm form, boolean isShort, String notFlat) {
+  private Placement.Form chunked(
+      Request request, Stage stage, NormalForm form, boolean isShort, String notFlat) {
+    if (tuning.prefersOneCommand(request)) {
+      return new Placement.Serial("the host's ends are too small for chunks");
+    }
+    if (tuning.isLightPoller(form)) {
+      return new Placement.Serial("it polls, and computes too little for chunks");
+    }
     if (isShort
         && (!demands.outlastLaunches.contains(stage.kernel())
             || IdleUnits.waitingPort(form).isPresent())) {

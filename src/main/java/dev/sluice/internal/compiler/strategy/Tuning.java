@@ -2,7 +2,9 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ir.DeviceModel;
+import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.transform.sweep.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.StepLoop;
 import java.util.List;
@@ -27,6 +29,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
   private static final long MOST_CPU_FACTOR = 6;
 
   private static final long MOST_GPU_FACTOR = 16;
+  private static final long LIGHT_STAGE = 32;
   private static final long LEAST_COST = 128;
   private static final long LARGE_KERNEL = 10_000;
   private static final long WORTH_TUNING = 1 << 26;
@@ -52,6 +55,15 @@ public record Tuning(DeviceModel device, boolean isEager) {
   /** Returns whether stages between the host's ends should take turns in one work-item. */
   boolean prefersOneCommand(Request request) {
     return request.ends() == Request.HostEnds.SMALL && !isEager;
+  }
+
+  /** On a CPU, the serial form of such a stage moves elements about as fast as memory does. */
+  boolean isLightPoller(NormalForm form) {
+    return !isEager
+        && device.runsOnHost()
+        && form.all(Effect.Transfer.class).stream().anyMatch(Effect.Transfer::polls)
+        && form.all(Effect.Loop.class).size() == 1
+        && Effects.size(form.effects()) < LIGHT_STAGE;
   }
 
   /** Returns the rows of a nest that keep the device busy enough, one for each work-item. */

@@ -23,6 +23,7 @@ public final class HostEnd {
   private final int packetBytes;
   private final long capacity;
   private final PacketQueue queue;
+  private final PiecePool memory;
   private final Runnable wake;
 
   /** A read of more than the capacity makes room for itself. */
@@ -56,7 +57,8 @@ public final class HostEnd {
   private volatile CompletableFuture<?> pump = CompletableFuture.completedFuture(true);
 
   /** {@code wake} tells the device's side of a change, and must not block. */
-  HostEnd(int packetBytes, long capacity, Runnable wake) {
+  HostEnd(int packetBytes, long capacity, PiecePool memory, Runnable wake) {
+    this.memory = memory;
     this.packetBytes = packetBytes;
     this.capacity = capacity;
     this.wake = wake;
@@ -121,20 +123,24 @@ public final class HostEnd {
     return failure != null;
   }
 
-  /** Appends packets, and keeps their buffer. */
-  public void put(ByteBuffer bytes) {
-    if (bytes.hasRemaining()) {
+  /** Returns room for so many packets, which are in no queue yet. */
+  public Packets blank(long packets) {
+    return memory.take(packets, packetBytes);
+  }
+
+  public void put(Packets packets) {
+    if (packets.bytes() > 0) {
       change(
           () -> {
             isDrained = false;
             isPolled = false;
-            queue.add(bytes);
+            queue.add(packets);
           });
     }
   }
 
   ByteBuffer peek(long most) {
-    return locked(() -> queue.peek(most)).joined();
+    return locked(() -> queue.peek(most).joined());
   }
 
   public Packets take(long most) {
@@ -156,7 +162,7 @@ public final class HostEnd {
   }
 
   /** Queues packets in one piece, and waits while the queue is full. */
-  void write(ByteBuffer bytes, Deadline deadline) {
+  void write(Packets packets, Deadline deadline) {
     change(
         () -> {
           while (isBeingWritten) {
@@ -164,7 +170,7 @@ public final class HostEnd {
           }
           isBeingWritten = true;
           try {
-            queue(bytes, deadline);
+            queue(packets, deadline);
           } finally {
             isBeingWritten = false;
             changed.signalAll();
@@ -173,15 +179,15 @@ public final class HostEnd {
   }
 
   /** Queues all of some packets if that needs no wait, and otherwise none. */
-  boolean offer(ByteBuffer bytes) {
+  boolean offer(Packets packets) {
     return locked(
         () -> {
           requireWritable();
-          boolean fits = bytes.remaining() / packetBytes <= room();
+          boolean fits = packets.bytes() / packetBytes <= room();
           if (!fits) {
             requireReader(() -> "the pipe is full");
           } else if (!isBeingWritten) {
-            put(bytes);
+            put(packets);
             wake.run();
           }
           return fits && !isBeingWritten;
@@ -202,21 +208,16 @@ public final class HostEnd {
     }
   }
 
-  private void queue(ByteBuffer bytes, Deadline deadline) {
-    int total = bytes.remaining() / packetBytes;
+  private void queue(Packets packets, Deadline deadline) {
+    PacketQueue rest = new PacketQueue(packetBytes);
+    rest.add(packets);
+    long total = rest.count();
     Supplier<String> progress =
-        () ->
-            "the pipe has taken "
-                + (total - bytes.remaining() / packetBytes)
-                + " of "
-                + total
-                + " packets";
-    while (bytes.hasRemaining()) {
+        () -> "the pipe has taken " + (total - rest.count()) + " of " + total + " packets";
+    while (rest.count() > 0) {
       requireWritable();
-      int step = (int) Math.min(bytes.remaining(), room() * packetBytes);
-      put(bytes.slice(bytes.position(), step));
-      bytes.position(bytes.position() + step);
-      if (step > 0) {
+      if (room() > 0) {
+        put(rest.take(room()));
         wake.run();
       } else {
         requireReader(progress);

@@ -100,9 +100,9 @@ final class NativePump {
             : Scratch.bytes(Math.min(MOST_AT_ONCE, host.room()) * pipe.type().bytes());
     int moved = packets.hasRemaining() ? mover.move(packets) : 0;
     if (pipe.hostWrites) {
-      host.take(moved);
+      host.take(moved).release();
     } else {
-      host.put(packets.limit(moved * pipe.type().bytes()));
+      host.put(Packets.of(packets.limit(moved * pipe.type().bytes())));
     }
     boolean dry = endedBefore && moved == 0 && packets.capacity() > 0;
     host.dryWhile(() -> dry && pipe.nativeEndHasEnded());

@@ -18,6 +18,7 @@ public final class OpenPipes {
   private final Order order;
   private final HostWork hostWork;
   private final NativePipes nativePipes;
+  private final PiecePool pieces = new PiecePool();
   private final Map<HostEnd, PipeState> open = new ConcurrentHashMap<>();
 
   public OpenPipes(
@@ -36,7 +37,15 @@ public final class OpenPipes {
     }
     PipeState pipe =
         new PipeState(
-            type, capacity, context.memories(), pool, order, hostWork, nativePipes, open::remove);
+            type,
+            capacity,
+            context.memories(),
+            pool,
+            order,
+            hostWork,
+            nativePipes,
+            pieces,
+            open::remove);
     open.put(pipe.host, pipe);
     return pipe;
   }

@@ -1,7 +1,5 @@
 package dev.sluice.internal.runtime.pipe;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -12,43 +10,43 @@ import java.util.concurrent.atomic.AtomicLong;
 /** Packets in the pieces in which they came. Any thread may count them; all else needs a lock. */
 final class PacketQueue {
   private final int packetBytes;
-  private final Deque<ByteBuffer> pieces = new ArrayDeque<>();
-  private final AtomicLong packets = new AtomicLong();
+  private final Deque<Packets.Piece> pieces = new ArrayDeque<>();
+  private final AtomicLong count = new AtomicLong();
 
   PacketQueue(int packetBytes) {
     this.packetBytes = packetBytes;
   }
 
   long count() {
-    return packets.get();
+    return count.get();
   }
 
-  void add(ByteBuffer bytes) {
-    pieces.add(bytes.slice());
-    packets.addAndGet(bytes.remaining() / packetBytes);
+  void add(Packets packets) {
+    pieces.addAll(packets.pieces());
+    count.addAndGet(packets.bytes() / packetBytes);
   }
 
+  /** Returns the first packets, which still belong to the queue. */
   Packets peek(long most) {
-    List<ByteBuffer> found = new ArrayList<>();
+    List<Packets.Piece> found = new ArrayList<>();
     long left = Math.min(most, count()) * packetBytes;
-    for (Iterator<ByteBuffer> rest = pieces.iterator(); left > 0; ) {
-      ByteBuffer piece = rest.next();
-      int bytes = (int) Math.min(left, piece.remaining());
-      found.add(piece.slice(piece.position(), bytes).order(ByteOrder.nativeOrder()));
-      left -= bytes;
+    for (Iterator<Packets.Piece> rest = pieces.iterator(); left > 0; ) {
+      Packets.Piece piece = rest.next();
+      found.add(piece.length() <= left ? piece : piece.part(0, (int) left));
+      left -= piece.length();
     }
     return new Packets(found);
   }
 
   Packets take(long most) {
     Packets taken = peek(most);
-    for (ByteBuffer part : taken.pieces()) {
-      ByteBuffer piece = pieces.element();
-      if (!piece.position(piece.position() + part.remaining()).hasRemaining()) {
-        pieces.remove();
+    for (Packets.Piece part : taken.pieces()) {
+      Packets.Piece piece = pieces.remove();
+      if (part.length() < piece.length()) {
+        pieces.push(piece.part(part.length(), piece.length() - part.length()));
       }
     }
-    packets.addAndGet(-taken.bytes() / packetBytes);
+    count.addAndGet(-taken.bytes() / packetBytes);
     return taken;
   }
 }

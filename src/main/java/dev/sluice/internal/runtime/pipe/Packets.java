@@ -3,31 +3,76 @@ package dev.sluice.internal.runtime.pipe;
 import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.runtime.launch.Scratch;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
+import java.util.function.IntConsumer;
 
-/** Packets in the device's layout, in pieces that need not be joined to be copied on. */
-public record Packets(List<ByteBuffer> pieces) {
+/**
+ * Packets in the device's layout, in pieces that need not be joined to be copied on. They have one
+ * owner at a time, and the last one releases them.
+ */
+public record Packets(List<Piece> pieces) {
   static final Packets NONE = new Packets(List.of());
 
-  public long bytes() {
-    return pieces.stream().mapToLong(ByteBuffer::remaining).sum();
-  }
+  /**
+   * Whole packets in one buffer, whose position is 0 and stays so.
+   *
+   * @param release is told how many bytes of the buffer's memory are needed no more
+   */
+  public record Piece(ByteBuffer bytes, IntConsumer release) {
+    static Piece of(ByteBuffer bytes) {
+      return new Piece(bytes, done -> {}).part(bytes.position(), bytes.remaining());
+    }
 
-  /** Fills the start of an array or an NIO buffer. */
-  public void decodeInto(HostData target) {
-    long offset = 0;
-    for (ByteBuffer piece : pieces) {
-      target.decode(offset, piece);
-      offset += piece.remaining();
+    public int length() {
+      return bytes.limit();
+    }
+
+    Piece part(int from, int length) {
+      return new Piece(bytes.slice(from, length).order(ByteOrder.nativeOrder()), release);
     }
   }
 
-  public ByteBuffer copyInto(ByteBuffer target) {
-    pieces.forEach(piece -> target.put(piece.duplicate()));
-    return target;
+  static Packets of(ByteBuffer bytes) {
+    return bytes.hasRemaining() ? new Packets(List.of(Piece.of(bytes))) : NONE;
   }
 
+  public long bytes() {
+    long sum = 0;
+    for (Piece piece : pieces) {
+      sum += piece.length();
+    }
+    return sum;
+  }
+
+  Packets filledFrom(HostData source) {
+    long offset = 0;
+    for (Piece piece : pieces) {
+      source.encode(offset, piece.bytes);
+      offset += piece.length();
+    }
+    return this;
+  }
+
+  /** Fills the start of an array or an NIO buffer, and releases them. */
+  public void moveInto(HostData target) {
+    long offset = 0;
+    for (Piece piece : pieces) {
+      target.decode(offset, piece.bytes);
+      offset += piece.length();
+    }
+    release();
+  }
+
+  /** Returns a copy in one buffer. */
   ByteBuffer joined() {
-    return copyInto(Scratch.bytes(bytes())).flip();
+    ByteBuffer whole = Scratch.bytes(bytes());
+    pieces.forEach(piece -> whole.put(piece.bytes.duplicate()));
+    return whole.flip();
+  }
+
+  /** Lets other packets have their memory. */
+  public void release() {
+    pieces.forEach(piece -> piece.release.accept(piece.length()));
   }
 }

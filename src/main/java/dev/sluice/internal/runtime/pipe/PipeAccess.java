@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
@@ -34,12 +35,19 @@ public final class PipeAccess {
     this.hostWork = hostWork;
   }
 
-  private int count(ByteBuffer packets) {
-    return packets.remaining() / pipe.type().bytes();
+  private long count(Packets packets) {
+    return packets.bytes() / pipe.type().bytes();
   }
 
-  public void write(ByteBuffer packets, Deadline deadline) {
-    int count = count(packets);
+  /** Returns a copy of an array, for a write. */
+  public Packets encoded(Object array) {
+    HostData data = HostData.of(pipe.type(), array);
+    data.validate();
+    return host.blank(data.bytes() / pipe.type().bytes()).filledFrom(data);
+  }
+
+  public void write(Packets packets, Deadline deadline) {
+    long count = count(packets);
     Optional<Long> room = writeUnlessStream(packets, deadline);
     if (room.isEmpty()) {
       host.write(packets, deadline);
@@ -56,25 +64,30 @@ public final class PipeAccess {
   }
 
   /** Writes all packets if there is room for them, and otherwise none. */
-  public boolean offer(ByteBuffer packets) {
-    int count = count(packets);
+  public boolean offer(Packets packets) {
+    long count = count(packets);
     if (count > pipe.capacity()) {
       throw new UsageException(count + " packets never fit " + pipe + " at once; use write");
     }
-    return writeUnlessStream(packets, order.deadline())
-        .map(room -> count <= room)
-        .orElseGet(() -> host.offer(packets));
+    boolean isTaken =
+        writeUnlessStream(packets, order.deadline())
+            .map(room -> count <= room)
+            .orElseGet(() -> host.offer(packets));
+    if (!isTaken) {
+      packets.release();
+    }
+    return isTaken;
   }
 
   /** Writes with no deadline. A pipe that no kernel has used yet may still become a stream. */
-  public void writePatiently(ByteBuffer packets) {
+  public void writePatiently(Packets packets) {
     host.when(() -> !pipe.isUnused() || host.isOver() || count(packets) <= host.room(), () -> true);
     write(packets, Deadline.after(Deadline.NEVER));
   }
 
   /** Returns the room that a pipe had, unless it is a stream. It has the packets if they fit. */
-  private Optional<Long> writeUnlessStream(ByteBuffer packets, Deadline deadline) {
-    int count = count(packets);
+  private Optional<Long> writeUnlessStream(Packets packets, Deadline deadline) {
+    long count = count(packets);
     synchronized (pipe) {
       if (!pipe.isOnDevice()) {
         pipe.becomeInput();
@@ -96,7 +109,8 @@ public final class PipeAccess {
             scratch -> {
               long room = pipe.capacity() - pipe.onDevice().count(scratch);
               if (count <= room) {
-                pipe.onDevice().move(scratch, packets, true);
+                pipe.onDevice().move(scratch, packets.joined(), true);
+                packets.release();
               }
               return room;
             }));
@@ -155,7 +169,7 @@ public final class PipeAccess {
               Access.whole(pipe.resource(), Access.Mode.HOLD),
               Access.whole(pipe.resource(), Access.Mode.TURN)),
           deadline,
-          scratch -> new Packets(List.of(popOrEmpty(scratch, most))));
+          scratch -> Packets.of(popOrEmpty(scratch, most)));
     }
     pipe.becomeOutput();
     return fromStream.get();

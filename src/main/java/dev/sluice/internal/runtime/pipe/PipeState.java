@@ -79,6 +79,7 @@ public final class PipeState implements Argument.Pipe {
       Order order,
       HostWork hostWork,
       NativePipes nativePipes,
+      PiecePool pieces,
       Consumer<HostEnd> forget) {
     this.memories = memories;
     this.pool = pool;
@@ -89,7 +90,7 @@ public final class PipeState implements Argument.Pipe {
     this.type = type;
     this.capacity = capacity;
     resource = new Resource(toString());
-    host = new HostEnd(type.bytes(), capacity, this::wakeScheduler);
+    host = new HostEnd(type.bytes(), capacity, pieces, this::wakeScheduler);
     access = new PipeAccess(this, host, order, hostWork);
   }
 
@@ -339,7 +340,7 @@ public final class PipeState implements Argument.Pipe {
                 accesses(Access.Mode.OVERWRITE),
                 (scratch, task) -> onDevice().replace(scratch, packets.duplicate()));
           } else if (host.count() == 0) {
-            host.put(packets.duplicate());
+            host.put(Packets.of(packets));
           }
         };
     restore.run();

@@ -1,51 +1,70 @@
 package dev.sluice.internal.runtime.ring;
 
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.runtime.pipe.Packets;
 import dev.sluice.internal.runtime.pipe.RingLayout;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
-import java.util.function.Consumer;
 
 /** Moves the packets of a stream between the host and a ring, on the processor of its stage. */
 public final class HostTransfers {
   private HostTransfers() {}
 
-  /** Appends so many elements, and does not wait. {@code source} fills a buffer with the next. */
-  public static void send(Ring ring, long elements, Consumer<ByteBuffer> source) {
+  /** Appends packets, and releases them. A few packets need no wait, as a copy of them is sent. */
+  public static void send(Ring ring, Packets packets) {
+    transfer(ring, packets, true);
+    packets.release();
+  }
+
+  /** Fills packets with the next elements, and returns them. */
+  public static Packets receive(Ring ring, Packets packets) {
+    transfer(ring, packets, false);
+    return packets;
+  }
+
+  private static void transfer(Ring ring, Packets packets, boolean writes) {
     Processor processor = ring.latestUser;
-    for (long left = elements; left > 0; ) {
-      RingLayout slots = ring.on(processor);
-      long piece = piece(slots, ring.written(), left);
-      ByteBuffer staged = processor.staged((int) (piece * ring.elementBytes));
-      source.accept(staged.duplicate());
-      processor
-          .queue()
-          .write(processor.memory(), slots.address(ring.written()), staged, CommandQueue.Link.NONE);
-      ring.advance(true, piece, processor);
-      left -= piece;
+    boolean isInFlight = false;
+    try {
+      for (Packets.Piece piece : packets.pieces()) {
+        ByteBuffer own = piece.bytes();
+        isInFlight |= own.isDirect();
+        if (own.isDirect()) {
+          enqueue(ring, processor, own, writes);
+        } else if (writes) {
+          enqueue(ring, processor, processor.staged(own.limit()).put(own.duplicate()).flip(), true);
+        } else {
+          ByteBuffer staged = processor.staged(own.limit());
+          enqueue(ring, processor, staged, false);
+          processor.queue().finish();
+          own.duplicate().put(staged);
+        }
+      }
+      if (isInFlight) {
+        processor.queue().finish();
+      }
+    } catch (RuntimeException e) {
+      processor.queue().settle();
+      throw e;
+    } finally {
+      Reference.reachabilityFence(packets);
     }
   }
 
-  /** Takes so many elements, and gives them to {@code target} in buffers that it may keep. */
-  public static void receive(Ring ring, long elements, Consumer<ByteBuffer> target) {
-    Processor processor = ring.latestUser;
-    for (long left = elements; left > 0; ) {
-      RingLayout slots = ring.on(processor);
-      long piece = piece(slots, ring.read(), left);
-      ByteBuffer staged = processor.staged((int) (piece * ring.elementBytes));
-      processor
-          .queue()
-          .read(processor.memory(), slots.address(ring.read()), staged, CommandQueue.Link.NONE);
-      processor.queue().finish();
-      ring.advance(false, piece, processor);
-      target.accept(Scratch.bytes(staged.remaining()).put(staged).flip());
-      left -= piece;
+  private static void enqueue(Ring ring, Processor processor, ByteBuffer direct, boolean writes) {
+    RingLayout slots = ring.on(processor);
+    for (int done = 0, bytes; done < direct.limit(); done += bytes) {
+      long at = ring.moved(writes);
+      bytes = (int) Math.min(direct.limit() - done, slots.run(at) * ring.elementBytes);
+      ByteBuffer part = direct.slice(done, bytes);
+      if (writes) {
+        processor
+            .queue()
+            .write(processor.memory(), slots.address(at), part, CommandQueue.Link.NONE);
+      } else {
+        processor.queue().read(processor.memory(), slots.address(at), part, CommandQueue.Link.NONE);
+      }
+      ring.advance(writes, bytes / ring.elementBytes, processor);
     }
-  }
-
-  private static long piece(RingLayout slots, long position, long elements) {
-    return Math.min(
-        Math.min(elements, slots.run(position)),
-        Math.max(1, Staging.PIECE_BYTES / slots.elementBytes()));
   }
 }

@@ -11,11 +11,8 @@ import org.jspecify.annotations.Nullable;
  * It hands out one part after the other, and waits for the queue when it must start over.
  */
 final class Staging {
-  /** The bytes of one transfer, which stay in a CPU's cache between their two copies. */
-  static final int PIECE_BYTES = 1 << 20;
-
   private static final int FIRST_BYTES = 64 << 10;
-  private static final int MOST_BYTES = 4 * PIECE_BYTES;
+  private static final int MOST_BYTES = 2 << 20;
 
   private @Nullable HostMemory memory;
   private ByteBuffer bytes = ByteBuffer.allocate(0);

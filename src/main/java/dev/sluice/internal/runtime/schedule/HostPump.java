@@ -81,14 +81,7 @@ public final class HostPump {
       }
     }
     for (Ring ring : inlets) {
-      HostEnd host = host(ring);
-      long packets = Math.min(ring.room(), host.count());
-      if (packets > 0) {
-        HostTransfers.send(
-            ring,
-            packets,
-            target -> host.take(target.remaining() / ring.elementBytes).copyInto(target));
-      }
+      HostTransfers.send(ring, host(ring).take(ring.room()));
     }
   }
 
@@ -101,9 +94,13 @@ public final class HostPump {
     for (Ring ring : state.rings) {
       if (ring.hostEnd(false)) {
         cleared.put(ring, ring.written());
-        HostTransfers.receive(ring, host(ring).roomFor(ring.fill()), host(ring)::put);
+        hand(ring, host(ring).roomFor(ring.fill()));
       }
     }
+  }
+
+  private static void hand(Ring ring, long elements) {
+    host(ring).put(HostTransfers.receive(ring, host(ring).blank(elements)));
   }
 
   /**
@@ -116,7 +113,7 @@ public final class HostPump {
       ring.retract(kept);
       if (ring.hostEnd(false) && !host(ring).hasFailed()) {
         try {
-          HostTransfers.receive(ring, ring.fill(), host(ring)::put);
+          hand(ring, ring.fill());
         } catch (DriverException e) {
           failure.addSuppressed(e);
           ring.empty();
