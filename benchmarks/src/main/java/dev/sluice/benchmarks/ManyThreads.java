@@ -23,6 +23,7 @@ public final class ManyThreads {
   private static final int REQUESTS = 50_000;
   private static final int VIRTUAL = 10_000;
   private static final int PLATFORM = 8;
+  private static final int WARM_UPS = 2;
   private static final int ROUNDS = 5;
 
   /** The time of all requests and of the slowest, in milliseconds. */
@@ -64,7 +65,7 @@ public final class ManyThreads {
     ManyThreads server = new ManyThreads();
     List<Round> few = new ArrayList<>();
     List<Round> many = new ArrayList<>();
-    for (int round = 0; round <= ROUNDS; round++) {
+    for (int round = 0; round < WARM_UPS + ROUNDS; round++) {
       few.add(server.serve(Executors.newFixedThreadPool(PLATFORM), PLATFORM));
       // The benchmarks are compiled for JDK 17.
       many.add(
@@ -74,9 +75,8 @@ public final class ManyThreads {
               VIRTUAL));
     }
     server.cl.close();
-    // The first round warms up.
-    few.remove(0);
-    many.remove(0);
+    few.subList(0, WARM_UPS).clear();
+    many.subList(0, WARM_UPS).clear();
     System.out.printf(
         Locale.ROOT,
         "%-18s %22.3f %22.3f %7.2f  %,.0f requests/s on Java %d; the longest wait is %.0f ms, where"

@@ -71,7 +71,8 @@ public final class Order {
     starter = new Starter(lock, ledger, watcher, dispatcher, threads);
     steady = new SteadyLoop(claims, dispatcher);
     waiting =
-        new Waiting(lock, watcher, threads.spins && !context.device().isBoard(), this::isClosed);
+        new Waiting(
+            lock, watcher, threads, threads.spins && !context.device().isBoard(), this::isClosed);
     futures = new TaskFutures(this);
     context.releaseThrough(lock::whenOutside);
   }
@@ -143,7 +144,7 @@ public final class Order {
     Subtasks siblings = subtasks();
     LaunchSite site = siblings != null ? siblings.parent.site : siteOf(together);
     together.forEach(task -> task.site = site);
-    boolean inside = lock.acquireInTurn();
+    boolean inside = lock.acquireInTurn(siblings != null);
     try {
       if (siblings == null) {
         holdBack();

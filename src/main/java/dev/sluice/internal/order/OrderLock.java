@@ -33,7 +33,7 @@ final class OrderLock {
 
   OrderLock(Workers threads) {
     this.threads = threads;
-    turnstile = new Turnstile(threads.spins);
+    turnstile = new Turnstile(threads);
   }
 
   Condition newCondition() {
@@ -57,8 +57,8 @@ final class OrderLock {
   }
 
   /** Acquires it behind the {@link Turnstile}, and returns what {@link #releaseInTurn} needs. */
-  boolean acquireInTurn() {
-    boolean inside = !lock.isHeldByCurrentThread() && turnstile.enter();
+  boolean acquireInTurn(boolean isWorker) {
+    boolean inside = !lock.isHeldByCurrentThread() && turnstile.enter(isWorker);
     acquire();
     return inside;
   }
@@ -113,7 +113,7 @@ final class OrderLock {
     threads.execute(
         () -> {
           HELPS.set(true);
-          boolean inside = acquireInTurn();
+          boolean inside = acquireInTurn(true);
           try {
             steps.addAll(others);
           } finally {

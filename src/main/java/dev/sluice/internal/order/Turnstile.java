@@ -1,18 +1,35 @@
 package dev.sluice.internal.order;
 
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Lets one thread at a time submit or enqueue, driver calls included. Otherwise threads would leave
  * their commands to a worker faster than it can enqueue them. It is no lock: behind a call that
  * blocks, the others soon walk past. Thread-safe.
+ *
+ * <p>A running thread may overtake one that sleeps at the gate, which is fast, but would starve a
+ * crowd. So in a crowd, threads first stand in a fair line. One that has passed it may submit a few
+ * commands, or as many as come before its next wait.
  */
 final class Turnstile {
   private static final long PATIENCE_MILLIS = 20;
 
+  private static final int CROWD = 16;
+  private static final int TURNS_OF_A_PASS = 16;
+
+  /** How often this thread may still go past the line. */
+  private static final ThreadLocal<int[]> PASS = ThreadLocal.withInitial(() -> new int[1]);
+
+  private final ReentrantLock line = new ReentrantLock(true);
   private final ReentrantLock gate = new ReentrantLock();
+
+  /** Threads sleep here until the gate is free, or until the ticker finds it stuck. */
+  private final ReentrantLock room = new ReentrantLock();
+
+  private final Condition changed = room.newCondition();
+  private final Ticker ticker;
   private final boolean spins;
 
   /** Counts the ends of driver calls. The {@link OrderLock} guards its writes. */
@@ -20,16 +37,40 @@ final class Turnstile {
 
   private final AtomicInteger waiting = new AtomicInteger();
 
+  /** Whether a sleeper has been woken and has not tried the gate yet, so that no other need be. */
+  private volatile boolean isWaking;
+
   /** The count at which nothing has moved for too long. */
   private volatile int stuckAt = -1;
 
-  Turnstile(boolean spins) {
-    this.spins = spins;
+  /** The count at the last tick. The room's lock guards it. */
+  private int seen;
+
+  Turnstile(Workers threads) {
+    spins = threads.spins;
+    ticker = new Ticker(threads, PATIENCE_MILLIS, this::tick);
   }
 
-  /** Returns whether this thread is inside, and so must {@link #leave}. */
-  boolean enter() {
-    return gate.tryLock() || awaitTurn();
+  /**
+   * Returns whether this thread is inside, and so must {@link #leave}. A worker stands in no line.
+   */
+  boolean enter(boolean isWorker) {
+    if (isWorker || (waiting.get() < CROWD && !line.hasQueuedThreads()) || PASS.get()[0]-- > 0) {
+      return gate.tryLock() || awaitTurn();
+    }
+    // The first in the line gives up behind a call that blocks, so this wait ends too.
+    line.lock();
+    try {
+      PASS.get()[0] = TURNS_OF_A_PASS;
+      return gate.tryLock() || awaitTurn();
+    } finally {
+      line.unlock();
+    }
+  }
+
+  /** Notes that this thread waits for a result, and so stands in the line again afterwards. */
+  static void endPass() {
+    PASS.remove();
   }
 
   void noteProgress() {
@@ -43,26 +84,62 @@ final class Turnstile {
         && Workers.spinUntil(gate::tryLock, OrderLock.SPIN_NANOS)) {
       return true;
     }
-    // Thousands of threads must not each wake that often.
-    long patience = PATIENCE_MILLIS + waiting.getAndIncrement();
+    room.lock();
+    waiting.incrementAndGet();
     try {
-      for (int seen = progress.get(); seen != stuckAt; seen = progress.get()) {
-        if (gate.tryLock(patience, TimeUnit.MILLISECONDS)) {
-          return true;
+      while (!gate.tryLock()) {
+        if (progress.get() == stuckAt) {
+          return false;
         }
-        if (seen == progress.get()) {
-          stuckAt = seen;
+        if (ticker.request()) {
+          seen = progress.get();
+        }
+        try {
+          changed.await();
+        } finally {
+          isWaking = false;
         }
       }
+      return true;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+      // It may have kept another sleeper from being woken.
+      changed.signal();
+      return false;
     } finally {
       waiting.decrementAndGet();
+      room.unlock();
     }
-    return false;
+  }
+
+  private void tick() {
+    room.lock();
+    try {
+      if (room.hasWaiters(changed)) {
+        if (seen == progress.get()) {
+          stuckAt = seen;
+          changed.signalAll();
+        }
+        seen = progress.get();
+        ticker.request();
+      }
+    } finally {
+      room.unlock();
+    }
   }
 
   void leave() {
     gate.unlock();
+    if (waiting.get() > 0 && !isWaking) {
+      room.lock();
+      try {
+        if (room.hasWaiters(changed)) {
+          isWaking = true;
+          changed.signal();
+        }
+      } finally {
+        room.unlock();
+      }
+    }
   }
 }

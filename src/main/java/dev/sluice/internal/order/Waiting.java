@@ -6,10 +6,13 @@ import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.internal.compiler.ast.Graphs;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
@@ -41,10 +44,18 @@ final class Waiting {
   /** More threads than this would take the cores from those that they wait for. */
   private final Semaphore spinners = new Semaphore(Runtime.getRuntime().availableProcessors() / 2);
 
-  /** The lock guards it. */
-  private int sleeping;
+  /** A thread that sleeps, and when it should look for a deadlock. */
+  private record Sleeper(Condition ended, long wakeAt) {}
 
-  Waiting(OrderLock lock, Watcher watcher, boolean spins, BooleanSupplier closed) {
+  /** The lock guards it. */
+  private final Map<Thread, Sleeper> sleepers = new HashMap<>();
+
+  private final Ticker ticker;
+
+  Waiting(
+      OrderLock lock, Watcher watcher, Executor threads, boolean spins, BooleanSupplier closed) {
+    ticker =
+        new Ticker(threads, LOOK_EVERY_NANOS / 1_000_000, () -> lock.locked(this::wakeThoseDue));
     this.lock = lock;
     this.watcher = watcher;
     this.spins = spins;
@@ -63,6 +74,7 @@ final class Waiting {
         spinners.release();
       }
     }
+    Turnstile.endPass();
     lock.locked(() -> until(tasks, deadline));
   }
 
@@ -147,12 +159,27 @@ final class Waiting {
   private void sleep(Task task, long mostNanos) throws InterruptedException {
     Condition ended = task.sleepers != null ? task.sleepers : lock.newCondition();
     task.sleepers = ended;
-    sleeping++;
+    long nanos = sleepers.size() * NANOS_OF_A_SLEEPER;
+    sleepers.put(Thread.currentThread(), new Sleeper(ended, System.nanoTime() + nanos));
     try {
-      ended.awaitNanos(
-          Math.min(mostNanos, Math.max(LOOK_EVERY_NANOS, sleeping * NANOS_OF_A_SLEEPER)));
+      if (mostNanos > nanos + 2 * LOOK_EVERY_NANOS) {
+        ticker.request();
+        ended.await();
+      } else {
+        ended.awaitNanos(mostNanos);
+      }
     } finally {
-      sleeping--;
+      sleepers.remove(Thread.currentThread());
+    }
+  }
+
+  private void wakeThoseDue() {
+    long now = System.nanoTime();
+    sleepers.values().stream()
+        .filter(sleeper -> now - sleeper.wakeAt >= 0)
+        .forEach(sleeper -> sleeper.ended.signalAll());
+    if (!sleepers.isEmpty()) {
+      ticker.request();
     }
   }
 
