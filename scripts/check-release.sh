@@ -89,7 +89,11 @@ compare() {
   maven_in current -Pcompatibility japicmp:cmp -Dreleased.jar="$scratch/released/$1" -Dcurrent.jar="$scratch/current/$1" -Dinterfaces.may.grow="$2"
   awk 'function end_type() { if (broken) print type; broken = 0 }
     /^[-+*=][-+*=][-+*=]/ { end_type(); match($0, /dev\.sluice[A-Za-z0-9.$]*/); type = substr($0, RSTART, RLENGTH); sub(/^([a-z]+\.)*/, "", type); broken = /^...[!*]/ }
-    /^\t...[!*] .*(METHOD|CONSTRUCTOR|FIELD):/ { broken = 0; member = $0; sub(/\([^+-].*|\(\).*/, "", member); sub(/.* /, "", member); print type "." member }
+    /^\t...[!*] .*(METHOD|CONSTRUCTOR|FIELD):/ {
+      broken = 0
+      member = match($0, /[A-Za-z0-9_$]+\([^+-]/) ? substr($0, RSTART, RLENGTH - 2) : $NF
+      print type "." member
+    }
     /^\t...[!*] .*(SUPERCLASS|INTERFACE):/ { print type }
     END { end_type() }' "$scratch/current/target/japicmp/default-cli.diff" | require_listed
 }

@@ -65,9 +65,8 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   private final @Nullable BackgroundFlush flushes;
   private final boolean flushesForWaits;
 
-  /** Takes the events of kernel launches, or of all commands; see {@link #timing}. */
+  // They take the events of kernel launches, or of all commands; see timing.
   private @Nullable Consumer<DeviceEvent> timed;
-
   private boolean timesAll;
 
   CommandQueue(Context context, cl_command_queue id) {
