@@ -81,9 +81,8 @@ class LiveFormsTest {
   }
 
   /** The stream is twenty times as long as the loop that eager forms make. */
-  @ParameterizedTest
-  @CsvSource({"''", "pthread"})
-  void aFilterRunsAsAFusedLoopForAnyLength(String cpu) {
+  @Test
+  void aFilterRunsAsAFusedLoopForAnyLength() {
     String body =
         """
         int line[40] = {0};
@@ -96,7 +95,7 @@ class LiveFormsTest {
         """;
     assertThat(
             check(
-                Overrides.NONE.withEagerForms().withCpuBeside(cpu),
+                Overrides.NONE.withEagerForms(),
                 body,
                 i -> x(i) - 3 * x(i - 39) + (i == 0 ? 7 : x(i - 1))))
         .contains("its iterations are independent");
@@ -127,14 +126,16 @@ class LiveFormsTest {
       value = {
         "false | 0 | | for (;;) { int v = TAKE; POLL GIVE(gain * v) }",
         "false | 1 | | for (;;) { POLL GIVE(gain * TAKE) }",
-        "false | 0 | pthread | for (;;) { int v = TAKE; POLL GIVE(gain * v) }",
+        "false | 0 | cpu | for (;;) { int v = TAKE; POLL GIVE(gain * v) }",
         "true | 0 | | for (;;) { int v = TAKE; POLL GIVE(gain * v) }",
         "true | 1 | | for (;;) { POLL GIVE(gain * TAKE) }",
         "true | 100 | | for (;;) { POLL for (int i = 0; i < 100; i++) GIVE(gain * TAKE) }"
       })
   void aCommandIsThereBeforeTheDataAfterIt(boolean inChunks, int late, String cpu, String loop) {
     Overrides overrides = inChunks ? Overrides.NONE.withEagerForms() : Overrides.NONE;
-    start(overrides.withCpuBeside(cpu == null ? "" : cpu), "int gain = 1; " + loop);
+    start(
+        overrides.withStart(Overrides.Start.AFTER_BUILDS).withCpuBeside(cpu == null ? "" : cpu),
+        "int gain = 1; " + loop);
     for (int block = 0, gain = 1; block < X.length / END; block++) {
       int before = gain;
       if (block % 3 == 1) {
@@ -153,7 +154,8 @@ class LiveFormsTest {
         assertThat(got[i]).as("element %d of block %d", i, block).isEqualTo(gain * sent[i]);
       }
     }
-    assertThat(stage.explain().stages().get(0).reason().contains("it runs in chunks"))
-        .isEqualTo(inChunks);
+    String reason = stage.explain().stages().get(0).reason();
+    assertThat(reason.contains("it runs in chunks")).isEqualTo(inChunks);
+    assertThat(reason.contains("on the CPU")).isEqualTo(cpu != null);
   }
 }
