@@ -58,7 +58,7 @@ final class LiveStreams {
     for (long stop = System.nanoTime() + time.toNanos(); System.nanoTime() < stop; ) {
       long start = System.nanoTime();
       if (times.getN() % BLOCKS_A_COMMAND == 0) {
-        chain.command(1 + times.getN() % 7);
+        chain.command((float) (1 + times.getN() % 7));
       }
       chain.roundTrip();
       times.addValue((System.nanoTime() - start) / 1e6);

@@ -297,6 +297,7 @@ public final class HostEnd {
         });
   }
 
+  @SuppressWarnings("WaitNotInLoop") // Its callers hold the loops.
   private void pause(Deadline deadline, Supplier<String> state) {
     if (deadline.nanosLeft() <= 0) {
       throw deadline.passed(state.get());

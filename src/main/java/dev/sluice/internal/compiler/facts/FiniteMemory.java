@@ -1,4 +1,4 @@
-package dev.sluice.internal.compiler.facts.nest;
+package dev.sluice.internal.compiler.facts;
 
 import dev.sluice.internal.compiler.ast.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
