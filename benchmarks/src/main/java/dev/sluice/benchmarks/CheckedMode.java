@@ -83,16 +83,17 @@ public class CheckedMode extends Pair {
 
   private Job job(Sluice cl) {
     int side = Checks.isGpu() ? 2048 : 512;
+int indexes = Checks.isGpu() ? 1 << 27 : 1 << 22;
     return switch (variant) {
       case "denoise" -> denoise(cl, side);
       case "edges" -> edges(cl, 4 * side);
       case "flow" -> flow(cl, side / 2);
       case "quicksort" -> quicksort(cl, 100_000);
       case "search" -> search(cl, side * side);
-      case "gather" -> gather(cl, 4 * side * side, 4 * side * side);
-      case "lookup" -> gather(cl, 4 * side * side, 1024);
-      case "sparse" -> sparse(cl, side * side);
-      case "histogram" -> histogram(cl, 4 * side * side);
+      case "gather" -> gather(cl, indexes, indexes / 4);
+      case "lookup" -> gather(cl, indexes, 1024);
+      case "sparse" -> sparse(cl, indexes / 8);
+      case "histogram" -> histogram(cl, indexes);
       case "launches" ->
           launches(cl, cl.programResource("benchmarks/plain.cl").build().kernel("step_towards"));
       case "windows" -> launches(cl, indexed(cl, "window"));

@@ -81,7 +81,11 @@ public final class Launcher {
 
   /** Submits one launch. In a steady loop, joining the task before it makes all checks. */
   public List<Task> submit(Launch launch) {
-    Task shared = launch.isPlain() ? order.join(launch.kernel(), launch.accesses(), launch) : null;
+    if (!launch.isPlain()) {
+      return submit(List.of(launch));
+    }
+    launch.count();
+    Task shared = order.join(launch.kernel(), launch.accesses(), launch);
     return shared != null ? List.of(shared) : submit(List.of(launch));
   }
 

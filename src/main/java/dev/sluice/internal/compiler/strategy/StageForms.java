@@ -20,6 +20,7 @@ import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Pace;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import dev.sluice.internal.concurrent.RecentlyUsed;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  * first needed. Needs {@link DeepStack}. Thread-safe.
  */
 public final class StageForms {
+private static final int MOST_LAUNCHES = 1024;
+
+
 
   public final Unit unit;
   public final ChannelGraph channels;
@@ -49,6 +53,7 @@ public final class StageForms {
   private final Map<List<Object>, Supplier<NormalForm>> normal = new ConcurrentHashMap<>();
   private final Map<List<Object>, Supplier<NormalForm>> prepared = new ConcurrentHashMap<>();
   private final Map<List<Object>, Supplier<BoundsProof>> proofs = new ConcurrentHashMap<>();
+private final Map<List<Object>, BitSet> tests = RecentlyUsed.map(MOST_LAUNCHES);
 
   /**
    * Takes the unit as it is before its stages become resumable. In checked mode it has the
@@ -167,7 +172,13 @@ public final class StageForms {
         || unproved(kernel, shape, inputs, false).isEmpty()) {
       return new BitSet();
     }
-    return unproved(kernel, shape, inputs, true);
+    List<Object> key = List.of(kernel, shape, inputs);
+    BitSet known = tests.get(key);
+    if (known == null) {
+      known = new BoundsTests(normal(kernel, shape)).needed(unproved(kernel, shape, inputs, true), inputs);
+      tests.put(key, known);
+    }
+    return known;
   }
 
   /** Returns a {@link #form} if it has been made. Needs no deep stack. */

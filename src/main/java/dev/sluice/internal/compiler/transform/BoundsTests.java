@@ -6,8 +6,10 @@ import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
+import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.facts.proof.BoundsProof;
+import dev.sluice.internal.compiler.facts.proof.ExactProof;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
@@ -112,6 +114,13 @@ public final class BoundsTests {
   /** Returns the proof that tells which checks and accesses any other launch must test. */
   public BoundsProof ofAll() {
     return new BoundsProof(form, this::failure);
+  }
+
+  /** Returns those of some effects that need a test, after a closer look at a launch. */
+  public BitSet needed(BitSet doubted, Inputs inputs) {
+    BitSet unproved = ExactProof.unproved(form, inputs, doubted, this::failure);
+    List<Effect> all = Effects.all(form.effects());
+    return unproved.stream().anyMatch(i -> all.get(i) instanceof Effect.Check) ? unproved : new BitSet();
   }
 
   /** Returns the form with tests of some effects. The table numbers what their reports name. */

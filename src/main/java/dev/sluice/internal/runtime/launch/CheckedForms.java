@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses how many of a checked kernel's tests a launch makes. Thread-safe. */
@@ -16,6 +17,9 @@ final class CheckedForms {
   private static final long FEWEST_ITEMS = 1 << 15;
 
   private static final long FEWEST_BYTES = 1 << 19;
+
+  /** Small launches pay only for the hidden arguments, which adds up after so many. */
+  private static final int FEWEST_LAUNCHES = 2000;
 
   /** So many work-items fit a group of NVIDIA's whatever their kernel. */
   private static final long SURE_GROUP = 256;
@@ -26,10 +30,20 @@ final class CheckedForms {
   private final Kernel kernel;
   private final Map<Set<String>, Forms> partial = new ConcurrentHashMap<>();
   private final Map<List<Object>, Forms> sized = new ConcurrentHashMap<>();
-  private volatile @Nullable Forms untested;
+  private final AtomicInteger safeLaunches = new AtomicInteger();
+private volatile @Nullable Forms untested;
 
   CheckedForms(Kernel kernel) {
     this.kernel = kernel;
+  }
+
+  /** Counts a launch that can fail no test, and returns whether the kernel {@link #isFrequent}. */
+  boolean countSafe() {
+    return isFrequent() || safeLaunches.incrementAndGet() >= FEWEST_LAUNCHES;
+  }
+
+  boolean isFrequent() {
+    return safeLaunches.get() >= FEWEST_LAUNCHES;
   }
 
   static boolean isLarge(Range range, long bytes) {

@@ -62,12 +62,15 @@ public final class Launch implements Work.OnDevice {
 
   private boolean enqueuedPadded;
 
+  /** What a safe model runs in its place, once its kernel has come often. */
+  private volatile @Nullable Launch faster;
+
   private record Follower(WeakReference<Launch> next, Optional<JoinedRun> both) {}
 
   private volatile @Nullable Follower follower;
 
   Launch(Kernel kernel, List<Argument> arguments, Range range) {
-    this(kernel, arguments, range, false);
+    this(kernel, arguments, range, kernel.checkedForms.isFrequent());
   }
 
   private Launch(Kernel kernel, List<Argument> arguments, Range range, boolean isFrequent) {
@@ -153,6 +156,13 @@ public final class Launch implements Work.OnDevice {
         : new Launch(kernel, arguments, range, true);
   }
 
+  /** Counts a launch that makes no tests. Those of a kernel that comes often then run the form that has none. */
+  public void count() {
+    if (proof != null && model.faster == null && kernel.checkedForms.countSafe()) {
+      model.faster = model.withoutTests();
+    }
+  }
+
   /** Returns this launch with a record of its own. */
   Launch recordingIn(Memory records, int number) {
     return new Launch(model, arguments, new RecordSlot(records, number));
@@ -161,7 +171,11 @@ public final class Launch implements Work.OnDevice {
   /** Enqueues a kernel that the host need not drive. */
   @Override
   public void enqueue(CommandQueue queue, CommandQueue.Link link) {
-    MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
+    Launch untested = model.faster;
+    (untested != null ? untested : this).enqueue(arguments, queue, link);
+  }
+
+  private void enqueue(List<Argument> copied, CommandQueue queue, CommandQueue.Link link) { MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
     synchronized (model) {
       KernelValue[] values = model.enqueued;
       if (values == null || hasPipes || (padded != null) != model.enqueuedPadded) {
@@ -171,8 +185,7 @@ public final class Launch implements Work.OnDevice {
       }
       // Launches of one model take turns with its array.
       for (int i = 0; i < arguments.size(); i++) {
-        if (arguments.get(i) instanceof Argument.Value given) {
-          values[i] = given.value();
+        if (copied.get(i) instanceof Argument.Value given) { values[i] = given.value();
         }
       }
       if (slot != null && kernel.makesChecks()) {
