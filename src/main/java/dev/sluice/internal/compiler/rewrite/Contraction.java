@@ -72,7 +72,10 @@ public final class Contraction extends Rewriter {
     return new Rewriter() {
       @Override
       public Stmt stmt(Stmt stmt) {
-        return isPragma(stmt, DROPPED) ? Stmt.nothing() : stmt.map(this);
+        // The pragma in FUNCTION must stay.
+        return isPragma(stmt, DROPPED) && !stmt.at().file().isShipped()
+            ? Stmt.nothing()
+            : stmt.map(this);
       }
     }.unit(unit).without(item -> isPragma(item, DROPPED));
   }
