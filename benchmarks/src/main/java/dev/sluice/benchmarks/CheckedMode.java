@@ -83,7 +83,7 @@ public class CheckedMode extends Pair {
 
   private Job job(Sluice cl) {
     int side = Checks.isGpu() ? 2048 : 512;
-int indexes = Checks.isGpu() ? 1 << 27 : 1 << 22;
+    int indexes = Checks.isGpu() ? 1 << 27 : 1 << 22;
     return switch (variant) {
       case "denoise" -> denoise(cl, side);
       case "edges" -> edges(cl, 4 * side);

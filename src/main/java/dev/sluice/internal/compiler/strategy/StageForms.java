@@ -35,9 +35,7 @@ import org.jspecify.annotations.Nullable;
  * first needed. Needs {@link DeepStack}. Thread-safe.
  */
 public final class StageForms {
-private static final int MOST_LAUNCHES = 1024;
-
-
+  private static final int MOST_LAUNCHES = 1024;
 
   public final Unit unit;
   public final ChannelGraph channels;
@@ -53,7 +51,7 @@ private static final int MOST_LAUNCHES = 1024;
   private final Map<List<Object>, Supplier<NormalForm>> normal = new ConcurrentHashMap<>();
   private final Map<List<Object>, Supplier<NormalForm>> prepared = new ConcurrentHashMap<>();
   private final Map<List<Object>, Supplier<BoundsProof>> proofs = new ConcurrentHashMap<>();
-private final Map<List<Object>, BitSet> tests = RecentlyUsed.map(MOST_LAUNCHES);
+  private final Map<List<Object>, BitSet> tests = RecentlyUsed.map(MOST_LAUNCHES);
 
   /**
    * Takes the unit as it is before its stages become resumable. In checked mode it has the
@@ -175,7 +173,9 @@ private final Map<List<Object>, BitSet> tests = RecentlyUsed.map(MOST_LAUNCHES);
     List<Object> key = List.of(kernel, shape, inputs);
     BitSet known = tests.get(key);
     if (known == null) {
-      known = new BoundsTests(normal(kernel, shape)).needed(unproved(kernel, shape, inputs, true), inputs);
+      known =
+          new BoundsTests(normal(kernel, shape))
+              .needed(unproved(kernel, shape, inputs, true), inputs);
       tests.put(key, known);
     }
     return known;

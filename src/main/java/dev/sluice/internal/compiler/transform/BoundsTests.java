@@ -120,7 +120,9 @@ public final class BoundsTests {
   public BitSet needed(BitSet doubted, Inputs inputs) {
     BitSet unproved = ExactProof.unproved(form, inputs, doubted, this::failure);
     List<Effect> all = Effects.all(form.effects());
-    return unproved.stream().anyMatch(i -> all.get(i) instanceof Effect.Check) ? unproved : new BitSet();
+    return unproved.stream().anyMatch(i -> all.get(i) instanceof Effect.Check)
+        ? unproved
+        : new BitSet();
   }
 
   /** Returns the form with tests of some effects. The table numbers what their reports name. */

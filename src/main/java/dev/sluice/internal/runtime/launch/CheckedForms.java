@@ -31,7 +31,7 @@ final class CheckedForms {
   private final Map<Set<String>, Forms> partial = new ConcurrentHashMap<>();
   private final Map<List<Object>, Forms> sized = new ConcurrentHashMap<>();
   private final AtomicInteger safeLaunches = new AtomicInteger();
-private volatile @Nullable Forms untested;
+  private volatile @Nullable Forms untested;
 
   CheckedForms(Kernel kernel) {
     this.kernel = kernel;

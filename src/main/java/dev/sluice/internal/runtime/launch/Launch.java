@@ -156,7 +156,10 @@ public final class Launch implements Work.OnDevice {
         : new Launch(kernel, arguments, range, true);
   }
 
-  /** Counts a launch that makes no tests. Those of a kernel that comes often then run the form that has none. */
+  /**
+   * Counts a launch that makes no tests. Those of a kernel that comes often then run the form that
+   * has none.
+   */
   public void count() {
     if (proof != null && model.faster == null && kernel.checkedForms.countSafe()) {
       model.faster = model.withoutTests();
@@ -175,7 +178,8 @@ public final class Launch implements Work.OnDevice {
     (untested != null ? untested : this).enqueue(arguments, queue, link);
   }
 
-  private void enqueue(List<Argument> copied, CommandQueue queue, CommandQueue.Link link) { MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
+  private void enqueue(List<Argument> copied, CommandQueue queue, CommandQueue.Link link) {
+    MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
     synchronized (model) {
       KernelValue[] values = model.enqueued;
       if (values == null || hasPipes || (padded != null) != model.enqueuedPadded) {
@@ -185,7 +189,8 @@ public final class Launch implements Work.OnDevice {
       }
       // Launches of one model take turns with its array.
       for (int i = 0; i < arguments.size(); i++) {
-        if (copied.get(i) instanceof Argument.Value given) { values[i] = given.value();
+        if (copied.get(i) instanceof Argument.Value given) {
+          values[i] = given.value();
         }
       }
       if (slot != null && kernel.makesChecks()) {

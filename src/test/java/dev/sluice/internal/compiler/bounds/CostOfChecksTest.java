@@ -116,31 +116,43 @@ class CostOfChecksTest {
   @Test
   void aKernelThatComesOftenIsStillCheckedWhereItMayFail() {
     DeviceBuffer<int[]> y = cl.buffer(INT, 8);
-    KernelCall bump = cl.programText("kernel void bump(global int *y, int at) { y[at]++; }").build().kernel("bump").args(y, 0);
+    KernelCall bump =
+        cl.programText("kernel void bump(global int *y, int at) { y[at]++; }")
+            .build()
+            .kernel("bump")
+            .args(y, 0);
     IntStream.range(0, 4000).forEach(i -> bump.arg("at", i % 8).launch());
     assertThat(y.read()).containsOnly(500);
-    assertThatThrownBy(bump.arg("at", 8).launch()::await).hasMessageContaining("'y' at the index 8");
+    assertThatThrownBy(bump.arg("at", 8).launch()::await)
+        .hasMessageContaining("'y' at the index 8");
   }
 
   @Test
   void countersThatAreKeptByHandAreFollowedToTheLastElement() {
     Program program =
-        Driver.eager(cl.programText(Driver.CHANNELS + """
-                channel int raw;
-                kernel void feed(global const int *x, int rows, int width) {
-                  for (int i = 0, row = 0, column = 0; i < rows * width; i++) {
-                    write_channel_intel(raw, x[column * rows + row]);
-                    if (++column == width) { column = 0; row++; }
-                  }
-                }
-                kernel void keep(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(raw); }
-                """)).build();
+        Driver.eager(
+                cl.programText(
+                    Driver.CHANNELS
+                        + """
+                        channel int raw;
+                        kernel void feed(global const int *x, int rows, int width) {
+                          for (int i = 0, row = 0, column = 0; i < rows * width; i++) {
+                            write_channel_intel(raw, x[column * rows + row]);
+                            if (++column == width) { column = 0; row++; }
+                          }
+                        }
+                        kernel void keep(global int *y, int n) { for (int i = 0; i < n; i++) y[i] = read_channel_intel(raw); }
+                        """))
+            .build();
     DeviceBuffer<int[]> x = cl.upload(IntStream.range(0, 3000).toArray());
     DeviceBuffer<int[]> y = cl.buffer(INT, 3000);
     KernelCall keep = program.kernel("keep").args(y, 3000);
     cl.pipeline(program.kernel("feed").args(x, 100, 30), keep).launch();
-    assertThat(y.read()).isEqualTo(IntStream.range(0, 3000).map(i -> i % 30 * 100 + i / 30).toArray());
-    assertThatThrownBy(cl.pipeline(program.kernel("feed").args(x.slice(0, 2999), 100, 30), keep).launch()::await)
+    assertThat(y.read())
+        .isEqualTo(IntStream.range(0, 3000).map(i -> i % 30 * 100 + i / 30).toArray());
+    assertThatThrownBy(
+            cl.pipeline(program.kernel("feed").args(x.slice(0, 2999), 100, 30), keep).launch()
+                ::await)
         .hasMessageContaining("reads 'x' at the index 2999, but its length is 2999");
   }
 

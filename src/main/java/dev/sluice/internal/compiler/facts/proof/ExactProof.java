@@ -26,12 +26,13 @@ public final class ExactProof {
   private ExactProof() {}
 
   /**
-   * Returns those of some effects that it cannot show to be good. Both sets have places among {@link
-   * Effects#all}.
+   * Returns those of some effects that it cannot show to be good. Both sets have places among
+   * {@link Effects#all}.
    *
    * @param failure gives the condition under which an effect is bad
    */
-  public static BitSet unproved(NormalForm form, Inputs inputs, BitSet doubted, Function<Effect, Value> failure) {
+  public static BitSet unproved(
+      NormalForm form, Inputs inputs, BitSet doubted, Function<Effect, Value> failure) {
     List<Effect> all = Effects.all(form.effects());
     Map<Effect, Integer> places = new IdentityHashMap<>();
     doubted.stream().forEach(place -> places.put(all.get(place), place));
@@ -41,9 +42,13 @@ public final class ExactProof {
             effect -> {
               List<Effect> kept = effect instanceof Effect.Check ? List.of() : List.of(effect);
               Integer place = places.get(effect);
-              return place == null ? kept : Generated.concat(List.of(mark(place, effect.guard().and(failure.apply(effect)))), kept);
+              return place == null
+                  ? kept
+                  : Generated.concat(
+                      List.of(mark(place, effect.guard().and(failure.apply(effect)))), kept);
             });
-    NormalForm marks = form.withEffects(Slice.of(marked, Effect.Check.class::isInstance, List.of()));
+    NormalForm marks =
+        form.withEffects(Slice.of(marked, Effect.Check.class::isInstance, List.of()));
     Position at = form.kernel().at();
     return OptionalWork.orElse(
         "prove the accesses of '" + form.kernel().name() + "'",
@@ -54,7 +59,8 @@ public final class ExactProof {
 
   /** Returns an effect that happens where the one at a place fails. */
   private static Effect mark(int place, Value fails) {
-    return new Effect.Check(fails, "", Value.of(place), 1, 1, Value.of(0), false, List.of(), Position.GENERATED);
+    return new Effect.Check(
+        fails, "", Value.of(place), 1, 1, Value.of(0), false, List.of(), Position.GENERATED);
   }
 
   private static BitSet reached(FlatLoop loop) {
