@@ -241,11 +241,12 @@ public final class Order {
   private void holdBack() {
     if (ledger.unfinishedCommands() >= MOST_UNFINISHED) {
       int[] commands = {0};
-      waiting.until(
-          ledger.unfinished().stream()
-              .filter(task -> !task.openEnded)
-              .takeWhile(task -> (commands[0] += task.commands) <= MOST_UNFINISHED / 2)
-              .toList(),
+      waiting.holdBack(
+          () ->
+              ledger.unfinished().stream()
+                  .filter(task -> !task.openEnded)
+                  .takeWhile(task -> (commands[0] += task.commands) <= MOST_UNFINISHED / 2)
+                  .toList(),
           deadline());
     }
   }

@@ -5,6 +5,7 @@ import dev.sluice.internal.driver.DeviceEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -73,8 +74,8 @@ public final class Task {
   /** Whether a watcher sleeps until its end. */
   boolean awaited;
 
-  /** Wakes the application's threads that wait for it, and no others. */
-  @Nullable Condition sleepers;
+  /** Each wakes one of the application's threads that wait for it. */
+  @Nullable Set<Condition> sleepers;
 
   volatile State state = State.HELD;
   volatile @Nullable RuntimeException failure;
@@ -234,7 +235,7 @@ public final class Task {
 
   void wakeSleepers() {
     if (sleepers != null) {
-      sleepers.signalAll();
+      sleepers.forEach(Condition::signal);
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.concurrent.locks.ReentrantLock;
 final class Turnstile {
   private static final long PATIENCE_MILLIS = 20;
 
+  private static final long MOST_PATIENCE_MILLIS = 1000;
   private static final int CROWD = 16;
   private static final int TURNS_OF_A_PASS = 16;
 
@@ -43,8 +44,13 @@ final class Turnstile {
   /** The count at which nothing has moved for too long. */
   private volatile int stuckAt = -1;
 
-  /** The count at the last tick. The room's lock guards it. */
+  /**
+   * The count at the last tick, and how many ticks have found it unchanged. The room's lock guards
+   * both.
+   */
   private int seen;
+
+  private int idleTicks;
 
   Turnstile(Workers threads) {
     spins = threads.spins;
@@ -93,6 +99,7 @@ final class Turnstile {
         }
         if (ticker.request()) {
           seen = progress.get();
+          idleTicks = 0;
         }
         try {
           changed.await();
@@ -116,7 +123,11 @@ final class Turnstile {
     room.lock();
     try {
       if (room.hasWaiters(changed)) {
-        if (seen == progress.get()) {
+        idleTicks = seen == progress.get() ? idleTicks + 1 : 0;
+        // A crowd that walks past buries the workers in commands, so a short pause must not let it.
+        if (idleTicks > 0
+            && idleTicks * PATIENCE_MILLIS
+                >= Math.min(MOST_PATIENCE_MILLIS, line.getQueueLength())) {
           stuckAt = seen;
           changed.signalAll();
         }

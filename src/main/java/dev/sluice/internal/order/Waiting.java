@@ -5,8 +5,11 @@ import dev.sluice.error.DeadlockException;
 import dev.sluice.error.InterruptedWaitException;
 import dev.sluice.internal.compiler.ast.Graphs;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,6 +19,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Condition;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,9 @@ final class Waiting {
   private final Map<Thread, Sleeper> sleepers = new HashMap<>();
 
   private final Ticker ticker;
+
+  /** What is left of the tasks for which a thread is held back. The lock guards it. */
+  private final Deque<Task> backlog = new ArrayDeque<>();
 
   Waiting(
       OrderLock lock, Watcher watcher, Executor threads, boolean spins, BooleanSupplier closed) {
@@ -113,6 +120,24 @@ final class Waiting {
         "the wait for " + task.name + " has ended, because its Sluice was closed");
   }
 
+  /**
+   * Holds a thread back until a part of the unfinished tasks has ended. Thousands of threads must
+   * not each go through that part, so those that come later wait for just one of its tasks. The
+   * caller holds the lock.
+   */
+  void holdBack(Supplier<List<Task>> part, Deadline deadline) {
+    while (!backlog.isEmpty() && backlog.getLast().hasEnded()) {
+      backlog.removeLast();
+    }
+    if (backlog.isEmpty()) {
+      List<Task> tasks = part.get();
+      backlog.addAll(tasks);
+      until(tasks, deadline);
+    } else {
+      until(List.of(backlog.getLast()), deadline);
+    }
+  }
+
   /** Blocks until the tasks have ended. The caller holds the lock. */
   void until(List<Task> tasks, Deadline deadline) {
     tasks.forEach(watcher::want);
@@ -157,8 +182,10 @@ final class Waiting {
   /** The more threads wait, the less often each wakes to look for a deadlock. */
   @SuppressWarnings("WaitNotInLoop") // Its caller loops.
   private void sleep(Task task, long mostNanos) throws InterruptedException {
-    Condition ended = task.sleepers != null ? task.sleepers : lock.newCondition();
-    task.sleepers = ended;
+    Condition ended = lock.newCondition();
+    Set<Condition> ofTask = task.sleepers != null ? task.sleepers : new LinkedHashSet<>(2);
+    task.sleepers = ofTask;
+    ofTask.add(ended);
     long nanos = sleepers.size() * NANOS_OF_A_SLEEPER;
     sleepers.put(Thread.currentThread(), new Sleeper(ended, System.nanoTime() + nanos));
     try {
@@ -170,6 +197,7 @@ final class Waiting {
       }
     } finally {
       sleepers.remove(Thread.currentThread());
+      ofTask.remove(ended);
     }
   }
 
@@ -177,7 +205,7 @@ final class Waiting {
     long now = System.nanoTime();
     sleepers.values().stream()
         .filter(sleeper -> now - sleeper.wakeAt >= 0)
-        .forEach(sleeper -> sleeper.ended.signalAll());
+        .forEach(sleeper -> sleeper.ended.signal());
     if (!sleepers.isEmpty()) {
       ticker.request();
     }
