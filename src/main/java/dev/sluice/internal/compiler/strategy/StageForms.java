@@ -13,6 +13,8 @@ import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.proof.BoundsProof;
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.normal.Normaliser;
@@ -29,13 +31,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A program's kernels as the parallel forms start from them. Each normal form is made when it is
  * first needed. Needs {@link DeepStack}. Thread-safe.
  */
 public final class StageForms {
-  private static final int MOST_LAUNCHES = 1024;
+  private static final Logger LOG = LoggerFactory.getLogger(StageForms.class);
+private static final int MOST_LAUNCHES = 1024;
 
   public final Unit unit;
   public final ChannelGraph channels;
@@ -177,6 +182,11 @@ public final class StageForms {
           new BoundsTests(normal(kernel, shape))
               .needed(unproved(kernel, shape, inputs, true), inputs);
       tests.put(key, known);
+      List<Effect> all = Effects.all(normal(kernel, shape).effects());
+      LOG.debug(
+          "'{}' keeps the checks at {}",
+          kernel,
+          known.stream().mapToObj(all::get).filter(Effect.Check.class::isInstance).map(check -> ((Effect.Check) check).at()).distinct().toList());
     }
     return known;
   }
