@@ -13,25 +13,16 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.memory.Allocator;
-import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.memory.RowData;
-import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Timeline;
 import dev.sluice.internal.order.TraceEvents;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Engine;
-import dev.sluice.internal.runtime.Launcher;
 import dev.sluice.internal.runtime.Settings;
 import dev.sluice.type.Counters;
 import dev.sluice.type.DeviceInfo;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
-import dev.sluice.type.ImageFormat;
 import dev.sluice.type.Profile;
-import java.awt.image.BufferedImage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -48,26 +39,14 @@ import org.slf4j.LoggerFactory;
  * <p>Commands give the results that they would give one at a time, in the order of the calls.
  * Sluice derives the events from what each command reads and writes, and lets the rest overlap.
  */
-public final class Sluice implements AutoCloseable {
+public final class Sluice extends CommandMethods implements AutoCloseable {
   static {
     WarmUp.start();
     Bridge.INSTANCE.set(new ApiBridge());
   }
 
-  private final Engine engine;
-  private final Order order;
-  private final Launcher launcher;
-  private final Buffers buffers;
-  private final CopyCommands copies;
-  private final Scope.Nest scopes = new Scope.Nest();
-
   private Sluice(Engine engine) {
-    this.engine = engine;
-    order = engine.order();
-    launcher = engine.launcher();
-    buffers =
-        new Buffers(engine.allocator(), engine.transfers(), engine.copies(), engine.bufferRules());
-    copies = new CopyCommands(launcher, engine.copies(), engine.transfers(), engine.bufferRules());
+    super(engine);
   }
 
   /**
@@ -181,223 +160,9 @@ public final class Sluice implements AutoCloseable {
     return builderOf((compiler, options) -> compiler.load(binary, options));
   }
 
-  /** Allocates a buffer of so many elements, all zero. */
-  public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
-    return zeroed(allocator -> allocator.plain(type, elements), type);
-  }
-
-  /** Allocates a buffer with any content. It spares the fill where a kernel writes all of it. */
-  public <A> DeviceBuffer<A> blankBuffer(ElementType<A> type, long elements) {
-    DeviceBuffer<A> buffer = scopes.adopt(buffers.blank(type, elements), DeviceBuffer::close);
-    if (engine.settings().scrutiny().includes(Scrutiny.DEBUG)) {
-      order.blanks().add(buffer.region().access(Access.Mode.WRITE));
-    }
-    return buffer;
-  }
-
-  /**
-   * Allocates a zeroed buffer in one bank of a board's memory, counted from 0. Any other buffer
-   * takes the bank of the kernel argument that first uses it. Devices without banks ignore the
-   * number.
-   */
-  public <A> DeviceBuffer<A> bufferInBank(ElementType<A> type, long elements, int bank) {
-    return zeroed(allocator -> allocator.inBank(type, elements, bank), type);
-  }
-
-  /**
-   * Allocates a zeroed buffer of less than 2 GiB in pinned host memory. Mapping it copies nothing,
-   * and a {@link #copy} between it and another buffer is one DMA transfer. Kernels cannot take it.
-   */
-  public <A> DeviceBuffer<A> pinnedBuffer(ElementType<A> type, long elements) {
-    return zeroed(allocator -> allocator.pinned(type, elements), type);
-  }
-
-  /**
-   * Allocates a zeroed buffer in shared virtual memory, whose elements have a lasting {@linkplain
-   * DeviceBuffer#address address}. As pointers may lead anywhere, a kernel that takes one is
-   * ordered as if it wrote all SVM buffers. Needs {@link DeviceInfo#hasSvm}.
-   */
-  public <A> DeviceBuffer<A> svmBuffer(ElementType<A> type, long elements) {
-    return zeroed(allocator -> allocator.shared(type, elements), type);
-  }
-
-  private <A> DeviceBuffer<A> zeroed(Function<Allocator, Region> allocate, ElementType<A> type) {
-    return scopes.adopt(buffers.zeroed(allocate, type), DeviceBuffer::close);
-  }
-
-  <A> DeviceBuffer<A> owned(Region region, ElementType<A> type) {
-    return scopes.adopt(buffers.over(region, type), DeviceBuffer::close);
-  }
-
-  /** Allocates an image of 2 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
-  public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height) {
-    return image(format, List.of((long) width, (long) height));
-  }
-
-  /** Allocates an image of 3 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
-  public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height, int depth) {
-    return image(format, List.of((long) width, (long) height, (long) depth));
-  }
-
-  private <A> DeviceImage<A> image(ImageFormat<A> format, List<Long> sizes) {
-    return scopes.adopt(buffers.image(format, sizes), DeviceImage::close);
-  }
-
-  /**
-   * Allocates an image of {@link ImageFormat#RGBA8} with a copy of a picture. A grey one keeps its
-   * stored levels, which {@code getRGB} would brighten.
-   */
-  public DeviceImage<byte[]> image(BufferedImage picture) {
-    return image(ImageFormat.RGBA8, picture.getWidth(), picture.getHeight())
-        .write(BufferedImages.rgba(picture));
-  }
-
-  /** Allocates a buffer with a copy of an array. */
-  public <A> DeviceBuffer<A> upload(ElementType<A> type, A values) {
-    return holding(type, HostData.of(type, values));
-  }
-
-  /** Allocates a buffer with a copy of the equally long rows of a 2-D array, row after row. */
-  public <A> DeviceBuffer<A> uploadRows(ElementType<A> type, A[] rows) {
-    return holding(type, new RowData(type, rows));
-  }
-
-  private <A> DeviceBuffer<A> holding(ElementType<A> type, HostData data) {
-    DeviceBuffer<A> buffer =
-        scopes.adopt(buffers.blank(type, data.bytes() / type.bytes()), DeviceBuffer::close);
-    try {
-      return buffer.write(buffer.region(), data);
-    } catch (RuntimeException e) {
-      buffer.close();
-      throw e;
-    }
-  }
-
-  /** Allocates a buffer of {@code char} with a copy of an array. */
-  public DeviceBuffer<byte[]> upload(byte[] values) {
-    return upload(ElementType.CHAR, values);
-  }
-
-  /** Allocates a buffer of {@code short} with a copy of an array. */
-  public DeviceBuffer<short[]> upload(short[] values) {
-    return upload(ElementType.SHORT, values);
-  }
-
-  /** Allocates a buffer of {@code int} with a copy of an array. */
-  public DeviceBuffer<int[]> upload(int[] values) {
-    return upload(ElementType.INT, values);
-  }
-
-  /** Allocates a buffer of {@code long} with a copy of an array. */
-  public DeviceBuffer<long[]> upload(long[] values) {
-    return upload(ElementType.LONG, values);
-  }
-
-  /** Allocates a buffer of {@code float} with a copy of an array. */
-  public DeviceBuffer<float[]> upload(float[] values) {
-    return upload(ElementType.FLOAT, values);
-  }
-
-  /** Allocates a buffer of {@code double} with a copy of an array. */
-  public DeviceBuffer<double[]> upload(double[] values) {
-    return upload(ElementType.DOUBLE, values);
-  }
-
-  /**
-   * Allocates a buffer of structs with a copy of an array of records; see {@link ElementType#of}.
-   */
-  @SuppressWarnings("unchecked") // An array's class names its own elements.
-  public <R extends Record> DeviceBuffer<R[]> upload(R[] values) {
-    return upload(ElementType.of((Class<R>) values.getClass().getComponentType()), values);
-  }
-
   /** Makes a pipe that holds so many packets. */
   public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
     return scopes.adopt(new Pipe<>(order, engine.pipes().open(type, packets), type), Pipe::close);
-  }
-
-  /** Makes a command of kernels that run together, connected by channels or pipes. */
-  @CheckReturnValue
-  public Pipeline pipeline(KernelCall... members) {
-    return pipeline(List.of(members));
-  }
-
-  /** Makes a command of kernels that run together, connected by channels or pipes. */
-  @CheckReturnValue
-  public Pipeline pipeline(List<KernelCall> members) {
-    members.forEach(this::requireOwn);
-    return new Pipeline(launcher, members.stream().map(KernelCall::checked).toList());
-  }
-
-  /** Makes a command of others, which are checked now and launched in their order. */
-  @CheckReturnValue
-  public Sequence sequence(Command... commands) {
-    return sequence(List.of(commands));
-  }
-
-  /** Makes a command of others, which are checked now and launched in their order. */
-  @CheckReturnValue
-  public Sequence sequence(List<? extends Command> commands) {
-    commands.forEach(this::requireOwn);
-    return new Sequence(launcher, List.copyOf(commands));
-  }
-
-  private void requireOwn(Command command) {
-    if (command.launcher != launcher) {
-      throw new UsageException("this command belongs to another Sluice");
-    }
-    command.check();
-  }
-
-  /**
-   * Makes a command that copies one buffer or slice into another of the same size, which it must
-   * not overlap. The source may belong to another {@code Sluice}; the copy then takes its turn on
-   * each of the two.
-   */
-  @CheckReturnValue
-  public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
-    return copies.of(from, to);
-  }
-
-  /** Makes a command that copies a box into another of the same shape. The two may overlap. */
-  @CheckReturnValue
-  public <A> Copy copy(Box<A> from, Box<A> to) {
-    return copies.of(from, to);
-  }
-
-  /** Makes a command that sets all pixels of an image from a buffer of exactly that size. */
-  @CheckReturnValue
-  public <A> Copy copy(DeviceBuffer<A> from, DeviceImage<A> to) {
-    return copies.of(to, from, true);
-  }
-
-  /** Makes a command that copies all pixels of an image into a buffer of exactly that size. */
-  @CheckReturnValue
-  public <A> Copy copy(DeviceImage<A> from, DeviceBuffer<A> to) {
-    return copies.of(from, to, false);
-  }
-
-  /**
-   * Makes a command that sets every element of a buffer or slice: to one number, or for vectors to
-   * one number for each component. It does not take structs.
-   */
-  @CheckReturnValue
-  public Fill fill(DeviceBuffer<?> buffer, Number... value) {
-    Fill fill = new Fill(launcher, engine.copies(), engine.bufferRules(), buffer, value);
-    fill.check();
-    return fill;
-  }
-
-  /**
-   * Makes a command after which a buffer or slice has any content, as a {@link #blankBuffer} has.
-   * Elements that a failure has spoiled are then usable again. It suits a buffer that the next
-   * kernels write anew.
-   */
-  @CheckReturnValue
-  public Discard discard(DeviceBuffer<?> buffer) {
-    Discard discard = new Discard(launcher, engine.bufferRules(), buffer.region());
-    discard.check();
-    return discard;
   }
 
   /**

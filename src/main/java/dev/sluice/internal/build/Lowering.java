@@ -23,6 +23,7 @@ import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.syntax.TokenPrinter;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
@@ -108,7 +109,7 @@ public final class Lowering {
     checkedKernels = draft.checkedKernels;
     text =
         unit == parsed && options.joins().isEmpty()
-            ? Printer.tokens(source.tokens())
+            ? TokenPrinter.text(source.tokens())
             : Printer.unit(unit) + Confirmations.of(unit, draft.fallsBack());
     schedules = Map.copyOf(draft.schedules);
     phased = Map.copyOf(draft.phased);

@@ -17,6 +17,7 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.compiler.syntax.TokenPrinter;
 import dev.sluice.internal.concurrent.RecentlyUsed;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.DeviceProgram;
@@ -131,7 +132,7 @@ public final class ProgramCompiler {
 
   /** Builds the user's own text once more, as rewritten code would bring warnings of its own. */
   private List<Diagnostic> driversWarnings(Source source, Lowering lowering) {
-    String text = Printer.tokens(source.tokens());
+    String text = TokenPrinter.text(source.tokens());
     DeviceProgram program;
     try {
       program =

@@ -31,19 +31,11 @@ final class CommandEvent extends jdk.jfr.Event {
   @Label("Failure")
   @Nullable String failure;
 
-  static void follow(Task task) {
-    CommandEvent event = new CommandEvent();
-    if (event.isEnabled()) {
-      event.begin();
-      task.atEnd = Task.plus(task.atEnd, () -> event.report(task));
-    }
-  }
-
-  private void report(Task task) {
-    RuntimeException cause = task.failure;
-    name = task.name;
-    bytes = task.bytes;
-    deviceTime = task.endedAt - task.startedAt;
+  /** Ends the event. */
+  public void report(String task, long moved, long nanos, @Nullable RuntimeException cause) {
+    name = task;
+    bytes = moved;
+    deviceTime = nanos;
     failure = cause == null ? null : cause.getMessage();
     commit();
   }

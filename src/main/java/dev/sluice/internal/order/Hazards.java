@@ -67,11 +67,12 @@ final class Hazards {
     return predecessors(accesses, resource -> resource.uses);
   }
 
-  private static List<Task> predecessors(List<Access> accesses, Function<Resource, Uses> known) {
+  private static List<Task> predecessors(
+      List<Access> accesses, Function<Resource, Resource.Uses> known) {
     List<Task> found = new ArrayList<>(4);
     Set<Rule> applied = rules;
     for (Access access : accesses) {
-      Uses uses = known.apply(access.resource());
+      Resource.Uses uses = known.apply(access.resource());
       if (applied.contains(access.exclusive() ? Rule.WRITE_AFTER_WRITE : Rule.READ_AFTER_WRITE)) {
         collect(uses.writers, access, true, found);
       }
@@ -84,8 +85,8 @@ final class Hazards {
   }
 
   private static void collect(
-      List<Uses.Use> uses, Access access, boolean byRange, List<Task> found) {
-    for (Uses.Use use : uses) {
+      List<Resource.Uses.Use> uses, Access access, boolean byRange, List<Task> found) {
+    for (Resource.Uses.Use use : uses) {
       if (!use.task().hasEnded()
           && ((byRange && use.access().overlaps(access)) || use.access().crosses(access))
           && (found.size() > 16 || !found.contains(use.task()))) {
@@ -119,9 +120,9 @@ final class Hazards {
   /** Forgets the uses that this task stands for from now on, as it ends after them. */
   static void supersede(Task task) {
     for (Access access : task.accesses) {
-      Uses uses = task.usesOf(access.resource());
+      Resource.Uses uses = task.usesOf(access.resource());
       if (access.exclusive()) {
-        Predicate<Uses.Use> isCovered =
+        Predicate<Resource.Uses.Use> isCovered =
             use ->
                 use.task().hasEnded()
                     || (access.covers(use.access()) && !mayPass(task, access, use));
@@ -133,7 +134,7 @@ final class Hazards {
     }
   }
 
-  private static boolean mayPass(Task task, Access access, Uses.Use earlier) {
+  private static boolean mayPass(Task task, Access access, Resource.Uses.Use earlier) {
     return arePeers(task, earlier.task())
         && (access.mode() == Access.Mode.REACH || earlier.access().mode() == Access.Mode.REACH);
   }
@@ -142,7 +143,7 @@ final class Hazards {
   static void supersedeReaders(Task task) {
     for (Access access : task.accesses) {
       if (!access.exclusive()) {
-        List<Uses.Use> readers = task.usesOf(access.resource()).readers;
+        List<Resource.Uses.Use> readers = task.usesOf(access.resource()).readers;
         // Thousands of held tasks may follow its own entry.
         int own = 0;
         while (own < readers.size() && readers.get(own).task() != task) {
@@ -209,5 +210,19 @@ final class Hazards {
         access.resource().spoil(access, task.name, first);
       }
     }
+  }
+
+  /**
+   * Ends a part of a running task. Returns its failure: that of a spoiled input, or else its own.
+   */
+  static @Nullable RuntimeException endPart(Task part, @Nullable RuntimeException own) {
+    RuntimeException refusal = refusal(part);
+    RuntimeException failure = refusal != null ? refusal : own;
+    if (failure == null) {
+      succeed(part);
+    } else {
+      fail(part, failure);
+    }
+    return failure;
   }
 }

@@ -1,9 +1,13 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +47,7 @@ final class Ledger {
       task.siblings.add(task);
     }
     if (Recording.isOn()) {
-      CommandEvent.follow(task);
+      record(task);
     }
   }
 
@@ -93,7 +97,17 @@ final class Ledger {
       Hazards.succeed(task);
     }
     if (timeline != null && failure == null) {
-      timeline.add(task);
+      timeline.add(
+          new Timeline.Span(
+              task.id,
+              task.name,
+              task.queue == null ? 0 : task.queue.number,
+              task.startedAt,
+              task.endedAt,
+              task.predecessors.stream().map(before -> before.id).toList()),
+          Objects.requireNonNullElseGet(
+              task.parts, () -> Map.of(task.name, task.endedAt - task.startedAt)),
+          task.bytes);
     }
     blanks.ended(task);
     task.state = Task.State.ENDED;
@@ -115,6 +129,40 @@ final class Ledger {
     task.wakeSleepers();
     if (task.awaited) {
       lock.changed.signalAll();
+    }
+  }
+
+  /**
+   * Counts the commands. Nothing else may wait for the enqueued tasks, so it also has their ends
+   * noticed.
+   */
+  Census census(Consumer<Task> watch) {
+    long waiting = 0;
+    long running = 0;
+    Map<TaskQueue, Boolean> idle = new HashMap<>();
+    for (Task task : unfinished()) {
+      if (task.siblings != null) {
+        continue;
+      }
+      if (task.state == Task.State.HELD) {
+        waiting += task.commands;
+      } else if (task.queue == null || !idle.computeIfAbsent(task.queue, TaskQueue::isIdle)) {
+        running += task.commands;
+      }
+    }
+    idle.keySet().forEach(queue -> watch.accept(queue.tasks.getLast()));
+    return new Census(waiting, running, failed());
+  }
+
+  private static void record(Task task) {
+    CommandEvent event = new CommandEvent();
+    if (event.isEnabled()) {
+      event.begin();
+      task.atEnd =
+          Task.plus(
+              task.atEnd,
+              () ->
+                  event.report(task.name, task.bytes, task.endedAt - task.startedAt, task.failure));
     }
   }
 }

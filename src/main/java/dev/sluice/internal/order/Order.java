@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -309,18 +308,7 @@ public final class Order {
 
   /** Runs an action under the lock when all these tasks have ended. */
   public void afterAll(List<Task> tasks, Runnable action) {
-    int[] left = {tasks.size() + 1};
-    Runnable count =
-        () -> {
-          if (--left[0] == 0) {
-            action.run();
-          }
-        };
-    lock.locked(
-        () -> {
-          tasks.forEach(task -> watcher.whenEnded(task, count));
-          count.run();
-        });
+    lock.locked(() -> watcher.afterAll(tasks, action));
   }
 
   /** Cancels the unfinished tasks, unless the driver has one of them. Returns whether it did. */
@@ -332,19 +320,8 @@ public final class Order {
   }
 
   /** Cancels tasks that have not ended by a deadline. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A cancellation reports no failure.
   public void cancelAt(List<Task> tasks, Deadline deadline) {
-    CompletableFuture<Boolean> late =
-        new CompletableFuture<Boolean>()
-            .completeOnTimeout(true, deadline.nanosLeft(), TimeUnit.NANOSECONDS);
-    late.thenAccept(
-        passed -> {
-          if (passed) {
-            threads.execute(
-                () -> cancel(tasks, " because its deadline of " + deadline + " has passed"));
-          }
-        });
-    afterAll(tasks, () -> late.complete(false));
+    futures.cancelAt(tasks, deadline);
   }
 
   /**
@@ -417,17 +394,7 @@ public final class Order {
   public @Nullable RuntimeException endPart(
       String name, List<Access> accesses, @Nullable RuntimeException own) {
     Task part = new Task(name, accesses, Work.Driven.IDLE);
-    return lock.get(
-        () -> {
-          RuntimeException refusal = Hazards.refusal(part);
-          RuntimeException failure = refusal != null ? refusal : own;
-          if (failure == null) {
-            Hazards.succeed(part);
-          } else {
-            Hazards.fail(part, failure);
-          }
-          return failure;
-        });
+    return lock.get(() -> Hazards.endPart(part, own));
   }
 
   /** Returns whether a use would have to wait for an earlier one. */
@@ -448,7 +415,7 @@ public final class Order {
   }
 
   public Census census() {
-    return lock.get(() -> Census.of(ledger, watcher));
+    return lock.get(() -> ledger.census(watcher::want));
   }
 
   public List<Task> unfinished() {

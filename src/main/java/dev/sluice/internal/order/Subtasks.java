@@ -45,7 +45,7 @@ public final class Subtasks {
 
   private final Order order;
   private final Set<Resource> held;
-  private final Map<Resource, Uses> uses = new HashMap<>();
+  private final Map<Resource, Resource.Uses> uses = new HashMap<>();
   private volatile int load;
   private volatile long submitted;
 
@@ -128,13 +128,13 @@ public final class Subtasks {
     held.forEach(resource -> uses.put(resource, parent.usesOf(resource).copy()));
   }
 
-  Uses usesOf(Resource resource) {
-    return uses.computeIfAbsent(resource, key -> new Uses());
+  Resource.Uses usesOf(Resource resource) {
+    return uses.computeIfAbsent(resource, key -> new Resource.Uses());
   }
 
   /** Returns the subtasks that use a temporary resource, and forgets it. */
   List<Task> close(Resource resource) {
-    Uses own = held.contains(resource) ? null : uses.remove(resource);
+    Resource.Uses own = held.contains(resource) ? null : uses.remove(resource);
     return own == null ? List.of() : own.take();
   }
 

@@ -40,7 +40,7 @@ public final class Task {
 
   @Nullable Object kernel;
 
-  @Nullable Inspector inspector;
+  Work.@Nullable Inspector inspector;
 
   /** Where it was launched, and what samples that for its kernel. */
   @Nullable LaunchSite site;
@@ -157,7 +157,7 @@ public final class Task {
   }
 
   /** Has a task for the device looked at before it counts as done. */
-  public Task inspectedBy(Inspector judge, Object mark) {
+  public Task inspectedBy(Work.Inspector judge, Object mark) {
     inspector = judge;
     ticket = mark;
     return this;
@@ -216,7 +216,7 @@ public final class Task {
     return openEnded(open);
   }
 
-  Uses usesOf(Resource resource) {
+  Resource.Uses usesOf(Resource resource) {
     return siblings == null ? resource.uses : siblings.usesOf(resource);
   }
 

@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** The futures that wait for tasks. The {@link OrderLock} guards it. */
 final class TaskFutures {
@@ -53,5 +54,24 @@ final class TaskFutures {
   void endAll() {
     atClose.forEach(Runnable::run);
     atClose.clear();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A cancellation reports no failure.
+  void cancelAt(List<Task> tasks, Deadline deadline) {
+    CompletableFuture<Boolean> late =
+        new CompletableFuture<Boolean>()
+            .completeOnTimeout(true, deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+    late.thenAccept(
+        passed -> {
+          if (passed) {
+            order
+                .threads()
+                .execute(
+                    () ->
+                        order.cancel(
+                            tasks, " because its deadline of " + deadline + " has passed"));
+          }
+        });
+    order.afterAll(tasks, () -> late.complete(false));
   }
 }

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.IntStream;
 
 /** When each task ran, kept under profiling. Thread-safe. */
@@ -20,7 +19,7 @@ public final class Timeline {
   private static final int FIRST_HOST_TRACK = 1 << 20;
 
   /** A task's run, in nanoseconds. Track 0 is the host, and the others are queues. */
-  private record Span(long id, String name, int track, long start, long end, List<Long> after) {}
+  public record Span(long id, String name, int track, long start, long end, List<Long> after) {}
 
   private final Deque<Span> spans = new ArrayDeque<>();
 
@@ -62,20 +61,11 @@ public final class Timeline {
             .toList());
   }
 
-  synchronized void add(Task task) {
-    Objects.requireNonNullElseGet(
-            task.parts, () -> Map.of(task.name, task.endedAt - task.startedAt))
-        .forEach(
-            (name, nanos) ->
-                sums.merge(name, Totals.Sum.of(name, nanos, task.bytes), Totals.Sum::plus));
-    add(
-        new Span(
-            task.id,
-            task.name,
-            task.queue == null ? 0 : task.queue.number,
-            task.startedAt,
-            task.endedAt,
-            task.predecessors.stream().map(before -> before.id).toList()));
+  /** Adds a task that has ended, with the times of its parts by their names. */
+  public synchronized void add(Span span, Map<String, Long> parts, long bytes) {
+    parts.forEach(
+        (name, nanos) -> sums.merge(name, Totals.Sum.of(name, nanos, bytes), Totals.Sum::plus));
+    add(span);
   }
 
   private synchronized List<Span> spans() {

@@ -50,6 +50,19 @@ final class Watcher {
     }
   }
 
+  /** Runs an action when all these tasks have ended, which may be now. */
+  void afterAll(List<Task> tasks, Runnable action) {
+    int[] left = {tasks.size() + 1};
+    Runnable count =
+        () -> {
+          if (--left[0] == 0) {
+            action.run();
+          }
+        };
+    tasks.forEach(task -> whenEnded(task, count));
+    count.run();
+  }
+
   /**
    * Watches an enqueued task from this thread, for as long as it may stay awake, unless another
    * thread does. Handing the wait to a worker and back takes as long as 20 small launches.
@@ -108,7 +121,7 @@ final class Watcher {
   private boolean await(TaskQueue queue, Task last, @Nullable Predicate<DeviceEvent> poll) {
     DeviceEvent event = Objects.requireNonNull(last.event);
     boolean[] ended = {true};
-    Map<Inspector, List<Object>> tickets = tickets(queue, last);
+    Map<Work.Inspector, List<Object>> tickets = tickets(queue, last);
     Map<Object, RuntimeException> found = tickets.isEmpty() ? Map.of() : new HashMap<>();
     RuntimeException fault =
         lock.outside(
@@ -126,8 +139,8 @@ final class Watcher {
     return ended[0];
   }
 
-  private static Map<Inspector, List<Object>> tickets(TaskQueue queue, Task last) {
-    Map<Inspector, List<Object>> tickets = new HashMap<>();
+  private static Map<Work.Inspector, List<Object>> tickets(TaskQueue queue, Task last) {
+    Map<Work.Inspector, List<Object>> tickets = new HashMap<>();
     for (Task task : queue.tasks) {
       if (task.sequence > last.sequence) {
         break;

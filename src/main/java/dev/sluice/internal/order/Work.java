@@ -1,6 +1,8 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
+import java.util.List;
+import java.util.Map;
 
 /** What a task does once its turn has come. */
 public sealed interface Work {
@@ -39,5 +41,14 @@ public sealed interface Work {
 
     /** Says that the task was cancelled, or has failed without a start. */
     void wake();
+  }
+
+  /** Finds out whether tasks have failed that the driver takes for good. */
+  interface Inspector {
+    /**
+     * Takes the tickets of tasks whose commands have ended. It is called without the lock, and may
+     * block.
+     */
+    Map<Object, RuntimeException> failures(List<Object> tickets);
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Parameter;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.syntax.Printer;
@@ -46,7 +47,8 @@ public final class KernelWriter extends StatementWriter {
             all.stream()
                 .filter(
                     effect ->
-                        effect.changed() != null && (meets || !(effect instanceof Effect.Store)))
+                        effect.changed() != null
+                            && (meets || !(effect instanceof MemoryAccess.Store)))
                 .toList());
     String parameters =
         kernel.parameters().stream()

@@ -7,8 +7,10 @@ import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.EffectVisitor;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -27,7 +29,7 @@ import java.util.stream.IntStream;
  * Writes effects as the statements of one function. Subclasses say how it reaches what lies
  * outside.
  */
-abstract class StatementWriter implements Effect.Visitor {
+abstract class StatementWriter implements EffectVisitor {
   private static final int FEWEST_CHOICES = 4;
 
   final FunctionText text = new FunctionText(this::input);
@@ -56,14 +58,14 @@ abstract class StatementWriter implements Effect.Visitor {
   /** Writes the body of the function. */
   final String body(List<Effect> effects) {
     Map<Storage, Set<Type>> types =
-        Effects.all(effects, Effect.Access.class).stream()
+        Effects.all(effects, MemoryAccess.class).stream()
             .collect(
                 Collectors.groupingBy(
-                    Effect.Access::storage,
+                    MemoryAccess::storage,
                     Collectors.mapping(
                         access -> stored(access.value().type).scalar(), Collectors.toSet())));
-    Effects.all(effects, Effect.Store.class).stream()
-        .map(Effect.Access::storage)
+    Effects.all(effects, MemoryAccess.Store.class).stream()
+        .map(MemoryAccess::storage)
         .filter(storage -> types.getOrDefault(storage, Set.of()).size() > 1)
         .forEach(punned::add);
     guards.write(effects, List.of());
@@ -80,7 +82,7 @@ abstract class StatementWriter implements Effect.Visitor {
         + (storage.isVolatile() ? "volatile " : "");
   }
 
-  private String address(Effect.Place place) {
+  private String address(MemoryAccess.Place place) {
     Value base = place.offset().base();
     long addend = place.offset().addend();
     return bytes(place.storage())
@@ -89,7 +91,7 @@ abstract class StatementWriter implements Effect.Visitor {
             : text.filled(" + (%s + %s)", base, Value.of(addend)));
   }
 
-  private String object(Effect.Access access) {
+  private String object(MemoryAccess access) {
     if (access.storage() instanceof Storage.Array array) {
       String name = arrays.computeIfAbsent(array, key -> declared(array));
       return array.size() == 1 ? name : text.filled("%s[%s]", name, access.offset());
@@ -113,12 +115,12 @@ abstract class StatementWriter implements Effect.Visitor {
   }
 
   @Override
-  public final void load(Effect.Load load) {
+  public final void load(MemoryAccess.Load load) {
     text.line("%s = %s;", load.value(), object(load));
   }
 
   @Override
-  public final void store(Effect.Store store) {
+  public final void store(MemoryAccess.Store store) {
     text.line("%s = %s;", object(store), store.value());
   }
 

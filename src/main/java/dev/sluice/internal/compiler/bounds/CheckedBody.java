@@ -20,7 +20,6 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.compiler.syntax.Quote;
-import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -53,6 +52,7 @@ final class CheckedBody extends Holding {
   private List<Stmt> temporaries = new ArrayList<>();
 
   private final CheckedCalls calls;
+  private final PointerLookup lookup;
   private int openBlocks;
   private final ObjectList objects;
 
@@ -64,6 +64,7 @@ final class CheckedBody extends Holding {
     guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
     objects = new ObjectList(pass.objects);
+    lookup = new PointerLookup(pass, this);
     calls = new CheckedCalls(this, guards, pass.shadows);
   }
 
@@ -122,8 +123,12 @@ final class CheckedBody extends Holding {
   }
 
   /** The stack of a channel stage may move while it waits, and a block's is its own. */
-  private boolean canList() {
-    return openBlocks == 0 && !pass.inStages.contains(source.name());
+  boolean canList() {
+    return !isInBlock() && !pass.inStages.contains(source.name());
+  }
+
+  boolean isInBlock() {
+    return openBlocks > 0;
   }
 
   private List<Stmt> listed(Extent extent, Space space) {
@@ -314,7 +319,7 @@ final class CheckedBody extends Holding {
               at),
           Extent.in(shared));
     }
-    return lookedUp(expr);
+    return lookup.lookedUp(expr);
   }
 
   /** Returns the operand whose extent a pointer keeps. */
@@ -376,80 +381,11 @@ final class CheckedBody extends Holding {
               Expr.number(layout.get().size()),
               name(Printer.expr(lvalue))));
     }
-    return unknown(address.apply(place(lvalue)));
+    return lookup.unknown(address.apply(place(lvalue)));
   }
 
   static Expr baseOf(Expr.Index index) {
     return Types.isAddress(Types.of(index.index())) ? index.index() : index.base();
-  }
-
-  /**
-   * A pointer from memory, from a helper or from a number gets the extent of the buffer or variable
-   * that it lies in.
-   */
-  private Pointer lookedUp(Expr expr) {
-    Type type = Types.of(expr);
-    if (type.isPointer()
-        && type.pointee().space() != Space.GLOBAL
-        && type.pointee().space() != Space.CONSTANT
-        && canList()) {
-      return amongObjects(expr, type);
-    }
-    if (!type.isPointer() || type.pointee().space() != Space.GLOBAL || openBlocks > 0) {
-      return expr instanceof Expr.Literal ? new Pointer(expr, Extent.ANY) : unknown(expr(expr));
-    }
-    List<Expr> steps = new ArrayList<>();
-    Expr value = held(expr(expr), type, steps);
-    Expr entry =
-        held(
-            Generated.call(
-                "sluice_buffer_of", List.of(value, pass.buffers.ref(), pass.slot.ref()), expr.at()),
-            pass.buffers.type().pointee().unqualified(),
-            steps);
-    return new Pointer(
-        after(steps, value),
-        new Extent(
-            Quote.expr(expr.at(), "($0)$1.start", type.unqualified(), entry),
-            Quote.expr(expr.at(), "$0.bytes", entry),
-            Quote.expr(expr.at(), "$0.name", entry)));
-  }
-
-  private Pointer amongObjects(Expr expr, Type type) {
-    pass.needsObjects = true;
-    Position at = expr.at();
-    List<Expr> steps = new ArrayList<>();
-    Expr value = held(expr(expr), type, steps);
-    Expr entry =
-        held(
-            Quote.expr(
-                at,
-                "sluice_object_of((ulong)$0, $1, $2)",
-                value,
-                ObjectList.spaceOf(value),
-                pass.objects),
-            pass.objects.type().pointee().unqualified(),
-            steps);
-    Type bytes =
-        new Type.Pointer(
-            Type.Scalar.CHAR.qualified(type.pointee().space(), Set.of("const", "volatile")));
-    return new Pointer(
-        after(steps, value),
-        new Extent(
-            Quote.expr(at, "($0)$1 - ((ulong)$1 - $2.start)", bytes, value, entry),
-            Quote.expr(at, "$0.bytes", entry),
-            Quote.expr(at, "$0.name", entry)));
-  }
-
-  private Pointer unknown(Expr pointer) {
-    pass.table.warn(
-        pointer
-            .at()
-            .diagnostic(
-                Diagnostic.Severity.WARNING,
-                "accesses through this pointer are not checked, as Sluice cannot tell what it"
-                    + " points into",
-                "keep the pointer in a variable or a parameter whose address is not taken"));
-    return new Pointer(pointer, Extent.ANY);
   }
 
   private Expr withExtents(Expr.Call call) {

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.facts;
 import dev.sluice.internal.compiler.ast.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -50,11 +51,11 @@ public final class FiniteMemory {
   }
 
   private boolean understands(Effect effect) {
-    if (effect instanceof Effect.Load load) {
+    if (effect instanceof MemoryAccess.Load load) {
       note(load.value(), load.uses()).add(load.storage());
       return load.storage().isOwn() || load.storage() instanceof Storage.Table;
     }
-    if (effect instanceof Effect.Store store) {
+    if (effect instanceof MemoryAccess.Store store) {
       note(store.storage(), store.uses());
       return store.guard().is(1) && store.storage().isOwn() && store.offset().isConstant();
     }

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.facts;
 
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayDeque;
@@ -40,13 +41,13 @@ public final class Slice {
         effect ->
             effect instanceof Effect.Loop loop
                 ? loop.again().is(1) || mayWait(loop)
-                : !(effect instanceof Effect.Load || effect instanceof Effect.Block)
+                : !(effect instanceof MemoryAccess.Load || effect instanceof Effect.Block)
                     && (effect.changed() == null || effect.isVisibleStore()),
         List.of());
   }
 
   private static boolean mayWait(Effect.Loop loop) {
-    return loop.all(Effect.Load.class).stream()
+    return loop.all(MemoryAccess.Load.class).stream()
         .anyMatch(
             load ->
                 load.storage().isVolatile()
@@ -105,7 +106,7 @@ public final class Slice {
     work.addAll(
         effect instanceof Effect.Loop loop ? List.of(loop.guard(), loop.again()) : effect.uses());
     Optional.ofNullable(parents.get(effect)).ifPresent(this::keep);
-    if (effect instanceof Effect.Load load) {
+    if (effect instanceof MemoryAccess.Load load) {
       Objects.requireNonNullElse(writers.remove(load.storage()), List.<Effect>of())
           .forEach(this::keep);
     }

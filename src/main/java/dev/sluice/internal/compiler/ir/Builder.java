@@ -19,12 +19,12 @@ public final class Builder {
 
   /** A number of one work-item that effects may change. */
   public final class Register {
-    private final Effect.Place place;
+    private final MemoryAccess.Place place;
     private final Type type;
 
     private Register(String name, Type type) {
       this.type = type;
-      place = new Effect.Place(Storage.Array.register(name, type), Value.of(0), 1);
+      place = new MemoryAccess.Place(Storage.Array.register(name, type), Value.of(0), 1);
     }
 
     public Value get() {
@@ -105,18 +105,18 @@ public final class Builder {
     return result[0];
   }
 
-  public Value load(Type type, Effect.Place place) {
+  public Value load(Type type, MemoryAccess.Place place) {
     Value variable = Value.variable(type, place.storage().name());
-    add(new Effect.Load(Value.TRUE, place, variable, Position.GENERATED));
+    add(new MemoryAccess.Load(Value.TRUE, place, variable, Position.GENERATED));
     return variable;
   }
 
-  public void store(Effect.Place place, Value value) {
-    add(new Effect.Store(Value.TRUE, place, value, Position.GENERATED));
+  public void store(MemoryAccess.Place place, Value value) {
+    add(new MemoryAccess.Store(Value.TRUE, place, value, Position.GENERATED));
   }
 
   /** Returns what the place held before. */
-  public Value atomic(Effect.Atomic.Kind kind, Effect.Place place, Value operand) {
+  public Value atomic(Effect.Atomic.Kind kind, MemoryAccess.Place place, Value operand) {
     Value before = Value.variable(UINT, "before");
     add(new Effect.Atomic(Value.TRUE, kind, place, operand.as(UINT), before));
     return before;

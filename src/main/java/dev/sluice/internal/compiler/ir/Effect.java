@@ -1,7 +1,6 @@
 package dev.sluice.internal.compiler.ir;
 
 import dev.sluice.internal.compiler.ast.Operator;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
@@ -14,35 +13,19 @@ import org.jspecify.annotations.Nullable;
  * does not happen defines its variables as zeros. A variable has one definition, and may be used by
  * what follows that in the same list, at any depth.
  */
-public sealed interface Effect {
-  /** One method for each kind of effect, so that the compiler finds a forgotten one. */
-  interface Visitor {
-    void load(Load load);
-
-    void store(Store store);
-
-    void atomic(Atomic atomic);
-
-    void transfer(Transfer transfer);
-
-    void move(Move move);
-
-    void fill(Fill fill);
-
-    void barrier(Barrier barrier);
-
-    void check(Check check);
-
-    void report(Report report);
-
-    void loop(Loop loop);
-
-    void block(Block block);
-
-    void exit(Exit exit);
-  }
-
-  void accept(Visitor visitor);
+public sealed interface Effect
+    permits MemoryAccess,
+        Effect.Atomic,
+        Effect.Transfer,
+        Effect.Move,
+        Effect.Fill,
+        Effect.Barrier,
+        Effect.Check,
+        Effect.Report,
+        Effect.Loop,
+        Effect.Block,
+        Effect.Exit {
+  void accept(EffectVisitor visitor);
 
   Value guard();
 
@@ -81,130 +64,8 @@ public sealed interface Effect {
     return changed() != null && !changed().isOwn();
   }
 
-  /**
-   * Where an access goes. It must lie within its storage.
-   *
-   * @param offset a {@code long} that counts the cells of an array, and else bytes
-   * @param alignment a power of two that divides the address, which may be more or less than the
-   *     accessed type asks for
-   */
-  record Place(Storage storage, Value offset, int alignment) {
-    /** Returns a place that has the alignment of a type. */
-    public static Place of(Storage storage, Value offset, Type type) {
-      return new Place(storage, offset, Storage.bytes(type));
-    }
-
-    public Place map(UnaryOperator<Value> change) {
-      return new Place(storage, change.apply(offset), alignment);
-    }
-
-    /** Returns the place so many bytes further on. */
-    public Place plus(long bytes) {
-      return new Place(storage, offset.plus(bytes), (int) Long.lowestOneBit(bytes | alignment));
-    }
-
-    /** Returns its alignment, with what its storage and its offset tell. */
-    public int knownAlignment() {
-      return (int)
-          Math.max(
-              alignment, Math.min(storage.alignment(), 1L << Math.min(30, offset.trailingZeros)));
-    }
-  }
-
-  /** A load or a store. */
-  sealed interface Access extends Effect {
-    Place place();
-
-    Value value();
-
-    Position at();
-
-    /** Returns the same access at another place. */
-    Access to(Place other);
-
-    default Storage storage() {
-      return place().storage();
-    }
-
-    default Value offset() {
-      return place().offset();
-    }
-
-    /** Returns the cells or bytes that it touches. */
-    default int extent() {
-      return storage().isOwn() ? 1 : Storage.bytes(value().type);
-    }
-
-    /**
-     * Returns whether two accesses are sure to touch different places, where different storages do
-     * not overlap.
-     */
-    default boolean isApartFrom(Access other) {
-      long distance = other.offset().addend() - offset().addend();
-      return !storage().equals(other.storage())
-          || (offset().base().equals(other.offset().base())
-              && (distance >= extent() || -distance >= other.extent()));
-    }
-  }
-
-  /** Defines a variable as what lies at a place. */
-  record Load(Value guard, Place place, Value value, Position at) implements Access {
-    @Override
-    public void accept(Visitor visitor) {
-      visitor.load(this);
-    }
-
-    @Override
-    public List<Value> uses() {
-      return List.of(guard, offset());
-    }
-
-    @Override
-    public List<Value> gives() {
-      return List.of(value);
-    }
-
-    @Override
-    public Load map(Value guard, UnaryOperator<Value> change) {
-      return new Load(guard, place.map(change), change.apply(value), at);
-    }
-
-    @Override
-    public Load to(Place other) {
-      return new Load(guard, other, value, at);
-    }
-  }
-
-  /** Puts a value at a place. */
-  record Store(Value guard, Place place, Value value, Position at) implements Access {
-    @Override
-    public void accept(Visitor visitor) {
-      visitor.store(this);
-    }
-
-    @Override
-    public List<Value> uses() {
-      return List.of(guard, offset(), value);
-    }
-
-    @Override
-    public Storage changed() {
-      return storage();
-    }
-
-    @Override
-    public Store map(Value guard, UnaryOperator<Value> change) {
-      return new Store(guard, place.map(change), change.apply(value), at);
-    }
-
-    @Override
-    public Store to(Place other) {
-      return new Store(guard, other, value, at);
-    }
-  }
-
   /** Changes a {@code uint} in one step, and defines a variable as what it was before. */
-  record Atomic(Value guard, Kind kind, Place place, Value operand, Value before)
+  record Atomic(Value guard, Kind kind, MemoryAccess.Place place, Value operand, Value before)
       implements Effect {
     /** The changes, by OpenCL's names. */
     public enum Kind {
@@ -214,7 +75,7 @@ public sealed interface Effect {
     }
 
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.atomic(this);
     }
 
@@ -281,7 +142,7 @@ public sealed interface Effect {
     }
 
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.transfer(this);
     }
 
@@ -313,7 +174,7 @@ public sealed interface Effect {
   record Move(Value guard, Storage.Array array, long from, long to, long distance)
       implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.move(this);
     }
 
@@ -336,7 +197,7 @@ public sealed interface Effect {
     }
 
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.fill(this);
     }
 
@@ -363,7 +224,7 @@ public sealed interface Effect {
    */
   record Barrier(Value guard, boolean ordersMemory, Position at) implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.barrier(this);
     }
 
@@ -400,7 +261,7 @@ public sealed interface Effect {
     }
 
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.check(this);
     }
 
@@ -430,7 +291,7 @@ public sealed interface Effect {
    */
   record Report(Value guard, Storage records, List<Value> fields) implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.report(this);
     }
 
@@ -472,7 +333,7 @@ public sealed interface Effect {
       Position at)
       implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.loop(this);
     }
 
@@ -543,7 +404,7 @@ public sealed interface Effect {
   /** Runs its body, up to the first {@link Exit} that happens. */
   record Block(Value guard, List<Effect> body) implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.block(this);
     }
 
@@ -556,7 +417,7 @@ public sealed interface Effect {
   /** Ends the innermost {@link Block} around it. */
   record Exit(Value guard) implements Effect {
     @Override
-    public void accept(Visitor visitor) {
+    public void accept(EffectVisitor visitor) {
       visitor.exit(this);
     }
 

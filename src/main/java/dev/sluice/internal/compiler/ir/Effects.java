@@ -73,7 +73,7 @@ public final class Effects {
   /** Returns the storage that effects use. */
   public static List<Storage> storages(List<? extends Effect> effects) {
     return all(effects).stream()
-        .map(effect -> effect instanceof Effect.Access access ? access.storage() : effect.changed())
+        .map(effect -> effect instanceof MemoryAccess access ? access.storage() : effect.changed())
         .filter(Objects::nonNull)
         .distinct()
         .toList();

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * Prints code for people and for snapshots. A value with several uses gets a line and a number, and
  * any other stands where it is used.
  */
-public final class IrPrinter implements Effect.Visitor {
+public final class IrPrinter implements EffectVisitor {
   private final StringBuilder text = new StringBuilder();
   private final Map<Object, String> names = new HashMap<>();
   private final Map<String, Integer> taken = new HashMap<>();
@@ -157,22 +157,22 @@ public final class IrPrinter implements Effect.Visitor {
     return "@" + name(storage, storage.name());
   }
 
-  private String of(Effect.Place place) {
+  private String of(MemoryAccess.Place place) {
     return of(place.storage()) + "[" + of(place.offset()) + "]";
   }
 
-  private static String alignment(Effect.Access access) {
+  private static String alignment(MemoryAccess access) {
     int known = access.place().knownAlignment();
     return access.storage().isOwn() || known >= access.extent() ? "" : " aligned to " + known;
   }
 
   @Override
-  public void load(Effect.Load load) {
+  public void load(MemoryAccess.Load load) {
     line(guard + typed(load.value()) + " = load " + of(load.place()) + alignment(load));
   }
 
   @Override
-  public void store(Effect.Store store) {
+  public void store(MemoryAccess.Store store) {
     line(guard + "store " + of(store.place()) + " = " + of(store.value()) + alignment(store));
   }
 

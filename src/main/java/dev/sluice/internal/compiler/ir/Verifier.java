@@ -17,7 +17,7 @@ import java.util.Set;
  * Checks the rules of {@link Op} and {@link Effect} that can be seen without running code: types,
  * guards, and that each variable has one definition, which comes before its uses.
  */
-public final class Verifier implements Effect.Visitor {
+public final class Verifier implements EffectVisitor {
   private final Set<Value> defined = new HashSet<>();
 
   /** The values that may be used here, and the order in which they came to be. */
@@ -149,7 +149,7 @@ public final class Verifier implements Effect.Visitor {
         });
   }
 
-  private static void place(Effect.Place place, Type type) {
+  private static void place(MemoryAccess.Place place, Type type) {
     require(place.offset().type == LONG, "an offset must be a long", place.offset());
     require(
         Integer.bitCount(place.alignment()) == 1,
@@ -169,12 +169,12 @@ public final class Verifier implements Effect.Visitor {
   }
 
   @Override
-  public void load(Effect.Load load) {
+  public void load(MemoryAccess.Load load) {
     place(load.place(), load.value().type);
   }
 
   @Override
-  public void store(Effect.Store store) {
+  public void store(MemoryAccess.Store store) {
     place(store.place(), store.value().type);
     require(
         store.storage().space() != Space.CONSTANT,

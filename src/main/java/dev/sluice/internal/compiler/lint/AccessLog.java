@@ -5,14 +5,11 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Initialisers;
-import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -23,15 +20,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A kernel's memory accesses, barriers and loops in source order, with helpers expanded and each
@@ -39,17 +32,6 @@ import org.jspecify.annotations.Nullable;
  * code.
  */
 final class AccessLog {
-  /**
-   * What a value may depend on. MEMORY is set for any value that is loaded, and SCAN for a place
-   * that the group has dealt out.
-   */
-  enum Source {
-    GLOBAL_ID,
-    LOCAL_ID,
-    GROUP_ID,
-    MEMORY,
-    SCAN
-  }
 
   /** The conditions under which something happens, and the loops around it. */
   record Context(List<Expr> guards, List<Stmt.Loop> loops) {
@@ -72,7 +54,6 @@ final class AccessLog {
   record Barrier(int step, Expr.Call call, boolean wholeRange, Context context) {}
 
   private static final int MOST_STEPS = 20_000;
-  private static final int LARGEST_VALUE = 100;
 
   final Routine kernel;
   final List<Touch> touches = new ArrayList<>();
@@ -87,18 +68,10 @@ final class AccessLog {
   /** The private arrays that code may fill unseen, through a pointer. */
   final Set<Variable> lent = new HashSet<>();
 
-  final Tiles tiles;
+  final Divergence divergence;
+  final KnownValues known;
   private final Unit unit;
 
-  /** The latest value of each variable that changes, where that is known. */
-  private final Map<Variable, Expr> latest = new HashMap<>();
-
-  /** The pointers that the fields of each struct variable hold. */
-  private final Map<Variable, Map<String, Expr>> fields = new HashMap<>();
-
-  private final Map<Variable, Expr> values = new HashMap<>();
-  private final Map<Variable, Set<Source>> sources = new HashMap<>();
-  private final IdentityHashMap<Expr, Set<Source>> guards = new IdentityHashMap<>();
   private final Deque<String> callers = new ArrayDeque<>();
   private Set<Variable> modified = Set.of();
   private int step;
@@ -106,15 +79,16 @@ final class AccessLog {
   AccessLog(Unit unit, Routine kernel) {
     this.unit = unit;
     this.kernel = kernel;
-    tiles =
-        new Tiles(
+    known = new KnownValues(unit);
+    divergence =
+        new Divergence(
+            unit,
             kernel,
             part ->
                 Optional.ofNullable(
                     part instanceof Expr.Ref ref && !modified.contains(ref.variable())
-                        ? latest.get(ref.variable())
-                        : returned(part)),
-            this::diverges);
+                        ? known.latest.get(ref.variable())
+                        : known.returned(part)));
     enter(kernel, List.of(), new Context(List.of(), List.of()));
   }
 
@@ -143,87 +117,11 @@ final class AccessLog {
 
   private void define(Variable variable, Expr value) {
     initialised.add(variable);
-    note(variable.ref(), value);
-    if (!modified.contains(variable)
-        && !variable.type().isArray()
-        && !isHolder(variable)
-        && value.all(Expr.class).size() < LARGEST_VALUE) {
-      values.put(variable, value);
+    known.note(variable.ref(), value);
+    if (!modified.contains(variable) && !variable.type().isArray() && !isHolder(variable)) {
+      known.fix(variable, value);
     }
-    sources.put(variable, sources(value));
-  }
-
-  /** Remembers the value of a whole variable, or the pointers that a struct gets. */
-  private void note(Expr target, Expr value) {
-    Optional<Variable> root = Uses.root(plain(target));
-    Type type = Types.of(target);
-    if (root.isEmpty()) {
-      return;
-    }
-    if (target instanceof Expr.Ref
-        && type.isIntegral()
-        && value.all(Expr.class).size() < LARGEST_VALUE) {
-      latest.put(root.get(), value);
-    } else if (value instanceof Expr.Braces braces && Types.holdsPointer(type)) {
-      Initialisers.mapped(
-          target,
-          braces,
-          (part, item) -> {
-            note(part, item);
-            return item;
-          });
-    } else if (value instanceof Expr.Cast literal && literal.operand() instanceof Expr.Braces) {
-      note(target, literal.operand());
-    } else if (target instanceof Expr.Member member && type.isPointer()) {
-      fields.computeIfAbsent(root.get(), key -> new HashMap<>()).put(member.name(), value);
-    } else if (type.isStruct()) {
-      Uses.root(plain(value))
-          .map(fields::get)
-          .ifPresent(
-              held ->
-                  fields
-                      .computeIfAbsent(root.get(), key -> new HashMap<>())
-                      .putAll(Map.copyOf(held)));
-    }
-  }
-
-  /** Returns an lvalue with each {@code *&x} as x. */
-  private static Expr plain(Expr lvalue) {
-    return lvalue instanceof Expr.Member member
-        ? new Expr.Member(plain(member.base()), member.name(), member.at())
-        : lvalue instanceof Expr.Unary star
-                && star.op() == Operator.DEREFERENCE
-                && star.operand() instanceof Expr.Unary address
-                && address.op() == Operator.ADDRESS
-            ? plain(address.operand())
-            : lvalue;
-  }
-
-  /** Returns the value of a call whose helper takes nothing and only returns an id or the like. */
-  private @Nullable Expr returned(Expr expr) {
-    return expr instanceof Expr.Call call
-            && call.arguments().isEmpty()
-            && unit.callees(call).size() == 1
-            && unit.callees(call).get(0).body().statements().stream().findFirst().orElse(null)
-                instanceof Stmt.Return exit
-            && exit.value() != null
-            && Uses.isArithmetic(exit.value())
-        ? exit.value()
-        : null;
-  }
-
-  Expr resolved(Expr expr) {
-    return Rewriter.bottomUp(
-            part ->
-                part instanceof Expr.Ref ref
-                    ? values.getOrDefault(ref.variable(), part)
-                    : part instanceof Expr.Member member && !fields.isEmpty()
-                        ? Uses.root(plain(member))
-                            .map(fields::get)
-                            .map(held -> held.get(member.name()))
-                            .orElse(part)
-                        : part)
-        .expr(expr);
+    divergence.set(variable, divergence.sources(value));
   }
 
   /** Returns the context of what follows, which has more guards if some work-items have left. */
@@ -240,7 +138,7 @@ final class AccessLog {
       Expr condition = evaluate(branch.condition(), context);
       statement(branch.then(), context.guardedBy(condition));
       statement(branch.otherwise(), context.guardedBy(condition));
-      Uses.modified(branch).forEach(latest::remove);
+      Uses.modified(branch).forEach(known.latest::remove);
       boolean leaves =
           Stream.of(branch.then(), branch.otherwise())
               .anyMatch(
@@ -285,7 +183,7 @@ final class AccessLog {
     if (loop.condition() != null && loop.bodyFirst()) {
       evaluate(loop.condition(), inner);
     }
-    changing.forEach(latest::remove);
+    changing.forEach(known.latest::remove);
   }
 
   /**
@@ -305,7 +203,7 @@ final class AccessLog {
             .filter(expr -> expr.written().isPresent())
             .toList();
     for (Variable counter : changing) {
-      Expr start = latest.remove(counter);
+      Expr start = known.latest.remove(counter);
       List<Expr> own =
           start == null
               ? List.of()
@@ -320,9 +218,10 @@ final class AccessLog {
                     : null
                 : Expr.number(1);
         if (stride != null && Collections.disjoint(stride.variables(), changing)) {
-          latest.put(
+          known.latest.put(
               counter,
-              Quote.expr(loop.at(), "$0 + $1 * $2", start, frozen(resolved(stride)), "trips"));
+              Quote.expr(
+                  loop.at(), "$0 + $1 * $2", start, frozen(known.resolved(stride)), "trips"));
         }
       }
     }
@@ -333,7 +232,7 @@ final class AccessLog {
    */
   private Expr evaluate(Expr written, Context context) {
     visit(written, context);
-    return frozen(resolved(written));
+    return frozen(known.resolved(written));
   }
 
   /** A variable that changes later must keep the sources that it has here. */
@@ -352,8 +251,9 @@ final class AccessLog {
 
   private Expr snapshot(Expr.Ref ref) {
     Variable copy = ref.variable().copy(ref.variable().type(), ref.variable().kind());
-    sources.put(copy, sources(ref));
-    Optional.ofNullable(latest.get(ref.variable())).ifPresent(value -> latest.put(copy, value));
+    divergence.set(copy, divergence.sources(ref));
+    Optional.ofNullable(known.latest.get(ref.variable()))
+        .ifPresent(value -> known.latest.put(copy, value));
 
     return new Expr.Ref(copy, ref.at());
   }
@@ -389,18 +289,18 @@ final class AccessLog {
   }
 
   private void assignment(Expr whole, Expr target, Context context) {
-    Set<Source> from = EnumSet.noneOf(Source.class);
+    Set<Divergence.Source> from = EnumSet.noneOf(Divergence.Source.class);
     Expr value =
         whole instanceof Expr.Assign assign ? evaluate(assign.value(), context) : Expr.number(1);
-    from.addAll(sources(value));
-    Uses.root(target).ifPresent(latest::remove);
+    from.addAll(divergence.sources(value));
+    Uses.root(target).ifPresent(known.latest::remove);
     boolean replaces = whole instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN;
     if (!replaces) {
       visit(target, context);
     } else {
-      note(
+      known.note(
           target instanceof Expr.Member member
-              ? new Expr.Member(resolved(member.base()), member.name(), member.at())
+              ? new Expr.Member(known.resolved(member.base()), member.name(), member.at())
               : target,
           value);
     }
@@ -413,13 +313,13 @@ final class AccessLog {
                 boolean restarts =
                     replaces
                         && target instanceof Expr.Ref
-                        && context.guards().stream().noneMatch(this::guardDiverges);
-                from.addAll(restarts ? Set.of() : sources(variable.ref()));
+                        && context.guards().stream().noneMatch(divergence::guardDiverges);
+                from.addAll(restarts ? Set.of() : divergence.sources(variable.ref()));
                 context.guards().stream()
-                    .filter(this::guardDiverges)
-                    .forEach(guard -> from.addAll(ofGuard(guard)));
+                    .filter(divergence::guardDiverges)
+                    .forEach(guard -> from.addAll(divergence.ofGuard(guard)));
               }
-              sources.put(variable, from);
+              divergence.set(variable, from);
             });
   }
 
@@ -445,7 +345,7 @@ final class AccessLog {
 
   private void touch(Expr lvalue, boolean writes, boolean atomic, Context context) {
     Expr index = Expr.number(0);
-    Expr base = resolved(lvalue);
+    Expr base = known.resolved(lvalue);
     boolean element = false;
     while (!(base instanceof Expr.Ref)) {
       if (base instanceof Expr.Index part) {
@@ -472,130 +372,11 @@ final class AccessLog {
     Variable array = ((Expr.Ref) base).variable();
     if (element
         && !Types.of(lvalue).isArray()
-        && !(array.type().isPointer() && modified.contains(array) && !sources(base).isEmpty())
+        && !(array.type().isPointer()
+            && modified.contains(array)
+            && !divergence.sources(base).isEmpty())
         && !array.type().isStruct()) {
       touches.add(new Touch(++step, array, frozen(index), writes, atomic, context, lvalue.at()));
     }
-  }
-
-  /** Returns whether the work-items of one group may disagree on a value. */
-  boolean diverges(Expr value) {
-    return hasId(sources(value));
-  }
-
-  private static boolean hasId(Set<Source> sources) {
-    return sources.contains(Source.GLOBAL_ID) || sources.contains(Source.LOCAL_ID);
-  }
-
-  private boolean guardDiverges(Expr guard) {
-    return hasId(ofGuard(guard));
-  }
-
-  /** Each assignment asks about all guards around it. */
-  private Set<Source> ofGuard(Expr guard) {
-    return guards.computeIfAbsent(guard, this::sources);
-  }
-
-  Set<Source> sources(Expr value) {
-    Set<Source> found = EnumSet.noneOf(Source.class);
-    value.descend(
-        node -> {
-          if (node instanceof Expr.Binary binary && binary.op().isComparison()) {
-            Set<Source> sides = sources(binary.left());
-            sides.addAll(sources(binary.right()));
-            if (hasId(sides) && tiles.isUniform(binary)) {
-              sides = EnumSet.of(Source.GROUP_ID);
-            }
-            found.addAll(sides);
-            return false;
-          }
-          if (isDealt(node)) {
-            found.addAll(Set.of(Source.SCAN, Source.LOCAL_ID));
-          }
-          if (node instanceof Expr.Binary binary && isGroupWide(binary)) {
-            found.add(Source.GROUP_ID);
-            return false;
-          }
-          if (node instanceof Expr.Ref ref) {
-            found.addAll(sources.getOrDefault(ref.variable(), Set.of()));
-          }
-          if (node instanceof Expr.Index
-              || (node instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE)) {
-            found.add(Source.MEMORY);
-          }
-          if (node instanceof Expr.Call call) {
-            if (call.builtIn().isCollective()
-                && !call.is(BuiltIn.WORK_GROUP_SCAN_INCLUSIVE)
-                && !call.is(BuiltIn.WORK_GROUP_SCAN_EXCLUSIVE)) {
-              found.add(Source.MEMORY);
-              return false;
-            }
-            Stream<Expr.Call> all =
-                Stream.concat(
-                    Stream.of(call),
-                    unit.callees(call).stream()
-                        .filter(callee -> callee.body().statements().size() == 1)
-                        .flatMap(callee -> callee.body().all(Expr.Call.class).stream()));
-            all.forEach(inner -> source(inner).ifPresent(found::add));
-          }
-          return true;
-        });
-    return found;
-  }
-
-  /**
-   * A scan gives each work-item a place of its own. So does one that the group has computed in
-   * local memory, and a local counter.
-   */
-  private static boolean isDealt(Node node) {
-    if (node instanceof Expr.Index index) {
-      return Types.of(index).space() == Space.LOCAL
-          && index.index().contains(part -> part.is(BuiltIn.GET_LOCAL_ID));
-    }
-    return node instanceof Expr.Call call
-        && switch (call.builtIn()) {
-          case WORK_GROUP_SCAN_INCLUSIVE,
-              WORK_GROUP_SCAN_EXCLUSIVE,
-              SUB_GROUP_SCAN_INCLUSIVE,
-              SUB_GROUP_SCAN_EXCLUSIVE ->
-              true;
-          case ATOMIC_UPDATE, ATOMIC_FETCH_ADD ->
-              !call.arguments().isEmpty()
-                  && Types.of(call.argument(0)).pointee().space() == Space.LOCAL
-                  && !Constants.is(call.argument(call.arguments().size() - 1), 0);
-          default -> false;
-        };
-  }
-
-  private Optional<Source> source(Expr.Call call) {
-    boolean alone =
-        call.arguments().size() == 1
-            && kernel
-                .attribute("reqd_work_group_size")
-                .filter(
-                    size ->
-                        size.integer((int) Constants.value(call.argument(0)).orElse(0) & 3, 1) == 1)
-                .isPresent();
-    return Optional.ofNullable(
-        switch (call.builtIn()) {
-          case GET_GLOBAL_ID, GET_GLOBAL_LINEAR_ID -> alone ? Source.GROUP_ID : Source.GLOBAL_ID;
-          case GET_LOCAL_ID, GET_LOCAL_LINEAR_ID -> alone ? null : Source.LOCAL_ID;
-          case GET_GROUP_ID -> Source.GROUP_ID;
-          default -> call.builtIn().isAtomic() ? Source.MEMORY : null;
-        });
-  }
-
-  /**
-   * The global id less the local id, or divided by the group's size, is the same for a whole group.
-   */
-  private static boolean isGroupWide(Expr.Binary binary) {
-    return uncast(binary.left()).is(BuiltIn.GET_GLOBAL_ID)
-        && (binary.op() == Operator.SUBTRACT
-            ? uncast(binary.right()).is(BuiltIn.GET_LOCAL_ID)
-            : binary.op() == Operator.DIVIDE && uncast(binary.right()).is(BuiltIn.GET_LOCAL_SIZE));
-  }
-
-  private static Expr uncast(Expr expr) {
-    return expr instanceof Expr.Cast cast ? uncast(cast.operand()) : expr;
   }
 }

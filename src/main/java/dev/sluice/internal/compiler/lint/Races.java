@@ -76,7 +76,7 @@ final class Races {
 
   private void reachedByAll(AccessLog.Barrier barrier) {
     barrier.context().guards().stream()
-        .filter(trace::diverges)
+        .filter(trace.divergence::diverges)
         .findFirst()
         .ifPresent(
             guard ->
@@ -98,7 +98,7 @@ final class Races {
     List<AccessLog.Touch> writes = touches.stream().filter(AccessLog.Touch::writes).toList();
     Set<Object> written =
         writes.stream()
-            .map(write -> trace.tiles.polynomial(write.index()).terms())
+            .map(write -> trace.divergence.tiles.polynomial(write.index()).terms())
             .collect(Collectors.toSet());
     // With all elements set, or a place that wraps round, no work-item need read what it never
     // wrote.
@@ -126,11 +126,12 @@ final class Races {
                 .allMatch(
                     write ->
                         isById(write)
-                            || write.context().guards().stream().anyMatch(trace::diverges));
+                            || write.context().guards().stream()
+                                .anyMatch(trace.divergence::diverges));
     for (AccessLog.Touch read : touches) {
       if (byId
           && !read.writes()
-          && !written.contains(trace.tiles.polynomial(read.index()).terms())
+          && !written.contains(trace.divergence.tiles.polynomial(read.index()).terms())
           && writes.stream()
               .anyMatch(
                   write ->
@@ -157,10 +158,10 @@ final class Races {
   }
 
   private boolean isById(AccessLog.Touch touch) {
-    Set<AccessLog.Source> sources = trace.sources(touch.index());
-    return sources.contains(AccessLog.Source.SCAN)
+    Set<Divergence.Source> sources = trace.divergence.sources(touch.index());
+    return sources.contains(Divergence.Source.SCAN)
         ? !trace.initialised.contains(touch.array())
-        : trace.diverges(touch.index()) && !sources.contains(AccessLog.Source.MEMORY);
+        : trace.divergence.diverges(touch.index()) && !sources.contains(Divergence.Source.MEMORY);
   }
 
   /**
@@ -225,10 +226,10 @@ final class Races {
   }
 
   private boolean crossesGroups(AccessLog.Touch write, AccessLog.Touch read) {
-    Set<AccessLog.Source> written = trace.sources(write.index());
-    Set<AccessLog.Source> wanted = trace.sources(read.index());
+    Set<Divergence.Source> written = trace.divergence.sources(write.index());
+    Set<Divergence.Source> wanted = trace.divergence.sources(read.index());
     boolean knowsItsGroup =
-        wanted.contains(AccessLog.Source.GROUP_ID) || wanted.contains(AccessLog.Source.LOCAL_ID);
+        wanted.contains(Divergence.Source.GROUP_ID) || wanted.contains(Divergence.Source.LOCAL_ID);
     if (wanted.isEmpty()) {
       // The last group to arrive may read all, if it counts arrivals with an atomic.
       boolean counted =
@@ -241,18 +242,20 @@ final class Races {
                           && touch.step() < read.step());
       boolean oneWriter =
           write.context().guards().stream()
-              .anyMatch(guard -> trace.sources(guard).equals(Set.of(AccessLog.Source.GLOBAL_ID)));
+              .anyMatch(
+                  guard ->
+                      trace.divergence.sources(guard).equals(Set.of(Divergence.Source.GLOBAL_ID)));
       return !counted
           && !read.atomic()
-          && (written.contains(AccessLog.Source.GLOBAL_ID)
-              || written.contains(AccessLog.Source.GROUP_ID)
+          && (written.contains(Divergence.Source.GLOBAL_ID)
+              || written.contains(Divergence.Source.GROUP_ID)
               || (written.isEmpty() && (write.atomic() || oneWriter)));
     }
     if (Printer.expr(write.index()).equals(Printer.expr(read.index()))
-        || written.contains(AccessLog.Source.MEMORY)) {
+        || written.contains(Divergence.Source.MEMORY)) {
       return false;
     }
-    if (written.equals(Set.of(AccessLog.Source.GROUP_ID)) && wanted.equals(written)) {
+    if (written.equals(Set.of(Divergence.Source.GROUP_ID)) && wanted.equals(written)) {
       return read.index() instanceof Expr.Binary next
           && write.index().is(BuiltIn.GET_GROUP_ID)
           && next.contains(node -> node.is(BuiltIn.GET_GROUP_ID));
@@ -271,7 +274,8 @@ final class Races {
                                 .contains(binary.op())
                             && Constants.value(binary.right()).isPresent())
             || read.context().guards().stream()
-                .anyMatch(guard -> trace.sources(guard).contains(AccessLog.Source.LOCAL_ID));
+                .anyMatch(
+                    guard -> trace.divergence.sources(guard).contains(Divergence.Source.LOCAL_ID));
     boolean ownSlots =
         write.index() instanceof Expr.Binary
             && write
@@ -280,7 +284,7 @@ final class Races {
                     node ->
                         node instanceof Expr.Ref ref
                             && ref.variable().kind() == Variable.Kind.AUTOMATIC);
-    return written.equals(Set.of(AccessLog.Source.GLOBAL_ID))
+    return written.equals(Set.of(Divergence.Source.GLOBAL_ID))
         && !knowsItsGroup
         && !staysNear
         && !ownSlots

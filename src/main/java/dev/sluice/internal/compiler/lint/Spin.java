@@ -210,10 +210,10 @@ final class Spin {
    */
   private boolean isAlone(AccessLog.Touch taking) {
     return taking.context().guards().stream()
-        .filter(trace::diverges)
+        .filter(trace.divergence::diverges)
         .anyMatch(
             guard ->
-                !trace.sources(guard).contains(AccessLog.Source.MEMORY)
+                !trace.divergence.sources(guard).contains(Divergence.Source.MEMORY)
                     && (!(guard instanceof Expr.Binary test)
                         || test.op() == Operator.EQUAL
                         || test.op() == Operator.NOT_EQUAL

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Pace;
@@ -370,7 +371,7 @@ final class Statements {
                     .allMatch(
                         effect ->
                             effect instanceof Effect.Check
-                                || (effect instanceof Effect.Access access
+                                || (effect instanceof MemoryAccess access
                                     && access.storage().isOwn())));
   }
 

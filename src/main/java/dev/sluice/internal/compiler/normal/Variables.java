@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.source.Position;
@@ -207,8 +208,8 @@ final class Variables {
         && Long.compareUnsigned(offset.bits(), storage.size()) >= 0;
   }
 
-  private Effect.Place place(Storage storage, Operand.Address address, Position at) {
-    return new Effect.Place(
+  private MemoryAccess.Place place(Storage storage, Operand.Address address, Position at) {
+    return new MemoryAccess.Place(
         storage,
         address.offset(),
         storage.isOwn()
@@ -221,13 +222,14 @@ final class Variables {
       return Value.of(Value.plain(address.type()), 0);
     }
     Value variable = Value.variable(Value.plain(address.type()), storage.name(), at);
-    Effect.Load load = new Effect.Load(paths.guard(), place(storage, address, at), variable, at);
+    MemoryAccess.Load load =
+        new MemoryAccess.Load(paths.guard(), place(storage, address, at), variable, at);
     List<Value> given = load.guard().conjuncts();
     for (int i = paths.effects.size() - 1;
         !storage.isVolatile() && i >= Math.max(0, paths.effects.size() - LOOKED_BACK);
         i--) {
       Effect earlier = paths.effects.get(i);
-      if (earlier instanceof Effect.Access access
+      if (earlier instanceof MemoryAccess access
           && access.storage().equals(storage)
           && access.offset().equals(load.offset())
           && access.value().type.equals(variable.type)
@@ -247,15 +249,15 @@ final class Variables {
    * Memory outside the stage may also change through another pointer, and by what another stage
    * does while this one waits.
    */
-  private static boolean mayChange(Effect effect, Effect.Access load) {
+  private static boolean mayChange(Effect effect, MemoryAccess load) {
     Storage changed = effect.changed();
     if (changed == null) {
       return effect instanceof Effect.Loop
           || (!load.storage().isOwn()
-              && !(effect instanceof Effect.Access || effect instanceof Effect.Check));
+              && !(effect instanceof MemoryAccess || effect instanceof Effect.Check));
     }
     return changed.equals(load.storage())
-        ? !(effect instanceof Effect.Access store && store.isApartFrom(load))
+        ? !(effect instanceof MemoryAccess store && store.isApartFrom(load))
         : !changed.isOwn() && !load.storage().isOwn();
   }
 
@@ -290,7 +292,7 @@ final class Variables {
       if (!isOutside(storage, address.offset())) {
         operations++;
         paths.effects.add(
-            new Effect.Store(
+            new MemoryAccess.Store(
                 paths.guard(), place(storage, address, at), Paths.varying(operand), at));
       }
       return;

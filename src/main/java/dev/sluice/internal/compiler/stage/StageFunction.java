@@ -1,15 +1,11 @@
 package dev.sluice.internal.compiler.stage;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Operator;
@@ -27,7 +23,6 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
-import dev.sluice.internal.compiler.rewrite.Pace;
 import dev.sluice.internal.compiler.rewrite.Relocation;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.source.Position;
@@ -43,28 +38,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a channel kernel into a resumable function that the scheduler calls. */
 final class StageFunction extends ChannelRule {
-  /** Loops that cost less than this spend no fuel of their own. */
-  private static final long SMALL_LOOP = 4096;
-
-  private static final int NODES_PER_FUEL = 32;
   private static final int MOST_CACHED = 8;
 
   final Routine function;
   final Resumable resumable;
-  private final ChannelGraph channels;
+  final ChannelGraph channels;
   private final Variable stage;
   private final Variable rings;
   private final Variable arena =
       Variable.parameter("sluice_arena", Type.globalPointer(Type.Scalar.CHAR));
-  private final Variable turn;
-  private final Variable fuel = Variable.automatic("sluice_fuel", Type.Scalar.LONG);
-  private final Variable many = Variable.automatic("sluice_many", Type.Scalar.BOOL);
+  final Variable turn;
+  final Fuel fuel = new Fuel();
+  final Variable many = Variable.automatic("sluice_many", Type.Scalar.BOOL);
 
   /**
    * The fuel below which a channel loop stops after an iteration: any, if other work-items must
    * have their turn.
    */
-  private final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
+  final Variable reserve = Variable.automatic("sluice_reserve", Type.Scalar.LONG);
 
   /**
    * A bit for each poll of the host, which says that an element has moved since it last failed. It
@@ -76,12 +67,12 @@ final class StageFunction extends ChannelRule {
   private int quietPolls;
 
   private final Map<Integer, CachedEnd> cached = new LinkedHashMap<>();
-  private final boolean single;
-  private final boolean logs;
+  final boolean single;
+  final boolean logs;
   private final boolean polls;
 
   /** Whether no two calls in the code use one end of a channel or of a channel array. */
-  private final boolean oneCallEach;
+  final boolean oneCallEach;
 
   private int labels;
 
@@ -99,7 +90,7 @@ final class StageFunction extends ChannelRule {
     Set<Node> jumpingBack = Collections.newSetFromMap(new IdentityHashMap<>());
     unit.reachableFrom(kernel).stream()
         .map(Routine::body)
-        .filter(StageFunction::jumpsBack)
+        .filter(Fuel::jumpsBack)
         .forEach(jumpingBack::add);
     Stmt.Block body =
         Lifting.inline(
@@ -110,7 +101,7 @@ final class StageFunction extends ChannelRule {
                     || GroupCalls.needsInlining(node)
                     || VirtualItems.isQuestion(node)
                     || node.is(BuiltIn.GET_COMPUTE_ID)
-                    || isLongLoop(node)
+                    || Fuel.isLongLoop(node)
                     || jumpingBack.contains(node));
     if (body.contains(this::hidesLoop)) {
       body = Lifting.replace(body, this::hidesLoop, (call, out) -> call);
@@ -124,7 +115,7 @@ final class StageFunction extends ChannelRule {
             == calls.size();
     cache(calls);
     body =
-        new Loops(Jumps.backwardLabels(body))
+        new StageLoops(this, Jumps.backwardLabels(body))
             .block(!polls ? body : notingWrites(body, new Effects(unit, kernel.withBody(body))));
     body =
         GroupCalls.lower(
@@ -150,7 +141,7 @@ final class StageFunction extends ChannelRule {
         Quote.stmt(
             at,
             "$0 $1 $2 $3 $4 $5->fuel = $6; return $7;",
-            new Stmt.Declare(fuel, Quote.expr(at, "$0->fuel", turn)),
+            new Stmt.Declare(fuel.left, Quote.expr(at, "$0->fuel", turn)),
             Stmt.of(
                 List.of(
                     hasQuietPolls ? new Stmt.Declare(busy, Expr.number(0)) : Stmt.nothing(),
@@ -160,7 +151,7 @@ final class StageFunction extends ChannelRule {
             resumable.body,
             Stmt.of(cached.values().stream().map(end -> end.store(rings)).toList()),
             turn,
-            fuel,
+            fuel.left,
             resumable.state);
     whole =
         Rewriter.bottomUp(this::withoutOtherWorkItems)
@@ -184,50 +175,26 @@ final class StageFunction extends ChannelRule {
             .alwaysInlined();
   }
 
-  /** Only a loop that stands outside expressions can spend fuel, and keep work-items in step. */
+  /**
+   * Only a loop that stands outside expressions can spend fuel.left, and keep work-items in step.
+   */
   private boolean hidesLoop(Node node) {
     return node instanceof Expr.Statements group
         && (group.contains(this::isChannelLoop)
             || (!Types.of(group).equals(Type.UNKNOWN)
-                && (group.contains(StageFunction::isLongLoop) || jumpsBack(group.body()))));
-  }
-
-  private static boolean jumpsBack(Stmt code) {
-    return !Jumps.backwardLabels(code).isEmpty();
-  }
-
-  private static boolean isLongLoop(Node node) {
-    return node instanceof Stmt.Loop loop && !isSmall(loop);
+                && (group.contains(Fuel::isLongLoop) || Fuel.jumpsBack(group.body()))));
   }
 
   private boolean isChannelLoop(Node node) {
     return node instanceof Stmt.Loop && node.contains(this::isTransfer);
   }
 
-  private boolean isQuiet(ChannelCall call) {
+  boolean isQuiet(ChannelCall call) {
     return !logs && channels.pollsHost(call);
   }
 
-  private boolean isTransfer(Node node) {
+  boolean isTransfer(Node node) {
     return channels.isCall(node) && !Ticks.isTick((Expr.Call) node);
-  }
-
-  /**
-   * Returns whether the number in its pragma unrolls a loop over the elements of channel arrays. On
-   * a board it is no loop, and each work-item serves all its channels before the next. Going
-   * through it in step gives the same streams, but needs depths that the board does not. So it
-   * matters only where depths are measured.
-   */
-  private boolean isOverLanes(Stmt.Loop loop) {
-    CountedLoop counted = logs && oneCallEach ? CountedLoop.of(loop).orElse(null) : null;
-    return counted != null
-        && counted.trips().orElse(Long.MAX_VALUE) <= Pace.of(loop).lanes()
-        && loop.all(Expr.Call.class).stream()
-            .filter(this::isTransfer)
-            .allMatch(
-                call ->
-                    ChannelCall.of(call).indexes().stream()
-                        .anyMatch(index -> index.refersTo(counted.counter())));
   }
 
   /** One work-item runs all stages, so a fence has nothing to order. */
@@ -251,104 +218,6 @@ final class StageFunction extends ChannelRule {
             : variable;
       }
     }.routine(kernel);
-  }
-
-  private static boolean isSmall(Stmt.Loop loop) {
-    return loop.all(Stmt.Loop.class).stream()
-            .allMatch(
-                part ->
-                    (part.bodyFirst() && Constants.is(requireNonNull(part.condition()), 0))
-                        || CountedLoop.of(part)
-                            .filter(counted -> counted.trips().isPresent())
-                            .isPresent())
-        && CountedLoop.cost(loop) < SMALL_LOOP * 8;
-  }
-
-  private Stmt spend(Node code) {
-    return spend(code, Expr.number(0), Suspension.FUEL.at(code.at()));
-  }
-
-  private Stmt spend(Node code, Expr least, Stmt stop) {
-    return Quote.stmt(code.at(), "if (($0 -= $1) < $2) { $3 }", fuel, price(code), least, stop);
-  }
-
-  private static long price(Node code) {
-    return 1 + Math.min(CountedLoop.cost(code), SMALL_LOOP * 8) / NODES_PER_FUEL;
-  }
-
-  /** Makes loops spend fuel, and the work-items of a group go through a channel loop in step. */
-  private final class Loops extends Rewriter {
-    private final Set<String> backward;
-
-    Loops(Set<String> backward) {
-      this.backward = backward;
-    }
-
-    @Override
-    public Stmt stmt(Stmt original) {
-      if (original instanceof Stmt.Label label && backward.contains(label.name())) {
-        return Stmt.of(List.of(label, spend(label)));
-      }
-      if (original instanceof Stmt.Pragma pragma && !pragma.text().startsWith("OPENCL")) {
-        return Stmt.nothing();
-      }
-      if (!(original instanceof Stmt.Loop before)) {
-        return original.map(this);
-      }
-      Stmt.Loop loop = before.map(this);
-      Position at = loop.at();
-      Stmt burst =
-          isSmall(before)
-              ? Stmt.nothing()
-              : new Burst(channels, StageFunction.this::cached, StageFunction.this::isQuiet)
-                  .of(
-                      loop,
-                      Quote.expr(at, logs ? "!$0 && !$1->log" : "!$0", many, turn),
-                      fuel,
-                      price(before.body()));
-      if (single
-          || !before.contains(StageFunction.this::isTransfer)
-          || Pace.of(before).isUnrolledWhole()
-          || isOverLanes(before)) {
-        return loop.withBody(
-                Stmt.of(
-                        List.of(
-                            isSmall(before) ? Stmt.nothing() : spend(before.body()),
-                            burst,
-                            loop.body()))
-                    .asBlock())
-            .withHints(List.of());
-      }
-      Stmt inStep = Quote.stmt(at, "if ($0) { $1 }", many, Suspension.ITERATION.at(at));
-      // One test serves both reasons to stop, as this is the hottest code of a stage.
-      Stmt after =
-          isSmall(before)
-              ? inStep
-              : spend(
-                  before.body(),
-                  reserve.ref(),
-                  Quote.stmt(
-                      at,
-                      "if ($0) { $1 } else { $2 }",
-                      many,
-                      Suspension.ITERATION.at(at),
-                      Suspension.FUEL.at(at)));
-      return Stmt.of(
-          List.of(
-              inStep,
-              loop.withBody(
-                      Stmt.of(
-                              List.of(
-                                  burst,
-                                  Lifting.followedBy(loop.body(), after, "sluice_step" + ++labels)))
-                          .asBlock())
-                  .withHints(List.of())));
-    }
-
-    @Override
-    public Expr expr(Expr expr) {
-      return expr;
-    }
   }
 
   /**
@@ -384,7 +253,8 @@ final class StageFunction extends ChannelRule {
                 : stmt.map(this);
           }
         }.stmt(body);
-    return Quote.stmt(body.at(), "for (;;) { $0 $1 sluice_again:; }", spend(body), once).asBlock();
+    return Quote.stmt(body.at(), "for (;;) { $0 $1 sluice_again:; }", fuel.spend(body), once)
+        .asBlock();
   }
 
   private void cache(List<ChannelCall> calls) {
@@ -405,7 +275,7 @@ final class StageFunction extends ChannelRule {
     }
   }
 
-  private @Nullable CachedEnd cached(ChannelCall call) {
+  @Nullable CachedEnd cached(ChannelCall call) {
     return call.channel().kind() == Variable.Kind.PARAMETER
             || Ticks.isTick(call.call())
             || call.flatIndex().isEmpty()

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.nest.Timetable;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Shape;
@@ -74,7 +75,7 @@ final class Flow {
     // A loop that waits for the buffer to change would wait for good if a gate held its writer.
     for (Effect.Loop loop : Effects.all(effects, Effect.Loop.class)) {
       if (loop.all(Effect.Transfer.class).isEmpty()
-          && touch(loop.all(Effect.Load.class), end)
+          && touch(loop.all(MemoryAccess.Load.class), end)
           && InductionVariable.trips(loop, stage.inputs()).isEmpty()) {
         throw unknown();
       }

@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class StageForms {
   private static final Logger LOG = LoggerFactory.getLogger(StageForms.class);
-private static final int MOST_LAUNCHES = 1024;
+  private static final int MOST_LAUNCHES = 1024;
 
   public final Unit unit;
   public final ChannelGraph channels;
@@ -186,7 +186,12 @@ private static final int MOST_LAUNCHES = 1024;
       LOG.debug(
           "'{}' keeps the checks at {}",
           kernel,
-          known.stream().mapToObj(all::get).filter(Effect.Check.class::isInstance).map(check -> ((Effect.Check) check).at()).distinct().toList());
+          known.stream()
+              .mapToObj(all::get)
+              .filter(Effect.Check.class::isInstance)
+              .map(check -> ((Effect.Check) check).at())
+              .distinct()
+              .toList());
     }
     return known;
   }

@@ -263,7 +263,9 @@ final class ExpressionParser {
     Type written =
         parser.types.startsType(0)
             ? parser.types.typeName()
-            : in.peek().is("(") ? parser.types.parameters().apply(Type.UNKNOWN) : Type.UNKNOWN;
+            : in.peek().is("(")
+                ? parser.types.declarators.parameters().apply(Type.UNKNOWN)
+                : Type.UNKNOWN;
     Type.Signature signature =
         written instanceof Type.Signature given
             ? given

@@ -91,7 +91,7 @@ public final class Parser {
       return variables;
     }
     do {
-      TypeParser.Declarator declarator = types.declarator(specifiers);
+      DeclaratorParser.Declarator declarator = types.declarators.declarator(specifiers);
       if (declarator.name().isEmpty()) {
         throw in.expected("a name");
       }
@@ -115,7 +115,7 @@ public final class Parser {
 
   /** Returns whether the routine had a body. */
   private boolean routine(
-      Set<String> storage, TypeParser.Declarator declarator, Type.Signature signature) {
+      Set<String> storage, DeclaratorParser.Declarator declarator, Type.Signature signature) {
     Set<String> specifiers = new TreeSet<>(storage);
     specifiers.remove("kernel");
     Routine written =
@@ -135,7 +135,7 @@ public final class Parser {
     return defined;
   }
 
-  private Stmt.Declare variable(Set<String> storage, TypeParser.Declarator declarator) {
+  private Stmt.Declare variable(Set<String> storage, DeclaratorParser.Declarator declarator) {
     Variable.Kind kind =
         storage.contains("extern")
             ? Variable.Kind.EXTERN

@@ -1,11 +1,13 @@
 package dev.sluice.internal.compiler.syntax;
 
+import static dev.sluice.internal.compiler.syntax.ExpressionPrinter.ASSIGNMENT;
+import static dev.sluice.internal.compiler.syntax.ExpressionPrinter.COMMA;
+import static dev.sluice.internal.compiler.syntax.ExpressionPrinter.CONDITIONAL;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -14,7 +16,6 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
-import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -29,16 +30,11 @@ import java.util.stream.Stream;
 
 /** Prints trees as OpenCL C. A variable keeps its name, unless that would hide another. */
 public final class Printer {
-  private static final int COMMA = -2;
-  private static final int ASSIGNMENT = -1;
-  private static final int CONDITIONAL = 0;
-  private static final int PREFIX = 11;
-  private static final int POSTFIX = 12;
-
   private final Map<Variable, String> names = new HashMap<>();
   private final Set<String> visible = new HashSet<>();
   private final Deque<String> declared = new ArrayDeque<>();
   private final Map<String, Integer> suffixes = new HashMap<>();
+  private final ExpressionPrinter expressions = new ExpressionPrinter(this);
   private LineWriter out = new LineWriter();
 
   private List<Routine> routines = List.of();
@@ -52,35 +48,6 @@ public final class Printer {
     return printer.out.toString();
   }
 
-  /** Prints preprocessed tokens, each on the line that it came from. */
-  public static String tokens(List<Token> tokens) {
-    LineWriter out = new LineWriter();
-    for (int i = 0; i < tokens.size(); ) {
-      Token first = tokens.get(i++);
-      StringBuilder line =
-          new StringBuilder(
-                  first.kind() == Token.Kind.PRAGMA
-                      ? "#pragma "
-                      : " ".repeat(Math.min(first.at().column() - 1, 80)))
-              .append(first.text());
-      while (first.kind() != Token.Kind.PRAGMA
-          && i < tokens.size()
-          && tokens.get(i).kind() != Token.Kind.PRAGMA
-          && tokens.get(i).at().line() == first.at().line()
-          && tokens.get(i).at().file() == first.at().file()) {
-        Token token = tokens.get(i++);
-        boolean adjacent =
-            token.at().column()
-                    == tokens.get(i - 2).at().column() + tokens.get(i - 2).text().length()
-                && token.hidden().isEmpty()
-                && tokens.get(i - 2).hidden().isEmpty();
-        line.append(adjacent ? "" : " ").append(token.text());
-      }
-      out.line(first.at(), line.toString());
-    }
-    return out.toString();
-  }
-
   public static String type(Type type) {
     return new Printer().declaration(type, "");
   }
@@ -90,7 +57,7 @@ public final class Printer {
   }
 
   public static String expr(Expr expr) {
-    return new Printer().print(expr, COMMA);
+    return new Printer().expressions.print(expr, COMMA);
   }
 
   /**
@@ -112,7 +79,7 @@ public final class Printer {
                     + attribute.name()
                     + (attribute.arguments().isEmpty()
                         ? ""
-                        : new Printer().arguments(attribute.arguments()))
+                        : new Printer().expressions.arguments(attribute.arguments()))
                     + "))")
         .collect(joining());
   }
@@ -155,7 +122,10 @@ public final class Printer {
         new StringJoiner(type.isEnum() ? ", " : " ", " { ", " }" + attributes(type.attributes()));
     for (Variable member : type.members()) {
       if (type.isEnum()) {
-        text.add(member.name() + " = " + print(member.constant().orElseThrow(), CONDITIONAL));
+        text.add(
+            member.name()
+                + " = "
+                + expressions.print(member.constant().orElseThrow(), CONDITIONAL));
       } else if (member.name().isEmpty() && member.type().bare() instanceof Type.Tagged anonymous) {
         text.add(anonymous.keyword() + members(anonymous) + ";");
       } else {
@@ -224,7 +194,7 @@ public final class Printer {
     suffixes.clear();
   }
 
-  private String parameters(List<Variable> parameters, boolean variadic, boolean named) {
+  String parameters(List<Variable> parameters, boolean variadic, boolean named) {
     StringJoiner text = new StringJoiner(", ", "(", ")").setEmptyValue("(void)");
     for (Variable parameter : parameters) {
       text.add(
@@ -258,7 +228,7 @@ public final class Printer {
   }
 
   /** Returns a declaration in C's inside-out form. */
-  private String declaration(Type type, String inner) {
+  String declaration(Type type, String inner) {
     StringBuilder qualifiers = new StringBuilder();
     Type plain = type;
     if (type instanceof Type.Qualified qualified) {
@@ -279,7 +249,10 @@ public final class Printer {
     if (plain instanceof Type.Array array) {
       return declaration(
           array.element(),
-          inner + "[" + (array.length() == null ? "" : print(array.length(), ASSIGNMENT)) + "]");
+          inner
+              + "["
+              + (array.length() == null ? "" : expressions.print(array.length(), ASSIGNMENT))
+              + "]");
     }
     if (plain instanceof Type.Closure block) {
       return declaration(block.signature(), "(^" + qualifiers + inner + ")");
@@ -344,7 +317,7 @@ public final class Printer {
     } else if (stmt instanceof Stmt.Switch choice) {
       block(
           stmt.at(),
-          "switch (" + print(choice.value(), COMMA) + ") {",
+          "switch (" + expressions.print(choice.value(), COMMA) + ") {",
           choice.body().statements(),
           "}");
     } else {
@@ -356,7 +329,7 @@ public final class Printer {
     List<Stmt> otherwise = branch.otherwise().statements();
     block(
         branch.at(),
-        before + "if (" + print(branch.condition(), COMMA) + ") {",
+        before + "if (" + expressions.print(branch.condition(), COMMA) + ") {",
         branch.then().statements(),
         otherwise.isEmpty() ? "}" : "");
     if (otherwise.size() == 1 && otherwise.get(0) instanceof Stmt.If next) {
@@ -378,7 +351,8 @@ public final class Printer {
     scoped(
         () -> {
           String start = loop.start().isEmpty() ? ";" : simple(loop.start().get(0));
-          String condition = loop.condition() == null ? "" : print(loop.condition(), COMMA);
+          String condition =
+              loop.condition() == null ? "" : expressions.print(loop.condition(), COMMA);
           String head =
               loop.start().isEmpty() && loop.step() == null && !condition.isEmpty()
                   ? "while (" + condition + ")"
@@ -387,7 +361,7 @@ public final class Printer {
                       + " "
                       + condition
                       + "; "
-                      + (loop.step() == null ? "" : print(loop.step(), COMMA))
+                      + (loop.step() == null ? "" : expressions.print(loop.step(), COMMA))
                       + ")";
           block(
               loop.at(),
@@ -407,19 +381,23 @@ public final class Printer {
       return storage
           + declaration(variable.type(), declare(variable))
           + attributes(variable.attributes())
-          + (declare.initial() == null ? "" : " = " + print(declare.initial(), ASSIGNMENT))
+          + (declare.initial() == null
+              ? ""
+              : " = " + expressions.print(declare.initial(), ASSIGNMENT))
           + ";";
     }
     if (stmt instanceof Stmt.Evaluate evaluate) {
-      return print(evaluate.expr(), COMMA) + ";";
+      return expressions.print(evaluate.expr(), COMMA) + ";";
     }
     if (stmt instanceof Stmt.Return exit) {
-      return exit.value() == null ? "return;" : "return " + print(exit.value(), COMMA) + ";";
+      return exit.value() == null
+          ? "return;"
+          : "return " + expressions.print(exit.value(), COMMA) + ";";
     }
     if (stmt instanceof Stmt.Case label) {
       return label.value() == null
           ? "default:;"
-          : "case " + print(label.value(), CONDITIONAL) + ":;";
+          : "case " + expressions.print(label.value(), CONDITIONAL) + ":;";
     }
     if (stmt instanceof Stmt.Label label) {
       return label.name() + ":;";
@@ -433,143 +411,7 @@ public final class Printer {
     return stmt instanceof Stmt.Break ? "break;" : "continue;";
   }
 
-  private static int binding(Expr expr) {
-    if (expr instanceof Expr.Binary binary) {
-      return binary.op() == Operator.COMMA ? COMMA : binary.op().precedence();
-    }
-    if (expr instanceof Expr.Assign) {
-      return ASSIGNMENT;
-    }
-    if (expr instanceof Expr.Conditional) {
-      return CONDITIONAL;
-    }
-    boolean prefixed =
-        expr instanceof Expr.Unary
-            || expr instanceof Expr.Cast
-            || expr instanceof Expr.VectorOf
-            || expr instanceof Expr.TypeQuery
-            || expr instanceof Expr.ValueQuery
-            || expr instanceof Expr.Closure;
-    return prefixed || (expr instanceof Expr.Step step && step.prefix()) ? PREFIX : POSTFIX;
-  }
-
-  private String print(Expr expr, int least) {
-    return binding(expr) < least ? "(" + operation(expr) + ")" : operation(expr);
-  }
-
-  private String operation(Expr expr) {
-    if (expr instanceof Expr.Binary binary) {
-      int own = binding(binary);
-      // Compilers warn of arithmetic inside shifts and of mixed logic without parentheses.
-      boolean bracketed = (own >= 1 && own <= 5) || own == 8;
-      boolean chain = binary.left() instanceof Expr.Binary left && left.op() == binary.op();
-      int operands = !bracketed ? own + 1 : own <= 2 ? 6 : PREFIX;
-      // Newer versions of clang refuse a chain of comparisons.
-      return print(
-              binary.left(), (chain || !bracketed) && !binary.op().isComparison() ? own : operands)
-          + (own == COMMA ? "" : " ")
-          + binary.op()
-          + " "
-          + print(binary.right(), operands);
-    }
-    if (expr instanceof Expr.Assign assign) {
-      return print(assign.target(), PREFIX)
-          + " "
-          + (assign.op() == Operator.ASSIGN ? "" : assign.op())
-          + "= "
-          + print(assign.value(), ASSIGNMENT);
-    }
-    if (expr instanceof Expr.Conditional choice) {
-      return print(choice.condition(), 1)
-          + " ? "
-          + print(choice.then(), ASSIGNMENT)
-          + " : "
-          + print(choice.otherwise(), CONDITIONAL);
-    }
-    if (expr instanceof Expr.Unary unary) {
-      return unary.op()
-          + print(unary.operand(), unary.operand() instanceof Expr.Cast ? PREFIX : POSTFIX);
-    }
-    if (expr instanceof Expr.Step step) {
-      String sign = step.op().toString().repeat(2);
-      return step.prefix()
-          ? sign + print(step.target(), POSTFIX)
-          : print(step.target(), POSTFIX) + sign;
-    }
-    if (expr instanceof Expr.Cast cast) {
-      // In parentheses after a vector type, commas would separate components.
-      String operand = print(cast.operand(), PREFIX);
-      return "("
-          + declaration(cast.type(), "")
-          + ")"
-          + (cast.type().lanes() > 1 && operand.startsWith("(") ? "(" + operand + ")" : operand);
-    }
-    if (expr instanceof Expr.VectorOf vector) {
-      return "(" + declaration(vector.type(), "") + ")" + arguments(vector.parts());
-    }
-    if (expr instanceof Expr.Call call) {
-      return call.name() + arguments(call.arguments());
-    }
-    if (expr instanceof Expr.Invoke call) {
-      return print(call.block(), POSTFIX) + arguments(call.arguments());
-    }
-    if (expr instanceof Expr.Index index) {
-      return print(index.base(), POSTFIX) + "[" + print(index.index(), COMMA) + "]";
-    }
-    if (expr instanceof Expr.Member member) {
-      return (member.base() instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE
-              ? print(star.operand(), POSTFIX) + "->"
-              : print(member.base(), POSTFIX) + ".")
-          + member.name();
-    }
-    return operand(expr);
-  }
-
-  private String operand(Expr expr) {
-    if (expr instanceof Expr.Ref ref) {
-      return names.getOrDefault(ref.variable(), ref.variable().name());
-    }
-    if (expr instanceof Expr.Literal literal) {
-      return literal.text();
-    }
-    if (expr instanceof Expr.TypeQuery query) {
-      return query.op() + "(" + declaration(query.type(), "") + ")";
-    }
-    if (expr instanceof Expr.ValueQuery query) {
-      return query.op() + "(" + print(query.operand(), COMMA) + ")";
-    }
-    if (expr instanceof Expr.Braces braces) {
-      return braces.items().stream()
-          .map(item -> print(item, ASSIGNMENT))
-          .collect(joining(", ", "{", "}"));
-    }
-    if (expr instanceof Expr.Designated item) {
-      return item.path().stream()
-              .map(
-                  step ->
-                      step instanceof Expr.Name field
-                          ? "." + field.text()
-                          : "[" + print(step, CONDITIONAL) + "]")
-              .collect(joining())
-          + " = "
-          + print(item.value(), ASSIGNMENT);
-    }
-    if (expr instanceof Expr.Statements group) {
-      return "(" + inner(() -> "", group.body()) + ")";
-    }
-    if (expr instanceof Expr.Closure block) {
-      Type.Signature signature = block.signature();
-      String result =
-          signature.result().equals(Type.UNKNOWN) || signature.result().isVoid()
-              ? ""
-              : declaration(signature.result(), "");
-      return inner(
-          () -> "^" + result + parameters(signature.parameters(), false, true), block.body());
-    }
-    return ((Expr.Name) expr).text();
-  }
-
-  private String inner(Supplier<String> head, Stmt.Block body) {
+  String inner(Supplier<String> head, Stmt.Block body) {
     LineWriter outer = out;
     out = new LineWriter();
     scoped(() -> block(Position.GENERATED, head.get() + "{", body.statements(), "}"));
@@ -579,9 +421,7 @@ public final class Printer {
     return text;
   }
 
-  private String arguments(List<Expr> arguments) {
-    return arguments.stream()
-        .map(argument -> print(argument, ASSIGNMENT))
-        .collect(joining(", ", "(", ")"));
+  String nameOf(Variable variable) {
+    return names.getOrDefault(variable, variable.name());
   }
 }

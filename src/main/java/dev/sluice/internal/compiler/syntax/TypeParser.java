@@ -20,14 +20,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Parses specifiers, declarators and attributes. */
@@ -35,17 +29,11 @@ final class TypeParser {
   /** What stands before the declarators. */
   record Specifiers(Type type, Set<String> storage, List<Attribute> attributes) {}
 
-  /** A declared name, which is empty in a type name, with its whole type. */
-  record Declarator(String name, Type type, List<Attribute> attributes, Position at) {}
-
-  /** A declarator before the specifiers' type is known. */
-  private record Shape(@Nullable Token name, UnaryOperator<Type> wrap) {}
-
   private static final Set<String> STORAGE =
       Builtins.words("typedef static extern inline kernel register auto");
-  private static final Set<String> QUALIFIERS =
+  static final Set<String> QUALIFIERS =
       Builtins.words("const volatile restrict read_only write_only read_write");
-  private static final Set<String> SPACES = Builtins.words("private global local constant generic");
+  static final Set<String> SPACES = Builtins.words("private global local constant generic");
   private static final Set<String> INTEGER_WORDS =
       Builtins.words("signed unsigned char short int long");
   private static final Set<String> OTHER_STARTS = Builtins.words("struct union enum typeof");
@@ -56,6 +44,7 @@ final class TypeParser {
           "vector_size mode matrix_type address_space opencl_private opencl_global opencl_local"
               + " opencl_constant opencl_generic transparent_union enable_if cleanup");
 
+  final DeclaratorParser declarators;
   private final Parser parser;
   private final Cursor in;
   private final Scopes scopes;
@@ -67,10 +56,11 @@ final class TypeParser {
     this.parser = parser;
     in = parser.in;
     scopes = parser.scopes;
+    declarators = new DeclaratorParser(parser, this);
   }
 
   /** Returns a word without the underscores that keywords and attributes may have around them. */
-  private static String plain(Token token) {
+  static String plain(Token token) {
     String text = token.kind() == Token.Kind.WORD ? token.text() : "";
     String front = text.startsWith("__") ? text.substring(2) : text;
     return text.startsWith("__") && front.endsWith("__")
@@ -117,7 +107,7 @@ final class TypeParser {
         && in.peek(ahead + 1).is("<");
   }
 
-  private Type narrow(Expr width, boolean unsigned) {
+  Type narrow(Expr width, boolean unsigned) {
     long bits = Constants.value(width).orElse(0);
     if (bits < 1 || bits > 64) {
       throw width
@@ -285,7 +275,7 @@ final class TypeParser {
         continue;
       }
       do {
-        Declarator field = declarator(specifiers);
+        DeclaratorParser.Declarator field = declarators.declarator(specifiers);
         if (in.peek().is(":")) {
           throw in.peek().at().error("OpenCL C has no bit fields");
         }
@@ -306,161 +296,13 @@ final class TypeParser {
   }
 
   Type typeName() {
-    Declarator declarator = declarator(specifiers());
+    DeclaratorParser.Declarator declarator = declarators.declarator(specifiers());
     if (!declarator.name().isEmpty()) {
       throw declarator
           .at()
           .error("expected a type, but found the name '" + declarator.name() + "'");
     }
     return declarator.type();
-  }
-
-  Declarator declarator(Specifiers specifiers) {
-    List<Attribute> attributes = new ArrayList<>(specifiers.attributes());
-    Position start = in.peek().at();
-    Shape shape = in.nested(() -> shape(attributes));
-    Token name = shape.name();
-    Type base = specifiers.type();
-    Optional<Attribute> lanes = Attribute.find(attributes, "ext_vector_type");
-    if (lanes.isPresent()) {
-      attributes.remove(lanes.get());
-      base = vector(base, shape.wrap().apply(base), lanes.get().integer(0, 0), start);
-    }
-    Optional<Attribute> width = Attribute.find(attributes, Narrow.ATTRIBUTE);
-    if (width.isPresent()) {
-      attributes.remove(width.get());
-      base =
-          narrow(
-                  width.get().arguments().stream().findFirst().orElse(new Expr.Literal("0", start)),
-                  base.scalar().isUnsigned())
-              .qualified(
-                  base.space(),
-                  Stream.of("const", "volatile").filter(base::has).collect(Collectors.toSet()));
-    }
-    return new Declarator(
-        name == null ? "" : name.text(),
-        shape.wrap().apply(base),
-        attributes,
-        name == null ? start : name.at());
-  }
-
-  /** OpenCL's vector types are clang's extended vectors of some lengths. */
-  private static Type vector(Type base, Type declared, long lanes, Position at) {
-    Optional<Type> vector =
-        declared.equals(base) && base.equals(base.unqualified()) && !base.isSignedChar()
-            ? Builtins.type(Printer.type(base.bare()) + lanes)
-            : Optional.empty();
-    return vector.orElseThrow(() -> at.error("Sluice knows only OpenCL's own vector types"));
-  }
-
-  private Shape shape(List<Attribute> attributes) {
-    attributes.addAll(attributes());
-    if (in.peek().is("*") || in.peek().is("^")) {
-      UnaryOperator<Type> pointer = pointer(attributes);
-      Shape rest = in.nested(() -> shape(attributes));
-      return new Shape(rest.name(), type -> rest.wrap().apply(pointer.apply(type)));
-    }
-    Shape inner;
-    if (in.peek().is("(") && !in.peek(1).is(")") && !startsType(1)) {
-      in.take();
-      inner = in.nested(() -> shape(attributes));
-      in.expect(")");
-    } else {
-      inner = new Shape(in.peek().kind() == Token.Kind.WORD ? in.take() : null, type -> type);
-    }
-    UnaryOperator<Type> suffixes = suffixes(attributes);
-    return new Shape(inner.name(), type -> inner.wrap().apply(suffixes.apply(type)));
-  }
-
-  private UnaryOperator<Type> pointer(List<Attribute> attributes) {
-    Token star = in.take();
-    Set<String> qualifiers = new TreeSet<>();
-    Space space = Space.NONE;
-    while (isAttribute(in.peek())
-        || QUALIFIERS.contains(plain(in.peek()))
-        || SPACES.contains(plain(in.peek()))) {
-      if (isAttribute(in.peek())) {
-        attributes.addAll(attributes());
-      } else if (SPACES.contains(plain(in.peek()))) {
-        space = Space.valueOf(plain(in.take()).toUpperCase(Locale.ROOT));
-      } else {
-        qualifiers.add(plain(in.take()));
-      }
-    }
-    Space own = space;
-    return target -> {
-      if (star.is("*") == target.bare() instanceof Type.Signature) {
-        throw star.at()
-            .error(
-                star.is("*")
-                    ? "OpenCL C has no pointers to functions"
-                    : "a block needs a parameter list");
-      }
-      return (target.bare() instanceof Type.Signature signature
-              ? new Type.Closure(signature)
-              : (Type) new Type.Pointer(target))
-          .qualified(own, qualifiers);
-    };
-  }
-
-  private UnaryOperator<Type> suffixes(List<Attribute> attributes) {
-    attributes.addAll(attributes());
-    UnaryOperator<Type> own;
-    if (in.accept("[")) {
-      while (QUALIFIERS.contains(plain(in.peek())) || in.peek().is("static")) {
-        in.take();
-      }
-      Expr length = in.peek().is("]") ? null : folded(parser.expressions.assignment());
-      in.expect("]");
-      own = element -> new Type.Array(element, length);
-    } else if (in.peek().is("(")) {
-      own = parameters();
-    } else {
-      return type -> type;
-    }
-    UnaryOperator<Type> rest = in.nested(() -> suffixes(attributes));
-    return type -> own.apply(rest.apply(type));
-  }
-
-  /**
-   * A constant that names variables or narrow types is replaced by its value, so that the type
-   * means the same in any scope and to any driver.
-   */
-  private Expr folded(Expr expr) {
-    boolean isPlain =
-        expr.variables().isEmpty()
-            && !expr.contains(
-                node -> node instanceof Expr.Cast cast && Narrow.of(cast.type()).isPresent());
-    if (isPlain) {
-      return expr;
-    }
-    Expr free = Constants.value(expr).isPresent() ? expr : parser.constants.of(expr);
-    OptionalLong value = Constants.value(free);
-    return value.isPresent() ? Expr.number(value.getAsLong()) : free;
-  }
-
-  /** Parses a parameter list, and returns what makes a signature of a result type. */
-  UnaryOperator<Type> parameters() {
-    in.expect("(");
-    if (in.peek().is("void") && in.peek(1).is(")")) {
-      in.take();
-    }
-    List<Variable> parameters = new ArrayList<>();
-    // A parameter is visible in the types of those after it.
-    Supplier<Boolean> next =
-        () -> in.accept("...") || !parameters.add(scopes.seeing(parameters, this::parameter));
-    boolean variadic = in.list(")", next).contains(true);
-    return result -> new Type.Signature(result, parameters, variadic);
-  }
-
-  private Variable parameter() {
-    Declarator declarator = declarator(specifiers());
-    Type type =
-        declarator.type().isArray()
-            ? new Type.Pointer(declarator.type().pointee())
-            : declarator.type();
-    return new Variable(
-        declarator.name(), type, Variable.Kind.PARAMETER, declarator.attributes(), declarator.at());
   }
 
   List<Attribute> attributes() {
@@ -493,6 +335,6 @@ final class TypeParser {
     Position at = in.peek().at();
     return startsType(0)
         ? new Expr.Name(Printer.type(typeName()), at)
-        : folded(parser.expressions.assignment());
+        : declarators.folded(parser.expressions.assignment());
   }
 }

@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -74,7 +75,7 @@ public final class AccessJoining {
   }
 
   private boolean isJoinable(Effect effect) {
-    return effect instanceof Effect.Access access
+    return effect instanceof MemoryAccess access
         && !access.storage().isOwn()
         && !access.storage().isVolatile();
   }
@@ -83,7 +84,7 @@ public final class AccessJoining {
     List<Effect> result = new ArrayList<>();
     for (int i = 0; i < effects.size(); ) {
       Effect first = effects.get(i);
-      List<Effect.Access> run = new ArrayList<>();
+      List<MemoryAccess> run = new ArrayList<>();
       Set<Value> loaded = new HashSet<>();
       for (;
           i < effects.size()
@@ -91,7 +92,7 @@ public final class AccessJoining {
               && effects.get(i).getClass() == first.getClass()
               && effects.get(i).guard().equals(first.guard());
           i++) {
-        Effect.Access access = (Effect.Access) effects.get(i);
+        MemoryAccess access = (MemoryAccess) effects.get(i);
         if (!loaded.isEmpty() && !Collections.disjoint(access.offset().leaves(), loaded)) {
           break;
         }
@@ -111,16 +112,16 @@ public final class AccessJoining {
    * Sorts accesses into bundles that have one base and lie apart. No store passes one that it may
    * overlap.
    */
-  private static List<List<Effect.Access>> bundles(List<Effect.Access> run) {
-    List<List<Effect.Access>> bundles = new ArrayList<>();
-    for (Effect.Access access : run) {
-      List<Effect.Access> home = null;
+  private static List<List<MemoryAccess>> bundles(List<MemoryAccess> run) {
+    List<List<MemoryAccess>> bundles = new ArrayList<>();
+    for (MemoryAccess access : run) {
+      List<MemoryAccess> home = null;
       for (int i = bundles.size() - 1; i >= 0 && home == null; i--) {
-        List<Effect.Access> bundle = bundles.get(i);
+        List<MemoryAccess> bundle = bundles.get(i);
         boolean sameStorage = bundle.get(0).storage().equals(access.storage());
         if (sameStorage && bundle.stream().allMatch(access::isApartFrom)) {
           home = bundle;
-        } else if (sameStorage && access instanceof Effect.Store) {
+        } else if (sameStorage && access instanceof MemoryAccess.Store) {
           break;
         }
       }
@@ -133,12 +134,12 @@ public final class AccessJoining {
     return bundles;
   }
 
-  private void join(List<Effect.Access> bundle, List<Effect> result) {
+  private void join(List<MemoryAccess> bundle, List<Effect> result) {
     bundle.sort(Comparator.comparingLong(access -> access.offset().addend()));
     for (int next = 0; next < bundle.size(); ) {
-      List<Effect.Access> joined = leading(bundle.subList(next, bundle.size()));
+      List<MemoryAccess> joined = leading(bundle.subList(next, bundle.size()));
       next += joined.size();
-      Effect.Access first = joined.get(0);
+      MemoryAccess first = joined.get(0);
       List<Value> all =
           joined.stream()
               .flatMap(
@@ -146,18 +147,19 @@ public final class AccessJoining {
                       IntStream.range(0, access.value().type.lanes())
                           .mapToObj(access.value()::lane))
               .toList();
-      Effect.Place place =
-          new Effect.Place(first.storage(), first.offset(), first.place().knownAlignment());
+      MemoryAccess.Place place =
+          new MemoryAccess.Place(first.storage(), first.offset(), first.place().knownAlignment());
       result.add(
           joined.size() == 1
               ? first
-              : first instanceof Effect.Store
-                  ? new Effect.Store(first.guard(), place, Value.vector(all), first.at())
-                  : new Effect.Load(first.guard(), place, whole(joined, all.size()), first.at()));
+              : first instanceof MemoryAccess.Store
+                  ? new MemoryAccess.Store(first.guard(), place, Value.vector(all), first.at())
+                  : new MemoryAccess.Load(
+                      first.guard(), place, whole(joined, all.size()), first.at()));
     }
   }
 
-  private Value whole(List<Effect.Access> loads, int width) {
+  private Value whole(List<MemoryAccess> loads, int width) {
     Value first = loads.get(0).value();
     Value whole =
         Value.variable(
@@ -165,7 +167,7 @@ public final class AccessJoining {
             first.declaration().name(),
             first.declaration().at());
     int lane = 0;
-    for (Effect.Access load : loads) {
+    for (MemoryAccess load : loads) {
       int end = lane + load.value().type.lanes();
       parts
           .computeIfAbsent(whole, key -> new HashMap<>())
@@ -178,8 +180,8 @@ public final class AccessJoining {
   }
 
   /** Returns the most leading accesses that fill an aligned vector, or the first alone. */
-  private List<Effect.Access> leading(List<Effect.Access> sorted) {
-    Effect.Access first = sorted.get(0);
+  private List<MemoryAccess> leading(List<MemoryAccess> sorted) {
+    MemoryAccess first = sorted.get(0);
     Type.Scalar scalar = first.value().type.scalar();
     long widest =
         scalar == BOOL || scalar.bytes() > joinedBytes

@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.facts.proof.ExactProof;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Storage;
@@ -84,7 +85,7 @@ public final class BoundsTests {
     if (effect instanceof Effect.Check check) {
       return check.isTooLow().or(check.isTooHigh());
     }
-    return effect instanceof Effect.Access access
+    return effect instanceof MemoryAccess access
         ? size(form.kernel(), access.storage())
             .map(
                 size ->

@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.facts.Linear;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.math.BigInteger;
@@ -48,7 +49,7 @@ final class Deinterleaving {
     }
     long parts = 0;
     for (Effect effect : Effects.all(effects)) {
-      if (effect instanceof Effect.Access access && access.storage().equals(array)) {
+      if (effect instanceof MemoryAccess access && access.storage().equals(array)) {
         for (Map.Entry<Value, Long> term : Linear.modular(access.offset()).factors().entrySet()) {
           if (!counters.getOrDefault(term.getKey(), Interval.ANY).fits(Type.Scalar.SHORT)
               || Math.abs(term.getValue()) > MOST_PARTS) {
@@ -67,7 +68,7 @@ final class Deinterleaving {
   }
 
   private static List<? extends Effect> split(Effect effect, Storage.Array array, long parts) {
-    if (effect instanceof Effect.Access access && access.storage().equals(array)) {
+    if (effect instanceof MemoryAccess access && access.storage().equals(array)) {
       Linear<Value> cell = Linear.modular(access.offset());
       long constant = Integers.wrap(INT, cell.constant());
       Value offset = Value.of(Math.floorDiv(constant, parts));
@@ -76,7 +77,8 @@ final class Deinterleaving {
       }
       return List.of(
           access.to(
-              new Effect.Place(part(array, parts, Math.floorMod(constant, parts)), offset, 1)));
+              new MemoryAccess.Place(
+                  part(array, parts, Math.floorMod(constant, parts)), offset, 1)));
     }
     return effect instanceof Effect.Fill fill && fill.array().equals(array)
         ? LongStream.range(0, parts)

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.transform;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
@@ -49,18 +50,18 @@ public final class LanePacking {
   /** Leaves the effects as they are unless some store has enough neighbours. */
   public static List<Effect> apply(List<Effect> effects) {
     List<Effect> joined =
-        Effects.all(effects, Effect.Store.class).size() < FEWEST_LANES
+        Effects.all(effects, MemoryAccess.Store.class).size() < FEWEST_LANES
             ? List.of()
             : AccessJoining.unaligned(effects);
     LanePacking pass = new LanePacking();
-    return Effects.all(joined, Effect.Store.class).stream().noneMatch(LanePacking::hasLanes)
+    return Effects.all(joined, MemoryAccess.Store.class).stream().noneMatch(LanePacking::hasLanes)
         ? effects
         : Effects.rewrite(
             joined,
             effect ->
                 List.of(
-                    effect instanceof Effect.Store store && hasLanes(store)
-                        ? new Effect.Store(
+                    effect instanceof MemoryAccess.Store store && hasLanes(store)
+                        ? new MemoryAccess.Store(
                             store.guard(),
                             store.place(),
                             pass.pack(store.value().operands),
@@ -68,7 +69,7 @@ public final class LanePacking {
                         : effect));
   }
 
-  private static boolean hasLanes(Effect.Store store) {
+  private static boolean hasLanes(MemoryAccess.Store store) {
     return store.value().op instanceof Op.Vector vector && vector.operands().size() >= FEWEST_LANES;
   }
 

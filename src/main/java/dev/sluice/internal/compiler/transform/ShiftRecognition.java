@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -82,13 +83,13 @@ public final class ShiftRecognition {
     for (int i = 0, count; i < effects.size(); i += count) {
       count = 1;
       Effect effect = Effects.withBody(effects.get(i), ShiftRecognition::withFills);
-      if (effect instanceof Effect.Store first
+      if (effect instanceof MemoryAccess.Store first
           && first.storage() instanceof Storage.Array array
           && first.offset().isConstant()
           && first.value().leaves().isEmpty()) {
         long from = first.offset().bits();
         while (i + count < effects.size()
-            && effects.get(i + count) instanceof Effect.Store next
+            && effects.get(i + count) instanceof MemoryAccess.Store next
             && List.of(next.guard(), next.storage(), next.offset(), next.value())
                 .equals(List.of(first.guard(), array, Value.of(from + count), first.value()))) {
           count++;
@@ -110,7 +111,7 @@ public final class ShiftRecognition {
         && loop.body().stream()
             .allMatch(
                 effect ->
-                    effect instanceof Effect.Access access
+                    effect instanceof MemoryAccess access
                         && access.storage().isOwn()
                         && access.guard().is(1));
   }
@@ -150,8 +151,8 @@ public final class ShiftRecognition {
       InductionVariable counter,
       long trips,
       List<Effect> moves) {
-    List<Effect.Access> accesses =
-        loop.all(Effect.Access.class).stream()
+    List<MemoryAccess> accesses =
+        loop.all(MemoryAccess.class).stream()
             .filter(access -> access.storage().equals(array))
             .toList();
     Map<Value, Long> factors = Linear.modular(accesses.get(0).offset()).factors();
@@ -162,13 +163,13 @@ public final class ShiftRecognition {
     long stride = Math.multiplyExact(factor, counter.step());
     Map<Value, Long> loaded = new HashMap<>();
     TreeMap<Long, Value> stored = new TreeMap<>();
-    for (Effect.Access access : accesses) {
+    for (MemoryAccess access : accesses) {
       Linear<Value> index = Linear.modular(access.offset());
       long cell = index.constant() + factor * counter.first().least();
       if (!index.factors().equals(factors) || stored.containsKey(cell)) {
         return false;
       }
-      if (access instanceof Effect.Store) {
+      if (access instanceof MemoryAccess.Store) {
         stored.put(cell, access.value());
       } else {
         loaded.put(access.value(), cell);
@@ -211,7 +212,7 @@ public final class ShiftRecognition {
     for (Effect effect : Effects.all(effects)) {
       if (effect instanceof Effect.Move move && move.array().equals(array)) {
         whole.add(Span.touched(move.from(), move.to(), move.distance()));
-      } else if (effect instanceof Effect.Access access
+      } else if (effect instanceof MemoryAccess access
           && access.storage().equals(array)
           && !(access.offset().isConstant()
               && Long.compareUnsigned(access.offset().bits(), array.size()) < 0)) {
@@ -235,12 +236,13 @@ public final class ShiftRecognition {
     return Effects.rewrite(
         effects,
         effect -> {
-          if (effect instanceof Effect.Access access && access.storage().equals(array)) {
+          if (effect instanceof MemoryAccess access && access.storage().equals(array)) {
             Map.Entry<Long, Storage.Array> part =
                 requireNonNull(parts.floorEntry(access.offset().bits()));
             return List.of(
                 access.to(
-                    new Effect.Place(part.getValue(), access.offset().plus(-part.getKey()), 1)));
+                    new MemoryAccess.Place(
+                        part.getValue(), access.offset().plus(-part.getKey()), 1)));
           }
           if (effect instanceof Effect.Move move && move.array().equals(array)) {
             Map.Entry<Long, Storage.Array> part = requireNonNull(parts.floorEntry(move.from()));

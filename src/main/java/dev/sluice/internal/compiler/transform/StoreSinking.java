@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.transform;
 
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -37,13 +38,14 @@ public final class StoreSinking {
         continue;
       }
       Predicate<Effect> due = earlier -> !(writesToo && reads);
-      if (effect instanceof Effect.Load load) {
+      if (effect instanceof MemoryAccess.Load load) {
         boolean needed =
             delayed.stream()
                 .anyMatch(
                     earlier ->
                         load.storage().equals(earlier.changed())
-                            && !(earlier instanceof Effect.Store store && store.isApartFrom(load)));
+                            && !(earlier instanceof MemoryAccess.Store store
+                                && store.isApartFrom(load)));
         due = earlier -> needed && load.storage().equals(earlier.changed());
       }
       delayed.stream().filter(due).forEach(result::add);

@@ -6,6 +6,7 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -38,7 +39,7 @@ public record Window(Storage.Array array, int grain, long slack, boolean backwar
     Effects.all(effects).stream()
         .filter(
             effect ->
-                effect instanceof Effect.Access access
+                effect instanceof MemoryAccess access
                     ? access.storage().isOwn()
                     : effect.changed() instanceof Storage.Array)
         .collect(
@@ -60,7 +61,7 @@ public record Window(Storage.Array array, int grain, long slack, boolean backwar
       if (effect instanceof Effect.Move move && slides(move)) {
         distances.add(move.distance());
         grain = Math.min(grain, Long.lowestOneBit(move.distance()));
-      } else if (effect instanceof Effect.Access access) {
+      } else if (effect instanceof MemoryAccess access) {
         grain = Math.min(grain, 1L << Math.min(4, access.offset().base().trailingZeros));
       }
     }
@@ -92,8 +93,8 @@ public record Window(Storage.Array array, int grain, long slack, boolean backwar
   }
 
   /** Returns the register that says where it starts, if it slides. */
-  public Effect.Place start() {
-    return new Effect.Place(
+  public MemoryAccess.Place start() {
+    return new MemoryAccess.Place(
         new Storage.Array(array.variable(), array.part() + "#start", INT, 1), Value.of(0), 1);
   }
 

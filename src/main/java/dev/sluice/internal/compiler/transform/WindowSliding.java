@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.HashMap;
@@ -57,14 +58,14 @@ public final class WindowSliding extends Copier {
             key -> out.load(INT, window.start()).apply(Operator.AND, -window.grain()).as(LONG));
   }
 
-  private static Effect.Place cell(Window window, Value index) {
-    return new Effect.Place(window.buffer(), index, 1);
+  private static MemoryAccess.Place cell(Window window, Value index) {
+    return new MemoryAccess.Place(window.buffer(), index, 1);
   }
 
   @Override
   protected void copy(Effect effect) {
     Window window =
-        windows.get(effect instanceof Effect.Access access ? access.storage() : effect.changed());
+        windows.get(effect instanceof MemoryAccess access ? access.storage() : effect.changed());
     if (window == null) {
       // A body may run again after a shift, and what it has loaded is not known outside.
       boolean changesStarts =
@@ -82,7 +83,7 @@ public final class WindowSliding extends Copier {
       return;
     }
     Value start = start(window);
-    if (effect instanceof Effect.Access access) {
+    if (effect instanceof MemoryAccess access) {
       super.copy(access.to(cell(window, start.plus(access.offset()))));
     } else if (effect instanceof Effect.Fill fill) {
       instead(

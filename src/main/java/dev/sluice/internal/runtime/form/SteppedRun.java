@@ -7,7 +7,6 @@ import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Ranges;
-import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.transform.chunk.ChunkLayout;
@@ -26,7 +25,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -64,7 +62,7 @@ public final class SteppedRun implements Runner {
 
   private Ports ports;
   private Inputs inputs = Inputs.NONE;
-  private List<Long> weights = List.of();
+  private HotLoops hot;
 
   private int site;
   private Suspension reason = Suspension.START;
@@ -90,6 +88,7 @@ public final class SteppedRun implements Runner {
     layout = kernels.stage.layout;
     variables = ByteBuffer.allocate(layout.variableBytes);
     ports = new Ports(layout, port -> Optional.empty(), port -> 0);
+    hot = new HotLoops(kernels, List.of(), Inputs.NONE);
   }
 
   /** Makes the stage start from its top. See {@link Ports}. */
@@ -103,23 +102,12 @@ public final class SteppedRun implements Runner {
     stageMemory.start(layout.state.bytes(), values, written);
     ports = new Ports(layout, ringOf, arrayOf);
     inputs = known;
-    weights = loopWeights;
+    hot = new HotLoops(kernels, loopWeights, known);
 
     site = 0;
     reason = Suspension.START;
     grace = 0;
     backOff = 0;
-    for (int i = 0; i < weights.size(); i++) {
-      OptionalLong iterations =
-          Work.iterations(List.of(kernels.stage.loops.get(i).facts.source), known);
-      kernels
-          .warmUps
-          .get(i)
-          .launched(
-              iterations.isEmpty()
-                  ? Double.POSITIVE_INFINITY
-                  : (double) iterations.getAsLong() / (double) Math.max(1, weights.get(i)));
-    }
     if (ChannelGraph.isAutorun(layout.form.kernel())) {
       ports.share(new Ranges(known));
     }
@@ -134,28 +122,18 @@ public final class SteppedRun implements Runner {
     return mailboxes.computeIfAbsent(processor(), processor -> new Mailbox(layout, processor));
   }
 
-  /** Returns a bit for each loop that is worth a try. */
-  private long hot() {
-    long hot = 0;
-    for (int i = 0; i < weights.size(); i++) {
-      hot |= weights.get(i) > 0 && kernels.warmUps.get(i).refusal == null ? 1L << i : 0;
-    }
-    return ports.anyExact() ? 0 : hot;
+  private long hotLoops() {
+    return ports.anyExact() ? 0 : hot.bits();
   }
 
   /** Returns the loop at whose tick the stage stands, if chunks are to be tried there, or -1. */
   private int hotLoop() {
-    for (long hot = reason == Suspension.FUEL && grace <= 0 ? hot() : 0; hot != 0; hot &= hot - 1) {
-      if (kernels.stage.loops.get(Long.numberOfTrailingZeros(hot)).ownPoint(site) > 0) {
-        return Long.numberOfTrailingZeros(hot);
-      }
-    }
-    return -1;
+    return reason == Suspension.FUEL && grace <= 0 && !ports.anyExact() ? hot.at(site) : -1;
   }
 
   /** Returns whether it is known to forget in none of its loops. */
   public boolean isSerial() {
-    return hot() == 0;
+    return hotLoops() == 0;
   }
 
   /**
@@ -223,7 +201,7 @@ public final class SteppedRun implements Runner {
     if (!planner.isDone() || planner.join().isEmpty()) {
       return planner.isDone() && guess.refuse("its parallel form does not build");
     }
-    long weight = weights.get(index);
+    long weight = hot.weight(index);
     long most =
         Math.max(
             3,
@@ -363,13 +341,13 @@ public final class SteppedRun implements Runner {
   @Override
   public void start(CommandQueue queue) {
     if (batch != null) {
-      batch.start(queue, requireNonNull(scratch.get(processor())), weights.get(batchLoop));
+      batch.start(queue, requireNonNull(scratch.get(processor())), hot.weight(batchLoop));
       return;
     }
     Mailbox mailbox = mailbox();
     mailbox.put(Job.SITE, site);
     mailbox.put(Job.FUEL, fuel);
-    mailbox.put(Job.HOT, hot());
+    mailbox.put(Job.HOT, hotLoops());
     mailbox.put(Job.GRACE, Math.max(0, grace));
     mailbox.send(queue);
     kernels

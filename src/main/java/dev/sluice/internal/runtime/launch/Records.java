@@ -7,7 +7,6 @@ import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
-import dev.sluice.internal.order.Inspector;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.BitSet;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The records in which the launches on one device note their bad accesses, as bounds.cl describes.
  * A launch has a slot of its own from its start until its record has been read. Thread-safe.
  */
-public final class Records implements Inspector {
+public final class Records implements Work.Inspector {
   static final ShippedStruct LAYOUT = BoundsChecks.record();
 
   /**

@@ -11,13 +11,13 @@ import org.junit.jupiter.api.Test;
 class VerifierTest {
   private static final Storage CELLS =
       new Storage.Array(Variable.automatic("cells", INT), "", INT, 4);
-  private static final Effect.Place FIRST = new Effect.Place(CELLS, Value.of(0), 1);
+  private static final MemoryAccess.Place FIRST = new MemoryAccess.Place(CELLS, Value.of(0), 1);
 
   private final Value loaded = Value.variable(INT, "loaded");
-  private final Effect load = new Effect.Load(Value.TRUE, FIRST, loaded, Position.GENERATED);
+  private final Effect load = new MemoryAccess.Load(Value.TRUE, FIRST, loaded, Position.GENERATED);
 
   private static Effect store(Value guard, Value value) {
-    return new Effect.Store(guard, FIRST, value, Position.GENERATED);
+    return new MemoryAccess.Store(guard, FIRST, value, Position.GENERATED);
   }
 
   private static void assertBreaks(String rule, Effect... effects) {

@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.facts.ReductionOperator;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
@@ -27,7 +28,7 @@ import java.util.stream.Collectors;
  */
 public final class ChunkStores {
   /** The stores whose places the planner checks. */
-  public final List<Effect.Store> planned = new ArrayList<>();
+  public final List<MemoryAccess.Store> planned = new ArrayList<>();
 
   /** Whether its stores may be made only once, and from the true state. */
   final boolean needTrueState;
@@ -48,8 +49,8 @@ public final class ChunkStores {
     needTrueState = unsafe;
   }
 
-  private List<Effect.Store> all() {
-    return loop.all(Effect.Store.class).stream().filter(Effect::isVisibleStore).toList();
+  private List<MemoryAccess.Store> all() {
+    return loop.all(MemoryAccess.Store.class).stream().filter(Effect::isVisibleStore).toList();
   }
 
   /**
@@ -68,7 +69,7 @@ public final class ChunkStores {
     return loop.all(Effect.Loop.class).stream()
         .anyMatch(
             inner ->
-                inner.all(Effect.Store.class).stream()
+                inner.all(MemoryAccess.Store.class).stream()
                     .anyMatch(
                         store ->
                             store.isVisibleStore()
@@ -94,11 +95,13 @@ public final class ChunkStores {
   }
 
   private boolean examine(Storage buffer) {
-    List<Effect.Store> stores =
+    List<MemoryAccess.Store> stores =
         all().stream().filter(store -> store.storage().equals(buffer)).toList();
-    List<Effect.Load> loads =
-        loop.all(Effect.Load.class).stream().filter(load -> load.storage().equals(buffer)).toList();
-    for (Effect.Load load : loads) {
+    List<MemoryAccess.Load> loads =
+        loop.all(MemoryAccess.Load.class).stream()
+            .filter(load -> load.storage().equals(buffer))
+            .toList();
+    for (MemoryAccess.Load load : loads) {
       if (!isUpdate(load)) {
         throw new Obstacle(
             load.at(), "it reads '" + buffer.name() + "' where another iteration may write");
@@ -117,17 +120,17 @@ public final class ChunkStores {
   }
 
   /** Returns whether a load comes before a store to the same place in one tick, and after none. */
-  private boolean isUpdate(Effect.Load load) {
+  private boolean isUpdate(MemoryAccess.Load load) {
     List<Effect> body =
         Effects.all(List.of(loop), Effect.Loop.class).stream()
             .map(Effect.Loop::body)
             .filter(own -> own.contains(load))
             .findFirst()
             .orElseThrow();
-    List<Effect.Store> stores =
+    List<MemoryAccess.Store> stores =
         body.stream()
             .filter(effect -> load.storage().equals(effect.changed()))
-            .map(Effect.Store.class::cast)
+            .map(MemoryAccess.Store.class::cast)
             .toList();
     return stores.stream()
             .allMatch(store -> body.indexOf(store) > body.indexOf(load) || store.isApartFrom(load))
@@ -158,8 +161,8 @@ public final class ChunkStores {
    * Returns whether stores fill a buffer at a counter that moves on whenever they happen, as in
    * {@code y[count++] = x}.
    */
-  private boolean appends(List<Effect.Store> stores) {
-    Effect.Store first = stores.get(0);
+  private boolean appends(List<MemoryAccess.Store> stores) {
+    MemoryAccess.Store first = stores.get(0);
     Map<Value, Long> factors = Linear.modular(first.offset()).factors();
     Set<Value> inside = Effects.defined(List.of(loop));
     List<Value> varying =

@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.facts.chunk;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -61,7 +62,7 @@ public final class ControlSlice {
 
   private void classify(Effect effect) {
     if (!(effect instanceof Effect.Loop loop)) {
-      if (!(effect instanceof Effect.Load load
+      if (!(effect instanceof MemoryAccess.Load load
           && load.storage() instanceof Storage.Table
           && isPlanned(effect)
           && !isData(load.offset()))) {

@@ -6,7 +6,7 @@ import dev.sluice.internal.compiler.facts.index.Replacement;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.index.Term;
-import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -87,7 +87,7 @@ public final class Dataflow {
 
   private Optional<Flow> find(Value variable) {
     Site site = nest.definition(variable);
-    return site != null && site.effect() instanceof Effect.Load load && load.storage().isOwn()
+    return site != null && site.effect() instanceof MemoryAccess.Load load && load.storage().isOwn()
         ? Optional.of(loaded(site, load))
         : Optional.ofNullable(delay(variable))
             .map(state -> new Flow(delayed(state), Optional.empty()));
@@ -155,7 +155,7 @@ public final class Dataflow {
             : value;
   }
 
-  private Flow loaded(Site site, Effect.Load load) {
+  private Flow loaded(Site site, MemoryAccess.Load load) {
     Index happens = evolution.mayHold(site.guard(), site.scope());
     Optional<Index> cell = evolution.of(load.offset(), site.scope());
     if (cell.isEmpty()) {

@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.facts.index.Occurrences;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
@@ -206,7 +207,7 @@ public final class Evolution {
 
   private boolean isLoaded(Value value) {
     Site site = nest.definition(value);
-    return site != null && site.effect() instanceof Effect.Load;
+    return site != null && site.effect() instanceof MemoryAccess.Load;
   }
 
   private Set<Value> ancestors(Value variable) {

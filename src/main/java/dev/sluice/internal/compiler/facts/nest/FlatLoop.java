@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
@@ -195,7 +196,7 @@ public final class FlatLoop {
     Site site = nest.definition(part);
     return site != null
             && site.guard().is(1)
-            && site.effect() instanceof Effect.Load load
+            && site.effect() instanceof MemoryAccess.Load load
             && load.storage() instanceof Storage.Argument buffer
             && buffer.space() == Space.GLOBAL
         ? evolution

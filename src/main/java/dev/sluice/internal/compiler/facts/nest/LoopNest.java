@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.facts.nest;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,7 +55,7 @@ public final class LoopNest {
         || loop.all(Effect.class).stream()
             .anyMatch(
                 effect ->
-                    effect instanceof Effect.Load load
+                    effect instanceof MemoryAccess.Load load
                         ? load.storage().isOwn()
                         : !(effect instanceof Effect.Loop inner) || inner.again().is(1));
   }

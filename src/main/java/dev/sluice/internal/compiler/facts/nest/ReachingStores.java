@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.facts.index.Occurrences;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ final class ReachingStores {
 
   /** Returns the sources of a load, for the instances in which it happens. */
   List<Source> of(Site site, Index cell) {
-    Storage.Array array = (Storage.Array) ((Effect.Load) site.effect()).storage();
+    Storage.Array array = (Storage.Array) ((MemoryAccess.Load) site.effect()).storage();
     try {
       return new Lookup(
               array,
@@ -64,7 +65,7 @@ final class ReachingStores {
 
   private static Obstacle unknown(Storage array, Site site, String how) {
     return new Obstacle(
-        site.effect() instanceof Effect.Access access ? access.at() : array.at(),
+        site.effect() instanceof MemoryAccess access ? access.at() : array.at(),
         "the stores to '" + array.name() + "' " + how);
   }
 
@@ -172,7 +173,7 @@ final class ReachingStores {
 
     private @Nullable Write write(Site site, @Nullable Site shift) {
       Effect.Move move = shift == null ? null : (Effect.Move) shift.effect();
-      if (site.effect() instanceof Effect.Store store) {
+      if (site.effect() instanceof MemoryAccess.Store store) {
         return stored(site, store, shift);
       }
       if (move != null
@@ -209,7 +210,7 @@ final class ReachingStores {
                   .times(((Effect.Move) shift.effect()).distance()));
     }
 
-    private @Nullable Write stored(Site site, Effect.Store store, @Nullable Site shift) {
+    private @Nullable Write stored(Site site, MemoryAccess.Store store, @Nullable Site shift) {
       Scope scope = site.scope();
       Index own = cells.computeIfAbsent(site, key -> control(store.offset(), site));
       // The lanes of an unrolled loop would else make this quadratic in the costly questions below.

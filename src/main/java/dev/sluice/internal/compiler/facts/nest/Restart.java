@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
@@ -84,7 +85,7 @@ public final class Restart {
             .filter(state -> state.outer().entry == null)
             .allMatch(own::comesBack)
         && stage.nest.sites.stream()
-            .filter(site -> site.effect() instanceof Effect.Load)
+            .filter(site -> site.effect() instanceof MemoryAccess.Load)
             .allMatch(
                 site ->
                     own.isNeverFirst(

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -110,7 +111,7 @@ public final class Steps {
   public Steps withoutDeadStores() {
     Steps fewer = new Steps(this, unrolled);
     for (Site site : effects) {
-      if (site.effect() instanceof Effect.Store store && hasOneAccess(store.storage())) {
+      if (site.effect() instanceof MemoryAccess.Store store && hasOneAccess(store.storage())) {
         period(site, store)
             .ifPresent(period -> fewer.lasting.put(site, site.scope().total - period));
       }
@@ -119,14 +120,14 @@ public final class Steps {
   }
 
   private boolean hasOneAccess(Storage buffer) {
-    return stage.form.all(Effect.Access.class).stream()
+    return stage.form.all(MemoryAccess.class).stream()
             .filter(access -> access.storage().equals(buffer))
             .count()
         == 1;
   }
 
   /** Returns the instances after which a store comes back to each place, if it always happens. */
-  private Optional<Long> period(Site site, Effect.Store store) {
+  private Optional<Long> period(Site site, MemoryAccess.Store store) {
     Scope own = site.scope();
     try {
       return stage

@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
@@ -172,7 +173,7 @@ public final class Timetable {
     return entries.stream()
         .filter(
             entry ->
-                entry.effect instanceof Effect.Access access
+                entry.effect instanceof MemoryAccess access
                     && access.storage() instanceof Storage.Argument argument
                     && argument.index() == parameter)
         .toList();
@@ -192,7 +193,7 @@ public final class Timetable {
                     .orElseGet(() -> inputs.apply(value)));
     Interval all = null;
     for (Entry entry : accesses) {
-      Effect.Access access = (Effect.Access) entry.effect;
+      MemoryAccess access = (MemoryAccess) entry.effect;
 
       if (entry.before(iterations.most() + 1) > entry.before(iterations.least())
           && !bounds.of(access.guard()).is(0)) {
@@ -243,7 +244,7 @@ public final class Timetable {
   }
 
   private Optional<Index> address(Entry entry) {
-    return entry.effect instanceof Effect.Access access && !access.storage().isOwn()
+    return entry.effect instanceof MemoryAccess access && !access.storage().isOwn()
         ? indexOf(access.offset())
         : Optional.empty();
   }

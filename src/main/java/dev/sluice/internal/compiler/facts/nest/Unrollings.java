@@ -5,7 +5,7 @@ import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
 import dev.sluice.internal.compiler.facts.index.Term;
-import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -81,7 +81,7 @@ public final class Unrollings {
         .limit(1)
         .flatMap(
             part ->
-                part.site().effect() instanceof Effect.Store store
+                part.site().effect() instanceof MemoryAccess.Store store
                     ? stage
                         .evolution
                         .of(store.offset(), part.site().scope())

@@ -54,7 +54,7 @@ public final class BoundsProof {
   public BoundsProof(NormalForm form, Function<Effect, Value> failure) {
     shape = form.shape();
     List<Effect> all = Effects.all(form.effects());
-    Map<Effect, Bound> found = new Walk(all, failure).through(form.effects());
+    IdentityHashMap<Effect, Bound> found = new Walk(all, failure).through(form.effects());
     BitSet open = new BitSet();
     List<Bound> wanted = new ArrayList<>();
     for (int i = 0; i < all.size(); i++) {
@@ -117,8 +117,8 @@ public final class BoundsProof {
     private static final int DEEPEST_INPUT = 8;
 
     private final Bounds bounds = new Bounds();
-    private final Map<Effect, Value> conditions = new IdentityHashMap<>();
-    private final Map<Effect, Bound> found = new IdentityHashMap<>();
+    private final IdentityHashMap<Effect, Value> conditions = new IdentityHashMap<>();
+    private final IdentityHashMap<Effect, Bound> found = new IdentityHashMap<>();
 
     /** The values from which the conditions and the guards are computed, through loops too. */
     private final Set<Value> relevant = new HashSet<>();
@@ -147,7 +147,7 @@ public final class BoundsProof {
       }
     }
 
-    Map<Effect, Bound> through(List<Effect> effects) {
+    IdentityHashMap<Effect, Bound> through(List<Effect> effects) {
       follow(effects, new PathFacts(bounds, this::given), true);
       return found;
     }

@@ -15,7 +15,6 @@ import dev.sluice.internal.compiler.source.Position;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 
 /**
@@ -34,7 +33,7 @@ public final class ExactProof {
   public static BitSet unproved(
       NormalForm form, Inputs inputs, BitSet doubted, Function<Effect, Value> failure) {
     List<Effect> all = Effects.all(form.effects());
-    Map<Effect, Integer> places = new IdentityHashMap<>();
+    IdentityHashMap<Effect, Integer> places = new IdentityHashMap<>();
     doubted.stream().forEach(place -> places.put(all.get(place), place));
     List<Effect> marked =
         Effects.rewrite(

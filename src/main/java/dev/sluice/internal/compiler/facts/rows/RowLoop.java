@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Substitution;
@@ -109,7 +110,7 @@ public record RowLoop(
               .filter(own -> own.body().isEmpty() && Effects.storages(List.of(own)).contains(array))
               .toList();
       if (users.stream()
-          .anyMatch(user -> user instanceof Effect.Load || user instanceof Effect.Move)) {
+          .anyMatch(user -> user instanceof MemoryAccess.Load || user instanceof Effect.Move)) {
         break;
       }
       if (effect.guard().is(1)) {
@@ -121,7 +122,7 @@ public record RowLoop(
       Interval changed =
           !array.equals(effect.changed())
               ? new Interval(0, -1)
-              : effect instanceof Effect.Store store
+              : effect instanceof MemoryAccess.Store store
                   ? ranges.of(store.offset())
                   : effect instanceof Effect.Fill fill
                       ? new Interval(fill.from(), fill.to() - 1)
@@ -142,7 +143,7 @@ public record RowLoop(
     }
     if (setter instanceof Effect.Fill fill) {
       set.set((int) fill.from(), (int) fill.to());
-    } else if (setter instanceof Effect.Store store) {
+    } else if (setter instanceof MemoryAccess.Store store) {
       List<InductionVariable> counters =
           outer instanceof Effect.Loop loop
               ? InductionVariable.of(loop, new Ranges(inputs))
@@ -174,11 +175,11 @@ public record RowLoop(
                 value.input() != null && value.isInteger() && ranges.of(value).isPoint()
                     ? Value.of(value.type, ranges.of(value).least())
                     : null);
-    for (Storage buffer : Effects.storages(loop.all(Effect.Store.class))) {
+    for (Storage buffer : Effects.storages(loop.all(MemoryAccess.Store.class))) {
       Set<Long> strides = new HashSet<>();
       Interval bytes = null;
-      for (Effect.Access access :
-          Effects.all(Generated.concat(before, List.of(loop)), Effect.Access.class)) {
+      for (MemoryAccess access :
+          Effects.all(Generated.concat(before, List.of(loop)), MemoryAccess.class)) {
         if (!buffer.isOwn() && access.storage().equals(buffer)) {
           Linear<Value> offset = Linear.modular(launched.apply(access.offset()));
           Interval own = new Interval(offset.constant(), offset.constant() + access.extent() - 1);

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.EffectVisitor;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Runs effects as one work-item. It throws an {@link IllegalStateException} at an access that is
  * out of bounds or misaligned.
  */
-public final class Interpreter implements Effect.Visitor {
+public final class Interpreter implements EffectVisitor {
   /** Why a work-item has stopped. */
   public enum Stop {
     ENDED,
@@ -113,7 +115,7 @@ public final class Interpreter implements Effect.Visitor {
     return arrays.computeIfAbsent(array, key -> new long[(int) array.size()][array.cell().lanes()]);
   }
 
-  private int offset(Effect.Place place, long extent, long size) {
+  private int offset(MemoryAccess.Place place, long extent, long size) {
     long offset = values.scalar(place.offset());
     if (offset < 0
         || offset > size - extent
@@ -131,7 +133,7 @@ public final class Interpreter implements Effect.Visitor {
     return (int) offset;
   }
 
-  private long[] read(Effect.Place place, Type type) {
+  private long[] read(MemoryAccess.Place place, Type type) {
     if (place.storage() instanceof Storage.Array array) {
       return cells(array)[offset(place, 1, array.size())];
     }
@@ -139,7 +141,7 @@ public final class Interpreter implements Effect.Visitor {
     return Evaluator.read(memory, offset(place, Storage.bytes(type), memory.capacity()), type);
   }
 
-  private void write(Effect.Place place, Type type, long[] value) {
+  private void write(MemoryAccess.Place place, Type type, long[] value) {
     if (place.storage() instanceof Storage.Array array) {
       cells(array)[offset(place, 1, array.size())] = value;
     } else {
@@ -149,12 +151,12 @@ public final class Interpreter implements Effect.Visitor {
   }
 
   @Override
-  public void load(Effect.Load load) {
+  public void load(MemoryAccess.Load load) {
     variables.put(load.value(), read(load.place(), load.value().type));
   }
 
   @Override
-  public void store(Effect.Store store) {
+  public void store(MemoryAccess.Store store) {
     write(store.place(), store.value().type, values.of(store.value()));
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.List;
@@ -36,14 +37,14 @@ public final class ArrayPlacement {
         effects,
         effect -> {
           Window window =
-              effect instanceof Effect.Access access ? windows.get(access.storage()) : null;
+              effect instanceof MemoryAccess access ? windows.get(access.storage()) : null;
           return List.of(
               window == null
                   ? effect
-                  : ((Effect.Access) effect)
+                  : ((MemoryAccess) effect)
                       .to(
                           requireNonNull(homes.get(window))
-                              .cell(window, ((Effect.Access) effect).offset())));
+                              .cell(window, ((MemoryAccess) effect).offset())));
         });
   }
 }

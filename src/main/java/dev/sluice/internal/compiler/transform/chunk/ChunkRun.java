@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -102,7 +103,7 @@ public final class ChunkRun extends Resumption {
   }
 
   @Override
-  Optional<Effect.Place> saved(Value variable) {
+  Optional<MemoryAccess.Place> saved(Value variable) {
     return layout.chunk.has(variable) ? Optional.of(own.place(variable)) : Optional.empty();
   }
 

@@ -8,7 +8,7 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Builder;
-import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.transform.Window;
@@ -28,13 +28,13 @@ public final class Frame {
    * @param lane which of them it is
    */
   record At(Frame frame, Storage storage, Value start, int lanes, Value lane) {
-    private Effect.Place place(Object key, int bytes) {
-      return new Effect.Place(
+    private MemoryAccess.Place place(Object key, int bytes) {
+      return new MemoryAccess.Place(
           storage, start.plus(lane.times(bytes)).plus(frame.offset(key) * lanes), bytes);
     }
 
     /** Returns the place of a number or a variable. */
-    Effect.Place place(Object key) {
+    MemoryAccess.Place place(Object key) {
       return place(key, Storage.bytes(frame.type(key)));
     }
 
@@ -51,19 +51,19 @@ public final class Frame {
     }
 
     /** Returns the place of a cell in a window's buffer. */
-    Effect.Place cell(Window window, Value index) {
+    MemoryAccess.Place cell(Window window, Value index) {
       int bytes = Storage.bytes(window.array().cell());
       int grain = window.grain();
-      Effect.Place first = place(window, grain * bytes);
+      MemoryAccess.Place first = place(window, grain * bytes);
       if (1L << Math.min(30, index.base().trailingZeros) >= grain) {
         long within = Math.floorMod(index.addend(), grain);
-        return new Effect.Place(
+        return new MemoryAccess.Place(
                 storage,
                 first.offset().plus(index.plus(-within).times((long) lanes * bytes)),
                 first.alignment())
             .plus(within * bytes);
       }
-      return new Effect.Place(
+      return new MemoryAccess.Place(
           storage,
           first
               .offset()

@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -65,7 +66,7 @@ public final class Planner extends Resumption {
    * The place of each store earlier in the tick. A tick belongs to one chunk, so it may store there
    * again.
    */
-  private final Map<Effect.Store, Builder.Register> marks = new LinkedHashMap<>();
+  private final Map<MemoryAccess.Store, Builder.Register> marks = new LinkedHashMap<>();
 
   private final Builder.Register ticks = out.register("ticks", LONG);
   private final Builder.Register due = out.register("due", LONG);
@@ -93,7 +94,7 @@ public final class Planner extends Resumption {
                     facts.control.part(loop.again()),
                     List.of(),
                     loop.at())),
-            effect -> !(effect instanceof Effect.Load),
+            effect -> !(effect instanceof MemoryAccess.Load),
             facts.variables().stream().filter(layout.entry::has).toList());
     return new Planner(layout, control).result(control);
   }
@@ -108,10 +109,12 @@ public final class Planner extends Resumption {
           && !transfer.polls()
           && !facts.scannedPorts.contains(transfer.port())) {
         kept.add(transfer.withPieces(List.of()).withGuard(guard));
-      } else if (effect instanceof Effect.Store store && facts.stores.planned.contains(store)) {
+      } else if (effect instanceof MemoryAccess.Store store
+          && facts.stores.planned.contains(store)) {
         kept.add(
-            new Effect.Store(guard, store.place(), Value.of(store.value().type, 0), store.at()));
-      } else if (effect instanceof Effect.Load load && !facts.control.isData(load.value())) {
+            new MemoryAccess.Store(
+                guard, store.place(), Value.of(store.value().type, 0), store.at()));
+      } else if (effect instanceof MemoryAccess.Load load && !facts.control.isData(load.value())) {
         kept.add(load.withGuard(guard));
       }
     }
@@ -128,7 +131,7 @@ public final class Planner extends Resumption {
       limits.put(port, job.get(out, limit));
       moved.put(port, out.register("moved", UINT));
     }
-    Effects.all(control, Effect.Store.class).stream()
+    Effects.all(control, MemoryAccess.Store.class).stream()
         .filter(store -> facts.byRows)
         .forEach(
             store -> marks.computeIfAbsent(store, key -> out.register("stored", Value.of(-1))));
@@ -157,7 +160,7 @@ public final class Planner extends Resumption {
   }
 
   @Override
-  Optional<Effect.Place> saved(Value variable) {
+  Optional<MemoryAccess.Place> saved(Value variable) {
     return stage.state.has(variable)
         ? Optional.of(stage.trueState().place(variable))
         : Optional.empty();
@@ -201,8 +204,8 @@ public final class Planner extends Resumption {
     Value left = entries.get().apply(Operator.SHIFT_RIGHT, 1);
     entries.set(left);
     spacing.set(spacing.get().times(2));
-    Function<Value, Effect.Place> word =
-        offset -> Effect.Place.of(Role.PLAN.storage(), offset, UINT);
+    Function<Value, MemoryAccess.Place> word =
+        offset -> MemoryAccess.Place.of(Role.PLAN.storage(), offset, UINT);
     out.count(
         Value.of(1),
         left,
@@ -227,7 +230,7 @@ public final class Planner extends Resumption {
 
   @Override
   void perform(Effect effect) {
-    if (effect instanceof Effect.Store store) {
+    if (effect instanceof MemoryAccess.Store store) {
       instead(store, () -> mark(store));
     } else {
       super.perform(effect);
@@ -238,7 +241,7 @@ public final class Planner extends Resumption {
    * A store marks its places. A place is as large as the buffer's stores and their alignments
    * allow.
    */
-  private void mark(Effect.Store store) {
+  private void mark(MemoryAccess.Store store) {
     int shift =
         facts.stores.planned.stream()
             .filter(other -> other.storage().equals(store.storage()))
@@ -272,8 +275,8 @@ public final class Planner extends Resumption {
                               .plus(part)
                               .and(places.plus(-1))
                               .plus(places.times(buffers.indexOf(store.storage())));
-                      Effect.Place word =
-                          Effect.Place.of(
+                      MemoryAccess.Place word =
+                          MemoryAccess.Place.of(
                               Role.MARKS.storage(),
                               bit.apply(Operator.SHIFT_RIGHT, 5).times(Integer.BYTES),
                               UINT);

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.facts.ResumePoints;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.Collection;
@@ -48,7 +49,7 @@ abstract class Resumption extends Copier {
   }
 
   /** Returns where a variable is saved, or nothing if it is not. */
-  abstract Optional<Effect.Place> saved(Value variable);
+  abstract Optional<MemoryAccess.Place> saved(Value variable);
 
   /** Writes what comes first in each iteration of a loop. Its point is 0 if it is none. */
   abstract void startIteration(Effect.Loop loop, int point);

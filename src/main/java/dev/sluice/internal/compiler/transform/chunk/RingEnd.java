@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -47,8 +48,8 @@ final class RingEnd {
   }
 
   /** Returns the place of the element at a position. */
-  Effect.Place element(Value position) {
-    return new Effect.Place(
+  MemoryAccess.Place element(Value position) {
+    return new MemoryAccess.Place(
         storage,
         base.plus(position.and(mask).as(LONG).times(port.bytes())),
         (int) Long.lowestOneBit(port.bytes() | Layout.LARGEST_ALIGNMENT));
@@ -59,7 +60,7 @@ final class RingEnd {
     out.when(isShared.not(), () -> moveAt(copier, transfer, element(position(count))));
   }
 
-  void moveAt(Copier copier, Effect.Transfer transfer, Effect.Place element) {
+  void moveAt(Copier copier, Effect.Transfer transfer, MemoryAccess.Place element) {
     for (Effect.Piece piece : transfer.pieces()) {
       if (port.writes()) {
         out.store(element.plus(piece.offset()), copier.value(piece.value()));

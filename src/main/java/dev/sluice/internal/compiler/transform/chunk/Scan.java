@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -97,8 +98,8 @@ public final class Scan {
     Function<Value, Value> gathered =
         chunk -> layout.state(Role.STATES_START.value(), chunk, device).get(out, key);
     Storage parts = Storage.Local.of("parts", (long) ITEMS * Storage.bytes(type));
-    Function<Value, Effect.Place> slot =
-        member -> Effect.Place.of(parts, member.times(Storage.bytes(type)), type);
+    Function<Value, MemoryAccess.Place> slot =
+        member -> MemoryAccess.Place.of(parts, member.times(Storage.bytes(type)), type);
     if (device.runsInLockStep()) {
       out.count(from, to, chunk -> gather.accept(gathered.apply(chunk)));
       out.store(slot.apply(me), sum.get());

@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -224,7 +225,7 @@ public final class Seams {
     }
   }
 
-  private Value differ(Type bits, Effect.Place one, Effect.Place other) {
+  private Value differ(Type bits, MemoryAccess.Place one, MemoryAccess.Place other) {
     Value a = out.load(bits, one);
     Value b = out.load(bits, other);
     return IntStream.range(0, bits.lanes())

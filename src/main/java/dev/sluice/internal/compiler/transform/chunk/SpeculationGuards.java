@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.chunk.ControlSlice;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.Collections;
@@ -26,7 +27,7 @@ final class SpeculationGuards {
   static List<Effect> apply(Effect.Loop loop, boolean isRelaxed) {
     ControlSlice control = new ControlSlice(loop, isRelaxed);
     Set<Effect> risky = Collections.newSetFromMap(new IdentityHashMap<>());
-    loop.all(Effect.Access.class).stream()
+    loop.all(MemoryAccess.class).stream()
         .filter(
             access ->
                 !access.isVisibleStore()
@@ -38,13 +39,13 @@ final class SpeculationGuards {
         loop.body(),
         effect ->
             List.of(
-                effect instanceof Effect.Access access && risky.contains(access)
+                effect instanceof MemoryAccess access && risky.contains(access)
                     ? access.withGuard(access.guard().and(isSafe(access)))
                     : effect));
   }
 
   /** A guess may also lead to an address that lacks the alignment which all true ones have. */
-  private static Value isSafe(Effect.Access access) {
+  private static Value isSafe(MemoryAccess access) {
     Value offset = access.offset();
     Value size =
         access.storage().size() > 0

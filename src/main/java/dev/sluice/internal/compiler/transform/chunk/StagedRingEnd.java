@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -40,7 +41,7 @@ public final class StagedRingEnd {
   private final RingEnd ring;
   private final long bytes;
   private final long elements;
-  private final Effect.Place block;
+  private final MemoryAccess.Place block;
 
   /**
    * For a reader, whether the block is filled. For a writer, the first element of the block that is
@@ -56,7 +57,7 @@ public final class StagedRingEnd {
     // The gap keeps the work-items on different banks.
     int gap = (int) Math.max(WORD_BYTES, Math.min(bytes, alignment));
     block =
-        new Effect.Place(
+        new MemoryAccess.Place(
             Storage.Local.of("blocks", (blockBytes + gap) * lanes),
             new Input.WorkItem(BuiltIn.GET_LOCAL_ID, 0).value().times(blockBytes + gap),
             gap);
@@ -101,19 +102,19 @@ public final class StagedRingEnd {
     return ring.position(moved).apply(Operator.AND, elements - 1);
   }
 
-  private Effect.Place inRing(Value moved) {
-    Effect.Place first = ring.element(ring.position(moved).apply(Operator.AND, -elements));
-    return new Effect.Place(first.storage(), first.offset(), WORD_BYTES);
+  private MemoryAccess.Place inRing(Value moved) {
+    MemoryAccess.Place first = ring.element(ring.position(moved).apply(Operator.AND, -elements));
+    return new MemoryAccess.Place(first.storage(), first.offset(), WORD_BYTES);
   }
 
-  private static Effect.Place at(Effect.Place start, Value index, long size) {
-    return new Effect.Place(
+  private static MemoryAccess.Place at(MemoryAccess.Place start, Value index, long size) {
+    return new MemoryAccess.Place(
         start.storage(),
         start.offset().plus(index.as(LONG).times(size)),
         (int) Math.min(start.alignment(), size));
   }
 
-  private void copyBlock(Effect.Place from, Effect.Place to) {
+  private void copyBlock(MemoryAccess.Place from, MemoryAccess.Place to) {
     List<Value> words =
         LongStream.range(0, elements * bytes / WORD_BYTES)
             .mapToObj(i -> out.load(WORD, from.plus(i * WORD_BYTES)))

@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -75,7 +76,7 @@ public final class Stepper extends Resumption {
   }
 
   @Override
-  Optional<Effect.Place> saved(Value variable) {
+  Optional<MemoryAccess.Place> saved(Value variable) {
     return stage.state.has(variable)
         ? Optional.of(stage.trueState().place(variable))
         : Optional.empty();

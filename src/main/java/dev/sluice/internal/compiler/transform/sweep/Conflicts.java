@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.facts.nest.Site;
 import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ final class Conflicts {
 
   /** What the steps touch of a buffer that they store to. */
   private record Uses(
-      Map<Steps.Part, Footprint.Touch> stores, Map<Recomputation.Fetch, Footprint.Touch> loads) {
+      Map<Steps.Part, Footprint.Touch> stores, Map<Origins.Fetch, Footprint.Touch> loads) {
     List<Footprint.Touch> all() {
       return Stream.concat(stores.values().stream(), loads.values().stream()).toList();
     }
@@ -61,7 +62,7 @@ final class Conflicts {
    * Takes the loads of a step and those of the finish, and returns the steps of a phase. Throws an
    * {@link Obstacle} if it is not sure.
    */
-  long phase(List<Recomputation.Fetch> inStep, List<Recomputation.Fetch> inFinish) {
+  long phase(List<Origins.Fetch> inStep, List<Origins.Fetch> inFinish) {
     Map<Storage, Uses> revisited = new LinkedHashMap<>();
     for (Storage buffer : stores(steps.parts().stream().map(Steps.Part::site).toList()).keySet()) {
       if (inFinish.stream()
@@ -86,9 +87,9 @@ final class Conflicts {
         buffer.at(), "two iterations may use the same element of '" + buffer.name() + "'");
   }
 
-  private void checkFinish(List<Recomputation.Fetch> loads) {
+  private void checkFinish(List<Origins.Fetch> loads) {
     for (Map.Entry<Storage, List<Site>> stored : stores(steps.finish).entrySet()) {
-      for (Recomputation.Fetch load : loads) {
+      for (Origins.Fetch load : loads) {
         if (reads(load, stored.getKey())
             && !(isDrivers(load) && load.site().order() < stored.getValue().get(0).order())) {
           throw new Obstacle(
@@ -101,28 +102,29 @@ final class Conflicts {
 
   private static Map<Storage, List<Site>> stores(List<Site> sites) {
     return sites.stream()
-        .filter(site -> site.effect() instanceof Effect.Store)
+        .filter(site -> site.effect() instanceof MemoryAccess.Store)
         .collect(
             Collectors.groupingBy(
-                site -> ((Effect.Store) site.effect()).storage(),
+                site -> ((MemoryAccess.Store) site.effect()).storage(),
                 LinkedHashMap::new,
                 Collectors.toList()));
   }
 
-  private boolean isDrivers(Recomputation.Fetch load) {
+  private boolean isDrivers(Origins.Fetch load) {
     return load.member().equals(driver);
   }
 
-  private boolean reads(Recomputation.Fetch load, Storage buffer) {
+  private boolean reads(Origins.Fetch load, Storage buffer) {
     return Effects.storages(List.of(load.site().effect())).stream()
         .anyMatch(used -> code.storage(load.member(), used).equals(buffer));
   }
 
   /** Leaves out the loads that no store comes near. */
-  private Uses uses(Storage buffer, List<Recomputation.Fetch> loads) {
+  private Uses uses(Storage buffer, List<Origins.Fetch> loads) {
     Uses uses = new Uses(new LinkedHashMap<>(), new LinkedHashMap<>());
     for (Steps.Part part : steps.parts()) {
-      if (part.site().effect() instanceof Effect.Store store && store.storage().equals(buffer)) {
+      if (part.site().effect() instanceof MemoryAccess.Store store
+          && store.storage().equals(buffer)) {
         Recomputation.Instance now = code.at(driver, part.site().scope(), part.instance());
         uses.stores.put(
             part,
@@ -132,12 +134,12 @@ final class Conflicts {
                 part.when().and(now.mayHappen(part.site()))));
       }
     }
-    for (Recomputation.Fetch load : loads) {
+    for (Origins.Fetch load : loads) {
       if (reads(load, buffer)) {
         Footprint.Touch touch =
             new Footprint.Touch(
                 load.place().orElseThrow(() -> conflict(buffer)),
-                ((Effect.Load) load.site().effect()).extent(),
+                ((MemoryAccess.Load) load.site().effect()).extent(),
                 load.when());
         if (uses.stores.values().stream().anyMatch(touch::mayMeet)) {
           uses.loads.put(load, touch);
@@ -161,7 +163,7 @@ final class Conflicts {
     uses.stores.forEach((part, touch) -> stored.put(part, touch.map(within)));
     stored.values().removeIf(touch -> touch.when().is(0));
     List<Footprint.Touch> touches = new ArrayList<>(stored.values());
-    for (Map.Entry<Recomputation.Fetch, Footprint.Touch> load : uses.loads.entrySet()) {
+    for (Map.Entry<Origins.Fetch, Footprint.Touch> load : uses.loads.entrySet()) {
       Footprint.Touch touch = load.getValue().map(within);
       if (stored.values().stream().anyMatch(touch::mayMeet)) {
         if (!stored.entrySet().stream()
@@ -222,7 +224,7 @@ final class Conflicts {
   }
 
   /** A feeder loads before it sends, and so before the driver reads. */
-  private boolean precedes(Recomputation.Fetch load, Steps.Part store) {
+  private boolean precedes(Origins.Fetch load, Steps.Part store) {
     return isDrivers(load)
         ? Search.rulesOut(
             load.when()

@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
@@ -56,13 +57,13 @@ final class Definitions {
   }
 
   /** Equal loads are one, as nothing is stored before all are done. */
-  Value load(Value guard, Effect.Place place, Value like, Position at) {
+  Value load(Value guard, MemoryAccess.Place place, Value like, Position at) {
     return guard.is(0)
         ? Value.of(like.type, 0)
         : shared.computeIfAbsent(
             List.of(guard, place, like.type),
             key -> {
-              Effect.Load load = new Effect.Load(guard, place, like.twin(), at);
+              MemoryAccess.Load load = new MemoryAccess.Load(guard, place, like.twin(), at);
               all.put(load.value(), new Given(load, load.uses()));
               return load.value();
             });

@@ -51,7 +51,7 @@ final class Demand {
   }
 
   /** Returns whether a load is sure to be none that those steps demand. */
-  boolean leavesOut(Recomputation.Fetch load) {
+  boolean leavesOut(Origins.Fetch load) {
     Function<Site, Index> instances = done.get(load.member());
     return instances != null
         && Search.isNever(load.when().and(load.instance().lessThan(instances.apply(load.site()))));

@@ -15,6 +15,7 @@ import dev.sluice.internal.compiler.facts.nest.Steps;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -68,9 +69,9 @@ public final class Fusion {
     /** Returns the plans of some layers, and then its own with them. */
     public List<Plan> after(List<Layer> layers) {
       List<Effect> effects = driver.loop().form.effects();
-      for (Storage loaded : Effects.storages(Effects.all(effects, Effect.Load.class))) {
+      for (Storage loaded : Effects.storages(Effects.all(effects, MemoryAccess.Load.class))) {
         if (!loaded.isOwn()
-            && Effects.storages(Effects.all(effects, Effect.Store.class)).contains(loaded)) {
+            && Effects.storages(Effects.all(effects, MemoryAccess.Store.class)).contains(loaded)) {
           throw new Obstacle(
               loaded.at(), "it both loads from and stores to '" + loaded.name() + "'");
         }
@@ -113,7 +114,7 @@ public final class Fusion {
 
   /** The effects of a step or of the finish, and the loads among them. */
   private record Code(
-      List<Effect> effects, List<Value> results, List<Recomputation.Origin> origins, double cost) {
+      List<Effect> effects, List<Value> results, List<Origins.Origin> origins, double cost) {
     <T> List<T> all(Class<T> kind) {
       return origins.stream().filter(kind::isInstance).map(kind::cast).toList();
     }
@@ -150,13 +151,10 @@ public final class Fusion {
     Code last = finish();
     long phase =
         new Conflicts(driver, steps, code)
-            .phase(main.all(Recomputation.Fetch.class), last.all(Recomputation.Fetch.class));
+            .phase(main.all(Origins.Fetch.class), last.all(Origins.Fetch.class));
     RingUses uses =
         new RingUses(
-            plan,
-            main.all(Recomputation.Receipt.class),
-            last.all(Recomputation.Receipt.class),
-            device);
+            plan, main.all(Origins.Receipt.class), last.all(Origins.Receipt.class), device);
 
     cost = main.cost;
     finishCost = last.cost;
@@ -174,7 +172,7 @@ public final class Fusion {
             ends.stream().map(uses::of).toList(),
             (long) cost,
             plan.layer == null ? flat.verbatim() : Optional.empty());
-    keepsPace = keepsPace(main.all(Recomputation.Fetch.class));
+    keepsPace = keepsPace(main.all(Origins.Fetch.class));
 
     conditions = code.conditions();
     choiceOfRuns = code.choicesOfRuns.stream().findFirst();
@@ -188,7 +186,7 @@ public final class Fusion {
         members, ends, plan.kept, plan.aliases, LEAST_VALUES + MOST_GROWTH * source);
   }
 
-  private final class InStep implements Recomputation.Progress {
+  private final class InStep implements Progress {
     private final Index passed = steps.end().plus(1);
 
     @Override
@@ -215,7 +213,7 @@ public final class Fusion {
     Recomputation.Instance now = code.at(driver, steps.scope, steps.end());
     Layer layer = plan.layer;
     for (Index instance : layer == null ? List.<Index>of() : steps.instances()) {
-      Effect.Place place = code.element(requireNonNull(layer).end(true), instance);
+      MemoryAccess.Place place = code.element(requireNonNull(layer).end(true), instance);
       stores.addAll(
           element(
               code.indexes.of(steps.exists(instance), BOOL),
@@ -238,9 +236,7 @@ public final class Fusion {
   private Code finish() {
     Recomputation code =
         new Recomputation(
-            new IndexValues(Series.position(1), Value.of(0), 0),
-            setting(),
-            Recomputation.Progress.ALL);
+            new IndexValues(Series.position(1), Value.of(0), 0), setting(), Progress.ALL);
     Recomputation.Instance outside = code.at(driver, flat.nest.root, Index.ZERO);
     Recomputation.Instance last = code.at(driver, steps.scope, Index.of(steps.scope.total - 1));
     for (int i = 0; i < sums.size(); i++) {
@@ -278,9 +274,10 @@ public final class Fusion {
     if (happens.is(0)) {
       return List.of();
     }
-    if (site.effect() instanceof Effect.Store store) {
+    if (site.effect() instanceof MemoryAccess.Store store) {
       return List.of(
-          new Effect.Store(happens, now.place(store.place()), now.of(store.value()), store.at()));
+          new MemoryAccess.Store(
+              happens, now.place(store.place()), now.of(store.value()), store.at()));
     }
     if (site.effect() instanceof Effect.Report report) {
       return List.of(
@@ -290,13 +287,14 @@ public final class Fusion {
               report.fields().stream().map(now::of).toList()));
     }
     Effect.Transfer write = (Effect.Transfer) site.effect();
-    Effect.Place place = code.element(new Member.End(driver, write.port()), now.position(site));
+    MemoryAccess.Place place =
+        code.element(new Member.End(driver, write.port()), now.position(site));
     return element(happens, place, now, write.pieces(), write.port().bytes());
   }
 
-  private List<Effect.Store> element(
+  private List<MemoryAccess.Store> element(
       Value happens,
-      Effect.Place place,
+      MemoryAccess.Place place,
       Recomputation.Instance now,
       List<Effect.Piece> generic,
       long bytes) {
@@ -308,12 +306,12 @@ public final class Fusion {
         .stream()
             .map(
                 piece ->
-                    new Effect.Store(
+                    new MemoryAccess.Store(
                         happens, place.plus(piece.offset()), piece.value(), Position.GENERATED))
             .toList();
   }
 
-  private boolean keepsPace(List<Recomputation.Fetch> fetches) {
+  private boolean keepsPace(List<Origins.Fetch> fetches) {
     return !loop.hasFinish()
         && steps.count() == steps.scope.total
         && flat.traffic.values().stream()
@@ -377,8 +375,8 @@ public final class Fusion {
   }
 
   public long storedBytes() {
-    return Effects.all(loop.body(), Effect.Store.class).stream()
-        .mapToLong(Effect.Store::extent)
+    return Effects.all(loop.body(), MemoryAccess.Store.class).stream()
+        .mapToLong(MemoryAccess.Store::extent)
         .sum();
   }
 

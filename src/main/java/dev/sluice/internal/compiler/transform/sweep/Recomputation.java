@@ -6,16 +6,11 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Graphs;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.index.DigitSums;
-import dev.sluice.internal.compiler.facts.index.Effort;
 import dev.sluice.internal.compiler.facts.index.Index;
-import dev.sluice.internal.compiler.facts.index.Occurrences;
 import dev.sluice.internal.compiler.facts.index.Replacement;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
-import dev.sluice.internal.compiler.facts.index.Term;
 import dev.sluice.internal.compiler.facts.nest.CarriedStates;
 import dev.sluice.internal.compiler.facts.nest.Dataflow;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
@@ -28,13 +23,13 @@ import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -58,18 +53,6 @@ import org.jspecify.annotations.Nullable;
 final class Recomputation {
 
   private static final int MOST_TERMS = 24;
-  private static final int MOST_ARMS = 64;
-  private static final long SHORT_EFFORT = 200_000;
-
-  /** What a loaded variable stands for. */
-  sealed interface Origin {}
-
-  /** A load or an inner loop of a stage, with the load's offset if that is control. */
-  record Fetch(Member member, Site site, Index instance, Index when, Optional<Index> place)
-      implements Origin {}
-
-  /** An element of a ring. */
-  record Receipt(Member.End end, Index position, Index when) implements Origin {}
 
   /**
    * What a step is a part of.
@@ -85,23 +68,10 @@ final class Recomputation {
       List<Fusion.Alias> aliases,
       long mostValues) {}
 
-  /** How far the driver has got when the step ends. */
-  interface Progress {
-    Progress ALL = new Progress() {};
-
-    default Index done(Site site) {
-      return Index.of(site.scope().total);
-    }
-
-    default Index done(Scope scope) {
-      return Index.of(scope.total);
-    }
-  }
-
   final Definitions definitions = new Definitions();
   final IndexValues indexes;
 
-  private final Map<Value, Set<Origin>> origins = new HashMap<>();
+  final Origins origins = new Origins();
 
   /** The conditions that choose one among several runs, which are all computed. */
   final Set<Index> choicesOfRuns = new LinkedHashSet<>();
@@ -118,7 +88,7 @@ final class Recomputation {
   private final Runs runs;
   private final Map<List<Object>, Instance> instances = new HashMap<>();
   private final Map<Index, Index> decided = new HashMap<>();
-  private final Map<Index, Occurrences> choosing = new HashMap<>();
+  private final Arms arms = new Arms(this);
   private final Map<Index, Index> tidied = new HashMap<>();
   private final Set<List<Object>> entered = new HashSet<>();
   private long valuesLeft;
@@ -126,7 +96,7 @@ final class Recomputation {
   /**
    * In a step of a run: what the step before has carried, and whether this is an earlier instance.
    */
-  private record Binding(Recurrence recurrence, List<Value> before, boolean isEarlier) {}
+  record Binding(Recurrence recurrence, List<Value> before, boolean isEarlier) {}
 
   Recomputation(IndexValues indexes, Setting setting, Progress progress) {
     this.indexes = indexes;
@@ -143,18 +113,6 @@ final class Recomputation {
                 layer
                     .pieces()
                     .forEach(piece -> kept.put(List.of(layer.member(), piece.value()), layer)));
-  }
-
-  /** Returns what is loaded for some values. */
-  List<Origin> origins(List<Value> values) {
-    return definitions.closure(values).stream()
-        .flatMap(value -> origins.getOrDefault(value, Set.of()).stream())
-        .toList();
-  }
-
-  private Value noted(Value loaded, Origin origin) {
-    origins.computeIfAbsent(loaded, key -> new LinkedHashSet<>()).add(origin);
-    return loaded;
   }
 
   /**
@@ -174,8 +132,17 @@ final class Recomputation {
     return new Storage.Argument(members.indexOf(member), own.index(), own.parameter());
   }
 
+  /** Returns what is loaded for some values. */
+  List<Origins.Origin> origins(List<Value> values) {
+    return origins.of(definitions.closure(values));
+  }
+
+  boolean isKept(Member member, Value value) {
+    return kept.containsKey(List.of(member, value));
+  }
+
   /** Returns where an element lies in a ring. */
-  Effect.Place element(Member.End end, Index position) {
+  MemoryAccess.Place element(Member.End end, Index position) {
     return Sweep.element(rings.indexOf(end), end.port(), indexes.of(position, LONG));
   }
 
@@ -183,7 +150,7 @@ final class Recomputation {
     return at(member, scope, number, List.of());
   }
 
-  private Instance at(Member member, Scope scope, Index number, List<Binding> bindings) {
+  Instance at(Member member, Scope scope, Index number, List<Binding> bindings) {
     Index own = scope.total == 1 ? Index.ZERO : tidy(number);
     return instances.computeIfAbsent(
         List.of(member, scope, own, bindings), key -> new Instance(member, scope, own, bindings));
@@ -200,7 +167,7 @@ final class Recomputation {
     return decided.values().stream().filter(condition -> !condition.isConstant()).toList();
   }
 
-  private Index decided(Index condition) {
+  Index decided(Index condition) {
     return condition.isConstant() ? condition : decided.computeIfAbsent(condition, Search::decided);
   }
 
@@ -271,7 +238,7 @@ final class Recomputation {
       return Recomputation.this.storage(member, storage);
     }
 
-    Effect.Place place(Effect.Place place) {
+    MemoryAccess.Place place(MemoryAccess.Place place) {
       long bits =
           control(place.offset())
               .map(
@@ -279,7 +246,7 @@ final class Recomputation {
                       offset.factors().values().stream().reduce(offset.constant(), (a, b) -> a | b))
               .orElse(1L);
       int alignment = (int) Long.lowestOneBit(bits | place.storage().alignment());
-      return new Effect.Place(
+      return new MemoryAccess.Place(
           storage(place.storage()), of(place.offset()), Math.max(alignment, place.alignment()));
     }
 
@@ -297,14 +264,14 @@ final class Recomputation {
               .findFirst()
               .orElseThrow()
               .offset();
-      Effect.Place place = element(layer.end(false), number).plus(offset);
-      return noted(
+      MemoryAccess.Place place = element(layer.end(false), number).plus(offset);
+      return origins.noted(
           definitions.load(
               indexes.of(exists, BOOL),
               place,
               Value.variable(value.type, "kept"),
               Position.GENERATED),
-          new Receipt(layer.end(false), number, exists));
+          new Origins.Receipt(layer.end(false), number, exists));
     }
 
     private @Nullable Value replaced(Value value) {
@@ -334,7 +301,7 @@ final class Recomputation {
             : home.entry != null && loop.isFixed(value)) {
           return indexes.of(value.type == BOOL ? index : tidy(index), value.type);
         }
-      } else if (kept.containsKey(List.of(member, value)) && own.isEmpty()) {
+      } else if (isKept(member, value) && own.isEmpty()) {
         return loadedFrom(requireNonNull(kept.get(List.of(member, value))), value);
       } else if (home.entry != null) {
         Recurrence recurrence = loop.recurrences(scope).carrying(value);
@@ -383,7 +350,7 @@ final class Recomputation {
     private Value variable(Value variable) {
       Dataflow.Flow flow = loop.dataflow.of(variable).orElse(null);
       if (flow != null) {
-        return once(variable, variable, () -> chosen(arms(variable, flow), variable.type));
+        return once(variable, variable, () -> arms.chosen(arms(variable, flow), variable.type));
       }
       CarriedStates.Origin origin = loop.states.of(variable);
       if (origin instanceof CarriedStates.Copy copy) {
@@ -400,8 +367,8 @@ final class Recomputation {
       if (site.effect() instanceof Effect.Transfer read) {
         return once(variable, variable, () -> received(site, read, variable));
       }
-      if (site.effect() instanceof Effect.Load load) {
-        return noted(
+      if (site.effect() instanceof MemoryAccess.Load load) {
+        return origins.noted(
             definitions.load(happens(site), place(load.place()), variable, load.at()),
             fetch(site, control(load.offset())));
       }
@@ -413,21 +380,23 @@ final class Recomputation {
         definitions.loop(Effects.rewrite(List.of(copy), this::relocated).get(0).withGuard(happens));
       }
       site.effect().gives().forEach(own -> given.put(own, copier.value(own)));
-      site.effect().gives().forEach(own -> noted(copier.value(own), fetch(site, Optional.empty())));
+      site.effect()
+          .gives()
+          .forEach(own -> origins.noted(copier.value(own), fetch(site, Optional.empty())));
       return copier.value(variable);
     }
 
     private List<Effect> relocated(Effect effect) {
       return List.of(
-          effect instanceof Effect.Load load
+          effect instanceof MemoryAccess.Load load
               ? load.to(
-                  new Effect.Place(
+                  new MemoryAccess.Place(
                       storage(load.storage()), load.offset(), load.place().alignment()))
               : effect);
     }
 
-    private Fetch fetch(Site site, Optional<Index> place) {
-      return new Fetch(member, site, number, mayHappen(site), place);
+    private Origins.Fetch fetch(Site site, Optional<Index> place) {
+      return new Origins.Fetch(member, site, number, mayHappen(site), place);
     }
 
     private Value received(Site site, Effect.Transfer read, Value variable) {
@@ -435,22 +404,22 @@ final class Recomputation {
       Member.End feed = member.feeds().get(read.port());
       if (feed == null) {
         Member.End end = new Member.End(member, read.port());
-        return noted(
+        return origins.noted(
             definitions.load(
                 happens(site), element(end, position(site)).plus(offset), variable, read.at()),
-            new Receipt(end, position(site), mayHappen(site)));
+            new Origins.Receipt(end, position(site), mayHappen(site)));
       }
-      return chosen(
+      return arms.chosen(
           feed.member().loop().traffic(feed.port()).writers(position(site), offset).stream()
-              .map(source -> new Arm(feed.member(), source, List.of()))
+              .map(source -> new Arms.Arm(feed.member(), source, List.of()))
               .toList(),
           variable.type);
     }
 
-    private List<Arm> arms(Value variable, Dataflow.Flow flow) {
+    List<Arms.Arm> arms(Value variable, Dataflow.Flow flow) {
       UnaryOperator<Index> moved = flow.cell().map(this::withCell).orElse(here);
       return flow.sources().stream()
-          .map(source -> new Arm(member, source.map(moved), beyond(variable, source)))
+          .map(source -> new Arms.Arm(member, source.map(moved), beyond(variable, source)))
           .toList();
     }
 
@@ -478,99 +447,5 @@ final class Recomputation {
                       : binding)
           .toList();
     }
-  }
-
-  /** A source in a stage, with the bindings that hold there. */
-  private record Arm(Member member, Source source, List<Binding> bindings) {}
-
-  /** Returns the value of the first arm that holds. Where none does, it does not matter. */
-  private Value chosen(List<Arm> all, Type type) {
-    List<Arm> arms = new ArrayList<>();
-    addPossible(all, Index.ONE, arms, new HashSet<>());
-    List<Index> conditions = arms.stream().map(arm -> arm.source.when()).toList();
-    List<Value> values =
-        arms.stream()
-            .map(
-                arm ->
-                    at(
-                            arm.member,
-                            arm.source.scope(),
-                            arms.size() > 2 ? wherever(arm.source) : arm.source.instance(),
-                            arm.bindings)
-                        .of(arm.source.value()))
-            .toList();
-    if (values.size() < 2) {
-      return values.isEmpty() ? Value.of(type, 0) : values.get(0);
-    }
-    Rerolling choice = new Rerolling(definitions, indexes, conditions);
-    Value result = choice.of(values).orElseGet(() -> choice.selected(values));
-    if (choice.of(values).isEmpty()
-        && values.size() > 2
-        && Graphs.reachable(values.subList(0, 1), definitions::uses).stream()
-            .anyMatch(value -> definitions.of(value) instanceof Definitions.Last)) {
-      choicesOfRuns.add(conditions.get(0));
-    }
-    choice.loads.forEach(
-        (loaded, replaced) ->
-            replaced.stream()
-                .flatMap(value -> requireNonNull(origins.get(value)).stream())
-                .toList()
-                .forEach(origin -> noted(loaded, origin)));
-    return result;
-  }
-
-  /**
-   * Adds the arms that can hold. Those that only hand on what was stored elsewhere give way to
-   * that.
-   */
-  private void addPossible(List<Arm> arms, Index within, List<Arm> found, Set<Value> passed) {
-    Index open = within;
-    for (Arm arm : arms) {
-      Source source = arm.source;
-      Index when = open.is(0) ? open : decided(open.and(source.when()));
-      FlatLoop loop = arm.member.loop();
-      Dataflow.Flow copied =
-          !when.is(0)
-                  && !when.is(1)
-                  && arm.bindings.isEmpty()
-                  && loop.nest.home(source.value()).equals(source.scope())
-                  && loop.nest.definition(source.value()) != null
-                  && !kept.containsKey(List.of(arm.member, source.value()))
-                  && found.size() < MOST_ARMS
-              ? loop.dataflow.of(source.value()).filter(flow -> flow.cell().isEmpty()).orElse(null)
-              : null;
-      if (copied != null
-          && loop.recurrences(source.scope()).cycleOf(source.value()).isEmpty()
-          && passed.add(source.value())) {
-        addPossible(
-            at(arm.member, source.scope(), source.instance()).arms(source.value(), copied),
-            when,
-            found,
-            passed);
-      } else if (!when.is(0)) {
-        found.add(
-            new Arm(
-                arm.member,
-                new Source(when, source.scope(), source.instance(), source.value()),
-                arm.bindings));
-      }
-      open = when.is(0) ? open : decided(open.and(source.when().not()));
-    }
-  }
-
-  /** Gives a source an instance that also exists where it is not chosen, so that arms are alike. */
-  private Index wherever(Source source) {
-    List<Term.Root> roots = source.when().roots();
-    if (roots.size() != 1 || roots.get(0).id() != 0 || !source.instance().roots().equals(roots)) {
-      return source.instance();
-    }
-    return Effort.orElse(
-        SHORT_EFFORT,
-        () ->
-            choosing
-                .computeIfAbsent(
-                    source.when(), when -> new Occurrences(new Series(roots.get(0).count(), when)))
-                .simplest(source.instance()),
-        source.instance());
   }
 }

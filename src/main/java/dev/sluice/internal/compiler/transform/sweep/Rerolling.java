@@ -4,7 +4,7 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.index.Index;
-import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayDeque;
@@ -196,27 +196,28 @@ final class Rerolling {
       return Optional.of(
           definitions.previous(counter, arms.get(0).type, () -> of(nexts).orElseThrow()));
     }
-    List<Effect.Load> all =
+    List<MemoryAccess.Load> all =
         defined(arms, Definitions.Given.class).stream()
             .map(Definitions.Given::effect)
-            .filter(Effect.Load.class::isInstance)
-            .map(Effect.Load.class::cast)
+            .filter(MemoryAccess.Load.class::isInstance)
+            .map(MemoryAccess.Load.class::cast)
             .toList();
-    if (all.size() < arms.size() || all.stream().map(Effect.Load::storage).distinct().count() > 1) {
+    if (all.size() < arms.size()
+        || all.stream().map(MemoryAccess.Load::storage).distinct().count() > 1) {
       return Optional.empty();
     }
     int alignment =
         all.stream().mapToInt(load -> load.place().knownAlignment()).min().orElseThrow();
     Optional<Value> loaded =
-        of(all.stream().map(Effect.Load::guard).toList())
+        of(all.stream().map(MemoryAccess.Load::guard).toList())
             .flatMap(
                 guard ->
-                    of(all.stream().map(Effect.Load::offset).toList())
+                    of(all.stream().map(MemoryAccess.Load::offset).toList())
                         .map(
                             offset ->
                                 definitions.load(
                                     guard,
-                                    new Effect.Place(all.get(0).storage(), offset, alignment),
+                                    new MemoryAccess.Place(all.get(0).storage(), offset, alignment),
                                     arms.get(0),
                                     all.get(0).at())));
     loaded.ifPresent(value -> loads.put(value, arms));

@@ -25,13 +25,13 @@ final class RingUses {
 
   private final Fusion.Plan plan;
   private final Steps steps;
-  private final List<Recomputation.Receipt> inStep;
-  private final List<Recomputation.Receipt> inFinish;
+  private final List<Origins.Receipt> inStep;
+  private final List<Origins.Receipt> inFinish;
 
   RingUses(
       Fusion.Plan plan,
-      List<Recomputation.Receipt> inStep,
-      List<Recomputation.Receipt> inFinish,
+      List<Origins.Receipt> inStep,
+      List<Origins.Receipt> inFinish,
       DeviceModel device) {
     mostBytes = Math.max(BYTES_OF_ANY_DEVICE, Math.min(MOST_BYTES, device.scratchBytes() / 16));
     this.plan = plan;
@@ -94,8 +94,7 @@ final class RingUses {
         stage, port, at, done -> done > last ? total : moved.at(done), most, history, true);
   }
 
-  private static long history(
-      Member.End end, List<Recomputation.Receipt> receipts, Index movedBefore) {
+  private static long history(Member.End end, List<Origins.Receipt> receipts, Index movedBefore) {
     return receipts.stream()
         .filter(receipt -> receipt.end().equals(end))
         .distinct()

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -168,10 +169,11 @@ final class RowFeeder {
     protected void copy(Effect effect) {
       if (effect instanceof Effect.Report report) {
         super.copy(new Effect.Report(report.guard(), own(report.records()), report.fields()));
-      } else if (effect instanceof Effect.Load load) {
+      } else if (effect instanceof MemoryAccess.Load load) {
         super.copy(
             load.to(
-                new Effect.Place(own(load.storage()), load.offset(), load.place().alignment())));
+                new MemoryAccess.Place(
+                    own(load.storage()), load.offset(), load.place().alignment())));
       } else {
         super.copy(effect);
       }

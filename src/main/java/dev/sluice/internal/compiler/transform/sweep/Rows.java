@@ -15,6 +15,7 @@ import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
@@ -190,7 +191,7 @@ public final class Rows {
               .as(LONG)
               .times(Sweep.known(LONG, rings.get(ring).mostMoved()))
               .plus(before.as(LONG));
-      Effect.Place element = Sweep.element(ring, call.port(), position);
+      MemoryAccess.Place element = Sweep.element(ring, call.port(), position);
       for (Effect.Piece piece : call.pieces()) {
         if (call.port().writes()) {
           out.store(element.plus(piece.offset()), value(piece.value()));

@@ -9,10 +9,10 @@ import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.DeviceModel;
-import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -179,7 +179,7 @@ public final class Spreading {
             IntStream.range(0, sums.size())
                 .forEach(
                     i -> {
-                      Effect.Place partial = partial(i, ask(BuiltIn.GET_GROUP_ID));
+                      MemoryAccess.Place partial = partial(i, ask(BuiltIn.GET_GROUP_ID));
                       out.when(
                           Sweep.Role.FROM.value().apply(Operator.GREATER, 0),
                           () -> gather(i, out.load(typeOf(i), partial)));
@@ -262,8 +262,8 @@ public final class Spreading {
     return loop.sums().get(sum).total().type;
   }
 
-  private Effect.Place partial(int sum, Value group) {
-    return Effect.Place.of(
+  private MemoryAccess.Place partial(int sum, Value group) {
+    return MemoryAccess.Place.of(
         Sweep.Role.PARTIALS.storage(0),
         group.times(sums.size()).plus(sum).times(widestSum(loop)),
         typeOf(sum));
@@ -279,9 +279,10 @@ public final class Spreading {
         .forEach(
             i -> {
               Storage shared = Storage.Local.of("parts", (long) GROUP * Storage.bytes(typeOf(i)));
-              Function<Value, Effect.Place> slot =
+              Function<Value, MemoryAccess.Place> slot =
                   member ->
-                      Effect.Place.of(shared, member.times(Storage.bytes(typeOf(i))), typeOf(i));
+                      MemoryAccess.Place.of(
+                          shared, member.times(Storage.bytes(typeOf(i))), typeOf(i));
               Builder.Register width = out.register("width", ask(BuiltIn.GET_LOCAL_SIZE));
               out.repeat(
                   () -> {

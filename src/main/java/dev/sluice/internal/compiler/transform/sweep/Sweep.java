@@ -7,9 +7,9 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
-import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
@@ -152,9 +152,9 @@ public record Sweep(
   }
 
   /** Returns the place of an element in a ring. Its position counts from the stage's first. */
-  static Effect.Place element(int ring, Port port, Value position) {
+  static MemoryAccess.Place element(int ring, Port port, Value position) {
     Value slot = Role.ORIGIN.value(ring).plus(position.asIndex()).and(Role.MASK.value(ring));
-    return new Effect.Place(
+    return new MemoryAccess.Place(
         Role.RING.storage(ring),
         Role.BASE.value(ring).plus(slot.times(port.bytes())),
         (int) Long.lowestOneBit(port.bytes() | Layout.LARGEST_ALIGNMENT));

@@ -19,6 +19,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;
+import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Shape;
@@ -126,10 +127,10 @@ public final class WorkGroups {
             effect ->
                 List.of(
                     scratch > 0
-                            && effect instanceof Effect.Access access
+                            && effect instanceof MemoryAccess access
                             && starts.containsKey(access.storage())
                         ? access.to(
-                            new Effect.Place(
+                            new MemoryAccess.Place(
                                 Sweep.Role.PARTIALS.storage(0),
                                 inLaunch
                                     .times(scratch)
@@ -216,8 +217,8 @@ public final class WorkGroups {
       throw new Obstacle(
           form.kernel().at(), "its arrays are too large for a work-group of this device");
     }
-    List<Effect.Load> loads = Effects.all(own, Effect.Load.class);
-    for (Effect.Store store : Effects.all(own, Effect.Store.class)) {
+    List<MemoryAccess.Load> loads = Effects.all(own, MemoryAccess.Load.class);
+    for (MemoryAccess.Store store : Effects.all(own, MemoryAccess.Store.class)) {
       if (store.storage().space() == Space.GLOBAL) {
         boolean loaded =
             loads.stream()
@@ -336,14 +337,14 @@ public final class WorkGroups {
               .apply(port)
               .plus(rank.times(requireNonNull(transfers.get(port)).size()))
               .plus(done.merge(port, 1, Integer::sum) - 1);
-      Effect.Place element =
+      MemoryAccess.Place element =
           Sweep.element(List.copyOf(ports.keySet()).indexOf(port), port, position);
       for (Effect.Piece piece : transfer.pieces()) {
-        Effect.Place place = element.plus(piece.offset());
+        MemoryAccess.Place place = element.plus(piece.offset());
         placed.add(
             port.writes()
-                ? new Effect.Store(transfer.guard(), place, piece.value(), transfer.at())
-                : new Effect.Load(transfer.guard(), place, piece.value(), transfer.at()));
+                ? new MemoryAccess.Store(transfer.guard(), place, piece.value(), transfer.at())
+                : new MemoryAccess.Load(transfer.guard(), place, piece.value(), transfer.at()));
       }
     }
     transfers.forEach(
