@@ -1,7 +1,7 @@
 package dev.sluice;
 
-import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Work;

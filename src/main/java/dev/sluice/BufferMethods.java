@@ -1,10 +1,10 @@
 package dev.sluice;
 
-import dev.sluice.internal.compiler.bounds.Scrutiny;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.memory.Allocator;
-import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.memory.RowData;
+import dev.sluice.internal.memory.host.HostData;
+import dev.sluice.internal.memory.host.RowData;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.runtime.Engine;

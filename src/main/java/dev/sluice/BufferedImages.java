@@ -1,7 +1,7 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.type.ElementType;
 import java.awt.image.BufferedImage;
 import java.nio.ByteBuffer;

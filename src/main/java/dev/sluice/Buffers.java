@@ -5,7 +5,7 @@ import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Transfers;
-import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.argument.BufferRules;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.ImageFormat;
 import java.util.List;

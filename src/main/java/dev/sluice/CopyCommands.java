@@ -7,7 +7,7 @@ import dev.sluice.internal.memory.Transfers;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.argument.BufferRules;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.type.ElementType;
 import java.util.List;

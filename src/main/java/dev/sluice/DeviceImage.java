@@ -2,9 +2,9 @@ package dev.sluice;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.Copies;
-import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.type.ImageFormat;
 import java.awt.image.BufferedImage;
 

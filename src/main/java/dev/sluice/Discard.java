@@ -5,7 +5,7 @@ import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.argument.BufferRules;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.List;
 import java.util.Optional;

@@ -2,7 +2,7 @@ package dev.sluice;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.Rows;
-import dev.sluice.internal.runtime.launch.Numbers;
+import dev.sluice.internal.runtime.argument.Numbers;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.StructField;
 

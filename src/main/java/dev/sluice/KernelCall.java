@@ -2,11 +2,11 @@ package dev.sluice;
 
 import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.lock.Deadline;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.argument.Argument;
 import dev.sluice.internal.runtime.launch.Kernel;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;

@@ -2,10 +2,10 @@ package dev.sluice;
 
 import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.memory.NumberData;
-import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.memory.host.HostData;
+import dev.sluice.internal.memory.host.NumberData;
 import dev.sluice.internal.order.Order;
+import dev.sluice.internal.order.lock.Deadline;
 import dev.sluice.internal.runtime.pipe.Packets;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.ElementType;

@@ -1,8 +1,8 @@
 package dev.sluice;
 
-import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.type.ElementType;
 
 /**

@@ -1,6 +1,6 @@
 package dev.sluice;
 
-import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.type.ElementType;
 import java.nio.ByteBuffer;
 import java.util.function.Supplier;

@@ -1,9 +1,9 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.memory.HostData;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Transfers;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.type.ElementType;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

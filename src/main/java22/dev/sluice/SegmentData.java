@@ -1,8 +1,8 @@
 package dev.sluice;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.memory.NativeData;
+import dev.sluice.internal.memory.host.HostData;
+import dev.sluice.internal.memory.host.NativeData;
 import dev.sluice.type.ElementType;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.testbed.TestBed;
 import java.time.Duration;
 import java.util.List;

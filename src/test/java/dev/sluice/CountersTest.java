@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.KernelException;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.type.Counters;
 import java.io.IOException;
 import java.nio.file.Files;

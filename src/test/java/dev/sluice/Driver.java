@@ -1,10 +1,10 @@
 package dev.sluice;
 
-import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.testbed.TestBed;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.type.Fallback;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

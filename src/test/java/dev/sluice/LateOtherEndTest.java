@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DeadlockException;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.order.lock.Deadline;
 import dev.sluice.type.Fallback;
 import java.time.Duration;
 import java.util.List;

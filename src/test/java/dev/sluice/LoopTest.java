@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.DependencyException;
-import dev.sluice.internal.build.Overrides;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.lowering.Overrides;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;

@@ -1,6 +1,6 @@
 package dev.sluice;
 
-import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.testbed.TestBed;
 import java.util.function.Predicate;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.error.SluiceException;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.internal.order.Resource;
 import dev.sluice.type.Fallback;
 import java.io.File;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.sluice.cli;
 
-import dev.sluice.internal.build.Fault;
-import dev.sluice.internal.build.Target;
-import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
+import dev.sluice.internal.lowering.Fault;
+import dev.sluice.internal.lowering.Target;
 import java.util.Locale;
 import java.util.stream.Stream;
 import picocli.CommandLine;

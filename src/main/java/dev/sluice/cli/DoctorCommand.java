@@ -2,7 +2,7 @@ package dev.sluice.cli;
 
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Devices;
-import dev.sluice.internal.driver.Installation;
+import dev.sluice.internal.driver.process.Installation;
 import java.io.IOException;
 import java.util.List;
 import picocli.CommandLine;

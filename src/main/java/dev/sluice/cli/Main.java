@@ -2,7 +2,7 @@ package dev.sluice.cli;
 
 import dev.sluice.error.NoDeviceException;
 import dev.sluice.error.SluiceException;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStreamWriter;

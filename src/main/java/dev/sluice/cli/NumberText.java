@@ -1,8 +1,8 @@
 package dev.sluice.cli;
 
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.runtime.launch.Numbers;
+import dev.sluice.internal.memory.host.HostData;
+import dev.sluice.internal.runtime.argument.Numbers;
 import dev.sluice.type.ElementType;
 import java.io.PrintWriter;
 import java.lang.reflect.Array;

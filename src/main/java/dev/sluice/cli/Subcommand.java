@@ -3,7 +3,7 @@ package dev.sluice.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.ProgramBuilder;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.runtime.Bridge;
 import java.io.PrintWriter;
 import java.util.List;

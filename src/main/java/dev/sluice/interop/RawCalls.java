@@ -13,7 +13,7 @@ import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.runtime.Bridge;
 import dev.sluice.internal.runtime.Launcher;
-import dev.sluice.internal.runtime.launch.BufferRules;
+import dev.sluice.internal.runtime.argument.BufferRules;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

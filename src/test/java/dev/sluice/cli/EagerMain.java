@@ -1,6 +1,6 @@
 package dev.sluice.cli;
 
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 
 /** The command line, with stages that run in parallel however short they are. */
 public final class EagerMain {

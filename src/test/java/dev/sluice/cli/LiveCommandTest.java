@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.Driver;
 import dev.sluice.Need;
 import dev.sluice.Needs;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.testbed.TestBed;
 import java.io.IOException;
 import java.io.PrintWriter;

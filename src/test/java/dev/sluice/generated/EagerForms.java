@@ -1,7 +1,7 @@
 package dev.sluice.generated;
 
 import dev.sluice.ProgramBuilder;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.runtime.Bridge;
 
 /**

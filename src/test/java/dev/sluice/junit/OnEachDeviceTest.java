@@ -8,7 +8,7 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.KernelCall;
 import dev.sluice.Sluice;
-import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
 import java.util.ArrayList;

@@ -2,12 +2,12 @@ package dev.sluice.benchmarks;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.Source;
-import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 import java.util.stream.IntStream;
 

@@ -2,13 +2,13 @@ package dev.sluice.internal.bindings;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.Source;
-import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Fallback;
 import java.io.IOException;

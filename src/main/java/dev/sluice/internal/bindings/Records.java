@@ -7,7 +7,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
-import dev.sluice.internal.runtime.launch.Numbers;
+import dev.sluice.internal.runtime.argument.Numbers;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,10 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ir.DeviceModel;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.source.SourceFile;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
@@ -15,6 +14,9 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.Memories;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.lowering.Fault;
+import dev.sluice.internal.lowering.Target;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -116,7 +118,7 @@ public final class DeviceTarget implements Target {
       arguments.add(context.memories().plain(bytes));
       context.withQueue(
           queue -> {
-            queue.zero(arguments.get(0), 0, bytes, CommandQueue.Link.NONE);
+            queue.zero(arguments.get(0), 0, bytes, Link.NONE);
             for (String name :
                 Stream.of("first", "second", "judge")
                     .filter(program.kernelNames()::contains)
@@ -129,7 +131,7 @@ public final class DeviceTarget implements Target {
                   kernel,
                   arguments.subList(0, kernel.parameterCount()),
                   name.equals("judge") ? Range.linear(1, 1) : Range.linear(64, 16),
-                  CommandQueue.Link.NONE);
+                  Link.NONE);
             }
             result.add(queue.fetch(arguments.get(0), 0, bytes));
           });

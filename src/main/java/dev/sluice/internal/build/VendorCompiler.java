@@ -2,6 +2,7 @@ package dev.sluice.internal.build;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.lowering.Options;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

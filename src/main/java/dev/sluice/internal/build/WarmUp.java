@@ -7,6 +7,10 @@ import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 
 /**

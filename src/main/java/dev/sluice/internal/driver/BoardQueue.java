@@ -1,5 +1,7 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.memory.Rows;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

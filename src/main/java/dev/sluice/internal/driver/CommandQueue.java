@@ -2,6 +2,13 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.SluiceException;
+import dev.sluice.internal.driver.call.BackgroundFlush;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.call.DeviceEvent;
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.driver.call.JoclInternals;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.driver.call.UncheckedEvents;
 import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,39 +28,6 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   private static final String LAUNCH = "clEnqueueNDRangeKernel";
   private static final boolean CHECKS_INITIALISATION =
       System.getenv("OCLGRIND_UNINITIALIZED") != null;
-
-  /** The events that a command waits for, and the one that it signals. */
-  public static final class Link {
-    /** For a command that only its queue orders. */
-    public static final Link NONE = new Link(List.of(), false);
-
-    private final cl_event @Nullable [] after;
-    private final int count;
-    private final @Nullable DeviceEvent signal;
-
-    public Link(List<DeviceEvent> after, boolean signals) {
-      count = after.size();
-      // Some drivers refuse an empty list.
-      this.after =
-          count == 0 ? null : after.stream().map(event -> event.id).toArray(cl_event[]::new);
-      signal = signals ? new DeviceEvent() : null;
-    }
-
-    private Link(cl_event @Nullable [] after, @Nullable DeviceEvent signal) {
-      this.after = after;
-      this.signal = signal;
-      count = after == null ? 0 : after.length;
-    }
-
-    /** Returns the link of one of several commands that stand for this one. */
-    public Link part(boolean first, boolean last) {
-      return new Link(first ? after : null, last ? signal : null);
-    }
-
-    public @Nullable DeviceEvent signal() {
-      return signal;
-    }
-  }
 
   /** An enqueue, given the event to signal. */
   private interface Enqueue {
@@ -85,8 +59,8 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
   private void enqueue(String name, Link link, Runnable afterwards, Enqueue enqueue) {
     Consumer<DeviceEvent> kept = timed != null && (timesAll || name.equals(LAUNCH)) ? timed : null;
     DeviceEvent event =
-        link.signal != null
-            ? link.signal
+        link.signal() != null
+            ? link.signal()
             : unchecked != null || kept != null ? new DeviceEvent() : null;
     int code = Calls.attempt(name, () -> enqueue.call(event == null ? null : event.id));
     if (code != 0 || event == null) {
@@ -96,10 +70,10 @@ public sealed class CommandQueue extends Context.Handle permits BoardQueue {
     }
     event.source = context.noteSource;
     event.atRelease = afterwards;
-    if (kept != null && ((link.signal == null && unchecked == null) || event.retain())) {
+    if (kept != null && ((link.signal() == null && unchecked == null) || event.retain())) {
       kept.accept(event);
     }
-    if (unchecked != null && link.signal == null) {
+    if (unchecked != null && link.signal() == null) {
       unchecked.add(event);
     } else if (unchecked != null) {
       event.earlier = unchecked.take();

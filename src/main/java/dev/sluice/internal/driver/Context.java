@@ -1,6 +1,10 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.process.DriverNotes;
+import dev.sluice.internal.driver.process.Loader;
+import dev.sluice.internal.driver.process.SignalHandlers;
 import dev.sluice.type.Sampler;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,7 +1,9 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.language.Feature;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.process.ThreadStacks;
 import dev.sluice.type.DeviceInfo;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

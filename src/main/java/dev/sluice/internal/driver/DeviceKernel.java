@@ -1,6 +1,8 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.call.JoclInternals;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

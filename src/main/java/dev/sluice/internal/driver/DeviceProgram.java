@@ -2,6 +2,8 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.error.DriverException;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.process.SignalHandlers;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,6 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.NoDeviceException;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.process.Installation;
+import dev.sluice.internal.driver.process.LoadedLibraries;
+import dev.sluice.internal.driver.process.PoclVectoriser;
+import dev.sluice.internal.driver.process.ProcessVariables;
+import dev.sluice.internal.driver.process.SignalHandlers;
+import dev.sluice.internal.driver.process.ThreadStacks;
 import dev.sluice.type.DeviceInfo;
 import java.util.ArrayList;
 import java.util.Comparator;

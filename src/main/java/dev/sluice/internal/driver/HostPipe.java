@@ -1,6 +1,8 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.process.DriverNotes;
+import dev.sluice.internal.driver.process.Loader;
 import org.jocl.CL;
 
 /** The host's end of an Intel host pipe. JOCL cannot look up extension functions, so JNA does. */

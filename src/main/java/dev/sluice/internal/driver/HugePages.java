@@ -1,5 +1,6 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.internal.driver.call.HostMemory;
 import java.nio.ByteBuffer;
 
 /**

@@ -1,6 +1,8 @@
 package dev.sluice.internal.driver;
 
 import com.sun.jna.Pointer;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.process.Loader;
 import java.util.function.LongConsumer;
 import org.jocl.CL;
 

@@ -2,6 +2,8 @@ package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.call.HostMemory;
 import dev.sluice.type.ImageFormat;
 import java.util.List;
 import java.util.Set;

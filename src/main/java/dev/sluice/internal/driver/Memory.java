@@ -2,6 +2,8 @@ package dev.sluice.internal.driver;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.call.HostMemory;
 import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,6 +1,7 @@
 package dev.sluice.internal.driver;
 
 import dev.sluice.error.DriverException;
+import dev.sluice.internal.driver.call.Calls;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.internal.driver.call.DeviceEvent;
 import java.util.ArrayDeque;
 import java.util.Deque;
 

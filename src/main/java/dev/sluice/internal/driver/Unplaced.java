@@ -1,5 +1,7 @@
 package dev.sluice.internal.driver;
 
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.driver.call.Link;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Consumer;
@@ -116,9 +118,9 @@ final class Unplaced {
     if (source != null) {
       BoardQueue.inWindows(
           memory.bytes(),
-          (at, bytes) -> queue.write(fresh, at, source.window(at, bytes), CommandQueue.Link.NONE));
+          (at, bytes) -> queue.write(fresh, at, source.window(at, bytes), Link.NONE));
     } else if (zeros) {
-      queue.zero(fresh, 0, memory.bytes(), CommandQueue.Link.NONE);
+      queue.zero(fresh, 0, memory.bytes(), Link.NONE);
     }
     // XRT writes only to its shadow on the host until a buffer has been migrated once.
     if (memory.context.device().isXrt()) {

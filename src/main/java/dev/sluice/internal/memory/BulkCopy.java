@@ -3,6 +3,7 @@ package dev.sluice.internal.memory;
 import dev.sluice.internal.concurrent.Futures;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.call.Link;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -95,10 +96,10 @@ final class BulkCopy {
       ByteBuffer window = pinned.slice(0, bytes).order(ByteOrder.nativeOrder());
       if (toDevice) {
         copier.copy(offset, window);
-        queue.write(route.memory(), at, window, CommandQueue.Link.NONE);
+        queue.write(route.memory(), at, window, Link.NONE);
         queue.finish();
       } else {
-        queue.read(route.memory(), at, window, CommandQueue.Link.NONE);
+        queue.read(route.memory(), at, window, Link.NONE);
         queue.finish();
         copier.copy(offset, window);
       }

@@ -2,8 +2,11 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.driver.HostMemory;
 import dev.sluice.internal.driver.LargeMapping;
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.memory.host.HostData;
+import dev.sluice.internal.memory.host.NativeData;
+import dev.sluice.internal.memory.host.NumberData;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.type.ElementType;

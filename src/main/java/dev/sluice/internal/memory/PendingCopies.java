@@ -1,9 +1,9 @@
 package dev.sluice.internal.memory;
 
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.lock.Deadline;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -2,9 +2,9 @@ package dev.sluice.internal.memory;
 
 import dev.sluice.error.DriverException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.driver.Calls;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Calls;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

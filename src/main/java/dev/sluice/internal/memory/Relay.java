@@ -2,7 +2,8 @@ package dev.sluice.internal.memory;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.driver.HostMemory;
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.memory.host.HostData;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,12 +1,13 @@
 package dev.sluice.internal.memory;
 
 import dev.sluice.internal.driver.Context;
-import dev.sluice.internal.driver.HostMemory;
+import dev.sluice.internal.driver.call.HostMemory;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.order.lock.Deadline;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;

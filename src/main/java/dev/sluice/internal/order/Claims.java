@@ -1,6 +1,8 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -83,7 +85,7 @@ final class Claims {
 
   /** Gives the last task of a free queue an event, and returns why it could not. */
   @Nullable RuntimeException mark(TaskQueue queue) {
-    CommandQueue.Link link = new CommandQueue.Link(List.of(), true);
+    Link link = new Link(List.of(), true);
     take(queue, null);
     RuntimeException failure = lock.outside(() -> queue.send(CommandQueue::mark, link));
     if (failure == null) {

@@ -1,9 +1,11 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.driver.Calls;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.internal.driver.call.Calls;
+import dev.sluice.internal.driver.call.DeviceEvent;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -119,7 +121,7 @@ final class Dispatcher {
       }
     }
     boolean steady = queue.isSteady(task);
-    CommandQueue.Link link = new CommandQueue.Link(after, queue.count(task.kernel) || !steady);
+    Link link = new Link(after, queue.count(task.kernel) || !steady);
     task.sent = ledger.now();
     RuntimeException failure =
         lock.outside(
@@ -143,7 +145,7 @@ final class Dispatcher {
     claims.give(queue, task.kernel);
   }
 
-  private void sendOrFreeMemory(TaskQueue queue, Work.OnDevice work, CommandQueue.Link link) {
+  private void sendOrFreeMemory(TaskQueue queue, Work.OnDevice work, Link link) {
     try {
       queue.send(work, link);
     } catch (DriverException e) {
@@ -171,7 +173,7 @@ final class Dispatcher {
   boolean extend(Task task, Object kernel, Work.OnDevice work) {
     TaskQueue queue = Objects.requireNonNull(task.queue);
     claims.take(queue, kernel);
-    boolean sent = lock.outside(() -> queue.send(work, CommandQueue.Link.NONE)) == null;
+    boolean sent = lock.outside(() -> queue.send(work, Link.NONE)) == null;
     if (sent) {
       queue.count(kernel);
       ledger.extend(task);

@@ -8,7 +8,7 @@ import dev.sluice.error.DriverException;
 import dev.sluice.error.KernelException;
 import dev.sluice.error.SluiceException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.graph.Graphs;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;

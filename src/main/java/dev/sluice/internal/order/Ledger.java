@@ -1,6 +1,11 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
+import dev.sluice.internal.order.lock.OrderLock;
+import dev.sluice.internal.order.trace.Census;
+import dev.sluice.internal.order.trace.CommandEvent;
+import dev.sluice.internal.order.trace.Recording;
+import dev.sluice.internal.order.trace.Timeline;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

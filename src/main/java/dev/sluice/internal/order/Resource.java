@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.DependencyException;
 import dev.sluice.error.UsageException;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -2,6 +2,7 @@ package dev.sluice.internal.order;
 
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.SluiceException;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

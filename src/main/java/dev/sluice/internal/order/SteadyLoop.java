@@ -1,5 +1,6 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,6 +3,7 @@ package dev.sluice.internal.order;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.DependencyException;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

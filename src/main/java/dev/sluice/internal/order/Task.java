@@ -1,7 +1,9 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.error.DriverException;
-import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.internal.driver.call.DeviceEvent;
+import dev.sluice.internal.order.lock.OrderLock;
+import dev.sluice.internal.order.trace.LaunchSite;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.sluice.internal.order;
 
+import dev.sluice.internal.order.lock.Deadline;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

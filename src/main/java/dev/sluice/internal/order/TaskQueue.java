@@ -2,6 +2,8 @@ package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -54,7 +56,7 @@ final class TaskQueue {
   }
 
   /** Enqueues a command. The caller has claimed the queue, and does not hold the lock. */
-  void send(Work.OnDevice work, CommandQueue.Link link) {
+  void send(Work.OnDevice work, Link link) {
     if (commands == null) {
       commands = context.newQueue();
     }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.order.lock.OrderLock;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

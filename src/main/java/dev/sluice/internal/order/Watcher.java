@@ -1,6 +1,9 @@
 package dev.sluice.internal.order;
 
-import dev.sluice.internal.driver.DeviceEvent;
+import dev.sluice.internal.driver.call.DeviceEvent;
+import dev.sluice.internal.order.lock.Deadline;
+import dev.sluice.internal.order.lock.OrderLock;
+import dev.sluice.internal.order.lock.Workers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

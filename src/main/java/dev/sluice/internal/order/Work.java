@@ -1,6 +1,7 @@
 package dev.sluice.internal.order;
 
 import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.call.Link;
 import java.util.List;
 import java.util.Map;
 
@@ -11,7 +12,7 @@ public sealed interface Work {
    * called without the lock, on any thread.
    */
   non-sealed interface OnDevice extends Work {
-    void enqueue(CommandQueue queue, CommandQueue.Link link);
+    void enqueue(CommandQueue queue, Link link);
   }
 
   /**

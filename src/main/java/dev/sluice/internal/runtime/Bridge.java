@@ -2,8 +2,8 @@ package dev.sluice.internal.runtime;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Work;

@@ -5,7 +5,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
-import dev.sluice.internal.runtime.launch.Loops;
+import dev.sluice.internal.runtime.run.Loops;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

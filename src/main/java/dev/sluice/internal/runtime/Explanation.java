@@ -3,11 +3,11 @@ package dev.sluice.internal.runtime;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.language.Feature;
+import dev.sluice.internal.lowering.Lowering;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.placement.Topology;

@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime;
 
 import dev.sluice.internal.memory.Image;
 import dev.sluice.internal.memory.Region;
-import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.argument.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramState;
 import dev.sluice.internal.runtime.pipe.PipeState;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime;
 
-import dev.sluice.internal.compiler.bounds.Scrutiny;
-import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
+import dev.sluice.internal.order.lock.Deadline;
 import dev.sluice.type.Fallback;
 import java.time.Duration;
 import java.util.function.Consumer;

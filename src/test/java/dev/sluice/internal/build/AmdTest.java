@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.Driver;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.backend.ProgramText;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.source.SourceFile;
-import dev.sluice.internal.compiler.strategy.SampleForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.SampleForms;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,11 +3,16 @@ package dev.sluice.internal.build;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.Snapshots;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Unit;
-import dev.sluice.internal.compiler.bounds.Scrutiny;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Printer;
+import dev.sluice.internal.lowering.Fault;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.ArrayList;

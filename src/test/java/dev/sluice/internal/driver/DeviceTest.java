@@ -2,6 +2,7 @@ package dev.sluice.internal.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.internal.driver.call.HostMemory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -2,6 +2,7 @@ package dev.sluice.internal.driver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.internal.driver.call.JoclInternals;
 import java.lang.invoke.MethodHandles;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -13,6 +13,7 @@ import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Program;
 import dev.sluice.error.DeadlineException;
+import dev.sluice.internal.order.lock.Workers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

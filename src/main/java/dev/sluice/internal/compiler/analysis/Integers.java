@@ -1,7 +1,7 @@
 package dev.sluice.internal.compiler.analysis;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.language.Operator;
 
 /** Integer arithmetic as a device does it, on values that are held sign- or zero-extended. */
 public final class Integers {

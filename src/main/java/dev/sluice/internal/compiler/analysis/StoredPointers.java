@@ -2,12 +2,12 @@ package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.language.Space;
 
 /**
  * Finds the kernels that may get a pointer to a buffer in another way than as an argument: out of

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.type.ElementType;
 import java.util.HashMap;
 import java.util.List;

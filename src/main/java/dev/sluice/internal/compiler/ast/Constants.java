@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.language.Space;
 import java.math.BigInteger;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;

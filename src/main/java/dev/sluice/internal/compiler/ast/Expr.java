@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
 import java.util.Optional;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Space;
 import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -63,7 +64,7 @@ public final class Literals {
   }
 
   /** Returns the bytes of a string with its final zero, if it has only ASCII and C's escapes. */
-  static OptionalLong bytes(String literal) {
+  public static OptionalLong bytes(String literal) {
     String plain =
         literal
             .substring(1, literal.length() - 1)

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Space;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -6,12 +6,12 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.ULONG;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

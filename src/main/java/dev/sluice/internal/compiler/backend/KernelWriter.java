@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.backend;
 
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -12,6 +11,7 @@ import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Parameter;
 import dev.sluice.internal.compiler.ir.Storage;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashMap;
 import java.util.List;

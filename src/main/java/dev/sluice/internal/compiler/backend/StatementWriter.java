@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.backend;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
@@ -14,6 +13,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Space;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.report.PrintFormat;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
@@ -78,13 +79,13 @@ public final class CheckTable {
     return !(numbered.get(number) instanceof Variable variable) || Types.isAddress(variable.type());
   }
 
-  synchronized int print(Prints.Call call) {
+  synchronized int print(PrintFormat.Call call) {
     numbered.add(call);
     return numbered.size() - 1;
   }
 
-  public synchronized Prints.Call print(int number) {
-    return (Prints.Call) numbered.get(number);
+  public synchronized PrintFormat.Call print(int number) {
+    return (PrintFormat.Call) numbered.get(number);
   }
 
   /** Returns one more than the largest number so far. */

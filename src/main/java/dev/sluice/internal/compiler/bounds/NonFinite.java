@@ -2,12 +2,13 @@ package dev.sluice.internal.compiler.bounds;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.bounds.report.Finding;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Updates;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;

@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.bounds.report.PrintFormat;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
@@ -26,14 +27,6 @@ public final class Prints extends Holding {
 
   /** The size of such a buffer. */
   public static final int BYTES = 4 << 20;
-
-  /**
-   * A call in the source.
-   *
-   * @param types of its arguments after the format
-   * @param strings the literals among those, for which their positions here are sent
-   */
-  public record Call(PrintFormat format, List<Type> types, List<String> strings) {}
 
   private final Variable buffer = Variable.parameter(BUFFER, Type.globalPointer(Type.Scalar.VOID));
   private final CheckTable table;
@@ -77,19 +70,19 @@ public final class Prints extends Holding {
                       + " arguments"));
       return call.map(this);
     }
-    return sent(call, new Call(format, types, new ArrayList<>()));
+    return sent(call, new PrintFormat.Call(format, types, new ArrayList<>()));
   }
 
-  private Expr sent(Expr.Call call, Call described) {
+  private Expr sent(Expr.Call call, PrintFormat.Call described) {
     Position at = call.at();
     List<Expr> steps = new ArrayList<>();
     List<Expr> words = new ArrayList<>();
-    for (int i = 0; i < described.types.size(); i++) {
+    for (int i = 0; i < described.types().size(); i++) {
       Expr given = call.argument(i + 1);
-      boolean isString = described.format.isString(i);
-      Type type = isString ? Type.Scalar.INT : described.types.get(i);
+      boolean isString = described.format().isString(i);
+      Type type = isString ? Type.Scalar.INT : described.types().get(i);
       // A channel call in an argument may suspend the kernel, so all come before the first word.
-      Expr value = held(isString ? numbered(given, described.strings) : expr(given), type, steps);
+      Expr value = held(isString ? numbered(given, described.strings()) : expr(given), type, steps);
       for (int lane = 0; lane < type.lanes(); lane++) {
         words.add(
             word(

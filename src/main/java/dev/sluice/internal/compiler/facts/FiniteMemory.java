@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.facts;
 
-import dev.sluice.internal.compiler.ast.StrongComponents;
+import dev.sluice.internal.compiler.graph.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.MemoryAccess;

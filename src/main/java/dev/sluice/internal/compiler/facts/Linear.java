@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.facts;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

@@ -3,11 +3,11 @@ package dev.sluice.internal.compiler.facts;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;

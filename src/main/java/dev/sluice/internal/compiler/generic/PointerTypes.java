@@ -1,8 +1,8 @@
 package dev.sluice.internal.compiler.generic;
 
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.ir;
 
-import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
 

@@ -5,8 +5,8 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.ir;
 
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.Locale;
 

@@ -4,8 +4,8 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.source.Position;
 import java.lang.ref.WeakReference;
 import java.util.Collection;

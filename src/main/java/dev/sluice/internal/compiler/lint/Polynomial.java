@@ -2,7 +2,7 @@ package dev.sluice.internal.compiler.lint;
 
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashMap;
 import java.util.List;

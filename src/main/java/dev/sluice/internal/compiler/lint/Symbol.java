@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.lint;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.ArrayList;
 import java.util.List;
 

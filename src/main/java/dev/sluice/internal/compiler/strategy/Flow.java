@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.facts.InductionVariable;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.nest.Timetable;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.MemoryAccess;

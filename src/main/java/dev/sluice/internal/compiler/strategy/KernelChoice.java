@@ -2,11 +2,11 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.facts.index.Axis;
-import dev.sluice.internal.compiler.facts.nest.Steps;
-import dev.sluice.internal.compiler.facts.nest.Unrollings;
-import dev.sluice.internal.compiler.transform.sweep.Distribution;
-import dev.sluice.internal.compiler.transform.sweep.Fusion;
-import dev.sluice.internal.compiler.transform.sweep.Layer;
+import dev.sluice.internal.compiler.facts.step.Steps;
+import dev.sluice.internal.compiler.facts.step.Unrollings;
+import dev.sluice.internal.compiler.transform.fusion.Distribution;
+import dev.sluice.internal.compiler.transform.fusion.Fusion;
+import dev.sluice.internal.compiler.transform.fusion.Layer;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;

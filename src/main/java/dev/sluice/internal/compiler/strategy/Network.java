@@ -1,8 +1,8 @@
 package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.ast.Graphs;
-import dev.sluice.internal.compiler.ast.StrongComponents;
+import dev.sluice.internal.compiler.graph.Graphs;
+import dev.sluice.internal.compiler.graph.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.compiler.strategy;
 
-import dev.sluice.internal.compiler.transform.sweep.Layer;
+import dev.sluice.internal.compiler.transform.fusion.Layer;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
-import dev.sluice.internal.compiler.transform.sweep.Fusion;
+import dev.sluice.internal.compiler.transform.fusion.Fusion;
 import dev.sluice.internal.compiler.transform.sweep.StepLoop;
 import java.util.List;
 

@@ -2,10 +2,10 @@ package dev.sluice.internal.compiler.syntax;
 
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.source.Token;
 import java.util.ArrayList;
 import java.util.List;

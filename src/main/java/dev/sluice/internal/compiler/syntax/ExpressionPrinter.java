@@ -3,8 +3,8 @@ package dev.sluice.internal.compiler.syntax;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.List;
 
 /** Prints expressions for a {@link Printer}, with the parentheses that they need. */

@@ -2,16 +2,16 @@ package dev.sluice.internal.compiler.syntax;
 
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Initialisers;
 import dev.sluice.internal.compiler.ast.Literals;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.initialiser.Initialisers;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;

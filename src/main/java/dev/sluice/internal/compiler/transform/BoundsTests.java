@@ -2,7 +2,6 @@ package dev.sluice.internal.compiler.transform;
 
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.CheckTable;
@@ -18,6 +17,7 @@ import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.BitSet;
 import java.util.Collections;

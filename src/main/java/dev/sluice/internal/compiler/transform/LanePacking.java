@@ -1,12 +1,12 @@
 package dev.sluice.internal.compiler.transform;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Contraction;
 import java.util.EnumSet;
 import java.util.HashMap;

@@ -2,7 +2,6 @@ package dev.sluice.internal.compiler.transform;
 
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.ReductionOperator;
 import dev.sluice.internal.compiler.ir.Builder;
@@ -10,6 +9,7 @@ import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

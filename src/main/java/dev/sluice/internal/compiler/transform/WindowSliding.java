@@ -4,7 +4,6 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
@@ -12,6 +11,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -10,6 +10,7 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Generated kernels that a driver has built, with their parameters. Immutable. */
 public record BuiltKernels(StagePasses.Program source, GeneratedProgram program) {
-  DeviceKernel kernel(String name) {
+  public DeviceKernel kernel(String name) {
     return program.device.kernel(name);
   }
 
@@ -36,12 +37,12 @@ public record BuiltKernels(StagePasses.Program source, GeneratedProgram program)
     return all;
   }
 
-  void launch(
+  public void launch(
       CommandQueue queue,
       String name,
       Function<Parameter, KernelValue> values,
       Range range,
-      CommandQueue.Link link) {
+      Link link) {
     new KernelLaunch(
             program, kernel(name), arguments(name, values).toArray(KernelValue[]::new), range)
         .launch(queue, link);

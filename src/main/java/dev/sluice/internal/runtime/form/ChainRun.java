@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,7 @@ public final class ChainRun implements Sweeping {
   public void start(CommandQueue queue) {
     launch
         .portion(done, arguments, scratch == null ? KernelValue.Null.POINTER : scratch)
-        .enqueue(queue, CommandQueue.Link.NONE);
+        .enqueue(queue, Link.NONE);
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import java.lang.ref.Reference;
 
@@ -11,7 +12,7 @@ import java.lang.ref.Reference;
 @SuppressWarnings("ArrayRecordComponent") // Nobody compares launches.
 record KernelLaunch(
     GeneratedProgram program, DeviceKernel kernel, KernelValue[] arguments, Range range) {
-  void launch(CommandQueue queue, CommandQueue.Link link) {
+  void launch(CommandQueue queue, Link link) {
     try {
       queue.launch(kernel, arguments, range, link);
     } finally {

@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.transform.chunk.Job;
 import dev.sluice.internal.compiler.transform.chunk.StageLayout;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.ring.Processor;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -15,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  * A stage's {@link Job} on one processor, with the host's copies of it and of the stage's
  * variables. Its transfers do not block.
  */
-final class Mailbox {
-  final Memory memory;
+public final class Mailbox {
+  public final Memory memory;
 
   /** The stage's variables, as of the latest {@link #collect}. */
-  final ByteBuffer variables;
+  public final ByteBuffer variables;
 
   private final Frame job;
   private final Processor processor;
@@ -28,7 +29,7 @@ final class Mailbox {
   /** A GPU's driver would wait for each transfer from memory that is not pinned. */
   private final @Nullable Memory pinned;
 
-  Mailbox(StageLayout layout, Processor processor) {
+  public Mailbox(StageLayout layout, Processor processor) {
     this.processor = processor;
     job = layout.job;
     int bytes = (int) job.bytes();
@@ -45,31 +46,31 @@ final class Mailbox {
     memory = processor.pool.take(bytes);
   }
 
-  long get(Object word) {
+  public long get(Object word) {
     return job.get(words, word);
   }
 
-  void put(Object word, long value) {
+  public void put(Object word, long value) {
     job.put(words, word, value);
   }
 
-  void send(CommandQueue queue) {
-    queue.write(memory, 0, words, CommandQueue.Link.NONE);
+  public void send(CommandQueue queue) {
+    queue.write(memory, 0, words, Link.NONE);
   }
 
-  void receive(CommandQueue queue) {
-    queue.read(memory, 0, words, CommandQueue.Link.NONE);
+  public void receive(CommandQueue queue) {
+    queue.read(memory, 0, words, Link.NONE);
   }
 
   /** Receives the job, and the variables from their place in the arena. */
-  void collect(CommandQueue queue, long frame) {
+  public void collect(CommandQueue queue, long frame) {
     receive(queue);
     if (variables.capacity() > 0) {
-      queue.read(processor.memory(), frame, variables, CommandQueue.Link.NONE);
+      queue.read(processor.memory(), frame, variables, Link.NONE);
     }
   }
 
-  void release() {
+  public void release() {
     processor.pool.give(memory);
     Optional.ofNullable(pinned).ifPresent(Memory::close);
   }

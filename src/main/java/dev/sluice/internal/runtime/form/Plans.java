@@ -15,7 +15,8 @@ import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.runtime.ring.Processor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -44,7 +45,7 @@ public final class Plans {
    * @param leaves whether the loop ends in the tick after the batch
    * @param repeats whether the batch ends because the stage stores to a place again
    */
-  record Plan(
+  public record Plan(
       Memory table, long ticks, long spacing, boolean repeats, boolean leaves, int shortPort) {}
 
   private final Map<List<Object>, Plan> kept = new LinkedHashMap<>(16, 0.75f, true);
@@ -56,7 +57,7 @@ public final class Plans {
    *
    * @param planning the processor for which the program is built
    */
-  Plan of(
+  public Plan of(
       Planner.Result planner,
       ChunkLayout loop,
       BuiltKernels program,
@@ -104,11 +105,7 @@ public final class Plans {
                     IntStream.range(0, taken.size())
                         .forEach(i -> own.put(MEMORY.get(i), taken.get(i)));
                     program.launch(
-                        planning.queue(),
-                        Planner.NAME,
-                        values,
-                        Range.linear(1, 1),
-                        CommandQueue.Link.NONE);
+                        planning.queue(), Planner.NAME, values, Range.linear(1, 1), Link.NONE);
                   });
           bytes += plan.table.bytes();
           return plan;
@@ -135,7 +132,7 @@ public final class Plans {
       taken.add(table);
       Memory marks = planning.pool.take(Math.max(16, places / 8));
       taken.add(marks);
-      queue.zero(marks, 0, marks.bytes(), CommandQueue.Link.NONE);
+      queue.zero(marks, 0, marks.bytes(), Link.NONE);
       launch.accept(taken);
       ByteBuffer result = queue.fetch(taken.get(0), 0, (int) job.bytes());
       Memory own =
@@ -144,7 +141,7 @@ public final class Plans {
               .memories()
               .plain(Math.max(1, job.get(result, Job.ENTRIES)) * loop.entry.bytes());
       if (planning.equals(processor)) {
-        queue.copy(table, 0, own, 0, own.bytes(), CommandQueue.Link.NONE);
+        queue.copy(table, 0, own, 0, own.bytes(), Link.NONE);
         queue.finish();
       } else {
         planning.copy(table, 0, processor, own, 0, own.bytes());

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * The rings at a stage's ports, for one launch. The port of an index outside its array has none,
  * and moves nothing.
  */
-final class Ports {
+public final class Ports {
   private static final long MOST_AT_ONCE = 1 << 30;
 
   /**
@@ -39,7 +39,7 @@ final class Ports {
   /** A work-item that reads so many elements in one turn is worth a core beside its writer. */
   private static final long LONG_TURN = 1024;
 
-  final List<Ring> all = new ArrayList<>();
+  public final List<Ring> all = new ArrayList<>();
   private final StageLayout layout;
   private final @Nullable Ring[] rings;
   private final int[] arrays;
@@ -49,7 +49,8 @@ final class Ports {
    *
    * @param arrayOf gives the number of the first ring of a port's array
    */
-  Ports(StageLayout layout, Function<Port, Optional<Ring>> ringOf, ToIntFunction<Port> arrayOf) {
+  public Ports(
+      StageLayout layout, Function<Port, Optional<Ring>> ringOf, ToIntFunction<Port> arrayOf) {
     this.layout = layout;
     rings = new Ring[layout.ports.size()];
     arrays = new int[rings.length];
@@ -72,7 +73,7 @@ final class Ports {
     return Optional.ofNullable(rings[layout.ports.indexOf(transfer.port())]);
   }
 
-  long available(int port) {
+  public long available(int port) {
     Ring ring = rings[port];
     return ring == null ? 0 : Math.min(MOST_AT_ONCE, ring.available(writes(port)));
   }
@@ -89,7 +90,7 @@ final class Ports {
         : available(port);
   }
 
-  boolean anyExact() {
+  public boolean anyExact() {
     for (Ring ring : all) {
       if (ring.exact) {
         return true;
@@ -99,7 +100,7 @@ final class Ports {
   }
 
   /** Returns whether one of some ports can move only a small part of what its ring holds. */
-  boolean anyLow(List<Integer> some) {
+  public boolean anyLow(List<Integer> some) {
     for (int port : some) {
       Ring ring = rings[port];
       if (ring != null && !ring.owner().isLent() && available(port) < ring.capacity() / 4) {
@@ -110,7 +111,7 @@ final class Ports {
   }
 
   /** Asks for a larger ring if a port, which may be -1, lacks room that it can be given. */
-  boolean wantMoreRoom(int port, Processor home) {
+  public boolean wantMoreRoom(int port, Processor home) {
     Ring ring = port >= 0 && writes(port) ? rings[port] : null;
     if (ring == null
         || ring.pipe != null
@@ -122,7 +123,7 @@ final class Ports {
     return true;
   }
 
-  Wait waitAt(int port, Position at) {
+  public Wait waitAt(int port, Position at) {
     Ring ring = rings[port];
     String kernel = layout.form.kernel().name();
     return ring == null
@@ -131,7 +132,7 @@ final class Ports {
   }
 
   /** A unit that passes on all that it reads need not copy it. */
-  void share(Ranges known) {
+  public void share(Ranges known) {
     layout.forwarded.forEach(
         (write, read) -> {
           List<Value> needed = read.guard().conjuncts();
@@ -147,7 +148,7 @@ final class Ports {
    * Lets the readers of shared rings start now on what so many ticks of an endless loop are sure to
    * pass on.
    */
-  void promise(Effect.Loop loop, long ticks) {
+  public void promise(Effect.Loop loop, long ticks) {
     layout.forwarded.forEach(
         (write, read) -> {
           if (loop.again().is(1)
@@ -163,7 +164,7 @@ final class Ports {
    * Does so for all the ticks that have their input, if a stage is one endless loop that reads each
    * of its inputs once.
    */
-  void promiseAll() {
+  public void promiseAll() {
     if (!layout.forwarded.isEmpty()
         && layout.form.effects().get(layout.form.effects().size() - 1) instanceof Effect.Loop loop
         && layout.form.all(Effect.Loop.class).size() == 1
@@ -183,7 +184,7 @@ final class Ports {
    * Brings the rings to a processor, and says in a job where they are. Returns the buffers that
    * lend their elements, by port.
    */
-  Map<Integer, KernelValue> describe(Mailbox mailbox, Processor processor, boolean inBatch) {
+  public Map<Integer, KernelValue> describe(Mailbox mailbox, Processor processor, boolean inBatch) {
     Map<Integer, KernelValue> lent = new HashMap<>();
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
@@ -223,7 +224,7 @@ final class Ports {
   }
 
   /** Notes what has moved, in a batch or else in one work-item. */
-  void advance(Mailbox mailbox, Processor processor, boolean inBatch) {
+  public void advance(Mailbox mailbox, Processor processor, boolean inBatch) {
     for (int port = 0; port < rings.length; port++) {
       Ring ring = rings[port];
       if (ring != null) {

@@ -17,7 +17,7 @@ import java.util.function.Function;
  * @param values the launch's arguments, as the processor's kernels take them
  * @param elements the memory that holds the elements of each port that can borrow
  */
-record StageArguments(
+public record StageArguments(
     Inputs inputs,
     List<KernelValue> values,
     Memory job,
@@ -25,7 +25,7 @@ record StageArguments(
     long frame,
     Map<Integer, KernelValue> elements) {
   /** Returns the arguments, with those that only some kernels have. */
-  Function<Parameter, KernelValue> with(Map<Role, KernelValue> own) {
+  public Function<Parameter, KernelValue> with(Map<Role, KernelValue> own) {
     return parameter -> {
       if (parameter instanceof Input.OfLaunch quantity) {
         return BuiltKernels.number(quantity, inputs.of(quantity).orElseThrow());

@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.form;
 
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.ring.Processor;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -53,7 +53,7 @@ public final class StageMemory {
     if (bytes > reserved) {
       reserve(processor);
     }
-    processor.queue().zero(processor.memory(), area, bytes, CommandQueue.Link.NONE);
+    processor.queue().zero(processor.memory(), area, bytes, Link.NONE);
   }
 
   private void reserve(Processor next) {

@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import dev.sluice.internal.runtime.ring.Borrowed;
 import dev.sluice.internal.runtime.ring.Processor;
@@ -183,7 +184,7 @@ public final class SweepRun implements Sweeping {
       launch
           .calls(
               arguments, partials == null ? KernelValue.Null.POINTER : partials, slots, done, next)
-          .forEach(call -> call.launch(queue, CommandQueue.Link.NONE));
+          .forEach(call -> call.launch(queue, Link.NONE));
     }
   }
 

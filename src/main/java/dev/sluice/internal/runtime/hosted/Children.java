@@ -2,16 +2,16 @@ package dev.sluice.internal.runtime.hosted;
 
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.KernelException;
-import dev.sluice.internal.compiler.ast.Feature;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.opencl2.ChildQueue;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Scratch;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -227,7 +227,7 @@ final class Children {
           .get(words);
       read(words, header.getInt(HEADER.offset("events")));
     }
-    scratch.queue().zero(queue, SHARDS_AT, HEADER_BYTES - SHARDS_AT, CommandQueue.Link.NONE);
+    scratch.queue().zero(queue, SHARDS_AT, HEADER_BYTES - SHARDS_AT, Link.NONE);
   }
 
   private void read(int[] words, int events) {

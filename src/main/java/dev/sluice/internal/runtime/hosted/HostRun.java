@@ -5,14 +5,14 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.source.Position;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
-import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.argument.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Scratch;
 import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
@@ -123,7 +123,7 @@ final class HostRun {
    */
   private void phases() {
     Memory flags = Objects.requireNonNull(seenSites);
-    scratch.queue().zero(flags, 0, flags.bytes(), CommandQueue.Link.NONE);
+    scratch.queue().zero(flags, 0, flags.bytes(), Link.NONE);
     for (int row = 0; row < burst; row++) {
       List<KernelValue> all = new ArrayList<>(values);
       named.put("sluice_row", KernelValue.ofInt(row * sites.size()));

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.DeadlockException;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Scratch;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.type.Diagnostic;
 import java.nio.ByteBuffer;

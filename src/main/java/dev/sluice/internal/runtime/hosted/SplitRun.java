@@ -1,6 +1,5 @@
 package dev.sluice.internal.runtime.hosted;
 
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -10,9 +9,10 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Scratch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

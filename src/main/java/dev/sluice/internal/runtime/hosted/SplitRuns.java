@@ -1,11 +1,11 @@
 package dev.sluice.internal.runtime.hosted;
 
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
-import dev.sluice.internal.runtime.launch.Scratch;
 import java.util.HashMap;
 import java.util.Map;
 

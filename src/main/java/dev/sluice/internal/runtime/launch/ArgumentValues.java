@@ -9,6 +9,7 @@ import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.PointerTargets;
 import dev.sluice.internal.memory.Region;
+import dev.sluice.internal.runtime.argument.Argument;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -10,11 +10,13 @@ import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.memory.HostWork;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.order.lock.Deadline;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -35,7 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class BadAccesses {
   private static final Logger LOG = LoggerFactory.getLogger(BadAccesses.class);
 
-  final CheckTable table;
+  public final CheckTable table;
   final Records records;
   private final Order order;
   private final HostWork hostWork;
@@ -170,7 +172,7 @@ public final class BadAccesses {
   }
 
   /** Reads and clears a record, and returns its message if it was filled. */
-  Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
+  public Optional<String> take(String kernel, Memory memory, int slot, CommandQueue queue) {
     ShippedStruct record = Records.LAYOUT;
     long at = (long) record.bytes() * slot;
     ByteBuffer bytes = queue.fetch(memory, at, record.bytes());

@@ -1,8 +1,9 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
-import dev.sluice.internal.compiler.rewrite.KernelForms;
+import dev.sluice.internal.compiler.derived.KernelForms;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.runtime.derived.Forms;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

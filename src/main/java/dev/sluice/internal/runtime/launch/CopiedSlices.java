@@ -4,6 +4,7 @@ import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
+import dev.sluice.internal.runtime.argument.Argument;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.HashMap;

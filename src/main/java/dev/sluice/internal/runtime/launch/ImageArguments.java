@@ -4,6 +4,8 @@ import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.memory.Image;
+import dev.sluice.internal.runtime.argument.Argument;
+import dev.sluice.internal.runtime.argument.BufferRules;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Sampler;
 import org.jspecify.annotations.Nullable;

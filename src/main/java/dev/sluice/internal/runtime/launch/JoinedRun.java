@@ -1,20 +1,22 @@
 package dev.sluice.internal.runtime.launch;
 
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.analysis.OwnElements;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.derived.KernelForms;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
-import dev.sluice.internal.compiler.rewrite.KernelForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.runtime.argument.Argument;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,13 +30,13 @@ import java.util.stream.IntStream;
  * Each work-item runs the first kernel and then the second. That gives the same results if all that
  * they share and write is used only element by element. Immutable.
  */
-record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
+public record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
     implements Consumer<CommandQueue> {
   /** The parameters of both then fit every device. */
   private static final int MOST_PARAMETER_BYTES = 256;
 
   /** Returns what enqueues a body, with neighbours joined where they can be. */
-  static List<Consumer<CommandQueue>> within(List<LoopStep.Single> body, boolean onGpu) {
+  public static List<Consumer<CommandQueue>> within(List<LoopStep.Single> body, boolean onGpu) {
     List<Consumer<CommandQueue>> steps = new ArrayList<>();
     for (int i = 0; i < body.size(); ) {
       Optional<JoinedRun> pair =
@@ -161,6 +163,6 @@ record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range range)
 
   @Override
   public void accept(CommandQueue queue) {
-    queue.launch(kernel, values, range, CommandQueue.Link.NONE);
+    queue.launch(kernel, values, range, Link.NONE);
   }
 }

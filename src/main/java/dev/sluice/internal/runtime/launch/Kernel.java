@@ -2,26 +2,30 @@ package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.build.Signature;
-import dev.sluice.internal.compiler.ast.Feature;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.Shadows;
+import dev.sluice.internal.compiler.derived.KernelForms;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
+import dev.sluice.internal.compiler.language.Feature;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
-import dev.sluice.internal.compiler.rewrite.KernelForms;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.lowering.Lowering;
 import dev.sluice.internal.memory.Allocator;
-import dev.sluice.internal.order.LaunchSite;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
+import dev.sluice.internal.order.trace.LaunchSite;
+import dev.sluice.internal.runtime.argument.Argument;
+import dev.sluice.internal.runtime.argument.BufferRules;
+import dev.sluice.internal.runtime.derived.DerivedKernel;
+import dev.sluice.internal.runtime.derived.Forms;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,8 +39,8 @@ public final class Kernel {
   private static final long USUAL_GROUP = 256;
 
   final ProgramOnDevice program;
-  final Order order;
-  final Context context;
+  public final Order order;
+  public final Context context;
   final Allocator allocator;
 
   final Forms forms;
@@ -53,7 +57,7 @@ public final class Kernel {
   final Forms shifted;
 
   /** The parameters that have such an offset. */
-  final List<Integer> pointers;
+  public final List<Integer> pointers;
 
   public final Signature signature;
 

@@ -13,10 +13,14 @@ import dev.sluice.internal.driver.DeviceKernel;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.argument.Argument;
+import dev.sluice.internal.runtime.derived.Forms;
+import dev.sluice.internal.runtime.derived.MovableKernel;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -167,18 +171,18 @@ public final class Launch implements Work.OnDevice {
   }
 
   /** Returns this launch with a record of its own. */
-  Launch recordingIn(Memory records, int number) {
+  public Launch recordingIn(Memory records, int number) {
     return new Launch(model, arguments, new RecordSlot(records, number));
   }
 
   /** Enqueues a kernel that the host need not drive. */
   @Override
-  public void enqueue(CommandQueue queue, CommandQueue.Link link) {
+  public void enqueue(CommandQueue queue, Link link) {
     Launch untested = model.faster;
     (untested != null ? untested : this).enqueue(arguments, queue, link);
   }
 
-  private void enqueue(List<Argument> copied, CommandQueue queue, CommandQueue.Link link) {
+  private void enqueue(List<Argument> copied, CommandQueue queue, Link link) {
     MovableKernel.Padding padded = padding != null && padding.use() ? padding : null;
     synchronized (model) {
       KernelValue[] values = model.enqueued;
@@ -224,7 +228,7 @@ public final class Launch implements Work.OnDevice {
         .sampledBy(kernel.sites);
   }
 
-  BadAccesses checks() {
+  public BadAccesses checks() {
     return requireNonNull(program().badAccesses);
   }
 
@@ -242,7 +246,7 @@ public final class Launch implements Work.OnDevice {
     return plain;
   }
 
-  DeviceKernel compiled() {
+  public DeviceKernel compiled() {
     return forms == kernel.forms ? kernel.compiled() : forms.direct.compiled().orElseThrow();
   }
 
@@ -256,7 +260,7 @@ public final class Launch implements Work.OnDevice {
     return known.both;
   }
 
-  Forms forms() {
+  public Forms forms() {
     return forms;
   }
 
@@ -404,7 +408,7 @@ public final class Launch implements Work.OnDevice {
         : region.asKernelValue(region.isCopiedForKernels() && writes(region));
   }
 
-  List<KernelValue> movableValues() {
+  public List<KernelValue> movableValues() {
     List<KernelValue> values = values(null);
     values.add(MovableKernel.argument(range));
     return values;

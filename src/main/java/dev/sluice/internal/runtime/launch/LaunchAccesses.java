@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
+import dev.sluice.internal.runtime.argument.Argument;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import java.nio.ByteBuffer;
@@ -102,7 +103,7 @@ public sealed interface LoopStep {
 
     @Override
     public void enqueue(CommandQueue queue) {
-      launch.enqueue(queue, CommandQueue.Link.NONE);
+      launch.enqueue(queue, Link.NONE);
     }
 
     @Override
@@ -115,7 +116,7 @@ public sealed interface LoopStep {
           Stream.concat(launch.values(null).stream(), Stream.of(stop)).toArray(KernelValue[]::new);
       return (sound ? launch.forms().gated.compiled() : Optional.<DeviceKernel>empty())
           .filter(form -> launch.range().groupItems() <= form.maxGroupSize())
-          .map(form -> queue -> queue.launch(form, values, launch.range(), CommandQueue.Link.NONE));
+          .map(form -> queue -> queue.launch(form, values, launch.range(), Link.NONE));
     }
   }
 
@@ -135,12 +136,7 @@ public sealed interface LoopStep {
 
     @Override
     public void enqueue(CommandQueue queue) {
-      queue.fill(
-          region.memory(),
-          region.offset(),
-          region.bytes(),
-          pattern.array(),
-          CommandQueue.Link.NONE);
+      queue.fill(region.memory(), region.offset(), region.bytes(), pattern.array(), Link.NONE);
     }
 
     @Override
@@ -167,13 +163,7 @@ public sealed interface LoopStep {
 
     @Override
     public void enqueue(CommandQueue queue) {
-      queue.copy(
-          from.memory(),
-          from.offset(),
-          to.memory(),
-          to.offset(),
-          to.bytes(),
-          CommandQueue.Link.NONE);
+      queue.copy(from.memory(), from.offset(), to.memory(), to.offset(), to.bytes(), Link.NONE);
     }
 
     @Override
@@ -191,6 +181,6 @@ public sealed interface LoopStep {
             List.of(source),
             List.of(KernelValue.ofLong(target.bytes()), stop));
     Range range = Range.linear(target.bytes(), Math.min(256, kernel.maxGroupSize()));
-    return Optional.of(queue -> queue.launch(kernel, values, range, CommandQueue.Link.NONE));
+    return Optional.of(queue -> queue.launch(kernel, values, range, Link.NONE));
   }
 }

@@ -2,9 +2,11 @@ package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.compiler.bounds.CheckTable;
 import dev.sluice.internal.compiler.bounds.Prints;
+import dev.sluice.internal.compiler.bounds.report.PrintFormat;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Resource;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
@@ -58,7 +60,7 @@ final class Printed {
     queue.store(memory, 0, Scratch.bytes(Long.BYTES));
     try {
       while (words.hasRemaining()) {
-        Prints.Call call = table.print((int) words.get());
+        PrintFormat.Call call = table.print((int) words.get());
         consumer.accept(call.format().text(call, words));
       }
     } catch (RuntimeException e) {

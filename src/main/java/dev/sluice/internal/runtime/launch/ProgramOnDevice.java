@@ -13,7 +13,9 @@ import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.memory.HostWork;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
@@ -34,7 +36,7 @@ public final class ProgramOnDevice {
   private final Resource resource;
   private final ProgramState state;
   private final @Nullable Memory tables;
-  final @Nullable BadAccesses badAccesses;
+  public final @Nullable BadAccesses badAccesses;
   final @Nullable Printed printed;
 
   public ProgramOnDevice(

@@ -4,17 +4,18 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.analysis.Features;
 import dev.sluice.internal.compiler.ast.Builtins;
-import dev.sluice.internal.compiler.ast.Feature;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.syntax.Printer;
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.HostWork;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
@@ -22,6 +23,8 @@ import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Resource;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
+import dev.sluice.internal.runtime.argument.Numbers;
+import dev.sluice.internal.runtime.argument.Structs;
 import dev.sluice.type.ElementType;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,7 +82,7 @@ public final class ProgramState {
         "the initialisers of a program",
         List.of(access(Access.Mode.OVERWRITE), Access.whole(program, Access.Mode.HOLD)),
         (scratch, task) -> {
-          scratch.queue().zero(made, 0, made.bytes(), CommandQueue.Link.NONE);
+          scratch.queue().zero(made, 0, made.bytes(), Link.NONE);
           scratch.launch(built.deviceKernel(initialiser.name()), List.of(made), Range.linear(1, 1));
         });
     return made;

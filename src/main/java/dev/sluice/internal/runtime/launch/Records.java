@@ -6,7 +6,10 @@ import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.HostWork;
 import dev.sluice.internal.memory.Pool;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.order.Work;
 import java.util.BitSet;
@@ -22,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * A launch has a slot of its own from its start until its record has been read. Thread-safe.
  */
 public final class Records implements Work.Inspector {
-  static final ShippedStruct LAYOUT = BoundsChecks.record();
+  public static final ShippedStruct LAYOUT = BoundsChecks.record();
 
   /**
    * The slot of launches that can note nothing, and the only one of a kernel with records of its
@@ -57,7 +60,7 @@ public final class Records implements Work.Inspector {
     }
 
     @Override
-    public void enqueue(CommandQueue queue, CommandQueue.Link link) {
+    public void enqueue(CommandQueue queue, Link link) {
       slot = takeSlot();
       try {
         launch.recordingIn(memory(), slot).enqueue(queue, link);
@@ -100,7 +103,7 @@ public final class Records implements Work.Inspector {
   }
 
   /** Returns how many slots of some records have been filled so far. */
-  static int filled(Memory records, CommandQueue queue) {
+  public static int filled(Memory records, CommandQueue queue) {
     return queue.fetch(records, 0, LAYOUT.bytes()).getInt(LAYOUT.offset("site"));
   }
 

@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.compiler.bounds.CheckTable;
-import dev.sluice.internal.compiler.bounds.Finding;
+import dev.sluice.internal.compiler.bounds.report.Finding;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.type.Diagnostic;
@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A filled record of checked mode, as bounds.cl and debug.cl describe it. */
-final class Report {
+public final class Report {
   private final String kernel;
   private final CheckTable table;
   private final CheckTable.Site site;
@@ -21,7 +21,7 @@ final class Report {
   private final long elements;
   private final List<Long> item;
 
-  Report(String kernel, CheckTable table, ShippedStruct record, ByteBuffer bytes) {
+  public Report(String kernel, CheckTable table, ShippedStruct record, ByteBuffer bytes) {
     this.kernel = kernel;
     this.table = table;
     site = table.site(bytes.getInt(record.offset("site")));
@@ -32,7 +32,7 @@ final class Report {
   }
 
   /** Only a race needs the launch's range. */
-  String message(Range range) {
+  public String message(Range range) {
     String object = table.name(Finding.numberOf(name));
     String verb = site.writes() ? "writes" : "reads";
     String element =

@@ -3,7 +3,7 @@ package dev.sluice.internal.runtime.launch;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.bounds.Scrutiny;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.facts.proof.BoundsProof;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.strategy.StageForms;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.runtime.pipe;
 
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
 import java.nio.ByteBuffer;
 
 /** The packets of an OpenCL 2.0 pipe, native or not, for work whose turn on the pipe it is. */

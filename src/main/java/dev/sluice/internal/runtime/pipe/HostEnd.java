@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.order.Deadline;
+import dev.sluice.internal.order.lock.Deadline;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;

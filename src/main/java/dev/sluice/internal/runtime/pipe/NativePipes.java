@@ -8,7 +8,7 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;

@@ -2,9 +2,9 @@ package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.Context;
+import dev.sluice.internal.memory.HostWork;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.launch.HostWork;
 import dev.sluice.type.ElementType;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.memory.Pool;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
 import java.nio.ByteBuffer;
 import java.util.Map;
 

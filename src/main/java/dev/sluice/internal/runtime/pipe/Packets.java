@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.pipe;
 
-import dev.sluice.internal.memory.HostData;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
+import dev.sluice.internal.memory.host.HostData;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.internal.driver.Memory;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Deque;

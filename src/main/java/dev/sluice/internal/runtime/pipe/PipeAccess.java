@@ -1,12 +1,12 @@
 package dev.sluice.internal.runtime.pipe;
 
 import dev.sluice.error.UsageException;
-import dev.sluice.internal.memory.HostData;
+import dev.sluice.internal.memory.HostWork;
+import dev.sluice.internal.memory.Scratch;
+import dev.sluice.internal.memory.host.HostData;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.order.Deadline;
 import dev.sluice.internal.order.Order;
-import dev.sluice.internal.runtime.launch.HostWork;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.order.lock.Deadline;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,5 @@
 package dev.sluice.internal.runtime.placement;
 
-import dev.sluice.internal.build.Overrides;
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.ir.Effect;
@@ -11,6 +10,7 @@ import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.compiler.strategy.Stage;
 import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.syntax.DeepStack;
+import dev.sluice.internal.lowering.Overrides;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;

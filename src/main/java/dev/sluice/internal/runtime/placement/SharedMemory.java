@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime.placement;
 
 import dev.sluice.internal.compiler.strategy.Sharing;
 import dev.sluice.internal.order.Access;
-import dev.sluice.internal.runtime.launch.Argument;
+import dev.sluice.internal.runtime.argument.Argument;
 import dev.sluice.internal.runtime.launch.Launch;
 import java.util.HashMap;
 import java.util.HashSet;

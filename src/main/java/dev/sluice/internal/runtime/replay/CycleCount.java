@@ -1,6 +1,6 @@
 package dev.sluice.internal.runtime.replay;
 
-import dev.sluice.internal.order.TraceEvents;
+import dev.sluice.internal.order.trace.TraceEvents;
 import dev.sluice.type.Cycles;
 import java.nio.file.Path;
 import java.util.ArrayList;

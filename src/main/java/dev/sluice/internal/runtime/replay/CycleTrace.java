@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime.replay;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.order.TraceEvents;
+import dev.sluice.internal.order.trace.TraceEvents;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -3,6 +3,7 @@ package dev.sluice.internal.runtime.ring;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.memory.Pool;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -63,7 +64,7 @@ public final class Arena {
                     largest,
                     Layout.roundUp(Math.max(used, old == null ? 1 : old.bytes() * 5 / 4), 4096))));
     if (old != null) {
-      queue.copy(old, 0, larger, 0, old.bytes(), CommandQueue.Link.NONE);
+      queue.copy(old, 0, larger, 0, old.bytes(), Link.NONE);
       queue.finish();
       pool.give(old);
     }

@@ -1,6 +1,6 @@
 package dev.sluice.internal.runtime.ring;
 
-import dev.sluice.internal.driver.CommandQueue;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.pipe.Packets;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import java.lang.ref.Reference;
@@ -58,11 +58,9 @@ public final class HostTransfers {
       bytes = (int) Math.min(direct.limit() - done, slots.run(at) * ring.elementBytes);
       ByteBuffer part = direct.slice(done, bytes);
       if (writes) {
-        processor
-            .queue()
-            .write(processor.memory(), slots.address(at), part, CommandQueue.Link.NONE);
+        processor.queue().write(processor.memory(), slots.address(at), part, Link.NONE);
       } else {
-        processor.queue().read(processor.memory(), slots.address(at), part, CommandQueue.Link.NONE);
+        processor.queue().read(processor.memory(), slots.address(at), part, Link.NONE);
       }
       ring.advance(writes, bytes / ring.elementBytes, processor);
     }

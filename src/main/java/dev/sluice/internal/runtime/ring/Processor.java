@@ -1,14 +1,15 @@
 package dev.sluice.internal.runtime.ring;
 
 import dev.sluice.internal.build.DeviceTarget;
-import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.build.SerialForm;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.strategy.Tuning;
 import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.SerialForm;
 import dev.sluice.internal.memory.Pool;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -110,9 +111,9 @@ public final class Processor {
                   !isAway);
       try {
         if (isAway) {
-          other.queue().write(to, toOffset + done, mapped, CommandQueue.Link.NONE);
+          other.queue().write(to, toOffset + done, mapped, Link.NONE);
         } else {
-          queue().read(from, fromOffset + done, mapped, CommandQueue.Link.NONE);
+          queue().read(from, fromOffset + done, mapped, Link.NONE);
         }
         (isAway ? other : this).queue().finish();
       } finally {

@@ -2,8 +2,8 @@ package dev.sluice.internal.runtime.ring;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.driver.CommandQueue;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.pipe.PipeState;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import java.util.ArrayList;
@@ -264,7 +264,7 @@ public final class Ring {
               home.memory(),
               slots.address(at),
               Math.min(written - at, slots.run(at)) * elementBytes,
-              CommandQueue.Link.NONE);
+              Link.NONE);
     }
     if (layouts.containsKey(home)) {
       present.put(home, written);
@@ -285,7 +285,7 @@ public final class Ring {
                 toProcessor.memory(),
                 to.address(at),
                 run * elementBytes,
-                CommandQueue.Link.NONE);
+                Link.NONE);
       } else {
         fromProcessor.copy(
             fromProcessor.memory(),

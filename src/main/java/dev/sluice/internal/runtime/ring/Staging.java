@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.ring;
 
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.HostMemory;
+import dev.sluice.internal.driver.call.HostMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;

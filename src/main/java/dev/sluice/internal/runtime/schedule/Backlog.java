@@ -2,7 +2,7 @@ package dev.sluice.internal.runtime.schedule;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.runtime.form.Wait;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;

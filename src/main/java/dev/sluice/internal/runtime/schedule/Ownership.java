@@ -1,7 +1,7 @@
 package dev.sluice.internal.runtime.schedule;
 
 import dev.sluice.error.DependencyException;
-import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.order.Failures;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import java.util.ArrayList;

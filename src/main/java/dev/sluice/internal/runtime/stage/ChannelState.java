@@ -2,15 +2,15 @@ package dev.sluice.internal.runtime.stage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.build.Lowering;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.strategy.Request;
+import dev.sluice.internal.lowering.Lowering;
 import dev.sluice.internal.runtime.form.Processors;
 import dev.sluice.internal.runtime.form.StageMemory;
-import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.form.chunk.SteppedRun;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.ProgramOnDevice;
 import dev.sluice.internal.runtime.pipe.PipeState;

@@ -1,6 +1,6 @@
 package dev.sluice.internal.runtime.stage;
 
-import dev.sluice.internal.order.Timeline;
+import dev.sluice.internal.order.trace.Timeline;
 import dev.sluice.internal.runtime.form.KernelTime;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -2,12 +2,12 @@ package dev.sluice.internal.runtime.stage;
 
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.driver.CommandQueue;
-import dev.sluice.internal.driver.DeviceEvent;
 import dev.sluice.internal.driver.DeviceProgram;
+import dev.sluice.internal.driver.call.DeviceEvent;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.KernelTime;
 import dev.sluice.internal.runtime.form.Runner;
-import dev.sluice.internal.runtime.form.SteppedRun;
+import dev.sluice.internal.runtime.form.chunk.SteppedRun;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.util.ArrayDeque;

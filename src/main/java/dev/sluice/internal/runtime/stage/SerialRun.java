@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.CallLog;
@@ -16,6 +16,7 @@ import dev.sluice.internal.driver.DeviceProgram;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.Range;
+import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.Runner;
 import dev.sluice.internal.runtime.pipe.RingLayout;
@@ -165,10 +166,9 @@ final class SerialRun implements Runner {
                 : staged.kernel().parameters().stream().map(SerialRun::placeholder).toList());
       }
     }
-    queue.write(memory, 0, host, CommandQueue.Link.NONE);
-    queue.launch(
-        program.kernel(Stages.bankName(bank)), values, Range.linear(1, 1), CommandQueue.Link.NONE);
-    queue.read(memory, 0, host, CommandQueue.Link.NONE);
+    queue.write(memory, 0, host, Link.NONE);
+    queue.launch(program.kernel(Stages.bankName(bank)), values, Range.linear(1, 1), Link.NONE);
+    queue.read(memory, 0, host, Link.NONE);
   }
 
   private static KernelValue placeholder(Variable parameter) {
@@ -217,11 +217,7 @@ final class SerialRun implements Runner {
     }
     logBytes.limit(bytes);
     if (bytes > 0) {
-      queue.read(
-          requireNonNull(deviceCopies.get(bank)),
-          8L * rest.position(),
-          logBytes,
-          CommandQueue.Link.NONE);
+      queue.read(requireNonNull(deviceCopies.get(bank)), 8L * rest.position(), logBytes, Link.NONE);
       queue.finish();
     }
     return logBytes.asLongBuffer();

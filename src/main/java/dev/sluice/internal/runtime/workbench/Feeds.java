@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.schedule.HostPump;
 import dev.sluice.internal.runtime.stage.ChannelState;

@@ -3,7 +3,7 @@ package dev.sluice.internal.runtime.workbench;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.ast.Graphs;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;

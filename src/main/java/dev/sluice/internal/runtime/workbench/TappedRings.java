@@ -3,8 +3,8 @@ package dev.sluice.internal.runtime.workbench;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.error.KernelException;
-import dev.sluice.internal.compiler.ast.Graphs;
-import dev.sluice.internal.runtime.launch.Scratch;
+import dev.sluice.internal.compiler.graph.Graphs;
+import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;

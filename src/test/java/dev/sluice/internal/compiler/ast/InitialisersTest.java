@@ -5,6 +5,7 @@ import static dev.sluice.internal.compiler.ast.Clang.words;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.internal.compiler.initialiser.ConstantBytes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

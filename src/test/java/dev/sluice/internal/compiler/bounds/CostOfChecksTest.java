@@ -14,7 +14,7 @@ import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
 import dev.sluice.Sluice;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.type.Plan;
 import java.util.List;
 import java.util.Map;

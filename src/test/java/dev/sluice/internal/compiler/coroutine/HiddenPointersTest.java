@@ -3,12 +3,12 @@ package dev.sluice.internal.compiler.coroutine;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.Source;
-import dev.sluice.internal.build.Target;
-import dev.sluice.internal.compiler.bounds.Scrutiny;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -5,8 +5,8 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.ULONG;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.language.Operator;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,7 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.ir.verifier.Verifier;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -3,11 +3,11 @@ package dev.sluice.internal.compiler.lint;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.Driver;
-import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.Source;
-import dev.sluice.internal.build.Target;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Diagnostic;
 import dev.sluice.type.Fallback;
 import java.io.IOException;

@@ -3,10 +3,10 @@ package dev.sluice.internal.compiler.strategy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.generated.design.Call;
-import dev.sluice.internal.compiler.ast.ConstantBytes;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.initialiser.ConstantBytes;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Kernel;

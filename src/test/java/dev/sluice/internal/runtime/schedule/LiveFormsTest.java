@@ -11,7 +11,7 @@ import dev.sluice.Pipe;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
 import dev.sluice.Sluice;
-import dev.sluice.internal.build.Overrides;
+import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.type.Fallback;
 import java.util.Arrays;
 import java.util.SplittableRandom;

@@ -14,7 +14,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
-import dev.sluice.internal.driver.Calls;
+import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.type.Plan;
 import java.io.IOException;
 import java.nio.file.Files;

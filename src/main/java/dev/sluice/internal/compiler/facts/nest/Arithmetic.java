@@ -3,9 +3,9 @@ package dev.sluice.internal.compiler.facts.nest;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.BOOL;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.index.Index;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 

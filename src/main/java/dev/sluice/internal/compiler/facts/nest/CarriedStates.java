@@ -91,7 +91,7 @@ public final class CarriedStates {
     return origins.get(variable);
   }
 
-  List<State> all() {
+  public List<State> all() {
     return origins.values().stream()
         .filter(State.class::isInstance)
         .map(State.class::cast)
@@ -99,7 +99,7 @@ public final class CarriedStates {
   }
 
   /** Returns what a value is computed from, in its own instance or in others. */
-  List<Value> inputs(Value value) {
+  public List<Value> inputs(Value value) {
     Origin origin = origins.get(value);
     return origin instanceof State state
         ? List.of(state.first, state.next)

@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.facts.nest;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.Space;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.index.Effort;
@@ -17,6 +16,7 @@ import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.sluice.internal.compiler.facts.nest;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
-import dev.sluice.internal.compiler.ast.StrongComponents;
+import dev.sluice.internal.compiler.graph.StrongComponents;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;

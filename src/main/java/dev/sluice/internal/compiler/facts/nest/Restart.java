@@ -1,9 +1,9 @@
 package dev.sluice.internal.compiler.facts.nest;
 
-import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.facts.index.Search;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;

@@ -1,11 +1,11 @@
 package dev.sluice.internal.compiler.facts.nest;
 
-import dev.sluice.internal.compiler.ast.Graphs;
 import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.facts.index.Occurrences;
 import dev.sluice.internal.compiler.facts.index.Replacement;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
+import dev.sluice.internal.compiler.graph.Graphs;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.HashMap;

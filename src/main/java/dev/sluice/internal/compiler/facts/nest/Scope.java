@@ -43,7 +43,7 @@ public final class Scope {
   }
 
   /** Returns the innermost scope that it and another are within. */
-  Scope around(Scope other) {
+  public Scope around(Scope other) {
     return other.isWithin(this) ? this : requireNonNull(parent()).around(other);
   }
 

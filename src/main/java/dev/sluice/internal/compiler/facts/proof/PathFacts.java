@@ -2,12 +2,12 @@ package dev.sluice.internal.compiler.facts.proof;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.facts.rows;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.InductionVariable;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.facts.Ranges;
@@ -13,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Substitution;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;

@@ -3,10 +3,10 @@ package dev.sluice.internal.compiler.ir.interpreter;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.ULONG;
 
 import dev.sluice.internal.compiler.analysis.Integers;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,9 +2,9 @@ package dev.sluice.internal.compiler.ir.interpreter;
 
 import dev.sluice.internal.compiler.analysis.Integers;
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Op;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Contraction;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.chunk.Accumulator;
 import dev.sluice.internal.compiler.facts.chunk.ChunkedLoop;
 import dev.sluice.internal.compiler.ir.DeviceModel;
@@ -13,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.transform.StoreSinking;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.ArrayList;

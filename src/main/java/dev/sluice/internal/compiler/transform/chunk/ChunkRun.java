@@ -6,7 +6,6 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.chunk.ChunkedLoop;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.DeviceModel;
@@ -18,6 +17,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.LinkedHashMap;
 import java.util.List;

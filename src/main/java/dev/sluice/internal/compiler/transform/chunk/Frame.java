@@ -5,12 +5,12 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.ast.Layout;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.transform.Window;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

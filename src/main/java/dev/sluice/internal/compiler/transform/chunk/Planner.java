@@ -5,7 +5,6 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.ResumePoints;
 import dev.sluice.internal.compiler.facts.Slice;
 import dev.sluice.internal.compiler.facts.chunk.ChunkedLoop;
@@ -17,6 +16,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -3,13 +3,13 @@ package dev.sluice.internal.compiler.transform.chunk;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.INT;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.ResumePoints;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.Collection;
 import java.util.List;

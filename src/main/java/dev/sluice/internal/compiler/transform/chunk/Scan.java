@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.transform.chunk;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.ReductionOperator;
 import dev.sluice.internal.compiler.facts.chunk.Accumulator;
@@ -17,6 +16,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;

@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.transform.chunk;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.chunk.ChunkedLoop;
 import dev.sluice.internal.compiler.ir.Builder;
@@ -15,6 +14,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.List;
 import java.util.function.BiConsumer;

@@ -1,12 +1,12 @@
 package dev.sluice.internal.compiler.transform.chunk;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.facts.chunk.ControlSlice;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;

@@ -4,7 +4,6 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Copier;
@@ -15,6 +14,7 @@ import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,6 @@ import static dev.sluice.internal.compiler.ast.Type.Scalar.LONG;
 import static dev.sluice.internal.compiler.ast.Type.Scalar.UINT;
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.ir.Builder;
 import dev.sluice.internal.compiler.ir.Effect;
@@ -13,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Port;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.transform.Window;
 import java.util.HashMap;

@@ -1,7 +1,6 @@
 package dev.sluice.internal.compiler.transform.sweep;
 
 import dev.sluice.internal.compiler.ast.BuiltIn;
-import dev.sluice.internal.compiler.ast.Operator;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.facts.Interval;
 import dev.sluice.internal.compiler.facts.Ranges;
@@ -15,6 +14,7 @@ import dev.sluice.internal.compiler.ir.Kernel;
 import dev.sluice.internal.compiler.ir.MemoryAccess;
 import dev.sluice.internal.compiler.ir.Storage;
 import dev.sluice.internal.compiler.ir.Value;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import java.util.ArrayList;
 import java.util.List;

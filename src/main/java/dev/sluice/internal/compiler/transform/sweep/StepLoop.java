@@ -44,13 +44,13 @@ public record StepLoop(
   private static final long MOST_NARROW = 1 << 30;
 
   /** A reduction: what a step adds, and the variable that has the total after the loop. */
-  record Sum(ReductionOperator operator, Value gathered, Value total) {}
+  public record Sum(ReductionOperator operator, Value gathered, Value total) {}
 
-  static Value numberOf(long steps) {
+  public static Value numberOf(long steps) {
     return Value.variable(steps <= MOST_NARROW ? INT : LONG, "step");
   }
 
-  boolean hasFinish() {
+  public boolean hasFinish() {
     return !finish.isEmpty()
         || rings.stream().anyMatch(ring -> ring.moved(steps + 1) > ring.moved(steps));
   }

@@ -145,14 +145,14 @@ public record Sweep(
   }
 
   /** Returns a number as an input, so that a kernel's text does not change with it. */
-  static Value known(Type type, long number) {
+  public static Value known(Type type, long number) {
     return number == 0 || number == 1
         ? Value.of(type, number)
         : new Input.Known(type, Integers.wrap(type.scalar(), number)).value();
   }
 
   /** Returns the place of an element in a ring. Its position counts from the stage's first. */
-  static MemoryAccess.Place element(int ring, Port port, Value position) {
+  public static MemoryAccess.Place element(int ring, Port port, Value position) {
     Value slot = Role.ORIGIN.value(ring).plus(position.asIndex()).and(Role.MASK.value(ring));
     return new MemoryAccess.Place(
         Role.RING.storage(ring),

@@ -2,14 +2,14 @@ package dev.sluice.internal.compiler.facts.proof;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.internal.build.Lowering;
-import dev.sluice.internal.build.Options;
-import dev.sluice.internal.build.Source;
-import dev.sluice.internal.build.Target;
-import dev.sluice.internal.compiler.bounds.Scrutiny;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.source.SourceFile;
+import dev.sluice.internal.lowering.Lowering;
+import dev.sluice.internal.lowering.Options;
+import dev.sluice.internal.lowering.Source;
+import dev.sluice.internal.lowering.Target;
 import dev.sluice.type.Fallback;
 import java.util.List;
 import java.util.Map;

@@ -1,0 +1,46 @@
+package dev.sluice.internal.lowering;
+
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.coroutine.SingleBarrier;
+import dev.sluice.internal.compiler.portability.BarrierSpacers;
+import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.portability.LoopBarriers;
+import dev.sluice.internal.compiler.portability.Portability;
+
+/** A known fault of drivers, for which Sluice rewrites source. */
+public enum Fault {
+  SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
+  CONDITIONAL_BARRIERS(
+      "barriers under conditions are miscompiled", "such a kernel gets one barrier in one loop"),
+  DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
+
+  private final String symptom;
+  private final String rewrite;
+
+  Fault(String symptom, String rewrite) {
+    this.symptom = symptom;
+    this.rewrite = rewrite;
+  }
+
+  public String describe(boolean present) {
+    return symptom + ": " + (present ? "yes, so " + rewrite : "no");
+  }
+
+  /**
+   * Returns the unit as a target can run it. The target is asked, which may take a probe, only if
+   * the unit is at risk.
+   */
+  public Unit avoided(Unit unit, Target target) {
+    return switch (this) {
+      case SHARED_LOCAL_SCALARS ->
+          Portability.hasSeveralLocalScalars(unit) && target.has(this)
+              ? Portability.localScalarsAsArrays(unit)
+              : unit;
+      case CONDITIONAL_BARRIERS ->
+          target.has(this)
+              ? BarrierSpacers.apply(LoopBarriers.apply(SingleBarrier.apply(unit)))
+              : unit;
+      case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
+    };
+  }
+}

@@ -1,4 +1,0 @@
-package dev.sluice.internal.order;
-
-/** How many commands wait, run and have failed. */
-public record Census(long waiting, long running, long failed) {}
