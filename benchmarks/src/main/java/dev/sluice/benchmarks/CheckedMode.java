@@ -18,14 +18,14 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.openjdk.jmh.annotations.Param;
+import java.util.function.Predicate;
+import dev.sluice.Scope;
 
 /**
- * The designs and the samples' kernels in checked mode, against themselves unchecked. Both must
+ * The designs and the samples' kernels with their checks, against themselves unchecked. Both must
  * give the same bytes.
  */
-public class CheckedMode extends Pair {
-  static final List<String> VARIANTS =
+final class CheckedMode { private static final List<String> VARIANTS =
       Stream.concat(
               Stream.of(Design.values()).map(Design::file),
               Stream.of(
@@ -51,34 +51,33 @@ public class CheckedMode extends Pair {
     }
   }
 
-  @Param("fft")
-  public String variant = "";
+  private final String variant;
 
-  @Override
-  Runnable prepareBaseline() {
-    return job(unchecked()).run;
+  private CheckedMode(String variant) {
+    this.variant = variant;
   }
 
-  private static Sluice unchecked() {
-    return Sluice.builder()
-        .device(Checks.device())
-        .timeout(Duration.ofMinutes(1))
-        .unchecked()
-        .open();
+  static void run(Predicate<String> isWanted) {
+    VARIANTS.stream().filter(name -> isWanted.test("checked-" + name)).forEach(name -> new CheckedMode(name).measure());
   }
 
-  @Override
-  Runnable prepareSluice() {
-    Job checked = job(Checks.open());
-    checked.run.run();
-    try (Sluice plain = unchecked()) {
-      Job reference = job(plain);
-      reference.run.run();
-      if (!Objects.deepEquals(checked.result.read(), reference.result.read())) {
-        throw new IllegalStateException(variant + " differs in checked mode");
+  @SuppressWarnings("try") // The scopes only keep the buffers.
+private void measure() {
+    try (Sluice unchecked = Sluice.builder().device(Checks.device()).timeout(Duration.ofMinutes(1)).unchecked().open();
+        Sluice checked = Checks.open();
+        Scope plainBuffers = unchecked.scope();
+        Scope checkedBuffers = checked.scope()) {
+      Job baseline = job(unchecked);
+      Job job = job(checked);
+      baseline.run.run();
+      job.run.run();
+      if (!Objects.deepEquals(job.result.read(), baseline.result.read())) {
+        throw new IllegalStateException(variant + " differs with checks");
       }
+      double[] seconds = InTurns.seconds(baseline.run, job.run);
+      System.out.printf(
+          Locale.ROOT, "%-18s %22.3f %22.3f %7.2f%n", "checked-" + variant, 1e3 * seconds[0], 1e3 * seconds[1], seconds[0] / seconds[1]);
     }
-    return checked.run;
   }
 
   private Job job(Sluice cl) {

@@ -87,25 +87,9 @@ final class LiveStreams {
     }
   }
 
-  /** Runs two works in turns, and returns their median seconds after a warm-up. */
-  private static double[] inTurns(Runnable first, Runnable second) {
-    List<Runnable> works = List.of(first, second);
-    List<ListStatistics> times = List.of();
-    for (int seconds : new int[] {1, 2}) {
-      times = List.of(new ListStatistics(), new ListStatistics());
-      long stop = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
-      for (int turn = 0; turn < 6 || System.nanoTime() < stop; turn++) {
-        long start = System.nanoTime();
-        works.get(turn % 2).run();
-        times.get(turn % 2).addValue((System.nanoTime() - start) / 1e9);
-      }
-    }
-    return times.stream().mapToDouble(own -> own.getPercentile(50)).toArray();
-  }
-
   private static void throughput(Sluice cl) {
     try (LiveChain chain = new LiveChain(cl, LARGE, true)) {
-      double[] seconds = inTurns(LiveChain.batch(cl, BLOCKS * LARGE), () -> chain.stream(BLOCKS));
+      double[] seconds = InTurns.seconds(LiveChain.batch(cl, BLOCKS * LARGE), () -> chain.stream(BLOCKS));
       chain.check();
       print(
           "live-throughput",
@@ -122,7 +106,7 @@ final class LiveStreams {
       int blocks = size == SMALL ? 100 : BLOCKS;
       try (LiveChain plain = new LiveChain(cl, size, false);
           LiveChain polling = new LiveChain(cl, size, true)) {
-        double[] seconds = inTurns(() -> plain.stream(blocks), () -> polling.stream(blocks));
+        double[] seconds = InTurns.seconds(() -> plain.stream(blocks), () -> polling.stream(blocks));
         plain.check();
         polling.check();
         print(

@@ -196,15 +196,7 @@ public final class Report {
         "ratio",
         "Sluice's rate");
     for (Comparison comparison :
-        Stream.of(
-                designs(),
-                OTHERS.stream(),
-                CheckedMode.VARIANTS.stream()
-                    .map(
-                        name ->
-                            new Comparison(
-                                "checked-" + name, CheckedMode.class, name, 1, "runs", "")))
-            .flatMap(part -> part)
+        Stream.concat(designs(), OTHERS.stream())
             .toList()) {
       if (isWanted.test(comparison.name)) {
         boolean present =
@@ -222,7 +214,8 @@ public final class Report {
                     comparison.needs));
       }
     }
-    if (isWanted.test(ManyThreads.NAME)) {
+    CheckedMode.run(isWanted);
+if (isWanted.test(ManyThreads.NAME)) {
       ManyThreads.fork();
     }
     LiveStreams.run(isWanted);
