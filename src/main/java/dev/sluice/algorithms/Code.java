@@ -29,8 +29,9 @@ final class Code {
   /** Finds the functions of a shipped file, which start at the margin. */
   private static final Pattern FUNCTION = Pattern.compile("(?m)^\\w[\\w ]* (\\w+)\\(");
 
-  /** Finds a subscript, a cast to a pointer, or an address. */
-  private static final Pattern ACCESS = Pattern.compile("\\[|\\*\\s*\\)|(^|[^\\w)\\s&])\\s*&(?!&)");
+  /** Finds a subscript, a cast to a pointer, an address, or a star that follows no factor. */
+  private static final Pattern ACCESS =
+      Pattern.compile("\\[|\\*\\s*(\\)|const|volatile|restrict)|(^|[^\\w)\\s&])\\s*[&*](?!&)");
 
   /** What stands before a name of the user's that a shipped function also has. */
   static final String RENAMED = "preamble_";

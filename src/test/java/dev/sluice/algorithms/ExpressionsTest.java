@@ -144,7 +144,7 @@ class ExpressionsTest extends OnDevice {
       Expression next = Expression.of("p[i + 1]").with("p", checked.upload(new int[] {1, 2, 4}));
       assertThat(algorithms.reduce(next.over(2), Operator.SUM, INT)).containsExactly(6);
       assertThatThrownBy(() -> algorithms.reduce(next.over(3), Operator.SUM, INT))
-          .hasStackTraceContaining("at the index 3, but its length is 3");
+          .hasStackTraceContaining("reads 'p' at the index 3, but its length is 3");
       assertThatThrownBy(
               () -> algorithms.reduce(Expression.of("1 + none").over(1), Operator.SUM, INT))
           .hasMessageContaining("expression:1:5");

@@ -8,6 +8,7 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.KernelCall;
 import dev.sluice.Pipe;
 import dev.sluice.Program;
+import dev.sluice.Scope;
 import dev.sluice.Sluice;
 import dev.sluice.type.ElementType;
 import java.time.Duration;
@@ -16,16 +17,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.function.Predicate;
-import dev.sluice.Scope;
 
 /**
  * The designs and the samples' kernels with their checks, against themselves unchecked. Both must
  * give the same bytes.
  */
-final class CheckedMode { private static final List<String> VARIANTS =
+final class CheckedMode {
+  private static final List<String> VARIANTS =
       Stream.concat(
               Stream.of(Design.values()).map(Design::file),
               Stream.of(
@@ -58,12 +59,19 @@ final class CheckedMode { private static final List<String> VARIANTS =
   }
 
   static void run(Predicate<String> isWanted) {
-    VARIANTS.stream().filter(name -> isWanted.test("checked-" + name)).forEach(name -> new CheckedMode(name).measure());
+    VARIANTS.stream()
+        .filter(name -> isWanted.test("checked-" + name))
+        .forEach(name -> new CheckedMode(name).measure());
   }
 
   @SuppressWarnings("try") // The scopes only keep the buffers.
-private void measure() {
-    try (Sluice unchecked = Sluice.builder().device(Checks.device()).timeout(Duration.ofMinutes(1)).unchecked().open();
+  private void measure() {
+    try (Sluice unchecked =
+            Sluice.builder()
+                .device(Checks.device())
+                .timeout(Duration.ofMinutes(1))
+                .unchecked()
+                .open();
         Sluice checked = Checks.open();
         Scope plainBuffers = unchecked.scope();
         Scope checkedBuffers = checked.scope()) {
@@ -76,7 +84,12 @@ private void measure() {
       }
       double[] seconds = InTurns.seconds(baseline.run, job.run);
       System.out.printf(
-          Locale.ROOT, "%-18s %22.3f %22.3f %7.2f%n", "checked-" + variant, 1e3 * seconds[0], 1e3 * seconds[1], seconds[0] / seconds[1]);
+          Locale.ROOT,
+          "%-18s %22.3f %22.3f %7.2f%n",
+          "checked-" + variant,
+          1e3 * seconds[0],
+          1e3 * seconds[1],
+          seconds[0] / seconds[1]);
     }
   }
 

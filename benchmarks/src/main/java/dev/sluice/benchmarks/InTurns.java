@@ -1,24 +1,13 @@
 package dev.sluice.benchmarks;
 
-import dev.sluice.Sluice;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.LongStream;
 import org.openjdk.jmh.util.ListStatistics;
-import org.openjdk.jmh.util.Statistics;
 
-/** Compares two works in one process. They take turns, so a machine whose speed drifts slows both alike. */
+/**
+ * Compares two works in one process. They take turns, so a machine whose speed drifts slows both
+ * alike.
+ */
 final class InTurns {
   private InTurns() {}
 
@@ -37,5 +26,4 @@ final class InTurns {
     }
     return times.stream().mapToDouble(own -> own.getPercentile(50)).toArray();
   }
-
 }

@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -89,7 +88,8 @@ final class LiveStreams {
 
   private static void throughput(Sluice cl) {
     try (LiveChain chain = new LiveChain(cl, LARGE, true)) {
-      double[] seconds = InTurns.seconds(LiveChain.batch(cl, BLOCKS * LARGE), () -> chain.stream(BLOCKS));
+      double[] seconds =
+          InTurns.seconds(LiveChain.batch(cl, BLOCKS * LARGE), () -> chain.stream(BLOCKS));
       chain.check();
       print(
           "live-throughput",
@@ -106,7 +106,8 @@ final class LiveStreams {
       int blocks = size == SMALL ? 100 : BLOCKS;
       try (LiveChain plain = new LiveChain(cl, size, false);
           LiveChain polling = new LiveChain(cl, size, true)) {
-        double[] seconds = InTurns.seconds(() -> plain.stream(blocks), () -> polling.stream(blocks));
+        double[] seconds =
+            InTurns.seconds(() -> plain.stream(blocks), () -> polling.stream(blocks));
         plain.check();
         polling.check();
         print(

@@ -195,9 +195,7 @@ public final class Report {
         "Sluice, ms",
         "ratio",
         "Sluice's rate");
-    for (Comparison comparison :
-        Stream.concat(designs(), OTHERS.stream())
-            .toList()) {
+    for (Comparison comparison : Stream.concat(designs(), OTHERS.stream()).toList()) {
       if (isWanted.test(comparison.name)) {
         boolean present =
             comparison.needs.equals("gpu")
@@ -215,7 +213,7 @@ public final class Report {
       }
     }
     CheckedMode.run(isWanted);
-if (isWanted.test(ManyThreads.NAME)) {
+    if (isWanted.test(ManyThreads.NAME)) {
       ManyThreads.fork();
     }
     LiveStreams.run(isWanted);

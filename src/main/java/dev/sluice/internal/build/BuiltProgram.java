@@ -105,7 +105,7 @@ public record BuiltProgram(
     return lowered.stream()
         .flatMap(routine -> routine.parameters().stream())
         .map(Variable::name)
-        .filter(name -> HIDDEN.contains(name) || name.startsWith(BoundsChecks.BYTES))
+        .filter(name -> HIDDEN.contains(name) || BoundsChecks.sized(name).isPresent())
         .toList();
   }
 

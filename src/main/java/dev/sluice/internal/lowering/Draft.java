@@ -41,7 +41,7 @@ final class Draft {
 
   /**
    * Whether the barriers of collective functions must be Sluice's own, so that it can move them.
-   * Checks may make any kernel doubtful.
+   * Checks may make a loop doubtful.
    */
   private final boolean movesBarriers;
 
@@ -85,7 +85,8 @@ final class Draft {
                 .anyMatch(
                     kernel ->
                         parsed.reaches(kernel, BarrierPlaces::isCollective)
-                            && (options.checked() || places.areDoubtful(kernel)));
+                            && (places.areDoubtful(kernel)
+                                || (options.checked() && places.standInLoops(kernel))));
     if (movesBarriers) {
       choices.force(Feature.WORK_GROUP_FUNCTIONS, "the driver miscompiles them under conditions");
     }

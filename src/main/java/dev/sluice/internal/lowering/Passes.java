@@ -52,10 +52,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
-          new Pass(
-              "barrier-checks",
-              Draft::addsChecks,
-              draft -> SingleBarrier.checked(draft.unit, draft.needs.resumedKernels(draft.unit))),
+          new Pass("barrier-checks", Draft::addsChecks, Passes::barrierChecks),
           new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
               "variable-access",
@@ -133,6 +130,12 @@ final class Passes {
             draft.needs.resumes(),
             draft.options.tracing() != Stages.Tracing.NONE);
     return prepared.equals(draft.tokens) ? draft.unit : Source.parse(prepared, draft.options);
+  }
+
+  /** Tests in helpers that no kernel calls would only slow the build. */
+  private static Unit barrierChecks(Draft draft) {
+    Unit used = draft.unit.kernels().isEmpty() ? draft.unit : Library.prunedOfOwn(draft.unit);
+    return SingleBarrier.checked(used, draft.needs.resumedKernels(used));
   }
 
   private static Unit bounds(Draft draft) {

@@ -61,6 +61,10 @@ public final class BarrierPlaces {
     return loops(kernel.body()) >= DOUBTFUL;
   }
 
+  public boolean standInLoops(Routine kernel) {
+    return loops(kernel.body()) > 0;
+  }
+
   /** Returns whether a loop is the {@code do ... while (0)} of a macro. */
   public static boolean runsOnce(Stmt.Loop loop) {
     return loop.bodyFirst() && loop.condition() != null && Constants.is(loop.condition(), 0);

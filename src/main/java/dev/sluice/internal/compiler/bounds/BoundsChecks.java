@@ -106,6 +106,7 @@ public final class BoundsChecks {
   /** Returns the position of the argument whose size a parameter gives. */
   public static OptionalInt sized(String parameter) {
     return parameter.startsWith(BYTES)
+            && Character.isDigit(parameter.charAt(parameter.length() - 1))
         ? OptionalInt.of(Integer.parseInt(parameter.substring(BYTES.length())))
         : OptionalInt.empty();
   }
@@ -314,7 +315,7 @@ public final class BoundsChecks {
     int length = Map.of("sluice_below", 1, "sluice_fits", 2).getOrDefault(call.name(), -1);
     return length > 0
         && call.argument(length).variables().stream()
-            .anyMatch(size -> size.name().startsWith(BYTES) && !sizes.contains(size.name()));
+            .anyMatch(size -> sized(size.name()).isPresent() && !sizes.contains(size.name()));
   }
 
   /** Adds the hidden buffer. That waits until blocks are kernels, which could not capture it. */

@@ -73,13 +73,13 @@ final class CheckedAccess {
               : body.expr(assign.value());
       // The value may hold a barrier or a channel call, which must happen in any case.
       if (Layout.of(type).isPresent() && (watched != null || (!tests.isEmpty() && acts(value)))) {
-        // It comes before the place, as it does without checks.
+        // As without checks, a struct comes after its place, and any other value before.
         List<Expr> before = new ArrayList<>();
         value =
             assign.op() == Operator.ADD || assign.op() == Operator.SUBTRACT
                 ? heldFactors(value, type, before)
                 : held(value, type, before);
-        steps.addAll(0, before);
+        steps.addAll(type.isStruct() ? steps.size() : 0, before);
         stored = assign.op() == Operator.ASSIGN ? value : null;
       }
       done = new Expr.Assign(assign.op(), place, value, assign.at());

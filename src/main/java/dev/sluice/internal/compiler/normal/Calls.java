@@ -77,9 +77,14 @@ final class Calls {
     return Operand.UNKNOWN;
   }
 
-  /** Their values do not matter, but what evaluating them changes does. */
+  /** Their values do not matter, but what evaluating them changes and reads does. */
   private void ignoreArguments(Expr.Call call) {
-    call.arguments().stream().filter(Uses::acts).forEach(run.expressions::evaluate);
+    call.arguments().stream()
+        .filter(
+            argument ->
+                Uses.acts(argument)
+                    || (run.checks.isOn() && argument.contains(Expr.Index.class::isInstance)))
+        .forEach(run.expressions::evaluate);
   }
 
   private Operand pure(Expr.Call call) {

@@ -98,8 +98,8 @@ final class Variables {
       Operand.Own own = (Operand.Own) first.region();
       Storage.Array storage = storage(own, first.type());
       if (first.type().scalar() == Type.Scalar.VOID) {
-        // A null pointer equals no other, so it cannot stand for any.
-        Operand start = initialised ? Operand.UNKNOWN : Operand.UNSET;
+        // A null pointer cannot stand for any other, nor can one that the driver leaves unset.
+        Operand start = initialised || !startAsZeros ? Operand.UNKNOWN : Operand.UNSET;
         LongStream.range(0, own.count())
             .forEach(i -> paths.way().cells().put(new Paths.Cell(variable, own.path(), i), start));
       } else if (storage == null) {
@@ -233,7 +233,9 @@ final class Variables {
           && access.storage().equals(storage)
           && access.offset().equals(load.offset())
           && access.value().type.equals(variable.type)
-          && given.containsAll(access.guard().conjuncts())) {
+          && given.containsAll(access.guard().conjuncts())
+          // In the driver's own kernel, a bad store is left out, and the load then gives zero.
+          && (startAsZeros || access instanceof MemoryAccess.Load)) {
         return access.value();
       }
       if (mayChange(earlier, load)) {

@@ -74,7 +74,6 @@ final class StageFunction extends ChannelRule {
   /** Whether no two calls in the code use one end of a channel or of a channel array. */
   final boolean oneCallEach;
 
-
   StageFunction(Unit unit, ChannelGraph channels, Routine kernel, Stages.Tracing tracing) {
     logs = tracing != Stages.Tracing.NONE;
     this.channels = channels;

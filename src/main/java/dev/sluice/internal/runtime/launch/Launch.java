@@ -99,13 +99,14 @@ public final class Launch implements Work.OnDevice {
     needsCopies = !unaligned.isEmpty() && !shifts;
     accesses = new LaunchAccesses(kernel, arguments, shifts);
     new ArgumentValues(this).noteKeptPointers();
-    proof = isDriversAlone() && !shifts ? kernel.safeLaunches.of(this) : null;
+    boolean isLarge = CheckedForms.isLarge(range, new ArgumentValues(this).bytes());
+    proof = isDriversAlone() && !shifts ? kernel.safeLaunches.of(this, isLarge) : null;
     boolean isSafe = proof != null && proof.holdsFor(this);
     plain = isDriversAlone() && (isSafe || !kernel.makesChecks());
     forms =
         shifts
             ? kernel.shifted
-            : isDriversAlone() ? checkedForms(isSafe, isFrequent) : kernel.forms;
+            : isDriversAlone() ? checkedForms(isSafe, isLarge || isFrequent) : kernel.forms;
     padding = isDriversAlone() ? forms.movable.paddingFor(range) : null;
     model = this;
     slot = null;
@@ -143,9 +144,8 @@ public final class Launch implements Work.OnDevice {
         : new Launch(kernel, given, range);
   }
 
-  private Forms checkedForms(boolean isSafe, boolean isFrequent) {
-    if (proof == null
-        || !(isFrequent || CheckedForms.isLarge(range, new ArgumentValues(this).bytes()))) {
+  private Forms checkedForms(boolean isSafe, boolean isWorthABuild) {
+    if (proof == null || !isWorthABuild) {
       return kernel.checkedForms.whole(range);
     }
     return isSafe

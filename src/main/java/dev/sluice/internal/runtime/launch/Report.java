@@ -33,7 +33,8 @@ public final class Report {
 
   /** Only a race needs the launch's range. */
   public String message(Range range) {
-    String object = table.name(Finding.numberOf(name));
+    // The algorithms put a prefix before the names in an expression.
+    String object = table.name(Finding.numberOf(name)).replaceFirst("^sluice_[A-Z]+_", "");
     String verb = site.writes() ? "writes" : "reads";
     String element =
         "'"

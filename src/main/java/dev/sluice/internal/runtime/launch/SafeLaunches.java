@@ -29,6 +29,9 @@ final class SafeLaunches {
 
   private static final int MOST_SHAPES = 32;
 
+  /** A small launch makes its tests sooner than the host runs a longer proof. */
+  private static final int LONGEST_FOR_SMALL = 1000;
+
   /** A kernel's proof, with the parameters that it speaks of. */
   record Proof(BoundsProof checks, Routine kernel) {
     boolean holdsFor(Launch launch) {
@@ -62,7 +65,7 @@ final class SafeLaunches {
   }
 
   /** Returns the proof that tells whether a launch is safe, if there is one. */
-  @Nullable Proof of(Launch launch) {
+  @Nullable Proof of(Launch launch, boolean isLarge) {
     BuiltProgram built = kernel.program.built();
     StageForms forms = built.lowering() == null ? null : built.lowered().checkedKernels();
     Range range = launch.range();
@@ -78,7 +81,10 @@ final class SafeLaunches {
             Shape.Mode.GROUP,
             range.global().size(),
             List.of(range.groupSize(0), range.groupSize(1), range.groupSize(2)));
-    return Optional.ofNullable(proofs.get(shape)).or(() -> analysed(forms, shape)).orElse(null);
+    return Optional.ofNullable(proofs.get(shape))
+        .or(() -> analysed(forms, shape))
+        .filter(proof -> isLarge || proof.checks.length() <= LONGEST_FOR_SMALL)
+        .orElse(null);
   }
 
   private Optional<Proof> analysed(StageForms forms, Shape shape) {

@@ -14,6 +14,7 @@ import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.ProgramBuilder;
 import dev.sluice.Sluice;
+import dev.sluice.error.KernelException;
 import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.type.Plan;
 import java.util.List;
@@ -85,6 +86,31 @@ class CostOfChecksTest {
         .forEach(
             (message, bad) ->
                 assertThatThrownBy(bad.launch()::await).hasMessageContaining(message));
+  }
+
+  /** Each body stays within both slices if n is 1, and leaves one if it is 0. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "global int *bytes = y; bytes[i + (i == 9 ? x[0] + (n ? 0 : SIZE) : 0)] = 0;",
+        "global int *p; if (n) p = y; p[i] = 0;",
+        "x[i + 1 - n] = 1; y[i + 8 * (1 - x[i + 1 - n])] = n ? 0 : 7;"
+      })
+  void aProofLetsNoBadStoreThrough(String body) {
+    KernelCall call =
+        cl.programText(
+                "kernel void k(global int *x, global int *y, int n) { int i = get_global_id(0); "
+                    + body
+                    + " }")
+            .define("SIZE", SIZE)
+            .build()
+            .kernel("k")
+            .over(SIZE);
+    DeviceBuffer<int[]> whole = cl.buffer(INT, 2 * SIZE);
+    call.args(cl.buffer(INT, SIZE), whole.slice(0, SIZE), 1).launch().await();
+    assertThatThrownBy(call.args(cl.buffer(INT, SIZE), whole.slice(0, SIZE), 0).launch()::await)
+        .isInstanceOf(KernelException.class);
+    assertThat(whole.slice(SIZE, SIZE).read()).containsOnly(0);
   }
 
   @Test

@@ -14,9 +14,10 @@ import java.util.function.Supplier;
  * input are done at once. Not thread-safe.
  */
 final class Bounds {
-  /** After so many, the values of a kernel are no longer followed. */
-  private static final int MOST = 200_000;
+  /** After so many steps of the analysis, the values of a kernel are no longer followed. */
+  private static final int MOST_STEPS = 1_000_000;
 
+  private static final int COST_OF_A_BOUND = 8;
   private static final Bound.Rule NO_RULE = (a, b, c) -> a;
 
   /** {@code what} tells rules apart, and is equal for two that compute the same. */
@@ -24,11 +25,19 @@ final class Bounds {
 
   private final Map<Key, Bound> made = new HashMap<>();
 
+  private int steps;
+
   boolean areTooMany() {
-    return made.size() > MOST;
+    return steps > MOST_STEPS;
+  }
+
+  /** Counts one look for what is known of a value. */
+  void spend() {
+    steps += areTooMany() ? 0 : 1;
   }
 
   private Bound once(Key key, Supplier<Bound> make) {
+    steps += areTooMany() ? 0 : COST_OF_A_BOUND;
     Bound known = made.get(key);
     if (known == null) {
       known = make.get();

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,6 +23,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,6 +84,11 @@ public final class BoundsProof {
 
   private static boolean mayHold(Interval condition) {
     return !condition.isEmpty() && !condition.is(0);
+  }
+
+  /** Returns the steps that each answer takes. */
+  public int length() {
+    return failures.length();
   }
 
   /** Returns whether the answer may depend on the argument at a position. */
@@ -188,6 +195,16 @@ public final class BoundsProof {
       return facts;
     }
 
+    private static boolean needsInnerLoops(Effect.Loop loop, List<Effect.Carried> states) {
+      Set<Value> used =
+          Value.leaves(
+              Stream.concat(Stream.of(loop.again()), states.stream().map(Effect.Carried::next))
+                  .toList());
+      return loop.body().stream()
+          .anyMatch(
+              inner -> inner instanceof Effect.Loop && !Collections.disjoint(inner.gives(), used));
+    }
+
     private List<Effect.Result> resultsOf(Effect.Loop loop) {
       return loop.results().stream()
           .filter(result -> relevant.contains(result.variable()))
@@ -200,7 +217,10 @@ public final class BoundsProof {
       Map<Value, Bound> during =
           states.isEmpty() || bounds.areTooMany()
               ? Map.of()
-              : LoopStates.of(loop, states, follow(loop.body(), entered, false));
+              : LoopStates.of(
+                  loop,
+                  states,
+                  needsInnerLoops(loop, states) ? follow(loop.body(), entered, false) : entered);
       PathFacts end = follow(loop.body(), entered.with(during), judges);
       Map<Value, Bound> results = new HashMap<>();
       for (Effect.Result result : resultsOf(loop)) {

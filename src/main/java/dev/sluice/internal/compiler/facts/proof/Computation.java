@@ -46,6 +46,10 @@ final class Computation {
     results = wanted.stream().mapToInt(bound -> places.getOrDefault(bound, 0)).toArray();
   }
 
+  int length() {
+    return steps.length;
+  }
+
   /** Returns the values that it asks a launch for. */
   List<Value> inputs() {
     return Stream.of(steps).map(step -> step.input).filter(Objects::nonNull).toList();

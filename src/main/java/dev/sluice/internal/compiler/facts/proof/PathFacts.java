@@ -72,7 +72,10 @@ final class PathFacts {
     return new PathFacts(
         bounds,
         reached,
-        value -> more.containsKey(value) ? more.get(value) : stated.apply(value),
+        value -> {
+          bounds.spend();
+          return more.containsKey(value) ? more.get(value) : stated.apply(value);
+        },
         depth);
   }
 
