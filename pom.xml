@@ -127,6 +127,13 @@
       <version>1.0.4</version>
       <scope>test</scope>
     </dependency>
+    <!-- For the guide that calls CLBlast. The jar includes the native library. -->
+    <dependency>
+      <groupId>org.jocl</groupId>
+      <artifactId>jocl-blast</artifactId>
+      <version>1.5.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

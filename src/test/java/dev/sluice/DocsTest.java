@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.error.BuildException;
 import dev.sluice.type.Diagnostic;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +26,11 @@ import org.junit.jupiter.api.io.TempDir;
  */
 @Tag("driver")
 public class DocsTest {
+  /** A block that starts with one of these is a whole file of a user's project. */
+  private static final String SOURCE = "// src/main/java/";
+
+  private static final String RESOURCE = "// src/main/resources/";
+
   @BeforeEach
   void onlyOnce() {
     Need.ONE_DRIVER.assume();
@@ -36,7 +42,8 @@ public class DocsTest {
     try (Stream<Path> pages =
         Stream.concat(
             Stream.of(Path.of("README.md")),
-            Files.list(Path.of("docs"))
+            Files.walk(Path.of("docs"))
+                .sorted()
                 .filter(page -> page.toString().endsWith(".md") && !page.endsWith("spark.md")))) {
       for (Path page : pages.toList()) {
         Pattern.compile("(?s)```" + language + "\n(.*?)```")
@@ -51,37 +58,69 @@ public class DocsTest {
 
   @Test
   void javaExamplesPrintWhatTheySay(@TempDir Path folder) throws IOException {
-    String all = String.join("\n", blocks("java"));
-    Path source =
-        Files.writeString(
-            folder.resolve("Examples.java"),
-            Stream.of(
-                        "dev.sluice",
-                        "dev.sluice.type",
-                        "dev.sluice.algorithms",
-                        "dev.sluice.stream",
-                        "dev.sluice.interop",
-                        "dev.sluice.junit",
-                        "java.nio.file",
-                        "static org.junit.jupiter.api.Assertions",
-                        "java.time",
-                        "java.util",
-                        "java.util.concurrent",
-                        "java.awt.image",
-                        "static dev.sluice.type.ElementType")
-                    .map(name -> "import " + name + ".*;\n")
-                    .collect(joining())
-                + "class Examples { public static void main(String[] args) {\n"
-                + all
-                + "} }");
+    String imports =
+        Stream.of(
+                "dev.sluice",
+                "dev.sluice.type",
+                "dev.sluice.error",
+                "dev.sluice.algorithms",
+                "dev.sluice.stream",
+                "dev.sluice.interop",
+                "dev.sluice.junit",
+                "java.nio.file",
+                "java.time",
+                "java.util",
+                "java.util.concurrent",
+                "java.awt.image",
+                "org.jocl",
+                "org.jocl.blast",
+                "static org.jocl.CL",
+                "static org.junit.jupiter.api.Assertions",
+                "static dev.sluice.type.ElementType")
+            .map(name -> "import " + name + ".*;\n")
+            .collect(joining());
+    String examples =
+        blocks("java").stream()
+            .filter(block -> !block.startsWith(SOURCE))
+            .map(block -> "{\n" + block + "}\n")
+            .collect(joining());
+    assertPrintsWhatItSays(
+        imports + "class Examples { public static void main(String[] args) {\n" + examples + "} }",
+        folder);
+  }
+
+  @Test
+  void wholeProgramsPrintWhatTheySay(@TempDir Path folder) throws IOException {
+    for (String block : blocks("c")) {
+      if (block.startsWith(RESOURCE)) {
+        Path file = folder.resolve(block.substring(RESOURCE.length(), block.indexOf('\n')));
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, block);
+      }
+    }
+    List<String> programs =
+        blocks("java").stream().filter(block -> block.startsWith(SOURCE)).toList();
+    assertThat(programs).isNotEmpty();
+    for (String program : programs) {
+      assertPrintsWhatItSays(program, folder);
+    }
+  }
+
+  /** Runs a program in a process of its own, with a folder of resources on its class path. */
+  private static void assertPrintsWhatItSays(String program, Path folder) throws IOException {
     List<String> command = new ArrayList<>(Driver.java(DocsTest.class));
-    command.set(command.size() - 1, source.toString());
+    int classPath = command.indexOf("-cp") + 1;
+    command.set(classPath, command.get(classPath) + File.pathSeparator + folder);
+    command.set(
+        command.size() - 1, Files.writeString(folder.resolve("Example.java"), program).toString());
+    // JOCL's binding of CLBlast unpacks its libraries into the temporary folder, and leaves them.
+    command.add(1, "-Djava.io.tmpdir=" + folder);
     Driver.Exit exit = Driver.run(command, Map.of());
     assertThat(exit.out().lines())
         .as(exit.err())
         .isEqualTo(
             Pattern.compile("// prints (.*)")
-                .matcher(all)
+                .matcher(program)
                 .results()
                 .map(printed -> printed.group(1))
                 .toList());
