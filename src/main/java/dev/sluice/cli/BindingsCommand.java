@@ -15,38 +15,39 @@ import picocli.CommandLine;
 @CommandLine.Command(
     name = "bindings",
     description =
-        "Checks the kernels in a folder, and writes a Java class for each program. Needs no"
+        "Checks the kernels in a folder, and generates a Java class for each program. Needs no"
             + " device.")
 final class BindingsCommand extends Subcommand {
   @CommandLine.Parameters(
       paramLabel = "DIR",
       arity = "0..1",
-      description = "The kernels, among the project's resources. Default: ${DEFAULT-VALUE}.")
+      description =
+          "The folder with the kernels, inside the project's resources. Default: ${DEFAULT-VALUE}.")
   Path kernels = Path.of("src/main/resources/kernels");
 
   @CommandLine.Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "The root of the Java sources. Default: ${DEFAULT-VALUE}.")
+      description = "The folder for the generated sources. Default: ${DEFAULT-VALUE}.")
   Path output = Path.of("build/generated/sources/sluice");
 
   @CommandLine.Option(
       names = "--package",
       paramLabel = "NAME",
-      description = "The package of the classes. Default: ${DEFAULT-VALUE}.")
+      description = "The package of the generated classes. Default: ${DEFAULT-VALUE}.")
   String basePackage = "kernels";
 
   @CommandLine.Option(
       names = "-D",
       paramLabel = "N=V",
       mapFallbackValue = "1",
-      description = "Defines a macro, also when the classes build their programs.")
+      description = "Defines a macro. The generated classes build with it too.")
   Map<String, String> defines = new LinkedHashMap<>();
 
   @CommandLine.Option(
       names = "--exclude",
       paramLabel = "GLOB",
-      description = "Leaves out files, by their paths in the kernels' folder.")
+      description = "Skips the files that match, relative to the kernels' folder.")
   List<String> excludes = new ArrayList<>();
 
   @Override

@@ -28,7 +28,7 @@ import picocli.CommandLine.Mixin;
 /** {@code sluice check}. */
 @CommandLine.Command(
     name = "check",
-    description = "Names the mistakes in source files. Needs no device.")
+    description = "Reports errors and likely mistakes in source files. Needs no device.")
 final class CheckCommand extends Subcommand {
   /** The room for the children of a probe. */
   private static final long QUEUE_BYTES = 1 << 20;
@@ -36,7 +36,7 @@ final class CheckCommand extends Subcommand {
   @CommandLine.Parameters(
       paramLabel = "FILE",
       arity = "1..*",
-      description = "OpenCL C source. Each is a program of its own.")
+      description = "OpenCL C source files. Each is checked as a separate program.")
   List<Path> files = new ArrayList<>();
 
   @Mixin SourceFlags source = new SourceFlags();
@@ -44,14 +44,14 @@ final class CheckCommand extends Subcommand {
   @CommandLine.Option(
       names = "--device",
       paramLabel = "TEXT",
-      description = "Also builds each file on a device: gpu, cpu, fpga or a part of a name.")
+      description = "Also builds each file on a device: gpu, cpu, fpga, or part of a name.")
   @Nullable String device;
 
   @CommandLine.Option(
       names = "--board",
       description =
-          "Also warns of what Intel's compiler for FPGAs refuses. It defines INTELFPGA_CL, as that"
-              + " does.")
+          "Also warns about code that Intel's FPGA compiler refuses. Defines INTELFPGA_CL, as that"
+              + " compiler does.")
   boolean board;
 
   @Override

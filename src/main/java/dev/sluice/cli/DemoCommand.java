@@ -20,19 +20,18 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "demo",
     description =
-        "Denoises a picture with shared buffers, and finds its edges with an FPGA channel"
-            + " pipeline.")
+        "Runs a sample that denoises a picture, and finds its edges with FPGA channel kernels.")
 final class DemoCommand extends Subcommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "IMAGE",
-      description = "The default is a generated picture.")
+      description = "The picture to process. The default is a generated one.")
   @Nullable Path image;
 
   @Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "Where the PNG files go. The default is out.")
+      description = "The folder for the PNG files. The default is out.")
   Path folder = Path.of("out");
 
   @Mixin DeviceFlags where = new DeviceFlags();

@@ -18,19 +18,23 @@ final class DeviceFlags {
       names = "--device",
       paramLabel = "TEXT",
       description =
-          "gpu, cpu, fpga or a part of a name. The default is SLUICE_DEVICE, or the best device.")
+          "The device: gpu, cpu, fpga, or part of a name. The default is SLUICE_DEVICE, or the best"
+              + " device.")
   String device = Devices.defaultChoice();
 
   @Option(
       names = "--fallback",
       paramLabel = "auto|always|never",
-      description = "When to use fallbacks.")
+      description =
+          "When Sluice uses its own implementation of a feature instead of the driver's. The"
+              + " default, auto, does so if the driver's is missing or faulty.")
   Fallback fallback = Fallback.AUTO;
 
   @Option(
       names = "--no-cpu",
       description =
-          "Keep serial channel stages on the chosen GPU, though the machine has a CPU device.")
+          "Keeps channel kernels on the GPU even if they must run in one work-item. By default they"
+              + " then move to a CPU device.")
   boolean noCpu;
 
   Sluice.Builder builder() {

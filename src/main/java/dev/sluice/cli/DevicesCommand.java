@@ -13,8 +13,8 @@ import picocli.CommandLine;
 @CommandLine.Command(
     name = "devices",
     description =
-        "Lists the devices, the best first, with what runs natively on each and its driver's"
-            + " faults.")
+        "Lists the devices, the best first. For each, it shows which features the driver runs"
+            + " itself, and the driver's known faults.")
 final class DevicesCommand extends Subcommand {
   @Override
   public Integer call() {

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "flow",
     description =
-        "Finds the optical flow between two pictures, with grid_barrier(), and writes it as"
+        "Runs a sample that computes the optical flow between two pictures, and draws it in"
             + " colours.")
 final class FlowCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "FIRST")
@@ -28,7 +28,7 @@ final class FlowCommand extends Subcommand {
   @Option(
       names = "--out",
       paramLabel = "DIR",
-      description = "Where flow.png goes. The default is out.")
+      description = "The folder for flow.png. The default is out.")
   Path folder = Path.of("out");
 
   @Mixin DeviceFlags where = new DeviceFlags();

@@ -25,8 +25,8 @@ import picocli.CommandLine.Parameters;
 @CommandLine.Command(
     name = "live",
     description =
-        "Filters a sound in a live chain of channel kernels, while a control channel changes its"
-            + " gain, and prints the latency and the throughput.")
+        "Runs a sample that streams a sound through channel kernels while it changes their gain."
+            + " Prints the latency and the throughput.")
 final class LiveCommand extends Subcommand {
   private static final int MOST_FRAMES = 1 << 20;
   private static final String NUMBER = "(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)";
@@ -47,26 +47,29 @@ final class LiveCommand extends Subcommand {
   @Option(
       names = "--gain",
       paramLabel = "SECONDS=FACTOR",
-      description = "The gain from some time on. It may be repeated. The default is 1=0.5 and 2=1.")
+      description =
+          "Sets the gain from that time on. You may repeat this option. The default is 1=0.5 and"
+              + " 2=1.")
   List<String> gains = List.of("1=0.5", "2=1");
 
   @Option(
       names = "--cutoff",
       paramLabel = "HZ",
-      description = "The highest frequency that passes. The default is an eighth of the rate.")
+      description =
+          "The highest frequency that the filter passes. The default is an eighth of the sample"
+              + " rate.")
   @Nullable Double cutoff;
 
   @Option(
       names = "--block",
       paramLabel = "FRAMES",
-      description = "The length of a block. The default is 256.")
+      description = "The number of frames that are sent at a time. The default is 256.")
   int block = 256;
 
   @Option(
       names = "--raw",
       paramLabel = "RATE",
-      description =
-          "The sound is one track of bare 16-bit samples, low byte first, so many a second.")
+      description = "Reads one track of raw 16-bit little-endian samples at this sample rate.")
   @Nullable Integer rawRate;
 
   @Mixin DeviceFlags where = new DeviceFlags();

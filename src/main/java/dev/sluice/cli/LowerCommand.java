@@ -32,8 +32,8 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
     name = "lower",
     description =
-        "Prints the OpenCL C that the driver gets. With no driver installed, it is for plain OpenCL"
-            + " 1.2.")
+        "Prints the OpenCL C that Sluice gives to the driver. If no driver is installed, it prints"
+            + " the code for plain OpenCL 1.2.")
 final class LowerCommand extends Subcommand {
   /**
    * The passes on the whole program, and then those on the intermediate representation of each
@@ -57,16 +57,21 @@ final class LowerCommand extends Subcommand {
       names = "--after",
       paramLabel = "PASS",
       completionCandidates = PassNames.class,
-      description = "Prints the program as it is after a pass: ${COMPLETION-CANDIDATES}.")
+      description =
+          "Prints the program after one of these compiler passes: ${COMPLETION-CANDIDATES}.")
   @Nullable String after;
 
-  @Option(names = "--parallel", description = "Prints the parallel forms of the channel stages.")
+  @Option(
+      names = "--parallel",
+      description = "Prints the kernels that run channel kernels in parallel.")
   boolean parallel;
 
-  @Option(names = "--checked", description = "Adds the tests of checked mode.")
+  @Option(names = "--checked", description = "Includes the bounds checks.")
   boolean checked;
 
-  @Option(names = "--debug", description = "Adds those of debug mode too.")
+  @Option(
+      names = "--debug",
+      description = "Includes the bounds checks and the checks of debug mode.")
   boolean debug;
 
   /** What {@code --after} accepts. */

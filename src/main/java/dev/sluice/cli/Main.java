@@ -18,8 +18,8 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
     name = "sluice",
     description =
-        "Runs OpenCL kernels that work together. The script also has: test, bench [NAME], bundle,"
-            + " classpath.",
+        "Runs and checks OpenCL kernels. The ./sluice script also has the commands test, bench,"
+            + " bundle and classpath.",
     subcommands = {
       RunCommand.class,
       CheckCommand.class,

@@ -44,8 +44,8 @@ final class RunCommand extends Subcommand {
       paramLabel = "FILE",
       arity = "1..*",
       description =
-          "OpenCL C source, or a binary (.aocx, .bin, .xclbin). Several source files are read as"
-              + " one.")
+          "OpenCL C source, or a binary (.aocx, .bin, .xclbin). Several source files are joined in"
+              + " the order given.")
   List<Path> files = List.of();
 
   @Mixin SourceFlags source = new SourceFlags();
@@ -54,7 +54,9 @@ final class RunCommand extends Subcommand {
   @Option(
       names = "--buffer",
       paramLabel = "NAME=TYPE[COUNT]|NAME=TYPE:1,2,3|NAME=FILE.npy",
-      description = "Makes a buffer. TYPE may be a struct of the program.")
+      description =
+          "Makes a buffer of zeros, of the given values, or from a NumPy file. TYPE may be a struct"
+              + " from the program.")
   List<String> buffers = new ArrayList<>();
 
   @Option(names = "--pipe", paramLabel = "NAME=TYPE[PACKETS]", description = "Makes a pipe.")
@@ -64,32 +66,40 @@ final class RunCommand extends Subcommand {
       names = "--launch",
       paramLabel = "KERNEL(ARGS)[@GLOBAL[/GROUP]]",
       description =
-          "Launches a kernel, or a pipeline of calls between |. An argument is a name, a number,"
-              + " (1,2) or local[COUNT]. N*{LAUNCH; LAUNCH} repeats a group.")
+          "Launches a kernel. Join calls with | to launch them as a pipeline. An argument is the"
+              + " name of a buffer or pipe, a number, a vector or struct such as (1,2), or"
+              + " local[COUNT]. N*{LAUNCH; LAUNCH} repeats a group of launches N times.")
   List<String> launches = new ArrayList<>();
 
   @Option(
       names = "--print",
       paramLabel = "NAME",
-      description = "Prints a buffer, a tap, or what a pipe holds.")
+      description = "Prints a buffer, a tapped channel, or the content of a pipe.")
   List<String> printed = new ArrayList<>();
 
-  @Option(names = "--save", paramLabel = "NAME=FILE.npy", description = "Saves a buffer or a tap.")
+  @Option(
+      names = "--save",
+      paramLabel = "NAME=FILE.npy",
+      description = "Saves a buffer or a tapped channel as a NumPy file.")
   List<String> saved = new ArrayList<>();
 
-  @Option(names = "--timeout", paramLabel = "SECONDS", description = "Bounds every wait.")
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      description = "Limits every wait to this time.")
   double timeout = Double.POSITIVE_INFINITY;
 
   @Option(
       names = "--repeat",
       paramLabel = "N",
       description =
-          "Runs all launches once to warm up, then N times, and prints the median seconds.")
+          "Runs all launches once to warm up and then N times, and prints the median time in"
+              + " seconds.")
   @Nullable Integer repeat;
 
   @Option(
       names = "--explain",
-      description = "Prints how each kernel runs, and each channel's counts.")
+      description = "Prints how each kernel ran and why, and the traffic on each channel.")
   boolean explain;
 
   @Option(
@@ -98,18 +108,23 @@ final class RunCommand extends Subcommand {
       description = "Writes the graph of kernels and channels for Graphviz.")
   @Nullable Path dot;
 
-  @Option(names = "--exact-depth", description = "Makes channels hold only what they declare.")
+  @Option(
+      names = "--exact-depth",
+      description = "Limits each channel to its declared depth, as on an FPGA board.")
   boolean exactDepth;
 
   @Option(
       names = "--queue-bytes",
       paramLabel = "BYTES",
-      description = "The room for child kernels.")
+      description = "The size of the queue for kernels that are launched with enqueue_kernel.")
   @Nullable Long queueBytes;
 
   @Mixin WorkbenchFlags workbench = new WorkbenchFlags();
 
-  @Option(names = "--trace", paramLabel = "FILE.json", description = "Writes a trace for Perfetto.")
+  @Option(
+      names = "--trace",
+      paramLabel = "FILE.json",
+      description = "Writes a timeline that Perfetto can open.")
   @Nullable Path trace;
 
   @Option(names = "--profile", description = "Prints the time of each kernel and kind of transfer.")
@@ -117,27 +132,29 @@ final class RunCommand extends Subcommand {
 
   @Option(
       names = "--races",
-      description = "Runs under Oclgrind, and reports races, overruns and uninitialised reads.")
+      description =
+          "Runs under Oclgrind, which reports data races, bad indexes and reads of uninitialised"
+              + " memory.")
   boolean races;
 
-  @Option(
-      names = "--unchecked",
-      description =
-          "Leaves out the checks of each access against the bounds of its buffer or array.")
+  @Option(names = "--unchecked", description = "Turns off the bounds checks.")
   boolean unchecked;
 
-  @Option(names = "--checked", description = "Makes those checks, as is the default.")
+  @Option(
+      names = "--checked",
+      description =
+          "Checks each access against the bounds of its buffer or array. This is the default.")
   boolean checked;
 
   @Option(
       names = "--debug",
       description =
-          "Also reports races, reads of unwritten memory and divisions by zero, on any device.")
+          "Also reports data races, reads of uninitialised memory and integer divisions by zero.")
   boolean debug;
 
   @Option(
       names = "--debug-finite",
-      description = "As --debug, and reports the first NaN or infinity too.")
+      description = "Like --debug, but also reports the first NaN or infinity.")
   boolean finite;
 
   private Path file = Path.of("");

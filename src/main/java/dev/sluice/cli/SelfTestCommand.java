@@ -25,33 +25,37 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
     name = "selftest",
     description =
-        "Runs a few minutes of checked work on a device, and prints a report to paste into a bug.")
+        "Tests a device against plain Java for a few minutes, and prints a report for a bug"
+            + " tracker.")
 final class SelfTestCommand extends Subcommand {
   private static final String KERNELS = "kernels/selftest/selftest.cl";
 
   @Option(
       names = "--seconds",
       paramLabel = "N",
-      description = "How long to repeat the checks, in all. The default is 120; 0 runs each once.")
+      description =
+          "The total time for which the checks are repeated. The default is 120, and 0 runs each"
+              + " check once.")
   double seconds = 120;
 
   @Option(
       names = "--timeout",
       paramLabel = "SECONDS",
-      description = "When a wait counts as a hang. The default is 120.")
+      description = "The time after which a wait counts as a hang. The default is 120.")
   double timeout = 120;
 
   @Option(
       names = "--seed",
       paramLabel = "N",
-      description = "Repeats the data of an earlier report.")
+      description = "Uses the same data as the earlier report with this seed.")
   long seed = new Random().nextInt(1_000_000);
 
   @Option(
       names = "--write",
       paramLabel = "DIR",
       description =
-          "Only writes the kernels to compile. For a board without --binary, the default is out.")
+          "Writes the test's kernels to this folder for you to compile, and runs nothing. On an"
+              + " FPGA board without --binary, they go to out by default.")
   @Nullable Path folder;
 
   @Option(

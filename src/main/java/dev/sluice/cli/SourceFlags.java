@@ -21,7 +21,10 @@ final class SourceFlags {
   @Option(names = "-D", paramLabel = "N=V", description = "Defines a macro.")
   List<String> defines = new ArrayList<>();
 
-  @Option(names = "-I", paramLabel = "DIR", description = "Adds a folder of includes.")
+  @Option(
+      names = "-I",
+      paramLabel = "DIR",
+      description = "Adds a folder in which to search for included files.")
   List<Path> includes = new ArrayList<>();
 
   @Option(
@@ -33,13 +36,13 @@ final class SourceFlags {
 
   @Option(
       names = "--grid-barriers",
-      description = "Makes barriers with a global fence hold the whole range.")
+      description = "Makes each barrier with a global fence synchronise all work-groups.")
   boolean gridBarriers;
 
   @Option(
       names = "--join",
       paramLabel = "WRITTEN=READ",
-      description = "Connects two io channels to each other.")
+      description = "Connects an io channel that a kernel writes to one that a kernel reads.")
   List<String> joins = new ArrayList<>();
 
   /** Takes the next word as the options, even if it looks like one of the command's own. */

@@ -25,25 +25,27 @@ final class WorkbenchFlags {
       names = "--tap",
       paramLabel = "CHANNEL",
       description =
-          "Records a channel for --print and --save, and stands in for a reader that is not"
-              + " launched.")
+          "Records a channel for --print and --save. If its reader is not launched, the tap takes"
+              + " its place.")
   List<String> taps = new ArrayList<>();
 
   @Option(
       names = "--feed",
       paramLabel = "CHANNEL=VALUES",
-      description = "Stands in for a writer that is not launched. The values are as for --buffer.")
+      description =
+          "Supplies a channel's data in place of its writer. Give the values as for --buffer.")
   List<String> feeds = new ArrayList<>();
 
   @Option(
       names = "--least-depths",
-      description = "Prints the least depth of each channel with which the run finishes.")
+      description = "Prints the smallest depth of each channel with which the run finishes.")
   boolean leastDepths;
 
   @Option(
       names = "--cycles",
       description =
-          "Prints the cycles of an ideal pipeline, and its stalls. With it, --trace draws those.")
+          "Estimates the clock cycles and stalls on an FPGA. With this option, --trace shows those"
+              + " cycles.")
   boolean cycles;
 
   boolean measures() {
