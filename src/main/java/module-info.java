@@ -1,4 +1,7 @@
-/** OpenCL kernels that work together: shared buffers, channels and pipes, ordered for you. */
+/**
+ * Runs OpenCL kernels from Java, and orders them by the buffers, channels and pipes that they
+ * share.
+ */
 // JOCL and JNA are automatic modules.
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
 module dev.sluice {

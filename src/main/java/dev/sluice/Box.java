@@ -5,8 +5,9 @@ import dev.sluice.internal.memory.Rows;
 import java.util.Arrays;
 
 /**
- * A rectangle or a box of a buffer's elements; see {@link DeviceBuffer#box}. It is a view, and
- * needs no closing. Arrays hold it row by row, with no gaps. Immutable.
+ * A rectangular region of a buffer, in two or three dimensions; see {@link DeviceBuffer#box}. A box
+ * is a view, so you need not close it. A Java array holds its elements row by row, without gaps.
+ * Immutable.
  *
  * @param <A> the Java array type that holds the elements
  */
@@ -25,27 +26,27 @@ public final class Box<A> {
     this.steps = steps;
   }
 
-  /** Returns the elements in a row. */
+  /** Returns the number of elements in a row. */
   public long width() {
     return sizes[0];
   }
 
-  /** Returns the rows in a plane. */
+  /** Returns the number of rows in a plane. */
   public long height() {
     return sizes[1];
   }
 
-  /** Returns the planes, of which a rectangle has 1. */
+  /** Returns the number of planes, which is 1 for a rectangle. */
   public long depth() {
     return sizes[2];
   }
 
-  /** Returns the rectangle with this first corner and size, in each of the planes. */
+  /** Returns the part that starts at {@code (x, y)} and has the given size, in every plane. */
   public Box<A> part(long x, long y, long width, long height) {
     return part(x, y, 0, width, height, sizes[2]);
   }
 
-  /** Returns the box with this first corner and size. */
+  /** Returns the part that starts at {@code (x, y, z)} and has the given size. */
   public Box<A> part(long x, long y, long z, long width, long height, long depth) {
     long[] corner = {x, y, z};
     long[] wanted = {width, height, depth};
@@ -67,14 +68,14 @@ public final class Box<A> {
   }
 
   /**
-   * Returns its elements in a new array, after the commands that write between its first and its
-   * last.
+   * Returns the elements in a new array. It first waits for the commands that write anywhere
+   * between the box's first and last element.
    */
   public A read() {
     return buffer.gather(rows(), buffer.type());
   }
 
-  /** Replaces its elements by those of an array of exactly that size, and returns this box. */
+  /** Overwrites the elements with an array of exactly the same size, and returns this box. */
   public Box<A> write(A values) {
     buffer.scatter(rows(), buffer.type(), values);
     return this;

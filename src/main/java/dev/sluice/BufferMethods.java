@@ -29,12 +29,15 @@ abstract class BufferMethods {
         new Buffers(engine.allocator(), engine.transfers(), engine.copies(), engine.bufferRules());
   }
 
-  /** Allocates a buffer of so many elements, all zero. */
+  /** Allocates a buffer with the given number of elements, filled with zeros. */
   public <A> DeviceBuffer<A> buffer(ElementType<A> type, long elements) {
     return zeroed(allocator -> allocator.plain(type, elements), type);
   }
 
-  /** Allocates a buffer with any content. It spares the fill where a kernel writes all of it. */
+  /**
+   * Allocates a buffer whose content is undefined. Use it to avoid the cost of zeroing a buffer
+   * that a kernel will overwrite.
+   */
   public <A> DeviceBuffer<A> blankBuffer(ElementType<A> type, long elements) {
     DeviceBuffer<A> buffer = scopes.adopt(buffers.blank(type, elements), DeviceBuffer::close);
     if (engine.settings().scrutiny().includes(Scrutiny.DEBUG)) {
@@ -44,27 +47,27 @@ abstract class BufferMethods {
   }
 
   /**
-   * Allocates a zeroed buffer in one bank of a board's memory, counted from 0. Any other buffer
-   * takes the bank of the kernel argument that first uses it. Devices without banks ignore the
-   * number.
+   * Allocates a buffer of zeros in one memory bank of an FPGA board. Banks are numbered from 0, and
+   * devices without banks ignore the number. A buffer from any other method goes to the bank of the
+   * kernel argument that first uses it.
    */
   public <A> DeviceBuffer<A> bufferInBank(ElementType<A> type, long elements, int bank) {
     return zeroed(allocator -> allocator.inBank(type, elements, bank), type);
   }
 
   /**
-   * Allocates a zeroed buffer of less than 2 GiB in pinned host memory. Mapping it copies nothing,
-   * and a {@link Sluice#copy} between it and another buffer is one DMA transfer. Kernels cannot
-   * take it.
+   * Allocates a buffer of zeros in pinned host memory, which the device can reach by DMA. Mapping
+   * it copies nothing, and a {@link Sluice#copy} to or from another buffer is a single DMA
+   * transfer. It must be smaller than 2 GiB, and cannot be a kernel's argument.
    */
   public <A> DeviceBuffer<A> pinnedBuffer(ElementType<A> type, long elements) {
     return zeroed(allocator -> allocator.pinned(type, elements), type);
   }
 
   /**
-   * Allocates a zeroed buffer in shared virtual memory, whose elements have a lasting {@linkplain
-   * DeviceBuffer#address address}. As pointers may lead anywhere, a kernel that takes one is
-   * ordered as if it wrote all SVM buffers. Needs {@link DeviceInfo#hasSvm}.
+   * Allocates a buffer of zeros in shared virtual memory (SVM), where each element has a fixed
+   * {@linkplain DeviceBuffer#address address}. A pointer could lead into any SVM buffer, so Sluice
+   * treats a kernel that receives one as a writer of them all. Requires {@link DeviceInfo#hasSvm}.
    */
   public <A> DeviceBuffer<A> svmBuffer(ElementType<A> type, long elements) {
     return zeroed(allocator -> allocator.shared(type, elements), type);
@@ -78,12 +81,16 @@ abstract class BufferMethods {
     return scopes.adopt(buffers.over(region, type), DeviceBuffer::close);
   }
 
-  /** Allocates an image of 2 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
+  /**
+   * Allocates a two-dimensional image, filled with zeros. Requires {@link DeviceInfo#hasImages}.
+   */
   public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height) {
     return image(format, List.of((long) width, (long) height));
   }
 
-  /** Allocates an image of 3 dimensions, all zero. Needs {@link DeviceInfo#hasImages}. */
+  /**
+   * Allocates a three-dimensional image, filled with zeros. Requires {@link DeviceInfo#hasImages}.
+   */
   public <A> DeviceImage<A> image(ImageFormat<A> format, int width, int height, int depth) {
     return image(format, List.of((long) width, (long) height, (long) depth));
   }
@@ -93,8 +100,8 @@ abstract class BufferMethods {
   }
 
   /**
-   * Allocates an image of {@link ImageFormat#RGBA8} with a copy of a picture. A grey one keeps its
-   * stored levels, which {@code getRGB} would brighten.
+   * Uploads a picture as an image of {@link ImageFormat#RGBA8}. A greyscale picture keeps its
+   * stored grey levels, although {@code getRGB} returns brighter values for it.
    */
   public DeviceImage<byte[]> image(BufferedImage picture) {
     return image(ImageFormat.RGBA8, picture.getWidth(), picture.getHeight())
@@ -106,7 +113,10 @@ abstract class BufferMethods {
     return holding(type, HostData.of(type, values));
   }
 
-  /** Allocates a buffer with a copy of the equally long rows of a 2-D array, row after row. */
+  /**
+   * Allocates a buffer with a copy of a 2-D array, one row after another. All rows must have the
+   * same length.
+   */
   public <A> DeviceBuffer<A> uploadRows(ElementType<A> type, A[] rows) {
     return holding(type, new RowData(type, rows));
   }

@@ -12,8 +12,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Something to do on the device. Commands are immutable, and may be launched many times and from
- * any thread. Later releases may add kinds of command.
+ * Work for the device, such as a kernel call or a copy. A command does nothing until you call
+ * {@link #launch}. Commands are immutable, so you may launch one many times and from any thread.
+ * Later releases may add subclasses.
  */
 public abstract sealed class Command
     permits KernelCall, Pipeline, Copy, Fill, Discard, Sequence, Stoppable, Loop, HostCommand {
@@ -24,12 +25,15 @@ public abstract sealed class Command
   }
 
   /**
-   * Queues the command behind those whose memory it uses, and returns at once. If thousands are
-   * pending, it first waits for half of them, as any wait does. A failure while it runs is thrown
-   * by its {@link Event}, by what needs its results, or else by {@link Sluice#finish}.
+   * Starts the command, and returns without waiting for it. The command runs after the earlier
+   * commands that it depends on. If thousands of commands are unfinished, this method first waits
+   * for half of them, subject to the timeout and to interrupts.
+   *
+   * <p>If the command fails while it runs, waiting for its {@link Event} or reading its results
+   * throws the failure. If you do neither, {@link Sluice#finish} throws it.
    *
    * @throws dev.sluice.error.UsageException if an argument is missing, the range does not suit the
-   *     kernel, or something that it uses is closed
+   *     kernel, or the command uses something that is closed
    */
   public final Event launch() {
     return start();
@@ -39,22 +43,25 @@ public abstract sealed class Command
     return new Event(launcher.order(), submit());
   }
 
-  /** Returns a command that runs this one so many times. */
+  /** Returns a command that runs this one the given number of times. */
   @CheckReturnValue
   public final Loop repeat(long rounds) {
     return new Loop(this, rounds, null);
   }
 
   /**
-   * Returns a command that runs this one until a round leaves a flag other than 0, but at most so
-   * many times. The flag is one int, which is looked at after each round.
+   * Returns a command that repeats this one until {@code flag} is not 0, but at most {@code
+   * mostRounds} times. The flag is a buffer of one {@code int}, which is tested after each round.
    */
   @CheckReturnValue
   public final Loop repeatUntil(DeviceBuffer<int[]> flag, long mostRounds) {
     return new Loop(this, mostRounds, Objects.requireNonNull(flag, "the flag is null"));
   }
 
-  /** Says how its kernels run and why, with the counts of their channels so far. */
+  /**
+   * Returns a report of how the command's kernels run and why, with the traffic on their channels
+   * so far.
+   */
   public final Plan explain() {
     return launcher.explain(footprint().launches());
   }

@@ -17,26 +17,30 @@ abstract class CommandMethods extends BufferMethods {
     copies = new CopyCommands(launcher, engine.copies(), engine.transfers(), engine.bufferRules());
   }
 
-  /** Makes a command of kernels that run together, connected by channels or pipes. */
+  /** Returns a command that runs kernels together, because channels or pipes connect them. */
   @CheckReturnValue
   public Pipeline pipeline(KernelCall... members) {
     return pipeline(List.of(members));
   }
 
-  /** Makes a command of kernels that run together, connected by channels or pipes. */
+  /** Returns a command that runs kernels together, because channels or pipes connect them. */
   @CheckReturnValue
   public Pipeline pipeline(List<KernelCall> members) {
     members.forEach(this::requireOwn);
     return new Pipeline(launcher, members.stream().map(KernelCall::checked).toList());
   }
 
-  /** Makes a command of others, which are checked now and launched in their order. */
+  /**
+   * Returns a command that launches the given commands in order. This method validates them now.
+   */
   @CheckReturnValue
   public Sequence sequence(Command... commands) {
     return sequence(List.of(commands));
   }
 
-  /** Makes a command of others, which are checked now and launched in their order. */
+  /**
+   * Returns a command that launches the given commands in order. This method validates them now.
+   */
   @CheckReturnValue
   public Sequence sequence(List<? extends Command> commands) {
     commands.forEach(this::requireOwn);
@@ -51,36 +55,36 @@ abstract class CommandMethods extends BufferMethods {
   }
 
   /**
-   * Makes a command that copies one buffer or slice into another of the same size, which it must
-   * not overlap. The source may belong to another {@code Sluice}; the copy then takes its turn on
-   * each of the two.
+   * Returns a command that copies a buffer or slice to another of the same size. The two must not
+   * overlap. The source may belong to another {@code Sluice}, and the copy is then ordered with the
+   * commands of both.
    */
   @CheckReturnValue
   public <A> Copy copy(DeviceBuffer<A> from, DeviceBuffer<A> to) {
     return copies.of(from, to);
   }
 
-  /** Makes a command that copies a box into another of the same shape. The two may overlap. */
+  /** Returns a command that copies a box to another of the same shape. The two may overlap. */
   @CheckReturnValue
   public <A> Copy copy(Box<A> from, Box<A> to) {
     return copies.of(from, to);
   }
 
-  /** Makes a command that sets all pixels of an image from a buffer of exactly that size. */
+  /** Returns a command that sets all pixels of an image from a buffer of exactly the same size. */
   @CheckReturnValue
   public <A> Copy copy(DeviceBuffer<A> from, DeviceImage<A> to) {
     return copies.of(to, from, true);
   }
 
-  /** Makes a command that copies all pixels of an image into a buffer of exactly that size. */
+  /** Returns a command that copies all pixels of an image to a buffer of exactly the same size. */
   @CheckReturnValue
   public <A> Copy copy(DeviceImage<A> from, DeviceBuffer<A> to) {
     return copies.of(from, to, false);
   }
 
   /**
-   * Makes a command that sets every element of a buffer or slice: to one number, or for vectors to
-   * one number for each component. It does not take structs.
+   * Returns a command that sets every element of a buffer or slice to one value. For vectors, pass
+   * either one number or one for each component. Buffers of structs cannot be filled.
    */
   @CheckReturnValue
   public Fill fill(DeviceBuffer<?> buffer, Number... value) {
@@ -90,9 +94,9 @@ abstract class CommandMethods extends BufferMethods {
   }
 
   /**
-   * Makes a command after which a buffer or slice has any content, as a {@link #blankBuffer} has.
-   * Elements that a failure has spoiled are then usable again. It suits a buffer that the next
-   * kernels write anew.
+   * Returns a command that makes the content of a buffer or slice undefined, like that of a {@link
+   * #blankBuffer}. Use it after a failure, on a buffer that your next kernel overwrites. Reads of
+   * the buffer then no longer throw that failure.
    */
   @CheckReturnValue
   public Discard discard(DeviceBuffer<?> buffer) {

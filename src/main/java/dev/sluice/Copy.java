@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A copy between buffers, boxes or images, which does not pass through Java's heap. */
+/**
+ * A command that copies between buffers, boxes or images. The data does not pass through the Java
+ * heap.
+ */
 public final class Copy extends Command {
 
   private final Region from;

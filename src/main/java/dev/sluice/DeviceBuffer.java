@@ -25,12 +25,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Elements in the device's memory. Sizes and positions count elements; see {@link ElementType} for
- * how arrays hold vectors. Thread-safe.
+ * An array in the device's memory. Sizes and positions count elements; {@link ElementType} explains
+ * how Java arrays hold vectors. Thread-safe.
  *
- * <p>A read waits for the commands that write what it reads, and for no others. A write has taken
- * its copy when it returns, and an interrupt does not stop it. If the timeout passes during one,
- * its range counts as failed until it is written again.
+ * <p>A read waits only for the commands that write the elements it reads. You may reuse your array
+ * as soon as a write returns. An interrupt does not stop a write. If a write times out, reading its
+ * range throws until you write that range again.
  *
  * <p>On JDK 22 and later, a buffer also has {@code read(long, MemorySegment)}, {@code write(long,
  * MemorySegment)}, {@code mapSegmentForReading} and {@code mapSegmentForWriting}.
@@ -96,7 +96,7 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
     return region.bytes() / type.bytes();
   }
 
-  /** Returns the same bytes as another type. Closing the result does what closing this does. */
+  /** Returns a view of the same bytes as another type. Closing either has the same effect. */
   public <B> DeviceBuffer<B> as(ElementType<B> other) {
     if (region.bytes() % other.bytes() != 0 || region.offset() % other.bytes() != 0) {
       throw new UsageException(
@@ -115,32 +115,34 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Returns a view of a range. Commands on disjoint slices may overlap. A kernel takes a slice at
-   * any offset, unless it comes from a binary without its source; see {@link #fitsKernels}.
+   * Returns a view of {@code count} elements, starting at {@code from}. Commands on slices that do
+   * not overlap may run at the same time. A kernel accepts a slice at any offset, unless the kernel
+   * comes from a binary without its source; see {@link #fitsKernels}.
    */
   public DeviceBuffer<A> slice(long from, long count) {
     return view(range(from, count), type, true);
   }
 
   /**
-   * Returns whether every kernel can take it, also one whose source Sluice lacks: it is not pinned,
-   * and starts at the device's alignment, usually 128 to 512 bytes.
+   * Returns whether every kernel accepts this buffer, even one whose source Sluice does not have.
+   * That is true if the buffer is not pinned and starts at a multiple of the device's alignment,
+   * which is usually 128 to 512 bytes.
    */
   public boolean fitsKernels() {
     return rules.unfitForKernels(region).isEmpty();
   }
 
-  /** Returns whether the two have a byte in common. */
+  /** Returns whether the two buffers or slices share at least one byte. */
   public boolean overlaps(DeviceBuffer<?> other) {
     return region.access(Access.Mode.READ).overlaps(other.region.access(Access.Mode.READ));
   }
 
-  /** Returns a view of all elements as rows of this width, which must fill the buffer exactly. */
+  /** Returns a view of the buffer as rows. The rows must cover the buffer exactly. */
   public Box<A> box(long width, long height) {
     return box(width, height, 1);
   }
 
-  /** Returns a view of all elements as planes of rows, which must fill the buffer exactly. */
+  /** Returns a view of the buffer as planes of rows. The planes must cover the buffer exactly. */
   public Box<A> box(long width, long height, long depth) {
     if (width < 0
         || height < 0
@@ -161,8 +163,8 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Returns the address that kernels see for an element of an {@linkplain Sluice#svmBuffer SVM
-   * buffer}, or for its end. It is valid until the buffer is closed.
+   * Returns the address at which kernels see an element of an {@linkplain Sluice#svmBuffer SVM
+   * buffer}. The index may equal the size. The address is valid until the buffer is closed.
    */
   public long address(long index) {
     if (region.memory().kind() != Memory.Kind.SHARED) {
@@ -189,7 +191,7 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
     return read(HostData.newArray(type, size()));
   }
 
-  /** Returns a range in a new array. */
+  /** Returns {@code count} elements, starting at {@code from}, in a new array. */
   public A read(long from, int count) {
     return slice(from, count).read();
   }
@@ -201,16 +203,16 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Reads so many elements into an array, from one of its indexes on. The index counts the array's
-   * entries, and not vectors.
+   * Reads {@code count} elements, starting at {@code from}, into an array. {@code targetIndex} is
+   * an index into the Java array, so it counts components and not vectors.
    */
   public void read(long from, A target, int targetIndex, int count) {
     transfers.read(range(from, count), part(target, targetIndex, count));
   }
 
   /**
-   * Fills what remains of an NIO buffer with the elements from a position on, and moves its
-   * position to its limit. A byte buffer gets the device's layout, in its own byte order.
+   * Fills the rest of an NIO buffer with the elements that start at {@code from}, and advances its
+   * position to its limit. A byte buffer receives the device's layout, in its own byte order.
    */
   public void read(long from, Buffer target) {
     if (target.isReadOnly()) {
@@ -222,8 +224,8 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Starts a read of all elements in its turn, and returns at once. The timeout does not bound the
-   * future.
+   * Starts to read all elements, after the commands that write them, and returns at once. The
+   * timeout does not apply to the future.
    */
   public CompletableFuture<A> readAsync() {
     A target = HostData.newArray(type, size());
@@ -231,18 +233,18 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Returns one field of every struct in a new array, and moves only that field from the device.
+   * Returns one field of every struct in a new array. Only that field is transferred.
    *
-   * @param path a field's name, or names with dots such as {@code body.mass}
-   * @param fieldType the field's type, or for an array that of its elements
+   * @param path the field's name, or a path with dots such as {@code body.mass}
+   * @param fieldType the field's type; for an array field, the type of its elements
    */
   public <B> B readField(String path, ElementType<B> fieldType) {
     return gather(Fields.column(this, path, fieldType), fieldType);
   }
 
   /**
-   * Sets one field of every struct from an array as {@link #readField} gives it, and returns this
-   * buffer.
+   * Sets one field of every struct, and returns this buffer. The array has the same layout as the
+   * result of {@link #readField}.
    */
   public <B> DeviceBuffer<A> writeField(String path, ElementType<B> fieldType, B values) {
     scatter(Fields.column(this, path, fieldType), fieldType, values);
@@ -279,18 +281,20 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Waits for what writes the buffer, lends its bytes to a function on this thread, and returns the
-   * result. The bytes have the device's layout and byte order, and mean nothing after the call.
-   * They are the memory itself where the host can reach that, and else a copy. Later commands that
-   * write the buffer wait until the function returns. Map a slice of a buffer of 2 GiB or more.
+   * Calls a function with the buffer's bytes on this thread, and returns its result. It first waits
+   * for the commands that write the buffer, and later writers wait until the function returns.
+   *
+   * <p>The bytes have the device's layout and byte order. They are the memory itself if the host
+   * can reach it, and otherwise a copy. Do not use them after the function returns. If the buffer
+   * has 2 GiB or more, map a slice of it.
    */
   public <R> R mapForReading(Function<ByteBuffer, R> reader) {
     return transfers.mappings().map(region, false, reader);
   }
 
   /**
-   * Lends the bytes as {@link #mapForReading} does, after all commands that use them. What the
-   * function changes stays, even if it throws.
+   * Like {@link #mapForReading}, but waits for all commands that use the buffer, and lets the
+   * function change the bytes. Its changes are kept even if it throws.
    */
   public void mapForWriting(Consumer<ByteBuffer> writer) {
     transfers
@@ -304,28 +308,29 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
             });
   }
 
-  /** Replaces all elements by those of an array of exactly that size, and returns this buffer. */
+  /** Overwrites all elements with an array of exactly the same size, and returns this buffer. */
   public DeviceBuffer<A> write(A values) {
     return write(region, whole(values));
   }
 
-  /** Writes a whole array from a position on, and returns this buffer. */
+  /** Writes a whole array, starting at element {@code from}, and returns this buffer. */
   public DeviceBuffer<A> write(long from, A values) {
     HostData data = HostData.of(type, values);
     return write(range(from, data), data);
   }
 
   /**
-   * Writes so many elements of an array, from one of its indexes on, and returns this buffer. The
-   * index counts the array's entries, and not vectors.
+   * Writes {@code count} elements of an array, starting at element {@code from}, and returns this
+   * buffer. {@code valuesIndex} is an index into the Java array, so it counts components and not
+   * vectors.
    */
   public DeviceBuffer<A> write(long from, A values, int valuesIndex, int count) {
     return write(range(from, count), part(values, valuesIndex, count));
   }
 
   /**
-   * Writes what remains of an NIO buffer from a position on, and moves its position to its limit. A
-   * byte buffer holds the device's layout, in its own byte order.
+   * Writes the rest of an NIO buffer, starting at element {@code from}, and advances its position
+   * to its limit. A byte buffer must hold the device's layout, in its own byte order.
    */
   public DeviceBuffer<A> write(long from, Buffer values) {
     HostData data = NumberData.of(type, values);
@@ -340,10 +345,7 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
     return this;
   }
 
-  /**
-   * Replaces all elements by the equally long rows of a 2-D array, row after row, and returns this
-   * buffer.
-   */
+  /** Overwrites all elements with the equally long rows of a 2-D array, and returns this buffer. */
   public DeviceBuffer<A> writeRows(A[] rows) {
     return write(region, whole(new RowData(type, rows)));
   }
@@ -354,7 +356,7 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
     return rows;
   }
 
-  /** Returns all elements in a new 2-D array, whose rows have so many elements each. */
+  /** Returns all elements in a new 2-D array, with {@code width} elements in each row. */
   public A[] readRows(int width) {
     if (width < 1 || size() % width != 0 || size() / width > Integer.MAX_VALUE - 8) {
       throw new UsageException(this + " makes no array of rows with " + width + " elements each");
@@ -386,8 +388,8 @@ public final class DeviceBuffer<A> extends SegmentAccess<A> implements AutoClose
   }
 
   /**
-   * Frees the memory, with all its slices, once the commands that use it have ended. Returns at
-   * once. Closing a slice does nothing.
+   * Returns at once, and frees the buffer and its slices when the commands that use them have
+   * ended. Closing a slice does nothing.
    */
   @Override
   public void close() {

@@ -9,9 +9,9 @@ import dev.sluice.type.ImageFormat;
 import java.awt.image.BufferedImage;
 
 /**
- * An image of 2 or 3 dimensions in the device's memory, for a parameter of type {@code image2d_t}
- * or {@code image3d_t}. It orders commands as a buffer does. Arrays hold its pixels row by row,
- * with no gaps. Thread-safe.
+ * A two- or three-dimensional image in the device's memory, for a parameter of type {@code
+ * image2d_t} or {@code image3d_t}. Commands on an image are ordered like those on a buffer. A Java
+ * array holds its pixels row by row, without gaps. Thread-safe.
  *
  * @param <A> the Java array type that holds the pixels' channels
  */
@@ -32,27 +32,27 @@ public final class DeviceImage<A> implements AutoCloseable {
     return image;
   }
 
-  /** Returns what each pixel holds. */
+  /** Returns the format of the pixels. */
   public ImageFormat<A> format() {
     return format;
   }
 
-  /** Returns the pixels in a row. */
+  /** Returns the number of pixels in a row. */
   public int width() {
     return (int) image.size(0);
   }
 
-  /** Returns the rows in a plane. */
+  /** Returns the number of rows in a plane. */
   public int height() {
     return (int) image.size(1);
   }
 
-  /** Returns the planes, of which an image of 2 dimensions has 1. */
+  /** Returns the number of planes, which is 1 for a two-dimensional image. */
   public int depth() {
     return (int) image.size(2);
   }
 
-  /** Returns all pixels in a new array, after the commands that write the image. */
+  /** Waits for the commands that write the image, and returns all pixels in a new array. */
   public A read() {
     return copies.through(
         image.region().bytes(),
@@ -64,7 +64,7 @@ public final class DeviceImage<A> implements AutoCloseable {
         });
   }
 
-  /** Replaces all pixels by those of an array of exactly that size, and returns this image. */
+  /** Overwrites all pixels with an array of exactly the same size, and returns this image. */
   public DeviceImage<A> write(A pixels) {
     HostData data = HostData.of(format.pixel(), pixels);
     if (data.bytes() != image.region().bytes()) {
@@ -84,14 +84,15 @@ public final class DeviceImage<A> implements AutoCloseable {
   }
 
   /**
-   * Reads an image of one plane with 1 channel (grey) or 4 (RGBA), which are unsigned bytes, or
-   * floats that are clamped between 0 and 1.
+   * Reads the image as a picture. The image must have one plane, and either 1 channel (grey) or 4
+   * (RGBA). The channels must be unsigned bytes or floats. Floats are clamped to the range from 0
+   * to 1.
    */
   public BufferedImage toBufferedImage() {
     return BufferedImages.from(this);
   }
 
-  /** Frees the memory once the commands that use it have ended. Returns at once. */
+  /** Returns at once, and frees the image when the commands that use it have ended. */
   @Override
   public void close() {
     image.region().allocation().close();

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Gives up the content of a buffer or slice; see {@link Sluice#discard}. It writes nothing, and
- * mostly needs no call of the driver.
+ * A command that makes the content of a buffer or slice undefined; see {@link Sluice#discard}. It
+ * writes nothing, and usually needs no call to the driver.
  */
 public final class Discard extends Command {
   private final BufferRules rules;

@@ -10,7 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The progress of a launched command. It holds no resource, so it may be dropped. Thread-safe. */
+/**
+ * The progress of a launched command. An event holds no resources, so you may ignore it.
+ * Thread-safe.
+ */
 public final class Event {
   private final Order order;
   private final List<Task> tasks;
@@ -27,9 +30,11 @@ public final class Event {
   }
 
   /**
-   * Returns an event that ends when all of some have, and fails if one does.
+   * Returns an event that ends when all the given events have ended, and fails if any of them
+   * fails.
    *
-   * @throws UsageException if there are none, or they belong to more than one {@link Sluice}
+   * @throws UsageException if the list is empty, or the events belong to more than one {@link
+   *     Sluice}
    */
   public static Event allOf(List<Event> events) {
     if (events.stream().map(event -> event.order).distinct().count() != 1) {
@@ -40,52 +45,53 @@ public final class Event {
   }
 
   /**
-   * Waits until the command has ended, at most for the {@link Sluice}'s timeout, and throws its
-   * failure. An interrupt ends the wait, and not the command.
+   * Waits until the command has ended, and throws its exception if it failed. It waits at most for
+   * the timeout of the {@link Sluice}. An interrupt ends the wait, but the command keeps running.
    */
   public void await() {
     order.await(tasks, order.deadline());
   }
 
   /**
-   * Waits as {@link #await()} does, but at most so long. Then it throws a {@link
-   * dev.sluice.error.DeadlineException}, and the command goes on.
+   * Like {@link #await()}, but waits at most for {@code limit}. It then throws a {@link
+   * dev.sluice.error.DeadlineException}, and the command keeps running.
    */
   public void await(Duration limit) {
     order.await(tasks, Deadline.after(limit));
   }
 
   /**
-   * Returns whether the command has ended, well or not. It never waits, and may say so a moment
-   * late.
+   * Returns whether the command has ended, successfully or not. It never waits, and may still
+   * return false just after the end.
    */
   public boolean isDone() {
     return order.haveEnded(tasks);
   }
 
   /**
-   * Returns a future that completes with the command, on a thread of Sluice's own. The {@link
-   * Sluice}'s timeout does not bound it. Cancelling the future does not cancel the command.
+   * Returns a future that completes, on one of Sluice's threads, when the command ends. The timeout
+   * of the {@link Sluice} does not apply to it. Cancelling the future does not cancel the command.
    */
   public CompletableFuture<Void> toFuture() {
     return order.future(tasks);
   }
 
   /**
-   * Stops the command if it has not reached the driver, if a fallback runs it, or if it is {@link
-   * Stoppable}. The command then fails with a {@link dev.sluice.error.CancelledException}; its
-   * channels are emptied, and the connected autorun kernels restart. Raw calls that have started
+   * Tries to stop the command. That works if the command has not reached the driver, if it is
+   * {@link Stoppable}, or if Sluice runs it through a {@linkplain dev.sluice.type.Fallback
+   * fallback}. The command then fails with a {@link dev.sluice.error.CancelledException}. Its
+   * channels are emptied, and the autorun kernels on them restart. Raw JOCL calls that have started
    * run to their end, and then count as cancelled.
    *
-   * @return false if it has ended, or if the driver has it
+   * @return false if the command has already ended, or has already been handed to the driver
    */
   public boolean cancel() {
     return order.cancel(tasks, "");
   }
 
   /**
-   * Waits as {@link #await()} does, and returns how many rounds a {@link Loop} has run. Any other
-   * command has one.
+   * Waits like {@link #await()}, and returns the number of rounds that a {@link Loop} ran. For any
+   * other command, it returns 1.
    */
   public long rounds() {
     await();
@@ -93,8 +99,8 @@ public final class Event {
   }
 
   /**
-   * Waits, and returns the time that the command's kernels and transfers took, added up as in a
-   * profile. Needs {@link Sluice.Builder#profiling}.
+   * Waits, and returns the total time of the command's kernels and transfers, without the waits
+   * between them. Requires {@link Sluice.Builder#profiling}.
    */
   public Duration deviceTime() {
     if (!order.isProfiling()) {

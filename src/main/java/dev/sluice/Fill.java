@@ -17,7 +17,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** Sets every element of a buffer or slice to one value. */
+/** A command that sets every element of a buffer or slice to one value. */
 public final class Fill extends Command {
   private final Copies copies;
   private final BufferRules rules;

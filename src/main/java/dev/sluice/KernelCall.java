@@ -19,14 +19,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A kernel with its arguments and its range. Each method returns a new call.
+ * A kernel with its arguments and its range, which OpenCL calls the global work size. A call is
+ * immutable, so each setter returns a new call.
  *
  * <p>An argument is a {@link DeviceBuffer}, a {@link DeviceImage}, a {@link
- * dev.sluice.type.Sampler}, a {@link Pipe}, {@link LocalMemory}, a number, an array with a vector's
- * components, or a struct as a record or as its bytes. It is checked against the kernel's signature
- * at once. A number converts only where nothing is lost, except that a double may be given for a
- * float, and an integer as the bits of the unsigned type of its width. A boolean counts as 1 or 0,
- * and a character as its code.
+ * dev.sluice.type.Sampler}, a {@link Pipe}, {@link LocalMemory} or a number. Pass a vector as an
+ * array of its components, and a struct as a record or as its bytes. Each argument is checked
+ * against the kernel's signature when you set it.
+ *
+ * <p>A number is converted to the parameter's type only if its value stays the same. There are two
+ * exceptions: a double is rounded to a float, and a negative integer supplies the bits of the
+ * unsigned type of the same width. A boolean becomes 1 or 0, and a character becomes its code.
  */
 @CheckReturnValue
 public final class KernelCall extends Command {
@@ -124,23 +127,24 @@ public final class KernelCall extends Command {
   }
 
   /**
-   * Sets the number of work-items in each of 1 to 3 dimensions. An empty range does nothing. A call
-   * with no range is one work-item, and is refused if its kernel uses its ids.
+   * Sets the range: the number of work-items in each of 1 to 3 dimensions. A launch with an empty
+   * range does nothing. A call without a range runs one work-item, but is refused if the kernel
+   * uses its work-item ids.
    */
   public KernelCall over(long... sizes) {
     return with(new Range(extents("range", sizes, 0), range.group(), range.offset()));
   }
 
   /**
-   * Sets the size of a work-group, which must divide the range. Without it, the kernel's required
-   * size is used, or one is chosen.
+   * Sets the size of a work-group, which must divide the range. By default, the size is the one
+   * that the kernel requires, or is chosen for you.
    */
   public KernelCall groupSize(long... sizes) {
     return with(range.withGroup(extents("group size", sizes, 1)));
   }
 
   /**
-   * Returns the most work-items that a group of this kernel may have, which can be fewer than the
+   * Returns the largest number of work-items in a group for this kernel. It can be less than the
    * device's {@code maxGroupSize()}.
    */
   public long maxGroupSize() {
@@ -153,16 +157,16 @@ public final class KernelCall extends Command {
   }
 
   /**
-   * Returns this call as a command that {@link Event#cancel} stops within milliseconds, and that
-   * lets other work in while it runs.
+   * Returns this call as a command that {@link Event#cancel} can stop within milliseconds. Other
+   * commands can use the device while it runs.
    */
   public Stoppable stoppable() {
     return stoppable(Deadline.NEVER);
   }
 
   /**
-   * Returns a command as {@link #stoppable()} does, which is also cancelled if it has not ended so
-   * long after its launch.
+   * Like {@link #stoppable()}, but the command is also cancelled if it has not ended within {@code
+   * limit} of its launch.
    */
   public Stoppable stoppable(Duration limit) {
     if (limit.isNegative() || limit.isZero()) {

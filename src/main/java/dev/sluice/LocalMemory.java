@@ -3,7 +3,10 @@ package dev.sluice;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.runtime.launch.Kernel;
 
-/** The argument for a {@code local} pointer: so much memory for each work-group. Immutable. */
+/**
+ * The argument for a {@code local} pointer. It says how much local memory each work-group gets.
+ * Immutable.
+ */
 public final class LocalMemory {
   private final Kernel.LocalRequest request;
 
@@ -14,12 +17,12 @@ public final class LocalMemory {
     request = new Kernel.LocalRequest(count, inBytes);
   }
 
-  /** Asks for so many elements of the type that the parameter points to. */
+  /** Requests {@code count} elements of the type that the parameter points to. */
   public static LocalMemory elements(long count) {
     return new LocalMemory(count, false);
   }
 
-  /** Asks for so many bytes. */
+  /** Requests {@code count} bytes. */
   public static LocalMemory bytes(long count) {
     return new LocalMemory(count, true);
   }

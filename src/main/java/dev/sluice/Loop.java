@@ -13,10 +13,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A command that repeats another, with the results of a plain loop; see {@link Command#repeat} and
- * {@link Command#repeatUntil}. It takes its turn as one command that uses all the buffers of its
- * body, and needs no memory for a round that has ended. {@link Event#cancel} stops it after a few
- * rounds.
+ * A command that repeats another; see {@link Command#repeat} and {@link Command#repeatUntil}. It
+ * gives the same results as a Java loop. For ordering, it counts as one command that uses all the
+ * buffers of its body. Its memory use does not grow with the number of rounds. {@link Event#cancel}
+ * stops it within a few rounds.
  */
 public final class Loop extends Command {
   private final Command body;

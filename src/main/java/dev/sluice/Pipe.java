@@ -19,10 +19,11 @@ import java.util.function.Supplier;
 /**
  * A queue of packets between kernels, or between the host and a kernel. Thread-safe.
  *
- * <p>As an OpenCL 2.0 pipe, it orders the commands that use it, as a buffer does, and the host's
- * reads and writes take their turn among them. As the host's end of an {@code io} channel or of an
- * FPGA pipe, it is a stream: reads and writes go on while kernels run, and wait for them. Its first
- * use by a kernel decides which it is.
+ * <p>A pipe works in one of two ways, and the first kernel that uses it decides which. As an
+ * <i>OpenCL 2.0 pipe</i>, it orders the commands that use it, as a buffer does. The host's reads
+ * and writes then wait for earlier commands. As the host's end of an {@code io} channel or of an
+ * FPGA pipe, it is a <i>stream</i>. The host then reads and writes while the kernels run, and waits
+ * only for packets or for room.
  *
  * @param <A> the Java array type that holds the packets
  */
@@ -46,30 +47,30 @@ public final class Pipe<A> implements AutoCloseable {
     return type;
   }
 
-  /** Returns the most packets that it holds. */
+  /** Returns the largest number of packets that the pipe can hold. */
   public int capacity() {
     return state.capacity();
   }
 
   /**
-   * Returns the packets in an OpenCL 2.0 pipe after the commands so far, or those on the host's
-   * side of a stream now.
+   * Returns the number of packets. An OpenCL 2.0 pipe first waits for earlier commands. A stream
+   * counts the packets that are buffered on the host's side now.
    */
   public long count() {
     return state.access.count();
   }
 
   /**
-   * Appends packets. A stream waits for room, at most for the {@link Sluice}'s timeout. Any other
-   * pipe takes all of them, or throws and takes none.
+   * Appends packets. A stream waits for room, at most for the timeout of the {@link Sluice}. An
+   * OpenCL 2.0 pipe takes all packets if they fit, and otherwise throws and takes none.
    */
   public void write(A packets) {
     write(packets, order.deadline());
   }
 
   /**
-   * Appends packets as {@link #write(Object)} does, but waits at most so long. The exception then
-   * says how many were taken.
+   * Like {@link #write(Object)}, but waits at most for {@code limit}. If that time passes, the
+   * exception says how many packets were written.
    */
   public void write(A packets, Duration limit) {
     write(packets, Deadline.after(limit));
@@ -84,10 +85,10 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Appends all of some packets if there is room for them now, and otherwise none. A stream never
-   * waits. Any other pipe looks in its turn among the commands.
+   * Appends all the packets if there is room for them, and otherwise appends none. A stream never
+   * waits. An OpenCL 2.0 pipe first waits for earlier commands.
    *
-   * @return whether it has taken them
+   * @return whether the packets were appended
    */
   @CheckReturnValue
   public boolean offer(A packets) {
@@ -95,10 +96,14 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Takes up to so many packets. A stream waits for them, at most for the {@link Sluice}'s timeout,
-   * and gives fewer only at its end. If it has failed with fewer left, it throws, and {@link
-   * #poll(int)} gives those. Any other pipe gives what it holds after the commands so far, which
-   * may be nothing. If a kernel on such a pipe has failed, it throws once, and the pipe is then
+   * Removes and returns up to {@code most} packets.
+   *
+   * <p>A stream waits for them, at most for the timeout of the {@link Sluice}, and returns fewer
+   * only at its end. If the stream has failed and fewer packets are left, this method throws. You
+   * can still get those packets with {@link #poll(int)}.
+   *
+   * <p>An OpenCL 2.0 pipe waits for earlier commands and returns what it then holds, which may be
+   * nothing. If a kernel on the pipe has failed, this method throws once, and the pipe is then
    * empty and usable.
    */
   public A read(int most) {
@@ -106,15 +111,16 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Takes packets as {@link #read(int)} does, but waits at most so long. No packet is lost then.
+   * Like {@link #read(int)}, but waits at most for {@code limit}. If that time passes, no packet is
+   * lost.
    */
   public A read(int most, Duration limit) {
     return read(most, Deadline.after(limit));
   }
 
   /**
-   * Takes all packets of an OpenCL 2.0 pipe, or all that a stream gives until its end, but at most
-   * 1 GiB at a time.
+   * Removes and returns all packets of an OpenCL 2.0 pipe, or all packets of a stream until its
+   * end. One call returns at most 1 GiB.
    */
   public A drain() {
     return read(Integer.MAX_VALUE / type.bytes() / 2);
@@ -125,8 +131,8 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Takes packets as {@link #read(int)} does, into an array from one of its indexes on. The index
-   * counts the array's entries, and not vectors.
+   * Like {@link #read(int)}, but stores the packets in an array. {@code targetIndex} is an index
+   * into the Java array, so it counts components and not vectors.
    *
    * @return the number of packets
    */
@@ -134,14 +140,14 @@ public final class Pipe<A> implements AutoCloseable {
     return read(part(target, targetIndex, most), order.deadline());
   }
 
-  /** Takes packets as {@link #read(Object, int, int)} does, but waits at most so long. */
+  /** Like {@link #read(Object, int, int)}, but waits at most for {@code limit}. */
   public int read(A target, int targetIndex, int most, Duration limit) {
     return read(part(target, targetIndex, most), Deadline.after(limit));
   }
 
   /**
-   * Takes packets as {@link #read(int)} does, into what remains of an NIO buffer, and moves its
-   * position past them. A byte buffer gets the device's layout, in its own byte order.
+   * Like {@link #read(int)}, but stores the packets in the rest of an NIO buffer, and advances its
+   * position. A byte buffer receives the device's layout, in its own byte order.
    *
    * @return the number of packets
    */
@@ -149,7 +155,7 @@ public final class Pipe<A> implements AutoCloseable {
     return advance(target, read(remainder(target), order.deadline()));
   }
 
-  /** Takes packets as {@link #read(Buffer)} does, but waits at most so long. */
+  /** Like {@link #read(Buffer)}, but waits at most for {@code limit}. */
   public int read(Buffer target, Duration limit) {
     return advance(target, read(remainder(target), Deadline.after(limit)));
   }
@@ -159,36 +165,39 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Takes up to so many of the packets that are there now, which may be none. A stream never waits,
-   * and throws its failure only after its last packet. Any other pipe does as {@link #read(int)}.
+   * Removes and returns up to {@code most} of the packets that are available now, which may be
+   * none. A stream never waits, and throws its failure only after you have taken its last packet.
+   * On an OpenCL 2.0 pipe, this method is the same as {@link #read(int)}.
    */
   public A poll(int most) {
     return decoded(reporting(() -> state.access.poll(checked(most))));
   }
 
-  /** Takes packets as {@link #poll(int)} does, into an array, and returns their number. */
+  /** Like {@link #poll(int)}, but stores the packets in an array, and returns their number. */
   public int poll(A target, int targetIndex, int most) {
     return fill(part(target, targetIndex, most), state.access::poll);
   }
 
-  /** Takes packets as {@link #poll(int)} does, into an NIO buffer, and returns their number. */
+  /** Like {@link #poll(int)}, but stores the packets in an NIO buffer, and returns their number. */
   public int poll(Buffer target) {
     return advance(target, fill(remainder(target), state.access::poll));
   }
 
   /**
-   * Returns whether a stream has ended well, and all its packets have been taken. It does not wait.
-   * Any other pipe is drained while it is empty.
+   * Returns whether a stream has ended successfully and all its packets have been read, without
+   * waiting. For an OpenCL 2.0 pipe, returns whether it is empty.
    */
   public boolean isDrained() {
     return reporting(state.access::isDrained);
   }
 
   /**
-   * Returns a publisher of the packets, in arrays of up to so many. It passes on what is there
-   * without waiting for more, and completes when the pipe {@linkplain #isDrained is drained}. A
-   * failure comes after the last packet. A pipe has one subscriber at a time, and the next goes on
-   * where the one before has cancelled. The {@link Sluice}'s timeout does not apply.
+   * Returns a publisher of the packets, in arrays of up to {@code most}. It publishes the available
+   * packets without waiting to fill an array, and completes when the pipe {@linkplain #isDrained is
+   * drained}. It reports a failure after the last packet.
+   *
+   * <p>A pipe has one subscriber at a time. If that one cancels, the next continues where it
+   * stopped. The timeout of the {@link Sluice} does not apply.
    */
   @CheckReturnValue
   public Flow.Publisher<A> publisher(int most) {
@@ -249,15 +258,17 @@ public final class Pipe<A> implements AutoCloseable {
   }
 
   /**
-   * Says that the host will write no more to this stream. Endless kernels then end their launch
-   * when all is read, and a kernel that wants more fails with a deadlock.
+   * Says that the host will write nothing more to this stream. The launch of an endless kernel then
+   * ends when it has read everything. Any other kernel that waits for more packets fails with a
+   * deadlock.
    */
   public void end() {
     state.end();
   }
 
   /**
-   * Ends a stream, and frees the pipe once the commands that use it have ended. Returns at once.
+   * Returns at once, and frees the pipe when the commands that use it have ended. If the pipe is a
+   * stream, this also ends it.
    */
   @Override
   public void close() {

@@ -12,11 +12,12 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the arrays of one publisher to a {@link Pipe}, and ends the stream after the last. It asks
- * for the next array when the pipe has taken the one before, and never blocks the publisher.
+ * Writes the arrays from one publisher to a {@link Pipe}, and ends the stream after the last. It
+ * requests the next array when the pipe has accepted the previous one, and never blocks the
+ * publisher.
  *
- * <p>If the publisher or a write fails, the kernels still work off what was written. The host's
- * reader then gets that failure in place of the end.
+ * <p>If the publisher or a write fails, the kernels still process what was written. The code that
+ * reads their results then gets that failure instead of the end of the stream.
  *
  * @param <A> the Java array type that holds the packets
  */
@@ -45,8 +46,8 @@ public final class PipeSubscriber<A> implements Flow.Subscriber<A> {
   }
 
   /**
-   * Returns a future that completes when all is written and the stream is ended, or with the
-   * failure of the publisher or of a write.
+   * Returns a future that completes when all packets are written and the stream has been ended. It
+   * fails if the publisher or a write fails.
    */
   public CompletableFuture<Void> toFuture() {
     return done.copy();

@@ -7,9 +7,9 @@ import dev.sluice.internal.runtime.launch.Launch;
 import java.util.List;
 
 /**
- * Kernels that run together, connected by channels or pipes. They are ordered against other
- * commands, but channel kernels are not ordered against each other by the buffers that they share,
- * since they may guard those with a channel.
+ * A command that runs kernels together, because channels or pipes connect them. A pipeline is
+ * ordered with other commands as usual. Its channel kernels do not wait for each other even if they
+ * share a buffer, because they may use a channel to synchronise their accesses.
  */
 public final class Pipeline extends Command {
 

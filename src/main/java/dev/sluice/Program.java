@@ -8,8 +8,8 @@ import dev.sluice.type.ElementType;
 import java.util.List;
 
 /**
- * A built program. It has its own channels, autorun kernels and program-scope variables, which
- * outlive launches. Thread-safe.
+ * A built OpenCL program. Each {@code Program} has its own channels, autorun kernels and
+ * program-scope variables, which keep their state between launches. Thread-safe.
  */
 public final class Program implements AutoCloseable {
   private final Launcher launcher;
@@ -29,7 +29,7 @@ public final class Program implements AutoCloseable {
     return loaded;
   }
 
-  /** Returns a call of a kernel, with no arguments yet and one work-item. */
+  /** Returns a call of the kernel with this name. The call has no arguments and no range yet. */
   @CheckReturnValue
   public KernelCall kernel(String name) {
     return new KernelCall(launcher, loaded.kernel(name));
@@ -41,24 +41,28 @@ public final class Program implements AutoCloseable {
   }
 
   /**
-   * Returns what looked like a mistake in the source. After those come the writers that have left
-   * more in a channel of the fallback than it declares, and so would hang on a board. Each was
-   * logged.
+   * Returns the warnings that have been logged for this program. The likely mistakes in the source
+   * come first. They are followed by one for each kernel that has left more elements in a channel
+   * than its declared depth, and so would hang on an FPGA board. Sluice finds the latter only in
+   * channels that it runs itself.
    */
   public List<Diagnostic> warnings() {
     return loaded.warnings();
   }
 
   /**
-   * Returns the host's end of the channel that has the attribute {@code io("name")}. The host's
-   * side buffers so many packets. A channel has one open end at a time.
+   * Opens the host's end of the channel that has the attribute {@code io("name")}. The host's end
+   * buffers up to {@code packets} elements. A channel can have only one open end at a time.
    */
   public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
     return scopes.adopt(
         new Pipe<>(launcher.order(), loaded.io(name, type, packets), type), Pipe::close);
   }
 
-  /** Returns the value of a writable program-scope variable, after the commands so far. */
+  /**
+   * Waits for the earlier commands that write a program-scope variable, and returns its value. The
+   * variable must be writable.
+   */
   public <A> A read(String variable, ElementType<A> type) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
       loaded.onDevice().state().copy(variable, copy.region(), false);
@@ -66,7 +70,7 @@ public final class Program implements AutoCloseable {
     }
   }
 
-  /** Sets all of a writable program-scope variable, after the commands so far. */
+  /** Overwrites a writable program-scope variable, after the earlier commands that use it. */
   public <A> void write(String variable, ElementType<A> type, A values) {
     try (DeviceBuffer<A> copy = staging(variable, type)) {
       loaded.onDevice().state().copy(variable, copy.write(values).region(), true);
@@ -79,8 +83,8 @@ public final class Program implements AutoCloseable {
   }
 
   /**
-   * Cancels its fallback channel launches, and frees it once its other commands have ended. Returns
-   * at once.
+   * Returns at once, and frees the program when its commands have ended. Launches of channel
+   * kernels that use the {@linkplain dev.sluice.type.Fallback fallback} are cancelled.
    */
   @Override
   public void close() {

@@ -14,7 +14,10 @@ import dev.sluice.type.Fallback;
 import java.nio.file.Path;
 import java.util.function.Function;
 
-/** A program that has not been built yet. Immutable: each method returns a new builder. */
+/**
+ * The source and settings of a program that has not been built yet. Immutable: each setter returns
+ * a new builder.
+ */
 @CheckReturnValue
 public final class ProgramBuilder {
 
@@ -44,9 +47,9 @@ public final class ProgramBuilder {
   }
 
   /**
-   * Defines a macro. A long, a float and a double become constants of their own type, a boolean 1
-   * or 0, and any other number, a string or an enum constant its text, which cannot add build
-   * options. Other values are refused.
+   * Defines a macro. A long, a float or a double becomes a literal of that type, and a boolean
+   * becomes 1 or 0. Any other number, a string or an enum constant becomes its text. Values of
+   * other types are refused. The text cannot inject compiler options.
    */
   public ProgramBuilder define(String name, Object value) {
     if (!(value instanceof Number
@@ -71,52 +74,52 @@ public final class ProgramBuilder {
     return with(options.withDefine(name, text));
   }
 
-  /** Adds a folder in which to look for includes. */
+  /** Adds a folder in which to search for included files. */
   public ProgramBuilder include(Path folder) {
     return with(options.withInclude(requireNonNull(folder, "the folder is null")));
   }
 
   /**
-   * Adds options for the driver's compiler, such as {@code -cl-fast-relaxed-math}. Sluice chooses
-   * {@code -cl-std} by itself where it must.
+   * Adds options for the driver's compiler, such as {@code -cl-fast-relaxed-math}. Sluice adds
+   * {@code -cl-std} itself when the program needs it.
    */
   public ProgramBuilder options(String flags) {
     return with(options.withFlags(flags));
   }
 
   /**
-   * Connects an {@code io} channel that kernels write to one that kernels read, as a cable between
-   * two ports of a board would. Each name is a channel's own, or the one in its {@code io}
-   * attribute. The two become one channel with the first one's name and the sum of their depths.
+   * Connects an {@code io} channel that a kernel writes to one that a kernel reads, like a cable
+   * between two ports of an FPGA board. Name each channel by its identifier or by its {@code io}
+   * attribute. The two become one channel, with the name of the first and the sum of both depths.
    */
   public ProgramBuilder join(String written, String read) {
     return with(options.withJoin(new Joins.Join(requireNonNull(written), requireNonNull(read))));
   }
 
-  /** Says when this program uses fallbacks, in the place of its {@link Sluice}'s choice. */
+  /** Sets when this program uses fallbacks, overriding the setting of its {@link Sluice}. */
   public ProgramBuilder fallback(Fallback choice) {
     return with(options.withFallback(requireNonNull(choice)));
   }
 
   /**
-   * Makes channels hold only what they declare, so that a design that would hang on a board fails
-   * with a deadlock.
+   * Limits each channel to its declared depth, so that a design that would hang on an FPGA board
+   * fails with a deadlock. By default, most channels can hold more.
    */
   public ProgramBuilder exactDepth() {
     return with(options.withExactDepth());
   }
 
   /**
-   * Makes each barrier with {@code CLK_GLOBAL_MEM_FENCE} a {@code grid_barrier()}, which holds the
-   * whole range.
+   * Turns each barrier with {@code CLK_GLOBAL_MEM_FENCE} into a {@code grid_barrier()}, which
+   * synchronises all work-groups of a launch.
    */
   public ProgramBuilder gridBarriers() {
     return with(options.withGridBarriers(true));
   }
 
   /**
-   * Turns the checks of accesses off for this program, as {@link Sluice.Builder#unchecked} does for
-   * all. Debug mode still checks it.
+   * Turns off the bounds checks for this program, as {@link Sluice.Builder#unchecked} does for all
+   * programs. It has no effect in debug mode.
    */
   public ProgramBuilder unchecked() {
     return options.scrutiny() == Scrutiny.CHECKED
@@ -127,7 +130,7 @@ public final class ProgramBuilder {
   /**
    * Reads the source, and builds a new program from it.
    *
-   * @throws dev.sluice.error.BuildException with the line, if the source is wrong
+   * @throws dev.sluice.error.BuildException if the source is wrong; the message names the line
    * @throws UsageException if the file or the resource cannot be read
    */
   @CanIgnoreReturnValue
@@ -136,11 +139,12 @@ public final class ProgramBuilder {
   }
 
   /**
-   * Builds a new program as {@link #build} does, but with the means to look into its channels, to
-   * run its stages alone, and to find its depths and its cycles. Its channels are never native.
+   * Builds a new program as a {@link Workbench}, which can record its channels, run one kernel
+   * alone, find the depths that the channels need, and count clock cycles. A workbench never uses
+   * the driver's own channels.
    *
-   * @throws UsageException if it is a binary, or if its kernels are connected only by OpenCL 2.0
-   *     pipes
+   * @throws UsageException if the program is a binary, or if only OpenCL 2.0 pipes connect its
+   *     kernels
    */
   public Workbench workbench() {
     return new Workbench(engine, build.apply(options.withWorkbench()));

@@ -13,9 +13,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Closes the buffers, images, pipes and programs that its thread makes from its {@link Sluice}
- * while it is open, also inside libraries. Scopes nest, and the innermost takes what is made. Only
- * the thread that opened a scope may use it.
+ * A block of code whose device objects are closed together. Closing a scope closes the buffers,
+ * images, pipes and programs that its thread made from its {@link Sluice} while it was open. That
+ * includes objects that a library made on that thread.
+ *
+ * <p>Scopes can be nested, and a new object belongs to the innermost one. Only the thread that
+ * opened a scope may use it.
  */
 public final class Scope implements AutoCloseable {
   /** The open scopes of one {@link Sluice}. */
@@ -48,8 +51,8 @@ public final class Scope implements AutoCloseable {
   }
 
   /**
-   * Returns an object that no scope will close any more, so that the caller must. A view or a slice
-   * stands for its whole buffer.
+   * Removes an object from all open scopes and returns it. You must then close it yourself. Keeping
+   * a view or a slice keeps its whole buffer.
    */
   public <T extends AutoCloseable> T keep(T made) {
     requireOwnThread();
@@ -65,7 +68,10 @@ public final class Scope implements AutoCloseable {
     }
   }
 
-  /** Closes the scopes that are still open inside it, and then what it holds, the newest first. */
+  /**
+   * Closes any scopes that are still open inside this one, and then this scope's objects, the
+   * newest first.
+   */
   @Override
   public void close() {
     requireOwnThread();

@@ -14,8 +14,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Commands that are launched in their order. Its event ends when all of theirs have. If several
- * threads launch one sequence, each launch takes effect as a whole, after or before the others.
+ * A command that launches other commands in order. Its event ends when all of them have ended. If
+ * several threads launch the same sequence, the steps of their launches are not interleaved.
  */
 public final class Sequence extends Command {
   private static final AtomicLong MADE = new AtomicLong();

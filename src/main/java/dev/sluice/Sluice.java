@@ -34,10 +34,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One OpenCL device, and the owner of all that is made from it. Thread-safe.
+ * One open OpenCL device, and the entry point of the library. It owns all buffers and programs that
+ * are made from it, and {@link #close} releases them. Thread-safe.
  *
- * <p>Commands give the results that they would give one at a time, in the order of the calls.
- * Sluice derives the events from what each command reads and writes, and lets the rest overlap.
+ * <p>Commands give the same results as if they ran one at a time, in the order in which you
+ * launched them. Sluice works out the dependencies from what each command reads and writes, and
+ * lets independent commands run at the same time.
  */
 public final class Sluice extends CommandMethods implements AutoCloseable {
   static {
@@ -50,14 +52,15 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Opens the device that the variable {@code SLUICE_DEVICE} names, or the best one: a GPU before a
-   * CPU. Throws a {@link dev.sluice.error.NoDeviceException} if there is none.
+   * Opens the device that the environment variable {@code SLUICE_DEVICE} names. If that is not set,
+   * it opens the best device, preferring a GPU to a CPU. Throws a {@link
+   * dev.sluice.error.NoDeviceException} if there is none.
    */
   public static Sluice open() {
     return builder().open();
   }
 
-  /** Returns a builder with the defaults. */
+  /** Returns a builder with the default settings. */
   public static Builder builder() {
     return new Builder(() -> Devices.eligible(Devices.defaultChoice()), Settings.DEFAULT);
   }
@@ -71,18 +74,19 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Returns the devices that a text describes, the best first: {@code gpu}, {@code cpu}, {@code
-   * fpga}, a part of a name or of a platform's, or nothing for all. Throws a {@link
-   * dev.sluice.error.NoDeviceException} if there is none.
+   * Returns the devices that match a text, the best first. The text is {@code gpu}, {@code cpu},
+   * {@code fpga}, or part of the name of a device or platform. An empty text matches all devices.
+   * Throws a {@link dev.sluice.error.NoDeviceException} if none matches.
    */
   public static List<DeviceInfo> devices(String text) {
     return List.copyOf(Devices.matching(text));
   }
 
   /**
-   * Returns the devices that the variable {@code SLUICE_DEVICE} describes, or all if it is not set.
-   * One that is known to give wrong values is among them only if the variable names it. {@link
-   * #open()} takes the first. Throws a {@link dev.sluice.error.NoDeviceException} if there is none.
+   * Returns the devices from which {@link #open()} chooses, the best first. They are those that
+   * match the environment variable {@code SLUICE_DEVICE}, or all if it is not set. A device that is
+   * known to give wrong results is included only if the variable names it. Throws a {@link
+   * dev.sluice.error.NoDeviceException} if there is none.
    */
   public static List<DeviceInfo> selectedDevices() {
     return List.copyOf(Devices.eligible(Devices.defaultChoice()));
@@ -93,7 +97,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Opens a scope, which closes what this thread makes from this {@code Sluice} until its own end.
+   * Opens a scope. Closing the scope closes everything that this thread has made from this {@code
+   * Sluice} in the meantime.
    */
   public Scope scope() {
     return new Scope(scopes);
@@ -104,21 +109,21 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     return engine.context().device();
   }
 
-  /** Starts a program from a source file. Includes are looked for beside it. */
+  /** Returns a builder for a source file. Included files are searched for in the same folder. */
   public ProgramBuilder program(Path file) {
     requireNonNull(file, "the file is null");
     return source(() -> SourceFile.read(file));
   }
 
-  /** Starts a program from source text. */
+  /** Returns a builder for the program with this source text. */
   public ProgramBuilder programText(String source) {
     requireNonNull(source, "the source is null");
     return source(() -> SourceFile.of("program.cl", source));
   }
 
   /**
-   * Starts a program from a resource on the class path, such as {@code kernels/flow.cl}. Includes
-   * are looked for beside it.
+   * Returns a builder for the program in a class path resource, such as {@code kernels/flow.cl}.
+   * Included files are searched for in the same folder.
    */
   public ProgramBuilder programResource(String name) {
     requireNonNull(name, "the name is null");
@@ -150,24 +155,26 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Starts a program from a binary for this device, such as an {@code .aocx} file. If a {@code .cl}
-   * file of the same name lies beside it, arguments are checked and accesses inferred from that;
-   * give it the defines that the binary was built with. A source that does not fit the binary is
-   * left out, with a {@linkplain Program#warnings warning}.
+   * Returns a builder for a compiled program, such as an {@code .aocx} file.
+   *
+   * <p>If the same folder has a {@code .cl} file of the same name, Sluice reads it to check
+   * arguments and to learn what each kernel reads and writes. Define the same macros as when you
+   * compiled the binary. If that source does not match the binary, Sluice ignores it, with a
+   * {@linkplain Program#warnings warning}.
    */
   public ProgramBuilder programBinary(Path binary) {
     requireNonNull(binary, "the file is null");
     return builderOf((compiler, options) -> compiler.load(binary, options));
   }
 
-  /** Makes a pipe that holds so many packets. */
+  /** Allocates a pipe that holds the given number of packets. */
   public <A> Pipe<A> pipe(ElementType<A> type, int packets) {
     return scopes.adopt(new Pipe<>(order, engine.pipes().open(type, packets), type), Pipe::close);
   }
 
   /**
-   * Waits until all commands so far have ended. It then throws the oldest failure that no wait,
-   * read or future has reported, whenever that happened. A cancellation is none.
+   * Waits until all commands launched so far have ended. It then throws the first of the {@link
+   * #unreportedFailures}, however old it is. A cancellation does not count as a failure.
    */
   public void finish() {
     order.requireOpen();
@@ -176,25 +183,25 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Returns the failures so far that no wait, read or future has reported, the oldest first and at
-   * most 64. It does not wait, and also works after {@link #close}.
+   * Returns the failures that no wait, read or future has thrown yet, the oldest first. At most 64
+   * are kept. This method does not wait, and also works after {@link #close}.
    */
   public List<RuntimeException> unreportedFailures() {
     return order.failures().untold();
   }
 
   /**
-   * Waits for all commands so far, and returns the time of each kernel and each kind of transfer
-   * since the start. While the host has a stream open, it does not wait for the kernels that may
-   * need it. Needs {@link Builder#profiling}.
+   * Waits for all commands launched so far, and returns the total time of each kernel and each kind
+   * of transfer since the device was opened. While the host has a {@linkplain Pipe stream} open, it
+   * does not wait for kernels that may depend on that stream. Requires {@link Builder#profiling}.
    */
   public Profile profile() {
     return timeline("a profile").profile();
   }
 
   /**
-   * Returns the counts of memory, commands, builds and failures. It waits for no command, and needs
-   * no profiling.
+   * Returns the current counts of memory, commands, builds and failures. It does not wait for any
+   * command, and works without profiling.
    */
   public Counters counters() {
     return engine.counters();
@@ -213,8 +220,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Waits as {@link #profile} does, and writes when each command ran as a trace that Perfetto
-   * opens. Needs {@link Builder#profiling}.
+   * Waits like {@link #profile}, and writes a timeline of the commands that Perfetto can open.
+   * Requires {@link Builder#profiling}.
    */
   public void writeTrace(Path file) {
 
@@ -222,9 +229,11 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
   }
 
   /**
-   * Cancels what has not started and what a fallback runs, and releases everything. It returns
-   * within about a second even if a kernel never ends; the rest is then released when the device
-   * comes to rest. Each of the {@link #unreportedFailures} is logged as an error.
+   * Releases everything. It cancels the commands that have not started, and those that run through
+   * a {@linkplain Fallback fallback}. It logs each of the {@link #unreportedFailures} as an error.
+   *
+   * <p>This method returns within about a second, even if a kernel never ends. The remaining
+   * resources are then released when the device becomes idle.
    */
   @Override
   public void close() {
@@ -242,7 +251,7 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     return "Sluice on " + device();
   }
 
-  /** The choices for a {@link Sluice}. Immutable: each method returns a new builder. */
+  /** The settings for a {@link Sluice}. Immutable: each setter returns a new builder. */
   @CheckReturnValue
   public static final class Builder {
     private final Supplier<List<Device>> device;
@@ -254,8 +263,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     }
 
     /**
-     * Chooses the best device that a text describes: {@code gpu}, {@code cpu}, {@code fpga}, or a
-     * part of its name or its platform's.
+     * Chooses the best device that matches a text: {@code gpu}, {@code cpu}, {@code fpga}, or part
+     * of the name of a device or platform.
      */
     public Builder device(String text) {
       requireNonNull(text, "the text is null");
@@ -270,14 +279,15 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
       return new Builder(() -> List.of(known), settings);
     }
 
-    /** Says when programs use fallbacks. The default is {@link Fallback#AUTO}. */
+    /** Sets when programs use fallbacks. The default is {@link Fallback#AUTO}. */
     public Builder fallback(Fallback choice) {
       requireNonNull(choice, "the choice is null");
       return with(copy -> copy.fallback = choice);
     }
 
     /**
-     * Bounds every wait that has no deadline of its own, reads too. By default there is no bound.
+     * Limits every wait that has no time limit of its own, including reads. By default, waits are
+     * not limited.
      */
     public Builder timeout(Duration limit) {
       if (limit.isNegative() || limit.isZero()) {
@@ -295,8 +305,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     }
 
     /**
-     * Sets the room for child kernels that wait to run. The default is 64 MiB; a native queue gets
-     * no more than its driver allows.
+     * Sets the size of the queue for kernels that other kernels launch with {@code enqueue_kernel}.
+     * The default is 64 MiB. If the driver's own queue is used, the driver's maximum also applies.
      */
     public Builder deviceQueueBytes(long bytes) {
       if (bytes < 1024 || bytes > 1 << 30) {
@@ -306,8 +316,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     }
 
     /**
-     * Says where the channel stages run that must run serially. By default, when the chosen device
-     * is a GPU and the machine also has a CPU device, they run on that CPU device. With {@code
+     * Sets where a channel kernel runs if it must run in a single work-item, which is slow on a
+     * GPU. By default, it moves from the GPU to a CPU device if the machine has one. With {@code
      * false}, everything stays on the chosen device.
      */
     public Builder serialStagesOnCpu(boolean allowed) {
@@ -315,42 +325,39 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     }
 
     /**
-     * Makes kernels that are built from source check their accesses to memory. A bad access is left
-     * out, and fails its launch with a {@code KernelException}. This is the default, so the method
-     * only undoes {@link #unchecked}.
+     * Turns on bounds checks in kernels that are built from source. A kernel skips an access that
+     * is out of bounds, and its launch fails with a {@code KernelException}. This is the default,
+     * so you need this method only to undo {@link #unchecked}.
      */
     public Builder checked() {
       return atLeast(Scrutiny.CHECKED);
     }
 
     /**
-     * Turns the checks of accesses off, and debug mode too. A bad index then changes other memory
-     * in silence, or ends the process.
+     * Turns off bounds checks and debug mode. An index out of bounds then silently corrupts other
+     * memory, or crashes the process.
      */
     public Builder unchecked() {
       return with(copy -> copy.scrutiny = Scrutiny.NONE);
     }
 
     /**
-     * Makes kernels also report data races, reads of memory that nothing has written, and integer
-     * divisions by zero, each as a {@code KernelException}. It also logs the driver's build
-     * warnings. Kernels run many times slower.
+     * Turns on debug mode. Kernels then also report data races, reads of uninitialised memory and
+     * integer divisions by zero, each as a {@code KernelException}. They run many times slower. The
+     * warnings of the driver's compiler are logged too.
      */
     public Builder debug() {
       return atLeast(Scrutiny.DEBUG);
     }
 
-    /**
-     * Does what {@link #debug} does, and also reports the first NaN or infinity that a kernel
-     * makes.
-     */
+    /** Like {@link #debug}, but also reports the first NaN or infinity that a kernel produces. */
     public Builder debugFinite() {
       return atLeast(Scrutiny.FINITE);
     }
 
     /**
-     * Gives the text of each call of {@code printf} in a kernel to a consumer, before its launch
-     * ends. The consumer is called on Sluice's threads, maybe on several at once, and must not wait
+     * Passes the text of each {@code printf} call in a kernel to a consumer, before the launch
+     * ends. The consumer runs on Sluice's threads, possibly on several at once. It must not wait
      * for a command.
      */
     public Builder printTo(Consumer<String> consumer) {
@@ -359,8 +366,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
     }
 
     /**
-     * Logs each call of {@code printf} in a kernel at the level INFO, to the logger {@code
-     * dev.sluice.printf}.
+     * Logs the text of each {@code printf} call in a kernel to the logger {@code
+     * dev.sluice.printf}, at the level INFO.
      */
     public Builder printToLog() {
       Logger log = LoggerFactory.getLogger("dev.sluice.printf");

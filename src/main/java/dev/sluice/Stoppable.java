@@ -9,13 +9,13 @@ import java.util.List;
 
 /**
  * A kernel call that {@link Event#cancel} or a deadline can stop; see {@link
- * KernelCall#stoppable()}. It waits for its turn in Java, and its range runs in slices of a few
- * milliseconds, between which other work gets the device. The kernel sees the ids and sizes of the
- * whole range.
+ * KernelCall#stoppable()}. Sluice splits its range into pieces of a few milliseconds each, and lets
+ * other commands run between them. The kernel still sees the ids and sizes of the whole range.
  *
- * <p>A slice has at least one work-group for each compute unit. A kernel without source that Sluice
- * understands, or beside native program-scope variables or device enqueue, runs in one piece. One
- * with channels or pipes runs as it always does.
+ * <p>A piece has at least one work-group for each compute unit. A kernel runs in one piece if
+ * Sluice has no source for it that it can parse, or if its program uses the driver's own
+ * program-scope variables or device enqueue. A kernel with channels or pipes runs as it would
+ * without this class.
  */
 public final class Stoppable extends Command {
   private final Launch launch;

@@ -6,8 +6,8 @@ import java.nio.ByteBuffer;
 import java.util.function.Supplier;
 
 /**
- * A record of all that is written to one channel; see {@link Workbench#tap}. It lasts as long as
- * its workbench. Thread-safe.
+ * A recording of everything that is written to one channel; see {@link Workbench#tap}. It is valid
+ * until its workbench is closed. Thread-safe.
  *
  * @param <A> the Java array type that holds the elements
  */
@@ -21,8 +21,8 @@ public final class Tap<A> {
   }
 
   /**
-   * Waits as {@link Workbench#settle} does, and returns all elements so far. After a launch that
-   * has failed, they are those that were written up to the failure.
+   * Waits like {@link Workbench#settle}, and returns all elements recorded so far. If a launch has
+   * failed, the result has the elements that were written before the failure.
    */
   public A read() {
     ByteBuffer bytes = content.get();

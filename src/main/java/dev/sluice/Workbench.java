@@ -24,15 +24,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A design of channel kernels that is built to be examined; see {@link ProgramBuilder#workbench}.
- * Its stages take turns in one work-item, and give the results that they always give. Thread-safe,
- * but a trial needs the program to itself.
+ * An FPGA design that is built so that you can examine its channels; see {@link
+ * ProgramBuilder#workbench}. Its kernels take turns in one work-item, and give the same results as
+ * in any other build. Thread-safe, but nothing else may use the program during a trial.
  *
- * <p>A channel is named as in the source, as in {@code "lanes[2]"}, or by its {@code io} attribute.
+ * <p>Name a channel as in the source, such as {@code "lanes[2]"}, or by its {@code io} attribute.
  *
  * <p>{@link #leastDepths} and {@link #cycles} make <i>trials</i>. A trial empties the channels,
- * restarts the endless kernels, and runs the commands. It then puts back the feeds, and all
- * buffers, images, pipes and variables that the commands have written. Taps do not see it.
+ * restarts the endless kernels, and runs the commands. It then restores the feeds, and all buffers,
+ * images, pipes and variables that the commands wrote. Taps do not record a trial.
  */
 public final class Workbench implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Workbench.class);
@@ -53,7 +53,7 @@ public final class Workbench implements AutoCloseable {
     }
   }
 
-  /** Returns the design's program, which closes with the workbench. */
+  /** Returns the design's program, which is closed when the workbench is. */
   public Program program() {
     return program;
   }
@@ -80,12 +80,14 @@ public final class Workbench implements AutoCloseable {
   }
 
   /**
-   * Sends elements into a channel, after those of earlier feeds, in the place of its writer. Feed
-   * before you launch: a launch that wants more than there is fails with a deadlock. An autorun
-   * kernel that writes the channel no longer runs, and a launch of its writer fails while elements
-   * are left.
+   * Sends elements into a channel in place of the kernel that writes it. They follow the elements
+   * of earlier calls. Call this before you launch the reader, because a launch that needs more
+   * elements than you have fed fails with a deadlock.
    *
-   * @param type the channel's, or {@code UCHAR} for the bytes of structs
+   * <p>If an autorun kernel writes the channel, it no longer runs. Launching the channel's writer
+   * fails as long as fed elements remain.
+   *
+   * @param type the channel's element type, or {@code UCHAR} to pass structs as bytes
    */
   public <A> void feed(String channel, ElementType<A> type, A elements) {
     int ring = ring(channel, type);
@@ -104,10 +106,11 @@ public final class Workbench implements AutoCloseable {
   }
 
   /**
-   * Records what a channel holds now and all that is written to it later, up to 256 MiB. If the
-   * channel's reader is not launched, the tap stands in for it, and the writer never waits.
+   * Records the elements that a channel holds now and all that are written to it later, up to 256
+   * MiB. If you do not launch the channel's reader, the tap takes its place, and the writer never
+   * waits.
    *
-   * @param type the channel's, or {@code UCHAR} for the bytes of structs
+   * @param type the channel's element type, or {@code UCHAR} to receive structs as bytes
    */
   public <A> Tap<A> tap(String channel, ElementType<A> type) {
     int ring = ring(channel, type);
@@ -121,8 +124,9 @@ public final class Workbench implements AutoCloseable {
   }
 
   /**
-   * Waits until the commands so far have ended or are stuck, and until the autorun kernels have
-   * worked off their input. It leaves a launch's failure to its {@link Event}.
+   * Waits until the commands launched so far have ended or are stuck, and until the autorun kernels
+   * have consumed their input. It does not throw the failure of a launch; wait for the launch's
+   * {@link Event} to get that.
    *
    * @throws DeadlockException if autorun kernels wait for each other
    */
@@ -138,22 +142,24 @@ public final class Workbench implements AutoCloseable {
   }
 
   /**
-   * Returns a depth for each channel, in the order of the source, so that the commands finish and
-   * no single depth can be lowered. That holds for their input. With no command, the autorun
-   * kernels run on the feeds.
+   * Returns the smallest depth of each channel, in the order of the source. The commands finish
+   * with these depths, and deadlock if any one is lowered. Other input may need other depths. If
+   * you pass no commands, the autorun kernels run on the fed elements.
    *
-   * @throws DeadlockException if no depths let them finish
+   * @throws DeadlockException if the commands cannot finish with any depths
    */
   public Map<String, Long> leastDepths(Command... commands) {
     return measured(commands, Trials::leastDepths);
   }
 
   /**
-   * Counts the cycles that the commands take in an ideal pipeline. Each loop starts one iteration a
-   * cycle, or as its {@code #pragma ii} says, unrolled loops cost nothing more, and channels have
-   * their declared depths. With no command, the autorun kernels run on the feeds.
+   * Counts the clock cycles that the commands would take in an ideal FPGA pipeline. In this model,
+   * a loop starts one iteration in each cycle unless {@code #pragma ii} says otherwise. Unrolled
+   * loops take no extra cycles, and channels have their declared depths. If you pass no commands,
+   * the autorun kernels run on the fed elements.
    *
-   * @throws DeadlockException with the depths that it needs, if the design does not finish
+   * @throws DeadlockException if the design does not finish; the message gives the depths that it
+   *     needs
    */
   public Cycles cycles(Command... commands) {
     return measured(commands, Trials::cycles);

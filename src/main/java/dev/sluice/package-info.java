@@ -1,1 +1,5 @@
-
+/**
+ * The core API. Open a device with {@link dev.sluice.Sluice#open()}, and make buffers, programs and
+ * commands from it.
+ */
+package dev.sluice;

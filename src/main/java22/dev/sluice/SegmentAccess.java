@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * What a buffer does with memory segments, which hold the device's layout in the machine's byte
- * order.
+ * The methods of a buffer that use memory segments. A segment holds the elements in the device's
+ * layout and the machine's byte order.
  */
 abstract class SegmentAccess<A> {
   abstract ElementType<A> type();
@@ -26,7 +26,7 @@ abstract class SegmentAccess<A> {
 
   abstract DeviceBuffer<A> write(Region target, HostData data);
 
-  /** Fills a whole segment with the elements from a position on. */
+  /** Fills a whole segment with the elements that start at {@code from}. */
   public void read(long from, MemorySegment target) {
     if (target.isReadOnly()) {
       throw new UsageException("cannot read into a read-only segment");
@@ -35,23 +35,23 @@ abstract class SegmentAccess<A> {
     transfers().read(range(from, data), data);
   }
 
-  /** Writes a whole segment from a position on, and returns this buffer. */
+  /** Writes a whole segment, starting at element {@code from}, and returns this buffer. */
   public DeviceBuffer<A> write(long from, MemorySegment values) {
     HostData data = SegmentData.of(type(), values);
     return write(range(from, data), data);
   }
 
   /**
-   * Does what {@link DeviceBuffer#mapForReading} does, at any size. Any thread may use the segment
-   * until the function returns, and none after that.
+   * Like {@link DeviceBuffer#mapForReading}, but for a buffer of any size. Any thread may use the
+   * segment until the function returns.
    */
   public <R> R mapSegmentForReading(Function<MemorySegment, R> reader) {
     return map(false, segment -> reader.apply(segment.asReadOnly()));
   }
 
   /**
-   * Does what {@link DeviceBuffer#mapForWriting} does, with a segment as {@link
-   * #mapSegmentForReading} gives it.
+   * Like {@link DeviceBuffer#mapForWriting}, but for a buffer of any size. Any thread may use the
+   * segment until the function returns.
    */
   public void mapSegmentForWriting(Consumer<MemorySegment> writer) {
     map(

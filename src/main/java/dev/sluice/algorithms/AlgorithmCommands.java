@@ -10,10 +10,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * The {@link Algorithms} as commands, which do nothing until they are launched, and may stand in
- * sequences and loops. A command keeps its spare buffers until its {@code Algorithms} close, so
- * make it once. Many threads may launch one command at once, and its launches then take turns.
- * Thread-safe.
+ * The {@link Algorithms} as commands, for use in sequences and loops. A command does nothing until
+ * you launch it. Make each command once and reuse it, because it keeps its temporary buffers until
+ * you close its {@code Algorithms}. If several threads launch the same command, their launches run
+ * one after another. Thread-safe.
  */
 @CheckReturnValue
 public final class AlgorithmCommands {
@@ -105,19 +105,19 @@ public final class AlgorithmCommands {
   }
 
   /**
-   * Returns a command that fills a buffer with the indexes that would sort some numbers stably, and
-   * leaves those as they are.
+   * Returns a command that fills {@code indexes} with the indexes that would sort {@code keys}
+   * stably. The keys are not changed.
    */
   public Command argsort(DeviceBuffer<?> keys, SortOrder order, DeviceBuffer<int[]> indexes) {
     return recorded(job -> RadixSort.argsort(job, keys, order, indexes));
   }
 
   /**
-   * Returns a command that copies the elements at whose index a condition holds to the start of a
-   * target, in their order. It leaves the rest of the target as it is.
+   * Returns a command that copies the elements for which a condition holds to the start of {@code
+   * target}, in order. The rest of the target is not changed.
    *
-   * @param count a buffer of one element, which gets the number of such elements. If that is more
-   *     than the target holds, the target has the first of them
+   * @param count a buffer of one element, which receives the number of matching elements. If the
+   *     target cannot hold them all, it receives the first ones
    */
   public <A> Command compact(
       DeviceBuffer<A> source,
@@ -131,8 +131,8 @@ public final class AlgorithmCommands {
   }
 
   /**
-   * Returns a command that compacts an expression's values in the same way, computing in the
-   * target's type.
+   * Returns a command like the other {@code compact}, but for the values of an expression. It
+   * computes them in the type of the target.
    */
   public Command compact(
       Expression values, Expression condition, DeviceBuffer<?> target, DeviceBuffer<int[]> count) {
@@ -146,8 +146,8 @@ public final class AlgorithmCommands {
   }
 
   /**
-   * Returns {@link Algorithms#unique} as a command, which fills a target and a count as {@code
-   * compact} does.
+   * Returns {@link Algorithms#unique} as a command. It fills {@code target} and {@code count} as
+   * {@code compact} does.
    */
   public <A> Command unique(
       DeviceBuffer<A> keys, DeviceBuffer<A> target, DeviceBuffer<int[]> count) {
@@ -157,7 +157,8 @@ public final class AlgorithmCommands {
 
   /**
    * Returns {@link Algorithms#reduceByKey(DeviceBuffer, Expression, Operator, ElementType)} as a
-   * command, which fills two targets of one size and a count as {@code compact} does.
+   * command. The two buffers of {@code target} must have the same size. It fills them and {@code
+   * count} as {@code compact} does.
    */
   public <K> Command reduceByKey(
       DeviceBuffer<K> keys,

@@ -14,11 +14,13 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Parallel algorithms on the buffers of one {@link Sluice}. Each takes its turn among the other
- * commands, and builds its kernels at its first use with a type or an expression, so keep this
- * object. Those that return an event do not wait for the device. A target may be a source, or
- * overlap it. All but maps, reductions, scans and histograms take fewer than 2^32 elements. Many
- * threads may use one object at once.
+ * Parallel algorithms on the buffers of one {@link Sluice}. Keep this object, because it builds a
+ * kernel the first time that you use a type or an expression. Thread-safe.
+ *
+ * <p>Each algorithm is ordered with other commands as usual. A method that returns an event does
+ * not wait for the device. The output buffer may be the input buffer, or overlap it. Maps,
+ * reductions, scans and histograms take inputs of any size, and the others take fewer than 2^32
+ * elements.
  */
 public final class Algorithms implements AutoCloseable {
   private final Kernels kernels;
@@ -60,22 +62,22 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Waits, and returns an array of one element: all combined, or the identity if there are none.
-   * They are grouped in a way that depends only on the device and their number, so floating-point
-   * sums repeat.
+   * Combines all elements, waits, and returns the result in an array of one element. An empty
+   * buffer gives the operator's identity. The order of operations depends only on the device and
+   * the number of elements, so a floating-point sum is the same in every run.
    */
   public <A> A reduce(DeviceBuffer<A> source, Operator operator) {
     return reduce(Expression.of(source), operator, source.type());
   }
 
-  /** Reduces into a buffer of one element, and returns at once. */
+  /** Combines all elements into a buffer of one element, without waiting. */
   public <A> Event reduce(DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
     return reduce(Expression.of(source), operator, alike(source, target));
   }
 
   /**
-   * Reduces an expression's values in one pass, computing in a type. It waits, and returns an array
-   * of one element.
+   * Combines the values of an expression in one pass, computing in the given type. It waits, and
+   * returns the result in an array of one element.
    */
   public <A> A reduce(Expression values, Operator operator, ElementType<A> type) {
     try (DeviceBuffer<A> result = kernels.cl.blankBuffer(type, 1)) {
@@ -85,8 +87,8 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Reduces an expression's values into a buffer of one element, computing in its type, and returns
-   * at once.
+   * Combines the values of an expression into a buffer of one element, without waiting. It computes
+   * in the type of that buffer.
    */
   public Event reduce(Expression values, Operator operator, DeviceBuffer<?> target) {
     return launchOften(
@@ -108,8 +110,8 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Sets each element of the target to the combination of the source's elements up to that index,
-   * and with it.
+   * Sets each element of the target to the combination of the source's elements up to and including
+   * that index.
    */
   public <A> Event inclusiveScan(
       DeviceBuffer<A> source, Operator operator, DeviceBuffer<A> target) {
@@ -117,7 +119,7 @@ public final class Algorithms implements AutoCloseable {
     return inclusiveScan(Expression.of(source), operator, alike(source, target));
   }
 
-  /** Scans an expression's values up to each index and with it, computing in the target's type. */
+  /** Makes an inclusive scan of the values of an expression, computing in the target's type. */
   public Event inclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
     return launch(does -> does.inclusiveScan(values, operator, target));
   }
@@ -131,44 +133,47 @@ public final class Algorithms implements AutoCloseable {
     return exclusiveScan(Expression.of(source), operator, alike(source, target));
   }
 
-  /** Scans an expression's values before each index, computing in the target's type. */
+  /** Makes an exclusive scan of the values of an expression, computing in the target's type. */
   public Event exclusiveScan(Expression values, Operator operator, DeviceBuffer<?> target) {
     return launch(does -> does.exclusiveScan(values, operator, target));
   }
 
-  /** Compacts by a condition in which {@code x} is the element, such as {@code x > 0}. */
+  /**
+   * Returns a new buffer with the elements that meet a condition, such as {@code x > 0}, in which
+   * {@code x} is the element.
+   */
   public <A> DeviceBuffer<A> compact(DeviceBuffer<A> source, String condition) {
     return compact(source, Expression.of(condition).with("x", source));
   }
 
   /**
-   * Returns a new buffer of the elements at whose index a condition holds, in their order. It waits
-   * for their number. The caller closes the buffer.
+   * Returns a new buffer with the elements at whose index a condition holds, in order. It waits for
+   * the device, to learn their number. You must close the buffer.
    */
   public <A> DeviceBuffer<A> compact(DeviceBuffer<A> source, Expression condition) {
     return run(job -> Selection.compact(job, source, condition).toBuffer(source.type()));
   }
 
   /**
-   * Compacts an expression's values, such as {@code i}, which it computes only where the condition
-   * holds.
+   * Returns a new buffer with the values of an expression, such as {@code i}, at the indexes where
+   * a condition holds. The expression is evaluated only at those indexes.
    */
   public <A> DeviceBuffer<A> compact(Expression values, Expression condition, ElementType<A> type) {
     return run(job -> Selection.compact(job, values, condition, type).toBuffer(type));
   }
 
   /**
-   * Returns a new buffer with one number of each run of equal ones, so sort first to get each only
-   * once. All NaNs are equal, and -0.0 is not 0.0. It waits for their number. The caller closes the
-   * buffer.
+   * Returns a new buffer with one number from each run of adjacent equal numbers. Sort first to
+   * remove all duplicates. All NaNs count as equal, and -0.0 differs from 0.0. It waits for the
+   * device, to learn the size of the result. You must close the buffer.
    */
   public <A> DeviceBuffer<A> unique(DeviceBuffer<A> keys) {
     return run(job -> Selection.unique(job, keys).toBuffer(keys.type()));
   }
 
   /**
-   * Combines the values of each run of keys that {@link #unique} finds. It waits for the number of
-   * runs. The caller closes the result.
+   * Combines the values that belong to each run of adjacent equal keys, as {@link #unique} finds
+   * them. It waits for the device, to learn the number of runs. You must close the result.
    */
   public <K, V> Groups<K, V> reduceByKey(
       DeviceBuffer<K> keys, DeviceBuffer<V> values, Operator operator) {
@@ -176,7 +181,10 @@ public final class Algorithms implements AutoCloseable {
     return reduceByKey(keys, Expression.of(values), operator, values.type());
   }
 
-  /** Combines an expression's values for each run of keys, computing in a type. */
+  /**
+   * Combines the values of an expression for each run of adjacent equal keys, computing in the
+   * given type.
+   */
   public <K, V> Groups<K, V> reduceByKey(
       DeviceBuffer<K> keys, Expression values, Operator operator, ElementType<V> type) {
     return run(
@@ -185,24 +193,25 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Sets each element of a buffer to the number of indexes at which an expression, rounded down, is
-   * that element's position. Other values and NaN are left out.
+   * Counts how often each bin occurs. At each index, the expression {@code bin} is rounded down to
+   * give a position in {@code counts}. NaN and positions outside that buffer are ignored. The
+   * buffer's old content is overwritten.
    */
   public Event histogram(Expression bin, DeviceBuffer<?> counts) {
     return launch(does -> does.histogram(bin, counts));
   }
 
   /**
-   * Makes a histogram in which each index adds its weight. On a GPU, the last bits of
-   * floating-point sums differ from run to run.
+   * Makes a histogram in which each index adds its weight instead of 1. On a GPU, the last bits of
+   * floating-point sums vary between runs.
    */
   public Event histogram(Expression bin, Expression weight, DeviceBuffer<?> sums) {
     return launch(does -> does.histogram(bin, weight, sums));
   }
 
   /**
-   * Waits, and returns the k largest numbers with their indexes, or all if there are fewer. Of
-   * equal ones the earlier comes first.
+   * Waits, and returns the {@code k} largest numbers with their indexes, or all numbers if there
+   * are fewer. Among equal numbers, the one with the lower index comes first.
    */
   public <A> Ranking<A> topK(DeviceBuffer<A> source, int k) {
     if (k < 0) {
@@ -217,8 +226,9 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Fills two buffers of k elements with the first k values of a stable sort, and with their
-   * indexes. It computes in the type of the values' buffer, and returns at once.
+   * Fills {@code values} with the first values of a stable sort, and {@code indexes} with their
+   * indexes. The size of these two buffers is k. It computes in the type of {@code values}, and
+   * does not wait.
    */
   public Event topK(
       Expression scores, SortOrder order, DeviceBuffer<?> values, DeviceBuffer<int[]> indexes) {
@@ -226,25 +236,33 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Waits, and returns the first index of the smallest number. It passes over NaN, unless all are.
+   * Waits, and returns the first index of the smallest number. NaN is ignored unless all numbers
+   * are NaN.
    */
   public long argMin(DeviceBuffer<?> source) {
     return argMin(Expression.of(source), source.type());
   }
 
-  /** Waits, and returns the first index at which an expression, computed in a type, is smallest. */
+  /**
+   * Waits, and returns the first index at which an expression is smallest, computing in the given
+   * type.
+   */
   public long argMin(Expression scores, ElementType<?> type) {
     return firstIndex(scores, type, SortOrder.ASCENDING);
   }
 
   /**
-   * Waits, and returns the first index of the largest number. It passes over NaN, unless all are.
+   * Waits, and returns the first index of the largest number. NaN is ignored unless all numbers are
+   * NaN.
    */
   public long argMax(DeviceBuffer<?> source) {
     return argMax(Expression.of(source), source.type());
   }
 
-  /** Waits, and returns the first index at which an expression, computed in a type, is largest. */
+  /**
+   * Waits, and returns the first index at which an expression is largest, computing in the given
+   * type.
+   */
   public long argMax(Expression scores, ElementType<?> type) {
     return firstIndex(scores, type, SortOrder.DESCENDING);
   }
@@ -261,35 +279,35 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Sorts numbers in place, the smallest first, with a spare buffer of their size. Unsigned types
-   * sort as unsigned; -0.0 comes before 0.0, and NaN last.
+   * Sorts numbers in place, in ascending order. It needs a temporary buffer of the same size.
+   * Unsigned types are compared as unsigned, -0.0 comes before 0.0, and NaN comes last.
    */
   public Event sort(DeviceBuffer<?> keys) {
     return sort(keys, SortOrder.ASCENDING);
   }
 
-  /** Sorts numbers in place, in either direction. */
+  /** Sorts numbers in place, in the given order. */
   public Event sort(DeviceBuffer<?> keys, SortOrder order) {
     return launch(does -> does.sort(keys, order));
   }
 
   /**
-   * Sorts keys as {@link #sort(DeviceBuffer)} does, and moves a value of any type with each. Equal
-   * keys keep their order.
+   * Sorts keys like {@link #sort(DeviceBuffer)}, and rearranges the values in the same way. The
+   * values may have any type. Equal keys keep their order.
    */
   public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values) {
     return sortByKey(keys, values, SortOrder.ASCENDING);
   }
 
-  /** Sorts keys with their values, in either direction. Equal keys keep their order. */
+  /** Sorts keys and their values in the given order. Equal keys keep their order. */
   public Event sortByKey(DeviceBuffer<?> keys, DeviceBuffer<?> values, SortOrder order) {
 
     return launch(does -> does.sortByKey(keys, values, order));
   }
 
   /**
-   * Returns a new buffer of the indexes that would sort some numbers stably, and leaves those as
-   * they are. It does not wait. The caller closes the buffer.
+   * Returns a new buffer with the indexes that would sort the keys stably, without waiting. The
+   * keys are not changed. You must close the buffer.
    */
   public DeviceBuffer<int[]> argsort(DeviceBuffer<?> keys, SortOrder order) {
     return filled(keys.size(), indexes -> launch(does -> does.argsort(keys, order, indexes)));
@@ -306,8 +324,8 @@ public final class Algorithms implements AutoCloseable {
   }
 
   /**
-   * Frees its programs and its commands' spare buffers once their launches have ended. Closing the
-   * {@link Sluice} does so too.
+   * Frees the programs and temporary buffers of these algorithms when their launches have ended.
+   * Closing the {@link Sluice} does that too.
    */
   @Override
   public void close() {

@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * An OpenCL C expression for one element, and what its names stand for. Unless they are given,
- * {@code i} is the element's index, and {@code T} the type of the result. Immutable: each method
- * returns a new expression.
+ * An OpenCL C expression that computes one element, together with the buffers and numbers that its
+ * names refer to. Unless you bind them yourself, {@code i} is the element's index and {@code T} is
+ * the type of the result. Immutable: each setter returns a new expression.
  */
 public final class Expression {
   private static final Map<Class<?>, String> NUMBER_TYPES =
@@ -58,22 +58,22 @@ public final class Expression {
     this.isBuffer = isBuffer;
   }
 
-  /** Returns an expression such as {@code a * x + y}, with no names given yet. */
+  /** Returns an expression such as {@code a * x + y}. Bind its names by calling {@code with}. */
   public static Expression of(String text) {
     return new Expression(
         text, NameUse.in(requireNonNull(text, "the text is null")), Map.of(), -1, false, List.of());
   }
 
-  /** Returns the expression for a buffer's elements, which are converted to the result's type. */
+  /** Returns an expression for the elements of a buffer, converted to the type of the result. */
   public static Expression of(DeviceBuffer<?> buffer) {
     Expression plain = of("x").with("x", buffer);
     return new Expression(plain.text, plain.uses, plain.names, buffer.size(), true, List.of());
   }
 
   /**
-   * Adds OpenCL C that stands before the expression: helper functions, constants, macros or an
-   * {@code #include}. If two expressions of one algorithm have the same text as a preamble, it
-   * stands only once.
+   * Adds OpenCL C in front of the expression: helper functions, constants, macros or an {@code
+   * #include}. If two expressions of one algorithm have the same preamble, it is included only
+   * once.
    */
   public Expression preamble(String source) {
     requireNonNull(source, "the preamble is null");
@@ -86,7 +86,10 @@ public final class Expression {
         Stream.concat(preambles.stream(), Stream.of(source)).toList());
   }
 
-  /** Gives the number of indexes, for an expression whose buffers and target do not tell it. */
+  /**
+   * Sets the number of elements. You need this only if neither the expression's buffers nor the
+   * target determine it.
+   */
   public Expression over(long count) {
     if (count < 0) {
       throw new UsageException("an expression cannot be over " + count + " indexes");
@@ -95,16 +98,17 @@ public final class Expression {
   }
 
   /**
-   * Makes a name stand for a buffer's element at the same index, or for its only element. With a
-   * subscript, as in {@code p[c]}, it reads any element. A {@code half} is read as a {@code float}.
+   * Binds a name to a buffer. The name means the buffer's element at the current index, or its only
+   * element if it has just one. With a subscript, as in {@code p[c]}, it reads any element. A
+   * {@code half} is read as a {@code float}.
    */
   public Expression with(String name, DeviceBuffer<?> buffer) {
     return named(name, requireNonNull(buffer, "the buffer is null"));
   }
 
   /**
-   * Makes a name stand for a number of its Java type, so write {@code 2.5f} beside floats. Another
-   * value needs no new build.
+   * Binds a name to a number. The number keeps its Java type, so write {@code 2.5f} for a float.
+   * Changing the value needs no new build.
    */
   public Expression with(String name, Number value) {
     if (!NUMBER_TYPES.containsKey(value.getClass())) {
@@ -119,8 +123,8 @@ public final class Expression {
   }
 
   /**
-   * Gives those names of a map that the text uses, each a buffer or a number. So one map can serve
-   * all expressions of a job.
+   * Binds each name that the text uses to the buffer or number that the map has for it. Other
+   * entries are ignored, so one map can serve many expressions.
    */
   public Expression with(Map<String, ?> known) {
     Expression all = this;

@@ -3,7 +3,8 @@ package dev.sluice.algorithms;
 import dev.sluice.DeviceBuffer;
 
 /**
- * What {@link Algorithms#reduceByKey} gives: a key and a value for each run of equal keys.
+ * The result of {@link Algorithms#reduceByKey}: one key and one value for each run of adjacent
+ * equal keys.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values

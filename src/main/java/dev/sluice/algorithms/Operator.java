@@ -11,23 +11,25 @@ import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** An associative way to combine two elements. It need not be commutative. Immutable. */
+/**
+ * A function that combines two elements, for reductions and scans. It must be associative, but need
+ * not be commutative. Immutable.
+ */
 public final class Operator {
-  /** Addition. Integers wrap round. */
+  /** Addition. Integers wrap on overflow. */
   public static final Operator SUM = new Operator(type -> "a + b", type -> "(T)(0)");
 
-  /** Multiplication. Integers wrap round. */
+  /** Multiplication. Integers wrap on overflow. */
   public static final Operator PRODUCT = new Operator(type -> "a * b", type -> "(T)(1)");
 
-  /** The smaller. It passes over NaN, and its identity is the type's largest value or infinity. */
+  /** The minimum. It ignores NaN, and its identity is the type's largest value or infinity. */
   public static final Operator MIN =
       new Operator(
           type -> isFloating(type) ? "fmin(a, b)" : "min(a, b)",
           type -> "(T)(" + (isFloating(type) ? "INFINITY" : limit(type, "_MAX")) + ")");
 
   /**
-   * The larger. It passes over NaN, and its identity is the type's smallest value or minus
-   * infinity.
+   * The maximum. It ignores NaN, and its identity is the type's smallest value or minus infinity.
    */
   public static final Operator MAX =
       new Operator(
@@ -49,10 +51,11 @@ public final class Operator {
   }
 
   /**
-   * Returns an operator of two OpenCL C expressions, in which {@code T} is the element's type.
+   * Returns an operator that is defined by two OpenCL C expressions, in which {@code T} is the
+   * element type.
    *
    * @param expression combines an earlier element {@code a} with a later one {@code b}
-   * @param identity the value that changes no other
+   * @param identity the value that leaves any other unchanged, such as 0 for a sum
    */
   public static Operator of(String expression, String identity) {
     requireNonNull(expression);

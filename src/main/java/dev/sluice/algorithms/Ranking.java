@@ -16,12 +16,15 @@ public final class Ranking<A> {
     this.indexes = indexes;
   }
 
-  /** Returns the elements. The array is the caller's. */
+  /** Returns the elements, in an array that you may keep and change. */
   public A values() {
     return values;
   }
 
-  /** Returns where each stood, as unsigned numbers. The array is the caller's. */
+  /**
+   * Returns the index of each element in the input, as unsigned numbers. You may keep and change
+   * the array.
+   */
   public int[] indexes() {
     return indexes;
   }

@@ -1,6 +1,6 @@
 /**
- * Map, reduce, scan, compact, sort, top-k and histograms on buffers and expressions; start at
- * {@link dev.sluice.algorithms.Algorithms}. Uses only the public API.
+ * Parallel algorithms on device buffers, such as map, reduce, scan, sort and histogram. Start with
+ * {@link dev.sluice.algorithms.Algorithms}. This package uses only Sluice's public API.
  */
 @NullMarked
 package dev.sluice.algorithms;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.type.Diagnostic;
 import java.util.List;
 
-/** Kernel source that Sluice or the driver refuses. */
+/** Thrown if Sluice or the driver cannot build a program's source. */
 public final class BuildException extends SluiceException {
   private static final long serialVersionUID = 1;
 
@@ -22,7 +22,7 @@ public final class BuildException extends SluiceException {
     this.diagnostics = List.copyOf(diagnostics);
   }
 
-  /** Returns the findings that have a place in the source. The message may say more. */
+  /** Returns the diagnostics that refer to a place in the source. The message may contain more. */
   public List<Diagnostic> diagnostics() {
     return diagnostics;
   }

@@ -1,6 +1,6 @@
 package dev.sluice.error;
 
-/** The command was cancelled, or its {@code Sluice} was closed before it ended. */
+/** Thrown if a command was cancelled, or if its {@code Sluice} was closed before it ended. */
 public final class CancelledException extends SluiceException {
   private static final long serialVersionUID = 1;
 

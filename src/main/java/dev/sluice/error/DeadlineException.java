@@ -1,6 +1,6 @@
 package dev.sluice.error;
 
-/** A wait reached its deadline. The commands that the message names go on. */
+/** Thrown if a wait times out. The message names the unfinished commands, which keep running. */
 public final class DeadlineException extends SluiceException {
   private static final long serialVersionUID = 1;
 

@@ -1,9 +1,11 @@
 package dev.sluice.error;
 
 /**
- * Kernels wait on channels or pipes that nothing serves. The message names each of them. If both
- * ends were launched, the command has failed. If an end has not been launched, only the wait has
- * ended, and a launch of it lets the command go on.
+ * Thrown if kernels wait on channels or pipes and cannot continue. The message names each waiting
+ * kernel.
+ *
+ * <p>If the kernels at both ends were launched, the command has failed. If one of them has not been
+ * launched, only your wait has ended, and the command continues when you launch the missing kernel.
  */
 public final class DeadlockException extends SluiceException {
   private static final long serialVersionUID = 1;

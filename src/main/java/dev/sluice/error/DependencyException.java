@@ -1,6 +1,9 @@
 package dev.sluice.error;
 
-/** A command did not run because the one that should have written its input failed. */
+/**
+ * Thrown if a command or a read needs the result of an earlier command that failed. The cause is
+ * the original failure.
+ */
 public final class DependencyException extends SluiceException {
   private static final long serialVersionUID = 1;
 

@@ -1,6 +1,6 @@
 package dev.sluice.error;
 
-/** A call to the OpenCL driver failed. */
+/** Thrown if a call to the OpenCL driver fails. */
 public final class DriverException extends SluiceException {
   private static final long serialVersionUID = 1;
 

@@ -1,6 +1,9 @@
 package dev.sluice.error;
 
-/** An interrupt ended a wait. The thread's flag is still set, and the command goes on. */
+/**
+ * Thrown if a waiting thread is interrupted. The thread's interrupt flag stays set, and the command
+ * keeps running.
+ */
 public final class InterruptedWaitException extends SluiceException {
   private static final long serialVersionUID = 1;
 

@@ -1,8 +1,8 @@
 package dev.sluice.error;
 
 /**
- * A kernel did something wrong that a fallback found while it ran, such as an index outside a
- * channel array.
+ * Thrown if a running kernel does something wrong, such as using an index out of bounds or failing
+ * an assertion.
  */
 public final class KernelException extends SluiceException {
   private static final long serialVersionUID = 1;

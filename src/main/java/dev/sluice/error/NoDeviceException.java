@@ -1,6 +1,6 @@
 package dev.sluice.error;
 
-/** There is no OpenCL driver, or no device matches the choice. */
+/** Thrown if there is no OpenCL driver, or if no device matches your choice. */
 public final class NoDeviceException extends SluiceException {
   private static final long serialVersionUID = 1;
 

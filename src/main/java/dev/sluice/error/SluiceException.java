@@ -3,8 +3,8 @@ package dev.sluice.error;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The root of Sluice's exceptions. The message says what happened, where, and what to do; it is for
- * people, and its words may change. Later releases may add subclasses.
+ * The base class of Sluice's exceptions. The message says what happened, where, and what to do. Its
+ * wording may change, so do not parse it. Later releases may add subclasses.
  */
 public class SluiceException extends RuntimeException {
   private static final long serialVersionUID = 1;

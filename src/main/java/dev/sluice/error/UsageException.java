@@ -1,8 +1,8 @@
 package dev.sluice.error;
 
 /**
- * A call that cannot be right, such as a wrong argument or a closed buffer. It had no effect,
- * except that a stream may have delivered its first results.
+ * Thrown if you call Sluice wrongly, for example with a wrong argument or a closed buffer. The call
+ * has had no effect, except that a stream may already have delivered some results.
  */
 public final class UsageException extends SluiceException {
   private static final long serialVersionUID = 1;

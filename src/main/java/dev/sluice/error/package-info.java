@@ -1,4 +1,7 @@
-/** The exceptions, all unchecked. May use {@code type}. */
+/**
+ * The exceptions. All are unchecked, and extend {@link dev.sluice.error.SluiceException}. This
+ * package may use only {@code type}.
+ */
 @NullMarked
 package dev.sluice.error;
 

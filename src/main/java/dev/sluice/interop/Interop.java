@@ -16,16 +16,16 @@ import org.jocl.cl_device_id;
 import org.jocl.cl_mem;
 
 /**
- * Joins Sluice to code that calls JOCL itself. The handles that Sluice gives out stay its own, so
- * do not release them.
+ * Connects Sluice to code that calls JOCL directly. Sluice still owns the handles that it returns,
+ * so do not release them.
  */
 public final class Interop {
   private Interop() {}
 
   /**
-   * Opens a {@link Sluice} in a context that the application has, on one of its devices, in the
-   * place of the builder's device. The application releases the context, after it has closed the
-   * {@code Sluice}.
+   * Opens a {@link Sluice} in your own context, on one of that context's devices. The builder's
+   * choice of device is ignored. You must release the context after you have closed the {@code
+   * Sluice}.
    */
   public static Sluice open(Sluice.Builder choices, cl_context context, cl_device_id device) {
     return (Sluice)
@@ -43,9 +43,11 @@ public final class Interop {
   }
 
   /**
-   * Returns a buffer over memory that the application made in the same context. It takes a
-   * reference of its own, and closing it drops that. Adopt memory once, when the application's
-   * commands on it have ended; use {@link #calls} for later ones.
+   * Wraps your own {@code cl_mem} as a buffer. The memory must belong to the same context. The
+   * buffer retains the memory, and releases its own reference when it is closed.
+   *
+   * <p>Adopt a {@code cl_mem} only once, and only after your own commands on it have ended. From
+   * then on, make your own calls on it through {@link #calls}.
    */
   @SuppressWarnings("unchecked") // The buffer is made with this type.
   public static <A> DeviceBuffer<A> adopt(Sluice cl, cl_mem memory, ElementType<A> type) {
@@ -59,7 +61,8 @@ public final class Interop {
   }
 
   /**
-   * Starts raw calls, which run as one command. The name stands in messages, profiles and traces.
+   * Returns a builder for JOCL calls that run as one command. The name appears in messages,
+   * profiles and traces.
    */
   public static RawCalls calls(Sluice cl, String name) {
     Engine engine = engine(cl);

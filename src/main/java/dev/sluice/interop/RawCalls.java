@@ -23,21 +23,21 @@ import org.jocl.cl_command_queue;
 import org.jocl.cl_mem;
 
 /**
- * Raw OpenCL calls that take their turn among Sluice's commands, by the buffers that they declare.
- * Immutable: each method returns new ones.
+ * Your own OpenCL calls, which Sluice orders with its commands according to the buffers that you
+ * declare. Immutable: each setter returns a new object.
  */
 public final class RawCalls {
   /**
-   * What the calls may use, until their work returns. Only Sluice implements it, and may add
-   * methods.
+   * The handles that your function may use until it returns. Only Sluice implements this interface,
+   * and later releases may add methods.
    */
   public interface Handles {
     /** Returns an empty in-order queue. */
     cl_command_queue queue();
 
     /**
-     * Returns the memory of a buffer or slice that the command has declared. It starts at the first
-     * element.
+     * Returns the {@code cl_mem} of a buffer or slice that you have declared. Offset 0 in it is the
+     * first element of that buffer or slice.
      */
     cl_mem memory(DeviceBuffer<?> buffer);
   }
@@ -110,17 +110,20 @@ public final class RawCalls {
   }
 
   /**
-   * Returns at once. In the command's turn, a thread of Sluice's own runs the work, and the command
-   * ends when all that the work has put on the queue has ended. If the work throws, the command
-   * fails with a {@link dev.sluice.error.SluiceException} that has the cause. The work must not
-   * wait for later commands on the declared buffers.
+   * Launches the calls as a command, and returns at once. When the earlier commands on the declared
+   * buffers have ended, one of Sluice's threads runs {@code work}. The command ends when everything
+   * that {@code work} has put on the queue has ended.
+   *
+   * <p>If {@code work} throws, the command fails with a {@link dev.sluice.error.SluiceException}
+   * that has your exception as its cause. {@code work} must not wait for later commands on the
+   * declared buffers.
    */
   public Event launch(Consumer<Handles> work) {
     return command(work).launch();
   }
 
   /**
-   * Returns the calls as a command, for sequences and loops. Each launch of it runs the work as
+   * Returns the calls as a command, for sequences and loops. Each launch of it runs {@code work} as
    * {@link #launch} does.
    */
   @CheckReturnValue

@@ -1,6 +1,6 @@
 /**
- * Raw JOCL handles, for applications that also use other OpenCL libraries. May use the public API
- * and the internal packages.
+ * Access to JOCL handles, for applications that also call JOCL or other OpenCL libraries. Start
+ * with {@link dev.sluice.interop.Interop}. This package may use Sluice's internal packages.
  */
 @NullMarked
 package dev.sluice.interop;

@@ -9,11 +9,12 @@ import org.junit.jupiter.api.TestTemplate;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Stands in the place of {@code @Test}, and runs a test on each device with each choice of
- * fallbacks. The test, and its {@code @BeforeEach} and {@code @AfterEach} methods, may take a
- * {@link dev.sluice.Sluice}, which is closed after each run. A run fails if a command has failed
- * and nothing has reported that. The test fails on a machine with no device, and is skipped where
- * none matches its {@link #value}.
+ * Use this instead of {@code @Test} to run a test on each device, once for each of its {@link
+ * #fallbacks}. The test and its {@code @BeforeEach} and {@code @AfterEach} methods may take a
+ * {@link dev.sluice.Sluice} parameter, which is closed after each run.
+ *
+ * <p>A run also fails if one of its commands failed and the test never saw the exception. The test
+ * fails on a machine without any device, and is skipped if no device matches its {@link #value}.
  */
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
@@ -21,25 +22,25 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(DeviceRuns.class)
 public @interface OnEachDevice {
   /**
-   * Returns which devices to use, as {@link dev.sluice.Sluice#devices(String)} takes it. By default
-   * they are those that the variable {@code SLUICE_DEVICE} names, or all.
+   * Returns which devices to use, in the format of {@link dev.sluice.Sluice#devices(String)}. By
+   * default they are those that the environment variable {@code SLUICE_DEVICE} names, or all.
    */
   String value() default "";
 
   /**
-   * Returns the choices to run with. By default: native wherever that works, and then all
-   * fallbacks.
+   * Returns the settings to run with. By default the test runs twice: with the driver's own
+   * features where they work, and then with all fallbacks.
    */
   Fallback[] fallbacks() default {Fallback.AUTO, Fallback.ALWAYS};
 
   /**
-   * Returns the bound on each of Sluice's waits, in seconds. JUnit's {@code @Timeout} bounds the
-   * whole test.
+   * Returns the limit for each of Sluice's waits, in seconds. To limit the whole test, use JUnit's
+   * {@code @Timeout}.
    */
   int timeoutSeconds() default 60;
 
   /**
-   * Returns whether kernels check their accesses. With {@code false}, they run as with {@link
+   * Returns whether kernels check their indexes. {@code false} has the effect of {@link
    * dev.sluice.Sluice.Builder#unchecked()}.
    */
   boolean checked() default true;

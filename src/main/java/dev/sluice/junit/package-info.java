@@ -1,6 +1,6 @@
 /**
- * A JUnit 5 extension for users' tests. Uses only the public API. JUnit itself is the user's
- * dependency.
+ * A JUnit 5 extension that runs your tests on each device. Your project must supply JUnit itself.
+ * This package uses only Sluice's public API.
  */
 @NullMarked
 package dev.sluice.junit;

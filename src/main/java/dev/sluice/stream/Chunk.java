@@ -4,9 +4,11 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.error.UsageException;
 
 /**
- * A part of a stream on a device. The work for it launches commands that read {@link #input} and
- * write {@link #output}, and returns the event of the last. The buffers are reused, so neither keep
- * nor close them. It serves one call of the work, on that call's thread.
+ * One part of a {@link ChunkStream}, on a device. Your function launches commands that read {@link
+ * #input} and write {@link #output}, and returns the event of the last command.
+ *
+ * <p>The stream reuses both buffers, so do not keep or close them. A chunk is valid only during one
+ * call of your function, and only on that thread.
  *
  * @param <A> the Java array type of the input
  * @param <B> the Java array type of the output
@@ -25,41 +27,51 @@ public final class Chunk<A, B> {
   }
 
   /**
-   * Returns {@link #before} earlier elements, this chunk's own {@link #count}, and {@link #after}
-   * later ones.
+   * Returns the input. It holds {@link #before} elements that precede this chunk, then the chunk's
+   * own {@link #count} elements, and then {@link #after} elements that follow it.
    */
   public DeviceBuffer<A> input() {
     return input;
   }
 
-  /** Returns the zeroed buffer for the results. By default it has {@link #count} elements. */
+  /**
+   * Returns the buffer for the results, filled with zeros. By default it has {@link #count}
+   * elements.
+   */
   public DeviceBuffer<B> output() {
     return output;
   }
 
-  /** Returns the position of its first own element in the stream. */
+  /** Returns the position in the stream of the chunk's first element, not counting the overlap. */
   public long start() {
     return span.start();
   }
 
   /**
-   * Returns the number of its own elements, which is the chunk size for all chunks but the last.
+   * Returns the number of elements in the chunk, not counting the overlap. Only the last chunk can
+   * have fewer than the chunk size.
    */
   public int count() {
     return span.count();
   }
 
-  /** Returns the overlap with what came before, which is shorter near the stream's start. */
+  /**
+   * Returns how many elements of the input precede the chunk. Near the start of the stream, that is
+   * less than the overlap.
+   */
   public int before() {
     return span.before();
   }
 
-  /** Returns the overlap with what follows, which is shorter near the stream's end. */
+  /**
+   * Returns how many elements of the input follow the chunk. Near the end of the stream, that is
+   * less than the overlap.
+   */
   public int after() {
     return span.after();
   }
 
-  /** Passes on only the first so many elements of the output. */
+  /** Says that only the given number of elements at the start of the output are results. */
   public void limit(long elements) {
     if (elements < 0 || elements > output.size()) {
       throw new UsageException(

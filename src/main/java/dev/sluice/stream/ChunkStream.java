@@ -20,13 +20,13 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Pushes data of any length through kernels or a pipeline in chunks, so that one chunk is uploaded
- * while another is computed and a third is downloaded. Results keep their order. Immutable: each
- * method that chooses something returns a new stream, and a stream may run many times.
+ * Processes data of any length on a device, in chunks. It uploads one chunk while it computes a
+ * second and downloads a third. The results keep the order of the input. Immutable: each setter
+ * returns a new stream, and you may run a stream many times.
  *
- * <p>A run waits on the calling thread, which also delivers the results. The source and the work
- * are called from other threads. An interrupt ends the run, and what the source, the work or the
- * sink throws is thrown by the run as it is.
+ * <p>A run blocks the calling thread, and delivers the results on it. The source and the function
+ * that you pass to {@link #on} are called on other threads. An interrupt ends the run. If the
+ * source, that function or the sink throws, the run throws the same exception.
  *
  * @param <A> the Java array type of the input
  * @param <B> the Java array type of the output
@@ -40,7 +40,7 @@ public final class ChunkStream<A, B> {
     this.targets = targets;
   }
 
-  /** Starts a stream with these types of input and output, and no device yet. */
+  /** Returns a stream with these input and output types. Add a device with {@link #on}. */
   public static <A, B> ChunkStream<A, B> of(ElementType<A> input, ElementType<B> output) {
     return new ChunkStream<>(
         new Shape<>(
@@ -49,12 +49,13 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Adds a device, with the work that launches its commands for a chunk, and returns the event of
-   * the last.
+   * Adds a device. For each chunk, {@code work} launches commands on that device, and returns the
+   * event of the last command.
    *
-   * <p>On one device, the work is called once for each chunk, in order, so it may carry state.
-   * Several devices share the chunks by their speed, and take over from one that fails or lags. The
-   * work is then called from several threads, in any order, and maybe more than once for a chunk.
+   * <p>With one device, {@code work} is called once for each chunk, in order, so it may carry
+   * state. With several, faster devices take more chunks, and take over from a device that fails or
+   * lags. {@code work} is then called on several threads, in any order, and possibly more than once
+   * for a chunk.
    */
   public ChunkStream<A, B> on(Sluice cl, Function<Chunk<A, B>, Event> work) {
     return new ChunkStream<>(
@@ -66,23 +67,23 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Sets the own elements of a chunk. By default it is the largest power of two of which four
-   * chunks fit the budget.
+   * Sets the number of elements in a chunk, not counting the overlap. The default is the largest
+   * power of two for which four chunks fit the budget.
    */
   public ChunkStream<A, B> chunkSize(int elements) {
     require(elements > 0, "a chunk has at least 1 element, and not " + elements);
     return with(elements, shape.before(), shape.after(), shape.outputs(), shape.budget());
   }
 
-  /** Gives each chunk so many elements of its neighbours, as a stencil needs. */
+  /** Gives each chunk this many of the elements before and after it, as a stencil needs. */
   public ChunkStream<A, B> overlap(int before, int after) {
     require(before >= 0 && after >= 0, "an overlap cannot be negative");
     return with(shape.size(), before, after, shape.outputs(), shape.budget());
   }
 
   /**
-   * Sets the elements of a chunk's output, from the number of its own. They must not grow as that
-   * shrinks.
+   * Sets the size of a chunk's output, as a function of its {@link Chunk#count}. A smaller chunk
+   * must not have a larger output.
    */
   public ChunkStream<A, B> outputSize(IntUnaryOperator elements) {
     return with(
@@ -90,8 +91,9 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Bounds the chunks' buffers on each device. The default is 512 MiB or a quarter of the device's
-   * memory, whichever is less; with a {@link #chunkSize}, it is half of the device's memory.
+   * Limits the memory for the chunks on each device. The default is 512 MiB or a quarter of the
+   * device's memory, whichever is less. If you set a {@link #chunkSize}, the default is half of the
+   * device's memory.
    */
   public ChunkStream<A, B> budget(long bytes) {
     require(bytes > 0, "a budget must be positive, and not " + bytes);
@@ -105,21 +107,23 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Runs arrays of any lengths as one stream, gives the sink a new array for each chunk, and
-   * returns the number of results. The iterator may refill one array.
+   * Processes arrays of any lengths as one stream, and returns the number of results. The sink
+   * receives a new array for each chunk. The iterator may return the same array each time, with new
+   * content.
    */
   public long run(Iterator<A> source, Consumer<? super B> sink) {
     return transfer(input(source), Output.to(requireNonNull(sink, "the sink is null")));
   }
 
   /**
-   * Runs arrays as {@link #run(Iterator, Consumer)} does, into an existing array from its start on.
+   * Like {@link #run(Iterator, Consumer)}, but writes the results to the start of an existing
+   * array.
    */
   public long runInto(Iterator<A> source, B target) {
     return transfer(input(source), Output.into(shape.out(), target));
   }
 
-  /** Runs one array into another from its start on, and returns the number of results. */
+  /** Processes one array, writes the results to the start of another, and returns their number. */
   public long runInto(A source, B target) {
     require(source != target, "a stream cannot run into its own source");
     return transfer(Input.of(shape.in(), source), Output.into(shape.out(), target));
@@ -133,9 +137,9 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Runs one file into another, and returns the number of results. Both hold bare elements in the
-   * device's layout and the machine's byte order. The target is replaced only when all has
-   * succeeded, and keeps its permissions.
+   * Processes one file, writes the results to another, and returns their number. Both files hold
+   * raw elements, in the device's layout and the machine's byte order. An existing target is
+   * replaced only if the run succeeds, and keeps its permissions.
    */
   public long runInto(Path source, Path target) {
     require(Files.isRegularFile(source), source + " is no regular file");
@@ -158,9 +162,9 @@ public final class ChunkStream<A, B> {
   }
 
   /**
-   * Returns a publisher of the chunks' results. Each subscriber starts a run of its own, with a
-   * subscription to the source, which is held back by the subscriber's demand and cancelled with
-   * it.
+   * Returns a publisher of each chunk's results. Each subscriber starts its own run, with its own
+   * subscription to the source. The subscriber's demand controls how fast the source is read, and
+   * cancelling also cancels the source.
    */
   public Flow.Publisher<B> publish(Flow.Publisher<A> source) {
     requireNonNull(source, "the source is null");

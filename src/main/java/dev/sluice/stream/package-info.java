@@ -1,6 +1,6 @@
 /**
- * Data that is larger than a device, in chunks, on one device or several; start at {@link
- * dev.sluice.stream.ChunkStream}. Uses only the public API.
+ * Processes data that is too large for a device in chunks, on one device or several. Start with
+ * {@link dev.sluice.stream.ChunkStream}. This package uses only Sluice's public API.
  */
 @NullMarked
 package dev.sluice.stream;

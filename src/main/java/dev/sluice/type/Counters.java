@@ -1,9 +1,9 @@
 package dev.sluice.type;
 
 /**
- * What a {@code Sluice} holds and does at one moment, for a metrics page. Each kernel of a pipeline
- * or a sequence counts as a command, and so does each transfer. A loop counts as one. Immutable.
- * Only Sluice implements it, and may add methods.
+ * A snapshot of the memory and commands of a {@code Sluice}, for a metrics page. Each transfer
+ * counts as a command, and so does each kernel of a pipeline or a sequence. A loop counts as one
+ * command. Immutable. Only Sluice implements it, and may add methods.
  */
 public interface Counters {
   /** Returns the bytes of device memory that buffers, images, pipes and running commands hold. */
@@ -12,12 +12,12 @@ public interface Counters {
   /** Returns the bytes of closed buffers that Sluice keeps for the next buffer of the same size. */
   long bytesPooled();
 
-  /** Returns the commands that Sluice holds back until earlier ones have ended. */
+  /** Returns the number of commands that Sluice is holding back until earlier ones have ended. */
   long commandsWaiting();
 
   /**
-   * Returns the commands that the driver or a thread of Sluice has. One that has just ended may
-   * still count.
+   * Returns the number of commands that have been handed to the driver or to one of Sluice's
+   * threads. A command that has just ended may still count.
    */
   long commandsRunning();
 
@@ -25,8 +25,8 @@ public interface Counters {
   long builds();
 
   /**
-   * Returns how many commands have failed so far, also because of an earlier one. A cancelled
-   * command does not count.
+   * Returns how many commands have failed so far, including those that failed because an earlier
+   * one did. Cancelled commands do not count.
    */
   long failures();
 }

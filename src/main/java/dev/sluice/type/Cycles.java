@@ -4,10 +4,10 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The clock cycles that a design of channel kernels takes as an ideal pipeline. It is a model, and
- * a lower bound for Intel's compiler, whose rules it follows; another may need fewer cycles. Its
- * {@code toString} is a report for people. Immutable. Only Sluice implements it, and may add
- * methods.
+ * An estimate of the clock cycles that a design of channel kernels takes on an FPGA. It models an
+ * ideal pipeline by the rules of Intel's compiler, so it is a lower bound for that compiler.
+ * Another compiler may need fewer cycles. {@code toString} returns a readable report. Immutable.
+ * Only Sluice implements it, and may add methods.
  */
 public interface Cycles {
   /** One kernel, or one compute unit of it. */
@@ -18,7 +18,7 @@ public interface Cycles {
     /** Returns the cycles that its loops take. */
     long working();
 
-    /** Returns the cycles in which it waits for a channel, or only polls in vain. */
+    /** Returns the cycles in which it waits for a channel, or polls one without success. */
     long waiting();
   }
 
@@ -27,25 +27,25 @@ public interface Cycles {
     /** Returns the name, with its indexes. */
     String name();
 
-    /** Returns the number of elements that its declaration lets it hold. */
+    /** Returns the declared depth. */
     long depth();
 
-    /** Returns the cycles for which its writer waits, because it is full. */
+    /** Returns the cycles in which its writer waits because it is full. */
     long fullStalls();
 
-    /** Returns the cycles for which its reader waits, because it is empty. */
+    /** Returns the cycles in which its reader waits because it is empty. */
     long emptyStalls();
 
     /**
-     * Returns the depth, at least the declared one, that it needs if no writer is to wait. An
-     * endless source waits at any depth.
+     * Returns the depth at which its writer never waits, or the declared depth if that is more. A
+     * writer that never ends waits at any depth.
      */
     long stallFreeDepth();
 
     /**
-     * Returns a depth, from the declared one to the {@link #stallFreeDepth}, that is enough for the
-     * {@link #stallFreeCount}. A writer may wait without delaying the end, so it is often much
-     * smaller.
+     * Returns a depth that is enough to finish in {@link #stallFreeCount} cycles. It lies between
+     * the declared depth and the {@link #stallFreeDepth}. It is often much smaller than the latter,
+     * because a writer can wait without delaying the end.
      */
     long fastestDepth();
   }
@@ -57,25 +57,26 @@ public interface Cycles {
   long count();
 
   /**
-   * Returns the cycles with each channel at its {@link Channel#stallFreeDepth}, or each at its
-   * {@link Channel#fastestDepth}. No depths give fewer.
+   * Returns the cycles that the design takes if each channel has its {@link
+   * Channel#stallFreeDepth}, or if each has its {@link Channel#fastestDepth}. No depths give fewer
+   * cycles.
    */
   long stallFreeCount();
 
-  /** Returns the name of the stage that works longest. */
+  /** Returns the name of the stage with the most working cycles. */
   default String limitingStage() {
     return stages().get(0).name();
   }
 
-  /** Returns the stages, the one that works longest first. */
+  /** Returns the stages, in descending order of their working cycles. */
   List<Stage> stages();
 
   /** Returns the channels that have carried something, in the order of the source. */
   List<Channel> channels();
 
   /**
-   * Writes when each stage waits, and how full each channel is, as a trace that Perfetto opens. A
-   * cycle shows as a microsecond.
+   * Writes a timeline for Perfetto that shows when each stage waits and how full each channel is.
+   * One cycle appears as one microsecond.
    */
   void writeTrace(Path file);
 }

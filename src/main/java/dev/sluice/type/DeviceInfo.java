@@ -23,7 +23,7 @@ public interface DeviceInfo {
   /** Returns the kind of device. */
   Kind kind();
 
-  /** Returns the driver's version, as it spells it. */
+  /** Returns the driver's version, as the driver reports it. */
   String driverVersion();
 
   /** Returns the number of compute units. */
@@ -35,10 +35,10 @@ public interface DeviceInfo {
   /** Returns the local memory that one work-group may use, in bytes. */
   long localMemoryBytes();
 
-  /** Returns the size of the largest buffer, in bytes. */
+  /** Returns the size of the largest buffer that the device can allocate, in bytes. */
   long maxBufferBytes();
 
-  /** Returns the most work-items that a work-group may have. */
+  /** Returns the largest number of work-items in a work-group. */
   long maxGroupSize();
 
   /** Returns the extensions that the device lists, such as {@code cl_khr_fp64}. */

@@ -4,19 +4,20 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * A finding about kernel source. Its {@code toString} is {@code FILE:LINE:COLUMN: error: ...}, then
- * the line with a caret, then the notes. Immutable. Only Sluice implements it, and may add methods.
+ * An error or a warning about kernel source. {@code toString} returns {@code FILE:LINE:COLUMN:
+ * error: ...}, followed by the source line with a caret and by the notes. Immutable. Only Sluice
+ * implements it, and may add methods.
  */
 public interface Diagnostic extends Serializable {
-  /** How much a finding matters. Later releases may add constants. */
+  /** How serious a diagnostic is. Later releases may add constants. */
   enum Severity {
     /** The program cannot run. */
     ERROR,
-    /** The program runs, probably not as meant. */
+    /** The program runs, but probably does not do what you meant. */
     WARNING
   }
 
-  /** Returns whether it stops the build. */
+  /** Returns whether it is an error or a warning. */
   Severity severity();
 
   /** Returns the name of the source. */
@@ -31,9 +32,9 @@ public interface Diagnostic extends Serializable {
   /** Returns what is wrong. */
   String message();
 
-  /** Returns the text of the line, or nothing where there is none. */
+  /** Returns the text of the source line, or an empty string if there is none. */
   String sourceLine();
 
-  /** Returns why it is wrong, and the fix. */
+  /** Returns notes that explain the problem and how to fix it. */
   List<String> notes();
 }

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The type of a buffer's elements or a pipe's packets. Immutable.
  *
- * <p>A Java array holds the components of vectors one after another: a {@code float[12]} is three
- * {@code float4} or four {@code float3}. Sluice adds and drops the padding of three-component
- * vectors. Unsigned types travel as the bits of their signed twins, and {@code half} is converted
- * from and to {@code float}.
+ * <p>A Java array holds the components of vectors one after another, so a {@code float[12]} is
+ * three {@code float4} or four {@code float3}. Sluice adds and removes the padding of
+ * three-component vectors. An unsigned value is stored in the signed Java type with the same bits.
+ * A {@code half} is converted from and to {@code float}.
  *
  * @param <A> the Java array type that holds such elements
  */
@@ -254,9 +254,10 @@ public final class ElementType<A> {
   }
 
   /**
-   * Returns the struct that has a record's components as its fields, laid out by OpenCL's rules. A
-   * component is a number, a boolean (one byte), a record, or an array as {@link Struct} describes.
-   * Wherever a kernel gets it, it is compared with the kernel's struct field by field.
+   * Returns the struct type for a record. The record's components become the fields, laid out by
+   * OpenCL's rules. A component is a number, a boolean (one byte), another record, or an array as
+   * {@link Struct} describes. When you pass the struct to a kernel, Sluice compares it with the
+   * kernel's struct, field by field.
    */
   @SuppressWarnings("unchecked") // Each record's entry was made with its own array class.
   public static <R extends Record> ElementType<R[]> of(Class<R> record) {
@@ -301,30 +302,31 @@ public final class ElementType<A> {
   }
 
   /**
-   * Returns how many entries of a Java array make one element: 1, or the components of a vector.
+   * Returns how many entries of a Java array make one element: the number of components for a
+   * vector, and otherwise 1.
    */
   public int width() {
     return width;
   }
 
-  /** Returns the type of a vector's components, or this type if it is no vector. */
+  /** Returns the type of a vector's components, or this type if it is not a vector. */
   public ElementType<A> component() {
     return component;
   }
 
-  /** Returns the multiple of bytes at which an element starts. */
+  /** Returns the alignment of an element, in bytes. */
   public int alignment() {
     return struct == null ? bytes : struct.alignment;
   }
 
-  /** Returns the fields of a struct in their order, and none for any other type. */
+  /** Returns the fields of a struct in order, or an empty list for any other type. */
   public List<StructField> fields() {
     return struct == null ? List.of() : Collections.unmodifiableList(struct.fields);
   }
 
   /**
-   * Returns the OpenCL C that declares a struct and those in it, and no text for any other type. A
-   * field whose name OpenCL reserves gets an underscore after it.
+   * Returns the OpenCL C that declares a struct and the structs inside it, or an empty string for
+   * any other type. If OpenCL reserves the name of a field, an underscore is appended to it.
    */
   public String declaration() {
     return String.join("", typedefs());

@@ -1,14 +1,21 @@
 package dev.sluice.type;
 
 /**
- * When Sluice replaces a feature of the device by its own implementation. Later releases may add
- * constants.
+ * When Sluice uses fallbacks. A <i>fallback</i> is Sluice's own implementation of a feature such as
+ * channels or pipes, and works on a device that lacks the feature. A feature that the driver itself
+ * runs is <i>native</i>. Later releases may add constants.
  */
 public enum Fallback {
-  /** Use a native feature where the device claims it and passes its probe. The default. */
+  /**
+   * Uses a native feature if the device claims it and passes Sluice's test of it. This is the
+   * default.
+   */
   AUTO,
-  /** Use every fallback, whatever the device can do. */
+  /** Uses every fallback, even if the device has the feature. */
   ALWAYS,
-  /** Use what the device claims, whatever the probes say, and refuse what it does not claim. */
+  /**
+   * Uses every feature that the device claims, without testing it, and refuses a program that needs
+   * any other.
+   */
   NEVER
 }

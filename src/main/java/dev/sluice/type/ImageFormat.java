@@ -6,9 +6,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each pixel of an image holds, and how kernels see it. Immutable.
+ * The type of an image's pixels, and how kernels read them. Immutable.
  *
- * @param <A> the Java array type that holds the pixels' channels in a row
+ * @param <A> the Java array type that holds the pixels' channels
  */
 public final class ImageFormat<A> {
   /** Red, green, blue and alpha in a byte each, which kernels see as floats from 0 to 1. */
@@ -32,16 +32,16 @@ public final class ImageFormat<A> {
   }
 
   /**
-   * Returns the format whose 1, 2 or 4 channels kernels see as they are: through {@code
-   * read_imagef}, {@code read_imagei} or {@code read_imageui}, by their type.
+   * Returns a format with 1, 2 or 4 channels whose values kernels read unchanged. Depending on the
+   * type, they use {@code read_imagef}, {@code read_imagei} or {@code read_imageui}.
    */
   public static <A> ImageFormat<A> of(ElementType<A> pixel) {
     return new ImageFormat<>(pixel, false);
   }
 
   /**
-   * Returns the format whose integers of 8 or 16 bits kernels see through {@code read_imagef}: from
-   * 0 to 1 if they are unsigned, and else from -1 to 1.
+   * Returns a format with integer channels of 8 or 16 bits, which kernels read as floats with
+   * {@code read_imagef}. Unsigned values range from 0 to 1, and signed values from -1 to 1.
    */
   public static <A> ImageFormat<A> normalized(ElementType<A> pixel) {
     return new ImageFormat<>(pixel, true);
@@ -52,12 +52,12 @@ public final class ImageFormat<A> {
     return pixel;
   }
 
-  /** Returns whether kernels see its integers as fractions. */
+  /** Returns whether kernels read its integers as floats; see {@link #normalized}. */
   public boolean isNormalized() {
     return normalized;
   }
 
-  /** Returns whether the other is a format with the same pixels, seen in the same way. */
+  /** Returns whether the other is a format with the same pixel type and normalization. */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof ImageFormat<?> that

@@ -4,26 +4,30 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * How kernels run, and why. Its {@code toString} is a report for people. Immutable. Only Sluice
- * implements it, and may add methods.
+ * A report of how kernels run, and why. A <i>channel stage</i> is a kernel that uses channels.
+ * {@code toString} returns a readable version. Immutable. Only Sluice implements it, and may add
+ * methods.
  */
 public interface Plan {
   /** The way in which a kernel runs. Later releases may add constants. */
   enum Form {
-    /** As the driver runs it. */
+    /** The driver runs the kernel with its own features. */
     NATIVE,
-    /** As a range of work-items, with features that Sluice supplies. */
+    /** The kernel runs over its usual range, and Sluice supplies a feature that it uses. */
     FALLBACK,
-    /** As a channel stage inside one work-item. */
+    /** The stage runs in a single work-item. */
     SERIAL,
     /**
-     * As a channel stage with many work-items: for its iterations, for chunks of them, or as its
-     * own work-groups.
+     * The stage runs in many work-items. Each takes one iteration or a range of iterations, or the
+     * stage runs as real work-groups.
      */
     PARALLEL
   }
 
-  /** One kernel. The counts cover the fallback's launches of it so far. */
+  /**
+   * One kernel. Its counts cover the launches so far that used the {@linkplain Fallback fallback}
+   * for channels.
+   */
   interface Stage {
     /** Returns the kernel's name. */
     String kernel();
@@ -31,31 +35,28 @@ public interface Plan {
     /** Returns how it runs. */
     Form form();
 
-    /** Returns why it runs so. */
+    /** Returns why it runs in that form. */
     String reason();
 
     /**
-     * Returns the name of the device on which it ran last. Beside a GPU, that of a serial stage may
-     * be the CPU.
+     * Returns the name of the device on which it last ran. A serial stage may have run on the CPU
+     * although you opened a GPU.
      */
     String device();
 
     /**
-     * Returns the time that the device spent on a channel stage of the fallback in its latest
-     * launch, together with the stages of {@link #timedWith}. It is measured only under profiling,
-     * and is zero otherwise.
+     * Returns the time that the device spent on this stage and on those of {@link #timedWith} in
+     * the latest launch. It is zero without profiling, and for a kernel that does not use the
+     * fallback for channels.
      */
     Duration time();
 
-    /**
-     * Returns the other stages that ran in one command with it, and whose time cannot be told from
-     * its own.
-     */
+    /** Returns the other stages that ran in the same command, and so share its {@link #time}. */
     List<String> timedWith();
 
     /**
-     * Returns how many of its chunks started from a wrong guess in its latest launch, and so ran
-     * again.
+     * Returns how many ranges of its iterations had to run again in its latest launch, because they
+     * started from a wrong guess at the state.
      */
     long failedSeams();
 
@@ -67,23 +68,23 @@ public interface Plan {
   }
 
   /**
-   * One channel, or one element of a channel array. The counts cover the fallback's launches so
-   * far, and are 0 natively.
+   * One channel, or one element of a channel array. Its counts cover all launches so far, and are 0
+   * if the driver runs the channel.
    */
   interface Channel {
     /** Returns the name, with its indexes. */
     String name();
 
-    /** Returns the kernels that may write it. There is none if the host does. */
+    /** Returns the kernels that may write it. The list is empty if the host writes it. */
     List<String> writers();
 
-    /** Returns the kernels that may read it. There is none if the host does. */
+    /** Returns the kernels that may read it. The list is empty if the host reads it. */
     List<String> readers();
 
-    /** Returns the number of elements that its declaration lets it hold. */
+    /** Returns the declared depth. */
     long depth();
 
-    /** Returns whether its traffic and its fill are measured, which they are not natively. */
+    /** Returns whether its traffic and fill are measured. They are not if the driver runs it. */
     boolean isCounted();
 
     /** Returns the number of elements that were written. */
@@ -93,7 +94,8 @@ public interface Plan {
     long fill();
 
     /**
-     * Returns the most elements that it held at once. That is 0 for a channel that was fused away.
+     * Returns the largest number of elements that it has held. That is 0 if Sluice merged its
+     * writer and its reader into one kernel.
      */
     long highestFill();
   }

@@ -4,30 +4,30 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Where the time went, by kernel and by kind of transfer. Its {@code toString} is a table for
- * people. Immutable. Only Sluice implements it, and may add methods.
+ * The time spent in each kernel and each kind of transfer. {@code toString} returns a readable
+ * table. Immutable. Only Sluice implements it, and may add methods.
  */
 public interface Profile {
-  /** The commands of one name that have succeeded. */
+  /** The totals for all successful commands with the same name. */
   interface Entry {
     /**
      * Returns a name such as "kernel blur", "a write", "a read", "a copy" or "a fill". Channel
-     * stages that ran in one command have one entry, as in "kernel a | kernel b".
+     * kernels that ran in one command share an entry, as in "kernel a | kernel b".
      */
     String name();
 
-    /** Returns how many ran. */
+    /** Returns how many of these commands ran. */
     long count();
 
     /**
-     * Returns the sum of their times from start to end. Commands that overlap each count in full.
+     * Returns the sum of their durations. Commands that ran at the same time each count in full.
      */
     Duration total();
 
-    /** Returns the time of the longest. */
+    /** Returns the duration of the longest. */
     Duration longest();
 
-    /** Returns the bytes that transfers moved, and 0 for kernels. */
+    /** Returns the bytes that were transferred, or 0 for kernels. */
     long bytes();
   }
 

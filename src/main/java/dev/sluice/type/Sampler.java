@@ -7,13 +7,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The argument for a {@code sampler_t}. Immutable: each method returns a new sampler. */
 public final class Sampler {
-  /** Takes the nearest pixel. Coordinates count pixels, and the edge is {@link Edge#CLAMP}. */
+  /** Reads the nearest pixel. Coordinates are in pixels, and the edge is {@link Edge#CLAMP}. */
   public static final Sampler NEAREST = new Sampler(false, false, Edge.CLAMP);
 
-  /** Is like {@link #NEAREST}, but interpolates. A pixel's centre lies half a pixel into it. */
+  /**
+   * Like {@link #NEAREST}, but interpolates between pixels. The centre of the first pixel is at the
+   * coordinate 0.5.
+   */
   public static final Sampler LINEAR = new Sampler(true, false, Edge.CLAMP);
 
-  /** What a read outside the image gives. */
+  /** What a read outside the image returns. */
   public enum Edge {
     /** The nearest pixel of the image. */
     CLAMP,
@@ -40,12 +43,12 @@ public final class Sampler {
     return new Sampler(linear, true, edge);
   }
 
-  /** Returns this sampler with another edge. */
+  /** Returns this sampler with another behaviour for reads outside the image. */
   public Sampler edge(Edge other) {
     return new Sampler(linear, normalized, requireNonNull(other));
   }
 
-  /** Returns what a read outside the image gives. */
+  /** Returns its behaviour for reads outside the image. */
   public Edge edge() {
     return edge;
   }

@@ -9,8 +9,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Annotations that shape a record as a struct; see {@link ElementType#of}. Without any, each
- * component is the signed scalar of its Java type, at its natural alignment.
+ * Annotations that describe how a record maps to an OpenCL struct; see {@link ElementType#of}. A
+ * component without annotations becomes the signed scalar that matches its Java type, with that
+ * scalar's natural alignment.
  */
 public final class Struct {
   private Struct() {}
@@ -23,7 +24,10 @@ public final class Struct {
     String value();
   }
 
-  /** Makes a component an array. One of several dimensions is given flat. */
+  /**
+   * Gives the length of an array component. For an array of several dimensions, give the total
+   * number of elements.
+   */
   @Retention(RetentionPolicy.RUNTIME)
   @Target({RECORD_COMPONENT, FIELD})
   public @interface Length {

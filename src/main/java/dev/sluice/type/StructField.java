@@ -1,6 +1,6 @@
 package dev.sluice.type;
 
-/** A field of a struct, with its place on the device. Immutable. */
+/** A field of a struct, with its offset on the device. Immutable. */
 public final class StructField {
   private final String name;
   private final ElementType<?> type;
@@ -29,7 +29,7 @@ public final class StructField {
     return length;
   }
 
-  /** Returns the bytes before it in the struct. */
+  /** Returns its offset from the start of the struct, in bytes. */
   public int offset() {
     return offset;
   }

@@ -1,6 +1,6 @@
 /**
- * The public vocabulary: element types, features, plans, devices and diagnostics. Uses no other
- * package.
+ * Value types of the API: element types, image formats, devices, diagnostics and reports. This
+ * package uses no other.
  */
 @NullMarked
 package dev.sluice.type;

@@ -23,7 +23,7 @@ import org.apache.maven.project.MavenProject;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks the project's kernels, and writes a Java class with typed methods for each program. It
+ * Checks the project's kernels, and generates a Java class with typed methods for each program. It
  * needs no device.
  */
 @Mojo(name = "bindings", defaultPhase = LifecyclePhase.GENERATE_SOURCES, threadSafe = true)
@@ -31,24 +31,24 @@ public final class BindingsMojo extends AbstractMojo {
   @Parameter(defaultValue = "${project}", readonly = true, required = true)
   private @Nullable MavenProject project;
 
-  /** The folder of the .cl files, among the project's resources. */
+  /** The folder with the .cl files. It must be among the project's resources. */
   @Parameter(defaultValue = "${project.basedir}/src/main/resources/kernels")
   private @Nullable File kernelDirectory;
 
-  /** Where the Java sources go. */
+  /** The folder for the generated Java sources. */
   @Parameter(defaultValue = "${project.build.directory}/generated-sources/sluice")
   private @Nullable File outputDirectory;
 
-  /** The package of the classes. By default it is the project's group, and then ".kernels". */
+  /** The package of the generated classes. The default is the project's group plus ".kernels". */
   @Parameter private @Nullable String packageName;
 
-  /** Macros, which also hold when the classes build their programs. An empty one is 1. */
+  /** Macros for the kernels. The generated classes build with them too. An empty value means 1. */
   @Parameter private Map<String, @Nullable String> defines = Map.of();
 
-  /** Globs for the files to leave out, by their paths in the kernels' folder. */
+  /** Globs for the files to skip, relative to the kernels' folder. */
   @Parameter private List<String> excludes = List.of();
 
-  /** Is called by Maven. */
+  /** Creates the goal. Maven calls this constructor. */
   public BindingsMojo() {}
 
   @Override

@@ -6,8 +6,8 @@ import dev.sluice.type.ElementType;
 import java.util.Map;
 
 /**
- * The columns of some rows, as buffers on the device. It is valid only during one call of {@link
- * SluiceColumns.Work}.
+ * The columns of one batch of rows, as buffers on the device. It is valid only during one call of
+ * {@link SluiceColumns.Work}.
  */
 public final class ColumnBatch {
   private final int size;
@@ -24,8 +24,8 @@ public final class ColumnBatch {
   }
 
   /**
-   * Returns a column that is read, with 0 in the place of null, or one that is written, all 0 at
-   * first.
+   * Returns the buffer of a column. An input column has 0 in place of each null. An output column
+   * starts as zeros.
    */
   public <A> DeviceBuffer<A> column(String name, ElementType<A> type) {
     DeviceBuffer<?> buffer = columns.get(name);

@@ -11,20 +11,20 @@ import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.resource.ResourceRequest;
 
 /**
- * Tells Spark of a machine's GPUs and FPGAs; name it in {@code spark.resources.discoveryPlugin}. An
- * address is a device's position in {@code Sluice.devices("gpu")} or {@code
- * Sluice.devices("fpga")}.
+ * Tells Spark which GPUs and FPGAs a machine has. To use it, set {@code
+ * spark.resources.discoveryPlugin} to this class. A device's address is its index in {@code
+ * Sluice.devices("gpu")} or {@code Sluice.devices("fpga")}.
  */
 public final class DeviceDiscovery implements ResourceDiscoveryPlugin {
   static final List<String> KINDS = List.of("gpu", "fpga");
 
-  /** Is called by Spark. */
+  /** Creates the plugin. Spark calls this constructor. */
   public DeviceDiscovery() {}
 
   /**
-   * Returns the devices for {@code gpu} or {@code fpga}, and leaves other resources to other
-   * plugins. Throws a {@link dev.sluice.error.NoDeviceException}, which names the devices there
-   * are, if none is of that kind.
+   * Returns the devices for the resource {@code gpu} or {@code fpga}, and leaves other resources to
+   * other plugins. If the machine has no device of that kind, it throws a {@link
+   * dev.sluice.error.NoDeviceException} that lists the devices it does have.
    */
   @Override
   public Optional<ResourceInformation> discoverResource(ResourceRequest request, SparkConf conf) {

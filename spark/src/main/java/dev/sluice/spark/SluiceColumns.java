@@ -25,19 +25,20 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Adds columns of numbers to a Dataset, which a device computes from others in batches. It makes no
- * object for a row. Devices and programs are shared as for {@link SluiceMap}. Immutable.
+ * Adds numeric columns to a Dataset, which a device computes from other columns in batches. It
+ * creates no Java object for each row. Tasks share devices and programs as they do with {@link
+ * SluiceMap}. Immutable.
  */
 public final class SluiceColumns {
   private static final int USUAL_BATCH = 1 << 16;
   private static final int LARGEST_BATCH = 1 << 26;
 
-  /** What is done with each batch. Several tasks may call it at once. */
+  /** The function that processes one batch. Several tasks may call it at once. */
   @FunctionalInterface
   public interface Work extends Serializable {
     /**
-     * Launches what fills the new columns, and need not wait. What it makes from the {@code Sluice}
-     * is closed afterwards.
+     * Launches the commands that fill the new columns. It need not wait for them. Anything that it
+     * makes from the {@code Sluice} is closed after the batch.
      */
     void apply(Sluice cl, Program program, ColumnBatch batch);
   }
@@ -82,8 +83,8 @@ public final class SluiceColumns {
   }
 
   /**
-   * Returns a function with no columns yet, and batches of 65,536 rows. Keep it for later jobs,
-   * which then need no new build.
+   * Returns a function with no columns yet, and with batches of 65,536 rows. Reuse it in later jobs
+   * to avoid building the program again.
    */
   public static SluiceColumns of(SluiceMap.Source source, Work work) {
     return new SluiceColumns(
@@ -94,8 +95,8 @@ public final class SluiceColumns {
   }
 
   /**
-   * Returns this function with more columns that go to the device. A row with null in one of them
-   * gets null in all new columns.
+   * Returns this function with more input columns. A row with null in any input column gets null in
+   * all new columns.
    */
   public SluiceColumns reading(String... columns) {
     return new SluiceColumns(
@@ -105,15 +106,18 @@ public final class SluiceColumns {
         batchSize);
   }
 
-  /** Returns this function with one more new column, of a signed integer type, float or double. */
+  /**
+   * Returns this function with one more output column. Its type must be a signed integer, float or
+   * double.
+   */
   public SluiceColumns writing(String column, ElementType<?> type) {
     return new SluiceColumns(
         step, read, written.add(requireNonNull(column), NumberColumn.sparkType(type)), batchSize);
   }
 
   /**
-   * Returns this function with batches of at most so many rows. A batch also ends once its rows
-   * take 64 MiB.
+   * Returns this function with batches of at most {@code rows} rows. A batch also ends when its
+   * rows take 64 MiB.
    */
   public SluiceColumns batchSize(int rows) {
     if (rows < 1 || rows > LARGEST_BATCH) {
@@ -123,8 +127,8 @@ public final class SluiceColumns {
   }
 
   /**
-   * Returns a Dataset's rows in their order, each with the new columns after its own. As with
-   * {@code rdd()}, Spark plans the Dataset now, and may run its shuffles.
+   * Returns the Dataset with the new columns appended, and its rows in the same order. As with
+   * {@code rdd()}, Spark plans the Dataset immediately, and may run its shuffles.
    */
   public Dataset<Row> applyTo(Dataset<?> rows) {
     if (rows.isStreaming() || !(rows.sparkSession() instanceof SparkSession session)) {

@@ -17,9 +17,10 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 
 /**
- * A function for {@code Dataset.mapPartitions} that takes rows to a device in batches. An executor
- * opens each device once and builds the program once, and its tasks share both. A task uses the GPU
- * or FPGA that Spark has assigned to it, or else the device of {@link Sluice#open}. Immutable.
+ * A function for {@code Dataset.mapPartitions} that processes rows on a device, in batches. Each
+ * executor opens a device once and builds the program once, and its tasks share both. A task uses
+ * the GPU or FPGA that Spark has assigned to it, or otherwise the device that {@link Sluice#open}
+ * chooses. Immutable.
  *
  * @param <T> the rows that come in
  * @param <R> the rows that go out
@@ -28,15 +29,18 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
   private static final long serialVersionUID = 1;
   private static final int USUAL_BATCH = 1 << 16;
 
-  /** Says on an executor what to build. */
+  /** Says which program to build. It is called on the executor. */
   @FunctionalInterface
   public interface Source extends Serializable {
-    /** Returns a builder of this {@code Sluice}, such as {@code cl.programResource("score.cl")}. */
+    /**
+     * Returns a builder from the given {@code Sluice}, such as {@code
+     * cl.programResource("score.cl")}.
+     */
     ProgramBuilder program(Sluice cl);
   }
 
   /**
-   * What is done with each batch. Several tasks may call it at once.
+   * The function that processes one batch. Several tasks may call it at once.
    *
    * @param <T> the rows that come in
    * @param <R> the rows that go out
@@ -44,8 +48,8 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
   @FunctionalInterface
   public interface Work<T, R> extends Serializable {
     /**
-     * Returns any number of results for at least one row. What it makes from the {@code Sluice} is
-     * closed afterwards.
+     * Processes a batch of at least one row, and returns any number of results. Anything that it
+     * makes from the {@code Sluice} is closed after the batch.
      */
     List<R> apply(Sluice cl, Program program, List<T> rows);
   }
@@ -63,8 +67,8 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
   }
 
   /**
-   * Returns a function with batches of 65,536 rows. Keep it for later jobs, which then need no new
-   * build.
+   * Returns a function with batches of 65,536 rows. Reuse it in later jobs to avoid building the
+   * program again.
    */
   public static <T, R> SluiceMap<T, R> of(Source source, Work<T, R> work) {
     return new SluiceMap<>(
@@ -72,7 +76,8 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
   }
 
   /**
-   * Returns this function with batches of so many rows. A partition's last batch may have fewer.
+   * Returns this function with batches of {@code rows} rows. The last batch of a partition may have
+   * fewer.
    */
   public SluiceMap<T, R> batchSize(int rows) {
     if (rows < 1) {
@@ -82,8 +87,8 @@ public final class SluiceMap<T, R> implements MapPartitionsFunction<T, R> {
   }
 
   /**
-   * Returns the results of a partition in order. It holds one batch at a time, and also works
-   * outside Spark.
+   * Returns the results for a partition, in order. It keeps only one batch in memory at a time, and
+   * also works outside Spark.
    */
   @Override
   public Iterator<R> call(Iterator<T> rows) {

@@ -1,6 +1,6 @@
 /**
- * Kernels on the partitions of a Spark Dataset; start at {@link dev.sluice.spark.SluiceMap}. Uses
- * only the public API.
+ * Runs kernels on the partitions of a Spark Dataset. Start with {@link dev.sluice.spark.SluiceMap}.
+ * This package uses only Sluice's public API.
  */
 @NullMarked
 package dev.sluice.spark;
