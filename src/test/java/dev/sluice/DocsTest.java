@@ -13,12 +13,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Compiles and runs the manual's Java examples, and checks its faulty kernels. Comments in each say
@@ -38,6 +41,10 @@ public class DocsTest {
 
   /** Returns the code blocks of a language, from all pages. */
   public static List<String> blocks(String language) throws IOException {
+    return blocks(language, page -> true);
+  }
+
+  private static List<String> blocks(String language, Predicate<Path> chosen) throws IOException {
     List<String> found = new ArrayList<>();
     try (Stream<Path> pages =
         Stream.concat(
@@ -45,7 +52,7 @@ public class DocsTest {
             Files.walk(Path.of("docs"))
                 .sorted()
                 .filter(page -> page.toString().endsWith(".md") && !page.endsWith("spark.md")))) {
-      for (Path page : pages.toList()) {
+      for (Path page : pages.filter(chosen).toList()) {
         Pattern.compile("(?s)```" + language + "\n(.*?)```")
             .matcher(Files.readString(page))
             .results()
@@ -56,8 +63,9 @@ public class DocsTest {
     return found;
   }
 
-  @Test
-  void javaExamplesPrintWhatTheySay(@TempDir Path folder) throws IOException {
+  @ParameterizedTest(name = "in the guides: {0}")
+  @ValueSource(booleans = {false, true})
+  void javaExamplesPrintWhatTheySay(boolean inGuides, @TempDir Path folder) throws IOException {
     String imports =
         Stream.of(
                 "dev.sluice",
@@ -80,7 +88,7 @@ public class DocsTest {
             .map(name -> "import " + name + ".*;\n")
             .collect(joining());
     String examples =
-        blocks("java").stream()
+        blocks("java", page -> page.startsWith("docs/guides") == inGuides).stream()
             .filter(block -> !block.startsWith(SOURCE))
             .map(block -> "{\n" + block + "}\n")
             .collect(joining());
