@@ -124,12 +124,27 @@ class LiveCommandTest {
     assertThat(exit.err()).contains("ends after 100 of its 4000 frames");
   }
 
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aLongChunkMayStandBeforeTheFormat() throws Exception {
+    byte[] plain = Files.readAllBytes(stereo());
+    int junk = 100_001;
+    ByteBuffer bytes =
+        ByteBuffer.allocate(plain.length + 8 + junk + 1).order(ByteOrder.LITTLE_ENDIAN);
+    bytes.put(plain, 0, 12).put(new byte[] {'J', 'U', 'N', 'K'}).putInt(junk);
+    bytes.put(new byte[junk + 1]).put(plain, 12, plain.length - 12).putInt(4, bytes.limit() - 8);
+    Driver.Exit exit = live(Files.write(folder.resolve("junk.wav"), bytes.array()).toString());
+    assertThat(exit.err()).isEmpty();
+    assertThat(written().remaining()).isEqualTo(2 * FRAMES);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "missing.wav, --block=1, there is no file",
     "text.wav, --block=1, is no WAV file",
     "empty.wav, --block=1, is empty",
     "head.wav, --block=1, has a broken head",
+    "padded.wav, --block=1, has frames of 8 bytes",
     "out.wav, --block=1, would overwrite",
     "in.wav, --block=0, --block needs",
     "in.wav, --gain=loud, SECONDS=FACTOR",
@@ -139,6 +154,10 @@ class LiveCommandTest {
   })
   void badInputIsNamed(String file, String option, String message) throws IOException {
     Files.write(folder.resolve("head.wav"), Arrays.copyOf(Files.readAllBytes(stereo()), 25));
+    byte[] padded = Files.readAllBytes(stereo());
+    padded[32] = 8;
+    padded[34] = 24;
+    Files.write(folder.resolve("padded.wav"), padded);
     Files.writeString(folder.resolve("text.wav"), "These are words, and no sound.");
     Files.writeString(folder.resolve("empty.wav"), "");
     Files.writeString(folder.resolve("out.wav"), "older");

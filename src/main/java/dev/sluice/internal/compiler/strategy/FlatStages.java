@@ -149,10 +149,21 @@ final class FlatStages {
         && stage.shape().equals(Shape.SINGLE)
         && form.ports().stream()
             .allMatch(port -> network.ends(ring(stage, port), port.writes()).size() == 1)
+        && !mayLeaveInput(form)
         && Restart.endlessLoop(form)
             .filter(
                 loop -> FiniteMemory.of(loop).orElse(Long.MAX_VALUE) < tuning.endlessSteps() / 4)
             .isPresent();
+  }
+
+  /**
+   * A fused loop takes the elements of an iteration only when all are there. Other arguments start
+   * a kernel anew, and it must not then find those that its last, unfinished iteration has read.
+   */
+  private static boolean mayLeaveInput(NormalForm form) {
+    return form.kernel().parameters().stream().anyMatch(own -> !own.name().startsWith("sluice_"))
+        && form.all(Effect.Transfer.class).stream().filter(call -> !call.port().writes()).count()
+            > 1;
   }
 
   private FlatLoop flatten(Stage stage, NormalForm form) {

@@ -70,18 +70,32 @@ public final class HostPump {
   /**
    * Moves what the host has written into the rings. The next round comes after it on the queue.
    *
-   * <p>The polled ends come last, so that a command is in its ring no later than the data that the
-   * host has written after it.
+   * <p>It moves what all ends held at one moment, so that a command is in its ring no later than
+   * the data that the host has written after it. Their counts can only grow meanwhile, so two equal
+   * looks show such a moment.
    */
   void feed() {
     List<Ring> inlets = new ArrayList<>();
     for (Ring ring : state.rings) {
       if (ring.hostEnd(true)) {
-        inlets.add(ring.isPolled ? inlets.size() : 0, ring);
+        inlets.add(ring);
       }
     }
-    for (Ring ring : inlets) {
-      HostTransfers.send(ring, host(ring).take(ring.room()));
+    long[] due = new long[inlets.size()];
+    for (boolean grew = true; grew; ) {
+      grew = false;
+      for (int i = 0; i < due.length; i++) {
+        long now = Math.min(host(inlets.get(i)).count(), inlets.get(i).room());
+        grew |= now > due[i];
+        due[i] = now;
+      }
+    }
+    if (state.opening.get() > 0) {
+      // That end may hold earlier packets, and the next step will have it.
+      return;
+    }
+    for (int i = 0; i < due.length; i++) {
+      HostTransfers.send(inlets.get(i), host(inlets.get(i)).take(due[i]));
     }
   }
 

@@ -327,8 +327,10 @@ public final class Scheduler implements StreamRings {
 
   @Override
   public void attach(PipeState pipe, ChannelGraph.Ring channel) {
+    state.opening.incrementAndGet();
     post(
         () -> {
+          state.opening.decrementAndGet();
           // A launch that has failed before this end was opened must not abort it.
           if (!ended) {
             progress.dropRefused();

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -54,6 +55,9 @@ public final class ChannelState {
    * it.
    */
   final AtomicLongArray bypassed;
+
+  /** The host's ends that are open, but have no ring yet. Any thread may use it. */
+  public final AtomicInteger opening = new AtomicInteger();
 
   public final Wiring wiring;
 
@@ -198,6 +202,7 @@ public final class ChannelState {
             ring.resize(most);
           }
         }
+        holdCommands(end);
       }
     }
   }
@@ -274,6 +279,14 @@ public final class ChannelState {
       ring.withSharers().forEach(Ring::unshare);
     }
     ring.resize(exact ? depth : Math.max(depth, Math.min(first, Math.max(ring.least, ring.limit))));
+    holdCommands(ring);
+  }
+
+  /** Data would overtake the commands that stay behind in the host's end for want of room. */
+  private static void holdCommands(Ring ring) {
+    if (ring.isPolled && !ring.exact && ring.pipe != null) {
+      ring.resize(Math.max(ring.capacity(), ring.pipe.capacity()));
+    }
   }
 
   public boolean isTrial(Trial.Mode mode) {
