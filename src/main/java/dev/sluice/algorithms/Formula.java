@@ -126,7 +126,6 @@ final class Formula {
     expression.preambles.forEach(code::preamble);
     Snippet text =
         new Snippet("expression", expression.toString(), expression::describe, insertions);
-    // Checked mode passes over functions whose names start with sluice_.
     code.add(
             result
                 + " expression_"

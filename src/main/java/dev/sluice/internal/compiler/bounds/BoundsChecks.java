@@ -18,6 +18,8 @@ import dev.sluice.internal.compiler.rewrite.HiddenParameter;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.ShippedStruct;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.source.Position;
+import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -122,7 +124,9 @@ public final class BoundsChecks {
 
   /** Sluice's own routines are not checked. */
   static boolean isUsers(Routine routine) {
-    return !routine.name().startsWith("sluice_");
+    SourceFile file = routine.at().file();
+    return !routine.name().startsWith("sluice_")
+        || !(file.isShipped() || file.equals(Position.GENERATED.file()));
   }
 
   /**

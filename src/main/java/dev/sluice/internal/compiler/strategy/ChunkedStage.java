@@ -32,6 +32,7 @@ public final class ChunkedStage {
   public final StageLayout layout;
   public final List<ChunkLayout> loops;
   public final List<Planner.Result> planners;
+  final boolean hasTests;
 
   private final Map<List<Object>, StagePasses.Program> programs = new ConcurrentHashMap<>();
 
@@ -47,6 +48,7 @@ public final class ChunkedStage {
           : obstacles.get(0);
     }
     planners = loops.stream().map(Planner::of).toList();
+    hasTests = !form.all(Effect.Report.class).isEmpty();
   }
 
   /** Only the serial form notices a stage that does nothing but poll. */

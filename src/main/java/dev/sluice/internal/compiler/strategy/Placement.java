@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.strategy;
 
+import dev.sluice.internal.compiler.ir.Effect;
+import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.transform.fusion.Layer;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import java.util.List;
@@ -33,6 +35,24 @@ public record Placement(
             form -> form instanceof Swept swept ? Stream.of(swept.main().sweep()) : Stream.empty())
         .filter(sweep -> sweep.stages().contains(stage))
         .toList();
+  }
+
+  /**
+   * Returns whether the code that runs a stage has tests of its accesses, if the program has any.
+   */
+  public boolean hasTests(int stage) {
+    Form own = forms.get(stage);
+    if (own instanceof Chunked chunked) {
+      return chunked.stage.hasTests;
+    }
+    return own instanceof Serial
+        || forms.values().stream()
+            .anyMatch(
+                form ->
+                    form instanceof Swept swept
+                        && swept.parts.stream().anyMatch(Part::hasTests)
+                        && swept.parts.stream()
+                            .anyMatch(part -> part.sweep.stages().contains(stage)));
   }
 
   /** The form of a stage. */
@@ -72,7 +92,15 @@ public record Placement(
   }
 
   /** A sweep with its source. It equals only itself. */
-  public record Part(Sweep sweep, StagePasses.Program program) {
+  public record Part(Sweep sweep, StagePasses.Program program, boolean hasTests) {
+    Part(Sweep sweep, StagePasses.Program program) {
+      this(
+          sweep,
+          program,
+          sweep.kernels().stream()
+              .anyMatch(kernel -> !Effects.all(kernel.body(), Effect.Report.class).isEmpty()));
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
       return this == other;

@@ -39,4 +39,9 @@ public interface Runner {
 
   /** Returns the records of the stages that it runs. */
   List<Activity> activities();
+
+  /** Returns whether it has spent its latest turn on polls that failed, and will go on. */
+  default boolean isPolling() {
+    return false;
+  }
 }

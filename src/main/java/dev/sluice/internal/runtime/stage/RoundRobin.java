@@ -240,7 +240,7 @@ public final class RoundRobin {
       boolean isSerial = runner.isOutOfFuel();
       for (Activity activity : runner.activities()) {
 
-        activity.serialNanos.addAndGet(isSerial ? took : 0);
+        activity.serialNanos.addAndGet(isSerial || runner.isPolling() ? took : 0);
         activity.away = runner.processor().isAway;
         activity.device = runner.processor().device().name();
       }

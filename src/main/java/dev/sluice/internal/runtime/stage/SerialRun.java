@@ -234,6 +234,11 @@ final class SerialRun implements Runner {
   }
 
   @Override
+  public boolean isPolling() {
+    return stages.stream().anyMatch(stage -> stage.progress() == StageView.Progress.POLLS);
+  }
+
+  @Override
   public List<Activity> activities() {
     return stages.stream().map(stage -> stage.activity).toList();
   }

@@ -54,6 +54,9 @@ public final class StageInstance implements StageView {
   private @Nullable Launch launch;
   private Placement.@Nullable Form form;
 
+  /** Whether the code of its latest form can note a bad access. */
+  public boolean hasTests;
+
   /** The launch that its activity tells of. Other threads read it. */
   volatile @Nullable Launch latest;
 

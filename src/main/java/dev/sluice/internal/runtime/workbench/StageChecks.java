@@ -34,7 +34,7 @@ final class StageChecks implements StageObserver {
   public void ran(List<StageInstance> active) {
     BuiltProgram built = state.program.built();
     for (StageInstance stage : active) {
-      if (built.hiddenOf(stage.name()).contains(BoundsChecks.RECORDS)
+      if ((stage.hasTests && built.hiddenOf(stage.name()).contains(BoundsChecks.RECORDS))
           || built.mayPrint(stage.name())) {
         unread.add(stage);
       }
