@@ -83,7 +83,8 @@ if ! git -C "$checkout" cat-file -e "$released^{commit}" 2>/dev/null; then
 fi
 mkdir "$scratch/released"
 git -C "$checkout" archive "$released" | tar -C "$scratch/released" -xf -
-maven_in released -Dmaven.test.skip package
+# The released Spark module needs the released library.
+maven_in released -Dmaven.test.skip install
 # In japicmp's report, the fourth character of a line marks a break. A type counts by itself if none of its members is marked.
 compare() {
   maven_in current -Pcompatibility japicmp:cmp -Dreleased.jar="$scratch/released/$1" -Dcurrent.jar="$scratch/current/$1" -Dinterfaces.may.grow="$2"
