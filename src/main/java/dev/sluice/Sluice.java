@@ -187,6 +187,8 @@ public final class Sluice extends CommandMethods implements AutoCloseable {
    * are kept. This method does not wait, and also works after {@link #close}.
    */
   public List<RuntimeException> unreportedFailures() {
+    // The end of a command, and so its bad access, is noticed only once somebody has asked for it.
+    order.haveEnded(order.unfinished());
     return order.failures().untold();
   }
 

@@ -35,6 +35,7 @@ final class Hazards {
       }
       for (Task before : task.predecessors) {
         task.behindOpenEnded |= before.openEnded;
+        task.isInDoubt |= before.isInDoubt;
       }
       task.openEnded |= task.behindOpenEnded;
     }

@@ -44,7 +44,10 @@ final class SteadyLoop {
     }
     List<Task> before = isJoined(accesses) ? null : Hazards.predecessors(accesses);
     if (before != null
-        && (joined.size() == MOST_KINDS || !before.contains(task) || !areOn(queue, before))) {
+        && (joined.size() == MOST_KINDS
+            || !before.contains(task)
+            || !areOn(queue, before)
+            || !sharesFate(task, accesses, before))) {
       return null;
     }
 
@@ -60,6 +63,12 @@ final class SteadyLoop {
     }
     // If the driver refuses it, a task of its own tries again, and reports the failure.
     return dispatcher.extend(task, kernel, work) ? task : null;
+  }
+
+  /** A task fails as a whole, so no bad access may reach only some of its launches. */
+  private static boolean sharesFate(Task task, List<Access> accesses, List<Task> before) {
+    return (task.inspector == null && task.accesses.equals(accesses))
+        || before.stream().noneMatch(other -> other.isInDoubt);
   }
 
   private static boolean areOn(TaskQueue queue, List<Task> tasks) {

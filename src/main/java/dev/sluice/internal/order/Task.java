@@ -70,6 +70,9 @@ public final class Task {
   /** Whether a task before it, however far, has failed after this one was submitted. */
   boolean behindFailure;
 
+  /** Whether an inspector may still fail it, or a task before it however far. */
+  boolean isInDoubt;
+
   /** Whether its end must be noticed, once it is enqueued. */
   boolean wanted;
 
@@ -162,6 +165,7 @@ public final class Task {
   public Task inspectedBy(Work.Inspector judge, Object mark) {
     inspector = judge;
     ticket = mark;
+    isInDoubt = true;
     return this;
   }
 

@@ -139,6 +139,17 @@ public final class HostEnd {
     }
   }
 
+  /** Puts the packets that a closed end of the same channel has left before its own. */
+  public void follow(HostEnd closed) {
+    Packets left = closed.take(closed.count());
+    change(
+        () -> {
+          Packets own = queue.take(count());
+          queue.add(left);
+          queue.add(own);
+        });
+  }
+
   ByteBuffer peek(long most) {
     return locked(() -> queue.peek(most).joined());
   }

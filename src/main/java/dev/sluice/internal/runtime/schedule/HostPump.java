@@ -142,6 +142,9 @@ public final class HostPump {
     if (ring.hostEnd(true) || ring.hostEnd(false)) {
       host(ring).abort(failure);
     }
+    if (ring.hostEnd(true)) {
+      host(ring).take(host(ring).count()).release();
+    }
   }
 
   /** Takes back the elements of a ring from a position on. */

@@ -178,7 +178,8 @@ public final class SchedulerStep {
             || endless.release(deadlocks(), moved)
             || (moved ? admit(this::hasOnlyEndlessBeside) : endStandstill())
             || judge(seenEpoch, moved);
-    return changed || ran || moved;
+    // A stage that only takes from the host has no output or end at which its records are read.
+    return changed || ran || moved || endings.failObjected();
   }
 
   /** Endless kernels may move elements for ever, so a launch does not wait for their standstill. */

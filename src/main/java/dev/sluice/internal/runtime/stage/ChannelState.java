@@ -190,6 +190,9 @@ public final class ChannelState {
 
   /** Makes a pipe the host's end of a channel, whose stages may be running already. */
   public void open(Ring end, PipeState pipe) {
+    if (end.pipe != null && pipe.hostWrites) {
+      pipe.host.follow(end.pipe.host);
+    }
     end.pipe = pipe;
     for (List<StageInstance> connected : components.values()) {
       Set<Ring> own = rings(connected);

@@ -2,6 +2,7 @@ package dev.sluice.internal.runtime.schedule;
 
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.Driver;
 import dev.sluice.Event;
@@ -10,7 +11,10 @@ import dev.sluice.Needs;
 import dev.sluice.Pipe;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
+import dev.sluice.error.CancelledException;
+import dev.sluice.error.DeadlineException;
 import dev.sluice.type.Fallback;
+import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -130,6 +134,43 @@ class LiveOrderTest {
         in.end();
         assertThat(out.drain()).containsExactly(12 * gain);
         launch.await();
+      }
+    }
+  }
+
+  private Program relay() {
+    return build(
+        "kernel void relay(void) { for (;;) write_channel_intel(out, read_channel_intel(in)); }",
+        "in",
+        "out");
+  }
+
+  @Test
+  void thePacketsOfAClosedEndComeBeforeThoseOfTheNext() {
+    Program program = relay();
+    for (int i = 0; i < 3; i++) {
+      try (Pipe<int[]> in = program.io("in", INT, 16)) {
+        in.write(new int[] {2 * i, 2 * i + 1});
+      }
+    }
+    Pipe<int[]> out = program.io("out", INT, 16);
+    program.kernel("relay").launch();
+    assertThat(out.drain()).containsExactly(0, 1, 2, 3, 4, 5);
+  }
+
+  @Test
+  void noPacketOfACancelledStreamReachesTheNext() {
+    Program program = relay();
+    for (int stream = 1; stream < 4; stream++) {
+      try (Pipe<int[]> in = program.io("in", INT, 4);
+          Pipe<int[]> out = program.io("out", INT, 4)) {
+        Event relay = program.kernel("relay").launch();
+        in.write(new int[] {stream});
+        assertThat(out.read(1)).containsExactly(stream);
+        assertThatThrownBy(() -> in.write(new int[10_000], Duration.ofMillis(50)))
+            .isInstanceOf(DeadlineException.class);
+        relay.cancel();
+        assertThatThrownBy(relay::await).isInstanceOf(CancelledException.class);
       }
     }
   }
