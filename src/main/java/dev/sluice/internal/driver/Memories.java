@@ -5,6 +5,7 @@ import dev.sluice.error.UsageException;
 import dev.sluice.internal.driver.call.Calls;
 import dev.sluice.internal.driver.call.HostMemory;
 import dev.sluice.type.ImageFormat;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -81,6 +82,18 @@ public final class Memories {
     }
     return prepared(
         buffer(CL.CL_MEM_ALLOC_HOST_PTR, bytes, null, Memory.Kind.PINNED), this::mapUntilReleased);
+  }
+
+  /**
+   * Returns host memory that transfers reach at full speed, and that the garbage collector frees.
+   */
+  public ByteBuffer forTransfers(int bytes) {
+    if (context.device().isBoard() || context.device().runsOnHost()) {
+      return ByteBuffer.allocateDirect(bytes);
+    }
+    try (Memory memory = pinned(bytes)) {
+      return memory.lend(memory.pinned(0, bytes));
+    }
   }
 
   /** A driver may keep a buffer for as long as it is mapped. A lent view can outlast the Sluice. */

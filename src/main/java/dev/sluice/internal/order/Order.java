@@ -15,7 +15,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -82,7 +81,7 @@ public final class Order {
     context.releaseThrough(lock::whenOutside);
   }
 
-  public Executor threads() {
+  public Workers threads() {
     return threads;
   }
 

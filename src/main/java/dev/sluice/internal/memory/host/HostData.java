@@ -63,6 +63,11 @@ public interface HostData {
     return false;
   }
 
+  /** Returns whether it lies in a Java array, which any thread may use. */
+  default boolean isOnHeap() {
+    return true;
+  }
+
   /** Returns the size on the device. */
   long bytes();
 

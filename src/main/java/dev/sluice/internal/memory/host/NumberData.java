@@ -104,6 +104,11 @@ public final class NumberData implements HostData {
   }
 
   @Override
+  public boolean isOnHeap() {
+    return values.hasArray();
+  }
+
+  @Override
   public long bytes() {
     return (long) values.remaining() / type.width() * type.bytes();
   }

@@ -17,7 +17,8 @@ import java.util.function.BiPredicate;
  * kernel. Each is built at its first use. Thread-safe.
  */
 public final class Forms {
-  private static final BiPredicate<Unit, Routine> PAYS = LateNotes::pay;
+  private static final BiPredicate<Unit, Routine> PAYS_ON_CPU = LateNotes::payOnCpu;
+  private static final BiPredicate<Unit, Routine> PAYS_ON_GPU = LateNotes::payOnGpu;
 
   /** The program that they come from. */
   public final BuiltProgram built;
@@ -55,8 +56,10 @@ public final class Forms {
 
   /** Returns forms whose direct one has {@link LateNotes}, where they pay. */
   public Forms withLateNotes() {
-    return device.isPocl() && base.existsWith(PAYS)
-        ? new Forms(built, base, base.then(LateNotes::of), device)
+    boolean onCpu = device.isPocl();
+    return (onCpu || device.isNvidia()) && base.existsWith(onCpu ? PAYS_ON_CPU : PAYS_ON_GPU)
+        ? new Forms(
+            built, base, base.then((unit, kernel) -> LateNotes.of(unit, kernel, onCpu)), device)
         : this;
   }
 

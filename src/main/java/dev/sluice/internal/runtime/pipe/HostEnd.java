@@ -3,11 +3,12 @@ package dev.sluice.internal.runtime.pipe;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.error.UsageException;
 import dev.sluice.internal.order.lock.Deadline;
+import dev.sluice.internal.order.lock.Workers;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -18,13 +19,18 @@ import org.jspecify.annotations.Nullable;
  * that serves the device. It waits on a lock, as a monitor would pin a virtual thread.
  */
 public final class HostEnd {
-  private final Lock lock = new ReentrantLock();
+  private static final long SPIN_NANOS = 500_000;
+
+  private final ReentrantLock lock = new ReentrantLock();
   private final Condition changed = lock.newCondition();
   private final int packetBytes;
   private final long capacity;
   private final PacketQueue queue;
   private final PiecePool memory;
   private final Runnable wake;
+
+  /** Where the host has cores to spare, one reader stays awake for a moment. */
+  private final Semaphore spinner;
 
   /** A read of more than the capacity makes room for itself. */
   private long demand;
@@ -57,7 +63,8 @@ public final class HostEnd {
   private volatile CompletableFuture<?> pump = CompletableFuture.completedFuture(true);
 
   /** {@code wake} tells the device's side of a change, and must not block. */
-  HostEnd(int packetBytes, long capacity, PiecePool memory, Runnable wake) {
+  HostEnd(int packetBytes, long capacity, PiecePool memory, boolean spins, Runnable wake) {
+    spinner = new Semaphore(spins ? 1 : 0);
     this.memory = memory;
     this.packetBytes = packetBytes;
     this.capacity = capacity;
@@ -241,6 +248,12 @@ public final class HostEnd {
    * Waits for so many packets, or for the end of the stream. If the wait fails, the packets stay.
    */
   Packets read(long wanted, Deadline deadline) {
+    if (spinner.tryAcquire()) {
+      Workers.spinUntil(
+          () -> count() >= wanted && !lock.isLocked(),
+          wanted > capacity ? 0 : Math.min(SPIN_NANOS, deadline.nanosLeft()));
+      spinner.release();
+    }
     return locked(
         () -> {
           try {

@@ -18,7 +18,7 @@ public final class OpenPipes {
   private final Order order;
   private final HostWork hostWork;
   private final NativePipes nativePipes;
-  private final PiecePool pieces = new PiecePool();
+  private final PiecePool pieces;
   private final Map<HostEnd, PipeState> open = new ConcurrentHashMap<>();
 
   public OpenPipes(
@@ -28,6 +28,7 @@ public final class OpenPipes {
     this.order = order;
     this.hostWork = hostWork;
     this.nativePipes = nativePipes;
+    pieces = new PiecePool(context.memories()::forTransfers);
   }
 
   public PipeState open(ElementType<?> type, int capacity) {

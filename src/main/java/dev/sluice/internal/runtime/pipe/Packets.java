@@ -5,13 +5,17 @@ import dev.sluice.internal.memory.host.HostData;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /**
  * Packets in the device's layout, in pieces that need not be joined to be copied on. They have one
  * owner at a time, and the last one releases them.
  */
 public record Packets(List<Piece> pieces) {
+  private static final long SHARED_BYTES = 2 << 20;
+
   static final Packets NONE = new Packets(List.of());
 
   /**
@@ -46,22 +50,25 @@ public record Packets(List<Piece> pieces) {
   }
 
   Packets filledFrom(HostData source) {
-    long offset = 0;
-    for (Piece piece : pieces) {
-      source.encode(offset, piece.bytes);
-      offset += piece.length();
-    }
+    copy(source, source::encode);
     return this;
   }
 
   /** Fills the start of an array or an NIO buffer, and releases them. */
   public void moveInto(HostData target) {
-    long offset = 0;
-    for (Piece piece : pieces) {
-      target.decode(offset, piece.bytes);
-      offset += piece.length();
-    }
+    copy(target, target::decode);
     release();
+  }
+
+  /** One thread copies more slowly than a GPU transfers, so several share many pieces. */
+  private void copy(HostData data, BiConsumer<Long, ByteBuffer> copier) {
+    long[] offsets = new long[pieces.size() + 1];
+    for (int i = 0; i < pieces.size(); i++) {
+      offsets[i + 1] = offsets[i] + pieces.get(i).length();
+    }
+    IntStream all = IntStream.range(0, pieces.size());
+    (offsets[pieces.size()] >= SHARED_BYTES && data.isOnHeap() ? all.parallel() : all)
+        .forEach(i -> copier.accept(offsets[i], pieces.get(i).bytes));
   }
 
   /** Returns a copy in one buffer. */

@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 
 /**
  * Memory for the packets of one device's streams. Long pieces lie outside the heap, where the
@@ -17,12 +18,17 @@ import java.util.function.IntConsumer;
  * one that is never given back does no harm. Thread-safe.
  */
 final class PiecePool {
-  private static final int BLOCK_BYTES = 512 << 10;
-  private static final int LEAST_BYTES = 32 << 10;
-  private static final int MOST_BLOCKS = 64;
+  private static final int BLOCK_BYTES = 1 << 20;
+  private static final int LEAST_BYTES = 64 << 10;
+  private static final int MOST_BLOCKS = 128;
 
   private final Deque<ByteBuffer> free = new ConcurrentLinkedDeque<>();
   private final Semaphore unmade = new Semaphore(MOST_BLOCKS);
+  private final IntFunction<ByteBuffer> allocator;
+
+  PiecePool(IntFunction<ByteBuffer> allocator) {
+    this.allocator = allocator;
+  }
 
   /** Returns room for so many packets, with any content. */
   Packets take(long packets, int packetBytes) {
@@ -45,7 +51,7 @@ final class PiecePool {
     if (!unmade.tryAcquire()) {
       return Packets.Piece.of(Scratch.bytes(bytes));
     }
-    block = ByteBuffer.allocateDirect(BLOCK_BYTES);
+    block = allocator.apply(BLOCK_BYTES);
     Memory.CLEANER.register(block, unmade::release);
     return lend(block, bytes);
   }

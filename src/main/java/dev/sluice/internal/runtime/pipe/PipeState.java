@@ -90,7 +90,7 @@ public final class PipeState implements Argument.Pipe {
     this.type = type;
     this.capacity = capacity;
     resource = new Resource(toString());
-    host = new HostEnd(type.bytes(), capacity, pieces, this::wakeScheduler);
+    host = new HostEnd(type.bytes(), capacity, pieces, order.threads().spins, this::wakeScheduler);
     access = new PipeAccess(this, host, order, hostWork);
   }
 

@@ -6,6 +6,7 @@ import dev.sluice.error.DriverException;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.runtime.pipe.HostEnd;
 import dev.sluice.internal.runtime.ring.HostTransfers;
+import dev.sluice.internal.runtime.ring.HostTransfers.Move;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import dev.sluice.internal.runtime.stage.ChannelState;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Moves packets between the host's ends of streams and their rings. */
@@ -68,13 +70,36 @@ public final class HostPump {
   }
 
   /**
-   * Moves what the host has written into the rings. The next round comes after it on the queue.
-   *
-   * <p>It moves what all ends held at one moment, so that a command is in its ring no later than
-   * the data that the host has written after it. Their counts can only grow meanwhile, so two equal
-   * looks show such a moment.
+   * Moves what the host has written into the rings, and gives it the results that it has room for.
    */
-  void feed() {
+  void exchange() {
+    List<Move> moves = outputs();
+    moves.addAll(inputs());
+    make(moves);
+  }
+
+  /** The next round comes after the moves on the queue. */
+  private static void make(List<Move> moves) {
+    moves.removeIf(move -> move.packets().bytes() == 0);
+    if (moves.isEmpty()) {
+      return;
+    }
+    HostTransfers.make(moves);
+    for (Move move : moves) {
+      if (move.writes()) {
+        move.packets().release();
+      } else {
+        host(move.ring()).put(move.packets());
+      }
+    }
+  }
+
+  /**
+   * Takes what all ends held at one moment, so that a command is in its ring no later than the data
+   * that the host has written after it. Their counts can only grow meanwhile, so two equal looks
+   * show such a moment.
+   */
+  private List<Move> inputs() {
     List<Ring> inlets = new ArrayList<>();
     for (Ring ring : state.rings) {
       if (ring.hostEnd(true)) {
@@ -92,29 +117,31 @@ public final class HostPump {
     }
     if (state.opening.get() > 0) {
       // That end may hold earlier packets, and the next step will have it.
-      return;
+      return List.of();
     }
-    for (int i = 0; i < due.length; i++) {
-      HostTransfers.send(inlets.get(i), host(inlets.get(i)).take(due[i]));
-    }
+    return IntStream.range(0, due.length)
+        .mapToObj(i -> new Move(inlets.get(i), host(inlets.get(i)).take(due[i]), true))
+        .toList();
   }
 
-  /** Gives the host the results that it has room for, unless a check may still object. */
-  void deliver() {
+  /** There are none while a check may still object. */
+  private List<Move> outputs() {
+    List<Move> moves = new ArrayList<>();
     if (state.observer().mayObject()) {
-      return;
+      return moves;
     }
     outlets.forEach(ring -> cleared.put(ring, ring.written()));
     for (Ring ring : state.rings) {
       if (ring.hostEnd(false)) {
         cleared.put(ring, ring.written());
-        hand(ring, host(ring).roomFor(ring.fill()));
+        moves.add(output(ring, host(ring).roomFor(ring.fill())));
       }
     }
+    return moves;
   }
 
-  private static void hand(Ring ring, long elements) {
-    host(ring).put(HostTransfers.receive(ring, host(ring).blank(elements)));
+  private static Move output(Ring ring, long elements) {
+    return new Move(ring, host(ring).blank(elements), false);
   }
 
   /**
@@ -127,7 +154,7 @@ public final class HostPump {
       ring.retract(kept);
       if (ring.hostEnd(false) && !host(ring).hasFailed()) {
         try {
-          hand(ring, ring.fill());
+          make(new ArrayList<>(List.of(output(ring, ring.fill()))));
         } catch (DriverException e) {
           failure.addSuppressed(e);
           ring.empty();

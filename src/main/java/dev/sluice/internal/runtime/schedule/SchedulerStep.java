@@ -129,8 +129,7 @@ public final class SchedulerStep {
     boolean changed = admit(stage -> false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);
-    host.feed();
-    host.deliver();
+    host.exchange();
     state.observer().beforeRound(active);
     if (ChannelState.movement(state.rings) != before) {
       state.wakePollers();
@@ -152,8 +151,7 @@ public final class SchedulerStep {
         && endings.failObjected()) {
       return true;
     }
-    host.deliver();
-    host.feed();
+    host.exchange();
     boolean moved = ChannelState.movement(state.rings) != before;
     if (ChannelState.movement(state.rings) != beforeRound) {
       state.wakePollers();
