@@ -34,6 +34,10 @@ void sluice_note(global void *records, uint slot, uint site, uint name, long off
   }
 }
 
+bool sluice_has_failed(global void *records, uint slot) {
+  return ((volatile global sluice_bad_access *)records)[slot & ~REACHES_FURTHER].site != 0;
+}
+
 bool sluice_below(ulong index, ulong length) { return index < length; }
 
 bool sluice_aligned(ulong address, ulong alignment) { return !(address & (alignment - 1)); }

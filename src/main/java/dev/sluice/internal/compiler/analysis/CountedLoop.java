@@ -51,6 +51,27 @@ public record CountedLoop(
         : Optional.empty();
   }
 
+  /**
+   * Returns whether a loop steps a variable by a constant, and ends when that passes some value.
+   * Unlike {@link #of}, this is no proof that the loop ends.
+   */
+  public static boolean stepsTowardsABound(Stmt.Loop loop) {
+    Expr step = loop.step();
+    return step != null && loop.condition() != null && bounds(loop.condition(), step);
+  }
+
+  private static boolean bounds(Expr condition, Expr step) {
+    if (!(condition instanceof Expr.Binary test)) {
+      return false;
+    }
+    return switch (test.op()) {
+      case BOTH -> bounds(test.left(), step) || bounds(test.right(), step);
+      case LESS, LESS_EQUAL, GREATER, GREATER_EQUAL ->
+          test.left() instanceof Expr.Ref ref && stride(step, ref.variable()) != 0;
+      default -> false;
+    };
+  }
+
   /** Returns what an expression adds to a counter, or 0 if it does anything else. */
   static long stride(Expr step, Variable counter) {
     if (step instanceof Expr.Step once && once.target().refersTo(counter)) {

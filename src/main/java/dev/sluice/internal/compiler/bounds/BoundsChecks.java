@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -23,6 +24,7 @@ import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -50,6 +52,14 @@ public final class BoundsChecks {
 
   /** The name of the hidden parameter that says which record is the launch's. */
   public static final String SLOT = "sluice_slot";
+
+  /** The routine that tells whether the launch's record is filled. */
+  public static final String HAS_FAILED = "sluice_has_failed";
+
+  private static final String NOTE = "sluice_note";
+
+  /** The routines that get their first argument from {@link #withRecords}. */
+  private static final List<String> TAKE_RECORDS = List.of(NOTE, HAS_FAILED);
 
   /** The rewritten unit, which still needs {@link #withRecords}. */
   public record Result(Unit unit, CheckTable table) {}
@@ -122,6 +132,10 @@ public final class BoundsChecks {
     return ShippedStruct.of(library(), "sluice_bad_access");
   }
 
+  public static boolean isNote(Node node) {
+    return node instanceof Expr.Call call && call.name().equals(NOTE);
+  }
+
   /** Sluice's own routines are not checked. */
   static boolean isUsers(Routine routine) {
     SourceFile file = routine.at().file();
@@ -138,7 +152,7 @@ public final class BoundsChecks {
     Unit source = given.mapRoutines(routine -> withValueChecks(routine, scrutiny));
     Unit library = library();
     BoundsChecks first = new BoundsChecks(source, library, false);
-    Result plain = first.lowered(library);
+    Result plain = first.lowered(library, resumed);
     boolean watches = scrutiny.includes(Scrutiny.DEBUG) && Shadows.canWatch(source);
     if (scrutiny.includes(Scrutiny.DEBUG) && !watches) {
       LoggerFactory.getLogger(BoundsChecks.class)
@@ -157,7 +171,7 @@ public final class BoundsChecks {
               hasLongAtomics,
               resumed);
     }
-    return second.lowered(library);
+    return second.lowered(library, resumed);
   }
 
   private static Routine withValueChecks(Routine routine, Scrutiny scrutiny) {
@@ -167,7 +181,7 @@ public final class BoundsChecks {
     return Quotients.checked(scrutiny == Scrutiny.FINITE ? NonFinite.checked(routine) : routine);
   }
 
-  private Result lowered(Unit library) {
+  private Result lowered(Unit library, Set<String> resumed) {
     Map<String, Stmt> lists = new HashMap<>();
     Unit checked =
         unit.mapRoutines(
@@ -190,7 +204,7 @@ public final class BoundsChecks {
               checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)));
       checked = Library.addFirst(HiddenParameter.pass(checked, own.buffer), own.library.items());
     }
-    checked = HiddenParameter.pass(checked, slot);
+    checked = HiddenParameter.pass(LoopExits.added(checked, slot, resumed), slot);
     checked = provided(checked, objects, name -> new Stmt.Declare(objects, Expr.number(0)));
     checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)));
     Unit whole = Library.addFirst(checked, library.items());
@@ -203,7 +217,7 @@ public final class BoundsChecks {
                 .without(
                     item ->
                         item instanceof Routine routine
-                            && (routine.name().equals("sluice_note")
+                            && (TAKE_RECORDS.contains(routine.name())
                                 || !used.contains(routine.name())))
                 .items()),
         table);
@@ -252,9 +266,7 @@ public final class BoundsChecks {
   /** Returns what a generated kernel needs to note a bad access. */
   public static String noting() {
     return Printer.unit(
-        library()
-            .without(
-                item -> item instanceof Routine routine && !routine.name().equals("sluice_note")));
+        library().without(item -> item instanceof Routine routine && !routine.name().equals(NOTE)));
   }
 
   /**
@@ -324,18 +336,26 @@ public final class BoundsChecks {
 
   /** Adds the hidden buffer. That waits until blocks are kernels, which could not capture it. */
   public static Unit withRecords(Unit unit) {
-    Routine note = library().routine("sluice_note").orElseThrow();
-    Variable records = Variable.parameter(RECORDS, note.parameters().get(0).type());
+    Unit library = library();
+    Variable records =
+        Variable.parameter(RECORDS, library.routine(NOTE).orElseThrow().parameters().get(0).type());
+    Map<String, Routine> takers = new LinkedHashMap<>();
+    TAKE_RECORDS.stream()
+        .filter(
+            name ->
+                name.equals(NOTE)
+                    || !unit.reaching(node -> Uses.calls(node, name::equals)).isEmpty())
+        .forEach(name -> takers.put(name, library.routine(name).orElseThrow()));
     Unit noting =
         Rewriter.bottomUp(
                 expr ->
                     expr instanceof Expr.Call call
-                            && call.name().equals(note.name())
-                            && call.arguments().size() < note.parameters().size()
+                            && takers.containsKey(call.name())
+                            && call.arguments().size() < takers.get(call.name()).parameters().size()
                         ? call.with(
                             call.name(), Generated.concat(List.of(records.ref()), call.arguments()))
                         : expr)
             .unit(unit);
-    return HiddenParameter.pass(Library.addFirst(noting, List.of(note)), records);
+    return HiddenParameter.pass(Library.addFirst(noting, List.copyOf(takers.values())), records);
   }
 }

@@ -175,16 +175,20 @@ final class Guards {
         note(at, writes, extent.name(), worst, extent.bytes(), size));
   }
 
+  static Expr zero(Type type, Position at) {
+    Type plain = type.unqualified();
+    return plain.equals(Type.UNKNOWN)
+        ? Expr.number(0)
+        : new Expr.Cast(
+            plain,
+            plain.isStruct() ? new Expr.Braces(List.of(Expr.number(0)), at) : Expr.number(0),
+            at);
+  }
+
   static Expr guarded(List<Expr> steps, List<Test> tests, Expr done, Type type) {
     Position at = done.at();
     Type plain = type.unqualified();
-    Expr zero =
-        plain.equals(Type.UNKNOWN)
-            ? Expr.number(0)
-            : new Expr.Cast(
-                plain,
-                plain.isStruct() ? new Expr.Braces(List.of(Expr.number(0)), at) : Expr.number(0),
-                at);
+    Expr zero = zero(type, at);
     Expr result = plain.isVoid() ? new Expr.Cast(plain, done, at) : done;
     for (int i = tests.size() - 1; i >= 0; i--) {
       result =

@@ -61,8 +61,8 @@ public final class LateNotes {
   public static boolean payOnGpu(Unit unit, Routine kernel) {
     return applies(unit, kernel)
         && unit.reaches(
-            kernel, node -> node instanceof Stmt.Loop && node.contains(LateNotes::isNote))
-        && expressions(unit, kernel).filter(LateNotes::isNote).count() <= MOST_TESTS;
+            kernel, node -> node instanceof Stmt.Loop && node.contains(BoundsChecks::isNote))
+        && expressions(unit, kernel).filter(BoundsChecks::isNote).count() <= MOST_TESTS;
   }
 
   private static boolean applies(Unit unit, Routine kernel) {
@@ -71,7 +71,8 @@ public final class LateNotes {
             kernel,
             node ->
                 (node instanceof Expr.Call call
-                        && unit.callees(call).stream().anyMatch(Routine::isKernel))
+                        && (call.name().equals(BoundsChecks.HAS_FAILED)
+                            || unit.callees(call).stream().anyMatch(Routine::isKernel)))
                     || (node instanceof Stmt.Declare declare
                         && (!declare.variable().isPerCall()
                             || declare.variable().type().isArray()
@@ -85,10 +86,6 @@ public final class LateNotes {
 
   private static boolean isSequence(Expr expr) {
     return expr instanceof Expr.Binary pair && pair.op() == Operator.COMMA;
-  }
-
-  private static boolean isNote(Node node) {
-    return node instanceof Expr.Call call && call.name().equals("sluice_note");
   }
 
   private static Expr holds(Variable held, Expr test, Expr.Call note) {
@@ -105,7 +102,7 @@ public final class LateNotes {
             && choice.otherwise() instanceof Expr.Binary failure
             && isSequence(failure)
             && failure.left() instanceof Expr.Call note
-            && isNote(note)
+            && BoundsChecks.isNote(note)
             && note.arguments().subList(2, 7).stream()
                 .noneMatch(own -> own.contains(LateNotes::acts))
         ? new Expr.Conditional(
@@ -134,7 +131,10 @@ public final class LateNotes {
     Unit holding =
         HiddenParameter.pass(
             Rewriter.bottomUp(
-                    expr -> isNote(expr) ? holds(held, Expr.number(0), (Expr.Call) expr) : expr)
+                    expr ->
+                        BoundsChecks.isNote(expr)
+                            ? holds(held, Expr.number(0), (Expr.Call) expr)
+                            : expr)
                 .unit(Rewriter.bottomUp(expr -> selected(expr, held)).unit(unit)),
             held);
     Routine body = holding.routine(kernel.name()).orElseThrow();
