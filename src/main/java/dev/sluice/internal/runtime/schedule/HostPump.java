@@ -78,6 +78,11 @@ public final class HostPump {
     make(moves);
   }
 
+  /** Moves what the host has written into the rings, and gives it no results. */
+  public void takeInputs() {
+    make(new ArrayList<>(inputs()));
+  }
+
   /** The next round comes after the moves on the queue. */
   private static void make(List<Move> moves) {
     moves.removeIf(move -> move.packets().bytes() == 0);

@@ -45,7 +45,7 @@ public final class SchedulerStep {
 
   private final ChannelState state;
   private final Admission admission;
-  private final HostPump host;
+  public final HostPump host;
   public final RingGrowth growth;
   private final Histories histories;
   private final Order order;

@@ -88,6 +88,11 @@ final class DepthAdvice implements StageObserver {
       // Pollers make other calls at other depths, so these stay near those that will be advised.
       goOn(stages, needed, SMALL_STEPS, Math.min(recordedNanos, 5 * TRIAL_NANOS));
     }
+    if (needed.stream().anyMatch(StageInstance::isUnfinished) && needsHost(stages)) {
+      return "\n"
+          + "note: deeper channels let it go on until it needs more packets from the host;"
+          + " write them all before the launch to learn how deep";
+    }
     if (needed.stream().anyMatch(StageInstance::isUnfinished)) {
       return stages.stream().anyMatch(StageInstance::canRun)
           ? "\n"
@@ -98,6 +103,14 @@ final class DepthAdvice implements StageObserver {
     needed.stream().filter(StageInstance::isFinite).forEach(recorder::ended);
     Recording recording = recorder.finish();
     return recording.advice(LeastDepths.of(recording, recording.depths()));
+  }
+
+  private boolean needsHost(List<StageInstance> stages) {
+    return stages.stream()
+        .map(StageInstance::waiting)
+        .filter(wait -> wait.reason() == Suspension.EMPTY)
+        .map(wait -> state.rings.get(wait.ring()))
+        .anyMatch(ring -> ring.hostEnd(true) && !requireNonNull(ring.pipe).host.hasEnded());
   }
 
   private String stepByStep(List<StageInstance> stages, List<StageInstance> needed) {
@@ -130,6 +143,7 @@ final class DepthAdvice implements StageObserver {
       long before = ChannelState.movement(state.rings);
       stages.forEach(stage -> stage.idles = false);
       instruments.beforeRound(stages);
+      step.host.takeInputs();
       step.rounds.run(stages, false);
       state.observer().ran(stages);
       boolean stuck =

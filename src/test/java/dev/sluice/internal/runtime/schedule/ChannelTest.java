@@ -39,6 +39,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -137,6 +138,32 @@ class ChannelTest extends OnDevice {
     assertThatThrownBy(stream.launch()::await)
         .hasMessageContainingAll(
             "'receive' waits to read 'header'", "it finishes with depth(20) on 'body'");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"20, it finishes with depth(20) on 'body'", "10, needs more packets from the host"})
+  void adviceOnDepthsTakesThePacketsOfTheHost(int written, String advice) {
+    Program program =
+        channels(
+                """
+                channel int in __attribute__((io("in")));
+                channel int out __attribute__((io("out")));
+                channel int body __attribute__((depth(4)));
+                channel int header;
+                kernel void send(int n) {
+                  for (int i = 0; i < n; i++) write_channel_intel(body, read_channel_intel(in));
+                  write_channel_intel(header, n);
+                }
+                kernel void receive(void) {
+                  for (int n = read_channel_intel(header); n > 0; n--) write_channel_intel(out, read_channel_intel(body));
+                }
+                """)
+            .exactDepth()
+            .build();
+    program.io("in", INT, 64).write(new int[written]);
+    program.io("out", INT, 4);
+    Event run = cl.pipeline(program.kernel("send").args(20), program.kernel("receive")).launch();
+    assertThatThrownBy(run::await).hasMessageContaining(advice);
   }
 
   @Test
