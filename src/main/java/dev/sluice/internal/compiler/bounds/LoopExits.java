@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -30,7 +31,8 @@ import java.util.stream.Stream;
  * }                          }
  * }</pre>
  *
- * <p>Kernels whose work-items must stay together keep their loops.
+ * <p>Kernels whose work-items must stay together keep their loops. So do helpers that hand a
+ * pointer back, as no check stops an access through the null or unset one that they would leave.
  */
 final class LoopExits extends Rewriter {
   private static final int TURNS_BETWEEN_LOOKS = 256;
@@ -62,6 +64,7 @@ final class LoopExits extends Rewriter {
         routine ->
             wanted.contains(routine.name())
                     && BoundsChecks.isUsers(routine)
+                    && !handsBackPointer(routine)
                     && routine.body().contains(LoopExits::isOpenLoop)
                 ? new LoopExits(slot, routine.result()).withExits(routine)
                 : routine);
@@ -72,6 +75,15 @@ final class LoopExits extends Rewriter {
         || BarrierPlaces.isCollective(node)
         || node instanceof Expr.Closure
         || Stream.of(BuiltIn.Family.CHANNEL, BuiltIn.Family.PIPE).anyMatch(node::is);
+  }
+
+  private static boolean handsBackPointer(Routine routine) {
+    return !routine.isKernel()
+        && (Types.holdsPointer(routine.result())
+            || routine.parameters().stream()
+                .filter(parameter -> !parameter.name().startsWith("sluice_"))
+                .map(parameter -> parameter.type().pointee())
+                .anyMatch(target -> Types.holdsPointer(target) && !target.has("const")));
   }
 
   private static boolean isOpenLoop(Node node) {
