@@ -88,7 +88,7 @@ public final class SchedulerStep {
     this.order = order;
     this.epoch = epoch;
     endings = new Endings(state, order, histories, ownership, host);
-    endless = new Servers(state, endings, loops.keySet(), wake);
+    endless = new Servers(state, endings, host, loops.keySet(), wake);
     handovers = new Handovers(state, order, endings, endless, loops);
     admission = new Admission(state, starts, ownership, handovers);
   }

@@ -19,11 +19,14 @@ import java.util.Set;
 final class Servers {
   private final ChannelState state;
   private final Endings endings;
+  private final HostPump host;
   private final Runnable wake;
   private final Map<StageInstance, Backlog> backlogs = new HashMap<>();
   private final Set<LaunchGroup> loops;
 
-  Servers(ChannelState state, Endings endings, Set<LaunchGroup> loops, Runnable wake) {
+  Servers(
+      ChannelState state, Endings endings, HostPump host, Set<LaunchGroup> loops, Runnable wake) {
+    this.host = host;
     this.wake = wake;
 
     this.loops = loops;
@@ -81,8 +84,9 @@ final class Servers {
                     wait.reason() == Suspension.FULL && isReadByHost(state.rings.get(wait.ring())));
   }
 
-  private static boolean isReadByHost(Ring ring) {
-    return ring.hostEnd(false) && !requireNonNull(ring.pipe).resource().isClosed();
+  private boolean isReadByHost(Ring ring) {
+    return ring.hostEnd(false)
+        && (!requireNonNull(ring.pipe).resource().isClosed() || host.discards(ring));
   }
 
   /** A server lasts as long as the launches that it serves, so it is stuck if one of them is. */

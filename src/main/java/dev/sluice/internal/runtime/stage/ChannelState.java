@@ -192,6 +192,9 @@ public final class ChannelState {
   public void open(Ring end, PipeState pipe) {
     if (end.pipe != null && pipe.hostWrites) {
       pipe.host.follow(end.pipe.host);
+    } else if (end.pipe != null && end.fill() > 0) {
+      // These results were for the closed end.
+      end.advance(false, end.fill(), processors.home);
     }
     end.pipe = pipe;
     for (List<StageInstance> connected : components.values()) {

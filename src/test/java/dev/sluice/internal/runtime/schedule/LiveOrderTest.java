@@ -15,6 +15,7 @@ import dev.sluice.error.CancelledException;
 import dev.sluice.error.DeadlineException;
 import dev.sluice.type.Fallback;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -156,6 +157,66 @@ class LiveOrderTest {
     Pipe<int[]> out = program.io("out", INT, 16);
     program.kernel("relay").launch();
     assertThat(out.drain()).containsExactly(0, 1, 2, 3, 4, 5);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void noUnreadResultOfAClosedStreamReachesTheNext(boolean awaits) {
+    Program program = relay();
+    for (int stream = 1; stream < 17; stream++) {
+      int[] packets = new int[stream];
+      Arrays.fill(packets, stream);
+      Event relay;
+      try (Pipe<int[]> in = program.io("in", INT, 4);
+          Pipe<int[]> out = program.io("out", INT, 4)) {
+        relay = program.kernel("relay").launch();
+        in.write(packets);
+        assertThat(out.read(1)).containsExactly(stream);
+        in.write(packets);
+      }
+      if (awaits) {
+        relay.await();
+      }
+    }
+  }
+
+  @Test
+  void aStageThatSendsMuchForEachPacketFinishesItsClosedStream() {
+    Program program =
+        build(
+            """
+            kernel void stretch(void) {
+              for (;;) for (int v = read_channel_intel(in), i = 0; i < 200; i++) write_channel_intel(out, v);
+            }
+            """,
+            "in",
+            "out");
+    for (int stream = 1; stream < 4; stream++) {
+      try (Pipe<int[]> in = program.io("in", INT, 4);
+          Pipe<int[]> out = program.io("out", INT, 4)) {
+        program.kernel("stretch").launch();
+        in.write(new int[] {stream, -1, -1});
+        assertThat(out.read(1)).containsExactly(stream);
+      }
+    }
+  }
+
+  @Test
+  void aStageThatSendsForEverEndsWithItsClosedEnds() {
+    Program program =
+        build(
+            "kernel void drone(void) {"
+                + " for (int tone = read_channel_intel(in);;) write_channel_intel(out, tone); }",
+            "in",
+            "out");
+    Event drone;
+    try (Pipe<int[]> in = program.io("in", INT, 4);
+        Pipe<int[]> out = program.io("out", INT, 4)) {
+      drone = program.kernel("drone").launch();
+      in.write(new int[] {7, 8});
+      assertThat(out.read(1)).containsExactly(7);
+    }
+    drone.await(Duration.ofSeconds(30));
   }
 
   @Test
