@@ -20,8 +20,9 @@ typedef struct sluice_buffer {
   uint name;
 } sluice_buffer;
 
-void sluice_note(global void *records, uint slot, uint site, uint name, long offset, ulong bytes, ulong size, ulong x,
-                 ulong y, ulong z) {
+// The attributes keep this out of the way of a loop whose accesses are good.
+__attribute__((cold, noinline)) void sluice_note(global void *records, uint slot, uint site, uint name, long offset,
+                                                 ulong bytes, ulong size, ulong x, ulong y, ulong z) {
   global sluice_bad_access *record = (global sluice_bad_access *)records + (slot & ~REACHES_FURTHER);
   if (atomic_cmpxchg(&record->site, 0, site) == 0) {
     record->name = name & ((1 << NEIGHBOUR) - 1);

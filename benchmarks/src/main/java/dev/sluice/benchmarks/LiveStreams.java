@@ -87,17 +87,22 @@ final class LiveStreams {
   }
 
   private static void throughput(Sluice cl) {
-    try (LiveChain chain = new LiveChain(cl, LARGE, true)) {
+    throughput(cl, LARGE);
+    throughput(cl, 4 * LARGE);
+  }
+
+  private static void throughput(Sluice cl, int size) {
+    try (LiveChain chain = new LiveChain(cl, size, true)) {
       double[] seconds =
-          InTurns.seconds(LiveChain.batch(cl, BLOCKS * LARGE), () -> chain.stream(BLOCKS));
+          InTurns.seconds(LiveChain.batch(cl, BLOCKS * size), () -> chain.stream(BLOCKS));
       chain.check();
       print(
           "live-throughput",
           "%.2f of the batch: %,.0f against %,.0f samples/s, in blocks of %,d",
           seconds[0] / seconds[1],
-          BLOCKS * LARGE / seconds[1],
-          BLOCKS * LARGE / seconds[0],
-          LARGE);
+          BLOCKS * size / seconds[1],
+          BLOCKS * size / seconds[0],
+          size);
     }
   }
 
