@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.transform.fusion;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
+import dev.sluice.internal.compiler.facts.index.CompiledIndex;
 import dev.sluice.internal.compiler.facts.index.Index;
 import dev.sluice.internal.compiler.facts.index.Search;
 import dev.sluice.internal.compiler.facts.index.Series;
@@ -91,8 +92,15 @@ final class RingUses {
       throw new Obstacle(at, "one of its results needs too many elements of this channel at once");
     }
     long last = takes ? count : count - 1;
+    CompiledIndex quick = new CompiledIndex(moved.value());
     return new Sweep.Ring(
-        stage, port, at, done -> done > last ? total : moved.at(done), most, history, true);
+        stage,
+        port,
+        at,
+        done -> done > last ? total : quick.applyAsLong(done),
+        most,
+        history,
+        true);
   }
 
   private static long history(Member.End end, List<Origins.Receipt> receipts, Index movedBefore) {

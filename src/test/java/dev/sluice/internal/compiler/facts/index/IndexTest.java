@@ -55,9 +55,11 @@ class IndexTest {
   void simplifyingKeepsValuesAndBounds() {
     for (int seed = 0; seed < 3000; seed++) {
       Formula formula = formula(new Random(seed), 1 + seed % 5);
+      CompiledIndex compiled = new CompiledIndex(formula.index);
       for (long n = 0; n < LENGTH; n++) {
         long value = formula.plain.applyAsLong(n);
         if (formula.index.at(n) != value
+            || compiled.applyAsLong(n) != value
             || value < formula.index.least()
             || value > formula.index.most()) {
           throw new AssertionError(
