@@ -37,16 +37,15 @@ public record Placement(
         .toList();
   }
 
-  /**
-   * Returns whether the code that runs a stage has tests of its accesses, if the program has any.
-   */
+  /** Returns whether the code that runs a stage has tests that may fail, if the program has any. */
   public boolean hasTests(int stage) {
     Form own = forms.get(stage);
     if (own instanceof Chunked chunked) {
       return chunked.stage.hasTests;
     }
-    return own instanceof Serial
-        || forms.values().stream()
+    return own instanceof Serial serial
+        ? serial.mayFailTests
+        : forms.values().stream()
             .anyMatch(
                 form ->
                     form instanceof Swept swept
@@ -60,8 +59,16 @@ public record Placement(
     String reason();
   }
 
-  /** It takes turns with others in one work-item. */
-  public record Serial(String reason) implements Form {}
+  /**
+   * It takes turns with others in one work-item.
+   *
+   * @param mayFailTests is false if its launch is proved to make no bad access
+   */
+  public record Serial(String reason, boolean mayFailTests) implements Form {
+    public Serial(String reason) {
+      this(reason, true);
+    }
+  }
 
   /** It runs in chunks where its loops allow. See {@link ChunkedStage#weights}. */
   public record Chunked(ChunkedStage stage, List<Long> weights, String reason) implements Form {}

@@ -168,11 +168,19 @@ public final class StageForms {
         .unproved(inputs);
   }
 
-  private BitSet testsFor(String kernel, Shape shape, Inputs inputs) {
-    if (checks == null
+  /**
+   * Returns whether no check can fail in a launch. Throws an {@link Obstacle} as {@link #form}
+   * does.
+   */
+  boolean isSafe(String kernel, Shape shape, Inputs inputs) {
+    return checks == null
         || kernel(kernel).parameters().stream()
             .noneMatch(parameter -> parameter.name().equals(BoundsChecks.RECORDS))
-        || unproved(kernel, shape, inputs, false).isEmpty()) {
+        || unproved(kernel, shape, inputs, false).isEmpty();
+  }
+
+  private BitSet testsFor(String kernel, Shape shape, Inputs inputs) {
+    if (isSafe(kernel, shape, inputs)) {
       return new BitSet();
     }
     List<Object> key = List.of(kernel, shape, inputs);

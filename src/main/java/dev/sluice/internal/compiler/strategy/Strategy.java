@@ -217,6 +217,21 @@ public final class Strategy {
                 || (!placement.gates().gated().contains(stage.number()) && isBrief(stage)));
   }
 
+  /** For a brief stage, reading the record of its checks would be much of its time. */
+  private boolean isSafe(Request request, Stage stage) {
+    try {
+      return demands.serial.isEmpty()
+          && demands.oneWorkItem.isEmpty()
+          && !stage.aliased()
+          && !request.sharing().stages().contains(stage.number())
+          && source.made(stage.kernel(), stage.shape()).isPresent()
+          && isBrief(stage)
+          && source.isSafe(stage.kernel(), stage.shape(), stage.inputs());
+    } catch (Obstacle e) {
+      return false;
+    }
+  }
+
   private boolean isBrief(Stage stage) {
     return formOf(stage)
         .filter(
@@ -341,6 +356,11 @@ public final class Strategy {
                                         isShort.getOrDefault(stage, allShort),
                                         fusion.obstacles.getOrDefault(key, ""))))
                         .orElseThrow()));
+    forms.replaceAll(
+        (number, form) ->
+            form instanceof Placement.Serial && isSafe(request, request.stage(number))
+                ? new Placement.Serial(form.reason(), false)
+                : form);
     Optional<Chain> chain = mayChain ? chain(request, forms) : Optional.empty();
     Map<Integer, Long> vanished = new HashMap<>(fusion.vanished);
     for (Chain.Link link : chain.map(Chain::links).orElse(List.of())) {

@@ -196,6 +196,29 @@ class CostOfChecksTest {
           """;
 
   @Test
+  void aBriefStageIsStillCheckedAfterLaunchesThatWereProvedSafe() {
+    Program program =
+        cl.programText(
+                Driver.CHANNELS
+                    + """
+                    channel int sums __attribute__((depth(8)));
+                    kernel void add(global const int *x, int n) {
+                      int sum = 0;
+                      for (int i = 0; i < n; i++) sum = 3 * sum + x[i];
+                      write_channel_intel(sums, sum);
+                    }
+                    kernel void keep(global int *y) { *y = read_channel_intel(sums); }
+                    """)
+            .build();
+    KernelCall add = program.kernel("add").args(cl.upload(new int[] {1, 2, 3}), 3);
+    DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+    add.launch().await();
+    program.kernel("keep").args(y).launch();
+    assertThat(y.read()).containsExactly(18);
+    assertThatThrownBy(add.arg("n", 4).launch()::await).hasMessageContaining("'x' at the index 3");
+  }
+
+  @Test
   void aStageThatAppendsStaysParallel() {
     Program program = Driver.eager(cl.programText(APPENDING)).build();
     int[] input = new Random(1).ints(4 * SIZE, 0, 1000).toArray();
