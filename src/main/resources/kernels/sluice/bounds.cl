@@ -44,26 +44,41 @@ bool sluice_below(ulong index, ulong length) { return index < length; }
 bool sluice_aligned(ulong address, ulong alignment) { return !(address & (alignment - 1)); }
 
 bool sluice_fits(ulong offset, ulong size, ulong bytes, uint name) {
-  return (offset <= bytes && size <= bytes - offset) ||
+  return size == 0 || (offset <= bytes && size <= bytes - offset) ||
          (name >> NEIGHBOUR && -offset <= 1UL << ((name >> NEIGHBOUR) - 1) && size <= -offset);
 }
 
+// A kernel that is called with a pointer into the middle of an object gets both the offset and the size in one number, whose
+// top bit says so. Where the two do not fit, all of its bits are set, and the pointer is not checked.
+ulong sluice_packed(ulong offset, ulong bytes) {
+  return (offset ? (offset | bytes) >> 31 : bytes >> 63) ? ULONG_MAX : offset ? 1UL << 63 | offset << 32 | bytes : bytes;
+}
+
+ulong sluice_bytes_before(ulong address, ulong packed) {
+  return packed == ULONG_MAX ? address : packed >> 63 ? packed << 1 >> 33 : 0;
+}
+
+ulong sluice_bytes_in_all(ulong packed) { return packed != ULONG_MAX && packed >> 63 ? (uint)packed : packed; }
+
 uint sluice_neighbour(ulong bytes) { return bytes ? (uint)(65 - clz(bytes - 1)) << NEIGHBOUR : 0; }
 
-// Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry.
+// Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry. Slices that overlap
+// at the pointer count as one.
 sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list, uint slot) {
   const sluice_buffer *best = 0;
-  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX, before = 0;
+  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX, before = 0, below = 0, above = 0;
   for (; list->name; list++) {
     long offset = (ulong)pointer - (ulong)list->start;
     ulong distance = offset < 0 ? 1 - offset : (ulong)offset < list->bytes ? 0 : offset - list->bytes + 1;
     if ((ulong)offset == list->bytes) before = max(before, list->bytes);
+    if (distance == 0) below = max(below, (ulong)offset), above = max(above, list->bytes - offset);
     if (distance < least || (distance == least && (!best || list->bytes > best->bytes))) {
       best = list;
       least = distance;
     }
   }
   sluice_buffer found = *(best ? best : list);
+  if (above) found.start = (const volatile global char *)pointer - below, found.bytes = below + above;
   if (best && found.start == pointer) found.name |= sluice_neighbour(before);
   return found;
 }

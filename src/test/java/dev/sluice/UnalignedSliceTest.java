@@ -36,6 +36,27 @@ class UnalignedSliceTest extends OnDevice {
   }
 
   @Test
+  void aStoredPointerMayLieInTwoSlicesThatOverlap() {
+    try (Sluice checked = Driver.builder().open()) {
+      DeviceBuffer<int[]> x = checked.upload(new int[] {1, 2, 3, 4, 5, 6});
+      DeviceBuffer<int[]> y = checked.buffer(INT, 1);
+      checked
+          .programText(
+              """
+              kernel void last(global const int *a, global const int *b, int which, global int *y) {
+                global const int *both[] = {a, b};
+                *y = both[which][2];
+              }
+              """)
+          .build()
+          .kernel("last")
+          .args(x.slice(0, 4), x.slice(3, 3), 1, y)
+          .launch();
+      assertThat(y.read()).containsExactly(6);
+    }
+  }
+
+  @Test
   void channelsGridBarriersAndConstantMemory() {
     Program piped =
         channels(

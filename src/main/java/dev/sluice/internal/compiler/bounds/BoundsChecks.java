@@ -86,6 +86,9 @@ public final class BoundsChecks {
   /** The routines of stages that never ask about their work-item. */
   final Set<String> inSingleStages = new HashSet<>();
 
+  /** The kernels that the program calls as functions. */
+  final Set<String> calledKernels = new HashSet<>();
+
   /** The largest alignment that a pointer may lack. */
   final int alignmentInDoubt;
 
@@ -107,6 +110,11 @@ public final class BoundsChecks {
     table =
         new CheckTable(
             unit.kernels().stream().filter(BoundsChecks::isUsers).map(Routine::name).toList());
+    unit.routines().stream()
+        .flatMap(routine -> routine.body().all(Expr.Call.class).stream())
+        .flatMap(call -> unit.callees(call).stream())
+        .filter(Routine::isKernel)
+        .forEach(kernel -> calledKernels.add(kernel.name()));
     for (String name : new ChannelGraph(unit).kernels()) {
       Routine stage = unit.routine(name).orElseThrow();
       List<String> reached = unit.reachableFrom(stage).stream().map(Routine::name).toList();

@@ -19,9 +19,9 @@ import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
-import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,6 +37,7 @@ final class CheckedBody extends Holding {
   private final BoundsChecks pass;
   private final Routine source;
   private final Set<Variable> escaping;
+  private final Set<Variable> unlisted;
   private final SafeIndexes safe;
   private final Guards guards;
   private final Set<Variable> modified;
@@ -60,6 +61,7 @@ final class CheckedBody extends Holding {
     this.pass = pass;
     this.source = source;
     escaping = Uses.escaping(source.body());
+    unlisted = new HashSet<>(escaping);
     safe = new SafeIndexes(source);
     guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
@@ -81,17 +83,16 @@ final class CheckedBody extends Holding {
       if (isData(parameter.type()) && source.isKernel()) {
         Variable bytes = Variable.parameter(BoundsChecks.BYTES + i, Type.Scalar.ULONG);
         parameters.add(bytes);
-        Extent extent = new Extent(parameter.ref(), bytes.ref(), name(parameter));
-        if (modified.contains(parameter)) {
+        boolean isCalled = pass.calledKernels.contains(source.name());
+        Extent extent = Extent.ofArgument(parameter, bytes, name(parameter), isCalled);
+        if (isCalled || modified.contains(parameter)) {
           track(parameter, extent);
         } else {
           fixed.put(parameter, extent);
         }
         listed.addAll(listed(extent, parameter.type().pointee().space()));
         if (parameter.type().pointee().space() == Space.GLOBAL) {
-          buffers.add(
-              new Expr.Braces(
-                  List.of(extent.start(), extent.bytes(), extent.name()), parameter.at()));
+          buffers.add(extent.entry(parameter.at()));
         }
       } else if (isData(parameter.type())) {
         shadows.put(parameter, Extent.shadows(parameter, Variable.Kind.PARAMETER));
@@ -99,6 +100,10 @@ final class CheckedBody extends Holding {
       }
     }
     Stmt.Block body = block(source.body());
+    if (pass.listsObjects) {
+      ObjectList.incomplete(source, escaping, unlisted)
+          .forEach(space -> listed.addAll(listed(Extent.any(name(source.name())), space)));
+    }
     return source
         .withSignature(source.name(), source.result(), parameters)
         .withBody(
@@ -114,8 +119,7 @@ final class CheckedBody extends Holding {
     Variable list =
         Variable.automatic(
             "sluice_list", Type.array(pass.buffers.type().pointee(), buffers.size() + 1));
-    Expr last =
-        new Expr.Braces(List.of(Extent.ANY.start(), Extent.ANY.bytes(), Extent.ANY.name()), at);
+    Expr last = Extent.ANY.entry(at);
     return Stmt.of(
         List.of(
             new Stmt.Declare(list, new Expr.Braces(Generated.concat(buffers, List.of(last)), at)),
@@ -138,7 +142,7 @@ final class CheckedBody extends Holding {
   }
 
   private List<Stmt> listed(Variable variable) {
-    return escaping.contains(variable) && Layout.of(variable.type()).isPresent()
+    return Layout.of(variable.type()).isPresent() && canList() && unlisted.remove(variable)
         ? listed(inside(variable.ref(), UnaryOperator.identity()).extent, variable.type().space())
         : List.of();
   }
@@ -425,13 +429,7 @@ final class CheckedBody extends Holding {
       Variable like = callees.size() == 1 ? parameter : parameter.asParameter(Types.value(given));
       extents.addAll(
           callee.isKernel()
-              ? List.of(
-                  Quote.expr(
-                      call.at(),
-                      "$0 - ((ulong)$1 - (ulong)$2)",
-                      argument.extent.bytes(),
-                      arguments.get(i),
-                      argument.extent.start()))
+              ? List.of(argument.extent.packed(arguments.get(i)))
               : argument.extent.fitting(Extent.shadows(like, Variable.Kind.PARAMETER)));
     }
     return after(steps, call.with(call.name(), Generated.concat(arguments, extents)));

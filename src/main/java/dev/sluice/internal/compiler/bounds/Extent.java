@@ -23,6 +23,39 @@ record Extent(Expr start, Expr bytes, Expr name) {
 
   static final Extent NULL = new Extent(Expr.number(0), Expr.number(0), Expr.number(0));
 
+  /** Returns one that lets every access pass, and has a name as the entry of a list must. */
+  static Extent any(Expr name) {
+    return new Extent(ANY.start, ANY.bytes, name);
+  }
+
+  /**
+   * Returns that of a kernel's parameter. A call from the program gives it a {@link #packed} size.
+   */
+  static Extent ofArgument(Variable pointer, Variable bytes, Expr name, boolean isCalled) {
+    Type chars =
+        new Type.Pointer(
+            Type.Scalar.CHAR.qualified(
+                pointer.type().pointee().space(), Set.of("const", "volatile")));
+    return isCalled
+        ? new Extent(
+            Quote.expr(
+                pointer.at(), "($0)$1 - sluice_bytes_before((ulong)$1, $2)", chars, pointer, bytes),
+            Quote.expr(pointer.at(), "sluice_bytes_in_all($0)", bytes),
+            name)
+        : new Extent(pointer.ref(), bytes.ref(), name);
+  }
+
+  /** Returns it as the one number that a kernel takes beside a pointer into it. */
+  Expr packed(Expr pointer) {
+    return Quote.expr(
+        pointer.at(), "sluice_packed((ulong)$0 - (ulong)$1, $2)", pointer, start, bytes);
+  }
+
+  /** Returns it as an entry of a kernel's list of buffers. */
+  Expr entry(Position at) {
+    return new Expr.Braces(List.of(start, bytes, name), at);
+  }
+
   /** Returns three new variables that hold the extent of a pointer. */
   static List<Variable> shadows(Variable pointer, Variable.Kind kind) {
     String name = "sluice_" + pointer.name();

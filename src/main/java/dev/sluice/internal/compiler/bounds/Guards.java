@@ -116,15 +116,16 @@ final class Guards {
     if (alignment == 1 || isStart(pointer, extent) || (!isGlobal && extent.equals(Extent.ANY))) {
       return List.of(inside);
     }
-    // A compiler may give a variable the alignment that its accesses need.
-    Expr address =
-        isGlobal
-            ? Quote.expr(at, "(ulong)$0", pointer)
-            : offset(pointer, extent, Expr.number(0), element, at);
+    // A compiler may give a variable the alignment that its accesses need, so its offsets count
+    // too.
+    Expr aligned = Quote.expr(at, "sluice_aligned((ulong)$0, $1)", pointer, alignment);
+    Expr offset = offset(pointer, extent, Expr.number(0), element, at);
     return List.of(
         inside,
         new Test(
-            Quote.expr(at, "sluice_aligned($0, $1)", address, alignment),
+            isGlobal
+                ? aligned
+                : Quote.expr(at, "sluice_aligned($0, $1) || $2", offset, alignment, aligned),
             note(
                 at,
                 writes,

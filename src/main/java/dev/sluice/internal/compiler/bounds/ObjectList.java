@@ -1,15 +1,22 @@
 package dev.sluice.internal.compiler.bounds;
 
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * One routine's list of the objects among which a local, private or generic pointer from memory is
@@ -61,6 +68,55 @@ final class ObjectList {
         entries.size() - 1,
         extent.start(),
         extent.bytes());
+  }
+
+  /**
+   * Returns the spaces in which a routine has objects that its list may lack. Such an object can
+   * start where a listed one ends, or take the place of a dead one.
+   *
+   * @param unlisted the variables whose addresses are taken, and that have no entry
+   */
+  static List<Space> incomplete(Routine routine, Set<Variable> escaping, Set<Variable> unlisted) {
+    Stream<Variable> passed =
+        routine.body().all(Stmt.Block.class).stream()
+            .filter(
+                block ->
+                    Jumps.isEnteredByCase(block) || block.contains(Stmt.Label.class::isInstance))
+            .flatMap(block -> block.statements().stream())
+            .flatMap(
+                stmt ->
+                    stmt instanceof Stmt.Declare own ? Stream.of(own.variable()) : Stream.empty())
+            .filter(escaping::contains);
+    return Stream.concat(
+            Stream.concat(unlisted.stream(), passed)
+                .filter(variable -> variable.isPerCall() && !isHandle(variable.type().innermost()))
+                .map(
+                    variable ->
+                        variable.type().space() == Space.LOCAL ? Space.LOCAL : Space.PRIVATE),
+            Stream.of(Space.PRIVATE)
+                .filter(any -> routine.body().contains(ObjectList::isTemporary)))
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
+  private static boolean isHandle(Type type) {
+    return type.bare() instanceof Type.Opaque && !type.isLongLong();
+  }
+
+  /** Returns whether a node leads into an object without a name, such as a compound literal. */
+  private static boolean isTemporary(Node node) {
+    Expr part =
+        node instanceof Expr.Unary address && address.op() == Operator.ADDRESS
+            ? address.operand()
+            : (node instanceof Expr.Cast || node instanceof Expr.Member)
+                    && Types.of((Expr) node).isArray()
+                ? (Expr) node
+                : null;
+    while (part instanceof Expr.Member member) {
+      part = member.base();
+    }
+    return part != null && !Uses.isObject(part);
   }
 
   /** Returns what must stand at the start of the routine. */

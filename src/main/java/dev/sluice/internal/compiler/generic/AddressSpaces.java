@@ -171,6 +171,17 @@ public final class AddressSpaces {
             return plain.space() == Space.PRIVATE ? plain.in(Space.NONE) : plain;
           }
 
+          /** Clang makes no private pointer of an array literal that does not name its space. */
+          @Override
+          public Expr expr(Expr original) {
+            Expr expr = original.map(this);
+            return expr instanceof Expr.Cast literal
+                    && literal.type().isArray()
+                    && literal.type().space() == Space.NONE
+                ? new Expr.Cast(literal.type().in(Space.PRIVATE), literal.operand(), literal.at())
+                : expr;
+          }
+
           @Override
           protected Variable declared(Variable variable) {
             return variable.copy(type(variable.type()), variable.kind());
