@@ -41,6 +41,9 @@ final class CheckedAccess {
   /** The object that the lvalue is a part of, if debug mode may watch that. */
   private @Nullable Extent watched;
 
+  /** The extent of the pointer through which the lvalue is reached, if there is one. */
+  private @Nullable Extent followed;
+
   CheckedAccess(
       CheckedBody body,
       BoundsChecks pass,
@@ -275,6 +278,9 @@ final class CheckedAccess {
       return element(base, given, length.getAsLong(), at);
     }
     Type type = Types.of(base);
+    if (type.isArray() && base instanceof Expr.Member) {
+      return openEnded(base, given, at);
+    }
     CheckedBody.Pointer pointer = body.pointer(base);
     if (!Types.isAddress(type)) {
       return body.replaced(lvalue, base, pointer.value());
@@ -283,10 +289,22 @@ final class CheckedAccess {
     Expr index = body.held(body.expr(given), Type.Scalar.LONG, steps);
     tests.addAll(
         guards.within(start, pointer.extent(), index, Expr.number(1), type.pointee(), at, writes));
+    followed = pointer.extent();
     if (pass.shadows != null && type.pointee().space() != Space.CONSTANT) {
       watched = pointer.extent();
     }
     return new Expr.Index(start, index, at);
+  }
+
+  /** A field of any length stays a field, as a pointer to it would hide that it is packed. */
+  private Expr openEnded(Expr field, Expr given, Position at) {
+    Expr array = path(field);
+    Extent extent =
+        followed != null ? followed : body.inside(array, UnaryOperator.identity()).extent();
+    Expr index = body.held(body.expr(given), Type.Scalar.LONG, steps);
+    tests.add(
+        guards.inside(array, extent, index, Expr.number(1), Types.of(field).pointee(), at, writes));
+    return new Expr.Index(array, index, at);
   }
 
   private Expr element(Expr base, Expr given, long length, Position at) {

@@ -139,7 +139,7 @@ final class Guards {
     return extent.start() instanceof Expr.Ref first && pointer.refersTo(first.variable());
   }
 
-  private Test inside(
+  Test inside(
       Expr pointer,
       Extent extent,
       Expr index,
