@@ -86,6 +86,9 @@ public final class BoundsChecks {
   /** The routines of stages that never ask about their work-item. */
   final Set<String> inSingleStages = new HashSet<>();
 
+  /** The routines of the kernels that the host resumes, whose variables lie in global memory. */
+  final Set<String> inResumed = new HashSet<>();
+
   /** The kernels that the program calls as functions. */
   final Set<String> calledKernels = new HashSet<>();
 
@@ -190,6 +193,10 @@ public final class BoundsChecks {
   }
 
   private Result lowered(Unit library, Set<String> resumed) {
+    unit.kernels().stream()
+        .filter(kernel -> resumed.contains(kernel.name()))
+        .flatMap(kernel -> unit.reachableFrom(kernel).stream())
+        .forEach(routine -> inResumed.add(routine.name()));
     Map<String, Stmt> lists = new HashMap<>();
     Unit checked =
         unit.mapRoutines(

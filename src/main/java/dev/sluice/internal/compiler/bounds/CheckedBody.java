@@ -131,6 +131,11 @@ final class CheckedBody extends Holding {
     return !isInBlock() && !pass.inStages.contains(source.name());
   }
 
+  /** Returns whether a generic pointer can be asked for its space. */
+  boolean keepsSpaces() {
+    return !pass.inResumed.contains(source.name());
+  }
+
   boolean isInBlock() {
     return openBlocks > 0;
   }

@@ -36,7 +36,8 @@ final class PointerLookup {
     if (type.isPointer()
         && type.pointee().space() != Space.GLOBAL
         && type.pointee().space() != Space.CONSTANT
-        && body.canList()) {
+        && body.canList()
+        && (type.pointee().space() != Space.NONE || body.keepsSpaces())) {
       return amongObjects(expr, type);
     }
     if (!type.isPointer() || type.pointee().space() != Space.GLOBAL || body.isInBlock()) {

@@ -8,8 +8,10 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
@@ -171,14 +173,17 @@ public final class AddressSpaces {
             return plain.space() == Space.PRIVATE ? plain.in(Space.NONE) : plain;
           }
 
-          /** Clang makes no private pointer of an array literal that does not name its space. */
+          /** Clang makes no private pointer into a literal that does not name its space. */
           @Override
           public Expr expr(Expr original) {
             Expr expr = original.map(this);
-            return expr instanceof Expr.Cast literal
-                    && literal.type().isArray()
-                    && literal.type().space() == Space.NONE
-                ? new Expr.Cast(literal.type().in(Space.PRIVATE), literal.operand(), literal.at())
+            if (expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
+              return new Expr.Unary(
+                  address.op(), PointerTypes.inPrivate(address.operand()), address.at());
+            }
+            return (expr instanceof Expr.Cast || expr instanceof Expr.Member)
+                    && Types.of(expr).isArray()
+                ? PointerTypes.inPrivate(expr)
                 : expr;
           }
 

@@ -66,7 +66,7 @@ final class Inference {
     boolean isPrivate =
         variable.isPerCall()
             && variable.type().space() == Space.NONE
-            && !(variable.type().bare() instanceof Type.Opaque)
+            && (!(variable.type().bare() instanceof Type.Opaque) || variable.type().isLongLong())
             && !ChannelCall.isConduit(variable.type());
     return types.computeIfAbsent(
         variable, key -> isPrivate ? variable.type().in(Space.PRIVATE) : variable.type());
@@ -256,7 +256,8 @@ final class Inference {
       }
       if (expr instanceof Expr.Cast cast) {
         return cast.operand() instanceof Expr.Braces
-            ? new Expr.Cast(cast.type(), stored(cast, cast.operand()), cast.at())
+            ? PointerTypes.inPrivate(
+                new Expr.Cast(cast.type(), stored(cast, cast.operand()), cast.at()))
             : cast(cast, ((Expr.Cast) original).operand());
       }
       if (expr instanceof Expr.Conditional choice

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.generic;
 
+import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.language.Space;
@@ -40,6 +41,18 @@ final class PointerTypes {
 
   static Type into(Type pointer, Space space) {
     return rebuilt(pointer, pointer.pointee().in(space));
+  }
+
+  /** Names the space of a compound literal, if an lvalue is one or a field of one. */
+  static Expr inPrivate(Expr lvalue) {
+    if (lvalue instanceof Expr.Member member) {
+      return new Expr.Member(inPrivate(member.base()), member.name(), member.at());
+    }
+    return lvalue instanceof Expr.Cast literal
+            && literal.operand() instanceof Expr.Braces
+            && literal.type().space() == Space.NONE
+        ? new Expr.Cast(literal.type().in(Space.PRIVATE), literal.operand(), literal.at())
+        : lvalue;
   }
 
   /** Changes the space at each level. */

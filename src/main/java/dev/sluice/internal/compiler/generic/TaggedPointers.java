@@ -129,13 +129,18 @@ final class TaggedPointers extends Rewriter {
     return variable.ref();
   }
 
+  private static boolean isWhole(Type indexed) {
+    return indexed.lanes() > 1 || indexed.isArray();
+  }
+
   /** Rewrites a read of an object, an assignment to it or a step of it. */
   private Expr access(Expr whole, Expr object) {
     List<Expr> steps = new ArrayList<>();
-    // Fields and components are chosen after the space, since some have no address.
+    // Parts are chosen after the space, since some have no address, or one that hides their
+    // packing.
     Expr outer = object;
     while (outer instanceof Expr.Member
-        || (outer instanceof Expr.Index lane && Types.of(lane.base()).lanes() > 1)) {
+        || (outer instanceof Expr.Index part && isWhole(Types.of(part.base())))) {
       outer = outer instanceof Expr.Member member ? member.base() : ((Expr.Index) outer).base();
     }
     Expr address =
