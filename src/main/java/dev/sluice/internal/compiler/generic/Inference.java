@@ -249,7 +249,7 @@ final class Inference {
 
     @Override
     public Expr expr(Expr original) {
-      Expr expr = original.map(this);
+      Expr expr = PointerTypes.keepingTypedNulls(original, this);
       if (expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN) {
         return new Expr.Assign(
             assign.op(), assign.target(), stored(assign.target(), assign.value()), assign.at());
@@ -303,7 +303,10 @@ final class Inference {
         found.makesNumbers |= !agree(space(given), Space.PRIVATE);
         // The number may become a generic pointer again, so it carries the tag.
         boolean tags =
-            found.atRunTime && isOpen(space(Types.of(written))) && space(given) != Space.CONSTANT;
+            found.atRunTime
+                && isOpen(space(Types.of(written)))
+                && space(given) != Space.CONSTANT
+                && space(given) != Space.NONE;
         return tags
             ? new Expr.Cast(wanted, converted(cast.operand(), Space.GENERIC), cast.at())
             : cast;

@@ -1,8 +1,11 @@
 package dev.sluice.internal.compiler.generic;
 
+import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
 import java.util.Set;
@@ -53,6 +56,33 @@ final class PointerTypes {
             && literal.type().space() == Space.NONE
         ? new Expr.Cast(literal.type().in(Space.PRIVATE), literal.operand(), literal.at())
         : lvalue;
+  }
+
+  /**
+   * Rewrites the operands of an expression by a step that drops the casts of null pointers. One
+   * keeps its cast where its type counts, as in {@code &((S *)0)->field}.
+   */
+  static Expr keepingTypedNulls(Expr expr, Rewriter step) {
+    boolean counts =
+        expr instanceof Expr.Binary pair
+            ? pair.op() == Operator.ADD || pair.op() == Operator.SUBTRACT
+            : expr instanceof Expr.Unary
+                || expr instanceof Expr.Index
+                || expr instanceof Expr.ValueQuery;
+    return expr.map(
+        !counts
+            ? step
+            : new Rewriter() {
+              @Override
+              public Expr expr(Expr operand) {
+                Expr done = step.expr(operand);
+                return operand instanceof Expr.Cast cast
+                        && cast.type().isPointer()
+                        && Constants.isNull(done)
+                    ? new Expr.Cast(cast.type(), done, cast.at())
+                    : done;
+              }
+            });
   }
 
   /** Changes the space at each level. */

@@ -128,7 +128,7 @@ public final class Initialisers {
       return vector.parts().stream().allMatch(Initialisers::isZero);
     }
     if (initial instanceof Expr.Cast cast) {
-      return isZero(cast.operand());
+      return !cast.type().isArray() && isZero(cast.operand());
     }
     return Constants.is(initial, 0)
         || (initial instanceof Expr.Literal literal

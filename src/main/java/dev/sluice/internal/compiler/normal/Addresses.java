@@ -69,6 +69,25 @@ final class Addresses {
     return ((Type.Tagged) struct.bare()).members();
   }
 
+  /** Returns whether a region puts arrays side by side that other fields may keep apart. */
+  static boolean hasGaps(Operand.Region region) {
+    if (!((region instanceof Operand.View view ? view.numbers() : region)
+            instanceof Operand.Own own)
+        || !own.steps()) {
+      return false;
+    }
+    Type type = own.variable().type();
+    for (String number : own.path().split("\\.", -1)) {
+      if (!number.isEmpty()) {
+        if (type.isArray()) {
+          return true;
+        }
+        type = fields(type).get(Integer.parseInt(number)).type();
+      }
+    }
+    return false;
+  }
+
   private static boolean isUnion(Type type) {
     return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
   }

@@ -100,6 +100,9 @@ final class Arithmetic {
     if (!Paths.isLike(address, right)) {
       throw new Obstacle(at, "it compares pointers to different objects");
     }
+    if (op.isComparison() && Addresses.hasGaps(address.region())) {
+      throw new Obstacle(at, "it compares pointers into the arrays of several structs");
+    }
     Value result = address.offset().apply(op, Paths.varying(right));
     return new Operand.Numeric(
         op == Operator.SUBTRACT

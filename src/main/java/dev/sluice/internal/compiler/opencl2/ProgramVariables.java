@@ -11,6 +11,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Residents;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
@@ -90,7 +91,7 @@ public final class ProgramVariables {
   }
 
   public static Unit lower(Unit source) {
-    Unit unit = withConstantsInConstantMemory(source);
+    Unit unit = withConstantsInConstantMemory(withNamedLiterals(source));
     Map<String, Stmt.Declare> definitions = new LinkedHashMap<>();
     for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
       if (Uses.isProgramVariable(global.variable())) {
@@ -165,6 +166,51 @@ public final class ProgramVariables {
   private static Type fieldType(Type type) {
     return type.unqualified()
         .qualified(Space.NONE, type.has("volatile") ? Set.of("volatile") : Set.of());
+  }
+
+  /** A compound literal that a variable starts by pointing to lives as long as that variable. */
+  private static Unit withNamedLiterals(Unit unit) {
+    List<Unit.Item> items = new ArrayList<>();
+    Rewriter naming =
+        new Rewriter() {
+          @Override
+          public Expr expr(Expr original) {
+            Expr expr = original.map(this);
+            return expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS
+                ? new Expr.Unary(address.op(), named(address.operand()), address.at())
+                : (expr instanceof Expr.Cast || expr instanceof Expr.Member)
+                        && Types.of(expr).isArray()
+                    ? named(expr)
+                    : expr;
+          }
+
+          private Expr named(Expr lvalue) {
+            if (lvalue instanceof Expr.Member member) {
+              return new Expr.Member(named(member.base()), member.name(), member.at());
+            }
+            if (!(lvalue instanceof Expr.Cast literal)
+                || literal.type().space() == Space.CONSTANT) {
+              return lvalue;
+            }
+            Variable own =
+                new Variable(
+                    "sluice_literal" + items.size(),
+                    literal.type().in(Space.GLOBAL),
+                    Variable.Kind.PROGRAM,
+                    List.of(),
+                    literal.at());
+            items.add(new Stmt.Declare(own, literal.operand(), literal.at()));
+            return own.ref();
+          }
+        };
+    for (Unit.Item item : unit.items()) {
+      Unit.Item done =
+          item instanceof Stmt.Declare global && Uses.isProgramVariable(global.variable())
+              ? global.map(naming)
+              : item;
+      items.add(done);
+    }
+    return new Unit(items);
   }
 
   /** A const variable whose address is never taken needs no buffer. */
