@@ -7,6 +7,7 @@ import dev.sluice.DeviceBuffer;
 import dev.sluice.Event;
 import dev.sluice.Scope;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The device memory for one chunk at a time. */
 final class Slot<A, B> implements AutoCloseable {
@@ -14,6 +15,9 @@ final class Slot<A, B> implements AutoCloseable {
   private final DeviceBuffer<B> output;
   private final DeviceWork<A, B> target;
   private final Shape<A, B> shape;
+
+  /** The event of the latest chunk. */
+  private volatile @Nullable Event latest;
 
   Slot(DeviceWork<A, B> target, Shape<A, B> shape) {
     this.target = target;
@@ -38,14 +42,21 @@ final class Slot<A, B> implements AutoCloseable {
     target.cl().fill(chunk.output().as(UCHAR), 0).launch();
     Event last =
         requireNonNull(target.work().apply(chunk), "a stream's work must return its last event");
+    latest = last;
     return () -> {
       last.await();
       return chunk.result();
     };
   }
 
+  /** The failure of a chunk that the run has abandoned is no news. A future counts as seeing it. */
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored")
   public void close() {
+    Event abandoned = latest;
+    if (abandoned != null) {
+      abandoned.toFuture();
+    }
     input.close();
     output.close();
   }

@@ -13,6 +13,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Program;
 import dev.sluice.Sluice;
 import dev.sluice.error.InterruptedWaitException;
+import dev.sluice.error.KernelException;
 import dev.sluice.error.UsageException;
 import dev.sluice.type.DeviceInfo;
 import java.io.IOException;
@@ -31,6 +32,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Flow;
 import java.util.concurrent.SubmissionPublisher;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -333,6 +335,39 @@ class ChunkStreamTest extends OnDevice {
         .isInstanceOf(InterruptedWaitException.class);
     assertThat(Thread.interrupted()).isTrue();
     assertThatThrownBy(() -> all(shaped, pieces(9))).hasMessageContaining("no device");
+  }
+
+  @Test
+  void aRunThatHasThrownLeavesNoFailureBehind() {
+    KernelCall stray =
+        cl.programText("kernel void stray(global int *y, int at) { y[at] = 1; }")
+            .build()
+            .kernel("stray");
+    CountDownLatch launched = new CountDownLatch(2);
+    ChunkStream<int[], int[]> stream =
+        ChunkStream.of(INT, INT)
+            .chunkSize(100)
+            .on(
+                cl,
+                chunk -> {
+                  Event last = stray.args(chunk.output(), chunk.start() * 2).launch();
+                  if (chunk.start() > 0) {
+                    launched.countDown();
+                  }
+                  return last;
+                });
+    // The first chunk is good, and its sink waits until two bad ones are under way.
+    assertThatThrownBy(
+            () ->
+                stream.run(
+                    List.of(new int[300]).iterator(),
+                    result -> {
+                      while (launched.getCount() > 0) {
+                        pause(1);
+                      }
+                    }))
+        .isInstanceOf(KernelException.class);
+    cl.finish();
   }
 
   private ChunkStream<int[], int[]> copying(
