@@ -52,8 +52,8 @@ public final class Program implements AutoCloseable {
 
   /**
    * Opens the host's end of the channel that has the attribute {@code io("name")}. The host's end
-   * buffers up to {@code packets} elements. A channel can have only one open end at a time. If all
-   * ends of an earlier stream are closed, this first waits until its launches have ended.
+   * buffers up to {@code packets} elements. A channel can have only one open end at a time. If you
+   * have closed an earlier stream, this first waits until the kernels have finished it.
    */
   public <A> Pipe<A> io(String name, ElementType<A> type, int packets) {
     return scopes.adopt(

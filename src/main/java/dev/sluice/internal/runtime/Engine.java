@@ -207,7 +207,7 @@ public final class Engine {
             .toList(),
         topology,
         scheduler,
-        new IoPipes(built, order, pipes, scheduler, topology::component),
+        new IoPipes(built, order, pipes, scheduler),
         new SplitRuns(built, compiler),
         order,
         () -> programs.remove(program) != null);

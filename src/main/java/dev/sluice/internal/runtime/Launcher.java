@@ -331,12 +331,7 @@ public final class Launcher {
     shared.check(members);
     LoadedProgram program = programs.apply(members.get(0));
     if (members.get(0).kernel().isStage()) {
-      List<Task> stages = program.scheduler().submit(members);
-      // A shortcut has one task for all members, and no host ends.
-      for (int i = 0; order.subtasks() == null && i < stages.size(); i++) {
-        program.ioPipes.noteStage(members.get(i), stages.get(i));
-      }
-      return stages;
+      return program.scheduler().submit(members);
     }
     if (device.isBoard()) {
       CopiedSlices.requireApart(members);

@@ -342,7 +342,7 @@ public final class HostEnd {
   }
 
   /** Says that the stream ends before its time. Its reader gets the reason in place of the end. */
-  public void cutShort(RuntimeException reason) {
+  public void cutShort(@Nullable RuntimeException reason) {
     cut = reason;
   }
 

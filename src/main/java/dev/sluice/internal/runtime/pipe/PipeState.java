@@ -68,6 +68,9 @@ public final class PipeState implements Argument.Pipe {
 
   public volatile boolean hostReads;
 
+  /** Whether it is a closed output that discards no more. Only its scheduler uses it. */
+  public boolean hasGivenUp;
+
   /** Gives the latest launch at the device's end of a native stream. */
   volatile Supplier<@Nullable Task> deviceEnd = () -> null;
 
@@ -386,6 +389,7 @@ public final class PipeState implements Argument.Pipe {
         });
     // A subscription without demand has not yet met the failure.
     host.change(() -> {});
+    wakeScheduler();
   }
 
   @Override

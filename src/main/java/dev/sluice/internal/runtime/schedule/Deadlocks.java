@@ -140,7 +140,7 @@ public final class Deadlocks {
       finding.allow(
           Decisions.outlookOnHost(
               waiterWrites
-                  ? pipe.host.room() > 0 && ring.fill() > 0 && !ended
+                  ? (ended ? ClosedStreams.discards(ring) : pipe.host.room() > 0 && ring.fill() > 0)
                   : pipe.host.count() > 0,
               ended));
       finding.notes.add(

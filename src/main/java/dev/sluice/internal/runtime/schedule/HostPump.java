@@ -17,16 +17,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.WeakHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Moves packets between the host's ends of streams and their rings. */
 public final class HostPump {
-  private static final int MOST_DISCARDS_IN_VAIN = 256;
-
   private final ChannelState state;
+  private final ClosedStreams closed;
 
   /** For each ring that leads to the host, the position up to which no check can object. */
   private final Map<Ring, Long> cleared = new HashMap<>();
@@ -34,12 +31,8 @@ public final class HostPump {
   /** The {@code io} channels that no kernel reads. The host may open their ends at any time. */
   private final List<Ring> outlets;
 
-  /** How often a closed output has discarded while so many packets of the input were left. */
-  private record Discards(long inputLeft, int count) {}
-
-  private final Map<HostEnd, Discards> discarded = new WeakHashMap<>();
-
-  HostPump(ChannelState state) {
+  HostPump(ChannelState state, ClosedStreams closed) {
+    this.closed = closed;
     this.state = state;
     ChannelGraph channels = state.program.built().channels();
     outlets =
@@ -50,6 +43,10 @@ public final class HostPump {
 
   private static HostEnd host(Ring ring) {
     return requireNonNull(ring.pipe).host;
+  }
+
+  boolean isOutlet(Ring ring) {
+    return outlets.contains(ring);
   }
 
   /** Returns whether the host waits for a stage, or has packets for it. */
@@ -152,43 +149,13 @@ public final class HostPump {
     for (Ring ring : state.rings) {
       if (ring.hostEnd(false)) {
         cleared.put(ring, ring.written());
-        Discards next = nextDiscard(ring);
-        if (next != null) {
-          discarded.put(host(ring), next);
-          ring.advance(false, ring.fill(), state.processors.home);
+        if (ring.fill() > 0 && ClosedStreams.isClosedOutput(ring)) {
+          closed.discard(ring);
         }
         moves.add(output(ring, host(ring).roomFor(ring.fill())));
       }
     }
     return moves;
-  }
-
-  /**
-   * Returns whether a closed output makes room, so that the stages work off a stream that has
-   * ended. Stages may also send for ever, so it gives up some time after they last took a packet.
-   */
-  boolean discards(Ring output) {
-    return nextDiscard(output) != null;
-  }
-
-  private @Nullable Discards nextDiscard(Ring output) {
-    if (output.fill() == 0 || !requireNonNull(output.pipe).resource().isClosed()) {
-      return null;
-    }
-    List<Ring> inputs =
-        state.stages.stream()
-            .filter(stage -> state.rings(stage, true).contains(output))
-            .flatMap(stage -> state.rings(state.component(stage.component)).stream())
-            .filter(ring -> ring.hostEnd(true))
-            .distinct()
-            .toList();
-    if (inputs.isEmpty() || !inputs.stream().allMatch(ring -> host(ring).hasEnded())) {
-      return null;
-    }
-    long left = inputs.stream().mapToLong(ring -> ring.fill() + host(ring).count()).sum();
-    Discards before = discarded.get(host(output));
-    int count = before != null && before.inputLeft == left ? before.count : 0;
-    return count == MOST_DISCARDS_IN_VAIN ? null : new Discards(left, count + 1);
   }
 
   private static Move output(Ring ring, long elements) {

@@ -12,7 +12,6 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
-import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.memory.Allocator;
 import dev.sluice.internal.memory.Pool;
 import dev.sluice.internal.order.Order;
@@ -36,7 +35,6 @@ import dev.sluice.internal.runtime.stage.Offload;
 import dev.sluice.internal.runtime.stage.RoundRobin;
 import dev.sluice.internal.runtime.stage.StageLaunch;
 import dev.sluice.internal.runtime.stage.Starts;
-import dev.sluice.type.DeviceInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -47,6 +45,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
@@ -137,36 +136,20 @@ public final class Scheduler implements StreamRings {
   }
 
   private Optional<Processor> cpuBeside(Device chosen) {
-    String named = built.options().overrides().cpuBeside();
     try {
-      return (!named.isEmpty()
-              ? Devices.matching(named)
-              : chosen.runsOnHost() ? List.<Device>of() : Devices.all())
-          .stream()
-              .filter(
-                  device ->
-                      device.kind() == DeviceInfo.Kind.CPU
-                          && !device.isOclgrind()
-                          && (!named.isEmpty() || device.unsoundness().isEmpty())
-                          && !device.isEmulator()
-                          && Offload.hasTypesOf(built, device))
-              .findFirst()
-              .map(
-                  device -> {
-                    Context context = new Context(device, order.isProfiling());
-                    String flags =
-                        built
-                            .lowered()
-                            .flags()
-                            .replace("-cl-fp32-correctly-rounded-divide-sqrt", "");
-                    return new Processor(
-                        context,
-                        new Pool(context),
-                        new Builds(
-                            new ProgramCompiler(context, 0), flags, order.threads(), this::wake),
-                        true,
-                        built.options().overrides().eagerForms());
-                  });
+      return Offload.cpuBeside(built, chosen)
+          .map(
+              device -> {
+                Context context = new Context(device, order.isProfiling());
+                String flags =
+                    built.lowered().flags().replace("-cl-fp32-correctly-rounded-divide-sqrt", "");
+                return new Processor(
+                    context,
+                    new Pool(context),
+                    new Builds(new ProgramCompiler(context, 0), flags, order.threads(), this::wake),
+                    true,
+                    built.options().overrides().eagerForms());
+              });
     } catch (DriverException e) {
       LOG.warn(
           "serial stages stay on {}, as the CPU device cannot be opened: {}",
@@ -337,6 +320,18 @@ public final class Scheduler implements StreamRings {
           }
           state.open(state.rings.get(channel.number()), pipe);
         });
+  }
+
+  @Override
+  public CountDownLatch finishStream(ChannelGraph.Ring channel) {
+    CountDownLatch over = new CountDownLatch(1);
+    post(() -> progress.closed.expect(state.rings.get(channel.number()), over));
+    return over;
+  }
+
+  @Override
+  public boolean isStopping() {
+    return stopping;
   }
 
   @Override

@@ -46,6 +46,7 @@ public final class SchedulerStep {
   private final ChannelState state;
   private final Admission admission;
   public final HostPump host;
+  final ClosedStreams closed;
   public final RingGrowth growth;
   private final Histories histories;
   private final Order order;
@@ -82,7 +83,8 @@ public final class SchedulerStep {
 
     this.rounds = rounds;
     this.starts = starts;
-    host = new HostPump(state);
+    closed = new ClosedStreams(state, loops.keySet());
+    host = new HostPump(state, closed);
     growth = new RingGrowth(state, ownership);
     this.histories = histories;
     this.order = order;
@@ -176,6 +178,7 @@ public final class SchedulerStep {
             || endless.release(deadlocks(), moved)
             || (moved ? admit(this::hasOnlyEndlessBeside) : endStandstill())
             || judge(seenEpoch, moved);
+    closed.look(moved, changed || epoch.get() != seenEpoch);
     // A stage that only takes from the host has no output or end at which its records are read.
     return changed || ran || moved || endings.failObjected();
   }
@@ -206,7 +209,7 @@ public final class SchedulerStep {
       if (stage.state().serves()
           || (stage.isAutomatic()
               && !wanted.contains(stage.component)
-              && (state.observer().wants(stage) || host.wants(stage)))) {
+              && (state.observer().wants(stage) || host.wants(stage) || closed.wants(stage)))) {
         wanted.add(stage.component);
       }
     }

@@ -28,7 +28,6 @@ final class Servers {
       ChannelState state, Endings endings, HostPump host, Set<LaunchGroup> loops, Runnable wake) {
     this.host = host;
     this.wake = wake;
-
     this.loops = loops;
     this.state = state;
     this.endings = endings;
@@ -84,9 +83,9 @@ final class Servers {
                     wait.reason() == Suspension.FULL && isReadByHost(state.rings.get(wait.ring())));
   }
 
-  private boolean isReadByHost(Ring ring) {
+  private static boolean isReadByHost(Ring ring) {
     return ring.hostEnd(false)
-        && (!requireNonNull(ring.pipe).resource().isClosed() || host.discards(ring));
+        && (!ClosedStreams.isClosedOutput(ring) || ClosedStreams.discards(ring));
   }
 
   /** A server lasts as long as the launches that it serves, so it is stuck if one of them is. */
@@ -125,13 +124,20 @@ final class Servers {
         loops.stream().anyMatch(loop -> loop.equals(group.servedLoop) || loop.precedes(group))
             || connected.stream()
                 .anyMatch(other -> !other.neverReturns() && other.queue.hasLaunchUpTo(group)),
-        inputs.isEmpty()
+        inputs.isEmpty() && !isAbandoned(rings)
             ? Decisions.Input.NONE
             : isOpen ? Decisions.Input.OPEN : Decisions.Input.ENDED,
         fed
+            || (!inputs.isEmpty() && rings.stream().anyMatch(host::isOutlet))
             || connected.stream().anyMatch(other -> other.state().serves() && other.writesMemory())
             || rings.stream()
                 .anyMatch(ring -> ring.hostEnd(false) || state.observer().watches(ring)));
+  }
+
+  /** Returns whether there are outputs, and the host has closed them all. */
+  private static boolean isAbandoned(Set<Ring> rings) {
+    List<Ring> outputs = rings.stream().filter(ring -> ring.hostEnd(false)).toList();
+    return !outputs.isEmpty() && outputs.stream().allMatch(ClosedStreams::isClosedOutput);
   }
 
   private static boolean hasEnded(Ring input) {

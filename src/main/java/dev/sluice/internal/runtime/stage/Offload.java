@@ -13,6 +13,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceSampler;
+import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.memory.Region;
@@ -22,6 +23,7 @@ import dev.sluice.internal.runtime.form.chunk.SteppedRun;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.ring.GeneratedProgram;
 import dev.sluice.internal.runtime.ring.Processor;
+import dev.sluice.type.DeviceInfo;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -65,12 +67,30 @@ public final class Offload {
     this.state = state;
   }
 
+  /** Returns the CPU device that can take a program's stages from another device. */
+  public static Optional<Device> cpuBeside(BuiltProgram built, Device chosen) {
+    String named = built.options().overrides().cpuBeside();
+    List<Device> candidates =
+        !named.isEmpty()
+            ? Devices.matching(named)
+            : chosen.runsOnHost() ? List.of() : Devices.all();
+    return candidates.stream()
+        .filter(
+            device ->
+                device.kind() == DeviceInfo.Kind.CPU
+                    && !device.isOclgrind()
+                    && (!named.isEmpty() || device.unsoundness().isEmpty())
+                    && !device.isEmulator()
+                    && hasTypesOf(built, device))
+        .findFirst();
+  }
+
   /**
    * Returns whether a CPU computes with the types that a program's stages have at home. One without
    * doubles would take {@code 0.1} for a float, and say nothing. The other way round, the literals
    * have been spelled as floats.
    */
-  public static boolean hasTypesOf(BuiltProgram built, Device cpu) {
+  private static boolean hasTypesOf(BuiltProgram built, Device cpu) {
     Unit unit = built.parsed();
     Predicate<Node> isDouble =
         node -> node instanceof Expr expr && Types.of(expr).scalar() == Type.Scalar.DOUBLE;
