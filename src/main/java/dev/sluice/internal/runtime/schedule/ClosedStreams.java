@@ -23,16 +23,31 @@ import java.util.stream.Collectors;
  * its results. Stages can be busy for ever, so all that it does for them is bounded.
  */
 final class ClosedStreams {
-  /** A closed output gives up when both have passed with no packet through another end. */
+  /** A closed output gives up when both have passed, and its stages have not got on. */
   private static final int MOST_DISCARDS = 256;
 
   private static final long MOST_ELEMENTS = 1 << 16;
 
-  /** A new end waits so long for stages that may never come to rest. */
+  /** A new end waits for both of these, if its stages may never come to rest. */
   private static final long PATIENCE_NANOS = 1_000_000_000;
 
-  /** What a closed output has discarded since the other ends had carried so many packets. */
-  private record Discards(long carried, int count, long elements) {}
+  private static final int PATIENCE_STEPS = 16;
+
+  /** What a closed output has discarded since its stages last got on. */
+  private static final class Discards {
+    /** The packets that the other ends had carried then, and the elements in the other rings. */
+    final long carried;
+
+    final long backlog;
+    long largestBacklog;
+    int count;
+    long elements;
+
+    Discards(long carried, long backlog) {
+      this.carried = carried;
+      this.backlog = backlog;
+    }
+  }
 
   /** The wait of a thread that opens an end again. */
   private final class Reopening {
@@ -41,6 +56,8 @@ final class ClosedStreams {
     final CountDownLatch over;
     final long carriedLive;
     long taken;
+    long leastBacklog = Long.MAX_VALUE;
+    int steps;
     long since = System.nanoTime();
 
     Reopening(Ring end, CountDownLatch over) {
@@ -93,17 +110,30 @@ final class ClosedStreams {
         .toList();
   }
 
+  private long backlog(List<StageInstance> stages) {
+    return state.rings(stages).stream()
+        .filter(ring -> !isClosedOutput(ring))
+        .mapToLong(Ring::fill)
+        .sum();
+  }
+
   /** Empties the ring of a closed output, unless its stages seem to send for ever. */
   void discard(Ring output) {
-    long carried = carried(hostEnds(stagesAt(output)), end -> !isClosedOutput(end));
+    List<StageInstance> stages = stagesAt(output);
+    long carried = carried(hostEnds(stages), end -> !isClosedOutput(end));
+    long backlog = backlog(stages);
     PipeState pipe = requireNonNull(output.pipe);
-    Discards before = discarded.get(pipe);
-    if (before == null || before.carried != carried) {
-      before = new Discards(carried, 0, 0);
+    Discards own = discarded.get(pipe);
+    if (own == null || carried != own.carried || backlog < own.backlog) {
+      own = new Discards(carried, backlog);
+      discarded.put(pipe, own);
     }
-    pipe.hasGivenUp = before.count >= MOST_DISCARDS && before.elements >= MOST_ELEMENTS;
+    own.largestBacklog = Math.max(own.largestBacklog, backlog);
+    pipe.hasGivenUp =
+        own.count >= MOST_DISCARDS && own.elements >= MOST_ELEMENTS + own.largestBacklog;
     if (!pipe.hasGivenUp) {
-      discarded.put(pipe, new Discards(carried, before.count + 1, before.elements + output.fill()));
+      own.count++;
+      own.elements += output.fill();
       output.advance(false, output.fill(), state.processors.home);
     }
   }
@@ -145,16 +175,24 @@ final class ClosedStreams {
 
   private boolean ends(Reopening waiter, boolean moved, boolean changed) {
     long now = System.nanoTime();
-    long taken = carried(waiter.ends, ClosedStreams::isEndedInput);
     boolean isLive = carried(waiter.ends, ClosedStreams::isOpen) != waiter.carriedLive;
+    // A stage that polls its output may fill it slowly, and for ever.
+    boolean countsDiscards = !isLive && waiter.stages.stream().noneMatch(state::polls);
+    long taken =
+        carried(waiter.ends, end -> isEndedInput(end) || (countsDiscards && isClosedOutput(end)));
+    long backlog = backlog(waiter.stages);
     if (taken != waiter.taken
+        || backlog < waiter.leastBacklog
         || (!isLive && waiter.stages.stream().anyMatch(stage -> getsOn(stage, moved)))) {
+      waiter.leastBacklog =
+          taken != waiter.taken ? backlog : Math.min(backlog, waiter.leastBacklog);
       waiter.taken = taken;
       waiter.since = now;
+      waiter.steps = 0;
     }
     if (!moved && !changed && isAtRest(waiter)) {
       forgetEnds(waiter);
-    } else if (now - waiter.since < PATIENCE_NANOS) {
+    } else if (++waiter.steps < PATIENCE_STEPS || now - waiter.since < PATIENCE_NANOS) {
       return false;
     }
     waiter.over.countDown();

@@ -37,7 +37,12 @@ class ClosedStreamsTest {
                   #define READ read_channel_intel
                   #define WRITE write_channel_intel
                   ENDS(gain) IO(control) ENDS(one) ENDS(own) ENDS(both) IO(monitor) ENDS(cut) ENDS(late)
-                  ENDS(stretch) IO(stop) IO(tones)
+                  ENDS(stretch) IO(stop) IO(tones) ENDS(deep)
+                  channel int queue __attribute__((depth(1024)));
+                  kernel void head(void) { for (;;) WRITE(queue, READ(deep_in)); }
+                  kernel void tail(void) {
+                    for (;;) for (int v = READ(queue), i = 0; i < 100; i++) WRITE(deep_out, v);
+                  }
                   kernel void gain(void) {
                     for (bool is;;) { int v = READ(gain_in); read_channel_nb_intel(control, &is); WRITE(gain_out, v); }
                   }
@@ -107,6 +112,20 @@ class ClosedStreamsTest {
           Pipe<int[]> out = program.io("stretch_out", INT, 4)) {
         program.kernel("stretch").launch();
         in.write(new int[] {stream});
+        assertThat(out.read(1)).containsExactly(stream);
+      }
+    }
+  }
+
+  @Test
+  void whatWaitsBetweenStagesIsWorkedOff() {
+    for (int stream = 1; stream < 3; stream++) {
+      int[] packets = new int[stream == 1 ? 1000 : 1];
+      Arrays.fill(packets, stream);
+      try (Pipe<int[]> in = program.io("deep_in", INT, 32);
+          Pipe<int[]> out = program.io("deep_out", INT, 32)) {
+        cl.pipeline(program.kernel("head"), program.kernel("tail")).launch();
+        in.write(packets);
         assertThat(out.read(1)).containsExactly(stream);
       }
     }
