@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.facts.index;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.LongUnaryOperator;
 import java.util.function.ToLongFunction;
 
@@ -15,7 +14,7 @@ public final class CompiledIndex implements LongUnaryOperator {
   private static final int ROOT = 0;
 
   private final List<ToLongFunction<long[]>> steps = new ArrayList<>();
-  private final Map<Term, Integer> places = new IdentityHashMap<>();
+  private final IdentityHashMap<Term, Integer> places = new IdentityHashMap<>();
   private final ToLongFunction<long[]> result;
 
   public CompiledIndex(Index index) {
