@@ -78,6 +78,7 @@ sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice
     }
   }
   sluice_buffer found = *(best ? best : list);
+  if (below) below = max(below, before);
   if (above) found.start = (const volatile global char *)pointer - below, found.bytes = below + above;
   if (best && found.start == pointer) found.name |= sluice_neighbour(before);
   return found;

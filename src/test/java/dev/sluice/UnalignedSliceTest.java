@@ -44,15 +44,15 @@ class UnalignedSliceTest extends OnDevice {
           .programText(
               """
               kernel void last(global const int *a, global const int *b, int which, global int *y) {
-                global const int *both[] = {a, b};
-                *y = both[which][2];
+                global const int *both[] = {a + 4, b};
+                *y = both[which][2] + 10 * both[which - 1][-4];
               }
               """)
           .build()
           .kernel("last")
           .args(x.slice(0, 4), x.slice(3, 3), 1, y)
           .launch();
-      assertThat(y.read()).containsExactly(6);
+      assertThat(y.read()).containsExactly(16);
     }
   }
 
