@@ -43,6 +43,7 @@ kernel void empty_tiles(global const int *x, int n, global int *y) {
     event_t done = async_work_group_copy(tile, x + 3 * t, clamp(n - 3 * t, 0, 3), 0);
     wait_group_events(1, &done);
     y[t] = tile[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
 }
 

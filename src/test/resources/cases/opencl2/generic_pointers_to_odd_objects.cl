@@ -1,4 +1,5 @@
 // Generic pointers lead to compound literals, to a long long, and into a packed struct.
+// needs: WIDE_LONG_LONG
 // run: --options=-cl-std=CL2.0 --buffer y=int:1,2,0,0,0,0 --buffer z=int:1,2,3,4,5,6,7,8,9
 // run: --launch 'choose(y, 1)' --launch 'packed(z, 1)' --print y --print z
 // out: y = 1 2 30 50 2 7
