@@ -298,7 +298,17 @@ public final class BoundsChecks {
   }
 
   private static boolean isOfValue(Expr part) {
-    return part instanceof Expr.Member member ? isOfValue(member.base()) : !Uses.isObject(part);
+    if (part instanceof Expr.Member member) {
+      return isOfValue(member.base());
+    }
+    if (!Uses.isObject(part) || part instanceof Expr.Ref) {
+      return !Uses.isObject(part);
+    }
+    Expr base =
+        part instanceof Expr.Index index
+            ? CheckedBody.baseOf(index)
+            : ((Expr.Unary) part).operand();
+    return Types.of(base).isArray() && isOfValue(base);
   }
 
   /**

@@ -427,10 +427,11 @@ final class CheckedBody extends Holding {
         continue;
       }
       Pointer argument = pointer(call.argument(i));
+      // The size that a kernel takes names the pointer again.
+      boolean holds =
+          callee.isKernel() || argument.value.contains(node -> node instanceof Expr.Assign);
       arguments.add(
-          Types.isAddress(given) && argument.value.contains(node -> node instanceof Expr.Assign)
-              ? held(argument.value, given, steps)
-              : argument.value);
+          Types.isAddress(given) && holds ? held(argument.value, given, steps) : argument.value);
       Variable like = callees.size() == 1 ? parameter : parameter.asParameter(Types.value(given));
       extents.addAll(
           callee.isKernel()

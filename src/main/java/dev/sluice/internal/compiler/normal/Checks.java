@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.transform.BoundsTests;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -23,6 +24,23 @@ final class Checks {
    * counts in units.
    */
   record Limit(String name, Value offset, long extent, long unit, Value length) {}
+
+  /**
+   * What lies on the way to an object.
+   *
+   * @param indexes the limits of the arrays
+   * @param wholes the objects that pointers lead to
+   */
+  record Way(List<Limit> indexes, List<Operand.Address> wholes) {
+    Way() {
+      this(new ArrayList<>(), new ArrayList<>());
+    }
+
+    Operand.Address through(Operand.Address whole) {
+      wholes.add(whole);
+      return whole;
+    }
+  }
 
   private final SymbolicRun run;
   private final Routine kernel;
@@ -62,12 +80,26 @@ final class Checks {
   }
 
   /**
+   * Marks an access to an object. As in the checks on the tree, all of a struct must be good for an
+   * access to a field: a launch that is proved safe may run those, and nothing reads their reports.
+   */
+  void mark(Operand.Address part, Way way, boolean writes, Position at) {
+    if (part.type().isArray()) {
+      return;
+    }
+    List<Operand.Address> wholes =
+        way.wholes.stream().filter(whole -> !(whole.region() instanceof Operand.Own)).toList();
+    mark(wholes.isEmpty() ? part : wholes.get(0), 1, way.indexes, writes, at);
+    wholes.stream().skip(1).forEach(whole -> mark(whole, 1, List.of(), writes, at));
+  }
+
+  /**
    * Marks an access to so many objects.
    *
    * @param indexes the limits of the arrays on the way to them
    */
   void mark(Operand.Address address, int count, List<Limit> indexes, boolean writes, Position at) {
-    if (!isOn || address.type().isArray()) {
+    if (!isOn) {
       return;
     }
     if (!(address.region() instanceof Operand.Own)

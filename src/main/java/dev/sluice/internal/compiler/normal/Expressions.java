@@ -65,7 +65,7 @@ final class Expressions {
     }
     if (expr instanceof Expr.Unary unary) {
       return unary.op() == Operator.ADDRESS
-          ? place(unary.operand(), new ArrayList<>())
+          ? place(unary.operand(), new Checks.Way())
           : new Operand.Numeric(run.arithmetic.unary(unary.op(), number(unary.operand())));
     }
     if (expr instanceof Expr.Binary binary) {
@@ -165,52 +165,49 @@ final class Expressions {
 
   /** Reads or writes the object that an expression names. */
   private Operand access(Expr object, boolean writes, Function<Operand.Address, Operand> use) {
-    List<Checks.Limit> limits = new ArrayList<>();
-    Operand.Address place = place(object, limits);
+    Checks.Way way = new Checks.Way();
+    Operand.Address place = place(object, way);
     if (!(object instanceof Expr.Ref)) {
-      run.checks.mark(place, 1, limits, writes, object.at());
+      run.checks.mark(place, way, writes, object.at());
     }
     return use.apply(place);
   }
 
   /**
-   * Returns the object that an expression names, and adds the limits of its indexes. Any other
-   * value is put into a temporary one.
+   * Returns the object that an expression names, and notes the way to it. Any other value is put
+   * into a temporary one.
    */
-  private Operand.Address place(Expr expr, List<Checks.Limit> limits) {
+  private Operand.Address place(Expr expr, Checks.Way way) {
     Position at = expr.at();
     if (expr instanceof Expr.Ref ref) {
       return run.address(ref.variable());
     }
     if (expr instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE) {
-      return Arithmetic.pointer(evaluate(unary.operand()), at);
+      return isCheckedArray(unary.operand())
+          ? element(unary.operand(), Expr.number(0), way, at)
+          : way.through(Arithmetic.pointer(evaluate(unary.operand()), at));
     }
     if (expr instanceof Expr.Member member) {
-      Operand.Address base = place(member.base(), limits);
+      Operand.Address base = place(member.base(), way);
       return base.type().isStruct()
           ? run.addresses.field(base, member.name(), at)
           : part(base, Addresses.lanes(member.name(), type(base).lanes()), at);
     }
     if (expr instanceof Expr.Index index) {
-      OptionalLong length =
-          run.checks.isOn() && isPlace(index.base())
-              ? BoundsChecks.checkedLength(index.base())
-              : OptionalLong.empty();
-      if (length.isPresent() && Types.of(index.base()).isArray()) {
-        Operand.Address first = run.addresses.decayed(place(index.base(), limits), at);
-        Value element = Arithmetic.index(evaluate(index.index()), at);
-        limits.add(
-            new Checks.Limit(
-                Printer.expr(index.base()), element, 1, 1, Value.of(length.getAsLong())));
-        return run.addresses.plus(first, element, at);
+      if (isCheckedArray(index.base())) {
+        return element(index.base(), index.index(), way, at);
+      }
+      if (isCheckedArray(index.index())) {
+        return element(index.index(), index.base(), way, at);
       }
       if (Types.of(index.base()).lanes() == 1) {
-        return Arithmetic.pointer(
-            run.arithmetic.binary(
-                Operator.ADD, evaluate(index.base()), evaluate(index.index()), at),
-            at);
+        return way.through(
+            Arithmetic.pointer(
+                run.arithmetic.binary(
+                    Operator.ADD, evaluate(index.base()), evaluate(index.index()), at),
+                at));
       }
-      Operand.Address base = place(index.base(), limits);
+      Operand.Address base = place(index.base(), way);
       Value lane = number(index.index());
       return part(base, List.of(lane.isConstant() ? (int) lane.bits() : -1), at);
     }
@@ -223,6 +220,23 @@ final class Expressions {
             ? braces
             : expr);
     return run.variables.address(temporary);
+  }
+
+  private boolean isCheckedArray(Expr expr) {
+    return run.checks.isOn() && isPlace(expr) && Types.of(expr).isArray();
+  }
+
+  private Operand.Address element(Expr array, Expr index, Checks.Way way, Position at) {
+    Operand.Address first = run.addresses.decayed(place(array, way), at);
+    Value number = Arithmetic.index(evaluate(index), at);
+    Operand.Address element = run.addresses.plus(first, number, at);
+    OptionalLong length = BoundsChecks.checkedLength(array);
+    if (length.isEmpty()) {
+      return way.through(element);
+    }
+    way.indexes()
+        .add(new Checks.Limit(Printer.expr(array), number, 1, 1, Value.of(length.getAsLong())));
+    return element;
   }
 
   private static Type type(Operand.Address address) {
@@ -328,7 +342,7 @@ final class Expressions {
       assign(
           part.place() instanceof Expr.Ref
               ? run.variables.address(variable)
-              : place(part.place(), new ArrayList<>()),
+              : place(part.place(), new Checks.Way()),
           part.value() instanceof Expr.Braces braces
               ? new Operand.Numeric(vector(Value.plain(type), braces.items(), false))
               : evaluate(part.value()),
