@@ -137,7 +137,10 @@ final class Calls {
 
   private Operand inline(Routine helper, Expr.Call call) {
     List<Operand> arguments = call.arguments().stream().map(run.expressions::evaluate).toList();
-    if (arguments.size() != helper.parameters().size() || !entered.add(helper)) {
+    if (arguments.size() != helper.parameters().size()) {
+      throw new Obstacle(call.at(), "it calls '" + helper.name() + "'");
+    }
+    if (!entered.add(helper)) {
       throw new Obstacle(call.at(), "it calls '" + helper.name() + "' from within itself");
     }
     try {
