@@ -206,10 +206,22 @@ class RobustnessTest {
     return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
   }
 
+  /** The index comes from data, so the launch keeps its check. */
+  private static Resource usedAndForgotten(Sluice cl) {
+    DeviceBuffer<int[]> y = cl.buffer(INT, 4);
+    cl.programText("kernel void mark(global int *y) { y[y[0]] = 1; }")
+        .build()
+        .kernel("mark")
+        .args(y)
+        .launch();
+    return y.region().allocation().resource();
+  }
+
   @Test
+  @Timeout(30)
   void aForgottenBufferIsReclaimed() throws InterruptedException {
     try (Sluice cl = Driver.open()) {
-      Resource forgotten = cl.buffer(INT, 4).region().allocation().resource();
+      Resource forgotten = usedAndForgotten(cl);
       cl.finish();
       while (!forgotten.isClosed()) {
         heapAfterCollection();

@@ -123,6 +123,7 @@ final class Ledger {
     task.predecessors = List.of();
     task.accesses = task.inputs = List.of();
     task.work = null;
+    task.ticket = "";
     task.site = null;
     task.follows = null;
     if (task.siblings != null) {
