@@ -192,7 +192,8 @@ public final class Scheduler implements StreamRings {
             order.cancel(servers, " with the loop that it served");
           }
           histories.loops.remove(loop);
-          post(() -> progress.loops.remove(group));
+          RuntimeException reason = task.failure();
+          post(() -> progress.endLoop(group, reason));
           order.threads().execute(own.memory::release);
         });
   }

@@ -32,6 +32,7 @@ import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One step of a {@link Scheduler}: admits launches, moves data, and ends the launches that are done
@@ -374,15 +375,19 @@ public final class SchedulerStep {
   /** Returns the running loops that launch a kernel at one of some rings. */
   private List<Task> loopsOn(Set<Ring> rings) {
     return loops.entrySet().stream()
-        .filter(
-            loop ->
-                rings.stream()
-                    .anyMatch(
-                        ring ->
-                            loop.getKey().ends().contains(ring.number)
-                                || loop.getKey().ends().contains(ring.pipe)))
+        .filter(loop -> rings.stream().anyMatch(loop.getKey()::uses))
         .map(Map.Entry::getValue)
         .toList();
+  }
+
+  /** A loop may stop between two launches, and the host must not take that for a stream's end. */
+  void endLoop(LaunchGroup loop, @Nullable RuntimeException failure) {
+    loops.remove(loop);
+    for (Ring ring : state.rings) {
+      if (failure != null && ring.pipe != null && ring.hostEnd(false) && loop.uses(ring)) {
+        ring.pipe.host.cutShort(failure);
+      }
+    }
   }
 
   /** Starts the launches that only a guess at stored pointers keeps behind stuck ones. */

@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.stage;
 
 import dev.sluice.internal.runtime.placement.Topology;
+import dev.sluice.internal.runtime.ring.Ring;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -51,6 +52,10 @@ public final class LaunchGroup {
   /** Returns the channels that it reads or writes, as a {@link Topology} names them. */
   public Set<Object> ends() {
     return ends;
+  }
+
+  public boolean uses(Ring ring) {
+    return ends.contains(ring.number) || ends.contains(ring.pipe);
   }
 
   public boolean meets(Set<Object> others) {

@@ -5,6 +5,7 @@ import static dev.sluice.type.ElementType.LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
 import dev.sluice.Event;
 import dev.sluice.Need;
@@ -37,7 +38,9 @@ class ClosedStreamsTest {
                   #define READ read_channel_intel
                   #define WRITE write_channel_intel
                   ENDS(gain) IO(control) ENDS(one) ENDS(own) ENDS(both) IO(monitor) ENDS(cut) ENDS(late)
-                  ENDS(stretch) IO(stop) IO(tones) ENDS(deep)
+                  ENDS(stretch) IO(stop) IO(tones) ENDS(deep) IO(beats)
+                  kernel void beat(void) { WRITE(beats, 7); }
+                  kernel void stray(global int *flag) { flag[*flag + 1] = 0; }
                   channel int queue __attribute__((depth(1024)));
                   kernel void head(void) { for (;;) WRITE(queue, READ(deep_in)); }
                   kernel void tail(void) {
@@ -70,6 +73,20 @@ class ClosedStreamsTest {
   @AfterAll
   void close() {
     cl.close();
+  }
+
+  @Test
+  void aLoopThatStopsBetweenTwoLaunchesDoesNotEndItsStreamWell() {
+    DeviceBuffer<int[]> flag = cl.buffer(INT, 1);
+    try (Pipe<int[]> beats = program.io("beats", INT, 4)) {
+      Event loop =
+          cl.sequence(program.kernel("beat"), program.kernel("stray").args(flag))
+              .repeatUntil(flag, 100)
+              .launch();
+      assertThatThrownBy(loop::await).hasMessageContaining("at the index 1");
+      assertThat(beats.read(1)).containsExactly(7);
+      assertThatThrownBy(beats::drain).hasMessageContaining("at the index 1");
+    }
   }
 
   /** Each stream leaves all results but its first unread. */
