@@ -29,6 +29,12 @@ public final class CheckTable {
    */
   public final Map<String, Shadows.Plan> shadows = new HashMap<>();
 
+  /**
+   * Whether some check finds a pointer's object by its address. It may then fail for a pointer that
+   * has left its object, in a launch that is proved safe. It is set before the build ends.
+   */
+  public boolean looksUpPointers;
+
   private static final long LARGEST_GRANULE = 16;
   private long sharedSizes;
 

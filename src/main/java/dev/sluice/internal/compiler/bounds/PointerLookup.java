@@ -45,6 +45,7 @@ final class PointerLookup {
           ? new CheckedBody.Pointer(expr, Extent.ANY)
           : unknown(body.expr(expr));
     }
+    pass.table.looksUpPointers = true;
     List<Expr> steps = new ArrayList<>();
     Expr value = body.held(body.expr(expr), type, steps);
     Expr entry =
@@ -63,6 +64,7 @@ final class PointerLookup {
 
   private CheckedBody.Pointer amongObjects(Expr expr, Type type) {
     pass.needsObjects = true;
+    pass.table.looksUpPointers = true;
     Position at = expr.at();
     List<Expr> steps = new ArrayList<>();
     Expr value = body.held(body.expr(expr), type, steps);

@@ -102,11 +102,14 @@ public final class Launch implements Work.OnDevice {
     boolean isLarge = CheckedForms.isLarge(range, new ArgumentValues(this).bytes());
     proof = isDriversAlone() && !shifts ? kernel.safeLaunches.of(this, isLarge) : null;
     boolean isSafe = proof != null && proof.holdsFor(this);
-    plain = isDriversAlone() && (isSafe || !kernel.makesChecks());
+    boolean needsUntested = isSafe && kernel.program.mayFailSafeLaunches();
     forms =
         shifts
             ? kernel.shifted
-            : isDriversAlone() ? checkedForms(isSafe, isLarge || isFrequent) : kernel.forms;
+            : isDriversAlone()
+                ? checkedForms(isSafe, isLarge || isFrequent || needsUntested)
+                : kernel.forms;
+    plain = isDriversAlone() && (!kernel.makesChecks() || (needsUntested ? isUntested() : isSafe));
     padding = isDriversAlone() ? forms.movable.paddingFor(range) : null;
     model = this;
     slot = null;

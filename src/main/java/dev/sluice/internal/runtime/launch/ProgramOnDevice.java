@@ -102,6 +102,11 @@ public final class ProgramOnDevice {
     return state;
   }
 
+  /** Returns whether its checks may fail even in a launch that is proved safe. */
+  public boolean mayFailSafeLaunches() {
+    return badAccesses != null && badAccesses.table.looksUpPointers;
+  }
+
   /** Returns whether checks were asked for, and cannot be made. */
   public boolean isLeftUnchecked() {
     return built.options().checked() && !isChecked();

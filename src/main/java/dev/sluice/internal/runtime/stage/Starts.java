@@ -277,7 +277,7 @@ public final class Starts {
                   .mapToObj(state.rings::get)
                   .findFirst();
       stage.start(form);
-      stage.hasTests = placement.hasTests(stage.number);
+      stage.hasTests = placement.hasTests(stage.number) || state.program.mayFailSafeLaunches();
       stage.sharesBuffer = placement.gates().sharers().contains(stage.number);
       stage.activity.restart(
           !(form instanceof Placement.Serial || form instanceof Placement.Chunked),

@@ -219,6 +219,25 @@ class CostOfChecksTest {
   }
 
   @Test
+  void aSafeLaunchLosesNoWriteThroughAStoredPointerThatLiesInAnotherBuffer() {
+    DeviceBuffer<int[]> both = cl.buffer(INT, 1028);
+    cl.programText(
+            """
+            typedef struct { global int *base; } View;
+            kernel void far(global int *y, global int *z, int shift) {
+              View view = {y + shift};
+              for (int i = 0; i < 4; i++) view.base[i - shift] = i + 1;
+              z[0] = 9;
+            }
+            """)
+        .build()
+        .kernel("far")
+        .args(both.slice(0, 4), both.slice(1024, 4), 1025)
+        .launch();
+    assertThat(both.read()).startsWith(1, 2, 3, 4, 0).endsWith(9, 0, 0, 0);
+  }
+
+  @Test
   void aStageThatAppendsStaysParallel() {
     Program program = Driver.eager(cl.programText(APPENDING)).build();
     int[] input = new Random(1).ints(4 * SIZE, 0, 1000).toArray();
