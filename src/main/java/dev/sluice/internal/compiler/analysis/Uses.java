@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Simple questions about how a piece of code uses variables. */
@@ -66,6 +67,31 @@ public final class Uses {
         || expr instanceof Expr.Index
         || expr instanceof Expr.Member
         || (expr instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE);
+  }
+
+  /**
+   * Returns the operand of {@code &}, or the node itself if it is a literal or a field that is an
+   * array, and so stands for its own address.
+   */
+  public static @Nullable Expr addressedPart(Node node) {
+    if (node instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
+      return address.operand();
+    }
+    return (node instanceof Expr.Cast || node instanceof Expr.Member)
+            && Types.of((Expr) node).isArray()
+        ? (Expr) node
+        : null;
+  }
+
+  /** Changes the {@link #addressedPart} of an expression, if it has one. */
+  public static Expr withAddressedPart(Expr expr, UnaryOperator<Expr> change) {
+    Expr part = addressedPart(expr);
+    if (part == null) {
+      return expr;
+    }
+    return expr instanceof Expr.Unary address
+        ? new Expr.Unary(address.op(), change.apply(part), address.at())
+        : change.apply(part);
   }
 
   /** Returns the variables that the code may change after their declaration. */

@@ -23,6 +23,12 @@ record Extent(Expr start, Expr bytes, Expr name) {
 
   static final Extent NULL = new Extent(Expr.number(0), Expr.number(0), Expr.number(0));
 
+  /** Returns a pointer to a scalar that any pointer into the space of another can be cast to. */
+  static Type reaching(Type.Scalar target, Type pointer) {
+    return new Type.Pointer(
+        target.qualified(pointer.pointee().space(), Set.of("const", "volatile")));
+  }
+
   /** Returns one that lets every access pass, and has a name as the entry of a list must. */
   static Extent any(Expr name) {
     return new Extent(ANY.start, ANY.bytes, name);
@@ -32,10 +38,7 @@ record Extent(Expr start, Expr bytes, Expr name) {
    * Returns that of a kernel's parameter. A call from the program gives it a {@link #packed} size.
    */
   static Extent ofArgument(Variable pointer, Variable bytes, Expr name, boolean isCalled) {
-    Type chars =
-        new Type.Pointer(
-            Type.Scalar.CHAR.qualified(
-                pointer.type().pointee().space(), Set.of("const", "volatile")));
+    Type chars = reaching(Type.Scalar.CHAR, pointer.type());
     return isCalled
         ? new Extent(
             Quote.expr(
@@ -59,10 +62,7 @@ record Extent(Expr start, Expr bytes, Expr name) {
   /** Returns three new variables that hold the extent of a pointer. */
   static List<Variable> shadows(Variable pointer, Variable.Kind kind) {
     String name = "sluice_" + pointer.name();
-    Type start =
-        new Type.Pointer(
-            Type.Scalar.VOID.qualified(
-                pointer.type().pointee().space(), Set.of("const", "volatile")));
+    Type start = reaching(Type.Scalar.VOID, pointer.type());
     return List.of(
         new Variable(name + "_start", start, kind, List.of(), pointer.at()),
         new Variable(name + "_bytes", Type.Scalar.ULONG, kind, List.of(), pointer.at()),

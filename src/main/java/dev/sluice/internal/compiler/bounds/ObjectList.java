@@ -9,7 +9,6 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -106,13 +105,7 @@ final class ObjectList {
 
   /** Returns whether a node leads into an object without a name, such as a compound literal. */
   private static boolean isTemporary(Node node) {
-    Expr part =
-        node instanceof Expr.Unary address && address.op() == Operator.ADDRESS
-            ? address.operand()
-            : (node instanceof Expr.Cast || node instanceof Expr.Member)
-                    && Types.of((Expr) node).isArray()
-                ? (Expr) node
-                : null;
+    Expr part = Uses.addressedPart(node);
     while (part instanceof Expr.Member member) {
       part = member.base();
     }

@@ -12,7 +12,6 @@ import dev.sluice.internal.compiler.syntax.Quote;
 import dev.sluice.type.Diagnostic;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /**
  * Finds, while the kernel runs, the extent of a pointer whose origin {@link CheckedBody} cannot
@@ -78,9 +77,7 @@ final class PointerLookup {
                 pass.objects),
             pass.objects.type().pointee().unqualified(),
             steps);
-    Type bytes =
-        new Type.Pointer(
-            Type.Scalar.CHAR.qualified(type.pointee().space(), Set.of("const", "volatile")));
+    Type bytes = Extent.reaching(Type.Scalar.CHAR, type);
     return new CheckedBody.Pointer(
         after(steps, value),
         new Extent(

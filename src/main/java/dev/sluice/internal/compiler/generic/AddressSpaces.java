@@ -8,10 +8,8 @@ import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
@@ -176,15 +174,7 @@ public final class AddressSpaces {
           /** Clang makes no private pointer into a literal that does not name its space. */
           @Override
           public Expr expr(Expr original) {
-            Expr expr = original.map(this);
-            if (expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
-              return new Expr.Unary(
-                  address.op(), PointerTypes.inPrivate(address.operand()), address.at());
-            }
-            return (expr instanceof Expr.Cast || expr instanceof Expr.Member)
-                    && Types.of(expr).isArray()
-                ? PointerTypes.inPrivate(expr)
-                : expr;
+            return Uses.withAddressedPart(original.map(this), PointerTypes::inPrivate);
           }
 
           @Override

@@ -11,7 +11,6 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Residents;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
-import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
@@ -175,13 +174,7 @@ public final class ProgramVariables {
         new Rewriter() {
           @Override
           public Expr expr(Expr original) {
-            Expr expr = original.map(this);
-            return expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS
-                ? new Expr.Unary(address.op(), named(address.operand()), address.at())
-                : (expr instanceof Expr.Cast || expr instanceof Expr.Member)
-                        && Types.of(expr).isArray()
-                    ? named(expr)
-                    : expr;
+            return Uses.withAddressedPart(original.map(this), this::named);
           }
 
           private Expr named(Expr lvalue) {

@@ -87,15 +87,15 @@ public final class HostPump {
   /** Moves what the host has written into the rings, and gives it no results. */
   public void takeInputs() {
     long before = ChannelState.movement(state.rings);
-    make(new ArrayList<>(inputs()));
+    make(inputs());
     if (ChannelState.movement(state.rings) != before) {
       state.wakePollers();
     }
   }
 
   /** The next round comes after the moves on the queue. */
-  private static void make(List<Move> moves) {
-    moves.removeIf(move -> move.packets().bytes() == 0);
+  private static void make(List<Move> wanted) {
+    List<Move> moves = wanted.stream().filter(move -> move.packets().bytes() > 0).toList();
     if (moves.isEmpty()) {
       return;
     }
@@ -172,7 +172,7 @@ public final class HostPump {
       ring.retract(kept);
       if (ring.hostEnd(false) && !host(ring).hasFailed()) {
         try {
-          make(new ArrayList<>(List.of(output(ring, ring.fill()))));
+          make(List.of(output(ring, ring.fill())));
         } catch (DriverException e) {
           failure.addSuppressed(e);
           ring.empty();
