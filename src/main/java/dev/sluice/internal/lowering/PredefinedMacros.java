@@ -68,6 +68,7 @@ public final class PredefinedMacros {
                         + " __attribute__((vec_type_hint(T)))"));
     if (options.languageVersion() >= 200) {
       Builtins.words(PROVIDED).forEach(name -> macros.put("__opencl_c_" + name, "1"));
+      Stream.of("ATOMIC_VAR_INIT", "ATOMIC_FLAG_INIT").forEach(name -> macros.put(name, name));
     }
     if (options.flags().contains("-cl-fast-relaxed-math")) {
       macros.put("__FAST_RELAXED_MATH__", "1");
@@ -77,7 +78,7 @@ public final class PredefinedMacros {
 
   /** Returns whether only the driver can say if a name is defined. */
   static boolean mayBeTheDrivers(String name) {
-    return name.matches("(_|cl_|CL_|CLK_|FP_|HALF_|POCL|INTELFPGA|ALTERA|AMD)\\w*")
+    return name.matches("(_|cl_|CL_|CLK_|FP_|HALF_|POCL|INTELFPGA|ALTERA|AMD)\\w*|M_\\w+_H")
         && !name.equals("__cplusplus")
         && !name.startsWith("__has_");
   }

@@ -44,7 +44,6 @@ public record Source(
     @Nullable Unit unit,
     @Nullable BuildException unparsed,
     List<Diagnostic> diagnostics) {
-  private static final int MOST_ROUNDS = 4;
 
   /** Preprocesses, parses and checks. Needs {@link DeepStack}. */
   public static Source read(SourceFile file, Options options, Target target) {
@@ -89,8 +88,9 @@ public record Source(
    */
   private static Preprocessor.Result preprocess(SourceFile file, Options options, Target target) {
     Map<String, String> macros = new LinkedHashMap<>(PredefinedMacros.of(target, options));
+    Set<String> predefined = new HashSet<>(macros.keySet());
     Set<String> asked = new HashSet<>();
-    for (int round = 1; ; round++) {
+    while (true) {
       macros.putAll(options.defines());
       Set<String> unknown = new TreeSet<>();
       Preprocessor.Result result = null;
@@ -106,16 +106,34 @@ public record Source(
         failure = e;
       }
       unknown.removeIf(name -> !PredefinedMacros.mayBeTheDrivers(name) || !asked.add(name));
-      Map<String, String> answers =
-          unknown.isEmpty() || round == MOST_ROUNDS ? Map.of() : target.macros(unknown);
+      Map<String, String> answers = unknown.isEmpty() ? Map.of() : target.macros(unknown);
       if (answers.isEmpty()) {
         if (failure != null) {
           throw failure;
         }
-        return requireNonNull(result);
+        return withOwnNames(requireNonNull(result), predefined);
       }
       macros.putAll(answers);
+      predefined.addAll(answers.keySet());
     }
+  }
+
+  /**
+   * Renames what the program calls by the name of a driver's macro after {@code #undef}, since the
+   * driver still has that macro.
+   */
+  private static Preprocessor.Result withOwnNames(Preprocessor.Result text, Set<String> macros) {
+    List<Token> tokens =
+        text.tokens().stream()
+            .map(
+                token ->
+                    token.kind() == Token.Kind.WORD
+                            && macros.contains(token.text())
+                            && !token.hidden().contains(token.text())
+                        ? token.respelled(token.text() + "_sluice")
+                        : token)
+            .toList();
+    return new Preprocessor.Result(tokens, text.files(), text.warnings());
   }
 
   /** Returns the findings of a failure, which has none of its own if it is about the whole file. */

@@ -98,7 +98,7 @@ public final class Preprocessor {
 
   /**
    * Reads files one after the other. Also collects, even on failure, the names that conditionals
-   * asked about and that the source never defines.
+   * asked about while they were not defined, but for the guards of headers.
    */
   public static Result run(
       List<SourceFile> files,
@@ -117,8 +117,13 @@ public final class Preprocessor {
     try {
       return self.drain();
     } finally {
-      self.unknown.stream().filter(name -> !self.everDefined.contains(name)).forEach(unknown::add);
+      self.unknown.stream().filter(name -> !self.isHeaderGuard(name)).forEach(unknown::add);
     }
+  }
+
+  /** Any other name that the source defines may be a default for a macro that a driver has. */
+  private boolean isHeaderGuard(String name) {
+    return everDefined.contains(name) && name.matches("(?i)(?!M_).*_(H|HH|CL|CLH|INC|INCLUDED)_*");
   }
 
   private Result drain() {
