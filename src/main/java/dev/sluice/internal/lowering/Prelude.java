@@ -1,9 +1,13 @@
 package dev.sluice.internal.lowering;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.opencl2.ChildQueue;
@@ -16,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Prepares the tokens of a program for its fallbacks: puts the shipped types and functions first,
@@ -109,6 +114,7 @@ public final class Prelude {
         self.spellings.remove(alias.name());
       }
     }
+    self.declareHiddenNames(parsed);
     for (Token token : source) {
       List<Token> spelling =
           token.kind() == Token.Kind.WORD ? self.spellings.get(token.text()) : null;
@@ -118,6 +124,37 @@ public final class Prelude {
               : spelling.stream().map(part -> part.placedAt(token.at())).toList());
     }
     return self.tokens;
+  }
+
+  /**
+   * A variable or a field may be named like a built-in type or constant. Such a name gets a
+   * declaration of its own in the place of a keyword or a number, so that it can still be hidden.
+   */
+  private void declareHiddenNames(Unit parsed) {
+    Stream.of(
+            parsed.routines().stream().flatMap(routine -> routine.parameters().stream()),
+            parsed.routines().stream().flatMap(routine -> Uses.declared(routine.body()).stream()),
+            parsed.all(Unit.Definition.class).stream()
+                .flatMap(
+                    own ->
+                        own.type() instanceof Type.Tagged type && type.isComplete()
+                            ? type.members().stream()
+                            : Stream.<Variable>empty()))
+        .flatMap(variables -> variables)
+        .map(Variable::name)
+        .filter(name -> spellings.getOrDefault(name, List.of()).size() == 1)
+        .distinct()
+        .forEachOrdered(
+            name -> {
+              Token meaning = requireNonNull(spellings.get(name)).get(0);
+              String own = name + "_sluice";
+              String text =
+                  meaning.kind() == Token.Kind.NUMBER
+                      ? "enum { " + own + " = " + meaning.text() + " };"
+                      : "typedef " + meaning.text() + " " + own + ";";
+              tokens.addAll(tokensOf(SourceFile.of("<sluice>", text), Map.of()));
+              respell(true, name + "=" + own);
+            });
   }
 
   private void add(boolean wanted, String file) {
