@@ -318,7 +318,7 @@ final class CheckedAccess {
             ? given
             : body.held(body.expr(given), Type.Scalar.LONG, steps);
     if (!isSafe) {
-      tests.add(
+      Guards.Test test =
           new Guards.Test(
               Quote.expr(at, "sluice_below($0, $1)", index, length),
               guards.note(
@@ -327,7 +327,14 @@ final class CheckedAccess {
                   body.name(Printer.expr(base)),
                   index,
                   Expr.number(length),
-                  Expr.number(1))));
+                  Expr.number(1)));
+      if (Types.of(base).innermost().bare() instanceof Type.Opaque handle
+          && handle.name().endsWith("event_t")) {
+        // No choice may give an event, so a bad index takes the first one.
+        return new Expr.Index(
+            array, Quote.expr(at, "$0 ? $1 : ($2, 0)", test.holds(), index, test.note()), at);
+      }
+      tests.add(test);
     }
     return new Expr.Index(array, index, at);
   }
