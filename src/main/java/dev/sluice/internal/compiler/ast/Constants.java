@@ -160,11 +160,29 @@ public final class Constants {
 
   private @Nullable Value cast(Type type, Expr operand) {
     Width width = width(type);
+    if (width != null
+        && operand instanceof Expr.Literal literal
+        && Types.of(literal).scalar().isFloating()) {
+      return truncated(literal, width);
+    }
     Value value = width == null ? null : evaluate(operand);
     if (width == null || value == null) {
       return null;
     }
     return width.of(value.number);
+  }
+
+  /** C counts a cast such as {@code (int)2.5f} as an integer constant, if its value fits. */
+  private static @Nullable Value truncated(Expr.Literal real, Width type) {
+    if (Types.of(real) == Type.Scalar.HALF || type.bits == 1) {
+      return null;
+    }
+    double value =
+        Types.of(real) == Type.Scalar.FLOAT
+            ? Float.parseFloat(real.text())
+            : Double.parseDouble(real.text());
+    BigInteger whole = BigInteger.valueOf((long) value);
+    return value < 0x1p63 && type.of(whole).number.equals(whole) ? type.of(whole) : null;
   }
 
   private static @Nullable Value unary(Operator op, @Nullable Value operand) {

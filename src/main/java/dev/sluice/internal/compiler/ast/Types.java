@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.ast;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,7 +27,9 @@ public final class Types {
       return Builtins.constant(name.text());
     }
     if (expr instanceof Expr.Unary unary) {
-      return unary(unary.op(), of(unary.operand()));
+      return unary(
+          unary.op(),
+          unary.op() == Operator.ADDRESS ? whole(unary.operand()) : of(unary.operand()));
     }
     if (expr instanceof Expr.Binary binary) {
       return binary(binary.op(), of(binary.left()), of(binary.right()));
@@ -77,6 +80,17 @@ public final class Types {
    */
   public static Type value(Type type) {
     return type.isArray() ? new Type.Pointer(type.pointee()) : type.unqualified();
+  }
+
+  /** Returns the type that {@code sizeof} and {@code &} see. To them a string is an array. */
+  public static Type whole(Expr expr) {
+    Type type = of(expr);
+    if (!(expr instanceof Expr.Literal literal) || !type.isPointer()) {
+      return type;
+    }
+    OptionalLong bytes = Literals.bytes(literal.text());
+    return new Type.Array(
+        type.pointee(), bytes.isPresent() ? Expr.number(bytes.getAsLong()) : null);
   }
 
   public static boolean isAddress(Type type) {

@@ -160,7 +160,9 @@ final class DeclaratorParser {
     boolean isPlain =
         expr.variables().isEmpty()
             && !expr.contains(
-                node -> node instanceof Expr.Cast cast && Narrow.of(cast.type()).isPresent());
+                node ->
+                    node instanceof Expr.ValueQuery
+                        || (node instanceof Expr.Cast cast && Narrow.of(cast.type()).isPresent()));
     if (isPlain) {
       return expr;
     }

@@ -17,7 +17,7 @@ import java.util.Map;
  *
  * <pre>
  * const int k = 3;
- * int a[k * (int)2.5f + sizeof(x + 1)];    =&gt;    int a[(int)3 * (int)2.5f + sizeof(float)];
+ * int a[k * (int)M_PI_F + sizeof(x + 1)];    =&gt;    int a[(int)3 * (int)M_PI_F + sizeof(float)];
  * </pre>
  */
 final class FreeConstants {
@@ -46,8 +46,8 @@ final class FreeConstants {
 
     @Override
     public Expr expr(Expr expr) {
-      if (expr instanceof Expr.ValueQuery query && !query.variables().isEmpty()) {
-        Type type = Types.of(query.operand());
+      if (expr instanceof Expr.ValueQuery query) {
+        Type type = Types.whole(query.operand());
         return query.op() != Operator.ALIGN_OF && Layout.of(type).isPresent()
             ? new Expr.TypeQuery(query.op(), type.unqualified(), query.at())
             : bottomUp(part -> part instanceof Expr.Ref ref ? standIn(ref, query) : part)
