@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
 import java.util.Optional;
@@ -47,15 +48,29 @@ public final class Overloads {
                           !variable.isPerCall()
                               && variable.constant().isEmpty()
                               && variable.type().space() == Space.NONE);
+      boolean isWhole =
+          expr instanceof Expr.Unary address
+              ? (address.op() == Operator.ADDRESS && address.operand() instanceof Expr.Ref)
+              : (expr instanceof Expr.Ref && Types.of(expr).isArray());
+      if (misleads && isWhole) {
+        return new Argument(new Type.Pointer(type.pointee().in(Space.GLOBAL)), false);
+      }
       return new Argument(misleads ? Type.UNKNOWN : type, Constants.isNull(expr));
     }
   }
+
+  private static final Set<Space> OPEN = Set.of(Space.NONE, Space.GENERIC);
 
   private Overloads() {}
 
   /** Returns the overload that a call certainly means. */
   public static <T> Optional<T> best(
-      List<T> overloads, Function<T, List<Type>> parameters, List<Argument> arguments) {
+      List<T> overloads, Function<T, List<Type>> parameters, List<Argument> given) {
+    List<List<Type>> signatures = overloads.stream().map(parameters).toList();
+    List<Argument> arguments =
+        IntStream.range(0, given.size())
+            .mapToObj(i -> settled(given.get(i), i, signatures))
+            .toList();
     boolean surelyFits = !atLeast(Match.SPLAT, overloads, parameters, arguments).isEmpty();
     List<T> viable =
         atLeast(surelyFits ? Match.UNSURE : Match.FORCED, overloads, parameters, arguments);
@@ -77,6 +92,24 @@ public final class Overloads {
         .filter(i -> all.stream().filter(other -> !beats(all.get(i), other)).count() == 1)
         .mapToObj(viable::get)
         .findFirst();
+  }
+
+  /**
+   * A pointer that names no space must be private if every overload names one, since a generic
+   * pointer would then fit none.
+   */
+  private static Argument settled(Argument argument, int place, List<List<Type>> signatures) {
+    Type target = argument.type.pointee();
+    boolean isPrivate =
+        argument.type.isPointer()
+            && target.space() == Space.NONE
+            && signatures.stream()
+                .filter(signature -> place < signature.size())
+                .map(signature -> signature.get(place))
+                .allMatch(type -> type.isPointer() && !OPEN.contains(type.pointee().space()));
+    return isPrivate
+        ? new Argument(new Type.Pointer(target.in(Space.PRIVATE)), argument.isNull)
+        : argument;
   }
 
   /** Returns the overloads that all arguments fit at least so well. */
@@ -159,8 +192,7 @@ public final class Overloads {
 
   private static Match pointer(Type given, Type wanted) {
     if (given.space() != wanted.space()) {
-      Set<Space> open = Set.of(Space.NONE, Space.GENERIC);
-      return (open.contains(wanted.space()) && given.space() != Space.CONSTANT)
+      return (OPEN.contains(wanted.space()) && given.space() != Space.CONSTANT)
               || (given.space() == Space.NONE && wanted.space() == Space.PRIVATE)
           ? Match.UNSURE
           : Match.NONE;

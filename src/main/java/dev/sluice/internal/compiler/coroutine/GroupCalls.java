@@ -174,8 +174,39 @@ public final class GroupCalls {
                       + "', as the fallback keeps that in global memory",
                   "pass the answer as an argument");
         }
+        if (choosesBySpace(unit, kernel, call)) {
+          throw call.at()
+              .error(
+                  "Sluice cannot tell which '"
+                      + call.name()
+                      + "' this call means, and the fallback keeps the private and local memory of"
+                      + " '"
+                      + kernel.name()
+                      + "' in global memory",
+                  "cast the arguments of all its calls to the parameters' types");
+        }
       }
     }
+  }
+
+  /** Returns whether the driver would choose an overload by the space of memory that has moved. */
+  private static boolean choosesBySpace(Unit unit, Routine kernel, Expr.Call call) {
+    for (Routine callee : unit.callees(call)) {
+      if (callee.attribute("overloadable").isPresent()
+          && callee.parameters().size() == call.arguments().size()) {
+        for (int i = 0; i < call.arguments().size(); i++) {
+          Type type = callee.parameters().get(i).type();
+          if (type.isPointer()
+              && Set.of(Space.PRIVATE, Space.LOCAL, Space.GLOBAL).contains(type.pointee().space())
+              && Types.isAddress(Types.of(call.argument(i)))
+              && Types.of(call.argument(i)).pointee().space() != Space.GLOBAL
+              && new Effects(unit, kernel).mayLeadInside(call.argument(i))) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
   }
 
   /** Opens the helpers that resumable code may hand moved memory to. */

@@ -25,7 +25,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -356,13 +355,14 @@ final class Inference {
       if (callees.isEmpty() || callees.get(0).isKernel()) {
         return call;
       }
+      OpenOverloads.requireApart(call, callees);
       String name = copyName(call, callees);
       Map<String, List<Routine>> known =
           found.copies.computeIfAbsent(call.name(), any -> new LinkedHashMap<>());
       String entry = name + "/" + call.arguments().size();
       if (!known.containsKey(entry)) {
         if (!found.inProgress.add(call.name())) {
-          return recursive(call, callees);
+          return OpenOverloads.recursive(call, callees);
         }
         known.put(
             entry,
@@ -373,7 +373,9 @@ final class Inference {
                             .run(
                                 callee,
                                 name,
-                                callees.size() == 1 ? call.arguments() : openOnly(callee, call)))
+                                callees.size() == 1
+                                    ? call.arguments()
+                                    : OpenOverloads.openOnly(callee, call)))
                 .toList());
         found.inProgress.remove(call.name());
       }
@@ -413,24 +415,5 @@ final class Inference {
       }
     }
     return key.toString().replace("_private", "").isEmpty() ? call.name() : call.name() + "_" + key;
-  }
-
-  /** One overload may call another. Anything else is recursion. */
-  private static Expr recursive(Expr.Call call, List<Routine> callees) {
-    if (callees.get(0).attribute("overloadable").isEmpty()) {
-      throw call.at().error("'" + call.name() + "' calls itself, and OpenCL C has no recursion");
-    }
-    return call;
-  }
-
-  /**
-   * An overload that names another space is not the one that is meant, and takes no part in the
-   * inference.
-   */
-  private static List<Expr> openOnly(Routine callee, Expr.Call call) {
-    return IntStream.range(0, call.arguments().size())
-        .mapToObj(
-            i -> isOpen(callee.parameters().get(i).type()) ? call.argument(i) : Expr.number(0))
-        .toList();
   }
 }
