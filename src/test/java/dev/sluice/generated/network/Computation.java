@@ -51,6 +51,7 @@ final class Computation {
               .or(Feature.COUNTERS, 2, recurrences::counter)
               .or(Feature.RECURRENCES, 2, recurrences::fading)
               .or(Feature.RECURRENCES, 1, recurrences::machine)
+              .or(Feature.RECURRENCES, 2, () -> recurrences.cells(tick))
               .or(Feature.RECURRENCES, 2, recurrences::free)
               .pick();
       if (state != null) {

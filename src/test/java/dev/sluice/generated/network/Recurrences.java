@@ -151,6 +151,43 @@ final class Recurrences {
         });
   }
 
+  /** A row of cells that each compute the same from itself and a neighbour, and start anew. */
+  State cells(Place tick) {
+    int count = dice.oneOf(8, 9, 16, 17, 24);
+    Num type = Num.of(library.types.integer());
+    Place row = Place.variable(dice.name("s"), new Type.Array(type, count), null).readOnly();
+    String c = dice.name("c");
+    Code each = Code.of("for (int $ = $; $ > 0; $--)", c, count - 1, c, c);
+    return new State(
+        Code.of("$ = {0};\n", row.type().declare(row.root())).declaring(row.root()),
+        row.element(count - 1),
+        data -> {
+          Scope own = new Scope(library);
+          own.add(Place.value(c, Type.INT, Range.of(1, count - 1)));
+          Place cell = own.add(row.element(c));
+          Place neighbour = own.add(row.element(c + " - 1"));
+          Expressions from = new Expressions(own);
+          Expr next =
+              binary(
+                  dice.oneOf("+", "-", "^"),
+                  binary("^", dice.oneOf(cell, neighbour).exact(), from.varying(2)),
+                  dice.oneOf(cell, neighbour).exact());
+          return Code.of(
+              "if ($ % $ == 0) $ $ = $;\n$ = $;\n$ if ($) $ = $;\n",
+              tick.code(),
+              dice.oneOf(4, 16, 30),
+              each,
+              cell.code(),
+              c,
+              row.element(0).code(),
+              new Expressions(data.without(row)).assignable(type, cell.range(), 1).text(),
+              each,
+              dice.chance(50) ? "true" : from.test(1).code(),
+              cell.code(),
+              Operators.assignable(next, type, cell.range()).text());
+        });
+  }
+
   /** Partial sums that go round a shift register. */
   State rotatingSum() {
     int count = dice.oneOf(2, 3, 6);
