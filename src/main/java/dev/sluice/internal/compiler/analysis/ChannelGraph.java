@@ -330,7 +330,12 @@ public final class ChannelGraph {
 
   /** Returns whether a kernel has a channel call that does not block. */
   public boolean polls(String kernel) {
-    return !calls(kernel).stream().allMatch(ChannelCall::blocking);
+    for (ChannelCall call : calls(kernel)) {
+      if (!call.blocking()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Returns whether some kernel may write a program-scope ring, or read it. */

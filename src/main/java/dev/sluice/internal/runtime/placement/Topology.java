@@ -90,8 +90,11 @@ public final class Topology {
   }
 
   public Set<Object> ends(Launch launch, boolean written) {
+    if (!launch.kernel().streamsPipes) {
+      return ends(launch.name(), written);
+    }
     Set<Object> all = new HashSet<>(ends(launch.name(), written));
-    all.addAll(launch.kernel().streamsPipes ? launch.pipes(written) : List.of());
+    all.addAll(launch.pipes(written));
     return all;
   }
 
@@ -130,8 +133,14 @@ public final class Topology {
 
   /** Returns whether two launches use the same memory, and one of them writes it. */
   public static boolean conflict(Launch a, Launch b) {
-    return a.accesses().stream()
-        .anyMatch(access -> b.accesses().stream().anyMatch(other -> conflict(access, other)));
+    for (Access access : a.accesses()) {
+      for (Access other : b.accesses()) {
+        if (conflict(access, other)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   static boolean conflict(Access a, Access b) {

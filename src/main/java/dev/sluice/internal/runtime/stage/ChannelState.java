@@ -20,6 +20,7 @@ import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -29,7 +30,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +69,11 @@ public final class ChannelState {
   /** The rings whose capacity can change a result. */
   private final Set<Ring> sensitive = new HashSet<>();
 
+  /** The rings of the channels that each kernel may read and write, apart from its pipes. */
+  private final Map<String, List<Ring>> declaredInputs = new HashMap<>();
+
+  private final Map<String, List<Ring>> declaredOutputs = new HashMap<>();
+
   private final Topology topology;
   private final Map<Integer, List<StageInstance>> components;
 
@@ -91,6 +96,8 @@ public final class ChannelState {
                 setRing(ring.number(), ring.name(), ring.depth(), ring.elementBytes(), ring.io()));
     for (Stages.Staged staged : lowering.stages()) {
       String name = staged.kernel().name();
+      declaredInputs.put(name, ringsAt(topology.ends(name, false)));
+      declaredOutputs.put(name, ringsAt(topology.ends(name, true)));
       List<Long> units = ChannelGraph.computeUnits(staged.kernel());
       for (long unit = 0; unit < units.get(0) * units.get(1) * units.get(2); unit++) {
         if (stages.size() == MOST_STAGES) {
@@ -140,12 +147,14 @@ public final class ChannelState {
 
   /** Returns the rings that a stage may write or read, with its current launch. */
   public List<Ring> rings(StageInstance stage, boolean written) {
-    Launch launch =
-        stage.launch() != null
-            ? stage.launch()
-            : stage.queue.stream().findFirst().map(next -> next.launch).orElse(null);
-    Set<Object> ends =
-        launch == null ? topology.ends(stage.name(), written) : topology.ends(launch, written);
+    StageLaunch next = stage.queue.peek();
+    Launch launch = stage.launch() != null || next == null ? stage.launch() : next.launch;
+    return launch == null || !launch.hasPipes()
+        ? requireNonNull((written ? declaredOutputs : declaredInputs).get(stage.name()))
+        : ringsAt(topology.ends(launch, written));
+  }
+
+  private List<Ring> ringsAt(Set<Object> ends) {
     return ends.stream().map(this::ring).toList();
   }
 
@@ -157,11 +166,12 @@ public final class ChannelState {
   public Set<Ring> rings(List<StageInstance> some) {
     Set<Ring> found = new LinkedHashSet<>();
     Set<String> seen = new HashSet<>();
-    some.stream()
-        .filter(stage -> seen.add(stage.name()))
-        .forEach(
-            stage ->
-                Stream.of(false, true).forEach(written -> found.addAll(rings(stage, written))));
+    for (StageInstance stage : some) {
+      if (seen.add(stage.name())) {
+        found.addAll(rings(stage, false));
+        found.addAll(rings(stage, true));
+      }
+    }
     return found;
   }
 
@@ -248,8 +258,8 @@ public final class ChannelState {
 
   /** A reader that stalls must soon hold back the writer, so their ends' sizes bound the rings. */
   private static long limitBetweenHostEnds(Set<Ring> rings) {
-    return Stream.of(false, true)
-            .allMatch(writes -> rings.stream().anyMatch(ring -> ring.hostEnd(writes)))
+    return rings.stream().anyMatch(ring -> ring.hostEnd(false))
+            && rings.stream().anyMatch(ring -> ring.hostEnd(true))
         ? HOST_ENDS_OF_A_RING
             * rings.stream()
                 .map(ring -> ring.pipe)

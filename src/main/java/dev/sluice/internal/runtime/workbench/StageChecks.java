@@ -26,16 +26,28 @@ final class StageChecks implements StageObserver {
   /** The stages that have run since their records were read. */
   private final Set<StageInstance> unread = new LinkedHashSet<>();
 
+  /** The kernels that have records, and those that may print. */
+  private final Set<String> checked = new HashSet<>();
+
+  private final Set<String> printing = new HashSet<>();
+
   StageChecks(ChannelState state) {
     this.state = state;
+    BuiltProgram built = state.program.built();
+    for (String kernel : state.stages.stream().map(StageInstance::name).distinct().toList()) {
+      if (built.hiddenOf(kernel).contains(BoundsChecks.RECORDS)) {
+        checked.add(kernel);
+      }
+      if (built.mayPrint(kernel)) {
+        printing.add(kernel);
+      }
+    }
   }
 
   @Override
   public void ran(List<StageInstance> active) {
-    BuiltProgram built = state.program.built();
     for (StageInstance stage : active) {
-      if ((stage.hasTests && built.hiddenOf(stage.name()).contains(BoundsChecks.RECORDS))
-          || built.mayPrint(stage.name())) {
+      if ((stage.hasTests && checked.contains(stage.name())) || printing.contains(stage.name())) {
         unread.add(stage);
       }
     }
