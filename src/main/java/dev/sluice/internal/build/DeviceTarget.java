@@ -209,15 +209,20 @@ public final class DeviceTarget implements Target {
   /** Oclgrind gets a GPU's code, so that it checks that. */
   public static DeviceModel model(Device device) {
     long groupItems = Math.min(device.maxGroupSize(), device.maxItems(0));
-    return device.runsOnHost() && !device.isOclgrind()
-        ? DeviceModel.ofThreads(
-            device.computeUnits(), groupItems, device.localMemoryBytes(), device.parameterBytes())
-        : DeviceModel.inLockStep(
-            device.computeUnits(),
-            device.runsOnHost(),
-            groupItems,
-            device.localMemoryBytes(),
-            device.parameterBytes());
+    DeviceModel model =
+        device.runsOnHost() && !device.isOclgrind()
+            ? DeviceModel.ofThreads(
+                device.computeUnits(),
+                groupItems,
+                device.localMemoryBytes(),
+                device.parameterBytes())
+            : DeviceModel.inLockStep(
+                device.computeUnits(),
+                device.runsOnHost(),
+                groupItems,
+                device.localMemoryBytes(),
+                device.parameterBytes());
+    return model.withScratch(Math.min(device.globalMemoryBytes() / 8, device.maxBufferBytes() / 2));
   }
 
   @Override

@@ -55,10 +55,16 @@ public sealed interface Storage extends Parameter {
    * What a pointer argument of a stage's launch points to, or a struct that is passed by value.
    *
    * @param stage as for {@link Input.Argument}
+   * @param isSteady whether nobody else changes what a kernel loads from it, or looks at what the
+   *     kernel stores there, even if it is declared volatile
    */
-  record Argument(int stage, int index, Variable parameter) implements Storage {
+  record Argument(int stage, int index, Variable parameter, boolean isSteady) implements Storage {
     /** The runtime gives a kernel no buffer that starts between such addresses. */
     private static final int BUFFER_ALIGNMENT = 16;
+
+    public Argument(int stage, int index, Variable parameter) {
+      this(stage, index, parameter, false);
+    }
 
     public boolean isStruct() {
       return parameter.type().isStruct();
@@ -91,7 +97,7 @@ public sealed interface Storage extends Parameter {
 
     @Override
     public boolean isVolatile() {
-      return parameter.type().pointee().has("volatile");
+      return !isSteady && parameter.type().pointee().has("volatile");
     }
   }
 

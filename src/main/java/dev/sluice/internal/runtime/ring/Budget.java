@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.ring;
 
+import dev.sluice.internal.build.DeviceTarget;
 import dev.sluice.internal.driver.Device;
 
 /**
@@ -10,7 +11,7 @@ public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
   private static final long LENT_BYTES = 128 << 20;
 
   static Budget of(Device device) {
-    long all = Math.min(device.globalMemoryBytes() / 8, device.maxBufferBytes() / 2);
+    long all = DeviceTarget.model(device).scratchBytes();
     long ring = device.runsOnHost() ? (4L << 20) * device.computeUnits() : 1L << 31;
     return new Budget(Long.highestOneBit(Math.min(ring, all / 4)), all, all);
   }

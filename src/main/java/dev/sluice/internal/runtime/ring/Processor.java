@@ -47,9 +47,7 @@ public final class Processor {
     this.builds = builds;
     this.isAway = isAway;
     budget = Budget.of(context.device());
-    tuning =
-        new Tuning(
-            DeviceTarget.model(context.device()).withScratch(budget.scratchBytes()), isEager);
+    tuning = new Tuning(DeviceTarget.model(context.device()), isEager);
     arena = new Arena(pool, context.device().maxBufferBytes());
   }
 

@@ -168,9 +168,9 @@ public final class Fusion {
             number,
             steps.count(),
             phase,
-            main.effects,
+            steady(main.effects),
             sums,
-            last.effects,
+            steady(last.effects),
             ends.stream().map(uses::of).toList(),
             (long) cost,
             plan.layer == null ? flat.verbatim() : Optional.empty());
@@ -178,6 +178,26 @@ public final class Fusion {
 
     conditions = code.conditions();
     choiceOfRuns = code.choicesOfRuns.stream().findFirst();
+  }
+
+  /**
+   * A design calls a buffer volatile to do without a board's cache. These accesses are not the
+   * source's own any more, and no other step or stage meets them, so a GPU's cache may serve them.
+   */
+  private static List<Effect> steady(List<Effect> effects) {
+    return Effects.rewrite(
+        effects,
+        effect ->
+            List.of(
+                effect instanceof MemoryAccess access
+                        && access.storage() instanceof Storage.Argument own
+                        && own.isVolatile()
+                    ? access.to(
+                        new MemoryAccess.Place(
+                            new Storage.Argument(own.stage(), own.index(), own.parameter(), true),
+                            access.offset(),
+                            access.place().alignment()))
+                    : effect));
   }
 
   /** Code that is much larger than its source takes long to make, and does not pay. */
