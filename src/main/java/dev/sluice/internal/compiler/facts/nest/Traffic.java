@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * The elements that a stage moves at one port, and their positions in the channel. Not thread-safe.
@@ -165,20 +166,31 @@ public final class Traffic {
   private List<Call> calls(Index position) {
     List<Call> found = new ArrayList<>();
     for (Group group : groups.values()) {
-      int each = group.sites.size();
-      for (Site site : group.instances.count() == 0 ? List.<Site>of() : group.sites) {
-        Index rank =
-            groups.size() == 1
-                ? position.quotient(each)
-                : countUpTo(group, site).at(position).plus(-1);
-        Index instance = group.instances.positions().at(rank);
-        Index when =
-            groups.size() == 1
-                ? position.remainder(each).equalTo(group.sites.indexOf(site))
-                : rank.atLeast(0)
-                    .and(site.scope().series(position(site)).at(instance).equalTo(position));
-        found.add(new Call(site, instance, when));
+      if (group.instances.count() > 0) {
+        found.addAll(groups.size() == 1 ? inTurn(group, position) : amongOthers(group, position));
       }
+    }
+    return found;
+  }
+
+  /** The calls of an unrolled loop may be hundreds, so they share what they can. */
+  private static List<Call> inTurn(Group group, Index position) {
+    int each = group.sites.size();
+    Index instance = group.instances.positions().at(position.quotient(each));
+    Index turn = position.remainder(each);
+    return IntStream.range(0, each)
+        .mapToObj(i -> new Call(group.sites.get(i), instance, turn.equalTo(i)))
+        .toList();
+  }
+
+  private List<Call> amongOthers(Group group, Index position) {
+    List<Call> found = new ArrayList<>();
+    for (Site site : group.sites) {
+      Index rank = countUpTo(group, site).at(position).plus(-1);
+      Index instance = group.instances.positions().at(rank);
+      Index when =
+          rank.atLeast(0).and(site.scope().series(position(site)).at(instance).equalTo(position));
+      found.add(new Call(site, instance, when));
     }
     return found;
   }
