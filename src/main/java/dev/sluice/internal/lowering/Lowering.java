@@ -60,6 +60,8 @@ public final class Lowering {
   private final List<Stages.Staged> stages;
   private final @Nullable StageForms stageForms;
 
+  private volatile @Nullable Boolean largeSerialForm;
+
   /** Makes {@link #unchecked}. Threads that race each make their own. */
   private volatile Supplier<Optional<Lowering>> twin;
 
@@ -162,6 +164,16 @@ public final class Lowering {
   /** Returns whether the first build leaves out the {@link SerialForm}. */
   public boolean defersSerialForm() {
     return defersSerialForm;
+  }
+
+  /** Returns whether the serial form is deferred, and is better built for a CPU alone. */
+  public boolean hasLargeSerialForm() {
+    Boolean known = largeSerialForm;
+    if (known == null) {
+      known = defersSerialForm && SerialForm.isLarge(this);
+      largeSerialForm = known;
+    }
+    return known;
   }
 
   /** Returns the source of a unit that is made for one launch: fused stages, or a phase. */

@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.rewrite.Confirmations;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.stage.Stages;
+import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +20,15 @@ import java.util.stream.Collectors;
  * minute to compile that of a large design, whose stages may all run in parallel.
  */
 public final class SerialForm {
+  /** A GPU's driver takes about half a minute for so many characters, and far longer for more. */
+  private static final int LARGE = 300_000;
+
   private SerialForm() {}
+
+  static boolean isLarge(Lowering lowering) {
+    return lowering.text().length() > LARGE
+        && DeepStack.call(() -> text(lowering)).length() > LARGE;
+  }
 
   /**
    * Returns whether the serial form is a program of its own, built when a stage first needs it. A

@@ -2,7 +2,6 @@ package dev.sluice.internal.runtime.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.Signature;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
@@ -257,18 +256,10 @@ public final class Placer {
     if (form instanceof Placement.Chunked chunked) {
       return kernels(chunked.stage()).stepper(processor).thenApply(Optional::isPresent);
     }
-    if (form instanceof Placement.Serial && lowering.defersSerialForm()) {
-      return processor
-          .serialForm(lowering)
-          .thenApply(
-              program -> {
-                if (program.isEmpty()) {
-                  throw new BuildException(
-                      "the driver refuses the serial form of the stages; the log has its reason",
-                      List.of());
-                }
-                return true;
-              });
+    if (form instanceof Placement.Serial
+        && lowering.defersSerialForm()
+        && !lowering.hasLargeSerialForm()) {
+      return processor.requiredSerialForm(lowering).thenApply(program -> true);
     }
     CompletableFuture<Boolean> all = CompletableFuture.completedFuture(true);
     for (Placement.Part part : parts(form)) {

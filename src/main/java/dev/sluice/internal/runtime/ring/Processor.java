@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.ring;
 
+import dev.sluice.error.BuildException;
 import dev.sluice.internal.build.DeviceTarget;
 import dev.sluice.internal.compiler.ir.DeviceModel;
 import dev.sluice.internal.compiler.strategy.Tuning;
@@ -64,6 +65,24 @@ public final class Processor {
       serialForm = builds.of(SerialForm.class, () -> SerialForm.text(lowering));
     }
     return serialForm;
+  }
+
+  /** Does so, and fails if the driver refuses it. */
+  public CompletableFuture<GeneratedProgram> requiredSerialForm(Lowering lowering) {
+    return serialForm(lowering)
+        .thenApply(
+            program ->
+                program.orElseThrow(
+                    () ->
+                        new BuildException(
+                            "the driver refuses the serial form of the stages; the log has its"
+                                + " reason",
+                            List.of())));
+  }
+
+  /** Returns whether the serial form has been built here on demand. */
+  public synchronized boolean hasSerialForm() {
+    return serialForm != null && serialForm.isDone();
   }
 
   public DeviceModel model() {

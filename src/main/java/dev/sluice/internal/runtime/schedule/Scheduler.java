@@ -115,8 +115,9 @@ public final class Scheduler implements StreamRings {
             topology,
             new Processors(home, () -> usesCpu ? cpuBeside(context.device()) : Optional.empty()),
             placer);
-    rounds = new RoundRobin(state, new Offload(state), order.isProfiling());
-    starts = new Starts(state, placer, rounds, this::wake);
+    Offload offload = new Offload(state);
+    rounds = new RoundRobin(state, offload, order.isProfiling());
+    starts = new Starts(state, placer, rounds, offload, this::wake);
     observations = new Observations(state, starts, placer);
     progress = new SchedulerStep(state, rounds, starts, order, histories, epoch, this::wake);
   }

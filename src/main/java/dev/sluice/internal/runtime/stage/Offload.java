@@ -10,11 +10,13 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.DeviceSampler;
 import dev.sluice.internal.driver.Devices;
 import dev.sluice.internal.driver.Memory;
+import dev.sluice.internal.lowering.Lowering;
 import dev.sluice.internal.lowering.Overrides;
 import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
@@ -102,6 +104,44 @@ public final class Offload {
                         .noneMatch(table -> table.contains(isDouble)));
   }
 
+  /**
+   * Builds a large serial form for the stages that a placement leaves serial: on the CPU if they
+   * can all start there, and else at home. The placer builds a small one.
+   */
+  CompletableFuture<?> largeSerialForm(List<StageInstance> connected, Placement placement) {
+    Lowering lowering = state.program.built().lowered();
+    List<StageInstance> serial =
+        connected.stream()
+            .filter(
+                stage ->
+                    placement.forms().containsKey(stage.number)
+                        ? placement.forms().get(stage.number) instanceof Placement.Serial
+                        : stage.isSerial())
+            .toList();
+    if (serial.isEmpty() || !lowering.hasLargeSerialForm()) {
+      return CompletableFuture.completedFuture(true);
+    }
+    Processor home = state.processors.home;
+    return Optional.of(serial)
+        .filter(all -> !home.hasSerialForm() && placement.gates().sharers().isEmpty())
+        .filter(all -> all.stream().allMatch(stage -> canMove(stage, all)))
+        .flatMap(all -> state.processors.away())
+        .map(away -> away.serialForm(lowering))
+        .orElseGet(() -> CompletableFuture.completedFuture(Optional.empty()))
+        .thenCompose(
+            there ->
+                there
+                    .map(CompletableFuture::completedFuture)
+                    .orElseGet(() -> home.requiredSerialForm(lowering)));
+  }
+
+  /** Returns whether a stage would have to wait for a long build to run at home. */
+  private boolean lacksSerialForm(StageInstance stage) {
+    return stage.isSerial()
+        && state.program.built().lowered().hasLargeSerialForm()
+        && !state.processors.home.hasSerialForm();
+  }
+
   public void update(List<StageInstance> active) {
     if (state.processors.home.device().runsOnHost()
         && state.program.built().options().overrides().cpuBeside().isEmpty()) {
@@ -130,6 +170,7 @@ public final class Offload {
             .anyMatch(
                 stage ->
                     stage.stageMemory.processor().isAway
+                        || lacksSerialForm(stage)
                         || (stage.isPrompt && stage.isSerial() && patience == LEAST_NANOS)
                         || stage.activity.serialNanos.get() > patience
                         || ((state.processors.home.tuning.isEager()

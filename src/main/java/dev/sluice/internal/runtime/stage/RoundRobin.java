@@ -148,7 +148,7 @@ public final class RoundRobin {
   private DeviceProgram serialForm(Processor processor) {
     BuiltProgram built = state.program.built();
     return processor.isAway || built.lowered().defersSerialForm()
-        ? processor.serialForm(built.lowered()).join().orElseThrow().device
+        ? processor.requiredSerialForm(built.lowered()).join().device
         : built.device();
   }
 

@@ -44,12 +44,15 @@ public final class Starts {
   private final ChannelState state;
   private final Placer placer;
   private final RoundRobin rounds;
+  private final Offload offload;
   private final Runnable wake;
 
   /** The sets of connected stages whose launches have changed since they were placed. */
   private final Set<Integer> changed = new HashSet<>();
 
-  public Starts(ChannelState state, Placer placer, RoundRobin rounds, Runnable wake) {
+  public Starts(
+      ChannelState state, Placer placer, RoundRobin rounds, Offload offload, Runnable wake) {
+    this.offload = offload;
     this.state = state;
     this.placer = placer;
     this.rounds = rounds;
@@ -185,10 +188,15 @@ public final class Starts {
             waiting,
             state.hostEnds(component));
     CompletableFuture<Placer.Ready> ready = placer.ready(request);
-    if (!ready.isDone()) {
-      ready.whenComplete((result, failure) -> wake.run());
+    CompletableFuture<?> built =
+        ready.isDone()
+            ? offload.largeSerialForm(state.component(component), ready.join().placement())
+            : ready;
+    if (!built.isDone()) {
+      built.whenComplete((result, failure) -> wake.run());
       return false;
     }
+    built.join();
     changed.remove(component);
     apply(component, request, ready.join());
     if (together) {

@@ -67,6 +67,37 @@ class OffloadTest {
     }
   }
 
+  /** The stages are too brief to move for their time, and rusticl would take long to build them. */
+  @Test
+  void aLargeSerialFormStartsOnTheCpu() {
+    assumeFalse(Devices.matching(WITHOUT).isEmpty() || Devices.matching(WITH).isEmpty());
+    String name = "v".repeat(2_000);
+    String source =
+        """
+        channel int link;
+        kernel void add(global int *calls) {
+          int $ = atomic_inc(calls);
+          %s
+          write_channel_intel(link, $);
+        }
+        kernel void keep(global int *y) { atomic_xchg(y, read_channel_intel(link)); }
+        """
+            .formatted("$ += 3;".repeat(200))
+            .replace("$", name);
+    try (Sluice cl = Driver.builder().device(WITHOUT).open()) {
+      Program program =
+          Driver.with(Overrides.NONE.withCpuBeside(WITH), cl.programText(Driver.CHANNELS + source))
+              .build();
+      DeviceBuffer<int[]> y = cl.buffer(INT, 1);
+      Pipeline pipeline =
+          cl.pipeline(
+              program.kernel("add").args(cl.upload(new int[] {5})), program.kernel("keep").args(y));
+      pipeline.launch().await();
+      assertThat(y.read()).containsExactly(605);
+      assertThat(pipeline.explain().stages()).allMatch(own -> own.reason().contains("on the CPU"));
+    }
+  }
+
   @Test
   void rusticlIsChosenOnlyByName() {
     assertThat(List.of("", "cpu"))
