@@ -18,20 +18,26 @@ import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Expands macros in a stream of tokens. Each token carries the macros that it came from, which ends
  * recursion.
  */
 final class MacroExpander {
+  /** What {@code #line} adds to the physical line, and the string that it names the file by. */
+  record Numbering(int shift, @Nullable String file) {
+    static final Numbering PHYSICAL = new Numbering(0, null);
+  }
+
   /** What all the expanders of one translation share. */
   static final class Table {
     final Map<String, Macro> macros = new HashMap<>();
 
-    /** What {@code #line} adds to the physical line. */
-    int lineShift;
+    Numbering numbering = Numbering.PHYSICAL;
 
     private final Map<String, Set<String>> singles = new HashMap<>();
     private final Map<Set<String>, Set<String>> sets = new HashMap<>();
@@ -160,9 +166,14 @@ final class MacroExpander {
   private Token dynamic(Token token) {
     return switch (token.text()) {
       case "__LINE__" ->
-          made(Token.Kind.NUMBER, String.valueOf(token.at().line() + table.lineShift), token);
+          made(Token.Kind.NUMBER, String.valueOf(token.at().line() + table.numbering.shift), token);
       case "__COUNTER__" -> made(Token.Kind.NUMBER, String.valueOf(table.counter++), token);
-      case "__FILE__" -> made(Token.Kind.STRING, Literals.quote(token.at().file().name()), token);
+      case "__FILE__" ->
+          made(
+              Token.Kind.STRING,
+              Objects.requireNonNullElse(
+                  table.numbering.file, Literals.quote(token.at().file().name())),
+              token);
       default -> token;
     };
   }

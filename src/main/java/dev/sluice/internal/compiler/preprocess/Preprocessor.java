@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Literals;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.preprocess.MacroExpander.Numbering;
 import dev.sluice.internal.compiler.source.Lexer;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.Position;
@@ -44,13 +45,13 @@ public final class Preprocessor {
     final Lexer lexer;
     final Deque<Group> groups = new ArrayDeque<>();
 
-    /** The shift of line numbers that holds again after this file. */
-    final int outerShift;
+    /** What holds again after this file. */
+    final Numbering outer;
 
     Token ahead;
 
-    Open(SourceFile file, int outerShift) {
-      this.outerShift = outerShift;
+    Open(SourceFile file, Numbering outer) {
+      this.outer = outer;
       lexer = new Lexer(file);
       ahead = lexer.next();
     }
@@ -190,7 +191,7 @@ public final class Preprocessor {
         if (open.size() == 1) {
           return token;
         }
-        table.lineShift = open.pop().outerShift;
+        table.numbering = open.pop().outer;
       } else if (token.first() && token.is("#")) {
         List<Token> line = new ArrayList<>();
         while (!file.ahead.first()) {
@@ -319,8 +320,10 @@ public final class Preprocessor {
         List<Token> operands = MacroExpander.expand(table, rest, at);
         OptionalLong line =
             operands.isEmpty() ? OptionalLong.empty() : Literals.integer(operands.get(0).text());
-        table.lineShift =
-            (int) line.orElseThrow(() -> at.error("#line needs a number")) - at.line() - 1;
+        int shift = (int) line.orElseThrow(() -> at.error("#line needs a number")) - at.line() - 1;
+        boolean names = operands.size() > 1 && operands.get(1).kind() == Token.Kind.STRING;
+        table.numbering =
+            new Numbering(shift, names ? operands.get(1).text() : table.numbering.file());
       }
       case "pragma" -> {
         if (savesOrRestores(rest)) {
@@ -392,8 +395,8 @@ public final class Preprocessor {
           "the included text passes the limit of " + (Limits.SOURCE_BYTES >> 19) + " MiB");
     }
     files.put(file.name(), file);
-    open.push(new Open(file, table.lineShift));
-    table.lineShift = 0;
+    open.push(new Open(file, table.numbering));
+    table.numbering = Numbering.PHYSICAL;
   }
 
   private Optional<SourceFile> find(Position at, List<Token> operand) {

@@ -127,6 +127,13 @@ public final class Lexer {
       spelling.append(take());
       return Token.Kind.PUNCTUATOR;
     }
+    if (c == '%' && peek(1) == ':' && peek(2) == '%' && peek(3) == ':') {
+      for (int i = 0; i < 4; i++) {
+        take();
+      }
+      spelling.append("##");
+      return Token.Kind.PUNCTUATOR;
+    }
     String three = new String(new char[] {c, peek(1), peek(2)});
     String two = three.substring(0, 2);
     String found =
