@@ -27,9 +27,10 @@ T NAME(T value, int upto, local ulong *scratch) {
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   uint count = upto == 2 ? size : me + upto;
-  T result = IDENTITY;
-  for (uint i = 0; i < count / run; i++) result = COMBINE(result, totals[i]);
-  if (count % run) result = COMBINE(result, values[count - 1]);
+  // The identity takes no part where there are values, since 0 + -0.0 is 0.
+  T result = count >= run ? totals[0] : count ? values[count - 1] : IDENTITY;
+  for (uint i = 1; i < count / run; i++) result = COMBINE(result, totals[i]);
+  if (count > run && count % run) result = COMBINE(result, values[count - 1]);
   barrier(CLK_LOCAL_MEM_FENCE);
   return result;
 }

@@ -293,7 +293,7 @@ public final class SubGroups {
         Quote.stmt(at, "$0 = $1; $2 $3 $2", slot(type, lane(at)), value, meeting(at), reading));
   }
 
-  /** Combines the values of the first members. */
+  /** Combines the values of the first members, without the identity, since 0 + -0.0 is 0. */
   private Expr combined(Combiner operation, Expr value, Expr count, Lifting.Output out) {
     Position at = value.at();
     Type.Scalar given = Types.of(value).scalar();
@@ -304,19 +304,18 @@ public final class SubGroups {
             "sluice_total", type, Quote.expr(at, WorkGroupFunctions.identity(operation, type)));
     Expr own = out.held("sluice_own", type, value);
     Variable member = Variable.automatic("sluice_member", Type.Scalar.UINT);
+    Expr next = size == 1 ? own : slot(type, member.ref());
     Stmt loop =
         Quote.stmt(
             at,
-            "{ $0 for (; $1 < $2; $1++) $3 = $4; }",
+            "{ $0 for (; $1 < $2; $1++) $3 = $1 ? $4 : $5; }",
             new Stmt.Declare(member, Expr.number(0)),
             member,
             count,
             total,
             Quote.expr(
-                at,
-                WorkGroupFunctions.combination(operation, type, "$0", "$1"),
-                total,
-                size == 1 ? own : slot(type, member.ref())));
+                at, WorkGroupFunctions.combination(operation, type, "$0", "$1"), total, next),
+            next);
     if (size == 1) {
       out.emit(loop);
     } else {
