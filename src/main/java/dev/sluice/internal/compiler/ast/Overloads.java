@@ -46,7 +46,7 @@ public final class Overloads {
                   .anyMatch(
                       variable ->
                           !variable.isPerCall()
-                              && variable.constant().isEmpty()
+                              && (variable.constant().isEmpty() || isAddressed(variable, expr))
                               && variable.type().space() == Space.NONE);
       boolean isWhole =
           expr instanceof Expr.Unary address
@@ -56,6 +56,14 @@ public final class Overloads {
         return new Argument(new Type.Pointer(type.pointee().in(Space.GLOBAL)), false);
       }
       return new Argument(misleads ? Type.UNKNOWN : type, Constants.isNull(expr));
+    }
+
+    private static boolean isAddressed(Variable variable, Expr expr) {
+      return expr.contains(
+          node ->
+              node instanceof Expr.Unary address
+                  && address.op() == Operator.ADDRESS
+                  && address.operand().refersTo(variable));
     }
   }
 
@@ -96,20 +104,27 @@ public final class Overloads {
 
   /**
    * A pointer that names no space must be private if every overload names one, since a generic
-   * pointer would then fit none.
+   * pointer would then fit none. If every overload takes a generic pointer, the argument's space
+   * suits them all alike, and has no part in the choice.
    */
   private static Argument settled(Argument argument, int place, List<List<Type>> signatures) {
+    List<Type> wanted =
+        signatures.stream()
+            .filter(signature -> place < signature.size())
+            .map(signature -> signature.get(place))
+            .toList();
+    if (!argument.type.isPointer() || !wanted.stream().allMatch(Type::isPointer)) {
+      return argument;
+    }
     Type target = argument.type.pointee();
-    boolean isPrivate =
-        argument.type.isPointer()
-            && target.space() == Space.NONE
-            && signatures.stream()
-                .filter(signature -> place < signature.size())
-                .map(signature -> signature.get(place))
-                .allMatch(type -> type.isPointer() && !OPEN.contains(type.pointee().space()));
-    return isPrivate
-        ? new Argument(new Type.Pointer(target.in(Space.PRIVATE)), argument.isNull)
-        : argument;
+    List<Space> spaces = wanted.stream().map(type -> type.pointee().space()).distinct().toList();
+    Space space = target.space();
+    if (space == Space.NONE && spaces.stream().noneMatch(OPEN::contains)) {
+      space = Space.PRIVATE;
+    } else if (space != Space.CONSTANT && spaces.size() == 1 && OPEN.containsAll(spaces)) {
+      space = spaces.get(0);
+    }
+    return new Argument(new Type.Pointer(target.in(space)), argument.isNull);
   }
 
   /** Returns the overloads that all arguments fit at least so well. */

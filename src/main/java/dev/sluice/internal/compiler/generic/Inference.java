@@ -361,8 +361,8 @@ final class Inference {
           found.copies.computeIfAbsent(call.name(), any -> new LinkedHashMap<>());
       String entry = name + "/" + call.arguments().size();
       if (!known.containsKey(entry)) {
-        if (!found.inProgress.add(call.name())) {
-          return OpenOverloads.recursive(call, callees);
+        if (!found.inProgress.add(entry)) {
+          return OpenOverloads.recursive(call, name, callees);
         }
         known.put(
             entry,
@@ -377,7 +377,7 @@ final class Inference {
                                     ? call.arguments()
                                     : OpenOverloads.openOnly(callee, call)))
                 .toList());
-        found.inProgress.remove(call.name());
+        found.inProgress.remove(entry);
       }
       Routine copy = requireNonNull(known.get(entry)).get(0);
       List<Expr> arguments = new ArrayList<>(call.arguments());

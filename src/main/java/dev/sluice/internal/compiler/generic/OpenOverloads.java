@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.generic;
 import static dev.sluice.internal.compiler.generic.PointerTypes.isOpen;
 import static dev.sluice.internal.compiler.generic.PointerTypes.space;
 
+import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
@@ -41,12 +42,12 @@ final class OpenOverloads {
     }
   }
 
-  /** One overload may call another. Anything else is recursion. */
-  static Expr recursive(Expr.Call call, List<Routine> callees) {
+  /** One overload may call another, by the name of their copies. Anything else is recursion. */
+  static Expr recursive(Expr.Call call, String copies, List<Routine> callees) {
     if (callees.get(0).attribute("overloadable").isEmpty()) {
       throw call.at().error("'" + call.name() + "' calls itself, and OpenCL C has no recursion");
     }
-    return call;
+    return new Expr.Call(copies, BuiltIn.NONE, call.arguments(), call.result(), call.at());
   }
 
   /**
