@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
@@ -150,12 +151,7 @@ final class Blocks extends Rewriter {
                       + (variable.type().isArray() ? "an array" : "in local memory"));
         }
         Variable capture = variable.asParameter(variable.type().unqualified());
-        inside.put(
-            variable,
-            variable
-                .constant()
-                .<Expr>map(value -> new Expr.Cast(capture.type(), value, variable.at()))
-                .orElse(capture.ref()));
+        inside.put(variable, capture.ref());
         block.passed.add(variable);
         block.captures.add(capture);
       }
@@ -170,9 +166,32 @@ final class Blocks extends Rewriter {
             block.name(),
             literal.signature().result(),
             Generated.concat(block.captures, literal.signature().parameters()),
-            Rewriter.substituting(inside).block(body),
+            capturing(inside).block(body),
             literal.at()));
     return block;
+  }
+
+  /** A captured constant stays one, for a {@code case}, except where its address is taken. */
+  private static Rewriter capturing(Map<Variable, Expr> captures) {
+    return new Rewriter() {
+      @Override
+      public Expr expr(Expr expr) {
+        if (expr instanceof Expr.Unary address
+            && address.op() == Operator.ADDRESS
+            && address.operand() instanceof Expr.Ref) {
+          return Rewriter.substituting(captures).expr(expr);
+        }
+        Expr capture = expr instanceof Expr.Ref ref ? captures.get(ref.variable()) : null;
+        if (capture == null) {
+          return expr.map(this);
+        }
+        return ((Expr.Ref) expr)
+            .variable()
+            .constant()
+            .<Expr>map(value -> new Expr.Cast(Types.of(capture), value, expr.at()))
+            .orElse(capture);
+      }
+    };
   }
 
   @Override

@@ -90,7 +90,7 @@ public final class ProgramVariables {
   }
 
   public static Unit lower(Unit source) {
-    Unit unit = withConstantsInConstantMemory(withNamedLiterals(source));
+    Unit unit = withConstantsInConstantMemory(withNamedLiterals(withAddressesInBuffer(source)));
     Map<String, Stmt.Declare> definitions = new LinkedHashMap<>();
     for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
       if (Uses.isProgramVariable(global.variable())) {
@@ -165,6 +165,25 @@ public final class ProgramVariables {
   private static Type fieldType(Type type) {
     return type.unqualified()
         .qualified(Space.NONE, type.has("volatile") ? Set.of("volatile") : Set.of());
+  }
+
+  /** Only a kernel knows a variable's address, so a constant that holds one is a variable too. */
+  private static Unit withAddressesInBuffer(Unit unit) {
+    Set<String> moved = new HashSet<>();
+    for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
+      if (global.variable().type().space() == Space.CONSTANT
+          && Uses.escaping(global).stream().anyMatch(Uses::isProgramVariable)) {
+        moved.add(global.variable().name());
+      }
+    }
+    return new Rewriter() {
+      @Override
+      protected Variable declared(Variable variable) {
+        return !variable.isPerCall() && moved.contains(variable.name())
+            ? variable.copy(variable.type().in(Space.GLOBAL), variable.kind())
+            : variable;
+      }
+    }.unit(unit);
   }
 
   /** A compound literal that a variable starts by pointing to lives as long as that variable. */
