@@ -187,7 +187,7 @@ public final class Uses {
         leaf instanceof Type.Channel
             || leaf instanceof Type.Pipe
             || leaf instanceof Type.Closure
-            || leaf.equals(new Type.Opaque("sampler_t"));
+            || leaf.isSampler();
     return lasting
         && !special
         && (variable.type().space() == Space.NONE || variable.type().space() == Space.GLOBAL);

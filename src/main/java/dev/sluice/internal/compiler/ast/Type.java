@@ -308,6 +308,10 @@ public sealed interface Type {
     return this instanceof Alias alias && hidesQualifiers ? alias.target().unqualified() : this;
   }
 
+  default boolean isSampler() {
+    return bare().equals(new Opaque("sampler_t"));
+  }
+
   /** Returns what a pointer points to or an array holds, and UNKNOWN for any other type. */
   default Type pointee() {
     if (bare() instanceof Pointer pointer) {

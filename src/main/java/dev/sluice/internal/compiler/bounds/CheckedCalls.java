@@ -100,7 +100,8 @@ final class CheckedCalls {
         first instanceof Expr.Index index ? Constants.value(index.index()) : OptionalLong.of(0);
     Expr whole = first instanceof Expr.Index index ? index.base() : first;
     Type type = Types.of(whole);
-    if (!(whole instanceof Expr.Ref ref) || type.isPointer() || skipped.isEmpty()) {
+    Type element = type.isArray() ? type.pointee() : type;
+    if (!(whole instanceof Expr.Ref ref) || Types.isAddress(element) || skipped.isEmpty()) {
       return call.map(body);
     }
     long length = Layout.length(type).orElse(1);

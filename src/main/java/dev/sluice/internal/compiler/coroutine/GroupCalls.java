@@ -21,11 +21,15 @@ import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Prepares a body whose work-groups Sluice runs by itself: barriers become suspend points, and
@@ -45,6 +49,19 @@ public final class GroupCalls {
   public static boolean needsInlining(Node node) {
     return concernsTheGroup(node)
         || (node instanceof Stmt.Declare declare && Residents.isLarge(declare.variable()));
+  }
+
+  /** Returns a test for the bodies of helpers that take or return events, which become numbers. */
+  public static Predicate<Node> passingEvents(Unit unit) {
+    Set<Node> bodies = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Routine routine : unit.routines()) {
+      if (Stream.concat(
+              Stream.of(routine.result()), routine.parameters().stream().map(Variable::type))
+          .anyMatch(type -> !withoutEvents(type).equals(type))) {
+        bodies.add(routine.body());
+      }
+    }
+    return bodies::contains;
   }
 
   /** Returns whether a node is a call of the whole group, or declares local memory. */

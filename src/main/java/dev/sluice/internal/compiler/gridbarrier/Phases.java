@@ -61,7 +61,9 @@ public final class Phases {
           Lifting.inline(
               unit,
               kernel.body(),
-              node -> Suspension.needsHost(node) || GroupCalls.needsInlining(node));
+              GroupCalls.passingEvents(unit)
+                  .or(Suspension::needsHost)
+                  .or(GroupCalls::needsInlining));
       Stmt.Block named = CompoundLiterals.named(kernel.withBody(inlined)).body();
       Routine helper =
           GroupCalls.asHelper(

@@ -1,10 +1,12 @@
 package dev.sluice.internal.compiler.portability;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -14,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Moves the constants and static variables of functions to program scope. A const variable of the
@@ -24,11 +27,15 @@ import java.util.Map;
  *   const float h = 0.5f;       =>    constant float l_sluice0 = sluice_h_0 * 4;
  *   constant float l = h * 4;         void f() { const float h = 0.5f;
  * </pre>
+ *
+ * <p>Nothing can save or assign a sampler, so those move too, or give way to the sampler that they
+ * are set from.
  */
 final class LastingVariables extends Rewriter {
   private final List<Unit.Item> items = new ArrayList<>();
   private final Map<Variable, Expr> initials = new HashMap<>();
   private final Map<Variable, Variable> copies = new HashMap<>();
+  private final Map<Variable, Expr> samplers = new HashMap<>();
 
   private LastingVariables() {}
 
@@ -57,6 +64,22 @@ final class LastingVariables extends Rewriter {
   }
 
   @Override
+  public Expr expr(Expr expr) {
+    Expr sampler = expr instanceof Expr.Ref ref ? samplers.get(ref.variable()) : null;
+    return sampler == null ? expr.map(this) : sampler;
+  }
+
+  private Expr lastingSampler(Variable variable, Expr initial) {
+    if (Types.of(initial).isSampler()) {
+      return initial;
+    }
+    Type type = variable.type().unqualified().qualified(Space.NONE, Set.of("const"));
+    Variable moved = atProgramScope(variable.copy(type, variable.kind()));
+    items.add(new Stmt.Declare(moved, new Initialiser().expr(initial), variable.at()));
+    return moved.ref();
+  }
+
+  @Override
   public Stmt stmt(Stmt stmt) {
     if (!(stmt instanceof Stmt.Declare original)) {
       return stmt.map(this);
@@ -67,8 +90,13 @@ final class LastingVariables extends Rewriter {
       items.add(moved);
       return Stmt.nothing();
     }
-    if (declare.initial() != null && declare.variable().type().innermost().has("const")) {
-      initials.put(declare.variable(), declare.initial());
+    Expr initial = declare.initial();
+    if (initial != null && declare.variable().type().isSampler() && !Uses.acts(initial)) {
+      samplers.put(declare.variable(), lastingSampler(declare.variable(), initial));
+      return Stmt.nothing();
+    }
+    if (initial != null && declare.variable().type().innermost().has("const")) {
+      initials.put(declare.variable(), initial);
     }
     return declare;
   }

@@ -83,6 +83,7 @@ final class InlinedCall {
               ? unary.op() == Operator.ADDRESS && unary.operand() instanceof Expr.Ref
               : argument instanceof Expr.Ref && Types.of(argument).isArray();
       if (ChannelCall.isConduit(parameter.type())
+          || (parameter.type().isSampler() && !Uses.acts(argument))
           || (parameter.type().bare() instanceof Type.Opaque
               && !parameter.type().isLongLong()
               && !modified.contains(parameter)

@@ -33,6 +33,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,7 @@ final class StageFunction extends ChannelRule {
         .map(Routine::body)
         .filter(Fuel::jumpsBack)
         .forEach(jumpingBack::add);
+    Predicate<Node> passesEvents = GroupCalls.passingEvents(unit);
     Stmt.Block body =
         Lifting.inline(
             unit,
@@ -97,6 +99,7 @@ final class StageFunction extends ChannelRule {
             node ->
                 channels.isCall(node)
                     || GroupCalls.needsInlining(node)
+                    || passesEvents.test(node)
                     || VirtualItems.isQuestion(node)
                     || node.is(BuiltIn.GET_COMPUTE_ID)
                     || Fuel.isLongLoop(node)
