@@ -2,6 +2,7 @@
 // out: y = 8 1 2 3 15 9 16 1 1 0 4
 // fallbacks: always
 // Constants have addresses and hold them, overloads take generic pointers, and a sum keeps the sign of a zero.
+// The check of t[1] in a helper subtracts two addresses of one local variable.
 int x[2] = {7, 8};
 global int *constant second = x + 1;
 const int three = 3;

@@ -67,10 +67,11 @@ public final class DeviceTarget implements Target {
 
   @Override
   public boolean has(Fault fault) {
-    // No probe can try the first two and survive.
+    // No probe can try the first three and survive.
     return switch (fault) {
       case DIVISION_TRAPS -> device.runsOnHost();
       case CONDITIONAL_BARRIERS -> device.isPocl();
+      case LOCAL_ADDRESSES -> device.isEmulator();
       default -> !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
     };
   }

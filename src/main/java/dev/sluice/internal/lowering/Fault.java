@@ -4,12 +4,16 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.portability.BarrierSpacers;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
+import dev.sluice.internal.compiler.portability.LocalAddresses;
 import dev.sluice.internal.compiler.portability.LoopBarriers;
 import dev.sluice.internal.compiler.portability.Portability;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
+  LOCAL_ADDRESSES(
+      "arithmetic on the address of a __local variable crashes the compiler",
+      "the address is hidden from it"),
   CONDITIONAL_BARRIERS(
       "barriers under conditions are miscompiled", "such a kernel gets one barrier in one loop"),
   DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
@@ -36,6 +40,7 @@ public enum Fault {
           Portability.hasSeveralLocalScalars(unit) && target.has(this)
               ? Portability.localScalarsAsArrays(unit)
               : unit;
+      case LOCAL_ADDRESSES -> target.has(this) ? LocalAddresses.hidden(unit) : unit;
       case CONDITIONAL_BARRIERS ->
           target.has(this)
               ? BarrierSpacers.apply(LoopBarriers.apply(SingleBarrier.apply(unit)))

@@ -108,6 +108,7 @@ final class Passes {
               NativeEnqueue::checked),
           new Pass("generic-pointers", draft -> true, Passes::genericPointers),
           avoiding(Fault.SHARED_LOCAL_SCALARS),
+          avoiding(Fault.LOCAL_ADDRESSES),
           avoiding(Fault.CONDITIONAL_BARRIERS),
           avoiding(Fault.DIVISION_TRAPS),
           Pass.of("kernel-names", draft -> true, KernelNames::renamed));
