@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CheckReturnValue;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
+import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import dev.sluice.type.Plan;
 import java.util.List;
@@ -81,6 +82,11 @@ public abstract sealed class Command
   /** Returns it as a part of a loop's body, if all of it can go to one queue. */
   Optional<List<LoopStep>> steps() {
     return Optional.empty();
+  }
+
+  /** Returns its launches, if it is a kernel call or a pipeline. */
+  List<Launch> launches() {
+    return List.of();
   }
 
   /** Returns the sequences that it is or holds. */

@@ -229,6 +229,11 @@ public final class KernelCall extends Command {
   }
 
   @Override
+  List<Launch> launches() {
+    return List.of(checked());
+  }
+
+  @Override
   List<Task> submit() {
     return launcher.submit(checked());
   }

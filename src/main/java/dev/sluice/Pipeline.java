@@ -31,6 +31,11 @@ public final class Pipeline extends Command {
   }
 
   @Override
+  List<Launch> launches() {
+    return members;
+  }
+
+  @Override
   List<Task> submit() {
     return launcher.submit(members);
   }

@@ -4,6 +4,7 @@ import dev.sluice.internal.concurrent.Mutex;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.Footprint;
 import dev.sluice.internal.runtime.Launcher;
+import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.launch.LoopStep;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -53,12 +54,26 @@ public final class Sequence extends Command {
   List<Task> submit() {
     // All or nothing, where a buffer has been closed.
     check();
-    return inTurn(
-        () -> {
-          List<Task> tasks = new ArrayList<>();
-          commands.forEach(command -> tasks.addAll(command.submit()));
-          return tasks;
-        });
+    return inTurn(this::submitAll);
+  }
+
+  private List<Task> submitAll() {
+    List<Task> tasks = new ArrayList<>();
+    for (int i = 0; i < commands.size(); ) {
+      Command command = commands.get(i++);
+      Task both =
+          i < commands.size() && command.launcher == commands.get(i).launcher
+              ? command.launcher.submitPrimed(command.launches(), commands.get(i).launches())
+              : null;
+      tasks.addAll(both == null ? command.submit() : List.of(both));
+      i += both == null ? 0 : 1;
+    }
+    return tasks;
+  }
+
+  @Override
+  List<Launch> launches() {
+    return commands.size() == 1 ? commands.get(0).launches() : List.of();
   }
 
   @Override

@@ -37,6 +37,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Submits launches as tasks, each in the form that its kernel needs. */
 public final class Launcher {
@@ -211,13 +212,24 @@ public final class Launcher {
     return CopiedSlices.around(given, copies, this::repeatedOrSubmitted);
   }
 
+  /**
+   * Submits two calls in a row as one task, if the first only fills channels for the second and
+   * they have a shortcut. Else it submits nothing. The caller has checked that their buffers are
+   * open.
+   */
+  public @Nullable Task submitPrimed(List<Launch> primer, List<Launch> pipeline) {
+    return !primer.isEmpty() && !pipeline.isEmpty() && pipeline.get(0).kernel().isStage()
+        ? programs.apply(pipeline.get(0)).scheduler().shortcuts.primed(primer, pipeline)
+        : null;
+  }
+
   private List<Task> repeatedOrSubmitted(List<Launch> given) {
     for (Launch launch : given) {
       launch.requireOpen();
     }
     Task repeated =
         !given.isEmpty() && given.get(0).kernel().isStage()
-            ? programs.apply(given.get(0)).scheduler().repeat(given)
+            ? programs.apply(given.get(0)).scheduler().shortcuts.repeat(given)
             : null;
     return repeated != null ? List.of(repeated) : BadAccesses.checked(given, submitted(given));
   }

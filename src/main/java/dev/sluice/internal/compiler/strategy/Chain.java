@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.strategy;
 
+import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
@@ -57,11 +58,46 @@ public record Chain(List<Link> links, List<Batch> batches, long bytes) {
   }
 
   /**
-   * Returns nothing unless all that is written is read, within a budget.
-   *
-   * @param rings gives the same object for the ends of one ring
+   * Returns nothing unless all forms are sweeps, and all that is written is read, within a budget.
    */
-  static Optional<Chain> of(
+  public static Optional<Chain> of(
+      Request request, Collection<Placement.Form> forms, ChannelGraph channels, Tuning tuning) {
+    List<Placement.Part> parts = new ArrayList<>();
+    for (Placement.Form form : forms) {
+      if (form instanceof Placement.Swept swept) {
+        parts.addAll(swept.parts());
+      } else if (!(form instanceof Placement.Fused)) {
+        return Optional.empty();
+      }
+    }
+    return of(
+        parts,
+        ring ->
+            ring.port().channel().kind() == Variable.Kind.AUTOMATIC
+                ? ring.port().channel()
+                : request.stage(ring.stage()).ring(ring.port(), channels).orElseThrow(),
+        tuning);
+  }
+
+  /** Returns the elements that pass through each of the program's own rings. */
+  public Map<Integer, Long> traffic(Request request, ChannelGraph channels) {
+    Map<Integer, Long> traffic = new HashMap<>();
+    for (Link link : links) {
+      Sweep sweep = link.part.sweep();
+      for (Sweep.Ring ring : sweep.rings()) {
+        if (ring.port().writes() && ring.port().channel().kind() != Variable.Kind.AUTOMATIC) {
+          traffic.merge(
+              request.stage(ring.stage()).ring(ring.port(), channels).orElseThrow(),
+              ring.moved(sweep.end()),
+              Long::sum);
+        }
+      }
+    }
+    return traffic;
+  }
+
+  /** Takes a function that gives the same object for the ends of one ring. */
+  private static Optional<Chain> of(
       List<Placement.Part> unordered, Function<Sweep.Ring, Object> rings, Tuning tuning) {
     List<Placement.Part> parts = new ArrayList<>();
     Set<Placement.Part> seen = new HashSet<>();

@@ -257,12 +257,18 @@ final class FusionChoice {
           (request.closed() ? "another stage" : "the host")
               + " may wait for a part of an iteration");
     }
-    if (steps.scope.entry == null && (stages.size() == 1 || !request.closed())) {
+    if (steps.scope.entry == null
+        && !request.isPrimer()
+        && (stages.size() == 1 || !request.closed())) {
       throw new Obstacle(at, "it stores and sends nothing in a loop");
     }
     List<Fusion> loops =
         new KernelChoice(
-                source.passes, tuning, maySplit, !isAwaited && !meeting.contains(driver.number()))
+                source.passes,
+                tuning,
+                maySplit,
+                !isAwaited && !meeting.contains(driver.number()),
+                request.isPrimer())
             .of(new Fusion.Plan(member(driver, stages), steps, aliases(driver)));
     if (meeting.contains(driver.number()) && !loops.get(0).keepsPace()) {
       throw new Obstacle(at, "it keeps values from a buffer that another stage writes");

@@ -22,7 +22,7 @@ import java.util.function.Function;
  */
 public record Gates(
     Set<Integer> sharers, Set<Integer> meeting, Set<Integer> gated, List<Gate> gates) {
-  static final Gates NONE = new Gates(Set.of(), Set.of(), Set.of(), List.of());
+  public static final Gates NONE = new Gates(Set.of(), Set.of(), Set.of(), List.of());
 
   /** No more than so many elements are written to a ring until so many are read from another. */
   public record Gate(int ring, long written, int awaited, long read) {}

@@ -24,14 +24,18 @@ final class KernelChoice {
   private final Tuning tuning;
   private final boolean isChained;
   private final boolean mayUnroll;
+  private final boolean isPrimer;
 
   /**
    * Takes what the stages' surroundings allow.
    *
    * @param isChained whether a {@link Chain} will run them
    * @param mayUnroll whether nobody can wait for a part of a step
+   * @param isPrimer whether it spares a later pipeline the scheduler, for which one brief step pays
    */
-  KernelChoice(StagePasses passes, Tuning tuning, boolean isChained, boolean mayUnroll) {
+  KernelChoice(
+      StagePasses passes, Tuning tuning, boolean isChained, boolean mayUnroll, boolean isPrimer) {
+    this.isPrimer = isPrimer;
     this.passes = passes;
     this.tuning = tuning;
     this.isChained = isChained;
@@ -94,7 +98,9 @@ final class KernelChoice {
 
   private List<Fusion> paying(List<Fusion> plain) {
     List<Fusion> loops = plain.stream().map(this::unrolled).toList();
-    tuning.checkPays(loops);
+    if (!(isPrimer && tuning.isBrief(loops))) {
+      tuning.checkPays(loops);
+    }
     return loops;
   }
 

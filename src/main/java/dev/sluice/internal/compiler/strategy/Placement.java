@@ -28,6 +28,16 @@ public record Placement(
     Map<Integer, Long> vanished,
     Gates gates,
     Optional<Chain> chain) {
+  /** Returns whether it has stages, and each runs in a sweep that ends. */
+  public boolean hasOnlySweeps() {
+    for (Form form : forms.values()) {
+      if (!(form instanceof Fused || (form instanceof Swept swept && !swept.isEndless))) {
+        return false;
+      }
+    }
+    return !forms.isEmpty();
+  }
+
   /** Returns the sweeps that compute a stage. */
   List<Sweep> sweepsOf(int stage) {
     return forms.values().stream()

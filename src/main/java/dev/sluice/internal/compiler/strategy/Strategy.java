@@ -2,7 +2,6 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
-import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
@@ -14,7 +13,6 @@ import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -103,6 +101,9 @@ public final class Strategy {
    * meaningless, or gates can stand in for them.
    */
   public Placement place(Request given) {
+    if (given.isPrimer()) {
+      return primer(given);
+    }
     Request request =
         given.with(
             given.closed() || (given.together() && usesOnlyOwnRings(given)),
@@ -150,6 +151,15 @@ public final class Strategy {
       }
     }
     return place(request, network(request, sharing.stages(), Set.of()), Gates.NONE);
+  }
+
+  /** No poller runs beside a primer. It gets no forms at all unless it can be a part of a chain. */
+  private Placement primer(Request request) {
+    Set<Integer> all = request.stages().stream().map(Stage::number).collect(Collectors.toSet());
+    Placement placement = place(request, network(request, Set.of(), all), Gates.NONE, false);
+    return request.sharing().stages().isEmpty() && placement.hasOnlySweeps()
+        ? placement
+        : new Placement(Map.of(), Set.of(), Map.of(), Map.of(), Gates.NONE, Optional.empty());
   }
 
   private boolean hasNothingToDo(Stage stage) {
@@ -268,24 +278,6 @@ public final class Strategy {
         : placement;
   }
 
-  private Optional<Chain> chain(Request request, Map<Integer, Placement.Form> forms) {
-    List<Placement.Part> parts = new ArrayList<>();
-    for (Placement.Form form : forms.values()) {
-      if (form instanceof Placement.Swept swept) {
-        parts.addAll(swept.parts());
-      } else if (!(form instanceof Placement.Fused)) {
-        return Optional.empty();
-      }
-    }
-    return Chain.of(
-        parts,
-        ring ->
-            ring.port().channel().kind() == Variable.Kind.AUTOMATIC
-                ? ring.port().channel()
-                : request.stage(ring.stage()).ring(ring.port(), source.channels).orElseThrow(),
-        tuning);
-  }
-
   private Placement place(Request request, Network network, Gates gates, boolean mayChain) {
     Map<Integer, Placement.Form> forms = new TreeMap<>();
     Map<Stage, NormalForm> loops = new LinkedHashMap<>();
@@ -361,18 +353,10 @@ public final class Strategy {
             form instanceof Placement.Serial && isSafe(request, request.stage(number))
                 ? new Placement.Serial(form.reason(), false)
                 : form);
-    Optional<Chain> chain = mayChain ? chain(request, forms) : Optional.empty();
+    Optional<Chain> chain =
+        mayChain ? Chain.of(request, forms.values(), source.channels, tuning) : Optional.empty();
     Map<Integer, Long> vanished = new HashMap<>(fusion.vanished);
-    for (Chain.Link link : chain.map(Chain::links).orElse(List.of())) {
-      Sweep sweep = link.part().sweep();
-      for (Sweep.Ring ring : sweep.rings()) {
-        if (ring.port().writes() && ring.port().channel().kind() != Variable.Kind.AUTOMATIC) {
-          vanished.put(
-              request.stage(ring.stage()).ring(ring.port(), source.channels).orElseThrow(),
-              ring.moved(sweep.end()));
-        }
-      }
-    }
+    chain.ifPresent(own -> vanished.putAll(own.traffic(request, source.channels)));
     return new Placement(forms, network.exact, network.partitions, vanished, gates, chain);
   }
 }

@@ -104,6 +104,12 @@ public record Tuning(DeviceModel device, boolean isEager) {
     return Effects.size(loop.loop.body()) > LARGE_KERNEL;
   }
 
+  /** Returns whether one work-item would compute some loops in about the time of a launch. */
+  boolean isBrief(List<Fusion> loops) {
+    return loops.stream().mapToDouble(loop -> loop.totalCost() + (double) loop.finishCost()).sum()
+        < LONG_STEP;
+  }
+
   boolean hasEnoughRows(StepLoop loop) {
     return loop.steps() >= (isEager ? 2 : 4L * device.units()) && loop.cost() <= LONGEST_STEP;
   }

@@ -95,6 +95,18 @@ public final class CopiedSlices {
         && regions.stream().noneMatch(region -> regions.stream().anyMatch(region::isOtherViewOf));
   }
 
+  /** Returns whether some of these launches take a slice that may have to be copied. */
+  public static boolean hasParts(List<Launch> launches) {
+    return launches.stream()
+        .anyMatch(
+            launch ->
+                launch.needsCopies()
+                    || launch.arguments().stream()
+                        .anyMatch(
+                            own ->
+                                own instanceof Argument.Buffer buffer && buffer.region().isPart()));
+  }
+
   /** Returns all that {@link #around} uses for some launches, apart from its copies. */
   public static Stream<Access> accesses(List<Launch> given) {
     Stream<Access> all = given.stream().flatMap(launch -> launch.accesses().stream());

@@ -78,7 +78,19 @@ public final class Placer {
 
   /** A placement whose kernels are built, with the launches of its sweeps and of its chain. */
   public record Ready(
-      Placement placement, Map<Placement.Part, SweepLaunch> sweeps, Optional<ChainLaunch> chain) {}
+      Placement placement, Map<Placement.Part, SweepLaunch> sweeps, Optional<ChainLaunch> chain) {
+    static Ready of(Placement placement, Map<Placement.Part, SweepLaunch> sweeps) {
+      return new Ready(
+          placement,
+          sweeps,
+          placement
+              .chain()
+              .map(chain -> new ChainLaunch(chain, part -> requireNonNull(sweeps.get(part)))));
+    }
+  }
+
+  /** A request with its answer. */
+  public record Placed(Request request, Ready ready) {}
 
   public Placer(BuiltProgram built, Processor processor, Executor threads) {
     this.processor = processor;
@@ -177,10 +189,7 @@ public final class Placer {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // It only forgets a wait that has ended.
   public CompletableFuture<Ready> ready(Request request) {
-    CompletableFuture<Ready> best;
-    synchronized (placed) {
-      best = placed.computeIfAbsent(request, key -> build(key, strategy));
-    }
+    CompletableFuture<Ready> best = best(request);
     CompletableFuture<Ready> first = best.isDone() ? best : awaited.get(request);
     if (first == null) {
       first = orSerial(request, best);
@@ -192,6 +201,34 @@ public final class Placer {
       serialStart.runs(first.join().placement);
     }
     return first;
+  }
+
+  /** Does so, and never settles for the serial forms. */
+  public CompletableFuture<Ready> best(Request request) {
+    synchronized (placed) {
+      return placed.computeIfAbsent(request, key -> build(key, strategy));
+    }
+  }
+
+  /** Returns a pipeline with a primer before it, if they can be one chain that needs no build. */
+  public Optional<Placed> primed(Request primer, Placed pipeline) {
+    CompletableFuture<Ready> known;
+    synchronized (placed) {
+      known = placed.get(primer);
+    }
+    if (known == null || !known.isDone() || known.isCompletedExceptionally()) {
+      return Optional.empty();
+    }
+    Map<Placement.Part, SweepLaunch> sweeps = new HashMap<>(known.join().sweeps);
+    sweeps.putAll(pipeline.ready.sweeps);
+    return PrimedChain.of(
+            primer,
+            known.join().placement,
+            pipeline.request,
+            pipeline.ready.placement,
+            source.channels,
+            processor.tuning)
+        .map(both -> new Placed(both.request(), Ready.of(both.placement(), sweeps)));
   }
 
   private CompletableFuture<Ready> orSerial(Request request, CompletableFuture<Ready> best) {
@@ -298,13 +335,7 @@ public final class Placer {
           new SweepLaunch(
               part.sweep(), new BuiltKernels(part.program(), program.get()), processor));
     }
-    return Optional.of(
-        new Ready(
-            placement,
-            sweeps,
-            placement
-                .chain()
-                .map(chain -> new ChainLaunch(chain, part -> requireNonNull(sweeps.get(part))))));
+    return Optional.of(Ready.of(placement, sweeps));
   }
 
   /** Returns at once what {@link #ready} would give, if that needs no build. */

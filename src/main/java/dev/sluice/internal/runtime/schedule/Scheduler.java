@@ -1,7 +1,5 @@
 package dev.sluice.internal.runtime.schedule;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.sluice.error.CancelledException;
 import dev.sluice.error.DriverException;
 import dev.sluice.error.SluiceException;
@@ -9,7 +7,6 @@ import dev.sluice.internal.build.BuiltProgram;
 import dev.sluice.internal.build.ProgramCompiler;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.driver.Context;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.memory.Allocator;
@@ -28,7 +25,6 @@ import dev.sluice.internal.runtime.ring.Builds;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.stage.ChainMemory;
 import dev.sluice.internal.runtime.stage.ChannelState;
-import dev.sluice.internal.runtime.stage.DirectLaunch;
 import dev.sluice.internal.runtime.stage.LaunchGroup;
 import dev.sluice.internal.runtime.stage.Observations;
 import dev.sluice.internal.runtime.stage.Offload;
@@ -51,7 +47,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -79,13 +74,13 @@ public final class Scheduler implements StreamRings {
   private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
   private volatile boolean stopping;
   private final Placer placer;
-  private final Starts starts;
   private final RoundRobin rounds;
 
   /** Whether the stages have been stopped. Only the thread that steps uses it. */
   private boolean ended;
 
   public final Observations observations;
+  public final Shortcuts shortcuts;
 
   public Scheduler(
       ProgramOnDevice program,
@@ -117,7 +112,8 @@ public final class Scheduler implements StreamRings {
             placer);
     Offload offload = new Offload(state);
     rounds = new RoundRobin(state, offload, order.isProfiling());
-    starts = new Starts(state, placer, rounds, offload, this::wake);
+    Starts starts = new Starts(state, placer, rounds, offload, this::wake);
+    shortcuts = new Shortcuts(state, topology, histories, starts, placer, order);
     observations = new Observations(state, starts, placer);
     progress = new SchedulerStep(state, rounds, starts, order, histories, epoch, this::wake);
   }
@@ -219,44 +215,12 @@ public final class Scheduler implements StreamRings {
     return tasks;
   }
 
-  /** Submits the very launches that ran last, if they have a shortcut. */
-  public @Nullable Task repeat(List<Launch> members) {
-    CallHistory calls = histories.current();
-    LaunchGroup last = calls.latestBeside(members.get(0));
-    DirectLaunch known = last == null ? null : last.shortcut;
-    return known != null && known.members.equals(members)
-        ? known.submit(order, calls.memory)
-        : null;
-  }
-
-  /**
-   * Returns the shortcut for launches of the kernels that the scheduler ran last, if there is one.
-   */
-  private @Nullable DirectLaunch shortcut(List<Launch> members) {
-    LaunchGroup last = histories.current().latestBeside(members.get(0));
-    DirectLaunch known = last == null ? null : last.shortcut;
-    if (last == null || known == null || known.members.equals(members)) {
-      return known;
-    }
-    if (members.size() != known.members.size()
-        || !members.stream().allMatch(member -> last.includes(member.name()))) {
-      return null;
-    }
-    Request request =
-        starts.request(topology.component(members.get(0).name()), members, last.closure());
-    Optional<DirectLaunch> own =
-        placer.readyNow(request).flatMap(ready -> DirectLaunch.of(members, request, ready, state));
-    own.ifPresent(found -> last.shortcut = found);
-    return own.orElse(null);
-  }
-
   public List<Task> submit(List<Launch> members) {
-    CallHistory calls = histories.current();
-    DirectLaunch shortcut = shortcut(members);
-    if (shortcut != null) {
-      calls.noteServers(members, requireNonNull(calls.latestBeside(members.get(0))));
-      return List.of(shortcut.submit(order, calls.memory));
+    Task direct = shortcuts.alike(members);
+    if (direct != null) {
+      return List.of(direct);
     }
+    CallHistory calls = histories.current();
     List<Launch> all = calls.withServers(members);
     LaunchGroup group = new LaunchGroup(members.get(0).kernel().taskName, topology.closure(all));
     List<Launch> launches =

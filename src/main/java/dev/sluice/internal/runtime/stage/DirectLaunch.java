@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.stage;
 
+import dev.sluice.internal.compiler.strategy.Placement;
 import dev.sluice.internal.compiler.strategy.Request;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.memory.Region;
@@ -27,10 +28,10 @@ import org.jspecify.annotations.Nullable;
 public final class DirectLaunch {
   public final List<Launch> members;
   private final ChainLaunch launch;
-  private final Map<Integer, Long> vanished;
+  final Placement placement;
   private final String name;
   private final ChannelState state;
-  private final StageInstance first;
+  private final List<StageInstance> stages;
   private final Map<Integer, List<KernelValue>> arguments = new HashMap<>();
 
   private volatile @Nullable Prepared prepared;
@@ -42,13 +43,13 @@ public final class DirectLaunch {
       List<Launch> members,
       Request request,
       ChainLaunch launch,
-      Map<Integer, Long> vanished,
+      Placement placement,
       ChannelState state) {
     this.state = state;
-    first = state.stage(members.get(0).name());
+    stages = members.stream().map(member -> state.stage(member.name())).toList();
     this.members = members;
     this.launch = launch;
-    this.vanished = vanished;
+    this.placement = placement;
     name =
         members.stream().map(member -> member.kernel().taskName).collect(Collectors.joining(" | "));
     request
@@ -73,9 +74,7 @@ public final class DirectLaunch {
                 launch.portions() == 1
                     && request.waiting().isEmpty()
                     && members.stream().noneMatch(Launch::hasPipes))
-        .map(
-            launch ->
-                new DirectLaunch(members, request, launch, ready.placement().vanished(), state))
+        .map(launch -> new DirectLaunch(members, request, launch, ready.placement(), state))
         .filter(
             direct ->
                 direct.arguments.size() == members.size()
@@ -105,9 +104,12 @@ public final class DirectLaunch {
         launch.scratchBytes() == 0
             ? with(order, null)
             : scratch.lend(launch.scratchBytes(), region -> with(order, region));
-    vanished.forEach(state.bypassed::addAndGet);
+    placement.vanished().forEach(state.bypassed::addAndGet);
     // Nobody times this launch, so explain() must not show an earlier one for it.
-    first.latest = null;
+    for (StageInstance stage : stages) {
+      stage.latest = null;
+      stage.direct = this;
+    }
     return task;
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.stage;
 
+import dev.sluice.internal.runtime.placement.Placer;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Ring;
 import java.util.ArrayList;
@@ -33,6 +34,12 @@ public final class LaunchGroup {
    * then do.
    */
   public volatile @Nullable DirectLaunch shortcut;
+
+  /** Is set if it polls what an earlier call has left, and may make one chain with such a call. */
+  public volatile Placer.@Nullable Placed afterPrimer;
+
+  /** The shortcut for such a call and this one, once a sequence has asked for it. */
+  public volatile @Nullable DirectLaunch withPrimer;
 
   /** The loop whose rounds its endless kernels all serve. It is set before it is posted. */
   public @Nullable LaunchGroup servedLoop;

@@ -55,8 +55,13 @@ public final class Observations {
             (component, own) -> {
               boolean ran =
                   own.stream().allMatch(launch -> launch.equals(state.stage(launch.name()).latest));
+              DirectLaunch direct = state.stage(own.get(0).name()).direct;
               Map<Integer, Placement.Form> planned =
-                  ran ? Map.of() : placer.place(starts.request(component, own, closure)).forms();
+                  ran
+                      ? Map.of()
+                      : direct != null && direct.members.containsAll(own)
+                          ? direct.placement.forms()
+                          : placer.place(starts.request(component, own, closure)).forms();
               state
                   .component(component)
                   .forEach(

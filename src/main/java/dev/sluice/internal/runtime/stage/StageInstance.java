@@ -60,6 +60,9 @@ public final class StageInstance implements StageView {
   /** The launch that its activity tells of. Other threads read it. */
   volatile @Nullable Launch latest;
 
+  /** Its latest launch, if that has bypassed the scheduler. Other threads write and read it. */
+  volatile @Nullable DirectLaunch direct;
+
   /** Runs it while its form is chunked, and is kept for its next launch. */
   public @Nullable SteppedRun stepped;
 
@@ -158,6 +161,7 @@ public final class StageInstance implements StageView {
     form = chosen;
     idles = false;
     latest = launch;
+    direct = null;
   }
 
   public void end() {

@@ -19,6 +19,7 @@ import dev.sluice.internal.runtime.form.chunk.StageKernels;
 import dev.sluice.internal.runtime.form.chunk.SteppedRun;
 import dev.sluice.internal.runtime.launch.Launch;
 import dev.sluice.internal.runtime.placement.Placer;
+import dev.sluice.internal.runtime.placement.PrimedChain;
 import dev.sluice.internal.runtime.placement.SharedMemory;
 import dev.sluice.internal.runtime.placement.Topology;
 import dev.sluice.internal.runtime.ring.Ring;
@@ -49,6 +50,9 @@ public final class Starts {
 
   /** The sets of connected stages whose launches have changed since they were placed. */
   private final Set<Integer> changed = new HashSet<>();
+
+  /** For each such set, its latest call as a primer, if that may be one. */
+  private final Map<Integer, Request> primers = new HashMap<>();
 
   public Starts(
       ChannelState state, Placer placer, RoundRobin rounds, Offload offload, Runnable wake) {
@@ -119,7 +123,8 @@ public final class Starts {
         filled,
         waiting,
         sharing,
-        ends);
+        ends,
+        false);
   }
 
   /** Describes launches that start together on empty channels. Any thread may call it. */
@@ -189,9 +194,7 @@ public final class Starts {
             state.hostEnds(component));
     CompletableFuture<Placer.Ready> ready = placer.ready(request);
     CompletableFuture<?> built =
-        ready.isDone()
-            ? offload.largeSerialForm(state.component(component), ready.join().placement())
-            : ready;
+        ready.isDone() ? furtherBuilds(component, request, ready.join().placement()) : ready;
     if (!built.isDone()) {
       built.whenComplete((result, failure) -> wake.run());
       return false;
@@ -199,16 +202,30 @@ public final class Starts {
     built.join();
     changed.remove(component);
     apply(component, request, ready.join());
+    primers.remove(component);
     if (together) {
-      requireNonNull(group).shortcut =
-          DirectLaunch.of(
-                  group.launches().stream().map(launch -> launch.launch).toList(),
-                  request,
-                  ready.join(),
-                  state)
-              .orElse(null);
+      noteShortcuts(component, requireNonNull(group), new Placer.Placed(request, ready.join()));
     }
     return true;
+  }
+
+  /** Returns a future for what some stages need beside their own forms. */
+  private CompletableFuture<?> furtherBuilds(int component, Request request, Placement placement) {
+    Request primer = primers.get(component);
+    return primer != null && PrimedChain.mayEndWith(request, placement)
+        ? placer.best(primer)
+        : offload.largeSerialForm(state.component(component), placement);
+  }
+
+  private void noteShortcuts(int component, LaunchGroup group, Placer.Placed placed) {
+    List<Launch> members = group.launches().stream().map(launch -> launch.launch).toList();
+    Request request = placed.request();
+    group.shortcut = DirectLaunch.of(members, request, placed.ready(), state).orElse(null);
+    if (PrimedChain.mayEndWith(request, placed.ready().placement())) {
+      group.afterPrimer = placed;
+    } else if (!request.closed() && request.filled().isEmpty()) {
+      primers.put(component, request.asPrimer(group::includes));
+    }
   }
 
   /**

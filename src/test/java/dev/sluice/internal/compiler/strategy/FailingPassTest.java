@@ -51,7 +51,8 @@ class FailingPassTest {
                       Set.of(),
                       Map.of(),
                       Sharing.NONE,
-                      Request.HostEnds.NONE))
+                      Request.HostEnds.NONE,
+                      false))
               .forms()
               .get(0);
         });

@@ -182,7 +182,8 @@ class StagePassesTest {
                     filled,
                     Map.of(),
                     Sharing.NONE,
-                    Request.HostEnds.NONE));
+                    Request.HostEnds.NONE,
+                    false));
     fusedAway +=
         (int) placement.forms().values().stream().filter(Placement.Fused.class::isInstance).count();
     new Trial(stages.get(0), start, expected, true)
