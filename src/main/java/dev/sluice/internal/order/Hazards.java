@@ -37,6 +37,14 @@ final class Hazards {
         task.behindOpenEnded |= before.openEnded;
         task.isInDoubt |= before.isInDoubt;
       }
+      if (task.behindOpenEnded) {
+        task.openAhead =
+            task.predecessors.stream()
+                .flatMap(before -> before.opensEnd ? Stream.of(before) : before.openAhead.stream())
+                .filter(open -> !open.hasEnded())
+                .distinct()
+                .toList();
+      }
       task.openEnded |= task.behindOpenEnded;
     }
     // If one member of a pipeline cannot run, the others would wait for it for ever.

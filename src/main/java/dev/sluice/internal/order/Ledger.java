@@ -121,6 +121,7 @@ final class Ledger {
     task.waiting.forEach(lock::later);
     task.waiting = List.of();
     task.predecessors = List.of();
+    task.openAhead = List.of();
     task.accesses = task.inputs = List.of();
     task.work = null;
     task.ticket = "";

@@ -57,6 +57,11 @@ public final class Task {
 
   boolean behindOpenEnded;
 
+  /** Whether it is open-ended by itself, and the nearest such tasks that it waits for. */
+  boolean opensEnd;
+
+  volatile List<Task> openAhead = List.of();
+
   boolean tellsItsWrites;
 
   /** Whether it may be the other end of a channel that an earlier task waits at. */
@@ -226,8 +231,10 @@ public final class Task {
     return siblings == null ? resource.uses : siblings.usesOf(resource);
   }
 
+  /** Marks it, if {@code open}, as one whose end may depend on a later command. */
   public Task openEnded(boolean open) {
-    openEnded = open;
+    openEnded |= open;
+    opensEnd |= open;
     return this;
   }
 
@@ -296,6 +303,16 @@ public final class Task {
    */
   public boolean isBehindOpenEnded() {
     return behindOpenEnded;
+  }
+
+  /** Returns whether that still holds, as one of those tasks has not ended. */
+  public boolean isStillBehindOpenEnded() {
+    for (Task open : openAhead) {
+      if (!open.hasEnded()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

@@ -68,7 +68,7 @@ final class TaskQueue {
     Task last = tasks.peekLast();
     task.queue = this;
     task.sequence = ++sequence;
-    task.openEnded |= last != null && last.openEnded;
+    task.openEnded(last != null && last.openEnded);
     tasks.add(task);
   }
 

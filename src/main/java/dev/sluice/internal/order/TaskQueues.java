@@ -42,7 +42,7 @@ final class TaskQueues {
     if (task.queueKey != null) {
       Task before = latest.put(task.queueKey, task);
       task.follows = before;
-      task.openEnded |= before != null && !before.hasEnded() && before.openEnded;
+      task.openEnded(before != null && !before.hasEnded() && before.openEnded);
     }
   }
 

@@ -22,7 +22,24 @@ final class Admission {
     this.ownership = ownership;
   }
 
-  /** Returns whether it has admitted any. See {@link Decisions#start}. */
+  /** Notes which launches are ready at the start of a step. */
+  void look() {
+    for (StageInstance stage : state.stages) {
+      StageLaunch next = stage.queue.peek();
+      if (next != null) {
+        next.wasReady = next.ready;
+      }
+    }
+  }
+
+  /** A launch that has become ready since then may let a pipeline start as a whole. */
+  private boolean hasNewcomer() {
+    return state.stages.stream()
+        .map(stage -> stage.queue.peek())
+        .anyMatch(next -> next != null && next.ready && !next.wasReady);
+  }
+
+  /** Returns whether it has admitted any, or must look again. See {@link Decisions#start}. */
   boolean admit(Predicate<StageInstance> standsStill) {
     boolean admitted = false;
     for (StageInstance stage : state.stages) {
@@ -30,6 +47,9 @@ final class Admission {
       boolean nothingMoves = next != null && standsStill.test(stage);
       if (next != null && isNext(next) && ownership.holderOf(next.group, nothingMoves).isEmpty()) {
         Decisions.Start start = Decisions.start(candidate(next), notLaterThan(next), nothingMoves);
+        if (start == Decisions.Start.ALONE && nothingMoves && hasNewcomer()) {
+          return true;
+        }
         if (start != Decisions.Start.NOTHING) {
           boolean whole = start == Decisions.Start.WHOLE;
 

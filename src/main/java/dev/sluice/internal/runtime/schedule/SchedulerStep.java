@@ -129,6 +129,7 @@ public final class SchedulerStep {
   private boolean advance(long seenEpoch) {
     endings.dropRefused();
     handovers.dropNeedless();
+    admission.look();
     boolean changed = admit(stage -> false);
     List<StageInstance> active = activeStages();
     long before = ChannelState.movement(state.rings);

@@ -20,6 +20,9 @@ public final class StageLaunch implements Work.Driven {
 
   public volatile boolean ready;
 
+  /** Whether it was ready when the scheduler's step began. The scheduler's thread owns it. */
+  public boolean wasReady;
+
   /**
    * Whether it is of an endless kernel, and no earlier launch of that may stand in for it. It is
    * set before it is posted.
@@ -71,7 +74,7 @@ public final class StageLaunch implements Work.Driven {
     if (ready) {
       return StageView.Arrival.READY;
     }
-    return task.isBehindOpenEnded() || refusal() != null
+    return task.isStillBehindOpenEnded() || refusal() != null
         ? StageView.Arrival.UNSURE
         : StageView.Arrival.SOON;
   }

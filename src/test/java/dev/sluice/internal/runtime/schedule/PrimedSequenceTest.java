@@ -95,6 +95,16 @@ class PrimedSequenceTest extends OnDevice {
     assertGains(SIZE);
   }
 
+  /** The copies have yet to run when the first kernel has ended and nothing else moves. */
+  @Test
+  void aPipelineWaitsAsAWholeForACommandBetweenThem() {
+    DeviceBuffer<int[]> spare = cl.buffer(INT, 1);
+    Pipeline pipeline = stream(SIZE);
+    runOnNewInput(cl.sequence(prime(3), cl.copy(zero, spare), cl.copy(spare, zero), pipeline));
+    assertGains(SIZE, 0, 1, 2);
+    assertThat(pipeline.explain().stages()).noneMatch(stage -> stage.form() == Plan.Form.SERIAL);
+  }
+
   @Test
   void otherCountsOfCommandsGiveTheirOwnResults() {
     runOnNewInput(cl.sequence(prime(2), stream(SIZE)));
