@@ -10,6 +10,7 @@ import dev.sluice.internal.driver.process.LoadedLibraries;
 import dev.sluice.internal.driver.process.PoclVectoriser;
 import dev.sluice.internal.driver.process.ProcessVariables;
 import dev.sluice.internal.driver.process.SignalHandlers;
+import dev.sluice.internal.driver.process.ThreadPolicy;
 import dev.sluice.internal.driver.process.ThreadStacks;
 import dev.sluice.type.DeviceInfo;
 import java.util.ArrayList;
@@ -50,7 +51,9 @@ public final class Devices {
   public static List<Device> all() {
     synchronized (LOCK) {
       if (found.isEmpty()) {
-        found = SignalHandlers.keptDuring(() -> ThreadStacks.largeDuring(Devices::discover));
+        found =
+            SignalHandlers.keptDuring(
+                () -> ThreadStacks.largeDuring(() -> ThreadPolicy.batchDuring(Devices::discover)));
       }
       return found;
     }

@@ -71,7 +71,7 @@ public final class ThreadStacks {
   }
 
   /** Returns -1 if the C library lacks the function. */
-  private static int call(String function, Object... arguments) {
+  static int call(String function, Object... arguments) {
     try {
       return com.sun.jna.NativeLibrary.getInstance("c").getFunction(function).invokeInt(arguments);
     } catch (LinkageError e) {
