@@ -1,7 +1,9 @@
 package dev.sluice.internal.compiler.ir;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -81,32 +83,57 @@ public class Copier {
     out.when(condition, () -> out.when(value(effect.guard()), replacement));
   }
 
+  /** What the end of an iteration gives its loop: the next states, its test, and the results. */
+  public record Ending(List<Value> next, Value again, List<Value> last) {}
+
   /** Writes a copy of a loop without its guard, with given first values and a given body. */
   protected final void loop(
       Effect.Loop loop, Function<Effect.Carried, Value> first, Runnable body) {
+    loop(loop, first, body, ending -> ending);
+  }
+
+  /** Does so, and lets some code at the end of the body change what an iteration gives. */
+  protected final void loop(
+      Effect.Loop loop,
+      Function<Effect.Carried, Value> first,
+      Runnable body,
+      UnaryOperator<Ending> end) {
     List<Value> firsts = loop.carried().stream().map(first).toList();
     List<Value> states = loop.states().stream().map(Value::twin).toList();
     IntStream.range(0, states.size())
         .forEach(i -> bind(loop.carried().get(i).variable(), states.get(i)));
-    List<Effect> inner = out.nested(body);
-    List<Effect.Result> results =
-        loop.results().stream()
-            .map(result -> new Effect.Result(result.variable().twin(), value(result.last())))
-            .toList();
-    IntStream.range(0, results.size())
-        .forEach(i -> bind(loop.results().get(i).variable(), results.get(i).variable()));
+    List<Ending> endings = new ArrayList<>();
+    List<Effect> inner =
+        out.nested(
+            () -> {
+              body.run();
+              endings.add(end.apply(endingOf(loop)));
+            });
+    Ending ending = endings.get(0);
+    List<Effect.Result> results = new ArrayList<>();
+    for (int i = 0; i < loop.results().size(); i++) {
+      Value variable = loop.results().get(i).variable();
+      results.add(new Effect.Result(variable.twin(), ending.last.get(i)));
+      bind(variable, results.get(i).variable());
+    }
     out.add(
         new Effect.Loop(
             Value.TRUE,
             IntStream.range(0, states.size())
-                .mapToObj(
-                    i ->
-                        new Effect.Carried(
-                            states.get(i), firsts.get(i), value(loop.carried().get(i).next())))
+                .mapToObj(i -> new Effect.Carried(states.get(i), firsts.get(i), ending.next.get(i)))
                 .toList(),
             inner,
-            value(loop.again()),
+            ending.again,
             results,
             loop.at()));
+  }
+
+  /** Returns what the iteration that has just been copied gives its loop. */
+  protected final Ending endingOf(Effect.Loop loop) {
+    List<Value> last = loop.results().stream().map(result -> value(result.last())).toList();
+    return new Ending(
+        loop.carried().stream().map(state -> value(state.next())).toList(),
+        value(loop.again()),
+        last);
   }
 }

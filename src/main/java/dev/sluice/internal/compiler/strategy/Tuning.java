@@ -176,7 +176,7 @@ public record Tuning(DeviceModel device, boolean isEager) {
   public boolean pays(double chunks, double runs, int rivals, boolean cpuBeside) {
     return isEager
         || (device.runsOnHost()
-            ? runs < 1.3 || runs * rivals <= Math.min(chunks, device.units())
+            ? runs < 1.3 || runs * rivals < Math.min(chunks, device.units())
             : chunks > runs * (double) slowness(cpuBeside));
   }
 

@@ -96,7 +96,7 @@ public final class Processor {
 
   /** Returns a queue for one of the runners of a round. Several may get the same. */
   public CommandQueue queue(int runner) {
-    int number = device().isOclgrind() ? 0 : runner % MOST_QUEUES;
+    int number = runner == 0 || device().isOclgrind() ? 0 : runner % MOST_QUEUES;
     while (queues.size() <= number) {
       queues.add(context.newQueue());
     }

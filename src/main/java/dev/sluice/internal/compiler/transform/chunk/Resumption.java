@@ -57,6 +57,11 @@ abstract class Resumption extends Copier {
   /** Writes a transfer whose guard holds, and binds its variables. */
   abstract void transfer(Effect.Transfer transfer, int point);
 
+  /** Writes what comes last in each iteration of a loop that is a resume point. */
+  Ending endIteration(Effect.Loop loop, int point, Ending ending) {
+    return ending;
+  }
+
   /** Is called where variables have got new values. */
   void defined(List<Value> variables) {}
 
@@ -162,7 +167,8 @@ abstract class Resumption extends Copier {
           startIteration(loop, point);
           copy(loop.body());
           target.set(0);
-        });
+        },
+        ending -> endIteration(loop, point, ending));
     resume = outer;
   }
 }

@@ -15,6 +15,7 @@ import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.transform.Window;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,30 +98,53 @@ public final class Stepper extends Resumption {
         });
   }
 
-  /** The iteration at which it goes on costs nothing, so each turn makes progress. */
-  @Override
-  void startIteration(Effect.Loop loop, int point) {
-    long price =
-        1L
-            + Value.closure(
-                        Generated.concat(
-                            loop.body().stream().flatMap(effect -> effect.uses().stream()).toList(),
-                            loop.usesAtEnd()))
-                    .size()
-                / VALUES_PER_FUEL;
+  private static long price(Effect.Loop loop) {
+    List<Value> used = loop.body().stream().flatMap(effect -> effect.uses().stream()).toList();
+    return 1L + Value.closure(Generated.concat(used, loop.usesAtEnd())).size() / VALUES_PER_FUEL;
+  }
+
+  /** Returns whether chunks wait for their turn at a point. */
+  private Value isHot(int point) {
     long chunked =
         IntStream.range(0, loops.size())
             .filter(index -> loops.get(index).ownPoint(point) > 0)
             .mapToLong(index -> 1L << index)
             .sum();
+    return hot.apply(Operator.AND, chunked).as(BOOL);
+  }
+
+  /** The iteration at which it goes on costs nothing, so each turn makes progress. */
+  @Override
+  void startIteration(Effect.Loop loop, int point) {
+    long price = price(loop);
     out.when(
         isBefore(point),
         () -> {
           stop(fuel.getAndAdd(-price).apply(Operator.LESS, price), point, Suspension.FUEL);
           out.when(
-              hot.apply(Operator.AND, chunked).as(BOOL),
+              isHot(point),
               () -> stop(grace.getAndAdd(-1).apply(Operator.LESS, 1), point, Suspension.FUEL));
         });
+  }
+
+  /** A short loop goes on with as many iterations as are sure not to stop. */
+  @Override
+  Ending endIteration(Effect.Loop loop, int point, Ending ending) {
+    if (!Sprint.suits(loop)) {
+      return ending;
+    }
+    Value sure = fuel.get().apply(Operator.DIVIDE, price(loop));
+    sure = isHot(point).select(sure.min(grace.get()), sure);
+    List<Port> calls = loop.all(Effect.Transfer.class).stream().map(Effect.Transfer::port).toList();
+    for (Port port : calls.stream().distinct().toList()) {
+      Value left =
+          requireNonNull(limits.get(port)).minus(requireNonNull(rings.get(port)).moved.get());
+      sure = sure.min(left.as(LONG).apply(Operator.DIVIDE, Collections.frequency(calls, port)));
+    }
+    Sprint.Outcome outcome = Sprint.write(out, loop, this::value, rings, ending, sure);
+    fuel.set(fuel.get().minus(outcome.iterations().times(price(loop))));
+    out.when(isHot(point), () -> grace.set(grace.get().minus(outcome.iterations())));
+    return outcome.ending();
   }
 
   @Override

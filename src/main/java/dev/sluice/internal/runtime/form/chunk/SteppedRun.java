@@ -110,7 +110,7 @@ public final class SteppedRun implements Runner {
     stageMemory.start(layout.state.bytes(), values, written);
     ports = new Ports(layout, ringOf, arrayOf);
     inputs = known;
-    hot = new HotLoops(kernels, loopWeights, known);
+    hot = hot.launched(loopWeights, known);
 
     site = 0;
     reason = Suspension.START;
