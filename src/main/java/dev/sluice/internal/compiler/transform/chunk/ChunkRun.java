@@ -38,8 +38,11 @@ public final class ChunkRun extends Resumption {
   private final ChunkLayout layout;
   private final ChunkedLoop facts;
   private final boolean isReal;
-  private final Value chunk = new Input.WorkItem(BuiltIn.GET_GLOBAL_ID, 0).value();
-  private final Frame.At own;
+  private final Value item = new Input.WorkItem(BuiltIn.GET_GLOBAL_ID, 0).value();
+
+  /** The state of the chunk that is being run. */
+  private Frame.At own;
+
   private final Map<Window, Frame.At> homes = new LinkedHashMap<>();
   private final Map<Port, RingEnd> rings = new LinkedHashMap<>();
   private final Map<Port, StagedRingEnd> staged = new LinkedHashMap<>();
@@ -52,7 +55,7 @@ public final class ChunkRun extends Resumption {
     this.layout = layout;
     this.isReal = isReal;
     facts = layout.facts;
-    own = layout.state(Role.STATES_START.value(), chunk, device);
+    own = layout.state(Role.STATES_START.value(), item, device);
     for (Storage.Array array : Effects.arrays(List.of(facts.loop))) {
       homes.put(
           requireNonNull(stage.windows.get(array)),
@@ -62,12 +65,30 @@ public final class ChunkRun extends Resumption {
 
   public static ArrayPlacement.Unplaced of(ChunkLayout layout, boolean isReal, DeviceModel device) {
     ChunkRun run = new ChunkRun(layout, isReal, device);
-    run.out.block(() -> run.write(device));
+    if (isReal && Abreast.suits(layout.facts, device)) {
+      run.writeAbreast(device);
+    } else {
+      run.out.block(() -> run.write(run.item, Value.of(0), device));
+    }
     return new ArrayPlacement.Unplaced(
         new Kernel(isReal ? REAL : DRY, 0, run.out.effects()), new ArrayPlacement(run.homes));
   }
 
-  private void write(DeviceModel device) {
+  /** A work-item ends each of the chunks that it has begun side by side. */
+  private void writeAbreast(DeviceModel device) {
+    Abreast.Share share = Abreast.write(out, layout, item, device);
+    out.count(
+        item,
+        item.plus(share.chunks()),
+        chunk -> {
+          own = layout.state(Role.STATES_START.value(), chunk, device);
+          stoppedAt.set(0);
+          out.block(() -> write(chunk, share.ticks(), device));
+        });
+  }
+
+  /** Writes the ticks of a chunk, but for so many that have run. */
+  private void write(Value chunk, Value done, DeviceModel device) {
     out.when(chunk.apply(Operator.GREATER_EQUAL, job.get(out, Job.CHUNKS)), out::exit);
     Value round = Role.ROUND.value().as(UINT);
     out.when(
@@ -84,7 +105,7 @@ public final class ChunkRun extends Resumption {
             .as(BOOL)
             .select(
                 chunk.equalTo(0).select(Value.of(0), warmUp),
-                chunk.equalTo(0).select(warmUp, length.min(rest))));
+                chunk.equalTo(0).select(warmUp, length.min(rest).minus(done))));
     fuel.set(job.get(out, Job.FUEL));
     facts.ports.forEach(
         port -> rings.put(port, new RingEnd(out, stage, port, own.get(out, stage.moved(port)))));

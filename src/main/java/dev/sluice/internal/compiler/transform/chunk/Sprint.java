@@ -28,8 +28,7 @@ final class Sprint extends Copier {
 
   private final Map<Port, RingEnd> rings;
 
-  private Sprint(
-      Builder out, Set<Value> own, UnaryOperator<Value> outside, Map<Port, RingEnd> rings) {
+  Sprint(Builder out, Set<Value> own, UnaryOperator<Value> outside, Map<Port, RingEnd> rings) {
     super(out, value -> value.isVariable() && !own.contains(value) ? outside.apply(value) : null);
     this.rings = rings;
   }
