@@ -7,6 +7,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -264,6 +266,11 @@ public sealed interface Type {
         : this instanceof Array array && array.element().has(qualifier);
   }
 
+  /** Returns the qualifiers that an object of this type hands on to its fields and elements. */
+  default Set<String> inherited() {
+    return Stream.of("const", "volatile").filter(this::has).collect(Collectors.toSet());
+  }
+
   /** Returns this type in another address space. */
   default Type in(Space space) {
     if (space() == space) {
@@ -318,7 +325,7 @@ public sealed interface Type {
       return pointer.target();
     }
     return bare() instanceof Array array
-        ? array.element().qualified(space(), has("const") ? Set.of("const") : Set.of())
+        ? array.element().qualified(space(), inherited())
         : UNKNOWN;
   }
 

@@ -197,11 +197,7 @@ public final class Types {
     if (base.bare() instanceof Type.Tagged struct) {
       return struct
           .field(name)
-          .map(
-              field ->
-                  field
-                      .type()
-                      .qualified(base.space(), base.has("const") ? Set.of("const") : Set.of()))
+          .map(field -> field.type().qualified(base.space(), base.inherited()))
           .orElse(Type.UNKNOWN);
     }
     if (base.lanes() == 1) {

@@ -180,8 +180,8 @@ final class DeclaratorParser {
     List<Variable> parameters = new ArrayList<>();
     // A parameter is visible in the types of those after it.
     Supplier<Boolean> next =
-        () -> in.accept("...") || !parameters.add(scopes.seeing(parameters, this::parameter));
-    boolean variadic = in.list(")", next).contains(true);
+        () -> in.accept("...") || !parameters.add(scopes.parameter(parameter()));
+    boolean variadic = scopes.inner(() -> in.list(")", next)).contains(true);
     return result -> new Type.Signature(result, parameters, variadic);
   }
 

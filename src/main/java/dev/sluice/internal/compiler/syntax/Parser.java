@@ -81,8 +81,8 @@ public final class Parser {
   }
 
   /**
-   * Parses a declaration or a function. Types and routines go to the top level, and variables are
-   * returned.
+   * Parses a declaration or a function. Types, routines and a function's extern variables go to the
+   * top level, and other variables are returned.
    */
   private List<Stmt.Declare> declaration() {
     TypeParser.Specifiers specifiers = types.specifiers();
@@ -105,6 +105,11 @@ public final class Parser {
         if (routine(specifiers.storage(), declarator, signature)) {
           return variables;
         }
+      } else if (specifiers.storage().contains("extern") && !scopes.atTop()) {
+        if (in.peek().is("=")) {
+          throw in.peek().at().error("an extern variable in a function cannot have an initialiser");
+        }
+        scopes.items.add(variable(specifiers.storage(), declarator));
       } else {
         variables.add(variable(specifiers.storage(), declarator));
       }
@@ -142,7 +147,9 @@ public final class Parser {
             : scopes.atTop()
                 ? Variable.Kind.PROGRAM
                 : storage.contains("static") ? Variable.Kind.STATIC : Variable.Kind.AUTOMATIC;
-    if (!scopes.atTop() && scopes.here(declarator.name()) instanceof Variable earlier) {
+    if (!scopes.atTop()
+        && scopes.here(declarator.name()) instanceof Variable earlier
+        && !(kind == Variable.Kind.EXTERN && earlier.kind() == kind)) {
       throw declarator
           .at()
           .error(
@@ -151,7 +158,11 @@ public final class Parser {
     }
     Variable variable =
         new Variable(
-            declarator.name(), declarator.type(), kind, declarator.attributes(), declarator.at());
+            declarator.name(),
+            composite(declarator, kind),
+            kind,
+            declarator.attributes(),
+            declarator.at());
     scopes.define(variable.name(), variable);
     if (!in.accept("=")) {
       return new Stmt.Declare(variable, null);
@@ -178,6 +189,18 @@ public final class Parser {
     return new Stmt.Declare(variable, initial);
   }
 
+  /** An array that is declared again without a length keeps the one that it has. */
+  private Type composite(DeclaratorParser.Declarator declarator, Variable.Kind kind) {
+    Set<Variable.Kind> linked = Set.of(Variable.Kind.PROGRAM, Variable.Kind.EXTERN);
+    return declarator.type() instanceof Type.Array array
+            && array.length() == null
+            && scopes.find(declarator.name()) instanceof Variable earlier
+            && linked.containsAll(List.of(kind, earlier.kind()))
+            && earlier.type().bare() instanceof Type.Array known
+        ? new Type.Array(array.element(), known.length())
+        : declarator.type();
+  }
+
   /** Spells out {@code __func__}, as passes rename functions and inline them. */
   private Stmt.Block namedBody(Routine routine) {
     return scopes.inner(
@@ -194,7 +217,7 @@ public final class Parser {
     Stmt.Block body =
         scopes.inner(
             () -> {
-              parameters.forEach(parameter -> scopes.define(parameter.name(), parameter));
+              scopes.reopen(parameters);
               return block();
             });
     result = outer;
@@ -262,18 +285,7 @@ public final class Parser {
       return spliced;
     }
     return switch (token.text()) {
-      case "if" -> {
-        in.take();
-        yield new Stmt.If(
-            parenthesised(),
-            substatement(),
-            in.accept("else") ? substatement() : Stmt.nothing().asBlock(),
-            at);
-      }
-      case "switch" -> {
-        in.take();
-        yield new Stmt.Switch(parenthesised(), substatement(), at);
-      }
+      case "if", "switch" -> scopes.inner(this::selection);
       case "for", "while", "do" -> scopes.inner(this::loop);
       case "case", "default" ->
           ended(new Stmt.Case(in.take().is("case") ? expressions.conditional() : null, at), ":");
@@ -341,6 +353,19 @@ public final class Parser {
               : Printer.attributes(types.attributes()).strip());
     }
     return scopes.inner(this::loop).withHints(hints);
+  }
+
+  private Stmt selection() {
+    Token keyword = in.take();
+    Expr value = parenthesised();
+    Stmt.Block body = substatement();
+    return keyword.is("switch")
+        ? new Stmt.Switch(value, body, keyword.at())
+        : new Stmt.If(
+            value,
+            body,
+            in.accept("else") ? substatement() : Stmt.nothing().asBlock(),
+            keyword.at());
   }
 
   private Stmt.Loop loop() {

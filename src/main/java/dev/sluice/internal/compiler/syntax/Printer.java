@@ -6,6 +6,7 @@ import static dev.sluice.internal.compiler.syntax.ExpressionPrinter.CONDITIONAL;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -28,7 +29,7 @@ import java.util.StringJoiner;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Prints trees as OpenCL C. A variable keeps its name, unless that would hide another. */
+/** Prints trees as OpenCL C. A variable keeps its name, unless that would hide another name. */
 public final class Printer {
   private final Map<Variable, String> names = new HashMap<>();
   private final Set<String> visible = new HashSet<>();
@@ -217,7 +218,7 @@ public final class Printer {
     String name = variable.name();
     boolean linked =
         variable.kind() == Variable.Kind.PROGRAM || variable.kind() == Variable.Kind.EXTERN;
-    while (!linked && visible.contains(name)) {
+    while (!linked && (visible.contains(name) || Builtins.type(name).isPresent())) {
       name = variable.name() + "_" + (1 + suffixes.merge(variable.name(), 1, Integer::sum));
     }
     if (visible.add(name)) {

@@ -28,6 +28,7 @@ final class Scopes {
    */
   private final Deque<Map<String, Object>> scopes = new ArrayDeque<>(List.of(new HashMap<>()));
 
+  private final Map<Variable, Map<String, Object>> parameterLists = new HashMap<>();
   private final Set<String> sourceWords = new HashSet<>();
   private int renamed;
   final List<Unit.Item> items = new ArrayList<>();
@@ -43,20 +44,17 @@ final class Scopes {
     return result;
   }
 
-  /** Parses with some variables in sight. What it defines still belongs to the present scope. */
-  <T> T seeing(List<Variable> variables, Supplier<T> parse) {
-    Map<String, Object> scope = scopes.element();
-    Map<String, Object> hidden = new HashMap<>();
-    for (Variable variable : variables) {
-      Object before = scope.put(variable.name(), variable);
-      if (before != null && !variables.contains(before)) {
-        hidden.put(variable.name(), before);
-      }
-    }
-    T result = parse.get();
-    variables.forEach(variable -> scope.remove(variable.name()));
-    scope.putAll(hidden);
-    return result;
+  /** Declares a parameter in the present scope, which is that of its list. */
+  Variable parameter(Variable parameter) {
+    define(parameter.name(), parameter);
+    parameterLists.put(parameter, scopes.element());
+    return parameter;
+  }
+
+  /** Lets a body see its parameters, and the types and constants that their list defines. */
+  void reopen(List<Variable> parameters) {
+    parameters.stream().findFirst().map(parameterLists::get).ifPresent(scopes.element()::putAll);
+    parameters.forEach(parameter -> define(parameter.name(), parameter));
   }
 
   boolean atTop() {

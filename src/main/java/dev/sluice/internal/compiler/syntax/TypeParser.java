@@ -201,7 +201,7 @@ final class TypeParser {
     if (plain(token).equals("typeof")) {
       in.expect("(");
       boolean isText = in.peek().kind() == Token.Kind.STRING;
-      Type type = startsType(0) ? typeName() : Types.of(parser.expressions.expression());
+      Type type = startsType(0) ? typeName() : typeOf(parser.expressions.expression());
       in.expect(")");
       if (type.equals(Type.UNKNOWN) || isText) {
         throw token.at().error("Sluice cannot tell the type of this expression");
@@ -209,6 +209,15 @@ final class TypeParser {
       return type;
     }
     return Builtins.type(token.text()).orElseGet(() -> tagged(token, isFirst));
+  }
+
+  /** The result of a cast or a call has no qualifiers, whatever its type was written with. */
+  private static Type typeOf(Expr expr) {
+    boolean isResult =
+        expr instanceof Expr.Call
+            || expr instanceof Expr.Invoke
+            || (expr instanceof Expr.Cast cast && !(cast.operand() instanceof Expr.Braces));
+    return isResult ? Types.of(expr).unqualified() : Types.of(expr);
   }
 
   private Type tagged(Token keyword, boolean isAlone) {
@@ -285,8 +294,16 @@ final class TypeParser {
         if (field.name().isEmpty() && !field.type().isStruct()) {
           throw in.expected("a name");
         }
-        List<Attribute> own = field.name().isEmpty() ? List.of() : field.attributes();
-        fields.add(new Variable(field.name(), field.type(), Variable.Kind.FIELD, own, field.at()));
+        if (field.name().isEmpty() && !field.attributes().isEmpty()) {
+          throw field
+              .at()
+              .error(
+                  "Sluice does not know what an attribute does to an anonymous member",
+                  "put it after the word 'struct' or 'union'");
+        }
+        fields.add(
+            new Variable(
+                field.name(), field.type(), Variable.Kind.FIELD, field.attributes(), field.at()));
       } while (in.accept(","));
       if (!in.peek().is("}")) {
         in.expect(";");
