@@ -54,6 +54,10 @@ public final class Sequence extends Command {
   List<Task> submit() {
     // All or nothing, where a buffer has been closed.
     check();
+    return submitChecked();
+  }
+
+  private List<Task> submitChecked() {
     return inTurn(this::submitAll);
   }
 
@@ -65,7 +69,10 @@ public final class Sequence extends Command {
           i < commands.size() && command.launcher == commands.get(i).launcher
               ? command.launcher.submitPrimed(command.launches(), commands.get(i).launches())
               : null;
-      tasks.addAll(both == null ? command.submit() : List.of(both));
+      tasks.addAll(
+          both != null
+              ? List.of(both)
+              : command instanceof Sequence inner ? inner.submitChecked() : command.submit());
       i += both == null ? 0 : 1;
     }
     return tasks;

@@ -231,6 +231,7 @@ final class Passes {
             reorders,
             draft.stagePasses(),
             draft.checks);
+    draft.stageForms.prepareInBackground();
     Stages.Result result =
         Stages.lower(
             draft.checks == null

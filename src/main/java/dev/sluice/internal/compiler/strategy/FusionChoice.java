@@ -262,6 +262,12 @@ final class FusionChoice {
         && (stages.size() == 1 || !request.closed())) {
       throw new Obstacle(at, "it stores and sends nothing in a loop");
     }
+    if (stages.size() > 1
+        && stages.stream().noneMatch(this::isEndless)
+        && tuning.areTooFew(
+            steps.count(), stages.stream().mapToDouble(stage -> flat(stage).work()).sum())) {
+      throw new Obstacle(at, "too few of its iterations are independent");
+    }
     List<Fusion> loops =
         new KernelChoice(
                 source.passes,

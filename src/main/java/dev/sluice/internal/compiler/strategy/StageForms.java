@@ -20,6 +20,7 @@ import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.normal.Normaliser;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Pace;
+import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.transform.BoundsTests;
 import dev.sluice.internal.concurrent.RecentlyUsed;
@@ -27,8 +28,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -130,6 +133,33 @@ public final class StageForms {
             passes
                 .withPlainSums(passes.prepared(normal(kernel, shape), tested, checks), reorders)
                 .relaxed(reorders));
+  }
+
+  /**
+   * Makes the forms of the stages that are sure to be single work-items, on cores that would be
+   * idle while the program is built.
+   */
+  public void prepareInBackground() {
+    Queue<String> kernels = new ConcurrentLinkedQueue<>(channels.kernels());
+    int spare = Runtime.getRuntime().availableProcessors() / 2 - 1;
+    for (int i = Math.min(spare, kernels.size()); i > 0; i--) {
+      DeepStack.start(
+          () -> {
+            for (String name = kernels.poll(); name != null; name = kernels.poll()) {
+              prepare(name);
+            }
+          });
+    }
+  }
+
+  private void prepare(String name) {
+    try {
+      if (!unit.reaches(kernel(name), VirtualItems::isQuestion)) {
+        form(name, Shape.SINGLE);
+      }
+    } catch (Obstacle e) {
+      // It is kept for the launch that asks.
+    }
   }
 
   /** Returns a kernel's form without bounds tests. Throws an {@link Obstacle} if it has none. */

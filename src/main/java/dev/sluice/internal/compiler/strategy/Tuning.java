@@ -110,6 +110,11 @@ public record Tuning(DeviceModel device, boolean isEager) {
         < LONG_STEP;
   }
 
+  /** Returns whether some steps are so few for their work that no loop need be made to see it. */
+  boolean areTooFew(long steps, double work) {
+    return !isEager && steps < 4L * device.units() && work > 16.0 * LONG_STEP * (double) steps;
+  }
+
   boolean hasEnoughRows(StepLoop loop) {
     return loop.steps() >= (isEager ? 2 : 4L * device.units()) && loop.cost() <= LONGEST_STEP;
   }

@@ -41,6 +41,11 @@ public final class DeepStack {
   /** Initialises this class, and so the types, before a second thread can. */
   public static void prepare() {}
 
+  /** Starts some work that nobody waits for. */
+  public static void start(Runnable work) {
+    THREADS.execute(work);
+  }
+
   public static <T> T call(Supplier<T> work) {
     if (Thread.currentThread() instanceof DeepThread) {
       return work.get();

@@ -91,7 +91,7 @@ public final class DirectLaunch {
       own =
           new Prepared(
               scratch,
-              accesses,
+              accesses.stream().distinct().toList(),
               launch.portion(
                   0, arguments, scratch == null ? KernelValue.Null.POINTER : scratch.memory()));
       prepared = own;
