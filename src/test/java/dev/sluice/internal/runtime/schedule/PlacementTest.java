@@ -86,6 +86,30 @@ class PlacementTest extends OnDevice {
         .allMatch(stage -> stage.time().isZero() && stage.device().equals(cl.device().name()));
   }
 
+  @Test
+  void chunksReadATableThatAnEarlierLoopHasShiftedIn() {
+    Program program =
+        channels(
+                ENDS
+                    + """
+                    kernel void filter(int n) {
+                      int table[256] = {0};
+                      for (int j = 0; j < 300; j++) {
+                        for (int k = 0; k < 255; k++) table[k] = table[k + 1];
+                        table[255] = j * j + n;
+                      }
+                      for (int i = 0, s = 0; i < n; i++)
+                        write_channel_intel(out, s = s / 2 + table[read_channel_intel(in) & 255]);
+                    }
+                    """)
+            .build();
+    Pipeline pipeline = between(program, "filter");
+    pipeline.launch();
+    assertThat(y.read())
+        .isEqualTo(scanned((s, v) -> s / 2 + (44 + (v & 255)) * (44 + (v & 255)) + SIZE));
+    assertThat(pipeline.explain().stages().get(1).reason()).contains("warm-up of");
+  }
+
   /**
    * The filter reads the buffer in place of a ring, and leaves a part that the next launch must
    * still find.

@@ -76,6 +76,8 @@ public final class ChunkRun extends Resumption {
 
   /** A work-item ends each of the chunks that it has begun side by side. */
   private void writeAbreast(DeviceModel device) {
+    // The loop changes no array, but it may read one that an earlier loop has shifted.
+    loadWindows(homes);
     Abreast.Share share = Abreast.write(out, layout, item, device);
     out.count(
         item,
