@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The three rules that order two uses of the same bytes, and the one that keeps a buffer and its
  * sub-buffers apart.
  */
-final class Hazards {
+public final class Hazards {
   /** A rule. Tests leave one out, to prove that they would notice. */
   enum Rule {
     READ_AFTER_WRITE,
@@ -69,6 +70,46 @@ final class Hazards {
         }
       }
     }
+  }
+
+  /**
+   * Returns whether a command of this thread would wait for one whose end may depend on a later
+   * command. The caller may know of some that they end by themselves.
+   */
+  public static boolean mayWaitForLater(Order order, List<Access> accesses, Predicate<Task> ends) {
+    // A shared queue passes the mark on, though the driver needs nothing more to run its tasks.
+    Predicate<Task> isOpen =
+        task ->
+            task.opensEnd
+                && !task.hasEnded()
+                && (task.queue == null || task.queueKey != null)
+                && !ends.test(task);
+    return waitsForAny(
+        order,
+        accesses,
+        before -> isOpen.test(before) || before.openAhead.stream().anyMatch(isOpen));
+  }
+
+  /** Returns whether a failure has spoiled some ranges, or a check under way may yet do so. */
+  public static boolean mayBeSpoiled(Order order, List<Access> accesses) {
+    return waitsForAny(order, accesses, before -> before.isInDoubt) || order.isAnySpoiled(accesses);
+  }
+
+  private static boolean waitsForAny(Order order, List<Access> accesses, Predicate<Task> wanted) {
+    Subtasks siblings = order.subtasks();
+    AtomicBoolean found = new AtomicBoolean();
+    order.locked(
+        () -> {
+          for (Task before :
+              siblings == null
+                  ? predecessors(accesses)
+                  : predecessors(accesses, siblings::usesOf)) {
+            if (wanted.test(before)) {
+              found.set(true);
+            }
+          }
+        });
+    return found.get();
   }
 
   /** Returns the unfinished tasks that must end before one with these accesses starts. */

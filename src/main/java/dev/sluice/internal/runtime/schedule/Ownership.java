@@ -148,6 +148,12 @@ final class Ownership {
     return before(group).anyMatch(earlier -> !failed.contains(earlier));
   }
 
+  /** Returns whether a call has passed an earlier one, which may yet leave it elements. */
+  boolean hasOvertaken(LaunchGroup group) {
+    return Stream.concat(calls.finiteBefore(group), calls.loops())
+        .anyMatch(earlier -> earlier.precedes(group));
+  }
+
   void lose(LaunchGroup group, RuntimeException failure) {
     losses.add(new Loss(group, failure));
   }

@@ -220,7 +220,7 @@ public final class SchedulerStep {
     for (int component : wanted) {
       List<StageInstance> stages =
           state.component(component).stream().filter(StageInstance::isLive).toList();
-      if (starts.start(component, stages)) {
+      if (starts.start(component, stages, ownership::hasOvertaken)) {
         active.addAll(stages);
       } else {
         placing = true;

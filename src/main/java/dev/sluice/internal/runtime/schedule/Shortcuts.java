@@ -1,6 +1,8 @@
 package dev.sluice.internal.runtime.schedule;
 
 import dev.sluice.internal.compiler.strategy.Request;
+import dev.sluice.internal.order.Access;
+import dev.sluice.internal.order.Hazards;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.CopiedSlices;
@@ -48,7 +50,7 @@ public final class Shortcuts {
     CallHistory calls = histories.current();
     LaunchGroup last = calls.latestBeside(members.get(0));
     DirectLaunch known = last == null ? null : last.shortcut;
-    return known != null && known.members.equals(members)
+    return last != null && known != null && known.members.equals(members) && mayJoin(known, last)
         ? known.submit(order, calls.memory)
         : null;
   }
@@ -68,8 +70,20 @@ public final class Shortcuts {
       }
       last.shortcut = known;
     }
+    if (!mayJoin(known, last)) {
+      return null;
+    }
     calls.noteServers(members, last);
     return known.submit(order, calls.memory);
+  }
+
+  /**
+   * One task waits for the inputs of all its launches. That is a deadlock if one input waits for a
+   * later command, which waits for another of the launches.
+   */
+  private boolean mayJoin(DirectLaunch direct, LaunchGroup last) {
+    return !Hazards.mayWaitForLater(
+        order, direct.accesses, task -> last.launches().stream().anyMatch(own -> own.task == task));
   }
 
   private @Nullable DirectLaunch placedAnew(List<Launch> members, LaunchGroup last) {
@@ -98,7 +112,19 @@ public final class Shortcuts {
       known = joined(all, primer.size(), last, placed).orElse(null);
       last.withPrimer = known;
     }
-    return known == null ? null : known.submit(order, calls.memory);
+    return known != null && mayJoin(known, last) && !maySpoil(primer, known.accesses)
+        ? known.submit(order, calls.memory)
+        : null;
+  }
+
+  /**
+   * One task fails as a whole, but a bad input of the pipeline must not spoil what comes before.
+   */
+  private boolean maySpoil(List<Launch> primer, List<Access> inputs) {
+    return primer.stream()
+            .flatMap(launch -> launch.accesses().stream())
+            .anyMatch(access -> access.mode().writes())
+        && Hazards.mayBeSpoiled(order, inputs);
   }
 
   private Optional<DirectLaunch> joined(

@@ -27,6 +27,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DirectLaunch {
   public final List<Launch> members;
+
+  /** What its members use. */
+  public final List<Access> accesses;
+
   private final ChainLaunch launch;
   final Placement placement;
   private final String name;
@@ -48,6 +52,7 @@ public final class DirectLaunch {
     this.state = state;
     stages = members.stream().map(member -> state.stage(member.name())).toList();
     this.members = members;
+    accesses = members.stream().flatMap(member -> member.accesses().stream()).distinct().toList();
     this.launch = launch;
     this.placement = placement;
     name =
@@ -84,14 +89,12 @@ public final class DirectLaunch {
   private Task with(Order order, @Nullable Region scratch) {
     Prepared own = prepared;
     if (own == null || !Objects.equals(own.scratch, scratch)) {
-      List<Access> accesses = new ArrayList<>();
-      members.forEach(member -> accesses.addAll(member.accesses()));
-      Stream.ofNullable(scratch)
-          .forEach(region -> accesses.add(region.access(Access.Mode.OVERWRITE)));
+      List<Access> all = new ArrayList<>(accesses);
+      Stream.ofNullable(scratch).forEach(region -> all.add(region.access(Access.Mode.OVERWRITE)));
       own =
           new Prepared(
               scratch,
-              accesses.stream().distinct().toList(),
+              List.copyOf(all),
               launch.portion(
                   0, arguments, scratch == null ? KernelValue.Null.POINTER : scratch.memory()));
       prepared = own;

@@ -34,6 +34,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -148,9 +149,13 @@ public final class Starts {
   /**
    * Starts those of some connected stages that have not started. Returns false if their kernels are
    * not ready yet.
+   *
+   * @param hasOvertaken whether an earlier call may fill the channels after a call, which then
+   *     offers later ones no shortcut
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The next step looks at the result.
-  public boolean start(int component, List<StageInstance> wanted) {
+  public boolean start(
+      int component, List<StageInstance> wanted, Predicate<LaunchGroup> hasOvertaken) {
     if (!changed.contains(component)
         && wanted.stream().allMatch(stage -> stage.state().hasStarted())) {
       return true;
@@ -203,8 +208,8 @@ public final class Starts {
     changed.remove(component);
     apply(component, request, ready.join());
     primers.remove(component);
-    if (together) {
-      noteShortcuts(component, requireNonNull(group), new Placer.Placed(request, ready.join()));
+    if (together && !hasOvertaken.test(requireNonNull(group))) {
+      noteShortcuts(component, group, new Placer.Placed(request, ready.join()));
     }
     return true;
   }

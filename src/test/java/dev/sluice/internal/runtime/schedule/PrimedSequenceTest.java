@@ -2,15 +2,18 @@ package dev.sluice.internal.runtime.schedule;
 
 import static dev.sluice.type.ElementType.INT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.Command;
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Event;
 import dev.sluice.KernelCall;
 import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
+import dev.sluice.error.DependencyException;
 import dev.sluice.type.Plan;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -23,7 +26,17 @@ class PrimedSequenceTest extends OnDevice {
   private static final String SOURCE =
       """
       channel int gains __attribute__((depth(8)));
-      channel int raw;
+      channel int raw, late;
+      channel int few __attribute__((depth(64)));
+      kernel void take(global int *to) { *to = read_channel_intel(late); }
+      kernel void give(global const int *from) { write_channel_intel(late, *from); }
+      kernel void poke(global int *to, int at) { to[at] = 1; }
+      kernel void send(global int *copy, global const int *x) {
+        for (int i = 0; i < 32; i++) write_channel_intel(few, copy[i] = x[i]);
+      }
+      kernel void add(global int *y, global const int *zero) {
+        for (int i = 0; i < 32; i++) y[i] = read_channel_intel(few) + *zero;
+      }
       kernel void prime(global const int *x, global int *zero, int count) {
         for (int i = 0; i < count; i++) write_channel_intel(gains, x[i]);
         *zero = x[9];
@@ -103,6 +116,64 @@ class PrimedSequenceTest extends OnDevice {
     runOnNewInput(cl.sequence(prime(3), cl.copy(zero, spare), cl.copy(spare, zero), pipeline));
     assertGains(SIZE, 0, 1, 2);
     assertThat(pipeline.explain().stages()).noneMatch(stage -> stage.form() == Plan.Form.SERIAL);
+  }
+
+  private Command repeated(Command command) {
+    for (int round = 0; round < 3; round++) {
+      runOnNewInput(command);
+    }
+    return command;
+  }
+
+  @Test
+  void thePrimerEndsWhileThePipelineWaitsForALaterCommand() {
+    Command sequence = repeated(cl.sequence(prime(3), stream(SIZE)));
+    program.kernel("take").args(y).launch();
+    sequence.launch();
+    program.kernel("give").args(zero).launch();
+    assertGains(SIZE, 0, 1, 2);
+  }
+
+  @Test
+  void oneStageOfARepeatedPipelineEndsWhileAnotherWaitsForALaterCommand() {
+    DeviceBuffer<int[]> copy = cl.buffer(INT, 32);
+    Command pipeline =
+        repeated(
+            cl.pipeline(program.kernel("send").args(copy, x), program.kernel("add").args(y, zero)));
+    program.kernel("take").args(zero).launch();
+    pipeline.launch();
+    program.kernel("give").args(copy).launch();
+    assertThat(y.read(31, 1)).containsExactly(input[31] + input[0]);
+  }
+
+  @Test
+  void aSpoiledBufferOfThePipelineLeavesThePrimersResult() {
+    DeviceBuffer<int[]> samples = cl.upload(new int[SIZE]);
+    Command sequence =
+        repeated(
+            cl.sequence(
+                prime(3),
+                cl.pipeline(
+                    program.kernel("feed").args(samples, zero, SIZE),
+                    program.kernel("scale").args(y, SIZE))));
+    program.kernel("poke").args(samples, SIZE).launch();
+    Event event = sequence.launch();
+    assertThat(zero.read()).containsExactly(input[9]);
+    assertThatThrownBy(event::await).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
+  void commandsOfAPrimerThatWasOvertakenKeepTheirPlace() {
+    Command sequence = repeated(cl.sequence(prime(3), stream(SIZE)));
+    DeviceBuffer<int[]> held = cl.buffer(INT, 1);
+    prime(3).launch().await();
+    program.kernel("take").args(held).launch();
+    Event overtaken = program.kernel("prime").args(x, held, 2).launch();
+    stream(SIZE).launch().await();
+    program.kernel("give").args(zero).launch();
+    overtaken.await();
+    sequence.launch();
+    assertGains(SIZE, 0, 1, 0, 1, 2);
   }
 
   @Test
