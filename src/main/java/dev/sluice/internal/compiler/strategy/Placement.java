@@ -80,8 +80,17 @@ public record Placement(
     }
   }
 
-  /** It runs in chunks where its loops allow. See {@link ChunkedStage#weights}. */
-  public record Chunked(ChunkedStage stage, List<Long> weights, String reason) implements Form {}
+  /**
+   * It runs in chunks where its loops allow. See {@link ChunkedStage#weights}.
+   *
+   * @param notFused why it is no fused loop, or is empty
+   */
+  public record Chunked(ChunkedStage stage, List<Long> weights, String notFused) implements Form {
+    @Override
+    public String reason() {
+      return "it is tried in chunks" + (notFused.isEmpty() ? "" : ", as " + notFused);
+    }
+  }
 
   /**
    * It is a kernel whose steps run side by side, with the stages that are fused into it.

@@ -136,9 +136,6 @@ final class SingleForms {
       return new Placement.Serial("it has more than " + MOST_UNITS + " compute units");
     }
     ChunkedStage own = chunked.computeIfAbsent(form, key -> new ChunkedStage(form, source.passes));
-    return new Placement.Chunked(
-        own,
-        own.weights(stage.inputs(), tuning),
-        "it is tried in chunks" + (notFlat.isEmpty() ? "" : ", as " + notFlat));
+    return new Placement.Chunked(own, own.weights(stage.inputs(), tuning), notFlat);
   }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.runtime.form;
 
+import dev.sluice.internal.compiler.analysis.Obstacle;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
@@ -14,6 +15,10 @@ public final class Activity {
 
   public volatile boolean parallel;
   public volatile String reason = "";
+
+  /** Why it is no fused loop, if it is tried in chunks. */
+  public volatile String notFused = "";
+
   public volatile String device = "";
 
   /** Whether that device is the CPU beside the chosen one. */
@@ -35,6 +40,14 @@ public final class Activity {
   public Activity(int stage, String kernel) {
     this.stage = stage;
     this.kernel = kernel;
+  }
+
+  /** Returns why it has run as it has. Chunks may fail on a state that fusion could do without. */
+  public String explanation() {
+    String other = notFused;
+    return parallel || other.isEmpty() || Obstacle.isCarrying(other)
+        ? reason
+        : reason + "; it is not fused, as " + other;
   }
 
   public void restart(boolean inParallel, String why) {

@@ -89,7 +89,7 @@ public final class Observations {
             activity.fullStalls.get())
         : new Kernel(
             activity.parallel,
-            activity.reason + (activity.away ? ", and so it ran on the CPU" : ""),
+            activity.explanation() + (activity.away ? ", and so it ran on the CPU" : ""),
             activity.device.isEmpty() ? device : activity.device,
             Duration.ofNanos(activity.time.nanos()),
             activity.time.kernels(),

@@ -313,6 +313,7 @@ public final class Starts {
           !(form instanceof Placement.Serial || form instanceof Placement.Chunked),
           form instanceof Placement.Chunked ? "it has not reached a long loop" : form.reason());
 
+      stage.activity.notFused = form instanceof Placement.Chunked own ? own.notFused() : "";
       if (form instanceof Placement.Serial) {
         stage.startSerially(values);
       } else if (form instanceof Placement.Chunked chunked) {

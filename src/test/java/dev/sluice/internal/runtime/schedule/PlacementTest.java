@@ -73,6 +73,32 @@ class PlacementTest extends OnDevice {
   }
 
   @Test
+  void aStageThatFailsInChunksAlsoSaysWhyItIsNotFused() {
+    Program program =
+        channels(
+                ENDS
+                    + """
+                    kernel void sift(int n) {
+                      uint s = 0;
+                      for (int i = 0; i < n; i++) {
+                        s = s * 31 + read_channel_intel(in);
+                        if (s & 1) write_channel_intel(out, s); else write_channel_intel(out, s / 2);
+                      }
+                    }
+                    """)
+            .build();
+    Pipeline pipeline = between(program, "sift");
+    pipeline.launch();
+    assertThat(y.read())
+        .isEqualTo(
+            Arrays.stream(scanned((s, v) -> s * 31 + v))
+                .map(s -> s % 2 == 0 ? s >>> 1 : s)
+                .toArray());
+    assertThat(pipeline.explain().stages().get(1).reason())
+        .contains("; it is not fused, as the loop's counters do not tell when this call moves");
+  }
+
+  @Test
   void kernelsThatAreLaunchedOneByOneAreParallelToo() {
     Program program = channels(ENDS + FILTER).build();
     program.kernel("drain").args(y, SIZE).launch();

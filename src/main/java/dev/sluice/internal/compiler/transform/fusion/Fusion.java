@@ -45,8 +45,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Fusion {
 
-  private static final long LEAST_VALUES = 4000;
-  private static final long MOST_GROWTH = 24;
   private static final long LONG_RUN = 16;
 
   /** A buffer of a feeder that is also one of the driver. */
@@ -200,11 +198,10 @@ public final class Fusion {
                     : effect));
   }
 
-  /** Code that is much larger than its source takes long to make, and does not pay. */
   private Setting setting() {
     long source =
         members.stream().mapToLong(member -> Effects.size(member.loop().form.effects())).sum();
-    return new Setting(members, ends, plan.kept, plan.aliases, LEAST_VALUES + MOST_GROWTH * source);
+    return new Setting(members, ends, plan.kept, plan.aliases, source);
   }
 
   private final class InStep implements Progress {

@@ -54,6 +54,8 @@ import org.jspecify.annotations.Nullable;
 final class Recomputation {
 
   private static final int MOST_TERMS = 24;
+  private static final long LEAST_VALUES = 4000;
+  private static final long MOST_GROWTH = 24;
 
   final Definitions definitions = new Definitions();
   final IndexValues indexes;
@@ -91,8 +93,9 @@ final class Recomputation {
     members = setting.members();
     rings = setting.rings();
     aliases = setting.aliases();
-    valuesLeft = setting.mostValues();
-    runs = new Runs(definitions, indexes);
+    // Code that is much larger than its source takes long to make, and does not pay.
+    valuesLeft = LEAST_VALUES + MOST_GROWTH * setting.source();
+    runs = new Runs(definitions, indexes, setting.source());
     setting
         .kept()
         .forEach(

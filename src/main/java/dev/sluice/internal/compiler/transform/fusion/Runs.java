@@ -21,6 +21,11 @@ import java.util.stream.IntStream;
 final class Runs {
   private static final long MOST_UNROLLED = 6;
 
+  /** A large source has many runs side by side, whose copies a driver would compile for long. */
+  private static final long LARGE_SOURCE = 4000;
+
+  private static final long MOST_UNROLLED_OF_A_LARGE_SOURCE = 2;
+
   /** Computes the carried values of one step, given those of the step before. */
   interface Step {
     List<Value> at(Index instance, List<Value> before);
@@ -28,6 +33,7 @@ final class Runs {
 
   private final Definitions definitions;
   private final IndexValues indexes;
+  private final long mostUnrolled;
   private final Map<List<Object>, Term.Root> roots = new HashMap<>();
   private final Map<Term.Root, Definitions.Counter> counters = new HashMap<>();
   private final Map<List<Object>, List<Value>> bodies = new HashMap<>();
@@ -35,7 +41,8 @@ final class Runs {
   /** The runs whose steps are being computed, from the outermost in. */
   private final List<Term.Root> open = new ArrayList<>();
 
-  Runs(Definitions definitions, IndexValues indexes) {
+  Runs(Definitions definitions, IndexValues indexes, long source) {
+    mostUnrolled = source < LARGE_SOURCE ? MOST_UNROLLED : MOST_UNROLLED_OF_A_LARGE_SOURCE;
     this.definitions = definitions;
     this.indexes = indexes;
   }
@@ -55,7 +62,7 @@ final class Runs {
     if (recurrence.onlyKeeps()) {
       return step.at(start, zeros);
     }
-    if (steps.most() < MOST_UNROLLED) {
+    if (steps.most() < mostUnrolled) {
       return unrolled(recurrence, start, steps, zeros, step);
     }
     // A run that keeps step with one around it needs no loop of its own, if it is the same run

@@ -7,11 +7,11 @@ import java.util.List;
  *
  * @param members the driver, and then the stages that are fused into it
  * @param kept the layers that earlier kernels compute
- * @param mostValues how many it may work out before it gives up
+ * @param source the size of the stages' code
  */
 record Setting(
     List<Member> members,
     List<Member.End> rings,
     List<Layer> kept,
     List<Fusion.Alias> aliases,
-    long mostValues) {}
+    long source) {}
