@@ -1,6 +1,6 @@
 // Only the low ten bits of 1023 count, also in a copy of a struct and after an asynchronous copy.
-// run: --buffer x=short:1023 --buffer y=int[3] --launch 'k(x, x, y)@1/1' --print y
-// out: y = -1 -1 -1
+// run: --buffer x=short:1023 --buffer y=int[4] --launch 'k(x, x, y)@1/1' --print y
+// out: y = -1 -1 -1 -1
 #include "ihc_apint.h"
 typedef struct { int10_t value; } Sample;
 kernel void k(global const short *x, global const short *same, global int *y) {
@@ -12,4 +12,6 @@ kernel void k(global const short *x, global const short *same, global int *y) {
   y[0] = samples[0].value;
   y[1] = copy.value;
   y[2] = near[0];
+  int first = 0;
+  y[3] = first[(global const int10_t *)x];
 }

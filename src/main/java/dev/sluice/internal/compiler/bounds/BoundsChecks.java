@@ -304,10 +304,7 @@ public final class BoundsChecks {
     if (!Uses.isObject(part) || part instanceof Expr.Ref) {
       return !Uses.isObject(part);
     }
-    Expr base =
-        part instanceof Expr.Index index
-            ? CheckedBody.baseOf(index)
-            : ((Expr.Unary) part).operand();
+    Expr base = part instanceof Expr.Index index ? index.base() : ((Expr.Unary) part).operand();
     return Types.of(base).isArray() && isOfValue(base);
   }
 

@@ -265,14 +265,8 @@ final class CheckedAccess {
     if (!Uses.isObject(lvalue)) {
       return body.expr(lvalue);
     }
-    Expr base =
-        lvalue instanceof Expr.Index index
-            ? CheckedBody.baseOf(index)
-            : ((Expr.Unary) lvalue).operand();
-    Expr given =
-        lvalue instanceof Expr.Index index
-            ? base.equals(index.base()) ? index.index() : index.base()
-            : Expr.number(0);
+    Expr base = lvalue instanceof Expr.Index index ? index.base() : ((Expr.Unary) lvalue).operand();
+    Expr given = lvalue instanceof Expr.Index index ? index.index() : Expr.number(0);
     OptionalLong length = BoundsChecks.checkedLength(base);
     if (length.isPresent()) {
       return element(base, given, length.getAsLong(), at);

@@ -374,7 +374,7 @@ final class CheckedBody extends Holding {
     }
     if (lvalue instanceof Expr.Index || lvalue instanceof Expr.Unary) {
       Expr base =
-          lvalue instanceof Expr.Index index ? baseOf(index) : ((Expr.Unary) lvalue).operand();
+          lvalue instanceof Expr.Index index ? index.base() : ((Expr.Unary) lvalue).operand();
       Pointer inner = pointer(base);
       return new Pointer(address.apply(replaced(lvalue, base, inner.value)), inner.extent);
     }
@@ -391,10 +391,6 @@ final class CheckedBody extends Holding {
               name(Printer.expr(lvalue))));
     }
     return lookup.unknown(address.apply(place(lvalue)));
-  }
-
-  static Expr baseOf(Expr.Index index) {
-    return Types.isAddress(Types.of(index.index())) ? index.index() : index.base();
   }
 
   private Expr withExtents(Expr.Call call) {

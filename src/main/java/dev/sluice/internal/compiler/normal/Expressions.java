@@ -197,9 +197,6 @@ final class Expressions {
       if (isCheckedArray(index.base())) {
         return element(index.base(), index.index(), way, at);
       }
-      if (isCheckedArray(index.index())) {
-        return element(index.index(), index.base(), way, at);
-      }
       if (Types.of(index.base()).lanes() == 1) {
         return way.through(
             Arithmetic.pointer(

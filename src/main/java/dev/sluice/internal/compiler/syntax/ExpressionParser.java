@@ -196,12 +196,19 @@ final class ExpressionParser {
         : new Expr.ValueQuery(op, operand, at);
   }
 
+  /** C lets {@code p[i]} be written {@code i[p]}. In the tree, the address is always the base. */
+  private static Expr element(Expr outside, Expr inside) {
+    return Types.isAddress(Types.of(inside))
+        ? new Expr.Index(inside, outside, outside.at())
+        : new Expr.Index(outside, inside, outside.at());
+  }
+
   private Expr postfix(Expr start) {
     Expr expr = start;
     while (true) {
       Position at = in.peek().at();
       if (in.accept("[")) {
-        expr = new Expr.Index(expr, expression(), expr.at());
+        expr = element(expr, expression());
         in.expect("]");
       } else if (in.accept("(")) {
         List<Expr> arguments = in.list(")", this::assignment);
