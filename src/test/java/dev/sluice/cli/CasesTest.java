@@ -134,7 +134,10 @@ class CasesTest {
     if (Boolean.getBoolean("cases.unchecked") && !field(text, "out").isEmpty()) {
       arguments.add("--unchecked");
     }
-    if (Driver.DEBUGS && !field(text, "out").isEmpty() && field(text, "undefined").isEmpty()) {
+    if (Driver.DEBUGS
+        && !text.contains("--unchecked")
+        && !field(text, "out").isEmpty()
+        && field(text, "undefined").isEmpty()) {
       arguments.add("--debug");
     }
     if (Need.RACE_DETECTION.isMet()

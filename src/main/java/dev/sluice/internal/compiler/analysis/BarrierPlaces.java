@@ -91,7 +91,7 @@ public final class BarrierPlaces {
       if (meets(stmt)) {
         count = jumps || leaves ? DOUBTFUL : Math.min(DOUBTFUL, count + loopsIn(stmt));
       }
-      jumps |= leaves;
+      jumps |= leaves || stmt instanceof Stmt.Return;
     }
     return count;
   }

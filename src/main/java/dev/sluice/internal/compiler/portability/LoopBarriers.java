@@ -2,7 +2,9 @@ package dev.sluice.internal.compiler.portability;
 
 import dev.sluice.internal.compiler.analysis.BarrierPlaces;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
+import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -47,7 +49,8 @@ public final class LoopBarriers extends Rewriter {
   }
 
   /** Returns the same unit if it needs no further barrier. */
-  public static Unit apply(Unit unit) {
+  public static Unit apply(Unit source) {
+    Unit unit = withoutDeadBarriers(source);
     BarrierPlaces places = new BarrierPlaces(unit);
     Set<String> ordinary =
         unit.kernels().stream()
@@ -59,7 +62,27 @@ public final class LoopBarriers extends Rewriter {
     Unit result =
         unit.mapRoutines(
             routine -> ordinary.contains(routine.name()) ? pass.routine(routine) : routine);
-    return pass.changed ? result : unit;
+    return pass.changed ? result : source;
+  }
+
+  /** A barrier under a constant condition that fails does not keep work-items together. */
+  private static Unit withoutDeadBarriers(Unit unit) {
+    BarrierPlaces places = new BarrierPlaces(unit);
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        if (stmt instanceof Stmt.If branch && Constants.value(branch.condition()).isPresent()) {
+          boolean fails = Constants.is(branch.condition(), 0);
+          Stmt dead = fails ? branch.then() : branch.otherwise();
+          if (places.meets(dead)
+              && !Jumps.isEnteredByCase(dead)
+              && !dead.contains(Stmt.Label.class::isInstance)) {
+            return block(fails ? branch.otherwise() : branch.then());
+          }
+        }
+        return stmt.map(this);
+      }
+    }.unit(unit);
   }
 
   @Override
