@@ -24,6 +24,8 @@ class ConstantTablesTest extends OnDevice {
       """
       typedef struct { char tag; float2 pair; short list[3]; } Row;
       constant Row rows[3] = {{-1, (float2)(0.1f, -2), {1, 2}}, 7, (float2)(1.0f / 3), 4, 5, 6, [2].list[1] = 9};
+      extern constant float grid[][20];
+      float cell(int i) { return grid[0][i % 20]; }
       constant float grid[2][20] = {{1.5, 0x1p-3f}, {[19] = 2 * 0.7f}};
       float at(constant float *row, int i) { return row[i]; }
       float value(int i, constant float *given) {
@@ -34,7 +36,6 @@ class ConstantTablesTest extends OnDevice {
       channel float link, sums;
       kernel void plain(global float *y, constant float *given) { y[get_global_id(0)] = value(get_global_id(0), given); }
       kernel void feed(constant float *given) { for (int i = 0; i < 40; i++) write_channel_intel(link, value(i, given)); }
-      float cell(int i) { return grid[0][i % 20]; }
       kernel void twice() { for (int i = 0; i < 40; i++) write_channel_intel(sums, cell(i) + cell(i + 1)); }
       kernel void keep(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(sums); }
       kernel void drain(global float *y) { for (int i = 0; i < 40; i++) y[i] = read_channel_intel(link); }

@@ -56,7 +56,24 @@ public final class ConstantTables {
             unit.all(Stmt.Declare.class).stream(),
             unit.routines().stream()
                 .flatMap(routine -> routine.body().all(Stmt.Declare.class).stream()));
-    return all.mapToLong(ConstantTables::size).sum() > limit && bytes(unit) > limit;
+    return all.mapToLong(ConstantTables::size).sum() > limit && bytes(linked(unit)) > limit;
+  }
+
+  /** Makes every use of a table refer to its definition, whichever declaration it has seen. */
+  private static Unit linked(Unit unit) {
+    List<Stmt.Declare> globals = unit.all(Stmt.Declare.class);
+    Map<String, Expr> definitions = new HashMap<>();
+    globals.stream()
+        .filter(table -> size(table) > 0)
+        .forEach(table -> definitions.put(table.variable().name(), table.variable().ref()));
+    Map<Variable, Expr> links = new HashMap<>();
+    for (Stmt.Declare global : globals) {
+      Expr definition = definitions.get(global.variable().name());
+      if (global.initial() == null && definition != null) {
+        links.put(global.variable(), definition);
+      }
+    }
+    return links.isEmpty() ? unit : Rewriter.substituting(links).unit(unit);
   }
 
   private static long bytes(Unit unit) {
@@ -76,7 +93,8 @@ public final class ConstantTables {
    * is left for arguments. If a pointer leads to one of them, all such tables move, and those
    * pointers become generic.
    */
-  public static Result lower(Unit unit, long limit) {
+  public static Result lower(Unit source, long limit) {
+    Unit unit = linked(source);
     Set<Variable> pinned = Stmt.of(unit.all(Stmt.Declare.class)).variables();
     Set<Variable> escaping =
         Uses.escaping(Stmt.of(unit.routines().stream().map(Routine::body).toList()));
@@ -95,7 +113,7 @@ public final class ConstantTables {
       }
     }
     if (moved.isEmpty()) {
-      return new Result(unit, ByteBuffer.allocate(0));
+      return new Result(source, ByteBuffer.allocate(0));
     }
     Type.Tagged struct =
         Generated.struct(
@@ -116,12 +134,14 @@ public final class ConstantTables {
               table,
               Quote.expr(table.at(), "$0->$1", buffer, struct.members().get(fields.size()).name()));
         });
+    List<String> names = moved.keySet().stream().map(Variable::name).toList();
     Unit rest =
         Rewriter.substituting(fields)
             .unit(
                 unit.without(
                     item ->
-                        item instanceof Stmt.Declare table && moved.containsKey(table.variable())));
+                        item instanceof Stmt.Declare table
+                            && names.contains(table.variable().name())));
     Unit passed =
         HiddenParameter.pass(Library.addFirst(rest, List.of(Generated.definition(struct))), buffer);
     return new Result(
