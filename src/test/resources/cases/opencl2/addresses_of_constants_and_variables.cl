@@ -1,10 +1,11 @@
-// run: --buffer y=int[11] --launch 'k(y)@1' --print y
-// out: y = 8 1 2 3 15 9 16 1 1 0 4
+// run: --buffer y=int[12] --launch 'k(y)@1' --print y
+// out: y = 8 1 2 3 15 9 16 1 1 0 4 16
 // fallbacks: always
 // Constants have addresses and hold them, overloads take generic pointers, and a sum keeps the sign of a zero.
 // The check of t[1] in a helper subtracts two addresses of one local variable.
 int x[2] = {7, 8};
 global int *constant second = x + 1;
+global int *constant *constant chain = &second;
 const int three = 3;
 
 __attribute__((overloadable)) int space(const global int *p) { return 1; }
@@ -36,6 +37,8 @@ kernel void k(global int *y) {
   y[7] = as_uint(work_group_reduce_add(zero)) >> 31;
   y[8] = as_uint(sub_group_scan_inclusive_add(zero)) >> 31;
   y[9] = as_uint(work_group_scan_exclusive_add(zero)) >> 31;
+  global int *constant *link = &second;
+  y[11] = **link + **chain;
 #line 1 "abc"
   y[10] = sizeof(__FILE__);
 }

@@ -95,7 +95,8 @@ public final class AddressSpaces {
     return new Retyping(Space.CONSTANT, Space.NONE) {
       @Override
       Type typeOf(Variable variable) {
-        return fixed.contains(variable) || !variable.isPerCall()
+        return fixed.contains(variable)
+                || !(variable.isPerCall() || Uses.isProgramVariable(variable))
             ? variable.type()
             : changed(variable.type());
       }

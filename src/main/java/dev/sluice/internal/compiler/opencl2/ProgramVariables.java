@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Residents;
+import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Makes writable program-scope variables the fields of a hidden buffer. */
 public final class ProgramVariables {
@@ -90,7 +92,19 @@ public final class ProgramVariables {
   }
 
   public static Unit lower(Unit source) {
-    Unit unit = withConstantsInConstantMemory(withNamedLiterals(withAddressesInBuffer(source)));
+    Set<String> holders = holdersOfAddresses(source);
+    Unit unit = withConstantsInConstantMemory(withNamedLiterals(inGlobalMemory(source, holders)));
+    boolean isPointedTo =
+        !holders.isEmpty()
+            && Stream.<Stmt>concat(
+                    source.all(Stmt.Declare.class).stream(),
+                    source.routines().stream().map(Routine::body))
+                .flatMap(code -> Uses.escaping(code).stream())
+                .anyMatch(variable -> isAmong(variable, holders));
+    return inBuffer(isPointedTo ? AddressSpaces.withConstantPointersOpen(unit) : unit);
+  }
+
+  private static Unit inBuffer(Unit unit) {
     Map<String, Stmt.Declare> definitions = new LinkedHashMap<>();
     for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
       if (Uses.isProgramVariable(global.variable())) {
@@ -168,18 +182,30 @@ public final class ProgramVariables {
   }
 
   /** Only a kernel knows a variable's address, so a constant that holds one is a variable too. */
-  private static Unit withAddressesInBuffer(Unit unit) {
-    Set<String> moved = new HashSet<>();
-    for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
-      if (global.variable().type().space() == Space.CONSTANT
-          && Uses.escaping(global).stream().anyMatch(Uses::isProgramVariable)) {
-        moved.add(global.variable().name());
+  private static Set<String> holdersOfAddresses(Unit unit) {
+    Set<String> holders = new HashSet<>();
+    for (int before = -1; before < holders.size(); ) {
+      before = holders.size();
+      for (Stmt.Declare global : unit.all(Stmt.Declare.class)) {
+        if (global.variable().type().space() == Space.CONSTANT
+            && Uses.escaping(global).stream()
+                .anyMatch(target -> Uses.isProgramVariable(target) || isAmong(target, holders))) {
+          holders.add(global.variable().name());
+        }
       }
     }
+    return holders;
+  }
+
+  private static boolean isAmong(Variable variable, Set<String> names) {
+    return !variable.isPerCall() && names.contains(variable.name());
+  }
+
+  private static Unit inGlobalMemory(Unit unit, Set<String> moved) {
     return new Rewriter() {
       @Override
       protected Variable declared(Variable variable) {
-        return !variable.isPerCall() && moved.contains(variable.name())
+        return isAmong(variable, moved)
             ? variable.copy(variable.type().in(Space.GLOBAL), variable.kind())
             : variable;
       }
