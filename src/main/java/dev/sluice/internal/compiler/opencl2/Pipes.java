@@ -194,6 +194,23 @@ public final class Pipes extends Rewriter {
     return isShared ? Quote.expr(call.at(), "work_group_broadcast($0, 0)", id) : id;
   }
 
+  /** An array cannot be assigned, so it is copied one element at a time. */
+  private static Stmt copy(Expr to, Expr from, Type type) {
+    Position at = Position.GENERATED;
+    if (!type.isArray()) {
+      return Quote.stmt(at, "$0 = $1;", to, from);
+    }
+    Variable i = Variable.automatic("i", Type.Scalar.UINT);
+    return Quote.stmt(
+        at,
+        "{ $0 for (; $1 < sizeof($2) / sizeof($3); $1++) $4 }",
+        new Stmt.Declare(i, Expr.number(0)),
+        i,
+        type,
+        type.pointee(),
+        copy(new Expr.Index(to, i.ref(), at), new Expr.Index(from, i.ref(), at), type.pointee()));
+  }
+
   private String accessor(Type packet, boolean writes) {
     return accessors
         .computeIfAbsent(
@@ -217,16 +234,14 @@ public final class Pipes extends Rewriter {
                       parameters.get(1),
                       parameters.get(2),
                       packet);
+              Expr value = Quote.expr(Position.GENERATED, "*$0", parameters.get(3));
               Stmt body =
                   Quote.stmt(
                       Position.GENERATED,
-                      "if (!sluice_is_reserved($0, $1)) return -1;"
-                          + (writes ? "$2 = *$3;" : "*$3 = $2;")
-                          + "return 0;",
+                      "if (!sluice_is_reserved($0, $1)) return -1;" + " $2 return 0;",
                       parameters.get(1),
                       parameters.get(2),
-                      slot,
-                      parameters.get(3));
+                      writes ? copy(slot, value, packet) : copy(value, slot, packet));
               return Routine.helper(
                   (writes ? "sluice_write_packet" : "sluice_read_packet") + accessors.size(),
                   Type.Scalar.INT,
