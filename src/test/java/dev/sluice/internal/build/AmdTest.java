@@ -64,7 +64,8 @@ class AmdTest {
     SoftAssertions all = new SoftAssertions();
     for (Path file : Driver.cases()) {
       String text = Files.readString(file);
-      if (text.contains("// out:")) {
+      boolean isMeant = fallback == Fallback.ALWAYS || !text.contains("// fallbacks: always");
+      if (text.contains("// out:") && isMeant) {
         Options options =
             Options.of(fallback)
                 .withGridBarriers(text.contains("--grid-barriers"))
