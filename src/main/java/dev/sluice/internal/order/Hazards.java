@@ -96,6 +96,9 @@ public final class Hazards {
   }
 
   private static boolean waitsForAny(Order order, List<Access> accesses, Predicate<Task> wanted) {
+    if (order.ledger.isEmpty) {
+      return false;
+    }
     Subtasks siblings = order.subtasks();
     AtomicBoolean found = new AtomicBoolean();
     order.locked(

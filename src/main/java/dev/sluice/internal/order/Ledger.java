@@ -26,6 +26,10 @@ final class Ledger {
   final Blanks blanks = new Blanks();
   private long submitted;
   private int commands;
+
+  /** Whether no task is unfinished. It may be read without the lock. */
+  volatile boolean isEmpty = true;
+
   private long failed;
 
   /** There is a timeline under profiling. */
@@ -47,6 +51,7 @@ final class Ledger {
   void enter(Task task) {
     task.id = ++submitted;
     unfinished.add(task);
+    isEmpty = false;
     commands++;
     if (task.siblings != null) {
       task.siblings.add(task);
@@ -117,6 +122,7 @@ final class Ledger {
     blanks.ended(task);
     task.state = Task.State.ENDED;
     unfinished.remove(task);
+    isEmpty = unfinished.isEmpty();
     commands -= task.commands;
     task.waiting.forEach(lock::later);
     task.waiting = List.of();

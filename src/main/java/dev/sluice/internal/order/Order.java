@@ -39,7 +39,7 @@ public final class Order {
   private final Workers threads;
   private final OrderLock lock;
 
-  private final Ledger ledger;
+  final Ledger ledger;
   private final TaskQueues queues;
   private final Watcher watcher;
   private final Starter starter;

@@ -209,7 +209,17 @@ public final class Launcher {
 
   /** Submits the members of a pipeline, and returns their tasks. */
   public List<Task> submit(List<Launch> given) {
-    return CopiedSlices.around(given, copies, this::repeatedOrSubmitted);
+    for (Launch launch : given) {
+      launch.requireOpen();
+    }
+    // The very launches of a shortcut need no copies.
+    Task repeated =
+        !given.isEmpty() && given.get(0).kernel().isStage()
+            ? programs.apply(given.get(0)).scheduler().shortcuts.repeat(given)
+            : null;
+    return repeated != null
+        ? List.of(repeated)
+        : CopiedSlices.around(given, copies, own -> BadAccesses.checked(own, submitted(own)));
   }
 
   /**
@@ -221,17 +231,6 @@ public final class Launcher {
     return !primer.isEmpty() && !pipeline.isEmpty() && pipeline.get(0).kernel().isStage()
         ? programs.apply(pipeline.get(0)).scheduler().shortcuts.primed(primer, pipeline)
         : null;
-  }
-
-  private List<Task> repeatedOrSubmitted(List<Launch> given) {
-    for (Launch launch : given) {
-      launch.requireOpen();
-    }
-    Task repeated =
-        !given.isEmpty() && given.get(0).kernel().isStage()
-            ? programs.apply(given.get(0)).scheduler().shortcuts.repeat(given)
-            : null;
-    return repeated != null ? List.of(repeated) : BadAccesses.checked(given, submitted(given));
   }
 
   private List<Task> submitted(List<Launch> given) {

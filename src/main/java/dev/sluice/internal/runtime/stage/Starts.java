@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.strategy.Sharing;
 import dev.sluice.internal.compiler.strategy.Stage;
 import dev.sluice.internal.compiler.transform.sweep.Sweep;
 import dev.sluice.internal.driver.KernelValue;
+import dev.sluice.internal.runtime.form.Activity;
 import dev.sluice.internal.runtime.form.ChainRun;
 import dev.sluice.internal.runtime.form.SweepRun;
 import dev.sluice.internal.runtime.form.Wait;
@@ -309,11 +310,7 @@ public final class Starts {
       stage.start(form);
       stage.hasTests = placement.hasTests(stage.number) || state.program.mayFailSafeLaunches();
       stage.sharesBuffer = placement.gates().sharers().contains(stage.number);
-      stage.activity.restart(
-          !(form instanceof Placement.Serial || form instanceof Placement.Chunked),
-          form instanceof Placement.Chunked ? "it has not reached a long loop" : form.reason());
-
-      stage.activity.notFused = form instanceof Placement.Chunked own ? own.notFused() : "";
+      restart(stage.activity, form);
       if (form instanceof Placement.Serial) {
         stage.startSerially(values);
       } else if (form instanceof Placement.Chunked chunked) {
@@ -371,6 +368,16 @@ public final class Starts {
                 state.bypassed.addAndGet(ring, elements);
               }
             });
+  }
+
+  private static void restart(Activity activity, Placement.Form form) {
+    if (form instanceof Placement.Chunked chunked) {
+      activity.restart(false, "it has not reached a long loop");
+      activity.notFused = chunked.notFused();
+    } else {
+      activity.restart(!(form instanceof Placement.Serial), form.reason());
+      activity.notFused = "";
+    }
   }
 
   private List<KernelValue> arguments(StageInstance stage) {
