@@ -116,6 +116,10 @@ public final class BarrierPlaces {
           ? DOUBTFUL
           : runsOnce(loop) ? 0 : loopsIn(loop.body()) > 0 ? DOUBTFUL : 1;
     }
+    if (node instanceof Expr.ValueQuery && meets(node)) {
+      // The operand of sizeof never runs, so its barrier keeps no work-items together.
+      return DOUBTFUL;
+    }
     boolean decides =
         node instanceof Stmt.If branch
             ? Constants.value(branch.condition()).isEmpty()
