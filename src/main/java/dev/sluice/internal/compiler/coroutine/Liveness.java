@@ -7,9 +7,13 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Variable;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds the variables that may be needed after each suspend point: those in scope that are
@@ -29,8 +33,19 @@ public final class Liveness {
   private final boolean jumpsBack;
   private int step;
 
+  /** The variables that may hold a value at a suspend point before their declaration. */
+  final Set<Variable> bypassed = new LinkedHashSet<>();
+
   public Liveness(Stmt.Block code) {
     jumpsBack = !Jumps.backwardLabels(code).isEmpty();
+    if (jumpsBack) {
+      code.walk(
+          node -> {
+            if (node instanceof Stmt.Block block && block.contains(Suspension::isMarker)) {
+              findBypassed(block.statements());
+            }
+          });
+    }
     new Rewriter() {
       @Override
       public Expr expr(Expr expr) {
@@ -66,10 +81,30 @@ public final class Liveness {
     }.stmt(code);
   }
 
+  /**
+   * A variable lives as long as its block. It keeps its value while one jump goes back before its
+   * declaration, and another forward past it.
+   */
+  private void findBypassed(List<Stmt> statements) {
+    for (int i = 0; i < statements.size(); i++) {
+      if (statements.get(i) instanceof Stmt.Declare declare
+          && declare.variable().constant().isEmpty()) {
+        Stmt after = Stmt.of(statements.subList(i + 1, statements.size()));
+        Set<String> targets =
+            after.all(Stmt.Goto.class).stream().map(Stmt.Goto::label).collect(Collectors.toSet());
+        if ((after.contains(Stmt.Label.class::isInstance) || Jumps.isEnteredByCase(after))
+            && Stmt.of(statements.subList(0, i))
+                .contains(
+                    node -> node instanceof Stmt.Label label && targets.contains(label.name()))) {
+          bypassed.add(declare.variable());
+        }
+      }
+    }
+  }
+
   public void forEach(BiConsumer<Stmt, List<Variable>> action) {
     for (Point point : points) {
-      action.accept(
-          point.marker,
+      Stream<Variable> inScope =
           point.scope.stream()
               .filter(
                   visible -> {
@@ -81,8 +116,8 @@ public final class Liveness {
                                 : point.step;
                     return lastUse.getOrDefault(visible.variable, 0) > from;
                   })
-              .map(Visible::variable)
-              .toList());
+              .map(Visible::variable);
+      action.accept(point.marker, Stream.concat(inScope, bypassed.stream()).distinct().toList());
     }
   }
 }

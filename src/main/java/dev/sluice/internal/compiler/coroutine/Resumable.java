@@ -93,31 +93,31 @@ public final class Resumable {
         Uses.declared(code).stream()
             .filter(variable -> variable.type().space() == Space.LOCAL)
             .toList();
+    Liveness liveness = new Liveness(code);
     Set<Variable> resident =
         Uses.declared(code).stream()
             .filter(
                 variable ->
                     !shared.contains(variable)
-                        && (escaping.contains(variable) || Residents.isLarge(variable)))
+                        && (escaping.contains(variable)
+                            || Residents.isLarge(variable)
+                            || liveness.bypassed.contains(variable)))
             .collect(Collectors.toCollection(LinkedHashSet::new));
     findRecomputed(code, parameters, Generated.concat(shared, resident));
     Set<Variable> saved = new LinkedHashSet<>();
-    new Liveness(code)
-        .forEach(
-            (site, live) -> {
-              List<Variable> kept =
-                  live.stream()
-                      .filter(
-                          variable ->
-                              variable.constant().isEmpty()
-                                  && !shared.contains(variable)
-                                  && !resident.contains(variable))
-                      .toList();
-              liveAt.put(site, kept);
-              kept.stream()
-                  .filter(variable -> !recomputed.containsKey(variable))
-                  .forEach(saved::add);
-            });
+    liveness.forEach(
+        (site, live) -> {
+          List<Variable> kept =
+              live.stream()
+                  .filter(
+                      variable ->
+                          variable.constant().isEmpty()
+                              && !shared.contains(variable)
+                              && !resident.contains(variable))
+                  .toList();
+          liveAt.put(site, kept);
+          kept.stream().filter(variable -> !recomputed.containsKey(variable)).forEach(saved::add);
+        });
     if (liveAt.values().stream().flatMap(List::stream).filter(saved::contains).count()
         > MOST_SAVES) {
       resident.addAll(saved);
