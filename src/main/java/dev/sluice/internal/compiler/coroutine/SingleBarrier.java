@@ -131,7 +131,7 @@ public final class SingleBarrier extends Rewriter {
   }
 
   private Routine kernel(Unit unit, Routine kernel, BiFunction<SingleBarrier, Stmt, Stmt> around) {
-    Stmt.Block marked =
+    Stmt.Block inlined =
         Lifting.replace(
             Lifting.inline(unit, kernel.body(), isBarrier),
             isBarrier,
@@ -145,6 +145,9 @@ public final class SingleBarrier extends Rewriter {
               out.emit(Suspension.BARRIER.at(call.at()));
               return Lifting.VOID;
             });
+    String top = meeting + "_top";
+    Landings landings = new Landings(inlined, next, top);
+    Stmt.Block marked = landings.areNeeded() ? landings.block(inlined) : inlined;
     marked.walk(
         node -> {
           List<Stmt> parts =
@@ -159,6 +162,9 @@ public final class SingleBarrier extends Rewriter {
           }
         });
     Stmt body = new Reentry(next, this::site, declare -> declare).block(block(marked));
+    if (landings.areNeeded()) {
+      body = Stmt.of(List.of(new Stmt.Label(top, Position.GENERATED), body));
+    }
     return Portability.withLocalsOutermost(
         kernel.withBody(
             Stmt.of(
@@ -218,6 +224,9 @@ public final class SingleBarrier extends Rewriter {
 
   private Stmt site(Stmt marker) {
     sites.add(marker.at());
+    if (Suspension.site(marker).reason() == Landings.LANDING) {
+      return Quote.stmt(marker.at(), "$0 = 0;", next);
+    }
     return Quote.stmt(
         marker.at(), "if (!$0) { $0 = $1; goto " + meeting + "; } $0 = 0;", next, sites.size());
   }

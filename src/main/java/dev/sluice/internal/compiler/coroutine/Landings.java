@@ -1,0 +1,103 @@
+package dev.sluice.internal.compiler.coroutine;
+
+import dev.sluice.internal.compiler.analysis.Jumps;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Turns each label through which a jump may enter a loop into a site of {@link Reentry}. A
+ * resumption enters a loop at its top, and a loop with two entries crashes PoCL.
+ *
+ * <pre>
+ * goto test;                 next = 2; goto top;
+ * body: barrier(...);   =&gt;   body: barrier(...);
+ * test: if (a) goto body;    (site 2) if (a) goto body;
+ * </pre>
+ */
+final class Landings extends Rewriter {
+  /** The reason of a site at which no work-item waits. */
+  static final Suspension LANDING = Suspension.FUEL;
+
+  private final Map<String, Integer> sites = new HashMap<>();
+  private final Variable next;
+  private final String top;
+
+  /** {@code top} is the label from which a walk to the site in {@code next} starts. */
+  Landings(Stmt.Block code, Variable next, String top) {
+    this.next = next;
+    this.top = top;
+    Set<String> entries = entries(code);
+    int site = 0;
+    for (Stmt stmt : code.all(Stmt.class)) {
+      if (Suspension.isMarker(stmt)) {
+        site++;
+      } else if (stmt instanceof Stmt.Label label && entries.contains(label.name())) {
+        sites.put(label.name(), ++site);
+      }
+    }
+  }
+
+  boolean areNeeded() {
+    return !sites.isEmpty();
+  }
+
+  private static Set<String> entries(Stmt.Block code) {
+    Set<String> backward = Jumps.backwardLabels(code);
+    Map<String, Long> jumps = jumps(code);
+    Set<String> entries = new HashSet<>();
+    Set<String> ahead = new HashSet<>();
+    Set<String> passed = new HashSet<>();
+    for (Stmt stmt : code.all(Stmt.class)) {
+      if (stmt instanceof Stmt.Goto jump && !passed.contains(jump.label())) {
+        ahead.add(jump.label());
+      } else if (stmt instanceof Stmt.Label label) {
+        passed.add(label.name());
+        ahead.remove(label.name());
+        if (backward.contains(label.name())) {
+          entries.addAll(ahead);
+        }
+      } else if (stmt instanceof Stmt.Block block) {
+        // A jump enters this block from outside if the block lacks some of the jumps to its label.
+        Map<String, Long> own = jumps(block);
+        labels(block).stream()
+            .filter(label -> own.getOrDefault(label, 0L) < jumps.getOrDefault(label, 0L))
+            .forEach(entries::add);
+      }
+    }
+    // A resumption cannot enter an expression.
+    code.all(Expr.Statements.class).forEach(group -> entries.removeAll(labels(group)));
+    code.all(Expr.Closure.class).forEach(closure -> entries.removeAll(labels(closure)));
+    return entries;
+  }
+
+  private static Set<String> labels(Node code) {
+    return code.all(Stmt.Label.class).stream().map(Stmt.Label::name).collect(Collectors.toSet());
+  }
+
+  private static Map<String, Long> jumps(Stmt code) {
+    return code.all(Stmt.Goto.class).stream()
+        .collect(Collectors.groupingBy(Stmt.Goto::label, Collectors.counting()));
+  }
+
+  @Override
+  public Stmt stmt(Stmt stmt) {
+    if (stmt instanceof Stmt.Label label && sites.containsKey(label.name())) {
+      return LANDING.at(label.at());
+    }
+    Integer site = stmt instanceof Stmt.Goto jump ? sites.get(jump.label()) : null;
+    return site == null
+        ? stmt.map(this)
+        : Stmt.of(
+            List.of(Quote.stmt(stmt.at(), "$0 = $1;", next, site), new Stmt.Goto(top, stmt.at())));
+  }
+}
