@@ -26,6 +26,19 @@ public final class Hazards {
 
   private Hazards() {}
 
+  /**
+   * Returns the tasks that must end before one is sure to. Only a device's command needs no more
+   * than its predecessors: the launch of an endless kernel also waits for the calls that it serves.
+   */
+  private static Stream<Task> openUpTo(Task task) {
+    if (task.opensEnd) {
+      return Stream.of(task);
+    }
+    return task.work instanceof Work.OnDevice || !task.openEnded
+        ? task.openAhead.stream()
+        : Stream.concat(Stream.of(task), task.openAhead.stream().filter(open -> open.opensEnd));
+  }
+
   /** Gives their predecessors to tasks that are submitted together. */
   static void link(List<Task> together) {
     for (Task task : together) {
@@ -41,7 +54,7 @@ public final class Hazards {
       if (task.behindOpenEnded) {
         task.openAhead =
             task.predecessors.stream()
-                .flatMap(before -> before.opensEnd ? Stream.of(before) : before.openAhead.stream())
+                .flatMap(Hazards::openUpTo)
                 .filter(open -> !open.hasEnded())
                 .distinct()
                 .toList();
