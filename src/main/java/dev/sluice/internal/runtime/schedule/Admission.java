@@ -50,7 +50,8 @@ final class Admission {
         if (start == Decisions.Start.ALONE && nothingMoves && hasNewcomer()) {
           return true;
         }
-        if (start != Decisions.Start.NOTHING) {
+        if (start == Decisions.Start.WHOLE
+            || (start == Decisions.Start.ALONE && !wouldKeepServer(next))) {
           boolean whole = start == Decisions.Start.WHOLE;
 
           (whole ? next.group.launches() : List.of(next)).forEach(own -> admit(stageOf(own)));
@@ -59,6 +60,28 @@ final class Admission {
       }
     }
     return admitted;
+  }
+
+  /**
+   * Returns whether a server is about to end, and an earlier call waits for that. A server lasts
+   * while any finite launch runs, so this launch would wait for ever for that call's elements.
+   */
+  private boolean wouldKeepServer(StageLaunch next) {
+    List<StageInstance> connected = state.component(stageOf(next).component);
+    return !next.isEndless()
+        && connected.stream().anyMatch(stage -> handsOverBefore(stage, next))
+        && connected.stream().noneMatch(StageInstance::isFinite);
+  }
+
+  private static boolean handsOverBefore(StageInstance stage, StageLaunch later) {
+    StageLaunch serving = stage.serving();
+    StageLaunch queued = stage.queue.peek();
+    return serving != null
+        && serving.group.closure().isClosed()
+        && queued != null
+        && queued.isEndless()
+        && queued.arrival() == StageView.Arrival.SOON
+        && queued.group.precedes(later.group);
   }
 
   /** A later call may wait for this one, so this one must not wait for its arrival. */
