@@ -32,7 +32,7 @@ import java.util.stream.IntStream;
 public final class AccessJoining {
   private static final int WIDEST = 16;
 
-  private static final int MOST_LANES = 16;
+  static final int MOST_LANES = 16;
   private static final int WIDEST_OF_A_CPU = 64;
 
   private final int joinedBytes;

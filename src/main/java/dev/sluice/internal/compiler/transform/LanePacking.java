@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.transform;
 
+import static dev.sluice.internal.compiler.transform.AccessJoining.MOST_LANES;
+
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
@@ -27,7 +29,6 @@ import java.util.stream.IntStream;
  */
 public final class LanePacking {
   private static final int FEWEST_LANES = 4;
-  private static final int MOST_LANES = 16;
 
   /** The driver does better with fewer cells, as it can make vectors of several iterations. */
   private static final int FEWEST_CELLS = 8;

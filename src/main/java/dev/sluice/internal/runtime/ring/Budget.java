@@ -1,7 +1,6 @@
 package dev.sluice.internal.runtime.ring;
 
-import dev.sluice.internal.build.DeviceTarget;
-import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.compiler.ir.DeviceModel;
 
 /**
  * Bounds the memory of parallel stages by the device's size alone. A CPU's rings should stay in its
@@ -10,9 +9,9 @@ import dev.sluice.internal.driver.Device;
 public record Budget(long ringBytes, long allRingBytes, long scratchBytes) {
   private static final long LENT_BYTES = 128 << 20;
 
-  static Budget of(Device device) {
-    long all = DeviceTarget.model(device).scratchBytes();
-    long ring = device.runsOnHost() ? (4L << 20) * device.computeUnits() : 1L << 31;
+  static Budget of(DeviceModel device) {
+    long all = device.scratchBytes();
+    long ring = device.runsOnHost() ? (4L << 20) * device.units() : 1L << 31;
     return new Budget(Long.highestOneBit(Math.min(ring, all / 4)), all, all);
   }
 

@@ -38,6 +38,7 @@ public final class Processor {
   private @Nullable CompletableFuture<Optional<GeneratedProgram>> serialForm;
 
   private final List<CommandQueue> queues = new ArrayList<>();
+  private final int mostQueues;
 
   private final Staging staging = new Staging();
 
@@ -47,8 +48,9 @@ public final class Processor {
     this.pool = pool;
     this.builds = builds;
     this.isAway = isAway;
-    budget = Budget.of(context.device());
     tuning = new Tuning(DeviceTarget.model(context.device()), isEager);
+    budget = Budget.of(tuning.device());
+    mostQueues = context.device().isOclgrind() ? 1 : MOST_QUEUES;
     arena = new Arena(pool, context.device().maxBufferBytes());
   }
 
@@ -96,7 +98,7 @@ public final class Processor {
 
   /** Returns a queue for one of the runners of a round. Several may get the same. */
   public CommandQueue queue(int runner) {
-    int number = runner == 0 || device().isOclgrind() ? 0 : runner % MOST_QUEUES;
+    int number = runner % mostQueues;
     while (queues.size() <= number) {
       queues.add(context.newQueue());
     }

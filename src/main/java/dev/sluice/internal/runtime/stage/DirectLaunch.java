@@ -94,7 +94,7 @@ public final class DirectLaunch {
       own =
           new Prepared(
               scratch,
-              List.copyOf(all),
+              all,
               launch.portion(
                   0, arguments, scratch == null ? KernelValue.Null.POINTER : scratch.memory()));
       prepared = own;

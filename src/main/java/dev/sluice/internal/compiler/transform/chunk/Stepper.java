@@ -133,8 +133,10 @@ public final class Stepper extends Resumption {
     if (!Sprint.suits(loop)) {
       return ending;
     }
-    Value sure = fuel.get().apply(Operator.DIVIDE, price(loop));
-    sure = isHot(point).select(sure.min(grace.get()), sure);
+    long price = price(loop);
+    Value isHot = isHot(point);
+    Value sure = fuel.get().apply(Operator.DIVIDE, price);
+    sure = isHot.select(sure.min(grace.get()), sure);
     List<Port> calls = loop.all(Effect.Transfer.class).stream().map(Effect.Transfer::port).toList();
     for (Port port : calls.stream().distinct().toList()) {
       Value left =
@@ -142,8 +144,8 @@ public final class Stepper extends Resumption {
       sure = sure.min(left.as(LONG).apply(Operator.DIVIDE, Collections.frequency(calls, port)));
     }
     Sprint.Outcome outcome = Sprint.write(out, loop, this::value, rings, ending, sure);
-    fuel.set(fuel.get().minus(outcome.iterations().times(price(loop))));
-    out.when(isHot(point), () -> grace.set(grace.get().minus(outcome.iterations())));
+    fuel.set(fuel.get().minus(outcome.iterations().times(price)));
+    out.when(isHot, () -> grace.set(grace.get().minus(outcome.iterations())));
     return outcome.ending();
   }
 
