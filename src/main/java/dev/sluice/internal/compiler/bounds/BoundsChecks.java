@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Literals;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -285,10 +286,13 @@ public final class BoundsChecks {
   }
 
   /**
-   * Returns the length of an array or a vector. A field of length 1 is the old way to write one of
-   * any length, and has none unless its struct is only a value.
+   * Returns the length of an array, a vector or a string literal. A field of length 1 is the old
+   * way to write one of any length, and has none unless its struct is only a value.
    */
   public static OptionalLong checkedLength(Expr indexed) {
+    if (indexed instanceof Expr.Literal literal && literal.text().startsWith("\"")) {
+      return Literals.bytes(literal.text());
+    }
     Type type = Types.of(indexed);
     return type.lanes() > 1
         ? OptionalLong.of(type.lanes())
