@@ -140,6 +140,27 @@ class LoopTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.COMPILER)
+  void aKernelWithItsOwnConstantTableRunsBesideANeighbour() {
+    String source =
+        """
+        kernel void add(global int *y) {
+          constant int steps[2] = {1, 2};
+          y[get_global_id(0)] += steps[get_global_id(0) & 1];
+        }
+        """;
+    DeviceBuffer<int[]> y = cl.buffer(INT, 2);
+    KernelCall add =
+        Driver.with(Overrides.NONE.withJoinedKernels(), Driver.program(cl, source).unchecked())
+            .build()
+            .kernel("add")
+            .args(y)
+            .over(2);
+    cl.sequence(add, add).repeat(40).launch().await();
+    assertThat(y.read()).containsExactly(80, 160);
+  }
+
+  @Test
   void loopsNest() {
     Loop inner = round("count").repeatUntil(done, 10);
     assertThat(inner.repeat(2).repeatUntil(done, 100).launch().rounds()).isEqualTo(6);

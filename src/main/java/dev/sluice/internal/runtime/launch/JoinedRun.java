@@ -1,6 +1,7 @@
 package dev.sluice.internal.runtime.launch;
 
 import dev.sluice.internal.compiler.analysis.OwnElements;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
@@ -110,7 +111,13 @@ public record JoinedRun(DeviceKernel kernel, List<KernelValue> values, Range ran
                     argument instanceof Argument.Buffer buffer
                         && (buffer.region().isUnaligned()
                             || buffer.region().memory().kind() != Memory.Kind.PLAIN))
-        && launch.forms().movable.ignoresGroups();
+        && launch.forms().movable.ignoresGroups()
+        && canBeHelper(routineOf(launch));
+  }
+
+  /** Only a kernel may declare a variable in constant memory. */
+  private static boolean canBeHelper(Routine kernel) {
+    return Uses.declared(kernel.body()).stream().allMatch(Variable::isPerCall);
   }
 
   private static Routine routineOf(Launch launch) {
