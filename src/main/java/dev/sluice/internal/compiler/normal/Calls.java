@@ -81,9 +81,7 @@ final class Calls {
   private void ignoreArguments(Expr.Call call) {
     call.arguments().stream()
         .filter(
-            argument ->
-                Uses.acts(argument)
-                    || (run.checks.isOn() && argument.contains(Expr.Index.class::isInstance)))
+            argument -> Uses.acts(argument) || (run.checks.isOn() && !Uses.isArithmetic(argument)))
         .forEach(run.expressions::evaluate);
   }
 

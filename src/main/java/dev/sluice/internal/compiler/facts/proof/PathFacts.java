@@ -94,8 +94,17 @@ final class PathFacts {
     }
     return bounds.of(
         value,
-        (a, b, c) -> Ranges.ofOperands(value, a, b, c),
+        (a, b, c) ->
+            mayDivideByZero(value, b) ? Interval.of(value.type) : Ranges.ofOperands(value, a, b, c),
         value.operands.stream().map(this::of).toArray(Bound[]::new));
+  }
+
+  /** The IR then divides by one, but a GPU that runs the user's own code may give any number. */
+  private static boolean mayDivideByZero(Value value, Interval right) {
+    return value.op instanceof Op.Binary binary
+        && binary.operator().divides()
+        && right.least() <= 0
+        && right.most() >= 0;
   }
 
   /** Returns the facts where a condition holds, or where it fails. */

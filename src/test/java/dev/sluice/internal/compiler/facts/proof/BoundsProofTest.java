@@ -94,7 +94,17 @@ class BoundsProofTest {
             "for (int i = 0, kept = 0; i < n; i++) if (y[i] > 0) y[kept++] = 1;",
             (items, n, m) -> n),
         needs("for (size_t i = id; i < n; i += get_global_size(0)) y[i] = 0;", (items, n, m) -> n),
+        needs("prefetch(y + *(y + n), 1);", (items, n, m) -> n + 1),
         needs("y[(uchar)y[0]] = 0;", (items, n, m) -> 256));
+  }
+
+  @Test
+  void aDivisionByZeroMayGiveAnyNumber() {
+    for (String body : List.of("y[n % m] = 0;", "if (id < (uint)n / m) y[id] = 0;")) {
+      BoundsProof proof = proof(body, 4);
+      assertThat(holds(proof, 64, 8, 2, 8)).as(body).isTrue();
+      assertThat(holds(proof, 64, 8, 0, 8)).as(body).isFalse();
+    }
   }
 
   /** An expression in i, j, n, m and id, with its meaning. */
