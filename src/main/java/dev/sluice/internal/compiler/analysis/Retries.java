@@ -26,18 +26,21 @@ public final class Retries {
   /** The routines that use a program-scope variable, in themselves or in what they call. */
   private final Set<String> stateful;
 
+  /** The block variables that hold such calls, and the routines that may call one of them. */
+  private final List<Stmt.Declare> blocks;
+
+  private final Set<String> invokers;
+
   private final Set<Position> retried = new HashSet<>();
 
   /** Returns the places of the calls whose result decides whether a loop ends. */
   public static Set<Position> in(Unit unit) {
     Retries self = new Retries(unit);
-    for (Routine routine : unit.routines()) {
-      if (self.holders.contains(routine.name())) {
-        routine.body().all(Stmt.Loop.class).forEach(self::examine);
-        if (!Jumps.backwardLabels(routine.body()).isEmpty()) {
-          self.mark(routine.body());
-        }
-      }
+    if (!self.holders.isEmpty() || !self.blocks.isEmpty()) {
+      unit.routines().stream()
+          .filter(routine -> self.holders.contains(routine.name()) || self.invokes(routine.body()))
+          .forEach(routine -> self.examine(routine.body()));
+      unit.all(Stmt.Declare.class).forEach(self::examine);
     }
     return self.retried;
   }
@@ -46,6 +49,61 @@ public final class Retries {
     this.unit = unit;
     holders = unit.reaching(Retries::canFail);
     stateful = holders.isEmpty() ? Set.of() : unit.reaching(Retries::isState);
+    blocks =
+        Stream.<Stmt>concat(
+                unit.all(Stmt.Declare.class).stream(), unit.routines().stream().map(Routine::body))
+            .flatMap(code -> code.all(Stmt.Declare.class).stream())
+            .filter(
+                declare ->
+                    declare.initial() instanceof Expr.Closure
+                        && declare.contains(
+                            node -> canFail(node) || Uses.calls(node, holders::contains)))
+            .toList();
+    invokers = unit.reaching(Expr.Invoke.class::isInstance);
+  }
+
+  private boolean invokes(Node code) {
+    return !blocks.isEmpty()
+        && code.contains(
+            node -> node instanceof Expr.Invoke || Uses.calls(node, invokers::contains));
+  }
+
+  private void examine(Stmt body) {
+    List<Set<Variable>> aliases = aliases(body);
+    body.all(Stmt.Loop.class).forEach(loop -> examine(loop, aliases));
+    if (!Jumps.backwardLabels(body).isEmpty()) {
+      mark(body);
+      markBlocks(body);
+    }
+  }
+
+  /** Nothing follows a result into a block, so a repeated call of any block counts for all. */
+  private void markBlocks(Stmt repeated) {
+    if (invokes(repeated)) {
+      blocks.forEach(this::mark);
+      mark(repeated);
+    }
+  }
+
+  /** Returns, for each pointer that is set, the variables that may then name the same memory. */
+  private static List<Set<Variable>> aliases(Stmt body) {
+    return body.all(Node.class).stream()
+        .filter(
+            node ->
+                node instanceof Stmt.Declare declare
+                    ? Types.holdsPointer(declare.variable().type())
+                    : node instanceof Expr.Assign assign
+                        && Types.holdsPointer(Types.of(assign.target())))
+        .map(
+            node -> {
+              Set<Variable> names = Uses.escaping(node);
+              pointers(node).forEach(names::add);
+              if (node instanceof Stmt.Declare declare) {
+                names.add(declare.variable());
+              }
+              return names;
+            })
+        .toList();
   }
 
   private static boolean isState(Node node) {
@@ -71,7 +129,7 @@ public final class Retries {
    * Grows the set of expressions that decide the exit, through assignments and the branches around
    * them.
    */
-  private void examine(Stmt.Loop loop) {
+  private void examine(Stmt.Loop loop, List<Set<Variable>> aliases) {
     List<Expr> deciding = new ArrayList<>();
     Set<Variable> variables = new HashSet<>();
     int before = -1;
@@ -81,8 +139,14 @@ public final class Retries {
       Optional.ofNullable(loop.condition()).ifPresent(deciding::add);
       loop.walk(node -> deciding(node, variables).ifPresent(deciding::add));
       deciding.forEach(expr -> variables.addAll(expr.variables()));
+      for (Set<Variable> names : aliases) {
+        if (!Collections.disjoint(names, variables)) {
+          variables.addAll(names);
+        }
+      }
     }
     deciding.forEach(this::mark);
+    markBlocks(loop);
     // A helper may report through a program-scope variable, or learn the outcome from one.
     Predicate<Node> callsStateful = node -> Uses.calls(node, stateful::contains);
     if (loop.contains(callsStateful)
@@ -100,18 +164,22 @@ public final class Retries {
     if (node instanceof Stmt.Declare declare && variables.contains(declare.variable())) {
       return Optional.ofNullable(declare.initial());
     }
-    if (node instanceof Expr.Assign assign
-        && around(assign.target()).anyMatch(variables::contains)) {
-      return Optional.of(assign.value());
+    if (node instanceof Expr change
+        && change.written().stream().flatMap(Retries::around).anyMatch(variables::contains)) {
+      return Optional.of(change);
     }
+    // Of the pipe calls, only a read stores through its pointer.
     if (node instanceof Expr.Call call
-        && (holders.contains(call.name()) || call.is(BuiltIn.READ_PIPE))
+        && (!call.is(BuiltIn.Family.PIPE) || call.is(BuiltIn.READ_PIPE))
         && changes.test(call)) {
       return Optional.of(call);
     }
     if (node instanceof Stmt.If branch
         && (steers.test(branch.then()) || steers.test(branch.otherwise()))) {
       return Optional.of(branch.condition());
+    }
+    if (node instanceof Stmt.Loop inner && steers.test(inner)) {
+      return Optional.ofNullable(inner.condition());
     }
     if (node instanceof Stmt.Switch choice && steers.test(choice.body())) {
       return Optional.of(choice.value());
@@ -144,8 +212,8 @@ public final class Retries {
     return Uses.root(lvalue).map(Stream::of).orElseGet(() -> pointers(lvalue));
   }
 
-  private static Stream<Variable> pointers(Expr expr) {
-    return expr.variables().stream().filter(variable -> Types.holdsPointer(variable.type()));
+  private static Stream<Variable> pointers(Node code) {
+    return code.variables().stream().filter(variable -> Types.holdsPointer(variable.type()));
   }
 
   private static boolean leaves(Stmt code) {
