@@ -31,7 +31,8 @@ public enum Suspension {
   ENDED;
 
   /**
-   * Wraps a pipe call that a loop retries. Its second argument is true where zero means failure.
+   * Wraps a pipe call that a loop retries. Its second argument is true where zero means failure,
+   * and its third where the call's own arguments have no effects.
    */
   public static final String RETRIED = "sluice_retried";
 

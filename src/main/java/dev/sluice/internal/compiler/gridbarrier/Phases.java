@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.gridbarrier;
 
-import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -170,21 +169,15 @@ public final class Phases {
     Expr attempt = call.argument(0);
     Expr result = Pipes.attempt(call, out);
     // A second attempt lets a loop that reads until the pipe is empty see what came meanwhile.
-    boolean repeatable =
-        !attempt.contains(
-            node ->
-                node instanceof Expr part
-                    && (part.written().isPresent()
-                        || (part instanceof Expr.Call inner
-                            && !inner.name().startsWith("sluice_")
-                            && !Uses.isArithmetic(inner))));
     out.emit(
         Quote.stmt(
             call.at(),
             "if ($0) { $1 $2 }",
             Pipes.hasFailed(call, result),
             Suspension.RETRY.at(call.at()),
-            repeatable ? Quote.stmt(call.at(), "$0 = $1;", result, attempt) : Stmt.nothing()));
+            Pipes.isRepeatable(call)
+                ? Quote.stmt(call.at(), "$0 = $1;", result, attempt)
+                : Stmt.nothing()));
     return result;
   }
 }

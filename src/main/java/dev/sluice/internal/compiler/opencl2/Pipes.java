@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Retries;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -69,6 +70,11 @@ public final class Pipes extends Rewriter {
     return reserves(retried) ? Quote.expr(retried.at(), "!$0", result) : result;
   }
 
+  /** Returns whether the call that is wrapped may be made once more than the source says. */
+  public static boolean isRepeatable(Expr.Call retried) {
+    return Constants.is(retried.argument(2), 1);
+  }
+
   private static boolean reserves(Expr.Call retried) {
     return Constants.is(retried.argument(1), 1);
   }
@@ -116,17 +122,30 @@ public final class Pipes extends Rewriter {
     return call.is(BuiltIn.GET_PIPE_NUM_PACKETS)
         ? Quote.expr(
             call.at(),
-            "((void)$0(sluice_is_count_unchanged($1, $2, $3), 0), $3)",
+            "((void)$0(sluice_is_count_unchanged($1, $2, $3), 0, 1), $3)",
             Suspension.RETRIED,
             call.argument(0),
             writeOnly ? 1 : 0,
             lowered)
         : Quote.expr(
             call.at(),
-            "$0($1, $2)",
+            "$0($1, $2, $3)",
             Suspension.RETRIED,
             lowered,
-            call.builtIn().reservesPackets() ? 1 : 0);
+            call.builtIn().reservesPackets() ? 1 : 0,
+            ((Expr.Call) original).arguments().stream().anyMatch(Pipes::acts) ? 0 : 1);
+  }
+
+  /** The functions that Sluice has added before this pass only check accesses. */
+  private static boolean acts(Expr argument) {
+    return argument.contains(
+        node ->
+            node instanceof Expr part
+                && (part.written().isPresent()
+                    || part instanceof Expr.Invoke
+                    || (part instanceof Expr.Call call
+                        && !call.name().startsWith("sluice_")
+                        && !Uses.isArithmetic(call))));
   }
 
   private Expr lowered(Expr.Call call, Expr.Call original, Type packet, boolean writes) {
