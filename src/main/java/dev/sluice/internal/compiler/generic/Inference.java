@@ -7,6 +7,7 @@ import static dev.sluice.internal.compiler.generic.PointerTypes.space;
 import static java.util.Objects.requireNonNull;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -248,6 +249,9 @@ final class Inference {
 
     @Override
     public Expr expr(Expr original) {
+      // In OpenCL 1.2, clang takes no pointer into a literal that does not name its space.
+      Expr addressed = Uses.addressedPart(original);
+      found.needed |= addressed != null && !PointerTypes.inPrivate(addressed).equals(addressed);
       Expr expr = PointerTypes.keepingTypedNulls(original, this);
       if (expr instanceof Expr.Assign assign && assign.op() == Operator.ASSIGN) {
         return new Expr.Assign(

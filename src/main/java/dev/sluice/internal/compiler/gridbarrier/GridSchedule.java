@@ -167,9 +167,11 @@ public final class GridSchedule {
         kernel.parameters().stream()
             .filter(parameter -> !modified.contains(parameter))
             .collect(Collectors.toCollection(HashSet::new));
+    // A compound literal that is made again has lost what was stored in it.
     Predicate<Expr> isSteady =
         expr ->
             Uses.isArithmetic(expr)
+                && !expr.contains(node -> Uses.addressedPart(node) != null)
                 && expr.variables().stream()
                     .allMatch(variable -> steady.contains(variable) || !variable.isPerCall());
     List<Stmt> opening =
