@@ -176,8 +176,7 @@ final class Passes {
   }
 
   private static boolean replacesSubGroups(Draft draft) {
-    return draft.replacesSubGroups(draft.needs)
-        && !draft.unit.reaching(SubGroups::isCall).isEmpty();
+    return draft.replacesSubGroups(draft.needs) && SubGroups.areUsed(draft.unit);
   }
 
   /** A channel stage may run on a CPU beside the device. */

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.analysis;
 
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
@@ -47,28 +48,28 @@ public final class Features {
             used.add(Feature.PROGRAM_VARIABLES);
           }
         };
-    unit.all(Stmt.Declare.class).forEach(global -> declared.accept(global.variable()));
     for (Unit.Definition definition : unit.all(Unit.Definition.class)) {
       if (definition.type() instanceof Type.Tagged tagged) {
         tagged.members().forEach(declared);
       }
     }
+    Consumer<Node> visited =
+        node -> {
+          if (node instanceof Stmt.Declare declare) {
+            declared.accept(declare.variable());
+          }
+          if (node instanceof Expr.Closure) {
+            used.add(Feature.DEVICE_ENQUEUE);
+          }
+          if (node instanceof Expr.Call call) {
+            of(call).ifPresent(used::add);
+          }
+        };
+    // A block at program scope has code too.
+    unit.all(Stmt.Declare.class).forEach(global -> global.walk(visited));
     for (Routine routine : unit.routines()) {
       routine.parameters().forEach(declared);
-      routine
-          .body()
-          .walk(
-              node -> {
-                if (node instanceof Stmt.Declare declare) {
-                  declared.accept(declare.variable());
-                }
-                if (node instanceof Expr.Closure) {
-                  used.add(Feature.DEVICE_ENQUEUE);
-                }
-                if (node instanceof Expr.Call call) {
-                  of(call).ifPresent(used::add);
-                }
-              });
+      routine.body().walk(visited);
     }
     return used;
   }
@@ -81,7 +82,10 @@ public final class Features {
           case C11_ATOMIC -> Feature.C11_ATOMICS;
           default ->
               switch (call.builtIn()) {
-                case GET_GLOBAL_LINEAR_ID, GET_LOCAL_LINEAR_ID, GET_ENQUEUED_LOCAL_SIZE ->
+                case GET_GLOBAL_LINEAR_ID,
+                    GET_LOCAL_LINEAR_ID,
+                    GET_ENQUEUED_LOCAL_SIZE,
+                    GET_ENQUEUED_NUM_SUB_GROUPS ->
                     Feature.WORK_GROUP_FUNCTIONS;
                 default -> null;
               };

@@ -53,6 +53,13 @@ public final class SubGroups {
     return node.is(BuiltIn.Family.SUB_GROUP);
   }
 
+  /** Returns whether a routine, or a block at program scope, calls a sub-group function. */
+  public static boolean areUsed(Unit unit) {
+    return !unit.reaching(SubGroups::isCall).isEmpty()
+        || unit.all(Stmt.Declare.class).stream()
+            .anyMatch(global -> global.contains(SubGroups::isCall));
+  }
+
   private static boolean meets(Node node) {
     return node instanceof Expr.Call call && isCall(call) && !call.arguments().isEmpty();
   }
@@ -171,19 +178,13 @@ public final class SubGroups {
   /** Rewrites all calls that are left, for sub-groups of one. */
   public static Unit ofOne(Unit unit) {
     SubGroups pass = new SubGroups(1, false, Variable.parameter("unused", Type.UNKNOWN));
-    return unit.mapRoutines(
-        routine ->
-            pass.routine(
-                routine.withBody(
-                    new Rewriter() {
-                      @Override
-                      public Expr expr(Expr expr) {
-                        return expr instanceof Expr.Closure block
-                            ? new Expr.Closure(
-                                block.signature(), pass.calls(block(block.body())), block.at())
-                            : expr.map(this);
-                      }
-                    }.block(routine.body()))));
+    return Rewriter.bottomUp(
+            expr ->
+                expr instanceof Expr.Closure block
+                    ? new Expr.Closure(block.signature(), pass.calls(block.body()), block.at())
+                    : expr)
+        .unit(unit)
+        .mapRoutines(pass::routine);
   }
 
   private Routine routine(Routine routine) {
@@ -216,8 +217,9 @@ public final class SubGroups {
     return switch (call.builtIn()) {
       case GET_SUB_GROUP_SIZE -> members(at);
       case GET_MAX_SUB_GROUP_SIZE -> Quote.expr(at, "(uint)$0", size);
-      case GET_NUM_SUB_GROUPS, GET_ENQUEUED_NUM_SUB_GROUPS ->
-          Quote.expr(at, "(" + ITEMS + " + $0 - 1) / $0", size);
+      case GET_NUM_SUB_GROUPS -> Quote.expr(at, "(" + ITEMS + " + $0 - 1) / $0", size);
+      case GET_ENQUEUED_NUM_SUB_GROUPS ->
+          Quote.expr(at, "(" + ITEMS.replace("get_", "get_enqueued_") + " + $0 - 1) / $0", size);
       case GET_SUB_GROUP_ID ->
           Quote.expr(at, "(uint)$0 / $1", WorkGroupFunctions.localLinearId(at), size);
       case GET_SUB_GROUP_LOCAL_ID -> lane(at);
