@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.opencl2;
 
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
@@ -12,6 +13,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.coroutine.Residents;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
@@ -93,7 +95,9 @@ public final class ProgramVariables {
 
   public static Unit lower(Unit source) {
     Set<String> holders = holdersOfAddresses(source);
-    Unit unit = withConstantsInConstantMemory(withNamedLiterals(inGlobalMemory(source, holders)));
+    Unit unit =
+        withConstantsInConstantMemory(
+            withNamedLiterals(withConstantsKnown(inGlobalMemory(source, holders))));
     boolean isPointedTo =
         !holders.isEmpty()
             && Stream.<Stmt>concat(
@@ -208,6 +212,33 @@ public final class ProgramVariables {
         return isAmong(variable, moved)
             ? variable.copy(variable.type().in(Space.GLOBAL), variable.kind())
             : variable;
+      }
+    }.unit(unit);
+  }
+
+  /**
+   * The size of a variable, and the value of a const integer, may stand where the compiler needs a
+   * constant. A field of the buffer may not.
+   */
+  private static Unit withConstantsKnown(Unit unit) {
+    return new Rewriter() {
+      @Override
+      public Expr expr(Expr expr) {
+        if (expr instanceof Expr.ValueQuery query) {
+          Type type = Types.of(query.operand());
+          return query.op() != Operator.ALIGN_OF
+                  && query.variables().stream().anyMatch(Uses::isProgramVariable)
+                  && Layout.of(type).isPresent()
+              ? new Expr.TypeQuery(query.op(), type.unqualified(), query.at())
+              : expr;
+        }
+        if (expr instanceof Expr.Ref ref && Uses.isProgramVariable(ref.variable())) {
+          return ref.variable()
+              .constant()
+              .<Expr>map(value -> new Expr.Cast(Types.of(ref).unqualified(), expr(value), ref.at()))
+              .orElse(ref);
+        }
+        return Uses.addressedPart(expr) instanceof Expr.Ref ? expr : expr.map(this);
       }
     }.unit(unit);
   }
