@@ -7,6 +7,8 @@ import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.LocalAddresses;
 import dev.sluice.internal.compiler.portability.LoopBarriers;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.portability.SharedLocals;
+import dev.sluice.internal.compiler.rewrite.OpaqueBits;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
@@ -16,7 +18,8 @@ public enum Fault {
       "the address is hidden from it"),
   CONDITIONAL_BARRIERS(
       "barriers under conditions are miscompiled", "such a kernel gets one barrier in one loop"),
-  DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded");
+  DIVISION_TRAPS("an integer division by zero ends the process", "divisors are guarded"),
+  FLOAT_BITS("the bits of a float may be widened as a number", "their origin is hidden");
 
   private final String symptom;
   private final String rewrite;
@@ -43,9 +46,11 @@ public enum Fault {
       case LOCAL_ADDRESSES -> target.has(this) ? LocalAddresses.hidden(unit) : unit;
       case CONDITIONAL_BARRIERS ->
           target.has(this)
-              ? BarrierSpacers.apply(LoopBarriers.apply(SingleBarrier.apply(unit)))
+              ? SharedLocals.kept(
+                  BarrierSpacers.apply(LoopBarriers.apply(SingleBarrier.apply(unit))))
               : unit;
       case DIVISION_TRAPS -> target.has(this) ? DivisionGuard.apply(unit) : unit;
+      case FLOAT_BITS -> target.has(this) ? OpaqueBits.hidden(unit) : unit;
     };
   }
 }

@@ -25,6 +25,7 @@ import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.portability.LongConstants;
 import dev.sluice.internal.compiler.portability.LongUnrolls;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
+import dev.sluice.internal.compiler.portability.OverridingInitialisers;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
@@ -48,6 +49,7 @@ final class Passes {
           new Pass("prelude", draft -> true, Passes::prelude),
           Pass.replacing(
               "long-constants", Feature.CHANNELS, draft -> LongConstants.folded(draft.unit)),
+          Pass.of("overriding-initialisers", draft -> true, OverridingInitialisers::flattened),
           Pass.of(
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
@@ -111,6 +113,7 @@ final class Passes {
           avoiding(Fault.LOCAL_ADDRESSES),
           avoiding(Fault.CONDITIONAL_BARRIERS),
           avoiding(Fault.DIVISION_TRAPS),
+          avoiding(Fault.FLOAT_BITS),
           Pass.of("kernel-names", draft -> true, KernelNames::renamed));
 
   private Passes() {}

@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Value;
 import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.rewrite.OpaqueBits;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,10 +36,12 @@ final class FunctionText {
   private final Function<Input, String> inputs;
   private final Ranges ranges = new Ranges();
   private final Set<String> reserved = new HashSet<>();
+  private final boolean hidesBits;
   private int names;
 
-  /** Takes the expression for each input. */
-  FunctionText(Function<Input, String> inputs) {
+  /** Takes the expression for each input, and whether to write {@link OpaqueBits}. */
+  FunctionText(Function<Input, String> inputs, boolean hidesBits) {
+    this.hidesBits = hidesBits;
     this.inputs = inputs;
   }
 
@@ -174,7 +177,12 @@ final class FunctionText {
 
           @Override
           public String call(Op.Call op) {
-            return op.function() + "(" + all(op.operands()) + ")";
+            String call = op.function() + "(" + all(op.operands()) + ")";
+            return hidesBits
+                    && op.function().startsWith("as_")
+                    && OpaqueBits.isAtRisk(op.operands().get(0).type, value.type)
+                ? filled("%s ^ (%s)%s", call, value.type.scalar(), OpaqueBits.ZERO)
+                : call;
           }
 
           @Override

@@ -28,7 +28,7 @@ public final class KernelWriter extends StatementWriter {
   private final Map<List<Object>, String> looseTypes = new HashMap<>();
 
   private KernelWriter(DeviceModel device) {
-    super(device);
+    super(device, !device.runsOnHost());
   }
 
   public static String text(Kernel kernel, DeviceModel device) {

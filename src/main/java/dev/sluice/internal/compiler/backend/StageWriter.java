@@ -36,7 +36,8 @@ public final class StageWriter extends StatementWriter {
   private final Deque<Position> calls = new ArrayDeque<>();
 
   private StageWriter(Routine kernel, DeviceModel device) {
-    super(device);
+    // The passes over the tree come later, and hide the bits there.
+    super(device, false);
     this.kernel = kernel;
   }
 

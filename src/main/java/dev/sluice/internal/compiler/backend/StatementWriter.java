@@ -32,9 +32,9 @@ import java.util.stream.IntStream;
 abstract class StatementWriter implements EffectVisitor {
   private static final int FEWEST_CHOICES = 4;
 
-  final FunctionText text = new FunctionText(this::input);
+  final FunctionText text;
 
-  private final Guards guards = new Guards(text, effect -> effect.accept(this));
+  private final Guards guards;
   private final DeviceModel device;
   private final Map<Storage, String> arrays = new HashMap<>();
   private final Deque<String> labels = new ArrayDeque<>();
@@ -42,8 +42,10 @@ abstract class StatementWriter implements EffectVisitor {
   /** The storage that is stored to, and used as several types. */
   private final Set<Storage> punned = new HashSet<>();
 
-  StatementWriter(DeviceModel device) {
+  StatementWriter(DeviceModel device, boolean hidesBits) {
     this.device = device;
+    text = new FunctionText(this::input, hidesBits);
+    guards = new Guards(text, effect -> effect.accept(this));
   }
 
   /** Returns the expression for an input. */

@@ -10,10 +10,12 @@ import dev.sluice.internal.compiler.ast.Variable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +73,11 @@ public final class Initialisers {
   private final NavigableMap<String, Integer> live = new TreeMap<>();
 
   private final List<Part> parts = new ArrayList<>();
+
+  /** The paths of the parts whose braces have ended. */
+  private final Set<String> closed = new HashSet<>();
+
+  private boolean reopens;
   private long length;
   private boolean sure = true;
 
@@ -83,10 +90,19 @@ public final class Initialisers {
    * order, or nothing if only the driver can tell. What a later item replaces is left out.
    */
   public static Optional<List<Part>> parts(Expr object, Expr initial) {
+    return new Initialisers(null).partsOf(object, initial);
+  }
+
+  /** Returns the {@link #parts} only if an item goes back into a part that has had its braces. */
+  public static Optional<List<Part>> partsIfReopened(Expr object, Expr initial) {
     Initialisers walk = new Initialisers(null);
-    walk.fill(new Slot(object, Types.of(object), ""), initial);
-    return walk.sure
-        ? Optional.of(walk.live.values().stream().sorted().map(walk.parts::get).toList())
+    return walk.partsOf(object, initial).filter(parts -> walk.reopens);
+  }
+
+  private Optional<List<Part>> partsOf(Expr object, Expr initial) {
+    fill(new Slot(object, Types.of(object), ""), initial);
+    return sure
+        ? Optional.of(live.values().stream().sorted().map(parts::get).toList())
         : Optional.empty();
   }
 
@@ -140,7 +156,9 @@ public final class Initialisers {
     if (value instanceof Expr.Braces braces && slot.type.lanes() == 1) {
       List<Expr> items = braces.items();
       if (hasParts(slot.type) && (items.isEmpty() || !isText(items.get(0), slot.type))) {
-        return new Expr.Braces(items(slot, items), value.at());
+        Expr filled = new Expr.Braces(items(slot, items), value.at());
+        closed.add(slot.path);
+        return filled;
       }
       sure &= items.size() < 2;
       return new Expr.Braces(items.stream().map(item -> fill(slot, item)).toList(), value.at());
@@ -196,6 +214,7 @@ public final class Initialisers {
             || (whole.path.isEmpty() && ((Type.Array) whole.type.bare()).length() == null);
     // Compilers differ on a part of what has already got a value as a whole.
     sure &= !live.containsKey(whole.path);
+    reopens |= closed.contains(whole.path);
     Slot part = whole.part(level.next);
     if (whole.isUnion()) {
       live.subMap(whole.path, part.path).clear();

@@ -1,0 +1,69 @@
+package dev.sluice.internal.compiler.rewrite;
+
+import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.syntax.Quote;
+
+/**
+ * Hides from the driver that an integer holds the bits of a floating-point number. If NVIDIA's
+ * assembler works such a number out itself, it widens the number and not its bits, so that {@code
+ * (ulong)as_uint(1.0f)} is 1.
+ *
+ * <pre>
+ * as_uint(x)    =>    (uint)(as_uint(x) ^ (uint)(get_work_dim() >> 2))
+ * </pre>
+ */
+public final class OpaqueBits extends Rewriter {
+  /** A zero that no compiler knows. */
+  public static final String ZERO = "(get_work_dim() >> 2)";
+
+  private OpaqueBits() {}
+
+  /** Returns the same unit if it takes the bits of no floating-point number. */
+  public static Unit hidden(Unit unit) {
+    return unit.reaching(OpaqueBits::takesBits).isEmpty() ? unit : new OpaqueBits().unit(unit);
+  }
+
+  /** Returns whether a reinterpretation between two types is at risk. */
+  public static boolean isAtRisk(Type from, Type to) {
+    return from.scalar().isFloating() && to.isIntegral();
+  }
+
+  /**
+   * The bits of a constant may stand where no call may, and the compiler works them out rightly.
+   */
+  private static boolean takesBits(Node node) {
+    return node instanceof Expr.Call call
+        && call.is(BuiltIn.REINTERPRET)
+        && call.arguments().size() == 1
+        && isAtRisk(Types.of(call.argument(0)), Types.of(call))
+        && call.argument(0)
+            .contains(
+                part ->
+                    part instanceof Expr.Call
+                        || (part instanceof Expr.Ref ref && ref.variable().constant().isEmpty()));
+  }
+
+  @Override
+  public Stmt stmt(Stmt stmt) {
+    return stmt instanceof Stmt.Declare declare && !declare.variable().isPerCall()
+        ? stmt
+        : stmt.map(this);
+  }
+
+  @Override
+  public Expr expr(Expr original) {
+    Expr expr = original.map(this);
+    if (!takesBits(original)) {
+      return expr;
+    }
+    Type type = Types.of(expr);
+    return Quote.expr(expr.at(), "($0)($1 ^ ($2)" + ZERO + ")", type, expr, type.scalar());
+  }
+}
