@@ -18,6 +18,9 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jocl.CL;
+import org.jocl.cl_context;
+import org.jocl.cl_device_id;
+import org.jocl.cl_platform_id;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("driver")
 class JvmTest {
   private static final int RLIMIT_AS = 9;
+  private static final int SIGSEGV = 11;
   private static volatile int zero;
   private static volatile String sometimes;
 
@@ -59,6 +63,10 @@ class JvmTest {
         main.setAccessible(true);
         main.invoke(null, (Object) new String[] {"plain"});
       }
+      return;
+    }
+    if (args[0].equals("handler")) {
+      System.out.print(keepsTheHandlerThroughABuild());
       return;
     }
     if (args[0].equals("busy")) {
@@ -99,6 +107,30 @@ class JvmTest {
           .hasMessageContaining("kernel spin");
       cl.close();
     }
+  }
+
+  /** The build goes past Sluice, so that nothing puts the handler back afterwards. */
+  private static boolean keepsTheHandlerThroughABuild() {
+    long before = handlerOfSigsegv();
+    Sluice.devices();
+    cl_platform_id[] platform = new cl_platform_id[1];
+    cl_device_id[] device = new cl_device_id[1];
+    CL.setExceptionsEnabled(true);
+    CL.clGetPlatformIDs(1, platform, null);
+    CL.clGetDeviceIDs(platform[0], CL.CL_DEVICE_TYPE_ALL, 1, device, null);
+    cl_context context = CL.clCreateContext(null, 1, device, null, null, null);
+    String[] source = {"kernel void k" + System.nanoTime() + "(void) {}"};
+    CL.clBuildProgram(
+        CL.clCreateProgramWithSource(context, 1, source, null, null), 0, null, "", null, null);
+    return handlerOfSigsegv() == before;
+  }
+
+  private static long handlerOfSigsegv() {
+    long[] action = new long[32];
+    com.sun.jna.NativeLibrary.getInstance("c")
+        .getFunction("sigaction")
+        .invokeInt(new Object[] {SIGSEGV, null, action});
+    return action[0];
   }
 
   /** Limits the addresses of this process, and asks for more. */
@@ -156,6 +188,13 @@ class JvmTest {
     assertThat(exit.status()).as(exit.err() + exit.out()).isZero();
     assertThat(exit.out())
         .isEqualTo("5 ArithmeticException;".repeat(scenario.equals("loaders") ? 2 : 1));
+  }
+
+  @Test
+  @Needs(Need.ONE_DRIVER)
+  void aBuildLeavesTheHandlersOfTheJvmInPlace() {
+    Driver.Exit exit = Driver.run(Driver.java(JvmTest.class, "handler"), Map.of());
+    assertThat(exit.out()).as(exit.err()).isEqualTo("true");
   }
 
   @Test

@@ -121,7 +121,9 @@ final class WorkerProcess implements AutoCloseable {
   private String lastWords() {
     StringBuilder words = new StringBuilder();
     try {
-      process.waitFor(5, TimeUnit.SECONDS);
+      if (process.waitFor(5, TimeUnit.SECONDS)) {
+        words.append(", with status ").append(process.exitValue());
+      }
       for (Path file : List.of(folder.resolve("errors"), folder.resolve("crash"))) {
         if (Files.exists(file)) {
           words.append(

@@ -199,6 +199,7 @@ public final class Devices {
     }
     if (devices.stream().anyMatch(Device::isPocl)) {
       PoclVectoriser.restrain();
+      SignalHandlers.forestallPocl();
     }
     devices.sort(
         Comparator.comparing((Device device) -> device.unsoundness().isPresent())

@@ -67,6 +67,15 @@ public final class SignalHandlers {
   }
 
   /**
+   * Has PoCL's LLVM install its handlers now, and takes them out at once. It believes them to be in
+   * place from then on. Otherwise they would stay for all of the first build, and end the process
+   * if two threads came to a safepoint together.
+   */
+  public static void forestallPocl() {
+    keptDuring(() -> PoclLibraries.call("_ZN4llvm3sys20SetInterruptFunctionEPFvvE", (Object) null));
+  }
+
+  /**
    * Runs a build while a thread keeps putting the JVM's handlers back. LLVM installs its own at a
    * build unless it believes them to be in place, and drops that belief at the first signal, so in
    * a busy JVM they must be gone before one comes.
