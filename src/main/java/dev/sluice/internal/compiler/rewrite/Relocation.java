@@ -91,10 +91,18 @@ public record Relocation(Expr bases, boolean packs, int frames) {
                     Quote.stmt(
                         pointer.at(),
                         "$0 = ($1)$2;",
-                        pointer,
+                        writable(pointer),
                         Types.of(pointer).unqualified(),
                         of(pointer)))
             .toList());
+  }
+
+  /** A field may be a const pointer. */
+  private static Expr writable(Expr place) {
+    Type type = Types.of(place);
+    return type.has("const")
+        ? Quote.expr(place.at(), "*($0)&$1", new Type.Pointer(type.unqualified()), place)
+        : place;
   }
 
   /** Packs or unpacks all pointers inside an object. */
