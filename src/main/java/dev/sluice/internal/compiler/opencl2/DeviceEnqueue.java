@@ -300,12 +300,15 @@ public final class DeviceEnqueue {
               block.source.signature().parameters().get(i).type(), locals.get(i).ref(), at));
     }
     Unit linear = Rewriter.bottomUp(WorkGroupFunctions::linearBroadcast).unit(unit);
+    // A later pass may give a kernel a form that only the host can launch.
+    List<Stmt.Block> kernels = linear.kernels().stream().map(Routine::body).toList();
     Stmt.Block run =
         Lifting.inline(
             linear,
             new Stmt.Evaluate(Generated.call(block.name(), arguments, at)).asBlock(),
             node ->
                 usesContext(node)
+                    || kernels.contains(node)
                     || Suspension.needsHost(node)
                     || VirtualItems.isQuestion(node)
                     || (node instanceof Stmt.Declare && cooperates(node)));
