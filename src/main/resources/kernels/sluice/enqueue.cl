@@ -53,6 +53,15 @@ sluice_ndrange_t sluice_ndrange_1D(size_t offset, size_t global_size, size_t loc
   return sluice_ndrange(1, &offset, &global_size, &local_size);
 }
 
+// The size of a child's groups. If the range names none, they take as much of it as fits into `room`.
+uint sluice_group_items(sluice_ndrange_t range, uint room) {
+  uint items = 1;
+  for (int d = 0; d < 3; d++) {
+    items *= range.local_size[0] ? range.local_size[d] : clamp(range.global_size[d], 1u, room / items);
+  }
+  return items;
+}
+
 sluice_clk_event_t sluice_new_event(const sluice_context *context) { return atomic_inc(&context->queue->events) + 1; }
 
 int sluice_append(const sluice_context *context, int block, sluice_ndrange_t range, uint event, uint waits,

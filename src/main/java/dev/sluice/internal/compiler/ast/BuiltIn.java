@@ -175,6 +175,9 @@ public enum BuiltIn {
   GET_KERNEL_WORK_GROUP_SIZE(Family.OTHER, "get_kernel_work_group_size"),
   GET_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE(
       Family.OTHER, "get_kernel_preferred_work_group_size_multiple"),
+  GET_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE(Family.OTHER, "get_kernel_sub_group_count_for_ndrange"),
+  GET_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE(
+      Family.OTHER, "get_kernel_max_sub_group_size_for_ndrange"),
   SET_USER_EVENT_STATUS(Family.OTHER, "set_user_event_status"),
   RETAIN_EVENT(Family.OTHER, "retain_event"),
   RELEASE_EVENT(Family.OTHER, "release_event"),

@@ -222,6 +222,17 @@ final class Blocks extends Rewriter {
     if (original.is(BuiltIn.GET_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)) {
       return Quote.expr(at, "1u");
     }
+    // Each work-item of a child is a sub-group of its own.
+    if (original.is(BuiltIn.GET_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE)) {
+      return Quote.expr(at, "((void)$0, 1u)", expr(original.argument(0)));
+    }
+    if (original.is(BuiltIn.GET_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)) {
+      return new Expr.Call(
+          "sluice_group_items",
+          List.of(expr(original.argument(0)), Expr.number(CHILD_GROUP_SIZE)),
+          Type.Scalar.UINT,
+          at);
+    }
     Expr.Call call = (Expr.Call) original.map(this);
     int count = call.arguments().size();
     return switch (call.builtIn()) {
