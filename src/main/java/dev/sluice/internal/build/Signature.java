@@ -10,7 +10,6 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -71,10 +70,6 @@ public record Signature(
 
   static Signature of(Unit unit, Routine kernel) {
     Effects effects = new Effects(unit, kernel);
-    // A block at program scope is reached by no call, so it may touch any variable.
-    boolean unseen =
-        unit.all(Stmt.Declare.class).stream()
-            .anyMatch(global -> global.initial() instanceof Expr.Closure);
     List<Long> group =
         kernel
             .attribute("reqd_work_group_size")
@@ -101,9 +96,9 @@ public record Signature(
             .toList(),
         group,
         Lowering.bytes(unit.reachableFrom(kernel), Space.LOCAL),
-        unseen || effects.readsProgramVariables(),
-        unseen || effects.writesProgramVariables(),
-        unseen || StoredPointers.areFollowedBy(unit, kernel),
+        effects.readsProgramVariables(),
+        effects.writesProgramVariables(),
+        StoredPointers.areFollowedBy(unit, kernel),
         ChannelGraph.isAutorun(kernel),
         kernel
             .attribute("max_global_work_dim")

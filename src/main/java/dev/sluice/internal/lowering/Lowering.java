@@ -14,6 +14,7 @@ import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.LastingBlocks;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.rewrite.Confirmations;
@@ -110,7 +111,7 @@ public final class Lowering {
     tables = draft.tables;
     checkedKernels = draft.checkedKernels;
     text =
-        unit == parsed && options.joins().isEmpty()
+        unit == parsed && options.joins().isEmpty() && !LastingBlocks.wereIn(unit)
             ? TokenPrinter.text(source.tokens())
             : Printer.unit(unit) + Confirmations.of(unit, draft.fallsBack());
     schedules = Map.copyOf(draft.schedules);

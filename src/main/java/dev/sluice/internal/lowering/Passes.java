@@ -179,7 +179,8 @@ final class Passes {
   }
 
   private static boolean replacesSubGroups(Draft draft) {
-    return draft.replacesSubGroups(draft.needs) && SubGroups.areUsed(draft.unit);
+    return draft.replacesSubGroups(draft.needs)
+        && !draft.unit.reaching(SubGroups::isCall).isEmpty();
   }
 
   /** A channel stage may run on a CPU beside the device. */

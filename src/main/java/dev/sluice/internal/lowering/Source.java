@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.analysis.OptionalWork;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.lint.Illegal;
 import dev.sluice.internal.compiler.lint.Mistakes;
+import dev.sluice.internal.compiler.opencl2.LastingBlocks;
 import dev.sluice.internal.compiler.opencl2.QueueParameters;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
@@ -77,7 +78,7 @@ public record Source(
   }
 
   static Unit parse(List<Token> tokens, Options options) {
-    Unit unit = QueueParameters.asDefault(Parser.parse(tokens));
+    Unit unit = QueueParameters.asDefault(LastingBlocks.asFunctions(Parser.parse(tokens)));
     unit = Joins.apply(unit, options.joins());
     unit = options.workbench() ? ChannelGraph.withLoneStages(unit) : unit;
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;

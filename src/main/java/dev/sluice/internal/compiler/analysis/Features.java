@@ -27,28 +27,16 @@ public final class Features {
     if (channels.isUsed()) {
       used.add(Feature.CHANNELS);
     }
+    Consumer<Type> named = type -> of(type, channels).ifPresent(used::add);
     Consumer<Variable> declared =
         variable -> {
-          Type leaf =
-              variable.type().isPointer()
-                  ? variable.type().pointee().innermost()
-                  : variable.type().innermost();
-          if (leaf.bare() instanceof Type.Pipe && !channels.hasFpgaPipes()) {
-            used.add(Feature.PIPES);
-          }
-          if (leaf.bare() instanceof Type.Closure
-              || Stream.of("queue_t", "ndrange_t", "clk_event_t")
-                  .anyMatch(name -> leaf.bare().equals(new Type.Opaque(name)))) {
-            used.add(Feature.DEVICE_ENQUEUE);
-          }
-          if (Builtins.atomicValue(leaf).isPresent()) {
-            used.add(Feature.C11_ATOMICS);
-          }
+          named.accept(variable.type());
           if (Uses.isProgramVariable(variable)) {
             used.add(Feature.PROGRAM_VARIABLES);
           }
         };
     for (Unit.Definition definition : unit.all(Unit.Definition.class)) {
+      named.accept(definition.type());
       if (definition.type() instanceof Type.Tagged tagged) {
         tagged.members().forEach(declared);
       }
@@ -57,21 +45,41 @@ public final class Features {
         node -> {
           if (node instanceof Stmt.Declare declare) {
             declared.accept(declare.variable());
-          }
-          if (node instanceof Expr.Closure) {
+          } else if (node instanceof Expr.TypeQuery query) {
+            named.accept(query.type());
+          } else if (node instanceof Expr.Cast cast) {
+            named.accept(cast.type());
+          } else if (node instanceof Expr.Closure) {
             used.add(Feature.DEVICE_ENQUEUE);
-          }
-          if (node instanceof Expr.Call call) {
+          } else if (node instanceof Expr.Call call) {
             of(call).ifPresent(used::add);
           }
         };
-    // A block at program scope has code too.
     unit.all(Stmt.Declare.class).forEach(global -> global.walk(visited));
     for (Routine routine : unit.routines()) {
       routine.parameters().forEach(declared);
       routine.body().walk(visited);
     }
     return used;
+  }
+
+  private static Optional<Feature> of(Type type, ChannelGraph channels) {
+    Type leaf = type.innermost();
+    if (leaf.isPointer()) {
+      return of(leaf.pointee(), channels);
+    }
+    if (leaf.bare() instanceof Type.Pipe && !channels.hasFpgaPipes()) {
+      return Optional.of(Feature.PIPES);
+    }
+    if (leaf.bare() instanceof Type.Closure
+        || isOneOf(leaf, "queue_t", "ndrange_t", "clk_event_t")) {
+      return Optional.of(Feature.DEVICE_ENQUEUE);
+    }
+    return Builtins.atomicValue(leaf).map(value -> Feature.C11_ATOMICS);
+  }
+
+  private static boolean isOneOf(Type type, String... names) {
+    return Stream.of(names).map(Type.Opaque::new).anyMatch(type.bare()::equals);
   }
 
   private static Optional<Feature> of(Expr.Call call) {

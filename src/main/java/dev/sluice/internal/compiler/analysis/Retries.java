@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.analysis;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
-import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
@@ -40,7 +39,6 @@ public final class Retries {
       unit.routines().stream()
           .filter(routine -> self.holders.contains(routine.name()) || self.invokes(routine.body()))
           .forEach(routine -> self.examine(routine.body()));
-      unit.all(Stmt.Declare.class).forEach(self::examine);
     }
     return self.retried;
   }
@@ -50,9 +48,8 @@ public final class Retries {
     holders = unit.reaching(Retries::canFail);
     stateful = holders.isEmpty() ? Set.of() : unit.reaching(Retries::isState);
     blocks =
-        Stream.<Stmt>concat(
-                unit.all(Stmt.Declare.class).stream(), unit.routines().stream().map(Routine::body))
-            .flatMap(code -> code.all(Stmt.Declare.class).stream())
+        unit.routines().stream()
+            .flatMap(routine -> routine.body().all(Stmt.Declare.class).stream())
             .filter(
                 declare ->
                     declare.initial() instanceof Expr.Closure

@@ -3,7 +3,6 @@ package dev.sluice.internal.compiler.opencl2;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
@@ -44,11 +43,6 @@ public final class NativeEnqueue {
                         ? Generated.call(check.name(), List.of(expr, errors.ref()), expr.at())
                         : expr)
             .unit(source);
-    boolean inGlobalBlock =
-        noting.all(Stmt.Declare.class).stream()
-            .anyMatch(global -> global.variables().contains(errors));
-    return inGlobalBlock
-        ? new Unit(source.items())
-        : Library.addFirst(HiddenParameter.pass(noting, errors), List.of(check));
+    return Library.addFirst(HiddenParameter.pass(noting, errors), List.of(check));
   }
 }

@@ -18,8 +18,8 @@ import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.initialiser.Combiner;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.portability.Portability;
-import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.HiddenParameter;
+import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -51,13 +51,6 @@ public final class SubGroups {
 
   public static boolean isCall(Node node) {
     return node.is(BuiltIn.Family.SUB_GROUP);
-  }
-
-  /** Returns whether a routine, or a block at program scope, calls a sub-group function. */
-  public static boolean areUsed(Unit unit) {
-    return !unit.reaching(SubGroups::isCall).isEmpty()
-        || unit.all(Stmt.Declare.class).stream()
-            .anyMatch(global -> global.contains(SubGroups::isCall));
   }
 
   private static boolean meets(Node node) {
@@ -123,7 +116,45 @@ public final class SubGroups {
                           .filter(attribute -> !isRequirement(attribute))
                           .toList());
             });
+    requireNoKernelInABlock(rewritten, slots);
+    requireNoCallOf(parting, rewritten);
     return HiddenParameter.pass(rewritten, slots);
+  }
+
+  /** Only a launch from the host can take turns between sub-groups. */
+  private static void requireNoCallOf(Set<String> parting, Unit unit) {
+    for (Routine routine : Library.pruned(unit).routines()) {
+      for (Expr.Call call : routine.body().all(Expr.Call.class)) {
+        if (Uses.calls(call, parting::contains)) {
+          throw call.at()
+              .error(
+                  "the sub-groups of '"
+                      + call.name()
+                      + "' may go separate ways, so only a kernel that requires a sub-group size"
+                      + " can call it",
+                  "give the calling kernel the same attribute");
+        }
+      }
+    }
+  }
+
+  /**
+   * A child kernel has sub-groups of one, and no local memory through which they could exchange.
+   */
+  private static void requireNoKernelInABlock(Unit unit, Variable slots) {
+    Set<String> users = unit.reaching(node -> node instanceof Expr expr && expr.refersTo(slots));
+    for (Routine routine : unit.routines()) {
+      for (Expr.Closure block : routine.body().all(Expr.Closure.class)) {
+        if (block.contains(node -> Uses.calls(node, users::contains))) {
+          throw block
+              .at()
+              .error(
+                  "Sluice has no fallback for a block that calls a kernel with sub-groups of a"
+                      + " required size",
+                  "launch that kernel from the host");
+        }
+      }
+    }
   }
 
   /** Each member would get a reservation of its own. */
@@ -147,11 +178,7 @@ public final class SubGroups {
     if (size(kernel) == 1) {
       return;
     }
-    Stmt code =
-        Stmt.of(
-            Generated.<Stmt>concat(
-                unit.all(Stmt.Declare.class),
-                unit.reachableFrom(kernel).stream().map(Routine::body).toList()));
+    Stmt code = Stmt.of(unit.reachableFrom(kernel).stream().map(Routine::body).toList());
     Map<Variable, Expr> named = new HashMap<>();
     for (Stmt.Declare declare : code.all(Stmt.Declare.class)) {
       Expr initial = declare.initial();

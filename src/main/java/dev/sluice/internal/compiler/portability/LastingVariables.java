@@ -42,13 +42,7 @@ final class LastingVariables extends Rewriter {
   static Unit outside(Unit unit) {
     LastingVariables pass = new LastingVariables();
     for (Unit.Item item : unit.items()) {
-      Unit.Item rewritten =
-          item instanceof Routine routine
-              ? pass.routine(routine)
-              : item instanceof Stmt.Declare global
-                      && global.initial() instanceof Expr.Closure block
-                  ? new Stmt.Declare(global.variable(), pass.expr(block), global.at())
-                  : item;
+      Unit.Item rewritten = item instanceof Routine routine ? pass.routine(routine) : item;
       pass.items.add(rewritten);
     }
     return new Unit(pass.items);
