@@ -1,5 +1,7 @@
 package dev.sluice.internal.compiler.opencl2;
 
+import dev.sluice.internal.compiler.analysis.Uses;
+import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -69,6 +71,7 @@ public final class DeviceEnqueue {
   public record Result(Unit unit, Map<Integer, Child> children) {}
 
   private static final int MOST_FAILURES = 1 << 20;
+  private static final long LARGEST_VECTORISED_BYTES = 16 << 10;
 
   private final Blocks blocks;
   private final Unit unit;
@@ -116,6 +119,7 @@ public final class DeviceEnqueue {
                 growth(block, block.payload),
                 block.source.at()));
         types.add(Generated.definition(block.payload));
+        child = variableBytes(child) > LARGEST_VECTORISED_BYTES ? unvectorised(child) : child;
         kernels.add(
             cooperates
                 ? child
@@ -141,6 +145,20 @@ public final class DeviceEnqueue {
     blocks.routines.forEach(routine -> types.add(routine.prototype()));
     return new Result(
         Library.prunedOfOwn(Library.addFirst(rest, types).with(List.of(), kernels)), children);
+  }
+
+  private long variableBytes(Routine child) {
+    return unit.reachableFrom(child).stream()
+        .flatMap(routine -> Uses.declared(routine.body()).stream())
+        .filter(variable -> variable.isPerCall() && variable.type().space() != Space.LOCAL)
+        .mapToLong(variable -> Layout.of(variable.type()).map(Layout::size).orElse(0L))
+        .sum();
+  }
+
+  /** Intel's CPU driver would keep a copy of the arrays for each vector lane on one small stack. */
+  private static Routine unvectorised(Routine child) {
+    return child.withAttributes(
+        List.of(new Attribute("vec_type_hint", List.of(new Expr.Name("float4", child.at())))));
   }
 
   private static double growth(Blocks.Lowered block, Type payload) {
