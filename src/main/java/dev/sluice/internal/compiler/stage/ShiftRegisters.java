@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.backend.StageWriter;
 import dev.sluice.internal.compiler.coroutine.GroupCalls;
@@ -13,6 +14,9 @@ import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
 import dev.sluice.internal.compiler.strategy.StageForms;
+import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * Rewrites a stage with a long shift register from its normal form, in which a shift moves an index
@@ -30,6 +34,32 @@ final class ShiftRegisters {
   private static boolean pays(NormalForm form, long sourceNodes) {
     return !form.all(Effect.Move.class).isEmpty()
         && Effects.size(form.effects()) <= LEAST_SIZE + MOST_GROWTH * sourceNodes;
+  }
+
+  /**
+   * Returns whether the work-items of a group would use each channel in the same order in a normal
+   * form as in its source. They go through a loop in step, but not through the copies of its body.
+   */
+  private static boolean keepsOrderOfItems(StageForms forms, NormalForm form) {
+    List<Effect.Loop> loops =
+        form.all(Effect.Loop.class).stream()
+            .filter(loop -> !loop.all(Effect.Transfer.class).isEmpty())
+            .toList();
+    List<Effect.Transfer> calls = form.all(Effect.Transfer.class);
+    // Work-items also meet at a loop that they skip or break out of, but not in the normal form.
+    boolean hasPlainOrder =
+        loops.isEmpty()
+            || calls.size() == form.ports().size()
+            || (loops.size() == 1
+                && loops.get(0).all(Effect.Transfer.class).size() == calls.size());
+    return hasPlainOrder
+        && loops.stream()
+            .map(Effect.Loop::at)
+            .collect(Collectors.toSet())
+            .equals(
+                forms.loopsInStep(form.kernel()).stream()
+                    .map(Stmt.Loop::at)
+                    .collect(Collectors.toSet()));
   }
 
   /**
@@ -60,9 +90,19 @@ final class ShiftRegisters {
         kernel.at(),
         () -> {
           NormalForm form = forms.withShifts(kernel);
-          return !pays(form, source)
-              ? kernel
-              : kernel.withBody(StageWriter.body(forms.passes.serial(form), forms.passes.device));
+          if (!pays(form, source)) {
+            return kernel;
+          }
+          Stmt body = StageWriter.body(forms.passes.serial(form), forms.passes.device);
+          return kernel.withBody(
+              Stages.isSingleItem(kernel) || keepsOrderOfItems(forms, form)
+                  ? body
+                  : Quote.stmt(
+                      kernel.at(),
+                      "if (get_local_size(0) * get_local_size(1) * get_local_size(2) > 1) { $0 }"
+                          + " else { $1 }",
+                      kernel.body(),
+                      body));
         },
         kernel);
   }

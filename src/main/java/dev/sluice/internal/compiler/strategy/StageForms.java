@@ -254,20 +254,28 @@ public final class StageForms {
    * one after the other.
    */
   public boolean needsGroups(String kernel) {
-    Set<String> users = unit.reaching(channels::isCall);
     return kernel(kernel).parameters().stream().anyMatch(Library::isLocalPointer)
+        || !loopsInStep(kernel(kernel)).isEmpty()
         || unit.reaches(
             kernel(kernel),
             node ->
                 (node instanceof Expr.Call call && call.builtIn().isBarrier())
                     || (node instanceof Stmt.Declare declare
-                        && declare.variable().type().space() == Space.LOCAL)
-                    || (node instanceof Stmt.Loop loop
-                        && !Pace.of(loop).isUnrolledWhole()
-                        && node.contains(
-                            inner ->
-                                channels.isCall(inner)
-                                    || (inner instanceof Expr.Call call
-                                        && users.contains(call.name())))));
+                        && declare.variable().type().space() == Space.LOCAL));
+  }
+
+  /** Returns the loops of a kernel and its helpers that work-items go through in step. */
+  public List<Stmt.Loop> loopsInStep(Routine kernel) {
+    Set<String> users = unit.reaching(channels::isCall);
+    return unit.reachableFrom(kernel).stream()
+        .flatMap(routine -> routine.body().all(Stmt.Loop.class).stream())
+        .filter(loop -> !Pace.of(loop).isUnrolledWhole())
+        .filter(
+            loop ->
+                loop.contains(
+                    node ->
+                        channels.isCall(node)
+                            || (node instanceof Expr.Call call && users.contains(call.name()))))
+        .toList();
   }
 }
