@@ -277,7 +277,9 @@ final class Simplifier {
     int left = binary.left().trailingZeros;
     int right = binary.right().trailingZeros;
     return switch (binary.operator()) {
-      case ADD, SUBTRACT, OR, XOR, REMAINDER -> Math.min(left, right);
+      case ADD, SUBTRACT, OR, XOR -> Math.min(left, right);
+      // A GPU that runs the user's own code may give any remainder of a division by zero.
+      case REMAINDER -> binary.right().isNonZeroConstant() ? Math.min(left, right) : 0;
       case MULTIPLY -> Math.min(64, left + right);
       case AND -> Math.max(left, right);
       case SHIFT_LEFT ->

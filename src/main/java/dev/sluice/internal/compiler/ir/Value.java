@@ -251,6 +251,10 @@ public final class Value {
     return op instanceof Op.Constant;
   }
 
+  public boolean isNonZeroConstant() {
+    return isConstant() && bits() != 0;
+  }
+
   /** Returns the number of a constant. */
   public long bits() {
     return ((Op.Constant) op).bits();

@@ -14,11 +14,14 @@ import java.util.List;
 /** C's conversions and operators, on symbolic operands. */
 final class Arithmetic {
   private final Addresses addresses;
+  private final boolean isOnlyAnalysed;
 
   /** The operations that have not folded, which measure the size of code. */
   long operations;
 
-  Arithmetic(Addresses addresses) {
+  /** With {@code isOnlyAnalysed}, the driver runs the user's own code, and not the normal form. */
+  Arithmetic(Addresses addresses, boolean isOnlyAnalysed) {
+    this.isOnlyAnalysed = isOnlyAnalysed;
     this.addresses = addresses;
   }
 
@@ -78,6 +81,9 @@ final class Arithmetic {
   Operand binary(Operator op, Operand left, Operand right, Position at) {
     if (left instanceof Operand.Numeric a && right instanceof Operand.Numeric b) {
       Value result = binary(op, a.value(), b.value());
+      if (isOnlyAnalysed && op.divides() && result.isInteger() && b.value().is(0)) {
+        throw new Obstacle(at, "it divides by zero, which may give any number");
+      }
       boolean isLinear =
           op == Operator.ADD
               || op == Operator.SUBTRACT

@@ -41,7 +41,7 @@ final class SymbolicRun {
 
   final Paths paths = new Paths();
   final Addresses addresses = new Addresses();
-  final Arithmetic arithmetic = new Arithmetic(addresses);
+  final Arithmetic arithmetic;
   final Variables variables;
   final Items items;
   final Loops loops;
@@ -73,13 +73,9 @@ final class SymbolicRun {
     this.shape = shape;
     this.device = device;
     channelUsers = unit.reaching(channels::isCall);
-    variables =
-        new Variables(
-            paths,
-            addresses,
-            indexed,
-            channelUsers.contains(kernel.name()) || !marksAccesses,
-            marksAccesses);
+    boolean isOnlyAnalysed = marksAccesses && !channelUsers.contains(kernel.name());
+    arithmetic = new Arithmetic(addresses, isOnlyAnalysed);
+    variables = new Variables(paths, addresses, indexed, !isOnlyAnalysed, marksAccesses);
     items = new Items(shape);
     loops = new Loops(paths, variables);
     expressions = new Expressions(this);

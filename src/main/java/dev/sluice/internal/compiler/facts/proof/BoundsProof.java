@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.Input;
 import dev.sluice.internal.compiler.ir.NormalForm;
+import dev.sluice.internal.compiler.ir.Op;
 import dev.sluice.internal.compiler.ir.Shape;
 import dev.sluice.internal.compiler.ir.Value;
 import java.util.ArrayDeque;
@@ -172,9 +173,17 @@ public final class BoundsProof {
           : null;
     }
 
+    private static boolean mayDivideByZero(Value value) {
+      return value.isInteger()
+          && value.op instanceof Op.Binary binary
+          && binary.operator().divides()
+          && !binary.right().isNonZeroConstant();
+    }
+
     private static boolean isShortFormula(Value value, int depth) {
       return depth > 0
           && !value.isVariable()
+          && !mayDivideByZero(value)
           && value.operands.stream().allMatch(operand -> isShortFormula(operand, depth - 1));
     }
 

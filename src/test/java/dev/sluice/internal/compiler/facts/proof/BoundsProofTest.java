@@ -1,7 +1,9 @@
 package dev.sluice.internal.compiler.facts.proof;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.facts.Inputs;
 import dev.sluice.internal.compiler.ir.Shape;
@@ -100,11 +102,22 @@ class BoundsProofTest {
 
   @Test
   void aDivisionByZeroMayGiveAnyNumber() {
-    for (String body : List.of("y[n % m] = 0;", "if (id < (uint)n / m) y[id] = 0;")) {
+    for (String body :
+        List.of(
+            "y[n % m] = 0;",
+            "if (id < (uint)n / m) y[id] = 0;",
+            "uint k = (uint)n * 8 % ((uint)m * 8); if (k < 15) y[k / 2 + 3] = 0;")) {
       BoundsProof proof = proof(body, 4);
       assertThat(holds(proof, 64, 8, 2, 8)).as(body).isTrue();
       assertThat(holds(proof, 64, 8, 0, 8)).as(body).isFalse();
     }
+  }
+
+  @Test
+  void aDivisionByZeroIsNotWorkedOutOnTheHost() {
+    assertThat(holds(proof("y[(int)(float)(n / m)] = 0;", 4), 64, 4, 0, 8)).isFalse();
+    assertThatThrownBy(() -> proof("int zero = 0; y[5 / zero] = 0;", 4))
+        .isInstanceOf(Obstacle.class);
   }
 
   /** An expression in i, j, n, m and id, with its meaning. */
