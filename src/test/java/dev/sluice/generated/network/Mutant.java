@@ -73,6 +73,8 @@ final class Mutant {
         globals.add(name.group(group));
       }
     }
+    // A variable of this name would hide the built-in function from the code that is added.
+    globals.add("step");
     source = renamed(source);
   }
 
