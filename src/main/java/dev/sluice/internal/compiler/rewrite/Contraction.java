@@ -40,6 +40,45 @@ public final class Contraction extends Rewriter {
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
 
+  /** A sum or a difference of a product and an addend, whose types are known. */
+  private record MultiplyAdd(
+      Type type,
+      Expr left,
+      Expr right,
+      Expr addend,
+      boolean subtracts,
+      boolean productIsFirst,
+      Position at) {
+    static Optional<MultiplyAdd> of(Expr.Binary sum) {
+      boolean subtracts = sum.op() == Operator.SUBTRACT;
+      if ((!subtracts && sum.op() != Operator.ADD)
+          || !(isProduct(sum.left()) || isProduct(sum.right()))) {
+        return Optional.empty();
+      }
+      Type type = Types.of(sum).bare();
+      if (type.scalar() != Type.Scalar.FLOAT && type.scalar() != Type.Scalar.DOUBLE) {
+        return Optional.empty();
+      }
+      boolean first = isProduct(sum.left()) && Types.same(Types.of(sum.left()), type);
+      Expr product = first ? sum.left() : sum.right();
+      Expr addend = first ? sum.right() : sum.left();
+      if (!isProduct(product) || !Types.same(Types.of(product), type)) {
+        return Optional.empty();
+      }
+      Expr.Binary factors = (Expr.Binary) product;
+      return Stream.of(factors.left(), factors.right(), addend)
+              .anyMatch(operand -> Types.of(operand).equals(Type.UNKNOWN))
+          ? Optional.empty()
+          : Optional.of(
+              new MultiplyAdd(
+                  type, factors.left(), factors.right(), addend, subtracts, first, sum.at()));
+    }
+
+    MultiplyAdd with(Expr newLeft, Expr newRight, Expr newAddend) {
+      return new MultiplyAdd(type, newLeft, newRight, newAddend, subtracts, productIsFirst, at);
+    }
+  }
+
   private Contraction(boolean hasFastFma) {
     this.hasFastFma = hasFastFma;
   }
@@ -98,56 +137,53 @@ public final class Contraction extends Rewriter {
             .toList());
   }
 
+  /** Effects must not decide what is contracted, since bounds checks add and move some. */
   @Override
   public Expr expr(Expr original) {
     Expr expr = original.map(this);
     if (expr instanceof Expr.Binary sum) {
-      return contracted(sum).orElse(expr);
+      return MultiplyAdd.of(sum).map(this::inOrder).orElse(expr);
     }
-    if (expr instanceof Expr.Assign assign && !acts(assign.target())) {
-      return contracted(new Expr.Binary(assign.op(), assign.target(), assign.value(), assign.at()))
-          .<Expr>map(value -> new Expr.Assign(Operator.ASSIGN, assign.target(), value, assign.at()))
+    if (expr instanceof Expr.Assign assign) {
+      return MultiplyAdd.of(
+              new Expr.Binary(assign.op(), assign.target(), assign.value(), assign.at()))
+          .map(sum -> acts(sum.addend) ? spelledOut(sum) : update(sum))
           .orElse(expr);
     }
     return expr;
   }
 
-  private Optional<Expr> contracted(Expr.Binary sum) {
-    boolean subtracts = sum.op() == Operator.SUBTRACT;
-    if ((!subtracts && sum.op() != Operator.ADD)
-        || !(isProduct(sum.left()) || isProduct(sum.right()))) {
-      return Optional.empty();
-    }
-    Type type = Types.of(sum).bare();
-    if (type.scalar() != Type.Scalar.FLOAT && type.scalar() != Type.Scalar.DOUBLE) {
-      return Optional.empty();
-    }
-    boolean first = isProduct(sum.left()) && Types.same(Types.of(sum.left()), type);
-    Expr product = first ? sum.left() : sum.right();
-    Expr other = first ? sum.right() : sum.left();
-    // The call evaluates the product first, which must not change the order of two effects.
-    if (!isProduct(product)
-        || !Types.same(Types.of(product), type)
-        || (!first && acts(product) && acts(other))) {
-      return Optional.empty();
-    }
-    Expr.Binary factors = (Expr.Binary) product;
-    if (Stream.of(factors.left(), factors.right(), other)
-        .anyMatch(operand -> Types.of(operand).equals(Type.UNKNOWN))) {
-      return Optional.empty();
-    }
+  /** A call evaluates the factors first, which must not change the order of two effects. */
+  private Expr inOrder(MultiplyAdd sum) {
+    return !sum.productIsFirst && acts(sum.addend) && (acts(sum.left) || acts(sum.right))
+        ? Updates.after(sum.addend, addend -> call(sum.with(sum.left, sum.right, addend)))
+        : call(sum);
+  }
+
+  private Expr spelledOut(MultiplyAdd sum) {
+    return Updates.after(
+        sum.left,
+        left ->
+            Updates.spelledOut(
+                sum.addend, sum.right, (place, right) -> update(sum.with(left, right, place))));
+  }
+
+  private Expr update(MultiplyAdd sum) {
+    return new Expr.Assign(Operator.ASSIGN, sum.addend, call(sum), sum.at);
+  }
+
+  private Expr call(MultiplyAdd sum) {
     if (!hasFastFma) {
-      types.add(type);
+      types.add(sum.type);
     }
-    return Optional.of(
-        new Expr.Call(
-            hasFastFma ? "fma" : FUNCTION,
-            List.of(
-                operand(type, factors.left(), subtracts && !first),
-                operand(type, factors.right(), false),
-                operand(type, other, subtracts && first)),
-            type,
-            sum.at()));
+    return new Expr.Call(
+        hasFastFma ? "fma" : FUNCTION,
+        List.of(
+            operand(sum.type, sum.left, sum.subtracts && !sum.productIsFirst),
+            operand(sum.type, sum.right, false),
+            operand(sum.type, sum.addend, sum.subtracts && sum.productIsFirst)),
+        sum.type,
+        sum.at);
   }
 
   private static Expr operand(Type type, Expr expr, boolean negated) {

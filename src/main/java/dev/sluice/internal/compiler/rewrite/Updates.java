@@ -10,6 +10,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BinaryOperator;
+import java.util.function.UnaryOperator;
 
 /**
  * Spells out an update such as {@code +=}, so that its target may stand twice. It takes no address,
@@ -28,12 +29,21 @@ public final class Updates extends Rewriter {
   public static Expr spelledOut(Expr target, Expr value, BinaryOperator<Expr> rule) {
     Updates pass = new Updates();
     Expr operand = pass.held(value);
-    Expr update = rule.apply(pass.expr(target), operand);
-    return pass.first.isEmpty()
-        ? update
+    return pass.afterEffects(rule.apply(pass.expr(target), operand));
+  }
+
+  /** Gives a rule a value that has no effects, and puts those effects before it. */
+  static Expr after(Expr value, UnaryOperator<Expr> rule) {
+    Updates pass = new Updates();
+    return pass.afterEffects(rule.apply(pass.held(value)));
+  }
+
+  private Expr afterEffects(Expr last) {
+    return first.isEmpty()
+        ? last
         : new Expr.Statements(
-            Stmt.of(Generated.concat(pass.first, List.of(new Stmt.Evaluate(update)))).asBlock(),
-            update.at());
+            Stmt.of(Generated.concat(first, List.of(new Stmt.Evaluate(last)))).asBlock(),
+            last.at());
   }
 
   @Override
