@@ -147,9 +147,7 @@ public final class Shadows {
 
   /** Returns whether debug mode can watch a program's memory. A block could not reach its state. */
   static boolean canWatch(Unit unit) {
-    return unit.reaching(Expr.Closure.class::isInstance).isEmpty()
-        && unit.all(Stmt.Declare.class).stream()
-            .noneMatch(global -> global.contains(Expr.Closure.class::isInstance));
+    return unit.reaching(Expr.Closure.class::isInstance).isEmpty();
   }
 
   private static boolean isUsers(Variable variable) {
