@@ -51,6 +51,8 @@ public final class Features {
             named.accept(cast.type());
           } else if (node instanceof Expr.Closure) {
             used.add(Feature.DEVICE_ENQUEUE);
+          } else if (node instanceof Expr.Name name && isOrderOrScope(name.text())) {
+            used.add(Feature.C11_ATOMICS);
           } else if (node instanceof Expr.Call call) {
             of(call).ifPresent(used::add);
           }
@@ -75,7 +77,13 @@ public final class Features {
         || isOneOf(leaf, "queue_t", "ndrange_t", "clk_event_t")) {
       return Optional.of(Feature.DEVICE_ENQUEUE);
     }
-    return Builtins.atomicValue(leaf).map(value -> Feature.C11_ATOMICS);
+    return Builtins.atomicValue(leaf).isPresent() || isOneOf(leaf, "memory_order", "memory_scope")
+        ? Optional.of(Feature.C11_ATOMICS)
+        : Optional.empty();
+  }
+
+  private static boolean isOrderOrScope(String constant) {
+    return constant.startsWith("memory_order_") || constant.startsWith("memory_scope_");
   }
 
   private static boolean isOneOf(Type type, String... names) {
