@@ -21,7 +21,6 @@ import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -99,7 +98,7 @@ public final class ProgramVariables {
     Unit unit =
         withConstantsInConstantMemory(
             withNamedLiterals(
-                withConstantsKnown(withInitialValues(inGlobalMemory(source, holders)))));
+                withConstantsKnown(InitialValues.known(inGlobalMemory(source, holders)))));
     boolean isPointedTo =
         !holders.isEmpty()
             && Stream.<Stmt>concat(
@@ -243,42 +242,6 @@ public final class ProgramVariables {
         return Uses.addressedPart(expr) instanceof Expr.Ref ? expr : expr.map(this);
       }
     }.unit(unit);
-  }
-
-  /** An initialiser may name an earlier const number, and then gets that one's own initialiser. */
-  private static Unit withInitialValues(Unit unit) {
-    Map<Variable, Expr> values = new HashMap<>();
-    Rewriter folding =
-        new Rewriter() {
-          @Override
-          public Expr expr(Expr expr) {
-            if (expr instanceof Expr.Ref ref) {
-              return values.getOrDefault(ref.variable(), ref);
-            }
-            return Uses.addressedPart(expr) instanceof Expr.Ref ? expr : expr.map(this);
-          }
-        };
-    List<Unit.Item> items = new ArrayList<>();
-    for (Unit.Item item : unit.items()) {
-      Unit.Item done = item instanceof Stmt.Declare global ? global.map(folding) : item;
-      if (done instanceof Stmt.Declare global
-          && global.initial() != null
-          && isConstNumber(global.variable())) {
-        values.put(
-            global.variable(),
-            new Expr.Cast(global.variable().type().unqualified(), global.initial(), global.at()));
-      }
-      items.add(done);
-    }
-    return new Unit(items);
-  }
-
-  /** The const integers are left to {@link #withConstantsKnown}. */
-  private static boolean isConstNumber(Variable variable) {
-    return Uses.isProgramVariable(variable)
-        && variable.type().has("const")
-        && variable.type().scalar() != Type.Scalar.VOID
-        && variable.constant().isEmpty();
   }
 
   /** A compound literal that a variable starts by pointing to lives as long as that variable. */
