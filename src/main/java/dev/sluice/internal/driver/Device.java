@@ -307,7 +307,12 @@ public final class Device implements DeviceInfo {
 
   /** Returns the private memory that each work-item of the largest group can safely have. */
   public long privateBytes() {
-    return isPocl() && runsOnHost() ? ThreadStacks.bytes() / 2 / maxGroupSize() : Long.MAX_VALUE;
+    return groupPrivateBytes() / maxGroupSize();
+  }
+
+  /** Returns the private memory that all work-items of a group together can safely have. */
+  public long groupPrivateBytes() {
+    return isPocl() && runsOnHost() ? ThreadStacks.bytes() / 2 : Long.MAX_VALUE;
   }
 
   public boolean compilesForEachGroupSize() {

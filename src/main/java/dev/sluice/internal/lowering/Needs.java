@@ -2,6 +2,7 @@ package dev.sluice.internal.lowering;
 
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Features;
+import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.analysis.Retries;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Routine;
@@ -114,7 +115,7 @@ record Needs(
                     "max_work_group_size")
                 .anyMatch(name -> kernel.attribute(name).isPresent())
             || isAlone;
-    return Lowering.bytes(routines, Space.NONE) + Lowering.bytes(routines, Space.PRIVATE)
+    return PrivateMemory.bytes(routines)
             > Math.min(LARGEST_PRIVATE_BYTES, isAlone ? Long.MAX_VALUE : target.privateBytes())
         || (forFpga && Lowering.bytes(routines, Space.LOCAL) > target.model().localBytes());
   }

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.gridbarrier;
 
+import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.ast.Attribute;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -62,6 +63,7 @@ public final class Phases {
               kernel.body(),
               GroupCalls.passingEvents(unit)
                   .or(Suspension::needsHost)
+                  .or(PrivateMemory::isLargeValue)
                   .or(GroupCalls::needsInlining));
       Stmt.Block named = CompoundLiterals.named(kernel.withBody(inlined)).body();
       Routine helper =

@@ -1,7 +1,6 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.analysis.Uses;
-import dev.sluice.internal.compiler.ast.Attribute;
+import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Layout;
@@ -56,11 +55,17 @@ public final class DeviceEnqueue {
    *
    * @param roles its parameters, up to the hidden ones
    * @param cooperates whether its groups must be real ones
+   * @param privateBytes the size of the private variables of one work-item
    * @param growth how many times its record is as large as it would be without what Sluice captures
    *     for itself
    */
   public record Child(
-      String kernel, List<Role> roles, boolean cooperates, double growth, Position at) {
+      String kernel,
+      List<Role> roles,
+      boolean cooperates,
+      long privateBytes,
+      double growth,
+      Position at) {
     /** Returns the number of its pieces of local memory. */
     public int locals() {
       return Collections.frequency(roles, Role.LOCAL);
@@ -71,7 +76,6 @@ public final class DeviceEnqueue {
   public record Result(Unit unit, Map<Integer, Child> children) {}
 
   private static final int MOST_FAILURES = 1 << 20;
-  private static final long LARGEST_VECTORISED_BYTES = 16 << 10;
 
   private final Blocks blocks;
   private final Unit unit;
@@ -116,10 +120,10 @@ public final class DeviceEnqueue {
                 child.name(),
                 child.parameters().stream().filter(roles::containsKey).map(roles::get).toList(),
                 cooperates,
+                PrivateMemory.bytes(unit.reachableFrom(child)),
                 growth(block, block.payload),
                 block.source.at()));
         types.add(Generated.definition(block.payload));
-        child = variableBytes(child) > LARGEST_VECTORISED_BYTES ? unvectorised(child) : child;
         kernels.add(
             cooperates
                 ? child
@@ -145,20 +149,6 @@ public final class DeviceEnqueue {
     blocks.routines.forEach(routine -> types.add(routine.prototype()));
     return new Result(
         Library.prunedOfOwn(Library.addFirst(rest, types).with(List.of(), kernels)), children);
-  }
-
-  private long variableBytes(Routine child) {
-    return unit.reachableFrom(child).stream()
-        .flatMap(routine -> Uses.declared(routine.body()).stream())
-        .filter(variable -> variable.isPerCall() && variable.type().space() != Space.LOCAL)
-        .mapToLong(variable -> Layout.of(variable.type()).map(Layout::size).orElse(0L))
-        .sum();
-  }
-
-  /** Intel's CPU driver would keep a copy of the arrays for each vector lane on one small stack. */
-  private static Routine unvectorised(Routine child) {
-    return child.withAttributes(
-        List.of(new Attribute("vec_type_hint", List.of(new Expr.Name("float4", child.at())))));
   }
 
   private static double growth(Blocks.Lowered block, Type payload) {

@@ -16,6 +16,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Workers implements Executor {
   private static final long LINGER_NANOS = 500_000;
+
+  /**
+   * Intel's CPU driver runs kernels on the thread that waits for them. It expects a stack of
+   * several MiB there, and makes its own only for a kernel that needs more. Only the pages that are
+   * touched cost memory.
+   */
+  private static final long STACK_BYTES = 16L << 20;
+
   private static final Runnable AWAKE = Thread::onSpinWait;
 
   /** Lets tests on a CPU take the paths of a GPU. */
@@ -34,7 +42,7 @@ public final class Workers implements Executor {
           TimeUnit.SECONDS,
           new SynchronousQueue<>(),
           work -> {
-            Thread thread = new Thread(work, "sluice-worker");
+            Thread thread = new Thread(null, work, "sluice-worker", STACK_BYTES);
             thread.setDaemon(true);
             return thread;
           });

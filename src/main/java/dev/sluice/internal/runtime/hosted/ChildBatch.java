@@ -146,12 +146,7 @@ final class ChildBatch {
   private @Nullable Pieces split(Children.Child child, int payload, Map<Kind, Pieces> launches) {
     DeviceEnqueue.Child block = block(child.block());
     long[] group = new long[3];
-    long room =
-        child.groupSize(0) != 0
-            ? 0
-            : Math.min(
-                LARGEST_CHOSEN_GROUP,
-                root.program().built().deviceKernel(block.kernel()).maxGroupSize());
+    long room = child.groupSize(0) != 0 ? 0 : Math.min(LARGEST_CHOSEN_GROUP, largestGroup(block));
     for (int d = 0; d < 3; d++) {
       group[d] =
           child.groupSize(0) != 0 ? child.groupSize(d) : Math.max(1, Math.min(room, child.size(d)));
@@ -252,20 +247,38 @@ final class ChildBatch {
               + " bytes of local memory; each piece needs at least 1, and the device has "
               + limit);
     }
-    if (kind.groupItems > kernel.maxGroupSize()) {
+    long largest = largestGroup(block);
+    if (kind.groupItems > largest) {
       throw refusal(
           block,
           "has groups of "
               + kind.groupItems
               + " work-items, but the device allows "
-              + kernel.maxGroupSize());
+              + largest
+              + (largest < kernel.maxGroupSize()
+                  ? " with private variables as large as its own"
+                  : ""));
     }
     scratch.launch(
         kernel,
         values,
         Range.linear(
-            pieces.items,
-            block.cooperates() ? kind.groupItems : Math.min(USUAL_GROUP, kernel.maxGroupSize())));
+            pieces.items, block.cooperates() ? kind.groupItems : Math.min(USUAL_GROUP, largest)));
+  }
+
+  /** The private arrays of a child stay on the driver's stack, which may have to hold a group's. */
+  private long largestGroup(DeviceEnqueue.Child block) {
+    if (block.privateBytes() > device.groupPrivateBytes()) {
+      throw refusal(
+          block,
+          "has "
+              + block.privateBytes()
+              + " bytes of private variables, but the device allows "
+              + device.groupPrivateBytes());
+    }
+    return Math.min(
+        root.program().built().deviceKernel(block.kernel()).maxGroupSize(),
+        device.groupPrivateBytes() / Math.max(1, block.privateBytes()));
   }
 
   private static SluiceException refusal(DeviceEnqueue.Child block, String what) {

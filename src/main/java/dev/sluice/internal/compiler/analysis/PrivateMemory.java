@@ -1,0 +1,66 @@
+package dev.sluice.internal.compiler.analysis;
+
+import dev.sluice.internal.compiler.ast.Expr;
+import dev.sluice.internal.compiler.ast.Layout;
+import dev.sluice.internal.compiler.ast.Node;
+import dev.sluice.internal.compiler.ast.Routine;
+import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
+import dev.sluice.internal.compiler.language.Space;
+import java.util.List;
+
+/** Estimates how much private memory one work-item needs. */
+public final class PrivateMemory {
+  /** A driver keeps smaller objects without a name in registers, or reuses their memory. */
+  private static final long LARGEST_IGNORED_BYTES = 512;
+
+  private PrivateMemory() {}
+
+  /** Returns the size of the variables in some routines, and of their large unnamed objects. */
+  public static long bytes(List<Routine> routines) {
+    return routines.stream()
+        .flatMap(routine -> routine.body().all(Node.class).stream())
+        .mapToLong(
+            node ->
+                node instanceof Stmt.Declare declare
+                        && declare.variable().isPerCall()
+                        && declare.variable().type().space() != Space.LOCAL
+                        && declare.variable().type().space() != Space.CONSTANT
+                    ? size(declare.variable().type())
+                    : unnamedBytes(node))
+        .sum();
+  }
+
+  /** Returns whether a node is, or names, a large private struct or compound literal. */
+  public static boolean isLargeValue(Node node) {
+    return unnamedBytes(node) > 0
+        || (node instanceof Expr.Ref ref
+            && ref.variable().isPerCall()
+            && structBytes(ref.variable().type()) > 0);
+  }
+
+  /** A compound literal is an object, and so is each struct that a call takes or returns. */
+  private static long unnamedBytes(Node node) {
+    if (node instanceof Expr.Cast literal && literal.operand() instanceof Expr.Braces) {
+      return sizeIfLarge(literal.type());
+    }
+    return node instanceof Expr.Call call
+        ? structBytes(call.result())
+            + call.arguments().stream().map(Types::of).mapToLong(PrivateMemory::structBytes).sum()
+        : 0;
+  }
+
+  private static long structBytes(Type type) {
+    return type.isStruct() ? sizeIfLarge(type) : 0;
+  }
+
+  private static long sizeIfLarge(Type type) {
+    long size = size(type);
+    return size > LARGEST_IGNORED_BYTES ? size : 0;
+  }
+
+  private static long size(Type type) {
+    return Layout.of(type).map(Layout::size).orElse(0L);
+  }
+}
