@@ -27,6 +27,7 @@ import dev.sluice.internal.compiler.portability.LongUnrolls;
 import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.OverridingInitialisers;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.portability.SharedPointers;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
@@ -50,6 +51,7 @@ final class Passes {
           Pass.replacing(
               "long-constants", Feature.CHANNELS, draft -> LongConstants.folded(draft.unit)),
           Pass.of("overriding-initialisers", draft -> true, OverridingInitialisers::flattened),
+          Pass.of("shared-pointers", draft -> true, SharedPointers::unrestricted),
           Pass.of(
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
