@@ -39,6 +39,9 @@ public final class Scan {
   private final Value from;
   private final Value to;
 
+  /** The sums take turns in it, as a device has little local memory. */
+  private final Storage parts;
+
   /** A thread needs no others. */
   private Scan(ChunkLayout layout, DeviceModel device) {
     this.layout = layout;
@@ -54,6 +57,11 @@ public final class Scan {
     Value span = chunks.plus(members).plus(-1).apply(Operator.DIVIDE, members);
     from = me.times(span);
     to = chunks.min(from.plus(span));
+    long widest =
+        layout.facts.accumulators.stream()
+            .mapToLong(found -> Storage.bytes(found.first().type))
+            .reduce(Long.BYTES, Math::max);
+    parts = Storage.Local.of("parts", ITEMS * widest);
   }
 
   public static Kernel of(ChunkLayout layout, DeviceModel device) {
@@ -97,7 +105,6 @@ public final class Scan {
     Consumer<Value> gather = part -> sum.set(operator.apply(sum.get(), part.as(type)));
     Function<Value, Value> gathered =
         chunk -> layout.state(Role.STATES_START.value(), chunk, device).get(out, key);
-    Storage parts = Storage.Local.of("parts", (long) ITEMS * Storage.bytes(type));
     Function<Value, MemoryAccess.Place> slot =
         member -> MemoryAccess.Place.of(parts, member.times(Storage.bytes(type)), type);
     if (device.runsInLockStep()) {
@@ -107,6 +114,9 @@ public final class Scan {
     }
     sum.set(first);
     out.count(Value.of(0), me, other -> gather.accept(out.load(type, slot.apply(other))));
+    if (device.runsInLockStep()) {
+      out.barrier();
+    }
     out.count(
         from,
         to,

@@ -274,11 +274,12 @@ public final class Spreading {
    * itself.
    */
   private void combine() {
+    // The sums take turns in it, as a device has little local memory.
+    Storage shared = Storage.Local.of("parts", GROUP * widestSum(loop));
     Value me = ask(BuiltIn.GET_LOCAL_ID);
     IntStream.range(0, device.runsInLockStep() ? sums.size() : 0)
         .forEach(
             i -> {
-              Storage shared = Storage.Local.of("parts", (long) GROUP * Storage.bytes(typeOf(i)));
               Function<Value, MemoryAccess.Place> slot =
                   member ->
                       MemoryAccess.Place.of(
