@@ -2,7 +2,6 @@ package dev.sluice.internal.compiler.stage;
 
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
-import dev.sluice.internal.compiler.analysis.Effects;
 import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
@@ -19,7 +18,6 @@ import dev.sluice.internal.compiler.coroutine.GroupCalls;
 import dev.sluice.internal.compiler.coroutine.HiddenPointers;
 import dev.sluice.internal.compiler.coroutine.Resumable;
 import dev.sluice.internal.compiler.coroutine.Suspension;
-import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.rewrite.Lifting;
@@ -34,7 +32,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a channel kernel into a resumable function that the scheduler calls. */
@@ -86,30 +83,15 @@ final class StageFunction extends ChannelRule {
         Variable.parameter("sluice_my_turn", new Type.Pointer(Library.type(unit, "sluice_turn")));
     single = Stages.isSingleItem(kernel);
     GroupCalls.requireNoQuestionsOfSpace(unit, kernel);
-    Set<Node> jumpingBack = Collections.newSetFromMap(new IdentityHashMap<>());
-    unit.reachableFrom(kernel).stream()
-        .map(Routine::body)
-        .filter(Fuel::jumpsBack)
-        .forEach(jumpingBack::add);
-    Predicate<Node> passesEvents = GroupCalls.passingEvents(unit);
-    Stmt.Block body =
-        Lifting.inline(
-            unit,
-            kernel.body(),
-            node ->
-                channels.isCall(node)
-                    || GroupCalls.needsInlining(node)
-                    || passesEvents.test(node)
-                    || VirtualItems.isQuestion(node)
-                    || node.is(BuiltIn.GET_COMPUTE_ID)
-                    || Fuel.isLongLoop(node)
-                    || jumpingBack.contains(node));
+    polls =
+        unit.reaches(
+            kernel, node -> isTransfer(node) && !ChannelCall.of((Expr.Call) node).blocking());
+    Stmt.Block body = inlined(unit, kernel);
     if (body.contains(this::hidesLoop)) {
       body = Lifting.replace(body, this::hidesLoop, (call, out) -> call);
     }
     List<ChannelCall> calls =
         body.all(Expr.Call.class).stream().filter(this::isTransfer).map(ChannelCall::of).toList();
-    polls = !calls.stream().allMatch(ChannelCall::blocking);
     hasQuietPolls = calls.stream().anyMatch(this::isQuiet);
     oneCallEach =
         calls.stream().map(call -> List.of(call.channel(), call.writes())).distinct().count()
@@ -117,7 +99,10 @@ final class StageFunction extends ChannelRule {
     cache(calls);
     body =
         new StageLoops(this, Jumps.backwardLabels(body))
-            .block(!polls ? body : notingWrites(body, new Effects(unit, kernel.withBody(body))));
+            .block(
+                !polls
+                    ? body
+                    : new OutsideWrites(unit, channels, kernel.withBody(body)).noted(body, turn));
     body =
         GroupCalls.lower(
             Lifting.replace(body, channels::isCall, this),
@@ -176,6 +161,30 @@ final class StageFunction extends ChannelRule {
             .alwaysInlined();
   }
 
+  /** Returns the kernel's body, with the helpers that need the stage's own variables inlined. */
+  private Stmt.Block inlined(Unit unit, Routine kernel) {
+    Set<Node> bodies = Collections.newSetFromMap(new IdentityHashMap<>());
+    unit.reachableFrom(kernel).stream()
+        .map(Routine::body)
+        .filter(Fuel::jumpsBack)
+        .forEach(bodies::add);
+    if (polls) {
+      bodies.addAll(new OutsideWrites(unit, channels, kernel).helperBodies());
+    }
+    Predicate<Node> passesEvents = GroupCalls.passingEvents(unit);
+    return Lifting.inline(
+        unit,
+        kernel.body(),
+        node ->
+            channels.isCall(node)
+                || GroupCalls.needsInlining(node)
+                || passesEvents.test(node)
+                || VirtualItems.isQuestion(node)
+                || node.is(BuiltIn.GET_COMPUTE_ID)
+                || Fuel.isLongLoop(node)
+                || bodies.contains(node));
+  }
+
   /**
    * Only a loop that stands outside expressions can spend fuel.left, and keep work-items in step.
    */
@@ -219,28 +228,6 @@ final class StageFunction extends ChannelRule {
             : variable;
       }
     }.routine(kernel);
-  }
-
-  /**
-   * A stage that polls is stuck only if it changes nothing, so it reports its writes through
-   * pointers.
-   */
-  private Stmt.Block notingWrites(Stmt.Block body, Effects effects) {
-    return Rewriter.bottomUp(
-            expr -> {
-              Stream<Expr> pointers =
-                  expr instanceof Expr.Call call && !channels.isCall(call)
-                      ? call.arguments().stream()
-                          .filter(
-                              argument ->
-                                  Types.isAddress(Types.of(argument))
-                                      && !Types.of(argument).pointee().has("const"))
-                      : expr.written().stream()
-                          .map(target -> new Expr.Unary(Operator.ADDRESS, target, target.at()));
-              boolean writes = pointers.anyMatch(effects::mayLeadOutside);
-              return writes ? Quote.expr(expr.at(), "($0->wrote = 1, $1)", turn, expr) : expr;
-            })
-        .block(body);
   }
 
   /** An autorun kernel starts again when it returns. */
