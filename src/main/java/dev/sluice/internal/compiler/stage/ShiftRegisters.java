@@ -13,9 +13,11 @@ import dev.sluice.internal.compiler.ir.Effect;
 import dev.sluice.internal.compiler.ir.Effects;
 import dev.sluice.internal.compiler.ir.NormalForm;
 import dev.sluice.internal.compiler.rewrite.VirtualItems;
+import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -52,14 +54,10 @@ final class ShiftRegisters {
             || calls.size() == form.ports().size()
             || (loops.size() == 1
                 && loops.get(0).all(Effect.Transfer.class).size() == calls.size());
-    return hasPlainOrder
-        && loops.stream()
-            .map(Effect.Loop::at)
-            .collect(Collectors.toSet())
-            .equals(
-                forms.loopsInStep(form.kernel()).stream()
-                    .map(Stmt.Loop::at)
-                    .collect(Collectors.toSet()));
+    List<Position> inStep = forms.loopsInStep(form.kernel()).stream().map(Stmt.Loop::at).toList();
+    Set<Position> rolled = loops.stream().map(Effect.Loop::at).collect(Collectors.toSet());
+    // The loops of one macro share a position, which then does not tell which of them are rolled.
+    return hasPlainOrder && rolled.size() == inStep.size() && rolled.equals(Set.copyOf(inStep));
   }
 
   /**
