@@ -246,7 +246,7 @@ final class Statements {
 
   private void loop(Stmt.Loop loop) {
     boolean hasOrder = run.shape.mode() == Shape.Mode.GROUP && run.usesChannels(loop);
-    boolean inStep = hasOrder && !Pace.of(loop).isUnrolledWhole();
+    boolean inStep = hasOrder && Pace.staysALoop(loop);
     if (inStep && run.usesChannels(loop.withBody(Stmt.nothing().asBlock()))) {
       throw new Obstacle(loop.at(), "its work-items use a channel in the head of a loop");
     }

@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.rewrite;
 
 import dev.sluice.error.BuildException;
+import dev.sluice.internal.compiler.analysis.BarrierPlaces;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -39,6 +40,14 @@ public record Pace(long interval, long lanes) {
       }
     }
     return new Pace(interval, lanes);
+  }
+
+  /**
+   * Returns whether a loop is still one on a board, so that it takes cycles and work-items go
+   * through it in step. The {@code do ... while (0)} of a macro is not.
+   */
+  public static boolean staysALoop(Stmt.Loop loop) {
+    return !BarrierPlaces.runsOnce(loop) && !of(loop).isUnrolledWhole();
   }
 
   /** Returns what the parentheses at the start of a text hold, or nothing if there are none. */

@@ -50,7 +50,7 @@ final class StageLoops extends Rewriter {
                     Fuel.price(before.body()));
     if (stage.single
         || !before.contains(stage::isTransfer)
-        || Pace.of(before).isUnrolledWhole()
+        || !Pace.staysALoop(before)
         || isOverLanes(before)) {
       return loop.withBody(
               Stmt.of(

@@ -1,11 +1,9 @@
 package dev.sluice.internal.compiler.stage;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.sluice.internal.compiler.analysis.BarrierPlaces;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.CountedLoop;
 import dev.sluice.internal.compiler.analysis.Jumps;
-import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -67,10 +65,7 @@ final class Ticks extends Rewriter {
             unit,
             kernel.body(),
             node ->
-                channels.isCall(node)
-                    || (node instanceof Stmt.Loop loop
-                        && !isOnce(loop)
-                        && !Pace.of(loop).isUnrolledWhole()));
+                channels.isCall(node) || (node instanceof Stmt.Loop loop && Pace.staysALoop(loop)));
     Ticks ticks = new Ticks(channels, kernel, body);
     Stmt start = new Stmt.Declare(ticks.enter(body), Expr.number(1));
     return kernel.withBody(
@@ -83,11 +78,6 @@ final class Ticks extends Rewriter {
 
   static boolean isTick(Expr.Call call) {
     return call.argument(0).refersTo(CLOCK);
-  }
-
-  /** Returns whether a loop is the {@code do ... while (0)} of a macro. */
-  private static boolean isOnce(Stmt.Loop loop) {
-    return loop.bodyFirst() && Constants.is(requireNonNull(loop.condition()), 0);
   }
 
   /** A compiler cannot unroll a loop whole if a kernel's argument ends it. */
@@ -103,7 +93,9 @@ final class Ticks extends Rewriter {
   }
 
   private boolean takesCycles(Node node) {
-    return node instanceof Stmt.Loop loop && !isOnce(loop) && !pace(loop).isUnrolledWhole();
+    return node instanceof Stmt.Loop loop
+        && !BarrierPlaces.runsOnce(loop)
+        && !pace(loop).isUnrolledWhole();
   }
 
   private Variable enter(Stmt code) {

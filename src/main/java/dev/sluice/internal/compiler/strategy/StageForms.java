@@ -269,7 +269,7 @@ public final class StageForms {
     Set<String> users = unit.reaching(channels::isCall);
     return unit.reachableFrom(kernel).stream()
         .flatMap(routine -> routine.body().all(Stmt.Loop.class).stream())
-        .filter(loop -> !Pace.of(loop).isUnrolledWhole())
+        .filter(Pace::staysALoop)
         .filter(
             loop ->
                 loop.contains(
