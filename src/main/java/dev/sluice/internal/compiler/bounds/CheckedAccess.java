@@ -9,7 +9,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
-import dev.sluice.internal.compiler.rewrite.Contraction;
+import dev.sluice.internal.compiler.rewrite.Factors;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites one read or write of memory for {@link BoundsChecks}. */
@@ -80,7 +79,7 @@ final class CheckedAccess {
         List<Expr> before = new ArrayList<>();
         value =
             assign.op() == Operator.ADD || assign.op() == Operator.SUBTRACT
-                ? heldFactors(value, type, before)
+                ? Factors.held(value, type, (part, own) -> held(part, own, before))
                 : held(value, type, before);
         steps.addAll(type.isStruct() ? steps.size() : 0, before);
         stored = assign.op() == Operator.ASSIGN ? value : null;
@@ -94,24 +93,6 @@ final class CheckedAccess {
     Variable held = body.temporary(type);
     before.add(new Expr.Assign(Operator.ASSIGN, held.ref(), value, value.at()));
     return held.ref();
-  }
-
-  /** Keeps a product in the sum's expression, where a compiler may round the two only once. */
-  private Expr heldFactors(Expr value, Type type, List<Expr> before) {
-    if (type.scalar().isFloating()) {
-      if (value instanceof Expr.Unary sign && sign.op() == Operator.NEGATE) {
-        return new Expr.Unary(sign.op(), heldFactors(sign.operand(), type, before), sign.at());
-      }
-      if (value instanceof Expr.Binary product
-          && Contraction.isProduct(product)
-          && Stream.of(product.left(), product.right())
-              .allMatch(factor -> Layout.of(Types.of(factor)).isPresent())) {
-        Expr left = held(product.left(), Types.of(product.left()), before);
-        Expr right = held(product.right(), Types.of(product.right()), before);
-        return new Expr.Binary(product.op(), left, right, product.at());
-      }
-    }
-    return held(value, type, before);
   }
 
   private Expr unwatched() {

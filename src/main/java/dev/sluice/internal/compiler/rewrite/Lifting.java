@@ -304,7 +304,7 @@ public final class Lifting {
     return (type.isStruct() || type.scalar() != Type.Scalar.VOID)
             && Constants.value(rest).isEmpty()
             && !Types.holdsPointer(type)
-        ? out.held("sluice_operand", type, rest)
+        ? Factors.held(rest, type, (part, own) -> out.held("sluice_operand", own, part))
         : rest;
   }
 
