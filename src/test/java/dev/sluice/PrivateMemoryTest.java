@@ -49,7 +49,9 @@ class PrivateMemoryTest extends OnDevice {
   @ValueSource(
       strings = {
         "int *p = (int[40000]){0}; p[n] = me; y[me] = p[2 * n];",
-        "Large a; a.v[n] = me - 4; y[me] = next(next(next(next(a, n), n), n), n).v[2 * n];"
+        "Large a; a.v[n] = me - 4; y[me] = next(next(next(next(a, n), n), n), n).v[2 * n];",
+        "if (me == 0) huge[n] = huge[n + 1]; y[me] = me;",
+        "y[me] = me ? me : ^(Huge a) { a.v[n + 1] = 7; return a.v[2 * n]; }(huge[0]);"
       })
   void objectsWithoutANameCountToo(String body) {
     assumeTrue(Driver.device().isPocl());
@@ -58,11 +60,16 @@ class PrivateMemoryTest extends OnDevice {
             """
             typedef struct { int v[5000]; } Large;
             Large next(Large a, int n) { a.v[n]++; return a; }
-            kernel void use(global int *y) { int me = get_global_id(0), n = y[me]; BODY }
+            typedef struct { int v[34000]; } Huge;
+            kernel void use(global int *y, global int *room) {
+              global Huge *huge = (global Huge *)room;
+              int me = get_global_id(0), n = y[me];
+              BODY
+            }
             """
                 .replace("BODY", body))
         .kernel("use")
-        .args(y)
+        .args(y, cl.upload(new int[2 * 34000]))
         .over(4096)
         .groupSize(4096)
         .launch();

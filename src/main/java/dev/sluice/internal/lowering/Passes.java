@@ -217,6 +217,8 @@ final class Passes {
     for (String name : names) {
       GridSchedule.of(draft.unit, draft.unit.routine(name).orElseThrow())
           .filter(schedule -> !draft.needs.parting().contains(name))
+          // A kernel that is only split would keep its large objects on the stack.
+          .filter(schedule -> !draft.needs.oversized().contains(name))
           .ifPresent(schedule -> draft.schedules.put(name, schedule));
     }
     Phases.Result result = Phases.lower(draft.unit, names, !draft.target.model().runsInLockStep());

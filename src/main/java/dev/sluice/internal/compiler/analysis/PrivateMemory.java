@@ -8,7 +8,11 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.language.Space;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** Estimates how much private memory one work-item needs. */
 public final class PrivateMemory {
@@ -19,17 +23,18 @@ public final class PrivateMemory {
 
   /** Returns the size of the variables in some routines, and of their large unnamed objects. */
   public static long bytes(List<Routine> routines) {
-    return routines.stream()
-        .flatMap(routine -> routine.body().all(Node.class).stream())
-        .mapToLong(
-            node ->
-                node instanceof Stmt.Declare declare
-                        && declare.variable().isPerCall()
-                        && declare.variable().type().space() != Space.LOCAL
-                        && declare.variable().type().space() != Space.CONSTANT
-                    ? size(declare.variable().type())
-                    : unnamedBytes(node))
-        .sum();
+    return routines.stream().mapToLong(routine -> copiedBytes(routine.body())).sum()
+        + routines.stream()
+            .flatMap(routine -> routine.body().all(Node.class).stream())
+            .mapToLong(
+                node ->
+                    node instanceof Stmt.Declare declare
+                            && declare.variable().isPerCall()
+                            && declare.variable().type().space() != Space.LOCAL
+                            && declare.variable().type().space() != Space.CONSTANT
+                        ? size(declare.variable().type())
+                        : unnamedBytes(node))
+            .sum();
   }
 
   /** Returns whether a node is, or names, a large private struct or compound literal. */
@@ -40,15 +45,34 @@ public final class PrivateMemory {
             && structBytes(ref.variable().type()) > 0);
   }
 
+  /** A struct that is read or written as a whole passes through a temporary if that is checked. */
+  private static long copiedBytes(Node code) {
+    Set<Expr> places = Collections.newSetFromMap(new IdentityHashMap<>());
+    code.all(Expr.Member.class).forEach(member -> places.add(member.base()));
+    code.all(Expr.class)
+        .forEach(expr -> Optional.ofNullable(Uses.addressedPart(expr)).ifPresent(places::add));
+    code.all(Expr.ValueQuery.class).forEach(query -> places.add(query.operand()));
+    return code.all(Expr.class).stream()
+        .filter(expr -> Uses.isObject(expr) && !(expr instanceof Expr.Ref))
+        .filter(expr -> !places.contains(expr))
+        .mapToLong(expr -> structBytes(Types.of(expr)))
+        .sum();
+  }
+
   /** A compound literal is an object, and so is each struct that a call takes or returns. */
   private static long unnamedBytes(Node node) {
     if (node instanceof Expr.Cast literal && literal.operand() instanceof Expr.Braces) {
       return sizeIfLarge(literal.type());
     }
-    return node instanceof Expr.Call call
-        ? structBytes(call.result())
-            + call.arguments().stream().map(Types::of).mapToLong(PrivateMemory::structBytes).sum()
-        : 0;
+    if (node instanceof Expr.Invoke call) {
+      return passedBytes(Types.of(call), call.arguments());
+    }
+    return node instanceof Expr.Call call ? passedBytes(call.result(), call.arguments()) : 0;
+  }
+
+  private static long passedBytes(Type result, List<Expr> arguments) {
+    return structBytes(result)
+        + arguments.stream().map(Types::of).mapToLong(PrivateMemory::structBytes).sum();
   }
 
   private static long structBytes(Type type) {
