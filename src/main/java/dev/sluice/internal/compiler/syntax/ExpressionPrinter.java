@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Type;
+import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.language.Operator;
 import java.util.List;
 
@@ -86,12 +87,7 @@ final class ExpressionPrinter {
           : print(step.target(), POSTFIX) + sign;
     }
     if (expr instanceof Expr.Cast cast) {
-      // In parentheses after a vector type, commas would separate components.
-      String operand = print(cast.operand(), PREFIX);
-      return "("
-          + printer.declaration(cast.type(), "")
-          + ")"
-          + (cast.type().lanes() > 1 && operand.startsWith("(") ? "(" + operand + ")" : operand);
+      return "(" + printer.declaration(cast.type(), "") + ")" + operandOf(cast);
     }
     if (expr instanceof Expr.VectorOf vector) {
       return "(" + printer.declaration(vector.type(), "") + ")" + arguments(vector.parts());
@@ -112,6 +108,20 @@ final class ExpressionPrinter {
           + member.name();
     }
     return operand(expr);
+  }
+
+  /**
+   * Parentheses after a vector type make a vector literal. There, commas would separate components,
+   * and a true bool would give 1, where a cast gives -1.
+   */
+  private String operandOf(Expr.Cast cast) {
+    String operand = print(cast.operand(), PREFIX);
+    if (cast.type().lanes() == 1 || !operand.startsWith("(")) {
+      return operand;
+    }
+    return Types.of(cast.operand()).bare() == Type.Scalar.BOOL
+        ? (operand.startsWith("(bool)") ? "" : "(bool)") + operand
+        : "(" + operand + ")";
   }
 
   private String operand(Expr expr) {
