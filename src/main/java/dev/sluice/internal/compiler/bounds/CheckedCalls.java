@@ -158,7 +158,7 @@ final class CheckedCalls {
     List<Expr> arguments = new ArrayList<>();
     Map<Integer, Extent> extents = new TreeMap<>();
     for (Expr given : call.arguments()) {
-      Type type = Types.of(given);
+      Type type = heldType(call, arguments.size());
       CheckedBody.Pointer pointer = follows(call, given) ? body.pointer(given) : null;
       Expr argument = pointer == null ? body.expr(given) : pointer.value();
       if (pointer != null) {
@@ -187,6 +187,15 @@ final class CheckedCalls {
         tests,
         Guards.after(touches, call.with(call.name(), arguments)),
         WITHOUT_RESULT.contains(call.builtIn()) ? Type.Scalar.VOID : Types.of(call));
+  }
+
+  /** The tests repeat an offset, a count or a stride, so it is held whatever its own type is. */
+  private static Type heldType(Expr.Call call, int i) {
+    Type own = Types.of(call.argument(i));
+    int last = call.arguments().size() - 1;
+    boolean isSize =
+        moves(call) ? i == last - 1 : call.is(BuiltIn.Family.ASYNC_COPY) && i >= 2 && i < last;
+    return isSize && Layout.of(own).isEmpty() ? Type.Scalar.SIZE_T : own;
   }
 
   private void access(
