@@ -293,14 +293,17 @@ public final class Preprocessor {
           token = expander.next()) {
         operand.add(token);
       }
-      return word.is("__has_include") && find(word.at(), operand).isPresent();
+      // OpenCL C requires the attributes that change a layout.
+      return word.is("__has_attribute")
+          ? Token.spell(operand).matches("(__)?(packed|aligned)(__)?")
+          : word.is("__has_include") && find(word.at(), operand).isPresent();
     }
     unknown.add(word.text());
     return word.is("true");
   }
 
   private boolean isDefined(String name) {
-    if (table.defines(name) || name.equals("__has_include")) {
+    if (table.defines(name) || name.equals("__has_include") || name.equals("__has_attribute")) {
       return true;
     }
     unknown.add(name);

@@ -73,6 +73,15 @@ class PreprocessorTest {
             + "F(3)\n"
             + "#line 100\n"
             + "__LINE__ __COUNTER__ __COUNTER__",
+        "#ifndef __has_attribute\n"
+            + "#define __has_attribute(name) 0\n"
+            + "#endif\n"
+            + "#if __has_attribute(packed) && __has_attribute(__aligned__)\n"
+            + "seen\n"
+            + "#endif\n"
+            + "#if __has_attribute(none)\n"
+            + "unseen\n"
+            + "#endif",
         "#define H \"once.h\"\n"
             + "#include H\n"
             + "#include \"once.h\"\n"
