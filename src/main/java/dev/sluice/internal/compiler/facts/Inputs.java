@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The integers that the host knows of a stage's launch.
  *
- * @param arguments by their positions. Of a floating-point one, it has only the {@link #kind}
+ * @param arguments by their positions. Of a floating-point one, it has only the {@link #kind}, and
+ *     of local memory the bytes
  * @param size the range in three dimensions
  * @param unit the compute id
  */

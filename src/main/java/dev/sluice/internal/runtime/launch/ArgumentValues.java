@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.facts.Inputs;
+import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Range;
 import dev.sluice.internal.memory.PointerTargets;
@@ -81,7 +82,7 @@ final class ArgumentValues {
     Map<Integer, Long> values = new HashMap<>();
     for (int i = 0; i < lowered.parameters().size(); i++) {
       OptionalLong known =
-          i < arguments.size() ? number(i) : sizeFor(lowered.parameters().get(i).name());
+          i < arguments.size() ? number(i) : hiddenNumber(lowered.parameters().get(i).name());
       if (known.isPresent()) {
         values.put(i, known.getAsLong());
       }
@@ -95,8 +96,18 @@ final class ArgumentValues {
   }
 
   private OptionalLong number(int index) {
+    if (arguments.get(index) instanceof Argument.Value value
+        && value.value() instanceof KernelValue.Local local) {
+      return OptionalLong.of(local.bytes());
+    }
     OptionalDouble real = real(index);
     return real.isPresent() ? Inputs.kind(real.getAsDouble()) : integer(index);
+  }
+
+  private OptionalLong hiddenNumber(String parameter) {
+    return parameter.equals(WorkGroupFunctions.SCRATCH)
+        ? OptionalLong.of(WorkGroupFunctions.scratchBytes(launch.range().groupItems()))
+        : sizeFor(parameter);
   }
 
   /** Returns the value of a hidden parameter, if it gives the size of an argument. */

@@ -114,9 +114,10 @@ public final class WorkGroups {
     Map<Storage, Long> starts = new HashMap<>();
     long bytes = 0;
     for (Storage storage : Effects.storages(own)) {
-      if (storage instanceof Storage.Local) {
+      long size = localBytes(storage);
+      if (size > 0) {
         starts.put(storage, bytes);
-        bytes += Layout.roundUp(storage.size(), Layout.LARGEST_ALIGNMENT);
+        bytes += Layout.roundUp(size, Layout.LARGEST_ALIGNMENT);
       }
     }
     long scratch = bytes <= device.localBytes() - RESERVED_LOCAL ? 0 : bytes;
@@ -186,6 +187,15 @@ public final class WorkGroups {
                 + LOOP_COST * Effects.all(body, Effect.Loop.class).size()),
         scratch,
         Optional.empty());
+  }
+
+  /** Returns the local memory that a variable or an argument takes. */
+  private long localBytes(Storage storage) {
+    return storage.space() != Space.LOCAL
+        ? 0
+        : storage instanceof Storage.Argument argument
+            ? inputs.arguments().getOrDefault(argument.index(), 0L)
+            : storage.size();
   }
 
   private List<Effect> forMember(List<Effect> placed, Value member) {
