@@ -236,6 +236,8 @@ public final class SweepRun implements Sweeping {
   public void release() {
     if (borrowed != null) {
       lentRing().redeem();
+      // The loan may have ended outside a round, and its copy must not outlast the launch.
+      processor.queue().settle();
     }
 
     Optional.ofNullable(partials).ifPresent(processor.pool::give);
