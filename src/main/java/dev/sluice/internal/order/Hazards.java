@@ -108,6 +108,27 @@ public final class Hazards {
     return waitsForAny(order, accesses, before -> before.isInDoubt) || order.isAnySpoiled(accesses);
   }
 
+  /**
+   * Returns whether a command that writes what some accesses read can still be cancelled, or fail
+   * on the host, without spoiling some results as well.
+   */
+  public static boolean mayBeSpoiledWithout(
+      Order order, List<Access> accesses, List<Access> results) {
+    return waitsForAny(
+        order,
+        accesses.stream()
+            .filter(own -> own.mode().reads())
+            .map(own -> own.as(Access.Mode.READ))
+            .toList(),
+        before ->
+            !before.isWithDriver() && !results.stream().allMatch(own -> writesAllOf(before, own)));
+  }
+
+  private static boolean writesAllOf(Task task, Access range) {
+    return task.accesses.stream()
+        .anyMatch(own -> own.mode().writes() && own.overlaps(range) && own.covers(range));
+  }
+
   private static boolean waitsForAny(Order order, List<Access> accesses, Predicate<Task> wanted) {
     if (order.ledger.isEmpty) {
       return false;

@@ -120,11 +120,12 @@ public final class Shortcuts {
   /**
    * One task fails as a whole, but a bad input of the pipeline must not spoil what comes before.
    */
-  private boolean maySpoil(List<Launch> primer, List<Access> inputs) {
-    return primer.stream()
-            .flatMap(launch -> launch.accesses().stream())
-            .anyMatch(access -> access.mode().writes())
-        && Hazards.mayBeSpoiled(order, inputs);
+  private boolean maySpoil(List<Launch> primer, List<Access> all) {
+    List<Access> own = primer.stream().flatMap(launch -> launch.accesses().stream()).toList();
+    List<Access> results = own.stream().filter(access -> access.mode().writes()).toList();
+    List<Access> later = all.stream().filter(access -> !own.contains(access)).toList();
+    return !results.isEmpty()
+        && (Hazards.mayBeSpoiled(order, all) || Hazards.mayBeSpoiledWithout(order, later, results));
   }
 
   private Optional<DirectLaunch> joined(

@@ -163,6 +163,23 @@ class PrimedSequenceTest extends OnDevice {
   }
 
   @Test
+  void cancellingAnInputOfThePipelineLeavesThePrimersResult() {
+    DeviceBuffer<int[]> samples = cl.upload(new int[SIZE]);
+    Command sequence =
+        repeated(
+            cl.sequence(
+                prime(3),
+                cl.pipeline(
+                    program.kernel("feed").args(samples, zero, SIZE),
+                    program.kernel("scale").args(y, SIZE))));
+    Event loop = program.kernel("poke").args(samples, 0).repeat(1L << 40).launch();
+    Event event = sequence.launch();
+    assertThat(loop.cancel()).isTrue();
+    assertThat(zero.read()).containsExactly(input[9]);
+    assertThatThrownBy(event::await).isInstanceOf(DependencyException.class);
+  }
+
+  @Test
   void commandsOfAPrimerThatWasOvertakenKeepTheirPlace() {
     Command sequence = repeated(cl.sequence(prime(3), stream(SIZE)));
     DeviceBuffer<int[]> held = cl.buffer(INT, 1);
