@@ -214,7 +214,7 @@ public final class Launcher {
     }
     // The very launches of a shortcut need no copies.
     Task repeated =
-        !given.isEmpty() && given.get(0).kernel().isStage()
+        mayHaveShortcut(given)
             ? programs.apply(given.get(0)).scheduler().shortcuts.repeat(given)
             : null;
     return repeated != null
@@ -228,9 +228,14 @@ public final class Launcher {
    * open.
    */
   public @Nullable Task submitPrimed(List<Launch> primer, List<Launch> pipeline) {
-    return !primer.isEmpty() && !pipeline.isEmpty() && pipeline.get(0).kernel().isStage()
+    return !primer.isEmpty() && mayHaveShortcut(pipeline)
         ? programs.apply(pipeline.get(0)).scheduler().shortcuts.primed(primer, pipeline)
         : null;
+  }
+
+  /** A launch with an empty range never reaches a scheduler, which may not know of its loop. */
+  private static boolean mayHaveShortcut(List<Launch> call) {
+    return !call.isEmpty() && call.get(0).kernel().isStage() && call.get(0).range().items() > 0;
   }
 
   private List<Task> submitted(List<Launch> given) {

@@ -194,6 +194,17 @@ class PrimedSequenceTest extends OnDevice {
   }
 
   @Test
+  void aLoopOverStagesWithEmptyRangesDoesNothing() {
+    Pipeline empty =
+        cl.pipeline(
+            program.kernel("feed").args(x, zero, SIZE).over(0),
+            program.kernel("scale").args(y, SIZE).over(0));
+    runOnNewInput(empty.repeat(2));
+    runOnNewInput(cl.sequence(prime(3).over(0), empty).repeat(2));
+    assertThat(y.read()).containsOnly(0);
+  }
+
+  @Test
   void otherCountsOfCommandsGiveTheirOwnResults() {
     runOnNewInput(cl.sequence(prime(2), stream(SIZE)));
     runOnNewInput(cl.sequence(prime(3), stream(SIZE)));
