@@ -147,7 +147,8 @@ final class ExpressionParser {
     if (own.isStruct() || Types.isAddress(own) || (own.lanes() > 1 && !Types.same(own, vector))) {
       return new Expr.Cast(vector, postfix(part), at);
     }
-    boolean repeats = own.lanes() == 1 && own.scalar() != Type.Scalar.VOID;
+    // A part of an unknown type may be a bool, which a cast would turn into -1.
+    boolean repeats = own.lanes() == 1;
     return postfix(
         repeats ? new Expr.VectorOf(vector, List.of(part), at) : new Expr.Cast(vector, part, at));
   }
