@@ -7,7 +7,6 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.language.Operator;
-import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -41,7 +40,8 @@ public final class CompoundLiterals extends Rewriter {
 
   @Override
   public Expr expr(Expr original) {
-    if (original instanceof Expr.ValueQuery) {
+    // A block literal cannot change a variable outside it.
+    if (original instanceof Expr.ValueQuery || original instanceof Expr.Closure) {
       return original;
     }
     if (original instanceof Expr.Unary address && address.op() == Operator.ADDRESS) {
@@ -60,10 +60,7 @@ public final class CompoundLiterals extends Rewriter {
     Variable variable = Variable.automatic("sluice_literal", literal.type().unqualified());
     declarations.add(new Stmt.Declare(variable, null, at));
     return Quote.expr(
-        at,
-        "*({ $0 &$1; })",
-        Residents.initialisation(variable.ref(), Space.PRIVATE, variable, braces, at),
-        variable);
+        at, "*({ $0 &$1; })", Residents.privateInitialisation(variable, braces, at), variable);
   }
 
   private static Expr whole(Expr part) {

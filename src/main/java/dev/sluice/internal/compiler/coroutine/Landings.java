@@ -4,14 +4,20 @@ import dev.sluice.internal.compiler.analysis.Jumps;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
+import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Quote;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -36,7 +42,7 @@ final class Landings extends Rewriter {
   Landings(Stmt.Block code, Variable next, String top) {
     this.next = next;
     this.top = top;
-    Set<String> entries = entries(code);
+    Set<String> entries = entries(code, Stmt.Block.class);
     int site = 0;
     for (Stmt stmt : code.all(Stmt.class)) {
       if (Suspension.isMarker(stmt)) {
@@ -47,11 +53,56 @@ final class Landings extends Rewriter {
     }
   }
 
+  /**
+   * Gives a label to each case that may enter a loop, as in Duff's device.
+   *
+   * <pre>
+   * switch (n) { do { ... case 1: ...    =&gt;    switch (n) { case 1: goto one; do { ... one: ...
+   * </pre>
+   */
+  static Stmt.Block withCasesAsLabels(Stmt.Block code) {
+    Set<String> backward = Jumps.backwardLabels(code);
+    return new Rewriter() {
+      private int labels;
+
+      @Override
+      public Stmt stmt(Stmt original) {
+        Stmt stmt = original.map(this);
+        if (!(stmt instanceof Stmt.Switch choice)
+            || !choice.body().contains(node -> mayBeEnteredLoop(node, backward))) {
+          return stmt;
+        }
+        List<Stmt> parts = new ArrayList<>();
+        Stmt.Block labelled = Reentry.labelled(choice, () -> "sluice_entry_" + ++labels, parts);
+        parts.addAll(labelled.statements());
+        return new Stmt.Switch(choice.value(), new Stmt.Block(parts, labelled.at()), choice.at());
+      }
+    }.block(code);
+  }
+
+  private static boolean mayBeEnteredLoop(Node node, Set<String> backward) {
+    return (node instanceof Stmt.Label label && backward.contains(label.name()))
+        || (node instanceof Stmt.Loop loop && Jumps.isEnteredByCase(loop.body()));
+  }
+
+  /** Returns a test for the bodies of the functions in which a jump or a case may enter a loop. */
+  static Predicate<Node> enteringLoops(Unit unit) {
+    Set<Node> bodies = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Routine routine : unit.routines()) {
+      if (routine.body().contains(node -> node instanceof Stmt.Label || node instanceof Stmt.Case)
+          && !entries(withCasesAsLabels(routine.body()), Stmt.Loop.class).isEmpty()) {
+        bodies.add(routine.body());
+      }
+    }
+    return bodies::contains;
+  }
+
   boolean areNeeded() {
     return !sites.isEmpty();
   }
 
-  private static Set<String> entries(Stmt.Block code) {
+  /** Returns the labels at which a jump may enter a loop of gotos, or a statement of this kind. */
+  private static Set<String> entries(Stmt.Block code, Class<? extends Stmt> kind) {
     Set<String> backward = Jumps.backwardLabels(code);
     Map<String, Long> jumps = jumps(code);
     Set<String> entries = new HashSet<>();
@@ -66,10 +117,10 @@ final class Landings extends Rewriter {
         if (backward.contains(label.name())) {
           entries.addAll(ahead);
         }
-      } else if (stmt instanceof Stmt.Block block) {
-        // A jump enters this block from outside if the block lacks some of the jumps to its label.
-        Map<String, Long> own = jumps(block);
-        labels(block).stream()
+      } else if (kind.isInstance(stmt)) {
+        // A jump enters this statement from outside if it lacks some of the jumps to its label.
+        Map<String, Long> own = jumps(stmt);
+        labels(stmt).stream()
             .filter(label -> own.getOrDefault(label, 0L) < jumps.getOrDefault(label, 0L))
             .forEach(entries::add);
       }

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -117,23 +118,27 @@ final class Reentry {
   /** The cases become labels, so that a resumption can walk through the body from its top. */
   private Stmt enterSwitch(Stmt.Switch choice) {
     List<Stmt> dispatch = new ArrayList<>();
-    Stmt.Block labelled =
-        new Rewriter() {
-          @Override
-          public Stmt stmt(Stmt stmt) {
-            if (stmt instanceof Stmt.Case label) {
-              String name = "sluice_case_" + ++labels;
-              dispatch.addAll(List.of(label, new Stmt.Goto(name, label.at())));
-              return new Stmt.Label(name, label.at());
-            }
-            return stmt instanceof Stmt.Switch || Suspension.isMarker(stmt) ? stmt : stmt.map(this);
-          }
-        }.block(choice.body());
+    Stmt.Block labelled = labelled(choice, () -> "sluice_case_" + ++labels, dispatch);
     return Quote.stmt(
         choice.at(),
         "switch (0) { default: if (!$0) { $1 break; } $2 }",
         resume,
         new Stmt.Switch(choice.value(), Stmt.of(dispatch).asBlock(), choice.at()),
         block(labelled));
+  }
+
+  /** Returns a switch's body with labels for cases, and adds each case and its jump to a list. */
+  static Stmt.Block labelled(Stmt.Switch choice, Supplier<String> names, List<Stmt> dispatch) {
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        if (stmt instanceof Stmt.Case label) {
+          String name = names.get();
+          dispatch.addAll(List.of(label, new Stmt.Goto(name, label.at())));
+          return new Stmt.Label(name, label.at());
+        }
+        return stmt instanceof Stmt.Switch || Suspension.isMarker(stmt) ? stmt : stmt.map(this);
+      }
+    }.block(choice.body());
   }
 }

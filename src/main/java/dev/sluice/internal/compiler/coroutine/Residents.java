@@ -95,6 +95,29 @@ public final class Residents extends Rewriter {
         Generated.copy(at, place, first.ref(), type));
   }
 
+  /** Returns statements that initialise a private variable, even if it has a const field. */
+  static Stmt privateInitialisation(Variable variable, Expr initial, Position at) {
+    if (!hasConstField(variable.type())) {
+      return initialisation(variable.ref(), Space.PRIVATE, variable, initial, at);
+    }
+    Variable first = variable.renamed(variable.name() + "_initial", Variable.Kind.AUTOMATIC);
+    return Quote.stmt(
+        at,
+        "{ $0 for (ulong i = 0; i < sizeof($1); i++) ((private char *)&$2)[i] = ((private char"
+            + " *)&$3)[i]; }",
+        new Stmt.Declare(first, initial, at),
+        variable.type(),
+        variable,
+        first);
+  }
+
+  private static boolean hasConstField(Type type) {
+    return type.innermost().isStruct()
+        && ((Type.Tagged) type.innermost().bare())
+            .members().stream()
+                .anyMatch(field -> field.type().has("const") || hasConstField(field.type()));
+  }
+
   private static boolean isFlat(Type type, Expr.Braces braces) {
     return type.pointee().bare() instanceof Type.Scalar
         && braces.items().size() <= 64

@@ -73,16 +73,19 @@ public final class SingleBarrier extends Rewriter {
   }
 
   /**
-   * Rewrites the kernels that {@link BarrierPlaces} doubts. Returns the same unit if there are
-   * none.
+   * Rewrites the kernels that {@link BarrierPlaces} doubts, and those that have barriers and a loop
+   * with two entries. Returns the same unit if there are none.
    */
   public static Unit apply(Unit source) {
     BarrierPlaces places = new BarrierPlaces(source);
+    Predicate<Node> entersLoop = Landings.enteringLoops(source);
     // The barriers inside a driver's own functions cannot be moved.
     return rewritten(
         source,
         kernel ->
-            places.areDoubtful(kernel) && !source.reaches(kernel, BarrierPlaces::isCollective),
+            (places.areDoubtful(kernel)
+                    || (places.meets(kernel.body()) && source.reaches(kernel, entersLoop)))
+                && !source.reaches(kernel, BarrierPlaces::isCollective),
         (unit, kernel) ->
             new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier, false)
                 .kernel(unit, kernel, SingleBarrier::plainLoop));
@@ -131,9 +134,12 @@ public final class SingleBarrier extends Rewriter {
   }
 
   private Routine kernel(Unit unit, Routine kernel, BiFunction<SingleBarrier, Stmt, Stmt> around) {
+    Routine whole =
+        kernel.withBody(
+            Lifting.inline(unit, kernel.body(), isBarrier.or(Landings.enteringLoops(unit))));
     Stmt.Block inlined =
         Lifting.replace(
-            Lifting.inline(unit, kernel.body(), isBarrier),
+            Landings.withCasesAsLabels(CompoundLiterals.named(whole).body()),
             isBarrier,
             (call, out) -> {
               call.arguments().stream()
@@ -275,25 +281,6 @@ public final class SingleBarrier extends Rewriter {
           ? Hints.declaration(variable, declare.at())
           : Stmt.nothing();
     }
-    if (!hasConstField(variable.type())) {
-      return Residents.initialisation(
-          variable.ref(), Space.PRIVATE, variable, initial, declare.at());
-    }
-    Variable first = variable.renamed(variable.name() + "_initial", Variable.Kind.AUTOMATIC);
-    return Quote.stmt(
-        declare.at(),
-        "{ $0 for (ulong i = 0; i < sizeof($1); i++) ((private char *)&$2)[i] = ((private char"
-            + " *)&$3)[i]; }",
-        new Stmt.Declare(first, initial, declare.at()),
-        variable.type(),
-        variable,
-        first);
-  }
-
-  private static boolean hasConstField(Type type) {
-    return type.innermost().isStruct()
-        && ((Type.Tagged) type.innermost().bare())
-            .members().stream()
-                .anyMatch(field -> field.type().has("const") || hasConstField(field.type()));
+    return Residents.privateInitialisation(variable, initial, declare.at());
   }
 }
