@@ -209,8 +209,8 @@ public final class Offload {
   }
 
   /**
-   * A stage stays where its results would differ, and where the host or other kernels use its
-   * memory while it runs.
+   * A stage stays where its results would differ, where the host or other kernels use its memory
+   * while it runs, and where it may exchange the address of a buffer with another kernel.
    */
   private boolean canMove(StageInstance stage, List<StageInstance> partition) {
     Unit unit = state.program.built().parsed();
@@ -235,6 +235,9 @@ public final class Offload {
         || stage.sharesBuffer
         || stage.signature.readsVariables()
         || stage.signature.writesVariables()
+        || stage.signature.followsPointers()
+        || stage.signature.parameters().stream()
+            .anyMatch(own -> own.type().isPointer() && own.keeps())
         || state.program.built().lowered().stageForms().reorders) {
       return false;
     }
@@ -245,6 +248,8 @@ public final class Offload {
     List<Region> regions = regions(launch).toList();
     return (!launch.hasPipes() || launch.kernel().streamsPipes)
         && (regions.isEmpty() || !stage.signature.endless())
+        // An empty slice is passed as its whole buffer, which other commands may write meanwhile.
+        && regions.stream().allMatch(own -> own.bytes() > 0)
         && launch.values(null).stream()
             .allMatch(
                 value ->
