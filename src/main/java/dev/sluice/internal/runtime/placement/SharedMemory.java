@@ -14,11 +14,11 @@ public final class SharedMemory {
   private SharedMemory() {}
 
   /**
-   * Takes the launches by their stages' numbers, and the stages that share variables with an
-   * autorun kernel.
+   * Takes the launches by their stages' numbers, and the stages that share memory with an autorun
+   * kernel, or with a launch that has yet to start.
    */
-  public static Sharing of(Map<Integer, Launch> launches, Set<Integer> onVariables) {
-    Set<Integer> stages = new HashSet<>(onVariables);
+  public static Sharing of(Map<Integer, Launch> launches, Set<Integer> further) {
+    Set<Integer> stages = new HashSet<>(further);
     Set<Sharing.Overlap> overlaps = new HashSet<>();
     long conflicts = 0;
     for (Map.Entry<Integer, Launch> one : launches.entrySet()) {
@@ -45,7 +45,7 @@ public final class SharedMemory {
         }
       }
     }
-    return new Sharing(stages, overlaps, onVariables.isEmpty() && conflicts == overlaps.size());
+    return new Sharing(stages, overlaps, further.isEmpty() && conflicts == overlaps.size());
   }
 
   private static Map<Sharing.End, Access> ends(Map.Entry<Integer, Launch> stage) {

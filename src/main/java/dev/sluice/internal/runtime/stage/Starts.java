@@ -73,11 +73,13 @@ public final class Starts {
    * Describes connected stages for the placer. Any thread may call it.
    *
    * @param launches gives the launch of a stage, if it has one
+   * @param lateSharers the stages that share memory in a way that those launches do not show
    */
-  public Request request(
+  private Request request(
       int component,
       Function<StageInstance, @Nullable Launch> launches,
       Function<StageInstance, Stage.Status> status,
+      Set<Integer> lateSharers,
       boolean together,
       boolean closed,
       Set<Integer> filled,
@@ -96,7 +98,7 @@ public final class Starts {
                     (stage.signature.autorun() || launched.containsKey(stage))
                         && (stage.signature.readsVariables() || stage.signature.writesVariables()))
             .toList();
-    Set<Integer> sharers = new HashSet<>();
+    Set<Integer> sharers = new HashSet<>(lateSharers);
     if (onVariables.stream().anyMatch(stage -> stage.signature.autorun())) {
       onVariables.forEach(stage -> sharers.add(stage.number));
     }
@@ -140,6 +142,7 @@ public final class Starts {
             byName.containsKey(stage.name()) || stage.signature.autorun()
                 ? Stage.Status.STARTING
                 : Stage.Status.IDLE,
+        Set.of(),
         true,
         closure.isClosed(),
         Set.of(),
@@ -193,6 +196,7 @@ public final class Starts {
                 stage.state().hasStarted()
                     ? Stage.Status.RUNNING
                     : wanted.contains(stage) ? Stage.Status.STARTING : Stage.Status.IDLE,
+            together ? Set.of() : lateSharers(groups),
             together,
             together && requireNonNull(group).closure().isClosedBut(waiting.keySet()),
             filled,
@@ -213,6 +217,27 @@ public final class Starts {
       noteShortcuts(component, group, new Placer.Placed(request, ready.join()));
     }
     return true;
+  }
+
+  /**
+   * Returns the stages of some calls that share memory, where one of the two has yet to start. The
+   * other must not run ahead of it meanwhile.
+   */
+  private Set<Integer> lateSharers(Set<LaunchGroup> groups) {
+    Set<Integer> found = new HashSet<>();
+    for (LaunchGroup group : groups) {
+      for (StageLaunch late : group.launches()) {
+        StageInstance stage = state.stage(late.launch.name());
+        if (stage.queue.hasLaunchOf(group)) {
+          group.launches().stream()
+              .filter(other -> other != late && Topology.conflict(late.launch, other.launch))
+              .map(other -> state.stage(other.launch.name()))
+              .filter(other -> other.component == stage.component)
+              .forEach(other -> found.addAll(List.of(stage.number, other.number)));
+        }
+      }
+    }
+    return found;
   }
 
   /** Returns a future for what some stages need beside their own forms. */
@@ -275,7 +300,7 @@ public final class Starts {
   private void apply(int component, Request request, Placer.Ready ready) {
     Placement placement = ready.placement();
     rounds.restart();
-    state.setCapacities(component, placement.exact());
+    state.setCapacities(component, exact(component, request, placement));
     for (Gates.Gate gate : placement.gates().gates()) {
       state
           .rings
@@ -368,6 +393,22 @@ public final class Starts {
                 state.bypassed.addAndGet(ring, elements);
               }
             });
+  }
+
+  /**
+   * A launch that runs in parallel may come to share memory by a guess at stored pointers. It has
+   * run ahead already, and would crawl or stop on rings of their declared depths.
+   */
+  private Set<Integer> exact(int component, Request request, Placement placement) {
+    Set<Integer> exact = new HashSet<>(placement.exact());
+    if (!request.sharing().stages().isEmpty()) {
+      state.component(component).stream()
+          .filter(stage -> stage.isFinite() && stage.state().hasStarted() && !stage.isSerial())
+          .flatMap(stage -> state.rings(stage, true).stream())
+          .filter(ring -> !ring.exact)
+          .forEach(ring -> exact.remove(ring.number));
+    }
+    return exact;
   }
 
   private static void restart(Activity activity, Placement.Form form) {

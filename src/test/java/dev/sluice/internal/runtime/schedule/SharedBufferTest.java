@@ -10,6 +10,7 @@ import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
 import dev.sluice.error.DeadlockException;
+import dev.sluice.type.ElementType;
 import dev.sluice.type.Plan;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -172,6 +173,59 @@ class SharedBufferTest extends OnDevice {
         .launch();
     // The passes give a, 6a, 11a and 41a.
     assertThat(x.read()).isEqualTo(IntStream.of(expected).map(first -> 41 * first).toArray());
+  }
+
+  @Test
+  void aStageDoesNotRunAheadOfASharerThatStartsLate() {
+    Program steps =
+        channels(
+                """
+                channel int link;
+                kernel void feed(global volatile int *x, int n) {
+                  for (int i = 0; i < 4 * n; i++) write_channel_intel(link, x[i % n]);
+                }
+                kernel void drain(global volatile int *x, int n, global int *done) {
+                  for (int i = 0; i < 4 * n; i++) x[i % n] = read_channel_intel(link) + 1;
+                  *done = 1;
+                }
+                """)
+            .build();
+    DeviceBuffer<int[]> x = cl.upload(new int[500]);
+    DeviceBuffer<int[]> done = cl.upload(new int[1]);
+    Pipeline pipeline =
+        cl.pipeline(steps.kernel("feed").args(x, 500), steps.kernel("drain").args(x, 500, done));
+    done.mapForWriting(
+        bytes ->
+            assertThatThrownBy(() -> pipeline.launch().await())
+                .isInstanceOf(DeadlockException.class));
+    assertThat(x.read()).containsOnly(4);
+  }
+
+  /** The array of pointers makes it seem that 'deal' may write the buffer of 'feed'. */
+  @Test
+  void aGuessAtStoredPointersDoesNotNarrowTheRingOfARunningStage() {
+    Program guessed =
+        channels(
+                """
+                channel int link;
+                typedef struct { global int *p; } Box;
+                kernel void keep(global int *x, global ulong *box) { ((global Box *)box)->p = x; }
+                kernel void feed(global const int *x, int n) {
+                  for (int i = 0; i < n; i++) write_channel_intel(link, x[i] + 3);
+                }
+                kernel void deal(global int *even, global int *odd, int n) {
+                  global int *to[2] = {even, odd};
+                  for (int i = 0; i < n; i++) to[i & 1][i / 2] = read_channel_intel(link);
+                }
+                """)
+            .build();
+    int size = 6_000_000;
+    DeviceBuffer<int[]> x = cl.upload(new int[size]);
+    DeviceBuffer<int[]> odd = cl.upload(new int[size / 2]);
+    guessed.kernel("keep").args(x, cl.buffer(ElementType.ULONG, 1)).launch().await();
+    guessed.kernel("feed").args(x, size).launch();
+    guessed.kernel("deal").args(cl.upload(new int[size / 2]), odd, size).launch();
+    assertThat(IntStream.of(odd.read()).allMatch(value -> value == 3)).isTrue();
   }
 
   @Test
