@@ -2,6 +2,7 @@
 // run: --unchecked --buffer y=int[1] --launch 'count(y) | answer()' --print y
 // out: y = 20000000
 // fallbacks: always
+// needs: SPEED LONG_LOOPS
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel int stop, done;
 typedef struct { global int *total; } State;
