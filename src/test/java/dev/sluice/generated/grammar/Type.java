@@ -92,7 +92,9 @@ public sealed interface Type {
   /** Returns a bound on its size that holds for any alignment of up to 32 bytes. */
   default int mostBytes() {
     if (this instanceof Struct struct) {
-      return struct.fields.stream().mapToInt(field -> 2 * field.type.mostBytes() + 32).sum();
+      int fields = struct.fields.stream().mapToInt(field -> 2 * field.type.mostBytes() + 32).sum();
+      // A wider vector pads the struct's end to as much as 128 bytes.
+      return all(num -> num.mostBytes() <= 32) ? fields : (fields + 127) / 128 * 128;
     }
     return this instanceof Array array
         ? array.length * array.element.mostBytes()
