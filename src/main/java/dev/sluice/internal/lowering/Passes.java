@@ -28,6 +28,7 @@ import dev.sluice.internal.compiler.portability.NarrowIntegers;
 import dev.sluice.internal.compiler.portability.OverridingInitialisers;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.portability.SharedPointers;
+import dev.sluice.internal.compiler.portability.ShuffleMasks;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.NativeEnds;
@@ -51,6 +52,7 @@ final class Passes {
           Pass.replacing(
               "long-constants", Feature.CHANNELS, draft -> LongConstants.folded(draft.unit)),
           Pass.of("overriding-initialisers", draft -> true, OverridingInitialisers::flattened),
+          Pass.of("shuffle-masks", draft -> true, ShuffleMasks::trimmed),
           Pass.of("shared-pointers", draft -> true, SharedPointers::unrestricted),
           Pass.of(
               "narrow-integers",
