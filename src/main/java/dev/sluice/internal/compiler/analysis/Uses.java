@@ -141,14 +141,29 @@ public final class Uses {
                         && (Builtins.isPure(call) || call.is(BuiltIn.Family.WORK_ITEM)))));
   }
 
+  /** Returns whether an expression has a call or a variable, so that no compiler need fold it. */
+  public static boolean varies(Expr expr) {
+    return expr.contains(
+        node ->
+            node instanceof Expr.Call
+                || (node instanceof Expr.Ref ref && ref.variable().constant().isEmpty()));
+  }
+
   /** Returns whether evaluating an expression may change anything. */
   public static boolean acts(Expr expr) {
+    return acts(expr, call -> false);
+  }
+
+  /** Returns whether an expression {@link #acts(Expr) acts}, apart from some calls themselves. */
+  public static boolean acts(Expr expr, Predicate<Expr.Call> isHarmless) {
     return expr.contains(
         node ->
             node instanceof Expr part
                 && (part.written().isPresent()
                     || part instanceof Expr.Invoke
-                    || (part instanceof Expr.Call && !isArithmetic(part))));
+                    || (part instanceof Expr.Call call
+                        && !isHarmless.test(call)
+                        && !isArithmetic(call))));
   }
 
   /**

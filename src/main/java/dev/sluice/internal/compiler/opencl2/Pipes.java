@@ -138,14 +138,7 @@ public final class Pipes extends Rewriter {
 
   /** The functions that Sluice has added before this pass only check accesses. */
   private static boolean acts(Expr argument) {
-    return argument.contains(
-        node ->
-            node instanceof Expr part
-                && (part.written().isPresent()
-                    || part instanceof Expr.Invoke
-                    || (part instanceof Expr.Call call
-                        && !call.name().startsWith("sluice_")
-                        && !Uses.isArithmetic(call))));
+    return Uses.acts(argument, call -> call.name().startsWith("sluice_"));
   }
 
   private Expr lowered(Expr.Call call, Expr.Call original, Type packet, boolean writes) {

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -195,10 +196,7 @@ public final class Contraction extends Rewriter {
   public static boolean isProduct(Expr expr) {
     return expr instanceof Expr.Binary binary
         && binary.op() == Operator.MULTIPLY
-        && expr.contains(
-            node ->
-                node instanceof Expr.Call
-                    || (node instanceof Expr.Ref ref && ref.variable().constant().isEmpty()));
+        && Uses.varies(expr);
   }
 
   private static boolean acts(Expr expr) {

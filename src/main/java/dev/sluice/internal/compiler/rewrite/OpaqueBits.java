@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.rewrite;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -43,11 +44,7 @@ public final class OpaqueBits extends Rewriter {
         && call.is(BuiltIn.REINTERPRET)
         && call.arguments().size() == 1
         && isAtRisk(Types.of(call.argument(0)), Types.of(call))
-        && call.argument(0)
-            .contains(
-                part ->
-                    part instanceof Expr.Call
-                        || (part instanceof Expr.Ref ref && ref.variable().constant().isEmpty()));
+        && Uses.varies(call.argument(0));
   }
 
   @Override

@@ -146,16 +146,19 @@ class PrimedSequenceTest extends OnDevice {
     assertThat(y.read(31, 1)).containsExactly(input[31] + input[0]);
   }
 
+  private Command repeatedOver(DeviceBuffer<int[]> samples) {
+    return repeated(
+        cl.sequence(
+            prime(3),
+            cl.pipeline(
+                program.kernel("feed").args(samples, zero, SIZE),
+                program.kernel("scale").args(y, SIZE))));
+  }
+
   @Test
   void aSpoiledBufferOfThePipelineLeavesThePrimersResult() {
     DeviceBuffer<int[]> samples = cl.upload(new int[SIZE]);
-    Command sequence =
-        repeated(
-            cl.sequence(
-                prime(3),
-                cl.pipeline(
-                    program.kernel("feed").args(samples, zero, SIZE),
-                    program.kernel("scale").args(y, SIZE))));
+    Command sequence = repeatedOver(samples);
     program.kernel("poke").args(samples, SIZE).launch();
     Event event = sequence.launch();
     assertThat(zero.read()).containsExactly(input[9]);
@@ -165,13 +168,7 @@ class PrimedSequenceTest extends OnDevice {
   @Test
   void cancellingAnInputOfThePipelineLeavesThePrimersResult() {
     DeviceBuffer<int[]> samples = cl.upload(new int[SIZE]);
-    Command sequence =
-        repeated(
-            cl.sequence(
-                prime(3),
-                cl.pipeline(
-                    program.kernel("feed").args(samples, zero, SIZE),
-                    program.kernel("scale").args(y, SIZE))));
+    Command sequence = repeatedOver(samples);
     Event loop = program.kernel("poke").args(samples, 0).repeat(1L << 40).launch();
     Event event = sequence.launch();
     assertThat(loop.cancel()).isTrue();
