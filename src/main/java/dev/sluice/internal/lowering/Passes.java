@@ -217,11 +217,11 @@ final class Passes {
   private static Unit phases(Draft draft) {
     Set<String> names = draft.needs.resumedKernels(draft.unit);
     for (String name : names) {
-      GridSchedule.of(draft.unit, draft.unit.routine(name).orElseThrow())
-          .filter(schedule -> !draft.needs.parting().contains(name))
-          // A kernel that is only split would keep its large objects on the stack.
-          .filter(schedule -> !draft.needs.oversized().contains(name))
-          .ifPresent(schedule -> draft.schedules.put(name, schedule));
+      // A kernel that is only split would keep its large objects on the stack.
+      if (!draft.needs.parting().contains(name) && !draft.needs.oversized().contains(name)) {
+        GridSchedule.of(draft.unit, draft.unit.routine(name).orElseThrow())
+            .ifPresent(schedule -> draft.schedules.put(name, schedule));
+      }
     }
     Phases.Result result = Phases.lower(draft.unit, names, !draft.target.model().runsInLockStep());
     draft.phased = result.kernels();

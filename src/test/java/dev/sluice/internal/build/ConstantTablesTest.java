@@ -68,4 +68,28 @@ class ConstantTablesTest extends OnDevice {
     assertThat(staged.read()[0]).isEqualTo(1.625f);
     assertThat(twice.explain().stages()).allMatch(stage -> stage.form() == Plan.Form.PARALLEL);
   }
+
+  @Test
+  void tablesMoveThoughOthersAskForTheirSize() {
+    String source =
+        """
+        constant uint table[40] = {4000000000u, [39] = 7};
+        constant int count = sizeof table / sizeof table[0];
+        enum { LAST = sizeof(table) / sizeof(*table) - 1 };
+        typedef struct { char bytes[sizeof table]; } Copy;
+        kernel void k(global uint *y, int i) {
+          Copy copy;
+          switch (i) { case sizeof table: y[0] = count; }
+          y[1] = table[i % 161 / 4 - 1] + LAST;
+          y[2] = sizeof copy;
+        }
+        """;
+    Options options = Options.of(Fallback.AUTO).withOverrides(Overrides.NONE.withConstantBytes(64));
+    Source read = Source.read(SourceFile.of("a.cl", source), options, Target.PLAIN);
+    assertThat(new Lowering(read, options, Target.PLAIN).text()).doesNotContain("4000000000");
+    DeviceBuffer<int[]> y = cl.buffer(ElementType.UINT, 3);
+    Program moved = Driver.with(Overrides.NONE.withConstantBytes(64), channels(source)).build();
+    moved.kernel("k").args(y, 160).over(1).launch();
+    assertThat(y.read()).containsExactly(40, 46, 160);
+  }
 }

@@ -32,7 +32,7 @@ public final class LoadedLibraries {
     }
   }
 
-  private static List<File> files() {
+  static List<File> files() {
     try {
       return new String(Files.readAllBytes(Path.of("/proc/self/maps")), StandardCharsets.UTF_8)
           .lines()

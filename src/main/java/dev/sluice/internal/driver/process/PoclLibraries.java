@@ -1,9 +1,6 @@
 package dev.sluice.internal.driver.process;
 
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.File;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,27 +19,21 @@ final class PoclLibraries {
   /** Calls a function of LLVM's in each, and returns whether that was possible. */
   static boolean call(String function, @Nullable Object... arguments) {
     try {
-      List<String> libraries = libraries();
+      List<File> libraries =
+          LoadedLibraries.files().stream()
+              .filter(file -> file.getName().matches("libpocl\\.so[.0-9]*"))
+              .toList();
       // The search for a symbol goes on in the libraries that PoCL needs, and so finds its LLVM.
       libraries.forEach(
           library ->
               com.sun.jna.NativeLibrary.getInstance(
-                      library, Map.of(com.sun.jna.Library.OPTION_OPEN_FLAGS, RTLD_LAZY))
+                      library.getPath(), Map.of(com.sun.jna.Library.OPTION_OPEN_FLAGS, RTLD_LAZY))
                   .getFunction(function)
                   .invokeVoid(arguments));
       return !libraries.isEmpty();
-    } catch (IOException | LinkageError e) {
+    } catch (LinkageError e) {
       LOG.debug("PoCL's LLVM cannot be reached", e);
       return false;
     }
-  }
-
-  private static List<String> libraries() throws IOException {
-    return new String(Files.readAllBytes(Path.of("/proc/self/maps")), StandardCharsets.UTF_8)
-        .lines()
-        .filter(line -> line.matches(".*/libpocl\\.so[.0-9]*"))
-        .map(line -> line.substring(line.indexOf('/')))
-        .distinct()
-        .toList();
   }
 }
