@@ -138,7 +138,7 @@ final class Records {
   /** Returns a component's annotations and type. A union is its bytes, and a pointer an address. */
   private Optional<String> componentType(Variable member, long bytes, int alignment) {
     Type held = member.type().innermost();
-    boolean union = held.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
+    boolean union = held.isUnion();
     Type type = union ? Type.Scalar.CHAR : held.isPointer() ? Type.Scalar.LONG : held.bare();
     Layout natural = Layout.required(type, member.at());
     boolean many = union || member.type().isArray();

@@ -339,20 +339,16 @@ public final class Effects {
     Type seen = Types.of(whole).innermost();
     return !targets.containsKey(place)
         || (Types.holdsPointer(seen)
-            && !hasPart(seen, Effects::isUnion)
+            && !hasPart(seen, Type::isUnion)
             && (!(place instanceof Variable variable)
                 || hasPart(variable.type(), part -> Types.same(part, seen))));
-  }
-
-  private static boolean isUnion(Type type) {
-    return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
   }
 
   private static boolean hasPart(Type type, Predicate<Type> wanted) {
     Type leaf = type.innermost();
     return wanted.test(leaf)
         || (leaf.isStruct()
-            && !isUnion(leaf)
+            && !leaf.isUnion()
             && ((Type.Tagged) leaf.bare())
                 .members().stream().anyMatch(field -> hasPart(field.type(), wanted)));
   }

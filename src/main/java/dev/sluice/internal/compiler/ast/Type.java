@@ -346,6 +346,10 @@ public sealed interface Type {
     return bare() instanceof Tagged tagged && !tagged.isEnum();
   }
 
+  default boolean isUnion() {
+    return bare() instanceof Tagged tagged && tagged.keyword().equals("union");
+  }
+
   default boolean isSignedChar() {
     return this instanceof Qualified qualified
         ? qualified.type().isSignedChar()

@@ -5,6 +5,7 @@ import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -255,10 +256,15 @@ public final class Types {
 
   /** Returns whether a value of this type holds a pointer, in itself or in a field or element. */
   public static boolean holdsPointer(Type type) {
+    return holds(type, Type::isPointer);
+  }
+
+  /** Returns whether a type, or that of a field or element at any depth, passes a test. */
+  public static boolean holds(Type type, Predicate<Type> test) {
     Type leaf = type.innermost();
-    return leaf.isPointer()
+    return test.test(leaf)
         || (leaf.isStruct()
             && ((Type.Tagged) leaf.bare())
-                .members().stream().anyMatch(field -> holdsPointer(field.type())));
+                .members().stream().anyMatch(field -> holds(field.type(), test)));
   }
 }

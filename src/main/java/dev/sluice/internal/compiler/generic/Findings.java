@@ -55,7 +55,7 @@ final class Findings {
   private static boolean reinterprets(Node node) {
     if (node instanceof Expr.Member member) {
       return Types.of(member.base()).bare() instanceof Type.Tagged whole
-          && whole.keyword().equals("union")
+          && whole.isUnion()
           && whole.members().size() > 1
           && holdsOpen(Types.of(member));
     }

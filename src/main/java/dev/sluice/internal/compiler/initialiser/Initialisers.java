@@ -31,10 +31,6 @@ public final class Initialisers {
    * @param path the numbers of the fields and elements that lead to it, with a letter for each
    */
   private record Slot(Expr place, Type type, String path) {
-    boolean isUnion() {
-      return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
-    }
-
     long count() {
       return type.isStruct()
           ? ((Type.Tagged) type.bare()).members().size()
@@ -216,11 +212,11 @@ public final class Initialisers {
     sure &= !live.containsKey(whole.path);
     reopens |= closed.contains(whole.path);
     Slot part = whole.part(level.next);
-    if (whole.isUnion()) {
+    if (whole.type.isUnion()) {
       live.subMap(whole.path, part.path).clear();
       live.subMap(part.path + Character.MAX_VALUE, whole.path + Character.MAX_VALUE).clear();
     }
-    level.next = whole.isUnion() ? whole.count() : level.next + 1;
+    level.next = whole.type.isUnion() ? whole.count() : level.next + 1;
     length = whole.path.isEmpty() ? Math.max(length, level.next) : length;
     return part;
   }

@@ -62,7 +62,7 @@ final class Addresses {
 
   /** Returns how many elements or fields an initialiser can fill. */
   static long parts(Type type, Position at) {
-    return type.isArray() ? length(type, at) : isUnion(type) ? 1 : fields(type).size();
+    return type.isArray() ? length(type, at) : type.isUnion() ? 1 : fields(type).size();
   }
 
   static List<Variable> fields(Type struct) {
@@ -88,10 +88,6 @@ final class Addresses {
     return false;
   }
 
-  private static boolean isUnion(Type type) {
-    return type.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
-  }
-
   /** Returns the bytes of an object that copying its numbers keeps, whatever they hold. */
   private static long usedBytes(Type type, Position at) {
     if (type.isArray()) {
@@ -108,7 +104,7 @@ final class Addresses {
 
   /** A union is copied, and kept in a variable, as its first member. */
   private static void requireFilled(Type type, Position at) {
-    if (isUnion(type) && usedBytes(type, at) < size(type, at)) {
+    if (type.isUnion() && usedBytes(type, at) < size(type, at)) {
       throw new Obstacle(at, "it uses a union whose first member does not fill it");
     }
   }
@@ -128,7 +124,7 @@ final class Addresses {
           .to(whole.offset().plus(offset), field.type())
           .aligned(Long.lowestOneBit(offset | layout(whole.type(), at).alignment()));
     }
-    return isUnion(whole.type()) && number > 0
+    return whole.type().isUnion() && number > 0
         ? reinterpreted(part(whole, 0, at), field.type(), at)
         : new Operand.Address(
             new Operand.Own(own.variable(), own.path() + "." + number, own.count(), false),

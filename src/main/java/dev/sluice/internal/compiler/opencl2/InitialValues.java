@@ -95,7 +95,8 @@ final class InitialValues extends Rewriter {
       return Optional.of(values.get(path));
     }
     // A string, a whole struct or another member of a union may have given it a value.
-    return holdsUnion(variable.type()) || values.keySet().stream().anyMatch(path::startsWith)
+    return Types.holds(variable.type(), Type::isUnion)
+            || values.keySet().stream().anyMatch(path::startsWith)
         ? Optional.empty()
         : Optional.of(Expr.number(0));
   }
@@ -123,12 +124,5 @@ final class InitialValues extends Rewriter {
           : path(element.base()).map(base -> base + index.getAsLong() + ".");
     }
     return place instanceof Expr.Ref ? Optional.of("") : Optional.empty();
-  }
-
-  private static boolean holdsUnion(Type type) {
-    return type.innermost().isStruct()
-        && type.innermost().bare() instanceof Type.Tagged tagged
-        && (tagged.keyword().equals("union")
-            || tagged.members().stream().anyMatch(field -> holdsUnion(field.type())));
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.syntax.Quote;
 
 /**
@@ -19,6 +20,9 @@ import dev.sluice.internal.compiler.syntax.Quote;
  * <pre>
  * as_uint(x)    =>    (uint)(as_uint(x) ^ (uint)(get_work_dim() >> 2))
  * </pre>
+ *
+ * <p>The same goes for an integer that is read from a union with such a number, or through a cast
+ * of a pointer to one.
  */
 public final class OpaqueBits extends Rewriter {
   /** A zero that no compiler knows. */
@@ -40,11 +44,37 @@ public final class OpaqueBits extends Rewriter {
    * The bits of a constant may stand where no call may, and the compiler works them out rightly.
    */
   private static boolean takesBits(Node node) {
-    return node instanceof Expr.Call call
-        && call.is(BuiltIn.REINTERPRET)
-        && call.arguments().size() == 1
-        && isAtRisk(Types.of(call.argument(0)), Types.of(call))
-        && Uses.varies(call.argument(0));
+    if (node instanceof Expr.Call call) {
+      return call.is(BuiltIn.REINTERPRET)
+          && call.arguments().size() == 1
+          && isAtRisk(Types.of(call.argument(0)), Types.of(call))
+          && Uses.varies(call.argument(0));
+    }
+    return node instanceof Expr expr
+        && Uses.isObject(expr)
+        && overlaysFloat(expr)
+        && Types.of(expr).isIntegral();
+  }
+
+  private static boolean overlaysFloat(Expr place) {
+    if (place instanceof Expr.Member member) {
+      Type whole = Types.of(member.base());
+      return (whole.isUnion() && holdsFloat(whole)) || overlaysFloat(member.base());
+    }
+    if (place instanceof Expr.Index element) {
+      return overlaysFloat(element.base());
+    }
+    if (place instanceof Expr.Unary star && star.op() == Operator.DEREFERENCE) {
+      return overlaysFloat(star.operand());
+    }
+    return place instanceof Expr.Cast cast
+        && cast.type().isPointer()
+        && Types.isAddress(Types.of(cast.operand()))
+        && (holdsFloat(Types.of(cast.operand()).pointee()) || overlaysFloat(cast.operand()));
+  }
+
+  private static boolean holdsFloat(Type type) {
+    return Types.holds(type, leaf -> leaf.scalar().isFloating());
   }
 
   @Override
@@ -56,11 +86,41 @@ public final class OpaqueBits extends Rewriter {
 
   @Override
   public Expr expr(Expr original) {
-    Expr expr = original.map(this);
+    if (original instanceof Expr.ValueQuery) {
+      return original;
+    }
+    Expr expr = operands(original);
     if (!takesBits(original)) {
       return expr;
     }
-    Type type = Types.of(expr);
+    Type type = Types.of(expr).unqualified();
     return Quote.expr(expr.at(), "($0)($1 ^ ($2)" + ZERO + ")", type, expr, type.scalar());
+  }
+
+  /** An operand that is written, addressed or cut into parts must stay an lvalue. */
+  @SuppressWarnings("ReferenceEquality")
+  private Expr operands(Expr expr) {
+    Expr place =
+        expr instanceof Expr.Member member
+            ? member.base()
+            : expr instanceof Expr.Index element
+                ? element.base()
+                : expr instanceof Expr.Unary address && address.op() == Operator.ADDRESS
+                    ? address.operand()
+                    : expr.written().orElse(null);
+    return expr.map(
+        new Rewriter() {
+          @Override
+          public Expr expr(Expr operand) {
+            return operand == place && Uses.isObject(operand)
+                ? operands(operand)
+                : OpaqueBits.this.expr(operand);
+          }
+
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return OpaqueBits.this.stmt(stmt);
+          }
+        });
   }
 }

@@ -31,7 +31,7 @@ public final class Structs {
     if (layout == null) {
       return Optional.empty();
     }
-    List<Variable> members = struct.keyword().equals("union") ? List.of() : struct.members();
+    List<Variable> members = struct.isUnion() ? List.of() : struct.members();
     List<StructField> fields = members.isEmpty() ? List.of() : given.fields();
     for (int i = 0; i < Math.max(members.size(), fields.size()); i++) {
       if (i == fields.size()) {
@@ -69,10 +69,9 @@ public final class Structs {
             : Numbers.elementType(leaf.isPointer() ? Type.Scalar.ULONG : leaf)
                 .filter(own -> Numbers.alike(own, field.type()))
                 .isPresent();
-    boolean isUnion = leaf.bare() instanceof Type.Tagged tagged && tagged.keyword().equals("union");
     boolean sameType =
-        (isUnion || sameLeaf)
-            && bytes == field.length() * (isUnion ? field.type().bytes() : leafBytes);
+        (leaf.isUnion() || sameLeaf)
+            && bytes == field.length() * (leaf.isUnion() ? field.type().bytes() : leafBytes);
     if (!sameName || !sameType) {
       return Optional.of(
           path
