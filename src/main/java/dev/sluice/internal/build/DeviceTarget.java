@@ -67,12 +67,12 @@ public final class DeviceTarget implements Target {
 
   @Override
   public boolean has(Fault fault) {
-    // No probe can try the first three and survive, and none could rule out the fourth.
+    // No probe can try the first three and survive, and none could rule out FLOAT_BITS.
     return switch (fault) {
       case DIVISION_TRAPS -> device.runsOnHost();
       case CONDITIONAL_BARRIERS -> device.isPocl();
       case LOCAL_ADDRESSES -> device.isEmulator();
-      case FLOAT_BITS -> device.isNvidia();
+      case FLOAT_BITS, READ_CONSTANTS -> device.isNvidia();
       default -> !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
     };
   }

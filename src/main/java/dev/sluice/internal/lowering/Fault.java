@@ -2,6 +2,7 @@ package dev.sluice.internal.lowering;
 
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
+import dev.sluice.internal.compiler.opencl2.InitialValues;
 import dev.sluice.internal.compiler.portability.BarrierSpacers;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.LocalAddresses;
@@ -12,6 +13,7 @@ import dev.sluice.internal.compiler.rewrite.OpaqueBits;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
+  READ_CONSTANTS("a constant cannot start from another", "it gets that one's value"),
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
   LOCAL_ADDRESSES(
       "arithmetic on the address of a __local variable crashes the compiler",
@@ -39,6 +41,7 @@ public enum Fault {
    */
   public Unit avoided(Unit unit, Target target) {
     return switch (this) {
+      case READ_CONSTANTS -> target.has(this) ? InitialValues.ofConstants(unit) : unit;
       case SHARED_LOCAL_SCALARS ->
           Portability.hasSeveralLocalScalars(unit) && target.has(this)
               ? Portability.localScalarsAsArrays(unit)

@@ -66,6 +66,7 @@ final class Passes {
               ProgramVariables::withAccess),
           Pass.of("fpga-hints", Passes::dropsFpgaHints, Portability::withoutFpgaHints),
           Pass.of("lasting-variables", Draft::fallsBack, Portability::withLastingVariablesOutside),
+          avoiding(Fault.READ_CONSTANTS),
           new Pass(
               "sized-sub-groups",
               draft -> draft.sizesSubGroups,

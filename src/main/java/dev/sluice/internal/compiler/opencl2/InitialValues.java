@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -11,44 +12,76 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
 import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.language.Space;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 
 /**
- * Gives an initialiser that reads an earlier const variable the value that it reads. That variable
- * may become a field of a buffer, which no compiler takes for a constant.
+ * Gives an initialiser that reads an earlier constant the value that it reads. NVIDIA's compiler
+ * needs that for most constants, and every compiler for one that becomes a field of a buffer.
  *
  * <pre>
  * const int t[2] = {5, 6};          const int t[2] = {5, 6};
  * constant int u = t[1];      =>    constant int u = (int)6;
  * </pre>
  */
-final class InitialValues extends Rewriter {
+public final class InitialValues extends Rewriter {
+  /** A chain of constants that each name the one before twice would double with every link. */
+  private static final int LARGEST_VALUE = 1_000;
+
   private final Map<Variable, Expr> initials = new HashMap<>();
 
   /** The values that a variable's initialiser lists, by the {@link #path} of their places. */
   private final Map<Variable, Optional<Map<String, Expr>>> listed = new HashMap<>();
 
-  private InitialValues() {}
+  private final Predicate<Variable> isRead;
+  private boolean hasChanged;
 
-  static Unit known(Unit unit) {
-    InitialValues pass = new InitialValues();
+  private InitialValues(Predicate<Variable> isRead) {
+    this.isRead = isRead;
+  }
+
+  /** Reads the variables in constant memory. Returns the same unit if no initialiser reads one. */
+  public static Unit ofConstants(Unit unit) {
+    return of(unit, variable -> variable.type().space() == Space.CONSTANT);
+  }
+
+  static Unit ofProgramVariables(Unit unit) {
+    return of(unit, variable -> Uses.isProgramVariable(variable) && variable.type().has("const"));
+  }
+
+  private static Unit of(Unit unit, Predicate<Variable> isRead) {
+    InitialValues pass = new InitialValues(isRead);
+    Rewriter bodies =
+        new Rewriter() {
+          @Override
+          public Stmt stmt(Stmt stmt) {
+            return stmt instanceof Stmt.Declare declare && isRead.test(declare.variable())
+                ? pass.known(declare)
+                : stmt.map(this);
+          }
+        };
     List<Unit.Item> items = new ArrayList<>();
     for (Unit.Item item : unit.items()) {
-      Unit.Item done = item instanceof Stmt.Declare global ? global.map(pass) : item;
-      if (done instanceof Stmt.Declare global
-          && global.initial() != null
-          && Uses.isProgramVariable(global.variable())
-          && global.variable().type().has("const")) {
-        pass.initials.put(global.variable(), global.initial());
-      }
-      items.add(done);
+      items.add(
+          item instanceof Stmt.Declare global
+              ? pass.known(global)
+              : item instanceof Routine routine ? bodies.routine(routine) : item);
     }
-    return new Unit(items);
+    return pass.hasChanged ? new Unit(items) : unit;
+  }
+
+  private Stmt.Declare known(Stmt.Declare original) {
+    Stmt.Declare declare = original.map(this);
+    if (declare.initial() != null && isRead.test(declare.variable())) {
+      initials.put(declare.variable(), declare.initial());
+    }
+    return declare;
   }
 
   @Override
@@ -64,9 +97,13 @@ final class InitialValues extends Rewriter {
     if (type.isArray() || type.isStruct() || !Uses.isObject(read)) {
       return read;
     }
-    return Uses.root(read)
-        .filter(initials::containsKey)
-        .flatMap(variable -> value(variable, read))
+    Optional<Expr> found =
+        Uses.root(read)
+            .filter(initials::containsKey)
+            .flatMap(variable -> value(variable, read))
+            .filter(value -> value.all(Expr.class).size() <= LARGEST_VALUE);
+    hasChanged |= found.isPresent();
+    return found
         .<Expr>map(value -> new Expr.Cast(type.unqualified(), value, read.at()))
         .orElseGet(() -> isComponent(expr) ? expr.map(this) : read);
   }

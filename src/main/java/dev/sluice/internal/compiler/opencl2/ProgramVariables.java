@@ -98,7 +98,8 @@ public final class ProgramVariables {
     Unit unit =
         withConstantsInConstantMemory(
             withNamedLiterals(
-                withConstantsKnown(InitialValues.known(inGlobalMemory(source, holders)))));
+                withConstantsKnown(
+                    InitialValues.ofProgramVariables(inGlobalMemory(source, holders)))));
     boolean isPointedTo =
         !holders.isEmpty()
             && Stream.<Stmt>concat(
