@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.portability;
 
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Keeps integer division from trapping on a CPU, where it would end the JVM. OpenCL leaves such a
@@ -32,6 +34,7 @@ import java.util.Set;
  */
 public final class DivisionGuard extends Rewriter {
   private static final String DIVIDEND = "sluice_dividend";
+  private static final Pattern NOT_A_NAME = Pattern.compile("\\W+");
 
   /** With $0 for the type of the quotient. It suits any number or vector, and spares reals. */
   private static final String DIVISOR =
@@ -47,6 +50,9 @@ public final class DivisionGuard extends Rewriter {
 
   /** The variables whose initialisers must stay constant expressions. */
   private final Set<Variable> constants = new HashSet<>();
+
+  /** The words in the hints of the routine's loops, which may name such variables too. */
+  private final Set<String> hinted = new HashSet<>();
 
   /** Where the compiler needs a constant, it refuses a bad division itself. */
   private boolean needsConstant;
@@ -89,6 +95,7 @@ public final class DivisionGuard extends Rewriter {
     if (routine.name().matches("sluice_(divide|remainder)_.*")) {
       return routine;
     }
+    hinted.clear();
     List<Node> nodes = routine.body().all(Node.class);
     for (int i = nodes.size() - 1; i >= 0; i--) {
       noteConstants(nodes.get(i));
@@ -105,6 +112,12 @@ public final class DivisionGuard extends Rewriter {
         }
       }
     }
+    if (node instanceof Expr.Designated item) {
+      item.path().forEach(step -> constants.addAll(step.variables()));
+    }
+    if (node instanceof Stmt.Loop loop) {
+      loop.hints().forEach(hint -> hinted.addAll(List.of(NOT_A_NAME.split(hint))));
+    }
     if (needsConstant(node)) {
       constants.addAll(node.variables());
     }
@@ -112,10 +125,13 @@ public final class DivisionGuard extends Rewriter {
 
   private boolean needsConstant(Node node) {
     return node instanceof Stmt.Case
+        || (node instanceof Stmt.Evaluate check
+            && Uses.calls(check.expr(), "_Static_assert"::equals))
         || (node instanceof Stmt.Declare declare
             && (!declare.variable().isPerCall()
                 || (declare.variable().type().has("const")
-                    && constants.contains(declare.variable())
+                    && (constants.contains(declare.variable())
+                        || hinted.contains(declare.variable().name()))
                     && declare.variables().stream().allMatch(DivisionGuard::mayBeConstant))));
   }
 
