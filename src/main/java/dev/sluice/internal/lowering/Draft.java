@@ -3,6 +3,7 @@ package dev.sluice.internal.lowering;
 import dev.sluice.internal.compiler.analysis.BarrierPlaces;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.CheckTable;
+import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.language.Feature;
@@ -85,7 +86,7 @@ final class Draft {
                 .anyMatch(
                     kernel ->
                         parsed.reaches(kernel, BarrierPlaces::isCollective)
-                            && (places.areDoubtful(kernel)
+                            && (SingleBarrier.isNeeded(parsed).test(kernel)
                                 || (options.checked() && places.standInLoops(kernel))));
     if (movesBarriers) {
       choices.force(Feature.WORK_GROUP_FUNCTIONS, "the driver miscompiles them under conditions");

@@ -31,11 +31,15 @@ public final class CompoundLiterals extends Rewriter {
   private CompoundLiterals() {}
 
   public static Routine named(Routine routine) {
+    return routine.definition() == null ? routine : routine.withBody(named(routine.body()));
+  }
+
+  static Stmt.Block named(Stmt.Block code) {
     CompoundLiterals pass = new CompoundLiterals();
-    Stmt.Block body = pass.block(routine.body());
+    Stmt.Block body = pass.block(code);
     return pass.declarations.isEmpty()
-        ? routine
-        : routine.withBody(Stmt.of(Generated.concat(pass.declarations, body.statements())));
+        ? code
+        : Stmt.of(Generated.concat(pass.declarations, body.statements())).asBlock();
   }
 
   @Override

@@ -89,12 +89,43 @@ final class Landings extends Rewriter {
   static Predicate<Node> enteringLoops(Unit unit) {
     Set<Node> bodies = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Routine routine : unit.routines()) {
-      if (routine.body().contains(node -> node instanceof Stmt.Label || node instanceof Stmt.Case)
-          && !entries(withCasesAsLabels(routine.body()), Stmt.Loop.class).isEmpty()) {
+      if (entersLoop(routine.body()) || routine.body().contains(Landings::hidesEntry)) {
         bodies.add(routine.body());
       }
     }
     return bodies::contains;
+  }
+
+  /** Returns whether a node is an expression in which a jump or a case may enter a loop. */
+  static boolean hidesEntry(Node node) {
+    return (node instanceof Expr.Statements group && entersLoop(group.body()))
+        || (node instanceof Expr.Closure block && entersLoop(block.body()));
+  }
+
+  private static boolean entersLoop(Stmt.Block code) {
+    if (!code.contains(node -> node instanceof Stmt.Label || node instanceof Stmt.Case)) {
+      return false;
+    }
+    // A jump back into a branch closes a loop that the other arm enters too.
+    Class<? extends Stmt> kind =
+        Jumps.backwardLabels(code).isEmpty() ? Stmt.Loop.class : Stmt.Block.class;
+    return !entries(withCasesAsLabels(code), kind).isEmpty();
+  }
+
+  /** Adds a suffix to the labels of some code, which nothing outside it may jump to. */
+  static Stmt.Block withOwnLabels(Stmt.Block code, String suffix) {
+    Set<String> own = labels(code);
+    return new Rewriter() {
+      @Override
+      public Stmt stmt(Stmt stmt) {
+        if (stmt instanceof Stmt.Label label) {
+          return new Stmt.Label(label.name() + suffix, label.at());
+        }
+        return stmt instanceof Stmt.Goto jump && own.contains(jump.label())
+            ? new Stmt.Goto(jump.label() + suffix, jump.at())
+            : stmt.map(this);
+      }
+    }.block(code);
   }
 
   boolean areNeeded() {

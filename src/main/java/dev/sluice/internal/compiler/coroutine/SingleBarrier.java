@@ -66,7 +66,12 @@ public final class SingleBarrier extends Rewriter {
   private final Predicate<Node> isBarrier;
   private final boolean leavesHints;
 
-  private SingleBarrier(String meeting, Predicate<Node> isBarrier, boolean leavesHints) {
+  /** Whether the code is all of a kernel, and not the body of an expression. */
+  private final boolean isKernel;
+
+  private SingleBarrier(
+      String meeting, Predicate<Node> isBarrier, boolean leavesHints, boolean isKernel) {
+    this.isKernel = isKernel;
     this.leavesHints = leavesHints;
     this.meeting = meeting;
     this.isBarrier = isBarrier;
@@ -76,19 +81,55 @@ public final class SingleBarrier extends Rewriter {
    * Rewrites the kernels that {@link BarrierPlaces} doubts, and those that have barriers and a loop
    * with two entries. Returns the same unit if there are none.
    */
-  public static Unit apply(Unit source) {
-    BarrierPlaces places = new BarrierPlaces(source);
-    Predicate<Node> entersLoop = Landings.enteringLoops(source);
+  public static Unit apply(Unit written) {
+    Unit source = withOneEntryInExpressions(written);
     // The barriers inside a driver's own functions cannot be moved.
     return rewritten(
         source,
-        kernel ->
-            (places.areDoubtful(kernel)
-                    || (places.meets(kernel.body()) && source.reaches(kernel, entersLoop)))
-                && !source.reaches(kernel, BarrierPlaces::isCollective),
+        isNeeded(source).and(kernel -> !source.reaches(kernel, BarrierPlaces::isCollective)),
         (unit, kernel) ->
-            new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier, false)
+            new SingleBarrier("sluice_meet", BarrierPlaces::isBarrier, false, true)
                 .kernel(unit, kernel, SingleBarrier::plainLoop));
+  }
+
+  /** Returns a test for the kernels that PoCL may get wrong unless they are rewritten. */
+  public static Predicate<Routine> isNeeded(Unit unit) {
+    BarrierPlaces places = new BarrierPlaces(unit);
+    Predicate<Node> entersLoop = Landings.enteringLoops(unit);
+    return kernel ->
+        places.areDoubtful(kernel)
+            || (places.meets(kernel.body()) && unit.reaches(kernel, entersLoop));
+  }
+
+  /**
+   * A jump cannot enter a statement expression or a block literal from the top of its kernel. So
+   * each of those reaches the labels inside its loops from a top of its own.
+   */
+  private static Unit withOneEntryInExpressions(Unit unit) {
+    if (unit.routines().stream().noneMatch(routine -> routine.body().contains(Landings::hidesEntry))
+        || unit.kernels().stream().map(Routine::body).noneMatch(new BarrierPlaces(unit)::meets)) {
+      return unit;
+    }
+    return new Rewriter() {
+      private int bodies;
+
+      @Override
+      public Expr expr(Expr original) {
+        Expr expr = original.map(this);
+        if (expr instanceof Expr.Statements group && Landings.hidesEntry(group)) {
+          return new Expr.Statements(withOneEntry(group.body()), group.at());
+        }
+        return expr instanceof Expr.Closure block && Landings.hidesEntry(block)
+            ? new Expr.Closure(block.signature(), withOneEntry(block.body()), block.at())
+            : expr;
+      }
+
+      private Stmt.Block withOneEntry(Stmt.Block code) {
+        SingleBarrier pass = new SingleBarrier("sluice_inner", node -> false, false, false);
+        Stmt body = pass.reentered(Landings.withCasesAsLabels(CompoundLiterals.named(code)));
+        return Landings.withOwnLabels(pass.afterDeclarations(body).asBlock(), "_sluice" + ++bodies);
+      }
+    }.unit(Portability.withLastingVariablesOutside(unit));
   }
 
   /**
@@ -113,7 +154,7 @@ public final class SingleBarrier extends Rewriter {
                 && !source.reaches(kernel, isOtherwiseRun)
                 && !Convergence.holds(source, kernel, isBarrier),
         (unit, kernel) ->
-            new SingleBarrier("sluice_compare", isBarrier, true)
+            new SingleBarrier("sluice_compare", isBarrier, true, true)
                 .kernel(unit, kernel, SingleBarrier::checkedLoop));
   }
 
@@ -151,9 +192,21 @@ public final class SingleBarrier extends Rewriter {
               out.emit(Suspension.BARRIER.at(call.at()));
               return Lifting.VOID;
             });
+    Stmt body = reentered(inlined);
+    return Portability.withLocalsOutermost(
+        kernel.withBody(afterDeclarations(around.apply(this, body))));
+  }
+
+  private Stmt afterDeclarations(Stmt code) {
+    return Stmt.of(
+        Generated.concat(declarations, List.of(new Stmt.Declare(next, Expr.number(0)), code)));
+  }
+
+  /** Returns code that goes from its top to the site in {@link #next}. */
+  private Stmt reentered(Stmt.Block code) {
     String top = meeting + "_top";
-    Landings landings = new Landings(inlined, next, top);
-    Stmt.Block marked = landings.areNeeded() ? landings.block(inlined) : inlined;
+    Landings landings = new Landings(code, next, top);
+    Stmt.Block marked = landings.areNeeded() ? landings.block(code) : code;
     marked.walk(
         node -> {
           List<Stmt> parts =
@@ -167,16 +220,13 @@ public final class SingleBarrier extends Rewriter {
                 .forEach(lasting::add);
           }
         });
-    Stmt body = new Reentry(next, this::site, declare -> declare).block(block(marked));
-    if (landings.areNeeded()) {
-      body = Stmt.of(List.of(new Stmt.Label(top, Position.GENERATED), body));
-    }
-    return Portability.withLocalsOutermost(
-        kernel.withBody(
-            Stmt.of(
-                Generated.concat(
-                    declarations,
-                    List.of(new Stmt.Declare(next, Expr.number(0)), around.apply(this, body))))));
+    Stmt.Block body = new Reentry(next, this::site, declare -> declare).block(block(marked));
+    return landings.areNeeded()
+        ? Stmt.of(
+            List.of(
+                new Stmt.Label(top, Position.GENERATED),
+                isKernel ? body : Stmt.of(body.statements())))
+        : body;
   }
 
   private Stmt plainLoop(Stmt body) {
@@ -254,7 +304,7 @@ public final class SingleBarrier extends Rewriter {
           : loop.withStartOutside().map(this);
     }
     Stmt stmt = original.map(this);
-    if (stmt instanceof Stmt.Return exit) {
+    if (isKernel && stmt instanceof Stmt.Return exit) {
       return Stmt.of(
           List.of(
               exit.value() == null ? Stmt.nothing() : new Stmt.Evaluate(exit.value()),
