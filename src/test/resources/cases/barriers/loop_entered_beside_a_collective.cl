@@ -1,5 +1,6 @@
 // run: --buffer x=int:1,2,3,4 --buffer y=int[4] --launch 'k(x, y, 3)@4/4' --print y
 // out: y = 74 74 74 74
+// fallbacks: auto always
 // A jump enters a loop between two work-group functions, whose barriers must then be Sluice's own.
 int sum(global const int *x, int me, int n) {
   int s = 0, i = n;
