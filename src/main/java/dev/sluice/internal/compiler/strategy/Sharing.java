@@ -1,6 +1,7 @@
 package dev.sluice.internal.compiler.strategy;
 
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -29,6 +30,12 @@ public record Sharing(Set<Integer> stages, Set<Overlap> overlaps, boolean isPlai
             .collect(Collectors.toSet()),
         left,
         true);
+  }
+
+  /** Returns it without holding the stages that are too far ahead for any depth to order them. */
+  public Sharing unordered(Predicate<Integer> isAhead) {
+    Set<Integer> left = stages.stream().filter(isAhead.negate()).collect(Collectors.toSet());
+    return left.equals(stages) ? this : new Sharing(left, overlaps, false);
   }
 
   /** A buffer parameter of a stage, and the bytes of the allocation that its argument has. */

@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.strategy;
 
 import dev.sluice.internal.compiler.analysis.Obstacle;
 import dev.sluice.internal.compiler.analysis.OptionalWork;
+import dev.sluice.internal.compiler.facts.IdleUnits;
 import dev.sluice.internal.compiler.facts.Ranges;
 import dev.sluice.internal.compiler.facts.Work;
 import dev.sluice.internal.compiler.facts.nest.FlatLoop;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Chooses the form of each stage that starts: the first that fits of a fused loop, work-groups,
@@ -145,7 +147,8 @@ public final class Strategy {
               .map(gates -> place(request, network, gates))
               .filter(
                   placement ->
-                      request.stages().stream().allMatch(stage -> suitsGates(stage, placement)));
+                      request.stages().stream().allMatch(stage -> suitsGates(stage, placement)))
+              .filter(placement -> !leavesChunksBetweenSharers(request, placement));
       if (gated.isPresent()) {
         return gated.get();
       }
@@ -225,6 +228,23 @@ public final class Strategy {
             ? own.stage().guessesNothing(own.weights())
             : !(form instanceof Placement.Serial)
                 || (!placement.gates().gated().contains(stage.number()) && isBrief(stage)));
+  }
+
+  /**
+   * A stage that keeps its state for the next launch keeps its form too. No gates can be set around
+   * it then, and between exact rings it would need a round for every few elements.
+   */
+  private boolean leavesChunksBetweenSharers(Request request, Placement placement) {
+    Gates gates = placement.gates();
+    return Stream.concat(
+            gates.sharers().stream(),
+            network(request, gates.meeting(), Set.of()).serial.keySet().stream())
+        .map(request::stage)
+        .anyMatch(
+            stage ->
+                placement.forms().get(stage.number()) instanceof Placement.Chunked
+                    && demands.outlastLaunches.contains(stage.kernel())
+                    && formOf(stage).flatMap(IdleUnits::waitingPort).isEmpty());
   }
 
   /** For a brief stage, reading the record of its checks would be much of its time. */

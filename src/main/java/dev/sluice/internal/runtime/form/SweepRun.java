@@ -14,8 +14,10 @@ import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.call.Link;
 import dev.sluice.internal.runtime.pipe.RingLayout;
 import dev.sluice.internal.runtime.ring.Borrowed;
+import dev.sluice.internal.runtime.ring.Leeway;
 import dev.sluice.internal.runtime.ring.Processor;
 import dev.sluice.internal.runtime.ring.Ring;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,6 +53,36 @@ public final class SweepRun implements Sweeping {
   private long done;
   private long next;
 
+  private final List<End> ownEnds = new ArrayList<>();
+
+  /** The serial form reads the elements of a step only when it has sent those of the one before. */
+  private final class End implements Leeway.End {
+    private final Sweep.Ring use;
+
+    /** Ends the question on a cycle of channels. */
+    private boolean isAsked;
+
+    End(Sweep.Ring use) {
+      this.use = use;
+    }
+
+    @Override
+    public long most() {
+      return use.mostMoved();
+    }
+
+    @Override
+    public long now() {
+      if (done == sweep.end() || isAsked) {
+        return 0;
+      }
+      isAsked = true;
+      boolean isReached = use.port().writes() || fullExactRing() == null;
+      isAsked = false;
+      return isReached ? use.moved(done + 1) - use.moved(done) : 0;
+    }
+  }
+
   /**
    * Takes the ring of each port, and the arguments of each stage by its number.
    *
@@ -83,6 +115,9 @@ public final class SweepRun implements Sweeping {
           // It holds one step of its writer and one of its reader, whichever moves more.
           ring.least = Math.max(ring.least, 2 * Math.max(use.mostMoved(), 1));
           ring.resize(Math.max(ring.capacity(), ring.least));
+          End end = new End(use);
+          ownEnds.add(end);
+          ring.leeway.ends.add(end);
         });
     partials = launch.partialBytes() == 0 ? null : processor.pool.take(launch.partialBytes());
     borrowed =
@@ -133,7 +168,21 @@ public final class SweepRun implements Sweeping {
   /** Returns a port whose ring does not allow the steps up to one. */
   private Sweep.@Nullable Ring blocking(long to) {
     for (Sweep.Ring use : rings.keySet()) {
-      if (use.moved(to) - use.moved(done) > ring(use).available(use.port().writes())) {
+      if (blocks(use, to)) {
+        return use;
+      }
+    }
+    return null;
+  }
+
+  private boolean blocks(Sweep.Ring use, long to) {
+    return use.moved(to) - use.moved(done) > ring(use).available(use.port().writes());
+  }
+
+  /** Returns a port at which the serial form would still be sending the latest step's elements. */
+  private Sweep.@Nullable Ring fullExactRing() {
+    for (Sweep.Ring use : rings.keySet()) {
+      if (use.port().writes() && ring(use).exact && blocks(use, done + 1)) {
         return use;
       }
     }
@@ -222,7 +271,10 @@ public final class SweepRun implements Sweeping {
 
   @Override
   public Wait waiting() {
-    Sweep.Ring use = done == sweep.end() ? null : blocking(done + 1);
+    Sweep.Ring use =
+        done == sweep.end()
+            ? null
+            : Optional.ofNullable(fullExactRing()).orElse(blocking(done + 1));
     return use == null
         ? Wait.of(done == sweep.end() && !isHeld() ? Suspension.ENDED : Suspension.FUEL, kernel)
         : new Wait(
@@ -234,6 +286,7 @@ public final class SweepRun implements Sweeping {
 
   @Override
   public void release() {
+    ownEnds.forEach(end -> ring(end.use).leeway.ends.remove(end));
     if (borrowed != null) {
       lentRing().redeem();
       // The loan may have ended outside a round, and its copy must not outlast the launch.

@@ -28,6 +28,7 @@ public final class Ring {
   public final long depth;
   public final long elementBytes;
   public final String io;
+  public final Leeway leeway = new Leeway();
 
   /** The pipe through which the host may be one of its ends. */
   public @Nullable PipeState pipe;
@@ -151,7 +152,8 @@ public final class Ring {
   }
 
   private long slotsFree() {
-    return Math.max(0, capacity() - written + (source == null ? oldest() : read));
+    return Math.max(
+        0, capacity() - leeway.withheld() - written + (source == null ? oldest() : read));
   }
 
   /** Returns how many elements one of its ends can move. */

@@ -294,7 +294,8 @@ public final class ChannelState {
     if (exact) {
       ring.withSharers().forEach(Ring::unshare);
     }
-    ring.resize(exact ? depth : Math.max(depth, Math.min(first, Math.max(ring.least, ring.limit))));
+    long roomy = Math.max(depth, Math.min(first, Math.max(ring.least, ring.limit)));
+    ring.resize((exact ? depth : roomy) + ring.leeway.reserve(exact));
     holdCommands(ring);
   }
 

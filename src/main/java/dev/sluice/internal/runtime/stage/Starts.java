@@ -111,6 +111,16 @@ public final class Starts {
         .allMatch(stage -> status.apply(stage) == Stage.Status.RUNNING && stage.sharesBuffer)) {
       sharing = Sharing.NONE;
     }
+    // A launch that runs in parallel may come to share memory by a guess at stored pointers. It has
+    // run ahead already, so no depth can order its accesses.
+    sharing =
+        sharing.unordered(
+            number -> {
+              StageInstance stage = state.stages.get(number);
+              return status.apply(stage) == Stage.Status.RUNNING
+                  && stage.isFinite()
+                  && !stage.isSerial();
+            });
     return new Request(
         members.stream()
             .map(
@@ -300,7 +310,7 @@ public final class Starts {
   private void apply(int component, Request request, Placer.Ready ready) {
     Placement placement = ready.placement();
     rounds.restart();
-    state.setCapacities(component, exact(component, request, placement));
+    state.setCapacities(component, placement.exact());
     for (Gates.Gate gate : placement.gates().gates()) {
       state
           .rings
@@ -393,22 +403,6 @@ public final class Starts {
                 state.bypassed.addAndGet(ring, elements);
               }
             });
-  }
-
-  /**
-   * A launch that runs in parallel may come to share memory by a guess at stored pointers. It has
-   * run ahead already, and would crawl or stop on rings of their declared depths.
-   */
-  private Set<Integer> exact(int component, Request request, Placement placement) {
-    Set<Integer> exact = new HashSet<>(placement.exact());
-    if (!request.sharing().stages().isEmpty()) {
-      state.component(component).stream()
-          .filter(stage -> stage.isFinite() && stage.state().hasStarted() && !stage.isSerial())
-          .flatMap(stage -> state.rings(stage, true).stream())
-          .filter(ring -> !ring.exact)
-          .forEach(ring -> exact.remove(ring.number));
-    }
-    return exact;
   }
 
   private static void restart(Activity activity, Placement.Form form) {

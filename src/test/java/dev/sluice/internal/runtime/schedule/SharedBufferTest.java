@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.DeviceBuffer;
+import dev.sluice.Event;
 import dev.sluice.Need;
 import dev.sluice.Needs;
 import dev.sluice.OnDevice;
@@ -12,9 +13,12 @@ import dev.sluice.Program;
 import dev.sluice.error.DeadlockException;
 import dev.sluice.type.ElementType;
 import dev.sluice.type.Plan;
+import java.time.Duration;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Stages that share a buffer run in parallel, and still see what their channels' depths let them
@@ -226,6 +230,95 @@ class SharedBufferTest extends OnDevice {
     guessed.kernel("feed").args(x, size).launch();
     guessed.kernel("deal").args(cl.upload(new int[size / 2]), odd, size).launch();
     assertThat(IntStream.of(odd.read()).allMatch(value -> value == 3)).isTrue();
+  }
+
+  /** The stage in the middle starts in a parallel form, before it is known to lie between two. */
+  @ParameterizedTest
+  @CsvSource({"1, 5", "2, 6", "16, 20"})
+  void aRunningStageKeepsTheDepthsBetweenLaterSharers(int block, int n) {
+    Program late =
+        channels(
+                """
+                channel int in, out;
+                kernel void feed(global volatile int *x, int n, int passes) {
+                  for (int i = 0; i < passes * n; i++) write_channel_intel(in, x[i % n]);
+                }
+                kernel void add(int n) {
+                  for (int i = 0; i < n / BLOCK; i++) {
+                    int kept[BLOCK];
+                    #pragma unroll
+                    for (int k = 0; k < BLOCK; k++) kept[k] = read_channel_intel(in);
+                    #pragma unroll
+                    for (int k = 0; k < BLOCK; k++) write_channel_intel(out, kept[k] + 1);
+                  }
+                }
+                kernel void drain(global volatile int *x, int n, int passes, int delay, global uint *h) {
+                  for (int i = 0; i < passes * n; i++) {
+                    int now = read_channel_intel(out);
+                    uint hash = now;
+                    for (int k = 0; k < delay; k++) hash = hash * hash + k;
+                    *h = hash;
+                    x[i % n] = now;
+                  }
+                }
+                """)
+            .options("-DBLOCK=" + block)
+            .build();
+    int first = 64_000;
+    int passes = block * 2;
+    DeviceBuffer<int[]> hash = cl.upload(new int[1]);
+    DeviceBuffer<int[]> x = cl.upload(new int[n]);
+    Event middle = late.kernel("add").args(first + passes * n).launch();
+    cl.pipeline(
+            late.kernel("feed").args(cl.upload(new int[first]), first, 1),
+            late.kernel("drain").args(cl.upload(new int[first]), first, 1, 0, hash))
+        .launch()
+        .await();
+    cl.pipeline(
+            late.kernel("feed").args(x, n, passes),
+            late.kernel("drain").args(x, n, passes, block < 16 ? 20_000_000 : 100_000, hash))
+        .launch();
+    assertThat(x.read()).containsOnly(passes);
+    middle.await();
+  }
+
+  @Test
+  void anAutorunKernelWithStateStaysFastWhenAnUpdateInPlaceIsRepeated() {
+    Program filter =
+        channels(
+                """
+                channel int in, out;
+                kernel void feed(global const int *x, int n) {
+                  for (int i = 0; i < n; i++) write_channel_intel(in, x[i]);
+                }
+                __attribute__((autorun)) __attribute__((max_global_work_dim(0)))
+                kernel void mix(void) {
+                  for (int last = 0;;) {
+                    int now = read_channel_intel(in);
+                    write_channel_intel(out, 3 * now + last);
+                    last = now;
+                  }
+                }
+                kernel void drain(global int *x, int n) {
+                  for (int i = 0; i < n; i++) x[i] = read_channel_intel(out);
+                }
+                """)
+            .build();
+    int[] expected = new Random(2).ints(2_000_000).toArray();
+    DeviceBuffer<int[]> x = cl.upload(expected);
+    Pipeline pipeline =
+        cl.pipeline(
+            filter.kernel("feed").args(x, expected.length),
+            filter.kernel("drain").args(x, expected.length));
+    for (int launch = 0, last = 0; launch < 2; launch++) {
+      pipeline.launch().await(Duration.ofSeconds(30));
+      for (int i = 0; i < expected.length; i++) {
+        int now = expected[i];
+        expected[i] = 3 * now + last;
+        last = now;
+      }
+    }
+    assertThat(x.read()).isEqualTo(expected);
   }
 
   @Test
