@@ -7,6 +7,7 @@ import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.bounds.BoundsChecks;
 import dev.sluice.internal.compiler.bounds.Prints;
+import dev.sluice.internal.compiler.coroutine.LargeAlignments;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.generic.AddressSpaces;
 import dev.sluice.internal.compiler.gridbarrier.GridSchedule;
@@ -36,6 +37,7 @@ import dev.sluice.internal.compiler.stage.StageSource;
 import dev.sluice.internal.compiler.stage.Stages;
 import dev.sluice.internal.compiler.strategy.StageForms;
 import dev.sluice.type.Fallback;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -224,6 +226,7 @@ final class Passes {
             .ifPresent(schedule -> draft.schedules.put(name, schedule));
       }
     }
+    refuseLargeAlignments(draft, names);
     Phases.Result result = Phases.lower(draft.unit, names, !draft.target.model().runsInLockStep());
     draft.phased = result.kernels();
     return result.unit();
@@ -250,7 +253,16 @@ final class Passes {
             draft.options.tracing(),
             draft.options.keepsStagesAsWritten());
     draft.stages = result.stages();
+    refuseLargeAlignments(
+        draft, result.stages().stream().map(stage -> stage.kernel().name()).toList());
     return result.unit();
+  }
+
+  /** Looks at the parsed source, since bounds checks turn many addresses into numbers. */
+  private static void refuseLargeAlignments(Draft draft, Collection<String> framed) {
+    draft.parsed.kernels().stream()
+        .filter(kernel -> framed.contains(kernel.name()))
+        .forEach(kernel -> LargeAlignments.refuseIfSeen(draft.parsed, kernel));
   }
 
   /** Returns the unit as it would be before its stages, without checks. */

@@ -128,7 +128,7 @@ public final class HiddenPointers {
     Type leaf = type.innermost();
     if (leaf.isStruct() && leaf.bare() instanceof Type.Tagged tagged) {
       return tagged.members().stream()
-          .anyMatch(field -> hides(field.type(), isHidden || tagged.keyword().equals("union")));
+          .anyMatch(field -> hides(field.type(), isHidden || tagged.isUnion()));
     }
     return isHidden && mayMove(leaf);
   }
@@ -139,14 +139,6 @@ public final class HiddenPointers {
 
   private static boolean isNumber(Type type) {
     return type.innermost().scalar() != Type.Scalar.VOID;
-  }
-
-  private static boolean hasPart(Type type, Predicate<Type> wanted) {
-    Type leaf = type.innermost();
-    return wanted.test(leaf)
-        || (leaf.isStruct()
-            && leaf.bare() instanceof Type.Tagged tagged
-            && tagged.members().stream().anyMatch(field -> hasPart(field.type(), wanted)));
   }
 
   /** Looks at each place where C converts a pointer, with or without a cast. */
@@ -230,7 +222,7 @@ public final class HiddenPointers {
     Type seen = Types.of(whole);
     Predicate<Type> isLike = part -> seen.isPointer() ? part.isPointer() : Types.same(part, seen);
     return effects.variablesAround(lvalue).stream()
-            .anyMatch(variable -> hasPart(variable.type(), isLike))
+            .anyMatch(variable -> Types.holds(variable.type(), isLike))
         && Collections.disjoint(effects.variablesAround(lvalue), pools)
         && effects.parametersAround(lvalue).stream()
             .noneMatch(parameter -> holdsMoving(parameter.type().pointee()));
@@ -271,7 +263,7 @@ public final class HiddenPointers {
         && effects.mayHoldInside(expr)
         && effects.parametersAround(expr).isEmpty()
         && effects.variablesAround(expr).stream()
-            .noneMatch(variable -> hasPart(variable.type(), isLike));
+            .noneMatch(variable -> Types.holds(variable.type(), isLike));
   }
 
   /** An address in a number does no harm unless some number becomes a pointer. */
