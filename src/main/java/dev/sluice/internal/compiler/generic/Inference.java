@@ -412,12 +412,15 @@ final class Inference {
               callee ->
                   index < callee.parameters().size()
                       && isOpen(callee.parameters().get(index).type()))) {
+        // A void pointer takes any number of levels, so the key shows where each argument starts.
+        String lead = "_";
         for (Type type = Types.of(call.argument(i)); Types.isAddress(type); type = type.pointee()) {
-          key.append('_').append(space(type).keyword());
+          key.append(lead).append(space(type).keyword());
+          lead = "_to_";
         }
         key.append(Types.isAddress(Types.of(call.argument(i))) ? "" : "_none");
       }
     }
-    return key.toString().replace("_private", "").isEmpty() ? call.name() : call.name() + "_" + key;
+    return key.toString().replaceAll("(_to)?_private", "").isEmpty() ? call.name() : call.name() + "_" + key;
   }
 }
