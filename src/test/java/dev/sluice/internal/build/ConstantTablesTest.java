@@ -17,9 +17,12 @@ import dev.sluice.type.ElementType;
 import dev.sluice.type.Fallback;
 import dev.sluice.type.Plan;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables give the same values from the hidden buffer as from the driver's own constant memory. */
 class ConstantTablesTest extends OnDevice {
+  private static final String TABLE = "constant uint table[40] = {4000000000u, 2};\n";
   private static final String TABLES =
       """
       typedef struct { char tag; float2 pair; short list[3]; } Row;
@@ -91,5 +94,68 @@ class ConstantTablesTest extends OnDevice {
     Program moved = Driver.with(Overrides.NONE.withConstantBytes(64), channels(source)).build();
     moved.kernel("k").args(y, 160).over(1).launch();
     assertThat(y.read()).containsExactly(40, 46, 160);
+  }
+
+  @Test
+  void tablesMoveBesidePointersThatStayConstant() {
+    String source =
+        """
+        typedef constant uint *Words;
+        typedef constant char *Text;
+        typedef struct { Text name; } Entry;
+        constant uint small[2] = {5, 6};
+        constant Entry entries[2] = {{"xy"}, {"ab"}};
+        constant Text bytes = (constant char *)small;
+        uint at(Words words, int i) { return words[i]; }
+        Text name(constant Entry *entry) { return entry->name; }
+        kernel void k(global uint *y, Words given, int i) {
+          y[0] = at(table, i);
+          y[1] = at(given, i) + name(entries + i)[i] + bytes[4 * i];
+        }
+        """;
+    assertThat(lowered(source)).doesNotContain("4000000000");
+    assertThat(run(source)).containsExactly(2, 8 + 'b' + 6);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "for (int j = 0; j < 2; j++) y[j] = (j ? given : table)[i];",
+        "y[1] = given[i]; given = table; y[0] = given[i];",
+        "for (int j = 0; j < 2; j++) y[j] = (j ? \"\\10\" : (constant char *)(table + 1))[i - 1];",
+        "inner(y, table, i); inner(y + 1, given, i);",
+        """
+        local uint other[1];
+        uint *out = i ? (uint *)y : (uint *)other;
+        struct { constant uint *words; } view = {given};
+        out[1] = view.words[i];
+        view.words = table;
+        out[0] = view.words[i];
+        """
+      })
+  void tablesStayIfTheyShareAPointerWithConstantMemory(String body) {
+    String source =
+        "kernel void inner(global uint *y, constant uint *words, int i) { *y = words[i]; }\n"
+            + "kernel void k(global uint *y, constant uint *given, int i) {"
+            + body
+            + "}";
+    assertThat(lowered(source)).contains("4000000000");
+    assertThat(run(source)).containsExactly(2, 8);
+  }
+
+  private static String lowered(String rest) {
+    Options options = Options.of(Fallback.AUTO).withOverrides(Overrides.NONE.withConstantBytes(64));
+    Source read = Source.read(SourceFile.of("a.cl", TABLE + rest), options, Target.PLAIN);
+    return new Lowering(read, options, Target.PLAIN).text();
+  }
+
+  private int[] run(String rest) {
+    DeviceBuffer<int[]> y = cl.buffer(ElementType.UINT, 2);
+    DeviceBuffer<int[]> given = cl.buffer(ElementType.UINT, 2);
+    given.write(new int[] {7, 8});
+    Program program =
+        Driver.with(Overrides.NONE.withConstantBytes(64), channels(TABLE + rest)).build();
+    program.kernel("k").args(y, given, 1).over(1).launch();
+    return y.read();
   }
 }

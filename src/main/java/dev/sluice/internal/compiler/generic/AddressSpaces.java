@@ -20,7 +20,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -52,9 +51,7 @@ public final class AddressSpaces {
     } catch (Findings.SeveralSpaces e) {
       // The second attempt allows them.
     }
-    AddressSpaces pass =
-        new AddressSpaces(
-            withStoredPointersGeneric(new Retyping(Space.GENERIC, Space.NONE).apply(source)), true);
+    AddressSpaces pass = new AddressSpaces(withStoredPointersGeneric(withoutGeneric(source)), true);
     return pass.assemble(pass.inferred());
   }
 
@@ -85,22 +82,34 @@ public final class AddressSpaces {
 
   /**
    * Makes the pointers into constant memory generic, since a fallback moves tables to global
-   * memory. A kernel's parameters stay.
+   * memory.
    */
   public static Unit withConstantPointersOpen(Unit unit) {
-    Set<Variable> fixed =
-        unit.kernels().stream()
-            .flatMap(kernel -> kernel.parameters().stream())
-            .collect(Collectors.toSet());
-    return new Retyping(Space.CONSTANT, Space.NONE) {
-      @Override
-      Type typeOf(Variable variable) {
-        return fixed.contains(variable)
-                || !(variable.isPerCall() || Uses.isProgramVariable(variable))
-            ? variable.type()
-            : changed(variable.type());
-      }
-    }.apply(unit);
+    return ConstantPointers.opened(unit);
+  }
+
+  /** Returns whether some pointer would have to lead both into constant memory and elsewhere. */
+  public static boolean mixesConstant(Unit open) {
+    AddressSpaces pass = new AddressSpaces(withoutGeneric(open), false);
+    if (!pass.settles() && !pass.found.mixesConstant) {
+      pass = new AddressSpaces(withStoredPointersGeneric(withoutGeneric(open)), true);
+      pass.settles();
+    }
+    return pass.found.mixesConstant;
+  }
+
+  private static Unit withoutGeneric(Unit unit) {
+    return new Retyping(Space.GENERIC, Space.NONE).apply(unit);
+  }
+
+  /** Makes a trial of the inference. A mistake in the program is left to {@link #resolve}. */
+  private boolean settles() {
+    try {
+      inferred();
+      return !found.isUndecided();
+    } catch (Findings.SeveralSpaces | BuildException e) {
+      return false;
+    }
   }
 
   private Map<String, Routine> inferred() {

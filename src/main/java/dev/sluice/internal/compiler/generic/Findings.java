@@ -6,6 +6,7 @@ import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.language.Space;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,6 +47,9 @@ final class Findings {
   /** Whether an open pointer may lie in memory that has another type, and so change unseen. */
   boolean reinterprets;
 
+  /** Whether one pointer must take addresses both in constant memory and outside it. */
+  boolean mixesConstant;
+
   Findings(Unit unit, boolean atRunTime) {
     this.unit = unit;
     this.atRunTime = atRunTime;
@@ -74,6 +78,23 @@ final class Findings {
           && struct.members().stream().anyMatch(field -> holdsOpen(field.type()));
     }
     return PointerTypes.isOpen(leaf);
+  }
+
+  /** Notes that a pointer into one space gets a value that points into another. */
+  void meet(Space own, Space given) {
+    mixesConstant |=
+        own != Space.NONE
+            && given != Space.NONE
+            && (own == Space.CONSTANT) != (given == Space.CONSTANT);
+  }
+
+  /** Notes a call of a kernel, whose parameters keep their spaces. */
+  void pass(Expr.Call call, Routine kernel) {
+    for (int i = 0; i < Math.min(call.arguments().size(), kernel.parameters().size()); i++) {
+      meet(
+          PointerTypes.space(kernel.parameters().get(i).type()),
+          PointerTypes.space(Types.of(call.argument(i))));
+    }
   }
 
   void restart() {

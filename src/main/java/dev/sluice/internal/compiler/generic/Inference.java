@@ -101,6 +101,7 @@ final class Inference {
       found.needed |= given != Space.PRIVATE;
       return given;
     }
+    found.meet(own, given);
     if (!open || own == Space.CONSTANT || given == Space.CONSTANT) {
       throw at.error(
           "a pointer into "
@@ -222,11 +223,13 @@ final class Inference {
           Types.isAddress(own) && Types.isAddress(other);
           own = own.pointee(), other = other.pointee()) {
         disagrees |= own.isPointer() && !agree(space(own), space(other));
+        found.meet(space(own), space(other));
       }
       Type given = Types.of(value);
       if (Types.isAddress(given) && !Constants.isNull(value)) {
         // The target is one that no flow has reached, such as *(table + i).
         disagrees |= space(given) != Space.NONE && !agree(space(given), space(wanted));
+        found.meet(space(wanted), space(given));
         found.reinterprets |= given.pointee().isVoid() && wanted.pointee().isPointer();
       }
       return converted(value, space(wanted));
@@ -357,6 +360,7 @@ final class Inference {
     private Expr specialised(Expr.Call call) {
       List<Routine> callees = found.unit.callees(call);
       if (callees.isEmpty() || callees.get(0).isKernel()) {
+        callees.forEach(kernel -> found.pass(call, kernel));
         return call;
       }
       OpenOverloads.requireApart(call, callees);
@@ -421,6 +425,8 @@ final class Inference {
         key.append(Types.isAddress(Types.of(call.argument(i))) ? "" : "_none");
       }
     }
-    return key.toString().replaceAll("(_to)?_private", "").isEmpty() ? call.name() : call.name() + "_" + key;
+    return key.toString().replaceAll("(_to)?_private", "").isEmpty()
+        ? call.name()
+        : call.name() + "_" + key;
   }
 }

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.language.Space;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * Changes the space that pointers point into, all through a unit. The structs that hold pointers
@@ -43,9 +44,13 @@ class Retyping extends Rewriter {
       met = true;
       return new Type.Pointer(changed(pointer.target()).in(to));
     }
-    if (!(type instanceof Type.Tagged struct)) {
-      return type.map(this::changed);
-    }
+    return type instanceof Type.Tagged struct
+        ? copied(struct, this::changed)
+        : type.map(this::changed);
+  }
+
+  /** Returns the one copy of a struct. The first call decides how its fields change. */
+  final Type copied(Type.Tagged struct, UnaryOperator<Type> change) {
     if (!Types.holdsPointer(struct)) {
       return struct;
     }
@@ -55,7 +60,7 @@ class Retyping extends Rewriter {
       copies.put(struct, copy);
       copy.complete(
           struct.members().stream()
-              .map(field -> field.copy(changed(field.type()), field.kind()))
+              .map(field -> field.copy(change.apply(field.type()), field.kind()))
               .toList(),
           struct.attributes());
     }

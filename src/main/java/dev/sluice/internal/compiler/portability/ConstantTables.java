@@ -21,10 +21,12 @@ import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -91,13 +93,20 @@ public final class ConstantTables {
   /**
    * Takes a unit whose tables all stand at program scope. The largest move until half of the limit
    * is left for arguments. If a pointer leads to one of them, all such tables move, and those
-   * pointers become generic.
+   * pointers become generic. If one would then point into both kinds of memory, those tables stay.
    */
   public static Result lower(Unit source, long limit) {
+    return lower(source, limit, true).or(() -> lower(source, limit, false)).orElseThrow();
+  }
+
+  private static Optional<Result> lower(Unit source, long limit, boolean movesAddressed) {
     Unit unit = linked(source);
-    Set<Variable> pinned = Stmt.of(unit.all(Stmt.Declare.class)).variables();
+    Set<Variable> pinned = new HashSet<>(Stmt.of(unit.all(Stmt.Declare.class)).variables());
     Set<Variable> escaping =
         Uses.escaping(Stmt.of(unit.routines().stream().map(Routine::body).toList()));
+    if (!movesAddressed) {
+      pinned.addAll(escaping);
+    }
     Map<Variable, byte[]> moved = new LinkedHashMap<>();
     long left = bytes(unit);
     for (Stmt.Declare table :
@@ -113,7 +122,7 @@ public final class ConstantTables {
       }
     }
     if (moved.isEmpty()) {
-      return new Result(source, ByteBuffer.allocate(0));
+      return Optional.of(new Result(source, ByteBuffer.allocate(0)));
     }
     Type.Tagged struct =
         Generated.struct(
@@ -144,10 +153,11 @@ public final class ConstantTables {
                             && names.contains(table.variable().name())));
     Unit passed =
         HiddenParameter.pass(Library.addFirst(rest, List.of(Generated.definition(struct))), buffer);
-    return new Result(
+    Optional<Unit> result =
         Collections.disjoint(moved.keySet(), escaping)
-            ? passed
-            : AddressSpaces.withConstantPointersOpen(passed),
-        bytes.asReadOnlyBuffer());
+            ? Optional.of(passed)
+            : Optional.of(AddressSpaces.withConstantPointersOpen(passed))
+                .filter(open -> !AddressSpaces.mixesConstant(open));
+    return result.map(lowered -> new Result(lowered, bytes.asReadOnlyBuffer()));
   }
 }
