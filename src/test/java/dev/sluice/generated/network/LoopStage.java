@@ -104,6 +104,8 @@ final class LoopStage {
     Place digest = scope.last();
     boolean endsEarly =
         !reads.untilZero() && outputCount < 2 && sometimes(Feature.DATA_DEPENDENCE, 15);
+    // What it leaves unread lets its next launch run ahead of the first stage.
+    reads.inStep &= !endsEarly;
     body.add(sends(scope, digest, endsEarly));
     body.add(stores(scope, accesses, digest));
     if (loop.jumps() && sometimes(Feature.JUMPS, 20)) {
