@@ -25,6 +25,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -100,14 +101,30 @@ public final class ProgramVariables {
             withNamedLiterals(
                 withConstantsKnown(
                     InitialValues.ofProgramVariables(inGlobalMemory(source, holders)))));
-    boolean isPointedTo =
-        !holders.isEmpty()
-            && Stream.<Stmt>concat(
-                    source.all(Stmt.Declare.class).stream(),
-                    source.routines().stream().map(Routine::body))
-                .flatMap(code -> Uses.escaping(code).stream())
-                .anyMatch(variable -> isAmong(variable, holders));
-    return inBuffer(isPointedTo ? AddressSpaces.withConstantPointersOpen(unit) : unit);
+    Optional<Variable> pointedTo =
+        Stream.<Stmt>concat(
+                source.all(Stmt.Declare.class).stream(),
+                source.routines().stream().map(Routine::body))
+            .filter(code -> !holders.isEmpty())
+            .flatMap(code -> Uses.escaping(code).stream())
+            .filter(variable -> isAmong(variable, holders))
+            .findFirst();
+    return inBuffer(pointedTo.map(holder -> withPointersOpen(unit, holder)).orElse(unit));
+  }
+
+  private static Unit withPointersOpen(Unit unit, Variable holder) {
+    Unit open = AddressSpaces.withConstantPointersOpen(unit);
+    if (AddressSpaces.mixesConstant(open)) {
+      throw holder
+          .at()
+          .error(
+              "the fallback keeps '"
+                  + holder.name()
+                  + "' in global memory, as it holds a variable's address, and a pointer may lead"
+                  + " both there and into constant memory",
+              "use a pointer of its own for '" + holder.name() + "'");
+    }
+    return open;
   }
 
   private static Unit inBuffer(Unit unit) {
