@@ -4,6 +4,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.coroutine.SingleBarrier;
 import dev.sluice.internal.compiler.opencl2.InitialValues;
 import dev.sluice.internal.compiler.portability.BarrierSpacers;
+import dev.sluice.internal.compiler.portability.ByteConversions;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.LocalAddresses;
 import dev.sluice.internal.compiler.portability.LoopBarriers;
@@ -13,6 +14,7 @@ import dev.sluice.internal.compiler.rewrite.OpaqueBits;
 
 /** A known fault of drivers, for which Sluice rewrites source. */
 public enum Fault {
+  WIDE_BYTES("a large float leaves 16 bits in a byte", "it is converted by way of a short"),
   READ_CONSTANTS("a constant cannot start from another", "it gets that one's value"),
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
   LOCAL_ADDRESSES(
@@ -41,6 +43,7 @@ public enum Fault {
    */
   public Unit avoided(Unit unit, Target target) {
     return switch (this) {
+      case WIDE_BYTES -> target.has(this) ? ByteConversions.throughShorts(unit) : unit;
       case READ_CONSTANTS -> target.has(this) ? InitialValues.ofConstants(unit) : unit;
       case SHARED_LOCAL_SCALARS ->
           Portability.hasSeveralLocalScalars(unit) && target.has(this)

@@ -60,6 +60,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
+          avoiding(Fault.WIDE_BYTES),
           new Pass("barrier-checks", Draft::addsChecks, Passes::barrierChecks),
           new Pass("bounds", Draft::addsChecks, Passes::bounds),
           Pass.of(
