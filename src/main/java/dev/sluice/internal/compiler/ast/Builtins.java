@@ -21,6 +21,10 @@ public final class Builtins {
               + " atomic_ulong atomic_float atomic_double atomic_flag atomic_size_t atomic_intptr_t"
               + " atomic_uintptr_t atomic_ptrdiff_t");
 
+  private static final Set<String> FLAGS =
+      words(
+          "cl_mem_fence_flags memory_order memory_scope kernel_enqueue_flags_t clk_profiling_info");
+
   /** The mathematical constants. With _F after it, each name is that of a float. */
   public static final Set<String> MATHEMATICAL =
       words(
@@ -75,6 +79,11 @@ public final class Builtins {
     }
     return type(
         opaque.name().equals("atomic_flag") ? "int" : opaque.name().substring("atomic_".length()));
+  }
+
+  /** Returns whether a type is one that drivers define as an int, a uint or an enum. */
+  static boolean isFlags(Type type) {
+    return type.bare() instanceof Type.Opaque opaque && FLAGS.contains(opaque.name());
   }
 
   /** Returns whether a built-in function computes its result from its arguments' values alone. */

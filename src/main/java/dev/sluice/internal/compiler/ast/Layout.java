@@ -68,7 +68,7 @@ public record Layout(long size, int alignment, List<Long> offsets) {
       return Optional.ofNullable(
           struct.layout == null && largest ? struct(struct, true) : struct.layout);
     }
-    return Builtins.atomicValue(type).flatMap(Layout::of);
+    return Builtins.isFlags(type) ? plain(4) : Builtins.atomicValue(type).flatMap(Layout::of);
   }
 
   /** On a typedef or an enum, the attribute may also lower the alignment. */

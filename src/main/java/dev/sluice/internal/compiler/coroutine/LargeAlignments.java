@@ -40,6 +40,7 @@ public final class LargeAlignments {
 
   private static boolean isLarge(Variable variable) {
     return variable.isPerCall()
+        && Layout.largest(variable.type()).isPresent()
         && Layout.of(Generated.struct("alone", List.of(variable)))
             .filter(layout -> layout.alignment() > Layout.LARGEST_ALIGNMENT)
             .isPresent();
