@@ -145,11 +145,7 @@ public final class Constants {
         return null;
       }
       Expr skipped = condition.holds() ? choice.otherwise() : choice.then();
-      Width other = width(Types.of(skipped));
-      // Only its value tells whether an operation is narrow.
-      Value unused =
-          other != null && (chosen.type.narrow || other.bits > 32) ? evaluate(skipped) : null;
-      other = unused == null ? other : unused.type;
+      Width other = width(Types.asWritten(skipped));
       return other == null ? null : chosen.type.common(other).of(chosen.number);
     }
     if (expr instanceof Expr.Unary unary) {

@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.ast;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -20,6 +21,25 @@ public record Narrow(int bits, boolean unsigned) {
             .map(width -> new Narrow((int) width.integer(0, 0), alias.scalar().isUnsigned()))
             .or(() -> of(alias.target()))
         : Optional.empty();
+  }
+
+  /** Returns the type of an operation on two integers, if one of them is narrow. */
+  public static Optional<Narrow> common(Type left, Type right) {
+    List<Type> types = List.of(left, right);
+    if (types.stream().allMatch(type -> of(type).isEmpty())
+        || !types.stream().allMatch(type -> type.isIntegral() && type.lanes() == 1)) {
+      return Optional.empty();
+    }
+    return types.stream()
+        .map(
+            type ->
+                of(type)
+                    .orElseGet(
+                        () ->
+                            new Narrow(
+                                8 * Types.promoted(type).scalar().bytes(),
+                                Types.promoted(type).scalar().isUnsigned())))
+        .max(Comparator.comparingInt(Narrow::bits).thenComparing(Narrow::unsigned));
   }
 
   /** Returns the ordinary type that stores it. */

@@ -37,7 +37,7 @@ public final class Overloads {
   /** An argument, as far as it bears on the choice. */
   public record Argument(Type type, boolean isNull) {
     public static Argument of(Expr expr) {
-      Type type = Types.value(Types.of(expr));
+      Type type = Types.value(Types.asWritten(expr));
       // A lasting variable is global also where its type does not say so.
       boolean misleads =
           type.isPointer()

@@ -3,8 +3,10 @@ package dev.sluice.internal.compiler.ast;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -36,7 +38,7 @@ public final class Types {
       return binary(binary.op(), of(binary.left()), of(binary.right()));
     }
     if (expr instanceof Expr.Conditional choice) {
-      return either(choice);
+      return either(choice, value(of(choice.then())), value(of(choice.otherwise())));
     }
     if (expr instanceof Expr.Cast cast) {
       return cast.type();
@@ -68,12 +70,59 @@ public final class Types {
           : Type.UNKNOWN;
     }
     if (expr instanceof Expr.Statements group) {
-      List<Stmt> body = group.body().statements();
-      return !body.isEmpty() && body.get(body.size() - 1) instanceof Stmt.Evaluate last
-          ? value(of(last.expr()))
-          : Type.Scalar.VOID;
+      return last(group, Types::of);
     }
     return expr.written().map(target -> of(target).unqualified()).orElse(Type.UNKNOWN);
+  }
+
+  /**
+   * Returns the type of an expression in the user's source, where a {@link Narrow} operand is not
+   * promoted. {@link #of} answers as a driver does, to which such an operand is an ordinary one.
+   */
+  public static Type asWritten(Expr expr) {
+    if (expr instanceof Expr.Unary unary && unary.op() != Operator.ADDRESS) {
+      Type operand = asWritten(unary.operand());
+      return unary.op() != Operator.NOT && Narrow.of(operand).isPresent()
+          ? operand.unqualified()
+          : unary(unary.op(), operand);
+    }
+    if (expr instanceof Expr.Binary pair) {
+      Operator op = pair.op();
+      Type left = asWritten(pair.left());
+      Type right = asWritten(pair.right());
+      if (op.isShift() && Narrow.of(left).isPresent()) {
+        return left.unqualified();
+      }
+      return op.isShift() || op.isComparison() || op.isLazy() || op == Operator.COMMA
+          ? binary(op, left, right)
+          : narrowCommon(left, right).orElseGet(() -> binary(op, left, right));
+    }
+    if (expr instanceof Expr.Conditional choice) {
+      Type then = value(asWritten(choice.then()));
+      Type otherwise = value(asWritten(choice.otherwise()));
+      return narrowCommon(then, otherwise)
+          .filter(type -> of(choice.condition()).lanes() == 1)
+          .orElseGet(() -> either(choice, then, otherwise));
+    }
+    return expr instanceof Expr.Statements group ? last(group, Types::asWritten) : of(expr);
+  }
+
+  private static Optional<Type> narrowCommon(Type left, Type right) {
+    return Narrow.common(left, right)
+        .map(
+            common ->
+                Stream.of(left, right)
+                    .filter(side -> Narrow.of(side).equals(Optional.of(common)))
+                    .findFirst()
+                    .map(Type::unqualified)
+                    .orElseGet(common::container));
+  }
+
+  private static Type last(Expr.Statements group, Function<Expr, Type> typing) {
+    List<Stmt> body = group.body().statements();
+    return !body.isEmpty() && body.get(body.size() - 1) instanceof Stmt.Evaluate last
+        ? value(typing.apply(last.expr()))
+        : Type.Scalar.VOID;
   }
 
   /**
@@ -129,9 +178,7 @@ public final class Types {
     return op.isShift() ? promoted(left) : common(left, right);
   }
 
-  private static Type either(Expr.Conditional choice) {
-    Type then = value(of(choice.then()));
-    Type otherwise = value(of(choice.otherwise()));
+  private static Type either(Expr.Conditional choice, Type then, Type otherwise) {
     if (then.isPointer() && otherwise.isPointer()) {
       return Constants.isNull(choice.then())
           ? otherwise

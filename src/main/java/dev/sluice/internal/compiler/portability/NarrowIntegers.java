@@ -18,7 +18,6 @@ import dev.sluice.internal.compiler.rewrite.Updates;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -242,23 +241,8 @@ public final class NarrowIntegers extends Rewriter {
         : ordinary ? new Expr.Cast(type.container(), value, at) : wrapped(value, type);
   }
 
-  /** Returns the type of an operation on two integers, if one of them is narrow. */
   private static Optional<Narrow> common(Expr left, Expr right) {
-    List<Type> types = List.of(Types.of(left), Types.of(right));
-    if (types.stream().allMatch(type -> Narrow.of(type).isEmpty())
-        || !types.stream().allMatch(type -> type.isIntegral() && type.lanes() == 1)) {
-      return Optional.empty();
-    }
-    return types.stream()
-        .map(
-            type ->
-                Narrow.of(type)
-                    .orElseGet(
-                        () ->
-                            new Narrow(
-                                8 * Types.promoted(type).scalar().bytes(),
-                                Types.promoted(type).scalar().isUnsigned())))
-        .max(Comparator.comparingInt(Narrow::bits).thenComparing(Narrow::unsigned));
+    return Narrow.common(Types.of(left), Types.of(right));
   }
 
   /** Converts an operand to a type, and then to the int or long that computes for it. */

@@ -190,7 +190,10 @@ final class ExpressionParser {
             || operand instanceof Expr.Index
             || operand instanceof Expr.Member
             || (operand instanceof Expr.Unary unary && unary.op() == Operator.DEREFERENCE);
-    Type type = Types.of(operand);
+    Type type = Types.asWritten(operand);
+    if (!object && !Types.same(type, Types.of(operand))) {
+      return new Expr.TypeQuery(op, type, at);
+    }
     // The alignment of an object may differ from that of its type.
     return object && op != Operator.ALIGN_OF && Layout.of(type).isPresent()
         ? new Expr.TypeQuery(op, type.unqualified(), at)
@@ -289,7 +292,7 @@ final class ExpressionParser {
             }
             return node instanceof Stmt;
           });
-      result = values.isEmpty() ? Type.Scalar.VOID : Types.value(Types.of(values.get(0)));
+      result = values.isEmpty() ? Type.Scalar.VOID : Types.value(Types.asWritten(values.get(0)));
     }
     return new Expr.Closure(new Type.Signature(result, signature.parameters(), false), body, at);
   }
