@@ -93,8 +93,13 @@ final class MacroExpander {
   }
 
   Token next() {
+    // The space before a macro that gives nothing goes to the next token, where # can see it.
+    boolean spaced = false;
     while (true) {
       Token token = unexpanded();
+      if (spaced) {
+        token = token.moved(token.at(), true, token.hidden());
+      }
       if (token.kind() != Token.Kind.WORD || token.hidden().contains(token.text())) {
         return token;
       }
@@ -116,7 +121,9 @@ final class MacroExpander {
       if (hidden.size() > Limits.MACRO_DEPTH) {
         throw tooDeep(token.at());
       }
-      push(token, substitute(token, macro, arguments, hidden), hidden);
+      List<Token> result = substitute(token, macro, arguments, hidden);
+      spaced = result.isEmpty() && token.spaced();
+      push(token, result, hidden);
     }
   }
 
@@ -224,6 +231,7 @@ final class MacroExpander {
     List<Token> result = new ArrayList<>(body.size());
     Map<Integer, List<Token>> expanded = arguments.isEmpty() ? Map.of() : new HashMap<>();
     boolean leftIsEmpty = true;
+    boolean spaced = false;
     for (int i = 0; i < body.size(); i++) {
       boolean pasted = body.get(i).is("##");
       if (pasted) {
@@ -259,12 +267,13 @@ final class MacroExpander {
         leftIsEmpty = piece.isEmpty();
         continue;
       }
+      spaced = (leftIsEmpty && spaced) || (!pasted && token.spaced());
       if (!piece.isEmpty()) {
         Token head = piece.get(0);
         result.add(
             pasted && !leftIsEmpty
                 ? paste(result.remove(last), head)
-                : head.moved(head.at(), token.spaced(), head.hidden()));
+                : head.moved(head.at(), spaced, head.hidden()));
         result.addAll(piece.subList(1, piece.size()));
         spend(result.get(result.size() - piece.size()).text().length() / 16, use);
       }

@@ -24,7 +24,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -153,11 +152,17 @@ public final class Preprocessor {
       throw operator.at().error("_Pragma takes one string in parentheses");
     }
     List<Token> words = Lexer.tokens(SourceFile.of("<pragma>", Literals.unquote(text.text())));
-    return savesOrRestores(words) ? Optional.empty() : Optional.of(pragma(operator.at(), words));
+    return obeys(operator.at(), words)
+        ? Optional.empty()
+        : Optional.of(pragma(operator.at(), words));
   }
 
-  /** Obeys {@code push_macro("NAME")} or {@code pop_macro("NAME")}, if a pragma is one of them. */
-  private boolean savesOrRestores(List<Token> words) {
+  /** Obeys {@code once}, {@code push_macro} or {@code pop_macro}, if a pragma is one of them. */
+  private boolean obeys(Position at, List<Token> words) {
+    if (words.size() == 1 && words.get(0).is("once")) {
+      once.add(at.file().identity());
+      return true;
+    }
     if (words.size() != 4
         || !(words.get(0).is("push_macro") || words.get(0).is("pop_macro"))
         || words.get(2).kind() != Token.Kind.STRING) {
@@ -319,32 +324,28 @@ public final class Preprocessor {
       case "error" -> throw at.error("#error " + Token.spell(rest));
       case "warning" ->
           warnings.add(at.diagnostic(Diagnostic.Severity.WARNING, "#warning " + Token.spell(rest)));
-      case "line" -> {
-        List<Token> operands = MacroExpander.expand(table, rest, at);
-        OptionalLong line =
-            operands.isEmpty() ? OptionalLong.empty() : Literals.integer(operands.get(0).text());
-        int shift = (int) line.orElseThrow(() -> at.error("#line needs a number")) - at.line() - 1;
-        boolean names = operands.size() > 1 && operands.get(1).kind() == Token.Kind.STRING;
-        table.numbering =
-            new Numbering(shift, names ? operands.get(1).text() : table.numbering.file());
-      }
+      case "line" -> renumber(at, MacroExpander.expand(table, rest, at));
       case "pragma" -> {
-        if (savesOrRestores(rest)) {
-          return null;
-        }
-        if (rest.size() != 1 || !rest.get(0).is("once")) {
-          return pragma(at, rest);
-        }
-        once.add(at.file().identity());
+        return obeys(at, rest) ? null : pragma(at, rest);
       }
       default -> {
         // "# 12 file" is a line marker that another preprocessor left.
         if (name.kind() != Token.Kind.NUMBER) {
           throw at.error("#" + name.text() + " is no preprocessor directive");
         }
+        renumber(at, rest.isEmpty() ? List.of(name) : List.of(name, rest.get(0)));
       }
     }
     return null;
+  }
+
+  /** The number is decimal, even after a zero. */
+  private void renumber(Position at, List<Token> operands) {
+    String digits = operands.isEmpty() ? "" : operands.get(0).text().replaceFirst("^0+\\B", "");
+    long line = Literals.integer(digits).orElseThrow(() -> at.error("#line needs a number"));
+    boolean names = operands.size() > 1 && operands.get(1).kind() == Token.Kind.STRING;
+    String file = names ? operands.get(1).text() : table.numbering.file();
+    table.numbering = new Numbering((int) line - at.line() - 1, file);
   }
 
   /**

@@ -82,6 +82,10 @@ class PreprocessorTest {
             + "#if __has_attribute(none)\n"
             + "unseen\n"
             + "#endif",
+        "#line 010\n__LINE__\n# 50 \"other.cl\" 1\n__LINE__ __FILE__\n#line 09\n__LINE__",
+        "#define S(x) #x\n#define X(x) S(x)\n#define E\n#define F(a, b) X(a b+b-a ## b)\n"
+            + "#define G(a, b) X([a ## b] a ## b)\nX(a E+ E E-E+) F(1,) F(,) F(,2) G(,1) G(1,)",
+        "#include \"operator.h\"\n#include \"operator.h\"",
         "#define H \"once.h\"\n"
             + "#include H\n"
             + "#include \"once.h\"\n"
@@ -92,6 +96,7 @@ class PreprocessorTest {
   void expandsAsClangDoes(String source) throws IOException {
     assumeTrue(Files.exists(Path.of("/usr/bin/clang-15")));
     Files.writeString(folder.resolve("once.h"), "#pragma once\nincluded\n");
+    Files.writeString(folder.resolve("operator.h"), "_Pragma(\"once\")\nincluded\n");
     Path file = Files.writeString(folder.resolve("probe.c"), source);
     Driver.Exit clang =
         Driver.run(List.of("clang-15", "-E", "-P", "-w", file.toString()), Map.of());
