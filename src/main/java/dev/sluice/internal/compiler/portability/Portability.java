@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.portability;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Builtins;
+import dev.sluice.internal.compiler.ast.Constants;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Node;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -11,9 +12,11 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
+import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,10 +32,33 @@ public final class Portability {
             expr ->
                 expr instanceof Expr.Call call
                         && call.builtIn().isBarrier()
-                        && Builtins.fencesGlobal(call)
-                    ? Uses.afterArguments(call, 0, call.with("grid_barrier", List.of()))
+                        && !call.arguments().isEmpty()
+                    ? gridBarrier(call)
                     : expr)
         .unit(unit);
+  }
+
+  /** Flags that are not spelled out in the call are tested when it runs. */
+  private static Expr gridBarrier(Expr.Call call) {
+    Expr flags = call.argument(0);
+    Expr grid = call.with("grid_barrier", List.of());
+    if (isSpelledOut(flags)) {
+      return Builtins.fencesGlobal(call) ? Uses.afterArguments(call, 0, grid) : call;
+    }
+    return Uses.afterArguments(
+        call,
+        1,
+        Quote.expr(
+            call.at(),
+            "(($0) & CLK_GLOBAL_MEM_FENCE) ? $1 : barrier(CLK_LOCAL_MEM_FENCE)",
+            flags,
+            grid));
+  }
+
+  private static boolean isSpelledOut(Expr flags) {
+    return flags instanceof Expr.Binary pair && pair.op() == Operator.OR
+        ? isSpelledOut(pair.left()) && isSpelledOut(pair.right())
+        : flags instanceof Expr.Name || Constants.is(flags, 0);
   }
 
   /** Returns whether a node means something only to an FPGA compiler. */
