@@ -9,6 +9,13 @@ typedef struct sluice_bad_access {
 // This bit of a slot says that the launch can reach global memory outside its arguments.
 #define REACHES_FURTHER 0x80000000u
 
+// This one says that the lists of buffers and objects lack those of a caller or a parent.
+#define LACKS_OUTER 0x40000000u
+#define NUMBER_OF(slot) (slot & ~(REACHES_FURTHER | LACKS_OUTER))
+
+// The size that a neighbour may have if it is in no list.
+#define ANY_BYTES (1UL << 61)
+
 // A pointer to the start of an object may also be the end of a neighbour. Then the bits of its name from this one on hold one
 // more than the logarithm of that neighbour's size, rounded up.
 #define NEIGHBOUR 26
@@ -23,7 +30,7 @@ typedef struct sluice_buffer {
 // The attributes keep this out of the way of a loop whose accesses are good.
 __attribute__((cold, noinline)) void sluice_note(global void *records, uint slot, uint site, uint name, long offset,
                                                  ulong bytes, ulong size, ulong x, ulong y, ulong z) {
-  global sluice_bad_access *record = (global sluice_bad_access *)records + (slot & ~REACHES_FURTHER);
+  global sluice_bad_access *record = (global sluice_bad_access *)records + NUMBER_OF(slot);
   if (atomic_cmpxchg(&record->site, 0, site) == 0) {
     record->name = name & ((1 << NEIGHBOUR) - 1);
     record->index = offset / (long)size;
@@ -36,7 +43,7 @@ __attribute__((cold, noinline)) void sluice_note(global void *records, uint slot
 }
 
 bool sluice_has_failed(global void *records, uint slot) {
-  return ((volatile global sluice_bad_access *)records)[slot & ~REACHES_FURTHER].site != 0;
+  return ((volatile global sluice_bad_access *)records)[NUMBER_OF(slot)].site != 0;
 }
 
 bool sluice_below(ulong index, ulong length) { return index < length; }
@@ -63,16 +70,17 @@ ulong sluice_bytes_in_all(ulong packed) { return packed != ULONG_MAX && packed >
 uint sluice_neighbour(ulong bytes) { return bytes ? (uint)(65 - clz(bytes - 1)) << NEIGHBOUR : 0; }
 
 // Returns the largest buffer that a pointer lies in, or else the nearest, or else the list's last entry. Slices that overlap
-// at the pointer count as one.
+// at the pointer count as one. If the list lacks some buffers, one of those may be the nearest, or a neighbour.
 sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice_buffer *list, uint slot) {
   const sluice_buffer *best = 0;
-  ulong least = slot & REACHES_FURTHER ? 1 : ULONG_MAX, before = 0, below = 0, above = 0;
+  bool lacks = slot & (REACHES_FURTHER | LACKS_OUTER);
+  ulong least = lacks ? 1 : ULONG_MAX, before = 0, below = 0, above = 0;
   for (; list->name; list++) {
     long offset = (ulong)pointer - (ulong)list->start;
     ulong distance = offset < 0 ? 1 - offset : (ulong)offset < list->bytes ? 0 : offset - list->bytes + 1;
     if ((ulong)offset == list->bytes) before = max(before, list->bytes);
     if (distance == 0) below = max(below, (ulong)offset), above = max(above, list->bytes - offset);
-    if (distance < least || (distance == least && (!best || list->bytes > best->bytes))) {
+    if (distance < least || (distance == least && best && list->bytes > best->bytes)) {
       best = list;
       least = distance;
     }
@@ -80,9 +88,12 @@ sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice
   sluice_buffer found = *(best ? best : list);
   if (below) below = max(below, before);
   if (above) found.start = (const volatile global char *)pointer - below, found.bytes = below + above;
-  if (best && found.start == pointer) found.name |= sluice_neighbour(before);
+  if (best && found.start == pointer) found.name |= sluice_neighbour(lacks ? ANY_BYTES : before);
   return found;
 }
+
+// The number that ObjectList gives to global memory.
+#define GLOBAL 1
 
 // A routine's list of these has the variables whose addresses it takes. The last entry has no name, and leads to its caller's list.
 typedef struct sluice_object {
@@ -93,12 +104,13 @@ typedef struct sluice_object {
 
 // Returns the variable that an address lies in, or else the one whose end it stands at, or else an extent that lets every
 // access pass. A variable whose scope has ended may overlap a living one, so the two count as one.
-sluice_object sluice_object_of(ulong address, uint space, const sluice_object *list) {
+sluice_object sluice_object_of(ulong address, uint space, const sluice_object *list, uint slot) {
   sluice_object found = {0, 0, 0, 0, 0}, ending = {0, ULONG_MAX, 0, 0, 0};
-  ulong before = 0;
+  bool lacks = slot & LACKS_OUTER || (slot & REACHES_FURTHER && space == GLOBAL);
+  ulong before = lacks ? ANY_BYTES : 0;
   for (; list; list = list->name ? list + 1 : list->outer) {
     if (list->space != space || list->bytes == 0) continue;
-    if (address - list->start == list->bytes) ending = *list, before = max(before, list->bytes);
+    if (!lacks && address - list->start == list->bytes) ending = *list, before = max(before, list->bytes);
     if (address - list->start >= list->bytes) continue;
     ulong end = max(found.start + found.bytes, list->start + list->bytes);
     found.start = found.name ? min(found.start, list->start) : list->start;

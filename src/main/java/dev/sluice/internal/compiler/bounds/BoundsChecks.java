@@ -1,5 +1,6 @@
 package dev.sluice.internal.compiler.bounds;
 
+import java.util.function.Supplier;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -209,7 +210,7 @@ public final class BoundsChecks {
               CheckedBody body = new CheckedBody(this, routine);
               Routine result = body.routine();
               if (routine.isKernel() && routine.definition() != null) {
-                lists.put(routine.name(), body.buffers());
+                lists.put(routine.name(), bufferList(body.buffers, routine.at()));
               }
               return result;
             });
@@ -217,12 +218,14 @@ public final class BoundsChecks {
     if (own != null) {
       checked =
           provided(
-              checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)));
+              checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)), Stmt::nothing);
       checked = Library.addFirst(HiddenParameter.pass(checked, own.buffer), own.library.items());
     }
     checked = HiddenParameter.pass(LoopExits.added(checked, slot, resumed), slot);
-    checked = provided(checked, objects, name -> new Stmt.Declare(objects, Expr.number(0)));
-    checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)));
+    checked = table.looksUpPointers ? InnerLists.marked(checked, slot) : checked;
+    Stmt noObjects = new Stmt.Declare(objects, Expr.number(0));
+    checked = provided(checked, objects, name -> noObjects, () -> noObjects);
+    checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)), () -> bufferList(List.of(), Position.GENERATED));
     Unit whole = Library.addFirst(checked, library.items());
     Set<String> used =
         whole.reachableFrom(Stmt.of(checked.routines().stream().<Stmt>map(Routine::body).toList()));
@@ -239,9 +242,25 @@ public final class BoundsChecks {
         table);
   }
 
-  /** Passes a variable to the helpers that use it, and lets the kernels that do declare it. */
-  private static Unit provided(Unit unit, Variable variable, Function<String, Stmt> declaration) {
-    Unit passed = HiddenParameter.pass(unit, variable);
+  /** Returns the declaration of a list of buffers. */
+  private Stmt bufferList(List<Expr> entries, Position at) {
+    List<Expr> all = Generated.concat(entries, List.of(Extent.ANY.entry(at)));
+    Variable list =
+        Variable.automatic("sluice_list", Type.array(buffers.type().pointee(), all.size()));
+    return Stmt.of(
+        List.of(
+            new Stmt.Declare(list, new Expr.Braces(all, at)),
+            new Stmt.Declare(buffers, list.ref())));
+  }
+
+  /**
+   * Passes a variable to the helpers that use it, and lets the kernels and the enqueued blocks that
+   * do declare it.
+   */
+  private static Unit provided(
+      Unit unit, Variable variable, Function<String, Stmt> declaration, Supplier<Stmt> inBlock) {
+    Unit passed =
+        InnerLists.declaredInBlocks(HiddenParameter.pass(unit, variable), variable, inBlock);
     return Rewriter.bottomUp(
             expr ->
                 expr instanceof Expr.Call call
@@ -265,12 +284,7 @@ public final class BoundsChecks {
                       routine.parameters().subList(0, routine.parameters().size() - 1));
               return routine.definition() == null
                   ? plain
-                  : new Rewriter() {
-                    @Override
-                    protected Variable declared(Variable own) {
-                      return own == variable ? own.copy(own.type(), Variable.Kind.AUTOMATIC) : own;
-                    }
-                  }.routine(
+                  : InnerLists.owning(variable).routine(
                       plain.withBody(
                           Stmt.of(
                               Generated.concat(

@@ -49,7 +49,10 @@ final class CheckedBody extends Holding {
   private final Map<Variable, Extent> fixed = new HashMap<>();
 
   private final Map<Variable, List<Variable>> shadows = new HashMap<>();
-  private final List<Expr> buffers = new ArrayList<>();
+
+  /** The entries of a kernel's list of buffers. */
+  final List<Expr> buffers = new ArrayList<>();
+
   private List<Stmt> temporaries = new ArrayList<>();
 
   private final CheckedCalls calls;
@@ -111,19 +114,6 @@ final class CheckedBody extends Holding {
                 Generated.concat(
                     Generated.concat(temporaries, objects.declaration(source.at()), listed),
                     body.statements())));
-  }
-
-  /** Returns the declaration of a kernel's list of buffers. */
-  Stmt buffers() {
-    Position at = source.at();
-    Variable list =
-        Variable.automatic(
-            "sluice_list", Type.array(pass.buffers.type().pointee(), buffers.size() + 1));
-    Expr last = Extent.ANY.entry(at);
-    return Stmt.of(
-        List.of(
-            new Stmt.Declare(list, new Expr.Braces(Generated.concat(buffers, List.of(last)), at)),
-            new Stmt.Declare(pass.buffers, list.ref())));
   }
 
   /** The stack of a channel stage may move while it waits, and a block's is its own. */

@@ -71,10 +71,10 @@ final class PointerLookup {
         body.held(
             Quote.expr(
                 at,
-                "sluice_object_of((ulong)$0, $1, $2)",
+                "sluice_object_of((ulong)$0, $1, $2, $3)",
                 value,
                 ObjectList.spaceOf(value),
-                pass.objects),
+                pass.objects, pass.slot),
             pass.objects.type().pointee().unqualified(),
             steps);
     Type bytes = Extent.reaching(Type.Scalar.CHAR, type);
