@@ -1,5 +1,6 @@
 package dev.sluice.internal.lowering;
 
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Features;
 import dev.sluice.internal.compiler.analysis.PrivateMemory;
@@ -54,7 +55,7 @@ record Needs(
             .filter(
                 kernel ->
                     !channels.kernels().contains(kernel.name())
-                        && isOversized(parsed, kernel, channels, target))
+                        && isOversized(parsed, kernel, channels, options, target))
             .map(Routine::name)
             .collect(Collectors.toSet()),
         Set.of());
@@ -100,7 +101,7 @@ record Needs(
 
   /** Too much local memory is a mistake in a GPU kernel, and usual in a design for an FPGA. */
   private static boolean isOversized(
-      Unit parsed, Routine kernel, ChannelGraph channels, Target target) {
+      Unit parsed, Routine kernel, ChannelGraph channels, Options options, Target target) {
     List<Routine> routines = parsed.reachableFrom(kernel);
     boolean isAlone =
         routines.stream()
@@ -115,7 +116,7 @@ record Needs(
                     "max_work_group_size")
                 .anyMatch(name -> kernel.attribute(name).isPresent())
             || isAlone;
-    return PrivateMemory.bytes(routines)
+    return PrivateMemory.bytes(routines, !options.scrutiny().includes(Scrutiny.DEBUG))
             > Math.min(LARGEST_PRIVATE_BYTES, isAlone ? Long.MAX_VALUE : target.privateBytes())
         || (forFpga && Lowering.bytes(routines, Space.LOCAL) > target.model().localBytes());
   }

@@ -23,7 +23,12 @@ public final class PrivateMemory {
 
   /** Returns the size of the variables in some routines, and of their large unnamed objects. */
   public static long bytes(List<Routine> routines) {
-    return routines.stream().mapToLong(routine -> copiedBytes(routine.body())).sum()
+    return bytes(routines, false);
+  }
+
+  /** The same, for routines in which the {@link #directCopies} may need no temporaries. */
+  public static long bytes(List<Routine> routines, boolean copiesDirectly) {
+    return routines.stream().mapToLong(routine -> copiedBytes(routine.body(), copiesDirectly)).sum()
         + routines.stream()
             .flatMap(routine -> routine.body().all(Node.class).stream())
             .mapToLong(
@@ -45,13 +50,43 @@ public final class PrivateMemory {
             && structBytes(ref.variable().type()) > 0);
   }
 
+  /**
+   * Returns, by identity, the assignments that copy a large struct within memory that is neither
+   * private nor generic, and whose values nothing uses.
+   */
+  public static Set<Expr.Assign> directCopies(Node code) {
+    Set<Expr.Assign> copies = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (Stmt.Evaluate statement : code.all(Stmt.Evaluate.class)) {
+      if (statement.expr() instanceof Expr.Assign copy
+          && !(copy.target() instanceof Expr.Ref)
+          && isLargeAndShared(copy.target())
+          && isLargeAndShared(copy.value())) {
+        copies.add(copy);
+      }
+    }
+    code.all(Expr.Statements.class).forEach(group -> group.all(Expr.Assign.class).forEach(copies::remove));
+    return copies;
+  }
+
+  private static boolean isLargeAndShared(Expr place) {
+    if (!Uses.isObject(place)) {
+      return false;
+    }
+    Type type = Types.of(place);
+    return structBytes(type) > 0
+        && Set.of(Space.GLOBAL, Space.LOCAL, Space.CONSTANT).contains(type.space());
+  }
+
   /** A struct that is read or written as a whole passes through a temporary if that is checked. */
-  private static long copiedBytes(Node code) {
+  private static long copiedBytes(Node code, boolean copiesDirectly) {
     Set<Expr> places = Collections.newSetFromMap(new IdentityHashMap<>());
     code.all(Expr.Member.class).forEach(member -> places.add(member.base()));
     code.all(Expr.class)
         .forEach(expr -> Optional.ofNullable(Uses.addressedPart(expr)).ifPresent(places::add));
     code.all(Expr.ValueQuery.class).forEach(query -> places.add(query.operand()));
+    if (copiesDirectly) {
+      directCopies(code).forEach(copy -> places.addAll(List.of(copy.target(), copy.value())));
+    }
     return code.all(Expr.class).stream()
         .filter(expr -> Uses.isObject(expr) && !(expr instanceof Expr.Ref))
         .filter(expr -> !places.contains(expr))

@@ -61,6 +61,9 @@ final class CheckedAccess {
 
   Expr checked() {
     Expr place = path(object);
+    if (whole instanceof Expr.Assign copy && body.directCopies.contains(copy)) {
+      return copied(place, copy);
+    }
     Expr done =
         whole instanceof Expr.Step step
             ? new Expr.Step(step.op(), step.prefix(), place, step.at())
@@ -87,6 +90,15 @@ final class CheckedAccess {
       done = new Expr.Assign(assign.op(), place, value, assign.at());
     }
     return guarded(Guards.after(touch(place, stored), done));
+  }
+
+  /** A choice with the struct as its value would cost each work-item a temporary of that size. */
+  private Expr copied(Expr place, Expr.Assign copy) {
+    CheckedAccess read = new CheckedAccess(body, pass, guards, safe, copy.value(), copy.value());
+    Expr done = new Expr.Assign(copy.op(), place, read.path(copy.value()), copy.at());
+    steps.addAll(read.steps);
+    tests.addAll(read.tests);
+    return Guards.guarded(steps, tests, done, Type.Scalar.VOID);
   }
 
   private Expr held(Expr value, Type type, List<Expr> before) {

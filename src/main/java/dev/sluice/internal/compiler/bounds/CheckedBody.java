@@ -2,6 +2,7 @@ package dev.sluice.internal.compiler.bounds;
 
 import static dev.sluice.internal.compiler.bounds.Guards.after;
 
+import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
@@ -41,6 +42,7 @@ final class CheckedBody extends Holding {
   private final SafeIndexes safe;
   private final Guards guards;
   private final Set<Variable> modified;
+  final Set<Expr.Assign> directCopies;
 
   /**
    * The parameters of a kernel that always point to the starts of their arguments, and so need no
@@ -68,6 +70,7 @@ final class CheckedBody extends Holding {
     safe = new SafeIndexes(source);
     guards = new Guards(pass, source);
     modified = Uses.modified(source.body());
+    directCopies = pass.shadows == null ? PrivateMemory.directCopies(source.body()) : Set.of();
     objects = new ObjectList(pass.objects);
     lookup = new PointerLookup(pass, this);
     calls = new CheckedCalls(this, guards, pass.shadows);
