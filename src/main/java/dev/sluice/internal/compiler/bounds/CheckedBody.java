@@ -2,6 +2,8 @@ package dev.sluice.internal.compiler.bounds;
 
 import static dev.sluice.internal.compiler.bounds.Guards.after;
 
+import java.util.Comparator;
+import java.util.stream.Stream;
 import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
 import dev.sluice.internal.compiler.analysis.Uses;
@@ -386,21 +388,21 @@ final class CheckedBody extends Holding {
     return lookup.unknown(address.apply(place(lvalue)));
   }
 
+  /** Returns the arguments that are pointers where an overload takes none, or the reverse. */
+  private static Stream<Expr> misfits(Routine overload, Expr.Call call) {
+    return IntStream.range(0, call.arguments().size())
+        .filter(i -> overload.parameters().get(i).type().isPointer() != Types.isAddress(Types.of(call.argument(i))))
+        .mapToObj(call::argument);
+  }
+
   private Expr withExtents(Expr.Call call) {
     List<Routine> callees = pass.unit.callees(call);
     Routine callee =
         callees.stream()
             .filter(BoundsChecks::isUsers)
-            .filter(
-                one ->
-                    one.parameters().size() == call.arguments().size()
-                        && (callees.size() == 1
-                            || IntStream.range(0, call.arguments().size())
-                                .allMatch(
-                                    i ->
-                                        one.parameters().get(i).type().isPointer()
-                                            == Types.isAddress(Types.of(call.argument(i))))))
-            .findFirst()
+            .filter(one -> one.parameters().size() == call.arguments().size())
+            .filter(one -> callees.size() == 1 || misfits(one, call).allMatch(Constants::isNull))
+            .min(Comparator.comparingLong(one -> misfits(one, call).count()))
             .orElse(null);
     if (callee == null) {
       return call.map(this);
@@ -421,7 +423,7 @@ final class CheckedBody extends Holding {
           callee.isKernel() || argument.value.contains(node -> node instanceof Expr.Assign);
       arguments.add(
           Types.isAddress(given) && holds ? held(argument.value, given, steps) : argument.value);
-      Variable like = callees.size() == 1 ? parameter : parameter.asParameter(Types.value(given));
+      Variable like = callees.size() == 1 || !Types.isAddress(given) ? parameter : parameter.asParameter(Types.value(given));
       extents.addAll(
           callee.isKernel()
               ? List.of(argument.extent.packed(arguments.get(i)))
