@@ -97,6 +97,12 @@ public final class Choices {
         && !unit.reaching(Atomics::isFloatArithmetic).isEmpty()) {
       force(Feature.C11_ATOMICS, "the program computes with atomic floats");
     }
+    if (auto
+        && natives.contains(Feature.C11_ATOMICS)
+        && !unit.reaching(Atomics::expectsSharedValue).isEmpty()) {
+      // PoCL's library lacks those overloads.
+      force(Feature.C11_ATOMICS, "a compare-exchange may expect a value outside private memory");
+    }
     if (options.checked() && options.fallback() != Fallback.NEVER) {
       force(Feature.DEVICE_ENQUEUE, "accesses are checked");
     }

@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
@@ -19,6 +20,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Expresses C11 atomics with those of OpenCL 1.2. {@link Prelude} has made their types plain. */
@@ -56,6 +58,19 @@ public final class Atomics {
         && EnumSet.range(BuiltIn.ATOMIC_FETCH_ADD, BuiltIn.ATOMIC_FETCH_MAX)
             .contains(call.builtIn())
         && Types.of(call).scalar().isFloating();
+  }
+
+  /** Returns whether a node compares with a value that may lie outside private memory. */
+  public static boolean expectsSharedValue(Node node) {
+    if (!(node instanceof Expr.Call call)
+        || !call.is(BuiltIn.ATOMIC_COMPARE_EXCHANGE)
+        || call.arguments().size() < 2) {
+      return false;
+    }
+    return Optional.ofNullable(Uses.addressedPart(call.argument(1)))
+        .flatMap(Uses::root)
+        .filter(own -> own.isPerCall() && own.type().space() != Space.LOCAL)
+        .isEmpty();
   }
 
   private Expr call(Expr.Call call) {
