@@ -1,6 +1,5 @@
 package dev.sluice.internal.lowering;
 
-import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Features;
 import dev.sluice.internal.compiler.analysis.PrivateMemory;
@@ -8,6 +7,7 @@ import dev.sluice.internal.compiler.analysis.Retries;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.bounds.report.Scrutiny;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.language.Feature;
 import dev.sluice.internal.compiler.language.Space;

@@ -64,7 +64,8 @@ public final class PrivateMemory {
         copies.add(copy);
       }
     }
-    code.all(Expr.Statements.class).forEach(group -> group.all(Expr.Assign.class).forEach(copies::remove));
+    code.all(Expr.Statements.class)
+        .forEach(group -> group.all(Expr.Assign.class).forEach(copies::remove));
     return copies;
   }
 

@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.bounds;
 
-import java.util.function.Supplier;
 import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
@@ -34,6 +33,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -218,14 +218,22 @@ public final class BoundsChecks {
     if (own != null) {
       checked =
           provided(
-              checked, own.watch, name -> own.start(name, slot, !inSingleStages.contains(name)), Stmt::nothing);
+              checked,
+              own.watch,
+              name -> own.start(name, slot, !inSingleStages.contains(name)),
+              Stmt::nothing);
       checked = Library.addFirst(HiddenParameter.pass(checked, own.buffer), own.library.items());
     }
     checked = HiddenParameter.pass(LoopExits.added(checked, slot, resumed), slot);
     checked = table.looksUpPointers ? InnerLists.marked(checked, slot) : checked;
     Stmt noObjects = new Stmt.Declare(objects, Expr.number(0));
     checked = provided(checked, objects, name -> noObjects, () -> noObjects);
-    checked = provided(checked, buffers, name -> Objects.requireNonNull(lists.get(name)), () -> bufferList(List.of(), Position.GENERATED));
+    checked =
+        provided(
+            checked,
+            buffers,
+            name -> Objects.requireNonNull(lists.get(name)),
+            () -> bufferList(List.of(), Position.GENERATED));
     Unit whole = Library.addFirst(checked, library.items());
     Set<String> used =
         whole.reachableFrom(Stmt.of(checked.routines().stream().<Stmt>map(Routine::body).toList()));
@@ -284,12 +292,13 @@ public final class BoundsChecks {
                       routine.parameters().subList(0, routine.parameters().size() - 1));
               return routine.definition() == null
                   ? plain
-                  : InnerLists.owning(variable).routine(
-                      plain.withBody(
-                          Stmt.of(
-                              Generated.concat(
-                                  List.of(declaration.apply(routine.name())),
-                                  routine.body().statements()))));
+                  : InnerLists.owning(variable)
+                      .routine(
+                          plain.withBody(
+                              Stmt.of(
+                                  Generated.concat(
+                                      List.of(declaration.apply(routine.name())),
+                                      routine.body().statements()))));
             });
   }
 

@@ -2,10 +2,8 @@ package dev.sluice.internal.compiler.bounds;
 
 import static dev.sluice.internal.compiler.bounds.Guards.after;
 
-import java.util.Comparator;
-import java.util.stream.Stream;
-import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.analysis.ChannelCall;
+import dev.sluice.internal.compiler.analysis.PrivateMemory;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Constants;
@@ -23,6 +21,7 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -31,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Rewrites one routine for {@link BoundsChecks}. It follows each pointer's extent. */
 final class CheckedBody extends Holding {
@@ -391,7 +391,10 @@ final class CheckedBody extends Holding {
   /** Returns the arguments that are pointers where an overload takes none, or the reverse. */
   private static Stream<Expr> misfits(Routine overload, Expr.Call call) {
     return IntStream.range(0, call.arguments().size())
-        .filter(i -> overload.parameters().get(i).type().isPointer() != Types.isAddress(Types.of(call.argument(i))))
+        .filter(
+            i ->
+                overload.parameters().get(i).type().isPointer()
+                    != Types.isAddress(Types.of(call.argument(i))))
         .mapToObj(call::argument);
   }
 
@@ -423,7 +426,10 @@ final class CheckedBody extends Holding {
           callee.isKernel() || argument.value.contains(node -> node instanceof Expr.Assign);
       arguments.add(
           Types.isAddress(given) && holds ? held(argument.value, given, steps) : argument.value);
-      Variable like = callees.size() == 1 || !Types.isAddress(given) ? parameter : parameter.asParameter(Types.value(given));
+      Variable like =
+          callees.size() == 1 || !Types.isAddress(given)
+              ? parameter
+              : parameter.asParameter(Types.value(given));
       extents.addAll(
           callee.isKernel()
               ? List.of(argument.extent.packed(arguments.get(i)))

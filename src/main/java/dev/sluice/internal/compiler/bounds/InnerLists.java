@@ -1,6 +1,5 @@
 package dev.sluice.internal.compiler.bounds;
 
-import java.util.function.Supplier;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
@@ -12,6 +11,7 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -50,7 +50,8 @@ final class InnerLists {
         list,
         expr -> {
           Expr.Closure block = (Expr.Closure) expr;
-          Stmt body = Stmt.of(Generated.concat(List.of(declaration.get()), block.body().statements()));
+          Stmt body =
+              Stmt.of(Generated.concat(List.of(declaration.get()), block.body().statements()));
           return owning(list).expr(new Expr.Closure(block.signature(), body.asBlock(), block.at()));
         });
   }

@@ -74,7 +74,8 @@ final class PointerLookup {
                 "sluice_object_of((ulong)$0, $1, $2, $3)",
                 value,
                 ObjectList.spaceOf(value),
-                pass.objects, pass.slot),
+                pass.objects,
+                pass.slot),
             pass.objects.type().pointee().unqualified(),
             steps);
     Type bytes = Extent.reaching(Type.Scalar.CHAR, type);
