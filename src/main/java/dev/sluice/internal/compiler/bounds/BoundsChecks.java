@@ -268,18 +268,18 @@ public final class BoundsChecks {
   private static Unit provided(
       Unit unit, Variable variable, Function<String, Stmt> declaration, Supplier<Stmt> inBlock) {
     Unit passed =
-        InnerLists.declaredInBlocks(HiddenParameter.pass(unit, variable), variable, inBlock);
-    return Rewriter.bottomUp(
-            expr ->
-                expr instanceof Expr.Call call
-                        && unit.callees(call).stream().anyMatch(Routine::isKernel)
-                    ? call.with(
-                        call.name(),
-                        call.arguments().stream()
-                            .filter(argument -> !argument.refersTo(variable))
-                            .toList())
-                    : expr)
-        .unit(passed)
+        Rewriter.bottomUp(
+                expr ->
+                    expr instanceof Expr.Call call
+                            && unit.callees(call).stream().anyMatch(Routine::isKernel)
+                        ? call.with(
+                            call.name(),
+                            call.arguments().stream()
+                                .filter(argument -> !argument.refersTo(variable))
+                                .toList())
+                        : expr)
+            .unit(HiddenParameter.pass(unit, variable));
+    return InnerLists.declaredInBlocks(passed, variable, inBlock)
         .mapRoutines(
             routine -> {
               if (!routine.isKernel() || !routine.parameters().contains(variable)) {
