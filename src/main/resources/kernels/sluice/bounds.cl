@@ -11,7 +11,10 @@ typedef struct sluice_bad_access {
 
 // This one says that the lists of buffers and objects lack those of a caller or a parent.
 #define LACKS_OUTER 0x40000000u
-#define NUMBER_OF(slot) (slot & ~(REACHES_FURTHER | LACKS_OUTER))
+
+// And this one that an argument is a slice of a buffer into which a stored pointer may lead.
+#define AROUND_A_SLICE 0x20000000u
+#define NUMBER_OF(slot) (slot & ~(REACHES_FURTHER | LACKS_OUTER | AROUND_A_SLICE))
 
 // The size that a neighbour may have if it is in no list.
 #define ANY_BYTES (1UL << 61)
@@ -76,6 +79,7 @@ sluice_buffer sluice_buffer_of(const volatile global void *pointer, const sluice
   bool lacks = slot & (REACHES_FURTHER | LACKS_OUTER);
   ulong least = lacks ? 1 : ULONG_MAX, before = 0, below = 0, above = 0;
   for (; list->name; list++) {
+    if (slot & AROUND_A_SLICE) continue;
     long offset = (ulong)pointer - (ulong)list->start;
     ulong distance = offset < 0 ? 1 - offset : (ulong)offset < list->bytes ? 0 : offset - list->bytes + 1;
     if ((ulong)offset == list->bytes) before = max(before, list->bytes);
@@ -109,7 +113,7 @@ sluice_object sluice_object_of(ulong address, uint space, const sluice_object *l
   bool lacks = slot & LACKS_OUTER || (slot & REACHES_FURTHER && space == GLOBAL);
   ulong before = lacks ? ANY_BYTES : 0;
   for (; list; list = list->name ? list + 1 : list->outer) {
-    if (list->space != space || list->bytes == 0) continue;
+    if (list->space != space || list->bytes == 0 || (slot & AROUND_A_SLICE && space == GLOBAL)) continue;
     if (!lacks && address - list->start == list->bytes) ending = *list, before = max(before, list->bytes);
     if (address - list->start >= list->bytes) continue;
     ulong end = max(found.start + found.bytes, list->start + list->bytes);

@@ -57,27 +57,26 @@ class UnalignedSliceTest extends OnDevice {
   }
 
   @Test
-  void aStoredPointerMayLeadToTheNeighboursOfAnArgument() {
+  void aStoredPointerMayLeadAroundASlice() {
     try (Sluice checked = Driver.builder().open()) {
       DeviceBuffer<int[]> x = checked.upload(new int[] {1, 2, 3, 4, 5, 6});
       DeviceBuffer<long[]> ends = checked.upload(new long[3]);
-      DeviceBuffer<int[]> ten = checked.upload(new int[] {10});
       Program program =
           checked
               .programText(
                   """
-                  kernel void keep(global int *before, global int *after, global int *by, global ulong *ends) {
+                  kernel void keep(global int *before, global int *after, global int *whole, global ulong *ends) {
                     ends[0] = (ulong)(before + 2);
                     ends[1] = (ulong)after;
-                    ends[2] = (ulong)by;
+                    ends[2] = (ulong)(whole + 3);
                   }
                   kernel void join(global int *middle, global const ulong *ends) {
-                    int by = *(global int *)ends[2];
+                    int by = ((global int *)ends[2])[-3] + 9;
                     *middle = by * ((global int *)ends[0])[-1] + ((global int *)ends[1])[1];
                   }
                   """)
               .build();
-      program.kernel("keep").args(x.slice(0, 2), x.slice(4, 2), ten, ends).launch();
+      program.kernel("keep").args(x.slice(0, 2), x.slice(4, 2), x, ends).launch();
       program.kernel("join").args(x.slice(2, 2), ends).launch();
       assertThat(x.read()).containsExactly(1, 2, 26, 4, 5, 6);
     }

@@ -203,7 +203,7 @@ public final class Launch implements Work.OnDevice {
       if (slot != null && kernel.makesChecks()) {
         values[arguments.size() + hidden().indexOf(BoundsChecks.RECORDS)] = slot.records();
         values[arguments.size() + hidden().indexOf(BoundsChecks.SLOT)] =
-            slot.argument(accesses.reachFurther());
+            slot.argument(accesses.scope());
       }
       queue.launch(
           padded != null ? padded.kernel() : compiled(),
@@ -394,10 +394,9 @@ public final class Launch implements Work.OnDevice {
           size.isPresent()
               ? KernelValue.ofLong(size.getAsLong())
               : slot != null && name.equals(BoundsChecks.SLOT)
-                  ? slot.argument(accesses.reachFurther())
+                  ? slot.argument(accesses.scope())
                   : program()
-                      .hiddenValue(
-                          name, name(), accesses.reachFurther(), range.groupItems(), children));
+                      .hiddenValue(name, name(), accesses.scope(), range.groupItems(), children));
     }
     for (int index : shifts ? kernel.pointers : List.<Integer>of()) {
       values.add(KernelValue.ofLong(((Argument.Buffer) arguments.get(index)).region().offset()));

@@ -59,11 +59,21 @@ final class LaunchAccesses {
     return sharesMemory || kernel.signature.followsPointers();
   }
 
-  /** Returns whether its pointers may lead into global memory that is no argument. */
-  boolean reachFurther() {
+  RecordSlot.Scope scope() {
+    if (followsPointers() && arguments.stream().anyMatch(this::isSliceOfTarget)) {
+      return RecordSlot.Scope.AROUND_A_SLICE;
+    }
     return sharesMemory
-        || kernel.program.state().exists
-        || (followsPointers() && all().stream().anyMatch(this::isBeyondArguments));
+            || kernel.program.state().exists
+            || (followsPointers() && all().stream().anyMatch(this::isBeyondArguments))
+        ? RecordSlot.Scope.OTHER_MEMORY
+        : RecordSlot.Scope.ARGUMENTS;
+  }
+
+  private boolean isSliceOfTarget(Argument argument) {
+    return argument instanceof Argument.Buffer buffer
+        && buffer.region().bytes() < buffer.region().allocation().whole().bytes()
+        && all().contains(Access.whole(buffer.region().allocation().resource(), Access.Mode.REACH));
   }
 
   private boolean isBeyondArguments(Access access) {

@@ -119,13 +119,13 @@ public final class ProgramOnDevice {
   /** Returns the value of a parameter that a pass has added to a kernel that nobody launches. */
   public KernelValue hiddenValue(
       String name, String kernel, long groupItems, @Nullable Memory children) {
-    return hiddenValue(name, kernel, true, groupItems, children);
+    return hiddenValue(name, kernel, RecordSlot.Scope.OTHER_MEMORY, groupItems, children);
   }
 
   KernelValue hiddenValue(
       String name,
       String kernel,
-      boolean reachesFurther,
+      RecordSlot.Scope scope,
       long groupItems,
       @Nullable Memory children) {
     return requireNonNull(
@@ -137,7 +137,7 @@ public final class ProgramOnDevice {
           case BoundsChecks.RECORDS -> requireNonNull(badAccesses).memory(kernel);
           case BoundsChecks.SLOT ->
               new RecordSlot(requireNonNull(badAccesses).memory(kernel), Records.SPARE)
-                  .argument(reachesFurther);
+                  .argument(scope);
           case Prints.BUFFER -> requireNonNull(printed).memory(kernel);
           default -> children;
         });

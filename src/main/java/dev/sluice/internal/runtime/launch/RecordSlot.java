@@ -5,10 +5,20 @@ import dev.sluice.internal.driver.Memory;
 
 /** One record of bad accesses, by its memory and its number there. */
 record RecordSlot(Memory records, int number) {
-  /** See bounds.cl. */
-  private static final int REACHES_FURTHER = 1 << 31;
+  /** Where a launch's stored pointers may lead in global memory. See bounds.cl for the bits. */
+  enum Scope {
+    ARGUMENTS(0),
+    OTHER_MEMORY(1 << 31),
+    AROUND_A_SLICE(1 << 31 | 1 << 29);
 
-  KernelValue argument(boolean reachesFurther) {
-    return KernelValue.ofInt(number | (reachesFurther ? REACHES_FURTHER : 0));
+    private final int bits;
+
+    Scope(int bits) {
+      this.bits = bits;
+    }
+  }
+
+  KernelValue argument(Scope scope) {
+    return KernelValue.ofInt(number | scope.bits);
   }
 }
