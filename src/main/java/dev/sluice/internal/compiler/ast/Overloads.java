@@ -17,7 +17,7 @@ public final class Overloads {
   /** How an argument becomes a parameter, from the best way to none. */
   public enum Match {
     EXACT,
-    /** A pointer's target gains const or volatile. */
+    /** A pointer's target gains const or volatile, or only the width in a container differs. */
     QUALIFIED,
     PROMOTED,
     CONVERTED,
@@ -194,6 +194,9 @@ public final class Overloads {
     if (isSame(given, parameter)) {
       return Match.EXACT;
     }
+    if (isStoredAlike(given, parameter)) {
+      return Match.QUALIFIED;
+    }
     if (given.lanes() > 1 || parameter.lanes() > 1) {
       return given.lanes() > 1 ? Match.NONE : Match.SPLAT;
     }
@@ -216,7 +219,7 @@ public final class Overloads {
         || given.equals(Type.UNKNOWN)) {
       return isSameObject(given, wanted) ? Match.EXACT : Match.UNSURE;
     }
-    if (!isSame(given, wanted)) {
+    if (!isStoredAlike(given, wanted)) {
       return given.bare() instanceof Type.Tagged tagged && tagged.isEnum()
           ? Match.UNSURE
           : Match.FORCED;
@@ -233,6 +236,11 @@ public final class Overloads {
           && Layout.length(left).equals(Layout.length(right))
           && isSameObject(left.pointee(), right.pointee());
     }
+    return isStoredAlike(left, right) && Narrow.of(left).equals(Narrow.of(right));
+  }
+
+  /** Returns whether two types that are no addresses are the same to a driver. */
+  private static boolean isStoredAlike(Type left, Type right) {
     if (left.bare() instanceof Type.Scalar a && right.bare() instanceof Type.Scalar b) {
       return a.standard() == b.standard() && left.isSignedChar() == right.isSignedChar();
     }

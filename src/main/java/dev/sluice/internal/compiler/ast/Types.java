@@ -104,6 +104,11 @@ public final class Types {
           .filter(type -> of(choice.condition()).lanes() == 1)
           .orElseGet(() -> either(choice, then, otherwise));
     }
+    if (expr instanceof Expr.Call call
+        && call.is(BuiltIn.FPGA_REG)
+        && call.arguments().size() == 1) {
+      return value(asWritten(call.argument(0)));
+    }
     return expr instanceof Expr.Statements group ? last(group, Types::asWritten) : of(expr);
   }
 

@@ -37,7 +37,7 @@ final class Enumerators {
           if (folded.isEmpty() && value.variables().stream().anyMatch(Variable::isPerCall)) {
             throw name.at().error("Sluice cannot work out the value of '" + name.text() + "'");
           }
-          Type type = type(Types.promoted(Types.of(value)), folded);
+          Type type = type(Types.promoted(Types.asWritten(value)), folded);
           Variable constant =
               new Variable(
                   parser.scopes.hoisted(name.text()),

@@ -75,7 +75,7 @@ final class ExpressionParser {
     if (parser.scopes.atTop() || Constants.value(first).isPresent()) {
       return new Expr.Conditional(first, first, otherwise, at);
     }
-    Type type = Types.value(Types.of(first));
+    Type type = Types.value(Types.asWritten(first));
     Variable held =
         Variable.automatic("sluice_first", type.equals(Type.UNKNOWN) ? Type.DEDUCED : type);
     Expr choice = new Expr.Conditional(held.ref(), held.ref(), otherwise, at);

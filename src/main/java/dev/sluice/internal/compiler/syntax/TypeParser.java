@@ -217,7 +217,7 @@ final class TypeParser {
         expr instanceof Expr.Call
             || expr instanceof Expr.Invoke
             || (expr instanceof Expr.Cast cast && !(cast.operand() instanceof Expr.Braces));
-    return isResult ? Types.of(expr).unqualified() : Types.asWritten(expr);
+    return isResult ? Types.asWritten(expr).unqualified() : Types.asWritten(expr);
   }
 
   private Type tagged(Token keyword, boolean isAlone) {
