@@ -89,7 +89,23 @@ final class MacroExpander {
   }
 
   Token unexpanded() {
-    return pending.isEmpty() ? input.get() : pending.pop();
+    boolean spaced = false;
+    while (true) {
+      Token token = pending.isEmpty() ? input.get() : pending.pop();
+      if (!isGap(token)) {
+        return spaced ? token.moved(token.at(), true, token.hidden()) : token;
+      }
+      spaced = true;
+    }
+  }
+
+  /** Returns what stands for a space at the end of an expansion, until the next token takes it. */
+  private static Token gap(Position at) {
+    return new Token(Token.Kind.WORD, "", at);
+  }
+
+  private static boolean isGap(Token token) {
+    return token.kind() == Token.Kind.WORD && token.text().isEmpty();
   }
 
   Token next() {
@@ -267,7 +283,7 @@ final class MacroExpander {
         leftIsEmpty = piece.isEmpty();
         continue;
       }
-      spaced = (leftIsEmpty && spaced) || (!pasted && token.spaced());
+      spaced = (leftIsEmpty && spaced) || (!pasted && i > 0 && token.spaced());
       if (!piece.isEmpty()) {
         Token head = piece.get(0);
         result.add(
@@ -278,6 +294,9 @@ final class MacroExpander {
         spend(result.get(result.size() - piece.size()).text().length() / 16, use);
       }
       leftIsEmpty = piece.isEmpty() && (!pasted || leftIsEmpty);
+    }
+    if (leftIsEmpty && spaced) {
+      result.add(gap(use.at()));
     }
     return result;
   }

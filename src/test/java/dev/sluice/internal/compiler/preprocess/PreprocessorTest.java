@@ -85,6 +85,8 @@ class PreprocessorTest {
         "#line 010\n__LINE__\n# 50 \"other.cl\" 1\n__LINE__ __FILE__\n#line 09\n__LINE__",
         "#define S(x) #x\n#define X(x) S(x)\n#define E\n#define F(a, b) X(a b+b-a ## b)\n"
             + "#define G(a, b) X([a ## b] a ## b)\nX(a E+ E E-E+) F(1,) F(,) F(,2) G(,1) G(1,)",
+        "#define S(x) #x\n#define X(x) S(x)\n#define F(a, b) a b\n#define I(a) a\n"
+            + "X([F(1,)]) X([I()]) X([F(1,2)]) X([F(I,)(3)])",
         "#include \"operator.h\"\n#include \"operator.h\"",
         "#define H \"once.h\"\n"
             + "#include H\n"
