@@ -104,7 +104,8 @@ public final class Initialisers {
 
   /**
    * Returns braces in which a rule has replaced each value. The rule gets the part of the object
-   * that the value fills, also where inner braces are left out.
+   * that the value fills, also where inner braces are left out. For a vector's lane, it gets the
+   * vector.
    */
   public static Expr mapped(Expr object, Expr.Braces braces, BinaryOperator<Expr> rule) {
     return new Initialisers(rule).fill(new Slot(object, Types.of(object), ""), braces);
@@ -162,7 +163,10 @@ public final class Initialisers {
     sure &= !(value instanceof Expr.Designated);
     length = slot.path.isEmpty() ? -1 : length;
     if (rule != null) {
-      return value instanceof Expr.Braces ? value : rule.apply(slot.place, value);
+      return value instanceof Expr.Braces lanes
+          ? new Expr.Braces(
+              lanes.items().stream().map(item -> fill(slot, item)).toList(), value.at())
+          : rule.apply(slot.place, value);
     }
     live.put(slot.path, parts.size());
     parts.add(new Part(slot.place, value));

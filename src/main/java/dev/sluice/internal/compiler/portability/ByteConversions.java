@@ -8,11 +8,13 @@ import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
+import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.initialiser.Initialisers;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.rewrite.Updates;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Converts a floating-point number to a byte by way of a short. NVIDIA's compiler leaves 16 bits in
@@ -78,6 +80,15 @@ public final class ByteConversions extends Rewriter {
               (place, value) ->
                   assigned(place, new Expr.Binary(assign.op(), place, value, assign.at())));
     }
+    if (expr instanceof Expr.VectorOf vector) {
+      List<Expr> parts = vector.parts().stream().map(part -> fitted(part, vector.type())).toList();
+      return new Expr.VectorOf(vector.type(), parts, vector.at());
+    }
+    if (expr instanceof Expr.Invoke call
+        && Types.of(call.block()).bare() instanceof Type.Closure block) {
+      return new Expr.Invoke(
+          call.block(), passed(call.arguments(), block.signature().parameters()), call.at());
+    }
     return expr instanceof Expr.Call call ? withArguments(call) : expr;
   }
 
@@ -88,16 +99,22 @@ public final class ByteConversions extends Rewriter {
   private Expr withArguments(Expr.Call call) {
     List<Expr> arguments = new ArrayList<>(call.arguments());
     List<Routine> callees = unit.callees(call);
-    if (callees.size() == 1 && callees.get(0).parameters().size() == arguments.size()) {
-      for (int i = 0; i < arguments.size(); i++) {
-        arguments.set(i, fitted(arguments.get(i), callees.get(0).parameters().get(i).type()));
-      }
+    if (callees.size() == 1) {
+      arguments = passed(arguments, callees.get(0).parameters());
     } else if (call.builtIn().sends()
         && arguments.size() == 2
         && Types.of(arguments.get(0)).bare() instanceof Type.Channel channel) {
       arguments.set(1, fitted(arguments.get(1), channel.element()));
     }
     return call.with(call.name(), arguments);
+  }
+
+  private List<Expr> passed(List<Expr> arguments, List<Variable> parameters) {
+    return arguments.size() != parameters.size()
+        ? arguments
+        : IntStream.range(0, arguments.size())
+            .mapToObj(i -> fitted(arguments.get(i), parameters.get(i).type()))
+            .toList();
   }
 
   private Expr stored(Expr place, Expr value) {
@@ -107,7 +124,7 @@ public final class ByteConversions extends Rewriter {
   }
 
   private static boolean isAtRisk(Expr value, Type wanted) {
-    return (wanted.bare() == Type.Scalar.CHAR || wanted.bare() == Type.Scalar.UCHAR)
+    return (wanted.scalar() == Type.Scalar.CHAR || wanted.scalar() == Type.Scalar.UCHAR)
         && Types.of(value).bare() instanceof Type.Scalar given
         && given.isFloating();
   }
@@ -118,6 +135,7 @@ public final class ByteConversions extends Rewriter {
     }
     hasChanged = true;
     Type wider = Type.Scalar.integer(2, wanted.scalar().isUnsigned());
-    return new Expr.Cast(wanted.unqualified(), new Expr.Cast(wider, value, value.at()), value.at());
+    Type narrower = wanted.lanes() > 1 ? wanted.scalar() : wanted.unqualified();
+    return new Expr.Cast(narrower, new Expr.Cast(wider, value, value.at()), value.at());
   }
 }
