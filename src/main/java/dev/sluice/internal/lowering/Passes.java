@@ -32,6 +32,7 @@ import dev.sluice.internal.compiler.portability.SharedPointers;
 import dev.sluice.internal.compiler.portability.ShuffleMasks;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
+import dev.sluice.internal.compiler.stage.DeadCalls;
 import dev.sluice.internal.compiler.stage.NativeEnds;
 import dev.sluice.internal.compiler.stage.StageSource;
 import dev.sluice.internal.compiler.stage.Stages;
@@ -60,6 +61,7 @@ final class Passes {
               "narrow-integers",
               draft -> NarrowIntegers.areUsed(draft.unit),
               NarrowIntegers::lower),
+          Pass.replacing("dead-calls", Feature.CHANNELS, draft -> DeadCalls.removed(draft.unit)),
           avoiding(Fault.WIDE_BYTES),
           new Pass("barrier-checks", Draft::addsChecks, Passes::barrierChecks),
           new Pass("bounds", Draft::addsChecks, Passes::bounds),

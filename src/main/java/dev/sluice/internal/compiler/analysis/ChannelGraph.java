@@ -87,7 +87,12 @@ public final class ChannelGraph {
     for (Routine kernel : unit.kernels()) {
       List<ChannelCall> found = new ArrayList<>();
       collect(kernel.body(), new ArrayDeque<>(List.of(kernel.name())), found);
-      if (!found.isEmpty() || isAutorun(kernel) || kernel.attribute(LONE_STAGE).isPresent()) {
+      // Only a stage can take an FPGA pipe, even one that it never uses.
+      boolean takesPipe = fpgaPipes && kernel.parameters().stream().anyMatch(ChannelGraph::isPipe);
+      if (!found.isEmpty()
+          || takesPipe
+          || isAutorun(kernel)
+          || kernel.attribute(LONE_STAGE).isPresent()) {
         calls.put(kernel.name(), found);
       }
     }
@@ -204,18 +209,12 @@ public final class ChannelGraph {
     return channel.at().error("the program passes the limit of " + MOST_RINGS + " channels");
   }
 
-  private void collect(Stmt body, Deque<String> callers, List<ChannelCall> found) {
+  private void collect(Node body, Deque<String> callers, List<ChannelCall> found) {
     body.descend(
         node -> {
-          // A jump may lead into the branch that a constant rules out.
-          if (node instanceof Stmt.If branch
-              && Constants.value(branch.condition()).isPresent()
-              && !(Constants.is(branch.condition(), 0) ? branch.then() : branch.otherwise())
-                  .contains(part -> part instanceof Stmt.Label || part instanceof Stmt.Case)) {
-            collect(
-                Constants.is(branch.condition(), 0) ? branch.otherwise() : branch.then(),
-                callers,
-                found);
+          Optional<List<? extends Node>> live = LiveParts.of(node);
+          if (live.isPresent()) {
+            live.get().forEach(part -> collect(part, callers, found));
             return false;
           }
           if (node instanceof Expr.Call call && isCall(call)) {
