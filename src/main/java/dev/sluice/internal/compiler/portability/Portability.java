@@ -56,7 +56,7 @@ public final class Portability {
   }
 
   private static boolean isSpelledOut(Expr flags) {
-    return flags instanceof Expr.Binary pair && pair.op() == Operator.OR
+    return (flags instanceof Expr.Binary pair && pair.op() == Operator.OR)
         ? isSpelledOut(pair.left()) && isSpelledOut(pair.right())
         : flags instanceof Expr.Name || Constants.is(flags, 0);
   }
