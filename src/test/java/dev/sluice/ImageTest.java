@@ -8,6 +8,7 @@ import static dev.sluice.type.ElementType.INT4;
 import static dev.sluice.type.ElementType.UCHAR4;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.sluice.type.ImageFormat;
 import dev.sluice.type.Sampler;
@@ -99,5 +100,23 @@ class ImageTest extends OnDevice {
         .hasMessageContaining("needs read_imageui");
     assertThatThrownBy(() -> cl.image(ImageFormat.RGBA8, 0, 1)).hasMessageContaining("and not 0x1");
     assertThatThrownBy(() -> ImageFormat.of(FLOAT3)).hasMessageContaining("1, 2 or 4");
+  }
+
+  @Test
+  void aKernelThatWritesAnImageMayRetryAPipeForLong() {
+    assumeTrue(cl.device().hasImages());
+    DeviceImage<int[]> out = cl.image(ImageFormat.of(INT4), 1, 1);
+    build(
+            """
+            kernel void give_up(read_only pipe int p, write_only image2d_t out) {
+              int value, tries = 0;
+              while (read_pipe(p, &value) != 0 && ++tries < 50) {}
+              write_imagei(out, (int2)(0), (int4)(tries));
+            }
+            """)
+        .kernel("give_up")
+        .args(cl.pipe(INT, 4), out)
+        .launch();
+    assertThat(out.read()).containsOnly(50);
   }
 }

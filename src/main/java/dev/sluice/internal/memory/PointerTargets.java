@@ -6,6 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The buffers that a stored pointer may lead to. Thread-safe. */
@@ -68,6 +70,18 @@ public final class PointerTargets {
         .map(Target::held)
         .filter(Objects::nonNull)
         .map(Allocation::whole)
+        .toList();
+  }
+
+  /** Returns those of the {@link #regions} that a task with these accesses may reach. */
+  public List<Region> regionsAmong(List<Access> uses) {
+    Set<Resource> reached =
+        uses.stream()
+            .filter(use -> use.mode() == Access.Mode.REACH)
+            .map(Access::resource)
+            .collect(Collectors.toSet());
+    return regions().stream()
+        .filter(region -> reached.contains(region.allocation().resource()))
         .toList();
   }
 

@@ -101,6 +101,7 @@ public final class Engine {
             hostWork,
             new Loops(order, hostWork, compiler, context.device()),
             copies,
+            allocator.pointerTargets(),
             context.device(),
             queueBytes,
             this::loaded);

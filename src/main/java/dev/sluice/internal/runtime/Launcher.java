@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.joining;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.memory.Copies;
 import dev.sluice.internal.memory.HostWork;
+import dev.sluice.internal.memory.PointerTargets;
+import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.order.Access;
 import dev.sluice.internal.order.Order;
 import dev.sluice.internal.order.Subtasks;
@@ -45,6 +47,7 @@ public final class Launcher {
   private final HostWork hostWork;
   private final Loops loops;
   private final Copies copies;
+  private final PointerTargets pointerTargets;
   private final Device device;
   private final long queueBytes;
   private final SharedBuffers shared = new SharedBuffers();
@@ -59,6 +62,7 @@ public final class Launcher {
       HostWork hostWork,
       Loops loops,
       Copies copies,
+      PointerTargets pointerTargets,
       Device device,
       long queueBytes,
       Function<Launch, LoadedProgram> programs) {
@@ -66,6 +70,7 @@ public final class Launcher {
     this.hostWork = hostWork;
     this.loops = loops;
     this.copies = copies;
+    this.pointerTargets = pointerTargets;
     this.device = device;
     this.queueBytes = queueBytes;
     this.programs = programs;
@@ -329,16 +334,19 @@ public final class Launcher {
   private Task hostDriven(List<Launch> launches) {
     SplitRuns split = programs.apply(launches.get(0)).splitRuns;
     String name = launches.stream().map(launch -> launch.kernel().taskName).collect(joining(" | "));
+    List<Access> accesses =
+        launches.stream().flatMap(launch -> launch.accesses().stream()).toList();
+    List<Region> reached = pointerTargets.regionsAmong(accesses);
     return hostWork.submit(
         name,
-        launches.stream().flatMap(launch -> launch.accesses().stream()).toList(),
+        accesses,
         (scratch, task) ->
             BadAccesses.around(
                 launches,
                 scratch.queue(),
                 own -> {
                   if (own.size() > 1 || !split.run(own.get(0), scratch, task)) {
-                    new Rounds(own, scratch, task, device, queueBytes).run();
+                    new Rounds(own, reached, scratch, task, device, queueBytes).run();
                   }
                 }));
   }

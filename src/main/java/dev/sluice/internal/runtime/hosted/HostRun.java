@@ -4,11 +4,13 @@ import dev.sluice.error.KernelException;
 import dev.sluice.internal.compiler.coroutine.Suspension;
 import dev.sluice.internal.compiler.gridbarrier.Phases;
 import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
+import dev.sluice.internal.compiler.opencl2.ProgramVariables;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.driver.Device;
 import dev.sluice.internal.driver.KernelValue;
 import dev.sluice.internal.driver.Memory;
 import dev.sluice.internal.driver.call.Link;
+import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.argument.Argument;
@@ -162,18 +164,34 @@ final class HostRun {
     burst = launch.retries() ? 1 : Math.min(device.runsOnHost() ? 1 : LARGEST_BURST, 2 * burst);
   }
 
-  /** Returns a checksum of all that the kernel has saved, and of the buffers that it writes. */
-  long fingerprint() {
+  /**
+   * Returns all memory in which the kernel may count its attempts. It cannot read an image that it
+   * writes.
+   */
+  private List<Memory> changeable(List<Region> reached) {
     List<Memory> all = new ArrayList<>(saved);
     for (int i = 0; i < launch.arguments().size(); i++) {
       if (launch.parameter(i).writes()
-          && launch.arguments().get(i) instanceof Argument.Buffer buffer) {
+          && launch.arguments().get(i) instanceof Argument.Buffer buffer
+          && buffer.region().allocation().asImage().isEmpty()) {
         all.add(buffer.region().asArgument());
       }
     }
+    int variables = launch.kernel().hidden.indexOf(ProgramVariables.BUFFER);
+    if (variables >= 0) {
+      all.add((Memory) values.get(launch.arguments().size() + variables));
+    }
+    if (launch.followsPointers()) {
+      reached.forEach(region -> all.add(region.memory()));
+    }
+    return all;
+  }
+
+  /** Returns a checksum of its state. {@code reached} is where stored pointers may lead. */
+  long fingerprint(List<Region> reached) {
     CRC32 low = new CRC32();
     CRC32C high = new CRC32C();
-    for (Memory part : all) {
+    for (Memory part : changeable(reached)) {
       for (long at = 0; at < part.bytes(); at += HASHED_AT_ONCE) {
         ByteBuffer bytes =
             scratch.queue().fetch(part, at, (int) Math.min(HASHED_AT_ONCE, part.bytes() - at));

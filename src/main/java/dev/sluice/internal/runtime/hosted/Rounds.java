@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.sluice.error.DeadlockException;
 import dev.sluice.internal.driver.Device;
+import dev.sluice.internal.memory.Region;
 import dev.sluice.internal.memory.Scratch;
 import dev.sluice.internal.order.Task;
 import dev.sluice.internal.runtime.launch.Launch;
@@ -26,11 +27,22 @@ public final class Rounds {
   private static final int PATIENCE = 8;
 
   private final List<HostRun> runs;
+  private final List<Region> reached;
   private final Scratch scratch;
   private final Task task;
 
-  /** The launches come with producers first. */
-  public Rounds(List<Launch> launches, Scratch scratch, Task task, Device device, long queueBytes) {
+  /**
+   * The launches come with producers first. {@code reached} is where their stored pointers may
+   * lead.
+   */
+  public Rounds(
+      List<Launch> launches,
+      List<Region> reached,
+      Scratch scratch,
+      Task task,
+      Device device,
+      long queueBytes) {
+    this.reached = reached;
     this.scratch = scratch;
     this.task = task;
     runs =
@@ -66,7 +78,8 @@ public final class Rounds {
         // Its producer cannot end before some packets are taken, or it stands on a cycle.
         step(heldBack.get());
         idle = 0;
-      } else if (idle > PATIENCE && !seen.add(runs.stream().map(HostRun::fingerprint).toList())) {
+      } else if (idle > PATIENCE
+          && !seen.add(runs.stream().map(run -> run.fingerprint(reached)).toList())) {
         throw deadlock();
       }
     }
