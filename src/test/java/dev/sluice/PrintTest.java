@@ -83,4 +83,21 @@ class PrintTest {
     assertThat(y.read()).containsExactly(0);
     assertThat(printed).containsExactly("got 0", "got 1", "got 2");
   }
+
+  /** The texts are those of the C library. */
+  @Test
+  void stringsAreBytesOfUtf8() {
+    cl.programText(
+            """
+            kernel void show(void) {
+              printf("é \\xc3\\xa9 \\303\\251 \\u00e9 \\U0001F600 \\\\u00e9 \\e[0m");
+              printf("%5s|%.2s|%c%c", "é", "éa", 0xc3, 0xa9);
+            }
+            """)
+        .build()
+        .kernel("show")
+        .launch()
+        .await();
+    assertThat(printed).containsExactly("é é é é 😀 \\u00e9 \033[0m", "   é|é|é");
+  }
 }

@@ -14,10 +14,13 @@ import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import dev.sluice.type.Diagnostic;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Makes {@code printf} write its values to a hidden buffer, as prints.cl describes. */
@@ -27,6 +30,8 @@ public final class Prints extends Holding {
 
   /** The size of such a buffer. */
   public static final int BYTES = 4 << 20;
+
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(u\\p{XDigit}{4}|U\\p{XDigit}{8}|.)");
 
   private final Variable buffer = Variable.parameter(BUFFER, Type.globalPointer(Type.Scalar.VOID));
   private final CheckTable table;
@@ -116,8 +121,25 @@ public final class Prints extends Holding {
 
   private static Optional<String> string(Expr expr) {
     return expr instanceof Expr.Literal literal && literal.text().startsWith("\"")
-        ? Optional.of(Literals.text(literal.text()))
+        ? Optional.of(Literals.text(inBytes(literal.text())))
         : Optional.empty();
+  }
+
+  /** Spells a literal with one character for each byte of its UTF-8, as C counts them. */
+  private static String inBytes(String literal) {
+    String plain =
+        ESCAPE
+            .matcher(literal)
+            .replaceAll(escape -> Matcher.quoteReplacement(respelled(escape.group(1))));
+    return new String(plain.getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
+  }
+
+  private static String respelled(String escape) {
+    if (escape.equalsIgnoreCase("e")) {
+      return "\\033";
+    }
+    int code = escape.length() > 4 ? Integer.parseUnsignedInt(escape.substring(1), 16) : -1;
+    return Character.isValidCodePoint(code) ? Character.toString(code) : "\\" + escape;
   }
 
   private static boolean areLiterals(Expr expr) {

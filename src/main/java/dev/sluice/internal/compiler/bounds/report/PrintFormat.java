@@ -5,6 +5,8 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.nio.LongBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -16,7 +18,8 @@ import java.util.stream.IntStream;
 
 /**
  * A format of OpenCL's {@code printf}. Java's formatter lacks its vectors, its precision of
- * integers and its {@code %g}, and rounds a decimal that is rounded already.
+ * integers and its {@code %g}, and rounds a decimal that is rounded already. Formats and strings
+ * have one character for each byte.
  */
 public final class PrintFormat {
   private static final Pattern PART =
@@ -87,7 +90,19 @@ public final class PrintFormat {
       }
       text.append(texts.get(i + 1));
     }
-    return text.toString();
+    return decoded(text.toString());
+  }
+
+  /** Bytes that are no UTF-8 stay as they are. */
+  private static String decoded(String bytes) {
+    try {
+      return StandardCharsets.UTF_8
+          .newDecoder()
+          .decode(StandardCharsets.ISO_8859_1.encode(bytes))
+          .toString();
+    } catch (CharacterCodingException e) {
+      return bytes;
+    }
   }
 
   private static String converted(Conversion how, long word, Call call, int argument) {
