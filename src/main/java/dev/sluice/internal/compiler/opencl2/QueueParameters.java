@@ -1,12 +1,11 @@
 package dev.sluice.internal.compiler.opencl2;
 
-import dev.sluice.internal.compiler.ast.BuiltIn;
+import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
 import dev.sluice.internal.compiler.syntax.Quote;
@@ -37,20 +36,28 @@ public final class QueueParameters {
       return unit;
     }
     return Rewriter.bottomUp(
-            expr ->
-                expr instanceof Expr.Call call
-                        && unit.callees(call).stream().anyMatch(Routine::isKernel)
-                    ? call.with(
-                        call.name(),
-                        call.arguments().stream()
-                            .filter(
-                                argument ->
-                                    !isQueue(Types.of(argument))
-                                        && !argument.is(BuiltIn.GET_DEFAULT_QUEUE))
-                            .toList())
-                    : expr)
+            expr -> expr instanceof Expr.Call call ? withoutQueues(unit, call) : expr)
         .unit(unit)
         .mapRoutines(routine -> routine.isKernel() ? withoutQueues(routine) : routine);
+  }
+
+  /** The callee's parameters tell which arguments go. Their effects stay. */
+  private static Expr withoutQueues(Unit unit, Expr.Call call) {
+    List<Variable> parameters =
+        unit.callees(call).stream()
+            .filter(Routine::isKernel)
+            .map(Routine::parameters)
+            .findFirst()
+            .orElse(List.of());
+    List<Expr> kept = new ArrayList<>();
+    List<Expr> queues = new ArrayList<>();
+    for (int i = 0; i < call.arguments().size(); i++) {
+      (i < parameters.size() && isQueue(parameters.get(i).type()) ? queues : kept)
+          .add(call.argument(i));
+    }
+    return queues.isEmpty()
+        ? call
+        : Uses.afterArguments(call.with(call.name(), queues), 0, call.with(call.name(), kept));
   }
 
   private static Routine withoutQueues(Routine kernel) {
