@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.opencl2.DeviceEnqueue;
 import dev.sluice.internal.compiler.opencl2.NativeEnqueue;
 import dev.sluice.internal.compiler.opencl2.Pipes;
 import dev.sluice.internal.compiler.opencl2.ProgramVariables;
+import dev.sluice.internal.compiler.opencl2.SubGroupOverloads;
 import dev.sluice.internal.compiler.opencl2.SubGroups;
 import dev.sluice.internal.compiler.opencl2.WorkGroupFunctions;
 import dev.sluice.internal.compiler.portability.ConstantTables;
@@ -76,8 +77,13 @@ final class Passes {
               "sized-sub-groups",
               draft -> draft.sizesSubGroups,
               draft ->
-                  Library.prunedOfOwn(SubGroups.ofRequiredSize(draft.unit, draft.needs.parting()))),
-          Pass.of("sub-groups", Passes::replacesSubGroups, SubGroups::ofOne),
+                  Library.prunedOfOwn(
+                      SubGroups.ofRequiredSize(
+                          withSubGroupOverloads(draft), draft.needs.parting()))),
+          new Pass(
+              "sub-groups",
+              Passes::replacesSubGroups,
+              draft -> SubGroups.ofOne(withSubGroupOverloads(draft))),
           Pass.replacing(
               "pipes", Feature.PIPES, draft -> Pipes.lower(draft.unit, draft.needs.retried())),
           Pass.replacing("device-enqueue", Feature.DEVICE_ENQUEUE, Passes::deviceEnqueue),
@@ -191,6 +197,10 @@ final class Passes {
   private static boolean replacesSubGroups(Draft draft) {
     return draft.replacesSubGroups(draft.needs)
         && !draft.unit.reaching(SubGroups::isCall).isEmpty();
+  }
+
+  private static Unit withSubGroupOverloads(Draft draft) {
+    return SubGroupOverloads.chosen(draft.unit, draft.target.extensions());
   }
 
   /** A channel stage may run on a CPU beside the device. */
