@@ -169,7 +169,7 @@ public final class Campaign {
 
   private synchronized void count(Outcome outcome) {
     outcome.forms().values().forEach(form -> forms.merge(form, 1L, Long::sum));
-    if (++programs % (20L * options.workers) == 0) {
+    if (++programs % 20 == 0) {
       System.out.println(this);
     }
   }
