@@ -4,20 +4,18 @@ import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.BuiltIn;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Narrow;
-import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.initialiser.Initialisers;
 import dev.sluice.internal.compiler.language.Operator;
+import dev.sluice.internal.compiler.rewrite.Conversions;
 import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Updates;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -28,16 +26,12 @@ import java.util.stream.Stream;
  * promoted: an operation has the width of its wider operand, so the product of two 10-bit numbers
  * has 10 bits. An ordinary operand counts as an int at least.
  */
-public final class NarrowIntegers extends Rewriter {
-  private final Unit unit;
-
-  /** What the innermost function or block returns. */
-  private Type result = Type.UNKNOWN;
+public final class NarrowIntegers extends Conversions {
 
   private Set<Variable> escaping = Set.of();
 
   private NarrowIntegers(Unit unit) {
-    this.unit = unit;
+    super(unit);
   }
 
   public static boolean areUsed(Unit unit) {
@@ -77,32 +71,13 @@ public final class NarrowIntegers extends Rewriter {
 
   @Override
   public Routine routine(Routine routine) {
-    result = routine.result();
     escaping = Uses.escaping(routine.body());
     return super.routine(routine);
   }
 
   @Override
-  public Stmt stmt(Stmt original) {
-    Stmt stmt = original.map(this);
-    return stmt instanceof Stmt.Declare declare
-        ? initialised(declare)
-        : stmt instanceof Stmt.Return exit && exit.value() != null
-            ? new Stmt.Return(fitted(exit.value(), result), exit.at())
-            : stmt;
-  }
-
-  private Stmt.Declare initialised(Stmt.Declare declare) {
-    return declare.initial() == null
-        ? declare
-        : new Stmt.Declare(
-            declare.variable(), stored(declare.variable().ref(), declare.initial()), declare.at());
-  }
-
-  private Expr stored(Expr target, Expr value) {
-    return value instanceof Expr.Braces braces
-        ? Initialisers.mapped(target, braces, this::stored)
-        : fitted(value, Types.of(target));
+  protected Expr converted(Expr value, Type wanted) {
+    return fitted(value, wanted);
   }
 
   /**
@@ -110,14 +85,7 @@ public final class NarrowIntegers extends Rewriter {
    * finds with {@link Types}.
    */
   @Override
-  public Expr expr(Expr original) {
-    if (original instanceof Expr.Closure block) {
-      Type outer = result;
-      result = block.signature().result();
-      Expr rewritten = block.map(this);
-      result = outer;
-      return rewritten;
-    }
+  protected Expr rewritten(Expr original) {
     if (original.written().isPresent()) {
       return write(original, place(original.written().get()));
     }
@@ -198,19 +166,7 @@ public final class NarrowIntegers extends Rewriter {
   }
 
   private Expr call(Expr.Call call) {
-    List<Expr> arguments = new ArrayList<>(call.arguments());
-    List<Routine> callees = unit.callees(call);
-    for (int i = 0;
-        callees.size() == 1 && i < Math.min(arguments.size(), callees.get(0).parameters().size());
-        i++) {
-      arguments.set(i, fitted(arguments.get(i), callees.get(0).parameters().get(i).type()));
-    }
-    if (call.builtIn().sends()
-        && arguments.size() == 2
-        && Types.of(arguments.get(0)).bare() instanceof Type.Channel channel) {
-      arguments.set(1, fitted(arguments.get(1), channel.element()));
-    }
-    Expr fitted = call.with(call.name(), arguments);
+    Expr fitted = withArguments(call);
     return Narrow.of(Types.of(call))
         .filter(type -> call.is(BuiltIn.Family.CHANNEL))
         .map(type -> wrapped(fitted, type))
