@@ -164,6 +164,11 @@ public sealed interface Stmt extends Node {
 
   /** A pragma that belongs to no loop. */
   record Pragma(String text, Position at) implements Stmt, Unit.Item {
+    /** Returns whether it rules the floating-point arithmetic of the block that it opens. */
+    public boolean isOnArithmetic() {
+      return text.matches("(?:.*FP_CONTRACT|STDC|float_control|clang\\s+fp)\\b.*");
+    }
+
     @Override
     public Stmt map(Rewriter r) {
       return this;

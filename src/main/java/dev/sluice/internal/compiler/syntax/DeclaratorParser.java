@@ -43,10 +43,13 @@ final class DeclaratorParser {
     scopes = parser.scopes;
   }
 
-  Declarator declarator(TypeParser.Specifiers specifiers) {
+  /**
+   * Where a name is needed, the {@code (T)} in {@code int (T)} is that name even if T is a type.
+   */
+  Declarator declarator(TypeParser.Specifiers specifiers, boolean needsName) {
     List<Attribute> attributes = new ArrayList<>(specifiers.attributes());
     Position start = in.peek().at();
-    Shape shape = in.nested(() -> shape(attributes));
+    Shape shape = in.nested(() -> shape(attributes, needsName));
     Token name = shape.name();
     Type base = specifiers.type();
     Optional<Attribute> lanes = Attribute.find(attributes, "ext_vector_type");
@@ -82,17 +85,17 @@ final class DeclaratorParser {
     return vector.orElseThrow(() -> at.error("Sluice knows only OpenCL's own vector types"));
   }
 
-  private Shape shape(List<Attribute> attributes) {
+  private Shape shape(List<Attribute> attributes, boolean needsName) {
     attributes.addAll(types.attributes());
     if (in.peek().is("*") || in.peek().is("^")) {
       UnaryOperator<Type> pointer = pointer(attributes);
-      Shape rest = in.nested(() -> shape(attributes));
+      Shape rest = in.nested(() -> shape(attributes, needsName));
       return new Shape(rest.name(), type -> rest.wrap().apply(pointer.apply(type)));
     }
     Shape inner;
-    if (in.peek().is("(") && !in.peek(1).is(")") && !types.startsType(1)) {
+    if (in.peek().is("(") && !in.peek(1).is(")") && (needsName || !types.startsType(1))) {
       in.take();
-      inner = in.nested(() -> shape(attributes));
+      inner = in.nested(() -> shape(attributes, needsName));
       in.expect(")");
     } else {
       inner = new Shape(in.peek().kind() == Token.Kind.WORD ? in.take() : null, type -> type);
@@ -186,7 +189,7 @@ final class DeclaratorParser {
   }
 
   private Variable parameter() {
-    Declarator declarator = declarator(types.specifiers());
+    Declarator declarator = declarator(types.specifiers(), false);
     Type type =
         declarator.type().isArray()
             ? new Type.Pointer(declarator.type().pointee())

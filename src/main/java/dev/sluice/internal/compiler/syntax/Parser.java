@@ -91,7 +91,7 @@ public final class Parser {
       return variables;
     }
     do {
-      DeclaratorParser.Declarator declarator = types.declarators.declarator(specifiers);
+      DeclaratorParser.Declarator declarator = types.declarators.declarator(specifiers, true);
       if (declarator.name().isEmpty()) {
         throw in.expected("a name");
       }
@@ -329,7 +329,8 @@ public final class Parser {
   private int hintsAhead() {
     int ahead = 0;
     while (in.peek(ahead).kind() == Token.Kind.PRAGMA || TypeParser.isAttribute(in.peek(ahead))) {
-      if (in.peek(ahead).text().startsWith("OPENCL") || ahead > Limits.NESTING) {
+      Stmt.Pragma next = new Stmt.Pragma(in.peek(ahead).text(), in.peek(ahead).at());
+      if (next.text().startsWith("OPENCL") || next.isOnArithmetic() || ahead > Limits.NESTING) {
         break;
       }
       if (in.peek(ahead++).kind() != Token.Kind.PRAGMA) {

@@ -302,8 +302,7 @@ public final class Printer {
 
   /** A pass may have put statements before a pragma on floating-point arithmetic. */
   private static boolean mustOpenItsBlock(Stmt stmt) {
-    return stmt instanceof Stmt.Pragma pragma
-        && pragma.text().matches(".*FP_CONTRACT.*|clang\\s+fp\\b.*");
+    return stmt instanceof Stmt.Pragma pragma && pragma.isOnArithmetic();
   }
 
   private void statement(Stmt stmt) {

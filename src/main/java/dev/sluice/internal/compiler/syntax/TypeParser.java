@@ -284,7 +284,7 @@ final class TypeParser {
         continue;
       }
       do {
-        DeclaratorParser.Declarator field = declarators.declarator(specifiers);
+        DeclaratorParser.Declarator field = declarators.declarator(specifiers, true);
         if (in.peek().is(":")) {
           throw in.peek().at().error("OpenCL C has no bit fields");
         }
@@ -313,7 +313,7 @@ final class TypeParser {
   }
 
   Type typeName() {
-    DeclaratorParser.Declarator declarator = declarators.declarator(specifiers());
+    DeclaratorParser.Declarator declarator = declarators.declarator(specifiers(), false);
     if (!declarator.name().isEmpty()) {
       throw declarator
           .at()
