@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Joins;
+import dev.sluice.internal.compiler.stage.RepeatedChannels;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
@@ -79,7 +80,7 @@ public record Source(
 
   static Unit parse(List<Token> tokens, Options options) {
     Unit unit = QueueParameters.asDefault(LastingBlocks.asFunctions(Parser.parse(tokens)));
-    unit = Joins.apply(unit, options.joins());
+    unit = Joins.apply(RepeatedChannels.merged(unit), options.joins());
     unit = options.workbench() ? ChannelGraph.withLoneStages(unit) : unit;
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
   }
