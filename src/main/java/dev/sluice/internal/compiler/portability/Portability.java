@@ -28,11 +28,13 @@ public final class Portability {
 
   /** Makes each barrier with a global fence a grid barrier. */
   public static Unit gridBarriers(Unit unit) {
+    GlobalFences fences = new GlobalFences(unit);
     return Rewriter.bottomUp(
             expr ->
                 expr instanceof Expr.Call call
                         && call.builtIn().isBarrier()
                         && !call.arguments().isEmpty()
+                        && !fences.isNeverIn(call.argument(0))
                     ? gridBarrier(call)
                     : expr)
         .unit(unit);
