@@ -107,7 +107,9 @@ final class Passes {
           Pass.replacing(
               "stage-source",
               Feature.CHANNELS,
-              draft -> StageSource.prepare(draft.unit, draft.target.model())),
+              draft ->
+                  StageSource.prepare(
+                      draft.needs.channels().withSameStages(draft.unit), draft.target.model())),
           Pass.replacing("stages", Feature.CHANNELS, Passes::stages),
           Pass.replacing(
               "local-declarations",

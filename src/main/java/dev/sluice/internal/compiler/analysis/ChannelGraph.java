@@ -23,6 +23,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -113,12 +114,21 @@ public final class ChannelGraph {
         : unit.mapRoutines(
             routine ->
                 routine.isKernel() && !routine.at().file().isShipped()
-                    ? routine.withAttributes(
-                        Stream.concat(
-                                routine.attributes().stream(),
-                                Stream.of(new Attribute(LONE_STAGE, List.of())))
-                            .toList())
+                    ? asStage(routine)
                     : routine);
+  }
+
+  /** Keeps these stages in a later form of the unit, where new constants may rule out all calls. */
+  public Unit withSameStages(Unit later) {
+    Set<String> lost = new HashSet<>(kernels());
+    lost.removeAll(new ChannelGraph(later).kernels());
+    return later.mapRoutines(routine -> lost.contains(routine.name()) ? asStage(routine) : routine);
+  }
+
+  private static Routine asStage(Routine kernel) {
+    return kernel.withAttributes(
+        Stream.concat(kernel.attributes().stream(), Stream.of(new Attribute(LONE_STAGE, List.of())))
+            .toList());
   }
 
   public static boolean hasBlockingPipeCalls(Unit unit) {

@@ -37,6 +37,9 @@ final class LiveParts {
     if (node instanceof Stmt.Switch choice) {
       return fromCase(choice).map(LiveParts::untilJump);
     }
+    if (node instanceof Stmt.Loop loop) {
+      return neverStarts(loop) ? Optional.of(loop.start()) : Optional.empty();
+    }
     if (node instanceof Stmt.Block block) {
       List<Stmt> live = untilJump(block.statements());
       return live.size() < block.statements().size() && !isEntered(block)
@@ -51,6 +54,15 @@ final class LiveParts {
     return value.isEmpty() || isEntered(value.getAsLong() == 0 ? then : otherwise)
         ? Optional.empty()
         : Optional.of(value.getAsLong() == 0 ? otherwise : then);
+  }
+
+  private static boolean neverStarts(Stmt.Loop loop) {
+    Expr condition = loop.condition();
+    return condition != null
+        && !loop.bodyFirst()
+        && (Constants.is(condition, 0)
+            || CountedLoop.of(loop).filter(counted -> counted.trips().orElse(1) == 0).isPresent())
+        && !isEntered(loop.body());
   }
 
   /** Returns whether a jump from outside may lead into some code. */

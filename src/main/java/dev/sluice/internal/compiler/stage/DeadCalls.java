@@ -38,11 +38,21 @@ public final class DeadCalls {
     }
     Unit unit = Portability.forInlining(source);
     Rewriter zeros = Rewriter.bottomUp(expr -> channels.isCall(expr) ? zeroFor(expr) : expr);
+    Rewriter inBlocks =
+        Rewriter.bottomUp(
+            expr ->
+                expr instanceof Expr.Closure block
+                    ? new Expr.Closure(
+                        block.signature(),
+                        Lifting.inline(unit, block.body(), channels::isCall),
+                        block.at())
+                    : expr);
     return unit.mapRoutines(
         routine ->
             ordinary.contains(routine.name()) && routine.definition() != null
                 ? routine.withBody(
-                    zeros.block(Lifting.inline(unit, routine.body(), channels::isCall)))
+                    zeros.block(
+                        inBlocks.block(Lifting.inline(unit, routine.body(), channels::isCall))))
                 : routine);
   }
 
