@@ -34,6 +34,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -268,17 +269,9 @@ public final class BoundsChecks {
   private static Unit provided(
       Unit unit, Variable variable, Function<String, Stmt> declaration, Supplier<Stmt> inBlock) {
     Unit passed =
-        Rewriter.bottomUp(
-                expr ->
-                    expr instanceof Expr.Call call
-                            && unit.callees(call).stream().anyMatch(Routine::isKernel)
-                        ? call.with(
-                            call.name(),
-                            call.arguments().stream()
-                                .filter(argument -> !argument.refersTo(variable))
-                                .toList())
-                        : expr)
-            .unit(HiddenParameter.pass(unit, variable));
+        InnerLists.withKernelArguments(
+            HiddenParameter.pass(unit, variable),
+            argument -> argument.refersTo(variable) ? Stream.empty() : Stream.of(argument));
     return InnerLists.declaredInBlocks(passed, variable, inBlock)
         .mapRoutines(
             routine -> {

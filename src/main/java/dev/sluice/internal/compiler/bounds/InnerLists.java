@@ -11,8 +11,10 @@ import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * The lists for {@link PointerLookup} lie in private memory, so they reach neither a kernel that is
@@ -29,18 +31,20 @@ final class InnerLists {
   static Unit marked(Unit unit, Variable slot) {
     Expr lacking = Quote.expr(slot.at(), "$0 | $1", slot, LACKS_OUTER);
     Unit calling =
-        Rewriter.bottomUp(
-                expr ->
-                    expr instanceof Expr.Call call
-                            && unit.callees(call).stream().anyMatch(Routine::isKernel)
-                        ? call.with(
-                            call.name(),
-                            call.arguments().stream()
-                                .map(argument -> argument.refersTo(slot) ? lacking : argument)
-                                .toList())
-                        : expr)
-            .unit(unit);
+        withKernelArguments(
+            unit, argument -> Stream.of(argument.refersTo(slot) ? lacking : argument));
     return withBlocks(calling, slot, Rewriter.substituting(Map.of(slot, lacking))::expr);
+  }
+
+  /** Replaces each argument in the calls of kernels. */
+  static Unit withKernelArguments(Unit unit, Function<Expr, Stream<Expr>> rule) {
+    return Rewriter.bottomUp(
+            expr ->
+                expr instanceof Expr.Call call
+                        && unit.callees(call).stream().anyMatch(Routine::isKernel)
+                    ? call.with(call.name(), call.arguments().stream().flatMap(rule).toList())
+                    : expr)
+        .unit(unit);
   }
 
   /** Lets those blocks declare a list instead of capturing it. */
