@@ -12,10 +12,8 @@ import dev.sluice.internal.compiler.ast.Layout;
 import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
-import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.ast.Variable;
-import dev.sluice.internal.compiler.language.Space;
 import dev.sluice.internal.compiler.source.Position;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -38,13 +36,13 @@ public final class Printer {
   private final ExpressionPrinter expressions = new ExpressionPrinter(this);
   private LineWriter out = new LineWriter();
 
-  private List<Routine> routines = List.of();
+  private ConstFields constFields = new ConstFields(new Unit(List.of()));
 
   private Printer() {}
 
   public static String unit(Unit unit) {
     Printer printer = new Printer();
-    printer.routines = unit.routines();
+    printer.constFields = new ConstFields(unit);
     unit.items().forEach(printer::item);
     return printer.out.toString();
   }
@@ -131,32 +129,12 @@ public final class Printer {
         text.add(anonymous.keyword() + members(anonymous) + ";");
       } else {
         text.add(
-            declaration(writable(member.type()), member.name())
+            declaration(constFields.printed(member.type()), member.name())
                 + attributes(member.attributes())
                 + ";");
       }
     }
     return text.toString();
-  }
-
-  /**
-   * Passes assign whole structs, which a const field forbids. It stays where the driver must refuse
-   * a write to something const.
-   */
-  private Type writable(Type field) {
-    Type leaf = field.innermost();
-    return !leaf.has("const") || writesConst()
-        ? field
-        : leaf.has("volatile")
-            ? field.unqualified().qualified(Space.NONE, Set.of("volatile"))
-            : field.unqualified();
-  }
-
-  private boolean writesConst() {
-    return routines.stream()
-        .flatMap(routine -> routine.body().all(Expr.class).stream())
-        .flatMap(expr -> expr.written().stream())
-        .anyMatch(target -> Types.of(target).has("const"));
   }
 
   private void routine(Routine routine) {
