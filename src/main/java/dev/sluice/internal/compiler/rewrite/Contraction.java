@@ -12,6 +12,7 @@ import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Printer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +38,12 @@ public final class Contraction extends Rewriter {
   /** The pragmas that one at the top of the program replaces. */
   private static final Pattern DROPPED =
       Pattern.compile(".*FP_CONTRACT.*|clang\\s+fp\\b.*\\bcontract\\s*\\(\\s*(on|fast)\\s*\\).*");
+
+  /** The pragmas that let a compiler round otherwise than the source says. */
+  private static final Pattern RELAXING =
+      Pattern.compile(
+          "float_control\\s*\\(\\s*precise\\s*,\\s*off\\b.*"
+              + "|clang\\s+fp\\b.*\\b(reassociate|reciprocal)\\s*\\(\\s*on\\s*\\).*");
 
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
@@ -88,20 +95,39 @@ public final class Contraction extends Rewriter {
   public static Unit explicit(Unit unit, boolean hasFastFma) {
     Contraction pass = new Contraction(hasFastFma);
     Unit plain = withoutPragmas(isOffAnywhere(unit) ? unit : unit.mapRoutines(pass::routine));
-    return turnedOff(withFunctions(plain, pass.types));
+    return turnedOff(withFunctions(unrelaxed(plain), pass.types));
   }
 
   /**
    * Turns contraction off in all of a program if any part does, since code that moves would leave
-   * the reach of its pragma.
+   * the reach of its pragma. For the same reason, no pragma may relax arithmetic.
    */
   public static Unit offEverywhereOrNowhere(Unit unit) {
-    return isOffAnywhere(unit) ? turnedOff(withoutPragmas(unit)) : unit;
+    return unrelaxed(isOffAnywhere(unit) ? turnedOff(withoutPragmas(unit)) : unit);
+  }
+
+  private static Unit unrelaxed(Unit unit) {
+    if (!isAnywhere(unit, RELAXING)) {
+      return unit;
+    }
+    List<Unit.Item> items = new ArrayList<>();
+    for (Unit.Item item : withoutInBodies(unit, RELAXING).items()) {
+      if (!(item instanceof Stmt.Pragma pragma && isPragma(item, RELAXING))) {
+        items.add(item);
+      } else if (pragma.text().contains("push")) {
+        items.add(new Stmt.Pragma("float_control(push)", pragma.at()));
+      }
+    }
+    return new Unit(items);
   }
 
   private static boolean isOffAnywhere(Unit unit) {
-    Predicate<Object> isOff = node -> isPragma(node, OFF);
-    return unit.items().stream().anyMatch(isOff) || !unit.reaching(isOff::test).isEmpty();
+    return isAnywhere(unit, OFF);
+  }
+
+  private static boolean isAnywhere(Unit unit, Pattern text) {
+    Predicate<Object> isOne = node -> isPragma(node, text);
+    return unit.items().stream().anyMatch(isOne) || !unit.reaching(isOne::test).isEmpty();
   }
 
   private static boolean isPragma(Object node, Pattern text) {
@@ -109,15 +135,19 @@ public final class Contraction extends Rewriter {
   }
 
   private static Unit withoutPragmas(Unit unit) {
+    return withoutInBodies(unit, DROPPED).without(item -> isPragma(item, DROPPED));
+  }
+
+  private static Unit withoutInBodies(Unit unit, Pattern text) {
     return new Rewriter() {
       @Override
       public Stmt stmt(Stmt stmt) {
         // The pragma in FUNCTION must stay.
-        return isPragma(stmt, DROPPED) && !stmt.at().file().isShipped()
+        return isPragma(stmt, text) && !stmt.at().file().isShipped()
             ? Stmt.nothing()
             : stmt.map(this);
       }
-    }.unit(unit).without(item -> isPragma(item, DROPPED));
+    }.unit(unit);
   }
 
   private static Unit turnedOff(Unit unit) {
