@@ -13,12 +13,12 @@ import dev.sluice.internal.compiler.opencl2.QueueParameters;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.preprocess.Preprocessor;
 import dev.sluice.internal.compiler.rewrite.Generated;
+import dev.sluice.internal.compiler.rewrite.Redeclarations;
 import dev.sluice.internal.compiler.source.Limits;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.SourceFile;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Joins;
-import dev.sluice.internal.compiler.stage.RepeatedChannels;
 import dev.sluice.internal.compiler.syntax.DeepStack;
 import dev.sluice.internal.compiler.syntax.Parser;
 import dev.sluice.type.Diagnostic;
@@ -80,7 +80,7 @@ public record Source(
 
   static Unit parse(List<Token> tokens, Options options) {
     Unit unit = QueueParameters.asDefault(LastingBlocks.asFunctions(Parser.parse(tokens)));
-    unit = Joins.apply(RepeatedChannels.merged(unit), options.joins());
+    unit = Joins.apply(Redeclarations.merged(unit), options.joins());
     unit = options.workbench() ? ChannelGraph.withLoneStages(unit) : unit;
     return options.gridBarriers() ? Portability.gridBarriers(unit) : unit;
   }

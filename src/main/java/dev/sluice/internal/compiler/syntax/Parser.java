@@ -192,12 +192,12 @@ public final class Parser {
   /** An array that is declared again without a length keeps the one that it has. */
   private Type composite(DeclaratorParser.Declarator declarator, Variable.Kind kind) {
     Set<Variable.Kind> linked = Set.of(Variable.Kind.PROGRAM, Variable.Kind.EXTERN);
-    return declarator.type() instanceof Type.Array array
+    return declarator.type().bare() instanceof Type.Array array
             && array.length() == null
             && scopes.find(declarator.name()) instanceof Variable earlier
             && linked.containsAll(List.of(kind, earlier.kind()))
             && earlier.type().bare() instanceof Type.Array known
-        ? new Type.Array(array.element(), known.length())
+        ? new Type.Array(declarator.type().pointee(), known.length())
         : declarator.type();
   }
 
