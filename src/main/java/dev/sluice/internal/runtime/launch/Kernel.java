@@ -27,6 +27,7 @@ import dev.sluice.internal.runtime.argument.BufferRules;
 import dev.sluice.internal.runtime.derived.DerivedKernel;
 import dev.sluice.internal.runtime.derived.Forms;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -248,10 +249,10 @@ public final class Kernel {
       compiled();
     }
     Launch launch = new Launch(this, given, checked(orSingle(range)));
+    // Sub-groups and work-group functions have one each, as they may be in use at the same time.
     local +=
-        hidden.contains(WorkGroupFunctions.SCRATCH)
-            ? WorkGroupFunctions.scratchBytes(launch.range().groupItems())
-            : 0;
+        Collections.frequency(hidden, WorkGroupFunctions.SCRATCH)
+            * WorkGroupFunctions.scratchBytes(launch.range().groupItems());
     if (device.isBoard()) {
       // Its compiler has built the local memory that the kernel needs, and the runtime's size is
       // nominal.
