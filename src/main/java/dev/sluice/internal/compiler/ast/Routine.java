@@ -24,6 +24,9 @@ public record Routine(
     List<Attribute> attributes,
     Position at)
     implements Unit.Item {
+  /** A pass may read or write through a parameter that it adds, and may pass null for it. */
+  private static final Set<String> PROMISES = Set.of("const", "pure", "nonnull");
+
   public static Routine kernel(String name, List<Variable> parameters, Stmt body, Position at) {
     return new Routine(
         name,
@@ -69,6 +72,7 @@ public record Routine(
         at);
   }
 
+  /** Drops the {@link #PROMISES} if parameters come or go. */
   public Routine withSignature(String newName, Type newResult, List<Variable> newParameters) {
     return new Routine(
         newName,
@@ -78,7 +82,9 @@ public record Routine(
         definition,
         isKernel,
         specifiers,
-        attributes,
+        newParameters.size() == parameters.size()
+            ? attributes
+            : attributes.stream().filter(own -> !PROMISES.contains(own.name())).toList(),
         at);
   }
 
