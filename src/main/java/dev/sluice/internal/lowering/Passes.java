@@ -144,6 +144,7 @@ final class Passes {
   }
 
   private static Unit prelude(Draft draft) {
+    Portability.refuseAliases(draft.unit);
     List<Token> prepared =
         Prelude.apply(
             draft.tokens,

@@ -26,6 +26,17 @@ import java.util.Set;
 public final class Portability {
   private Portability() {}
 
+  /** No pass follows a call through an alias, and PoCL crashes on one. */
+  public static void refuseAliases(Unit unit) {
+    for (Routine routine : unit.all(Routine.class)) {
+      if (routine.attribute("alias").isPresent()) {
+        throw routine
+            .at()
+            .error("the attribute 'alias' is not supported", "call the other function from a body");
+      }
+    }
+  }
+
   /** Makes each barrier with a global fence a grid barrier. */
   public static Unit gridBarriers(Unit unit) {
     GlobalFences fences = new GlobalFences(unit);
