@@ -244,7 +244,8 @@ public final class RoundRobin {
         activity.away = runner.processor().isAway;
         activity.device = runner.processor().device().name();
       }
-      if (isSerial) {
+      // Failed polls spend all the fuel too. They may lower it, but more would only waste time.
+      if (isSerial || (runner.isPolling() && took > LONGEST_NANOS)) {
         serialNanos.merge(runner.processor(), took, Math::max);
       }
     }
