@@ -1,19 +1,16 @@
 package dev.sluice.internal.compiler.syntax;
 
 import dev.sluice.internal.compiler.ast.Expr;
-import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.language.Space;
-import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 
 /**
  * Decides whether fields are printed with their const. Passes assign whole structs, which a const
- * field forbids. It stays where the driver must refuse a write to something const, or must choose
- * an overload by it.
+ * field forbids. It stays where the driver must refuse a write to something const. Where the driver
+ * chooses an overload, a cast of the argument brings it back.
  */
 final class ConstFields {
   private final Unit unit;
@@ -31,32 +28,19 @@ final class ConstFields {
             : field.unqualified();
   }
 
+  /** Returns whether the driver must be told that an argument points to something const. */
+  boolean hidesConst(Expr.Call call, Expr argument) {
+    Type type = unit.callees(call).size() > 1 ? Types.of(argument) : Type.UNKNOWN;
+    return Types.isAddress(type)
+        && type.pointee().innermost().has("const")
+        && argument.contains(
+            node -> node instanceof Expr.Member field && Types.of(field).innermost().has("const"));
+  }
+
   private boolean isNeeded() {
     return unit.routines().stream()
         .flatMap(routine -> routine.body().all(Expr.class).stream())
-        .anyMatch(
-            expr ->
-                expr.written().filter(target -> Types.of(target).has("const")).isPresent()
-                    || (expr instanceof Expr.Call call && choosesBy(call)));
-  }
-
-  private boolean choosesBy(Expr.Call call) {
-    List<Routine> overloads = unit.callees(call);
-    return overloads.size() > 1
-        && IntStream.range(0, call.arguments().size())
-            .filter(i -> mayLeadToOne(call.argument(i)))
-            .anyMatch(
-                i ->
-                    overloads.stream()
-                            .map(own -> own.parameters().get(i).type().pointee().has("const"))
-                            .distinct()
-                            .count()
-                        > 1);
-  }
-
-  private static boolean mayLeadToOne(Expr argument) {
-    return Types.isAddress(Types.of(argument))
-        && argument.contains(
-            node -> node instanceof Expr.Member field && Types.of(field).has("const"));
+        .flatMap(expr -> expr.written().stream())
+        .anyMatch(target -> Types.of(target).has("const"));
   }
 }

@@ -93,7 +93,9 @@ final class ExpressionPrinter {
       return "(" + printer.declaration(vector.type(), "") + ")" + arguments(vector.parts());
     }
     if (expr instanceof Expr.Call call) {
-      return call.name() + arguments(call.arguments());
+      return call.arguments().stream()
+          .map(argument -> argument(call, argument))
+          .collect(joining(", ", call.name() + "(", ")"));
     }
     if (expr instanceof Expr.Invoke call) {
       return print(call.block(), POSTFIX) + arguments(call.arguments());
@@ -167,6 +169,14 @@ final class ExpressionPrinter {
           block.body());
     }
     return ((Expr.Name) expr).text();
+  }
+
+  private String argument(Expr.Call call, Expr argument) {
+    String text = print(argument, ASSIGNMENT);
+    // Unlike a type's name, this keeps the address space that the driver sees.
+    return printer.constFields.hidesConst(call, argument)
+        ? "(const __typeof__(*(" + text + ")) *)(" + text + ")"
+        : text;
   }
 
   String arguments(List<Expr> arguments) {

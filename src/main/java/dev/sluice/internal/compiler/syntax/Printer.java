@@ -36,7 +36,7 @@ public final class Printer {
   private final ExpressionPrinter expressions = new ExpressionPrinter(this);
   private LineWriter out = new LineWriter();
 
-  private ConstFields constFields = new ConstFields(new Unit(List.of()));
+  ConstFields constFields = new ConstFields(new Unit(List.of()));
 
   private Printer() {}
 
