@@ -27,11 +27,20 @@ public final class Choices {
   /** Intel's emulator runs no more kernels at once, and Sluice's own commands need a place too. */
   private static final int MOST_EMULATED_KERNELS = 30;
 
+  private static final Set<String> RELAXING_FLAGS =
+      Set.of(
+          "-cl-fast-relaxed-math",
+          "-cl-unsafe-math-optimizations",
+          "-cl-finite-math-only",
+          "-cl-no-signed-zeros",
+          "-cl-mad-enable");
+
   private final Target target;
   private final Options options;
   private final Position start;
   private final Map<Feature, String> replaced = new EnumMap<>(Feature.class);
   private final Set<Feature> natives = EnumSet.noneOf(Feature.class);
+  private boolean isPrecise;
 
   Choices(Target target, Options options, Position start) {
     this.target = target;
@@ -156,6 +165,11 @@ public final class Choices {
                             : null);
   }
 
+  /** Leaves out the flags that relax arithmetic. */
+  void keepPrecise() {
+    isPrecise = true;
+  }
+
   /** Returns the flags for the driver, with the language version that the native features need. */
   String flags() {
     boolean modern =
@@ -166,6 +180,7 @@ public final class Choices {
     Stream<String> own =
         options.flags().stream()
             .filter(flag -> !flag.startsWith(Options.FIRST))
+            .filter(flag -> !(isPrecise && RELAXING_FLAGS.contains(flag)))
             .filter(
                 flag ->
                     !flag.startsWith("-cl-std=") || (!modern && options.languageVersion() < 200));

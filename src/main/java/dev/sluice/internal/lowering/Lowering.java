@@ -18,6 +18,7 @@ import dev.sluice.internal.compiler.opencl2.LastingBlocks;
 import dev.sluice.internal.compiler.portability.ConstantTables;
 import dev.sluice.internal.compiler.portability.KernelNames;
 import dev.sluice.internal.compiler.rewrite.Confirmations;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.Stages;
@@ -108,6 +109,9 @@ public final class Lowering {
       }
     }
     unit = draft.unit;
+    if (Contraction.asksForPrecision(parsed) && !Contraction.asksForPrecision(unit)) {
+      choices.keepPrecise();
+    }
     tables = draft.tables;
     checkedKernels = draft.checkedKernels;
     text =

@@ -31,6 +31,7 @@ import dev.sluice.internal.compiler.portability.OverridingInitialisers;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.portability.SharedPointers;
 import dev.sluice.internal.compiler.portability.ShuffleMasks;
+import dev.sluice.internal.compiler.rewrite.Contraction;
 import dev.sluice.internal.compiler.rewrite.Library;
 import dev.sluice.internal.compiler.source.Token;
 import dev.sluice.internal.compiler.stage.DeadCalls;
@@ -251,7 +252,8 @@ final class Passes {
   private static Unit stages(Draft draft) {
     boolean reorders =
         Stream.of("-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math")
-            .anyMatch(draft.options.flags()::contains);
+                .anyMatch(draft.options.flags()::contains)
+            && !Contraction.asksForPrecision(draft.parsed);
     draft.stageForms =
         new StageForms(
             draft.checks == null

@@ -39,11 +39,16 @@ public final class Contraction extends Rewriter {
   private static final Pattern DROPPED =
       Pattern.compile(".*FP_CONTRACT.*|clang\\s+fp\\b.*\\bcontract\\s*\\(\\s*(on|fast)\\s*\\).*");
 
-  /** The pragmas that let a compiler round otherwise than the source says. */
-  private static final Pattern RELAXING =
+  /** The pragmas that let a compiler round otherwise than the source says, or forbid that. */
+  private static final Pattern ON_PRECISION =
       Pattern.compile(
-          "float_control\\s*\\(\\s*precise\\s*,\\s*off\\b.*"
-              + "|clang\\s+fp\\b.*\\b(reassociate|reciprocal)\\s*\\(\\s*on\\s*\\).*");
+          "float_control\\s*\\(\\s*precise\\b.*|clang\\s+fp\\b.*\\b(reassociate|reciprocal)\\b.*");
+
+  /** Those that forbid it. */
+  private static final Pattern STRICT =
+      Pattern.compile(
+          "float_control\\s*\\(\\s*precise\\s*(,\\s*(on|push)\\b|\\)).*"
+              + "|clang\\s+fp\\b.*\\b(reassociate|reciprocal)\\s*\\(\\s*off\\s*\\).*");
 
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
@@ -95,24 +100,33 @@ public final class Contraction extends Rewriter {
   public static Unit explicit(Unit unit, boolean hasFastFma) {
     Contraction pass = new Contraction(hasFastFma);
     Unit plain = withoutPragmas(isOffAnywhere(unit) ? unit : unit.mapRoutines(pass::routine));
-    return turnedOff(withFunctions(unrelaxed(plain), pass.types));
+    return turnedOff(withFunctions(withOnePrecision(plain), pass.types));
   }
 
   /**
    * Turns contraction off in all of a program if any part does, since code that moves would leave
-   * the reach of its pragma. For the same reason, no pragma may relax arithmetic.
+   * the reach of its pragma. For the same reason, the pragmas on precision go: see {@link
+   * #asksForPrecision}.
    */
   public static Unit offEverywhereOrNowhere(Unit unit) {
-    return unrelaxed(isOffAnywhere(unit) ? turnedOff(withoutPragmas(unit)) : unit);
+    return withOnePrecision(isOffAnywhere(unit) ? turnedOff(withoutPragmas(unit)) : unit);
   }
 
-  private static Unit unrelaxed(Unit unit) {
-    if (!isAnywhere(unit, RELAXING)) {
+  /**
+   * Returns whether a pragma exempts some code from the options that relax arithmetic. A program
+   * that loses such a pragma must be built without those options.
+   */
+  public static boolean asksForPrecision(Unit unit) {
+    return isAnywhere(unit, STRICT);
+  }
+
+  private static Unit withOnePrecision(Unit unit) {
+    if (!isAnywhere(unit, ON_PRECISION)) {
       return unit;
     }
     List<Unit.Item> items = new ArrayList<>();
-    for (Unit.Item item : withoutInBodies(unit, RELAXING).items()) {
-      if (!(item instanceof Stmt.Pragma pragma && isPragma(item, RELAXING))) {
+    for (Unit.Item item : withoutInBodies(unit, ON_PRECISION).items()) {
+      if (!(item instanceof Stmt.Pragma pragma && isPragma(item, ON_PRECISION))) {
         items.add(item);
       } else if (pragma.text().contains("push")) {
         items.add(new Stmt.Pragma("float_control(push)", pragma.at()));
