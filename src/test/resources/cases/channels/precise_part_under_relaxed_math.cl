@@ -1,6 +1,7 @@
 // Pragmas exempt their code from an option that relaxes arithmetic, also in a stage.
 // run: --options=-cl-fast-relaxed-math --buffer x=float:1,1e20 --buffer y=int[2] --launch 'v(x)|w(x)|k(y)' --print y
 // out: y = 0 0
+// fallbacks: always
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 channel float c, d;
 kernel void v(global const float *x) {

@@ -50,6 +50,12 @@ public final class Contraction extends Rewriter {
           "float_control\\s*\\(\\s*precise\\s*(,\\s*(on|push)\\b|\\)).*"
               + "|clang\\s+fp\\b.*\\b(reassociate|reciprocal)\\s*\\(\\s*off\\s*\\).*");
 
+  /** The pragmas that ask for other results than OpenCL's, so that no default can replace them. */
+  private static final Pattern OTHER_RESULTS =
+      Pattern.compile(
+          "clang\\s+fp\\b.*\\beval_method\\s*\\(\\s*(double|extended)\\b.*"
+              + "|STDC\\s+FENV_ROUND\\s+FE_(UPWARD|DOWNWARD|TOWARDZERO|TONEARESTFROMZERO)");
+
   private final boolean hasFastFma;
   private final Set<Type> types = new LinkedHashSet<>();
 
@@ -121,7 +127,20 @@ public final class Contraction extends Rewriter {
   }
 
   private static Unit withOnePrecision(Unit unit) {
-    if (!isAnywhere(unit, ON_PRECISION)) {
+    List<Stmt.Pragma> pragmas = new ArrayList<>(unit.all(Stmt.Pragma.class));
+    unit.routines().forEach(routine -> pragmas.addAll(routine.body().all(Stmt.Pragma.class)));
+    for (Stmt.Pragma pragma : pragmas) {
+      if (isPragma(pragma, OTHER_RESULTS)) {
+        throw pragma
+            .at()
+            .error(
+                "Sluice must rearrange this program, and cannot keep '#pragma "
+                    + pragma.text()
+                    + "'",
+                "use casts or conversions instead");
+      }
+    }
+    if (pragmas.stream().noneMatch(pragma -> isPragma(pragma, ON_PRECISION))) {
       return unit;
     }
     List<Unit.Item> items = new ArrayList<>();
