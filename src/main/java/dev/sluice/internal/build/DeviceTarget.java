@@ -72,7 +72,7 @@ public final class DeviceTarget implements Target {
       case DIVISION_TRAPS -> device.runsOnHost();
       case CONDITIONAL_BARRIERS -> device.isPocl();
       case LOCAL_ADDRESSES -> device.isEmulator();
-      case FLOAT_BITS, WIDE_BYTES, READ_CONSTANTS -> device.isNvidia();
+      case FLOAT_BITS, UNPADDED_VECTORS, WIDE_BYTES, READ_CONSTANTS -> device.isNvidia();
       default -> !device.isBoard() && !probe(fault.name(), "").equals(PASSED);
     };
   }

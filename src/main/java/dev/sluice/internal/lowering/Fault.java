@@ -8,6 +8,7 @@ import dev.sluice.internal.compiler.portability.ByteConversions;
 import dev.sluice.internal.compiler.portability.DivisionGuard;
 import dev.sluice.internal.compiler.portability.LocalAddresses;
 import dev.sluice.internal.compiler.portability.LoopBarriers;
+import dev.sluice.internal.compiler.portability.PaddedVectors;
 import dev.sluice.internal.compiler.portability.Portability;
 import dev.sluice.internal.compiler.portability.SharedLocals;
 import dev.sluice.internal.compiler.rewrite.OpaqueBits;
@@ -16,6 +17,7 @@ import dev.sluice.internal.compiler.rewrite.OpaqueBits;
 public enum Fault {
   WIDE_BYTES("a large float leaves 16 bits in a byte", "it is converted by way of a short"),
   READ_CONSTANTS("a constant cannot start from another", "it gets that one's value"),
+  UNPADDED_VECTORS("vectors of three lose their padding in constant data", "they are widened"),
   SHARED_LOCAL_SCALARS("two __local scalars get one address", "they become arrays of length 1"),
   LOCAL_ADDRESSES(
       "arithmetic on the address of a __local variable crashes the compiler",
@@ -44,6 +46,7 @@ public enum Fault {
   public Unit avoided(Unit unit, Target target) {
     return switch (this) {
       case WIDE_BYTES -> target.has(this) ? ByteConversions.throughShorts(unit) : unit;
+      case UNPADDED_VECTORS -> target.has(this) ? PaddedVectors.inData(unit) : unit;
       case READ_CONSTANTS -> target.has(this) ? InitialValues.ofConstants(unit) : unit;
       case SHARED_LOCAL_SCALARS ->
           Portability.hasSeveralLocalScalars(unit) && target.has(this)

@@ -93,6 +93,7 @@ final class Passes {
               Feature.PROGRAM_VARIABLES,
               draft -> ProgramVariables.lower(draft.unit)),
           new Pass("constant-tables", draft -> draft.movesTables, Passes::constantTables),
+          avoiding(Fault.UNPADDED_VECTORS),
           new Pass("bounds-records", Draft::addsChecks, Passes::boundsRecords),
           new Pass(
               "prints",

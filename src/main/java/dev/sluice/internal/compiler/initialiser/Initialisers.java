@@ -108,7 +108,19 @@ public final class Initialisers {
    * vector.
    */
   public static Expr mapped(Expr object, Expr.Braces braces, BinaryOperator<Expr> rule) {
+    return mappedWhole(object, braces, (place, value) -> byLane(place, value, rule));
+  }
+
+  /** Does the same, but gives the rule a vector's braces as one value. */
+  public static Expr mappedWhole(Expr object, Expr.Braces braces, BinaryOperator<Expr> rule) {
     return new Initialisers(rule).fill(new Slot(object, Types.of(object), ""), braces);
+  }
+
+  private static Expr byLane(Expr place, Expr value, BinaryOperator<Expr> rule) {
+    return value instanceof Expr.Braces lanes
+        ? new Expr.Braces(
+            lanes.items().stream().map(item -> byLane(place, item, rule)).toList(), value.at())
+        : rule.apply(place, value);
   }
 
   /** Gives an array without a length the one that its initialiser implies, if that is certain. */
@@ -163,10 +175,7 @@ public final class Initialisers {
     sure &= !(value instanceof Expr.Designated);
     length = slot.path.isEmpty() ? -1 : length;
     if (rule != null) {
-      return value instanceof Expr.Braces lanes
-          ? new Expr.Braces(
-              lanes.items().stream().map(item -> fill(slot, item)).toList(), value.at())
-          : rule.apply(slot.place, value);
+      return rule.apply(slot.place, value);
     }
     live.put(slot.path, parts.size());
     parts.add(new Part(slot.place, value));

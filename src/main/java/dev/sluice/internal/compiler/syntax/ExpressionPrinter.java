@@ -173,6 +173,10 @@ final class ExpressionPrinter {
 
   private String argument(Expr.Call call, Expr argument) {
     String text = print(argument, ASSIGNMENT);
+    // A built-in function may be a macro, whose arguments end at a comma in braces.
+    if (text.contains("{") && !(argument instanceof Expr.Closure)) {
+      text = "(" + text + ")";
+    }
     // Unlike a type's name, this keeps the address space that the driver sees.
     return printer.constFields.hidesConst(call, argument)
         ? "(const __typeof__(*(" + text + ")) *)(" + text + ")"
