@@ -48,6 +48,8 @@ public enum Need {
   SVM(Device::hasSvm),
   /** A {@code long long} of 128 bits, which Oclgrind parses but cannot run. */
   WIDE_LONG_LONG(device -> device.runsOnHost() && !device.isOclgrind() && SOUND_COMPILER.isMet()),
+  /** Oclgrind cannot start a constant from the address of a string. */
+  STRINGS_IN_TABLES(device -> !device.isOclgrind()),
   DOUBLES(device -> device.extensions().contains("cl_khr_fp64")),
   DOUBLE_ATOMICS(
       device -> DOUBLES.isMet() && device.extensions().contains("cl_khr_int64_base_atomics")),

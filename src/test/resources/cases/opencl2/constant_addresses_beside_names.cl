@@ -1,6 +1,7 @@
 // run: --buffer y=int[3] --buffer given=int:5,6 --launch 'k(y, given, 1)@1' --print y
 // out: y = 8 98 6
 // fallbacks: always
+// needs: STRINGS_IN_TABLES
 // The constant that holds a variable's address moves to a buffer. The other pointers stay in constant memory.
 typedef constant int *Numbers;
 typedef struct { constant char *name; } Entry;

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.DeviceBuffer;
 import dev.sluice.Driver;
+import dev.sluice.Need;
+import dev.sluice.Needs;
 import dev.sluice.OnDevice;
 import dev.sluice.Pipeline;
 import dev.sluice.Program;
@@ -97,6 +99,7 @@ class ConstantTablesTest extends OnDevice {
   }
 
   @Test
+  @Needs(Need.STRINGS_IN_TABLES)
   void tablesMoveBesidePointersThatStayConstant() {
     String source =
         """
