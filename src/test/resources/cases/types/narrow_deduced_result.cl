@@ -1,7 +1,6 @@
 // A block without a written result type returns the narrow type of its sum.
 // run: --buffer y=int[1] --launch 'add(y)' --print y
 // out: y = 10
-// fallbacks: always
 #include "ihc_apint.h"
 kernel void add(global int *y) {
   uint4_t a = 9, b = 8;

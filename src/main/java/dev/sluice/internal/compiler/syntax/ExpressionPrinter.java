@@ -98,7 +98,9 @@ final class ExpressionPrinter {
           .collect(joining(", ", call.name() + "(", ")"));
     }
     if (expr instanceof Expr.Invoke call) {
-      return print(call.block(), POSTFIX) + arguments(call.arguments());
+      // Clang crashes on a call of a block literal that stands in parentheses.
+      return print(call.block(), call.block() instanceof Expr.Closure ? COMMA : POSTFIX)
+          + arguments(call.arguments());
     }
     if (expr instanceof Expr.Index index) {
       return print(index.base(), POSTFIX) + "[" + print(index.index(), COMMA) + "]";
