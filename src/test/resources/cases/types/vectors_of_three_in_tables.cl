@@ -22,7 +22,7 @@ kernel void look(global int *y, int i) {
   y[4] = cells[i].p.z;
   y[5] = own[i].y;
   y[6] = pair[i].z;
-  y[7] = ((Cell[2]){{(Point)1, 30}, {(Point)2, 31}})[i].tag;
+  y[7] = ((Cell){(Point)2, 31}).tag;
   y[8] = second->z;
   y[9] = cells[i].c;
 }
