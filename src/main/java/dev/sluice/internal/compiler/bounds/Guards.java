@@ -9,6 +9,7 @@ import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.bounds.report.Finding;
 import dev.sluice.internal.compiler.language.Operator;
 import dev.sluice.internal.compiler.language.Space;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.source.Position;
 import dev.sluice.internal.compiler.syntax.Quote;
 import java.util.List;
@@ -176,20 +177,10 @@ final class Guards {
         note(at, writes, extent.name(), worst, extent.bytes(), size));
   }
 
-  static Expr zero(Type type, Position at) {
-    Type plain = type.unqualified();
-    return plain.equals(Type.UNKNOWN)
-        ? Expr.number(0)
-        : new Expr.Cast(
-            plain,
-            plain.isStruct() ? new Expr.Braces(List.of(Expr.number(0)), at) : Expr.number(0),
-            at);
-  }
-
   static Expr guarded(List<Expr> steps, List<Test> tests, Expr done, Type type) {
     Position at = done.at();
     Type plain = type.unqualified();
-    Expr zero = zero(type, at);
+    Expr zero = Generated.zero(type, at);
     Expr result = plain.isVoid() ? new Expr.Cast(plain, done, at) : done;
     for (int i = tests.size() - 1; i >= 0; i--) {
       result =

@@ -113,7 +113,7 @@ final class LoopExits extends Rewriter {
             turns,
             TURNS_BETWEEN_LOOKS,
             slot,
-            new Stmt.Return(result.isVoid() ? null : Guards.zero(result, loop.at()), loop.at()));
+            new Stmt.Return(result.isVoid() ? null : Generated.zero(result, loop.at()), loop.at()));
     return loop.withBody(
         Stmt.of(Generated.concat(List.of(exit), loop.body().statements())).asBlock());
   }

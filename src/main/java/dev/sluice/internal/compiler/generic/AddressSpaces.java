@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -82,14 +83,13 @@ public final class AddressSpaces {
 
   /**
    * Makes the pointers into constant memory generic, since a fallback moves tables to global
-   * memory.
+   * memory. Returns nothing if a pointer would then lead both into constant memory and elsewhere.
    */
-  public static Unit withConstantPointersOpen(Unit unit) {
-    return ConstantPointers.opened(unit);
+  public static Optional<Unit> withConstantPointersOpen(Unit unit) {
+    return Optional.of(ConstantPointers.opened(unit)).filter(open -> !mixesConstant(open));
   }
 
-  /** Returns whether some pointer would have to lead both into constant memory and elsewhere. */
-  public static boolean mixesConstant(Unit open) {
+  private static boolean mixesConstant(Unit open) {
     AddressSpaces pass = new AddressSpaces(withoutGeneric(open), false);
     if (!pass.settles() && !pass.found.mixesConstant) {
       pass = new AddressSpaces(withStoredPointersGeneric(withoutGeneric(open)), true);

@@ -113,18 +113,17 @@ public final class ProgramVariables {
   }
 
   private static Unit withPointersOpen(Unit unit, Variable holder) {
-    Unit open = AddressSpaces.withConstantPointersOpen(unit);
-    if (AddressSpaces.mixesConstant(open)) {
-      throw holder
-          .at()
-          .error(
-              "the fallback keeps '"
-                  + holder.name()
-                  + "' in global memory, as it holds a variable's address, and a pointer may lead"
-                  + " both there and into constant memory",
-              "use a pointer of its own for '" + holder.name() + "'");
-    }
-    return open;
+    return AddressSpaces.withConstantPointersOpen(unit)
+        .orElseThrow(
+            () ->
+                holder
+                    .at()
+                    .error(
+                        "the fallback keeps '"
+                            + holder.name()
+                            + "' in global memory, as it holds a variable's address, and a pointer"
+                            + " may lead both there and into constant memory",
+                        "use a pointer of its own for '" + holder.name() + "'"));
   }
 
   private static Unit inBuffer(Unit unit) {

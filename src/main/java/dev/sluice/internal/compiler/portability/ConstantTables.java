@@ -156,8 +156,7 @@ public final class ConstantTables {
     Optional<Unit> result =
         Collections.disjoint(moved.keySet(), escaping)
             ? Optional.of(passed)
-            : Optional.of(AddressSpaces.withConstantPointersOpen(passed))
-                .filter(open -> !AddressSpaces.mixesConstant(open));
+            : AddressSpaces.withConstantPointersOpen(passed);
     return result.map(lowered -> new Result(lowered, bytes.asReadOnlyBuffer()));
   }
 }

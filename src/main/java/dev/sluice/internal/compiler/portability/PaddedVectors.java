@@ -3,6 +3,7 @@ package dev.sluice.internal.compiler.portability;
 import dev.sluice.internal.compiler.analysis.Uses;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
+import dev.sluice.internal.compiler.ast.Routine;
 import dev.sluice.internal.compiler.ast.Stmt;
 import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
@@ -45,7 +46,7 @@ public final class PaddedVectors extends Rewriter {
                 item ->
                     item instanceof Stmt.Declare global
                         ? pass.declaration(global)
-                        : pass.unit(new Unit(List.of(item))).items().get(0))
+                        : item instanceof Routine routine ? pass.routine(routine) : item)
             .toList();
     return pass.hasChanged ? Library.addFirst(new Unit(items), pass.definitions) : unit;
   }

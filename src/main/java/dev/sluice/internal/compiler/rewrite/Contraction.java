@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -127,8 +126,7 @@ public final class Contraction extends Rewriter {
   }
 
   private static Unit withOnePrecision(Unit unit) {
-    List<Stmt.Pragma> pragmas = new ArrayList<>(unit.all(Stmt.Pragma.class));
-    unit.routines().forEach(routine -> pragmas.addAll(routine.body().all(Stmt.Pragma.class)));
+    List<Stmt.Pragma> pragmas = pragmas(unit);
     for (Stmt.Pragma pragma : pragmas) {
       if (isPragma(pragma, OTHER_RESULTS)) {
         throw pragma
@@ -159,8 +157,13 @@ public final class Contraction extends Rewriter {
   }
 
   private static boolean isAnywhere(Unit unit, Pattern text) {
-    Predicate<Object> isOne = node -> isPragma(node, text);
-    return unit.items().stream().anyMatch(isOne) || !unit.reaching(isOne::test).isEmpty();
+    return pragmas(unit).stream().anyMatch(pragma -> isPragma(pragma, text));
+  }
+
+  private static List<Stmt.Pragma> pragmas(Unit unit) {
+    List<Stmt.Pragma> pragmas = new ArrayList<>(unit.all(Stmt.Pragma.class));
+    unit.routines().forEach(routine -> pragmas.addAll(routine.body().all(Stmt.Pragma.class)));
+    return pragmas;
   }
 
   private static boolean isPragma(Object node, Pattern text) {

@@ -55,6 +55,17 @@ public final class Generated {
         .complete(fields, hasEnum ? List.of(new Attribute("may_alias", List.of())) : List.of());
   }
 
+  /** Returns a value of a type with all its parts zero. */
+  public static Expr zero(Type type, Position at) {
+    Type plain = type.unqualified();
+    return plain.equals(Type.UNKNOWN)
+        ? Expr.number(0)
+        : new Expr.Cast(
+            plain,
+            plain.isStruct() ? new Expr.Braces(List.of(Expr.number(0)), at) : Expr.number(0),
+            at);
+  }
+
   public static Unit.Item definition(Type type) {
     return new Unit.Definition(type, false, Position.GENERATED);
   }

@@ -4,12 +4,11 @@ import dev.sluice.internal.compiler.analysis.ChannelGraph;
 import dev.sluice.internal.compiler.ast.Expr;
 import dev.sluice.internal.compiler.ast.Rewriter;
 import dev.sluice.internal.compiler.ast.Routine;
-import dev.sluice.internal.compiler.ast.Type;
 import dev.sluice.internal.compiler.ast.Types;
 import dev.sluice.internal.compiler.ast.Unit;
 import dev.sluice.internal.compiler.portability.Portability;
+import dev.sluice.internal.compiler.rewrite.Generated;
 import dev.sluice.internal.compiler.rewrite.Lifting;
-import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -37,7 +36,9 @@ public final class DeadCalls {
       return source;
     }
     Unit unit = Portability.forInlining(source);
-    Rewriter zeros = Rewriter.bottomUp(expr -> channels.isCall(expr) ? zeroFor(expr) : expr);
+    Rewriter zeros =
+        Rewriter.bottomUp(
+            expr -> channels.isCall(expr) ? Generated.zero(Types.of(expr), expr.at()) : expr);
     Rewriter inBlocks =
         Rewriter.bottomUp(
             expr ->
@@ -54,15 +55,5 @@ public final class DeadCalls {
                     zeros.block(
                         inBlocks.block(Lifting.inline(unit, routine.body(), channels::isCall))))
                 : routine);
-  }
-
-  private static Expr zeroFor(Expr call) {
-    Type type = Types.of(call).unqualified();
-    Expr zero = Expr.number(0);
-    if (type.equals(Type.UNKNOWN)) {
-      return zero;
-    }
-    return new Expr.Cast(
-        type, type.isStruct() ? new Expr.Braces(List.of(zero), call.at()) : zero, call.at());
   }
 }
